@@ -1,0 +1,47 @@
+/* util.h - the few macros and one-liners that every folder wants. */
+#ifndef COMMON_BASE_UTIL_H
+#define COMMON_BASE_UTIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER_OF(pointer, type, member) \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define UNUSED __attribute__((unused))
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+/* `unit` is a power of two. */
+static inline size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) & ~(unit - 1);
+}
+
+/* `word` is not zero. */
+static inline unsigned lowest_bit(uint64_t word)
+{
+    return (unsigned)__builtin_ctzll(word);
+}
+
+static inline uint64_t bit(size_t index)
+{
+    return UINT64_C(1) << (index % 64);
+}
+
+/* For measuring only. Decisions take the time as an argument, so that tests need not sleep. */
+static inline int64_t clock_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* format.h - Crossfire's text format, in and out. docs/maps.md describes it.
+ *
+ * A failed read leaves nothing behind, and its error names the file and the line. */
+#ifndef COMMON_FORMAT_FORMAT_H
+#define COMMON_FORMAT_FORMAT_H
+
+#include <firebreak/buffer.h>
+#include <firebreak/loader.h>
+
+#include "common/map/map.h"
+
+/* Levels of objects within objects. The deepest published has 6. */
+#define MAX_NESTING 100
+
+/* The working memory of a read, faulted in once and used again. One thread at a time. */
+struct reader;
+
+struct reader *fbi_reader_create(void);
+void fbi_reader_destroy(struct reader *reader);
+
+/* What a read needs to know. */
+struct read_context {
+    struct reader *reader;
+    const char *name; /* Of the source, for messages. */
+    const struct fb_warning_sink *warnings;
+    struct fb_error *error;
+
+    /* Not needed to read archetypes. */
+    const struct fb_archetypes *archetypes;
+    struct origin origin;
+    const struct fb_line_observer *observer; /* Or NULL. */
+};
+
+/* The caller keeps `file`, in all of these. */
+struct fb_archetypes *fbi_read_archetypes(const struct read_context *context, int file);
+
+/* Whether the first line that says anything is `arch map`, or could be in another encoding. */
+bool fbi_read_is_map(struct reader *reader, int file);
+
+/* Returns the map with every object linked, but no tails yet. `path` is its map path. */
+struct map *fbi_read_map(const struct read_context *context, const char *path, int file);
+
+/* Reads objects without a header, as the store keeps them. On success `*top` is the top of a list
+ * that belongs to no map and no holder, or NULL if the text held no objects. */
+bool fbi_read_objects(const struct read_context *context, struct span text, struct fb_object **top);
+
+/* Tails and transient objects are never written. Both leave failure in the buffer. */
+void fbi_write_map(struct fb_buffer *out, const struct map *map);
+void fbi_write_objects(struct fb_buffer *out, struct fb_object *top);
+
+#endif

@@ -1,0 +1,181 @@
+/* The archetypes file. It is read once, at start-up, so this is written for plainness. */
+#include "common/format/reader.h"
+
+#include "common/object/archetype.h"
+
+/* One definition. The window moves on, so names and values are copied into `text`, one after the
+ * other, and the settings point nowhere until the definition is complete. */
+struct draft {
+    struct fb_buffer text, settings, inventory;
+    size_t name_length;
+    unsigned line;
+    bool is_tail;
+};
+
+static void add_setting(struct draft *draft, const struct setting *setting)
+{
+    fb_buffer_append(&draft->text, setting->name.text, setting->name.length);
+    fb_buffer_append(&draft->text, setting->value.text, setting->value.length);
+    fb_buffer_append(&draft->settings, setting, sizeof *setting);
+}
+
+static bool read_attribute(const struct read_context *context, enum fb_key key,
+                           const struct field *field, struct draft *draft)
+{
+    struct reader *reader = context->reader;
+    struct setting setting = {.key = key};
+    if (fbi_key_type(key) == VALUE_TEXT) {
+        if (field->value.length > 0)
+            return fbi_lines_fail(&reader->lines, lines_number(&reader->lines),
+                                  "the text of `%s` must begin on the next line", fb_key_name(key));
+        fb_buffer_truncate(&reader->text, 0);
+        if (!fbi_lines_read_text(&reader->lines, fb_key_name(key), field->indent, &reader->text))
+            return false;
+        setting.value = (struct span){reader->text.data, reader->text.length};
+    } else if (key != FB_KEY_CUSTOM && field->value.length == 0) {
+        READ_WARN(context, "no-value", "`%s` has no value", fb_key_name(key));
+        return true;
+    } else {
+        fbi_read_setting(context, key, field, &setting);
+    }
+    add_setting(draft, &setting);
+    return true;
+}
+
+/* An inventory is kept as text and read when an object is created, by which time the archetypes
+ * that it names further down the file are known. */
+static bool copy_inventory_line(struct reader *reader, enum fb_key key, const struct field *field,
+                                struct fb_buffer *out)
+{
+    fb_buffer_printf(out, "%.*s %.*s\n", (int)field->key.length, field->key.text,
+                     (int)field->value.length, field->value.text);
+    if (fbi_key_type(key) != VALUE_TEXT)
+        return true;
+    if (!fbi_lines_read_text(&reader->lines, fb_key_name(key), field->indent, out))
+        return false;
+    fb_buffer_printf(out, "end%s\n", fb_key_name(key));
+    return true;
+}
+
+static bool skip_animation(struct lines *lines)
+{
+    unsigned opened_at = lines_number(lines);
+    struct field field;
+    while (fbi_lines_next_field(lines, &field))
+        if (field_is(&field, "mina"))
+            return true;
+    return !lines->failed && fbi_lines_fail(lines, opened_at, "`anim` is never closed by `mina`");
+}
+
+static bool read_body(const struct read_context *context, struct draft *draft)
+{
+    struct reader *reader = context->reader;
+    struct field field;
+    unsigned nested = 0;
+    bool ok = true;
+    while (ok && fbi_lines_next_field(&reader->lines, &field)) {
+        enum fb_key key = fbi_key_find(&reader->keys, field.key);
+        bool is_end = field_is(&field, "end");
+        if (is_end && nested == 0)
+            return true;
+        if (fbi_span_is(field.key, "object"))
+            break;
+
+        nested += key == FB_KEY_ARCH;
+        if (nested > 0)
+            ok = copy_inventory_line(reader, key, &field, &draft->inventory);
+        else if (field_is(&field, "anim"))
+            ok = skip_animation(&reader->lines);
+        else
+            ok = read_attribute(context, key, &field, draft);
+        nested -= is_end;
+    }
+    return !reader->lines.failed &&
+           fbi_lines_fail(&reader->lines, draft->line, "`Object %.*s` is never closed by `end`",
+                          SPAN_ARGS(((struct span){draft->text.data, draft->name_length})));
+}
+
+static bool define(struct fb_archetypes *archetypes, const struct draft *draft)
+{
+    if (draft->text.failed || draft->settings.failed || draft->inventory.failed)
+        return false;
+    struct setting *settings = (void *)draft->settings.data;
+    size_t count = draft->settings.length / sizeof *settings;
+    const char *at = draft->text.data + draft->name_length;
+    for (size_t i = 0; i < count; i++) {
+        settings[i].name.text = at;
+        at += settings[i].name.length;
+        settings[i].value.text = at;
+        at += settings[i].value.length;
+    }
+    return fbi_archetypes_add(archetypes,
+                              &(struct definition){
+                                  .name = {draft->text.data, draft->name_length},
+                                  .settings = settings,
+                                  .count = count,
+                                  .inventory = {draft->inventory.data, draft->inventory.length},
+                                  .is_tail = draft->is_tail,
+                              });
+}
+
+static bool read_definition(const struct read_context *context, struct fb_archetypes *archetypes,
+                            struct span name, struct draft *draft)
+{
+    struct lines *lines = &context->reader->lines;
+    if (fbi_archetype_find(archetypes, name))
+        READ_WARN(context, "duplicate-archetype", "`%.*s` is defined again; this one counts",
+                  SPAN_ARGS(name));
+
+    fb_buffer_truncate(&draft->text, 0);
+    fb_buffer_truncate(&draft->settings, 0);
+    fb_buffer_truncate(&draft->inventory, 0);
+    fb_buffer_append(&draft->text, name.text, name.length);
+    draft->name_length = draft->text.length;
+    draft->line = lines_number(lines);
+    return read_body(context, draft) && (define(archetypes, draft) || fbi_lines_fail_memory(lines));
+}
+
+static bool read_definitions(const struct read_context *context, struct fb_archetypes *archetypes,
+                             struct draft *draft)
+{
+    struct lines *lines = &context->reader->lines;
+    struct field field;
+    while (fbi_lines_next_field(lines, &field)) {
+        if (field_is(&field, "more") && fb_archetypes_count(archetypes) > 1) {
+            draft->is_tail = true;
+            continue;
+        }
+        if (!fbi_span_is(field.key, "object") || field.value.length == 0)
+            return fbi_lines_fail(lines, lines_number(lines),
+                                  "`%.*s` is outside any archetype; expected `Object NAME`",
+                                  SPAN_ARGS(field.key));
+        if (!read_definition(context, archetypes, field.value, draft))
+            return false;
+        draft->is_tail = false;
+    }
+    if (lines->failed)
+        return false;
+    if (draft->is_tail)
+        return fbi_lines_fail(lines, lines_number(lines), "the file ends after `More`");
+    return fb_archetypes_count(archetypes) > 1 ||
+           fbi_lines_fail(lines, lines_number(lines), "the file defines no archetypes");
+}
+
+struct fb_archetypes *fbi_read_archetypes(const struct read_context *context, int file)
+{
+    struct lines *lines = &context->reader->lines;
+    fbi_lines_from_file(lines, context->name, file, context->error);
+
+    struct draft draft = {0};
+    struct fb_archetypes *archetypes = fbi_archetypes_create();
+    bool ok =
+        archetypes ? read_definitions(context, archetypes, &draft) : fbi_lines_fail_memory(lines);
+    fb_buffer_free(&draft.text);
+    fb_buffer_free(&draft.settings);
+    fb_buffer_free(&draft.inventory);
+    fbi_reader_finish(context->reader);
+    if (ok)
+        return archetypes;
+    fb_archetypes_free(archetypes);
+    return NULL;
+}

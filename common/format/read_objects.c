@@ -1,0 +1,437 @@
+/* Objects, from a map file or from the store.
+ *
+ * read_line() is the definition of the format: it takes any line, and gives every error and
+ * warning. read_common_lines() is a shortcut that takes the lines which are spelt the usual way
+ * and have been seen before, about 97 in 100, and stops at any other. */
+#include "common/format/reader.h"
+
+#include "common/object/archetype.h"
+
+#include <endian.h>
+
+/* Objects are asked of the heap this many at a time. What a load does not use goes back. */
+enum { SPARES = 64 };
+
+/* An object between its `arch` and its `end`. It is allocated at the `end`. */
+struct open_object {
+    struct memo_node *node;
+    struct fb_object *inventory;
+    int x, y, elevation;
+    unsigned line;
+    uint8_t flags;
+};
+
+struct parse {
+    const struct read_context *context;
+    struct lines *lines;
+    struct memo *memo;
+    struct origin origin;
+    struct map *map; /* Where top-level objects go, or NULL to put them in `list`. */
+    struct fb_object *list;
+    size_t allocated; /* Spares included. */
+    size_t spares_used;
+    void *spares[SPARES];
+    unsigned depth;
+    struct open_object open[MAX_NESTING];
+};
+
+static inline uint64_t load_word(const char *text)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return le64toh(word);
+}
+
+/* The first `count` characters of `text`, up to seven, as load_word() would see them. */
+#define PREFIX(text) (load_word(text "\0\0\0\0\0\0\0") & PREFIX_MASK(text))
+#define PREFIX_MASK(text) ((UINT64_C(1) << 8 * (sizeof(text) - 1)) - 1)
+#define STARTS_WITH(word, text) (((word)&PREFIX_MASK(text)) == PREFIX(text))
+
+/* Reads one to eight digits at once. Returns a value above 99,999,999 if it is anything else. */
+static inline uint32_t parse_digits(const char *text, size_t count)
+{
+    if (UNLIKELY(count - 1 >= 8))
+        return UINT32_MAX;
+    uint64_t digits = (load_word(text) ^ UINT64_C(0x3030303030303030)) << (64 - 8 * count);
+    if (UNLIKELY(((digits + UINT64_C(0x7676767676767676)) | digits) & UINT64_C(0x8080808080808080)))
+        return UINT32_MAX;
+    digits = (digits * (10 << 8 | 1) >> 8) & UINT64_C(0x00FF00FF00FF00FF);
+    digits = (digits * (100 << 16 | 1) >> 16) & UINT64_C(0x0000FFFF0000FFFF);
+    return (uint32_t)(digits * (UINT64_C(10000) << 32 | 1) >> 32);
+}
+
+/* `elevation` is a custom key, so it is text. It moves into the object only if it will be written
+ * back the same: in range, with no plus sign and no leading zero. */
+static inline bool parse_elevation(struct span text, int *elevation)
+{
+    size_t negative = text.text[0] == '-';
+    uint32_t size = parse_digits(text.text + negative, text.length - negative);
+    if (UNLIKELY(size > INT16_MAX || (text.text[negative] == '0' && text.length > 1)))
+        return false;
+    *elevation = negative ? -(int)size : (int)size;
+    return true;
+}
+
+static bool restock(struct parse *parse)
+{
+    if (!fb_heap_alloc_many(origin_heap(&parse->origin), parse->origin.group, OBJECT_LAYOUT,
+                            parse->spares, SPARES))
+        return false;
+    parse->spares_used = 0;
+    parse->allocated += SPARES;
+    return true;
+}
+
+static inline struct fb_object *take_object(struct parse *parse, struct memo_node *node,
+                                            int elevation)
+{
+    if (UNLIKELY(parse->spares_used == SPARES) && !restock(parse))
+        return NULL;
+    struct fb_object *object = parse->spares[parse->spares_used++];
+    object->kind = node->kind;
+    object->elevation = (int16_t)elevation;
+    object->heap = parse->origin.heap;
+    node->users++;
+    return object;
+}
+
+/* Takes lines of top-level objects for as long as they are common ones. */
+static void read_common_lines(struct parse *parse)
+{
+    struct lines *lines = parse->lines;
+    struct fb_map *map = &parse->map->public;
+    const size_t count = lines->count;
+    size_t next = lines->next, start = lines->start;
+
+    /* The open object is held in registers. With none open the node is NULL, which is the root of
+     * the memo, where only `arch` lines are known. */
+    struct open_object *open = &parse->open[0];
+    struct memo_node *node = parse->depth > 0 ? open->node : NULL;
+    unsigned x = (unsigned)open->x, y = (unsigned)open->y;
+    int elevation = open->elevation;
+
+    for (; next < count; start = lines->ends[next++] + 1U) {
+        struct span line = {lines->window + start, lines->ends[next] - start};
+        uint64_t word = load_word(line.text);
+
+        if (!node) {
+            struct memo_node *found = memo_find(parse->memo, NULL, line);
+            if (UNLIKELY(!found || found->needs_care))
+                break;
+            node = found;
+            x = y = 0;
+            elevation = FB_NO_ELEVATION;
+            open->line = lines->lines_before + (unsigned)next + 1;
+        } else if (STARTS_WITH(word, "x ")) {
+            uint32_t value = parse_digits(line.text + 2, line.length - 2);
+            if (UNLIKELY(value > INT16_MAX))
+                break;
+            x = value;
+        } else if (STARTS_WITH(word, "y ")) {
+            uint32_t value = parse_digits(line.text + 2, line.length - 2);
+            if (UNLIKELY(value > INT16_MAX))
+                break;
+            y = value;
+        } else if (STARTS_WITH(word, "end\n")) {
+            if (UNLIKELY(!node->kind || x >= (unsigned)map->width || y >= (unsigned)map->height))
+                break;
+            struct fb_object *object = take_object(parse, node, elevation);
+            if (UNLIKELY(!object))
+                break;
+            object->map = map;
+            object->x = (int16_t)x;
+            object->y = (int16_t)y;
+            object_push(&map->columns[x][y], object);
+            node = NULL;
+        } else if (word == load_word("elevatio") && STARTS_WITH(load_word(line.text + 8), "n ")) {
+            if (!parse_elevation((struct span){line.text + 10, line.length - 10}, &elevation))
+                break;
+        } else {
+            struct memo_node *found = memo_find(parse->memo, node, line);
+            if (UNLIKELY(!found || found->needs_care))
+                break;
+            node = found;
+        }
+    }
+
+    lines->next = next;
+    lines->start = start;
+    parse->depth = node != NULL;
+    *open = (struct open_object){node, NULL, (int)x, (int)y, elevation, open->line, 0};
+}
+
+static bool is_common_ground(const struct parse *parse)
+{
+    if (!parse->map || parse->depth > 1 || parse->context->observer)
+        return false;
+    const struct open_object *open = &parse->open[0];
+    return parse->depth == 0 ||
+           (!open->inventory && !(open->node->archetype->kind->traits.flags & FB_TRAIT_HAS_PARTS));
+}
+
+static bool open_object(struct parse *parse, struct span line, const struct field *field)
+{
+    unsigned number = lines_number(parse->lines);
+    if (field->value.length == 0)
+        return fbi_lines_fail(parse->lines, number, "`arch` names no archetype");
+    if (parse->depth == MAX_NESTING)
+        return fbi_lines_fail(parse->lines, number,
+                              "objects are nested more than %d deep; is an `end` missing?",
+                              MAX_NESTING);
+
+    struct memo_node *node = memo_find(parse->memo, NULL, line);
+    if (!node) {
+        node = fbi_memo_add(parse->memo, NULL, line,
+                            &(struct setting){.key = FB_KEY_ARCH, .value = field->value});
+        if (!node)
+            return fbi_lines_fail_memory(parse->lines);
+        const struct fb_archetypes *archetypes = parse->context->archetypes;
+        const struct fb_archetype *known = fbi_archetype_find(archetypes, field->value);
+
+        /* A placeholder is a blank whose first setting is the name that was not found. */
+        node->archetype = known ? known : fb_archetype_at(archetypes, 0);
+        node->kind = known ? known->kind : NULL;
+        node->depth = !known;
+        node->needs_care = !known || known->next_part || known->x || known->y;
+    }
+    if (node->depth > 0)
+        READ_WARN(parse->context, "unknown-archetype",
+                  "unknown archetype `%.*s`; the object is kept, but does nothing",
+                  SPAN_ARGS(field->value));
+
+    bool on_square = parse->map && parse->depth == 0;
+    parse->open[parse->depth++] = (struct open_object){
+        .node = node,
+        .x = on_square ? node->archetype->x : 0,
+        .y = on_square ? node->archetype->y : 0,
+        .elevation = FB_NO_ELEVATION,
+        .line = number,
+    };
+    return true;
+}
+
+static bool build_kind(struct parse *parse, struct memo_node *end)
+{
+    struct fb_buffer *room = &parse->context->reader->settings;
+    if (!fb_buffer_reserve(room, end->depth * sizeof(struct setting)))
+        return false;
+    struct setting *settings = (void *)room->data;
+    const struct memo_node *node = end;
+    for (size_t i = end->depth; i-- > 0; node = node->key.parent)
+        settings[i] = node->setting;
+
+    struct kind *kind = fbi_kind_new(&parse->origin, end->archetype, settings, end->depth);
+    if (!kind)
+        return false;
+    end->kind = &kind->public;
+    if (parse->map)
+        parse->map->kind_bytes += kind->size;
+    return true;
+}
+
+static void place(struct parse *parse, struct fb_object *object, const struct open_object *open)
+{
+    const struct fb_map *map = &parse->map->public;
+    int x = MAX(0, MIN(open->x, map->width - 1)), y = MAX(0, MIN(open->y, map->height - 1));
+    if (x != open->x || y != open->y)
+        fb_warn(parse->context->warnings, "outside-map", parse->context->name, open->line,
+                "`%s` at %d,%d is outside the %d by %d map; it goes to %d,%d",
+                fb_object_archetype_name(object), open->x, open->y, map->width, map->height, x, y);
+    fbi_map_push(parse->map, object, x, y);
+}
+
+static bool close_object(struct parse *parse)
+{
+    struct open_object *open = &parse->open[parse->depth - 1];
+    if ((parse->spares_used == SPARES && !restock(parse)) ||
+        (!open->node->kind && !build_kind(parse, open->node)))
+        return fbi_lines_fail_memory(parse->lines);
+
+    struct fb_object *object = take_object(parse, open->node, open->elevation);
+    object->flags = open->flags;
+    fbi_object_adopt(object, open->inventory);
+    parse->depth--;
+    if (parse->map && parse->depth == 0) {
+        place(parse, object, open);
+    } else {
+        /* The position means nothing here, but the file said it. */
+        object->x = (int16_t)open->x;
+        object->y = (int16_t)open->y;
+        object_push(parse->depth > 0 ? &open[-1].inventory : &parse->list, object);
+    }
+
+    const struct fb_line_observer *observer = parse->context->observer;
+    if (observer)
+        observer->object(observer->context, object, open->line);
+    return true;
+}
+
+static bool add_setting(struct parse *parse, struct span line, const struct setting *setting,
+                        bool needs_care)
+{
+    struct open_object *open = &parse->open[parse->depth - 1];
+    struct memo_node *node = memo_find(parse->memo, open->node, line);
+    if (!node)
+        node = fbi_memo_add(parse->memo, open->node, line, setting);
+    if (!node)
+        return fbi_lines_fail_memory(parse->lines);
+    node->needs_care = needs_care;
+    open->node = node;
+    return true;
+}
+
+/* To the memo a text block is one long line: its key, a newline, and the text. */
+static bool add_text_block(struct parse *parse, enum fb_key key, size_t indent)
+{
+    struct fb_buffer *text = &parse->context->reader->text;
+    fb_buffer_truncate(text, 0);
+    fb_buffer_puts(text, fb_key_name(key));
+    fb_buffer_puts(text, "\n");
+    size_t start = text->length;
+    if (!fbi_lines_read_text(parse->lines, fb_key_name(key), indent, text))
+        return false;
+
+    size_t length = text->length;
+    fb_buffer_append(text, (char[MEMO_PREFIX]){'\n'}, MEMO_PREFIX);
+    if (text->failed)
+        return fbi_lines_fail_memory(parse->lines);
+    struct setting setting = {.key = key, .value = {text->data + start, length - start}};
+    return add_setting(parse, (struct span){text->data, length}, &setting, true);
+}
+
+static bool is_elevation(struct span key)
+{
+    return key.length == strlen("elevation") && memcmp(key.text, "elevation", key.length) == 0;
+}
+
+static bool read_attribute(struct parse *parse, struct span line, const struct field *field,
+                           enum fb_key key)
+{
+    struct open_object *open = &parse->open[parse->depth - 1];
+    if (fbi_key_type(key) == VALUE_TEXT) {
+        if (field->value.length == 0)
+            return add_text_block(parse, key, field->indent);
+        return fbi_lines_fail(parse->lines, lines_number(parse->lines),
+                              "the text of `%s` must begin on the next line", fb_key_name(key));
+    }
+    if (key != FB_KEY_CUSTOM && field->value.length == 0) {
+        READ_WARN(parse->context, "no-value", "`%s` has no value", fb_key_name(key));
+        return true;
+    }
+
+    struct setting setting;
+    bool needs_care = !fbi_read_setting(parse->context, key, field, &setting);
+    if (key == FB_KEY_X || key == FB_KEY_Y) {
+        *(key == FB_KEY_X ? &open->x : &open->y) = (int)setting.number.integer;
+        return true;
+    }
+    if (is_elevation(field->key)) {
+        if (parse_elevation(field->value, &open->elevation))
+            return true;
+        open->elevation = FB_NO_ELEVATION;
+        needs_care = true;
+    }
+    return add_setting(parse, line, &setting, needs_care);
+}
+
+static bool read_line(struct parse *parse, struct span line)
+{
+    struct field field;
+    if (!fbi_lines_split(parse->lines, line, &field))
+        return false;
+    if (field_is_blank(&field)) {
+        if (!parse->map && parse->depth > 0 && field_is(&field, PLACED_MARK))
+            parse->open[parse->depth - 1].flags |= FB_OBJECT_PLACED;
+        return true;
+    }
+
+    unsigned number = lines_number(parse->lines);
+    if (field_is(&field, "end"))
+        return parse->depth > 0 ? close_object(parse)
+                                : fbi_lines_fail(parse->lines, number, "`end` closes no object");
+
+    enum fb_key key = fbi_key_find(&parse->context->reader->keys, field.key);
+    if (key == FB_KEY_ARCH)
+        return open_object(parse, line, &field);
+    if (parse->depth == 0)
+        return fbi_lines_fail(parse->lines, number, "`%.*s` is outside any object; expected `arch`",
+                              SPAN_ARGS(field.key));
+    return read_attribute(parse, line, &field, key);
+}
+
+static bool read_all_lines(struct parse *parse)
+{
+    struct lines *lines = parse->lines;
+    while (lines->next < lines->count || fbi_lines_refill(lines)) {
+        if (is_common_ground(parse))
+            read_common_lines(parse);
+        struct span line;
+        if (lines->next < lines->count && lines_next(lines, &line) && !read_line(parse, line))
+            return false;
+    }
+    if (lines->failed || parse->depth == 0)
+        return !lines->failed;
+
+    const struct open_object *open = &parse->open[parse->depth - 1];
+    const struct memo_node *first = open->node;
+    while (first->key.parent)
+        first = first->key.parent;
+    return fbi_lines_fail(lines, open->line, "the file ends before `%.*s` is closed by `end`",
+                          SPAN_ARGS(first->setting.value));
+}
+
+/* Reads to the end of the source. On failure only what reached the map is left to free. */
+static bool read_objects(const struct read_context *context, struct map *map,
+                         struct fb_object **list)
+{
+    struct parse parse;
+    memset(&parse, 0, offsetof(struct parse, open[1]));
+    parse.context = context;
+    parse.lines = &context->reader->lines;
+    parse.memo = &context->reader->memo;
+    parse.origin = map ? map->origin : context->origin;
+    parse.map = map;
+    parse.spares_used = SPARES;
+    bool ok = read_all_lines(&parse);
+
+    /* No other thread has seen these kinds, so their users were counted without atomics. */
+    for (struct memo_node *node = parse.memo->newest; node; node = node->older)
+        if (node->kind && node->depth > 0)
+            atomic_init(&kind_of(node->kind)->users, node->users);
+
+    size_t unused = SPARES - parse.spares_used;
+    fb_heap_free_many(origin_heap(&parse.origin), parse.spares + parse.spares_used, unused,
+                      OBJECT_LAYOUT);
+    if (map)
+        map->public.objects = parse.allocated - unused;
+    while (parse.depth > 0)
+        fbi_objects_free(parse.origin.table, parse.open[--parse.depth].inventory);
+    if (ok && list)
+        *list = parse.list;
+    else
+        fbi_objects_free(parse.origin.table, parse.list);
+    return ok;
+}
+
+struct map *fbi_read_map(const struct read_context *context, const char *path, int file)
+{
+    struct reader *reader = context->reader;
+    fbi_lines_from_file(&reader->lines, context->name, file, context->error);
+    struct map *map = fbi_read_header(context, path);
+    if (map && read_objects(context, map, NULL)) {
+        map->file_hash = fbi_lines_hash(&reader->lines);
+    } else {
+        fbi_map_free(map);
+        map = NULL;
+    }
+    fbi_reader_finish(reader);
+    return map;
+}
+
+bool fbi_read_objects(const struct read_context *context, struct span text, struct fb_object **top)
+{
+    fbi_lines_from_text(&context->reader->lines, context->name, text, context->error);
+    bool ok = read_objects(context, NULL, top);
+    fbi_reader_finish(context->reader);
+    return ok;
+}

@@ -1,0 +1,169 @@
+#include "common/map/map.h"
+
+#include <string.h>
+
+static size_t mark_words(const struct fb_map *map)
+{
+    return ((size_t)map->width * (size_t)map->height + 63) / 64;
+}
+
+static struct fb_layout column_layout(const struct fb_map *map)
+{
+    return (struct fb_layout){(uint32_t)((size_t)map->height * sizeof(void *)), sizeof(void *)};
+}
+
+static struct fb_layout map_layout(size_t size)
+{
+    return (struct fb_layout){(uint32_t)size, _Alignof(struct map)};
+}
+
+static size_t text_size(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+static const char *copy_text(char **at, const char *text)
+{
+    if (!text)
+        return NULL;
+    char *copy = *at;
+    *at = stpcpy(copy, text) + 1;
+    return copy;
+}
+
+static size_t size_needed(const struct fb_map *like, const char *header)
+{
+    size_t size = sizeof(struct map) + (size_t)like->width * sizeof(void *) +
+                  MARKS * mark_words(like) * sizeof(uint64_t) + text_size(header) +
+                  text_size(like->path) + text_size(like->name);
+    for (int edge = 0; edge < FB_EDGES; edge++)
+        size += text_size(like->tiles[edge]);
+    return size;
+}
+
+static void lay_out(struct map *map, const struct fb_map *like, const char *header)
+{
+    map->public = *like;
+    map->public.columns = (void *)(map + 1);
+    uint64_t *marks = (void *)(map->public.columns + like->width);
+    for (int mark = 0; mark < MARKS; mark++, marks += mark_words(like))
+        map->marks[mark] = marks;
+
+    char *at = (char *)marks;
+    map->header = copy_text(&at, header);
+    map->public.path = copy_text(&at, like->path);
+    map->public.name = copy_text(&at, like->name);
+    for (int edge = 0; edge < FB_EDGES; edge++)
+        map->public.tiles[edge] = copy_text(&at, like->tiles[edge]);
+}
+
+struct map *fbi_map_create(const struct origin *origin, const struct fb_map *like,
+                           const char *header)
+{
+    struct fb_heap *heap = origin_heap(origin);
+    size_t size = size_needed(like, header);
+    struct map *map = fb_heap_alloc(heap, NULL, map_layout(size));
+    if (!map)
+        return NULL;
+    lay_out(map, like, header);
+    map->size = size;
+    map->origin = *origin;
+
+    if (!fb_group_open(heap, &map->origin.group) ||
+        !fb_heap_alloc_many(heap, map->origin.group, column_layout(like),
+                            (void **)map->public.columns, (size_t)like->width)) {
+        fb_group_close(heap, map->origin.group);
+        fb_heap_free(heap, map, map_layout(size));
+        return NULL;
+    }
+    return map;
+}
+
+void fbi_map_free(struct map *map)
+{
+    if (!map)
+        return;
+    const struct fb_map *public = &map->public;
+    struct sweep sweep;
+    fbi_sweep_begin(&sweep, map->origin.table);
+    for (int x = 0; x < public->width; x++)
+        for (int y = 0; y < public->height; y++)
+            fbi_sweep_list(&sweep, public->columns[x][y]);
+    fbi_sweep_end(&sweep);
+
+    struct fb_heap *heap = origin_heap(&map->origin);
+    fb_heap_free_many(heap, (void **)public->columns, (size_t) public->width,
+                      column_layout(public));
+    fb_group_close(heap, map->origin.group);
+    fb_heap_free(heap, map, map_layout(map->size));
+}
+
+size_t fb_map_bytes(const struct fb_map *map)
+{
+    return map_of(map)->size + map_of(map)->kind_bytes +
+           (size_t)map->width * column_layout(map).size + map->objects * sizeof(struct fb_object);
+}
+
+bool fbi_map_next_marked(const struct map *map, enum mark mark, struct mark_cursor *cursor)
+{
+    for (size_t word = cursor->next / 64; word < mark_words(&map->public); word++) {
+        uint64_t bits = map->marks[mark][word];
+        if (word == cursor->next / 64)
+            bits &= ~(bit(cursor->next) - 1);
+        if (bits) {
+            size_t index = word * 64 + lowest_bit(bits);
+            size_t height = (size_t)map->public.height;
+            *cursor = (struct mark_cursor){index + 1, (int)(index / height), (int)(index % height)};
+            return true;
+        }
+    }
+    return false;
+}
+
+void fbi_map_clear_marks(struct map *map, enum mark mark)
+{
+    memset(map->marks[mark], 0, mark_words(&map->public) * sizeof(uint64_t));
+}
+
+void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
+                    struct fb_object *below)
+{
+    struct fb_object **top = &map->public.columns[x][y];
+    object->below = below;
+    object->above = below ? below->above : fb_object_bottom(*top);
+    if (below)
+        below->above = object;
+    *(object->above ? &object->above->below : top) = object;
+
+    object->map = &map->public;
+    object->x = (int16_t)x;
+    object->y = (int16_t)y;
+    if (fb_object_is(object, FB_TRAIT_HAS_PARTS))
+        map_mark(map, MARK_HEAD, x, y);
+}
+
+void fbi_map_push(struct map *map, struct fb_object *object, int x, int y)
+{
+    fbi_map_insert(map, object, x, y, map->public.columns[x][y]);
+}
+
+void fbi_map_unlink(struct fb_object *object)
+{
+    fbi_object_unlink(&object->map->columns[object->x][object->y], object);
+}
+
+struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type)
+{
+    struct fb_object *obstacle = NULL;
+    unsigned blocked = 0, allowed = 0;
+    for (struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
+        const struct fb_traits *traits = fb_object_traits(object);
+        if (traits->flags & FB_TRAIT_ALIVE)
+            return object;
+        if (!obstacle && traits->move_block & move_type)
+            obstacle = object;
+        blocked |= traits->move_block;
+        allowed |= traits->move_allow;
+    }
+    return (blocked & ~allowed & move_type) == move_type ? obstacle : NULL;
+}

@@ -1,0 +1,94 @@
+/* map.h - the whole of a map, of which firebreak/map.h shows the first part. */
+#ifndef COMMON_MAP_MAP_H
+#define COMMON_MAP_MAP_H
+
+#include <firebreak/handle.h>
+#include <firebreak/map.h>
+
+#include "common/base/util.h"
+#include "common/object/object.h"
+
+/* A bit per square, for each of these. */
+enum mark {
+    MARK_CHANGED, /* Since the last checkpoint. */
+    MARK_LASTING, /* A unique object has been taken from it, and must not grow back. */
+    MARK_HEAD,    /* It may hold the head of a multi-part object. */
+    MARKS
+};
+
+/* One allocation holds this struct, the column pointers, the marks and the strings. The columns
+ * are allocations of their own, so that they fit the same blocks as the objects do. */
+struct map {
+    struct fb_map public;
+    struct origin origin; /* The map's own group. */
+    const char *header;   /* Its lines as they were read, without `arch map` and `end`. */
+    uint64_t file_hash;
+    size_t size;       /* Of this allocation. */
+    size_t kind_bytes; /* Of the kinds that it was loaded with. */
+    bool overhangs;    /* Some multi-part object reaches past an edge. */
+    uint64_t *marks[MARKS];
+    struct fb_handle_scope handles;
+    void *owner; /* For whoever adopts the map. */
+};
+
+static inline struct map *map_of(const struct fb_map *public)
+{
+    return (struct map *)public;
+}
+
+static inline size_t square_index(const struct map *map, int x, int y)
+{
+    return (size_t)x * (size_t)map->public.height + (size_t)y;
+}
+
+static inline void map_mark(struct map *map, enum mark mark, int x, int y)
+{
+    size_t index = square_index(map, x, y);
+    map->marks[mark][index / 64] |= bit(index);
+}
+
+static inline bool map_is_marked(const struct map *map, enum mark mark, int x, int y)
+{
+    size_t index = square_index(map, x, y);
+    return map->marks[mark][index / 64] & bit(index);
+}
+
+/* Steps through the marked squares. Start from all zeroes. */
+struct mark_cursor {
+    size_t next;
+    int x, y;
+};
+
+bool fbi_map_next_marked(const struct map *map, enum mark mark, struct mark_cursor *cursor);
+void fbi_map_clear_marks(struct map *map, enum mark mark);
+
+/* An empty map in a new group of the origin's heap, with a copy of `like` and of `header`. Returns
+ * NULL if memory ran out. */
+struct map *fbi_map_create(const struct origin *origin, const struct fb_map *like,
+                           const char *header);
+
+/* Frees the map and everything on it. Its handles must have been revoked. Accepts NULL. */
+void fbi_map_free(struct map *map);
+
+/* Links one unlinked object into a square, on top or just above `below` (NULL is the bottom), and
+ * unlinks one. None of these counts objects or marks a change. */
+void fbi_map_push(struct map *map, struct fb_object *object, int x, int y);
+void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
+                    struct fb_object *below);
+void fbi_map_unlink(struct fb_object *object);
+
+/* parts.c */
+
+/* Makes one tail of `head` on `map`, just above the topmost floor, and counts it. */
+bool fbi_map_add_tail(struct map *map, const struct origin *origin, struct fb_object *head,
+                      const struct fb_archetype *part, int x, int y);
+
+struct fb_object *fbi_map_find_tail(const struct map *map, const struct fb_object *head,
+                                    const struct fb_archetype *part, int x, int y);
+
+/* Makes those tails of one head, or of every head, that fall within the map, and sets `overhangs`
+ * if any does not. Both return false if memory ran out. */
+bool fbi_map_build_tails_of(struct map *map, const struct origin *origin, struct fb_object *head);
+bool fbi_map_build_tails(struct map *map);
+
+#endif

@@ -1,0 +1,45 @@
+/* Map paths. They are resolved as text, without asking the file system. */
+#include <firebreak/map.h>
+
+#include <string.h>
+
+static size_t without_last(const char *path, size_t length)
+{
+    while (length > 0 && path[--length] != '/')
+        continue;
+    return length;
+}
+
+static bool append_steps(char path[FB_MAX_PATH], size_t *length, const char *steps)
+{
+    while (*steps) {
+        size_t size = strcspn(steps, "/");
+        if (size == 2 && steps[0] == '.' && steps[1] == '.') {
+            *length = without_last(path, *length);
+        } else if (size > 1 || (size == 1 && steps[0] != '.')) {
+            if (*length + 1 + size >= FB_MAX_PATH)
+                return false;
+            path[(*length)++] = '/';
+            memcpy(path + *length, steps, size);
+            *length += size;
+        }
+        steps += size + (steps[size] == '/');
+    }
+    return true;
+}
+
+bool fb_path_resolve(const char *from, const char *target, char path[FB_MAX_PATH])
+{
+    size_t length = 0;
+    if (target[0] != '/') {
+        if (!append_steps(path, &length, from))
+            return false;
+        length = without_last(path, length);
+    }
+    if (!append_steps(path, &length, target))
+        return false;
+    if (length == 0)
+        path[length++] = '/';
+    path[length] = '\0';
+    return true;
+}

@@ -1,0 +1,125 @@
+/* The calloc backend: one call of the C library's calloc() per allocation. It changes none of
+ * malloc's settings, because those belong to the host program. */
+#include "common/memory/backends.h"
+
+#include "common/base/util.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* Too large for the bins that glibc never merges, too small for it to use mmap(). */
+    WARM_PIECE = 4000,
+    /* glibc considers trimming a thread's arena only when a chunk of 64 KiB or more is freed. */
+    TRIM_TRIGGER = 80 * 1024,
+};
+
+struct piece {
+    struct piece *next;
+};
+
+struct calloc_state {
+    _Atomic(struct piece *) fences; /* See warm(). */
+};
+
+const char *fb_calloc_provider(void)
+{
+    Dl_info info;
+    if (!dladdr(dlsym(RTLD_DEFAULT, "calloc"), &info) || !info.dli_fname)
+        return "unknown";
+    const char *slash = strrchr(info.dli_fname, '/');
+    return slash ? slash + 1 : info.dli_fname;
+}
+
+static void *alloc_one(struct fb_layout layout)
+{
+    if (layout.alignment <= alignof(max_align_t))
+        return calloc(1, layout.size);
+    void *memory = aligned_alloc(layout.alignment, round_up(layout.size, layout.alignment));
+    return memory ? memset(memory, 0, layout.size) : NULL;
+}
+
+static size_t alloc(void *state UNUSED, struct fb_group *group UNUSED, struct fb_layout layout,
+                    void **memory, size_t count)
+{
+    size_t made = 0;
+    while (made < count && (memory[made] = alloc_one(layout)))
+        made++;
+    return made;
+}
+
+static void free_many(void *state UNUSED, void *const *memory, size_t count,
+                      struct fb_layout layout UNUSED)
+{
+    for (size_t i = 0; i < count; i++)
+        free(memory[i]);
+}
+
+static void free_pieces(struct piece *piece)
+{
+    for (struct piece *next; piece; piece = next) {
+        next = piece->next;
+        free(piece);
+    }
+}
+
+/* Grows this thread's arena and frees all but the last piece, which stays as a fence: without it
+ * the free memory would reach the top of the arena, and glibc would give it straight back. */
+static void warm(void *opaque, size_t bytes)
+{
+    struct calloc_state *state = opaque;
+    struct piece *last = NULL;
+    for (size_t i = 0; i < bytes / WARM_PIECE; i++) {
+        struct piece *piece = malloc(WARM_PIECE);
+        if (!piece)
+            break;
+        piece->next = last;
+        last = piece;
+    }
+    if (!last)
+        return;
+    free_pieces(last->next);
+    last->next = state->fences;
+    while (!atomic_compare_exchange_weak(&state->fences, &last->next, last))
+        continue;
+}
+
+static void release(void *state UNUSED)
+{
+    /* This returns the free pages inside every arena, but the top of the main arena alone. */
+    malloc_trim(0);
+    void *volatile trigger = malloc(TRIM_TRIGGER);
+    free(trigger);
+}
+
+static bool create(void **state, const struct fb_heap_options *options UNUSED,
+                   struct fb_error *error)
+{
+    *state = calloc(1, sizeof(struct calloc_state));
+    return *state || fb_fail_memory(error);
+}
+
+static void destroy(void *opaque)
+{
+    struct calloc_state *state = opaque;
+    free_pieces(state->fences);
+    free(state);
+    release(NULL);
+}
+
+/* There is no `measure`. mallinfo2() locks each arena and walks its free lists, which could stall
+ * the caller for milliseconds, and it counts pages that malloc_trim() has already returned. */
+const struct fb_backend fbi_calloc_backend = {
+    .name = "calloc",
+    .uses_malloc = true,
+    .alloc = alloc,
+    .free = free_many,
+    .create = create,
+    .destroy = destroy,
+    .warm = warm,
+    .release = release,
+};

@@ -1,0 +1,220 @@
+#include <firebreak/backend.h>
+
+#include "common/memory/checker.h"
+#include "common/memory/per_thread.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum counter { ALLOCATIONS, FREES, BYTES_ALLOCATED, BYTES_FREED, COUNTERS };
+
+/* Each thread counts for itself, so that counting costs no locked instruction. */
+struct tally {
+    struct thread_record record;
+    _Atomic uint64_t counters[COUNTERS];
+};
+
+struct fb_heap {
+    /* The backend's own methods and state, or the checker's while a memory checker watches. */
+    size_t (*alloc)(void *, struct fb_group *, struct fb_layout, void **, size_t);
+    void (*free)(void *, void *const *, size_t, struct fb_layout);
+    void *front;
+
+    const struct fb_backend *backend;
+    void *state;
+    struct checker *checker;
+    size_t reserve;
+    atomic_size_t open_groups;
+    struct per_thread tallies;
+    struct tally shared_tally; /* For a thread that found no memory for its own. */
+};
+
+struct fb_heap_options fb_heap_defaults(void)
+{
+    /* docs/performance.md has the measurements behind these. */
+    return (struct fb_heap_options){
+        .reserve = 3 * MIB, .block_size = 16 * KIB, .batch = 8, .high = 64};
+}
+
+static void destroy_backend(struct fb_heap *heap)
+{
+    if (heap->backend->destroy)
+        heap->backend->destroy(heap->state);
+}
+
+static bool create_backend(struct fb_heap *heap, const struct fb_heap_options *options,
+                           struct fb_error *error)
+{
+    const struct fb_backend *backend = heap->backend;
+    if (backend->create && !backend->create(&heap->state, options, error))
+        return false;
+
+    heap->alloc = backend->alloc;
+    heap->free = backend->free;
+    heap->front = heap->state;
+    if (backend->uses_malloc || !fbi_checker_is_watching())
+        return true;
+
+    heap->checker = fbi_checker_create(backend, heap->state);
+    if (!heap->checker) {
+        destroy_backend(heap);
+        return fb_fail_memory(error);
+    }
+    heap->alloc = fbi_checker_alloc;
+    heap->free = fbi_checker_free;
+    heap->front = heap->checker;
+    return true;
+}
+
+struct fb_heap *fb_heap_create(const struct fb_backend *backend,
+                               const struct fb_heap_options *options, struct fb_error *error)
+{
+    struct fb_heap *heap = calloc(1, sizeof *heap);
+    if (!heap || !fbi_per_thread_init(&heap->tallies, sizeof(struct tally), NULL)) {
+        free(heap);
+        fb_fail_memory(error);
+        return NULL;
+    }
+    heap->backend = backend;
+    heap->reserve = options->reserve;
+    if (!create_backend(heap, options, error)) {
+        fbi_per_thread_destroy(&heap->tallies);
+        free(heap);
+        return NULL;
+    }
+    return heap;
+}
+
+void fb_heap_destroy(struct fb_heap *heap)
+{
+    if (!heap)
+        return;
+    if (heap->checker)
+        fbi_checker_destroy(heap->checker);
+    destroy_backend(heap);
+    fbi_per_thread_destroy(&heap->tallies);
+    free(heap);
+}
+
+const struct fb_backend *fb_heap_backend(const struct fb_heap *heap)
+{
+    return heap->backend;
+}
+
+bool fb_group_open(struct fb_heap *heap, struct fb_group **group)
+{
+    *group = NULL;
+    if (!heap->backend->open_group)
+        return true;
+    *group = heap->backend->open_group(heap->state);
+    if (*group)
+        heap->open_groups++;
+    return *group != NULL;
+}
+
+void fb_group_close(struct fb_heap *heap, struct fb_group *group)
+{
+    if (!group)
+        return;
+    heap->backend->close_group(heap->state, group);
+    heap->open_groups--;
+}
+
+static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
+{
+    uint64_t sum = atomic_load_explicit(counter, memory_order_relaxed) + amount;
+    atomic_store_explicit(counter, sum, memory_order_release);
+}
+
+/* `events` is written last: once the last free shows, another thread may destroy the heap. */
+static inline void count(struct fb_heap *heap, enum counter events, enum counter bytes,
+                         size_t number, struct fb_layout layout)
+{
+    struct tally *tally = per_thread_mine(&heap->tallies);
+    if (LIKELY(tally)) {
+        add_alone(&tally->counters[bytes], number * layout.size);
+        add_alone(&tally->counters[events], number);
+    } else {
+        heap->shared_tally.counters[bytes] += number * layout.size;
+        heap->shared_tally.counters[events] += number;
+    }
+}
+
+static uint64_t total(struct fb_heap *heap, enum counter counter)
+{
+    uint64_t sum = heap->shared_tally.counters[counter];
+    for (struct thread_record *record = heap->tallies.records; record; record = record->next)
+        sum += CONTAINER_OF(record, struct tally, record)->counters[counter];
+    return sum;
+}
+
+bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
+                        void **memory, size_t number)
+{
+    assert(layout.size > 0 && layout.alignment > 0 && layout.alignment <= FB_MAX_ALIGNMENT);
+    size_t made = heap->alloc(heap->front, group, layout, memory, number);
+    if (UNLIKELY(made < number)) {
+        heap->free(heap->front, memory, made, layout);
+        return false;
+    }
+    count(heap, ALLOCATIONS, BYTES_ALLOCATED, number, layout);
+    return true;
+}
+
+void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
+{
+    void *memory;
+    return fb_heap_alloc_many(heap, group, layout, &memory, 1) ? memory : NULL;
+}
+
+void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t number,
+                       struct fb_layout layout)
+{
+    heap->free(heap->front, memory, number, layout);
+    count(heap, FREES, BYTES_FREED, number, layout);
+}
+
+void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
+{
+    fb_heap_free_many(heap, &memory, 1, layout);
+}
+
+void fb_heap_warm(struct fb_heap *heap, unsigned threads)
+{
+    per_thread_mine(&heap->tallies);
+    if (heap->backend->warm)
+        heap->backend->warm(heap->state, heap->reserve / threads);
+}
+
+void fb_heap_release(struct fb_heap *heap)
+{
+    if (heap->checker)
+        fbi_checker_drain(heap->checker);
+    if (heap->backend->release)
+        heap->backend->release(heap->state);
+}
+
+uint64_t fb_heap_free_count(struct fb_heap *heap)
+{
+    return total(heap, FREES);
+}
+
+/* Frees are read first here and below, so that one is never counted without its allocation. */
+bool fb_heap_is_empty(struct fb_heap *heap)
+{
+    uint64_t frees = total(heap, FREES);
+    return frees == total(heap, ALLOCATIONS) && heap->open_groups == 0;
+}
+
+struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
+{
+    uint64_t frees = total(heap, FREES);
+    uint64_t bytes_freed = total(heap, BYTES_FREED);
+    struct fb_heap_stats stats = {.allocations = total(heap, ALLOCATIONS)};
+    stats.live_count = stats.allocations - frees;
+    stats.live_bytes = total(heap, BYTES_ALLOCATED) - bytes_freed;
+    stats.held_bytes = stats.live_bytes;
+    if (heap->backend->measure)
+        heap->backend->measure(heap->state, &stats);
+    return stats;
+}

@@ -1,0 +1,365 @@
+/* The pool backend: groups, size classes, and the slots within a block. pool.h draws the layout. */
+#include "common/memory/pool.h"
+
+#include "common/base/containers.h"
+#include "common/memory/backends.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Sizes go in steps of 16 up to 128, and then in four steps to each doubling, which wastes less
+ * than a fifth. A multiple of 32 or 64 always lands in a class that is a multiple too, and blocks
+ * are aligned, so alignment costs nothing but the rounding. Larger sizes go straight to mmap(). */
+enum { FINE_CLASSES = 8, FINE_LIMIT = 128, LARGEST_SLOT = 4096, SIZE_CLASSES = 28 };
+
+struct fb_group {
+    pthread_mutex_t lock;
+    size_t block_count;
+    struct fb_group *next;            /* Among the pool's closed groups. */
+    struct block *open[SIZE_CLASSES]; /* The blocks with a free slot. Full ones are on no list. */
+};
+
+struct pool {
+    struct depot depot;
+    struct caches caches;
+    struct fb_group common;
+    size_t reserve;
+
+    /* Groups that were closed with something still alive in them. */
+    _Atomic(struct fb_group *) closed;
+};
+
+static inline size_t padded_size(struct fb_layout layout)
+{
+    return round_up(layout.size, layout.alignment);
+}
+
+static inline unsigned class_of(size_t size)
+{
+    if (size <= FINE_LIMIT)
+        return (unsigned)(size - 1) / SMALLEST_SLOT;
+    unsigned log = 63 - (unsigned)__builtin_clzll(size - 1);
+    return FINE_CLASSES + (log - 7) * 4 + (unsigned)((size - 1) >> (log - 2)) % 4;
+}
+
+static uint32_t size_of_class(unsigned size_class)
+{
+    if (size_class < FINE_CLASSES)
+        return (size_class + 1) * SMALLEST_SLOT;
+    unsigned coarse = size_class - FINE_CLASSES;
+    return (5 + coarse % 4) << (5 + coarse / 4);
+}
+
+static void format_block(const struct depot *depot, struct block *block, struct fb_group *group,
+                         unsigned size_class)
+{
+    block->group = group;
+    block->size_class = (uint8_t)size_class;
+    block->slot_size = size_of_class(size_class);
+    block->reciprocal = UINT32_MAX / block->slot_size + 1;
+    block->slots = (uint16_t)((uint32_t)depot->block_size / block->slot_size);
+    block->live = 0;
+    block->returned_pages = 0;
+
+    size_t words = (block->slots + 63U) / 64;
+    for (size_t i = 0; i < words; i++)
+        block->free[i] = UINT64_MAX;
+    block->free[words - 1] >>= words * 64 - block->slots;
+    block->words_with_free = UINT64_MAX >> (64 - words);
+}
+
+/* Counts a block's returned pages as held again, since they are about to be touched. */
+static inline void reclaim_pages(struct depot *depot, struct block *block)
+{
+    if (UNLIKELY(block->returned_pages)) {
+        depot->held_bytes += (size_t)__builtin_popcount(block->returned_pages) * depot->page_size;
+        block->returned_pages = 0;
+    }
+}
+
+/* Takes the lowest free slots, so that a fresh block is handed out in address order. */
+static inline size_t take_slots(struct block *block, void **memory, size_t wanted)
+{
+    size_t count = MIN(wanted, (size_t)(block->slots - block->live));
+    size_t size = block->slot_size;
+    for (size_t made = 0; made < count;) {
+        size_t index = lowest_bit(block->words_with_free);
+        uint64_t word = block->free[index];
+        char *base = block->memory + index * 64 * size;
+        for (; word && made < count; word &= word - 1)
+            memory[made++] = base + lowest_bit(word) * size;
+        block->free[index] = word;
+        block->words_with_free &= ~((uint64_t)(word == 0) << index);
+    }
+    block->live = (uint16_t)(block->live + count);
+    return count;
+}
+
+/* Slots taken from one block ascend, so the two ends tell whether there is a gap between them. */
+static inline void zero_slots(void *const *memory, size_t count, size_t slot_size)
+{
+    if ((char *)memory[0] + (count - 1) * slot_size == memory[count - 1]) {
+        memset(memory[0], 0, count * slot_size);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        memset(memory[i], 0, slot_size);
+}
+
+static size_t alloc_large(struct pool *pool, size_t size, void **memory, size_t count)
+{
+    size = round_up(size, pool->depot.page_size);
+    size_t made = 0;
+    for (; made < count; made++) {
+        memory[made] = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory[made] == MAP_FAILED)
+            break;
+    }
+    pool->depot.held_bytes += made * size;
+    return made;
+}
+
+static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
+                    size_t count)
+{
+    struct pool *pool = state;
+    size_t size = padded_size(layout);
+    if (UNLIKELY(size > LARGEST_SLOT))
+        return alloc_large(pool, size, memory, count);
+    if (!group)
+        group = &pool->common;
+
+    unsigned size_class = class_of(size);
+    size_t made = 0;
+    while (made < count) {
+        pthread_mutex_lock(&group->lock);
+        struct block *block = group->open[size_class];
+        if (UNLIKELY(!block)) {
+            pthread_mutex_unlock(&group->lock);
+            block = fbi_cache_take(&pool->caches);
+            if (!block)
+                break;
+            format_block(&pool->depot, block, group, size_class);
+            pthread_mutex_lock(&group->lock);
+            DL_PREPEND(group->open[size_class], block);
+            group->block_count++;
+        }
+        reclaim_pages(&pool->depot, block);
+        size_t taken = take_slots(block, memory + made, count - made);
+        if (block->live == block->slots)
+            DL_DELETE(group->open[size_class], block);
+        pthread_mutex_unlock(&group->lock);
+
+        zero_slots(memory + made, taken, block->slot_size);
+        made += taken;
+    }
+    return made;
+}
+
+/* Frees the leading pointers that lie in one block, and returns their number. */
+static inline size_t put_slots(struct block *block, size_t block_size, void *const *memory,
+                               size_t count)
+{
+    uintptr_t base = (uintptr_t)block->memory;
+    uint64_t reciprocal = block->reciprocal;
+    uint64_t words = 0;
+    size_t freed = 0;
+    for (uintptr_t offset; freed < count && (offset = (uintptr_t)memory[freed] - base) < block_size;
+         freed++) {
+        size_t slot = offset * reciprocal >> 32;
+        assert(!(block->free[slot / 64] & bit(slot)) && "freed twice");
+        block->free[slot / 64] |= bit(slot);
+        words |= bit(slot / 64);
+    }
+    block->words_with_free |= words;
+    block->live = (uint16_t)(block->live - freed);
+    return freed;
+}
+
+static void free_large(struct pool *pool, size_t size, void *const *memory, size_t count)
+{
+    size = round_up(size, pool->depot.page_size);
+    for (size_t i = 0; i < count; i++)
+        munmap(memory[i], size);
+    pool->depot.held_bytes -= count * size;
+}
+
+static void free_many(void *state, void *const *memory, size_t count, struct fb_layout layout)
+{
+    struct pool *pool = state;
+    if (UNLIKELY(padded_size(layout) > LARGEST_SLOT)) {
+        free_large(pool, padded_size(layout), memory, count);
+        return;
+    }
+
+    for (size_t done = 0; done < count;) {
+        /* A block keeps its group while any slot is live, so this read needs no lock. */
+        struct block *block = block_of(&pool->depot, memory[done]);
+        struct fb_group *group = block->group;
+
+        pthread_mutex_lock(&group->lock);
+        /* Joining at the back lets the blocks in front fill up while this one may drain. */
+        if (block->live == block->slots)
+            DL_APPEND(group->open[block->size_class], block);
+        done += put_slots(block, pool->depot.block_size, memory + done, count - done);
+        bool empty = block->live == 0;
+        if (empty) {
+            DL_DELETE(group->open[block->size_class], block);
+            group->block_count--;
+        }
+        pthread_mutex_unlock(&group->lock);
+
+        if (empty) {
+            reclaim_pages(&pool->depot, block);
+            fbi_cache_put(&pool->caches, block);
+        }
+    }
+}
+
+/* Groups come from the pool itself, so that their memory is given back with everything else. */
+static struct fb_group *open_group(void *state)
+{
+    void *memory;
+    if (alloc(state, NULL, FB_LAYOUT_OF(struct fb_group), &memory, 1) == 0)
+        return NULL;
+    struct fb_group *group = memory;
+    pthread_mutex_init(&group->lock, NULL);
+    return group;
+}
+
+static void close_group(void *state, struct fb_group *group)
+{
+    struct pool *pool = state;
+    pthread_mutex_lock(&group->lock);
+    bool empty = group->block_count == 0;
+    pthread_mutex_unlock(&group->lock);
+
+    if (empty) {
+        pthread_mutex_destroy(&group->lock);
+        free_many(pool, (void *[]){group}, 1, FB_LAYOUT_OF(struct fb_group));
+        return;
+    }
+    group->next = pool->closed;
+    while (!atomic_compare_exchange_weak(&pool->closed, &group->next, group))
+        continue;
+}
+
+static bool page_is_free(const struct block *block, size_t start, size_t page_size)
+{
+    size_t end = MIN((start + page_size - 1) / block->slot_size + 1, block->slots);
+    for (size_t slot = start / block->slot_size; slot < end; slot++)
+        if (!(block->free[slot / 64] & bit(slot)))
+            return false;
+    return true;
+}
+
+static void return_free_pages(struct depot *depot, struct block *block)
+{
+    for (size_t page = 0; page < depot->block_size / depot->page_size; page++) {
+        size_t start = page * depot->page_size;
+        if (block->returned_pages & bit(page) || !page_is_free(block, start, depot->page_size))
+            continue;
+        madvise(block->memory + start, depot->page_size, MADV_DONTNEED);
+        block->returned_pages |= (uint16_t)bit(page);
+        depot->held_bytes -= depot->page_size;
+    }
+}
+
+/* Lets a lone survivor, such as an item carried off a map, pin a page and not a block. The list is
+ * rotated one block at a time, so that the lock is never held for long. */
+static void thin_out(struct pool *pool, struct fb_group *group)
+{
+    for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
+        struct block **list = &group->open[size_class];
+        struct block *block;
+        size_t count;
+        pthread_mutex_lock(&group->lock);
+        DL_COUNT(*list, block, count);
+        for (; count > 0 && (block = *list); count--) {
+            return_free_pages(&pool->depot, block);
+            DL_DELETE(*list, block);
+            DL_APPEND(*list, block);
+            pthread_mutex_unlock(&group->lock);
+            pthread_mutex_lock(&group->lock);
+        }
+        pthread_mutex_unlock(&group->lock);
+    }
+}
+
+static void release(void *state)
+{
+    struct pool *pool = state;
+    struct fb_group *group, *next;
+    LL_FOREACH_SAFE (atomic_exchange(&pool->closed, NULL), group, next) {
+        thin_out(pool, group);
+        close_group(pool, group);
+    }
+    thin_out(pool, &pool->common);
+    fbi_caches_drain(&pool->caches);
+    fbi_depot_release(&pool->depot, pool->reserve);
+}
+
+static void warm(void *state, size_t bytes)
+{
+    struct pool *pool = state;
+    per_thread_mine(&pool->caches.threads);
+    fbi_depot_warm(&pool->depot, bytes);
+}
+
+static void measure(void *state, struct fb_heap_stats *stats)
+{
+    struct pool *pool = state;
+    stats->held_bytes = pool->depot.held_bytes;
+    fbi_caches_measure(&pool->caches, stats);
+}
+
+bool fb_heap_options_check(const struct fb_heap_options *options, struct fb_error *error)
+{
+    size_t size = options->block_size;
+    if (size < 8 * KIB || size > 64 * KIB || (size & (size - 1)) != 0)
+        return fb_fail(error, FB_INVALID, "the block size must be 8KiB, 16KiB, 32KiB or 64KiB");
+    if (options->batch == 0 || options->batch > options->high)
+        return fb_fail(error, FB_INVALID, "the batch (%u) must be from 1 to the high mark (%u)",
+                       options->batch, options->high);
+    return true;
+}
+
+static bool create(void **state, const struct fb_heap_options *options, struct fb_error *error)
+{
+    if (!fb_heap_options_check(options, error))
+        return false;
+    struct pool *pool = calloc(1, sizeof *pool);
+    if (!pool || !fbi_caches_init(&pool->caches, &pool->depot, options)) {
+        free(pool);
+        return fb_fail_memory(error);
+    }
+    fbi_depot_init(&pool->depot, options->block_size);
+    pthread_mutex_init(&pool->common.lock, NULL);
+    pool->reserve = options->reserve;
+    *state = pool;
+    return true;
+}
+
+static void destroy(void *state)
+{
+    struct pool *pool = state;
+    pthread_mutex_destroy(&pool->common.lock);
+    fbi_caches_destroy(&pool->caches);
+    fbi_depot_destroy(&pool->depot);
+    free(pool);
+}
+
+const struct fb_backend fbi_pool_backend = {
+    .name = "pool",
+    .alloc = alloc,
+    .free = free_many,
+    .create = create,
+    .destroy = destroy,
+    .open_group = open_group,
+    .close_group = close_group,
+    .warm = warm,
+    .release = release,
+    .measure = measure,
+};

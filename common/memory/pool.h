@@ -1,0 +1,118 @@
+/* pool.h - the layout of the pool backend, shared by its three files.
+ *
+ *   segment: 4 MiB from mmap(), aligned to its size
+ *   +---------+--------------------------+---------+---------+-- --+---------+
+ *   | segment | block headers, each with | block   | block   | ... | block   |
+ *   | header  | a bitmap of free slots   |         |         |     |         |
+ *   +---------+--------------------------+---------+---------+-- --+---------+
+ *                                        /          \
+ *                                       | slot | slot | ... one size, one group
+ *
+ * An address alone leads to its block's header, and the pool never writes to a free slot. So the
+ * free pages of a block can go back to the system while the rest of it is in use.
+ *
+ * A block is always in one of four places:
+ *
+ *   a group  <-->  a thread's cache  <-->  the depot, warm  <-->  the depot, cold
+ *   (pool.c)       (pool_cache.c)          (pool_depot.c)         (given back to the system)
+ *
+ * Each place has its own lock, and none is held while another is taken. */
+#ifndef COMMON_MEMORY_POOL_H
+#define COMMON_MEMORY_POOL_H
+
+#include <firebreak/heap.h>
+
+#include "common/memory/per_thread.h"
+
+#define SEGMENT_SIZE (4 * MIB)
+#define SMALLEST_SLOT 16
+
+struct block {
+    struct block *prev, *next; /* In a group's list; only `next` in a cache or the depot. */
+    char *memory;
+
+    /* The rest means something only while a group has the block, and the group's lock guards it. */
+    struct fb_group *group;
+    uint32_t slot_size;
+    uint32_t reciprocal; /* Of slot_size, times 2^32: freeing multiplies and does not divide. */
+    uint16_t slots, live;
+    uint16_t returned_pages; /* A bit for each page that was given back to the system. */
+    uint8_t size_class;
+    uint64_t words_with_free; /* Which words of `free` are not zero, so no search is needed. */
+    uint64_t free[];
+};
+
+struct segment {
+    struct segment *prev, *next; /* Those with cold blocks come first. */
+    unsigned cold_count;
+    uint64_t cold[8];
+};
+
+struct depot {
+    size_t block_size, page_size;
+    size_t header_size; /* Of one struct block with its bitmap. */
+    unsigned block_shift;
+    unsigned first_block; /* The headers take up the blocks before this one. */
+    atomic_size_t held_bytes;
+
+    pthread_mutex_t lock;
+    struct segment *segments;
+    struct block *warm;
+    size_t warm_count;
+};
+
+/* The threads' caches of empty blocks. */
+struct caches {
+    struct depot *depot;
+    unsigned batch, high, flush_after;
+    struct per_thread threads;
+};
+
+static inline struct segment *segment_of(const void *address)
+{
+    return (struct segment *)(void *)((char *)address - (uintptr_t)address % SEGMENT_SIZE);
+}
+
+static inline struct block *block_at(const struct depot *depot, struct segment *segment,
+                                     size_t index)
+{
+    return (struct block *)(void *)((char *)(segment + 1) + index * depot->header_size);
+}
+
+static inline size_t block_index(const struct depot *depot, const void *address)
+{
+    return (uintptr_t)address % SEGMENT_SIZE >> depot->block_shift;
+}
+
+static inline struct block *block_of(const struct depot *depot, const void *address)
+{
+    return block_at(depot, segment_of(address), block_index(depot, address));
+}
+
+void fbi_depot_init(struct depot *depot, size_t block_size);
+void fbi_depot_destroy(struct depot *depot);
+
+/* Sets `*list` to at most `wanted` resident blocks and returns their number, 0 if memory ran out.
+ */
+unsigned fbi_depot_take(struct depot *depot, unsigned wanted, struct block **list);
+void fbi_depot_put(struct depot *depot, struct block *list);
+
+/* Faults in `bytes` more, as far as memory allows. */
+void fbi_depot_warm(struct depot *depot, size_t bytes);
+
+/* Gives back the warm blocks, all but `keep` bytes of them. */
+void fbi_depot_release(struct depot *depot, size_t keep);
+
+bool fbi_caches_init(struct caches *caches, struct depot *depot,
+                     const struct fb_heap_options *options);
+void fbi_caches_destroy(struct caches *caches);
+
+/* An empty block from the calling thread's cache, or NULL if memory ran out. */
+struct block *fbi_cache_take(struct caches *caches);
+void fbi_cache_put(struct caches *caches, struct block *block);
+
+/* Empties every thread's cache into the depot. */
+void fbi_caches_drain(struct caches *caches);
+void fbi_caches_measure(struct caches *caches, struct fb_heap_stats *stats);
+
+#endif

@@ -1,0 +1,236 @@
+/* The pool's depot: takes segments from the system, and gives empty blocks back to it.
+ * Faulting pages in and giving them back are slow, so both happen outside the lock. */
+#include "common/memory/pool.h"
+
+#include "common/base/containers.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Blocks given back at a time. They are sorted first, so that neighbours share a system call. */
+enum { RELEASE_BATCH = 256 };
+
+void fbi_depot_init(struct depot *depot, size_t block_size)
+{
+    *depot = (struct depot){
+        .block_size = block_size,
+        .block_shift = lowest_bit(block_size),
+        .page_size = (size_t)sysconf(_SC_PAGESIZE),
+        .header_size = sizeof(struct block) + block_size / SMALLEST_SLOT / 8,
+    };
+    size_t headers = sizeof(struct segment) + SEGMENT_SIZE / block_size * depot->header_size;
+    depot->first_block =
+        (unsigned)(round_up(headers, MAX(block_size, depot->page_size)) / block_size);
+    pthread_mutex_init(&depot->lock, NULL);
+}
+
+void fbi_depot_destroy(struct depot *depot)
+{
+    struct segment *segment, *next;
+    DL_FOREACH_SAFE (depot->segments, segment, next)
+        munmap(segment, SEGMENT_SIZE);
+    pthread_mutex_destroy(&depot->lock);
+}
+
+static unsigned blocks_per_segment(const struct depot *depot)
+{
+    return (unsigned)(SEGMENT_SIZE / depot->block_size) - depot->first_block;
+}
+
+static struct segment *map_segment(const struct depot *depot)
+{
+    char *start =
+        mmap(NULL, 2 * SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    size_t lead = round_up((uintptr_t)start, SEGMENT_SIZE) - (uintptr_t)start;
+    if (lead > 0)
+        munmap(start, lead);
+    munmap(start + lead + SEGMENT_SIZE, SEGMENT_SIZE - lead);
+
+    /* The kernel would merge what is left of a huge page back into a whole one. */
+    struct segment *segment = (void *)(start + lead);
+    madvise(segment, SEGMENT_SIZE, MADV_NOHUGEPAGE);
+    segment->cold_count = blocks_per_segment(depot);
+    for (size_t i = depot->first_block; i < SEGMENT_SIZE / depot->block_size; i++)
+        segment->cold[i / 64] |= bit(i);
+    return segment;
+}
+
+/* Claims at most `wanted` cold blocks that lie side by side, and returns the index of the first.
+ * Called with the lock held. */
+static size_t claim_cold(struct depot *depot, struct segment *segment, unsigned wanted,
+                         unsigned *count)
+{
+    size_t word = 0;
+    while (segment->cold[word] == 0)
+        word++;
+    size_t first = word * 64 + lowest_bit(segment->cold[word]);
+
+    *count = 0;
+    for (size_t i = first; *count < wanted && segment->cold_count > 0; i++) {
+        if (!(segment->cold[i / 64] & bit(i)))
+            break;
+        segment->cold[i / 64] &= ~bit(i);
+        segment->cold_count--;
+        ++*count;
+    }
+    if (segment->cold_count == 0) {
+        DL_DELETE(depot->segments, segment);
+        DL_APPEND(depot->segments, segment);
+    }
+    return first;
+}
+
+static void fault_in(const struct depot *depot, char *memory, size_t size)
+{
+    /* One call for the whole run costs about half as much as a fault for each page. */
+#ifdef MADV_POPULATE_WRITE
+    if (madvise(memory, size, MADV_POPULATE_WRITE) == 0)
+        return;
+#endif
+    for (size_t offset = 0; offset < size; offset += depot->page_size)
+        ((volatile char *)memory)[offset] = 0;
+}
+
+static unsigned take_cold(struct depot *depot, unsigned wanted, struct block **list)
+{
+    pthread_mutex_lock(&depot->lock);
+    struct segment *segment = depot->segments;
+    if (!segment || segment->cold_count == 0) {
+        pthread_mutex_unlock(&depot->lock);
+        segment = map_segment(depot);
+        if (!segment)
+            return 0;
+        pthread_mutex_lock(&depot->lock);
+        DL_PREPEND(depot->segments, segment);
+    }
+    unsigned count;
+    size_t first = claim_cold(depot, segment, wanted, &count);
+    pthread_mutex_unlock(&depot->lock);
+
+    fault_in(depot, (char *)segment + first * depot->block_size, count * depot->block_size);
+    depot->held_bytes += count * depot->block_size;
+    *list = NULL;
+    for (size_t i = first + count; i-- > first;) {
+        struct block *block = block_at(depot, segment, i);
+        block->memory = (char *)segment + i * depot->block_size;
+        LL_PREPEND(*list, block);
+    }
+    return count;
+}
+
+static unsigned take_warm(struct depot *depot, unsigned wanted, struct block **list)
+{
+    pthread_mutex_lock(&depot->lock);
+    unsigned count = 0;
+    struct block **end = list;
+    for (*list = depot->warm; count < wanted && *end; count++)
+        end = &(*end)->next;
+    depot->warm = *end;
+    depot->warm_count -= count;
+    *end = NULL;
+    pthread_mutex_unlock(&depot->lock);
+    return count;
+}
+
+unsigned fbi_depot_take(struct depot *depot, unsigned wanted, struct block **list)
+{
+    unsigned count = take_warm(depot, wanted, list);
+    return count > 0 ? count : take_cold(depot, wanted, list);
+}
+
+void fbi_depot_put(struct depot *depot, struct block *list)
+{
+    if (!list)
+        return;
+    size_t count = 1;
+    struct block *last = list;
+    for (; last->next; last = last->next)
+        count++;
+
+    pthread_mutex_lock(&depot->lock);
+    last->next = depot->warm;
+    depot->warm = list;
+    depot->warm_count += count;
+    pthread_mutex_unlock(&depot->lock);
+}
+
+void fbi_depot_warm(struct depot *depot, size_t bytes)
+{
+    unsigned wanted = (unsigned)(bytes / depot->block_size);
+    struct block *list;
+    for (unsigned count; wanted > 0 && (count = take_cold(depot, wanted, &list)) > 0;) {
+        fbi_depot_put(depot, list);
+        wanted -= count;
+    }
+}
+
+static void mark_cold(struct depot *depot, const char *memory, size_t count)
+{
+    struct segment *segment = segment_of(memory);
+    size_t first = block_index(depot, memory);
+
+    pthread_mutex_lock(&depot->lock);
+    for (size_t i = first; i < first + count; i++)
+        segment->cold[i / 64] |= bit(i);
+    segment->cold_count += (unsigned)count;
+    bool unused = segment->cold_count == blocks_per_segment(depot);
+    DL_DELETE(depot->segments, segment);
+    if (!unused)
+        DL_PREPEND(depot->segments, segment);
+    pthread_mutex_unlock(&depot->lock);
+
+    if (unused)
+        munmap(segment, SEGMENT_SIZE);
+}
+
+static int by_address(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t) * (char *const *)left;
+    uintptr_t b = (uintptr_t) * (char *const *)right;
+    return (a > b) - (a < b);
+}
+
+static void give_back(struct depot *depot, struct block *list)
+{
+    char *blocks[RELEASE_BATCH];
+    size_t count = 0;
+    for (; list; list = list->next)
+        blocks[count++] = list->memory;
+    qsort(blocks, count, sizeof blocks[0], by_address);
+
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count; end++)
+            if (blocks[end] != blocks[end - 1] + depot->block_size)
+                break;
+
+        /* Where pages are larger than blocks, only whole pages may go. */
+        uintptr_t start = (uintptr_t)blocks[first];
+        size_t lead = round_up(start, depot->page_size) - start;
+        size_t size = (end - first) * depot->block_size;
+        if (size > lead)
+            madvise(blocks[first] + lead, (size - lead) & ~(depot->page_size - 1), MADV_DONTNEED);
+        mark_cold(depot, blocks[first], end - first);
+    }
+    depot->held_bytes -= count * depot->block_size;
+}
+
+void fbi_depot_release(struct depot *depot, size_t keep)
+{
+    pthread_mutex_lock(&depot->lock);
+    size_t left = depot->warm_count;
+    pthread_mutex_unlock(&depot->lock);
+    if (left * depot->block_size <= keep)
+        return;
+
+    /* All go, and the reserve is made afresh. Blocks kept as they lie would be scattered, and
+     * each would hold on to the headers of a whole segment. */
+    struct block *list;
+    for (unsigned count; left > 0 && (count = take_warm(depot, RELEASE_BATCH, &list)) > 0;) {
+        give_back(depot, list);
+        left -= MIN(left, count);
+    }
+    fbi_depot_warm(depot, keep);
+}

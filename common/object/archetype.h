@@ -1,0 +1,25 @@
+/* archetype.h - building a set of archetypes, and the quick way to search one. */
+#ifndef COMMON_OBJECT_ARCHETYPE_H
+#define COMMON_OBJECT_ARCHETYPE_H
+
+#include <firebreak/archetype.h>
+
+#include "common/object/key.h"
+
+/* What one `Object` ... `end` block says. Everything is copied. */
+struct definition {
+    struct span name;
+    const struct setting *settings;
+    size_t count;
+    struct span inventory;
+    bool is_tail; /* Of the thing that was added last. */
+};
+
+/* Both fail only if memory ran out. A name that is added twice means its later definition. */
+struct fb_archetypes *fbi_archetypes_create(void);
+bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definition *definition);
+
+const struct fb_archetype *fbi_archetype_find(const struct fb_archetypes *archetypes,
+                                              struct span name);
+
+#endif

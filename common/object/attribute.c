@@ -1,0 +1,55 @@
+/* Reading an object's attributes. */
+#include <firebreak/object.h>
+
+#include "common/object/kind.h"
+
+static union number number_of(const struct fb_object *object, enum fb_key key, union number absent)
+{
+    const struct kind *kind = kind_of(object->kind);
+    const struct attribute *attribute = fbi_kind_find(&kind, key, NULL);
+    return attribute ? attribute->number : absent;
+}
+
+static const char *text_of(const struct fb_object *object, enum fb_key key, const char *name)
+{
+    const struct kind *kind = kind_of(object->kind);
+    const struct attribute *attribute = fbi_kind_find(&kind, key, name);
+
+    /* An empty value is how an object clears what it would inherit. */
+    const char *text = attribute ? attribute_text(kind, attribute) : NULL;
+    return text && *text ? text : NULL;
+}
+
+int64_t fb_object_int(const struct fb_object *object, enum fb_key key)
+{
+    return number_of(object, key, (union number){.integer = 0}).integer;
+}
+
+double fb_object_float(const struct fb_object *object, enum fb_key key)
+{
+    return number_of(object, key, (union number){.real = key == FB_KEY_EXPMUL}).real;
+}
+
+const char *fb_object_text(const struct fb_object *object, enum fb_key key)
+{
+    return text_of(object, key, "");
+}
+
+const char *fb_object_custom(const struct fb_object *object, const char *name)
+{
+    return text_of(object, FB_KEY_CUSTOM, name);
+}
+
+const char *fb_object_archetype_name(const struct fb_object *object)
+{
+    return fb_object_is(object, FB_TRAIT_PLACEHOLDER) ? fb_object_text(object, FB_KEY_ARCH)
+                                                      : object->kind->archetype->name;
+}
+
+const char *fb_object_name(const struct fb_object *object)
+{
+    if (object->flags & FB_OBJECT_TAIL)
+        object = object->head;
+    const char *name = fb_object_text(object, FB_KEY_NAME);
+    return name ? name : fb_object_archetype_name(object);
+}

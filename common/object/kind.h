@@ -1,0 +1,76 @@
+/* kind.h - one set of attributes, in a single allocation:
+ *
+ *     | struct kind | struct attribute ... | their names and values, as text |
+ *
+ * Attributes stay in file order, duplicates too, and keep their text beside their number. So a
+ * kind is written back as it was read, and a search from the end finds the value that counts. */
+#ifndef COMMON_OBJECT_KIND_H
+#define COMMON_OBJECT_KIND_H
+
+#include <firebreak/archetype.h>
+#include <firebreak/heap.h>
+
+#include "common/object/key.h"
+
+#include <stdatomic.h>
+
+struct attribute {
+    union number number;
+    uint32_t text; /* Offset of the value within the kind. A custom key's name ends just before. */
+    uint16_t key;
+    uint16_t name_length;
+};
+
+struct kind {
+    struct fb_kind public;
+    /* A player may carry one user of a kind away while a worker frees the others. An archetype's
+     * own kind is not counted. */
+    _Atomic uint32_t users;
+    uint32_t size;
+    uint32_t count;
+    uint8_t heap;
+    struct attribute attributes[];
+};
+
+static inline struct kind *kind_of(const struct fb_kind *public)
+{
+    return (struct kind *)public;
+}
+
+static inline bool kind_is_plain(const struct fb_kind *kind)
+{
+    return kind->archetype->kind == kind;
+}
+
+static inline struct fb_layout kind_layout(size_t size)
+{
+    return (struct fb_layout){(uint32_t)size, _Alignof(struct kind)};
+}
+
+static inline const char *attribute_text(const struct kind *kind, const struct attribute *attribute)
+{
+    return (const char *)kind + attribute->text;
+}
+
+static inline const char *attribute_name(const struct kind *kind, const struct attribute *attribute)
+{
+    return attribute->key == FB_KEY_CUSTOM
+               ? attribute_text(kind, attribute) - attribute->name_length - 1
+               : fb_key_name(attribute->key);
+}
+
+size_t fbi_kind_size(const struct setting *settings, size_t count);
+
+/* Builds a kind with no users in `size` zeroed bytes, where `size` is from fbi_kind_size(). While
+ * the archetype has no kind of its own, this builds that one. */
+struct kind *fbi_kind_init(void *memory, size_t size, const struct fb_archetype *archetype,
+                           const struct setting *settings, size_t count);
+
+/* The setting that would make `attribute` again. It borrows from the kind. */
+struct setting fbi_kind_setting(const struct kind *kind, const struct attribute *attribute);
+
+/* Searches `*kind` and then its archetype's, and leaves `*kind` at the one that has the attribute.
+ * `name` matters only to FB_KEY_CUSTOM. Returns NULL if neither has it. */
+const struct attribute *fbi_kind_find(const struct kind **kind, enum fb_key key, const char *name);
+
+#endif

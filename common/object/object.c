@@ -1,0 +1,151 @@
+#include "common/object/object.h"
+
+#include "common/base/util.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+static_assert(sizeof(struct fb_object) <= 48, "48 bytes is a size class of the pool and jemalloc");
+
+struct fb_object *fb_object_root(struct fb_object *object)
+{
+    while (object->flags & FB_OBJECT_HELD)
+        object = object->holder;
+    return object;
+}
+
+struct fb_object *fb_object_bottom(struct fb_object *object)
+{
+    while (object && object->below)
+        object = object->below;
+    return object;
+}
+
+struct fb_object *fb_object_walk(const struct fb_object *root, const struct fb_object *current)
+{
+    if (fb_object_contents(current))
+        return current->inventory;
+    while (current != root && !current->below)
+        current = current->holder;
+    return current == root ? NULL : current->below;
+}
+
+size_t fbi_object_count(const struct fb_object *object)
+{
+    size_t count = 0;
+    for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))
+        count++;
+    return count;
+}
+
+void fbi_object_unlink(struct fb_object **top, struct fb_object *object)
+{
+    if (object->below)
+        object->below->above = object->above;
+    *(object->above ? &object->above->below : top) = object->below;
+    object->above = object->below = NULL;
+    object->map = NULL;
+    object->flags &= (uint8_t)~FB_OBJECT_HELD;
+}
+
+void fbi_object_adopt(struct fb_object *holder, struct fb_object *contents)
+{
+    holder->inventory = contents;
+    for (struct fb_object *item = contents; item; item = item->below) {
+        item->holder = holder;
+        item->flags |= FB_OBJECT_HELD;
+    }
+}
+
+struct fb_object *fbi_object_new(const struct origin *origin, const struct fb_archetype *archetype)
+{
+    struct fb_object *object = fb_heap_alloc(origin_heap(origin), origin->group, OBJECT_LAYOUT);
+    if (object) {
+        object->kind = archetype->kind;
+        object->elevation = FB_NO_ELEVATION;
+        object->heap = origin->heap;
+    }
+    return object;
+}
+
+struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype *archetype,
+                          const struct setting *settings, size_t count)
+{
+    size_t size = fbi_kind_size(settings, count);
+    void *memory =
+        size <= INT32_MAX ? fb_heap_alloc(origin_heap(origin), NULL, kind_layout(size)) : NULL;
+    if (!memory)
+        return NULL;
+    struct kind *kind = fbi_kind_init(memory, size, archetype, settings, count);
+    kind->heap = origin->heap;
+    return kind;
+}
+
+static void release_kind(const struct heap_table *table, const struct fb_kind *public)
+{
+    struct kind *kind = kind_of(public);
+    if (!kind_is_plain(public) && atomic_fetch_sub(&kind->users, 1) == 1)
+        fb_heap_free(table->heaps[kind->heap], kind, kind_layout(kind->size));
+}
+
+bool fbi_object_set(const struct origin *origin, struct fb_object *object,
+                    const struct setting *setting)
+{
+    assert(setting->key != FB_KEY_CUSTOM && setting->key != FB_KEY_ARCH);
+    const struct kind *old = kind_of(object->kind);
+    size_t old_count = kind_is_plain(object->kind) ? 0 : old->count;
+    struct setting *settings = calloc(old_count + 1, sizeof *settings);
+    if (!settings)
+        return false;
+
+    size_t count = 0;
+    for (size_t i = 0; i < old_count; i++)
+        if (old->attributes[i].key != setting->key)
+            settings[count++] = fbi_kind_setting(old, &old->attributes[i]);
+    settings[count++] = *setting;
+    struct kind *kind = fbi_kind_new(origin, object->kind->archetype, settings, count);
+    free(settings);
+    if (!kind)
+        return false;
+
+    kind->users = 1;
+    release_kind(origin->table, object->kind);
+    object->kind = &kind->public;
+    return true;
+}
+
+void fbi_sweep_begin(struct sweep *sweep, const struct heap_table *table)
+{
+    sweep->table = table;
+    sweep->heap = 0;
+    sweep->count = 0;
+}
+
+void fbi_sweep_end(struct sweep *sweep)
+{
+    if (sweep->count > 0)
+        fb_heap_free_many(sweep->table->heaps[sweep->heap], sweep->batch, sweep->count,
+                          OBJECT_LAYOUT);
+    sweep->count = 0;
+}
+
+void fbi_sweep_list(struct sweep *sweep, struct fb_object *top)
+{
+    for (struct fb_object *object = top; object; object = object->below) {
+        if (fb_object_contents(object))
+            fbi_sweep_list(sweep, object->inventory);
+        release_kind(sweep->table, object->kind);
+        if (sweep->count == COUNT_OF(sweep->batch) || object->heap != sweep->heap)
+            fbi_sweep_end(sweep);
+        sweep->heap = object->heap;
+        sweep->batch[sweep->count++] = object;
+    }
+}
+
+void fbi_objects_free(const struct heap_table *table, struct fb_object *top)
+{
+    struct sweep sweep;
+    fbi_sweep_begin(&sweep, table);
+    fbi_sweep_list(&sweep, top);
+    fbi_sweep_end(&sweep);
+}

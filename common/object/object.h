@@ -1,0 +1,81 @@
+/* object.h - making, linking and freeing objects. None of this knows of maps or of the store. */
+#ifndef COMMON_OBJECT_OBJECT_H
+#define COMMON_OBJECT_OBJECT_H
+
+#include <firebreak/heap.h>
+#include <firebreak/object.h>
+
+#include "common/object/kind.h"
+
+#define OBJECT_LAYOUT FB_LAYOUT_OF(struct fb_object)
+
+/* The heaps that objects may have come from, by the number that each object carries. A slot is
+ * filled before its first object is made and cleared after its last is freed, so whoever has an
+ * object may read its slot from any thread. */
+struct heap_table {
+    struct fb_heap *heaps[UINT8_MAX + 1];
+};
+
+/* Where new objects come from. */
+struct origin {
+    const struct heap_table *table;
+    struct fb_group *group;
+    uint8_t heap;
+};
+
+static inline struct fb_heap *origin_heap(const struct origin *origin)
+{
+    return origin->table->heaps[origin->heap];
+}
+
+/* Puts `object` on top of the list whose top is `*top`. The caller sets its map or holder. */
+static inline void object_push(struct fb_object **top, struct fb_object *object)
+{
+    /* Whether a square is empty is a coin toss to the branch predictor, so the store is made either
+     * way: an object with nothing below it points at itself for a moment. */
+    struct fb_object *below = *top;
+    (below ? below : object)->above = object;
+    object->above = NULL;
+    object->below = below;
+    *top = object;
+}
+
+void fbi_object_unlink(struct fb_object **top, struct fb_object *object);
+
+/* Makes the list whose top is `contents` the inventory of `holder`, which has none. */
+void fbi_object_adopt(struct fb_object *holder, struct fb_object *contents);
+
+/* The object and all that it holds. */
+size_t fbi_object_count(const struct fb_object *object);
+
+/* An unlinked object that differs in nothing from its archetype, or NULL if memory ran out. */
+struct fb_object *fbi_object_new(const struct origin *origin, const struct fb_archetype *archetype);
+
+/* A kind with no users yet, or NULL if memory ran out. Kinds come in every size, so they go in the
+ * common group: in a map's own, each size would start a block. */
+struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype *archetype,
+                          const struct setting *settings, size_t count);
+
+/* Gives the object a new kind, in which `setting` replaces any other of its key. If memory ran out
+ * it returns false and nothing has changed. */
+bool fbi_object_set(const struct origin *origin, struct fb_object *object,
+                    const struct setting *setting);
+
+/* Frees objects in batches. They must have no handles, and lists are not mended. */
+struct sweep {
+    const struct heap_table *table;
+    uint8_t heap;
+    size_t count;
+    void *batch[256];
+};
+
+void fbi_sweep_begin(struct sweep *sweep, const struct heap_table *table);
+
+/* Takes `top`, everything below it, and all that they hold. Accepts NULL. */
+void fbi_sweep_list(struct sweep *sweep, struct fb_object *top);
+void fbi_sweep_end(struct sweep *sweep);
+
+/* The three above, for one list. */
+void fbi_objects_free(const struct heap_table *table, struct fb_object *top);
+
+#endif

@@ -1,0 +1,240 @@
+/* Opening a store: its format, its version, and the plumbing for statements. */
+#include "common/store/connection.h"
+
+#include "common/base/hash.h"
+#include "common/base/util.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define APPLICATION_ID 1181893227 /* "FrBk" */
+#define FORMAT_VERSION 1
+#define QUOTE(text) #text
+#define NUMBER(macro) QUOTE(macro)
+
+/* Only a backup or somebody's sqlite3 shell can be in the way, and neither for long. */
+enum { BUSY_TIMEOUT_MS = 2000 };
+
+static const char schema[] =
+    "BEGIN;"
+    "CREATE TABLE maps (path TEXT PRIMARY KEY, file_hash INTEGER NOT NULL,"
+    "  reset_at INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE squares (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
+    "  lasting INTEGER NOT NULL, stale INTEGER NOT NULL, objects BLOB NOT NULL,"
+    "  checksum INTEGER NOT NULL, PRIMARY KEY (map, x, y)) WITHOUT ROWID;"
+    "CREATE TABLE players (name TEXT PRIMARY KEY, secret TEXT NOT NULL, map TEXT NOT NULL,"
+    "  x INTEGER NOT NULL, y INTEGER NOT NULL, objects BLOB NOT NULL,"
+    "  checksum INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE damaged (found_at TEXT DEFAULT CURRENT_TIMESTAMP, player TEXT, secret TEXT,"
+    "  map TEXT, x INTEGER, y INTEGER, objects BLOB);"
+    "PRAGMA application_id = " NUMBER(APPLICATION_ID) ";"
+                                                      "PRAGMA user_version = " NUMBER(
+                                                          FORMAT_VERSION) ";"
+                                                                          "COMMIT;";
+
+bool fbi_store_fail(const struct store *store, struct fb_error *error)
+{
+    enum fb_status status = FB_IO;
+    int code = sqlite3_errcode(store->db) & 0xFF;
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        status = FB_DAMAGED;
+    else if (code == SQLITE_NOMEM)
+        status = FB_NO_MEMORY;
+
+    /* "disk I/O error" alone does not tell an operator what to mend. */
+    char text[128];
+    int cause = store->db && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)
+                    ? sqlite3_system_errno(store->db)
+                    : 0;
+    return fb_fail(error, status, "%s: %s%s%s", store->file, sqlite3_errmsg(store->db),
+                   cause ? ": " : "", cause ? strerror_r(cause, text, sizeof text) : "");
+}
+
+bool fbi_store_run(struct store *store, const char *script, struct fb_error *error)
+{
+    return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ||
+           fbi_store_fail(store, error);
+}
+
+static sqlite3_stmt *prepare(struct store *store, const char *sql)
+{
+    size_t i = 0;
+    while (store->statements[i].sql && store->statements[i].sql != sql)
+        i++;
+    assert(i + 1 < COUNT_OF(store->statements));
+    store->statements[i].sql = sql;
+    if (!store->statements[i].statement)
+        sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                           &store->statements[i].statement, NULL);
+    return store->statements[i].statement;
+}
+
+sqlite3_stmt *fbi_store_bind(struct store *store, struct fb_error *error, const char *sql,
+                             const char *types, ...)
+{
+    sqlite3_stmt *statement = prepare(store, sql);
+    int result = statement ? SQLITE_OK : SQLITE_ERROR;
+    va_list arguments;
+    va_start(arguments, types);
+    for (int i = 0; types[i] && result == SQLITE_OK; i++) {
+        if (types[i] == 'i') {
+            result = sqlite3_bind_int64(statement, i + 1, va_arg(arguments, int64_t));
+            continue;
+        }
+        const char *text = va_arg(arguments, const char *);
+        result = types[i] == 't'
+                     ? sqlite3_bind_text(statement, i + 1, text, -1, SQLITE_STATIC)
+                     : sqlite3_bind_blob64(statement, i + 1, text, strlen(text), SQLITE_STATIC);
+    }
+    va_end(arguments);
+    if (result == SQLITE_OK)
+        return statement;
+    fbi_store_fail(store, error);
+    return NULL;
+}
+
+bool fbi_store_each_row(struct store *store, sqlite3_stmt *statement,
+                        bool (*visit)(void *context, sqlite3_stmt *row), void *context,
+                        struct fb_error *error)
+{
+    if (!statement)
+        return false;
+    int result;
+    while ((result = sqlite3_step(statement)) == SQLITE_ROW)
+        if (visit && !visit(context, statement))
+            break;
+    if (result != SQLITE_ROW && result != SQLITE_DONE)
+        fbi_store_fail(store, error);
+    sqlite3_reset(statement);
+    return result == SQLITE_DONE;
+}
+
+bool fbi_store_step(struct store *store, sqlite3_stmt *statement, struct fb_error *error)
+{
+    return fbi_store_each_row(store, statement, NULL, NULL, error);
+}
+
+const char *fbi_store_text(sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? text : "";
+}
+
+/* The SQL function row_checksum(...). SQLite notices damage to its own structure but not to the
+ * values within it, so each row carries a hash of them. Numbers are hashed as their decimal text,
+ * which is the same on every machine. */
+static void row_checksum(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < count; i++) {
+        const void *bytes = sqlite3_value_blob(values[i]);
+        size_t size = (size_t)sqlite3_value_bytes(values[i]);
+        if (!bytes && (size > 0 || sqlite3_value_type(values[i]) == SQLITE_INTEGER)) {
+            sqlite3_result_error_nomem(context);
+            return;
+        }
+        hash = XXH3_64bits_withSeed(bytes ? bytes : "", size, hash);
+    }
+    sqlite3_result_int64(context, (int64_t)hash);
+}
+
+struct identity {
+    int application, version, tables;
+};
+
+static bool read_identity(void *context, sqlite3_stmt *row)
+{
+    *(struct identity *)context = (struct identity){
+        sqlite3_column_int(row, 0), sqlite3_column_int(row, 1), sqlite3_column_int(row, 2)};
+    return true;
+}
+
+static bool check_format(struct store *store, bool may_create, struct fb_error *error)
+{
+    struct identity found = {0};
+    sqlite3_stmt *query = fbi_store_bind(store, error,
+                                         "SELECT (SELECT * FROM pragma_application_id),"
+                                         " (SELECT * FROM pragma_user_version),"
+                                         " (SELECT count(*) FROM sqlite_schema)",
+                                         "");
+    if (!fbi_store_each_row(store, query, read_identity, &found, error))
+        return false;
+
+    bool blank = found.application == 0 && found.version == 0 && found.tables == 0;
+    if (blank && !may_create)
+        return fb_fail(error, FB_NOT_FOUND, "%s: nothing has been stored yet", store->file);
+    if (found.version > FORMAT_VERSION)
+        return fb_fail(
+            error, FB_INVALID,
+            "%s: the store has format version %d, which is newer than this program's (%d)"
+            "; it has been left untouched",
+            store->file, found.version, FORMAT_VERSION);
+    if (!blank && (found.application != APPLICATION_ID || found.version < 1))
+        return fb_fail(error, FB_INVALID, "%s: not a Firebreak store; it has been left untouched",
+                       store->file);
+    if (!may_create)
+        return fbi_store_run(store, "PRAGMA query_only = ON; PRAGMA cache_size = -256", error);
+
+    /* With a write-ahead log, readers and the writer never wait for each other. FULL makes each
+     * commit outlast a power cut, and not only a crash. The caches are small because the kernel
+     * has the same pages, and gives them up when memory is short. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    return fbi_store_run(store,
+                         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                         "PRAGMA cache_size = -512",
+                         error) &&
+           (!blank || fbi_store_run(store, schema, error));
+}
+
+static bool open_database(struct store *store, bool may_create, struct fb_error *error)
+{
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(store->file, &store->db, flags, NULL) != SQLITE_OK ||
+        sqlite3_create_function(store->db, "row_checksum", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                NULL, row_checksum, NULL, NULL) != SQLITE_OK)
+        return fbi_store_fail(store, error);
+
+    /* Closing would otherwise fold the log into a store that may not be ours to touch. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+    return check_format(store, may_create, error);
+}
+
+struct store *fbi_store_connect(const char *file, bool may_create, struct fb_error *error)
+{
+    if (!may_create && access(file, F_OK) != 0) {
+        fb_fail_errno(error, file);
+        return NULL;
+    }
+    struct store *store = calloc(1, sizeof *store);
+    if (!store) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    store->lock = -1;
+    snprintf(store->file, sizeof store->file, "%s", file);
+    if (open_database(store, may_create, error))
+        return store;
+    fbi_store_close(store);
+    return NULL;
+}
+
+void fbi_store_close(struct store *store)
+{
+    if (!store)
+        return;
+    for (size_t i = 0; i < COUNT_OF(store->statements); i++)
+        sqlite3_finalize(store->statements[i].statement);
+    sqlite3_close(store->db);
+    if (store->lock >= 0)
+        close(store->lock);
+    free(store);
+}
+
+const char *fbi_store_file(const struct store *store)
+{
+    return store->file;
+}

@@ -1,0 +1,129 @@
+/* Reading rows back. */
+#include "common/store/connection.h"
+
+struct reading {
+    union {
+        map_visitor *map;
+        square_visitor *square;
+        fb_player_visitor *player;
+    } visit;
+    void *context;
+    struct store *store;
+    const struct fb_warning_sink *warnings;
+    struct fb_error *error;
+    bool found_damage;
+};
+
+/* Converts the first `count` columns to text. That can fail for want of memory, and what failed
+ * must not be mistaken for an empty value. */
+static bool have_text(const struct reading *reading, sqlite3_stmt *row, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (!sqlite3_column_text(row, i) && sqlite3_errcode(reading->store->db) == SQLITE_NOMEM)
+            return fb_fail_memory(reading->error);
+    return true;
+}
+
+static bool visit_map(void *context, sqlite3_stmt *row)
+{
+    struct reading *reading = context;
+    return have_text(reading, row, 1) &&
+           reading->visit.map(reading->context,
+                              &(struct stored_map){
+                                  .path = fbi_store_text(row, 0),
+                                  .file_hash = (uint64_t)sqlite3_column_int64(row, 1),
+                                  .reset_at = sqlite3_column_int64(row, 2),
+                              });
+}
+
+bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
+                         struct fb_error *error)
+{
+    /* Squares whose map has lost its row are still somebody's belongings. */
+    struct reading reading = {
+        .visit.map = visit, .context = context, .store = store, .error = error};
+    sqlite3_stmt *query =
+        fbi_store_bind(store, error,
+                       "SELECT map, file_hash, reset_at FROM (SELECT DISTINCT map FROM squares)"
+                       " LEFT JOIN maps ON path = map",
+                       "");
+    return fbi_store_each_row(store, query, visit_map, &reading, error);
+}
+
+static bool visit_square(void *context, sqlite3_stmt *row)
+{
+    struct reading *reading = context;
+    if (!have_text(reading, row, 2))
+        return false;
+    struct stored_square square = {
+        .map = {fbi_store_text(row, 0), (uint64_t)sqlite3_column_int64(row, 2),
+                sqlite3_column_int64(row, 3)},
+        .objects = {fbi_store_text(row, 1), (size_t)sqlite3_column_bytes(row, 1)},
+        .x = sqlite3_column_int(row, 4),
+        .y = sqlite3_column_int(row, 5),
+        .lasting = (enum lasting)sqlite3_column_int(row, 6),
+        .stale = sqlite3_column_int(row, 7),
+        .damaged = !sqlite3_column_int(row, 8),
+    };
+    return reading->visit.square(reading->context, &square);
+}
+
+bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,
+                            void *context, struct fb_error *error)
+{
+    struct reading reading = {
+        .visit.square = visit, .context = context, .store = store, .error = error};
+    sqlite3_stmt *query = fbi_store_bind(
+        store, error,
+        "SELECT map, objects, file_hash, reset_at, x, y, lasting, stale, " SQUARE_IS_SOUND
+        " FROM squares LEFT JOIN maps ON path = map WHERE map = ?1 ORDER BY x, y",
+        "t", path);
+    return fbi_store_each_row(store, query, visit_square, &reading, error);
+}
+
+static bool visit_player(void *context, sqlite3_stmt *row)
+{
+    struct reading *reading = context;
+    if (!have_text(reading, row, 4))
+        return false;
+    struct fb_player_record record = {
+        .name = fbi_store_text(row, 0),
+        .secret = fbi_store_text(row, 1),
+        .map = fbi_store_text(row, 2),
+        .inventory = fbi_store_text(row, 3),
+        .x = sqlite3_column_int(row, 4),
+        .y = sqlite3_column_int(row, 5),
+    };
+    if (sqlite3_column_int(row, 6))
+        return reading->visit.player(reading->context, &record) || fb_fail_memory(reading->error);
+
+    reading->found_damage = true;
+    fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
+            "the record of the player `%s` is damaged%s", record.name,
+            reading->store->lock >= 0 ? "; it is kept aside in the table `damaged`" : "");
+    return true;
+}
+
+bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void *context,
+                            const struct fb_warning_sink *warnings, struct fb_error *error)
+{
+    struct reading reading = {.visit.player = visit,
+                              .context = context,
+                              .store = store,
+                              .warnings = warnings,
+                              .error = error};
+    sqlite3_stmt *query = fbi_store_bind(
+        store, error, "SELECT name, secret, map, objects, x, y, " PLAYER_IS_SOUND " FROM players",
+        "");
+    if (!fbi_store_each_row(store, query, visit_player, &reading, error))
+        return false;
+    return !reading.found_damage || store->lock < 0 ||
+           fbi_store_run(store,
+                         "BEGIN IMMEDIATE;"
+                         "INSERT INTO damaged (player, secret, map, x, y, objects)"
+                         " SELECT name, secret, map, x, y, objects FROM players"
+                         " WHERE NOT " PLAYER_IS_SOUND ";"
+                         "DELETE FROM players WHERE NOT " PLAYER_IS_SOUND ";"
+                         "COMMIT",
+                         error);
+}

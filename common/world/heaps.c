@@ -1,0 +1,132 @@
+/* A world's heaps: switching to a new one, giving memory back, and destroying one that has drained.
+ *
+ * The slow parts are a chore that visits each worker in turn. In turn, so that one is always free
+ * to load a map; and each, because glibc and jemalloc keep memory per thread. */
+#include "common/world/world.h"
+
+#include <firebreak/backend.h>
+
+#include <string.h>
+
+struct origin fbi_world_origin(struct fb_world *world)
+{
+    return (struct origin){.table = &world->heaps.table, .heap = world->heaps.order[0]};
+}
+
+struct fb_heap *fb_world_heap(const struct fb_world *world, size_t index)
+{
+    const struct heaps *heaps = &world->heaps;
+    return index < heaps->count ? heaps->table.heaps[heaps->order[index]] : NULL;
+}
+
+static void run_chore(struct job *job, unsigned worker)
+{
+    const struct chore *chore = CONTAINER_OF(job, struct chore, job);
+    for (size_t i = 0; i < chore->release_count; i++)
+        fb_heap_release(chore->release[i]);
+    if (chore->warm)
+        fb_heap_warm(chore->warm, WORKER_COUNT);
+    if (chore->destroy)
+        fb_heap_release(chore->destroy);
+    if (worker == WORKER_COUNT - 1)
+        fb_heap_destroy(chore->destroy);
+}
+
+static void finish_chore(struct job *job)
+{
+    struct fb_world *world = CONTAINER_OF(job, struct fb_world, heaps.chore.job);
+    struct chore *chore = &world->heaps.chore;
+    chore->active = ++chore->worker < WORKER_COUNT;
+    if (chore->active)
+        fbi_workers_give_to(world->workers, job, chore->worker);
+    else
+        world->stats.releases += chore->release_count > 0;
+}
+
+/* Takes one heap that nothing can reach any more out of the table. */
+static struct fb_heap *take_drained(struct fb_world *world)
+{
+    struct heaps *heaps = &world->heaps;
+    for (size_t i = 1; i < heaps->count; i++) {
+        uint8_t number = heaps->order[i];
+        struct fb_heap *heap = heaps->table.heaps[number];
+        if (heaps->loads[number] > 0 || !fb_heap_is_empty(heap))
+            continue;
+        heaps->table.heaps[number] = NULL;
+        memmove(&heaps->order[i], &heaps->order[i + 1], --heaps->count - i);
+        fbi_world_tell(world, FB_EVENT_HEAP_DESTROYED, NULL, fb_heap_backend(heap)->name);
+        return heap;
+    }
+    return NULL;
+}
+
+/* Memory is kept for at most `release_after`: the clock starts at the first free since the last
+ * release, and whatever is unused when it runs out goes back. */
+static bool release_is_due(struct fb_world *world)
+{
+    struct heaps *heaps = &world->heaps;
+    if (world->policy.release_after == FB_NEVER)
+        return false;
+    uint64_t frees = 0;
+    for (size_t i = 0; i < heaps->count; i++)
+        frees += fb_heap_free_count(fb_world_heap(world, i));
+    if (frees == heaps->frees_seen)
+        return false;
+
+    if (!heaps->release_at)
+        heaps->release_at = world->now.monotonic + world->policy.release_after;
+    if (world->now.monotonic < heaps->release_at)
+        return false;
+    heaps->release_at = 0;
+    heaps->frees_seen = frees;
+    return true;
+}
+
+void fbi_heaps_tick(struct fb_world *world)
+{
+    struct heaps *heaps = &world->heaps;
+    struct chore *chore = &heaps->chore;
+    if (chore->active)
+        return;
+
+    chore->warm = heaps->needs_warming ? fb_world_heap(world, 0) : NULL;
+    heaps->needs_warming = false;
+    chore->destroy = take_drained(world);
+    chore->release_count = release_is_due(world) ? heaps->count : 0;
+    for (size_t i = 0; i < chore->release_count; i++)
+        chore->release[i] = fb_world_heap(world, i);
+    if (!chore->warm && !chore->destroy && chore->release_count == 0)
+        return;
+
+    chore->job = (struct job){.run = run_chore, .finish = finish_chore};
+    chore->active = true;
+    chore->worker = 0;
+    fbi_workers_give_to(world->workers, &chore->job, 0);
+}
+
+bool fb_world_switch_heap(struct fb_world *world, const struct fb_backend *backend,
+                          const struct fb_heap_options *options, struct fb_error *error)
+{
+    struct heaps *heaps = &world->heaps;
+    if (heaps->count == COUNT_OF(heaps->order))
+        return fb_fail(error, FB_BUSY, "%zu earlier heaps are still in use", heaps->count);
+    struct fb_heap *heap = fb_heap_create(backend, options, error);
+    if (!heap)
+        return false;
+
+    uint8_t number = 0;
+    while (heaps->table.heaps[number])
+        number++;
+    heaps->table.heaps[number] = heap;
+    memmove(&heaps->order[1], &heaps->order[0], heaps->count++);
+    heaps->order[0] = number;
+    heaps->needs_warming = true;
+    fbi_heaps_tick(world);
+    return true;
+}
+
+void fbi_heaps_destroy(struct fb_world *world)
+{
+    for (size_t i = 0; i < world->heaps.count; i++)
+        fb_heap_destroy(fb_world_heap(world, i));
+}

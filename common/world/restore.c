@@ -1,0 +1,179 @@
+/* Laying a map's stored squares over what its file says. There are three cases:
+ *
+ *   the usual one         the stored square replaces the published one;
+ *   after a reset         its unique objects replace the published unique objects;
+ *   the file was edited   the file wins, and what players put down goes on the nearest open square.
+ */
+#include "common/world/load.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef bool object_test(const struct fb_object *object);
+
+static bool is_unique(const struct fb_object *object)
+{
+    return fb_object_is(object, FB_TRAIT_UNIQUE);
+}
+
+static bool is_placed(const struct fb_object *object)
+{
+    return object->flags & FB_OBJECT_PLACED;
+}
+
+enum lasting fbi_square_lasting(const struct map *map, int x, int y)
+{
+    enum lasting lasting = map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
+    for (const struct fb_object *object = fb_map_top(&map->public, x, y); object;
+         object = object->below) {
+        if (object->flags & (FB_OBJECT_TRANSIENT | FB_OBJECT_TAIL))
+            continue;
+        if (is_unique(object) && fb_object_is(object, FB_TRAIT_FLOOR))
+            return LASTS_WHOLE;
+        for (const struct fb_object *part = object; part; part = fb_object_walk(object, part))
+            if (is_unique(part))
+                lasting = LASTS_UNIQUES;
+    }
+    return lasting;
+}
+
+/* Moves the objects that pass `test`, however deep they lie, from one list to another. */
+static void extract(struct fb_object **from, object_test *test, struct fb_object **into)
+{
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        if (test(object)) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+        } else {
+            extract(&object->inventory, test, into);
+        }
+    }
+}
+
+static struct fb_object *keep_only(struct map *map, struct fb_object *list, object_test *test)
+{
+    struct fb_object *kept = NULL;
+    extract(&list, test, &kept);
+    fbi_objects_free(map->origin.table, list);
+    return kept;
+}
+
+static void discard(struct map *map, struct fb_object *list)
+{
+    for (const struct fb_object *object = list; object; object = object->below)
+        map->public.objects -= fbi_object_count(object);
+    fbi_objects_free(map->origin.table, list);
+}
+
+static void lay_down(struct map *map, struct fb_object *list, int x, int y)
+{
+    for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
+        next = object->above;
+        fbi_map_push(map, object, x, y);
+        map->public.objects += fbi_object_count(object);
+    }
+}
+
+static bool is_open(const struct fb_map *map, int x, int y)
+{
+    return fb_map_contains(map, x, y) && !fb_map_obstacle(map, x, y, FB_MOVE_WALK);
+}
+
+/* Searches rings of growing size, each from the middles of its sides to its corners. On a map with
+ * no open square, the nearest square of any sort must do. */
+static void find_open_square(const struct fb_map *map, int *x, int *y)
+{
+    *x = MAX(0, MIN(*x, map->width - 1));
+    *y = MAX(0, MIN(*y, map->height - 1));
+    for (int ring = 0; ring < MAX(map->width, map->height); ring++) {
+        for (int aside = 0; aside <= MIN(ring, MIN(map->width, map->height)); aside++) {
+            for (int turn = 0; turn < 8; turn++) {
+                int far = turn & 1 ? -ring : ring, near = turn & 2 ? -aside : aside;
+                int to_x = *x + (turn & 4 ? near : far), to_y = *y + (turn & 4 ? far : near);
+                if (is_open(map, to_x, to_y)) {
+                    *x = to_x;
+                    *y = to_y;
+                    return;
+                }
+            }
+        }
+    }
+}
+
+static void restore_to_edited(struct map *map, struct fb_object *list, int x, int y)
+{
+    list = keep_only(map, list, is_placed);
+    if (!list)
+        return;
+    find_open_square(&map->public, &x, &y);
+    lay_down(map, list, x, y);
+    map_mark(map, MARK_CHANGED, x, y);
+}
+
+static void restore_in_place(struct map *map, struct fb_object *list,
+                             const struct stored_square *square, bool stale)
+{
+    struct fb_object **top = &map->public.columns[square->x][square->y];
+    struct fb_object *replaced = NULL;
+    if (stale) {
+        extract(top, is_unique, &replaced);
+    } else {
+        replaced = *top;
+        *top = NULL;
+    }
+    discard(map, replaced);
+    lay_down(map, list, square->x, square->y);
+    if (square->lasting != LASTS_NOT)
+        map_mark(map, MARK_LASTING, square->x, square->y);
+}
+
+static bool restore_square(void *context, const struct stored_square *square)
+{
+    struct load *load = context;
+    struct map *map = load->map;
+    load->was_stored = true;
+    if (square->damaged) {
+        load->found_damage = true;
+        fb_warn(load->context.warnings, "damaged-row", fbi_store_file(load->store), 0,
+                "square %d,%d of %s is damaged; it is kept aside, and the published one is used",
+                square->x, square->y, load->path);
+        return true;
+    }
+
+    bool overdue = square->map.reset_at != 0 && square->map.reset_at < load->reset_before;
+    if (overdue && square->lasting == LASTS_NOT)
+        return true;
+    bool stale = square->stale || (overdue && square->lasting == LASTS_UNIQUES);
+
+    /* The file has had its warnings already, and these objects came from it. */
+    struct read_context reading = load->context;
+    reading.name = fbi_store_file(load->store);
+    reading.origin = map->origin;
+    reading.warnings = NULL;
+    reading.observer = NULL;
+    struct fb_object *list;
+    if (!fbi_read_objects(&reading, square->objects, &list))
+        return false;
+    if (stale)
+        list = keep_only(map, list, is_unique);
+
+    if (square->map.file_hash == map->file_hash &&
+        fb_map_contains(&map->public, square->x, square->y)) {
+        restore_in_place(map, list, square, stale);
+    } else {
+        load->was_edited = true;
+        restore_to_edited(map, list, square->x, square->y);
+    }
+    return true;
+}
+
+bool fbi_restore(struct load *load)
+{
+    if (!fbi_store_read_squares(load->store, load->path, restore_square, load, load->context.error))
+        return false;
+    if (load->was_edited)
+        fb_warn(load->context.warnings, "file-edited", load->context.name, 0,
+                "the file has been edited; only what players put down there is restored");
+    return true;
+}

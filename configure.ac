@@ -1,0 +1,38 @@
+AC_PREREQ([2.69])
+AC_INIT([Firebreak], [0.1.0], [], [firebreak])
+AC_CONFIG_SRCDIR([common/memory/heap.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+dnl What the library needs.
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.33])
+PKG_CHECK_MODULES([JEMALLOC], [jemalloc >= 5])
+AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is missing (Debian: libxxhash-dev)])])
+AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
+
+dnl Without Valgrind's header the pool works as ever, but Valgrind cannot see into it.
+AC_CHECK_HEADERS([valgrind/memcheck.h])
+
+dnl What the program needs besides.
+PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet yaml-0.1 jansson libsodium libedit])
+
+PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings fail the build])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_ARG_ENABLE([sanitizer],
+    [AS_HELP_STRING([--enable-sanitizer=LIST], [build with -fsanitize=LIST])],
+    [SANITIZER="-fsanitize=$enableval -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZER])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

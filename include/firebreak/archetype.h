@@ -1,0 +1,61 @@
+/* archetype.h - the templates that objects are made from.
+ *
+ * A set of archetypes never changes once it has been read, so any thread may use it. It must
+ * outlive every object made from it. */
+#ifndef FIREBREAK_ARCHETYPE_H
+#define FIREBREAK_ARCHETYPE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct fb_archetypes;
+
+enum fb_trait {
+    FB_TRAIT_FLOOR = 1 << 0,
+    FB_TRAIT_BLOCKS_VIEW = 1 << 1,
+    FB_TRAIT_ALIVE = 1 << 2,
+    FB_TRAIT_NO_PICK = 1 << 3,
+    FB_TRAIT_INVISIBLE = 1 << 4,
+    FB_TRAIT_UNIQUE = 1 << 5,
+    FB_TRAIT_MONSTER = 1 << 6,
+    FB_TRAIT_WATER = 1 << 7,
+    FB_TRAIT_HAS_WEIGHT = 1 << 8,
+    FB_TRAIT_HAS_PARTS = 1 << 9,    /* The head of a multi-part archetype. */
+    FB_TRAIT_PLACEHOLDER = 1 << 10, /* Of unknown archetype: kept, but has no other trait. */
+};
+
+/* The attributes that moving and seeing ask of every square, worked out ahead of time. */
+struct fb_traits {
+    uint16_t flags;
+    uint8_t type;
+    uint8_t move_type, move_block, move_allow, move_on;
+};
+
+/* An archetype together with one set of differences from it. A kind never changes, and objects
+ * that differ in the same way may share one. The attributes follow this header in memory. */
+struct fb_kind {
+    const struct fb_archetype *archetype;
+    struct fb_traits traits;
+};
+
+struct fb_archetype {
+    const char *name;
+    const struct fb_kind *kind; /* Of an object that differs in nothing. */
+    const struct fb_archetype *next_part;
+    const char *inventory; /* What a newly created object holds, in map syntax, or NULL. */
+    uint32_t index;        /* Below fb_archetypes_count(), for tables kept beside the set. */
+    int16_t x, y;          /* A tail's offset from its head. */
+};
+
+/* Accepts NULL. format.h reads a set. */
+void fb_archetypes_free(struct fb_archetypes *archetypes);
+
+/* Returns NULL if there is none of that name. */
+const struct fb_archetype *fb_archetype_find(const struct fb_archetypes *archetypes,
+                                             const char *name);
+
+/* Index 0 is in every set: a blank archetype that has no attributes and that no name finds. */
+size_t fb_archetypes_count(const struct fb_archetypes *archetypes);
+const struct fb_archetype *fb_archetype_at(const struct fb_archetypes *archetypes, size_t index);
+
+#endif

@@ -1,0 +1,41 @@
+/* backend.h - what an allocator provides in order to stand behind a heap.
+ *
+ * The heap does the counting and talks to the memory checkers, so a backend only manages memory.
+ * Its methods are called from any thread, several at once, except `create` and `destroy`. */
+#ifndef FIREBREAK_BACKEND_H
+#define FIREBREAK_BACKEND_H
+
+#include <firebreak/heap.h>
+
+struct fb_backend {
+    const char *name;
+
+    /* True if each allocation is one call of the C library's allocator, which the memory checkers
+     * watch without help. */
+    bool uses_malloc;
+
+    /* Fills `memory` with up to `count` zeroed allocations, and returns how many it made. Fewer
+     * than `count` means that memory ran out. */
+    size_t (*alloc)(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
+                    size_t count);
+    void (*free)(void *state, void *const *memory, size_t count, struct fb_layout layout);
+
+    /* The rest may be NULL. Each serves the function of like name in heap.h. */
+    bool (*create)(void **state, const struct fb_heap_options *options, struct fb_error *error);
+    void (*destroy)(void *state);
+    struct fb_group *(*open_group)(void *state); /* NULL if memory ran out. */
+    void (*close_group)(void *state, struct fb_group *group);
+    void (*warm)(void *state, size_t bytes);
+    void (*release)(void *state);
+    void (*measure)(void *state, struct fb_heap_stats *stats); /* Sets what only it can know. */
+};
+
+/* The built-in backends: pool, calloc, jemalloc. Both return NULL when there is no such one. */
+const struct fb_backend *fb_backend_at(size_t index);
+const struct fb_backend *fb_backend_find(const char *name);
+
+/* The file name of the library whose calloc() this process calls, such as "libc.so.6". Linking
+ * jemalloc ahead of the C library, or preloading it, silently turns one backend into the other. */
+const char *fb_calloc_provider(void);
+
+#endif

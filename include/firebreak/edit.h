@@ -1,0 +1,50 @@
+/* edit.h - every way to change an object. The world's loop thread only.
+ *
+ * Going through here is what gets a change into the next checkpoint. An object that was created
+ * but not yet put anywhere is the caller's, who must put, give or destroy it within the tick. */
+#ifndef FIREBREAK_EDIT_H
+#define FIREBREAK_EDIT_H
+
+#include <firebreak/buffer.h>
+#include <firebreak/handle.h>
+#include <firebreak/world.h>
+
+/* A new object, holding what its archetype gives it. `flags` is 0 or FB_OBJECT_TRANSIENT. Returns
+ * NULL if memory ran out. */
+struct fb_object *fb_object_create(struct fb_world *world, const struct fb_archetype *archetype,
+                                   unsigned flags);
+
+/* Moves an object to the top of a square, though under anything that hovers there. Its tails
+ * follow. Fails only for a multi-part object, if memory ran out: it has then moved, but lacks some
+ * tails. */
+bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
+                   int y);
+
+/* The same for an object that a player puts down, which an edit of the map's file will not undo. */
+void fb_object_drop(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
+                    int y);
+
+/* Moves an object into `holder`, which must not be inside it. */
+void fb_object_give(struct fb_world *world, struct fb_object *object, struct fb_object *holder);
+
+/* Takes an object out of the world, with its contents and its other parts. They are flagged
+ * FB_OBJECT_FREED and lose their handles at once, and are reclaimed when the tick ends. Destroying
+ * one again before then does nothing. */
+void fb_object_destroy(struct fb_world *world, struct fb_object *object);
+
+/* Sets a built-in key other than a position or a text block, to a value of one line as a map file
+ * would give it. Returns false, with nothing changed, if memory ran out. */
+bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
+                   const char *value);
+
+/* A reference that resolves to NULL once the object is destroyed or its map has left memory. It
+ * names nothing if memory ran out. */
+struct fb_handle fb_object_handle(struct fb_world *world, struct fb_object *object);
+struct fb_object *fb_object_resolve(const struct fb_world *world, struct fb_handle handle);
+
+/* An inventory as text, and back. Unpacking adds all of it to `holder`, or on failure none. */
+void fb_object_pack(const struct fb_object *holder, struct fb_buffer *out);
+bool fb_object_unpack(struct fb_world *world, struct fb_object *holder, const char *text,
+                      struct fb_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* folder.h - a world's files: its archetypes, and the folder that its maps are in.
+ * An open folder never changes, so any thread may use it. */
+#ifndef FIREBREAK_FOLDER_H
+#define FIREBREAK_FOLDER_H
+
+#include <firebreak/archetype.h>
+#include <firebreak/error.h>
+
+struct fb_folder;
+
+/* `path` holds the file `archetypes`. The maps are in its `maps` folder if it has one, and else
+ * beside that file. Returns NULL on failure. `warnings` may be NULL. */
+struct fb_folder *fb_folder_open(const char *path, const struct fb_warning_sink *warnings,
+                                 struct fb_error *error);
+
+/* Frees the archetypes too, so nothing made from them may be left. Accepts NULL. */
+void fb_folder_close(struct fb_folder *folder);
+
+const struct fb_archetypes *fb_folder_archetypes(const struct fb_folder *folder);
+
+/* The folder of the maps. A map's file is this followed by its map path. */
+const char *fb_folder_maps(const struct fb_folder *folder);
+
+/* Whether there is a file for this map path, be it a good map or not. */
+bool fb_folder_has(const struct fb_folder *folder, const char *map_path);
+
+struct fb_map_list {
+    char **paths; /* Sorted bytewise. */
+    size_t count;
+};
+
+/* Lists the files that begin with `arch map`. On success the caller frees the list. */
+bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
+                    struct fb_error *error);
+void fb_map_list_free(struct fb_map_list *list);
+
+#endif

@@ -1,0 +1,105 @@
+/* heap.h - the one door to memory, whichever backend stands behind it.
+ *
+ * Memory comes zeroed, never moves, and goes back to the heap it came from with the layout it was
+ * asked for. Any thread may call any function here, except fb_heap_destroy(); memory allocated on
+ * one thread may be freed on another.
+ *
+ * ASan and Valgrind see each allocation as they would see one from malloc(), on every backend. */
+#ifndef FIREBREAK_HEAP_H
+#define FIREBREAK_HEAP_H
+
+#include <firebreak/error.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct fb_backend;
+struct fb_heap;
+
+/* Allocations that are likely to die together, such as one map's. A backend may keep them side by
+ * side. NULL is the heap's common group, which is always open. */
+struct fb_group;
+
+#define FB_MAX_ALIGNMENT 64
+
+/* `size` is above zero. `alignment` is a power of two, at most FB_MAX_ALIGNMENT. */
+struct fb_layout {
+    uint32_t size;
+    uint32_t alignment;
+};
+
+#define FB_LAYOUT_OF(type) ((struct fb_layout){sizeof(type), __alignof__(type)})
+
+struct fb_heap_options {
+    size_t reserve; /* Bytes to fault in ahead of need; see fb_heap_warm(). */
+
+    /* The rest concern the pool alone. */
+    size_t block_size;    /* A power of two from 8 KiB to 64 KiB. */
+    unsigned batch;       /* Blocks that a thread's cache takes or gives back at a time. */
+    unsigned high;        /* Most empty blocks that a thread's cache keeps. */
+    unsigned flush_after; /* Blocks freed in a row that flush it early; 0 is batch + high / 2. */
+};
+
+struct fb_heap_stats {
+    uint64_t allocations; /* Since the heap was made. */
+    size_t live_count;
+    size_t live_bytes; /* As asked for. */
+    size_t held_bytes; /* Taken from the system. calloc and jemalloc count the whole process. */
+
+    /* The pool's caches of empty blocks. */
+    uint64_t cache_hits, cache_refills, cache_flushes;
+};
+
+struct fb_heap_options fb_heap_defaults(void);
+
+/* Checks the options as fb_heap_create() would for the pool. */
+bool fb_heap_options_check(const struct fb_heap_options *options, struct fb_error *error);
+
+/* Returns NULL on failure. `backend` must outlive the heap; `options` is copied. */
+struct fb_heap *fb_heap_create(const struct fb_backend *backend,
+                               const struct fb_heap_options *options, struct fb_error *error);
+
+/* No other thread may be using the heap. Whatever is still allocated is a leak, and the memory
+ * checkers report it as one. Accepts NULL. */
+void fb_heap_destroy(struct fb_heap *heap);
+
+const struct fb_backend *fb_heap_backend(const struct fb_heap *heap);
+
+/* Returns false if memory ran out. A backend with no use for groups gives the common one. */
+bool fb_group_open(struct fb_heap *heap, struct fb_group **group);
+
+/* Ends allocation from `group`. What was allocated from it lives on until it is freed. */
+void fb_group_close(struct fb_heap *heap, struct fb_group *group);
+
+/* Returns NULL if memory ran out. */
+void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout);
+
+void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout);
+
+/* Makes `count` separate allocations for the price of one call: all of them, or none. */
+bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
+                        void **memory, size_t count);
+
+/* They need not share a group, but freeing is quickest in the order of allocation. */
+void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
+                       struct fb_layout layout);
+
+/* Faults in this thread's share of the reserve, where `threads` threads will each call it. */
+void fb_heap_warm(struct fb_heap *heap, unsigned threads);
+
+/* Gives unused memory back to the system. It can take milliseconds, so keep it off a thread with a
+ * deadline. glibc and jemalloc keep memory per thread: call it on each that frees in bulk. */
+void fb_heap_release(struct fb_heap *heap);
+
+/* Changes whenever something is freed, so it tells whether a release could find anything new. */
+uint64_t fb_heap_free_count(struct fb_heap *heap);
+
+/* Whether every allocation has been freed and every group closed. Once that holds of a heap that
+ * nobody allocates from, it may be destroyed. */
+bool fb_heap_is_empty(struct fb_heap *heap);
+
+/* The figures are read while other threads run, so they need not add up exactly. */
+struct fb_heap_stats fb_heap_measure(struct fb_heap *heap);
+
+#endif

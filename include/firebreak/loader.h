@@ -1,0 +1,47 @@
+/* loader.h - loads maps one by one on the calling thread, for tools that need no running world.
+ * It takes the same path as a world's workers do. One thread at a time. */
+#ifndef FIREBREAK_LOADER_H
+#define FIREBREAK_LOADER_H
+
+#include <firebreak/buffer.h>
+#include <firebreak/folder.h>
+#include <firebreak/heap.h>
+#include <firebreak/map.h>
+
+struct fb_loader;
+
+/* Objects do not remember where in the file they stood, so whoever needs that listens here. */
+struct fb_line_observer {
+    void (*header)(void *context, const char *text, unsigned line); /* "key value\n" */
+    void (*object)(void *context, const struct fb_object *object, unsigned line);
+    void *context;
+};
+
+struct fb_loader_options {
+    const struct fb_folder *folder; /* Must outlive the loader, as must the heap. */
+    struct fb_heap *heap;
+
+    /* The rest may be zero. With a state folder, maps are loaded as they now stand. The store is
+     * only read, so a server may be running on it. */
+    const char *state;
+    int64_t reset_before; /* A map whose reset fell due before this wall time counts as reset. */
+    struct fb_warning_sink warnings;
+    const struct fb_line_observer *observer; /* Makes loading slower. */
+};
+
+/* Returns NULL on failure. */
+struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct fb_error *error);
+
+/* Its maps must have been freed. Accepts NULL. */
+void fb_loader_close(struct fb_loader *loader);
+
+/* Returns a map that the caller frees with fb_map_free(), or NULL with nothing left allocated. */
+struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct fb_error *error);
+
+/* Only for maps from a loader. Accepts NULL. */
+void fb_map_free(struct fb_map *map);
+
+/* Appends the map as a map file. */
+void fb_map_write(const struct fb_map *map, struct fb_buffer *out);
+
+#endif

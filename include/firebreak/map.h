@@ -1,0 +1,53 @@
+/* map.h - a grid of squares, each with a stack of objects.
+ *
+ * A map has one owner at a time: the thread that loads it, then the world's loop, then the thread
+ * that frees it. Read its fields freely; change it only through edit.h. */
+#ifndef FIREBREAK_MAP_H
+#define FIREBREAK_MAP_H
+
+#include <firebreak/object.h>
+
+/* Limits, far above the published maps: the largest of those is 140 by 140, in 1.7 MB. */
+#define FB_MAX_MAP_SIDE 32767
+#define FB_MAX_MAP_AREA (2048LL * 2048)
+#define FB_MAX_FILE_SIZE ((size_t)256 << 20)
+#define FB_MAX_PATH 512 /* Of a map path, with its NUL. */
+
+enum fb_edge { FB_NORTH, FB_EAST, FB_SOUTH, FB_WEST, FB_EDGES };
+
+struct fb_map {
+    const char *path;
+    const char *name;            /* For display. The path, if the header gives none. */
+    const char *tiles[FB_EDGES]; /* The neighbours' map paths, or NULL. */
+    int width, height;
+    int enter_x, enter_y; /* As the header gives them, so perhaps outside the map. */
+    int reset_timeout;    /* Seconds, from 1 to 7200. */
+    bool fixed_reset;     /* Visits do not restart the reset clock. */
+    size_t objects;       /* At any depth, tails too. */
+    struct fb_object ***columns;
+};
+
+static inline bool fb_map_contains(const struct fb_map *map, int x, int y)
+{
+    return x >= 0 && x < map->width && y >= 0 && y < map->height;
+}
+
+/* The top object of a square that the map contains, or NULL. */
+static inline struct fb_object *fb_map_top(const struct fb_map *map, int x, int y)
+{
+    return map->columns[x][y];
+}
+
+/* What the map and its objects asked of their heaps, without the backend's overhead. */
+size_t fb_map_bytes(const struct fb_map *map);
+
+/* What stops something that moves as `move_type` from entering a square, or NULL. Living things
+ * always do. Of several, this is the topmost. */
+struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type);
+
+/* Sets `path` to the map path that `target` means when the map at `from` names it. The result is
+ * absolute and holds no `.` or `..`, so it cannot leave the world. Returns false if it is too long.
+ */
+bool fb_path_resolve(const char *from, const char *target, char path[FB_MAX_PATH]);
+
+#endif

@@ -1,0 +1,91 @@
+/* object.h - a thing in the world: an archetype plus its differences.
+ *
+ * An object belongs to the thread that owns its map. Read its fields freely; change it only through
+ * edit.h. A pointer to one is borrowed until the end of the tick, and a string from one until the
+ * object is next changed. To keep one longer, keep a handle. */
+#ifndef FIREBREAK_OBJECT_H
+#define FIREBREAK_OBJECT_H
+
+#include <firebreak/archetype.h>
+#include <firebreak/key.h>
+
+#include <stdbool.h>
+
+struct fb_map;
+
+enum fb_object_flag {
+    FB_OBJECT_FREED = 1 << 0,     /* Destroyed, and readable only until the tick ends. */
+    FB_OBJECT_HELD = 1 << 1,      /* In an inventory, not on a square. */
+    FB_OBJECT_TAIL = 1 << 2,      /* A further part of a multi-part object. Never stored. */
+    FB_OBJECT_PLACED = 1 << 3,    /* Put down by a player, so it outlives an edit of the file. */
+    FB_OBJECT_TRANSIENT = 1 << 4, /* Not stored with its square: a player's body. */
+    FB_OBJECT_HAS_HANDLE = 1 << 5,
+};
+
+#define FB_NO_ELEVATION INT16_MIN
+
+/* A square and an inventory are both lists, entered from the top: the object that came last. */
+struct fb_object {
+    const struct fb_kind *kind;
+    struct fb_object *above, *below;
+    union {
+        struct fb_map *map;
+        struct fb_object *holder; /* With FB_OBJECT_HELD. */
+    };
+    union {
+        struct fb_object *inventory;
+        struct fb_object *head; /* With FB_OBJECT_TAIL. */
+    };
+    int16_t x, y;
+    /* A custom key that a third of all published objects have, with too many values to share. */
+    int16_t elevation;
+    uint8_t flags;
+    uint8_t heap; /* Which of its world's heaps it came from. */
+};
+
+static inline const struct fb_traits *fb_object_traits(const struct fb_object *object)
+{
+    return &object->kind->traits;
+}
+
+/* Whether it has any of the FB_TRAIT_ bits in `traits`. */
+static inline bool fb_object_is(const struct fb_object *object, unsigned traits)
+{
+    return (object->kind->traits.flags & traits) != 0;
+}
+
+/* The object itself, unless it is a tail. */
+static inline struct fb_object *fb_object_head(struct fb_object *object)
+{
+    return object->flags & FB_OBJECT_TAIL ? object->head : object;
+}
+
+/* The top of its inventory. A tail has none. */
+static inline struct fb_object *fb_object_contents(const struct fb_object *object)
+{
+    return object->flags & FB_OBJECT_TAIL ? NULL : object->inventory;
+}
+
+/* The object on a square that this one is, or is inside. */
+struct fb_object *fb_object_root(struct fb_object *object);
+
+/* The lowest object in the list that `object` is in. Accepts NULL. */
+struct fb_object *fb_object_bottom(struct fb_object *object);
+
+/* Steps through `root` and all that it holds, at any depth. Returns NULL after the last. */
+struct fb_object *fb_object_walk(const struct fb_object *root, const struct fb_object *current);
+
+/* Attributes: the object's own value, or else its archetype's, or else 0 or NULL. Integers, flags
+ * and move masks are all read with fb_object_int(). */
+int64_t fb_object_int(const struct fb_object *object, enum fb_key key);
+double fb_object_float(const struct fb_object *object, enum fb_key key);
+const char *fb_object_text(const struct fb_object *object, enum fb_key key);
+const char *fb_object_custom(const struct fb_object *object, const char *name);
+
+/* Never NULL. A tail has its head's name. */
+const char *fb_object_name(const struct fb_object *object);
+
+/* The name of its archetype as a file gave it, whether that is known or not. */
+const char *fb_object_archetype_name(const struct fb_object *object);
+
+#endif
