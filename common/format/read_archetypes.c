@@ -47,6 +47,14 @@ static bool read_attribute(const struct read_context *context, enum fb_key key,
 static bool copy_inventory_line(struct reader *reader, enum fb_key key, const struct field *field,
                                 struct fb_buffer *out)
 {
+    /* By then it is too late to say where a fault lies. */
+    unsigned line = lines_number(&reader->lines);
+    if (key == FB_KEY_ARCH && field->value.length == 0)
+        return fbi_lines_fail(&reader->lines, line, "`arch` names no archetype");
+    if (fbi_key_type(key) == VALUE_TEXT && field->value.length > 0)
+        return fbi_lines_fail(&reader->lines, line, "the text of `%s` must begin on the next line",
+                              fb_key_name(key));
+
     fb_buffer_printf(out, "%.*s %.*s\n", (int)field->key.length, field->key.text,
                      (int)field->value.length, field->value.text);
     if (fbi_key_type(key) != VALUE_TEXT)
