@@ -1,0 +1,27 @@
+/* Runs every suite. Check's own variables apply: CK_RUN_SUITE=model picks one suite, and CK_FORK=no
+ * keeps it in this process for a debugger. */
+#include "test/unit/support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(void)
+{
+    if (!scratch_create()) {
+        perror("cannot make a temporary folder");
+        return EXIT_FAILURE;
+    }
+    faulty_disk_install();
+
+    SRunner *runner = srunner_create(NULL);
+#define ADD_SUITE(name) srunner_add_suite(runner, name##_suite());
+    SUITES(ADD_SUITE)
+    srunner_run_all(runner, CK_ENV);
+    int failed = srunner_ntests_failed(runner);
+    int passed = srunner_ntests_run(runner) - failed;
+    srunner_free(runner);
+    scratch_remove();
+
+    printf("%d passed, %d failed\n", passed, failed);
+    return passed > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

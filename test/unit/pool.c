@@ -1,0 +1,260 @@
+/* What only the pool does: its options, its caches of empty blocks, and giving memory back.
+ *
+ * These tests call the backend's methods and not the heap's. Under a memory checker the heap adds
+ * red zones and a quarantine, which would change every count here. */
+#include "test/unit/support.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { BATCH = 4, HIGH = 32, FLUSH_AFTER = BATCH + HIGH / 2, MANY = 200000 };
+
+static const struct fb_layout small = {48, 8}, half_a_block = {4096, 8};
+static const struct fb_backend *backend;
+static struct fb_heap_options options;
+static void *pool;
+static void *memory[MANY];
+static size_t in_use;
+
+static void setup(void)
+{
+    backend = fb_backend_find("pool");
+    options = (struct fb_heap_options){.block_size = 8 * KIB, .batch = BATCH, .high = HIGH};
+    pool = NULL;
+    in_use = 0;
+}
+
+static void teardown(void)
+{
+    if (pool)
+        backend->destroy(pool);
+}
+
+static void open_pool(void)
+{
+    struct fb_error error;
+    EXPECT_MSG(backend->create(&pool, &options, &error), "%s", error.message);
+}
+
+static struct fb_heap_stats measure(void)
+{
+    struct fb_heap_stats stats = {0};
+    backend->measure(pool, &stats);
+    return stats;
+}
+
+static void take_blocks(size_t count)
+{
+    EXPECT(backend->alloc(pool, NULL, half_a_block, memory + in_use, 2 * count) == 2 * count);
+    in_use += 2 * count;
+}
+
+static void free_blocks(size_t count)
+{
+    in_use -= 2 * count;
+    backend->free(pool, memory + in_use, 2 * count, half_a_block);
+}
+
+static void alternate(size_t burst)
+{
+    for (int i = 0; i < 50; i++) {
+        take_blocks(burst);
+        free_blocks(burst);
+    }
+}
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Asks the kernel, since `held_bytes` is only the pool's own opinion. */
+static bool is_resident(char *address)
+{
+    unsigned char status;
+    return mincore(address - (uintptr_t)address % page_size(), 1, &status) == 0 && status & 1;
+}
+
+START_TEST(refuses_options_that_make_no_sense)
+{
+    static const struct {
+        struct fb_heap_options options;
+        const char *subject;
+    } cases[] = {
+        {{.block_size = 0, .batch = 1, .high = 1}, "block size"},
+        {{.block_size = 4096, .batch = 1, .high = 1}, "block size"},
+        {{.block_size = 24576, .batch = 1, .high = 1}, "block size"},
+        {{.block_size = 131072, .batch = 1, .high = 1}, "block size"},
+        {{.block_size = 8192, .batch = 0, .high = 1}, "batch (0)"},
+        {{.block_size = 8192, .batch = 3, .high = 2}, "high mark (2)"},
+    };
+    struct fb_error error;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ck_assert(!fb_heap_options_check(&cases[i].options, &error));
+        ck_assert_ptr_null(fb_heap_create(backend, &cases[i].options, &error));
+        ck_assert_int_eq(error.status, FB_INVALID);
+        ck_assert_msg(strstr(error.message, cases[i].subject), "%s", error.message);
+    }
+    options = fb_heap_defaults();
+    ck_assert(fb_heap_options_check(&options, &error));
+}
+END_TEST
+
+START_TEST(refills_a_batch_at_a_time)
+{
+    open_pool();
+    take_blocks(BATCH);
+    ck_assert_uint_eq(measure().cache_refills, 1);
+    ck_assert_uint_eq(measure().cache_hits, BATCH - 1);
+    take_blocks(1);
+    ck_assert_uint_eq(measure().cache_refills, 2);
+    ck_assert_uint_eq(measure().held_bytes, 2 * BATCH * options.block_size);
+}
+END_TEST
+
+START_TEST(a_long_run_of_frees_flushes_early)
+{
+    open_pool();
+    take_blocks(HIGH);
+    free_blocks(FLUSH_AFTER - 1);
+    ck_assert_uint_eq(measure().cache_flushes, 0);
+    free_blocks(1);
+    ck_assert_uint_eq(measure().cache_flushes, 1);
+}
+END_TEST
+
+START_TEST(alternating_bursts_stay_in_the_cache)
+{
+    open_pool();
+    alternate(FLUSH_AFTER - 1);
+    ck_assert_uint_eq(measure().cache_flushes, 0);
+    ck_assert_uint_eq(measure().cache_refills, FLUSH_AFTER / BATCH);
+}
+END_TEST
+
+START_TEST(a_low_threshold_bounces_the_same_bursts)
+{
+    options.flush_after = BATCH;
+    open_pool();
+    alternate(FLUSH_AFTER - 1);
+    ck_assert_uint_ge(measure().cache_flushes, 50);
+    ck_assert_uint_ge(measure().cache_refills, 50);
+}
+END_TEST
+
+START_TEST(a_cache_never_passes_its_high_mark)
+{
+    options.flush_after = 1000;
+    open_pool();
+    take_blocks(2 * HIGH);
+    free_blocks(HIGH);
+    ck_assert_uint_eq(measure().cache_flushes, 0);
+    free_blocks(1);
+    ck_assert_uint_eq(measure().cache_flushes, 1);
+}
+END_TEST
+
+START_TEST(release_gives_everything_back)
+{
+    static const struct fb_layout layouts[] = {{16, 8}, {48, 8}};
+    options.block_size = 8 * KIB << _i;
+    open_pool();
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        ck_assert_uint_eq(backend->alloc(pool, NULL, layouts[i], memory, MANY), MANY);
+        size_t held = measure().held_bytes, needed = (size_t)MANY * layouts[i].size;
+        ck_assert(held >= needed && held < needed + needed / 8);
+
+        backend->free(pool, memory, MANY, layouts[i]);
+        ck_assert_uint_eq(measure().held_bytes, held);
+        ck_assert(is_resident(memory[MANY / 2]));
+        backend->release(pool);
+        ck_assert_uint_eq(measure().held_bytes, 0);
+        ck_assert(!is_resident(memory[MANY / 2]));
+    }
+}
+END_TEST
+
+START_TEST(release_keeps_the_reserve)
+{
+    options.reserve = MIB;
+    open_pool();
+    backend->warm(pool, MIB);
+    ck_assert_uint_eq(measure().held_bytes, MIB);
+    take_blocks(100);
+    ck_assert_uint_eq(measure().held_bytes, MIB);
+    take_blocks(900);
+    free_blocks(1000);
+    backend->release(pool);
+    ck_assert_uint_eq(measure().held_bytes, MIB);
+}
+END_TEST
+
+START_TEST(a_survivor_pins_a_page_and_not_a_block)
+{
+    enum { SURVIVORS = 50, APART = MANY / SURVIVORS };
+    const struct fb_layout within_a_page = {64, 64};
+    options.block_size = 64 * KIB;
+    open_pool();
+    struct fb_group *group = backend->open_group(pool);
+    ck_assert_uint_eq(backend->alloc(pool, group, within_a_page, memory, MANY), MANY);
+    for (size_t i = 0; i < MANY; i += APART) {
+        strcpy(memory[i], "still here");
+        backend->free(pool, memory + i + 1, APART - 1, within_a_page);
+    }
+    backend->close_group(pool, group);
+
+    /* The group's own record takes one more page. */
+    backend->release(pool);
+    ck_assert_uint_eq(measure().held_bytes, (SURVIVORS + 1) * page_size());
+    for (size_t i = 0; i < MANY; i += APART) {
+        ck_assert_str_eq(memory[i], "still here");
+        backend->free(pool, memory + i, 1, within_a_page);
+    }
+    backend->release(pool);
+    ck_assert_uint_eq(measure().held_bytes, 0);
+}
+END_TEST
+
+START_TEST(groups_do_not_share_blocks)
+{
+    enum { EACH = 1000 };
+    open_pool();
+    struct fb_group *groups[] = {backend->open_group(pool), backend->open_group(pool)};
+    for (size_t i = 0; i < 2 * EACH; i++)
+        EXPECT(backend->alloc(pool, groups[i % 2], small, &memory[i % 2 * EACH + i / 2], 1) == 1);
+
+    backend->free(pool, memory, EACH, small);
+    backend->close_group(pool, groups[0]);
+    backend->release(pool);
+    ck_assert_uint_le(measure().held_bytes, EACH * small.size + 2 * options.block_size);
+}
+END_TEST
+
+START_TEST(large_allocations_go_back_at_once)
+{
+    const struct fb_layout large = {MIB, 8};
+    open_pool();
+    ck_assert_uint_eq(backend->alloc(pool, NULL, large, memory, 3), 3);
+    ck_assert_uint_eq(measure().held_bytes, 3 * MIB);
+    backend->free(pool, memory, 3, large);
+    ck_assert_uint_eq(measure().held_bytes, 0);
+}
+END_TEST
+
+Suite *pool_suite(void)
+{
+    TCase *tests;
+    Suite *suite = new_suite("pool", setup, teardown, &tests);
+    tcase_add_test(tests, refuses_options_that_make_no_sense);
+    tcase_add_test(tests, refills_a_batch_at_a_time);
+    tcase_add_test(tests, a_long_run_of_frees_flushes_early);
+    tcase_add_test(tests, alternating_bursts_stay_in_the_cache);
+    tcase_add_test(tests, a_low_threshold_bounces_the_same_bursts);
+    tcase_add_test(tests, a_cache_never_passes_its_high_mark);
+    tcase_add_loop_test(tests, release_gives_everything_back, 0, 4); /* Each block size. */
+    tcase_add_test(tests, release_keeps_the_reserve);
+    tcase_add_test(tests, a_survivor_pins_a_page_and_not_a_block);
+    tcase_add_test(tests, groups_do_not_share_blocks);
+    tcase_add_test(tests, large_allocations_go_back_at_once);
+    return suite;
+}

@@ -1,0 +1,26 @@
+/* suites.h - the list of suites, from the lowest layer up. Each is the file of the same name. */
+#ifndef TEST_UNIT_SUITES_H
+#define TEST_UNIT_SUITES_H
+
+#include <check.h>
+
+/* clang-format off */
+#define SUITES(X) \
+    X(heap) \
+    X(pool) \
+    X(providers) \
+    X(handles) \
+    X(archetypes) \
+    X(attributes) \
+    X(maps) \
+    X(diagnostics) \
+    X(spellings) \
+    X(scanning) \
+    X(random_maps) \
+    X(paths)
+/* clang-format on */
+
+#define DECLARE_SUITE(name) Suite *name##_suite(void);
+SUITES(DECLARE_SUITE)
+
+#endif
