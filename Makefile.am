@@ -11,9 +11,18 @@ AM_LDFLAGS = -Wl,-z,now
 # jemalloc is reached only through its own names.
 LIBRARY_LIBS = libfirebreak.a $(SQLITE_LIBS) -lc $(JEMALLOC_LIBS) -ldl
 
-noinst_LIBRARIES = libfirebreak.a
+bin_PROGRAMS = firebreak
+noinst_LIBRARIES = libfirebreak.a libserver.a
+
+# The server and the benchmarks are a library too, so that tests can link them.
+firebreak_LDADD = libserver.a $(PROGRAM_LIBS) -lm $(LIBRARY_LIBS)
+firebreak_DEPENDENCIES = libserver.a libfirebreak.a
+
 check_PROGRAMS =
 EXTRA_DIST = .clang-format COPYING
 
 include common/Makefile.inc
+include server/Makefile.inc
+include bench/Makefile.inc
+include cli/Makefile.inc
 include test/Makefile.inc

@@ -176,6 +176,19 @@ void fbi_workers_hurry(struct workers *workers, struct job *job)
     pthread_mutex_unlock(&workers->lock);
 }
 
+bool fbi_workers_cancel(struct workers *workers, struct job *job)
+{
+    pthread_mutex_lock(&workers->lock);
+    bool cancelled = job->queued;
+    if (cancelled) {
+        DL_DELETE(workers->lanes[job->lane], job);
+        job->queued = false;
+        workers->unfinished--;
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return cancelled;
+}
+
 bool fbi_workers_collect(struct workers *workers, unsigned limit)
 {
     for (;; limit--) {

@@ -43,6 +43,9 @@ void fbi_workers_give_to(struct workers *workers, struct job *job, unsigned work
 /* Moves a job to the urgent lane, unless it has started. */
 void fbi_workers_hurry(struct workers *workers, struct job *job);
 
+/* Takes a job back, unless it has started. Returns whether it did. */
+bool fbi_workers_cancel(struct workers *workers, struct job *job);
+
 /* Finishes at most `limit` jobs that have been run. Returns whether more are ready. */
 bool fbi_workers_collect(struct workers *workers, unsigned limit);
 

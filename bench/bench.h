@@ -1,0 +1,60 @@
+/* bench.h - what every benchmark has: a config, backends to compare, a scratch folder, and a way to
+ * run itself in a fresh process. No benchmark touches the configured state folder. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include <firebreak/backend.h>
+#include <firebreak/site.h>
+
+#include "server/config.h"
+
+#include <jansson.h>
+
+enum { BENCH_MAX_BACKENDS = 16 };
+
+struct bench {
+    struct config config;
+    const struct config_source *source;
+    const struct fb_backend *backends[BENCH_MAX_BACKENDS];
+    size_t backend_count;
+    bool as_json;
+    char scratch[PATH_MAX - 64]; /* Empty until bench_scratch() has made it. */
+};
+
+/* Removes the scratch folder. */
+void bench_close(struct bench *bench);
+
+/* Sets `path` to `name` within the scratch folder. */
+bool bench_scratch(struct bench *bench, const char *name, char path[PATH_MAX],
+                   struct fb_error *error);
+
+/* Runs this program with `arguments`, which end in NULL, and with the same config but for the
+ * backend and the state folder. Returns the JSON that it printed, or NULL on failure. */
+json_t *bench_spawn(const struct bench *bench, const char *const *arguments,
+                    const struct fb_backend *backend, const char *state, struct fb_error *error);
+
+/* A result with the benchmark's name and the machine in it, and an empty list of `results`. */
+json_t *bench_report(const char *name);
+void bench_add_result(json_t *report, json_t *result);
+
+/* Prints `json`, and takes it. */
+void bench_print_json(json_t *json);
+
+/* Prints the processor, and whose calloc() this is. */
+void bench_print_machine(const json_t *report);
+
+/* A number from an object, or 0. */
+double bench_number(const json_t *object, const char *key);
+
+/* Shows how far a benchmark has come if standard error is a terminal, and rubs that out. */
+void bench_progress(const char *format, ...) FB_PRINTF(1, 2);
+void bench_progress_done(void);
+
+/* Opens a world as the server does at start-up, but with no hooks. */
+struct fb_world *bench_open_world(const struct config *config, const struct fb_folder *folder,
+                                  struct fb_error *error);
+
+/* Holds a map and waits for it. Returns NULL if it cannot be loaded. */
+struct fb_site *bench_hold(struct fb_world *world, const char *path, struct fb_error *error);
+
+#endif

@@ -1,0 +1,19 @@
+firebreak_SOURCES = \
+	cli/bench.c \
+	cli/bench.h \
+	cli/bench_load.c \
+	cli/cat.c \
+	cli/check.c \
+	cli/cli.c \
+	cli/cli.h \
+	cli/console.c \
+	cli/console.h \
+	cli/desk.c \
+	cli/desk.h \
+	cli/findings.c \
+	cli/findings.h \
+	cli/links.c \
+	cli/links.h \
+	cli/main.c \
+	cli/play.c \
+	cli/serve.c

@@ -1,0 +1,23 @@
+/* bench.h - the options that the benchmarks share. */
+#ifndef CLI_BENCH_H
+#define CLI_BENCH_H
+
+#include "bench/bench.h"
+#include "cli/cli.h"
+
+#define BENCH_OPTIONS(backend_default)                                                           \
+    {"backend", "NAME", "measure this backend; may be repeated (default: " backend_default ")"}, \
+    {                                                                                            \
+        "json", NULL, "print the results as JSON"                                                \
+    }
+
+enum default_backends { ALL_BACKENDS, CONFIGURED_BACKEND };
+
+/* Sets a benchmark up from its invocation. Tear it down with bench_close() even if this fails. */
+bool bench_from_invocation(struct bench *bench, struct invocation *invocation,
+                           enum default_backends backends, struct fb_error *error);
+
+/* Closes the benchmark, and prints the error unless it `succeeded`. */
+enum exit_status bench_conclude(struct bench *bench, bool succeeded, const struct fb_error *error);
+
+#endif

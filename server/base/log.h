@@ -1,0 +1,26 @@
+/* log.h - one line an event, with a timestamp and a level.
+ *
+ * A thread of its own does the writing, so a slow disk or a stalled pipe never holds up the caller.
+ * If it falls a megabyte behind, lines are dropped and counted. Any thread may log. */
+#ifndef SERVER_BASE_LOG_H
+#define SERVER_BASE_LOG_H
+
+#include <firebreak/error.h>
+
+enum log_level { LOG_INFO, LOG_WARNING, LOG_ERROR };
+
+struct log;
+
+/* The caller keeps `file`, and closes it after the log. Returns NULL if memory ran out. */
+struct log *log_open(int file);
+
+/* Sends later lines to another file, once the earlier ones have been written. It waits for that. */
+void log_move(struct log *log, int file);
+
+/* Writes what is left first. Accepts NULL. */
+void log_close(struct log *log);
+
+/* Whatever the arguments hold, this is one line with no control characters in it. */
+void log_write(struct log *log, enum log_level level, const char *format, ...) FB_PRINTF(3, 4);
+
+#endif

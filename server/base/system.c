@@ -1,0 +1,83 @@
+#include "server/base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+size_t system_resident_bytes(void)
+{
+    /* The second number in the file counts the resident pages. */
+    struct fb_buffer text = {0};
+    struct fb_error ignored;
+    const char *second = NULL;
+    if (system_read_file("/proc/self/statm", &text, 1024, &ignored))
+        second = strchr(fb_buffer_text(&text), ' ');
+    size_t pages = second ? strtoul(second, NULL, 10) : 0;
+    fb_buffer_free(&text);
+    return pages * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+size_t system_raise_file_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return 0;
+    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_setname_np(*thread, name);
+    return started;
+}
+
+bool system_write_all(int file, const void *bytes, size_t count)
+{
+    for (const char *at = bytes; count > 0;) {
+        ssize_t written = write(file, at, count);
+        if (written >= 0) {
+            at += written;
+            count -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = file, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool system_read_all(int file, struct fb_buffer *out, size_t limit)
+{
+    char chunk[4096];
+    ssize_t got;
+    while ((got = TEMP_FAILURE_RETRY(read(file, chunk, sizeof chunk))) > 0) {
+        fb_buffer_append(out, chunk, (size_t)got);
+        if (out->failed || out->length > limit) {
+            errno = out->failed ? ENOMEM : EFBIG;
+            return false;
+        }
+    }
+    return got == 0;
+}
+
+bool system_read_file(const char *path, struct fb_buffer *out, size_t limit, struct fb_error *error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (file >= 0 && system_read_all(file, out, limit)) || fb_fail_errno(error, path);
+    if (file >= 0)
+        close(file);
+    return ok;
+}

@@ -1,0 +1,238 @@
+/* Characters: their bodies, and their records in the store.
+ *
+ * All are read at start-up and stay in memory, so logging in never waits for a disk and cannot race
+ * with a save. One who is not playing costs a few hundred bytes. */
+#include "server/game/internal.h"
+
+#include <firebreak/player.h>
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void make_key(const char *name, char key[MAX_NAME + 1])
+{
+    size_t length = strnlen(name, MAX_NAME);
+    for (size_t i = 0; i < length; i++)
+        key[i] = (char)tolower((unsigned char)name[i]);
+    key[length] = '\0';
+}
+
+struct character *character_find(struct game *game, const char *name)
+{
+    char key[MAX_NAME + 1];
+    make_key(name, key);
+    struct character *character;
+    HASH_FIND_STR(game->characters, key, character);
+    return character;
+}
+
+static void free_character(struct character *character)
+{
+    free(character->secret);
+    fb_buffer_free(&character->packed);
+    free(character);
+}
+
+static struct character *add(struct game *game, const char *name, const char *secret)
+{
+    struct character *character = calloc(1, sizeof *character);
+    if (!character)
+        return NULL;
+    snprintf(character->name, sizeof character->name, "%s", name);
+    make_key(name, character->key);
+    character->secret = strdup(secret);
+    if (character->secret)
+        HASH_ADD_STR(game->characters, key, character);
+    if (HASH_ADDED(character))
+        return character;
+    free_character(character);
+    return NULL;
+}
+
+struct character *character_add(struct game *game, const char *name, const char *secret)
+{
+    struct character *character = add(game, name, secret);
+    if (character)
+        character_changed(game, character);
+    return character;
+}
+
+struct character *character_add_guest(struct game *game)
+{
+    /* With a space in it, this is no name that a player could have chosen. */
+    char name[MAX_NAME + 1];
+    do
+        snprintf(name, sizeof name, "guest %u", ++game->guests_so_far);
+    while (character_find(game, name));
+    return add(game, name, "");
+}
+
+bool character_is_guest(const struct character *character)
+{
+    return character->secret[0] == '\0';
+}
+
+void character_changed(struct game *game, struct character *character)
+{
+    if (!character->unsaved)
+        LL_PREPEND2(game->unsaved, character, next_unsaved);
+    character->unsaved = true;
+}
+
+struct fb_object *player_body(const struct player *player)
+{
+    return fb_object_resolve(player->game->world, player->character->body);
+}
+
+/* Returns a body that is nowhere yet, and sets `handle` to it. */
+static struct fb_object *make_body(struct fb_world *world, const char *name,
+                                   struct fb_handle *handle)
+{
+    const struct fb_archetype *blank = fb_archetype_at(fb_world_archetypes(world), 0);
+    struct fb_object *body = fb_object_create(world, blank, FB_OBJECT_TRANSIENT);
+    if (!body)
+        return NULL;
+    *handle = fb_object_handle(world, body);
+    if (fb_object_resolve(world, *handle) && fb_object_set(world, body, FB_KEY_NAME, name) &&
+        fb_object_set(world, body, FB_KEY_ALIVE, "1"))
+        return body;
+    fb_object_destroy(world, body);
+    return NULL;
+}
+
+struct fb_object *character_embody(struct game *game, struct character *character)
+{
+    struct fb_object *body = fb_object_resolve(game->world, character->body);
+    if (body)
+        return body;
+    body = make_body(game->world, character->name, &character->body);
+    if (!body)
+        return NULL;
+
+    struct fb_error error;
+    if (!fb_object_unpack(game->world, body, fb_buffer_text(&character->packed), &error)) {
+        log_write(game->log, LOG_ERROR, "cannot restore %s: %s", character->name, error.message);
+        fb_object_destroy(game->world, body);
+        return NULL;
+    }
+    fb_buffer_free(&character->packed);
+    return body;
+}
+
+void game_renew_bodies(struct game *game)
+{
+    struct player *player;
+    DL_FOREACH (game->players, player) {
+        struct character *character = player->character;
+        struct fb_object *old = player_body(player);
+        struct fb_handle handle;
+        struct fb_object *body = old ? make_body(game->world, character->name, &handle) : NULL;
+        if (!body)
+            continue;
+        fb_object_put(game->world, body, old->map, old->x, old->y);
+        for (struct fb_object *item = fb_object_bottom(old->inventory), *next; item; item = next) {
+            next = item->above;
+            fb_object_give(game->world, item, body);
+        }
+        fb_object_destroy(game->world, old);
+        character->body = handle;
+    }
+}
+
+static void drop_everything(struct fb_world *world, struct fb_object *body)
+{
+    for (struct fb_object *item = fb_object_bottom(body->inventory), *next; item; item = next) {
+        next = item->above;
+        fb_object_drop(world, item, body->map, body->x, body->y);
+    }
+}
+
+void character_leave(struct game *game, struct character *character)
+{
+    character->player = NULL;
+    character_changed(game, character);
+    struct fb_object *body = fb_object_resolve(game->world, character->body);
+    if (!body)
+        return;
+
+    /* Dropping needs no memory, so it is also what saves the things if packing them fails. */
+    if (!character_is_guest(character))
+        fb_object_pack(body, &character->packed);
+    if (character_is_guest(character) || character->packed.failed) {
+        fb_buffer_free(&character->packed);
+        drop_everything(game->world, body);
+    }
+    fb_object_destroy(game->world, body);
+}
+
+static bool save(struct game *game, struct character *character, struct fb_buffer *scratch)
+{
+    const struct fb_object *body = fb_object_resolve(game->world, character->body);
+    const struct fb_buffer *inventory = body ? scratch : &character->packed;
+    fb_buffer_truncate(scratch, 0);
+    if (body)
+        fb_object_pack(body, scratch);
+
+    /* A guest is stored only so that a crash cannot lose what the guest was carrying. */
+    bool keep = !character_is_guest(character) || inventory->length > 0;
+    struct fb_player_record record = {
+        .name = character->name,
+        .secret = character->secret,
+        .map = character->place.site ? fb_site_path(character->place.site) : "",
+        .x = character->place.x,
+        .y = character->place.y,
+        .inventory = fb_buffer_text(inventory),
+    };
+    if (inventory->failed || (keep && !fb_world_save_player(game->world, &record)) ||
+        (!keep && character->stored && !fb_world_forget_player(game->world, character->name)))
+        return false;
+    character->stored = keep;
+    return true;
+}
+
+bool game_save_players(struct game *game)
+{
+    struct fb_buffer scratch = {0};
+    for (struct character *character;
+         (character = game->unsaved) && save(game, character, &scratch);) {
+        game->unsaved = character->next_unsaved;
+        character->unsaved = false;
+        if (!character->stored && !character->player) {
+            HASH_DEL(game->characters, character);
+            free_character(character);
+        }
+    }
+    fb_buffer_free(&scratch);
+    return !game->unsaved;
+}
+
+static bool read_record(void *context, const struct fb_player_record *record)
+{
+    struct game *game = context;
+    struct character *character = add(game, record->name, record->secret);
+    if (!character)
+        return false;
+    character->stored = true;
+    fb_buffer_puts(&character->packed, record->inventory);
+    if (*record->map)
+        character->place =
+            (struct fb_place){fb_world_site(game->world, NULL, record->map), record->x, record->y};
+    return !character->packed.failed;
+}
+
+bool characters_read(struct game *game, struct fb_error *error)
+{
+    return fb_world_read_players(game->world, read_record, game, error);
+}
+
+void characters_free(struct game *game)
+{
+    struct character *character = game->characters;
+    HASH_CLEAR(hh, game->characters);
+    for (struct character *next; character; character = next) {
+        next = character->hh.next;
+        free_character(character);
+    }
+}

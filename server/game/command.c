@@ -1,0 +1,172 @@
+/* The table of commands, and `help`, which is made from it. */
+#include "server/game/internal.h"
+
+#include "server/base/text.h"
+
+#include <string.h>
+
+enum { LONGEST_WALK = 1000 };
+
+static command_function do_help;
+
+struct command {
+    const char *name, *alias, *arguments;
+    command_function *run;
+    enum { ANYONE, OPERATOR } rights;
+    int cost; /* Beyond the 1 that every line costs; see player.c. */
+    const char *summary, *detail;
+};
+
+static const struct command commands[] = {
+    {"look", "l", "", do_look, ANYONE, 7, "Draw the view, and list what is underfoot.", NULL},
+    {"get", "take", "NAME|all", do_get, ANYONE, 0, "Pick up something underfoot.",
+     "Part of a name will do. `get all NAME` takes everything of that name."},
+    {"drop", NULL, "NAME|all", do_drop, ANYONE, 0, "Put down something that you carry.",
+     "It stays there while the map is swapped out, and across restarts. But a map that nobody\n"
+     "has seen for its reset time, two hours at most, resets to its published state, and what\n"
+     "was dropped there is gone. Only unique things, and what lies on a unique floor, outlast\n"
+     "a reset. A named character keeps whatever it carries."},
+    {"inventory", "i", "", do_inventory, ANYONE, 3, "List what you carry.", NULL},
+    {"apply", "a", "[NAME]", do_apply, ANYONE, 0, "Take the exit underfoot, or read something.",
+     NULL},
+    {"examine", "x", "[NAME]", do_examine, ANYONE, 3, "Look closely at something near you.", NULL},
+    {"say", NULL, "TEXT", do_say, ANYONE, 15, "Speak to everyone on or near your map.", NULL},
+    {"where", NULL, "", do_where, ANYONE, 0, "Tell your map and your square.", NULL},
+    {"who", NULL, "", do_who, ANYONE, 31, "List the players.", NULL},
+    {"view", NULL, "[on|off]", do_view, ANYONE, 0, "Whether each move is followed by the view.",
+     NULL},
+    {"colour", "color", "[on|off]", do_colour, ANYONE, 0, "Whether you are sent colours.", NULL},
+    {"dm", NULL, "TOKEN", do_dm, ANYONE, 15, "Become an operator.",
+     "The token is in the file operator.token, in the server's state folder."},
+    {"help", "?", "[COMMAND]", do_help, ANYONE, 7, "List the commands, or explain one.", NULL},
+    {"quit", "exit", "", do_quit, ANYONE, 0, "Leave.",
+     "What a guest carries falls to the ground. A named character keeps it."},
+
+    {"goto", NULL, "MAP [X Y]", do_goto, OPERATOR, 0, "Jump to a map, or to a square of it.", NULL},
+    {"create", NULL, "ARCHETYPE [COUNT]", do_create, OPERATOR, 0, "Make something.",
+     "It goes in your pack if it can be carried, and else underfoot."},
+    {"maps", NULL, "", do_maps, OPERATOR, 7, "List the maps in memory.", NULL},
+    {"memory", NULL, "", do_memory, OPERATOR, 7, "List the heaps.", NULL},
+    {"status", NULL, "[json]", do_status, OPERATOR, 0, "Show the server's counters.", NULL},
+    {"watch", NULL, "[on|off]", do_watch, OPERATOR, 0, "Whether you hear of loads and swaps.",
+     NULL},
+    {"swap", NULL, "MAP", do_swap, OPERATOR, 0, "Swap an idle map out now.", NULL},
+    {"reset", NULL, "MAP", do_reset, OPERATOR, 0, "Return an empty map to its published state.",
+     NULL},
+    {"reload", NULL, "", do_reload, OPERATOR, 0, "Read the config file again.", NULL},
+    {"shutdown", NULL, "", do_shutdown, OPERATOR, 0, "Save everything and stop the server.", NULL},
+};
+
+static const struct direction {
+    const char *name, *alias;
+    int dx, dy;
+} directions[] = {
+    {"north", "n", 0, -1},     {"northeast", "ne", 1, -1},  {"east", "e", 1, 0},
+    {"southeast", "se", 1, 1}, {"south", "s", 0, 1},        {"southwest", "sw", -1, 1},
+    {"west", "w", -1, 0},      {"northwest", "nw", -1, -1},
+};
+
+static bool is_called(const char *word, const char *name, const char *alias)
+{
+    return strcasecmp(word, name) == 0 || (alias && strcasecmp(word, alias) == 0);
+}
+
+static const struct direction *find_direction(const char *word)
+{
+    for (size_t i = 0; i < COUNT_OF(directions); i++)
+        if (is_called(word, directions[i].name, directions[i].alias))
+            return &directions[i];
+    return NULL;
+}
+
+static const struct command *find_command(const char *word)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (is_called(word, commands[i].name, commands[i].alias))
+            return &commands[i];
+    return NULL;
+}
+
+static bool may_use(const struct player *player, const struct command *command)
+{
+    return command->rights == ANYONE || player->is_operator;
+}
+
+static void refuse_unknown(struct player *player, const char *word)
+{
+    struct suggestion suggestion = {.wanted = word};
+    for (size_t i = 0; i < COUNT_OF(directions); i++)
+        suggestion_consider(&suggestion, directions[i].name);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (may_use(player, &commands[i]))
+            suggestion_consider(&suggestion, commands[i].name);
+
+    if (suggestion_is_close(&suggestion))
+        player_say(player, TONE_REFUSAL, "Unknown command `%.40s`. Did you mean `%s`?", word,
+                   suggestion.best);
+    else
+        player_say(player, TONE_REFUSAL, "Unknown command `%.40s`. Try `help`.", word);
+}
+
+static void explain_walking(struct player *player)
+{
+    player_say(player, TONE_PLAIN,
+               "  north, south, east, west, northeast, southeast, southwest, northwest\n"
+               "  n, s, e, w, ne, se, sw, nw  Take a step; `east 12` takes twelve.");
+}
+
+static void summarise(struct player *player, const struct command *command)
+{
+    int used = (int)(strlen(command->name) + strlen(command->arguments)) + 1;
+    player_say(player, TONE_PLAIN, "  %s %s%*s%s%s%s", command->name, command->arguments, 28 - used,
+               "", command->summary, command->alias ? " Also: " : "",
+               command->alias ? command->alias : "");
+}
+
+static void do_help(struct player *player, char *arguments)
+{
+    const struct command *command = find_command(arguments);
+    if (command) {
+        summarise(player, command);
+        if (command->detail)
+            player_say(player, TONE_PLAIN, "%s", command->detail);
+        return;
+    }
+    if (*arguments && !find_direction(arguments)) {
+        refuse_unknown(player, arguments);
+        return;
+    }
+    explain_walking(player);
+    for (size_t i = 0; i < COUNT_OF(commands) && !*arguments && may_use(player, &commands[i]);
+         i++) {
+        if (i > 0 && commands[i].rights != commands[i - 1].rights)
+            player_say(player, TONE_TITLE, "For operators");
+        summarise(player, &commands[i]);
+    }
+}
+
+void command_run(struct player *player, char *line)
+{
+    for (size_t length = strlen(line); length > 0 && strchr(" \t", line[length - 1]);)
+        line[--length] = '\0';
+    const char *word = text_take_word(&line);
+    if (!*word)
+        return;
+
+    const struct direction *direction = find_direction(word);
+    const struct command *command = direction ? NULL : find_command(word);
+    long steps = 1;
+    if (direction && *line && !text_to_long(line, 1, LONGEST_WALK, &steps)) {
+        player_say(player, TONE_REFUSAL, "How many steps? Give a number from 1 to %d.",
+                   LONGEST_WALK);
+    } else if (direction) {
+        move_walk(player, direction->dx, direction->dy, steps);
+    } else if (!command) {
+        refuse_unknown(player, word);
+    } else if (!may_use(player, command)) {
+        player_say(player, TONE_REFUSAL, "Only an operator may do that; see `help dm`.");
+    } else {
+        player->credit -= command->cost;
+        command->run(player, line);
+    }
+}

@@ -1,0 +1,194 @@
+/* internal.h - the game's own state, shared by the files of this folder. */
+#ifndef SERVER_GAME_INTERNAL_H
+#define SERVER_GAME_INTERNAL_H
+
+#include <firebreak/edit.h>
+
+#include "common/base/containers.h"
+#include "common/base/util.h"
+#include "server/game/game.h"
+
+enum { MAX_NAME = 24 };
+
+/* Somebody who lives in the world, playing now or not. A guest is one too, for as long as the guest
+ * is connected or has anything left to drop. */
+struct character {
+    char name[MAX_NAME + 1];
+    char *secret;          /* The password's hash. Empty for a guest. */
+    struct fb_place place; /* The site is NULL before the first arrival. */
+
+    /* What the character carries is in the body while there is one, and else in the text. */
+    struct fb_handle body;
+    struct fb_buffer packed;
+
+    struct player *player;
+    int64_t next_attempt; /* At its password, after a wrong one. */
+    bool stored;          /* The store has a record of it. */
+    bool unsaved;
+    struct character *next_unsaved;
+    char key[MAX_NAME + 1]; /* The name in lower case. */
+    UT_hash_handle hh;
+};
+
+/* Sites that are held. All zeroes is an empty set. */
+struct site_set {
+    struct fb_buffer sites;
+};
+
+enum progress {
+    DONE,
+    NEXT_TICK,
+    WHEN_READY, /* Of something that a worker is doing. It is looked at every tick as well. */
+};
+
+/* Something that a player is in the middle of. No later command runs until it returns DONE. */
+typedef enum progress activity(struct player *player);
+
+struct arrival {
+    struct fb_place target;
+    bool at_entrance;          /* Of the target's map, whatever the coordinates say. */
+    bool defaults_to_entrance; /* For a coordinate that is negative. */
+    bool exact;                /* Even if the square is blocked. */
+    bool any_square;           /* Will do, if the entrance is off the map too. */
+    char *message;             /* To show on arriving, or NULL. */
+};
+
+struct login;
+
+struct player {
+    struct game *game;
+    const struct front *front; /* NULL for a guest who is only there to drop things. */
+    void *context;
+    char address[64];
+
+    struct login *login; /* Until it is over, and then there is a character. */
+    struct character *character;
+    bool is_operator;
+    bool sees_moves, sees_colour, sees_swaps;
+
+    struct fb_buffer input; /* Lines, each ending in a NUL. */
+    size_t input_taken;
+    bool input_paused, input_ended;
+    int credit; /* What commands cost, refilled each tick. */
+    uint64_t credited_tick;
+    bool owed_view, owed_prompt, leaving;
+
+    activity *activity;
+    struct site_set needed;  /* By the activity. */
+    struct site_set watched; /* In view. */
+    union {
+        struct {
+            int dx, dy;
+            long steps;
+            bool waited;
+        } walk;
+        struct arrival arrival;
+        struct {
+            struct fb_site *site;
+            enum fb_site_state state; /* That it is to leave. */
+        } awaited;
+        int64_t paused_until;
+    };
+    uint64_t next_step_tick;
+    unsigned wrong_tokens;
+
+    struct player *prev, *next; /* In the game's `strangers` or `players`. */
+    struct player **queue;      /* The game's `for_tick`, `for_poll` or `running`, or NULL. */
+    struct player *prev_queued, *next_queued;
+};
+
+struct game {
+    struct fb_world *world;
+    struct game_host host;
+    struct log *log;
+    struct game_stats stats;
+    struct fb_time now;
+    int64_t started;
+
+    struct fb_place start;
+    char token[128];
+    int64_t login_timeout;
+
+    struct player *strangers; /* Not logged in yet, the oldest first. */
+    struct player *players;
+    struct player *for_tick, *for_poll, *running;
+    size_t swap_watchers;
+    bool maps_arrived;
+
+    struct character *characters;
+    struct character *unsaved;
+    unsigned guests_so_far;
+    struct workers *hashers;
+    struct looks *looks;
+};
+
+/* player.c */
+void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
+void player_begin(struct player *player, activity *what);
+void player_queue(struct player *player, struct player **queue);
+
+/* login.c */
+bool login_begin(struct player *player);
+void login_answer(struct player *player, char *line);
+void login_prompt(struct player *player);
+void login_end(struct player *player);
+void login_expire(struct game *game);
+void login_as(struct player *player, struct character *character);
+
+/* character.c */
+struct character *character_find(struct game *game, const char *name);
+struct character *character_add(struct game *game, const char *name, const char *secret);
+struct character *character_add_guest(struct game *game);
+bool character_is_guest(const struct character *character);
+void character_changed(struct game *game, struct character *character);
+struct fb_object *player_body(const struct player *player); /* NULL before the first arrival. */
+struct fb_object *character_embody(struct game *game, struct character *character);
+void character_leave(struct game *game, struct character *character);
+bool characters_read(struct game *game, struct fb_error *error);
+void characters_free(struct game *game);
+
+/* watch.c */
+void site_set_hold(struct site_set *set, struct fb_site *site);
+bool site_set_has(const struct site_set *set, const struct fb_site *site);
+void site_set_release(struct site_set *set);
+bool watch_update(struct player *player); /* Returns whether all that is in view has loaded. */
+void watch_prefetch(struct player *player);
+
+/* Resolves `place`, holding each map on the way for the present activity. Returns WHEN_READY while
+ * one is loading, and otherwise DONE with the outcome in `*reach`. */
+enum progress watch_reach(struct player *player, struct fb_place *place, enum fb_reach *reach);
+
+/* move.c */
+void move_walk(struct player *player, int dx, int dy, long steps);
+void move_to(struct player *player, struct fb_object *body, struct fb_place place);
+
+/* travel.c */
+void travel_begin(struct player *player, struct arrival arrival); /* Takes the message. */
+void travel_enter_world(struct player *player);
+void travel_by_exit(struct player *player, struct fb_object *exit);
+void travel_cancel(struct player *player);
+struct fb_site *travel_destination(struct game *game, const struct fb_object *exit); /* Or NULL. */
+
+/* door.c */
+void doors_open(struct player *player, struct fb_map *map, int x, int y);
+
+/* command.c */
+void command_run(struct player *player, char *line);
+
+/* The commands. `arguments` is the rest of the line, trimmed, and may be written to. */
+typedef void command_function(struct player *player, char *arguments);
+
+command_function do_look, do_where, do_examine;                /* look.c */
+command_function do_get, do_drop, do_inventory, do_apply;      /* items.c */
+command_function do_say, do_who, do_quit, do_view, do_colour;  /* social.c */
+command_function do_dm, do_goto, do_create, do_swap, do_reset; /* operator.c */
+command_function do_watch, do_reload, do_shutdown;             /* operator.c */
+command_function do_maps, do_memory, do_status;                /* report.c */
+
+/* look.c */
+void look_around(struct player *player);
+
+/* social.c */
+void parse_switch(struct player *player, const char *argument, const char *what, bool *setting);
+
+#endif

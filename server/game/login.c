@@ -1,0 +1,243 @@
+/* Logging in: the questions, and checking passwords off the loop. */
+#include "server/game/internal.h"
+
+#include "common/world/workers.h"
+#include "server/base/text.h"
+
+#include <ctype.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_ATTEMPTS = 3, DELAY_PER_FAILURE_MS = 1000 };
+
+/* The character of `firebreak play`. Nobody can type a name with a space in it, and no password has
+ * this hash. */
+#define OPERATOR_NAME "The operator"
+#define OPERATOR_SECRET "!"
+
+struct login {
+    struct job job;
+    struct player *player; /* NULL if the player left while the job was out. */
+    enum { ASK_NAME, ASK_PASSWORD, ASK_AGAIN } question;
+    int64_t deadline;
+    unsigned failures;
+    bool is_new, busy, finished, succeeded;
+    char name[MAX_NAME + 1];
+    char password[MAX_COMMAND + 1];
+    char hash[crypto_pwhash_STRBYTES];
+};
+
+bool login_begin(struct player *player)
+{
+    player->login = calloc(1, sizeof *player->login);
+    if (!player->login)
+        return false;
+    player->login->player = player;
+    player->login->deadline = player->game->now.monotonic + player->game->login_timeout;
+    return true;
+}
+
+static void free_login(struct login *login)
+{
+    sodium_memzero(login, sizeof *login);
+    free(login);
+}
+
+void login_end(struct player *player)
+{
+    struct login *login = player->login;
+    player->login = NULL;
+    login->player = NULL;
+    if (!login->busy || fbi_workers_cancel(player->game->hashers, &login->job))
+        free_login(login);
+}
+
+void login_expire(struct game *game)
+{
+    while (game->strangers && game->now.monotonic >= game->strangers->login->deadline) {
+        player_say(game->strangers, TONE_REFUSAL, "You took too long to log in.");
+        player_drop(game->strangers);
+    }
+}
+
+void login_as(struct player *player, struct character *character)
+{
+    struct game *game = player->game;
+    if (!character) {
+        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player->leaving = true;
+        return;
+    }
+
+    /* The old connection leaves before the new one arrives, so there is never a second copy. */
+    if (character->player) {
+        player_say(character->player, TONE_NOTICE, "You have logged in from somewhere else.");
+        player_drop(character->player);
+    }
+    login_end(player);
+    DL_DELETE(game->strangers, player);
+    DL_APPEND(game->players, player);
+    game->stats.players++;
+    player->character = character;
+    character->player = player;
+
+    log_write(game->log, LOG_INFO, "%s joined from %s", character->name, player->address);
+    player_say(player, TONE_PLAIN, "Welcome, %s. Type `help` for the commands.", character->name);
+    travel_enter_world(player);
+}
+
+void player_start(struct player *player, enum arrival_rights rights)
+{
+    struct game *game = player->game;
+    player->owed_prompt = true;
+    if (rights == LOCAL_OPERATOR) {
+        struct character *character = character_find(game, OPERATOR_NAME);
+        player->is_operator = player->sees_swaps = true;
+        game->swap_watchers++;
+        login_as(player,
+                 character ? character : character_add(game, OPERATOR_NAME, OPERATOR_SECRET));
+    } else {
+        player_say(player, TONE_TITLE, "Firebreak");
+        player_say(player, TONE_PLAIN, "Enter as `guest`, or choose a name to keep your things.");
+    }
+    player_advance(player);
+}
+
+void login_prompt(struct player *player)
+{
+    static const char *const questions[] = {"Name: ", "Password: ", "Repeat password: "};
+    player->front->prompt(player->context, questions[player->login->question],
+                          player->login->question != ASK_NAME);
+}
+
+static void run_hash(struct job *job, unsigned worker UNUSED)
+{
+    struct login *login = CONTAINER_OF(job, struct login, job);
+    size_t length = strlen(login->password);
+    int result = login->is_new ? crypto_pwhash_str_alg(login->hash, login->password, length,
+                                                       crypto_pwhash_OPSLIMIT_INTERACTIVE,
+                                                       crypto_pwhash_MEMLIMIT_INTERACTIVE,
+                                                       crypto_pwhash_ALG_ARGON2ID13)
+                               : crypto_pwhash_str_verify(login->hash, login->password, length);
+    login->succeeded = result == 0;
+    sodium_memzero(login->password, sizeof login->password);
+}
+
+static void finish_hash(struct job *job)
+{
+    struct login *login = CONTAINER_OF(job, struct login, job);
+    login->busy = false;
+    login->finished = true;
+    if (login->player)
+        player_advance(login->player);
+    else
+        free_login(login);
+}
+
+static enum progress refuse(struct player *player)
+{
+    if (player->game->now.monotonic < player->paused_until)
+        return NEXT_TICK;
+    player_say(player, TONE_REFUSAL, "Wrong password.");
+    player->leaving = player->login->failures >= MAX_ATTEMPTS;
+    return DONE;
+}
+
+static void conclude(struct player *player, struct character *character)
+{
+    struct game *game = player->game;
+    struct login *login = player->login;
+    login->question = ASK_NAME;
+    if (login->is_new && character) {
+        player_say(player, TONE_REFUSAL, "Somebody has just taken that name.");
+    } else if (login->is_new) {
+        login_as(player, login->succeeded ? character_add(game, login->name, login->hash) : NULL);
+    } else if (login->succeeded) {
+        login_as(player, character);
+    } else {
+        log_write(game->log, LOG_WARNING, "wrong password for %s from %s", character->name,
+                  player->address);
+        player->paused_until =
+            game->now.monotonic + (int64_t)++login->failures * DELAY_PER_FAILURE_MS;
+        character->next_attempt = game->now.monotonic + DELAY_PER_FAILURE_MS;
+        player_begin(player, refuse);
+    }
+}
+
+static enum progress check_password(struct player *player)
+{
+    struct game *game = player->game;
+    struct login *login = player->login;
+    struct character *character = character_find(game, login->name);
+    if (login->busy)
+        return NEXT_TICK;
+    if (login->finished) {
+        conclude(player, character);
+        return DONE;
+    }
+
+    /* The delay after a wrong guess is the character's, or more connections would get round it. */
+    if (!login->is_new && game->now.monotonic < character->next_attempt)
+        return NEXT_TICK;
+    if (!login->is_new)
+        strncpy(login->hash, character->secret, sizeof login->hash - 1);
+    login->busy = true;
+    login->job = (struct job){.run = run_hash, .finish = finish_hash};
+    fbi_workers_give(game->hashers, &login->job, login->is_new ? LANE_SPECULATIVE : LANE_URGENT);
+    return NEXT_TICK;
+}
+
+static bool is_valid_name(const char *name)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || name[length] == '-' || name[length] == '_')
+        length++;
+    return !name[length] && length <= MAX_NAME && isalpha((unsigned char)name[0]);
+}
+
+static void take_name(struct player *player, char *line)
+{
+    struct login *login = player->login;
+    const char *name = text_take_word(&line);
+    if (!*name)
+        return;
+    if (*line || !is_valid_name(name)) {
+        player_say(player, TONE_REFUSAL,
+                   "A name is a letter, then up to %d letters, digits, - or _.", MAX_NAME - 1);
+    } else if (strcasecmp(name, "guest") == 0) {
+        login_as(player, character_add_guest(player->game));
+    } else {
+        memcpy(login->name, name, strlen(name) + 1);
+        login->is_new = !character_find(player->game, name);
+        login->question = ASK_PASSWORD;
+        if (login->is_new)
+            player_say(player, TONE_PLAIN, "%s is a new character.", name);
+    }
+}
+
+void login_answer(struct player *player, char *line)
+{
+    struct login *login = player->login;
+    if (login->question == ASK_NAME) {
+        take_name(player, line);
+        return;
+    }
+    if (login->question == ASK_AGAIN && strcmp(line, login->password) != 0) {
+        player_say(player, TONE_REFUSAL, "Those do not match.");
+        login->question = ASK_PASSWORD;
+        return;
+    }
+    if (login->is_new && !*line) {
+        player_say(player, TONE_REFUSAL, "It cannot be empty.");
+        return;
+    }
+
+    memcpy(login->password, line, strlen(line) + 1);
+    if (login->is_new && login->question == ASK_PASSWORD) {
+        login->question = ASK_AGAIN;
+    } else {
+        login->finished = false;
+        player_begin(player, check_password);
+    }
+}

@@ -1,0 +1,97 @@
+/* The commands that look: look, where and examine. */
+#include "server/game/internal.h"
+
+#include "server/game/things.h"
+#include "server/game/view.h"
+
+/* With its title, what is underfoot and a prompt, the view then fits a terminal of 24 lines. */
+enum { ROWS_EITHER_SIDE = 8 };
+
+void look_around(struct player *player)
+{
+    struct fb_object *body = player_body(player);
+    struct view view;
+    view.viewer = body;
+    view.looks = player->game->looks;
+    view.radius_x = SIGHT_RADIUS;
+    view.radius_y = ROWS_EITHER_SIDE;
+    view_survey(&view);
+    player->owed_view = false;
+    player->front->text(player->context, TONE_TITLE, body->map->name);
+    player->front->view(player->context, &view);
+
+    struct fb_buffer list = {0};
+    fb_buffer_puts(&list, "Underfoot:");
+    thing_append_list(&list, fb_map_top(body->map, body->x, body->y));
+    if (thing_first(fb_map_top(body->map, body->x, body->y)))
+        player->front->text(player->context, TONE_PLAIN, fb_buffer_text(&list));
+    fb_buffer_free(&list);
+}
+
+static enum progress look_when_loaded(struct player *player)
+{
+    if (!watch_update(player))
+        return WHEN_READY;
+    look_around(player);
+    return DONE;
+}
+
+void do_look(struct player *player, char *arguments)
+{
+    if (*arguments)
+        do_examine(player, arguments);
+    else
+        player_begin(player, look_when_loaded);
+}
+
+void do_where(struct player *player, char *arguments UNUSED)
+{
+    struct fb_place place = player->character->place;
+    player_say(player, TONE_PLAIN, "You are at %s %d,%d.", fb_site_path(place.site), place.x,
+               place.y);
+}
+
+/* Underfoot first, then in the pack, and then on the squares around. */
+static struct fb_object *find_nearby(const struct player *player, const char *name)
+{
+    const struct fb_object *body = player_body(player);
+    struct fb_object *object = thing_find(fb_map_top(body->map, body->x, body->y), name, NULL);
+    if (!object && *name)
+        object = thing_find(body->inventory, name, NULL);
+    for (int i = 0; i < 9 && !object && *name; i++) {
+        struct fb_place place = {fb_map_site(body->map), body->x + i % 3 - 1, body->y + i / 3 - 1};
+        if (fb_place_resolve(&place) == FB_REACHED)
+            object = thing_find(fb_map_top(fb_site_map(place.site), place.x, place.y), name, NULL);
+    }
+    return object;
+}
+
+void do_examine(struct player *player, char *arguments)
+{
+    struct fb_object *object = find_nearby(player, arguments);
+    if (!object) {
+        player_say(player, TONE_REFUSAL, "You see nothing like that here.");
+        return;
+    }
+    object = fb_object_head(object);
+    uint8_t type = fb_object_traits(object)->type;
+
+    struct fb_buffer text = {0};
+    thing_append_name(&text, object);
+    if (thing_can_be_taken(object))
+        fb_buffer_printf(&text, ", %.3g kg", thing_kilograms(object));
+    fb_buffer_puts(&text, ".");
+    if (type == FB_TYPE_EXIT)
+        fb_buffer_puts(&text, " Stand on it and `apply` to go through.");
+    if (type == FB_TYPE_CONTAINER && thing_first(object->inventory)) {
+        fb_buffer_puts(&text, " It holds:");
+        thing_append_list(&text, object->inventory);
+    }
+    player_say(player, TONE_PLAIN, "You see: %s", fb_buffer_text(&text));
+    fb_buffer_free(&text);
+
+    /* An exit's text is for those who use it, and one that begins with an at sign is a script. */
+    const char *words = fb_object_text(object, FB_KEY_MSG);
+    if (words && words[0] != '@' && type != FB_TYPE_EXIT)
+        player_say(player, TONE_READING, "%s", words);
+}

@@ -1,0 +1,233 @@
+#include "server/game/looks.h"
+
+#include "common/base/util.h"
+#include "server/game/things.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Chosen to be readable on a dark terminal, and to keep the ground quieter than what is on it. */
+enum colour {
+    WHITE = 231,
+    GREY = 250,
+    DARK_GREY = 243,
+    RED = 203,
+    ORANGE = 208,
+    YELLOW = 220,
+    BROWN = 137,
+    SAND = 186,
+    GREEN = 71,
+    DARK_GREEN = 28,
+    CYAN = 80,
+    BLUE = 33,
+    DARK_BLUE = 26,
+    MAGENTA = 171,
+    PINK = 218,
+};
+
+struct looks {
+    struct look *by_archetype; /* Each has no label until it has been worked out. */
+};
+
+struct looks *looks_create(const struct fb_archetypes *archetypes)
+{
+    struct looks *looks =
+        calloc(1, sizeof *looks + fb_archetypes_count(archetypes) * sizeof(struct look));
+    if (looks)
+        looks->by_archetype = (void *)(looks + 1);
+    return looks;
+}
+
+void looks_free(struct looks *looks)
+{
+    free(looks);
+}
+
+static struct look make(const char *glyph, enum colour colour, enum prominence prominence,
+                        const char *label)
+{
+    return (struct look){{glyph[0], glyph[1]}, (uint8_t)colour, (uint8_t)prominence, label};
+}
+
+static bool name_has_any(const struct fb_object *object, const char *words)
+{
+    const char *name = object->kind->archetype->name;
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (memmem(name, strlen(name), words, length))
+            return true;
+    }
+    return false;
+}
+
+static bool blocks(const struct fb_object *object)
+{
+    return fb_object_traits(object)->move_block & FB_MOVE_WALK;
+}
+
+/* The first rule that has a word of the archetype's name, and that agrees on whether it blocks. */
+static const struct look *guess_terrain(const struct fb_object *object)
+{
+    enum passage { OPEN, SOLID, EITHER };
+    static const struct {
+        const char *words;
+        enum passage passage;
+        struct look look;
+    } rules[] = {
+        {"lava volcano", EITHER, {"~~", RED, PROMINENCE_GROUND, "lava"}},
+        {"bridge pier ford", OPEN, {"==", BROWN, PROMINENCE_GROUND, "bridge"}},
+        {"shallow", EITHER, {"~ ", CYAN, PROMINENCE_GROUND, "shallows"}},
+        {"sea lake river moat pond water falls", SOLID, {"~~", BLUE, PROMINENCE_GROUND, "water"}},
+        {"mountain", SOLID, {"/\\", WHITE, PROMINENCE_GROUND, "peak"}},
+        {"hedge tree", SOLID, {"&&", GREEN, PROMINENCE_GROUND, "hedge"}},
+        {"mountain", OPEN, {"^^", GREY, PROMINENCE_GROUND, "mountains"}},
+        {"road path paved", OPEN, {": ", SAND, PROMINENCE_GROUND, "road"}},
+        {"cobble", OPEN, {". ", GREY, PROMINENCE_GROUND, "cobbles"}},
+        {"woodfloor woodl", OPEN, {". ", BROWN, PROMINENCE_GROUND, "boards"}},
+        {"hills dunes", OPEN, {"^ ", BROWN, PROMINENCE_GROUND, "hills"}},
+        {"tree woods forest evergreen jungle palm",
+         OPEN,
+         {"& ", DARK_GREEN, PROMINENCE_GROUND, "trees"}},
+        {"swamp marsh", OPEN, {"\" ", CYAN, PROMINENCE_GROUND, "marsh"}},
+        {"brush fern flower farm", OPEN, {"\" ", GREEN, PROMINENCE_GROUND, "plants"}},
+        {"grass steppe", OPEN, {", ", GREEN, PROMINENCE_GROUND, "grass"}},
+        {"beach desert sand wasteland", OPEN, {". ", SAND, PROMINENCE_GROUND, "sand"}},
+        {"snow glacier drifts cloud fog", OPEN, {". ", WHITE, PROMINENCE_GROUND, "snow or cloud"}},
+    };
+    enum passage passage = blocks(object) ? SOLID : OPEN;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if ((rules[i].passage == passage || rules[i].passage == EITHER) &&
+            name_has_any(object, rules[i].words))
+            return &rules[i].look;
+    return NULL;
+}
+
+static struct look guess_scenery(const struct fb_object *object)
+{
+    const struct look *terrain = guess_terrain(object);
+    if (terrain)
+        return *terrain;
+    if (fb_object_is(object, FB_TRAIT_WATER))
+        return blocks(object) ? make("~~", BLUE, PROMINENCE_GROUND, "water")
+                              : make("~ ", CYAN, PROMINENCE_GROUND, "shallows");
+    if (blocks(object))
+        return fb_object_is(object, FB_TRAIT_BLOCKS_VIEW)
+                   ? make("##", GREY, PROMINENCE_GROUND, "wall")
+                   : make("[]", DARK_GREY, PROMINENCE_GROUND, "obstacle");
+    return fb_object_is(object, FB_TRAIT_FLOOR) ? make(". ", DARK_GREY, PROMINENCE_GROUND, "floor")
+                                                : make("o ", BROWN, PROMINENCE_GROUND, "fixture");
+}
+
+static struct look guess_item(uint8_t type)
+{
+    switch (type) {
+    case FB_TYPE_FOOD:
+        return make("% ", ORANGE, PROMINENCE_THING, "something to eat");
+    case FB_TYPE_MONEY:
+        return make("$ ", YELLOW, PROMINENCE_THING, "money");
+    case FB_TYPE_WEAPON:
+        return make(") ", CYAN, PROMINENCE_THING, "a weapon");
+    case FB_TYPE_BOOK:
+        return make("? ", WHITE, PROMINENCE_THING, "something to read");
+    default:
+        return make("* ", MAGENTA, PROMINENCE_THING, "something to take");
+    }
+}
+
+/* Creatures go by one letter of their name, and ways in by two. */
+static struct look by_initials(const char *name, size_t letters, enum colour colour,
+                               enum prominence prominence)
+{
+    struct look look = make("? ", colour, prominence, name);
+    size_t found = 0;
+    for (const char *at = name; *at && found < letters; at++)
+        if (isalpha((unsigned char)*at))
+            look.glyph[found++] = *at;
+    if (letters > 1)
+        look.glyph[0] = (char)toupper((unsigned char)look.glyph[0]);
+    return look;
+}
+
+static struct look guess(const struct fb_object *object, const struct fb_object *head)
+{
+    uint8_t type = fb_object_traits(head)->type;
+    const char *name = fb_object_name(head);
+    if (type == FB_TYPE_EXIT && blocks(object))
+        return make("##", ORANGE, PROMINENCE_GROUND, "building");
+    if (type == FB_TYPE_EXIT)
+        return fb_object_text(head, FB_KEY_SLAYING)
+                   ? by_initials(name, 2, YELLOW, PROMINENCE_WAY)
+                   : make("::", ORANGE, PROMINENCE_GROUND, "closed way");
+    if (type == FB_TYPE_DOOR || type == FB_TYPE_LOCKED_DOOR)
+        return type == FB_TYPE_DOOR ? make("++", BROWN, PROMINENCE_WAY, "door")
+                                    : make("++", RED, PROMINENCE_WAY, "locked door");
+    if (type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE)
+        return make("||", CYAN, PROMINENCE_WAY, "gate");
+    if (type == FB_TYPE_SIGN)
+        return make("! ", YELLOW, PROMINENCE_THING, "sign");
+    if (fb_object_is(head, FB_TRAIT_ALIVE) && !fb_object_is(head, FB_TRAIT_BLOCKS_VIEW)) {
+        bool peaceful =
+            fb_object_int(head, FB_KEY_UNAGGRESSIVE) || fb_object_int(head, FB_KEY_FRIENDLY);
+        return by_initials(name, 1, peaceful ? PINK : RED, PROMINENCE_CREATURE);
+    }
+    if (fb_object_is(head, FB_TRAIT_ALIVE))
+        return make("##", BROWN, PROMINENCE_GROUND, "barrier");
+    return thing_can_be_taken(object) ? guess_item(type) : guess_scenery(object);
+}
+
+static void apply_colour(struct look *look, const char *name)
+{
+    static const struct {
+        const char *name;
+        uint8_t colour;
+    } colours[] = {
+        {"white", WHITE},   {"grey", GREY},       {"dark_grey", DARK_GREY},   {"red", RED},
+        {"orange", ORANGE}, {"yellow", YELLOW},   {"brown", BROWN},           {"sand", SAND},
+        {"green", GREEN},   {"cyan", CYAN},       {"dark_green", DARK_GREEN}, {"blue", BLUE},
+        {"pink", PINK},     {"magenta", MAGENTA}, {"dark_blue", DARK_BLUE},
+    };
+    for (size_t i = 0; name && i < COUNT_OF(colours); i++)
+        if (strcmp(colours[i].name, name) == 0)
+            look->colour = colours[i].colour;
+}
+
+static char printable(char c)
+{
+    return c > ' ' && c <= '~' ? c : ' ';
+}
+
+static struct look work_out(const struct fb_object *object, const struct fb_object *head)
+{
+    uint8_t type = fb_object_traits(object)->type;
+    if ((type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE) && !blocks(object))
+        return make("' ", CYAN, PROMINENCE_GROUND, "open gate");
+
+    struct look look = guess(object, head);
+    const char *glyph = fb_object_custom(object, "glyph");
+    if (glyph) {
+        look.glyph[0] = printable(glyph[0]);
+        look.glyph[1] = printable(glyph[1]);
+        look.label = fb_object_name(head);
+    }
+    apply_colour(&look, fb_object_custom(object, "colour"));
+    return look;
+}
+
+struct look looks_of(struct looks *looks, const struct fb_object *object,
+                     const struct fb_object *viewer)
+{
+    if (object->flags & FB_OBJECT_TRANSIENT)
+        return object == viewer ? make("@ ", WHITE, PROMINENCE_PLAYER, "you")
+                                : make("@ ", CYAN, PROMINENCE_PLAYER, "another player");
+    if (object->flags & FB_OBJECT_TAIL)
+        return work_out(object, object->head);
+    const struct fb_archetype *archetype = object->kind->archetype;
+    if (object->kind != archetype->kind)
+        return work_out(object, object);
+
+    struct look *known = &looks->by_archetype[archetype->index];
+    if (!known->label)
+        *known = work_out(object, object);
+    return *known;
+}

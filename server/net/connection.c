@@ -1,0 +1,368 @@
+#include "server/net/connection.h"
+
+#include "common/base/containers.h"
+#include "common/base/util.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    /* Past the first, the player's own commands wait. Only a single huge answer reaches the second.
+     */
+    CONGESTED_AT = 64 * 1024,
+    DROPPED_AT = 4 * 1024 * 1024,
+    KEPT_CAPACITY = 16 * 1024,
+    READ_SIZE = 4096,
+    /* How long a closing connection may take to read its last words. */
+    LINGER_MS = 2000,
+    MOST_LISTENERS = 8,
+};
+
+struct listener {
+    uv_tcp_t tcp;
+    const struct protocol *protocol;
+};
+
+struct connection {
+    union {
+        uv_handle_t handle;
+        uv_stream_t stream;
+        uv_tcp_t tcp;
+        uv_pipe_t pipe;
+    };
+    struct net *net;
+    const struct protocol *protocol;
+    void *session;
+    void (*closed)(void *context);
+    void *context;
+
+    struct fb_buffer output;  /* Being gathered. */
+    struct fb_buffer sending; /* With libuv, as the socket would not take it at once. */
+    uv_write_t write;
+    uv_shutdown_t shutdown;
+    bool reading, ended, to_flush, shut;
+    uint64_t close_by; /* Once it is closing. */
+
+    struct connection *prev, *next; /* In the net's `open` or `closing`. */
+    struct connection *prev_to_flush, *next_to_flush;
+};
+
+struct net {
+    uv_prepare_t flusher;
+    struct game *game;
+    struct log *log;
+    struct listener listeners[MOST_LISTENERS];
+    size_t listener_count;
+    struct connection *open, *closing, *to_flush;
+    size_t open_count, limit;
+    size_t handles; /* That libuv has yet to finish with. The net is freed after the last. */
+    char input[READ_SIZE];
+};
+
+static void forget_handle(struct net *net)
+{
+    if (--net->handles == 0)
+        free(net);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct connection *connection = CONTAINER_OF(handle, struct connection, handle);
+    struct net *net = connection->net;
+    if (connection->session)
+        connection->protocol->free(connection->session);
+    if (connection->closed)
+        connection->closed(connection->context);
+    fb_buffer_free(&connection->output);
+    fb_buffer_free(&connection->sending);
+    free(connection);
+    forget_handle(net);
+}
+
+static void set_to_flush(struct connection *connection, bool wanted)
+{
+    if (wanted && !connection->to_flush)
+        DL_APPEND2(connection->net->to_flush, connection, prev_to_flush, next_to_flush);
+    else if (!wanted && connection->to_flush)
+        DL_DELETE2(connection->net->to_flush, connection, prev_to_flush, next_to_flush);
+    connection->to_flush = wanted;
+}
+
+static void destroy(struct connection *connection)
+{
+    if (uv_is_closing(&connection->handle))
+        return;
+    if (!connection->close_by && connection->session)
+        connection->protocol->lose(connection->session);
+    connection_close(connection);
+    set_to_flush(connection, false);
+    DL_DELETE(connection->net->closing, connection);
+    uv_close(&connection->handle, on_closed);
+}
+
+static void on_written(uv_write_t *write, int status)
+{
+    struct connection *connection = CONTAINER_OF(write, struct connection, write);
+    fb_buffer_free(&connection->sending);
+    if (status < 0)
+        destroy(connection);
+    else if (!uv_is_closing(&connection->handle))
+        set_to_flush(connection, true);
+}
+
+static bool send_output(struct connection *connection)
+{
+    struct fb_buffer *output = &connection->output;
+    if (output->failed || output->length > DROPPED_AT)
+        return false;
+    if (output->length == 0 || connection->sending.data)
+        return true;
+
+    uv_buf_t rest = uv_buf_init(output->data, (unsigned)output->length);
+    int sent = uv_try_write(&connection->stream, &rest, 1);
+    if (sent < 0 && sent != UV_EAGAIN)
+        return false;
+    rest.base += MAX(sent, 0);
+    rest.len -= (size_t)MAX(sent, 0);
+    if (rest.len > 0) {
+        connection->sending = *output;
+        *output = (struct fb_buffer){0};
+        return uv_write(&connection->write, &connection->stream, &rest, 1, on_written) == 0;
+    }
+    if (output->capacity > KEPT_CAPACITY)
+        fb_buffer_free(output);
+    fb_buffer_truncate(output, 0);
+    return true;
+}
+
+static void flush(struct connection *connection)
+{
+    set_to_flush(connection, false);
+    if (!send_output(connection)) {
+        destroy(connection);
+    } else if (connection->close_by && !connection->sending.data) {
+        /* Closing with input unread would reset the connection, and the peer could lose our last
+         * words. So only our side is shut, and the rest is read and thrown away until it closes. */
+        if (connection->ended || connection->closed)
+            destroy(connection);
+        else if (!connection->shut)
+            uv_shutdown(&connection->shutdown, &connection->stream, NULL);
+        connection->shut = true;
+    }
+}
+
+static void on_prepare(uv_prepare_t *flusher)
+{
+    struct net *net = CONTAINER_OF(flusher, struct net, flusher);
+    while (net->to_flush)
+        flush(net->to_flush);
+    while (net->closing && uv_now(flusher->loop) >= net->closing->close_by)
+        destroy(net->closing);
+}
+
+static void on_alloc(uv_handle_t *handle, size_t suggested UNUSED, uv_buf_t *buffer)
+{
+    struct net *net = CONTAINER_OF(handle, struct connection, handle)->net;
+    *buffer = uv_buf_init(net->input, sizeof net->input);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
+{
+    struct connection *connection = CONTAINER_OF(stream, struct connection, stream);
+    if (count == UV_EOF) {
+        connection_set_reading(connection, false);
+        connection->ended = true;
+        if (connection->close_by)
+            set_to_flush(connection, true);
+        else
+            connection->protocol->end(connection->session);
+    } else if (count < 0) {
+        destroy(connection);
+    } else if (count > 0 && !connection->close_by) {
+        connection->protocol->receive(connection->session, buffer->base, (size_t)count);
+    }
+}
+
+void connection_set_reading(struct connection *connection, bool reading)
+{
+    if (reading == connection->reading || connection->ended)
+        return;
+    connection->reading = reading;
+    if (reading)
+        uv_read_start(&connection->stream, on_alloc, on_read);
+    else
+        uv_read_stop(&connection->stream);
+}
+
+struct fb_buffer *connection_output(struct connection *connection)
+{
+    set_to_flush(connection, true);
+    return &connection->output;
+}
+
+bool connection_is_congested(const struct connection *connection)
+{
+    return connection->output.length + connection->sending.length > CONGESTED_AT;
+}
+
+void connection_close(struct connection *connection)
+{
+    struct net *net = connection->net;
+    if (connection->close_by)
+        return;
+    connection->close_by = uv_now(connection->handle.loop) + LINGER_MS;
+    DL_DELETE(net->open, connection);
+    DL_APPEND(net->closing, connection);
+    net->open_count--;
+    connection_set_reading(connection, true);
+    set_to_flush(connection, true);
+}
+
+static struct connection *add_connection(struct net *net, const struct protocol *protocol)
+{
+    struct connection *connection = calloc(1, sizeof *connection);
+    if (!connection)
+        return NULL;
+    connection->net = net;
+    connection->protocol = protocol;
+    DL_APPEND(net->open, connection);
+    net->open_count++;
+    net->handles++;
+    return connection;
+}
+
+static bool serve(struct connection *connection, const char *address)
+{
+    connection->session = connection->protocol->open(connection, connection->net->game, address);
+    if (!connection->session) {
+        destroy(connection);
+        return false;
+    }
+    connection_set_reading(connection, true);
+    connection->protocol->start(connection->session);
+    return true;
+}
+
+static void format_address(const struct sockaddr_storage *address, char *text, size_t size)
+{
+    char host[INET6_ADDRSTRLEN] = "?";
+    uv_ip_name((const struct sockaddr *)address, host, sizeof host);
+    bool is_v6 = address->ss_family == AF_INET6;
+    in_port_t port = is_v6 ? ((const struct sockaddr_in6 *)address)->sin6_port
+                           : ((const struct sockaddr_in *)address)->sin_port;
+    snprintf(text, size, is_v6 ? "[%s]:%u" : "%s:%u", host, ntohs(port));
+}
+
+static void on_connection(uv_stream_t *server, int status)
+{
+    struct listener *listener = CONTAINER_OF(server, struct listener, tcp);
+    struct net *net = server->data;
+    struct connection *connection = status == 0 ? add_connection(net, listener->protocol) : NULL;
+    if (!connection)
+        return;
+    uv_tcp_init(server->loop, &connection->tcp);
+    if (uv_accept(server, &connection->stream) != 0) {
+        destroy(connection);
+        return;
+    }
+    if (net->open_count > net->limit && !game_drop_a_stranger(net->game)) {
+        fb_buffer_puts(&connection->output, listener->protocol->refusal);
+        connection_close(connection);
+        return;
+    }
+
+    struct sockaddr_storage peer = {0};
+    char address[64];
+    uv_tcp_getpeername(&connection->tcp, (struct sockaddr *)&peer, &(int){sizeof peer});
+    format_address(&peer, address, sizeof address);
+    uv_tcp_nodelay(&connection->tcp, true);
+    uv_tcp_keepalive(&connection->tcp, true, 60);
+    serve(connection, address);
+}
+
+bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
+               void (*closed)(void *context), void *context)
+{
+    struct connection *connection = add_connection(net, protocol);
+    if (connection)
+        uv_pipe_init(net->flusher.loop, &connection->pipe, false);
+    if (!connection || uv_pipe_open(&connection->pipe, socket) != 0) {
+        close(socket);
+        if (connection)
+            destroy(connection);
+        return false;
+    }
+    connection->closed = closed;
+    connection->context = context;
+    return serve(connection, "this terminal");
+}
+
+bool net_listen(struct net *net, const struct protocol *protocol, struct sockaddr_storage *address,
+                bool any_port, struct fb_error *error)
+{
+    struct listener *listener = &net->listeners[net->listener_count++];
+    listener->protocol = protocol;
+    uv_tcp_init(net->flusher.loop, &listener->tcp);
+    listener->tcp.data = net;
+    net->handles++;
+
+    int result = uv_tcp_bind(&listener->tcp, (struct sockaddr *)address, 0);
+    if (result == 0)
+        result = uv_listen((uv_stream_t *)&listener->tcp, SOMAXCONN, on_connection);
+    if (result == 0)
+        result =
+            uv_tcp_getsockname(&listener->tcp, (struct sockaddr *)address, &(int){sizeof *address});
+
+    if (result == UV_EADDRINUSE && any_port) {
+        /* The port lies at the same offset in both families. */
+        ((struct sockaddr_in *)address)->sin_port = 0;
+        return net_listen(net, protocol, address, false, error);
+    }
+
+    char text[64];
+    format_address(address, text, sizeof text);
+    if (result != 0)
+        return fb_fail(error, result == UV_EADDRINUSE ? FB_BUSY : FB_IO,
+                       "cannot listen on %s: %s; `--set listen.%s=127.0.0.1:0` picks a free port",
+                       text, uv_strerror(result), protocol->name);
+    log_write(net->log, LOG_INFO, "listening %s %s", protocol->name, text);
+    return true;
+}
+
+struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log)
+{
+    struct net *net = calloc(1, sizeof *net);
+    if (!net)
+        return NULL;
+    net->game = game;
+    net->log = log;
+    net->handles = 1;
+    uv_prepare_init(loop, &net->flusher);
+    net->flusher.data = net;
+    uv_prepare_start(&net->flusher, on_prepare);
+    return net;
+}
+
+void net_set_limit(struct net *net, size_t connections)
+{
+    net->limit = connections;
+}
+
+static void on_own_handle_closed(uv_handle_t *handle)
+{
+    forget_handle(handle->data);
+}
+
+void net_close(struct net *net)
+{
+    if (!net)
+        return;
+    on_prepare(&net->flusher);
+    while (net->open || net->closing)
+        destroy(net->open ? net->open : net->closing);
+    for (size_t i = 0; i < net->listener_count; i++)
+        uv_close((uv_handle_t *)&net->listeners[i].tcp, on_own_handle_closed);
+    uv_close((uv_handle_t *)&net->flusher, on_own_handle_closed);
+}

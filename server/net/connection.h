@@ -1,0 +1,55 @@
+/* connection.h - listeners and byte streams, whatever protocol they carry. Loop thread only.
+ *
+ * Output gathers in a buffer and goes out once per pass of the loop, so that all the answers to one
+ * packet cost one system call. A connection that lets too much pile up is dropped. */
+#ifndef SERVER_NET_CONNECTION_H
+#define SERVER_NET_CONNECTION_H
+
+#include "server/game/game.h"
+
+#include <uv.h>
+
+struct net;
+struct connection;
+
+struct protocol {
+    const char *name;
+
+    /* Returns the session, or NULL if memory ran out. It may write to the connection. */
+    void *(*open)(struct connection *connection, struct game *game, const char *address);
+    void (*start)(void *session);
+    void (*receive)(void *session, const char *bytes, size_t count);
+    void (*end)(void *session);  /* The peer will send no more, but may still be reading. */
+    void (*lose)(void *session); /* The connection has failed. It must call connection_close(). */
+    void (*free)(void *session);
+
+    const char *refusal; /* What to send when the server is full. */
+};
+
+/* The loop, the game and the log must outlive it. Returns NULL if memory ran out. */
+struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log);
+void net_set_limit(struct net *net, size_t connections);
+
+/* Logs `listening NAME ADDRESS`, and sets `*address` to what was really bound. With `any_port`, a
+ * port that is taken gives way to a free one. */
+bool net_listen(struct net *net, const struct protocol *protocol, struct sockaddr_storage *address,
+                bool any_port, struct fb_error *error);
+
+/* Serves a socket that is already connected, and takes it even on failure. `closed` is called when
+ * that connection is over. */
+bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
+               void (*closed)(void *context), void *context);
+
+/* Sends what it can at once, closes everything, and frees the net when the loop has run on. The
+ * players must have been dismissed. Accepts NULL. */
+void net_close(struct net *net);
+
+/* Append to this. It is sent before the loop next waits. */
+struct fb_buffer *connection_output(struct connection *connection);
+bool connection_is_congested(const struct connection *connection);
+void connection_set_reading(struct connection *connection, bool reading);
+
+/* Sends what is left and then closes. After this the session is only freed. */
+void connection_close(struct connection *connection);
+
+#endif

@@ -1,0 +1,250 @@
+#include "server/server.h"
+
+#include <firebreak/backend.h>
+
+#include "common/base/util.h"
+#include "server/base/system.h"
+#include "server/game/event.h"
+#include "server/net/telnet.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* For the store, the listeners, the loop itself, and connections that are on their way out. */
+enum { FILES_SET_ASIDE = 64 };
+
+static void on_tick(uv_timer_t *ticker);
+
+/* Ticks keep to their grid. After a stall the missed ones are skipped, not run in a rush. */
+static void schedule_tick(struct server *server)
+{
+    uv_update_time(&server->loop);
+    uint64_t now = uv_now(&server->loop);
+    server->tick_due = MAX(server->tick_due + (uint64_t)server->config.tick, now + 1);
+    uv_timer_start(&server->ticker, on_tick, server->tick_due - now, 0);
+}
+
+/* Between ticks the loop reads input and answers it at once, and adopts maps as they arrive. Before
+ * it waits again, the net sends whatever the tick or the input gave it. */
+static void on_tick(uv_timer_t *ticker)
+{
+    struct server *server = ticker->loop->data;
+    if (server->before_tick)
+        server->before_tick(server, server->context);
+
+    struct fb_time now = fb_time_now();
+    game_tick(server->game, now);      /* Players step, and their waiting commands run. */
+    fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
+    game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
+    schedule_tick(server);
+}
+
+static void on_wake(uv_async_t *waker)
+{
+    struct server *server = waker->loop->data;
+    fb_world_poll(server->world);
+    game_poll(server->game);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    struct server *server = handle->loop->data;
+    if (number == SIGHUP && !server->stops_on_hangup) {
+        struct fb_buffer report = {0};
+        server_reload(server, &report);
+        fb_buffer_free(&report);
+    } else {
+        log_write(server->log, LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
+        server_stop(server);
+    }
+}
+
+static void wake(void *context)
+{
+    uv_async_send(&((struct server *)context)->waker);
+}
+
+static void hear(void *context, const struct fb_event *event)
+{
+    struct server *server = context;
+    if (server->game) {
+        game_hear(server->game, event);
+        return;
+    }
+    char text[1024];
+    enum log_level level = event_describe(event, text, sizeof text);
+    log_write(server->log, level, "%s", text);
+}
+
+static bool save_players(void *context)
+{
+    struct server *server = context;
+    return !server->game || game_save_players(server->game);
+}
+
+static void shut_down(void *context)
+{
+    server_stop(context);
+}
+
+static void reload(void *context, struct fb_buffer *report)
+{
+    server_reload(context, report);
+}
+
+static void log_warning(void *context, const struct fb_warning *warning)
+{
+    log_write(context, LOG_WARNING, "%s:%u: %s", warning->file, warning->line, warning->message);
+}
+
+struct game_settings server_game_settings(const struct server *server, const struct config *config)
+{
+    return (struct game_settings){config->start_map, config->start_x, config->start_y,
+                                  server->token, config->login_timeout};
+}
+
+void server_limit_connections(struct server *server)
+{
+    size_t possible = server->file_limit - MIN(server->file_limit / 2, FILES_SET_ASIDE);
+    if (possible < server->config.max_connections)
+        log_write(server->log, LOG_WARNING, "the limit on open files allows only %zu connections",
+                  possible);
+    net_set_limit(server->net, MIN(server->config.max_connections, possible));
+}
+
+static bool open_world(struct server *server, struct fb_error *error)
+{
+    struct config *config = &server->config;
+    server->folder =
+        config_open_folder(config, &(struct fb_warning_sink){log_warning, server->log}, error);
+    if (!server->folder || !config_check_start(config, server->folder, true, error))
+        return false;
+
+    struct fb_world_options options = config_world_options(config, server->folder);
+    options.hooks = (struct fb_world_hooks){
+        .context = server, .wake = wake, .event = hear, .save_players = save_players};
+    server->world = fb_world_open(&options, fb_time_now(), error);
+
+    /* Whatever is wrong with a store, it is not the config. */
+    if (!server->world && error->status == FB_INVALID)
+        error->status = FB_IO;
+    return server->world != NULL;
+}
+
+static bool open_game(struct server *server, struct fb_error *error)
+{
+    if (!token_load(server->config.state, server->token, error))
+        return false;
+    struct game_settings settings = server_game_settings(server, &server->config);
+    struct game_host host = {server, wake, shut_down, reload};
+    server->game = game_open(server->world, &settings, &host, server->log, fb_time_now(), error);
+    if (server->game)
+        game_see_off_stored_guests(server->game);
+    return server->game != NULL;
+}
+
+static bool open_net(struct server *server, struct fb_error *error)
+{
+    const struct config *config = &server->config;
+    server->net = net_create(&server->loop, server->game, server->log);
+    if (!server->net)
+        return fb_fail_memory(error);
+    server_limit_connections(server);
+
+    log_write(server->log, LOG_INFO, "serving %s with the %s backend; the state is in %s",
+              fb_folder_maps(server->folder), config->backend->name, config->state);
+    if (strstr(fb_calloc_provider(), "jemalloc"))
+        log_write(server->log, LOG_WARNING,
+                  "calloc() comes from %s, so the calloc backend is not glibc's",
+                  fb_calloc_provider());
+    if (config->crossfire.ss_family != AF_UNSPEC)
+        log_write(server->log, LOG_WARNING,
+                  "listen.crossfire is ignored: this version has no such listener");
+    if (config->http.ss_family != AF_UNSPEC)
+        log_write(server->log, LOG_WARNING,
+                  "listen.http is ignored: this version has no such listener");
+
+    server->telnet = config->telnet;
+    return config->telnet.ss_family == AF_UNSPEC ||
+           net_listen(server->net, &telnet_protocol, &server->telnet, config->any_port_will_do,
+                      error);
+}
+
+static void catch_signals(struct server *server)
+{
+    /* A peer that has gone and a file that is too large are both errors that are handled. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    static const int numbers[COUNT_OF(server->signals)] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        uv_signal_init(&server->loop, &server->signals[i]);
+        uv_signal_start(&server->signals[i], on_signal, numbers[i]);
+    }
+}
+
+struct server *server_open(const struct config *config, const struct config_source *source,
+                           struct log *log, struct fb_error *error)
+{
+    struct server *server = calloc(1, sizeof *server);
+    if (!server || uv_loop_init(&server->loop) != 0) {
+        free(server);
+        fb_fail_memory(error);
+        return NULL;
+    }
+    server->loop.data = server;
+    server->config = *config;
+    server->source = source;
+    server->log = log;
+    server->file_limit = system_raise_file_limit();
+    uv_timer_init(&server->loop, &server->ticker);
+    uv_async_init(&server->loop, &server->waker, on_wake);
+    catch_signals(server);
+    if (open_world(server, error) && open_game(server, error) && open_net(server, error))
+        return server;
+
+    struct fb_error ignored;
+    server_close(server, &ignored);
+    return NULL;
+}
+
+void server_run(struct server *server)
+{
+    uv_update_time(&server->loop);
+    server->tick_due = uv_now(&server->loop);
+    schedule_tick(server);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+}
+
+void server_stop(struct server *server)
+{
+    uv_stop(&server->loop);
+}
+
+static void close_handle(uv_handle_t *handle, void *context UNUSED)
+{
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+bool server_close(struct server *server, struct fb_error *error)
+{
+    if (server->game)
+        game_dismiss_all(server->game);
+    net_close(server->net);
+    bool saved = !server->world || fb_world_close(server->world, error);
+    if (!saved)
+        log_write(server->log, LOG_ERROR, "stopped, but could not save the last changes: %s",
+                  error->message);
+    else if (server->tick_due)
+        log_write(server->log, LOG_INFO, "stopped; everything is saved");
+    game_free(server->game);
+    fb_folder_close(server->folder);
+
+    /* Only now, when no thread is left to wake it and a second signal can no longer lose anything.
+     */
+    uv_walk(&server->loop, close_handle, NULL);
+    while (uv_loop_close(&server->loop) == UV_EBUSY)
+        uv_run(&server->loop, UV_RUN_DEFAULT);
+    free(server);
+    return saved;
+}

@@ -1,0 +1,55 @@
+/* server.h - the loop, and the wiring between the world, the game and the network.
+ * Everything here belongs to the thread that opened the server. */
+#ifndef SERVER_SERVER_H
+#define SERVER_SERVER_H
+
+#include "server/config.h"
+#include "server/net/connection.h"
+#include "server/token.h"
+
+struct server {
+    uv_loop_t loop;
+    struct config config;
+    const struct config_source *source; /* For a reload. */
+    struct log *log;
+
+    struct fb_folder *folder;
+    struct fb_world *world;
+    struct game *game;
+    struct net *net;
+    listen_address telnet; /* As bound, so with the real port. */
+    char token[TOKEN_SIZE];
+    size_t file_limit;
+
+    uv_timer_t ticker;
+    uint64_t tick_due;
+    uv_async_t waker;
+    uv_signal_t signals[3];
+    bool stops_on_hangup; /* SIGHUP means that its terminal has gone, and is no call to reload. */
+
+    /* For a benchmark to measure by. It is called as each tick begins. */
+    void (*before_tick)(struct server *server, void *context);
+    void *context;
+};
+
+/* `config` is copied. `source` and `log` must outlive the server. Returns NULL on failure, with
+ * FB_INVALID if the config is to blame. */
+struct server *server_open(const struct config *config, const struct config_source *source,
+                           struct log *log, struct fb_error *error);
+
+/* Serves until server_stop(), SIGINT, SIGTERM or an operator's `shutdown`. */
+void server_run(struct server *server);
+void server_stop(struct server *server);
+
+/* Dismisses the players, saves everything and frees the server. Returns false if it could not save.
+ */
+bool server_close(struct server *server, struct fb_error *error);
+
+/* Reads the config again and applies it, or changes nothing. Says which in the log and `report`. */
+void server_reload(struct server *server, struct fb_buffer *report);
+
+/* What the game and the network are told of a config, at start-up and on a reload. */
+struct game_settings server_game_settings(const struct server *server, const struct config *config);
+void server_limit_connections(struct server *server);
+
+#endif
