@@ -95,6 +95,12 @@ struct fb_world *fb_world_open(const struct fb_world_options *options, struct fb
 bool fb_world_close(struct fb_world *world, struct fb_error *error)
 {
     fb_world_settle(world);
+
+    /* Whoever is on a map leaves it now, and its reset clock must start from here. The deadline
+     * that is stored may be seconds away, which would reset it under them as they come back. */
+    for (struct fb_site *site = world->sites; site; site = site->hh.next)
+        while (site->holds > 0)
+            fb_site_release(site);
     bool saved = fbi_saving_flush(world, error);
     world->hooks.event = NULL;
     destroy(world);
