@@ -75,9 +75,29 @@ static void lay_down(struct map *map, struct fb_object *list, int x, int y)
     }
 }
 
+static bool has_solid_tail_at(const struct fb_object *head, int x, int y)
+{
+    for (const struct fb_archetype *part = head->kind->archetype->next_part; part;
+         part = part->next_part) {
+        const struct fb_traits *traits = &part->kind->traits;
+        if (head->x + part->x == x && head->y + part->y == y &&
+            (traits->flags & FB_TRAIT_ALIVE || traits->move_block & FB_MOVE_WALK))
+            return true;
+    }
+    return false;
+}
+
 static bool is_open(const struct fb_map *map, int x, int y)
 {
-    return fb_map_contains(map, x, y) && !fb_map_obstacle(map, x, y, FB_MOVE_WALK);
+    if (!fb_map_contains(map, x, y) || fb_map_obstacle(map, x, y, FB_MOVE_WALK))
+        return false;
+
+    /* The tails have yet to be built, so the heads must say where they will stand. */
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(map_of(map), MARK_HEAD, &at);)
+        for (struct fb_object *head = fb_map_top(map, at.x, at.y); head; head = head->below)
+            if (fb_object_is(head, FB_TRAIT_HAS_PARTS) && has_solid_tail_at(head, x, y))
+                return false;
+    return true;
 }
 
 /* Searches rings of growing size, each from the middles of its sides to its corners. On a map with
