@@ -199,9 +199,11 @@ bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
 {
     struct fb_buffer paths = {0};
     struct reader *reader = fbi_reader_create();
-    FTS *tree = fts_open((char *[]){(char *)folder->maps, NULL},
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-    bool ok = reader && tree ? collect(folder, tree, reader, &paths, error) : fb_fail_memory(error);
+
+    /* glibc's fts_close() can leak a tree that was never read, so none is opened in vain. */
+    char *roots[] = {(char *)folder->maps, NULL};
+    FTS *tree = reader ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL) : NULL;
+    bool ok = tree ? collect(folder, tree, reader, &paths, error) : fb_fail_memory(error);
     if (tree)
         fts_close(tree);
     fbi_reader_destroy(reader);
