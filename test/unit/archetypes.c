@@ -90,9 +90,10 @@ END_TEST
 
 START_TEST(warnings_name_their_line)
 {
-    define("Object torch\nanim_speed 0.5\nhp\nend\nObject torch\nhp 2\nend\n");
+    /* A fraction draws none here, because Crossfire's own archetypes have several. */
+    define("Object torch\nanim_speed fast\nhp\nend\nObject torch\nhp 2.5\nend\n");
     ck_assert_str_eq(warnings(),
-                     "world/archetypes:2: [bad-number] `anim_speed 0.5` is not a whole number; it "
+                     "world/archetypes:2: [bad-number] `anim_speed fast` is not a whole number; it "
                      "counts as 0\n"
                      "world/archetypes:3: [no-value] `hp` has no value\n"
                      "world/archetypes:5: [duplicate-archetype] `torch` is defined again; this one "

@@ -5,6 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* jemalloc takes all its locks before a fork, and the child makes them afresh instead of unlocking
+ * them. TSan would take each later use for a double lock. It still checks for races as ever. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "mutex:libjemalloc.so\n";
+}
+
 int main(void)
 {
     if (!scratch_create()) {

@@ -17,7 +17,21 @@
     X(spellings) \
     X(scanning) \
     X(random_maps) \
-    X(paths)
+    X(paths) \
+    X(editing) \
+    X(lifetimes) \
+    X(swapping) \
+    X(limits) \
+    X(prefetch) \
+    X(resets) \
+    X(edited_files) \
+    X(tiling) \
+    X(races) \
+    X(heaps) \
+    X(store) \
+    X(model) \
+    X(load_faults) \
+    X(world_faults)
 /* clang-format on */
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);
