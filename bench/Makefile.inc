@@ -1,8 +1,29 @@
 libserver_a_SOURCES += \
+	bench/alloc.c \
+	bench/alloc.h \
 	bench/bench.c \
 	bench/bench.h \
+	bench/crowd.c \
+	bench/crowd.h \
 	bench/load.c \
 	bench/load.h \
 	bench/load_sample.c \
+	bench/outdoors.c \
+	bench/outdoors.h \
+	bench/peer.c \
+	bench/peer.h \
+	bench/report.c \
+	bench/rig.c \
+	bench/rig.h \
+	bench/rss.c \
+	bench/rss.h \
+	bench/rss_sample.c \
+	bench/stage.c \
 	bench/stats.c \
-	bench/stats.h
+	bench/stats.h \
+	bench/storm.c \
+	bench/storm.h \
+	bench/walk.c \
+	bench/walk.h \
+	bench/workloads.c \
+	bench/workloads.h

@@ -1,3 +1,4 @@
+/* A benchmark's scratch folder and its child processes. */
 #include "bench/bench.h"
 
 #include "common/base/util.h"
@@ -8,8 +9,6 @@
 #include <ftw.h>
 #include <spawn.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,8 +24,7 @@ void bench_close(struct bench *bench)
         nftw(bench->scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-bool bench_scratch(struct bench *bench, const char *name, char path[PATH_MAX],
-                   struct fb_error *error)
+bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *error)
 {
     if (!*bench->scratch) {
         const char *temporary = getenv("TMPDIR");
@@ -38,7 +36,7 @@ bool bench_scratch(struct bench *bench, const char *name, char path[PATH_MAX],
             return false;
         }
     }
-    snprintf(path, PATH_MAX, "%s/%.62s", bench->scratch, name);
+    snprintf(path, PATH_MAX, "%s/%u", bench->scratch, bench->scratch_names++);
     return true;
 }
 
@@ -75,8 +73,8 @@ json_t *bench_spawn(const struct bench *bench, const char *const *arguments,
 {
     struct fb_buffer argv = {0}, output = {0};
     add_argument(&argv, "firebreak");
-    while (*arguments)
-        add_argument(&argv, *arguments++);
+    add_argument(&argv, *arguments++);
+    add_argument(&argv, *arguments++);
     if (bench->source->file) {
         add_argument(&argv, "--config");
         add_argument(&argv, bench->source->file);
@@ -85,6 +83,10 @@ json_t *bench_spawn(const struct bench *bench, const char *const *arguments,
         add_argument(&argv, bench->source->overrides[i].option);
         add_argument(&argv, bench->source->overrides[i].text);
     }
+
+    /* The benchmark's own settings come after the user's, so that they win. */
+    while (*arguments)
+        add_argument(&argv, *arguments++);
     char setting[64];
     snprintf(setting, sizeof setting, "allocator.backend=%s", backend->name);
     const char *const last[] = {"--set", setting, "--state", state, NULL};
@@ -99,91 +101,4 @@ json_t *bench_spawn(const struct bench *bench, const char *const *arguments,
     fb_buffer_free(&argv);
     fb_buffer_free(&output);
     return result;
-}
-
-static json_t *processor_name(void)
-{
-    struct fb_buffer text = {0};
-    struct fb_error ignored;
-    system_read_file("/proc/cpuinfo", &text, 16 * MIB, &ignored);
-    const char *line = strstr(fb_buffer_text(&text), "model name");
-    const char *name = line ? strstr(line, ": ") : NULL;
-    json_t *result =
-        name ? json_stringn(name + 2, strcspn(name + 2, "\n")) : json_string("unknown");
-    fb_buffer_free(&text);
-    return result;
-}
-
-json_t *bench_report(const char *name)
-{
-    struct utsname system = {0};
-    uname(&system);
-    return json_pack("{s:s, s:{s:o?, s:i, s:s, s:s}, s:[]}", "benchmark", name, "machine",
-                     "processor", processor_name(), "cores", (int)sysconf(_SC_NPROCESSORS_ONLN),
-                     "kernel", system.release, "calloc_provider", fb_calloc_provider(), "results");
-}
-
-void bench_add_result(json_t *report, json_t *result)
-{
-    json_array_append_new(json_object_get(report, "results"), result);
-}
-
-void bench_print_json(json_t *json)
-{
-    json_dumpf(json, stdout, JSON_REAL_PRECISION(9));
-    putchar('\n');
-    json_decref(json);
-}
-
-void bench_print_machine(const json_t *report)
-{
-    const json_t *machine = json_object_get(report, "machine");
-    printf("%s, %.0f cores; calloc() is from %s\n",
-           json_string_value(json_object_get(machine, "processor")), bench_number(machine, "cores"),
-           json_string_value(json_object_get(machine, "calloc_provider")));
-}
-
-double bench_number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-void bench_progress(const char *format, ...)
-{
-    if (!isatty(STDERR_FILENO))
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    bench_progress_done();
-    vfprintf(stderr, format, arguments);
-    va_end(arguments);
-}
-
-void bench_progress_done(void)
-{
-    if (isatty(STDERR_FILENO))
-        fputs("\r\x1b[K", stderr);
-}
-
-struct fb_world *bench_open_world(const struct config *config, const struct fb_folder *folder,
-                                  struct fb_error *error)
-{
-    struct fb_world_options options = config_world_options(config, folder);
-    return fb_world_open(&options, fb_time_now(), error);
-}
-
-struct fb_site *bench_hold(struct fb_world *world, const char *path, struct fb_error *error)
-{
-    struct fb_site *site = fb_world_site(world, NULL, path);
-    if (!site) {
-        fb_fail(error, FB_INVALID, "the map path is too long");
-        return NULL;
-    }
-    fb_site_hold(site);
-    fb_world_settle(world);
-    if (fb_site_map(site))
-        return site;
-    const char *failure = fb_site_describe(site).failure;
-    fb_fail(error, FB_MALFORMED, "%s", failure ? failure : "the map is being reset");
-    return NULL;
 }

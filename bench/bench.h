@@ -6,6 +6,7 @@
 #include <firebreak/backend.h>
 #include <firebreak/site.h>
 
+#include "bench/stats.h"
 #include "server/config.h"
 
 #include <jansson.h>
@@ -19,17 +20,18 @@ struct bench {
     size_t backend_count;
     bool as_json;
     char scratch[PATH_MAX - 64]; /* Empty until bench_scratch() has made it. */
+    unsigned scratch_names;
 };
 
 /* Removes the scratch folder. */
 void bench_close(struct bench *bench);
 
-/* Sets `path` to `name` within the scratch folder. */
-bool bench_scratch(struct bench *bench, const char *name, char path[PATH_MAX],
-                   struct fb_error *error);
+/* Sets `path` to a name within the scratch folder that has not been used. */
+bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *error);
 
-/* Runs this program with `arguments`, which end in NULL, and with the same config but for the
- * backend and the state folder. Returns the JSON that it printed, or NULL on failure. */
+/* Runs this program with `arguments`, which begin with the two words of a subcommand and end in
+ * NULL, and with the same config but for the backend and the state folder. Returns the JSON that it
+ * printed, or NULL on failure. */
 json_t *bench_spawn(const struct bench *bench, const char *const *arguments,
                     const struct fb_backend *backend, const char *state, struct fb_error *error);
 
@@ -37,18 +39,26 @@ json_t *bench_spawn(const struct bench *bench, const char *const *arguments,
 json_t *bench_report(const char *name);
 void bench_add_result(json_t *report, json_t *result);
 
+/* Takes the report. If `ok`, prints it as JSON or through `print_table`. Returns `ok`. */
+bool bench_deliver(const struct bench *bench, json_t *report, bool ok,
+                   void (*print_table)(const json_t *report));
+
 /* Prints `json`, and takes it. */
 void bench_print_json(json_t *json);
 
 /* Prints the processor, and whose calloc() this is. */
 void bench_print_machine(const json_t *report);
 
-/* A number from an object, or 0. */
+/* A member of an object: 0 or empty if it has no such one. */
 double bench_number(const json_t *object, const char *key);
+const char *bench_text(const json_t *object, const char *key);
 
-/* Shows how far a benchmark has come if standard error is a terminal, and rubs that out. */
+/* Adds to, and summarises, a member that is a list of numbers. */
+void bench_append(json_t *object, const char *key, double value);
+struct summary bench_summarise(const json_t *object, const char *key);
+
+/* Shows how far a benchmark has come if standard error is a terminal. Delivery rubs it out. */
 void bench_progress(const char *format, ...) FB_PRINTF(1, 2);
-void bench_progress_done(void);
 
 /* Opens a world as the server does at start-up, but with no hooks. */
 struct fb_world *bench_open_world(const struct config *config, const struct fb_folder *folder,
@@ -56,5 +66,9 @@ struct fb_world *bench_open_world(const struct config *config, const struct fb_f
 
 /* Holds a map and waits for it. Returns NULL if it cannot be loaded. */
 struct fb_site *bench_hold(struct fb_world *world, const char *path, struct fb_error *error);
+
+/* An archetype to drop, and dropping it on that many squares, spread over a map. */
+const struct fb_archetype *bench_litter(const struct fb_world *world);
+void bench_change_squares(struct fb_world *world, struct fb_map *map, int squares);
 
 #endif

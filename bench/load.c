@@ -1,29 +1,8 @@
 /* The latency test: taking its samples, and comparing the backends. */
 #include "bench/load.h"
 
-#include <firebreak/edit.h>
-
-#include "bench/stats.h"
-#include "common/base/util.h"
-
-#include <stdlib.h>
-
 /* About what an evening's play leaves on a busy map. */
 enum { CHANGED_SQUARES = 50 };
-
-static void change_squares(struct fb_world *world, struct fb_map *map)
-{
-    const struct fb_archetypes *archetypes = fb_world_archetypes(world);
-    const struct fb_archetype *apple = fb_archetype_find(archetypes, "apple");
-    int area = map->width * map->height, count = MIN(area, CHANGED_SQUARES);
-    for (int i = 0; i < count; i++) {
-        int square = (int)((int64_t)i * area / count);
-        struct fb_object *object =
-            fb_object_create(world, apple ? apple : fb_archetype_at(archetypes, 1), 0);
-        if (object)
-            fb_object_drop(world, object, map, square % map->width, square / map->width);
-    }
-}
 
 /* Makes the store that the samples will find, and loads the maps once, which warms the disk cache
  * and shows any fault in them here and not once per sample. */
@@ -39,7 +18,7 @@ static bool prepare(const struct config *config, const struct load_plan *plan,
              bench_hold(world, fb_site_map(site)->tiles[edge], error);
     for (site = NULL; ok && plan->from_store && (site = fb_world_next_site(world, site));)
         if (fb_site_map(site))
-            change_squares(world, fb_site_map(site));
+            bench_change_squares(world, fb_site_map(site), CHANGED_SQUARES);
 
     if (world && !ok && !fb_folder_has(folder, plan->map)) {
         struct fb_buffer hint = {0};
@@ -54,10 +33,6 @@ static bool prepare(const struct config *config, const struct load_plan *plan,
     fb_folder_close(folder);
     return ok;
 }
-
-static const struct series {
-    const char *in_sample, *in_result;
-} series[] = {{"us", "samples_us"}, {"request_us", "request_us"}, {"page_faults", "page_faults"}};
 
 static bool take_sample(struct bench *bench, const struct load_plan *plan, json_t *report,
                         size_t backend, struct fb_error *error)
@@ -74,37 +49,23 @@ static bool take_sample(struct bench *bench, const struct load_plan *plan, json_
         return false;
 
     json_t *result = json_array_get(json_object_get(report, "results"), backend);
-    for (size_t i = 0; i < COUNT_OF(series); i++)
-        json_array_append(json_object_get(result, series[i].in_result),
-                          json_object_get(sample, series[i].in_sample));
+    bench_append(result, "samples_us", bench_number(sample, "us"));
+    bench_append(result, "request_us", bench_number(sample, "request_us"));
+    bench_append(result, "page_faults", bench_number(sample, "page_faults"));
     json_object_set(report, "objects", json_object_get(sample, "objects"));
     json_object_set(report, "maps", json_object_get(sample, "maps"));
     json_decref(sample);
     return true;
 }
 
-static struct summary summarise(const json_t *result, const char *key)
-{
-    const json_t *list = json_object_get(result, key);
-    size_t count = json_array_size(list);
-    double *values = count > 0 ? calloc(count, sizeof *values) : NULL;
-    if (!values)
-        return (struct summary){.n = 1};
-    for (size_t i = 0; i < count; i++)
-        values[i] = json_number_value(json_array_get(list, i));
-    struct summary summary = stats_summarise(values, count);
-    free(values);
-    return summary;
-}
-
 static void add_statistics(json_t *report)
 {
     json_t *results = json_object_get(report, "results"), *result;
     const json_t *first = json_array_get(results, 0);
-    struct summary baseline = summarise(first, "samples_us");
+    struct summary baseline = bench_summarise(first, "samples_us");
     size_t i;
     json_array_foreach (results, i, result) {
-        struct summary s = summarise(result, "samples_us");
+        struct summary s = bench_summarise(result, "samples_us");
         json_object_update_new(result,
                                json_pack("{s:i, s:f, s:f, s:f, s:f, s:f}", "n", (int)s.n, "min_us",
                                          s.min, "max_us", s.max, "median_us", s.median, "mean_us",
@@ -119,28 +80,25 @@ static void add_statistics(json_t *report)
     }
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static void print_table(const json_t *report, const struct load_plan *plan)
+static void print_table(const json_t *report)
 {
     const json_t *results = json_object_get(report, "results"), *result;
-    printf("%s%s%s%s: %.0f objects, in microseconds\n", plan->map,
-           plan->neighbours ? " and its neighbours" : "",
-           plan->from_store ? ", from the store" : "",
-           plan->after_release ? ", after a release" : "", bench_number(report, "objects"));
+    printf("%s%s%s%s: %.0f objects, in microseconds\n", bench_text(report, "map"),
+           json_is_true(json_object_get(report, "neighbours")) ? " and its neighbours" : "",
+           json_is_true(json_object_get(report, "from_store")) ? ", from the store" : "",
+           json_is_true(json_object_get(report, "after_release")) ? ", after a release" : "",
+           bench_number(report, "objects"));
     bench_print_machine(report);
     printf("\n%-9s %4s %9s %9s %9s %9s %8s %7s %9s\n", "backend", "N", "min", "max", "median",
            "mean", "stddev", "faults", "request");
     size_t i;
     json_array_foreach (results, i, result)
-        printf("%-9s %4.0f %9.1f %9.1f %9.1f %9.1f %8.1f %7.0f %9.1f\n", text_in(result, "backend"),
-               bench_number(result, "n"), bench_number(result, "min_us"),
-               bench_number(result, "max_us"), bench_number(result, "median_us"),
-               bench_number(result, "mean_us"), bench_number(result, "stddev_us"),
-               summarise(result, "page_faults").median, summarise(result, "request_us").median);
+        printf("%-9s %4.0f %9.1f %9.1f %9.1f %9.1f %8.1f %7.0f %9.1f\n",
+               bench_text(result, "backend"), bench_number(result, "n"),
+               bench_number(result, "min_us"), bench_number(result, "max_us"),
+               bench_number(result, "median_us"), bench_number(result, "mean_us"),
+               bench_number(result, "stddev_us"), bench_summarise(result, "page_faults").median,
+               bench_summarise(result, "request_us").median);
     puts("(faults and request are medians; request adds the hand-over between threads)");
 
     json_array_foreach (results, i, result) {
@@ -148,7 +106,7 @@ static void print_table(const json_t *report, const struct load_plan *plan)
         if (d)
             printf("\n%s against %s: %s at 95%% confidence\n  %+.1f +/- %.1f us\n  %+.1f%% +/- "
                    "%.1f%%\n",
-                   text_in(result, "backend"), text_in(d, "from"),
+                   bench_text(result, "backend"), bench_text(d, "from"),
                    json_is_true(json_object_get(d, "proven")) ? "Difference"
                                                               : "No difference proven",
                    bench_number(d, "us"), bench_number(d, "margin_us"), bench_number(d, "percent"),
@@ -158,8 +116,7 @@ static void print_table(const json_t *report, const struct load_plan *plan)
 
 bool bench_load(struct bench *bench, const struct load_plan *plan, struct fb_error *error)
 {
-    if (!bench_scratch(bench, "state", bench->config.state, error) ||
-        !prepare(&bench->config, plan, error))
+    if (!bench_scratch(bench, bench->config.state, error) || !prepare(&bench->config, plan, error))
         return false;
 
     json_t *report = bench_report("load");
@@ -169,9 +126,7 @@ bool bench_load(struct bench *bench, const struct load_plan *plan, struct fb_err
                                      "after_release", plan->after_release, "reserve_bytes",
                                      (json_int_t)bench->config.heap.reserve));
     for (size_t i = 0; i < bench->backend_count; i++)
-        bench_add_result(report,
-                         json_pack("{s:s, s:[], s:[], s:[]}", "backend", bench->backends[i]->name,
-                                   series[0].in_result, series[1].in_result, series[2].in_result));
+        bench_add_result(report, json_pack("{s:s}", "backend", bench->backends[i]->name));
 
     /* The backends take turns, so that a slow spell of the machine falls on them all alike. */
     bool ok = true;
@@ -180,14 +135,7 @@ bool bench_load(struct bench *bench, const struct load_plan *plan, struct fb_err
         for (size_t i = 0; ok && i < bench->backend_count; i++)
             ok = take_sample(bench, plan, report, i, error);
     }
-    bench_progress_done();
-
     if (ok)
         add_statistics(report);
-    if (ok && bench->as_json)
-        bench_print_json(json_incref(report));
-    else if (ok)
-        print_table(report, plan);
-    json_decref(report);
-    return ok;
+    return bench_deliver(bench, report, ok, print_table);
 }

@@ -1,7 +1,11 @@
 firebreak_SOURCES = \
 	cli/bench.c \
 	cli/bench.h \
+	cli/bench_alloc.c \
 	cli/bench_load.c \
+	cli/bench_rss.c \
+	cli/bench_storm.c \
+	cli/bench_walk.c \
 	cli/cat.c \
 	cli/check.c \
 	cli/cli.c \

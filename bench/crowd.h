@@ -1,0 +1,22 @@
+/* crowd.h - scripted telnet players, on a thread of their own. Each types a step every tick, at its
+ * own moment within the tick, drops something now and then, and reads all that it is sent. */
+#ifndef BENCH_CROWD_H
+#define BENCH_CROWD_H
+
+#include "bench/outdoors.h"
+#include "bench/rig.h"
+
+struct crowd;
+
+/* Connects the players and sends them to their places, running the rig until they are all there,
+ * and then sets them walking. Returns NULL on failure. */
+struct crowd *crowd_gather(struct rig *rig, const struct outdoors *outdoors, size_t count,
+                           struct fb_error *error);
+
+/* The bytes that the players have received so far. */
+size_t crowd_received(const struct crowd *crowd);
+
+/* Accepts NULL. */
+void crowd_disperse(struct crowd *crowd);
+
+#endif

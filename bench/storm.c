@@ -1,0 +1,186 @@
+#include "bench/storm.h"
+
+#include "bench/rig.h"
+#include "common/base/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum scenario { LIMIT_OFF, LIMIT_ON, LOW_WATER, TIMEOUTS, SCENARIOS };
+
+static const char *const scenario_names[SCENARIOS] = {"limit off", "limit on", "low-water mark",
+                                                      "timeouts"};
+
+enum {
+    /* The limit stands this far above what is in memory when the player sets out. */
+    HEADROOM = 100,
+    /* Long enough for all the maps to leave and be freed, and for their memory to go back. */
+    MEASURED_TICKS = 14,
+};
+
+struct storm {
+    struct bench *bench;
+    struct fb_map_list maps;
+    const char *target;
+    size_t idle_maps;
+};
+
+static const char *largest_map(const struct fb_folder *folder, const struct fb_map_list *maps)
+{
+    const char *largest = maps->paths[0];
+    off_t most = 0;
+    for (size_t i = 0; i < maps->count; i++) {
+        char file[PATH_MAX];
+        struct stat status;
+        snprintf(file, sizeof file, "%s%s", fb_folder_maps(folder), maps->paths[i]);
+        if (stat(file, &status) == 0 && status.st_size > most) {
+            most = status.st_size;
+            largest = maps->paths[i];
+        }
+    }
+    return largest;
+}
+
+/* Loads maps from all over the world, and changes each, as the players who left them would have. */
+static void fill_memory(const struct storm *storm, struct fb_world *world, struct fb_buffer *held)
+{
+    for (size_t i = 0; i < storm->idle_maps; i++) {
+        const char *path = storm->maps.paths[i * storm->maps.count / storm->idle_maps];
+        struct fb_error ignored;
+        struct fb_site *site =
+            strcmp(path, storm->target) != 0 ? bench_hold(world, path, &ignored) : NULL;
+        if (site) {
+            bench_change_squares(world, fb_site_map(site), 1);
+            fb_buffer_append(held, &site, sizeof(void *));
+        }
+    }
+}
+
+static void set_off(const struct storm *storm, struct rig *rig, enum scenario scenario, int player,
+                    const struct fb_buffer *held)
+{
+    struct fb_world *world = rig->server->world;
+    struct fb_policy policy = rig->server->config.policy;
+    policy.release_after = 4 * rig->server->config.tick;
+    if (scenario == TIMEOUTS)
+        policy.timeout = rig->server->config.tick;
+    if (scenario == LIMIT_ON || scenario == LOW_WATER)
+        policy.max_objects = fb_world_stats(world)->objects + HEADROOM;
+    if (scenario == LOW_WATER)
+        policy.max_objects_low = policy.max_objects / 2;
+    fb_world_set_policy(world, &policy);
+
+    /* They all fall idle together, so that they all time out together. */
+    for (size_t i = 0; i < held->length / sizeof(void *); i++)
+        fb_site_release(((struct fb_site **)(void *)held->data)[i]);
+    if (scenario != TIMEOUTS)
+        dprintf(player, "goto %s\n", storm->target);
+}
+
+static void record(json_t *result, const struct rig *rig, size_t idle_maps, size_t objects)
+{
+    const struct fb_world_stats *stats = fb_world_stats(rig->server->world);
+    bench_append(result, "pass_cpu_us", (double)rig->costliest_pass.cpu / 1e3);
+    bench_append(result, "pass_wall_us", (double)rig->costliest_pass.wall / 1e3);
+    json_object_update_new(result, json_pack("{s:I, s:I, s:I}", "idle_maps", (json_int_t)idle_maps,
+                                             "objects", (json_int_t)objects, "swaps",
+                                             (json_int_t)(stats->swaps[FB_SWAP_LIMIT] +
+                                                          stats->swaps[FB_SWAP_TIMEOUT])));
+}
+
+static bool run_scenario(const struct storm *storm, const struct fb_backend *backend,
+                         enum scenario scenario, json_t *result, struct fb_error *error)
+{
+    struct config config = storm->bench->config;
+    config.backend = backend;
+    config.policy = fb_policy_defaults();
+    config.policy.timeout = FB_NEVER;
+    config.policy.checkpoint = config.tick;
+    const char *first_map = storm->maps.paths[strcmp(storm->maps.paths[0], storm->target) == 0];
+
+    struct rig rig;
+    struct fb_buffer held = {0};
+    int player =
+        rig_open(&rig, storm->bench, &config, first_map, error) ? rig_connect(&rig, error) : -1;
+    bool ok = player >= 0;
+    if (ok) {
+        dprintf(player, "guest\ndm %s\n", rig.server->token);
+        fill_memory(storm, rig.server->world, &held);
+        ok = rig_run(&rig, 3, error);
+    }
+    if (ok) {
+        struct fb_world *world = rig.server->world;
+        size_t objects = fb_world_stats(world)->objects;
+        set_off(storm, &rig, scenario, player, &held);
+        ok = rig_run(&rig, MEASURED_TICKS, error);
+        record(result, &rig, held.length / sizeof(void *), objects);
+
+        struct fb_site *target = fb_world_site(world, NULL, storm->target);
+        if (ok && scenario != TIMEOUTS && (!target || fb_site_describe(target).holds == 0))
+            ok = fb_fail(error, FB_IO, "the player could not enter %s", storm->target);
+    }
+    if (player >= 0)
+        close(player);
+    rig_close(&rig);
+    fb_buffer_free(&held);
+    return ok;
+}
+
+static void print_table(const json_t *report)
+{
+    printf("The loop's costliest pass, in microseconds; the player enters %s\n",
+           bench_text(report, "map"));
+    bench_print_machine(report);
+    printf("\n%-9s %-15s %9s %9s %6s %11s %9s %12s\n", "backend", "scenario", "idle maps",
+           "objects", "swaps", "CPU median", "CPU max", "wall median");
+    const json_t *result;
+    size_t i;
+    json_array_foreach (json_object_get(report, "results"), i, result) {
+        struct summary cpu = bench_summarise(result, "pass_cpu_us");
+        printf("%-9s %-15s %9.0f %9.0f %6.0f %11.0f %9.0f %12.0f\n", bench_text(result, "backend"),
+               bench_text(result, "scenario"), bench_number(result, "idle_maps"),
+               bench_number(result, "objects"), bench_number(result, "swaps"), cpu.median, cpu.max,
+               bench_summarise(result, "pass_wall_us").median);
+    }
+}
+
+static bool run_all(const struct storm *storm, long runs, json_t *report, struct fb_error *error)
+{
+    const struct bench *bench = storm->bench;
+    json_object_set_new(report, "map", json_string(storm->target));
+    for (size_t i = 0; i < bench->backend_count * SCENARIOS; i++) {
+        const struct fb_backend *backend = bench->backends[i / SCENARIOS];
+        json_t *result = json_pack("{s:s, s:s}", "backend", backend->name, "scenario",
+                                   scenario_names[i % SCENARIOS]);
+        bench_add_result(report, result);
+        for (long run = 0; run < runs; run++) {
+            bench_progress("%s, %s: run %ld of %ld", backend->name, scenario_names[i % SCENARIOS],
+                           run + 1, runs);
+            if (!run_scenario(storm, backend, (enum scenario)(i % SCENARIOS), result, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
+{
+    struct storm storm = {.bench = bench};
+    struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
+    bool ok = folder && fb_folder_list(folder, &storm.maps, error) &&
+              (storm.maps.count > 1 ||
+               fb_fail(error, FB_INVALID, "a storm needs a world of at least two maps"));
+    if (ok) {
+        storm.target = plan->map ? plan->map : largest_map(folder, &storm.maps);
+        storm.idle_maps = MIN((size_t)plan->idle_maps, storm.maps.count);
+    }
+    fb_folder_close(folder);
+
+    json_t *report = bench_report("storm");
+    ok =
+        bench_deliver(bench, report, ok && run_all(&storm, plan->runs, report, error), print_table);
+    fb_map_list_free(&storm.maps);
+    return ok;
+}

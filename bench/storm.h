@@ -1,0 +1,14 @@
+/* storm.h - what it costs the loop when hundreds of maps must leave at once. */
+#ifndef BENCH_STORM_H
+#define BENCH_STORM_H
+
+#include "bench/bench.h"
+
+struct storm_plan {
+    const char *map; /* That the player enters, or NULL for the largest. */
+    long idle_maps, runs;
+};
+
+bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error);
+
+#endif

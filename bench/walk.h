@@ -1,0 +1,15 @@
+/* walk.h - what a tick costs with a crowd of telnet players walking the outdoors. */
+#ifndef BENCH_WALK_H
+#define BENCH_WALK_H
+
+#include "bench/bench.h"
+
+struct walk_plan {
+    long players[16];
+    size_t crowds;
+    long seconds;
+};
+
+bool bench_walk(struct bench *bench, const struct walk_plan *plan, struct fb_error *error);
+
+#endif
