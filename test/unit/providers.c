@@ -4,7 +4,6 @@
 
 #include "common/memory/checker.h"
 
-#include <dlfcn.h>
 #include <jemalloc/jemalloc.h>
 #include <malloc.h>
 
@@ -13,12 +12,6 @@ enum { COUNT = 10000, SIZE = 656 };
 struct usage {
     uint64_t glibc, jemalloc;
 };
-
-/* A sanitizer replaces calloc(), and is then neither of the two. */
-static bool is_sanitized(void)
-{
-    return dlsym(RTLD_DEFAULT, "__asan_init") || dlsym(RTLD_DEFAULT, "__tsan_init");
-}
 
 static struct usage usage_now(void)
 {
@@ -49,7 +42,9 @@ START_TEST(calloc_is_glibcs)
     struct usage growth = growth_from("calloc");
     ck_assert_uint_eq(growth.jemalloc, 0);
     ck_assert_ptr_null(strstr(fb_calloc_provider(), "jemalloc"));
-    if (!is_sanitized() && !fbi_checker_is_watching()) {
+
+    /* Each of these tools puts its own calloc() in the place of glibc's. */
+    if (!is_under_tsan() && !fbi_checker_is_watching()) {
         ck_assert_str_eq(fb_calloc_provider(), "libc.so.6");
         ck_assert_uint_ge(growth.glibc, COUNT * SIZE);
     }

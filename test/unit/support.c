@@ -2,6 +2,7 @@
 
 #include <firebreak/loader.h>
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <ftw.h>
 #include <limits.h>
@@ -9,9 +10,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Only a deadlock should ever meet this, even under Valgrind on a busy machine. */
-enum { TIMEOUT_SECONDS = 300 };
 
 static char scratch[PATH_MAX];
 static struct fb_buffer kept; /* An array of pointers. */
@@ -51,7 +49,7 @@ Suite *new_suite(const char *name, SFun setup, SFun teardown, TCase **tests)
 {
     Suite *suite = suite_create(name);
     *tests = tcase_create(name);
-    tcase_set_timeout(*tests, TIMEOUT_SECONDS);
+    tcase_set_timeout(*tests, DEADLOCK_SECONDS);
     tcase_add_checked_fixture(*tests, begin_test, end_test);
     tcase_add_checked_fixture(*tests, setup, teardown);
     suite_add_tcase(suite, *tests);
@@ -64,6 +62,11 @@ void add_test_per_backend(TCase *tests, const TTest *test)
     while (fb_backend_at((size_t)count))
         count++;
     tcase_add_loop_test(tests, test, 0, count);
+}
+
+bool is_under_tsan(void)
+{
+    return dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
 }
 
 bool scratch_create(void)

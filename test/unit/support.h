@@ -1,7 +1,7 @@
 /* support.h - what every suite wants: assertions, a scratch folder, strings and random numbers.
  *
- * Each test runs in a process of its own, inside an empty folder of its own. So fixtures are plain
- * globals, and tests name their files by short relative paths. */
+ * Tests run one at a time, each inside an empty folder of its own. So fixtures are plain globals,
+ * which each setup starts afresh, and tests name their files by short relative paths. */
 #ifndef TEST_UNIT_SUPPORT_H
 #define TEST_UNIT_SUPPORT_H
 
@@ -15,6 +15,9 @@
 
 #include <check.h>
 #include <string.h>
+
+/* Only a deadlock should ever take this long, even under Valgrind on a busy machine. */
+enum { DEADLOCK_SECONDS = 600 };
 
 /* Check's own assertions allocate and write to a file even when they pass. These do neither, so
  * they serve in long loops and while allocations are being made to fail. */
@@ -35,6 +38,8 @@ Suite *new_suite(const char *name, SFun setup, SFun teardown, TCase **tests);
 
 /* Runs `test` once for each built-in backend, which is then fb_backend_at(_i). */
 void add_test_per_backend(TCase *tests, const TTest *test);
+
+bool is_under_tsan(void);
 
 /* The folder that holds every test's own. The runner removes it, however the tests ended. */
 bool scratch_create(void);
