@@ -20,4 +20,5 @@ firebreak_SOURCES = \
 	cli/links.h \
 	cli/main.c \
 	cli/play.c \
-	cli/serve.c
+	cli/serve.c \
+	cli/store.c

@@ -14,6 +14,7 @@ libfirebreak_a_SOURCES = \
 	include/firebreak/object.h \
 	include/firebreak/player.h \
 	include/firebreak/site.h \
+	include/firebreak/store.h \
 	include/firebreak/world.h \
 	common/base/buffer.c \
 	common/base/containers.h \
@@ -60,14 +61,17 @@ libfirebreak_a_SOURCES = \
 	common/format/scan.c \
 	common/format/scan.h \
 	common/format/write.c \
+	common/store/backup.c \
 	common/store/checkpoint.c \
 	common/store/checkpoint.h \
 	common/store/commit.c \
 	common/store/connection.c \
 	common/store/connection.h \
 	common/store/read.c \
+	common/store/salvage.c \
 	common/store/state.c \
 	common/store/store.h \
+	common/store/verify.c \
 	common/world/edit.c \
 	common/world/folder.c \
 	common/world/folder.h \

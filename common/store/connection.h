@@ -51,4 +51,17 @@ bool fbi_store_each_row(struct store *store, sqlite3_stmt *statement,
 /* A text or blob column as a string. NULL and a failed allocation both read as empty. */
 const char *fbi_store_text(sqlite3_stmt *row, int column);
 
+/* Removes a database and the files that SQLite keeps beside it. */
+void fbi_store_unlink(const char *file);
+
+/* salvage.c */
+
+/* Reads the whole of the store's structure. Fails with FB_DAMAGED, having told `findings` why. */
+bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
+                     struct fb_error *error);
+
+/* Replaces a damaged store, which nobody has open. On failure it is left as it was. */
+bool fbi_store_salvage(const char *file, const char *cause, const struct fb_warning_sink *warnings,
+                       struct fb_error *error);
+
 #endif

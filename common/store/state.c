@@ -1,6 +1,8 @@
 /* The state folder: making it, locking it, and finding the store in it. */
 #include "common/store/connection.h"
 
+#include "common/base/util.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -44,6 +46,25 @@ static int lock_folder(const char *folder, struct fb_error *error)
     return -1;
 }
 
+void fbi_store_unlink(const char *file)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char name[PATH_MAX + 16];
+        snprintf(name, sizeof name, "%s%s", file, suffixes[i]);
+        unlink(name);
+    }
+}
+
+/* Damage is looked for before anything is written, as writing to a damaged store spreads it. */
+static struct store *connect_if_sound(const char *file, struct fb_error *error)
+{
+    struct store *probe = fbi_store_connect(file, false, error);
+    bool sound = probe ? fbi_store_check(probe, NULL, error) : error->status == FB_NOT_FOUND;
+    fbi_store_close(probe);
+    return sound ? fbi_store_connect(file, true, error) : NULL;
+}
+
 struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_sink *warnings,
                                     struct fb_error *error)
 {
@@ -54,8 +75,12 @@ struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_
     if (lock < 0)
         return NULL;
 
-    (void)warnings;
-    struct store *store = fbi_store_connect(file, true, error);
+    struct store *store = connect_if_sound(file, error);
+    if (!store && error->status == FB_DAMAGED) {
+        struct fb_error cause = *error;
+        if (fbi_store_salvage(file, cause.message + strlen(file) + strlen(": "), warnings, error))
+            store = connect_if_sound(file, error);
+    }
     if (store)
         store->lock = lock;
     else

@@ -1,0 +1,160 @@
+/* A store whose structure is damaged: it is kept aside untouched, and every row that can still be
+ * reached is copied into a new one. */
+#include "common/store/connection.h"
+
+#include "common/base/util.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct checking {
+    const struct store *store;
+    const struct fb_warning_sink *findings;
+    size_t faults;
+};
+
+static bool note_fault(void *context, sqlite3_stmt *row)
+{
+    struct checking *checking = context;
+    const char *text = fbi_store_text(row, 0);
+    if (strcmp(text, "ok") != 0) {
+        checking->faults++;
+        fb_warn(checking->findings, "damaged-store", checking->store->file, 0,
+                "the store is damaged: %s", text);
+    }
+    return true;
+}
+
+bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
+                     struct fb_error *error)
+{
+    struct checking checking = {store, findings, 0};
+    sqlite3_stmt *query = fbi_store_bind(store, error, "PRAGMA integrity_check(5)", "");
+    return fbi_store_each_row(store, query, note_fault, &checking, error) &&
+           (checking.faults == 0 ||
+            fb_fail(error, FB_DAMAGED, "%s: its structure is damaged", store->file));
+}
+
+struct rescue {
+    sqlite3 *wreck;
+    struct store *store;
+    struct fb_error *error;
+    size_t rows;
+};
+
+#define INSERT_SQUARE "INSERT OR IGNORE INTO squares VALUES (?, ?, ?, ?, ?, ?, ?)"
+
+/* Copies rows until the damage stops the query. Only trouble of another sort is a failure. */
+static bool copy_rows(struct rescue *rescue, const char *select, const char *key,
+                      const char *insert)
+{
+    sqlite3_stmt *from = NULL;
+    int result = sqlite3_prepare_v2(rescue->wreck, select, -1, &from, NULL);
+    if (from && key)
+        sqlite3_bind_text(from, 1, key, -1, SQLITE_STATIC);
+
+    bool ok = true;
+    while (ok && from && (result = sqlite3_step(from)) == SQLITE_ROW) {
+        sqlite3_stmt *to = fbi_store_bind(rescue->store, rescue->error, insert, "");
+        for (int i = 0; to && i < sqlite3_column_count(from); i++)
+            sqlite3_bind_value(to, i + 1, sqlite3_column_value(from, i));
+        ok = fbi_store_step(rescue->store, to, rescue->error);
+        rescue->rows += ok ? (size_t)sqlite3_changes(rescue->store->db) : 0;
+    }
+    sqlite3_finalize(from);
+    if (ok && (result == SQLITE_NOMEM || result == SQLITE_IOERR || result == SQLITE_BUSY))
+        return fb_fail(rescue->error, FB_IO, "cannot salvage the damaged store: %s",
+                       sqlite3_errstr(result));
+    return ok;
+}
+
+/* A search by key goes straight to a map's own pages, so it reaches those between two faults. */
+static bool copy_squares_of(void *context, sqlite3_stmt *row)
+{
+    const char *path = fbi_store_text(row, 0);
+    return copy_rows(context, "SELECT * FROM squares WHERE map = ? ORDER BY x, y", path,
+                     INSERT_SQUARE) &&
+           copy_rows(context, "SELECT * FROM squares WHERE map = ? ORDER BY x DESC, y DESC", path,
+                     INSERT_SQUARE);
+}
+
+static bool copy_tables(struct rescue *rescue)
+{
+    /* Each table is read from both ends, towards the damage. */
+    static const struct {
+        const char *forwards, *backwards, *insert;
+    } tables[] = {
+        {"SELECT * FROM maps ORDER BY path", "SELECT * FROM maps ORDER BY path DESC",
+         "INSERT OR IGNORE INTO maps VALUES (?, ?, ?)"},
+        {"SELECT * FROM squares ORDER BY map, x, y",
+         "SELECT * FROM squares ORDER BY map DESC, x DESC, y DESC", INSERT_SQUARE},
+        {"SELECT * FROM players ORDER BY name", "SELECT * FROM players ORDER BY name DESC",
+         "INSERT OR IGNORE INTO players VALUES (?, ?, ?, ?, ?, ?, ?)"},
+    };
+    struct store *store = rescue->store;
+    bool ok = fbi_store_run(store, "BEGIN", rescue->error);
+    for (size_t i = 0; ok && i < COUNT_OF(tables); i++)
+        ok = copy_rows(rescue, tables[i].forwards, NULL, tables[i].insert) &&
+             copy_rows(rescue, tables[i].backwards, NULL, tables[i].insert);
+
+    /* Leaving WAL mode folds the log in, so that the new store is one file to be renamed. */
+    return ok &&
+           fbi_store_each_row(store,
+                              fbi_store_bind(store, rescue->error, "SELECT path FROM maps", ""),
+                              copy_squares_of, rescue, rescue->error) &&
+           fbi_store_run(store, "COMMIT; PRAGMA journal_mode = DELETE", rescue->error);
+}
+
+static bool rebuild(const char *file, const char *replacement, size_t *rows, struct fb_error *error)
+{
+    fbi_store_unlink(replacement);
+    struct rescue rescue = {.store = fbi_store_connect(replacement, true, error), .error = error};
+    bool ok = rescue.store &&
+              (sqlite3_open_v2(file, &rescue.wreck, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK ||
+               fb_fail(error, FB_IO, "%s: %s", file, sqlite3_errmsg(rescue.wreck)));
+    if (ok) {
+        /* This also makes SQLite put up with a file that is shorter than its header says. */
+        sqlite3_db_config(rescue.wreck, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+        ok = copy_tables(&rescue);
+    }
+    *rows = rescue.rows;
+    sqlite3_close(rescue.wreck);
+    fbi_store_close(rescue.store);
+    return ok;
+}
+
+static bool link_aside(const char *file, char aside[PATH_MAX], struct fb_error *error)
+{
+    for (unsigned number = 1;; number++) {
+        snprintf(aside, PATH_MAX, "%s.damaged-%u", file, number);
+        if (link(file, aside) == 0)
+            return true;
+        if (errno != EEXIST)
+            return fb_fail_errno(error, aside);
+    }
+}
+
+bool fbi_store_salvage(const char *file, const char *cause, const struct fb_warning_sink *warnings,
+                       struct fb_error *error)
+{
+    char replacement[PATH_MAX], aside[PATH_MAX], log[PATH_MAX], log_aside[PATH_MAX + 8];
+    snprintf(replacement, sizeof replacement, "%s.new", file);
+    size_t rows;
+    if (!rebuild(file, replacement, &rows, error) || !link_aside(file, aside, error)) {
+        fbi_store_unlink(replacement);
+        return false;
+    }
+
+    /* In this order there is a store under the proper name at every moment, and the old log, which
+     * SQLite would take for the new store's, is out of the way first. */
+    snprintf(log, sizeof log, "%s-wal", file);
+    snprintf(log_aside, sizeof log_aside, "%s-wal", aside);
+    if ((rename(log, log_aside) != 0 && errno != ENOENT) || rename(replacement, file) != 0)
+        return fb_fail_errno(error, file);
+    fb_warn(warnings, "damaged-store", file, 0,
+            "the store is damaged (%s); it is kept aside as %s, and %zu rows were salvaged from it",
+            cause, aside, rows);
+    return true;
+}

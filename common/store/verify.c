@@ -1,0 +1,101 @@
+/* Verifying a store. It asks the world's folder only whether files exist. */
+#include <firebreak/store.h>
+
+#include "common/store/connection.h"
+
+#include "common/base/util.h"
+
+struct verifying {
+    struct store *store;
+    const struct fb_folder *folder;
+    const struct fb_warning_sink *findings;
+    struct fb_store_census *census;
+};
+
+static bool check_square(void *context, sqlite3_stmt *row)
+{
+    struct verifying *verifying = context;
+    const char *map = fbi_store_text(row, 0), *file = verifying->store->file;
+    int x = sqlite3_column_int(row, 1), y = sqlite3_column_int(row, 2);
+    verifying->census->squares++;
+    if (!sqlite3_column_int(row, 3)) {
+        verifying->census->damaged++;
+        fb_warn(verifying->findings, "damaged-row", file, 0, "square %d,%d of %s is damaged", x, y,
+                map);
+    } else if (!fb_folder_has(verifying->folder, map)) {
+        verifying->census->orphaned++;
+        fb_warn(verifying->findings, "map-gone", file, 0,
+                "square %d,%d of %s is kept, but that map is gone", x, y, map);
+    }
+    return true;
+}
+
+static bool check_player(void *context, sqlite3_stmt *row)
+{
+    struct verifying *verifying = context;
+    verifying->census->players++;
+    if (!sqlite3_column_int(row, 1)) {
+        verifying->census->damaged++;
+        fb_warn(verifying->findings, "damaged-row", verifying->store->file, 0,
+                "the record of the player `%s` is damaged", fbi_store_text(row, 0));
+    }
+    return true;
+}
+
+static bool list_set_aside(void *context, sqlite3_stmt *row)
+{
+    struct verifying *verifying = context;
+    verifying->census->set_aside++;
+    fb_warn(verifying->findings, "set-aside", verifying->store->file, 0,
+            "%s was set aside as damaged at %s UTC", fbi_store_text(row, 0),
+            fbi_store_text(row, 1));
+    return true;
+}
+
+static bool count_map(void *context, sqlite3_stmt *row UNUSED)
+{
+    ((struct verifying *)context)->census->maps++;
+    return true;
+}
+
+/* Damage that stops one query is counted, and the others still run. Any other failure is one. */
+static bool is_damage(const struct verifying *verifying, const struct fb_error *error)
+{
+    if (error->status != FB_DAMAGED)
+        return false;
+    verifying->census->damaged++;
+    fb_warn(verifying->findings, "damaged-store", "", 0, "%s", error->message);
+    return true;
+}
+
+bool fb_store_verify(const char *state, const struct fb_folder *folder,
+                     const struct fb_warning_sink *findings, struct fb_store_census *census,
+                     struct fb_error *error)
+{
+    static const struct {
+        const char *sql;
+        bool (*visit)(void *context, sqlite3_stmt *row);
+    } queries[] = {
+        {"SELECT DISTINCT map FROM squares", count_map},
+        {"SELECT map, x, y, " SQUARE_IS_SOUND " FROM squares", check_square},
+        {"SELECT name, " PLAYER_IS_SOUND " FROM players", check_player},
+        {"SELECT coalesce('the player `' || player || '`', printf('square %d,%d of %s', x, y, "
+         "map)), found_at FROM damaged",
+         list_set_aside},
+    };
+    *census = (struct fb_store_census){0};
+    struct store *store = fbi_store_open_reader(state, error);
+    struct verifying verifying = {store, folder, findings, census};
+    if (!store)
+        return is_damage(&verifying, error);
+
+    /* One transaction, so that all of it sees the same checkpoint. */
+    bool ok = fbi_store_run(store, "BEGIN", error) &&
+              (fbi_store_check(store, findings, error) || is_damage(&verifying, error));
+    for (size_t i = 0; ok && i < COUNT_OF(queries); i++)
+        ok = fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
+                                queries[i].visit, &verifying, error) ||
+             is_damage(&verifying, error);
+    fbi_store_close(store);
+    return ok;
+}
