@@ -80,9 +80,9 @@ static bool take_option(struct invocation *invocation, char **argv, int *at, str
     struct suggestion suggestion = {.wanted = name};
     const struct cli_option *own = find_option(invocation->subcommand->options, name, &suggestion);
     const struct cli_option *option = own ? own : find_option(common_options, name, &suggestion);
-    if (!option)
+    if (!option || (word[1] != '-' && strcmp(word, "-c") != 0))
         return fb_fail(error, FB_INVALID, "unknown option `%s`; did you mean `--%s`?", word,
-                       suggestion.best);
+                       option ? option->name : suggestion.best);
     const char *value = equals ? equals + 1 : option->argument ? argv[++*at] : "";
     if (!value || (equals && !option->argument))
         return fb_fail(error, FB_INVALID, "`--%s` takes %s", name,
