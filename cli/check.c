@@ -4,6 +4,7 @@
 #include "cli/desk.h"
 #include "cli/findings.h"
 #include "cli/links.h"
+#include "server/base/text.h"
 
 struct check {
     struct desk desk;
@@ -28,7 +29,11 @@ static void print_census(const struct fb_map *map)
             }
         }
     }
-    printf("%s\t%d\t%d\t%zu\t%zu\n", map->path, map->width, map->height, top_level, all);
+    struct fb_buffer path = {0};
+    text_append_safe(&path, map->path, " ");
+    printf("%s\t%d\t%d\t%zu\t%zu\n", fb_buffer_text(&path), map->width, map->height, top_level,
+           all);
+    fb_buffer_free(&path);
 }
 
 static void check_maps(struct check *check, char *const *paths, size_t count)

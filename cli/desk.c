@@ -26,6 +26,10 @@ void desk_close(struct desk *desk)
 struct fb_map *desk_load(const struct desk *desk, const char *path, struct fb_error *error)
 {
     struct fb_map *map = fb_loader_load(desk->loader, path, error);
+
+    /* A path that is refused is a map that failed to load, and no mistake in the config. */
+    if (!map && error->status == FB_INVALID)
+        error->status = FB_IO;
     if (map || error->status != FB_NOT_FOUND)
         return map;
 
