@@ -22,7 +22,7 @@ struct character {
     struct fb_buffer packed;
 
     struct player *player;
-    int64_t next_attempt; /* At its password, after a wrong one. */
+    int64_t next_attempt; /* At its password, unless the last one was right. */
     bool stored;          /* The store has a record of it. */
     bool unsaved;
     struct character *next_unsaved;

@@ -20,7 +20,7 @@ struct login {
     struct job job;
     struct player *player; /* NULL if the player left while the job was out. */
     enum { ASK_NAME, ASK_PASSWORD, ASK_AGAIN } question;
-    int64_t deadline;
+    int64_t began;
     unsigned failures;
     bool is_new, busy, finished, succeeded;
     char name[MAX_NAME + 1];
@@ -34,7 +34,7 @@ bool login_begin(struct player *player)
     if (!player->login)
         return false;
     player->login->player = player;
-    player->login->deadline = player->game->now.monotonic + player->game->login_timeout;
+    player->login->began = player->game->now.monotonic;
     return true;
 }
 
@@ -55,7 +55,9 @@ void login_end(struct player *player)
 
 void login_expire(struct game *game)
 {
-    while (game->strangers && game->now.monotonic >= game->strangers->login->deadline) {
+    /* All have the same time, even after a reload, so the oldest is always the first to run out. */
+    while (game->strangers &&
+           game->now.monotonic - game->strangers->login->began >= game->login_timeout) {
         player_say(game->strangers, TONE_REFUSAL, "You took too long to log in.");
         player_drop(game->strangers);
     }
@@ -154,13 +156,13 @@ static void conclude(struct player *player, struct character *character)
     } else if (login->is_new) {
         login_as(player, login->succeeded ? character_add(game, login->name, login->hash) : NULL);
     } else if (login->succeeded) {
+        character->next_attempt = 0;
         login_as(player, character);
     } else {
         log_write(game->log, LOG_WARNING, "wrong password for %s from %s", character->name,
                   player->address);
         player->paused_until =
             game->now.monotonic + (int64_t)++login->failures * DELAY_PER_FAILURE_MS;
-        character->next_attempt = game->now.monotonic + DELAY_PER_FAILURE_MS;
         player_begin(player, refuse);
     }
 }
@@ -177,11 +179,14 @@ static enum progress check_password(struct player *player)
         return DONE;
     }
 
-    /* The delay after a wrong guess is the character's, or more connections would get round it. */
-    if (!login->is_new && game->now.monotonic < character->next_attempt)
-        return NEXT_TICK;
-    if (!login->is_new)
+    /* The delay between guesses is the character's, and runs from before the outcome is known.
+     * Otherwise many connections, all guessing at once, would get round it. */
+    if (!login->is_new) {
+        if (game->now.monotonic < character->next_attempt)
+            return NEXT_TICK;
+        character->next_attempt = game->now.monotonic + DELAY_PER_FAILURE_MS;
         strncpy(login->hash, character->secret, sizeof login->hash - 1);
+    }
     login->busy = true;
     login->job = (struct job){.run = run_hash, .finish = finish_hash};
     fbi_workers_give(game->hashers, &login->job, login->is_new ? LANE_SPECULATIVE : LANE_URGENT);
