@@ -1,0 +1,53 @@
+"""The program under test, and running it to completion."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from .waiting import PATIENCE
+
+SOURCE = Path(__file__).resolve().parents[3]
+BUNDLED_WORLD = SOURCE / "maps"
+DEBIAN_WORLD = Path("/usr/share/games/crossfire")
+BACKENDS = ("pool", "calloc", "jemalloc")
+
+_path = None
+_is_sanitized = False
+
+
+def use(path):
+    """Names the program. Call it once, before anything else here."""
+    global _path, _is_sanitized
+    _path = Path(path).resolve()
+    _is_sanitized = re.search(rb"__[at]san_init", _path.read_bytes()) is not None
+
+
+def command(*arguments):
+    return [str(word) for word in (_path, *arguments)]
+
+
+def capped(mebibytes, cpu_seconds):
+    """A launcher under which the program dies if it takes more memory or time than this."""
+    launcher = ["prlimit", f"--cpu={cpu_seconds}"]
+    if not _is_sanitized:
+        return launcher + [f"--as={mebibytes << 20}"]
+    # A sanitizer reserves terabytes of address space, so it has to keep the limit itself.
+    limits = f"max_allocation_size_mb={mebibytes}:hard_rss_limit_mb={mebibytes}"
+    return launcher + ["env"] + [f"{name}={os.environ.get(name, '')}:{limits}"
+                                 for name in ("ASAN_OPTIONS", "TSAN_OPTIONS")]
+
+
+def check_no_sanitizer_report(output):
+    """A sanitizer exits with 1, which is also what some tests expect, so its words are checked."""
+    if re.search(r"\w+Sanitizer|runtime error:", output):
+        raise AssertionError(f"a sanitizer reported:\n{output}")
+
+
+def run(*arguments, cwd, launcher=(), stdin="", stdout=subprocess.PIPE):
+    """Returns a CompletedProcess. Bytes that are not UTF-8 come through as surrogates."""
+    result = subprocess.run(
+        [*launcher, *command(*arguments)], cwd=cwd, input=stdin, stdout=stdout,
+        stderr=subprocess.PIPE, encoding="utf-8", errors="surrogateescape", timeout=3 * PATIENCE)
+    check_no_sanitizer_report(result.stderr)
+    return result

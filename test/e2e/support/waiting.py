@@ -1,0 +1,16 @@
+"""Waiting for things to happen. No test sleeps for a fixed time and hopes."""
+
+import time
+
+# In seconds. A passing test never waits this long, so it can suit the slowest machine.
+PATIENCE = 60
+
+
+def eventually(condition, what):
+    """Polls `condition` until it returns something true, and returns that."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        time.sleep(0.01)
+    return result

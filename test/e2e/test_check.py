@@ -1,0 +1,120 @@
+"""`firebreak check`, on faults planted in small worlds and on the real ones."""
+
+import json
+
+from support.case import Case
+from support.program import BUNDLED_WORLD, DEBIAN_WORLD
+from support.spellings import UTF_16
+from support.world import field, map_text, thing, way
+
+HEADER = "arch map\nwidth 1\nheight 1\nend\n"
+
+
+class Findings(Case):
+    def problems(self, status):
+        report = json.loads(self.firebreak("check", "--json", status=status).stdout)
+        return [(problem["severity"], problem["code"], problem["file"], problem["line"])
+                for problem in report["problems"]]
+
+    def test_a_map_that_cannot_load_is_an_error_with_its_line(self):
+        for text, line, cause in (
+            ("arch map\nwidth 1\nheight 1\n", 3, "the file ends inside the header"),
+            (HEADER + "arch apple\nname pip\n", 5, "the file ends before `apple` is closed"),
+            (HEADER + "arch sign\nmsg\nHello\nend\n", 6, "`msg` is never closed"),
+            (HEADER + "end\n", 5, "`end` closes no object"),
+            ("arch map\nwidth 0\nheight 1\nend\n", 2, "`width 0` is not from 1 to"),
+            ("arch map\nwidth 1\nheight -1\nend\n", 3, "`height -1` is not from 1 to"),
+        ):
+            with self.subTest(cause):
+                self.world.write("/bad", text)
+                output = self.firebreak("check", status=1).stdout
+                self.assertIn(f"maps/bad:{line}: error: {cause}", output)
+                self.assertTrue(output.endswith("2 maps checked: 1 error, 0 warnings\n"), output)
+
+    def test_utf_16_is_refused_by_name(self):
+        for encoding in UTF_16:
+            with self.subTest(encoding):
+                self.world.write("/bad", HEADER.encode(encoding))
+                self.assertIn("maps/bad:1: error: the file is UTF-16",
+                              self.firebreak("check", status=1).stdout)
+
+    def test_broken_archetypes_are_an_error_with_their_line(self):
+        self.world.write("/archetypes", "Object floor\nend\nObject wall\n")
+        self.assertEqual(self.problems(1), [("error", "cannot-load", "maps/archetypes", 3)])
+
+    def test_what_would_surface_only_in_play_is_a_warning_with_its_line(self):
+        self.world.map("/tall", field(1, 2), tile_path_4="/odd")
+        self.world.map("/aloof", field(1, 1))
+        self.world.map("/odd", field(1, 1), thing("gizmo"), thing("apple", weight="heavy"),
+                       way("stairs", 0, 0, "/nowhere"), way("portal", 0, 0, "/town", (9, 9)),
+                       tile_path_1="/absent", tile_path_2="/tall", tile_path_3="/aloof",
+                       enter_x=7, flavour="mint")
+        expected = [("warning", code, f"maps{path}", self.world.line_of(path, line))
+                    for code, path, line in (
+                        ("unknown-archetype", "/odd", "arch gizmo"),
+                        ("bad-number", "/odd", "weight heavy"),
+                        ("bad-header", "/odd", "flavour mint"),
+                        ("exit-to-nowhere", "/odd", "arch stairs"),
+                        ("exit-off-map", "/odd", "arch portal"),
+                        ("enter-off-map", "/odd", "enter_x 7"),
+                        ("tile-missing", "/odd", "tile_path_1 /absent"),
+                        ("tile-unequal-edges", "/odd", "tile_path_2 /tall"),
+                        ("tile-unequal-edges", "/tall", "tile_path_4 /odd"),
+                        ("tile-one-way", "/odd", "tile_path_3 /aloof"))]
+        self.assertCountEqual(self.problems(0), expected)
+
+        output = self.firebreak("check").stdout
+        for _, _, file, line in expected:
+            self.assertIn(f"{file}:{line}: warning: ", output)
+        self.assertTrue(output.endswith("4 maps checked: 0 errors, 10 warnings\n"), output)
+
+    def test_only_the_named_maps_are_checked(self):
+        self.world.write("/bad", "arch map\n")
+        self.assertEqual(self.firebreak("check", "/town").stdout,
+                         "1 map checked: 0 errors, 0 warnings\n")
+
+    def test_census_counts_the_objects_of_maps_and_of_no_other_files(self):
+        self.world.write("/notes", "Not a map.\n")
+        self.world.write("/deep/cellar", map_text(
+            ["..#"], thing("sack", holding=[thing("sack", holding=[thing("coin", nrof=9)])])))
+        self.assertEqual(self.firebreak("check", "--census").stdout,
+                         "map\twidth\theight\ttop_level_objects\tall_objects\n"
+                         "/deep/cellar\t3\t1\t5\t7\n"
+                         "/town\t5\t5\t25\t25\n")
+
+    def test_progress_is_shown_only_on_a_terminal(self):
+        self.assertEqual(self.firebreak("check").stderr, "")
+        terminal = self.terminal("check")
+        terminal.expect("checking map 1 of 1")
+        terminal.expect("\r\x1b[K1 map checked: 0 errors, 0 warnings")
+        self.assertEqual(terminal.wait(), 0)
+
+
+class RealWorlds(Case):
+    """Debian's figures come from a separate scan of crossfire-maps 1.75, not from this program."""
+
+    def test_the_bundled_world_has_no_findings(self):
+        self.assertRegex(self.firebreak("check", "--world", BUNDLED_WORLD).stdout,
+                         r"\A\d\d+ maps checked: 0 errors, 0 warnings\n\Z")
+
+    def test_census_of_debians_maps(self):
+        lines = self.firebreak("check", "--census", "--world", DEBIAN_WORLD).stdout.splitlines()
+        census = {path: [int(number) for number in numbers]
+                  for path, *numbers in (line.split("\t") for line in lines[1:])}
+        self.assertEqual(len(census), 4338)
+        self.assertEqual(sum(top_level for _, _, top_level, _ in census.values()), 6_537_410)
+        self.assertEqual(sum(objects for *_, objects in census.values()), 6_563_540)
+        self.assertEqual(sum(objects for path, (*_, objects) in census.items()
+                             if path.startswith("/world/world_")), 2_389_264)
+        width, height, _, objects = census["/mlab/citydeclouds/cloudworlddecity"]
+        self.assertEqual((width, height, objects), (140, 140, 30_409))
+
+    def test_findings_in_debians_maps(self):
+        report = json.loads(self.firebreak("check", "--json", "--world", DEBIAN_WORLD).stdout)
+        self.assertEqual((report["maps"], report["errors"]), (4338, 0))
+        expected = {"unknown-archetype": (5, 4), "bad-number": (1, 1), "enter-off-map": (17, 17),
+                    "tile-missing": (96, 83), "tile-one-way": (1, 1), "tile-wrong-return": (2, 2),
+                    "tile-unequal-edges": (5, 4)}
+        self.assertEqual({code: (tally["count"], tally["maps"])
+                          for code, tally in report["counts"].items() if code in expected},
+                         expected)

@@ -1,0 +1,175 @@
+"""Clients that ask too much, and maps that are too large."""
+
+import os
+import select
+import socket
+
+from support.case import Case
+from support.client import DO, IAC
+from support.program import capped
+from support.waiting import eventually
+from support.world import field, map_text, thing
+
+TOO_LONG = "That line is too long: the limit is 1024 bytes."
+MIB = 1 << 20
+
+
+class Connections(Case):
+    def test_a_line_over_the_limit_is_refused_whole(self):
+        player = self.serve().player()
+        longest = "x" * (1024 - len("say "))
+        self.assertEqual(player.ask(f"say {longest}", f"say {longest}x", "e " * MIB, "where"),
+                         [f"You say: {longest}", TOO_LONG, TOO_LONG, "You are at /town 0,0."])
+
+    def test_so_is_a_name(self):
+        client = self.serve().connect()
+        client.answer("Name: ", "x" * 2000)
+        client.expect(TOO_LONG)
+        client.log_in("guest")
+
+    def test_a_full_server_turns_newcomers_away_until_somebody_leaves(self):
+        server = self.serve("limits.connections=2")
+        first, _ = server.player(), server.player()
+        self.assertEqual(server.connect().last_words(),
+                         ["The server is full. Please try again later."])
+        first.quit()
+        self.assertEqual(server.player().ask("who")[0], "2 players:")
+
+    def test_those_who_never_log_in_cannot_keep_a_player_out(self):
+        server = self.serve("limits.connections=2")
+        oldest, newer = server.connect(), server.connect()
+        newer.expect("Name: ")
+        self.assertEqual(server.player().where(), "/town 0,0")
+        self.assertEqual(oldest.last_words()[-1], "The server is full.")
+
+    def test_logging_in_has_a_time_limit_and_playing_has_none(self):
+        server = self.serve()
+        operator = server.operator()
+        self.configure("limits: {login_timeout: 50ms}\n")
+        operator.ask("reload")
+        stranger = server.connect()
+        stranger.send("Ada\r\n")
+        self.assertEqual(stranger.last_words()[-1], "You took too long to log in.")
+        self.assertEqual(operator.where(), "/town 0,0")
+
+    def test_refused_connections_cannot_use_up_the_files_that_maps_need(self):
+        files = 128
+        self.world.map("/cellar", ["@"])
+        server = self.serve("limits.connections=1", launcher=["prlimit", f"--nofile={files}"])
+        operator = server.operator()
+        for _ in range(2 * files):
+            server.connect().expect("The server is full.")
+        self.assertLess(len(os.listdir(f"/proc/{server.process.pid}/fd")), files)
+        self.assertEqual(operator.go("goto /cellar"), "/cellar 0,0")
+
+
+class Floods(Case):
+    def setUp(self):
+        super().setUp()
+        self.server = self.serve()
+        self.bystander = self.server.operator()
+        self.rogue = self.server.player()
+        self.rogue.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
+
+    def flood(self, message):
+        """Sends without reading until the server takes no more for ten ticks, or hangs up."""
+        batch = message * (65536 // len(message))
+        room = select.poll()
+        room.register(self.rogue.socket, select.POLLOUT)
+        sent = 0
+        while sent < 256 * MIB:
+            if not room.poll(0):
+                self.bystander.await_count("ticks", 10)
+            if not room.poll(0):
+                return
+            try:
+                sent += self.rogue.socket.send(batch[sent % len(message):])
+            except ConnectionError:
+                return
+        self.fail("the server takes input without limit")
+
+    def check_the_bystander_plays_on(self):
+        self.bystander.ask("south 4")
+        self.assertIn("You are at /town 0,4.", self.bystander.ask("where"))
+
+    def test_commands_whose_answers_are_never_read(self):
+        self.flood(b"look\n")
+        self.check_the_bystander_plays_on()
+
+    def test_steps(self):
+        self.flood(b"e\nw\n")
+        self.check_the_bystander_plays_on()
+
+    def test_negotiations_whose_answers_are_never_read(self):
+        self.flood(IAC + DO + b"\x18")
+        self.check_the_bystander_plays_on()
+        eventually(lambda: self.bystander.status()["players"] == 1, "the rogue to be dropped")
+
+    def test_commands_are_paced(self):
+        before = self.bystander.status()["ticks"]
+        self.assertEqual(len(self.rogue.ask(*["where"] * 2000)), 2000)
+        self.assertGreater(self.bystander.status()["ticks"] - before, 20)
+
+
+class LargeMaps(Case):
+    def refusal(self, text):
+        self.world.write("/vast", text)
+        return self.firebreak("check", "/vast", launcher=capped(512, cpu_seconds=10),
+                              status=1).stdout
+
+    def test_an_area_over_the_limit_is_refused(self):
+        self.assertRegex(self.refusal("arch map\nwidth 30000\nheight 30000\nend\n"),
+                         r"maps/vast:\d: error: 30000 by 30000 is too large")
+
+    def test_nesting_over_the_limit_is_refused(self):
+        self.assertIn("maps/vast:105: error: objects are nested more than 100 deep",
+                      self.refusal(map_text([" "], "arch sack\n" * 500_000, "end\n" * 500_000)))
+
+    def test_a_line_over_the_limit_is_refused(self):
+        self.assertIn("maps/vast:6: error: the line is longer than",
+                      self.refusal(map_text([" "], thing("sack", name="x" * 4 * MIB))))
+
+    def test_a_file_over_the_limit_is_refused(self):
+        self.world.map("/vast", ["."])
+        os.truncate(self.world.file("/vast"), 1 << 30)
+        result = self.firebreak("check", "/vast", launcher=capped(512, cpu_seconds=10), status=1)
+        self.assertIn("error: the file is larger than the limit", result.stdout)
+
+    def test_a_map_ten_times_the_largest_published_loads_under_the_cap(self):
+        self.world.map("/vast", field(552, 552))
+        result = self.firebreak("check", "--census", "/vast", launcher=capped(512, cpu_seconds=20))
+        self.assertIn("/vast\t552\t552\t304704\t304704\n", result.stdout)
+
+
+class TallPile(Case):
+    """Anything quadratic in 100,000 items would run into the cap on time."""
+
+    COUNT = 100_000
+
+    def pile(self, x):
+        return [thing("pebble", x, name=f"stone {number}") for number in range(self.COUNT)]
+
+    def setUp(self):
+        super().setUp()
+        self.world.map("/quarry", field(2, 1), *self.pile(x=0))
+        server = self.serve("swap.checkpoint=1h", launcher=["prlimit", "--cpu=60"])
+        self.operator = server.operator()
+        self.operator.ask("goto /quarry")
+
+    def test_is_moved_swapped_and_comes_back_in_order(self):
+        self.assertEqual(self.operator.ask("get all")[-1], "You pick up 99900 more things.")
+        self.assertEqual(self.operator.ask("east", "drop all")[-1], "You drop 99900 more things.")
+        self.operator.ask("goto /town", "swap /quarry")
+        self.world.map("/expected", field(2, 1), *self.pile(x=1))
+        # assertEqual() would take minutes to describe a difference.
+        self.assertTrue(self.stored("/quarry") == self.firebreak("cat", "/expected").stdout)
+
+        self.operator.ask("goto /quarry 1 0", "swap /town")
+        self.assertEqual(self.operator.status()["objects"], self.COUNT + 3)
+        pile = self.operator.underfoot()
+        self.assertEqual((pile[0], pile[-1]), ("stone 99999", "and 99001 more"))
+
+    def test_searching_it_over_and_over_is_paced(self):
+        before = self.operator.status()["ticks"]
+        self.operator.ask(*["get unicorn"] * 6)
+        self.assertGreater(self.operator.status()["ticks"] - before, 20)

@@ -1,0 +1,97 @@
+"""Changing the config of a running server."""
+
+import signal
+
+from support.case import Case
+from support.world import field
+
+
+class Reload(Case):
+    def setUp(self):
+        super().setUp()
+        self.world.map("/cellar", ["@%"])
+        self.configure("swap: {timeout: off}\n")
+        self.server = self.serve()
+        self.operator = self.server.operator()
+
+    def reload(self, contents):
+        self.configure(contents)
+        report, = self.operator.ask("reload")
+        return report
+
+    def heaps(self):
+        return [" ".join(line[:19].split()) for line in self.operator.ask("memory")[1:-1]]
+
+    def test_sighup_applies_a_new_timeout_to_maps_that_are_already_idle(self):
+        self.operator.ask("goto /cellar")
+        self.configure("swap: {timeout: 5ms}\n")
+        self.server.process.send_signal(signal.SIGHUP)
+        self.server.await_log("info reloaded; changed: swap.timeout$")
+        self.operator.await_status(maps_resident=1, swaps_timeout=1)
+
+    def test_a_new_limit_on_objects_applies_at_once(self):
+        self.operator.ask("goto /cellar")
+        self.assertEqual(self.reload("swap: {timeout: off, max_objects: 10}\n"),
+                         "reloaded; changed: swap.max_objects")
+        self.operator.await_status(maps_resident=1, swaps_forced=1)
+
+    def test_a_lower_limit_on_connections_turns_away_only_newcomers(self):
+        other = self.server.player()
+        self.reload("limits: {connections: 1}\n")
+        self.assertRegex(self.server.connect().last_words()[0], "^The server is full")
+        self.assertEqual(other.ask("who")[0], "2 players:")
+
+    def test_a_shorter_login_timeout_is_not_held_up_by_an_earlier_stranger(self):
+        self.reload("limits: {login_timeout: 1h}\n")
+        self.server.connect().expect("Name: ")
+        self.reload("limits: {login_timeout: 50ms}\n")
+        self.assertEqual(self.server.connect().last_words()[-1], "You took too long to log in.")
+
+    def test_a_new_start_applies_to_the_next_player(self):
+        self.reload("world: {start: {map: /cellar, x: 1}}\n")
+        self.assertEqual(self.server.player().where(), "/cellar 1,0")
+
+    def test_the_backend_changes_with_nobody_disconnected(self):
+        self.world.map("/yard", field(2, 1))
+        other = self.server.operator()
+        old = "pool"
+        for new, path in (("jemalloc", "/yard"), ("calloc", "/town"), ("pool", "/yard")):
+            self.assertIn("allocator.backend", self.reload(
+                f"allocator: {{backend: {new}}}\nswap: {{timeout: 5ms}}\n"))
+            self.assertEqual(self.heaps(), [f"{new} in use", f"{old} draining"])
+
+            # The map underfoot is all that is left in the old heap.
+            self.assertEqual([self.operator.go(f"goto {path}"), other.go(f"goto {path}")],
+                             [f"{path} 0,0", f"{path} 1,0"])
+            self.server.await_log(f"destroyed the old {old} heap")
+            self.assertEqual(self.heaps(), [f"{new} in use"])
+            old = new
+
+    def test_an_old_heap_lasts_as_long_as_something_carried_out_of_it(self):
+        self.operator.ask("goto /cellar 1 0", "get apple", "goto /town", "swap /cellar")
+        self.reload("allocator: {backend: calloc}\n")
+        self.operator.ask("goto /cellar", "swap /town")
+        self.operator.await_count("ticks", 20)
+        self.assertEqual(self.heaps(), ["calloc in use", "pool draining"])
+
+        self.operator.ask("drop apple", "goto /town", "swap /cellar")
+        self.operator.await_status(heaps=1)
+        self.operator.ask("goto /cellar")
+        self.assertEqual(self.operator.underfoot(), ["apple", "floor"])
+
+    def test_a_bad_file_changes_nothing_and_says_why(self):
+        for mistake, cause in (("tikc: 1s", "tikc: unknown key"),
+                               ("world: {start: {map: /absent}}", "world.start.map: there is no")):
+            self.assertIn(f"reload failed, and nothing has changed: firebreak.yaml:2: {cause}",
+                          self.reload(f"allocator: {{backend: calloc}}\n{mistake}\n"))
+        self.server.await_log("error reload failed", count=2)
+        self.assertEqual(self.heaps(), ["pool in use"])
+        self.assertEqual(self.reload("swap: {timeout: off}\n"), "reloaded; nothing has changed")
+
+    def test_keys_that_need_a_restart_are_named_and_the_rest_applied(self):
+        contents = "world: {path: elsewhere}\nstate: other\nswap: {timeout: 9s}\n"
+        self.assertEqual(self.reload(contents),
+                         "reloaded; changed: swap.timeout; needs a restart: world.path, state")
+        self.assertEqual(self.reload(contents),
+                         "reloaded; nothing has changed; needs a restart: world.path, state")
+        self.assertEqual(self.operator.go("goto /cellar"), "/cellar 0,0")
