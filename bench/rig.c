@@ -9,9 +9,9 @@
 
 static struct cost read_meter(struct rig *rig)
 {
+    uint64_t idle = uv_metrics_idle_time(&rig->server->loop) + net_napped_ns(rig->server->net);
     return (struct cost){clock_ns(CLOCK_THREAD_CPUTIME_ID),
-                         clock_ns(CLOCK_MONOTONIC) -
-                             (int64_t)uv_metrics_idle_time(&rig->server->loop)};
+                         clock_ns(CLOCK_MONOTONIC) - (int64_t)idle};
 }
 
 /* Returns the cost since `*began`, and begins again. */

@@ -33,6 +33,8 @@ libserver_a_SOURCES = \
 	server/net/connection.h \
 	server/net/draw.c \
 	server/net/draw.h \
+	server/net/nap.c \
+	server/net/nap.h \
 	server/net/telnet.c \
 	server/net/telnet.h \
 	server/config.c \

@@ -12,6 +12,12 @@ static struct fb_layout column_layout(const struct fb_map *map)
     return (struct fb_layout){(uint32_t)((size_t)map->height * sizeof(void *)), sizeof(void *)};
 }
 
+static struct fb_layout notes_layout(const struct fb_map *map)
+{
+    return (struct fb_layout){(uint32_t)(map->width * map->height) * sizeof(uint16_t),
+                              sizeof(uint16_t)};
+}
+
 static struct fb_layout map_layout(size_t size)
 {
     return (struct fb_layout){(uint32_t)size, _Alignof(struct map)};
@@ -94,8 +100,18 @@ void fbi_map_free(struct map *map)
     struct fb_heap *heap = origin_heap(&map->origin);
     fb_heap_free_many(heap, (void **)public->columns, (size_t) public->width,
                       column_layout(public));
+    if (map->notes)
+        fb_heap_free(heap, map->notes, notes_layout(public));
     fb_group_close(heap, map->origin.group);
     fb_heap_free(heap, map, map_layout(map->size));
+}
+
+uint16_t *fb_map_notes(struct fb_map *public)
+{
+    struct map *map = map_of(public);
+    if (!map->notes)
+        map->notes = fb_heap_alloc(origin_heap(&map->origin), NULL, notes_layout(public));
+    return map->notes;
 }
 
 size_t fb_map_bytes(const struct fb_map *map)
@@ -138,6 +154,7 @@ void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
     object->map = &map->public;
     object->x = (int16_t)x;
     object->y = (int16_t)y;
+    map_forget_note(map, x, y);
     if (fb_object_is(object, FB_TRAIT_HAS_PARTS))
         map_mark(map, MARK_HEAD, x, y);
 }
@@ -149,6 +166,7 @@ void fbi_map_push(struct map *map, struct fb_object *object, int x, int y)
 
 void fbi_map_unlink(struct fb_object *object)
 {
+    map_forget_note(map_of(object->map), object->x, object->y);
     fbi_object_unlink(&object->map->columns[object->x][object->y], object);
 }
 

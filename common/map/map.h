@@ -27,6 +27,7 @@ struct map {
     size_t kind_bytes; /* Of the kinds that it was loaded with. */
     bool overhangs;    /* Some multi-part object reaches past an edge. */
     uint64_t *marks[MARKS];
+    uint16_t *notes; /* Or NULL. */
     struct fb_handle_scope handles;
     void *owner; /* For whoever adopts the map. */
 };
@@ -51,6 +52,12 @@ static inline bool map_is_marked(const struct map *map, enum mark mark, int x, i
 {
     size_t index = square_index(map, x, y);
     return map->marks[mark][index / 64] & bit(index);
+}
+
+static inline void map_forget_note(struct map *map, int x, int y)
+{
+    if (map->notes)
+        map->notes[square_index(map, x, y)] = 0;
 }
 
 /* Steps through the marked squares. Start from all zeroes. */

@@ -21,6 +21,7 @@ static void touch(struct fb_object *object)
         return;
     struct map *map = map_of(root->map);
     map_mark(map, MARK_CHANGED, root->x, root->y);
+    map_forget_note(map, root->x, root->y);
     fbi_site_note_unsaved(map->owner, UNSAVED_SQUARES);
 
     for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))

@@ -41,6 +41,11 @@ static inline struct fb_object *fb_map_top(const struct fb_map *map, int x, int 
 /* What the map and its objects asked of their heaps, without the backend's overhead. */
 size_t fb_map_bytes(const struct fb_map *map);
 
+/* Two bytes a square for the host to remember something by, indexed by x * height + y. A square's
+ * note goes back to zero whenever anything on it changes. Reading notes touches a twentieth of the
+ * memory that reading the objects does. They are made on first use; NULL means memory ran out. */
+uint16_t *fb_map_notes(struct fb_map *map);
+
 /* What stops something that moves as `move_type` from entering a square, or NULL. Living things
  * always do. Of several, this is the topmost. */
 struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type);

@@ -28,15 +28,25 @@ enum colour {
 
 struct looks {
     struct look *by_archetype; /* Each has no label until it has been worked out. */
+    struct fb_object stand_ins[];
 };
 
 struct looks *looks_create(const struct fb_archetypes *archetypes)
 {
+    size_t count = fb_archetypes_count(archetypes);
     struct looks *looks =
-        calloc(1, sizeof *looks + fb_archetypes_count(archetypes) * sizeof(struct look));
-    if (looks)
-        looks->by_archetype = (void *)(looks + 1);
+        calloc(1, sizeof *looks + count * (sizeof(struct fb_object) + sizeof(struct look)));
+    if (!looks)
+        return NULL;
+    looks->by_archetype = (void *)(looks->stand_ins + count);
+    for (size_t i = 0; i < count; i++)
+        looks->stand_ins[i].kind = fb_archetype_at(archetypes, i)->kind;
     return looks;
+}
+
+const struct fb_object *looks_stand_ins(const struct looks *looks)
+{
+    return looks->stand_ins;
 }
 
 void looks_free(struct looks *looks)
@@ -48,6 +58,11 @@ static struct look make(const char *glyph, enum colour colour, enum prominence p
                         const char *label)
 {
     return (struct look){{glyph[0], glyph[1]}, (uint8_t)colour, (uint8_t)prominence, label};
+}
+
+static char printable(char c)
+{
+    return c > ' ' && c <= '~' ? c : ' ';
 }
 
 static bool name_has_any(const struct fb_object *object, const char *words)
@@ -135,30 +150,60 @@ static struct look guess_item(uint8_t type)
     }
 }
 
-/* Creatures go by one letter of their name, and ways in by two. */
-static struct look by_initials(const char *name, size_t letters, enum colour colour,
-                               enum prominence prominence)
+static struct look guess_creature(const struct fb_object *creature, const char *name)
 {
-    struct look look = make("? ", colour, prominence, name);
-    size_t found = 0;
-    for (const char *at = name; *at && found < letters; at++)
-        if (isalpha((unsigned char)*at))
-            look.glyph[found++] = *at;
-    if (letters > 1)
-        look.glyph[0] = (char)toupper((unsigned char)look.glyph[0]);
-    return look;
+    bool peaceful =
+        fb_object_int(creature, FB_KEY_UNAGGRESSIVE) || fb_object_int(creature, FB_KEY_FRIENDLY);
+    char glyph[] = {isalpha((unsigned char)name[0]) ? name[0] : '?', ' '};
+    return make(glyph, peaceful ? PINK : RED, PROMINENCE_CREATURE, name);
+}
+
+/* The initials of the last two words, which differ more than the first ones do: "Scorn Gem Shop" is
+ * GS, and "House of Healing" is HH. A name of one word gives its first two letters. */
+static struct look guess_way_in(const char *name)
+{
+    char glyph[] = {'>', ' '};
+    size_t words = 0;
+    for (const char *word = name; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        bool is_filler = words > 0 && length <= 3 && islower((unsigned char)word[0]);
+        if (isalnum((unsigned char)word[0]) && !is_filler) {
+            char initial = (char)toupper((unsigned char)word[0]);
+            glyph[0] = words == 0 ? initial : glyph[words > 1];
+            glyph[1] = words++ == 0 ? printable(word[1]) : initial;
+        }
+        word += length;
+    }
+    return make(glyph, YELLOW, PROMINENCE_WAY, name);
+}
+
+/* A building is lettered once, on its first part that can be stood on, so that it reads as a block.
+ */
+static bool is_lettered(const struct fb_object *object, const struct fb_object *head)
+{
+    if (object == head || !blocks(head))
+        return object == head;
+    const struct fb_archetype *part = head->kind->archetype->next_part;
+    while (part && part->kind->traits.move_block & FB_MOVE_WALK)
+        part = part->next_part;
+    return part == object->kind->archetype;
+}
+
+static struct look guess_exit(const struct fb_object *object, const struct fb_object *head)
+{
+    if (blocks(object))
+        return make("##", ORANGE, PROMINENCE_GROUND, "building");
+    if (!fb_object_text(head, FB_KEY_SLAYING))
+        return make("::", DARK_GREY, PROMINENCE_GROUND, "closed way");
+    return is_lettered(object, head) ? guess_way_in(fb_object_name(head))
+                                     : make("::", ORANGE, PROMINENCE_GROUND, "way in");
 }
 
 static struct look guess(const struct fb_object *object, const struct fb_object *head)
 {
     uint8_t type = fb_object_traits(head)->type;
-    const char *name = fb_object_name(head);
-    if (type == FB_TYPE_EXIT && blocks(object))
-        return make("##", ORANGE, PROMINENCE_GROUND, "building");
     if (type == FB_TYPE_EXIT)
-        return fb_object_text(head, FB_KEY_SLAYING)
-                   ? by_initials(name, 2, YELLOW, PROMINENCE_WAY)
-                   : make("::", ORANGE, PROMINENCE_GROUND, "closed way");
+        return guess_exit(object, head);
     if (type == FB_TYPE_DOOR || type == FB_TYPE_LOCKED_DOOR)
         return type == FB_TYPE_DOOR ? make("++", BROWN, PROMINENCE_WAY, "door")
                                     : make("++", RED, PROMINENCE_WAY, "locked door");
@@ -166,11 +211,8 @@ static struct look guess(const struct fb_object *object, const struct fb_object 
         return make("||", CYAN, PROMINENCE_WAY, "gate");
     if (type == FB_TYPE_SIGN)
         return make("! ", YELLOW, PROMINENCE_THING, "sign");
-    if (fb_object_is(head, FB_TRAIT_ALIVE) && !fb_object_is(head, FB_TRAIT_BLOCKS_VIEW)) {
-        bool peaceful =
-            fb_object_int(head, FB_KEY_UNAGGRESSIVE) || fb_object_int(head, FB_KEY_FRIENDLY);
-        return by_initials(name, 1, peaceful ? PINK : RED, PROMINENCE_CREATURE);
-    }
+    if (fb_object_is(head, FB_TRAIT_ALIVE) && !fb_object_is(head, FB_TRAIT_BLOCKS_VIEW))
+        return guess_creature(head, fb_object_name(head));
     if (fb_object_is(head, FB_TRAIT_ALIVE))
         return make("##", BROWN, PROMINENCE_GROUND, "barrier");
     return thing_can_be_taken(object) ? guess_item(type) : guess_scenery(object);
@@ -190,11 +232,6 @@ static void apply_colour(struct look *look, const char *name)
     for (size_t i = 0; name && i < COUNT_OF(colours); i++)
         if (strcmp(colours[i].name, name) == 0)
             look->colour = colours[i].colour;
-}
-
-static char printable(char c)
-{
-    return c > ' ' && c <= '~' ? c : ' ';
 }
 
 static struct look work_out(const struct fb_object *object, const struct fb_object *head)

@@ -27,6 +27,9 @@ struct look {
 struct looks *looks_create(const struct fb_archetypes *archetypes);
 void looks_free(struct looks *looks);
 
+/* For each archetype, by index, an object that has its kind and is nowhere. */
+const struct fb_object *looks_stand_ins(const struct looks *looks);
+
 struct look looks_of(struct looks *looks, const struct fb_object *object,
                      const struct fb_object *viewer);
 

@@ -1,5 +1,8 @@
 #include "server/game/view.h"
 
+#include "common/base/util.h"
+#include "server/game/looks.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,13 +26,77 @@ static struct view_square survey_square(const struct fb_object *top)
     return square;
 }
 
+/* With many players, each one's surroundings have left the processor's cache since the last tick,
+ * and fetching their objects again would be most of what a step costs. So a square that shows a
+ * plain object and has no exit, as nearly all do, is summed up in the map's note for it: the
+ * archetype's index, which is never zero, and whether it is opaque. */
+enum { NOTE_OPAQUE = 1, NOTE_INDEX_SHIFT = 1 };
+
+static uint16_t note_of(const struct fb_object *top, struct view_square square)
+{
+    if (!square.shown || square.shown->flags & FB_OBJECT_TAIL)
+        return 0;
+    const struct fb_archetype *archetype = square.shown->kind->archetype;
+    if (archetype->kind != square.shown->kind || archetype->index > UINT16_MAX >> NOTE_INDEX_SHIFT)
+        return 0;
+    for (; top; top = top->below)
+        if (fb_object_traits(top)->type == FB_TYPE_EXIT)
+            return 0;
+    return (uint16_t)(archetype->index << NOTE_INDEX_SHIFT | (square.opaque ? NOTE_OPAQUE : 0));
+}
+
+bool view_may_have_exit(struct fb_map *map, int x, int y)
+{
+    const uint16_t *notes = fb_map_notes(map);
+    return !notes || notes[x * map->height + y] == 0;
+}
+
+/* A square that has no note, and must be looked at. */
+struct unknown {
+    struct fb_object *const *top;
+    struct view_square *square;
+    uint16_t *note;
+};
+
+static size_t read_notes(struct view *view, const struct fb_patch *patch, struct unknown *unknowns)
+{
+    struct fb_map *map = patch->map;
+    uint16_t *notes = fb_map_notes(map);
+    const struct fb_object *stand_ins = looks_stand_ins(view->looks);
+    for (int x = 0; notes && x < patch->width; x++)
+        __builtin_prefetch(&notes[(patch->x + x) * map->height + patch->y + patch->height / 2]);
+
+    size_t count = 0;
+    for (int x = 0; x < patch->width; x++) {
+        struct view_square *column = &view->squares[patch->left + x][patch->top];
+        for (int y = 0; y < patch->height; y++) {
+            uint16_t *note = notes ? &notes[(patch->x + x) * map->height + patch->y + y] : NULL;
+            if (LIKELY(note && *note)) {
+                column[y] = (struct view_square){&stand_ins[*note >> NOTE_INDEX_SHIFT], true,
+                                                 *note & NOTE_OPAQUE, false};
+            } else {
+                unknowns[count] =
+                    (struct unknown){&map->columns[patch->x + x][patch->y + y], &column[y], note};
+                __builtin_prefetch(unknowns[count++].top);
+            }
+        }
+    }
+    return count;
+}
+
 static void survey_patch(void *context, const struct fb_patch *patch)
 {
-    struct view *view = context;
-    for (int x = 0; patch->map && x < patch->width; x++)
-        for (int y = 0; y < patch->height; y++)
-            view->squares[patch->left + x][patch->top + y] =
-                survey_square(fb_map_top(patch->map, patch->x + x, patch->y + y));
+    struct unknown unknowns[VIEW_SIDE * VIEW_SIDE];
+    size_t count = patch->map ? read_notes(context, patch, unknowns) : 0;
+
+    /* Asking for them all first lets the cache misses overlap. */
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(*unknowns[i].top);
+    for (size_t i = 0; i < count; i++) {
+        *unknowns[i].square = survey_square(*unknowns[i].top);
+        if (unknowns[i].note)
+            *unknowns[i].note = note_of(*unknowns[i].top, *unknowns[i].square);
+    }
 }
 
 /* Sight is symmetric shadowcasting: each quarter of the view is swept row by row, outwards, between

@@ -10,7 +10,9 @@ struct looks;
 enum { SIGHT_RADIUS = 12, VIEW_SIDE = 2 * SIGHT_RADIUS + 1 };
 
 struct view_square {
-    const struct fb_object *shown; /* What stands out most, or NULL if the square is bare. */
+    /* What stands out most, or NULL if the square is bare. If that differs in nothing from its
+     * archetype this may be a stand-in for it, which has a kind and nothing else. */
+    const struct fb_object *shown;
     bool exists, opaque, seen;
 };
 
@@ -23,5 +25,8 @@ struct view {
 
 /* Fills in the squares around `view->viewer`, as far as the radii say. */
 void view_survey(struct view *view);
+
+/* Whether the square may hold an exit. It never says no wrongly, and mostly needs no object. */
+bool view_may_have_exit(struct fb_map *map, int x, int y);
 
 #endif

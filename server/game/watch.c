@@ -95,6 +95,8 @@ static void prefetch_exits(void *context, const struct fb_patch *patch)
 {
     for (int x = patch->x; patch->map && x < patch->x + patch->width; x++) {
         for (int y = patch->y; y < patch->y + patch->height; y++) {
+            if (!view_may_have_exit(patch->map, x, y))
+                continue;
             for (struct fb_object *object = fb_map_top(patch->map, x, y); object;
                  object = object->below) {
                 struct fb_site *site = fb_object_traits(object)->type == FB_TYPE_EXIT

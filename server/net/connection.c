@@ -2,6 +2,7 @@
 
 #include "common/base/containers.h"
 #include "common/base/util.h"
+#include "server/net/nap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,10 +14,12 @@ enum {
      */
     CONGESTED_AT = 64 * 1024,
     DROPPED_AT = 4 * 1024 * 1024,
-    KEPT_CAPACITY = 16 * 1024,
+    USUAL_OUTPUT = 6 * 1024, /* A view in colour. */
     READ_SIZE = 4096,
     /* How long a closing connection may take to read its last words. */
     LINGER_MS = 2000,
+    /* How many may do so on a full server. Each holds a file, and maps need those too. */
+    MOST_LINGERING = 16,
     MOST_LISTENERS = 8,
 };
 
@@ -56,8 +59,9 @@ struct net {
     struct listener listeners[MOST_LISTENERS];
     size_t listener_count;
     struct connection *open, *closing, *to_flush;
-    size_t open_count, limit;
+    size_t open_count, closing_count, limit;
     size_t handles; /* That libuv has yet to finish with. The net is freed after the last. */
+    struct nap nap;
     char input[READ_SIZE];
 };
 
@@ -99,6 +103,7 @@ static void destroy(struct connection *connection)
     connection_close(connection);
     set_to_flush(connection, false);
     DL_DELETE(connection->net->closing, connection);
+    connection->net->closing_count--;
     uv_close(&connection->handle, on_closed);
 }
 
@@ -131,9 +136,10 @@ static bool send_output(struct connection *connection)
         *output = (struct fb_buffer){0};
         return uv_write(&connection->write, &connection->stream, &rest, 1, on_written) == 0;
     }
-    if (output->capacity > KEPT_CAPACITY)
-        fb_buffer_free(output);
-    fb_buffer_truncate(output, 0);
+
+    /* Kept for this connection's next answer, the buffer would have left the processor's cache by
+     * then. Freed, it is the next one's, and an idle connection costs nothing. */
+    fb_buffer_free(output);
     return true;
 }
 
@@ -153,13 +159,24 @@ static void flush(struct connection *connection)
     }
 }
 
+static void flush_all(struct net *net)
+{
+    while (net->to_flush)
+        flush(net->to_flush);
+    while (net->closing && uv_now(net->flusher.loop) >= net->closing->close_by)
+        destroy(net->closing);
+}
+
 static void on_prepare(uv_prepare_t *flusher)
 {
     struct net *net = CONTAINER_OF(flusher, struct net, flusher);
-    while (net->to_flush)
-        flush(net->to_flush);
-    while (net->closing && uv_now(flusher->loop) >= net->closing->close_by)
-        destroy(net->closing);
+    flush_all(net);
+    nap_if_busy(&net->nap, flusher->loop);
+}
+
+uint64_t net_napped_ns(const struct net *net)
+{
+    return net->nap.total_ns;
 }
 
 static void on_alloc(uv_handle_t *handle, size_t suggested UNUSED, uv_buf_t *buffer)
@@ -181,6 +198,7 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
     } else if (count < 0) {
         destroy(connection);
     } else if (count > 0 && !connection->close_by) {
+        connection->net->nap.reads++;
         connection->protocol->receive(connection->session, buffer->base, (size_t)count);
     }
 }
@@ -199,6 +217,8 @@ void connection_set_reading(struct connection *connection, bool reading)
 struct fb_buffer *connection_output(struct connection *connection)
 {
     set_to_flush(connection, true);
+    if (!connection->output.data)
+        fb_buffer_reserve(&connection->output, USUAL_OUTPUT);
     return &connection->output;
 }
 
@@ -216,6 +236,7 @@ void connection_close(struct connection *connection)
     DL_DELETE(net->open, connection);
     DL_APPEND(net->closing, connection);
     net->open_count--;
+    net->closing_count++;
     connection_set_reading(connection, true);
     set_to_flush(connection, true);
 }
@@ -255,10 +276,21 @@ static void format_address(const struct sockaddr_storage *address, char *text, s
     snprintf(text, size, is_v6 ? "[%s]:%u" : "%s:%u", host, ntohs(port));
 }
 
+static void cut_lingering_short(struct net *net)
+{
+    while (net->closing_count > MOST_LINGERING &&
+           net->open_count + net->closing_count > net->limit + MOST_LINGERING) {
+        struct connection *oldest = net->closing;
+        flush(oldest);
+        destroy(oldest);
+    }
+}
+
 static void on_connection(uv_stream_t *server, int status)
 {
     struct listener *listener = CONTAINER_OF(server, struct listener, tcp);
     struct net *net = server->data;
+    cut_lingering_short(net);
     struct connection *connection = status == 0 ? add_connection(net, listener->protocol) : NULL;
     if (!connection)
         return;
@@ -359,7 +391,7 @@ void net_close(struct net *net)
 {
     if (!net)
         return;
-    on_prepare(&net->flusher);
+    flush_all(net);
     while (net->open || net->closing)
         destroy(net->open ? net->open : net->closing);
     for (size_t i = 0; i < net->listener_count; i++)

@@ -40,6 +40,9 @@ bool net_listen(struct net *net, const struct protocol *protocol, struct sockadd
 bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
                void (*closed)(void *context), void *context);
 
+/* How long the loop has slept outside libuv; see nap.h. */
+uint64_t net_napped_ns(const struct net *net);
+
 /* Sends what it can at once, closes everything, and frees the net when the loop has run on. The
  * players must have been dismissed. Accepts NULL. */
 void net_close(struct net *net);
