@@ -41,6 +41,19 @@ static int regular(int file, const char *name, struct fb_error *error)
     return -1;
 }
 
+static int open_beneath(int folder UNUSED, const char *relative UNUSED)
+{
+#ifdef __SANITIZE_THREAD__
+    /* TSan sees neither this call nor libuv's way of closing, so it would take the file for the
+     * socket that last had its number, and report a race. */
+    errno = ENOSYS;
+    return -1;
+#else
+    struct open_how how = {.flags = OPEN_FLAGS, .resolve = RESOLVE_BENEATH};
+    return (int)syscall(SYS_openat2, folder, relative, &how, sizeof how);
+#endif
+}
+
 /* The slow way to make sure that no symbolic link leads out of the folder. */
 static bool is_within(const struct fb_folder *folder, const char *name)
 {
@@ -57,8 +70,7 @@ int fbi_folder_open_map(const struct fb_folder *folder, const char *path, char n
 {
     stpcpy(stpcpy(name, folder->maps), path);
     const char *relative = path[1] ? path + 1 : ".";
-    struct open_how how = {.flags = OPEN_FLAGS, .resolve = RESOLVE_BENEATH};
-    int file = (int)syscall(SYS_openat2, folder->maps_fd, relative, &how, sizeof how);
+    int file = open_beneath(folder->maps_fd, relative);
 
     /* The kernel may be too old for that, and it refuses an absolute link even if it stays within.
      */
