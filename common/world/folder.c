@@ -69,13 +69,12 @@ int fbi_folder_open_map(const struct fb_folder *folder, const char *path, char n
                         struct fb_error *error)
 {
     stpcpy(stpcpy(name, folder->maps), path);
-    const char *relative = path[1] ? path + 1 : ".";
-    int file = open_beneath(folder->maps_fd, relative);
+    int file = open_beneath(folder->maps_fd, path[1] ? path + 1 : ".");
 
     /* The kernel may be too old for that, and it refuses an absolute link even if it stays within.
      */
     if (file < 0 && errno != ENOENT && is_within(folder, name))
-        file = openat(folder->maps_fd, relative, OPEN_FLAGS);
+        file = open(name, OPEN_FLAGS);
     if (file < 0 && errno == EXDEV) {
         fb_fail(error, FB_INVALID, "%s: a symbolic link leads out of the world folder", name);
         return -1;
