@@ -9,14 +9,14 @@ AM_LDFLAGS = -Wl,-z,now
 
 # The first library to define calloc() provides it. With -lc ahead of jemalloc that is glibc, and
 # jemalloc is reached only through its own names.
-LIBRARY_LIBS = libfirebreak.a $(SQLITE_LIBS) -lc $(JEMALLOC_LIBS) -ldl
+SYSTEM_LIBS = $(SQLITE_LIBS) -lc $(JEMALLOC_LIBS) -ldl
+LIBRARY_LIBS = libfirebreak.a $(SYSTEM_LIBS)
 
 bin_PROGRAMS = firebreak
 noinst_LIBRARIES = libfirebreak.a libserver.a
 
 # The server and the benchmarks are a library too, so that tests can link them.
-firebreak_LDADD = libserver.a $(PROGRAM_LIBS) -lm $(LIBRARY_LIBS)
-firebreak_DEPENDENCIES = libserver.a libfirebreak.a
+LDADD = libserver.a $(PROGRAM_LIBS) -lm libfirebreak.a $(SYSTEM_LIBS)
 
 check_PROGRAMS =
 EXTRA_DIST = .clang-format COPYING

@@ -32,6 +32,9 @@ AC_SUBST([WERROR])
 AC_ARG_ENABLE([sanitizer],
     [AS_HELP_STRING([--enable-sanitizer=LIST], [build with -fsanitize=LIST])],
     [SANITIZER="-fsanitize=$enableval -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_ARG_ENABLE([fuzzers],
+    [AS_HELP_STRING([--enable-fuzzers], [instrument for `make fuzzers'; needs CC=clang])],
+    [SANITIZER="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"])
 AC_SUBST([SANITIZER])
 
 AC_CONFIG_FILES([Makefile])

@@ -31,7 +31,9 @@ test_unit_check_SOURCES = \
 	test/unit/resets.c \
 	test/unit/scanning.c \
 	test/unit/spellings.c \
+	test/unit/stats.c \
 	test/unit/store.c \
+	test/unit/store_v1.c \
 	test/unit/suites.h \
 	test/unit/support.c \
 	test/unit/support.h \
@@ -46,11 +48,31 @@ test_unit_check_SOURCES = \
 	test/unit/support_world.h \
 	test/unit/swapping.c \
 	test/unit/tiling.c \
+	test/unit/upkeep.c \
 	test/unit/world_faults.c
-test_unit_check_LDADD = $(LIBRARY_LIBS) $(CHECK_LIBS)
-test_unit_check_DEPENDENCIES = libfirebreak.a
+test_unit_check_LDADD = libserver.a -lm $(LIBRARY_LIBS) $(CHECK_LIBS)
+test_unit_check_DEPENDENCIES = libserver.a libfirebreak.a
 
 # support_faults.c stands in for these, to count them and to make them fail.
 test_unit_check_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc \
 	-Wl,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=free
 endif
+
+check_PROGRAMS += test/corpus/round_trip
+test_corpus_round_trip_SOURCES = test/corpus/round_trip.c
+
+# The fuzzers' main() is libFuzzer's, so they are built only on request, and only by clang.
+EXTRA_PROGRAMS = test/fuzz/map test/fuzz/archetypes test/fuzz/square test/fuzz/command
+FUZZ_SHARED = test/fuzz/fuzz.c test/fuzz/fuzz.h
+FUZZ_LINK = $(AM_LDFLAGS) -fsanitize=fuzzer
+test_fuzz_map_SOURCES = test/fuzz/map.c $(FUZZ_SHARED)
+test_fuzz_map_LDFLAGS = $(FUZZ_LINK)
+test_fuzz_archetypes_SOURCES = test/fuzz/archetypes.c $(FUZZ_SHARED)
+test_fuzz_archetypes_LDFLAGS = $(FUZZ_LINK)
+test_fuzz_square_SOURCES = test/fuzz/square.c $(FUZZ_SHARED)
+test_fuzz_square_LDFLAGS = $(FUZZ_LINK)
+test_fuzz_command_SOURCES = test/fuzz/command.c $(FUZZ_SHARED)
+test_fuzz_command_LDFLAGS = $(FUZZ_LINK)
+
+.PHONY: fuzzers
+fuzzers: $(EXTRA_PROGRAMS)

@@ -29,9 +29,12 @@
     X(races) \
     X(heaps) \
     X(store) \
+    X(store_v1) \
+    X(upkeep) \
     X(model) \
     X(load_faults) \
-    X(world_faults)
+    X(world_faults) \
+    X(stats)
 /* clang-format on */
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);

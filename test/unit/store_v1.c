@@ -1,0 +1,91 @@
+/* A store of format version 1, exactly as the first release wrote it. Every later release must open
+ * it whole, so nothing in this fixture may ever be edited. */
+#include "test/unit/support_world.h"
+
+/* When it was written, near enough; its map resets two hours later. */
+#define WRITTEN_AT INT64_C(1798195051805)
+
+static const char town[] = "arch map\nwidth 3\nheight 1\nend\n"
+                           "arch grass\nend\narch coin\nend\n"
+                           "arch grass\nx 1\nunique 1\nend\n"
+                           "arch coin\nx 2\nunique 1\nend\n";
+
+/* A player has taken both coins, and left a sack on the unique floor. */
+static const char *const statements[] = {
+    "PRAGMA application_id = 1181893227",
+    "PRAGMA user_version = 1",
+    "CREATE TABLE maps (path TEXT PRIMARY KEY, file_hash INTEGER NOT NULL, reset_at INTEGER NOT "
+    "NULL) WITHOUT ROWID;",
+    "INSERT INTO maps VALUES('/town', 6840116353355288148,1798202251805);",
+    "CREATE TABLE squares (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL, lasting "
+    "INTEGER NOT NULL, stale INTEGER NOT NULL, objects BLOB NOT NULL, checksum INTEGER NOT NULL, "
+    "PRIMARY KEY (map, x, y)) WITHOUT ROWID;",
+    "INSERT INTO squares VALUES('/town', 0,0,0,0,CAST('arch grass\nend\n' AS BLOB), "
+    "5972621198082955028);",
+    "INSERT INTO squares VALUES('/town', 1,0,2,0,CAST('arch grass\nunique 1\nend\narch "
+    "sack\n#placed\nend\n' AS BLOB), 7930347969797444508);",
+    "INSERT INTO squares VALUES('/town', 2,0,1,0,X'', 5477148075360027647);",
+    "CREATE TABLE players (name TEXT PRIMARY KEY, secret TEXT NOT NULL, map TEXT NOT NULL, x "
+    "INTEGER NOT NULL, y INTEGER NOT NULL, objects BLOB NOT NULL, checksum INTEGER NOT NULL) "
+    "WITHOUT ROWID;",
+    "INSERT INTO players VALUES('The operator', '!', '/town', 2,0,CAST('arch coin\nend\narch "
+    "coin\nunique 1\nend\n' AS BLOB), -6325169592244500149);",
+    "CREATE TABLE damaged (found_at TEXT DEFAULT CURRENT_TIMESTAMP, player TEXT, secret TEXT, map "
+    "TEXT, x INTEGER, y INTEGER, objects BLOB);",
+};
+
+static void setup(void)
+{
+    rig_setup();
+    write_file("world/town", town);
+    write_file(STORE_FILE, "");
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        query(statements[i]);
+    rig.now.wall = WRITTEN_AT;
+    open_world();
+}
+
+static bool expect_the_operator(void *count, const struct fb_player_record *record)
+{
+    ck_assert_str_eq(
+        format("%s|%s|%s|%d,%d", record->name, record->secret, record->map, record->x, record->y),
+        "The operator|!|/town|2,0");
+    ck_assert_str_eq(record->inventory, "arch coin\nend\narch coin\nunique 1\nend\n");
+    ++*(int *)count;
+    return true;
+}
+
+START_TEST(it_opens_whole)
+{
+    struct fb_map *map = hold("/town");
+    ck_assert_str_eq(names_at(map, 0, 0), "grass");
+    ck_assert_str_eq(names_at(map, 1, 0), "grass, sack");
+    ck_assert(fb_map_top(map, 1, 0)->flags & FB_OBJECT_PLACED);
+    ck_assert_ptr_null(fb_map_top(map, 2, 0));
+
+    int players = 0;
+    struct fb_error error;
+    ck_assert(fb_world_read_players(rig.world, expect_the_operator, &players, &error));
+    ck_assert_int_eq(players, 1);
+    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], 0);
+}
+END_TEST
+
+START_TEST(it_resets_when_it_was_due_to_and_keeps_what_is_unique)
+{
+    restart_after(7201 * SECOND);
+    struct fb_map *map = hold("/town");
+    ck_assert_str_eq(names_at(map, 0, 0), "grass, coin");
+    ck_assert_str_eq(names_at(map, 1, 0), "grass, sack");
+    ck_assert_ptr_null(fb_map_top(map, 2, 0));
+}
+END_TEST
+
+Suite *store_v1_suite(void)
+{
+    TCase *tests;
+    Suite *suite = new_suite("store_v1", setup, rig_teardown, &tests);
+    tcase_add_test(tests, it_opens_whole);
+    tcase_add_test(tests, it_resets_when_it_was_due_to_and_keeps_what_is_unique);
+    return suite;
+}

@@ -1,0 +1,157 @@
+/* Verifying a store, backing it up, and salvaging one whose structure is damaged. */
+#include "test/unit/support_world.h"
+
+#include <firebreak/store.h>
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Enough squares to fill many pages, so that damage to one page leaves the rest. */
+enum { MAPS = 12, SIDE = 10, PAGE = 4096 };
+
+static struct fb_buffer findings;
+
+static const char *path_of(int map)
+{
+    return format("/map%02d", map);
+}
+
+static void setup(void)
+{
+    rig_setup_and_open();
+    for (int i = 0; i < MAPS; i++) {
+        write_map(path_of(i), SIDE, SIDE, "", "");
+        struct fb_map *map = hold(path_of(i));
+        for (int square = 0; square < SIDE * SIDE; square++)
+            drop_new("coin", map, square / SIDE, square % SIDE);
+    }
+    run(SECOND);
+}
+
+static void teardown(void)
+{
+    fb_buffer_free(&findings);
+    rig_teardown();
+}
+
+static void note_finding(void *context UNUSED, const struct fb_warning *finding)
+{
+    fb_buffer_printf(&findings, "%s: %s\n", finding->code, finding->message);
+}
+
+static struct fb_store_census verify(void)
+{
+    struct fb_error error;
+    struct fb_store_census census;
+    struct fb_folder *folder = fb_folder_open("world", NULL, &error);
+    fb_buffer_free(&findings);
+    EXPECT_MSG(fb_store_verify("state", folder, &(struct fb_warning_sink){note_finding, NULL},
+                               &census, &error),
+               "%s", error.message);
+    fb_folder_close(folder);
+    return census;
+}
+
+static size_t coins_on(int map)
+{
+    return hold(path_of(map))->objects - (size_t)SIDE * SIDE;
+}
+
+START_TEST(verify_lists_damaged_rows_and_those_whose_map_is_gone)
+{
+    struct fb_store_census census = verify();
+    ck_assert_uint_eq(census.maps, MAPS);
+    ck_assert_uint_eq(census.squares, (size_t)MAPS * SIDE * SIDE);
+    ck_assert_str_eq(fb_buffer_text(&findings), "");
+
+    unlink("world/map03");
+    query("UPDATE squares SET objects = '' WHERE map = '/map01' AND x = 2 AND y = 3");
+    census = verify();
+    ck_assert_uint_eq(census.damaged, 1);
+    ck_assert_uint_eq(census.orphaned, (size_t)SIDE * SIDE);
+    ck_assert_ptr_nonnull(strstr(findings.data, "damaged-row: square 2,3 of /map01"));
+    ck_assert_ptr_nonnull(strstr(findings.data, "map-gone: square 9,9 of /map03"));
+
+    restart_after(0);
+    hold("/map01");
+    run(SECOND);
+    census = verify();
+    ck_assert_uint_eq(census.damaged, 0);
+    ck_assert_uint_eq(census.set_aside, 1);
+}
+END_TEST
+
+START_TEST(a_backup_of_a_running_world_restores_it)
+{
+    struct fb_error error;
+    ck_assert(fb_store_backup("state", "backup", &error));
+    drop_new("coin", hold("/map00"), 0, 0);
+    run(SECOND);
+    ck_assert_msg(fb_store_backup("state", "backup", &error), "%s", error.message);
+    drop_new("coin", hold("/map00"), 0, 0);
+
+    close_world();
+    remove_tree("state");
+    write_file(STORE_FILE, "");
+    ck_assert_int_eq(rename("backup", STORE_FILE), 0);
+    open_world();
+    ck_assert_uint_eq(coins_on(0), (size_t)SIDE * SIDE + 1);
+}
+END_TEST
+
+START_TEST(a_backup_replaces_nothing_but_a_backup)
+{
+    struct fb_error error;
+    const char *const precious[] = {"world/archetypes", STORE_FILE, STORE_FILE "-wal", "world"};
+    for (size_t i = 0; i < COUNT_OF(precious); i++) {
+        ck_assert(!fb_store_backup("state", precious[i], &error));
+        ck_assert_ptr_nonnull(strstr(error.message, "left alone"));
+    }
+    ck_assert(!fb_store_backup("nowhere", "backup", &error));
+    ck_assert_int_eq(error.status, FB_NOT_FOUND);
+}
+END_TEST
+
+enum damage { ONE_PAGE, CUT_SHORT, HEADER, DAMAGES };
+
+START_TEST(a_damaged_store_is_kept_aside_and_salvaged)
+{
+    close_world();
+    struct fb_buffer bytes = read_file(STORE_FILE);
+    size_t middle = bytes.length / PAGE / 2 * PAGE;
+    if (_i == CUT_SHORT)
+        fb_buffer_truncate(&bytes, bytes.length - PAGE);
+    else
+        memset(bytes.data + (_i == ONE_PAGE ? middle : 0), 'x', PAGE);
+    write_bytes(STORE_FILE, bytes.data, bytes.length);
+
+    struct fb_error error;
+    ck_assert_uint_gt(verify().damaged, 0);
+    ck_assert(!fb_store_backup("state", "backup", &error));
+    open_world();
+    ck_assert_ptr_nonnull(
+        strstr(rig.messages[FB_EVENT_WARNING], "kept aside as " STORE_FILE ".damaged-1"));
+    struct fb_buffer aside = read_file(STORE_FILE ".damaged-1");
+    ck_assert(aside.length == bytes.length && memcmp(aside.data, bytes.data, bytes.length) == 0);
+    ck_assert_uint_eq(verify().damaged, 0);
+
+    /* A page holds fewer squares than a map has, so it touches two maps at most. */
+    int whole = 0;
+    for (int i = 0; i < MAPS; i++)
+        whole += coins_on(i) == (size_t)SIDE * SIDE;
+    ck_assert(_i == HEADER ? whole == 0 : whole >= MAPS - 2 && whole < MAPS);
+    fb_buffer_free(&bytes);
+    fb_buffer_free(&aside);
+}
+END_TEST
+
+Suite *upkeep_suite(void)
+{
+    TCase *tests;
+    Suite *suite = new_suite("upkeep", setup, teardown, &tests);
+    tcase_add_test(tests, verify_lists_damaged_rows_and_those_whose_map_is_gone);
+    tcase_add_test(tests, a_backup_of_a_running_world_restores_it);
+    tcase_add_test(tests, a_backup_replaces_nothing_but_a_backup);
+    tcase_add_loop_test(tests, a_damaged_store_is_kept_aside_and_salvaged, 0, DAMAGES);
+    return suite;
+}
