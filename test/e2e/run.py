@@ -2,6 +2,7 @@
 """Runs the end-to-end tests, several at a time, as they spend most of theirs waiting."""
 
 import argparse
+import collections
 import fnmatch
 import os
 import sys
@@ -27,14 +28,20 @@ def find_tests(patterns):
 
 
 def run_test(test):
-    """Returns the test's name, the seconds it took, and what went wrong, which may be nothing."""
+    """Returns the verdict, and the text that reports it."""
     result = unittest.TestResult()
     started = time.monotonic()
     test.run(result)
-    problems = [f"{part}\n{trace}" for part, trace in result.errors + result.failures]
-    for server in getattr(test, "servers", []) if problems else []:
-        problems += ["The server's log ends:", *server.log[-LOG_LINES_SHOWN:], ""]
-    return test.id(), time.monotonic() - started, problems
+    seconds = time.monotonic() - started
+
+    verdict = "FAIL" if not result.wasSuccessful() else "skip" if result.skipped else "ok"
+    lines = [f"{verdict:4} {seconds:5.1f}s {test.id()}"]
+    lines += [f"  {reason}" for _, reason in result.skipped]
+    lines += [f"{part}\n{trace}" for part, trace in result.errors + result.failures]
+    if verdict == "FAIL":
+        for server in getattr(test, "servers", []):
+            lines += ["The server's log ends:", *server.log[-LOG_LINES_SHOWN:], ""]
+    return verdict, "\n".join(lines)
 
 
 def main():
@@ -54,19 +61,18 @@ def main():
         parser.error("no test has such a name")
 
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
-    failed = 0
+    verdicts = collections.Counter()
     pool = ThreadPoolExecutor(arguments.jobs)
     try:
         for future in as_completed([pool.submit(run_test, test) for test in tests]):
-            name, seconds, problems = future.result()
-            failed += bool(problems)
-            if problems or arguments.verbose:
-                print(f"{'FAIL' if problems else 'ok  '} {seconds:5.1f}s {name}", *problems,
-                      sep="\n")
+            verdict, report = future.result()
+            verdicts[verdict] += 1
+            if verdict != "ok" or arguments.verbose:
+                print(report)
     finally:
         pool.shutdown(cancel_futures=True)
-    print(f"{len(tests) - failed} passed, {failed} failed")
-    return 1 if failed else 0
+    print(f"{verdicts['ok']} passed, {verdicts['FAIL']} failed")
+    return 1 if verdicts["FAIL"] else 0
 
 
 if __name__ == "__main__":

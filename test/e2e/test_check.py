@@ -3,7 +3,7 @@
 import json
 
 from support.case import Case
-from support.program import BUNDLED_WORLD, DEBIAN_WORLD
+from support.program import BUNDLED_WORLD, DEBIAN_WORLD, sanitizer
 from support.spellings import UTF_16
 from support.world import field, map_text, thing, way
 
@@ -90,14 +90,21 @@ class Findings(Case):
         self.assertEqual(terminal.wait(), 0)
 
 
-class RealWorlds(Case):
-    """Debian's figures come from a separate scan of crossfire-maps 1.75, not from this program."""
-
-    def test_the_bundled_world_has_no_findings(self):
+class BundledWorld(Case):
+    def test_has_no_findings(self):
         self.assertRegex(self.firebreak("check", "--world", BUNDLED_WORLD).stdout,
                          r"\A\d\d+ maps checked: 0 errors, 0 warnings\n\Z")
 
-    def test_census_of_debians_maps(self):
+
+class DebiansMaps(Case):
+    """The figures come from a separate scan of crossfire-maps 1.75, not from this program."""
+
+    def setUp(self):
+        if sanitizer() == "tsan":
+            self.skipTest("minutes of work on a single thread, where TSan has nothing to find")
+        super().setUp()
+
+    def test_census(self):
         lines = self.firebreak("check", "--census", "--world", DEBIAN_WORLD).stdout.splitlines()
         census = {path: [int(number) for number in numbers]
                   for path, *numbers in (line.split("\t") for line in lines[1:])}
@@ -109,7 +116,7 @@ class RealWorlds(Case):
         width, height, _, objects = census["/mlab/citydeclouds/cloudworlddecity"]
         self.assertEqual((width, height, objects), (140, 140, 30_409))
 
-    def test_findings_in_debians_maps(self):
+    def test_findings(self):
         report = json.loads(self.firebreak("check", "--json", "--world", DEBIAN_WORLD).stdout)
         self.assertEqual((report["maps"], report["errors"]), (4338, 0))
         expected = {"unknown-archetype": (5, 4), "bad-number": (1, 1), "enter-off-map": (17, 17),

@@ -70,27 +70,27 @@ class Floods(Case):
         self.bystander = self.server.operator()
         self.rogue = self.server.player()
         self.rogue.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
+        self.sent = 0
 
     def flood(self, message):
-        """Sends without reading until the server takes no more for ten ticks, or hangs up."""
+        """Sends without reading until the server takes no more for ten ticks, or hangs up.
+        Returns whether it hung up."""
         batch = message * (65536 // len(message))
         room = select.poll()
         room.register(self.rogue.socket, select.POLLOUT)
-        sent = 0
-        while sent < 256 * MIB:
+        while self.sent < 256 * MIB:
             if not room.poll(0):
                 self.bystander.await_count("ticks", 10)
             if not room.poll(0):
-                return
+                return False
             try:
-                sent += self.rogue.socket.send(batch[sent % len(message):])
+                self.sent += self.rogue.socket.send(batch[self.sent % len(message):])
             except ConnectionError:
-                return
+                return True
         self.fail("the server takes input without limit")
 
     def check_the_bystander_plays_on(self):
-        self.bystander.ask("south 4")
-        self.assertIn("You are at /town 0,4.", self.bystander.ask("where"))
+        self.assertEqual(self.bystander.go("south 4"), "/town 0,4")
 
     def test_commands_whose_answers_are_never_read(self):
         self.flood(b"look\n")
@@ -101,9 +101,8 @@ class Floods(Case):
         self.check_the_bystander_plays_on()
 
     def test_negotiations_whose_answers_are_never_read(self):
-        self.flood(IAC + DO + b"\x18")
+        eventually(lambda: self.flood(IAC + DO + b"\x18"), "the rogue to be dropped")
         self.check_the_bystander_plays_on()
-        eventually(lambda: self.bystander.status()["players"] == 1, "the rogue to be dropped")
 
     def test_commands_are_paced(self):
         before = self.bystander.status()["ticks"]
@@ -112,10 +111,13 @@ class Floods(Case):
 
 
 class LargeMaps(Case):
+    def check(self, *options, status):
+        return self.firebreak("check", "/vast", *options, status=status,
+                              launcher=capped(cpu_seconds=5, mebibytes=512)).stdout
+
     def refusal(self, text):
         self.world.write("/vast", text)
-        return self.firebreak("check", "/vast", launcher=capped(512, cpu_seconds=10),
-                              status=1).stdout
+        return self.check(status=1)
 
     def test_an_area_over_the_limit_is_refused(self):
         self.assertRegex(self.refusal("arch map\nwidth 30000\nheight 30000\nend\n"),
@@ -132,13 +134,11 @@ class LargeMaps(Case):
     def test_a_file_over_the_limit_is_refused(self):
         self.world.map("/vast", ["."])
         os.truncate(self.world.file("/vast"), 1 << 30)
-        result = self.firebreak("check", "/vast", launcher=capped(512, cpu_seconds=10), status=1)
-        self.assertIn("error: the file is larger than the limit", result.stdout)
+        self.assertIn("error: the file is larger than the limit", self.check(status=1))
 
     def test_a_map_ten_times_the_largest_published_loads_under_the_cap(self):
         self.world.map("/vast", field(552, 552))
-        result = self.firebreak("check", "--census", "/vast", launcher=capped(512, cpu_seconds=20))
-        self.assertIn("/vast\t552\t552\t304704\t304704\n", result.stdout)
+        self.assertIn("/vast\t552\t552\t304704\t304704\n", self.check("--census", status=0))
 
 
 class TallPile(Case):
@@ -152,7 +152,7 @@ class TallPile(Case):
     def setUp(self):
         super().setUp()
         self.world.map("/quarry", field(2, 1), *self.pile(x=0))
-        server = self.serve("swap.checkpoint=1h", launcher=["prlimit", "--cpu=60"])
+        server = self.serve("swap.checkpoint=1h", launcher=capped(cpu_seconds=10))
         self.operator = server.operator()
         self.operator.ask("goto /quarry")
 

@@ -11,26 +11,35 @@ SOURCE = Path(__file__).resolve().parents[3]
 BUNDLED_WORLD = SOURCE / "maps"
 DEBIAN_WORLD = Path("/usr/share/games/crossfire")
 BACKENDS = ("pool", "calloc", "jemalloc")
+SANITIZER_SLOWDOWN = 20
 
 _path = None
-_is_sanitized = False
+_sanitizer = None
 
 
 def use(path):
     """Names the program. Call it once, before anything else here."""
-    global _path, _is_sanitized
+    global _path, _sanitizer
     _path = Path(path).resolve()
-    _is_sanitized = re.search(rb"__[at]san_init", _path.read_bytes()) is not None
+    found = re.search(rb"__([at]san)_init", _path.read_bytes())
+    _sanitizer = found and found[1].decode()
+
+
+def sanitizer():
+    """Which one the program was built with: "asan", "tsan" or None."""
+    return _sanitizer
 
 
 def command(*arguments):
     return [str(word) for word in (_path, *arguments)]
 
 
-def capped(mebibytes, cpu_seconds):
-    """A launcher under which the program dies if it takes more memory or time than this."""
-    launcher = ["prlimit", f"--cpu={cpu_seconds}"]
-    if not _is_sanitized:
+def capped(cpu_seconds, mebibytes=None):
+    """A launcher under which the program dies if it takes more time or memory than this."""
+    launcher = ["prlimit", f"--cpu={cpu_seconds * (SANITIZER_SLOWDOWN if _sanitizer else 1)}"]
+    if not mebibytes:
+        return launcher
+    if not _sanitizer:
         return launcher + [f"--as={mebibytes << 20}"]
     # A sanitizer reserves terabytes of address space, so it has to keep the limit itself.
     limits = f"max_allocation_size_mb={mebibytes}:hard_rss_limit_mb={mebibytes}"
