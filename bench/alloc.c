@@ -11,7 +11,7 @@ enum {
     OUR_SIZE = sizeof(struct fb_object),
     CROSSFIRE_SIZE = 656,
     LARGEST_MAP = 30000, /* Objects, near enough. */
-    LARGE_MAP = 12000,   /* 99.9% of the published maps are smaller. */
+    LARGE_MAP = 12000,   /* 99.6% of the published maps are smaller. */
 };
 
 struct trial {
@@ -92,7 +92,9 @@ static bool compare_all(const struct bench *bench, const struct alloc_plan *plan
                               patterns[i / 2].run,
                               {i % 2 ? CROSSFIRE_SIZE : OUR_SIZE, sizeof(void *)},
                               LARGEST_MAP,
-                              i % 2 ? 8 : 40,
+                              plan->quick ? 1
+                              : i % 2     ? 8
+                                          : 40,
                               false};
         ok = compare(bench, &trial, plan->runs, report, error);
     }
@@ -106,7 +108,8 @@ static bool compare_all(const struct bench *bench, const struct alloc_plan *plan
 }
 
 /* Varies one of the pool's settings at a time, about the configured values. */
-static bool sweep(const struct bench *bench, long runs, json_t *report, struct fb_error *error)
+static bool sweep(const struct bench *bench, const struct alloc_plan *plan, json_t *report,
+                  struct fb_error *error)
 {
     const struct fb_heap_options *base = &bench->config.heap;
     const unsigned batch = base->batch, high = base->high;
@@ -132,12 +135,22 @@ static bool sweep(const struct bench *bench, long runs, json_t *report, struct f
         {"high", 256},
     };
     const struct trial trials[] = {
-        {"bursts", workload_bursts, {OUR_SIZE, sizeof(void *)}, LARGE_MAP, 400, false},
-        {"two threads", workload_handover, {OUR_SIZE, sizeof(void *)}, LARGEST_MAP, 80, false},
+        {"bursts",
+         workload_bursts,
+         {OUR_SIZE, sizeof(void *)},
+         LARGE_MAP,
+         plan->quick ? 1 : 400,
+         false},
+        {"two threads",
+         workload_handover,
+         {OUR_SIZE, sizeof(void *)},
+         LARGEST_MAP,
+         plan->quick ? 1 : 80,
+         false},
     };
     json_t *list = json_object_get(report, "sweep");
     bench_progress("sweeping the pool's settings");
-    for (size_t i = 0; i < (size_t)runs * COUNT_OF(settings) * COUNT_OF(trials); i++) {
+    for (size_t i = 0; i < (size_t)plan->runs * COUNT_OF(settings) * COUNT_OF(trials); i++) {
         size_t index = i % (COUNT_OF(settings) * COUNT_OF(trials)),
                value = settings[index / 2].value;
         const char *name = settings[index / 2].name;
@@ -166,7 +179,7 @@ static void print_table(const json_t *report)
 {
     const json_t *results = json_object_get(report, "results"),
                  *sweeps = json_object_get(report, "sweep"), *result;
-    size_t columns = (size_t)bench_number(report, "backends"), i;
+    size_t columns = MAX((size_t)bench_number(report, "backends"), 1), i;
     puts("Nanoseconds to allocate, zero and free an object (aligned: to allocate and zero it)");
     bench_print_machine(report);
     printf("\n%-13s %5s %8s", "workload", "bytes", "objects");
@@ -205,6 +218,6 @@ bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_e
     json_t *report = bench_report("alloc");
     json_object_update_new(
         report, json_pack("{s:i, s:[]}", "backends", (int)bench->backend_count, "sweep"));
-    bool ok = compare_all(bench, plan, report, error) && sweep(bench, plan->runs, report, error);
+    bool ok = compare_all(bench, plan, report, error) && sweep(bench, plan, report, error);
     return bench_deliver(bench, report, ok, print_table);
 }

@@ -52,8 +52,8 @@ static bool take_sample(struct bench *bench, const struct load_plan *plan, json_
     bench_append(result, "samples_us", bench_number(sample, "us"));
     bench_append(result, "request_us", bench_number(sample, "request_us"));
     bench_append(result, "page_faults", bench_number(sample, "page_faults"));
-    json_object_set(report, "objects", json_object_get(sample, "objects"));
-    json_object_set(report, "maps", json_object_get(sample, "maps"));
+    json_object_set(result, "objects", json_object_get(sample, "objects"));
+    json_object_set(result, "maps", json_object_get(sample, "maps"));
     json_decref(sample);
     return true;
 }
@@ -87,7 +87,7 @@ static void print_table(const json_t *report)
            json_is_true(json_object_get(report, "neighbours")) ? " and its neighbours" : "",
            json_is_true(json_object_get(report, "from_store")) ? ", from the store" : "",
            json_is_true(json_object_get(report, "after_release")) ? ", after a release" : "",
-           bench_number(report, "objects"));
+           bench_number(json_array_get(results, 0), "objects"));
     bench_print_machine(report);
     printf("\n%-9s %4s %9s %9s %9s %9s %8s %7s %9s\n", "backend", "N", "min", "max", "median",
            "mean", "stddev", "faults", "request");

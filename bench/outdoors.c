@@ -92,7 +92,7 @@ bool outdoors_survey(struct outdoors *outdoors, const struct fb_folder *folder,
                          fb_fail_memory(error));
     fb_loader_close(loader);
     fb_heap_destroy(heap);
-    if (ok)
+    if (ok && outdoors->tiles)
         link_tiles(outdoors);
     return ok &&
            (outdoors->count > 0 || fb_fail(error, FB_INVALID, "this world has no tiled maps"));

@@ -82,12 +82,12 @@ static void set_off(const struct storm *storm, struct rig *rig, enum scenario sc
 static void record(json_t *result, const struct rig *rig, size_t idle_maps, size_t objects)
 {
     const struct fb_world_stats *stats = fb_world_stats(rig->server->world);
+    uint64_t swaps = stats->swaps[FB_SWAP_LIMIT] + stats->swaps[FB_SWAP_TIMEOUT];
     bench_append(result, "pass_cpu_us", (double)rig->costliest_pass.cpu / 1e3);
     bench_append(result, "pass_wall_us", (double)rig->costliest_pass.wall / 1e3);
-    json_object_update_new(result, json_pack("{s:I, s:I, s:I}", "idle_maps", (json_int_t)idle_maps,
-                                             "objects", (json_int_t)objects, "swaps",
-                                             (json_int_t)(stats->swaps[FB_SWAP_LIMIT] +
-                                                          stats->swaps[FB_SWAP_TIMEOUT])));
+    json_object_update_new(result,
+                           json_pack("{s:I, s:I, s:I}", "idle_maps", (json_int_t)idle_maps,
+                                     "objects", (json_int_t)objects, "swaps", (json_int_t)swaps));
 }
 
 static bool run_scenario(const struct storm *storm, const struct fb_backend *backend,

@@ -5,8 +5,10 @@
 
 static enum exit_status run(struct invocation *invocation)
 {
-    struct alloc_plan plan = {
-        .runs = 5, .most_aligned = 2000000, .with_peer = !cli_flag(invocation, "backend")};
+    struct alloc_plan plan = {.runs = 5,
+                              .most_aligned = 2000000,
+                              .quick = cli_flag(invocation, "quick"),
+                              .with_peer = !cli_flag(invocation, "backend")};
     struct bench bench;
     struct fb_error error;
     bool ok = bench_from_invocation(&bench, invocation, ALL_BACKENDS, &error) &&
@@ -29,6 +31,7 @@ const struct subcommand bench_alloc_command = {
             BENCH_OPTIONS("all"),
             {"runs", "N", "take the median of N runs (default: 5)"},
             {"aligned", "N", "allocate up to N aligned objects (default: 2000000)"},
+            {"quick", NULL, "run one round of each workload; the figures are then rough"},
             {0},
         },
     .run = run,

@@ -36,9 +36,10 @@ static const struct key {
     {"listen.crossfire", FIELD(crossfire), {.type = CONFIG_ADDRESS}, NEEDS_RESTART},
     {"listen.http", FIELD(http), {.type = CONFIG_ADDRESS}, NEEDS_RESTART},
     {"allocator.backend",
-     FIELD(backend),
+     offsetof(struct config, backend),
+     sizeof(void *),
      {.type = CONFIG_BACKEND},
-     LIVE}, /* NOLINT(bugprone-sizeof-expression) */
+     LIVE},
     {"allocator.release_after",
      FIELD(policy.release_after),
      {CONFIG_DURATION, true, 0, 365 * DAY},

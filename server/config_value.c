@@ -172,8 +172,9 @@ static bool parse_path(const char *text, const char *file, char *value, struct f
     const char *slash = file && text[0] != '/' ? strrchr(file, '/') : NULL;
     const char *base = file;
     int base_length = slash ? (int)(slash - file) + 1 : 0;
-    if (text[0] == '~' && text[1] == '/' && getenv("HOME")) {
-        base = getenv("HOME");
+    const char *home = getenv("HOME");
+    if (text[0] == '~' && text[1] == '/' && home) {
+        base = home;
         base_length = (int)strlen(base);
         text++;
     }

@@ -30,6 +30,7 @@ struct memo_node {
     const struct fb_kind *kind; /* Once an object has ended here. */
     uint32_t users;             /* Objects of that kind so far. */
     bool needs_care;            /* The line or the archetype is not for the fast path. */
+    bool is_part;               /* As the archetype's slot says. */
 
     uint32_t depth; /* Settings on the path from the root. */
     const struct fb_archetype *archetype;

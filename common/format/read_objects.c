@@ -165,8 +165,7 @@ static bool is_common_ground(const struct parse *parse)
     if (!parse->map || parse->depth > 1 || parse->context->observer)
         return false;
     const struct open_object *open = &parse->open[0];
-    return parse->depth == 0 ||
-           (!open->inventory && !(open->node->archetype->kind->traits.flags & FB_TRAIT_HAS_PARTS));
+    return parse->depth == 0 || (!open->inventory && !open->node->is_part);
 }
 
 static bool open_object(struct parse *parse, struct span line, const struct field *field)
@@ -186,24 +185,25 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
         if (!node)
             return fbi_lines_fail_memory(parse->lines);
         const struct fb_archetypes *archetypes = parse->context->archetypes;
-        const struct fb_archetype *known = fbi_archetype_find(archetypes, field->value);
+        const struct archetype_slot *known = fbi_archetype_find(archetypes, field->value);
 
         /* A placeholder is a blank whose first setting is the name that was not found. */
-        node->archetype = known ? known : fb_archetype_at(archetypes, 0);
+        node->archetype = known ? known->archetype : fb_archetype_at(archetypes, 0);
         node->kind = known ? known->kind : NULL;
         node->depth = !known;
-        node->needs_care = !known || known->next_part || known->x || known->y;
+        node->is_part = known && known->is_part;
+        node->needs_care = !known || known->is_part;
     }
     if (node->depth > 0)
         READ_WARN(parse->context, "unknown-archetype",
                   "unknown archetype `%.*s`; the object is kept, but does nothing",
                   SPAN_ARGS(field->value));
 
-    bool on_square = parse->map && parse->depth == 0;
+    bool has_offset = node->is_part && parse->map && parse->depth == 0;
     parse->open[parse->depth++] = (struct open_object){
         .node = node,
-        .x = on_square ? node->archetype->x : 0,
-        .y = on_square ? node->archetype->y : 0,
+        .x = has_offset ? node->archetype->x : 0,
+        .y = has_offset ? node->archetype->y : 0,
         .elevation = FB_NO_ELEVATION,
         .line = number,
     };

@@ -106,12 +106,12 @@ void fbi_map_free(struct map *map)
     fb_heap_free(heap, map, map_layout(map->size));
 }
 
-uint16_t *fb_map_notes(struct fb_map *public)
+uint16_t *fb_map_notes(struct fb_map *map)
 {
-    struct map *map = map_of(public);
-    if (!map->notes)
-        map->notes = fb_heap_alloc(origin_heap(&map->origin), NULL, notes_layout(public));
-    return map->notes;
+    struct map *whole = map_of(map);
+    if (!whole->notes)
+        whole->notes = fb_heap_alloc(origin_heap(&whole->origin), NULL, notes_layout(map));
+    return whole->notes;
 }
 
 size_t fb_map_bytes(const struct fb_map *map)

@@ -105,12 +105,14 @@ size_t fbi_checker_alloc(void *state, struct fb_group *group, struct fb_layout l
     struct checker *checker = state;
     struct fb_layout padded = with_red_zone(layout);
     size_t made = checker->backend->alloc(checker->state, group, padded, memory, count);
+    /* NOLINTBEGIN(clang-analyzer-unix.Malloc): hiding the token is the point. */
     for (size_t i = 0; i < made; i++) {
         *token_of(memory[i], padded) = ~(uintptr_t)malloc(1);
         forbid((char *)memory[i] + layout.size, padded.size - layout.size);
         VALGRIND_MALLOCLIKE_BLOCK(memory[i], layout.size, 0, true);
     }
-    return made; /* NOLINT(clang-analyzer-unix.Malloc): hiding the token is the point. */
+    return made;
+    /* NOLINTEND(clang-analyzer-unix.Malloc) */
 }
 
 void fbi_checker_free(void *state, void *const *memory, size_t count, struct fb_layout layout)

@@ -127,16 +127,16 @@ static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
 }
 
 /* `events` is written last: once the last free shows, another thread may destroy the heap. */
-static inline void count(struct fb_heap *heap, enum counter events, enum counter bytes,
-                         size_t number, struct fb_layout layout)
+static inline void tally_up(struct fb_heap *heap, enum counter events, enum counter bytes,
+                            size_t count, struct fb_layout layout)
 {
     struct tally *tally = per_thread_mine(&heap->tallies);
     if (LIKELY(tally)) {
-        add_alone(&tally->counters[bytes], number * layout.size);
-        add_alone(&tally->counters[events], number);
+        add_alone(&tally->counters[bytes], count * layout.size);
+        add_alone(&tally->counters[events], count);
     } else {
-        heap->shared_tally.counters[bytes] += number * layout.size;
-        heap->shared_tally.counters[events] += number;
+        heap->shared_tally.counters[bytes] += count * layout.size;
+        heap->shared_tally.counters[events] += count;
     }
 }
 
@@ -149,15 +149,15 @@ static uint64_t total(struct fb_heap *heap, enum counter counter)
 }
 
 bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
-                        void **memory, size_t number)
+                        void **memory, size_t count)
 {
     assert(layout.size > 0 && layout.alignment > 0 && layout.alignment <= FB_MAX_ALIGNMENT);
-    size_t made = heap->alloc(heap->front, group, layout, memory, number);
-    if (UNLIKELY(made < number)) {
+    size_t made = heap->alloc(heap->front, group, layout, memory, count);
+    if (UNLIKELY(made < count)) {
         heap->free(heap->front, memory, made, layout);
         return false;
     }
-    count(heap, ALLOCATIONS, BYTES_ALLOCATED, number, layout);
+    tally_up(heap, ALLOCATIONS, BYTES_ALLOCATED, count, layout);
     return true;
 }
 
@@ -167,11 +167,11 @@ void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layo
     return fb_heap_alloc_many(heap, group, layout, &memory, 1) ? memory : NULL;
 }
 
-void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t number,
+void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
                        struct fb_layout layout)
 {
-    heap->free(heap->front, memory, number, layout);
-    count(heap, FREES, BYTES_FREED, number, layout);
+    heap->free(heap->front, memory, count, layout);
+    tally_up(heap, FREES, BYTES_FREED, count, layout);
 }
 
 void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)

@@ -14,9 +14,10 @@
 
 enum {
     NATURAL_ALIGNMENT = 8,
-    /* jemalloc will not split a large free extent for a small slab, so the reserve is made of
-     * slabs from the start. */
-    WARM_PIECE = 48,
+    /* jemalloc will not split an extent for a slab that is under 1/64 of its size. So most of the
+     * reserve is made of the objects' own slabs, and one modest extent serves the other sizes. */
+    SMALL_PIECE = 48,
+    LARGE_PIECE = 192 * 1024,
 };
 
 static int flags_for(struct fb_layout layout)
@@ -44,20 +45,31 @@ static void free_many(void *state UNUSED, void *const *memory, size_t count,
         sdallocx(memory[i], layout.size, flags);
 }
 
-static void warm(void *state UNUSED, size_t bytes)
+static void **take_pieces(size_t bytes, size_t size)
 {
     void **last = NULL;
-    for (size_t i = 0; i < bytes / WARM_PIECE; i++) {
-        void **piece = mallocx(WARM_PIECE, 0);
-        if (!piece)
-            break;
+    for (void **piece; bytes >= size && (piece = mallocx(size, 0)); bytes -= size) {
+        memset(piece, 0, size);
         *piece = last;
         last = piece;
     }
+    return last;
+}
+
+static void free_pieces(void **last, size_t size)
+{
     for (void **next; last; last = next) {
         next = *last;
-        sdallocx(last, WARM_PIECE, 0);
+        sdallocx(last, size, 0);
     }
+}
+
+static void warm(void *state UNUSED, size_t bytes)
+{
+    size_t large = MIN(bytes / 8, LARGE_PIECE);
+    void **extent = large > 0 ? take_pieces(large, MAX(large, SMALL_PIECE)) : NULL;
+    free_pieces(take_pieces(bytes - large, SMALL_PIECE), SMALL_PIECE);
+    free_pieces(extent, large);
 }
 
 static void release(void *state UNUSED)

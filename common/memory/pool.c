@@ -64,6 +64,7 @@ static void format_block(const struct depot *depot, struct block *block, struct 
     block->returned_pages = 0;
 
     size_t words = (block->slots + 63U) / 64;
+    assert(words > 0 && words <= 64);
     for (size_t i = 0; i < words; i++)
         block->free[i] = UINT64_MAX;
     block->free[words - 1] >>= words * 64 - block->slots;
@@ -100,6 +101,7 @@ static inline size_t take_slots(struct block *block, void **memory, size_t wante
 /* Slots taken from one block ascend, so the two ends tell whether there is a gap between them. */
 static inline void zero_slots(void *const *memory, size_t count, size_t slot_size)
 {
+    assert(count > 0);
     if ((char *)memory[0] + (count - 1) * slot_size == memory[count - 1]) {
         memset(memory[0], 0, count * slot_size);
         return;
@@ -206,6 +208,7 @@ static void free_many(void *state, void *const *memory, size_t count, struct fb_
         done += put_slots(block, pool->depot.block_size, memory + done, count - done);
         bool empty = block->live == 0;
         if (empty) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
             DL_DELETE(group->open[block->size_class], block);
             group->block_count--;
         }

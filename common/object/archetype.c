@@ -13,30 +13,46 @@ struct entry {
     char name[];
 };
 
-/* A map load meets this table cold, so it is open-addressed: a name costs one cache miss here and
- * one at the archetype, where a chained table would add one for each link. */
+/* A map load meets this table cold, so it is open-addressed, and a slot has all that the reader
+ * needs of a name: one cache miss for each, where following a pointer would make it two. */
 struct fb_archetypes {
-    struct entry **table;
+    struct archetype_slot *table;
     size_t capacity; /* A power of two, and at least twice the count. */
     struct entry **entries;
     size_t count;
     struct entry *head; /* Of the thing that was added last. */
 };
 
-static struct entry **slot_for(const struct fb_archetypes *archetypes, struct span name)
+static bool has_name(const struct archetype_slot *slot, struct span name)
+{
+    const char *own =
+        name.length < sizeof slot->short_name ? slot->short_name : slot->archetype->name;
+    return strncmp(own, name.text, name.length) == 0 && own[name.length] == '\0';
+}
+
+static struct archetype_slot *slot_for(const struct fb_archetypes *archetypes, struct span name)
 {
     for (size_t i = XXH3_64bits(name.text, name.length);; i++) {
-        struct entry **slot = &archetypes->table[i & (archetypes->capacity - 1)];
-        if (!*slot || (strncmp((*slot)->name, name.text, name.length) == 0 &&
-                       (*slot)->name[name.length] == '\0'))
+        struct archetype_slot *slot = &archetypes->table[i & (archetypes->capacity - 1)];
+        if (!slot->archetype || has_name(slot, name))
             return slot;
     }
 }
 
-static void index_entry(struct fb_archetypes *archetypes, struct entry *entry)
+static void index_entry(struct fb_archetypes *archetypes, const struct entry *entry)
 {
-    if (entry->public.index > 0)
-        *slot_for(archetypes, (struct span){entry->name, strlen(entry->name)}) = entry;
+    const struct fb_archetype *archetype = &entry->public;
+    struct span name = {entry->name, strlen(entry->name)};
+    struct archetype_slot *slot = slot_for(archetypes, name);
+    if (archetype->index == 0 || (slot->archetype && slot->archetype->index > archetype->index))
+        return;
+    *slot = (struct archetype_slot){
+        .archetype = archetype,
+        .kind = archetype->kind,
+        .is_part = archetype->next_part || archetype->x || archetype->y,
+    };
+    if (name.length < sizeof slot->short_name)
+        memcpy(slot->short_name, name.text, name.length);
 }
 
 static bool make_room(struct fb_archetypes *archetypes)
@@ -48,9 +64,10 @@ static bool make_room(struct fb_archetypes *archetypes)
     if (!entries)
         return false;
     archetypes->entries = entries;
-    struct entry **table = calloc(capacity, sizeof(void *));
+    struct archetype_slot *table = aligned_alloc(sizeof *table, capacity * sizeof *table);
     if (!table)
         return false;
+    memset(table, 0, capacity * sizeof *table);
 
     free(archetypes->table);
     archetypes->table = table;
@@ -90,6 +107,7 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
     if (definition->is_tail) {
         archetypes->entries[archetypes->count - 1]->public.next_part = archetype;
         kind_of(archetypes->head->public.kind)->public.traits.flags |= FB_TRAIT_HAS_PARTS;
+        index_entry(archetypes, archetypes->head);
     } else {
         archetypes->head = entry;
     }
@@ -119,17 +137,17 @@ void fb_archetypes_free(struct fb_archetypes *archetypes)
     free(archetypes);
 }
 
-const struct fb_archetype *fbi_archetype_find(const struct fb_archetypes *archetypes,
-                                              struct span name)
+const struct archetype_slot *fbi_archetype_find(const struct fb_archetypes *archetypes,
+                                                struct span name)
 {
-    struct entry *entry = *slot_for(archetypes, name);
-    return entry ? &entry->public : NULL;
+    const struct archetype_slot *slot = slot_for(archetypes, name);
+    return slot->archetype ? slot : NULL;
 }
 
 const struct fb_archetype *fb_archetype_find(const struct fb_archetypes *archetypes,
                                              const char *name)
 {
-    return fbi_archetype_find(archetypes, (struct span){name, strlen(name)});
+    return slot_for(archetypes, (struct span){name, strlen(name)})->archetype;
 }
 
 size_t fb_archetypes_count(const struct fb_archetypes *archetypes)

@@ -19,7 +19,16 @@ struct definition {
 struct fb_archetypes *fbi_archetypes_create(void);
 bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definition *definition);
 
-const struct fb_archetype *fbi_archetype_find(const struct fb_archetypes *archetypes,
-                                              struct span name);
+/* Half a cache line, with what it takes to place a plain object without reading its archetype. */
+struct archetype_slot {
+    const struct fb_archetype *archetype;
+    const struct fb_kind *kind;
+    char short_name[15]; /* Empty if the name does not fit. */
+    bool is_part;        /* It is the head of other parts, or has an offset of its own. */
+};
+
+/* Returns NULL if there is none of that name. */
+const struct archetype_slot *fbi_archetype_find(const struct fb_archetypes *archetypes,
+                                                struct span name);
 
 #endif

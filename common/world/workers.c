@@ -58,11 +58,20 @@ static void lower_priority(void)
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + NICENESS);
 }
 
+/* A load goes a few pages deeper than an idle worker's stack has ever been. */
+__attribute__((noinline)) static void fault_in_stack(void)
+{
+    volatile char pages[32 * 1024];
+    for (size_t i = 0; i < sizeof pages; i += 1024)
+        pages[i] = 0;
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct workers *workers = worker->workers;
     lower_priority();
+    fault_in_stack();
 
     pthread_mutex_lock(&workers->lock);
     while (!workers->stopping) {

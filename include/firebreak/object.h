@@ -80,6 +80,7 @@ struct fb_object *fb_object_walk(const struct fb_object *root, const struct fb_o
 int64_t fb_object_int(const struct fb_object *object, enum fb_key key);
 double fb_object_float(const struct fb_object *object, enum fb_key key);
 const char *fb_object_text(const struct fb_object *object, enum fb_key key);
+/* An `elevation` that is a plain number is in the object's field instead. */
 const char *fb_object_custom(const struct fb_object *object, const char *name);
 
 /* Never NULL. A tail has its head's name. */

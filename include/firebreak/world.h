@@ -56,8 +56,9 @@ enum fb_event_type {
     FB_EVENT_SWAPPED,
     FB_EVENT_RESET,
     FB_EVENT_WARNING,
-    FB_EVENT_OVER_LIMIT, /* The held maps alone exceed a limit. Sent once, until they no longer do.
-                          */
+    FB_EVENT_OVER_LIMIT,   /* The held maps alone exceed a limit. Sent once, until there is room for
+                            * an idle map again.
+                            */
     FB_EVENT_STORE_FAILED, /* Sent once, until the store recovers. */
     FB_EVENT_STORE_RECOVERED,
     FB_EVENT_HEAP_DESTROYED,

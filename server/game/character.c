@@ -6,6 +6,7 @@
 
 #include <firebreak/player.h>
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static void make_key(const char *name, char key[MAX_NAME + 1])
 
 struct character *character_find(struct game *game, const char *name)
 {
-    char key[MAX_NAME + 1];
+    char key[MAX_NAME + 1] = "";
     make_key(name, key);
     struct character *character;
     HASH_FIND_STR(game->characters, key, character);
@@ -200,6 +201,7 @@ bool game_save_players(struct game *game)
         game->unsaved = character->next_unsaved;
         character->unsaved = false;
         if (!character->stored && !character->player) {
+            assert(game->characters);
             HASH_DEL(game->characters, character);
             free_character(character);
         }

@@ -155,7 +155,7 @@ static int cost_of_things_at_hand(const struct player *player)
 {
     const struct fb_object *body = player_body(player);
     size_t count = 0;
-    for (const struct fb_object *thing = body; thing; thing = fb_object_walk(body, thing))
+    for (const struct fb_object *thing = body; (thing = fb_object_walk(body, thing));)
         count++;
     for (const struct fb_object *thing = fb_map_top(body->map, body->x, body->y); thing;
          thing = thing->below)

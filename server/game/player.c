@@ -158,7 +158,7 @@ static enum progress settle_down(struct player *player)
     }
     if (player->input_ended) {
         player->leaving = true;
-    } else if (player->owed_prompt) {
+    } else if (player->owed_prompt && player->front) {
         player->owed_prompt = false;
         player->front->prompt(player->context, NULL, false);
     }

@@ -99,6 +99,7 @@ static void compose(struct picture *picture, const struct view *view, bool colou
 {
     picture->colour = colour;
     picture->count = 0;
+    memset(picture->squares, BLANK, sizeof picture->squares);
     memset(picture->kinds, 0, sizeof picture->kinds);
     add_stamp(picture, (struct look){.glyph = "  "});
     for (int x = 0; x <= 2 * view->radius_x; x++) {

@@ -1,10 +1,9 @@
-"""The command line: help, usage errors, `cat` and `bench load`."""
+"""The command line: help, usage errors and `cat`."""
 
-import json
 import re
 
 from support.case import Case
-from support.program import BACKENDS, BUNDLED_WORLD
+from support.program import BUNDLED_WORLD
 from support.spellings import SPELLINGS
 from support.waiting import eventually
 from support.world import field, map_text, thing
@@ -102,19 +101,3 @@ class Cat(Case):
         eventually(lambda: thing("apple", 1) in self.stored("/town"), "the apple to be stored")
         self.assertEqual(self.stored("/town"), map_text(field(2, 1), thing("apple", 1)))
         self.assertEqual(self.firebreak("cat", "/town").stdout, published)
-
-
-class BenchLoad(Case):
-    def results(self, *options):
-        output = self.firebreak("bench", "load", "/town", "--json", "--runs", 2, *options).stdout
-        return json.loads(output)["results"]
-
-    def test_json_has_the_samples_of_each_backend(self):
-        results = self.results()
-        self.assertEqual([result["backend"] for result in results], list(BACKENDS))
-        for result in results:
-            self.assertEqual([sample > 0 for sample in result["samples_us"]], [True, True])
-
-    def test_backends_can_be_chosen(self):
-        results = self.results("--backend", "calloc")
-        self.assertEqual([result["backend"] for result in results], ["calloc"])

@@ -198,7 +198,7 @@ START_TEST(a_survivor_pins_a_page_and_not_a_block)
     struct fb_group *group = backend->open_group(pool);
     ck_assert_uint_eq(backend->alloc(pool, group, within_a_page, memory, MANY), MANY);
     for (size_t i = 0; i < MANY; i += APART) {
-        strcpy(memory[i], "still here");
+        memcpy(memory[i], "still here", sizeof "still here");
         backend->free(pool, memory + i + 1, APART - 1, within_a_page);
     }
     backend->close_group(pool, group);

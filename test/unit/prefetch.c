@@ -4,7 +4,7 @@
 static void setup(void)
 {
     gate_setup();
-    for (char letter = 'a'; letter <= 'f'; letter++)
+    for (int letter = 'a'; letter <= 'f'; letter++)
         write_map(format("/%c", letter), 2, 2, "", "");
 }
 

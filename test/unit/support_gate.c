@@ -26,8 +26,9 @@ static const char **find_barred(const char *path)
 static void before_load(void *context UNUSED, const char *path)
 {
     pthread_mutex_lock(&lock);
-    if (strlen(gate.log) + strlen(path) + 1 < sizeof gate.log)
-        strcat(strcat(gate.log, path), " ");
+    size_t used = strlen(gate.log);
+    if (used + strlen(path) + 1 < sizeof gate.log)
+        stpcpy(stpcpy(gate.log + used, path), " ");
     gate.arrivals += find_barred(path) != NULL;
     pthread_cond_broadcast(&changed);
     while (find_barred(path))

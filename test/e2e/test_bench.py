@@ -1,0 +1,61 @@
+"""The benchmarks do the work that they say they do. How fast they do it is not tested."""
+
+import json
+
+from support.case import Case
+from support.program import BACKENDS, BUNDLED_WORLD
+
+
+class Benchmarks(Case):
+    def bench(self, *arguments):
+        output = self.firebreak("bench", *arguments, "--json", "--world", BUNDLED_WORLD).stdout
+        self.assertFalse((self.folder / "state").exists())
+        return json.loads(output)
+
+    def test_load_has_the_samples_of_each_backend(self):
+        results = self.bench("load", "/town", "--runs", 2)["results"]
+        self.assertEqual([result["backend"] for result in results], list(BACKENDS))
+        for result in results:
+            self.assertEqual([sample > 0 for sample in result["samples_us"]], [True, True])
+
+    def test_load_can_take_in_the_neighbours_and_the_store(self):
+        def load(*options):
+            return self.bench("load", "/town", "--runs=1", "--backend=calloc", *options)["results"]
+
+        [plain], [stored] = load(), load("--from-store", "--after-release")
+        self.assertEqual(stored["objects"], plain["objects"] + 50)
+        self.assertEqual([result["maps"] for result in load("--neighbours")], [5])
+
+    def test_load_suggests_a_map(self):
+        self.assertIn("did you mean `/town`?",
+                      self.firebreak("bench", "load", "/twon", status=1).stderr)
+
+    def test_storm_swaps_only_when_a_limit_or_a_timeout_says_so(self):
+        results = self.bench("storm", "--runs=1", "--set", "tick=40ms")["results"]
+        swaps = {result["scenario"]: result["swaps"] for result in results}
+        self.assertEqual(swaps["limit off"], 0)
+        self.assertGreater(swaps["limit on"], 0)
+        self.assertGreater(swaps["low-water mark"], swaps["limit on"])
+        self.assertGreater(swaps["timeouts"], 30)
+
+    def test_walk_has_its_players_walk(self):
+        [result] = self.bench("walk", "--players=8", "--seconds=2", "--set", "tick=20ms")["results"]
+        self.assertGreater(result["steps"], 100)
+        self.assertGreater(result["crossings"], 0)
+        self.assertGreater(result["bytes_received"], 100 * 800)
+        self.assertGreater(result["tick_cpu_ms"]["median"], 0)
+
+    def test_rss_tours_and_then_loads_everything(self):
+        report = self.bench("rss", "--backend=pool", "--release-after=1s", "--tiles=4", "--tours=2")
+        [tour], [everything] = report["results"], report["all_maps"]
+        self.assertEqual((report["tiles"], len(tour["after_each_tour_bytes"])), (4, 2))
+        self.assertGreater(tour["objects"], 4 * 900)
+        self.assertGreater(len(tour["timeline"]), 5)
+        self.assertEqual(everything["maps"], 39)
+
+    def test_alloc_runs_each_workload(self):
+        report = self.bench("alloc", "--backend=pool", "--runs=1", "--aligned=1000", "--quick")
+        self.assertEqual({result["workload"] for result in report["results"]},
+                         {"bulk", "bulk, singly", "churn", "two threads", "aligned"})
+        self.assertEqual({result["setting"] for result in report["sweep"]},
+                         {"flush_after", "block_size", "batch", "high"})
