@@ -28,6 +28,7 @@ libfirebreak_a_SOURCES = \
 	common/memory/checker.h \
 	common/memory/heap.c \
 	common/memory/jemalloc.c \
+	common/memory/latch.h \
 	common/memory/per_thread.c \
 	common/memory/per_thread.h \
 	common/memory/pool.c \

@@ -35,6 +35,13 @@ static inline uint64_t bit(size_t index)
     return UINT64_C(1) << (index % 64);
 }
 
+/* Asks for memory that will be read at random. A stream of misses overlaps; random ones do not. */
+static inline void prefetch_all(const void *memory, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += 64)
+        __builtin_prefetch((const char *)memory + offset);
+}
+
 /* For measuring only. Decisions take the time as an argument, so that tests need not sleep. */
 static inline int64_t clock_ns(clockid_t clock)
 {

@@ -55,6 +55,7 @@ static void *carve(struct memo *memo, size_t size)
     }
     void *memory = memo->free_space;
     memo->free_space += size;
+    prefetch_all(memo->free_space + 256, 192);
     return memory;
 }
 

@@ -135,6 +135,9 @@ static bool read_definition(const struct read_context *context, struct fb_archet
                             struct span name, struct draft *draft)
 {
     struct lines *lines = &context->reader->lines;
+    if (fb_archetypes_count(archetypes) > MAX_ARCHETYPES)
+        return fbi_lines_fail(lines, lines_number(lines), "there are more than %d archetypes",
+                              MAX_ARCHETYPES);
     if (fbi_archetype_find(archetypes, name))
         READ_WARN(context, "duplicate-archetype", "`%.*s` is defined again; this one counts",
                   SPAN_ARGS(name));

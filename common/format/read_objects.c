@@ -60,6 +60,20 @@ static inline uint32_t parse_digits(const char *text, size_t count)
     return (uint32_t)(digits * (UINT64_C(10000) << 32 | 1) >> 32);
 }
 
+/* The same for the one to four digits of an `x` or `y` line, which are in its first word already.
+ */
+static inline bool parse_coordinate(uint64_t word, size_t line_length, unsigned *coordinate)
+{
+    if (UNLIKELY(line_length - 3 >= 4))
+        return false;
+    uint32_t digits = ((uint32_t)(word >> 16) ^ 0x30303030) << (48 - 8 * line_length);
+    if (UNLIKELY(((digits + 0x76767676) | digits) & 0x80808080))
+        return false;
+    digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF;
+    *coordinate = digits * (100 << 16 | 1) >> 16;
+    return true;
+}
+
 /* `elevation` is a custom key, so it is text. It moves into the object only if it will be written
  * back the same: in range, with no plus sign and no leading zero. */
 static inline bool parse_elevation(struct span text, int *elevation)
@@ -123,15 +137,11 @@ static void read_common_lines(struct parse *parse)
             elevation = FB_NO_ELEVATION;
             open->line = lines->lines_before + (unsigned)next + 1;
         } else if (STARTS_WITH(word, "x ")) {
-            uint32_t value = parse_digits(line.text + 2, line.length - 2);
-            if (UNLIKELY(value > INT16_MAX))
+            if (UNLIKELY(!parse_coordinate(word, line.length, &x)))
                 break;
-            x = value;
         } else if (STARTS_WITH(word, "y ")) {
-            uint32_t value = parse_digits(line.text + 2, line.length - 2);
-            if (UNLIKELY(value > INT16_MAX))
+            if (UNLIKELY(!parse_coordinate(word, line.length, &y)))
                 break;
-            y = value;
         } else if (STARTS_WITH(word, "end\n")) {
             if (UNLIKELY(!node->kind || x >= (unsigned)map->width || y >= (unsigned)map->height))
                 break;
@@ -191,6 +201,8 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
         node->archetype = known ? known->archetype : fb_archetype_at(archetypes, 0);
         node->kind = known ? known->kind : NULL;
         node->depth = !known;
+        __builtin_prefetch(node->archetype);
+        __builtin_prefetch(node->kind);
         node->is_part = known && known->is_part;
         node->needs_care = !known || known->is_part;
     }
@@ -416,6 +428,12 @@ static bool read_objects(const struct read_context *context, struct map *map,
 struct map *fbi_read_map(const struct read_context *context, const char *path, int file)
 {
     struct reader *reader = context->reader;
+
+    /* Loads are rare, so each one finds its tables gone from the processor's cache. */
+    prefetch_all(reader->memo.first_buckets, sizeof reader->memo.first_buckets);
+    fbi_key_index_prefetch(&reader->keys);
+    fbi_archetypes_prefetch(context->archetypes);
+
     fbi_lines_from_file(&reader->lines, context->name, file, context->error);
     struct map *map = fbi_read_header(context, path);
     if (map && read_objects(context, map, NULL)) {

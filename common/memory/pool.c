@@ -3,8 +3,10 @@
 
 #include "common/base/containers.h"
 #include "common/memory/backends.h"
+#include "common/memory/latch.h"
 
 #include <assert.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,7 +17,7 @@
 enum { FINE_CLASSES = 8, FINE_LIMIT = 128, LARGEST_SLOT = 4096, SIZE_CLASSES = 28 };
 
 struct fb_group {
-    pthread_mutex_t lock;
+    struct latch lock;
     size_t block_count;
     struct fb_group *next;            /* Among the pool's closed groups. */
     struct block *open[SIZE_CLASSES]; /* The blocks with a free slot. Full ones are on no list. */
@@ -136,15 +138,15 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
     unsigned size_class = class_of(size);
     size_t made = 0;
     while (made < count) {
-        pthread_mutex_lock(&group->lock);
+        latch_lock(&group->lock);
         struct block *block = group->open[size_class];
         if (UNLIKELY(!block)) {
-            pthread_mutex_unlock(&group->lock);
+            latch_unlock(&group->lock);
             block = fbi_cache_take(&pool->caches);
             if (!block)
                 break;
             format_block(&pool->depot, block, group, size_class);
-            pthread_mutex_lock(&group->lock);
+            latch_lock(&group->lock);
             DL_PREPEND(group->open[size_class], block);
             group->block_count++;
         }
@@ -152,12 +154,18 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
         size_t taken = take_slots(block, memory + made, count - made);
         if (block->live == block->slots)
             DL_DELETE(group->open[size_class], block);
-        pthread_mutex_unlock(&group->lock);
+        latch_unlock(&group->lock);
 
         zero_slots(memory + made, taken, block->slot_size);
         made += taken;
     }
     return made;
+}
+
+static inline void set_free_word(struct block *block, size_t index, uint64_t word)
+{
+    block->free[index] = word;
+    block->words_with_free |= bit(index);
 }
 
 /* Frees the leading pointers that lie in one block, and returns their number. */
@@ -166,16 +174,22 @@ static inline size_t put_slots(struct block *block, size_t block_size, void *con
 {
     uintptr_t base = (uintptr_t)block->memory;
     uint64_t reciprocal = block->reciprocal;
-    uint64_t words = 0;
-    size_t freed = 0;
+    size_t freed = 0, index = ((uintptr_t)memory[0] - base) * reciprocal >> 32 >> 6;
+
+    /* Neighbours share a word of the bitmap, which is gathered in a register and stored once. */
+    uint64_t word = block->free[index];
     for (uintptr_t offset; freed < count && (offset = (uintptr_t)memory[freed] - base) < block_size;
          freed++) {
         size_t slot = offset * reciprocal >> 32;
-        assert(!(block->free[slot / 64] & bit(slot)) && "freed twice");
-        block->free[slot / 64] |= bit(slot);
-        words |= bit(slot / 64);
+        if (UNLIKELY(slot / 64 != index)) {
+            set_free_word(block, index, word);
+            index = slot / 64;
+            word = block->free[index];
+        }
+        assert(!(word & bit(slot)) && "freed twice");
+        word |= bit(slot);
     }
-    block->words_with_free |= words;
+    set_free_word(block, index, word);
     block->live = (uint16_t)(block->live - freed);
     return freed;
 }
@@ -201,7 +215,7 @@ static void free_many(void *state, void *const *memory, size_t count, struct fb_
         struct block *block = block_of(&pool->depot, memory[done]);
         struct fb_group *group = block->group;
 
-        pthread_mutex_lock(&group->lock);
+        latch_lock(&group->lock);
         /* Joining at the back lets the blocks in front fill up while this one may drain. */
         if (block->live == block->slots)
             DL_APPEND(group->open[block->size_class], block);
@@ -212,7 +226,7 @@ static void free_many(void *state, void *const *memory, size_t count, struct fb_
             DL_DELETE(group->open[block->size_class], block);
             group->block_count--;
         }
-        pthread_mutex_unlock(&group->lock);
+        latch_unlock(&group->lock);
 
         if (empty) {
             reclaim_pages(&pool->depot, block);
@@ -227,20 +241,17 @@ static struct fb_group *open_group(void *state)
     void *memory;
     if (alloc(state, NULL, FB_LAYOUT_OF(struct fb_group), &memory, 1) == 0)
         return NULL;
-    struct fb_group *group = memory;
-    pthread_mutex_init(&group->lock, NULL);
-    return group;
+    return memory;
 }
 
 static void close_group(void *state, struct fb_group *group)
 {
     struct pool *pool = state;
-    pthread_mutex_lock(&group->lock);
+    latch_lock(&group->lock);
     bool empty = group->block_count == 0;
-    pthread_mutex_unlock(&group->lock);
+    latch_unlock(&group->lock);
 
     if (empty) {
-        pthread_mutex_destroy(&group->lock);
         free_many(pool, (void *[]){group}, 1, FB_LAYOUT_OF(struct fb_group));
         return;
     }
@@ -278,16 +289,17 @@ static void thin_out(struct pool *pool, struct fb_group *group)
         struct block **list = &group->open[size_class];
         struct block *block;
         size_t count;
-        pthread_mutex_lock(&group->lock);
+        latch_lock(&group->lock);
         DL_COUNT(*list, block, count);
         for (; count > 0 && (block = *list); count--) {
             return_free_pages(&pool->depot, block);
             DL_DELETE(*list, block);
             DL_APPEND(*list, block);
-            pthread_mutex_unlock(&group->lock);
-            pthread_mutex_lock(&group->lock);
+            latch_unlock(&group->lock);
+            sched_yield();
+            latch_lock(&group->lock);
         }
-        pthread_mutex_unlock(&group->lock);
+        latch_unlock(&group->lock);
     }
 }
 
@@ -339,7 +351,6 @@ static bool create(void **state, const struct fb_heap_options *options, struct f
         return fb_fail_memory(error);
     }
     fbi_depot_init(&pool->depot, options->block_size);
-    pthread_mutex_init(&pool->common.lock, NULL);
     pool->reserve = options->reserve;
     *state = pool;
     return true;
@@ -348,7 +359,6 @@ static bool create(void **state, const struct fb_heap_options *options, struct f
 static void destroy(void *state)
 {
     struct pool *pool = state;
-    pthread_mutex_destroy(&pool->common.lock);
     fbi_caches_destroy(&pool->caches);
     fbi_depot_destroy(&pool->depot);
     free(pool);

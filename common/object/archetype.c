@@ -13,14 +13,17 @@ struct entry {
     char name[];
 };
 
-/* A map load meets this table cold, so it is open-addressed, and a slot has all that the reader
- * needs of a name: one cache miss for each, where following a pointer would make it two. */
+enum { BYTES_PER_PLACE = sizeof(uint16_t) + sizeof(uint8_t) };
+
+/* A map load meets all this cold. So the hash table is small enough to be fetched whole, and it
+ * leads to slots that have all the reader needs of a name. Those lie in file order, where the
+ * archetypes that one map uses, such as the pieces of a wall, tend to be neighbours. */
 struct fb_archetypes {
-    struct archetype_slot *table;
-    size_t capacity; /* A power of two, and at least twice the count. */
-    struct entry **entries;
+    uint16_t *table; /* Open-addressed indices. The blank archetype's, 0, is an empty place. */
+    size_t capacity; /* Of the table: a power of two, and a third more than the count at least. */
+    struct archetype_slot *slots;
     size_t count;
-    struct entry *head; /* Of the thing that was added last. */
+    size_t head; /* Of the thing that was added last. */
 };
 
 static bool has_name(const struct archetype_slot *slot, struct span name)
@@ -30,50 +33,50 @@ static bool has_name(const struct archetype_slot *slot, struct span name)
     return strncmp(own, name.text, name.length) == 0 && own[name.length] == '\0';
 }
 
-static struct archetype_slot *slot_for(const struct fb_archetypes *archetypes, struct span name)
+/* The table's place for `name`. A byte of the hash, kept after the table, spares most looks at the
+ * slots of other names. */
+static size_t place_for(const struct fb_archetypes *archetypes, struct span name, uint8_t *tag)
 {
-    for (size_t i = XXH3_64bits(name.text, name.length);; i++) {
-        struct archetype_slot *slot = &archetypes->table[i & (archetypes->capacity - 1)];
-        if (!slot->archetype || has_name(slot, name))
-            return slot;
+    uint64_t hash = XXH3_64bits(name.text, name.length);
+    const uint8_t *tags = (const uint8_t *)(archetypes->table + archetypes->capacity);
+    *tag = (uint8_t)(hash >> 56);
+    for (;; hash++) {
+        size_t place = hash & (archetypes->capacity - 1), index = archetypes->table[place];
+        if (index == 0 || (tags[place] == *tag && has_name(&archetypes->slots[index], name)))
+            return place;
     }
 }
 
-static void index_entry(struct fb_archetypes *archetypes, const struct entry *entry)
+static void index_slot(struct fb_archetypes *archetypes, size_t index)
 {
-    const struct fb_archetype *archetype = &entry->public;
-    struct span name = {entry->name, strlen(entry->name)};
-    struct archetype_slot *slot = slot_for(archetypes, name);
-    if (archetype->index == 0 || (slot->archetype && slot->archetype->index > archetype->index))
-        return;
-    *slot = (struct archetype_slot){
-        .archetype = archetype,
-        .kind = archetype->kind,
-        .is_part = archetype->next_part || archetype->x || archetype->y,
-    };
-    if (name.length < sizeof slot->short_name)
-        memcpy(slot->short_name, name.text, name.length);
+    const char *name = archetypes->slots[index].archetype->name;
+    uint8_t tag;
+    size_t place = place_for(archetypes, (struct span){name, strlen(name)}, &tag);
+    archetypes->table[place] = (uint16_t)index;
+    ((uint8_t *)(archetypes->table + archetypes->capacity))[place] = tag;
 }
 
 static bool make_room(struct fb_archetypes *archetypes)
 {
-    if (2 * archetypes->count < archetypes->capacity)
+    if (archetypes->count < archetypes->capacity / 4 * 3)
         return true;
     size_t capacity = MAX(2 * archetypes->capacity, 256);
-    struct entry **entries = reallocarray(archetypes->entries, capacity / 2, sizeof(void *));
-    if (!entries)
+    uint16_t *table = calloc(capacity, BYTES_PER_PLACE);
+    struct archetype_slot *slots = aligned_alloc(sizeof *slots, capacity / 4 * 3 * sizeof *slots);
+    if (!table || !slots) {
+        free(table);
+        free(slots);
         return false;
-    archetypes->entries = entries;
-    struct archetype_slot *table = aligned_alloc(sizeof *table, capacity * sizeof *table);
-    if (!table)
-        return false;
-    memset(table, 0, capacity * sizeof *table);
-
+    }
+    if (archetypes->count > 0)
+        memcpy(slots, archetypes->slots, archetypes->count * sizeof *slots);
     free(archetypes->table);
+    free(archetypes->slots);
     archetypes->table = table;
+    archetypes->slots = slots;
     archetypes->capacity = capacity;
-    for (size_t i = 0; i < archetypes->count; i++)
-        index_entry(archetypes, entries[i]);
+    for (size_t i = 1; i < archetypes->count; i++)
+        index_slot(archetypes, i);
     return true;
 }
 
@@ -104,15 +107,21 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
         archetype->inventory = memcpy((char *)kind + kind_size, definition->inventory.text,
                                       definition->inventory.length);
 
+    struct archetype_slot *slot = &archetypes->slots[archetypes->count];
+    *slot = (struct archetype_slot){archetype, archetype->kind, "", archetype->x || archetype->y};
+    if (definition->name.length < sizeof slot->short_name)
+        memcpy(slot->short_name, definition->name.text, definition->name.length);
     if (definition->is_tail) {
-        archetypes->entries[archetypes->count - 1]->public.next_part = archetype;
-        kind_of(archetypes->head->public.kind)->public.traits.flags |= FB_TRAIT_HAS_PARTS;
-        index_entry(archetypes, archetypes->head);
+        struct archetype_slot *head = &archetypes->slots[archetypes->head];
+        ((struct fb_archetype *)slot[-1].archetype)->next_part = archetype;
+        kind_of(head->kind)->public.traits.flags |= FB_TRAIT_HAS_PARTS;
+        head->is_part = true;
     } else {
-        archetypes->head = entry;
+        archetypes->head = archetypes->count;
     }
-    archetypes->entries[archetypes->count++] = entry;
-    index_entry(archetypes, entry);
+    if (archetypes->count > 0)
+        index_slot(archetypes, archetypes->count);
+    archetypes->count++;
     return true;
 }
 
@@ -131,23 +140,30 @@ void fb_archetypes_free(struct fb_archetypes *archetypes)
     if (!archetypes)
         return;
     for (size_t i = 0; i < archetypes->count; i++)
-        free(archetypes->entries[i]);
-    free(archetypes->entries);
+        free((void *)archetypes->slots[i].archetype);
+    free(archetypes->slots);
     free(archetypes->table);
     free(archetypes);
+}
+
+void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes)
+{
+    prefetch_all(archetypes->table, archetypes->capacity * BYTES_PER_PLACE);
 }
 
 const struct archetype_slot *fbi_archetype_find(const struct fb_archetypes *archetypes,
                                                 struct span name)
 {
-    const struct archetype_slot *slot = slot_for(archetypes, name);
-    return slot->archetype ? slot : NULL;
+    size_t index = archetypes->table[place_for(archetypes, name, &(uint8_t){0})];
+    return index > 0 ? &archetypes->slots[index] : NULL;
 }
 
 const struct fb_archetype *fb_archetype_find(const struct fb_archetypes *archetypes,
                                              const char *name)
 {
-    return slot_for(archetypes, (struct span){name, strlen(name)})->archetype;
+    const struct archetype_slot *slot =
+        fbi_archetype_find(archetypes, (struct span){name, strlen(name)});
+    return slot ? slot->archetype : NULL;
 }
 
 size_t fb_archetypes_count(const struct fb_archetypes *archetypes)
@@ -157,5 +173,5 @@ size_t fb_archetypes_count(const struct fb_archetypes *archetypes)
 
 const struct fb_archetype *fb_archetype_at(const struct fb_archetypes *archetypes, size_t index)
 {
-    return &archetypes->entries[index]->public;
+    return archetypes->slots[index].archetype;
 }

@@ -15,6 +15,9 @@ struct definition {
     bool is_tail; /* Of the thing that was added last. */
 };
 
+/* The most that a set can hold, beside the blank one. Crossfire has 5,227. */
+#define MAX_ARCHETYPES UINT16_MAX
+
 /* Both fail only if memory ran out. A name that is added twice means its later definition. */
 struct fb_archetypes *fbi_archetypes_create(void);
 bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definition *definition);
@@ -26,6 +29,8 @@ struct archetype_slot {
     char short_name[15]; /* Empty if the name does not fit. */
     bool is_part;        /* It is the head of other parts, or has an offset of its own. */
 };
+
+void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes);
 
 /* Returns NULL if there is none of that name. */
 const struct archetype_slot *fbi_archetype_find(const struct fb_archetypes *archetypes,

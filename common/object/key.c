@@ -72,6 +72,12 @@ void fbi_key_index_init(struct key_index *index)
     }
 }
 
+void fbi_key_index_prefetch(const struct key_index *index)
+{
+    prefetch_all(index, sizeof *index);
+    prefetch_all(keys, sizeof keys);
+}
+
 enum fb_key fbi_key_find(const struct key_index *index, struct span name)
 {
     for (size_t slot = first_slot(name);; slot = (slot + 1) % COUNT_OF(index->slots)) {

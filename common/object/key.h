@@ -51,6 +51,7 @@ struct key_index {
 };
 
 void fbi_key_index_init(struct key_index *index);
+void fbi_key_index_prefetch(const struct key_index *index);
 
 /* Built-in keys match in any case. Anything else is FB_KEY_CUSTOM. */
 enum fb_key fbi_key_find(const struct key_index *index, struct span name);

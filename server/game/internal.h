@@ -71,6 +71,7 @@ struct player {
     bool input_paused, input_ended;
     int credit; /* What commands cost, refilled each tick. */
     uint64_t credited_tick;
+    bool view_is_loaded; /* All of it was, after the last move. */
     bool owed_view, owed_prompt, leaving;
 
     activity *activity;

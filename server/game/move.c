@@ -11,7 +11,7 @@ void move_to(struct player *player, struct fb_object *body, struct fb_place plac
     player->owed_view = player->sees_moves;
     if (body->inventory || !character_is_guest(player->character))
         character_changed(game, player->character);
-    watch_update(player);
+    player->view_is_loaded = watch_update(player);
     watch_prefetch(player);
 }
 

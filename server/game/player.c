@@ -152,7 +152,7 @@ static void run_next_line(struct player *player)
 static enum progress settle_down(struct player *player)
 {
     if (player->owed_view && player->front) {
-        if (!watch_update(player))
+        if (!player->view_is_loaded && !watch_update(player))
             return WHEN_READY;
         look_around(player);
     }

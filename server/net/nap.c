@@ -3,7 +3,7 @@
 #include "common/base/util.h"
 
 enum {
-    NAP_MS = 4,
+    NAP_MS = 5,
     NAP_NS = NAP_MS * 1000000,
     /* A client that waits for each answer sends one line a nap, so a few such cannot keep it up. */
     READS_WORTH_A_NAP = 6,

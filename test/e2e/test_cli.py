@@ -3,7 +3,7 @@
 import re
 
 from support.case import Case
-from support.program import BUNDLED_WORLD
+from support.program import BACKENDS, BUNDLED_WORLD
 from support.spellings import SPELLINGS
 from support.waiting import eventually
 from support.world import field, map_text, thing

@@ -115,6 +115,7 @@ class Meaning(Case):
             sections[len(indent) // 2:] = [name]
             if value:
                 named.append(".".join(sections))
-        keys = re.findall(r'\{"([\w.]+)",\s+FIELD', (SOURCE / "server" / "config.c").read_text())
+        keys = re.findall(r'\{"([\w.]+)",\s+(?:FIELD|offsetof)',
+                          (SOURCE / "server" / "config.c").read_text())
         self.assertIn("swap.timeout", keys)
         self.assertCountEqual(named, keys)

@@ -13,7 +13,7 @@ class Store(Case):
         super().setUp()
         self.server = self.serve()
         self.server.operator().ask("create apple", "drop apple")
-        eventually(lambda: "apple" in self.stored("/town"))
+        eventually(lambda: "apple" in self.stored("/town"), "the apple to be stored")
 
     def test_a_backup_taken_while_serving_restores_the_world(self):
         self.firebreak("store", "backup", "world.bak")
