@@ -56,6 +56,7 @@ struct net {
     uv_prepare_t flusher;
     struct game *game;
     struct log *log;
+    struct lag *lag;
     struct listener listeners[MOST_LISTENERS];
     size_t listener_count;
     struct connection *open, *closing, *to_flush;
@@ -170,7 +171,9 @@ static void flush_all(struct net *net)
 static void on_prepare(uv_prepare_t *flusher)
 {
     struct net *net = CONTAINER_OF(flusher, struct net, flusher);
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
     flush_all(net);
+    lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
     nap_if_busy(&net->nap, flusher->loop);
 }
 
@@ -266,7 +269,7 @@ static bool serve(struct connection *connection, const char *address)
     return true;
 }
 
-static void format_address(const struct sockaddr_storage *address, char *text, size_t size)
+void net_format_address(const struct sockaddr_storage *address, char *text, size_t size)
 {
     char host[INET6_ADDRSTRLEN] = "?";
     uv_ip_name((const struct sockaddr *)address, host, sizeof host);
@@ -306,9 +309,9 @@ static void on_connection(uv_stream_t *server, int status)
     }
 
     struct sockaddr_storage peer = {0};
-    char address[64];
+    char address[NET_ADDRESS_SIZE];
     uv_tcp_getpeername(&connection->tcp, (struct sockaddr *)&peer, &(int){sizeof peer});
-    format_address(&peer, address, sizeof address);
+    net_format_address(&peer, address, sizeof address);
     uv_tcp_nodelay(&connection->tcp, true);
     uv_tcp_keepalive(&connection->tcp, true, 60);
     serve(connection, address);
@@ -329,6 +332,16 @@ bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
     connection->closed = closed;
     connection->context = context;
     return serve(connection, "this terminal");
+}
+
+bool net_fail_to_listen(const char *name, const struct sockaddr_storage *address, int cause,
+                        struct fb_error *error)
+{
+    char text[NET_ADDRESS_SIZE];
+    net_format_address(address, text, sizeof text);
+    return fb_fail(error, cause == UV_EADDRINUSE ? FB_BUSY : FB_IO,
+                   "cannot listen on %s: %s; `--set listen.%s=127.0.0.1:0` picks a free port", text,
+                   uv_strerror(cause), name);
 }
 
 bool net_listen(struct net *net, const struct protocol *protocol, struct sockaddr_storage *address,
@@ -353,23 +366,22 @@ bool net_listen(struct net *net, const struct protocol *protocol, struct sockadd
         return net_listen(net, protocol, address, false, error);
     }
 
-    char text[64];
-    format_address(address, text, sizeof text);
     if (result != 0)
-        return fb_fail(error, result == UV_EADDRINUSE ? FB_BUSY : FB_IO,
-                       "cannot listen on %s: %s; `--set listen.%s=127.0.0.1:0` picks a free port",
-                       text, uv_strerror(result), protocol->name);
+        return net_fail_to_listen(protocol->name, address, result, error);
+    char text[NET_ADDRESS_SIZE];
+    net_format_address(address, text, sizeof text);
     log_write(net->log, LOG_INFO, "listening %s %s", protocol->name, text);
     return true;
 }
 
-struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log)
+struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, struct lag *lag)
 {
     struct net *net = calloc(1, sizeof *net);
     if (!net)
         return NULL;
     net->game = game;
     net->log = log;
+    net->lag = lag;
     net->handles = 1;
     uv_prepare_init(loop, &net->flusher);
     net->flusher.data = net;

@@ -26,14 +26,21 @@ struct protocol {
     const char *refusal; /* What to send when the server is full. */
 };
 
-/* The loop, the game and the log must outlive it. Returns NULL if memory ran out. */
-struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log);
+/* All four must outlive it. Returns NULL if memory ran out. */
+struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, struct lag *lag);
 void net_set_limit(struct net *net, size_t connections);
 
 /* Logs `listening NAME ADDRESS`, and sets `*address` to what was really bound. With `any_port`, a
  * port that is taken gives way to a free one. */
 bool net_listen(struct net *net, const struct protocol *protocol, struct sockaddr_storage *address,
                 bool any_port, struct fb_error *error);
+
+/* For a listener of any kind, on any thread. An address reads "127.0.0.1:4000" or "[::1]:4000", and
+ * `cause` is one of libuv's error codes. */
+enum { NET_ADDRESS_SIZE = 64 };
+void net_format_address(const struct sockaddr_storage *address, char *text, size_t size);
+bool net_fail_to_listen(const char *name, const struct sockaddr_storage *address, int cause,
+                        struct fb_error *error);
 
 /* Serves a socket that is already connected, and takes it even on failure. `closed` is called when
  * that connection is over. */

@@ -31,7 +31,8 @@ from support.stream import Closed
 from support.waiting import PATIENCE
 from support.world import World, field, thing
 
-SETTINGS = ("listen.telnet=127.0.0.1:0", "tick=2ms", "swap.checkpoint=8ms", "swap.timeout=4ms",
+SETTINGS = ("listen.telnet=127.0.0.1:0", "listen.http=off",
+            "tick=2ms", "swap.checkpoint=8ms", "swap.timeout=4ms",
             "swap.reset=off")
 NAMED, GUESTS = ("Ada", "Bo"), ("first guest", "second guest")
 
