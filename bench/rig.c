@@ -9,9 +9,7 @@
 
 static struct cost read_meter(struct rig *rig)
 {
-    uint64_t idle = uv_metrics_idle_time(&rig->server->loop) + net_napped_ns(rig->server->net);
-    return (struct cost){clock_ns(CLOCK_THREAD_CPUTIME_ID),
-                         clock_ns(CLOCK_MONOTONIC) - (int64_t)idle};
+    return (struct cost){clock_ns(CLOCK_THREAD_CPUTIME_ID), server_busy_ns(rig->server)};
 }
 
 /* Returns the cost since `*began`, and begins again. */
@@ -77,7 +75,6 @@ bool rig_open(struct rig *rig, struct bench *bench, const struct config *config,
 
     rig->server->before_tick = before_tick;
     rig->server->context = rig;
-    uv_loop_configure(&rig->server->loop, UV_METRICS_IDLE_TIME);
     uv_prepare_init(&rig->server->loop, &rig->meter);
     uv_prepare_start(&rig->meter, end_pass);
     return true;

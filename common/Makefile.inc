@@ -35,6 +35,7 @@ libfirebreak_a_SOURCES = \
 	common/memory/pool.h \
 	common/memory/pool_cache.c \
 	common/memory/pool_depot.c \
+	common/memory/size_class.h \
 	common/object/archetype.c \
 	common/object/archetype.h \
 	common/object/attribute.c \

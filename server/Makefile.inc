@@ -1,4 +1,6 @@
 libserver_a_SOURCES = \
+	server/base/lag.c \
+	server/base/lag.h \
 	server/base/log.c \
 	server/base/log.h \
 	server/base/system.c \
@@ -18,11 +20,14 @@ libserver_a_SOURCES = \
 	server/game/look.c \
 	server/game/looks.c \
 	server/game/looks.h \
+	server/game/memory.c \
 	server/game/move.c \
 	server/game/operator.c \
 	server/game/player.c \
 	server/game/report.c \
 	server/game/social.c \
+	server/game/status.c \
+	server/game/status.h \
 	server/game/things.c \
 	server/game/things.h \
 	server/game/travel.c \

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <yaml.h>
 
-enum { TAB_WIDTH = 8 };
-
 struct walk {
     const char *name;
     const struct fb_buffer *text;
@@ -24,21 +22,48 @@ static bool is_utf16(const char *text, size_t size)
                          (text[0] == '\0') != (text[1] == '\0'));
 }
 
+/* A tab is one level: as wide as the shallowest indentation that is made of spaces. */
+static int tab_width(const char *text, size_t size)
+{
+    size_t width = 8;
+    for (const char *at = text; (at = memchr(at, '\n', size - (size_t)(at - text)));) {
+        size_t spaces = strspn(++at, " ");
+        if (spaces > 0 && spaces < width && !strchr("#\t\r\n", at[spaces]))
+            width = spaces;
+    }
+    return (int)width;
+}
+
+/* Text that was copied from a web page may have these where it seems to have spaces. */
+static void replace_no_break_spaces(struct fb_buffer *text)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < text->length; i++) {
+        if (memcmp(text->data + i, "\xC2\xA0", 2) == 0)
+            text->data[++i] = ' ';
+        text->data[kept++] = text->data[i];
+    }
+    if (!text->failed)
+        fb_buffer_truncate(text, kept);
+}
+
 static void normalise(const char *text, size_t size, struct fb_buffer *out)
 {
     const char *end = text + size;
+    int tab = tab_width(text, size);
     if (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0)
         text += 3;
     while (text < end) {
         int column = 0;
         for (; text < end && (*text == ' ' || *text == '\t'); text++)
-            column = *text == ' ' ? column + 1 : (column / TAB_WIDTH + 1) * TAB_WIDTH;
+            column = *text == ' ' ? column + 1 : (column / tab + 1) * tab;
         const char *newline = memchr(text, '\n', (size_t)(end - text));
         size_t length = (size_t)((newline ? newline + 1 : end) - text);
         fb_buffer_printf(out, "%*s", column, "");
         text_append_utf8(out, text, length);
         text += length;
     }
+    replace_no_break_spaces(out);
 }
 
 static unsigned line_of_event(const struct walk *walk)

@@ -18,8 +18,9 @@ struct yaml_entry {
 /* A section comes before its keys. Returning false, with the error set, stops the walk. */
 typedef bool yaml_visitor(void *context, const struct yaml_entry *entry);
 
-/* Walks the mapping in `text`, whose keys are put under `prefix`. It takes what editors make of a
- * file, and YAML does not: tabs for indentation, and Latin-1. Its errors read `name:line: cause`.
+/* Walks the mapping in `text`, which is followed by a NUL and whose keys are put under `prefix`. It
+ * takes what editors make of a file, and YAML does not: tabs for indentation, no-break spaces, and
+ * Latin-1. Its errors read `name:line: cause`.
  */
 bool config_walk_yaml(const char *name, const char *text, size_t size, const char *prefix,
                       yaml_visitor *visit, void *context, struct fb_error *error);

@@ -24,6 +24,20 @@ static void schedule_tick(struct server *server)
     uv_timer_start(&server->ticker, on_tick, server->tick_due - now, 0);
 }
 
+int64_t server_busy_ns(struct server *server)
+{
+    return (int64_t)(uv_hrtime() - uv_metrics_idle_time(&server->loop) -
+                     net_napped_ns(server->net));
+}
+
+/* A tick's cost runs from its start to the next one's, so it takes in the input between them. */
+static void account_for_last_tick(struct server *server, struct fb_time now)
+{
+    int64_t busy = server_busy_ns(server);
+    lag_end_tick(&server->lag, busy - server->busy_at_tick, server->config.tick, now.wall);
+    server->busy_at_tick = busy;
+}
+
 /* Between ticks the loop reads input and answers it at once, and adopts maps as they arrive. Before
  * it waits again, the net sends whatever the tick or the input gave it. */
 static void on_tick(uv_timer_t *ticker)
@@ -33,6 +47,7 @@ static void on_tick(uv_timer_t *ticker)
         server->before_tick(server, server->context);
 
     struct fb_time now = fb_time_now();
+    account_for_last_tick(server, now);
     game_tick(server->game, now);      /* Players step, and their waiting commands run. */
     fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
     game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
@@ -74,6 +89,17 @@ static void hear(void *context, const struct fb_event *event)
     char text[1024];
     enum log_level level = event_describe(event, text, sizeof text);
     log_write(server->log, level, "%s", text);
+}
+
+static void spent(void *context, enum fb_work work, const struct fb_site *site, int64_t nanoseconds)
+{
+    static const enum lag_phase phases[] = {
+        [FB_WORK_ADOPT] = LAG_ADOPTING,     [FB_WORK_RESET] = LAG_RESETTING,
+        [FB_WORK_SWAP] = LAG_SWAPPING,      [FB_WORK_RECLAIM] = LAG_RECLAIMING,
+        [FB_WORK_CAPTURE] = LAG_CHECKPOINT,
+    };
+    lag_note(&((struct server *)context)->lag, phases[work], site ? fb_site_path(site) : NULL,
+             nanoseconds);
 }
 
 static bool save_players(void *context)
@@ -121,8 +147,11 @@ static bool open_world(struct server *server, struct fb_error *error)
         return false;
 
     struct fb_world_options options = config_world_options(config, server->folder);
-    options.hooks = (struct fb_world_hooks){
-        .context = server, .wake = wake, .event = hear, .save_players = save_players};
+    options.hooks = (struct fb_world_hooks){.context = server,
+                                            .wake = wake,
+                                            .event = hear,
+                                            .spent = spent,
+                                            .save_players = save_players};
     server->world = fb_world_open(&options, fb_time_now(), error);
 
     /* Whatever is wrong with a store, it is not the config. */
@@ -136,7 +165,7 @@ static bool open_game(struct server *server, struct fb_error *error)
     if (!token_load(server->config.state, server->token, error))
         return false;
     struct game_settings settings = server_game_settings(server, &server->config);
-    struct game_host host = {server, wake, shut_down, reload};
+    struct game_host host = {server, wake, shut_down, reload, &server->lag};
     server->game = game_open(server->world, &settings, &host, server->log, fb_time_now(), error);
     if (server->game)
         game_see_off_stored_guests(server->game);
@@ -146,7 +175,7 @@ static bool open_game(struct server *server, struct fb_error *error)
 static bool open_net(struct server *server, struct fb_error *error)
 {
     const struct config *config = &server->config;
-    server->net = net_create(&server->loop, server->game, server->log);
+    server->net = net_create(&server->loop, server->game, server->log, &server->lag);
     if (!server->net)
         return fb_fail_memory(error);
     server_limit_connections(server);
@@ -196,6 +225,7 @@ struct server *server_open(const struct config *config, const struct config_sour
     server->source = source;
     server->log = log;
     server->file_limit = system_raise_file_limit();
+    uv_loop_configure(&server->loop, UV_METRICS_IDLE_TIME);
     uv_timer_init(&server->loop, &server->ticker);
     uv_async_init(&server->loop, &server->waker, on_wake);
     catch_signals(server);
@@ -211,6 +241,7 @@ void server_run(struct server *server)
 {
     uv_update_time(&server->loop);
     server->tick_due = uv_now(&server->loop);
+    server->busy_at_tick = server_busy_ns(server);
     schedule_tick(server);
     uv_run(&server->loop, UV_RUN_DEFAULT);
 }

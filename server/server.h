@@ -21,6 +21,9 @@ struct server {
     char token[TOKEN_SIZE];
     size_t file_limit;
 
+    struct lag lag;
+    int64_t busy_at_tick; /* What server_busy_ns() was when the tick began. */
+
     uv_timer_t ticker;
     uint64_t tick_due;
     uv_async_t waker;
@@ -44,6 +47,9 @@ void server_stop(struct server *server);
 /* Dismisses the players, saves everything and frees the server. Returns false if it could not save.
  */
 bool server_close(struct server *server, struct fb_error *error);
+
+/* A clock that stands still while the loop waits for something to do. */
+int64_t server_busy_ns(struct server *server);
 
 /* Reads the config again and applies it, or changes nothing. Says which in the log and `report`. */
 void server_reload(struct server *server, struct fb_buffer *report);

@@ -16,6 +16,7 @@ test_unit_check_SOURCES = \
 	test/unit/handles.c \
 	test/unit/heap.c \
 	test/unit/heaps.c \
+	test/unit/lag.c \
 	test/unit/lifetimes.c \
 	test/unit/limits.c \
 	test/unit/load_faults.c \

@@ -99,6 +99,9 @@ static bool check_encoding(struct lines *lines)
         (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0 ||
          (text[0] == '\0') != (text[1] == '\0')))
         return fbi_lines_fail(lines, 1, "the file is UTF-16; save it as UTF-8");
+    if (!memchr(text, '\n', lines->filled) && lines->filled > 0 &&
+        memchr(text, '\r', lines->filled - 1))
+        return fbi_lines_fail(lines, 1, "its lines end in CR alone; save it with LF or CRLF");
     return true;
 }
 

@@ -111,8 +111,20 @@ static void destroy(void *opaque)
     release(NULL);
 }
 
-/* There is no `measure`. mallinfo2() locks each arena and walks its free lists, which could stall
- * the caller for milliseconds, and it counts pages that malloc_trim() has already returned. */
+/* This is not `measure`, because mallinfo2() locks each arena and walks its free lists. */
+static void inspect(void *state UNUSED, struct fb_heap_stats *stats, struct fb_buffer *details)
+{
+    struct mallinfo2 info = mallinfo2();
+    stats->held_bytes = MAX(stats->live_bytes, info.arena + info.hblkhd);
+    stats->wasted_bytes = info.fordblks;
+    if (details)
+        fb_buffer_printf(
+            details,
+            "  glibc, for the whole process: %zu KiB in use, and %zu KiB free in %zu chunks.\n"
+            "  It counts free pages as held even after they have gone back to the system.\n",
+            (info.uordblks + info.hblkhd) / KIB, info.fordblks / KIB, info.ordblks + info.smblks);
+}
+
 const struct fb_backend fbi_calloc_backend = {
     .name = "calloc",
     .uses_malloc = true,
@@ -122,4 +134,5 @@ const struct fb_backend fbi_calloc_backend = {
     .destroy = destroy,
     .warm = warm,
     .release = release,
+    .inspect = inspect,
 };

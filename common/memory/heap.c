@@ -2,16 +2,19 @@
 
 #include "common/memory/checker.h"
 #include "common/memory/per_thread.h"
+#include "common/memory/size_class.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-enum counter { ALLOCATIONS, FREES, BYTES_ALLOCATED, BYTES_FREED, COUNTERS };
+/* Allocations and frees are each counted three ways. */
+enum counter { EVENTS, BYTES, BY_CLASS, COUNTERS = BY_CLASS + FB_SIZE_CLASSES };
+enum direction { ALLOCATED, FREED };
 
 /* Each thread counts for itself, so that counting costs no locked instruction. */
 struct tally {
     struct thread_record record;
-    _Atomic uint64_t counters[COUNTERS];
+    _Atomic uint64_t counters[2][COUNTERS];
 };
 
 struct fb_heap {
@@ -24,7 +27,7 @@ struct fb_heap {
     void *state;
     struct checker *checker;
     size_t reserve;
-    atomic_size_t open_groups;
+    atomic_size_t open_groups, peak_bytes;
     struct per_thread tallies;
     struct tally shared_tally; /* For a thread that found no memory for its own. */
 };
@@ -126,26 +129,35 @@ static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
     atomic_store_explicit(counter, sum, memory_order_release);
 }
 
-/* `events` is written last: once the last free shows, another thread may destroy the heap. */
-static inline void tally_up(struct fb_heap *heap, enum counter events, enum counter bytes,
-                            size_t count, struct fb_layout layout)
+/* The events are written last: once the last free shows, another thread may destroy the heap. */
+static inline void tally_up(struct fb_heap *heap, enum direction direction, size_t count,
+                            struct fb_layout layout)
 {
     struct tally *tally = per_thread_mine(&heap->tallies);
     if (LIKELY(tally)) {
-        add_alone(&tally->counters[bytes], count * layout.size);
-        add_alone(&tally->counters[events], count);
+        add_alone(&tally->counters[direction][BY_CLASS + class_of(layout)], count);
+        add_alone(&tally->counters[direction][BYTES], count * layout.size);
+        add_alone(&tally->counters[direction][EVENTS], count);
     } else {
-        heap->shared_tally.counters[bytes] += count * layout.size;
-        heap->shared_tally.counters[events] += count;
+        heap->shared_tally.counters[direction][BY_CLASS + class_of(layout)] += count;
+        heap->shared_tally.counters[direction][BYTES] += count * layout.size;
+        heap->shared_tally.counters[direction][EVENTS] += count;
     }
 }
 
-static uint64_t total(struct fb_heap *heap, enum counter counter)
+static uint64_t total(struct fb_heap *heap, enum direction direction, size_t counter)
 {
-    uint64_t sum = heap->shared_tally.counters[counter];
+    uint64_t sum = heap->shared_tally.counters[direction][counter];
     for (struct thread_record *record = heap->tallies.records; record; record = record->next)
-        sum += CONTAINER_OF(record, struct tally, record)->counters[counter];
+        sum += CONTAINER_OF(record, struct tally, record)->counters[direction][counter];
     return sum;
+}
+
+/* Frees are read first, so that one is never counted without its allocation. */
+static size_t live(struct fb_heap *heap, size_t counter)
+{
+    uint64_t freed = total(heap, FREED, counter);
+    return total(heap, ALLOCATED, counter) - freed;
 }
 
 bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
@@ -157,7 +169,7 @@ bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_
         heap->free(heap->front, memory, made, layout);
         return false;
     }
-    tally_up(heap, ALLOCATIONS, BYTES_ALLOCATED, count, layout);
+    tally_up(heap, ALLOCATED, count, layout);
     return true;
 }
 
@@ -171,7 +183,7 @@ void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
                        struct fb_layout layout)
 {
     heap->free(heap->front, memory, count, layout);
-    tally_up(heap, FREES, BYTES_FREED, count, layout);
+    tally_up(heap, FREED, count, layout);
 }
 
 void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
@@ -196,25 +208,50 @@ void fb_heap_release(struct fb_heap *heap)
 
 uint64_t fb_heap_free_count(struct fb_heap *heap)
 {
-    return total(heap, FREES);
+    return total(heap, FREED, EVENTS);
 }
 
-/* Frees are read first here and below, so that one is never counted without its allocation. */
 bool fb_heap_is_empty(struct fb_heap *heap)
 {
-    uint64_t frees = total(heap, FREES);
-    return frees == total(heap, ALLOCATIONS) && heap->open_groups == 0;
+    return live(heap, EVENTS) == 0 && heap->open_groups == 0;
+}
+
+void fb_heap_note_peak(struct fb_heap *heap)
+{
+    size_t bytes = live(heap, BYTES), peak = heap->peak_bytes;
+    while (bytes > peak && !atomic_compare_exchange_weak(&heap->peak_bytes, &peak, bytes))
+        continue;
 }
 
 struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
 {
-    uint64_t frees = total(heap, FREES);
-    uint64_t bytes_freed = total(heap, BYTES_FREED);
-    struct fb_heap_stats stats = {.allocations = total(heap, ALLOCATIONS)};
-    stats.live_count = stats.allocations - frees;
-    stats.live_bytes = total(heap, BYTES_ALLOCATED) - bytes_freed;
+    struct fb_heap_stats stats = {.live_count = live(heap, EVENTS),
+                                  .live_bytes = live(heap, BYTES)};
+    fb_heap_note_peak(heap);
+    stats.allocations = total(heap, ALLOCATED, EVENTS);
+    stats.peak_bytes = MAX(stats.live_bytes, heap->peak_bytes);
     stats.held_bytes = stats.live_bytes;
     if (heap->backend->measure)
         heap->backend->measure(heap->state, &stats);
+    return stats;
+}
+
+void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES])
+{
+    for (unsigned i = 0; i < FB_SIZE_CLASSES; i++)
+        classes[i] = (struct fb_class_stats){
+            .size = i < SLOT_CLASSES ? size_of_class(i) : 0,
+            .live_count = live(heap, BY_CLASS + i),
+            .allocations = total(heap, ALLOCATED, BY_CLASS + i),
+        };
+    if (heap->backend->classes)
+        heap->backend->classes(heap->state, classes);
+}
+
+struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *details)
+{
+    struct fb_heap_stats stats = fb_heap_measure(heap);
+    if (heap->backend->inspect)
+        heap->backend->inspect(heap->state, &stats, details);
     return stats;
 }

@@ -7,6 +7,7 @@
 #include "common/base/util.h"
 
 #include <jemalloc/jemalloc.h>
+#include <stdio.h>
 #include <string.h>
 
 #define QUOTE(text) #text
@@ -78,13 +79,58 @@ static void release(void *state UNUSED)
     mallctl(ARENA_CONTROL(MALLCTL_ARENAS_ALL, "purge"), NULL, NULL, NULL, 0);
 }
 
+/* Reads one of jemalloc's figures that is `size` bytes wide, or 0 if it has no such one. */
+static unsigned long long FB_PRINTF(2, 3) figure(size_t size, const char *format, ...)
+{
+    char name[96];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    union {
+        uint32_t narrow;
+        uint64_t wide;
+    } value = {.wide = 0};
+    mallctl(name, &value, &size, NULL, 0);
+    return size == sizeof value.narrow ? value.narrow : value.wide;
+}
+
 static void measure(void *state UNUSED, struct fb_heap_stats *stats)
 {
     /* The statistics are a snapshot, which writing the epoch renews. */
     uint64_t epoch = 1;
     mallctl("epoch", NULL, NULL, &epoch, sizeof epoch);
-    size_t size = sizeof stats->held_bytes;
-    mallctl("stats.resident", &stats->held_bytes, &size, NULL, 0);
+    stats->held_bytes = figure(sizeof(size_t), "stats.resident");
+    size_t active = figure(sizeof(size_t), "stats.active");
+    stats->wasted_bytes = active - MIN(active, stats->live_bytes);
+}
+
+static void inspect(void *state UNUSED, struct fb_heap_stats *stats UNUSED,
+                    struct fb_buffer *details)
+{
+    if (!details)
+        return;
+    const int all = MALLCTL_ARENAS_ALL;
+    fb_buffer_printf(details, "  %12s %9s %7s %9s %11s %8s %8s\n", "jemalloc bin", "regions",
+                     "slabs", "not full", "requests", "fills", "flushes");
+    for (unsigned bin = 0; bin < figure(sizeof(unsigned), "arenas.nbins"); bin++) {
+        unsigned long long requests =
+            figure(sizeof(uint64_t), "stats.arenas.%d.bins.%u.nrequests", all, bin);
+        unsigned long long slabs =
+            figure(sizeof(size_t), "stats.arenas.%d.bins.%u.curslabs", all, bin);
+        if (requests + slabs > 0)
+            fb_buffer_printf(
+                details, "  %12llu %9llu %7llu %9llu %11llu %8llu %8llu\n",
+                figure(sizeof(size_t), "arenas.bin.%u.size", bin),
+                figure(sizeof(size_t), "stats.arenas.%d.bins.%u.curregs", all, bin), slabs,
+                figure(sizeof(size_t), "stats.arenas.%d.bins.%u.nonfull_slabs", all, bin), requests,
+                figure(sizeof(uint64_t), "stats.arenas.%d.bins.%u.nfills", all, bin),
+                figure(sizeof(uint64_t), "stats.arenas.%d.bins.%u.nflushes", all, bin));
+    }
+    fb_buffer_printf(details, "  %llu purges have returned %llu pages; %llu dirty pages wait.\n",
+                     figure(sizeof(uint64_t), "stats.arenas.%d.dirty_npurge", all),
+                     figure(sizeof(uint64_t), "stats.arenas.%d.dirty_purged", all),
+                     figure(sizeof(size_t), "stats.arenas.%d.pdirty", all));
 }
 
 const struct fb_backend fbi_jemalloc_backend = {
@@ -95,4 +141,5 @@ const struct fb_backend fbi_jemalloc_backend = {
     .warm = warm,
     .release = release,
     .measure = measure,
+    .inspect = inspect,
 };

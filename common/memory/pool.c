@@ -11,16 +11,11 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Sizes go in steps of 16 up to 128, and then in four steps to each doubling, which wastes less
- * than a fifth. A multiple of 32 or 64 always lands in a class that is a multiple too, and blocks
- * are aligned, so alignment costs nothing but the rounding. Larger sizes go straight to mmap(). */
-enum { FINE_CLASSES = 8, FINE_LIMIT = 128, LARGEST_SLOT = 4096, SIZE_CLASSES = 28 };
-
 struct fb_group {
     struct latch lock;
     size_t block_count;
     struct fb_group *next;            /* Among the pool's closed groups. */
-    struct block *open[SIZE_CLASSES]; /* The blocks with a free slot. Full ones are on no list. */
+    struct block *open[SLOT_CLASSES]; /* The blocks with a free slot. Full ones are on no list. */
 };
 
 struct pool {
@@ -28,31 +23,12 @@ struct pool {
     struct caches caches;
     struct fb_group common;
     size_t reserve;
+    atomic_size_t large_bytes;
+    atomic_size_t returned_bytes; /* Of blocks that are in use. */
 
     /* Groups that were closed with something still alive in them. */
     _Atomic(struct fb_group *) closed;
 };
-
-static inline size_t padded_size(struct fb_layout layout)
-{
-    return round_up(layout.size, layout.alignment);
-}
-
-static inline unsigned class_of(size_t size)
-{
-    if (size <= FINE_LIMIT)
-        return (unsigned)(size - 1) / SMALLEST_SLOT;
-    unsigned log = 63 - (unsigned)__builtin_clzll(size - 1);
-    return FINE_CLASSES + (log - 7) * 4 + (unsigned)((size - 1) >> (log - 2)) % 4;
-}
-
-static uint32_t size_of_class(unsigned size_class)
-{
-    if (size_class < FINE_CLASSES)
-        return (size_class + 1) * SMALLEST_SLOT;
-    unsigned coarse = size_class - FINE_CLASSES;
-    return (5 + coarse % 4) << (5 + coarse / 4);
-}
 
 static void format_block(const struct depot *depot, struct block *block, struct fb_group *group,
                          unsigned size_class)
@@ -74,10 +50,11 @@ static void format_block(const struct depot *depot, struct block *block, struct 
 }
 
 /* Counts a block's returned pages as held again, since they are about to be touched. */
-static inline void reclaim_pages(struct depot *depot, struct block *block)
+static inline void reclaim_pages(struct pool *pool, struct block *block)
 {
     if (UNLIKELY(block->returned_pages)) {
-        depot->held_bytes += (size_t)__builtin_popcount(block->returned_pages) * depot->page_size;
+        pool->returned_bytes -=
+            (size_t)__builtin_popcount(block->returned_pages) * pool->depot.page_size;
         block->returned_pages = 0;
     }
 }
@@ -112,6 +89,7 @@ static inline void zero_slots(void *const *memory, size_t count, size_t slot_siz
         memset(memory[i], 0, slot_size);
 }
 
+/* What is too large for a slot goes straight to the system. */
 static size_t alloc_large(struct pool *pool, size_t size, void **memory, size_t count)
 {
     size = round_up(size, pool->depot.page_size);
@@ -121,7 +99,7 @@ static size_t alloc_large(struct pool *pool, size_t size, void **memory, size_t 
         if (memory[made] == MAP_FAILED)
             break;
     }
-    pool->depot.held_bytes += made * size;
+    pool->large_bytes += made * size;
     return made;
 }
 
@@ -129,20 +107,19 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
                     size_t count)
 {
     struct pool *pool = state;
-    size_t size = padded_size(layout);
-    if (UNLIKELY(size > LARGEST_SLOT))
-        return alloc_large(pool, size, memory, count);
+    unsigned size_class = class_of(layout);
+    if (UNLIKELY(size_class == SLOT_CLASSES))
+        return alloc_large(pool, layout.size, memory, count);
     if (!group)
         group = &pool->common;
 
-    unsigned size_class = class_of(size);
     size_t made = 0;
     while (made < count) {
         latch_lock(&group->lock);
         struct block *block = group->open[size_class];
         if (UNLIKELY(!block)) {
             latch_unlock(&group->lock);
-            block = fbi_cache_take(&pool->caches);
+            block = fbi_cache_take(&pool->caches, size_class);
             if (!block)
                 break;
             format_block(&pool->depot, block, group, size_class);
@@ -150,7 +127,7 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
             DL_PREPEND(group->open[size_class], block);
             group->block_count++;
         }
-        reclaim_pages(&pool->depot, block);
+        reclaim_pages(pool, block);
         size_t taken = take_slots(block, memory + made, count - made);
         if (block->live == block->slots)
             DL_DELETE(group->open[size_class], block);
@@ -199,14 +176,14 @@ static void free_large(struct pool *pool, size_t size, void *const *memory, size
     size = round_up(size, pool->depot.page_size);
     for (size_t i = 0; i < count; i++)
         munmap(memory[i], size);
-    pool->depot.held_bytes -= count * size;
+    pool->large_bytes -= count * size;
 }
 
 static void free_many(void *state, void *const *memory, size_t count, struct fb_layout layout)
 {
     struct pool *pool = state;
-    if (UNLIKELY(padded_size(layout) > LARGEST_SLOT)) {
-        free_large(pool, padded_size(layout), memory, count);
+    if (UNLIKELY(class_of(layout) == SLOT_CLASSES)) {
+        free_large(pool, layout.size, memory, count);
         return;
     }
 
@@ -229,7 +206,7 @@ static void free_many(void *state, void *const *memory, size_t count, struct fb_
         latch_unlock(&group->lock);
 
         if (empty) {
-            reclaim_pages(&pool->depot, block);
+            reclaim_pages(pool, block);
             fbi_cache_put(&pool->caches, block);
         }
     }
@@ -269,15 +246,16 @@ static bool page_is_free(const struct block *block, size_t start, size_t page_si
     return true;
 }
 
-static void return_free_pages(struct depot *depot, struct block *block)
+static void return_free_pages(struct pool *pool, struct block *block)
 {
+    const struct depot *depot = &pool->depot;
     for (size_t page = 0; page < depot->block_size / depot->page_size; page++) {
         size_t start = page * depot->page_size;
         if (block->returned_pages & bit(page) || !page_is_free(block, start, depot->page_size))
             continue;
         madvise(block->memory + start, depot->page_size, MADV_DONTNEED);
         block->returned_pages |= (uint16_t)bit(page);
-        depot->held_bytes -= depot->page_size;
+        pool->returned_bytes += depot->page_size;
     }
 }
 
@@ -285,14 +263,14 @@ static void return_free_pages(struct depot *depot, struct block *block)
  * rotated one block at a time, so that the lock is never held for long. */
 static void thin_out(struct pool *pool, struct fb_group *group)
 {
-    for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++) {
+    for (size_t size_class = 0; size_class < SLOT_CLASSES; size_class++) {
         struct block **list = &group->open[size_class];
         struct block *block;
         size_t count;
         latch_lock(&group->lock);
         DL_COUNT(*list, block, count);
         for (; count > 0 && (block = *list); count--) {
-            return_free_pages(&pool->depot, block);
+            return_free_pages(pool, block);
             DL_DELETE(*list, block);
             DL_APPEND(*list, block);
             latch_unlock(&group->lock);
@@ -323,11 +301,31 @@ static void warm(void *state, size_t bytes)
     fbi_depot_warm(&pool->depot, bytes);
 }
 
+static void measure_classes(void *state, struct fb_class_stats classes[FB_SIZE_CLASSES])
+{
+    fbi_caches_measure(&((struct pool *)state)->caches, classes);
+
+    /* A block that changed hands while the threads were being read may have been counted back only.
+     */
+    for (size_t i = 0; i < SLOT_CLASSES; i++)
+        classes[i].blocks = classes[i].blocks > SIZE_MAX / 2 ? 0 : classes[i].blocks;
+}
+
 static void measure(void *state, struct fb_heap_stats *stats)
 {
     struct pool *pool = state;
-    stats->held_bytes = pool->depot.held_bytes;
-    fbi_caches_measure(&pool->caches, stats);
+    struct fb_class_stats classes[FB_SIZE_CLASSES] = {0};
+    measure_classes(pool, classes);
+    size_t in_use = pool->large_bytes;
+    for (size_t i = 0; i < SLOT_CLASSES; i++) {
+        in_use += classes[i].blocks * pool->depot.block_size;
+        stats->cache_hits += classes[i].cache_hits;
+        stats->cache_refills += classes[i].cache_refills;
+        stats->cache_flushes += classes[i].cache_flushes;
+    }
+    size_t returned = pool->returned_bytes, held = pool->depot.held_bytes + pool->large_bytes;
+    stats->held_bytes = held - MIN(held, returned);
+    stats->wasted_bytes = in_use - MIN(in_use, returned + stats->live_bytes);
 }
 
 bool fb_heap_options_check(const struct fb_heap_options *options, struct fb_error *error)
@@ -375,4 +373,5 @@ const struct fb_backend fbi_pool_backend = {
     .warm = warm,
     .release = release,
     .measure = measure,
+    .classes = measure_classes,
 };

@@ -23,9 +23,9 @@
 #include <firebreak/heap.h>
 
 #include "common/memory/per_thread.h"
+#include "common/memory/size_class.h"
 
 #define SEGMENT_SIZE (4 * MIB)
-#define SMALLEST_SLOT 16
 
 struct block {
     struct block *prev, *next; /* In a group's list; only `next` in a cache or the depot. */
@@ -108,11 +108,13 @@ bool fbi_caches_init(struct caches *caches, struct depot *depot,
 void fbi_caches_destroy(struct caches *caches);
 
 /* An empty block from the calling thread's cache, or NULL if memory ran out. */
-struct block *fbi_cache_take(struct caches *caches);
+struct block *fbi_cache_take(struct caches *caches, unsigned size_class);
 void fbi_cache_put(struct caches *caches, struct block *block);
 
 /* Empties every thread's cache into the depot. */
 void fbi_caches_drain(struct caches *caches);
-void fbi_caches_measure(struct caches *caches, struct fb_heap_stats *stats);
+
+/* Adds to the blocks, hits, refills and flushes. */
+void fbi_caches_measure(struct caches *caches, struct fb_class_stats classes[FB_SIZE_CLASSES]);
 
 #endif

@@ -10,7 +10,9 @@ struct cache {
     struct block *blocks; /* The most recently freed comes first. */
     unsigned count;
     unsigned run; /* Blocks freed lately, halved by each one that is taken. */
-    uint64_t hits, refills, flushes;
+    struct {
+        uint64_t hits, refills, puts, flushes;
+    } by_class[SLOT_CLASSES];
 };
 
 static void init_cache(void *record)
@@ -39,7 +41,7 @@ void fbi_caches_destroy(struct caches *caches)
     fbi_per_thread_destroy(&caches->threads);
 }
 
-struct block *fbi_cache_take(struct caches *caches)
+struct block *fbi_cache_take(struct caches *caches, unsigned size_class)
 {
     struct cache *cache = per_thread_mine(&caches->threads);
     if (!cache)
@@ -47,7 +49,7 @@ struct block *fbi_cache_take(struct caches *caches)
 
     pthread_mutex_lock(&cache->lock);
     if (cache->blocks) {
-        cache->hits++;
+        cache->by_class[size_class].hits++;
     } else {
         /* Only this thread adds to the cache, so it is still empty afterwards. */
         pthread_mutex_unlock(&cache->lock);
@@ -58,7 +60,7 @@ struct block *fbi_cache_take(struct caches *caches)
         pthread_mutex_lock(&cache->lock);
         cache->blocks = blocks;
         cache->count = count;
-        cache->refills++;
+        cache->by_class[size_class].refills++;
     }
     struct block *block = cache->blocks;
     cache->blocks = block->next;
@@ -79,7 +81,6 @@ static struct block *flush(struct cache *cache, unsigned keep)
     struct block *surplus = *end;
     *end = NULL;
     cache->count = keep;
-    cache->flushes++;
     return surplus;
 }
 
@@ -101,6 +102,8 @@ void fbi_cache_put(struct caches *caches, struct block *block)
         surplus = flush(cache, caches->batch);
     else if (cache->count > caches->high)
         surplus = flush(cache, cache->count - caches->batch);
+    cache->by_class[block->size_class].puts++;
+    cache->by_class[block->size_class].flushes += surplus != NULL;
     pthread_mutex_unlock(&cache->lock);
     fbi_depot_put(caches->depot, surplus);
 }
@@ -116,14 +119,20 @@ void fbi_caches_drain(struct caches *caches)
     }
 }
 
-void fbi_caches_measure(struct caches *caches, struct fb_heap_stats *stats)
+void fbi_caches_measure(struct caches *caches, struct fb_class_stats classes[FB_SIZE_CLASSES])
 {
     for (struct thread_record *record = caches->threads.records; record; record = record->next) {
         struct cache *cache = CONTAINER_OF(record, struct cache, record);
         pthread_mutex_lock(&cache->lock);
-        stats->cache_hits += cache->hits;
-        stats->cache_refills += cache->refills;
-        stats->cache_flushes += cache->flushes;
+        for (size_t i = 0; i < SLOT_CLASSES; i++) {
+            /* One thread may put back what another took, so only the sum over them all means
+             * anything. */
+            classes[i].blocks +=
+                cache->by_class[i].hits + cache->by_class[i].refills - cache->by_class[i].puts;
+            classes[i].cache_hits += cache->by_class[i].hits;
+            classes[i].cache_refills += cache->by_class[i].refills;
+            classes[i].cache_flushes += cache->by_class[i].flushes;
+        }
         pthread_mutex_unlock(&cache->lock);
     }
 }

@@ -86,6 +86,7 @@ void fbi_heaps_tick(struct fb_world *world)
 {
     struct heaps *heaps = &world->heaps;
     struct chore *chore = &heaps->chore;
+    fb_heap_note_peak(fb_world_heap(world, 0));
     if (chore->active)
         return;
 

@@ -141,7 +141,9 @@ static void finish_load(struct job *base)
     if (site->state == FB_SITE_RESETTING)
         return;
     if (job->load.map) {
+        int64_t began = clock_ns(CLOCK_MONOTONIC);
         adopt(site, job);
+        fbi_world_spent(site->world, FB_WORK_ADOPT, site, began);
     } else {
         char *failure = job->failure;
         job->failure = NULL;

@@ -48,7 +48,9 @@ void fbi_reset_tick(struct fb_world *world, size_t limit)
         } else if (site->state == FB_SITE_ABSENT && !site->stored) {
             fbi_timers_set(&world->resets, timer, 0);
         } else {
+            int64_t began = clock_ns(CLOCK_MONOTONIC);
             fb_site_reset(site);
+            fbi_world_spent(world, FB_WORK_RESET, site, began);
         }
     }
 }

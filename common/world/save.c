@@ -91,10 +91,15 @@ static bool capture(struct fb_world *world)
     struct saving *saving = &world->saving;
     for (struct fb_site *site; (site = saving->unsaved); saving->unsaved = site->next_unsaved) {
         site->saved_in = saving->committed + 1;
+        int64_t began = clock_ns(CLOCK_MONOTONIC);
         if (!capture_site(&saving->checkpoint, site))
             return false;
+        fbi_world_spent(world, FB_WORK_CAPTURE, site, began);
     }
-    return !world->hooks.save_players || world->hooks.save_players(world->hooks.context);
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    bool saved = !world->hooks.save_players || world->hooks.save_players(world->hooks.context);
+    fbi_world_spent(world, FB_WORK_CAPTURE, NULL, began);
+    return saved;
 }
 
 static void run_commit(struct job *job, unsigned worker UNUSED)

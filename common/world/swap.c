@@ -113,7 +113,9 @@ void fbi_swap_tick(struct fb_world *world)
     for (size_t i = 0; i < MAPS_PER_TICK && world->waiting; i++) {
         struct fb_site *site = world->waiting;
         if (fbi_site_is_saved(site) && !site->loading) {
+            int64_t began = clock_ns(CLOCK_MONOTONIC);
             finish_leaving(site);
+            fbi_world_spent(world, FB_WORK_SWAP, site, began);
         } else {
             world->saving.hurried |= site->unsaved != 0;
             DL_DELETE(world->waiting, site);

@@ -26,6 +26,13 @@ void fbi_world_tell(struct fb_world *world, enum fb_event_type type, struct fb_s
         world->hooks.event(world->hooks.context, &(struct fb_event){type, site, message});
 }
 
+void fbi_world_spent(struct fb_world *world, enum fb_work work, const struct fb_site *site,
+                     int64_t began)
+{
+    if (world->hooks.spent)
+        world->hooks.spent(world->hooks.context, work, site, clock_ns(CLOCK_MONOTONIC) - began);
+}
+
 static void destroy(struct fb_world *world)
 {
     fb_world_settle(world);
@@ -129,7 +136,9 @@ void fb_world_tick(struct fb_world *world, struct fb_time now)
     fb_world_poll(world);
     fbi_reset_tick(world, MAPS_PER_TICK);
     fbi_swap_tick(world);
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
     fbi_world_reclaim(world);
+    fbi_world_spent(world, FB_WORK_RECLAIM, NULL, began);
     fbi_saving_tick(world);
     fbi_heaps_tick(world);
 }

@@ -144,6 +144,10 @@ struct fb_world {
 void fbi_world_tell(struct fb_world *world, enum fb_event_type type, struct fb_site *site,
                     const char *message);
 
+/* Reports the work since `began`, a reading of the monotonic clock. */
+void fbi_world_spent(struct fb_world *world, enum fb_work work, const struct fb_site *site,
+                     int64_t began);
+
 /* site.c */
 void fbi_site_become(struct fb_site *site, enum fb_site_state state);
 void fbi_site_recount(struct fb_site *site); /* After its map's objects have changed in number. */

@@ -28,6 +28,8 @@ struct fb_backend {
     void (*warm)(void *state, size_t bytes);
     void (*release)(void *state);
     void (*measure)(void *state, struct fb_heap_stats *stats); /* Sets what only it can know. */
+    void (*classes)(void *state, struct fb_class_stats classes[FB_SIZE_CLASSES]); /* Likewise. */
+    void (*inspect)(void *state, struct fb_heap_stats *stats, struct fb_buffer *details);
 };
 
 /* The built-in backends: pool, calloc, jemalloc. Both return NULL when there is no such one. */

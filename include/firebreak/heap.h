@@ -8,7 +8,7 @@
 #ifndef FIREBREAK_HEAP_H
 #define FIREBREAK_HEAP_H
 
-#include <firebreak/error.h>
+#include <firebreak/buffer.h>
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -44,10 +44,24 @@ struct fb_heap_options {
 struct fb_heap_stats {
     uint64_t allocations; /* Since the heap was made. */
     size_t live_count;
-    size_t live_bytes; /* As asked for. */
-    size_t held_bytes; /* Taken from the system. calloc and jemalloc count the whole process. */
+    size_t live_bytes;   /* As asked for. */
+    size_t peak_bytes;   /* The most that were live whenever somebody looked. */
+    size_t wasted_bytes; /* Lost to rounding, and free among the live ones: the fragmentation. */
+    size_t held_bytes;   /* Taken from the system. calloc and jemalloc count the whole process. */
 
     /* The pool's caches of empty blocks. */
+    uint64_t cache_hits, cache_refills, cache_flushes;
+};
+
+#define FB_SIZE_CLASSES 29
+
+struct fb_class_stats {
+    size_t size; /* The most that fits, or 0 for the last class, which has all that is larger. */
+    uint64_t allocations;
+    size_t live_count;
+
+    /* The pool alone has these. Each cache event counts for the class whose block caused it. */
+    size_t blocks;
     uint64_t cache_hits, cache_refills, cache_flushes;
 };
 
@@ -101,5 +115,15 @@ bool fb_heap_is_empty(struct fb_heap *heap);
 
 /* The figures are read while other threads run, so they need not add up exactly. */
 struct fb_heap_stats fb_heap_measure(struct fb_heap *heap);
+
+void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES]);
+
+/* Measures for a person who has asked. It also takes what the allocator can tell only slowly: glibc
+ * must walk its free lists. Appends the allocator's own figures to `details`, if that is not NULL.
+ */
+struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *details);
+
+/* Looks at the live bytes for the sake of the peak. It is cheap enough for every tick. */
+void fb_heap_note_peak(struct fb_heap *heap);
 
 #endif

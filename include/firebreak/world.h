@@ -70,6 +70,8 @@ struct fb_event {
     const char *message;  /* Never NULL. It lasts for the call. */
 };
 
+enum fb_work { FB_WORK_ADOPT, FB_WORK_RESET, FB_WORK_SWAP, FB_WORK_RECLAIM, FB_WORK_CAPTURE };
+
 /* Any of these may be NULL. */
 struct fb_world_hooks {
     void *context;
@@ -83,6 +85,10 @@ struct fb_world_hooks {
     /* Called as a checkpoint is captured, to save the players that have changed; see player.h.
      * Returning false puts the checkpoint off until the next tick. */
     bool (*save_players)(void *context);
+
+    /* Called after each stretch of work that the world did on the loop. `site` may be NULL. */
+    void (*spent)(void *context, enum fb_work work, const struct fb_site *site,
+                  int64_t nanoseconds);
 
     /* Called on a worker before each load. Tests use it to hold one up. */
     void (*before_load)(void *context, const char *path);

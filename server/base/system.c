@@ -22,6 +22,18 @@ size_t system_resident_bytes(void)
     return pages * (size_t)sysconf(_SC_PAGESIZE);
 }
 
+size_t system_peak_resident_bytes(void)
+{
+    /* getrusage() would also count the process that this one was started from. */
+    struct fb_buffer text = {0};
+    struct fb_error ignored;
+    system_read_file("/proc/self/status", &text, 65536, &ignored);
+    const char *line = strstr(fb_buffer_text(&text), "VmHWM:");
+    size_t kibibytes = line ? strtoul(line + strlen("VmHWM:"), NULL, 10) : 0;
+    fb_buffer_free(&text);
+    return kibibytes * 1024;
+}
+
 size_t system_raise_file_limit(void)
 {
     struct rlimit limit;

@@ -8,6 +8,7 @@
 
 /* The process's resident memory, or 0 if /proc cannot tell. */
 size_t system_resident_bytes(void);
+size_t system_peak_resident_bytes(void);
 
 /* Lets the process open as many files as it is allowed to, and returns that number. */
 size_t system_raise_file_limit(void);

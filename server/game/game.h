@@ -8,6 +8,7 @@
 #include <firebreak/buffer.h>
 #include <firebreak/site.h>
 
+#include "server/base/lag.h"
 #include "server/base/log.h"
 
 struct game;
@@ -50,6 +51,7 @@ struct game_host {
     void (*wake)(void *context); /* Called on another thread, to have game_poll() called. */
     void (*shut_down)(void *context);
     void (*reload)(void *context, struct fb_buffer *report);
+    struct lag *lag; /* The game adds its commands to it, and shows it. */
 };
 
 struct game_stats {

@@ -184,7 +184,8 @@ command_function do_get, do_drop, do_inventory, do_apply;      /* items.c */
 command_function do_say, do_who, do_quit, do_view, do_colour;  /* social.c */
 command_function do_dm, do_goto, do_create, do_swap, do_reset; /* operator.c */
 command_function do_watch, do_reload, do_shutdown;             /* operator.c */
-command_function do_maps, do_memory, do_status;                /* report.c */
+command_function do_maps, do_lag, do_status;                   /* report.c */
+command_function do_memory;                                    /* memory.c */
 
 /* look.c */
 void look_around(struct player *player);

@@ -188,7 +188,11 @@ static enum progress run(struct player *player)
 void player_advance(struct player *player)
 {
     struct game *game = player->game;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
     enum progress progress = run(player);
+    const struct fb_site *site = player->character ? player->character->place.site : NULL;
+    lag_note(game->host.lag, LAG_COMMANDS, site ? fb_site_path(site) : NULL,
+             clock_ns(CLOCK_MONOTONIC) - began);
     if (player->leaving) {
         player_drop(player);
         return;

@@ -16,6 +16,7 @@ static struct fb_world *world;
 static struct game *game;
 static struct fb_time now = {1, 1};
 static struct player *player;
+static struct lag lag;
 static char state[] = "/dev/shm/firebreak-fuzz-XXXXXX";
 
 static void require_harmless(struct fb_buffer *shown)
@@ -104,7 +105,7 @@ static void open_game(void)
     world = fb_world_open(&options, now, &error);
     REQUIRE(world);
     game = game_open(world, &(struct game_settings){"/town", -1, -1, "token", 1000},
-                     &(struct game_host){NULL, do_nothing, do_nothing, reload},
+                     &(struct game_host){NULL, do_nothing, do_nothing, reload, &lag},
                      log_open(open("/dev/null", O_WRONLY)), now, &error);
     REQUIRE(game);
 }
