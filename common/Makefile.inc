@@ -13,6 +13,7 @@ libfirebreak_a_SOURCES = \
 	include/firebreak/map.h \
 	include/firebreak/object.h \
 	include/firebreak/player.h \
+	include/firebreak/profile.h \
 	include/firebreak/site.h \
 	include/firebreak/store.h \
 	include/firebreak/world.h \
@@ -55,6 +56,8 @@ libfirebreak_a_SOURCES = \
 	common/format/lines.h \
 	common/format/memo.c \
 	common/format/memo.h \
+	common/format/profile.c \
+	common/format/profile.h \
 	common/format/read_archetypes.c \
 	common/format/read_header.c \
 	common/format/read_objects.c \

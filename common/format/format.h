@@ -7,6 +7,7 @@
 #include <firebreak/buffer.h>
 #include <firebreak/loader.h>
 
+#include "common/format/profile.h"
 #include "common/map/map.h"
 
 /* Levels of objects within objects. The deepest published has 6. */
@@ -29,6 +30,7 @@ struct read_context {
     const struct fb_archetypes *archetypes;
     struct origin origin;
     const struct fb_line_observer *observer; /* Or NULL. */
+    struct fb_load_profile *profile;         /* Or NULL. */
 };
 
 /* The caller keeps `file`, in all of these. */

@@ -37,6 +37,7 @@ void fbi_lines_from_text(struct lines *lines, const char *name, struct span text
     lines->error = error;
     lines->file = -1;
     lines->text = text;
+    lines->profile = NULL;
 }
 
 void fbi_lines_from_file(struct lines *lines, const char *name, int file, struct fb_error *error)
@@ -77,11 +78,13 @@ static bool read_source(struct lines *lines, char *into, size_t room, size_t *go
         return true;
     }
 
+    profile_enter(lines->profile, FB_PHASE_READ);
     ssize_t result = TEMP_FAILURE_RETRY(read(lines->file, into, room));
     if (result < 0) {
         lines->failed = true;
         return fb_fail_errno(lines->error, lines->name);
     }
+    profile_enter(lines->profile, FB_PHASE_PARSE);
     *got = (size_t)result;
     XXH3_64bits_update(lines->hasher, into, *got);
     if (lines->total + *got > FB_MAX_FILE_SIZE)

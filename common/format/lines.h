@@ -9,6 +9,7 @@
 #include <firebreak/buffer.h>
 
 #include "common/base/hash.h"
+#include "common/format/profile.h"
 #include "common/format/scan.h"
 #include "common/object/key.h"
 
@@ -41,6 +42,7 @@ struct lines {
     bool exhausted;
     XXH3_state_t *hasher;
     scan_function *scan;
+    struct fb_load_profile *profile; /* Or NULL, as it is for each new source. */
 
     uint16_t ends[SCAN_STEP + SCAN_SLACK];
     _Alignas(64) char window[WINDOW_SIZE + SCAN_SLACK];

@@ -206,9 +206,11 @@ struct map *fbi_read_header(const struct read_context *context, const char *path
     for (int edge = 0; edge < FB_EDGES; edge++)
         like.tiles[edge] = header.tiles[edge][0] ? header.tiles[edge] : NULL;
 
+    profile_enter(context->profile, FB_PHASE_ALLOCATE);
     struct map *map = reader->text.failed
                           ? NULL
                           : fbi_map_create(&context->origin, &like, fb_buffer_text(&reader->text));
+    profile_enter(context->profile, FB_PHASE_PARSE);
     if (!map)
         fbi_lines_fail_memory(&reader->lines);
     return map;

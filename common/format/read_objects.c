@@ -88,9 +88,11 @@ static inline bool parse_elevation(struct span text, int *elevation)
 
 static bool restock(struct parse *parse)
 {
+    profile_enter(parse->context->profile, FB_PHASE_ALLOCATE);
     if (!fb_heap_alloc_many(origin_heap(&parse->origin), parse->origin.group, OBJECT_LAYOUT,
                             parse->spares, SPARES))
         return false;
+    profile_enter(parse->context->profile, FB_PHASE_PARSE);
     parse->spares_used = 0;
     parse->allocated += SPARES;
     return true;
@@ -435,6 +437,7 @@ struct map *fbi_read_map(const struct read_context *context, const char *path, i
     fbi_archetypes_prefetch(context->archetypes);
 
     fbi_lines_from_file(&reader->lines, context->name, file, context->error);
+    reader->lines.profile = context->profile;
     struct map *map = fbi_read_header(context, path);
     if (map && read_objects(context, map, NULL)) {
         map->file_hash = fbi_lines_hash(&reader->lines);

@@ -49,7 +49,9 @@ static void run_load(struct job *base, unsigned worker)
     job->load.context.error = &error;
 
     int64_t start = clock_ns(CLOCK_MONOTONIC);
+    profile_enter(job->load.context.profile, FB_PHASE_OPEN);
     bool loaded = fbi_load(&job->load);
+    profile_stop(job->load.context.profile);
     job->nanoseconds = clock_ns(CLOCK_MONOTONIC) - start;
     if (!loaded)
         job->failure = strdup(error.message);
@@ -105,6 +107,7 @@ static void adopt(struct fb_site *site, struct map_job *job)
 {
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     const struct load *load = &job->load;
+    profile_enter(load->context.profile, FB_PHASE_ADOPT);
     site->map = load->map;
     site->map->owner = site;
     site->stored = load->was_stored;
@@ -122,6 +125,7 @@ static void adopt(struct fb_site *site, struct map_job *job)
     /* A prefetch is no visit, so it does not put off a reset that is already set. */
     if (site->holds > 0 || !site->reset.due)
         fbi_reset_note_visit(site);
+    profile_stop(load->context.profile);
     site->load_ns = job->nanoseconds + clock_ns(CLOCK_MONOTONIC) - start;
 
     site->world->stats.loads++;
@@ -166,7 +170,7 @@ void fbi_site_start_load(struct fb_site *site, enum lane lane)
         .speculative = lane == LANE_SPECULATIVE,
         .load = {.folder = world->folder,
                  .path = site->path,
-                 .context.origin = fbi_world_origin(world)},
+                 .context = {.origin = fbi_world_origin(world), .profile = world->profile}},
     };
     site->job = job;
     site->loading = true;
@@ -174,6 +178,11 @@ void fbi_site_start_load(struct fb_site *site, enum lane lane)
     world->heaps.loads[job->load.context.origin.heap]++;
     fbi_site_become(site, FB_SITE_LOADING);
     fbi_workers_give(world->workers, &job->job, lane);
+}
+
+void fb_world_profile_loads(struct fb_world *world, struct fb_load_profile *profile)
+{
+    world->profile = profile;
 }
 
 void fbi_site_hurry_load(struct fb_site *site)

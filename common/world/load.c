@@ -12,6 +12,18 @@ struct fb_loader {
     struct store *store;
 };
 
+/* Tails come last, because a stored square may bring a head or take one away. */
+static bool complete(struct load *load)
+{
+    if (load->store) {
+        profile_enter(load->context.profile, FB_PHASE_STORED);
+        if (!fbi_restore(load))
+            return false;
+    }
+    profile_enter(load->context.profile, FB_PHASE_TAILS);
+    return fbi_map_build_tails(load->map) || fb_fail_memory(load->context.error);
+}
+
 bool fbi_load(struct load *load)
 {
     char name[PATH_MAX];
@@ -21,12 +33,12 @@ bool fbi_load(struct load *load)
         return false;
     context->name = name;
     context->archetypes = fb_folder_archetypes(load->folder);
+    profile_enter(context->profile, FB_PHASE_PARSE);
     load->map = fbi_read_map(context, load->path, file);
+    profile_enter(context->profile, FB_PHASE_OPEN);
     close(file);
 
-    /* Tails come last, because a stored square may bring a head or take one away. */
-    bool ok = load->map && (!load->store || fbi_restore(load)) &&
-              (fbi_map_build_tails(load->map) || fb_fail_memory(context->error));
+    bool ok = load->map && complete(load);
     if (!ok) {
         fbi_map_free(load->map);
         load->map = NULL;

@@ -172,6 +172,7 @@ static bool restore_square(void *context, const struct stored_square *square)
     reading.origin = map->origin;
     reading.warnings = NULL;
     reading.observer = NULL;
+    reading.profile = NULL;
     struct fb_object *list;
     if (!fbi_read_objects(&reading, square->objects, &list))
         return false;

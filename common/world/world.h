@@ -116,6 +116,7 @@ struct fb_world {
     struct fb_world_hooks hooks;
     struct fb_world_stats stats;
     struct fb_time now;
+    struct fb_load_profile *profile; /* Or NULL. */
 
     struct fb_site *sites;
     struct fb_site *idle;        /* Resident and not held, in the order in which they fell idle. */

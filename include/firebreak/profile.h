@@ -1,0 +1,40 @@
+/* profile.h - where the time and the page faults of a map load go.
+ *
+ * Profiling asks the kernel for a count at every change of phase, which slows the load and cools
+ * its caches. So time a load without a profile, and use one only to see the shares. */
+#ifndef FIREBREAK_PROFILE_H
+#define FIREBREAK_PROFILE_H
+
+#include <stdint.h>
+
+struct fb_world;
+
+enum fb_load_phase {
+    FB_PHASE_OPEN,     /* Finding, opening and closing the file. */
+    FB_PHASE_READ,     /* Its bytes, from the kernel. */
+    FB_PHASE_PARSE,    /* Turning them into objects, and linking those to their squares. */
+    FB_PHASE_ALLOCATE, /* Asking the heap for the map and for its objects. */
+    FB_PHASE_STORED,   /* All the work of applying stored squares. */
+    FB_PHASE_TAILS,    /* Building the other parts of multi-part objects. */
+    FB_PHASE_ADOPT,    /* The loop's part: making the map usable. */
+    FB_PHASES,
+};
+
+/* Start from all zeroes. Each load adds to it. */
+struct fb_load_profile {
+    struct fb_phase_cost {
+        int64_t nanoseconds;
+        long page_faults;
+    } phases[FB_PHASES];
+
+    /* The library's own: what is being charged, or NULL, and the meters as they last stood. */
+    struct fb_phase_cost *charged, since;
+};
+
+const char *fb_load_phase_name(enum fb_load_phase phase);
+
+/* Has the loads that start from now on add to `profile`; NULL ends that. The caller keeps the
+ * profile. It has no lock, so let each load settle before asking for the next or reading it. */
+void fb_world_profile_loads(struct fb_world *world, struct fb_load_profile *profile);
+
+#endif
