@@ -81,7 +81,7 @@ class Commands(Case):
         self.assertGreater(status["rss_bytes"], status["map_bytes"])
         self.assertEqual([line.split()[0] for line in self.operator.ask("status")], list(status))
 
-        _, heap, total = self.operator.ask("memory")
+        _, heap, total = self.operator.ask("memory")[:3]
         self.assertRegex(heap, r"^pool +in use ")
         self.assertRegex(total, r"^26 objects on 1 maps")
 

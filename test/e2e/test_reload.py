@@ -1,5 +1,6 @@
 """Changing the config of a running server."""
 
+import re
 import signal
 
 from support.case import Case
@@ -20,7 +21,9 @@ class Reload(Case):
         return report
 
     def heaps(self):
-        return [" ".join(line[:19].split()) for line in self.operator.ask("memory")[1:-1]]
+        lines = self.operator.ask("memory")
+        rows = [re.match(r"(\w+) +(in use|draining) ", line) for line in lines]
+        return [" ".join(row.groups()) for row in rows if row]
 
     def test_sighup_applies_a_new_timeout_to_maps_that_are_already_idle(self):
         self.operator.ask("goto /cellar")
