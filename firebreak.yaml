@@ -34,6 +34,9 @@ swap:
   reset: on               # whether maps return to their published state after their reset_timeout
   checkpoint: 1s          # how often changes are saved, and so the most that a crash can undo
 
+game:
+  monsters: on            # off stills monsters and generators; they then only block the way
+
 limits:
   connections: 2048       # when they are used up, whoever has been logging in longest makes room
   login_timeout: 60s

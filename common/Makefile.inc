@@ -40,6 +40,7 @@ libfirebreak_a_SOURCES = \
 	common/object/archetype.c \
 	common/object/archetype.h \
 	common/object/attribute.c \
+	common/object/compare.c \
 	common/object/handle.c \
 	common/object/key.c \
 	common/object/key.h \
@@ -89,6 +90,7 @@ libfirebreak_a_SOURCES = \
 	common/world/restore.c \
 	common/world/save.c \
 	common/world/site.c \
+	common/world/strays.c \
 	common/world/swap.c \
 	common/world/tiling.c \
 	common/world/timers.c \

@@ -7,27 +7,38 @@ libserver_a_SOURCES = \
 	server/base/system.h \
 	server/base/text.c \
 	server/base/text.h \
+	server/game/apply.c \
 	server/game/character.c \
+	server/game/combat.c \
 	server/game/command.c \
+	server/game/container.c \
 	server/game/door.c \
 	server/game/event.c \
 	server/game/event.h \
 	server/game/game.c \
 	server/game/game.h \
+	server/game/generator.c \
 	server/game/internal.h \
 	server/game/items.c \
+	server/game/life.c \
+	server/game/life.h \
 	server/game/login.c \
 	server/game/look.c \
 	server/game/looks.c \
 	server/game/looks.h \
 	server/game/memory.c \
+	server/game/monster.c \
 	server/game/move.c \
 	server/game/operator.c \
 	server/game/player.c \
+	server/game/reach.c \
 	server/game/report.c \
 	server/game/social.c \
+	server/game/stacks.c \
+	server/game/stacks.h \
 	server/game/status.c \
 	server/game/status.h \
+	server/game/teleport.c \
 	server/game/things.c \
 	server/game/things.h \
 	server/game/travel.c \

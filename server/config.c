@@ -57,6 +57,7 @@ static const struct key {
     {"swap.max_memory", FIELD(policy.max_bytes), {CONFIG_BYTES, true, 1, LOTS}, LIVE},
     {"swap.reset", FIELD(policy.reset), {.type = CONFIG_SWITCH}, LIVE},
     {"swap.checkpoint", FIELD(policy.checkpoint), {CONFIG_DURATION, false, 0, DAY}, LIVE},
+    {"game.monsters", FIELD(monsters), {.type = CONFIG_SWITCH}, LIVE},
     {"limits.connections", FIELD(max_connections), {CONFIG_COUNT, false, 1, 1000000}, LIVE},
     {"limits.login_timeout", FIELD(login_timeout), {CONFIG_DURATION, false, 1, DAY}, LIVE},
 };
@@ -230,6 +231,7 @@ static void set_defaults(struct config *config)
     config->backend = fb_backend_at(0);
     config->heap = fb_heap_defaults();
     config->policy = fb_policy_defaults();
+    config->monsters = true;
     config->max_connections = 2048;
     config->login_timeout = 60000;
 

@@ -44,6 +44,7 @@ struct config {
     const struct fb_backend *backend;
     struct fb_heap_options heap;
     struct fb_policy policy;
+    bool monsters;
     size_t max_connections;
     int64_t login_timeout;
 

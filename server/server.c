@@ -125,8 +125,8 @@ static void log_warning(void *context, const struct fb_warning *warning)
 
 struct game_settings server_game_settings(const struct server *server, const struct config *config)
 {
-    return (struct game_settings){config->start_map, config->start_x, config->start_y,
-                                  server->token, config->login_timeout};
+    return (struct game_settings){config->start_map, config->start_x,       config->start_y,
+                                  server->token,     config->login_timeout, config->monsters};
 }
 
 void server_limit_connections(struct server *server)

@@ -98,7 +98,7 @@ struct memo_node *fbi_memo_add(struct memo *memo, const struct memo_node *parent
         .key = memo_key_of(parent, line),
         .depth = parent ? parent->depth + 1 : 0,
         .archetype = parent ? parent->archetype : NULL,
-        .is_part = parent && parent->is_part,
+        .is_special = parent && parent->is_special,
         .older = memo->newest,
         .setting = *setting,
         .length = line.length,

@@ -30,7 +30,7 @@ struct memo_node {
     const struct fb_kind *kind; /* Once an object has ended here. */
     uint32_t users;             /* Objects of that kind so far. */
     bool needs_care;            /* The line or the archetype is not for the fast path. */
-    bool is_part;               /* As the archetype's slot says. */
+    bool is_special;            /* As in the archetype's slot, or because of the overrides. */
 
     uint32_t depth; /* Settings on the path from the root. */
     const struct fb_archetype *archetype;

@@ -145,7 +145,8 @@ static void read_common_lines(struct parse *parse)
             if (UNLIKELY(!parse_coordinate(word, line.length, &y)))
                 break;
         } else if (STARTS_WITH(word, "end\n")) {
-            if (UNLIKELY(!node->kind || x >= (unsigned)map->width || y >= (unsigned)map->height))
+            if (UNLIKELY(!node->kind || node->is_special || x >= (unsigned)map->width ||
+                         y >= (unsigned)map->height))
                 break;
             struct fb_object *object = take_object(parse, node, elevation);
             if (UNLIKELY(!object))
@@ -177,7 +178,7 @@ static bool is_common_ground(const struct parse *parse)
     if (!parse->map || parse->depth > 1 || parse->context->observer)
         return false;
     const struct open_object *open = &parse->open[0];
-    return parse->depth == 0 || (!open->inventory && !open->node->is_part);
+    return parse->depth == 0 || (!open->inventory && !open->node->is_special);
 }
 
 static bool open_object(struct parse *parse, struct span line, const struct field *field)
@@ -205,15 +206,15 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
         node->depth = !known;
         __builtin_prefetch(node->archetype);
         __builtin_prefetch(node->kind);
-        node->is_part = known && known->is_part;
-        node->needs_care = !known || known->is_part;
+        node->is_special = known && known->is_special;
+        node->needs_care = !known || known->is_special;
     }
     if (node->depth > 0)
         READ_WARN(parse->context, "unknown-archetype",
                   "unknown archetype `%.*s`; the object is kept, but does nothing",
                   SPAN_ARGS(field->value));
 
-    bool has_offset = node->is_part && parse->map && parse->depth == 0;
+    bool has_offset = node->is_special && parse->map && parse->depth == 0;
     parse->open[parse->depth++] = (struct open_object){
         .node = node,
         .x = has_offset ? node->archetype->x : 0,
@@ -238,6 +239,8 @@ static bool build_kind(struct parse *parse, struct memo_node *end)
     if (!kind)
         return false;
     end->kind = &kind->public;
+    if (fb_kind_acts(end->kind))
+        end->is_special = true;
     if (parse->map)
         parse->map->kind_bytes += kind->size;
     return true;

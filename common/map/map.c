@@ -157,6 +157,8 @@ void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
     map_forget_note(map, x, y);
     if (fb_object_is(object, FB_TRAIT_HAS_PARTS))
         map_mark(map, MARK_HEAD, x, y);
+    if (fb_kind_acts(object->kind))
+        map_mark(map, MARK_ACTOR, x, y);
 }
 
 void fbi_map_push(struct map *map, struct fb_object *object, int x, int y)
@@ -170,12 +172,15 @@ void fbi_map_unlink(struct fb_object *object)
     fbi_object_unlink(&object->map->columns[object->x][object->y], object);
 }
 
-struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type)
+static struct fb_object *find_obstacle(const struct fb_map *map, int x, int y, unsigned move_type,
+                                       const struct fb_object *mover)
 {
     struct fb_object *obstacle = NULL;
     unsigned blocked = 0, allowed = 0;
     for (struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
         const struct fb_traits *traits = fb_object_traits(object);
+        if (fb_object_head(object) == mover)
+            continue;
         if (traits->flags & FB_TRAIT_ALIVE)
             return object;
         if (!obstacle && traits->move_block & move_type)
@@ -184,4 +189,34 @@ struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsign
         allowed |= traits->move_allow;
     }
     return (blocked & ~allowed & move_type) == move_type ? obstacle : NULL;
+}
+
+struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type)
+{
+    return find_obstacle(map, x, y, move_type, NULL);
+}
+
+struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
+                                     const struct fb_object *mover)
+{
+    unsigned move_type = fb_object_traits(mover)->move_type;
+    return find_obstacle(map, x, y, move_type ? move_type : FB_MOVE_WALK, mover);
+}
+
+void fb_map_each_actor(struct fb_map *map, void (*visit)(void *context, struct fb_object *actor),
+                       void *context)
+{
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(map_of(map), MARK_ACTOR, &at);) {
+        bool found = false;
+        for (struct fb_object *object = fb_map_top(map, at.x, at.y); object;
+             object = object->below) {
+            found |= fb_object_is_actor(object);
+            if (fb_object_is_actor(object))
+                visit(context, object);
+        }
+
+        /* Wanderers leave marks behind them. */
+        if (!found)
+            map_unmark(map_of(map), MARK_ACTOR, at.x, at.y);
+    }
 }

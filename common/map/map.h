@@ -13,6 +13,7 @@ enum mark {
     MARK_CHANGED, /* Since the last checkpoint. */
     MARK_LASTING, /* A unique object has been taken from it, and must not grow back. */
     MARK_HEAD,    /* It may hold the head of a multi-part object. */
+    MARK_ACTOR,   /* It may hold an actor. */
     MARKS
 };
 
@@ -46,6 +47,12 @@ static inline void map_mark(struct map *map, enum mark mark, int x, int y)
 {
     size_t index = square_index(map, x, y);
     map->marks[mark][index / 64] |= bit(index);
+}
+
+static inline void map_unmark(struct map *map, enum mark mark, int x, int y)
+{
+    size_t index = square_index(map, x, y);
+    map->marks[mark][index / 64] &= ~bit(index);
 }
 
 static inline bool map_is_marked(const struct map *map, enum mark mark, int x, int y)

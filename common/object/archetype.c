@@ -1,5 +1,7 @@
 #include "common/object/archetype.h"
 
+#include <firebreak/object.h>
+
 #include "common/base/hash.h"
 #include "common/base/util.h"
 #include "common/object/kind.h"
@@ -108,14 +110,15 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
                                       definition->inventory.length);
 
     struct archetype_slot *slot = &archetypes->slots[archetypes->count];
-    *slot = (struct archetype_slot){archetype, archetype->kind, "", archetype->x || archetype->y};
+    *slot = (struct archetype_slot){archetype, archetype->kind, "",
+                                    archetype->x || archetype->y || fb_kind_acts(archetype->kind)};
     if (definition->name.length < sizeof slot->short_name)
         memcpy(slot->short_name, definition->name.text, definition->name.length);
     if (definition->is_tail) {
         struct archetype_slot *head = &archetypes->slots[archetypes->head];
         ((struct fb_archetype *)slot[-1].archetype)->next_part = archetype;
         kind_of(head->kind)->public.traits.flags |= FB_TRAIT_HAS_PARTS;
-        head->is_part = true;
+        head->is_special = true;
     } else {
         archetypes->head = archetypes->count;
     }

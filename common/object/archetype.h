@@ -27,7 +27,8 @@ struct archetype_slot {
     const struct fb_archetype *archetype;
     const struct fb_kind *kind;
     char short_name[15]; /* Empty if the name does not fit. */
-    bool is_part;        /* It is the head of other parts, or has an offset of its own. */
+    bool is_special; /* It has parts or an offset, or it acts, so placing it takes more than a link.
+                      */
 };
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes);

@@ -21,10 +21,18 @@ static void set_trait(struct fb_traits *traits, enum fb_trait trait, bool on)
 static void apply_to_traits(struct fb_traits *traits, enum fb_key key, int64_t value)
 {
     static const uint16_t flag_traits[FB_KEY_COUNT] = {
-        [FB_KEY_IS_FLOOR] = FB_TRAIT_FLOOR,  [FB_KEY_BLOCKSVIEW] = FB_TRAIT_BLOCKS_VIEW,
-        [FB_KEY_ALIVE] = FB_TRAIT_ALIVE,     [FB_KEY_NO_PICK] = FB_TRAIT_NO_PICK,
-        [FB_KEY_UNIQUE] = FB_TRAIT_UNIQUE,   [FB_KEY_INVISIBLE] = FB_TRAIT_INVISIBLE,
-        [FB_KEY_MONSTER] = FB_TRAIT_MONSTER, [FB_KEY_IS_WATER] = FB_TRAIT_WATER,
+        [FB_KEY_IS_FLOOR] = FB_TRAIT_FLOOR,
+        [FB_KEY_BLOCKSVIEW] = FB_TRAIT_BLOCKS_VIEW,
+        [FB_KEY_ALIVE] = FB_TRAIT_ALIVE,
+        [FB_KEY_NO_PICK] = FB_TRAIT_NO_PICK,
+        [FB_KEY_UNIQUE] = FB_TRAIT_UNIQUE,
+        [FB_KEY_INVISIBLE] = FB_TRAIT_INVISIBLE,
+        [FB_KEY_MONSTER] = FB_TRAIT_MONSTER,
+        [FB_KEY_IS_WATER] = FB_TRAIT_WATER,
+        [FB_KEY_GENERATOR] = FB_TRAIT_GENERATOR,
+        [FB_KEY_STAND_STILL] = FB_TRAIT_STANDS_STILL,
+        [FB_KEY_UNAGGRESSIVE] = FB_TRAIT_UNAGGRESSIVE,
+        [FB_KEY_FRIENDLY] = FB_TRAIT_FRIENDLY,
     };
     switch (key) {
     case FB_KEY_TYPE:

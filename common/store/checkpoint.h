@@ -32,7 +32,7 @@ struct change {
     enum lasting lasting;
     int x, y;
     uint64_t file_hash;
-    int64_t reset_at;
+    int64_t reset_at, life;
     size_t name, secret, map, objects; /* Offsets of strings in the checkpoint's text. */
 };
 

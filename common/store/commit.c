@@ -14,7 +14,7 @@ static bool reset_map(struct store *store, const char *path, struct fb_error *er
                   " checksum = row_checksum(map, x, y, lasting, 1, objects)"
                   " WHERE map = ?1 AND lasting = 1",
                   path, error) &&
-           run_on(store, "UPDATE maps SET reset_at = 0 WHERE path = ?1", path, error) &&
+           run_on(store, "UPDATE maps SET reset_at = 0, life = 0 WHERE path = ?1", path, error) &&
            run_on(store,
                   "DELETE FROM maps WHERE path = ?1"
                   " AND NOT EXISTS (SELECT 1 FROM squares WHERE map = ?1)",
@@ -39,8 +39,9 @@ static bool apply(struct store *store, const struct change *change, const char *
     sqlite3_stmt *statement = NULL;
     switch (change->type) {
     case CHANGE_MAP:
-        statement = fbi_store_bind(store, error, "REPLACE INTO maps VALUES (?1, ?2, ?3)", "tii",
-                                   name, (int64_t)change->file_hash, change->reset_at);
+        statement =
+            fbi_store_bind(store, error, "REPLACE INTO maps VALUES (?1, ?2, ?3, ?4)", "tiii", name,
+                           (int64_t)change->file_hash, change->reset_at, change->life);
         break;
     case CHANGE_DEADLINE:
         statement = fbi_store_bind(store, error, "UPDATE maps SET reset_at = ?2 WHERE path = ?1",

@@ -21,7 +21,7 @@ enum { BUSY_TIMEOUT_MS = 2000 };
 static const char schema[] =
     "BEGIN;"
     "CREATE TABLE maps (path TEXT PRIMARY KEY, file_hash INTEGER NOT NULL,"
-    "  reset_at INTEGER NOT NULL) WITHOUT ROWID;"
+    "  reset_at INTEGER NOT NULL, life INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE squares (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
     "  lasting INTEGER NOT NULL, stale INTEGER NOT NULL, objects BLOB NOT NULL,"
     "  checksum INTEGER NOT NULL, PRIMARY KEY (map, x, y)) WITHOUT ROWID;"

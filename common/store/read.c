@@ -33,6 +33,7 @@ static bool visit_map(void *context, sqlite3_stmt *row)
                                   .path = fbi_store_text(row, 0),
                                   .file_hash = (uint64_t)sqlite3_column_int64(row, 1),
                                   .reset_at = sqlite3_column_int64(row, 2),
+                                  .life = sqlite3_column_int64(row, 3),
                               });
 }
 
@@ -42,12 +43,30 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
     /* Squares whose map has lost its row are still somebody's belongings. */
     struct reading reading = {
         .visit.map = visit, .context = context, .store = store, .error = error};
-    sqlite3_stmt *query =
-        fbi_store_bind(store, error,
-                       "SELECT map, file_hash, reset_at FROM (SELECT DISTINCT map FROM squares)"
-                       " LEFT JOIN maps ON path = map",
-                       "");
+    sqlite3_stmt *query = fbi_store_bind(
+        store, error,
+        "SELECT map, file_hash, reset_at, life FROM (SELECT DISTINCT map FROM squares)"
+        " LEFT JOIN maps ON path = map",
+        "");
     return fbi_store_each_row(store, query, visit_map, &reading, error);
+}
+
+static bool keep_map(void *context, const struct stored_map *map)
+{
+    *(struct stored_map *)context =
+        (struct stored_map){NULL, map->file_hash, map->reset_at, map->life};
+    return true;
+}
+
+bool fbi_store_read_map(struct store *store, const char *path, struct stored_map *map,
+                        struct fb_error *error)
+{
+    *map = (struct stored_map){0};
+    struct reading reading = {
+        .visit.map = keep_map, .context = map, .store = store, .error = error};
+    return fbi_store_each_row(
+        store, fbi_store_bind(store, error, "SELECT * FROM maps WHERE path = ?1", "t", path),
+        visit_map, &reading, error);
 }
 
 static bool visit_square(void *context, sqlite3_stmt *row)
@@ -57,7 +76,7 @@ static bool visit_square(void *context, sqlite3_stmt *row)
         return false;
     struct stored_square square = {
         .map = {fbi_store_text(row, 0), (uint64_t)sqlite3_column_int64(row, 2),
-                sqlite3_column_int64(row, 3)},
+                sqlite3_column_int64(row, 3), 0},
         .objects = {fbi_store_text(row, 1), (size_t)sqlite3_column_bytes(row, 1)},
         .x = sqlite3_column_int(row, 4),
         .y = sqlite3_column_int(row, 5),

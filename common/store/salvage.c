@@ -87,7 +87,7 @@ static bool copy_tables(struct rescue *rescue)
         const char *forwards, *backwards, *insert;
     } tables[] = {
         {"SELECT * FROM maps ORDER BY path", "SELECT * FROM maps ORDER BY path DESC",
-         "INSERT OR IGNORE INTO maps VALUES (?, ?, ?)"},
+         "INSERT OR IGNORE INTO maps VALUES (?, ?, ?, ?)"},
         {"SELECT * FROM squares ORDER BY map, x, y",
          "SELECT * FROM squares ORDER BY map DESC, x DESC, y DESC", INSERT_SQUARE},
         {"SELECT * FROM players ORDER BY name", "SELECT * FROM players ORDER BY name DESC",

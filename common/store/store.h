@@ -29,6 +29,7 @@ struct stored_map {
     const char *path;
     uint64_t file_hash;
     int64_t reset_at; /* Wall time, or 0 if no reset is due. */
+    int64_t life; /* Tells this stretch between resets from others, for those that strayed in it. */
 };
 
 struct stored_square {
@@ -46,6 +47,10 @@ typedef bool square_visitor(void *context, const struct stored_square *square);
 
 bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
                          struct fb_error *error);
+
+/* Sets `*map`, but for its path, to all zeroes if the store has no such map. */
+bool fbi_store_read_map(struct store *store, const char *path, struct stored_map *map,
+                        struct fb_error *error);
 
 /* The squares of one map, all as of the same commit. */
 bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,

@@ -85,6 +85,8 @@ bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_m
                    int y)
 {
     assert(fb_map_contains(map, x, y) && fb_site_map(fb_map_site(map)) == map);
+    if (!fbi_stray_leaves(world, object, map))
+        return false;
     struct map *from = depart(world, object);
     struct fb_object *below = fb_map_top(map, x, y);
     while (below && hovers(below) && !fb_object_is(below, FB_TRAIT_FLOOR))
@@ -109,6 +111,12 @@ void fb_object_give(struct fb_world *world, struct fb_object *object, struct fb_
     object->holder = holder;
     object_push(&holder->inventory, object);
     arrive(world, object, from);
+}
+
+void fb_object_stow(struct fb_world *world, struct fb_object *object, struct fb_object *container)
+{
+    fb_object_give(world, object, container);
+    object->flags |= FB_OBJECT_PLACED;
 }
 
 void fbi_world_bury(struct fb_world *world, struct fb_object *object)
@@ -145,7 +153,11 @@ bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key
     fbi_setting_parse(&setting);
     struct origin origin = fbi_world_origin(world);
     touch(object);
-    return fbi_object_set(&origin, object, &setting);
+    if (!fbi_object_set(&origin, object, &setting))
+        return false;
+    if (fb_object_is_actor(object) && object->map)
+        map_mark(map_of(object->map), MARK_ACTOR, object->x, object->y);
+    return true;
 }
 
 struct fb_handle fb_object_handle(struct fb_world *world, struct fb_object *object)
@@ -201,4 +213,17 @@ struct fb_object *fb_object_create(struct fb_world *world, const struct fb_arche
         return object;
     fb_object_destroy(world, object);
     return NULL;
+}
+
+struct fb_object *fb_object_copy(struct fb_world *world, const struct fb_object *original)
+{
+    struct origin origin = fbi_world_origin(world);
+    struct fb_object *copy = fbi_object_new(&origin, original->kind->archetype);
+    if (!copy)
+        return NULL;
+    if (!kind_is_plain(original->kind))
+        kind_of(original->kind)->users++;
+    copy->kind = original->kind;
+    copy->elevation = original->elevation;
+    return copy;
 }

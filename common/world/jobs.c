@@ -122,6 +122,11 @@ static void adopt(struct fb_site *site, struct map_job *job)
     if (load->was_edited)
         fbi_site_note_unsaved(site, UNSAVED_EDIT | UNSAVED_SQUARES);
 
+    if (load->was_edited)
+        fbi_site_end_life(site);
+    if (load->was_stored)
+        fbi_site_sweep_strays(site);
+
     /* A prefetch is no visit, so it does not put off a reset that is already set. */
     if (site->holds > 0 || !site->reset.due)
         fbi_reset_note_visit(site);

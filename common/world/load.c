@@ -87,6 +87,7 @@ struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct
         .folder = loader->options.folder,
         .path = resolved,
         .store = loader->store,
+        .without_world = true,
         .reset_before = loader->options.reset_before,
         .context = {.reader = loader->reader,
                     .warnings = &loader->options.warnings,

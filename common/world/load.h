@@ -9,8 +9,9 @@ struct load {
     /* What is asked for. */
     const struct fb_folder *folder;
     const char *path;
-    struct store *store;         /* NULL if the map has no stored squares. */
-    int64_t reset_before;        /* See struct fb_loader_options. */
+    struct store *store;  /* NULL if the map has no stored squares. */
+    int64_t reset_before; /* See struct fb_loader_options. */
+    bool without_world;
     struct read_context context; /* Its name and archetypes are filled in by the load. */
 
     /* What came of it. */
@@ -25,6 +26,9 @@ bool fbi_load(struct load *load);
 
 /* Applies the stored squares to `load->map`, which has no tails yet. */
 bool fbi_restore(struct load *load);
+
+/* If the object has strayed to `here` from another map, returns that map's path; see strays.c. */
+const char *fbi_stray_home(const struct fb_object *object, const char *here, int64_t *life);
 
 /* What a reset would do to a square as it now stands. */
 enum lasting fbi_square_lasting(const struct map *map, int x, int y);

@@ -30,6 +30,7 @@ void fb_site_reset(struct fb_site *site)
     if (site->stored || site->unsaved)
         fbi_site_note_unsaved(site, UNSAVED_RESET);
     fbi_site_become(site, FB_SITE_RESETTING);
+    fbi_site_end_life(site);
 }
 
 void fbi_reset_tick(struct fb_world *world, size_t limit)

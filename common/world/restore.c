@@ -148,6 +148,26 @@ static void restore_in_place(struct map *map, struct fb_object *list,
         map_mark(map, MARK_LASTING, square->x, square->y);
 }
 
+/* A running world knows better than the store which strays still belong, and removes the rest
+ * itself. */
+static bool drop_outlived_strays(const struct load *load, struct fb_object **list)
+{
+    for (struct fb_object *object = *list, *next; object && load->without_world; object = next) {
+        next = object->below;
+        int64_t life;
+        struct stored_map home;
+        const char *path = fbi_stray_home(object, load->path, &life);
+        if (path && !fbi_store_read_map(load->store, path, &home, load->context.error))
+            return false;
+        if (path &&
+            (home.life != life || (home.reset_at != 0 && home.reset_at < load->reset_before))) {
+            fbi_object_unlink(list, object);
+            fbi_objects_free(load->map->origin.table, object);
+        }
+    }
+    return true;
+}
+
 static bool restore_square(void *context, const struct stored_square *square)
 {
     struct load *load = context;
@@ -176,6 +196,10 @@ static bool restore_square(void *context, const struct stored_square *square)
     struct fb_object *list;
     if (!fbi_read_objects(&reading, square->objects, &list))
         return false;
+    if (!drop_outlived_strays(load, &list)) {
+        fbi_objects_free(map->origin.table, list);
+        return false;
+    }
     if (stale)
         list = keep_only(map, list, is_unique);
 

@@ -37,6 +37,7 @@ static bool add_change(struct checkpoint *checkpoint, enum change_type type,
                                               .name = fbi_checkpoint_string(checkpoint, site->path),
                                               .file_hash = site->map ? site->map->file_hash : 0,
                                               .reset_at = site->reset.due,
+                                              .life = site->life,
                                           });
 }
 
@@ -197,6 +198,8 @@ static bool note_stored_map(void *context, const struct stored_map *map)
     if (!site)
         return strlen(map->path) >= FB_MAX_PATH || fb_fail_memory(&world->saving.error);
     site->stored = true;
+    site->life = map->life;
+    world->last_life = MAX(world->last_life, map->life);
     fbi_timers_set(&world->resets, &site->reset, map->reset_at);
     return true;
 }

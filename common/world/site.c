@@ -118,6 +118,7 @@ void fbi_site_become(struct fb_site *site, enum fb_site_state state)
     if (departs) {
         fbi_overhangs_remove(world);
         fb_handle_revoke_scope(world->handles, &site->map->handles);
+        fbi_site_list_strays(site, false);
         memset(site->neighbours, 0, sizeof site->neighbours);
     }
 

@@ -62,6 +62,8 @@ struct fb_site {
     bool fixed_reset;
     bool reset_overdue; /* A fixed deadline passed while it was held. */
 
+    int64_t life; /* See strays.c. It is 0 until something has strayed. */
+
     bool stored;       /* The store has squares of it, or may have. */
     unsigned unsaved;  /* Of enum unsaved. */
     uint64_t saved_in; /* The checkpoint that has its latest change. */
@@ -70,6 +72,7 @@ struct fb_site {
     struct fb_site *prev, *next;
     struct fb_site *next_unsaved;
     struct fb_site *prev_overhanging, *next_overhanging;
+    struct fb_site *prev_with_strays, *next_with_strays;
     UT_hash_handle hh;
     char path[];
 };
@@ -122,6 +125,8 @@ struct fb_world {
     struct fb_site *idle;        /* Resident and not held, in the order in which they fell idle. */
     struct fb_site *waiting;     /* Leaving or resetting, in the order in which they began to. */
     struct fb_site *overhanging; /* Usable, with a multi-part object that reaches past an edge. */
+    struct fb_site *with_strays; /* Usable, and may have creatures from other maps. */
+    int64_t last_life;
     struct timers resets;
     size_t leaving_objects, leaving_bytes;
     unsigned prefetching;
@@ -183,6 +188,12 @@ void fbi_heaps_destroy(struct fb_world *world);
 /* edit.c */
 void fbi_world_bury(struct fb_world *world, struct fb_object *object); /* It is unlinked. */
 void fbi_world_reclaim(struct fb_world *world);
+
+/* strays.c */
+bool fbi_stray_leaves(struct fb_world *world, struct fb_object *object, const struct fb_map *to);
+void fbi_site_list_strays(struct fb_site *site, bool has_any);
+void fbi_site_sweep_strays(struct fb_site *site); /* Removes those whose home has them back. */
+void fbi_site_end_life(struct fb_site *site);
 
 /* overhang.c */
 bool fbi_tails_attach(struct fb_world *world, struct fb_object *head);

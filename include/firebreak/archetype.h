@@ -22,6 +22,11 @@ enum fb_trait {
     FB_TRAIT_HAS_WEIGHT = 1 << 8,
     FB_TRAIT_HAS_PARTS = 1 << 9,    /* The head of a multi-part archetype. */
     FB_TRAIT_PLACEHOLDER = 1 << 10, /* Of unknown archetype: kept, but has no other trait. */
+    FB_TRAIT_GENERATOR = 1 << 11,
+    FB_TRAIT_STANDS_STILL = 1 << 12,
+    FB_TRAIT_UNAGGRESSIVE = 1 << 13,
+    FB_TRAIT_FRIENDLY = 1 << 14,
+    FB_TRAIT_PEACEFUL = FB_TRAIT_UNAGGRESSIVE | FB_TRAIT_FRIENDLY,
 };
 
 /* The attributes that moving and seeing ask of every square, worked out ahead of time. */

@@ -14,9 +14,14 @@
 struct fb_object *fb_object_create(struct fb_world *world, const struct fb_archetype *archetype,
                                    unsigned flags);
 
+/* A new object like `original`, but holding nothing. Returns NULL if memory ran out. */
+struct fb_object *fb_object_copy(struct fb_world *world, const struct fb_object *original);
+
 /* Moves an object to the top of a square, though under anything that hovers there. Its tails
- * follow. Fails only for a multi-part object, if memory ran out: it has then moved, but lacks some
- * tails. */
+ * follow. A monster that leaves its map goes when that map resets, as it is then back at home.
+ *
+ * Fails only if memory ran out: such a monster has then not moved, and a multi-part object lacks
+ * some tails. */
 bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                    int y);
 
@@ -26,6 +31,9 @@ void fb_object_drop(struct fb_world *world, struct fb_object *object, struct fb_
 
 /* Moves an object into `holder`, which must not be inside it. */
 void fb_object_give(struct fb_world *world, struct fb_object *object, struct fb_object *holder);
+
+/* The same for an object that a player puts in a container, which is as good as dropped there. */
+void fb_object_stow(struct fb_world *world, struct fb_object *object, struct fb_object *container);
 
 /* Takes an object out of the world, with its contents and its other parts. They are flagged
  * FB_OBJECT_FREED and lose their handles at once, and are reclaimed when the tick ends. Destroying

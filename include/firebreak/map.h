@@ -50,6 +50,16 @@ uint16_t *fb_map_notes(struct fb_map *map);
  * always do. Of several, this is the topmost. */
 struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type);
 
+/* The same for an object, which moves as its `move_type` says or else walks, and is not in its own
+ * way. */
+struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
+                                     const struct fb_object *mover);
+
+/* Visits each actor on a square, without looking at the squares that have none. `visit` must not
+ * move or destroy anything. */
+void fb_map_each_actor(struct fb_map *map, void (*visit)(void *context, struct fb_object *actor),
+                       void *context);
+
 /* Sets `path` to the map path that `target` means when the map at `from` names it. The result is
  * absolute and holds no `.` or `..`, so it cannot leave the world. Returns false if it is too long.
  */

@@ -54,6 +54,18 @@ static inline bool fb_object_is(const struct fb_object *object, unsigned traits)
     return (object->kind->traits.flags & traits) != 0;
 }
 
+/* Whether objects of this kind may act by themselves: monsters, generators and teleporters. */
+static inline bool fb_kind_acts(const struct fb_kind *kind)
+{
+    return kind->traits.flags & (FB_TRAIT_MONSTER | FB_TRAIT_GENERATOR) ||
+           kind->traits.type == FB_TYPE_TELEPORTER;
+}
+
+static inline bool fb_object_is_actor(const struct fb_object *object)
+{
+    return fb_kind_acts(object->kind) && !(object->flags & (FB_OBJECT_TAIL | FB_OBJECT_HELD));
+}
+
 /* The object itself, unless it is a tail. */
 static inline struct fb_object *fb_object_head(struct fb_object *object)
 {
@@ -82,6 +94,9 @@ double fb_object_float(const struct fb_object *object, enum fb_key key);
 const char *fb_object_text(const struct fb_object *object, enum fb_key key);
 /* An `elevation` that is a plain number is in the object's field instead. */
 const char *fb_object_custom(const struct fb_object *object, const char *name);
+
+/* Whether they are the same in all but their number, their place and their contents. */
+bool fb_object_is_like(const struct fb_object *a, const struct fb_object *b);
 
 /* Never NULL. A tail has its head's name. */
 const char *fb_object_name(const struct fb_object *object);

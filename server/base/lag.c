@@ -78,10 +78,11 @@ const struct slow_tick *lag_slow_tick(const struct lag *lag, size_t index)
 const char *lag_phase_name(enum lag_phase phase)
 {
     static const char *const names[LAG_PHASES] = {
-        [LAG_COMMANDS] = "commands",     [LAG_ADOPTING] = "adopting",
-        [LAG_RESETTING] = "resetting",   [LAG_SWAPPING] = "swapping",
-        [LAG_RECLAIMING] = "reclaiming", [LAG_CHECKPOINT] = "checkpoint",
-        [LAG_SENDING] = "sending",       [LAG_OTHER] = "other",
+        [LAG_COMMANDS] = "commands",     [LAG_MONSTERS] = "monsters",
+        [LAG_ADOPTING] = "adopting",     [LAG_RESETTING] = "resetting",
+        [LAG_SWAPPING] = "swapping",     [LAG_RECLAIMING] = "reclaiming",
+        [LAG_CHECKPOINT] = "checkpoint", [LAG_SENDING] = "sending",
+        [LAG_OTHER] = "other",
     };
     return names[phase];
 }

@@ -10,6 +10,7 @@
 
 enum lag_phase {
     LAG_COMMANDS, /* Steps and views too. */
+    LAG_MONSTERS,
     LAG_ADOPTING,
     LAG_RESETTING,
     LAG_SWAPPING,

@@ -84,7 +84,8 @@ void character_changed(struct game *game, struct character *character)
 
 struct fb_object *player_body(const struct player *player)
 {
-    return fb_object_resolve(player->game->world, player->character->body);
+    return player->character ? fb_object_resolve(player->game->world, player->character->body)
+                             : NULL;
 }
 
 /* Returns a body that is nowhere yet, and sets `handle` to it. */

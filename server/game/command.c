@@ -24,12 +24,17 @@ struct command {
 static const struct command commands[] = {
     {"look", "l", "", do_look, ANYONE, 7, "Draw the view, and list what is underfoot.", NULL},
     {"get", "take", "NAME|all", do_get, ANYONE, 0, "Pick up something underfoot.",
-     "Part of a name will do. `get all NAME` takes everything of that name."},
+     "Part of a name will do. `get 3 NAME` takes part of a stack, `get all NAME` everything of\n"
+     "that name, and `get NAME from CONTAINER` reaches into something."},
     {"drop", NULL, "NAME|all", do_drop, ANYONE, 0, "Put down something that you carry.",
      "It stays there while the map is swapped out, and across restarts. But a map that nobody\n"
      "has seen for its reset time, two hours at most, resets to its published state, and what\n"
      "was dropped there is gone. Only unique things, and what lies on a unique floor, outlast\n"
      "a reset. A named character keeps whatever it carries."},
+    {"put", NULL, "NAME in CONTAINER", do_put, ANYONE, 3, "Put something away.", NULL},
+    {"open", NULL, "[CONTAINER]", do_open, ANYONE, 3, "Look inside, so that `get` takes from it.",
+     NULL},
+    {"close", NULL, "", do_close, ANYONE, 0, "Close it again.", NULL},
     {"inventory", "i", "", do_inventory, ANYONE, 3, "List what you carry.", NULL},
     {"apply", "a", "[NAME]", do_apply, ANYONE, 0, "Take the exit underfoot, or read something.",
      NULL},

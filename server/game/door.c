@@ -2,6 +2,7 @@
  * nobody could leave a town whose gates are worked by them. */
 #include "server/game/internal.h"
 
+#include "server/game/stacks.h"
 #include "server/game/things.h"
 
 #include <string.h>
@@ -32,12 +33,7 @@ static void remove_door(struct fb_world *world, struct fb_object *door, int reac
 {
     struct fb_map *map = door->map;
     int x = door->x, y = door->y;
-    for (struct fb_object *item = fb_object_bottom(door->inventory), *next; item; item = next) {
-        next = item->above;
-        if (thing_can_be_taken(item))
-            fb_object_put(world, item, map, x, y);
-    }
-    fb_object_destroy(world, door);
+    thing_spill_and_destroy(world, door);
 
     /* The key is spent, so the other leaves of a locked door must open with this one. */
     for (int side = 0; side < 4 && reach > 0 && fb_object_traits(door)->type == FB_TYPE_LOCKED_DOOR;
@@ -49,16 +45,25 @@ static void remove_door(struct fb_world *world, struct fb_object *door, int reac
     }
 }
 
-static bool spend_key(struct player *player, const struct fb_object *door)
+struct fb_object *key_for(const struct player *player, const struct fb_object *lock)
 {
     struct fb_object *body = player_body(player), *key = body;
-    while (key && !fits(key, FB_TYPE_SPECIAL_KEY, door))
+    while (key && !fits(key, FB_TYPE_SPECIAL_KEY, lock))
         key = fb_object_walk(body, key);
+    return key;
+}
+
+static bool spend_key(struct player *player, const struct fb_object *door)
+{
+    struct fb_object *key = key_for(player, door);
+    if (key)
+        key = stack_take(player->game->world, key, 1);
     if (!key)
         return false;
     player_say(player, TONE_PLAIN, "You use the %s.", fb_object_name(key));
     character_changed(player->game, player->character);
-    return thing_use_one(player->game->world, key);
+    fb_object_destroy(player->game->world, key);
+    return true;
 }
 
 static bool open_gate(struct fb_world *world, struct fb_object *gate)

@@ -25,6 +25,7 @@ void game_tick(struct game *game, struct fb_time now)
     game->stats.ticks++;
     login_expire(game);
     run_queue(game, &game->for_tick);
+    life_tick(game);
     run_queue(game, &game->for_poll);
 }
 
@@ -44,6 +45,7 @@ bool game_configure(struct game *game, const struct game_settings *settings)
         return false;
     game->start = (struct fb_place){start, settings->start_x, settings->start_y};
     game->login_timeout = settings->login_timeout;
+    game->monsters = settings->monsters;
     snprintf(game->token, sizeof game->token, "%s", settings->token);
     return true;
 }
@@ -80,8 +82,12 @@ struct game *game_open(struct fb_world *world, const struct game_settings *setti
         fb_fail_memory(error);
         return NULL;
     }
-    *game = (struct game){
-        .world = world, .host = *host, .log = log, .now = now, .started = now.monotonic};
+    *game = (struct game){.world = world,
+                          .host = *host,
+                          .log = log,
+                          .now = now,
+                          .started = now.monotonic,
+                          .random = (uint64_t)now.wall};
     game->looks = looks_create(fb_world_archetypes(world));
 
     /* One thread, because each hash takes 64 MiB while it is being worked out. */
@@ -112,6 +118,7 @@ void game_free(struct game *game)
     if (!game)
         return;
     fbi_workers_stop(game->hashers);
+    life_free(game);
     characters_free(game);
     looks_free(game->looks);
     free(game);
@@ -154,6 +161,7 @@ void game_hear(struct game *game, const struct fb_event *event)
     case FB_EVENT_LOADED:
     case FB_EVENT_LOAD_FAILED:
         game->maps_arrived = true;
+        life_forget(game, event->site);
         tell(game, SWAP_WATCHERS, text);
         break;
     case FB_EVENT_SWAPPED:

@@ -43,6 +43,7 @@ struct game_settings {
     int start_x, start_y; /* Or -1, for the map's enter square. */
     const char *token;    /* That makes a player an operator. */
     int64_t login_timeout;
+    bool monsters;
 };
 
 /* What only the program around the game can do. */
@@ -58,6 +59,7 @@ struct game_stats {
     size_t players;
     uint64_t ticks, steps;
     uint64_t crossings, crossings_delayed; /* Of tile edges; and those that waited for the tile. */
+    size_t actors, chasing; /* In the last tick: those near a player, and those after one. */
 };
 
 /* Reads the stored characters. The log must outlive the game. Returns NULL on failure. */
@@ -90,6 +92,9 @@ bool game_save_players(struct game *game);
 /* After a switch of heaps: makes the players' bodies anew, so that they do not pin the old one. */
 void game_renew_bodies(struct game *game);
 
+/* Lets something that the caller has put on a map act, if it is of a kind that does. */
+void life_notice(struct game *game, struct fb_object *object);
+
 const struct game_stats *game_stats(const struct game *game);
 
 enum arrival_rights { MUST_LOG_IN, LOCAL_OPERATOR };
@@ -113,6 +118,24 @@ void player_end_input(struct player *player);
 
 /* The connection is lost. The player leaves at once, and `close` is called. */
 void player_drop(struct player *player);
+
+/* Whether it has no command queued or under way. */
+bool player_is_idle(const struct player *player);
+void player_set_view_after_moves(struct player *player, bool wanted);
+
+/* Both are borrowed until the end of the tick, and NULL if there is none. */
+struct fb_object *player_body(const struct player *player);
+struct fb_object *player_open_container(const struct player *player);
+
+struct health {
+    int now, most;
+};
+
+struct health player_health(const struct player *player);
+
+/* A number from 1 to 2^31 - 1 by which a command can name the object, as `#TAG`, while it is within
+ * the player's reach. It is 0 if memory ran out. */
+uint32_t player_tag(const struct player *player, struct fb_object *object);
 
 /* Whether the player wants colours. */
 bool player_wants_colour(const struct player *player);

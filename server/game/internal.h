@@ -93,6 +93,11 @@ struct player {
     uint64_t next_step_tick;
     unsigned wrong_tokens;
 
+    struct fb_handle open_container;
+    bool teleporter_tried; /* The one underfoot, since the last move. */
+    int wounds;            /* As of the tick `wounded_at`. */
+    uint64_t wounded_at;
+
     struct player *prev, *next; /* In the game's `strangers` or `players`. */
     struct player **queue;      /* The game's `for_tick`, `for_poll` or `running`, or NULL. */
     struct player *prev_queued, *next_queued;
@@ -119,6 +124,9 @@ struct game {
     struct character *characters;
     struct character *unsaved;
     unsigned guests_so_far;
+    bool monsters;
+    uint64_t random;
+    struct scene *scenes;
     struct workers *hashers;
     struct looks *looks;
 };
@@ -127,6 +135,10 @@ struct game {
 void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
 void player_begin(struct player *player, activity *what);
 void player_queue(struct player *player, struct player **queue);
+
+/* Breaks off what the player is doing, from outside their own turn. They go on later in the tick.
+ */
+void player_interrupt(struct player *player);
 
 /* login.c */
 bool login_begin(struct player *player);
@@ -142,7 +154,6 @@ struct character *character_add(struct game *game, const char *name, const char 
 struct character *character_add_guest(struct game *game);
 bool character_is_guest(const struct character *character);
 void character_changed(struct game *game, struct character *character);
-struct fb_object *player_body(const struct player *player); /* NULL before the first arrival. */
 struct fb_object *character_embody(struct game *game, struct character *character);
 void character_leave(struct game *game, struct character *character);
 bool characters_read(struct game *game, struct fb_error *error);
@@ -151,6 +162,9 @@ void characters_free(struct game *game);
 /* watch.c */
 void site_set_hold(struct site_set *set, struct fb_site *site);
 bool site_set_has(const struct site_set *set, const struct fb_site *site);
+struct fb_site **site_set_members(const struct site_set *set, size_t *count);
+void watch_cover(const struct player *player, int radius,
+                 void (*visit)(void *, const struct fb_patch *), void *context);
 void site_set_release(struct site_set *set);
 bool watch_update(struct player *player); /* Returns whether all that is in view has loaded. */
 void watch_prefetch(struct player *player);
@@ -166,12 +180,47 @@ void move_to(struct player *player, struct fb_object *body, struct fb_place plac
 /* travel.c */
 void travel_begin(struct player *player, struct arrival arrival); /* Takes the message. */
 void travel_enter_world(struct player *player);
+void travel_to_start(struct player *player);
 void travel_by_exit(struct player *player, struct fb_object *exit);
 void travel_cancel(struct player *player);
 struct fb_site *travel_destination(struct game *game, const struct fb_object *exit); /* Or NULL. */
 
 /* door.c */
 void doors_open(struct player *player, struct fb_map *map, int x, int y);
+struct fb_object *key_for(const struct player *player, const struct fb_object *lock); /* Or NULL. */
+
+/* reach.c. A name may be a tag, and `test` may be NULL. */
+struct fb_object *player_underfoot(const struct player *player);
+struct fb_object *player_find(const struct player *player, struct fb_object *top, const char *name,
+                              bool (*test)(const struct fb_object *));
+struct fb_object *player_find_at_hand(const struct player *player, const char *name,
+                                      bool (*test)(const struct fb_object *));
+
+/* container.c. Those that return false have told the player why. */
+struct fb_object *container_find(const struct player *player, const char *name);
+void container_open(struct player *player, struct fb_object *container);
+bool container_unlocks(struct player *player, const struct fb_object *container);
+bool container_admits(struct player *player, const struct fb_object *container,
+                      const struct fb_object *object, int64_t count);
+
+/* life.c */
+void life_tick(struct game *game);
+void life_forget(struct game *game, const struct fb_site *site); /* Its map is not the same one. */
+void life_free(struct game *game);
+int game_random(struct game *game, int limit);
+
+/* monster.c */
+bool creature_is_hostile(const struct fb_object *creature);
+void creature_step_aside(struct game *game, struct fb_object *creature, int dx, int dy);
+
+/* combat.c */
+void combat_strike_player(struct player *player, const struct fb_object *monster);
+bool combat_strike_monster(struct player *player,
+                           struct fb_object *monster); /* Whether it lives. */
+
+/* teleport.c */
+bool teleport_player(struct player *player,
+                     struct fb_object *device); /* Whether it leads anywhere. */
 
 /* command.c */
 void command_run(struct player *player, char *line);
@@ -180,7 +229,9 @@ void command_run(struct player *player, char *line);
 typedef void command_function(struct player *player, char *arguments);
 
 command_function do_look, do_where, do_examine;                /* look.c */
-command_function do_get, do_drop, do_inventory, do_apply;      /* items.c */
+command_function do_get, do_drop, do_put, do_inventory;        /* items.c */
+command_function do_open, do_close;                            /* container.c */
+command_function do_apply;                                     /* apply.c */
 command_function do_say, do_who, do_quit, do_view, do_colour;  /* social.c */
 command_function do_dm, do_goto, do_create, do_swap, do_reset; /* operator.c */
 command_function do_watch, do_reload, do_shutdown;             /* operator.c */

@@ -1,6 +1,8 @@
-/* The commands that handle things: get, drop, inventory and apply. */
+/* The commands that move things: get, drop and put; and inventory. */
 #include "server/game/internal.h"
 
+#include "server/base/text.h"
+#include "server/game/stacks.h"
 #include "server/game/things.h"
 
 #include <string.h>
@@ -11,97 +13,161 @@ enum { MOST_NAMED = 100 };
 struct transfer {
     const char *verb;
     bool (*allows)(const struct fb_object *object);
-    void (*move)(struct fb_world *world, struct fb_object *object, struct fb_object *body);
+    struct fb_object *from; /* The top of a list. */
+    struct fb_object *into; /* The body, a container, or NULL for the ground. */
 };
-
-static void take(struct fb_world *world, struct fb_object *object, struct fb_object *body)
-{
-    fb_object_give(world, object, body);
-}
-
-static void put_down(struct fb_world *world, struct fb_object *object, struct fb_object *body)
-{
-    fb_object_drop(world, object, body->map, body->x, body->y);
-}
 
 static bool can_be_dropped(const struct fb_object *object)
 {
     return !fb_object_int(object, FB_KEY_NO_DROP);
 }
 
-static void transfer_one(struct player *player, const struct transfer *transfer,
-                         struct fb_object *object, bool tell)
+static bool transfer_one(struct player *player, const struct transfer *transfer,
+                         struct fb_object *object, int64_t count, bool tell)
 {
-    transfer->move(player->game->world, object, player_body(player));
+    struct fb_world *world = player->game->world;
+    struct fb_object *body = player_body(player), *into = transfer->into;
+    if (into && into != body && !container_admits(player, into, object, count))
+        return false;
+    object = stack_take(world, object, count);
+    if (!object)
+        return false;
+
+    if (!into)
+        fb_object_drop(world, object, body->map, body->x, body->y);
+    else if (into == body)
+        fb_object_give(world, object, body);
+    else
+        fb_object_stow(world, object, into);
     character_changed(player->game, player->character);
-    if (!tell)
-        return;
-    struct fb_buffer name = {0};
-    thing_append_name(&name, object);
-    player_say(player, TONE_PLAIN, "You %s: %s.", transfer->verb, fb_buffer_text(&name));
-    fb_buffer_free(&name);
+    if (tell) {
+        struct fb_buffer name = {0};
+        thing_append_name(&name, object);
+        player_say(player, TONE_PLAIN, "You %s: %s.", transfer->verb, fb_buffer_text(&name));
+        fb_buffer_free(&name);
+    }
+    stack_merge(world, object);
+    return true;
 }
 
 /* From the lowest up, so that a pile that is picked up and dropped again keeps its order. */
-static size_t transfer_all(struct player *player, const struct transfer *transfer,
-                           struct fb_object *top, const char *name)
+static bool transfer_all(struct player *player, const struct transfer *transfer, const char *name)
 {
     struct fb_object *lowest = NULL;
-    for (struct fb_object *object = thing_first(top); object; object = thing_next(object))
+    for (struct fb_object *object = thing_first(transfer->from); object;
+         object = thing_next(object))
         lowest = object;
 
     size_t count = 0;
     for (struct fb_object *object = lowest, *next; object; object = next) {
         next = object->above;
-        if (thing_is_shown(object) && transfer->allows(object) &&
-            (!*name || thing_fit(object, name) != FIT_NONE))
-            transfer_one(player, transfer, object, ++count <= MOST_NAMED);
+        if (object == transfer->into || !thing_is_shown(object) || !transfer->allows(object) ||
+            (*name && thing_fit(object, name) == FIT_NONE))
+            continue;
+        if (!transfer_one(player, transfer, object, thing_count(object), count < MOST_NAMED))
+            return true;
+        count++;
     }
     if (count > MOST_NAMED)
         player_say(player, TONE_PLAIN, "You %s %zu more things.", transfer->verb,
                    count - MOST_NAMED);
-    return count;
+    return count > 0;
 }
 
-/* Returns false if there was nothing of that name at all. */
+/* `words` is NAME, COUNT NAME, all, or all NAME. Returns false if there was nothing of the name. */
 static bool transfer_named(struct player *player, const struct transfer *transfer,
-                           struct fb_object *top, const char *name)
+                           const char *words)
 {
-    if (strncasecmp(name, "all", 3) == 0 && (name[3] == '\0' || name[3] == ' '))
-        return transfer_all(player, transfer, top, name + 3 + strspn(name + 3, " ")) > 0;
+    size_t length = strcspn(words, " ");
+    const char *rest = words + length + strspn(words + length, " ");
+    if (length == 3 && strncasecmp(words, "all", 3) == 0)
+        return transfer_all(player, transfer, rest);
 
-    struct fb_object *object = thing_find(top, name, transfer->allows);
+    /* A name may itself begin with a number, so it is tried whole first. */
+    long count = INT32_MAX;
+    struct fb_object *object = player_find(player, transfer->from, words, transfer->allows);
+    char first[16] = "";
+    if (!object && *rest && length < sizeof first &&
+        text_to_long(memcpy(first, words, length), 1, INT32_MAX, &count))
+        object = player_find(player, transfer->from, words = rest, transfer->allows);
     if (object) {
-        transfer_one(player, transfer, object, true);
+        transfer_one(player, transfer, object, MIN(count, thing_count(object)), true);
         return true;
     }
-    object = *name ? thing_find(top, name, NULL) : NULL;
+    object = *words ? player_find(player, transfer->from, words, NULL) : NULL;
     if (object)
         player_say(player, TONE_REFUSAL, "You cannot %s the %s.", transfer->verb,
                    fb_object_name(object));
     return object != NULL;
 }
 
-static struct fb_object *underfoot(const struct player *player)
+/* Cuts ` WORD CONTAINER` off the end of `words`, if that names a container at hand. */
+static struct fb_object *take_container(struct player *player, char *words, const char *word)
 {
-    const struct fb_object *body = player_body(player);
-    return fb_map_top(body->map, body->x, body->y);
+    for (char *at = words; (at = strcasestr(at, word)); at++) {
+        struct fb_object *container = container_find(player, at + strlen(word));
+        if (container) {
+            *at = '\0';
+            return container;
+        }
+    }
+    return NULL;
 }
 
 void do_get(struct player *player, char *arguments)
 {
-    static const struct transfer getting = {"pick up", thing_can_be_taken, take};
-    if (!transfer_named(player, &getting, underfoot(player), arguments))
+    struct transfer getting = {"pick up", thing_can_be_taken, player_underfoot(player),
+                               player_body(player)};
+    struct fb_object *container = take_container(player, arguments, " from ");
+    if (container && !container_unlocks(player, container))
+        return;
+
+    /* Without `from`, an open container comes first, as it is what the player is looking at. */
+    struct transfer unpacking = getting;
+    struct fb_object *source = container ? container : player_open_container(player);
+    unpacking.from = source ? source->inventory : NULL;
+    if (!transfer_named(player, &unpacking, arguments) &&
+        (container || !transfer_named(player, &getting, arguments)))
         player_say(player, TONE_REFUSAL, "There is nothing like that here to pick up.");
+}
+
+static void give_up(struct player *player, const struct transfer *transfer, const char *words)
+{
+    /* A graphical client drags things straight between the open container and the ground. */
+    struct fb_object *open = player_open_container(player);
+    struct transfer from_elsewhere = *transfer;
+    from_elsewhere.allows = thing_can_be_taken;
+    from_elsewhere.from = transfer->into ? player_underfoot(player) : open ? open->inventory : NULL;
+    if (!transfer_named(player, transfer, words) &&
+        !(strchr(words, '#') && transfer_named(player, &from_elsewhere, words)))
+        player_say(player, TONE_REFUSAL, "You carry nothing like that.");
 }
 
 void do_drop(struct player *player, char *arguments)
 {
-    static const struct transfer dropping = {"drop", can_be_dropped, put_down};
-    if (!*arguments)
+    if (*arguments)
+        give_up(player,
+                &(struct transfer){"drop", can_be_dropped, player_body(player)->inventory, NULL},
+                arguments);
+    else
         player_say(player, TONE_REFUSAL, "Drop what? Give a name, or `all`.");
-    else if (!transfer_named(player, &dropping, player_body(player)->inventory, arguments))
-        player_say(player, TONE_REFUSAL, "You carry nothing like that.");
+}
+
+void do_put(struct player *player, char *arguments)
+{
+    struct fb_object *container = take_container(player, arguments, " in ");
+    if (!container)
+        container = take_container(player, arguments, " into ");
+    if (!container)
+        container = player_open_container(player);
+    if (!container || !*arguments)
+        player_say(player, TONE_REFUSAL,
+                   "Usage: put NAME in CONTAINER, which you carry or stand on");
+    else if (container_unlocks(player, container))
+        give_up(player,
+                &(struct transfer){"put away", can_be_dropped, player_body(player)->inventory,
+                                   container},
+                arguments);
 }
 
 void do_inventory(struct player *player, char *arguments UNUSED)
@@ -114,57 +180,4 @@ void do_inventory(struct player *player, char *arguments UNUSED)
     else
         player_say(player, TONE_PLAIN, "You carry nothing.");
     fb_buffer_free(&list);
-}
-
-static uint8_t type_of(const struct fb_object *object)
-{
-    return fb_object_traits(object->flags & FB_OBJECT_TAIL ? object->head : object)->type;
-}
-
-static bool has_writing(const struct fb_object *object)
-{
-    return type_of(object) == FB_TYPE_SIGN || type_of(object) == FB_TYPE_BOOK;
-}
-
-/* Unlike anything else, an exit works when it is invisible or under the floor. Some buildings are
- * scenery that leads nowhere, with the real exit laid beneath them. */
-static struct fb_object *find_exit(struct fb_object *top)
-{
-    struct fb_object *found = NULL;
-    for (struct fb_object *object = top; object; object = object->below) {
-        if (type_of(object) != FB_TYPE_EXIT)
-            continue;
-        if (fb_object_text(fb_object_head(object), FB_KEY_SLAYING))
-            return object;
-        found = found ? found : object;
-    }
-    return found;
-}
-
-static struct fb_object *choose_to_apply(const struct player *player, const char *name)
-{
-    struct fb_object *top = underfoot(player);
-    struct fb_object *object = *name ? thing_find(top, name, NULL) : find_exit(top);
-    if (object)
-        return object;
-    return *name ? thing_find(player_body(player)->inventory, name, NULL)
-                 : thing_find(top, "", has_writing);
-}
-
-void do_apply(struct player *player, char *arguments)
-{
-    struct fb_object *object = choose_to_apply(player, arguments);
-    if (!object) {
-        player_say(player, TONE_REFUSAL, "There is nothing %shere to apply.",
-                   *arguments ? "like that " : "");
-        return;
-    }
-    object = fb_object_head(object);
-    const char *text = fb_object_text(object, FB_KEY_MSG);
-    if (type_of(object) == FB_TYPE_EXIT && !(object->flags & FB_OBJECT_HELD))
-        travel_by_exit(player, object);
-    else if (has_writing(object))
-        player_say(player, TONE_READING, "%s", text ? text : "Nothing is written on it.");
-    else
-        player_say(player, TONE_REFUSAL, "You find no use for the %s.", fb_object_name(object));
 }

@@ -55,9 +55,7 @@ void do_where(struct player *player, char *arguments UNUSED)
 static struct fb_object *find_nearby(const struct player *player, const char *name)
 {
     const struct fb_object *body = player_body(player);
-    struct fb_object *object = thing_find(fb_map_top(body->map, body->x, body->y), name, NULL);
-    if (!object && *name)
-        object = thing_find(body->inventory, name, NULL);
+    struct fb_object *object = player_find_at_hand(player, name, NULL);
     for (int i = 0; i < 9 && !object && *name; i++) {
         struct fb_place place = {fb_map_site(body->map), body->x + i % 3 - 1, body->y + i / 3 - 1};
         if (fb_place_resolve(&place) == FB_REACHED)
@@ -83,7 +81,8 @@ void do_examine(struct player *player, char *arguments)
     fb_buffer_puts(&text, ".");
     if (type == FB_TYPE_EXIT)
         fb_buffer_puts(&text, " Stand on it and `apply` to go through.");
-    if (type == FB_TYPE_CONTAINER && thing_first(object->inventory)) {
+    if (type == FB_TYPE_CONTAINER && !fb_object_text(object, FB_KEY_SLAYING) &&
+        thing_first(object->inventory)) {
         fb_buffer_puts(&text, " It holds:");
         thing_append_list(&text, object->inventory);
     }

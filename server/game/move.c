@@ -9,30 +9,52 @@ void move_to(struct player *player, struct fb_object *body, struct fb_place plac
     fb_object_put(game->world, body, fb_site_map(place.site), place.x, place.y);
     player->character->place = place;
     player->owed_view = player->sees_moves;
+    player->teleporter_tried = false;
     if (body->inventory || !character_is_guest(player->character))
         character_changed(game, player->character);
     player->view_is_loaded = watch_update(player);
     watch_prefetch(player);
 }
 
+static void hear_from(struct player *player, const struct fb_object *speaker)
+{
+    /* A text that begins with an at sign is a script for a dialogue, not something to be said. */
+    const char *words = fb_object_text(speaker, FB_KEY_MSG);
+    if (words && words[0] != '@')
+        player_say(player, TONE_READING, "%s", words);
+}
+
 static void bump_into(struct player *player, struct fb_object *obstacle)
 {
     obstacle = fb_object_head(obstacle);
-    const char *words = fb_object_text(obstacle, FB_KEY_MSG);
     if (fb_object_is(obstacle, FB_TRAIT_INVISIBLE))
         player_say(player, TONE_REFUSAL, "Your way is blocked.");
     else
         player_say(player, TONE_REFUSAL, "Your way is blocked: %s.", fb_object_name(obstacle));
 
-    /* A text that begins with an at sign is a script for a dialogue, not something to be said. */
-    if (words && words[0] != '@' &&
-        (fb_object_is(obstacle, FB_TRAIT_MONSTER) ||
-         fb_object_traits(obstacle)->type == FB_TYPE_LOCKED_DOOR ||
-         fb_object_traits(obstacle)->type == FB_TYPE_SIGN))
-        player_say(player, TONE_READING, "%s", words);
+    uint8_t type = fb_object_traits(obstacle)->type;
+    if (fb_object_is(obstacle, FB_TRAIT_MONSTER) || type == FB_TYPE_LOCKED_DOOR ||
+        type == FB_TYPE_SIGN)
+        hear_from(player, obstacle);
 }
 
-/* Reads out the signs on the square, and returns the exit that stepping there sets off, if any. */
+/* A peaceful creature gets out of the way, if need be by changing places with the player. */
+static void ask_to_pass(struct player *player, struct fb_object *creature)
+{
+    struct fb_object *body = player_body(player);
+    int x = creature->x, y = creature->y;
+    creature_step_aside(player->game, creature, player->walk.dx, player->walk.dy);
+    bool is_stuck = creature->x == x && creature->y == y;
+    if (is_stuck && (fb_object_is(creature, FB_TRAIT_HAS_PARTS) || creature->map != body->map))
+        return;
+    if (is_stuck)
+        fb_object_put(player->game->world, creature, body->map, body->x, body->y);
+    player_say(player, TONE_PLAIN, "The %s steps aside.", fb_object_name(creature));
+    hear_from(player, creature);
+}
+
+/* Reads out the signs on the square, and returns the exit or shop mat that stepping there sets off,
+ * if any. */
 static struct fb_object *tread(struct player *player, struct fb_place place)
 {
     struct fb_object *exit = NULL;
@@ -41,7 +63,7 @@ static struct fb_object *tread(struct player *player, struct fb_place place)
         struct fb_object *head = fb_object_head(object);
         bool fires = fb_object_traits(object)->move_on & FB_MOVE_WALK;
         uint8_t type = fb_object_traits(head)->type;
-        if (type == FB_TYPE_EXIT && fires && !exit)
+        if ((type == FB_TYPE_EXIT || type == FB_TYPE_SHOP_MAT) && fires && !exit)
             exit = head;
         if (type == FB_TYPE_SIGN && (fires || thing_is_shown(head)) &&
             fb_object_text(head, FB_KEY_MSG))
@@ -60,6 +82,14 @@ static bool step_onto(struct player *player, struct fb_place place)
         doors_open(player, map, place.x, place.y);
         obstacle = fb_map_obstacle(map, place.x, place.y, FB_MOVE_WALK);
     }
+    struct fb_object *creature =
+        obstacle && player->game->monsters ? fb_object_head(obstacle) : NULL;
+    if (creature && creature_is_hostile(creature))
+        return combat_strike_monster(player, creature);
+    if (creature && fb_object_is(creature, FB_TRAIT_MONSTER)) {
+        ask_to_pass(player, creature);
+        obstacle = fb_map_obstacle(map, place.x, place.y, FB_MOVE_WALK);
+    }
     if (obstacle) {
         bump_into(player, obstacle);
         return false;
@@ -74,6 +104,8 @@ static bool step_onto(struct player *player, struct fb_place place)
     move_to(player, player_body(player), place);
 
     struct fb_object *exit = tread(player, place);
+    if (exit && fb_object_traits(exit)->type == FB_TYPE_SHOP_MAT)
+        return !teleport_player(player, exit);
     if (exit)
         travel_by_exit(player, exit);
     return !exit;

@@ -2,10 +2,10 @@
 #include "server/game/internal.h"
 
 #include "server/base/text.h"
+#include "server/game/stacks.h"
 #include "server/game/things.h"
 
 #include <sodium.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { MOST_CREATED = 100000, DELAY_PER_WRONG_TOKEN_MS = 1000, MOST_WRONG_TOKENS = 5 };
@@ -103,17 +103,18 @@ static long create_some(struct player *player, const struct fb_archetype *archet
     if (!object)
         return 0;
     long count = fb_object_int(object, FB_KEY_NROF) > 0 ? wanted : 1;
-    char number[24];
-    snprintf(number, sizeof number, "%ld", count);
-    if (count != thing_count(object) && !fb_object_set(world, object, FB_KEY_NROF, number)) {
+    if (count != thing_count(object) && !stack_set_count(world, object, count)) {
         fb_object_destroy(world, object);
         return 0;
     }
 
-    if (thing_can_be_taken(object))
+    if (thing_can_be_taken(object)) {
         fb_object_give(world, object, body);
-    else
+        stack_merge(world, object);
+    } else {
         fb_object_drop(world, object, body->map, body->x, body->y);
+        life_notice(player->game, object);
+    }
     return count;
 }
 

@@ -94,6 +94,24 @@ bool player_wants_colour(const struct player *player)
     return player->sees_colour;
 }
 
+bool player_is_idle(const struct player *player)
+{
+    return !player->activity && player->input_taken == player->input.length;
+}
+
+void player_set_view_after_moves(struct player *player, bool wanted)
+{
+    player->sees_moves = wanted;
+}
+
+void player_interrupt(struct player *player)
+{
+    travel_cancel(player);
+    player->activity = NULL;
+    site_set_release(&player->needed);
+    player_queue(player, &player->game->for_poll);
+}
+
 void player_begin(struct player *player, activity *what)
 {
     player->activity = what;

@@ -24,6 +24,8 @@ void game_status(const struct game *game, struct game_status *status)
         {"objects", "Objects on the maps in memory.", GAUGE, world->objects},
         {"map_bytes", "Bytes that the maps in memory asked for.", GAUGE, world->bytes},
         {"maps_resident", "Maps in memory.", GAUGE, world->maps_resident},
+        {"actors", "Monsters, generators and teleporters near players.", GAUGE, game->stats.actors},
+        {"chasing", "Monsters that are after a player.", GAUGE, game->stats.chasing},
         {"loads", "Maps loaded.", COUNTER, world->loads},
         {"loads_failed", "Loads that failed.", COUNTER, world->loads_failed},
         {"swaps_timeout", "Maps swapped out by their timeout.", COUNTER,

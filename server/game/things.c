@@ -3,7 +3,6 @@
 #include "common/base/util.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 /* The tallest published stack has 269 objects. */
@@ -124,13 +123,12 @@ struct fb_object *thing_find(struct fb_object *top, const char *name,
     return best;
 }
 
-bool thing_use_one(struct fb_world *world, struct fb_object *object)
+void thing_spill_and_destroy(struct fb_world *world, struct fb_object *object)
 {
-    if (thing_count(object) == 1) {
-        fb_object_destroy(world, object);
-        return true;
+    for (struct fb_object *item = fb_object_bottom(object->inventory), *next; item; item = next) {
+        next = item->above;
+        if (thing_can_be_taken(item))
+            fb_object_put(world, item, object->map, object->x, object->y);
     }
-    char rest[24];
-    snprintf(rest, sizeof rest, "%" PRId64, thing_count(object) - 1);
-    return fb_object_set(world, object, FB_KEY_NROF, rest);
+    fb_object_destroy(world, object);
 }

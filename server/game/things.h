@@ -34,7 +34,7 @@ enum fit thing_fit(const struct fb_object *object, const char *name);
 struct fb_object *thing_find(struct fb_object *top, const char *name,
                              bool (*test)(const struct fb_object *));
 
-/* Uses up one piece. Returns false if memory ran out. */
-bool thing_use_one(struct fb_world *world, struct fb_object *object);
+/* Destroys something on a square, leaving behind whatever it held that can be picked up. */
+void thing_spill_and_destroy(struct fb_world *world, struct fb_object *object);
 
 #endif

@@ -143,6 +143,11 @@ void travel_enter_world(struct player *player)
                     : arrival_at_start(player->game));
 }
 
+void travel_to_start(struct player *player)
+{
+    travel_begin(player, arrival_at_start(player->game));
+}
+
 /* Crossfire makes these maps when somebody enters, so there is no file to load. */
 static const char *made_to_order(const struct fb_object *exit, const char *path)
 {

@@ -13,7 +13,7 @@ enum {
     EXIT_RADIUS = 2,
 };
 
-static struct fb_site **sites_of(const struct site_set *set, size_t *count)
+struct fb_site **site_set_members(const struct site_set *set, size_t *count)
 {
     *count = set->sites.length / sizeof(void *);
     return (void *)set->sites.data;
@@ -22,7 +22,7 @@ static struct fb_site **sites_of(const struct site_set *set, size_t *count)
 bool site_set_has(const struct site_set *set, const struct fb_site *site)
 {
     size_t count;
-    struct fb_site **sites = sites_of(set, &count);
+    struct fb_site **sites = site_set_members(set, &count);
     while (count > 0 && sites[count - 1] != site)
         count--;
     return count > 0;
@@ -40,14 +40,14 @@ void site_set_hold(struct site_set *set, struct fb_site *site)
 void site_set_release(struct site_set *set)
 {
     size_t count;
-    struct fb_site **sites = sites_of(set, &count);
+    struct fb_site **sites = site_set_members(set, &count);
     for (size_t i = 0; i < count; i++)
         fb_site_release(sites[i]);
     fb_buffer_free(&set->sites);
 }
 
-static void cover_around(const struct player *player, int radius,
-                         void (*visit)(void *, const struct fb_patch *), void *context)
+void watch_cover(const struct player *player, int radius,
+                 void (*visit)(void *, const struct fb_patch *), void *context)
 {
     struct fb_place corner = player->character->place;
     corner.x -= radius;
@@ -72,7 +72,7 @@ bool watch_update(struct player *player)
 {
     /* The new holds come first, so that a map which stays in view is never idle in between. */
     struct survey survey = {.complete = true};
-    cover_around(player, SIGHT_RADIUS, hold_patch, &survey);
+    watch_cover(player, SIGHT_RADIUS, hold_patch, &survey);
     if (survey.held.sites.failed) {
         /* Out of memory. The map underfoot must be held, or it could leave with the player on it.
          */
@@ -111,8 +111,8 @@ static void prefetch_exits(void *context, const struct fb_patch *patch)
 
 void watch_prefetch(struct player *player)
 {
-    cover_around(player, SIGHT_RADIUS + TILE_MARGIN, prefetch_tile, NULL);
-    cover_around(player, EXIT_RADIUS, prefetch_exits, player->game);
+    watch_cover(player, SIGHT_RADIUS + TILE_MARGIN, prefetch_tile, NULL);
+    watch_cover(player, EXIT_RADIUS, prefetch_exits, player->game);
 }
 
 enum progress watch_reach(struct player *player, struct fb_place *place, enum fb_reach *reach)

@@ -1,0 +1,118 @@
+/* Containers: opening and closing them, and what they will hold. */
+#include "server/game/internal.h"
+
+#include "server/game/things.h"
+
+#include <string.h>
+
+/* Of containers within containers. It keeps what players build far inside what the store can read.
+ */
+enum { DEEPEST_PACKING = 8 };
+
+static bool is_container(const struct fb_object *object)
+{
+    return fb_object_traits(object)->type == FB_TYPE_CONTAINER;
+}
+
+struct fb_object *container_find(const struct player *player, const char *name)
+{
+    struct fb_object *container = player_find_at_hand(player, name, is_container);
+    return container ? fb_object_head(container) : NULL;
+}
+
+struct fb_object *player_open_container(const struct player *player)
+{
+    const struct fb_object *body = player_body(player);
+    struct fb_object *container = fb_object_resolve(player->game->world, player->open_container);
+    if (!body || !container)
+        return NULL;
+
+    /* It stays open only while it is in the pack, or underfoot and in nobody else's. */
+    const struct fb_object *root = fb_object_root(container);
+    bool is_underfoot = !(root->flags & FB_OBJECT_TRANSIENT) && root->map == body->map &&
+                        root->x == body->x && root->y == body->y;
+    return root == body || is_underfoot ? container : NULL;
+}
+
+bool container_unlocks(struct player *player, const struct fb_object *container)
+{
+    if (!fb_object_text(container, FB_KEY_SLAYING) || key_for(player, container))
+        return true;
+    player_say(player, TONE_REFUSAL, "The %s is locked.", fb_object_name(container));
+    return false;
+}
+
+static int depth_within(const struct fb_object *object, const struct fb_object *limit)
+{
+    int depth = 0;
+    for (; object != limit && object->flags & FB_OBJECT_HELD; object = object->holder)
+        depth++;
+    return depth;
+}
+
+static bool nests(const struct fb_object *container, const struct fb_object *object)
+{
+    for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))
+        if (each == container ||
+            depth_within(container, NULL) + depth_within(each, object) >= DEEPEST_PACKING)
+            return false;
+    return true;
+}
+
+static bool has_room(const struct fb_object *container, const struct fb_object *object,
+                     int64_t count)
+{
+    double capacity = (double)fb_object_int(container, FB_KEY_CONTAINER) / 1000;
+    double load = thing_kilograms(object) * (double)count / (double)thing_count(object);
+    for (const struct fb_object *item = container->inventory; capacity > 0 && item;
+         item = item->below)
+        load += thing_kilograms(item);
+    return capacity <= 0 || load <= capacity + 1e-9;
+}
+
+bool container_admits(struct player *player, const struct fb_object *container,
+                      const struct fb_object *object, int64_t count)
+{
+    const char *wanted = fb_object_text(container, FB_KEY_RACE),
+               *race = fb_object_text(object, FB_KEY_RACE);
+    const char *name = fb_object_name(container);
+    if (wanted && (is_container(object) || !race || strcmp(wanted, race) != 0))
+        player_say(player, TONE_REFUSAL, "The %s holds only %s.", name, wanted);
+    else if (!nests(container, object) || !has_room(container, object, count))
+        player_say(player, TONE_REFUSAL, "The %s will not fit in the %s.", fb_object_name(object),
+                   name);
+    else
+        return true;
+    return false;
+}
+
+void container_open(struct player *player, struct fb_object *container)
+{
+    if (!container_unlocks(player, container))
+        return;
+    player->open_container = fb_object_handle(player->game->world, container);
+    struct fb_buffer list = {0};
+    thing_append_list(&list, container->inventory);
+    player_say(player, TONE_PLAIN, "You open the %s. It %s%s", fb_object_name(container),
+               list.length > 0 ? "holds:" : "is empty.", fb_buffer_text(&list));
+    fb_buffer_free(&list);
+}
+
+void do_open(struct player *player, char *arguments)
+{
+    struct fb_object *container = container_find(player, arguments);
+    if (container)
+        container_open(player, container);
+    else
+        player_say(player, TONE_REFUSAL, "There is no such container here.");
+}
+
+void do_close(struct player *player, char *arguments UNUSED)
+{
+    const struct fb_object *container = player_open_container(player);
+    player->open_container = (struct fb_handle){0};
+    if (container)
+        player_say(player, TONE_PLAIN, "You close the %s.", fb_object_name(container));
+    else
+        player_say(player, TONE_REFUSAL, "You have nothing open.");
+}

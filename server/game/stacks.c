@@ -1,0 +1,53 @@
+#include "server/game/stacks.h"
+
+#include "server/game/things.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* How far down a pile a like stack is looked for. Without a bound, dropping a hundred thousand
+ * different things would compare each with all the others. */
+enum { MERGE_DEPTH = 300 };
+
+bool stack_set_count(struct fb_world *world, struct fb_object *object, int64_t count)
+{
+    char number[24];
+    snprintf(number, sizeof number, "%" PRId64, count);
+    return fb_object_set(world, object, FB_KEY_NROF, number);
+}
+
+struct fb_object *stack_take(struct fb_world *world, struct fb_object *stack, int64_t count)
+{
+    /* A stack with contents cannot be divided without deciding whose they are. */
+    int64_t rest = thing_count(stack) - count;
+    if (rest <= 0 || stack->inventory)
+        return stack;
+
+    struct fb_object *part = fb_object_copy(world, stack);
+    if (part && stack_set_count(world, part, count) && stack_set_count(world, stack, rest))
+        return part;
+    if (part)
+        fb_object_destroy(world, part);
+    return NULL;
+}
+
+static bool stacks(const struct fb_object *object)
+{
+    return !fb_object_contents(object) && fb_object_traits(object)->type != FB_TYPE_CONTAINER &&
+           fb_object_int(object, FB_KEY_NROF) > 0 && !fb_object_int(object, FB_KEY_APPLIED);
+}
+
+void stack_merge(struct fb_world *world, struct fb_object *object)
+{
+    if (!stacks(object))
+        return;
+    struct fb_object *other = thing_next(object);
+    for (int depth = 0; other && depth < MERGE_DEPTH; depth++, other = thing_next(other)) {
+        if (!fb_object_is_like(object, other) || !stacks(other) ||
+            thing_count(object) + thing_count(other) > INT32_MAX)
+            continue;
+        if (stack_set_count(world, object, thing_count(object) + thing_count(other)))
+            fb_object_destroy(world, other);
+        return;
+    }
+}

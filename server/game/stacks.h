@@ -1,0 +1,18 @@
+/* stacks.h - splitting a stack of like things, and merging two. */
+#ifndef SERVER_GAME_STACKS_H
+#define SERVER_GAME_STACKS_H
+
+#include <firebreak/edit.h>
+
+/* Returns `count` pieces of `stack`: the stack itself if that is all of it, and else a new object
+ * that is nowhere yet, which the caller must put somewhere. Returns NULL, with nothing changed, if
+ * memory ran out. */
+struct fb_object *stack_take(struct fb_world *world, struct fb_object *stack, int64_t count);
+
+/* Merges a like stack that lies below `object` into it, if there is one and they can be counted. */
+void stack_merge(struct fb_world *world, struct fb_object *object);
+
+/* Returns false if memory ran out. */
+bool stack_set_count(struct fb_world *world, struct fb_object *object, int64_t count);
+
+#endif
