@@ -15,8 +15,8 @@ tick: 120ms               # a player takes at most one step a tick
 
 listen:                   # HOST:PORT or off; port 0 picks a free one (restart)
   telnet: 127.0.0.1:4000
-  crossfire: off          # accepted, but this version has no such listener
-  http: off               # likewise
+  crossfire: 127.0.0.1:13327  # for Crossfire's client; if this one is taken, a free port is used
+  http: off               # accepted, but this version has no such listener
 
 allocator:
   backend: pool           # pool, calloc or jemalloc

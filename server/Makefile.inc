@@ -10,11 +10,15 @@ libserver_a_SOURCES = \
 	server/game/apply.c \
 	server/game/character.c \
 	server/game/combat.c \
+	server/game/collage.c \
+	server/game/collage.h \
 	server/game/command.c \
 	server/game/container.c \
 	server/game/door.c \
 	server/game/event.c \
 	server/game/event.h \
+	server/game/faces.c \
+	server/game/faces.h \
 	server/game/game.c \
 	server/game/game.h \
 	server/game/generator.c \
@@ -22,6 +26,7 @@ libserver_a_SOURCES = \
 	server/game/items.c \
 	server/game/life.c \
 	server/game/life.h \
+	server/game/light.c \
 	server/game/login.c \
 	server/game/look.c \
 	server/game/looks.c \
@@ -45,8 +50,23 @@ libserver_a_SOURCES = \
 	server/game/view.c \
 	server/game/view.h \
 	server/game/watch.c \
+	server/net/art/figures.c \
+	server/net/art/paint.h \
+	server/net/art/pictures.c \
+	server/net/art/pictures.h \
+	server/net/art/textures.c \
+	server/net/art/tiles.c \
+	server/net/art/tiles.h \
 	server/net/connection.c \
 	server/net/connection.h \
+	server/net/crossfire/crossfire.h \
+	server/net/crossfire/panes.c \
+	server/net/crossfire/requests.c \
+	server/net/crossfire/session.c \
+	server/net/crossfire/session.h \
+	server/net/crossfire/window.c \
+	server/net/crossfire/wire.c \
+	server/net/crossfire/wire.h \
 	server/net/draw.c \
 	server/net/draw.h \
 	server/net/nap.c \

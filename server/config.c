@@ -238,6 +238,8 @@ static void set_defaults(struct config *config)
     struct fb_error never;
     config_parse_value(&find_key("listen.telnet")->rule, "127.0.0.1:4000", NULL, &config->telnet,
                        &never);
+    config_parse_value(&find_key("listen.crossfire")->rule, DEFAULT_CROSSFIRE_ADDRESS, NULL,
+                       &config->crossfire, &never);
 }
 
 bool config_load(struct config *config, const struct config_source *source, struct fb_error *error)

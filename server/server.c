@@ -5,6 +5,7 @@
 #include "common/base/util.h"
 #include "server/base/system.h"
 #include "server/game/event.h"
+#include "server/net/crossfire/crossfire.h"
 #include "server/net/telnet.h"
 
 #include <stdlib.h>
@@ -51,6 +52,7 @@ static void on_tick(uv_timer_t *ticker)
     game_tick(server->game, now);      /* Players step, and their waiting commands run. */
     fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
     game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
+    net_tick(server->net);             /* Graphical clients are told what has changed. */
     schedule_tick(server);
 }
 
@@ -172,6 +174,22 @@ static bool open_game(struct server *server, struct fb_error *error)
     return server->game != NULL;
 }
 
+static bool listen_for_crossfire(struct server *server, struct fb_error *error)
+{
+    const struct config *config = &server->config;
+    server->pictures = pictures_open(config->world_path, error);
+    if (!server->pictures)
+        return false;
+    server->crossfire_protocol = crossfire_protocol(server->pictures);
+    server->crossfire = config->crossfire;
+
+    /* Crossfire's own server may have the usual port, and that should not keep this one down. */
+    char address[NET_ADDRESS_SIZE];
+    net_format_address(&config->crossfire, address, sizeof address);
+    return net_listen(server->net, &server->crossfire_protocol, &server->crossfire,
+                      strcmp(address, DEFAULT_CROSSFIRE_ADDRESS) == 0, error);
+}
+
 static bool open_net(struct server *server, struct fb_error *error)
 {
     const struct config *config = &server->config;
@@ -186,17 +204,16 @@ static bool open_net(struct server *server, struct fb_error *error)
         log_write(server->log, LOG_WARNING,
                   "calloc() comes from %s, so the calloc backend is not glibc's",
                   fb_calloc_provider());
-    if (config->crossfire.ss_family != AF_UNSPEC)
-        log_write(server->log, LOG_WARNING,
-                  "listen.crossfire is ignored: this version has no such listener");
     if (config->http.ss_family != AF_UNSPEC)
         log_write(server->log, LOG_WARNING,
                   "listen.http is ignored: this version has no such listener");
 
     server->telnet = config->telnet;
-    return config->telnet.ss_family == AF_UNSPEC ||
-           net_listen(server->net, &telnet_protocol, &server->telnet, config->any_port_will_do,
-                      error);
+    if (config->telnet.ss_family != AF_UNSPEC &&
+        !net_listen(server->net, &telnet_protocol, &server->telnet, config->any_port_will_do,
+                    error))
+        return false;
+    return config->crossfire.ss_family == AF_UNSPEC || listen_for_crossfire(server, error);
 }
 
 static void catch_signals(struct server *server)
@@ -276,6 +293,7 @@ bool server_close(struct server *server, struct fb_error *error)
     uv_walk(&server->loop, close_handle, NULL);
     while (uv_loop_close(&server->loop) == UV_EBUSY)
         uv_run(&server->loop, UV_RUN_DEFAULT);
+    pictures_close(server->pictures);
     free(server);
     return saved;
 }

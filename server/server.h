@@ -17,7 +17,9 @@ struct server {
     struct fb_world *world;
     struct game *game;
     struct net *net;
-    listen_address telnet; /* As bound, so with the real port. */
+    listen_address telnet, crossfire; /* As bound, so with the real ports. */
+    struct pictures *pictures;
+    struct protocol crossfire_protocol;
     char token[TOKEN_SIZE];
     size_t file_limit;
 

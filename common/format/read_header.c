@@ -11,6 +11,7 @@ enum header_key {
     ENTER_Y,
     RESET_TIMEOUT,
     FIXED_RESET,
+    DARKNESS,
     OTHER_NUMBER,
     NAME,
     TILE_PATH, /* And one for each further edge. */
@@ -47,7 +48,7 @@ static enum header_key classify(struct span name)
         {"region", OTHER_STRING},
         {"difficulty", OTHER_NUMBER},
         {"outdoor", OTHER_NUMBER},
-        {"darkness", OTHER_NUMBER},
+        {"darkness", DARKNESS},
         {"swap_time", OTHER_NUMBER},
         {"unique", OTHER_NUMBER},
         {"template", OTHER_NUMBER},
@@ -201,6 +202,7 @@ struct map *fbi_read_header(const struct read_context *context, const char *path
         .enter_x = coordinate(header.numbers[ENTER_X]),
         .enter_y = coordinate(header.numbers[ENTER_Y]),
         .reset_timeout = reset > 0 && reset < LONGEST_RESET ? (int)reset : LONGEST_RESET,
+        .darkness = (int)MAX(0, MIN(header.numbers[DARKNESS], FB_MAX_DARKNESS)),
         .fixed_reset = header.numbers[FIXED_RESET] != 0,
     };
     for (int edge = 0; edge < FB_EDGES; edge++)

@@ -13,6 +13,8 @@
 #define FB_MAX_FILE_SIZE ((size_t)256 << 20)
 #define FB_MAX_PATH 512 /* Of a map path, with its NUL. */
 
+#define FB_MAX_DARKNESS 5 /* Pitch black. */
+
 enum fb_edge { FB_NORTH, FB_EAST, FB_SOUTH, FB_WEST, FB_EDGES };
 
 struct fb_map {
@@ -22,6 +24,7 @@ struct fb_map {
     int width, height;
     int enter_x, enter_y; /* As the header gives them, so perhaps outside the map. */
     int reset_timeout;    /* Seconds, from 1 to 7200. */
+    int darkness;         /* From 0 to FB_MAX_DARKNESS. */
     bool fixed_reset;     /* Visits do not restart the reset clock. */
     size_t objects;       /* At any depth, tails too. */
     struct fb_object ***columns;
@@ -54,6 +57,9 @@ struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsign
  * way. */
 struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
                                      const struct fb_object *mover);
+
+/* Such a square is kept whole when its map resets. */
+bool fb_map_has_unique_floor(const struct fb_map *map, int x, int y);
 
 /* Visits each actor on a square, without looking at the squares that have none. `visit` must not
  * move or destroy anything. */

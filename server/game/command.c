@@ -39,6 +39,8 @@ static const struct command commands[] = {
     {"apply", "a", "[NAME]", do_apply, ANYONE, 0, "Take the exit underfoot, or read something.",
      NULL},
     {"examine", "x", "[NAME]", do_examine, ANYONE, 3, "Look closely at something near you.", NULL},
+    {"lookat", NULL, "DX DY", do_lookat, ANYONE, 7, "List what is on a square in sight.",
+     "It lies DX squares east of you and DY south. Either may be negative."},
     {"say", NULL, "TEXT", do_say, ANYONE, 15, "Speak to everyone on or near your map.", NULL},
     {"where", NULL, "", do_where, ANYONE, 0, "Tell your map and your square.", NULL},
     {"who", NULL, "", do_who, ANYONE, 31, "List the players.", NULL},

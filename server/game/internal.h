@@ -211,7 +211,8 @@ int game_random(struct game *game, int limit);
 
 /* monster.c */
 bool creature_is_hostile(const struct fb_object *creature);
-void creature_step_aside(struct game *game, struct fb_object *creature, int dx, int dy);
+bool creature_step_aside(struct game *game, struct fb_object *creature,
+                         const struct fb_object *passer, int dx, int dy);
 
 /* combat.c */
 void combat_strike_player(struct player *player, const struct fb_object *monster);
@@ -228,7 +229,7 @@ void command_run(struct player *player, char *line);
 /* The commands. `arguments` is the rest of the line, trimmed, and may be written to. */
 typedef void command_function(struct player *player, char *arguments);
 
-command_function do_look, do_where, do_examine;                /* look.c */
+command_function do_look, do_lookat, do_where, do_examine;     /* look.c */
 command_function do_get, do_drop, do_put, do_inventory;        /* items.c */
 command_function do_open, do_close;                            /* container.c */
 command_function do_apply;                                     /* apply.c */

@@ -1,21 +1,34 @@
-/* The commands that look: look, where and examine. */
+/* The commands that look: look, lookat, where and examine. */
 #include "server/game/internal.h"
 
+#include "server/base/text.h"
 #include "server/game/things.h"
 #include "server/game/view.h"
 
 /* With its title, what is underfoot and a prompt, the view then fits a terminal of 24 lines. */
 enum { ROWS_EITHER_SIDE = 8 };
 
+struct looks *game_looks(const struct game *game)
+{
+    return game->looks;
+}
+
+/* The fields are set one by one, because an initialiser would clear all the squares as well. */
+static void survey(const struct player *player, int radius_y, struct view *view)
+{
+    view->viewer = player_body(player);
+    view->looks = player->game->looks;
+    view->radius_x = SIGHT_RADIUS;
+    view->radius_y = radius_y;
+    view->collages = NULL;
+    view_survey(view);
+}
+
 void look_around(struct player *player)
 {
     struct fb_object *body = player_body(player);
     struct view view;
-    view.viewer = body;
-    view.looks = player->game->looks;
-    view.radius_x = SIGHT_RADIUS;
-    view.radius_y = ROWS_EITHER_SIDE;
-    view_survey(&view);
+    survey(player, ROWS_EITHER_SIDE, &view);
     player->owed_view = false;
     player->front->text(player->context, TONE_TITLE, body->map->name);
     player->front->view(player->context, &view);
@@ -42,6 +55,39 @@ void do_look(struct player *player, char *arguments)
         do_examine(player, arguments);
     else
         player_begin(player, look_when_loaded);
+}
+
+static void list_square(struct player *player, struct fb_object *top)
+{
+    struct fb_buffer list = {0};
+    for (const struct fb_object *object = top; object; object = object->below)
+        if (object->flags & FB_OBJECT_TRANSIENT)
+            fb_buffer_printf(&list, "\n  %s", fb_object_name(object));
+    thing_append_list(&list, top);
+    player_say(player, TONE_PLAIN, "You see%s%s", list.length ? ":" : " nothing there.",
+               fb_buffer_text(&list));
+    fb_buffer_free(&list);
+}
+
+void do_lookat(struct player *player, char *arguments)
+{
+    long dx, dy;
+    if (!text_to_long(text_take_word(&arguments), -SIGHT_RADIUS, SIGHT_RADIUS, &dx) ||
+        !text_to_long(arguments, -SIGHT_RADIUS, SIGHT_RADIUS, &dy)) {
+        player_say(player, TONE_REFUSAL, "Give the squares east and south, each from -%d to %d.",
+                   SIGHT_RADIUS, SIGHT_RADIUS);
+        return;
+    }
+    struct view view;
+    survey(player, SIGHT_RADIUS, &view);
+    struct fb_place place = player->character->place;
+    place.x += (int)dx;
+    place.y += (int)dy;
+    if (view.squares[SIGHT_RADIUS + dx][SIGHT_RADIUS + dy].seen &&
+        fb_place_resolve(&place) == FB_REACHED)
+        list_square(player, fb_map_top(fb_site_map(place.site), place.x, place.y));
+    else
+        player_say(player, TONE_REFUSAL, "You cannot see that square from here.");
 }
 
 void do_where(struct player *player, char *arguments UNUSED)

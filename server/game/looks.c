@@ -1,6 +1,7 @@
 #include "server/game/looks.h"
 
 #include "common/base/util.h"
+#include "server/game/collage.h"
 #include "server/game/things.h"
 
 #include <ctype.h>
@@ -27,6 +28,8 @@ enum colour {
 };
 
 struct looks {
+    struct faces *faces;
+    struct summaries *summaries;
     struct look *by_archetype; /* Each has no label until it has been worked out. */
     struct fb_object stand_ins[];
 };
@@ -41,7 +44,22 @@ struct looks *looks_create(const struct fb_archetypes *archetypes)
     looks->by_archetype = (void *)(looks->stand_ins + count);
     for (size_t i = 0; i < count; i++)
         looks->stand_ins[i].kind = fb_archetype_at(archetypes, i)->kind;
-    return looks;
+    looks->faces = faces_create(archetypes, looks);
+    looks->summaries = calloc(1, sizeof *looks->summaries);
+    if (looks->faces && looks->summaries)
+        return looks;
+    looks_free(looks);
+    return NULL;
+}
+
+struct faces *looks_faces(const struct looks *looks)
+{
+    return looks->faces;
+}
+
+struct summaries *looks_summaries(const struct looks *looks)
+{
+    return looks->summaries;
 }
 
 const struct fb_object *looks_stand_ins(const struct looks *looks)
@@ -51,6 +69,10 @@ const struct fb_object *looks_stand_ins(const struct looks *looks)
 
 void looks_free(struct looks *looks)
 {
+    if (!looks)
+        return;
+    faces_free(looks->faces);
+    free(looks->summaries);
     free(looks);
 }
 
@@ -118,7 +140,7 @@ static const struct look *guess_terrain(const struct fb_object *object)
     return NULL;
 }
 
-static struct look guess_scenery(const struct fb_object *object)
+static struct look guess_collagery(const struct fb_object *object)
 {
     const struct look *terrain = guess_terrain(object);
     if (terrain)
@@ -215,7 +237,7 @@ static struct look guess(const struct fb_object *object, const struct fb_object 
         return guess_creature(head, fb_object_name(head));
     if (fb_object_is(head, FB_TRAIT_ALIVE))
         return make("##", BROWN, PROMINENCE_GROUND, "barrier");
-    return thing_can_be_taken(object) ? guess_item(type) : guess_scenery(object);
+    return thing_can_be_taken(object) ? guess_item(type) : guess_collagery(object);
 }
 
 static void apply_colour(struct look *look, const char *name)

@@ -25,10 +25,15 @@ struct look {
 
 /* Remembers the look of each archetype. Returns NULL if memory ran out. */
 struct looks *looks_create(const struct fb_archetypes *archetypes);
-void looks_free(struct looks *looks);
+void looks_free(struct looks *looks); /* Accepts NULL. */
 
 /* For each archetype, by index, an object that has its kind and is nowhere. */
 const struct fb_object *looks_stand_ins(const struct looks *looks);
+
+/* What else is remembered of how things look; see faces.h and collage.h. Both last as long as it.
+ */
+struct faces *looks_faces(const struct looks *looks);
+struct summaries *looks_summaries(const struct looks *looks);
 
 struct look looks_of(struct looks *looks, const struct fb_object *object,
                      const struct fb_object *viewer);

@@ -27,35 +27,44 @@ static struct view_square survey_square(const struct fb_object *top)
 }
 
 /* With many players, each one's surroundings have left the processor's cache since the last tick,
- * and fetching their objects again would be most of what a step costs. So a square that shows a
- * plain object and has no exit, as nearly all do, is summed up in the map's note for it: the
- * archetype's index, which is never zero, and whether it is opaque. */
-enum { NOTE_OPAQUE = 1, NOTE_INDEX_SHIFT = 1 };
+ * and fetching their objects again would be most of what a step costs. So a square is summed up in
+ * the map's note for it: the number of its summary, which is never zero, and whether it is plain.
+ * Nearly all are: they show an object that a stand-in will do for, and have no exit. */
+enum { NOTE_PLAIN = 1, NOTE_NUMBER_SHIFT = 1 };
 
-static uint16_t note_of(const struct fb_object *top, struct view_square square)
+static bool is_plain(const struct fb_object *top, const struct fb_object *shown)
 {
-    if (!square.shown || square.shown->flags & FB_OBJECT_TAIL)
-        return 0;
-    const struct fb_archetype *archetype = square.shown->kind->archetype;
-    if (archetype->kind != square.shown->kind || archetype->index > UINT16_MAX >> NOTE_INDEX_SHIFT)
-        return 0;
+    if (!shown || shown->flags & (FB_OBJECT_TAIL | FB_OBJECT_TRANSIENT) ||
+        shown->kind != shown->kind->archetype->kind)
+        return false;
     for (; top; top = top->below)
         if (fb_object_traits(top)->type == FB_TYPE_EXIT)
-            return 0;
-    return (uint16_t)(archetype->index << NOTE_INDEX_SHIFT | (square.opaque ? NOTE_OPAQUE : 0));
+            return false;
+    return true;
+}
+
+static uint16_t note_of(struct looks *looks, const struct fb_object *top, struct view_square square,
+                        struct collage collage)
+{
+    bool plain = is_plain(top, square.shown);
+    struct summary summary = {collage, plain ? square.shown->kind->archetype->index : 0,
+                              square.opaque};
+    uint16_t number = summaries_number(looks_summaries(looks), &summary);
+    return (uint16_t)(number << NOTE_NUMBER_SHIFT | (number && plain ? NOTE_PLAIN : 0));
 }
 
 bool view_may_have_exit(struct fb_map *map, int x, int y)
 {
     const uint16_t *notes = fb_map_notes(map);
-    return !notes || notes[x * map->height + y] == 0;
+    return !notes || !(notes[x * map->height + y] & NOTE_PLAIN);
 }
 
-/* A square that has no note, and must be looked at. */
+/* A square whose note does not say enough, and which must be looked at. */
 struct unknown {
     struct fb_object *const *top;
     struct view_square *square;
-    uint16_t *note;
+    struct collage *collage; /* Or NULL. */
+    uint16_t *note;          /* Or NULL. */
 };
 
 static size_t read_notes(struct view *view, const struct fb_patch *patch, struct unknown *unknowns)
@@ -63,20 +72,29 @@ static size_t read_notes(struct view *view, const struct fb_patch *patch, struct
     struct fb_map *map = patch->map;
     uint16_t *notes = fb_map_notes(map);
     const struct fb_object *stand_ins = looks_stand_ins(view->looks);
+    const struct summary *summaries = looks_summaries(view->looks)->items;
     for (int x = 0; notes && x < patch->width; x++)
         __builtin_prefetch(&notes[(patch->x + x) * map->height + patch->y + patch->height / 2]);
 
+    /* Any note will do for pictures, but text needs the object unless it is plain. */
+    uint16_t enough = view->collages ? UINT16_MAX : NOTE_PLAIN;
     size_t count = 0;
     for (int x = 0; x < patch->width; x++) {
         struct view_square *column = &view->squares[patch->left + x][patch->top];
+        struct collage *collages =
+            view->collages ? &view->collages[patch->left + x][patch->top] : NULL;
         for (int y = 0; y < patch->height; y++) {
             uint16_t *note = notes ? &notes[(patch->x + x) * map->height + patch->y + y] : NULL;
-            if (LIKELY(note && *note)) {
-                column[y] = (struct view_square){&stand_ins[*note >> NOTE_INDEX_SHIFT], true,
-                                                 *note & NOTE_OPAQUE, false};
+            if (LIKELY(note && *note & enough)) {
+                const struct summary *summary = &summaries[*note >> NOTE_NUMBER_SHIFT];
+                column[y] =
+                    (struct view_square){&stand_ins[summary->shown], true, summary->opaque, false};
+                if (collages)
+                    collages[y] = summary->collage;
             } else {
                 unknowns[count] =
-                    (struct unknown){&map->columns[patch->x + x][patch->y + y], &column[y], note};
+                    (struct unknown){&map->columns[patch->x + x][patch->y + y], &column[y],
+                                     collages ? &collages[y] : NULL, note};
                 __builtin_prefetch(unknowns[count++].top);
             }
         }
@@ -84,19 +102,31 @@ static size_t read_notes(struct view *view, const struct fb_patch *patch, struct
     return count;
 }
 
+static void look_into(struct looks *looks, const struct unknown *unknown)
+{
+    *unknown->square = survey_square(*unknown->top);
+
+    /* Text has no use for the note of a square that is not plain. */
+    if (!unknown->collage && !is_plain(*unknown->top, unknown->square->shown))
+        return;
+    struct collage collage = collage_of(looks_faces(looks), *unknown->top);
+    if (unknown->collage)
+        *unknown->collage = collage;
+    if (unknown->note)
+        *unknown->note = note_of(looks, *unknown->top, *unknown->square, collage);
+}
+
 static void survey_patch(void *context, const struct fb_patch *patch)
 {
+    struct view *view = context;
     struct unknown unknowns[VIEW_SIDE * VIEW_SIDE];
-    size_t count = patch->map ? read_notes(context, patch, unknowns) : 0;
+    size_t count = patch->map ? read_notes(view, patch, unknowns) : 0;
 
     /* Asking for them all first lets the cache misses overlap. */
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(*unknowns[i].top);
-    for (size_t i = 0; i < count; i++) {
-        *unknowns[i].square = survey_square(*unknowns[i].top);
-        if (unknowns[i].note)
-            *unknowns[i].note = note_of(*unknowns[i].top, *unknowns[i].square);
-    }
+    for (size_t i = 0; i < count; i++)
+        look_into(view->looks, &unknowns[i]);
 }
 
 /* Sight is symmetric shadowcasting: each quarter of the view is swept row by row, outwards, between
@@ -152,6 +182,8 @@ void view_survey(struct view *view)
     const struct fb_object *viewer = view->viewer;
     int radius_x = view->radius_x, radius_y = view->radius_y;
     memset(view->squares, 0, sizeof view->squares);
+    if (view->collages)
+        memset(view->collages, 0, VIEW_SIDE * sizeof *view->collages);
     fb_place_cover(
         (struct fb_place){fb_map_site(viewer->map), viewer->x - radius_x, viewer->y - radius_y},
         2 * radius_x + 1, 2 * radius_y + 1, survey_patch, view);

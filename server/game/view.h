@@ -5,7 +5,7 @@
 
 #include <firebreak/site.h>
 
-struct looks;
+#include "server/game/collage.h"
 
 enum { SIGHT_RADIUS = 12, VIEW_SIDE = 2 * SIGHT_RADIUS + 1 };
 
@@ -21,10 +21,18 @@ struct view {
     struct looks *looks;
     int radius_x, radius_y;                           /* Each at most SIGHT_RADIUS. */
     struct view_square squares[VIEW_SIDE][VIEW_SIDE]; /* By x and then y, from the north-west. */
+
+    /* Room for VIEW_SIDE columns, if the squares are wanted as pictures, or else NULL. A view in
+     * pictures has no `shown` to rely on. */
+    struct collage (*collages)[VIEW_SIDE];
 };
 
 /* Fills in the squares around `view->viewer`, as far as the radii say. */
 void view_survey(struct view *view);
+
+/* After a survey in pictures: sets each collage's light, which is 0 where nothing can be made out.
+ */
+void view_light(struct view *view);
 
 /* Whether the square may hold an exit. It never says no wrongly, and mostly needs no object. */
 bool view_may_have_exit(struct fb_map *map, int x, int y);

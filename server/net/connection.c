@@ -177,6 +177,16 @@ static void on_prepare(uv_prepare_t *flusher)
     nap_if_busy(&net->nap, flusher->loop);
 }
 
+void net_tick(struct net *net)
+{
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    struct connection *connection, *next;
+    DL_FOREACH_SAFE (net->open, connection, next)
+        if (connection->protocol->tick)
+            connection->protocol->tick(connection->session);
+    lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
+}
+
 uint64_t net_napped_ns(const struct net *net)
 {
     return net->nap.total_ns;
@@ -215,6 +225,11 @@ void connection_set_reading(struct connection *connection, bool reading)
         uv_read_start(&connection->stream, on_alloc, on_read);
     else
         uv_read_stop(&connection->stream);
+}
+
+void *connection_shared(const struct connection *connection)
+{
+    return connection->protocol->shared;
 }
 
 struct fb_buffer *connection_output(struct connection *connection)
@@ -303,7 +318,7 @@ static void on_connection(uv_stream_t *server, int status)
         return;
     }
     if (net->open_count > net->limit && !game_drop_a_stranger(net->game)) {
-        fb_buffer_puts(&connection->output, listener->protocol->refusal);
+        listener->protocol->refuse(&connection->output);
         connection_close(connection);
         return;
     }

@@ -14,16 +14,18 @@ struct connection;
 
 struct protocol {
     const char *name;
+    void *shared; /* By all its sessions; see connection_shared(). */
 
     /* Returns the session, or NULL if memory ran out. It may write to the connection. */
     void *(*open)(struct connection *connection, struct game *game, const char *address);
     void (*start)(void *session);
     void (*receive)(void *session, const char *bytes, size_t count);
+    void (*tick)(void *session); /* May be NULL. It may close no connection but its own. */
     void (*end)(void *session);  /* The peer will send no more, but may still be reading. */
     void (*lose)(void *session); /* The connection has failed. It must call connection_close(). */
     void (*free)(void *session);
 
-    const char *refusal; /* What to send when the server is full. */
+    void (*refuse)(struct fb_buffer *out); /* Says that the server is full. */
 };
 
 /* All four must outlive it. Returns NULL if memory ran out. */
@@ -47,12 +49,17 @@ bool net_fail_to_listen(const char *name, const struct sockaddr_storage *address
 bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
                void (*closed)(void *context), void *context);
 
+/* Calls the `tick` of every open connection. */
+void net_tick(struct net *net);
+
 /* How long the loop has slept outside libuv; see nap.h. */
 uint64_t net_napped_ns(const struct net *net);
 
 /* Sends what it can at once, closes everything, and frees the net when the loop has run on. The
  * players must have been dismissed. Accepts NULL. */
 void net_close(struct net *net);
+
+void *connection_shared(const struct connection *connection);
 
 /* Append to this. It is sent before the loop next waits. */
 struct fb_buffer *connection_output(struct connection *connection);

@@ -182,11 +182,29 @@ static void lose(void *context)
     player_drop(((struct session *)context)->player);
 }
 
+static void refuse(struct fb_buffer *out)
+{
+    fb_buffer_puts(out, "The server is full. Please try again later.\r\n");
+}
+
 const struct protocol telnet_protocol = {
-    "telnet", open_session, start_telnet, receive,
-    end,      lose,         free_session, "The server is full. Please try again later.\r\n",
+    .name = "telnet",
+    .open = open_session,
+    .start = start_telnet,
+    .receive = receive,
+    .end = end,
+    .lose = lose,
+    .free = free_session,
+    .refuse = refuse,
 };
 
 const struct protocol console_protocol = {
-    "console", open_session, start_console, receive, end, lose, free_session, "",
+    .name = "console",
+    .open = open_session,
+    .start = start_console,
+    .receive = receive,
+    .end = end,
+    .lose = lose,
+    .free = free_session,
+    .refuse = refuse,
 };

@@ -9,6 +9,8 @@ act one at a time, so the world goes through one known series of states. After k
     that what a guest carried now lies where the guest stood;
   - that state must include everything done before the last committed checkpoint was captured.
 
+Meanwhile hounds chase a fifth player to and fro across a tile edge, and each must exist once too.
+
 The seed fixes the choices and the delays. Where in the server's work a kill lands is up to the
 scheduler, so a failure keeps its folder.
 """
@@ -31,7 +33,7 @@ from support.stream import Closed
 from support.waiting import PATIENCE
 from support.world import World, field, thing
 
-SETTINGS = ("listen.telnet=127.0.0.1:0", "listen.http=off",
+SETTINGS = ("listen.telnet=127.0.0.1:0", "listen.crossfire=off", "listen.http=off",
             "tick=2ms", "swap.checkpoint=8ms", "swap.timeout=4ms",
             "swap.reset=off")
 NAMED, GUESTS = ("Ada", "Bo"), ("first guest", "second guest")
@@ -41,6 +43,9 @@ ISLANDS, TILE_WIDTH = 6, 2
 SQUARES = [(f"/island_{island}/{side}", x) for island in range(ISLANDS)
            for side in ("west", "east") for x in range(TILE_WIDTH)]
 ITEMS = {f"item-{number:02}": SQUARES[number % len(SQUARES)] for number in range(2 * len(SQUARES))}
+
+MOOR, MOOR_WIDTH = ("/moor/west", "/moor/east"), 3
+HOUNDS = [f"hound-{number}" for number in range(MOOR_WIDTH)]
 
 # In seconds: a few checkpoints, and about as long as a start-up takes.
 LONGEST_FUSE, LONGEST_START = 0.03, 0.015
@@ -53,6 +58,17 @@ def build_world(folder):
         link = {"tile_path_2": "east"} if path.endswith("west") else {"tile_path_4": "west"}
         items = [thing("pebble", x, name=item) for item, (on, x) in ITEMS.items() if on == path]
         world.map(path, field(TILE_WIDTH, 1), *items, **link)
+    hounds = [thing("rat", x, 1, name=name, speed=1) for x, name in enumerate(HOUNDS)]
+    world.map(MOOR[0], field(MOOR_WIDTH, 3), *hounds, tile_path_2="east")
+    world.map(MOOR[1], field(MOOR_WIDTH, 3), tile_path_4="west")
+
+
+def count_hounds(folder):
+    """Returns how many are away from home, having checked that each is somewhere, once."""
+    west, east = (program.run("cat", path, "--state", "state", cwd=folder).stdout for path in MOOR)
+    counts = {hound: (west + east).count(f"name {hound}\n") for hound in HOUNDS}
+    assert set(counts.values()) == {1}, f"not found exactly once: {counts}"
+    return east.count("name hound-")
 
 
 def goto(square):
@@ -73,6 +89,7 @@ class Round:
         self.chance = chance
         self.clients = {name: server.operator(name) for name in NAMED}
         self.clients |= {name: server.operator() for name in GUESTS}
+        self.quarry = server.operator()
         self.state = {}
         self.history = []  # Each state so far, as a crash would leave it.
         self.surely_saved = 0  # An index into the history.
@@ -127,7 +144,8 @@ class Round:
         return commits
 
     def _act(self):
-        actions = {self._get: 8, self._drop: 6, self.jump: 5, self._step: 2, self._leave: 1}
+        actions = {self._get: 8, self._drop: 6, self.jump: 5, self._step: 2, self._leave: 1,
+                   self._flee: 1}
         action, = self.chance.choices(list(actions), list(actions.values()))
         action(self.chance.choice(NAMED + GUESTS))
 
@@ -171,6 +189,10 @@ class Round:
         same_island = here // (2 * TILE_WIDTH) == there // (2 * TILE_WIDTH)
         if same_island and self._is_free(SQUARES[there]):
             self._move(name, SQUARES[there], "east" if there > here else "west")
+
+    def _flee(self, _):
+        self.quarry.ask(self.chance.choice((goto((MOOR[0], 0)), goto((MOOR[1], MOOR_WIDTH - 1)),
+                                            "goto /town")))
 
     def _leave(self, name):
         if name in GUESTS:
@@ -237,6 +259,7 @@ class CrashTest:
             return
         self._last_killed = this = self._recover(server, chance)
         this.play_until_killed()
+        self.totals["hounds found on the other tile"] += count_hounds(self.folder)
         self.totals.update({"actions": len(this.history) - 1,
                             "actions known to be committed": this.surely_saved,
                             "swaps": this.status["swaps_timeout"]})
@@ -262,7 +285,7 @@ def main():
         print(f"failed after {test.totals['kills']} kills; see {test.folder}\n{failure}")
         return 1
     shutil.rmtree(test.folder)
-    print(f"each of {len(ITEMS)} items was found exactly once after every kill")
+    print(f"each of {len(ITEMS)} items and {len(HOUNDS)} hounds was found exactly once every time")
     for name, count in sorted(totals.items()):
         print(f"{count:9} {name}")
     return 0

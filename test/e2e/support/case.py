@@ -9,7 +9,7 @@ from .server import Server, set_options
 from .terminal import Terminal
 from .world import World
 
-ANY_PORT = "listen={telnet: '127.0.0.1:0', http: off}"
+ANY_PORT = "listen={telnet: '127.0.0.1:0', crossfire: off, http: off}"
 BRISK = (ANY_PORT, "tick=5ms", "swap.checkpoint=20ms")
 
 

@@ -1,0 +1,86 @@
+#include "server/game/collage.h"
+
+#include "common/base/hash.h"
+#include "common/base/util.h"
+#include "server/game/things.h"
+
+#include <string.h>
+
+/* As in Crossfire, whose maps are lit to suit it. */
+enum { FARTHEST_GLOW = 4 };
+
+static int64_t own_glow(const struct fb_object *object)
+{
+    return fb_object_int(object, FB_KEY_GLOW_RADIUS);
+}
+
+uint8_t collage_glow(const struct fb_object *object)
+{
+    int64_t glow = own_glow(object);
+    if (object->flags & FB_OBJECT_TRANSIENT)
+        for (const struct fb_object *item = object->inventory; item; item = item->below)
+            glow = MAX(glow, own_glow(item));
+    return (uint8_t)MAX(0, MIN(glow, FARTHEST_GLOW));
+}
+
+/* Returns the highest free layer of those that suit the object, or NULL. */
+static uint16_t *layer_for(struct collage *collage, const struct fb_object *object)
+{
+    int lowest = LAYER_FIXTURES, highest = LAYER_ITEMS - 1;
+    if (fb_object_is(object, FB_TRAIT_FLOOR)) {
+        lowest = highest = LAYER_FLOOR;
+    } else if (object->flags & FB_OBJECT_TRANSIENT || fb_object_is(object, FB_TRAIT_MONSTER)) {
+        lowest = highest = LAYER_CREATURE;
+    } else if (thing_can_be_taken(object)) {
+        lowest = LAYER_ITEMS;
+        highest = LAYER_CREATURE - 1;
+    }
+    for (int layer = highest; layer >= lowest; layer--)
+        if (!collage->faces[layer])
+            return &collage->faces[layer];
+    return NULL;
+}
+
+struct collage collage_of(struct faces *faces, const struct fb_object *top)
+{
+    struct collage collage = {0};
+    bool under_floor = false;
+    for (const struct fb_object *object = top; object; object = object->below) {
+        uint8_t glow = collage_glow(object);
+        collage.glow = MAX(collage.glow, glow);
+        bool is_body = object->flags & FB_OBJECT_TRANSIENT;
+        if (!is_body && !thing_is_shown(object))
+            continue;
+
+        if (under_floor && !is_body) {
+            /* Some floors, such as woods, are partly clear and are laid on another. */
+            if (fb_object_is(object, FB_TRAIT_FLOOR) && !collage.faces[LAYER_FIXTURES]) {
+                collage.faces[LAYER_FIXTURES] = collage.faces[LAYER_FLOOR];
+                collage.faces[LAYER_FLOOR] = faces_number(faces, object);
+            }
+            continue;
+        }
+        under_floor |= fb_object_is(object, FB_TRAIT_FLOOR);
+        struct corner corner = face_corner(object);
+        uint16_t *layer = layer_for(&collage, object);
+        if (corner.dx || corner.dy)
+            collage.corner = corner;
+        else if (layer)
+            *layer = faces_number(faces, object);
+    }
+    return collage;
+}
+
+uint16_t summaries_number(struct summaries *summaries, const struct summary *summary)
+{
+    /* At most half of the slots are ever taken, so the search ends. */
+    for (size_t slot = XXH3_64bits(summary, sizeof *summary);; slot++) {
+        uint16_t *number = &summaries->slots[slot % COUNT_OF(summaries->slots)];
+        if (!*number && summaries->count < MOST_SUMMARIES - 1) {
+            *number = ++summaries->count;
+            summaries->items[*number] = *summary;
+        }
+        if (!*number || memcmp(&summaries->items[*number], summary, sizeof *summary) == 0)
+            return *number;
+    }
+}

@@ -1,0 +1,32 @@
+/* paint.h - the two ways to paint a tile, for the files of this folder. Each gives the colour of
+ * one point, where a tile is TILE points across. */
+#ifndef SERVER_NET_ART_PAINT_H
+#define SERVER_NET_ART_PAINT_H
+
+#include "server/game/faces.h"
+
+#include <stdbool.h>
+
+enum { TILE = 32 };
+
+/* All zeroes is clear. */
+struct rgba {
+    uint8_t red, green, blue, alpha;
+};
+
+/* tiles.c */
+struct rgba paint_shade(struct rgba colour, int percent);
+int paint_noise(int x, int y, int range); /* From 0 up to `range`, and fixed for each point. */
+
+/* Whether the face's name, or a part of it after an underscore, is one of the `words`. */
+bool face_is_any(const struct face *face, const char *words);
+
+/* textures.c. A texture fills its square and joins up with its neighbours. */
+typedef struct rgba texture(struct rgba colour, int x, int y);
+texture *texture_for(const struct face *face); /* NULL if it is neither ground nor wall. */
+
+/* figures.c. A figure stands on whatever is under it. */
+const struct shape *figure_for(const struct face *face);
+struct rgba figure_paint(const struct shape *figure, struct rgba colour, double x, double y);
+
+#endif

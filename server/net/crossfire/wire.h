@@ -1,0 +1,28 @@
+/* wire.h - Crossfire's packets: a 16-bit length, a word, and then a space and data if there is any.
+ * Numbers are big-endian. A failure to write is left in the buffer, as buffer.h describes. */
+#ifndef SERVER_NET_CROSSFIRE_WIRE_H
+#define SERVER_NET_CROSSFIRE_WIRE_H
+
+#include "server/game/game.h"
+
+enum { WIRE_HEADER = 2, WIRE_LONGEST = UINT16_MAX };
+
+/* Begins a packet with `opening`. Append the rest, and then give wire_end() what this returned. */
+size_t wire_begin(struct fb_buffer *out, const char *opening);
+void wire_end(struct fb_buffer *out, size_t start);
+
+/* A whole packet of text. */
+void wire_printf(struct fb_buffer *out, const char *format, ...) FB_PRINTF(2, 3);
+
+/* The low `size` bytes of a number, of at most 4. */
+void wire_put(struct fb_buffer *out, uint32_t number, size_t size);
+uint32_t wire_get(const void *bytes, size_t size);
+
+/* Appends at most `most` bytes of `text`, as UTF-8 with no markup and no control characters other
+ * than `newline`. */
+void wire_put_text(struct fb_buffer *out, const char *text, const char *newline, size_t most);
+
+/* A packet for the client's message pane. */
+void wire_message(struct fb_buffer *out, enum tone tone, const char *text);
+
+#endif
