@@ -10,6 +10,8 @@ libserver_a_SOURCES += \
 	bench/load_sample.c \
 	bench/outdoors.c \
 	bench/outdoors.h \
+	bench/pack.c \
+	bench/pack.h \
 	bench/peer.c \
 	bench/peer.h \
 	bench/report.c \

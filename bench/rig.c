@@ -60,8 +60,9 @@ bool rig_open(struct rig *rig, struct bench *bench, const struct config *config,
         return false;
     snprintf(own.start_map, sizeof own.start_map, "%s", first_map);
     own.start_x = own.start_y = -1;
-    own.crossfire.ss_family = own.http.ss_family = AF_UNSPEC;
+    own.http.ss_family = AF_UNSPEC;
     uv_ip4_addr("127.0.0.1", 0, (struct sockaddr_in *)&own.telnet);
+    own.crossfire = own.telnet;
 
     rig->log_file = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (rig->log_file < 0)
@@ -91,11 +92,11 @@ void rig_close(struct rig *rig)
     fb_buffer_free(&rig->ticks);
 }
 
-int rig_connect(const struct rig *rig, struct fb_error *error)
+int rig_connect(const listen_address *listener, struct fb_error *error)
 {
     int client = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (client >= 0 && connect(client, (const struct sockaddr *)&rig->server->telnet,
-                               sizeof(struct sockaddr_in)) == 0) {
+    if (client >= 0 &&
+        connect(client, (const struct sockaddr *)listener, sizeof(struct sockaddr_in)) == 0) {
         setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         return client;
     }

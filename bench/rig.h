@@ -25,7 +25,7 @@ struct rig {
     long ticks_left;
 };
 
-/* Starts a server with a new store, listening on a free loopback port and logging to a scratch
+/* Starts a server with a new store, listening on free loopback ports and logging to a scratch
  * file. `first_map` is where players appear. Close the rig even if this fails. */
 bool rig_open(struct rig *rig, struct bench *bench, const struct config *config,
               const char *first_map, struct fb_error *error);
@@ -34,7 +34,7 @@ void rig_close(struct rig *rig);
 /* Returns false if a signal stopped the server first. */
 bool rig_run(struct rig *rig, long ticks, struct fb_error *error);
 
-/* A new connection to the server, or -1. */
-int rig_connect(const struct rig *rig, struct fb_error *error);
+/* A new connection to one of the server's listeners, or -1. */
+int rig_connect(const listen_address *listener, struct fb_error *error);
 
 #endif

@@ -102,8 +102,9 @@ static bool run_scenario(const struct storm *storm, const struct fb_backend *bac
 
     struct rig rig;
     struct fb_buffer held = {0};
-    int player =
-        rig_open(&rig, storm->bench, &config, first_map, error) ? rig_connect(&rig, error) : -1;
+    int player = rig_open(&rig, storm->bench, &config, first_map, error)
+                     ? rig_connect(&rig.server->telnet, error)
+                     : -1;
     bool ok = player >= 0;
     if (ok) {
         dprintf(player, "guest\ndm %s\n", rig.server->token);

@@ -45,6 +45,8 @@ static json_t *read_counters(const struct rig *rig, const struct crowd *crowd)
         {"prefetch_misses", world->prefetch_misses},
         {"prefetch_wasted", world->prefetch_wasted},
         {"checkpoints", world->checkpoints},
+        {"allocations", fb_heap_measure(fb_world_heap(rig->server->world, 0)).allocations},
+        {"chasing_ticks", game->chases},
         {"bytes_received", crowd_received(crowd)},
     };
     json_t *result = json_object();
@@ -67,6 +69,12 @@ static bool measure(struct rig *rig, const struct crowd *crowd, long ticks, json
     json_decref(before);
     json_decref(after);
 
+    double seconds = (double)(ticks * rig->server->config.tick) / 1e3;
+    json_object_update_new(
+        result,
+        json_pack("{s:f, s:f}", "allocations_per_s", bench_number(result, "allocations") / seconds,
+                  "monsters_chasing", bench_number(result, "chasing_ticks") / (double)ticks));
+
     json_object_update_new(
         result,
         json_pack("{s:i, s:o, s:o, s:I}", "ticks", (int)ticks, "tick_cpu_ms",
@@ -76,8 +84,8 @@ static bool measure(struct rig *rig, const struct crowd *crowd, long ticks, json
 }
 
 static bool run_crowd(struct bench *bench, const struct outdoors *outdoors,
-                      const struct fb_backend *backend, long players, long seconds, json_t *report,
-                      struct fb_error *error)
+                      const struct fb_backend *backend, long players, const struct walk_plan *plan,
+                      json_t *report, struct fb_error *error)
 {
     struct config config = bench->config;
     config.backend = backend;
@@ -86,13 +94,17 @@ static bool run_crowd(struct bench *bench, const struct outdoors *outdoors,
         config.policy.timeout = SWAP_TIMEOUT_MS;
     json_t *result = json_pack("{s:s, s:i}", "backend", backend->name, "players", (int)players);
     bench_add_result(report, result);
-    bench_progress("%s: %ld players for %ld seconds", backend->name, players, seconds);
+    bench_progress("%s: %ld players for %ld seconds", backend->name, players, plan->seconds);
 
     struct rig rig;
-    struct crowd *crowd = rig_open(&rig, bench, &config, outdoors->tiles[0].path, error)
-                              ? crowd_gather(&rig, outdoors, (size_t)players, error)
-                              : NULL;
-    bool ok = crowd && measure(&rig, crowd, MAX(1, seconds * 1000 / config.tick), result, error);
+    struct crowd *crowd =
+        rig_open(&rig, bench, &config, outdoors->tiles[0].path, error)
+            ? crowd_gather(&rig, outdoors,
+                           &(struct crowd_plan){(size_t)players, plan->graphical, plan->monsters},
+                           error)
+            : NULL;
+    bool ok =
+        crowd && measure(&rig, crowd, MAX(1, plan->seconds * 1000 / config.tick), result, error);
     crowd_disperse(crowd);
     rig_close(&rig);
     return ok;
@@ -100,24 +112,33 @@ static bool run_crowd(struct bench *bench, const struct outdoors *outdoors,
 
 static void print_table(const json_t *report)
 {
-    printf("Telnet players on %.0f tiles; the loop's cost per %.0f ms tick, in milliseconds\n",
-           bench_number(report, "tiles"), bench_number(report, "tick_ms"));
+    printf("Players over %s on %.0f tiles; the loop's cost per %.0f ms tick, in milliseconds\n",
+           bench_text(report, "protocol"), bench_number(report, "tiles"),
+           bench_number(report, "tick_ms"));
     bench_print_machine(report);
-    printf("\n%-9s %7s %7s %7s %7s %8s %8s %8s %6s %6s %15s\n", "backend", "players", "median",
-           "p99", "max", "wall p99", "overruns", "steps", "loads", "swaps", "crossings ready");
-    const json_t *result;
+    printf("\n%-9s %7s %7s %7s %7s %8s %8s\n", "backend", "players", "median", "p99", "max",
+           "wall p99", "overruns");
+    const json_t *results = json_object_get(report, "results"), *result;
     size_t i;
-    json_array_foreach (json_object_get(report, "results"), i, result) {
+    json_array_foreach (results, i, result) {
         const json_t *cpu = json_object_get(result, "tick_cpu_ms"),
                      *wall = json_object_get(result, "tick_wall_ms");
+        printf("%-9s %7.0f %7.2f %7.2f %7.2f %8.2f %8.0f\n", bench_text(result, "backend"),
+               bench_number(result, "players"), bench_number(cpu, "median"),
+               bench_number(cpu, "p99"), bench_number(cpu, "max"), bench_number(wall, "p99"),
+               bench_number(wall, "overruns"));
+    }
+
+    printf("\n%-9s %7s %8s %6s %6s %15s %7s %13s\n", "backend", "players", "steps", "loads",
+           "swaps", "crossings ready", "chasing", "allocations/s");
+    json_array_foreach (results, i, result) {
         double crossings = bench_number(result, "crossings");
-        printf("%-9s %7.0f %7.2f %7.2f %7.2f %8.2f %8.0f %8.0f %6.0f %6.0f %6.0f of %5.0f\n",
+        printf("%-9s %7.0f %8.0f %6.0f %6.0f %6.0f of %5.0f %7.0f %13.0f\n",
                bench_text(result, "backend"), bench_number(result, "players"),
-               bench_number(cpu, "median"), bench_number(cpu, "p99"), bench_number(cpu, "max"),
-               bench_number(wall, "p99"), bench_number(wall, "overruns"),
                bench_number(result, "steps"), bench_number(result, "loads"),
                bench_number(result, "swaps"), crossings - bench_number(result, "crossings_delayed"),
-               crossings);
+               crossings, bench_number(result, "monsters_chasing"),
+               bench_number(result, "allocations_per_s"));
     }
 }
 
@@ -129,11 +150,14 @@ bool bench_walk(struct bench *bench, const struct walk_plan *plan, struct fb_err
     fb_folder_close(folder);
 
     json_t *report = bench_report("walk");
-    json_object_update_new(report, json_pack("{s:I, s:I}", "tiles", (json_int_t)outdoors.count,
-                                             "tick_ms", (json_int_t)bench->config.tick));
+    json_object_update_new(report,
+                           json_pack("{s:s, s:i, s:I, s:I}", "protocol",
+                                     plan->graphical ? "crossfire" : "telnet", "monsters",
+                                     (int)plan->monsters, "tiles", (json_int_t)outdoors.count,
+                                     "tick_ms", (json_int_t)bench->config.tick));
     for (size_t i = 0; ok && i < bench->backend_count * plan->crowds; i++)
         ok = run_crowd(bench, &outdoors, bench->backends[i / plan->crowds],
-                       plan->players[i % plan->crowds], plan->seconds, report, error);
+                       plan->players[i % plan->crowds], plan, report, error);
     outdoors_free(&outdoors);
     return bench_deliver(bench, report, ok, print_table);
 }

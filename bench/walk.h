@@ -1,4 +1,4 @@
-/* walk.h - what a tick costs with a crowd of telnet players walking the outdoors. */
+/* walk.h - what a tick costs with a crowd of players walking the outdoors. */
 #ifndef BENCH_WALK_H
 #define BENCH_WALK_H
 
@@ -7,7 +7,8 @@
 struct walk_plan {
     long players[16];
     size_t crowds;
-    long seconds;
+    long seconds, monsters;
+    bool graphical;
 };
 
 bool bench_walk(struct bench *bench, const struct walk_plan *plan, struct fb_error *error);

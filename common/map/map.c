@@ -203,6 +203,15 @@ struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
     return find_obstacle(map, x, y, move_type ? move_type : FB_MOVE_WALK, mover);
 }
 
+bool fb_map_has_unique_floor(const struct fb_map *map, int x, int y)
+{
+    const struct fb_object *object = fb_map_top(map, x, y);
+    while (object && (object->flags & FB_OBJECT_TAIL || !fb_object_is(object, FB_TRAIT_FLOOR) ||
+                      !fb_object_is(object, FB_TRAIT_UNIQUE)))
+        object = object->below;
+    return object != NULL;
+}
+
 void fb_map_each_actor(struct fb_map *map, void (*visit)(void *context, struct fb_object *actor),
                        void *context)
 {

@@ -23,13 +23,13 @@ static bool is_placed(const struct fb_object *object)
 
 enum lasting fbi_square_lasting(const struct map *map, int x, int y)
 {
+    if (fb_map_has_unique_floor(&map->public, x, y))
+        return LASTS_WHOLE;
     enum lasting lasting = map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
     for (const struct fb_object *object = fb_map_top(&map->public, x, y); object;
          object = object->below) {
         if (object->flags & (FB_OBJECT_TRANSIENT | FB_OBJECT_TAIL))
             continue;
-        if (is_unique(object) && fb_object_is(object, FB_TRAIT_FLOOR))
-            return LASTS_WHOLE;
         for (const struct fb_object *part = object; part; part = fb_object_walk(object, part))
             if (is_unique(part))
                 lasting = LASTS_UNIQUES;

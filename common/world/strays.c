@@ -38,9 +38,11 @@ void fbi_site_list_strays(struct fb_site *site, bool has_any)
 
 bool fbi_stray_leaves(struct fb_world *world, struct fb_object *object, const struct fb_map *to)
 {
-    /* Nothing grows back in the place of one that is unique, or that a player put there. */
+    /* Nothing grows back in the place of one that is unique, stood on a unique floor, or was put
+     * there by a player. */
     if (object->flags & (FB_OBJECT_HELD | FB_OBJECT_PLACED) || !object->map || object->map == to ||
-        !fb_object_is(object, FB_TRAIT_MONSTER) || fb_object_is(object, FB_TRAIT_UNIQUE))
+        !fb_object_is(object, FB_TRAIT_MONSTER) || fb_object_is(object, FB_TRAIT_UNIQUE) ||
+        fb_map_has_unique_floor(object->map, object->x, object->y))
         return true;
     fbi_site_list_strays(fb_map_site(to), true);
     if (fb_object_text(object, FB_KEY_STRAYED_FROM))

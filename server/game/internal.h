@@ -126,7 +126,7 @@ struct game {
     unsigned guests_so_far;
     bool monsters;
     uint64_t random;
-    struct scene *scenes;
+    struct stage *stages;
     struct workers *hashers;
     struct looks *looks;
 };

@@ -1,8 +1,8 @@
 /* life.h - the things that act by themselves: monsters, generators and teleporters.
  *
- * Each map that a player can see has a scene, which lists its actors. A scene is made when somebody
+ * Each map that a player can see has a stage, which lists its actors. A stage is made when somebody
  * comes near and dropped when nobody is, so the rest of the world costs nothing. All that must last
- * is in the objects; a scene holds only handles to them, and whose turn is next. */
+ * is in the objects; a stage holds only handles to them, and whose turn is next. */
 #ifndef SERVER_GAME_LIFE_H
 #define SERVER_GAME_LIFE_H
 
@@ -12,40 +12,40 @@ struct actor {
     struct fb_handle self;
     struct fb_handle target; /* The body of the player that it is chasing. */
     float speed, energy;
-    uint32_t last_tick; /* That it was run in, so that one which changes scenes is not run twice. */
+    uint32_t last_tick; /* That it was run in, so that one which changes stages is not run twice. */
 };
 
-/* A player near a scene's map, at a position that is given from that map's corner. */
+/* A player near a stage's map, at a position that is given from that map's corner. */
 struct visitor {
     struct player *player;
     struct fb_handle body;
     int x, y;
 };
 
-struct scene {
+struct stage {
     struct fb_site *site;
     uint64_t last_tick; /* In which a player could see it. */
     struct fb_buffer actors, visitors;
     UT_hash_handle hh;
 };
 
-static inline struct actor *scene_actors(const struct scene *scene, size_t *count)
+static inline struct actor *stage_actors(const struct stage *stage, size_t *count)
 {
-    *count = scene->actors.length / sizeof(struct actor);
-    return (void *)scene->actors.data;
+    *count = stage->actors.length / sizeof(struct actor);
+    return (void *)stage->actors.data;
 }
 
-static inline const struct visitor *scene_visitors(const struct scene *scene, size_t *count)
+static inline const struct visitor *stage_visitors(const struct stage *stage, size_t *count)
 {
-    *count = scene->visitors.length / sizeof(struct visitor);
-    return (void *)scene->visitors.data;
+    *count = stage->visitors.length / sizeof(struct visitor);
+    return (void *)stage->visitors.data;
 }
 
 /* One turn of each kind of actor. `actor` is a copy, which is written back afterwards. */
-void monster_act(struct game *game, const struct scene *scene, struct actor *actor,
+void monster_act(struct game *game, const struct stage *stage, struct actor *actor,
                  struct fb_object *self);
 void generator_act(struct game *game, struct fb_object *self);
-void teleporter_act(struct game *game, const struct scene *scene, struct fb_object *self);
+void teleporter_act(struct game *game, const struct stage *stage, struct fb_object *self);
 
 /* Whether all of `object` would fit with its head at `*place`, which is resolved if so. */
 bool has_room_at(const struct fb_object *object, struct fb_place *place);

@@ -54,11 +54,19 @@ bool has_room_at(const struct fb_object *object, struct fb_place *place)
     return true;
 }
 
-static bool try_step(struct game *game, struct fb_object *self, struct fb_place to,
+static bool is_kept_whole(struct fb_place place)
+{
+    return fb_map_has_unique_floor(fb_site_map(place.site), place.x, place.y);
+}
+
+/* A creature never steps onto a unique floor or off one. Those squares do not reset with the rest,
+ * so a reset would leave two of it, or none. */
+static bool try_step(struct game *game, struct fb_object *self, struct fb_place from, int direction,
                      bool may_leave_map)
 {
+    struct fb_place to = one_step(from, direction);
     if ((!may_leave_map && !fb_map_contains(fb_site_map(to.site), to.x, to.y)) ||
-        !has_room_at(self, &to))
+        !has_room_at(self, &to) || is_kept_whole(to) != is_kept_whole(from))
         return false;
     fb_object_put(game->world, self, fb_site_map(to.site), to.x, to.y);
     return true;
@@ -68,19 +76,25 @@ bool put_beside(struct game *game, struct fb_object *object, struct fb_place cen
 {
     int first = game_random(game, DIRECTIONS);
     for (int i = 0; i < DIRECTIONS; i++)
-        if (try_step(game, object, one_step(centre, first + i), false))
+        if (try_step(game, object, centre, first + i, false))
             return true;
     return false;
 }
 
-void creature_step_aside(struct game *game, struct fb_object *creature, int dx, int dy)
+bool creature_step_aside(struct game *game, struct fb_object *creature,
+                         const struct fb_object *passer, int dx, int dy)
 {
     /* To either side of the way that the player is going, before anywhere further along it. */
     static const int turns[] = {2, 6, 3, 5, 1, 7, 0};
     struct fb_place from = place_of(creature);
     for (size_t i = 0; i < COUNT_OF(turns); i++)
-        if (try_step(game, creature, one_step(from, direction_of(dx, dy) + turns[i]), false))
-            return;
+        if (try_step(game, creature, from, direction_of(dx, dy) + turns[i], false))
+            return true;
+
+    /* In a passage they change places. */
+    return !fb_object_is(creature, FB_TRAIT_HAS_PARTS) && creature->map == passer->map &&
+           is_kept_whole(from) == is_kept_whole(place_of(passer)) &&
+           fb_object_put(game->world, creature, passer->map, passer->x, passer->y);
 }
 
 static bool blocks_view(struct fb_place place)
@@ -113,11 +127,11 @@ static bool can_see(const struct fb_object *self, const struct visitor *visitor)
 
 /* Keeps to its quarry while that is within a player's range of sight, and else looks for the
  * nearest. */
-static const struct visitor *choose_quarry(const struct scene *scene, const struct actor *actor,
+static const struct visitor *choose_quarry(const struct stage *stage, const struct actor *actor,
                                            const struct fb_object *self)
 {
     size_t count;
-    const struct visitor *visitors = scene_visitors(scene, &count), *nearest = NULL;
+    const struct visitor *visitors = stage_visitors(stage, &count), *nearest = NULL;
     for (const struct visitor *each = visitors; each < visitors + count; each++)
         if (each->body.slot == actor->target.slot &&
             each->body.generation == actor->target.generation &&
@@ -145,15 +159,15 @@ static void chase(struct game *game, struct fb_object *self, const struct visito
     int side = game_random(game, 2) ? 1 : DIRECTIONS - 1;
     const int turns[] = {0, side, DIRECTIONS - side, 2 * side, 2 * (DIRECTIONS - side)};
     for (size_t i = 0; i < COUNT_OF(turns); i++)
-        if (try_step(game, self, one_step(place_of(self), direction + turns[i]), true))
+        if (try_step(game, self, place_of(self), direction + turns[i], true))
             return;
 }
 
-void monster_act(struct game *game, const struct scene *scene, struct actor *actor,
+void monster_act(struct game *game, const struct stage *stage, struct actor *actor,
                  struct fb_object *self)
 {
     const struct visitor *quarry =
-        creature_is_hostile(self) ? choose_quarry(scene, actor, self) : NULL;
+        creature_is_hostile(self) ? choose_quarry(stage, actor, self) : NULL;
     actor->target = quarry ? quarry->body : (struct fb_handle){0};
     if (quarry && is_within_reach(self, quarry))
         combat_strike_player(quarry->player, self);
@@ -164,5 +178,5 @@ void monster_act(struct game *game, const struct scene *scene, struct actor *act
     else if (game_random(game, 2) && !fb_object_int(self, FB_KEY_SLEEP))
         /* Only a chase leads off its map, or in time the world's creatures would all be mixed up.
          */
-        try_step(game, self, one_step(place_of(self), game_random(game, DIRECTIONS)), false);
+        try_step(game, self, place_of(self), game_random(game, DIRECTIONS), false);
 }

@@ -38,17 +38,11 @@ static void bump_into(struct player *player, struct fb_object *obstacle)
         hear_from(player, obstacle);
 }
 
-/* A peaceful creature gets out of the way, if need be by changing places with the player. */
 static void ask_to_pass(struct player *player, struct fb_object *creature)
 {
-    struct fb_object *body = player_body(player);
-    int x = creature->x, y = creature->y;
-    creature_step_aside(player->game, creature, player->walk.dx, player->walk.dy);
-    bool is_stuck = creature->x == x && creature->y == y;
-    if (is_stuck && (fb_object_is(creature, FB_TRAIT_HAS_PARTS) || creature->map != body->map))
+    if (!creature_step_aside(player->game, creature, player_body(player), player->walk.dx,
+                             player->walk.dy))
         return;
-    if (is_stuck)
-        fb_object_put(player->game->world, creature, body->map, body->x, body->y);
     player_say(player, TONE_PLAIN, "The %s steps aside.", fb_object_name(creature));
     hear_from(player, creature);
 }

@@ -86,12 +86,12 @@ static bool stands_on(const struct player *player, const struct fb_object *self)
     return false;
 }
 
-void teleporter_act(struct game *game, const struct scene *scene, struct fb_object *self)
+void teleporter_act(struct game *game, const struct stage *stage, struct fb_object *self)
 {
     /* It tries once for each time that it is stepped on, or a closed way would be said so for ever.
      */
     size_t count;
-    const struct visitor *visitors = scene_visitors(scene, &count);
+    const struct visitor *visitors = stage_visitors(stage, &count);
     for (size_t i = 0; i < count; i++) {
         struct player *player = visitors[i].player;
         if (player->teleporter_tried || player->leaving || !stands_on(player, self))

@@ -45,6 +45,13 @@ class Benchmarks(Case):
         self.assertGreater(result["bytes_received"], 100 * 800)
         self.assertGreater(result["tick_cpu_ms"]["median"], 0)
 
+    def test_walk_can_have_graphical_clients_and_monsters(self):
+        [result] = self.bench("walk", "--players=4", "--seconds=2", "--protocol=crossfire",
+                              "--monsters=3", "--set", "tick=20ms")["results"]
+        self.assertGreater(result["steps"], 20)
+        self.assertGreater(result["monsters_chasing"], 1)
+        self.assertGreater(result["allocations_per_s"], 0)
+
     def test_rss_tours_and_then_loads_everything(self):
         report = self.bench("rss", "--backend=pool", "--release-after=1s", "--tiles=4", "--tours=2")
         [tour], [everything] = report["results"], report["all_maps"]

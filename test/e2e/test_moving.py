@@ -48,7 +48,7 @@ class Obstacles(Case):
 
     def test_walls_water_and_living_things_block(self):
         self.world.map("/town", [".#.", "=@~", ".r."])
-        player = self.serve().player()
+        player = self.serve("game.monsters=off").player()
         for step, name in (("n", "wall"), ("e", "water"), ("s", "rat"), ("w", "window")):
             self.assertEqual(player.ask(step, "where"),
                              [f"Your way is blocked: {name}.", "You are at /town 1,1."])

@@ -1,6 +1,7 @@
 /* Players wander at random over a small tiled world while its maps swap and reset, its heap is
  * switched and it is closed and opened. After each step it must agree with a model: plain arrays
- * of numbered items. The workers are seldom waited for, so they really do race the loop. */
+ * of numbered items and monsters. The workers are seldom waited for, so they really do race the
+ * loop. */
 #include "test/unit/support_world.h"
 
 #include <stdlib.h>
@@ -13,7 +14,15 @@ struct pile {
     int items[PILE];
 };
 
+/* Each map publishes one monster, whose `hp` is one more than the map's number. */
+struct whereabouts {
+    int map, x, y; /* The map is GONE if it went with the reset of a map that was not its home. */
+};
+
+enum { GONE = -1 };
+
 struct model {
+    struct whereabouts monsters[MAPS];
     struct pile squares[MAPS][SIDE][SIDE];
     struct pile packs[PLAYERS];
 };
@@ -72,9 +81,34 @@ static void expect_pile(struct fb_object *top, const struct pile *pile)
     EXPECT_MSG(count == pile->count, "item %d is missing from: %s", pile->items[count], names(top));
 }
 
+static struct fb_object *find_monster(const struct fb_map *map, int x, int y, int number)
+{
+    struct fb_object *found = NULL;
+    for (struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
+        if (fb_object_int(object, FB_KEY_HP) != number + 1)
+            continue;
+        EXPECT_MSG(!found, "monster %d is there twice", number);
+        found = object;
+    }
+    return found;
+}
+
+static void expect_monsters(const struct fb_map *map, const struct model *expected, int index)
+{
+    for (int i = 0; i < MAPS * SIDE * SIDE; i++) {
+        int number = i % MAPS, x = i / MAPS / SIDE, y = i / MAPS % SIDE;
+        const struct whereabouts *at = &expected->monsters[number];
+        bool belongs = at->map == index && at->x == x && at->y == y;
+        EXPECT_MSG((find_monster(map, x, y, number) != NULL) == belongs,
+                   "monster %d should%s be on %s at %d,%d", number, belongs ? "" : " not",
+                   map->path, x, y);
+    }
+}
+
 static void expect_map(const struct fb_map *map, const struct model *expected, int index)
 {
     expect_sound(map);
+    expect_monsters(map, expected, index);
     for (int x = 0; x < SIDE; x++)
         for (int y = 0; y < SIDE; y++)
             expect_pile(fb_map_top(map, x, y), &expected->squares[index][x][y]);
@@ -123,6 +157,8 @@ static void publish(void)
     for (int i = 0; i < MAPS; i++) {
         struct fb_buffer text = {0};
         fb_buffer_printf(&text, "arch barn\nx %d\ny %d\nend\n", SIDE - 1, SIDE - 1);
+        fb_buffer_printf(&text, "arch %s\nmonster 1\nhp %d\nend\n", i % 2 ? "rat" : "barn", i + 1);
+        published.monsters[i] = (struct whereabouts){i, 0, 0};
         for (int x = 0; x < SIDE; x++)
             for (int y = 0; y < SIDE; y++)
                 publish_square(&text, &published.squares[i][x][y], x, y);
@@ -235,6 +271,25 @@ static void walk(int who)
         fb_site_release(awaited);
 }
 
+/* Half of them have several parts, and so straddle the edges. As in the game, none enters a vault.
+ */
+static void move_a_monster(int who UNUSED)
+{
+    int number = random_below(MAPS);
+    struct whereabouts *at = &model.monsters[number];
+    const struct fb_map *map = at->map == GONE ? NULL : fb_site_map(site(paths[at->map]));
+    if (!map)
+        return;
+    struct fb_place to = {fb_map_site(map), at->x, at->y};
+    to.x += random_below(3) - 1;
+    to.y += random_below(3) - 1;
+    if (fb_place_resolve(&to) != FB_REACHED || is_vault(to.x, to.y))
+        return;
+    EXPECT(fb_object_put(rig.world, find_monster(map, at->x, at->y, number), fb_site_map(to.site),
+                         to.x, to.y));
+    *at = (struct whereabouts){number_in(fb_site_path(to.site) + 1), to.x, to.y};
+}
+
 static void get(int who)
 {
     if (underfoot(who)->count == 0 || !has_room(&model.packs[who]))
@@ -291,6 +346,10 @@ static void reset_a_map(int who UNUSED)
         if (players[i].map == map)
             return;
     fb_site_reset(site(paths[map]));
+    for (int i = 0; i < MAPS; i++)
+        if (model.monsters[i].map == map)
+            model.monsters[i].map = GONE;
+    model.monsters[map] = published.monsters[map];
     for (int x = 0; x < SIDE; x++)
         for (int y = 0; y < SIDE; y++)
             if (!is_vault(x, y))
@@ -358,7 +417,8 @@ static void take_a_step(void)
         void (*act)(int who);
         int per_thousand;
     } actions[] = {
-        {walk, 320},
+        {walk, 240},
+        {move_a_monster, 80},
         {get, 90},
         {drop, 110},
         {conjure, 30},
