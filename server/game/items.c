@@ -74,7 +74,7 @@ static bool transfer_all(struct player *player, const struct transfer *transfer,
     return count > 0;
 }
 
-/* `words` is NAME, COUNT NAME, all, or all NAME. Returns false if there was nothing of the name. */
+/* `words` is NAME, COUNT [NAME], all, or all NAME. Returns false if there was nothing of the name. */
 static bool transfer_named(struct player *player, const struct transfer *transfer,
                            const char *words)
 {
@@ -87,7 +87,7 @@ static bool transfer_named(struct player *player, const struct transfer *transfe
     long count = INT32_MAX;
     struct fb_object *object = player_find(player, transfer->from, words, transfer->allows);
     char first[16] = "";
-    if (!object && *rest && length < sizeof first &&
+    if (!object && length < sizeof first &&
         text_to_long(memcpy(first, words, length), 1, INT32_MAX, &count))
         object = player_find(player, transfer->from, words = rest, transfer->allows);
     if (object) {
