@@ -74,7 +74,7 @@ static bool transfer_all(struct player *player, const struct transfer *transfer,
     return count > 0;
 }
 
-/* `words` is NAME, COUNT [NAME], all, or all NAME. Returns false if there was nothing of the name. */
+/* `words` is NAME, COUNT [NAME], all, or all NAME. Returns false if nothing had the name. */
 static bool transfer_named(struct player *player, const struct transfer *transfer,
                            const char *words)
 {
