@@ -212,20 +212,24 @@ bool fb_map_has_unique_floor(const struct fb_map *map, int x, int y)
     return object != NULL;
 }
 
-void fb_map_each_actor(struct fb_map *map, void (*visit)(void *context, struct fb_object *actor),
-                       void *context)
+size_t fb_map_each_actor(struct fb_map *map, size_t from,
+                         bool (*visit)(void *context, struct fb_object *actor), void *context)
 {
-    for (struct mark_cursor at = {0}; fbi_map_next_marked(map_of(map), MARK_ACTOR, &at);) {
-        bool found = false;
+    for (struct mark_cursor at = {.next = from};
+         fbi_map_next_marked(map_of(map), MARK_ACTOR, &at);) {
+        bool found = false, goes_on = true;
         for (struct fb_object *object = fb_map_top(map, at.x, at.y); object;
              object = object->below) {
             found |= fb_object_is_actor(object);
             if (fb_object_is_actor(object))
-                visit(context, object);
+                goes_on &= visit(context, object);
         }
 
         /* Wanderers leave marks behind them. */
         if (!found)
             map_unmark(map_of(map), MARK_ACTOR, at.x, at.y);
+        if (!goes_on)
+            return at.next;
     }
+    return SIZE_MAX;
 }

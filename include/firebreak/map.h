@@ -61,10 +61,11 @@ struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
 /* Such a square is kept whole when its map resets. */
 bool fb_map_has_unique_floor(const struct fb_map *map, int x, int y);
 
-/* Visits each actor on a square, without looking at the squares that have none. `visit` must not
- * move or destroy anything. */
-void fb_map_each_actor(struct fb_map *map, void (*visit)(void *context, struct fb_object *actor),
-                       void *context);
+/* Visits the actors, without looking at the squares that have none. Squares are numbered x * height
+ * + y. It begins at square `from` and returns where to go on: after the square on which `visit`
+ * returned false, or SIZE_MAX at the end. `visit` must not move or destroy anything. */
+size_t fb_map_each_actor(struct fb_map *map, size_t from,
+                         bool (*visit)(void *context, struct fb_object *actor), void *context);
 
 /* Sets `path` to the map path that `target` means when the map at `from` names it. The result is
  * absolute and holds no `.` or `..`, so it cannot leave the world. Returns false if it is too long.

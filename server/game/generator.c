@@ -10,16 +10,17 @@ enum { USUAL_LIMIT = 5, HIGHEST_LIMIT = 100 };
 
 struct head_count {
     const char *brood;
-    long count;
+    long count, enough;
     const struct fb_map *counted[9];
     size_t maps;
 };
 
-static void count_one(void *context, struct fb_object *object)
+static bool count_one(void *context, struct fb_object *object)
 {
     struct head_count *heads = context;
     const char *brood = fb_object_text(object, FB_KEY_SPAWNED_BY);
     heads->count += brood && strcmp(brood, heads->brood) == 0;
+    return heads->count < heads->enough;
 }
 
 static void count_on_patch(void *context, const struct fb_patch *patch)
@@ -30,18 +31,18 @@ static void count_on_patch(void *context, const struct fb_patch *patch)
             return;
     if (patch->map && heads->maps < COUNT_OF(heads->counted)) {
         heads->counted[heads->maps++] = patch->map;
-        fb_map_each_actor(patch->map, count_one, heads);
+        fb_map_each_actor(patch->map, 0, count_one, heads);
     }
 }
 
 /* Those that have chased somebody onto the next tile count too, while that is in memory. */
-static long count_brood(struct fb_map *map, const char *brood)
+static bool is_complete(struct fb_map *map, const char *brood, long limit)
 {
-    struct head_count heads = {.brood = brood};
+    struct head_count heads = {.brood = brood, .enough = limit};
     count_on_patch(&heads, &(struct fb_patch){.map = map});
     fb_place_cover((struct fb_place){fb_map_site(map), -1, -1}, map->width + 2, map->height + 2,
                    count_on_patch, &heads);
-    return heads.count;
+    return heads.count >= limit;
 }
 
 static long limit_of(const struct fb_object *generator)
@@ -74,7 +75,7 @@ void generator_act(struct game *game, struct fb_object *self)
         return;
     const char *brood =
         fb_object_text(self, FB_KEY_SPAWNED_BY) ? fb_object_text(self, FB_KEY_SPAWNED_BY) : own;
-    if (count_brood(self->map, brood) >= limit_of(self))
+    if (is_complete(self->map, brood, limit_of(self)))
         return;
 
     /* Only what acts is counted, so anything else would be made without end. */

@@ -9,6 +9,9 @@
 /* Crossfire's threshold for an object to count as active. */
 #define LEAST_SPEED 0.00001
 
+/* Listing the 900 actors of the largest published map at once would take half a millisecond. */
+enum { WAKINGS_PER_TICK = 128 };
+
 int game_random(struct game *game, int limit)
 {
     game->random = game->random * UINT64_C(6364136223846793005) + 1442695040888963407;
@@ -22,11 +25,18 @@ static struct stage *find_stage(const struct game *game, const struct fb_site *s
     return stage;
 }
 
-void life_notice(struct game *game, struct fb_object *object)
+/* The stage that must be told of an actor. There is none if its own search has yet to come to it.
+ */
+static struct stage *stage_of(const struct game *game, const struct fb_object *object)
 {
-    struct stage *stage =
-        fb_object_is_actor(object) ? find_stage(game, fb_map_site(object->map)) : NULL;
-    double speed = stage ? fabs(fb_object_float(object, FB_KEY_SPEED)) : 0;
+    struct stage *stage = find_stage(game, fb_map_site(object->map));
+    return stage && (size_t)(object->x * object->map->height + object->y) < stage->woken_to ? stage
+                                                                                            : NULL;
+}
+
+static void enlist(struct game *game, struct stage *stage, struct fb_object *object)
+{
+    double speed = fabs(fb_object_float(object, FB_KEY_SPEED));
     if (speed <= LEAST_SPEED)
         return;
 
@@ -39,9 +49,24 @@ void life_notice(struct game *game, struct fb_object *object)
     fb_buffer_append(&stage->actors, &actor, sizeof actor);
 }
 
-static void notice(void *game, struct fb_object *object)
+void life_notice(struct game *game, struct fb_object *object)
 {
-    life_notice(game, object);
+    struct stage *stage = fb_object_is_actor(object) ? stage_of(game, object) : NULL;
+    if (stage)
+        enlist(game, stage, object);
+}
+
+struct waking {
+    struct game *game;
+    struct stage *stage;
+    int count;
+};
+
+static bool wake(void *context, struct fb_object *object)
+{
+    struct waking *waking = context;
+    enlist(waking->game, waking->stage, object);
+    return ++waking->count < WAKINGS_PER_TICK;
 }
 
 static struct stage *open_stage(struct game *game, struct fb_site *site)
@@ -55,7 +80,6 @@ static struct stage *open_stage(struct game *game, struct fb_site *site)
         free(stage);
         return NULL;
     }
-    fb_map_each_actor(fb_site_map(site), notice, game);
     return stage;
 }
 
@@ -118,7 +142,7 @@ static struct stage *take_turn(struct game *game, struct stage *stage, struct ac
         generator_act(game, self);
     if (game->monsters && fb_object_is(self, FB_TRAIT_MONSTER))
         monster_act(game, stage, actor, self);
-    return fb_map_site(self->map) == stage->site ? stage : find_stage(game, fb_map_site(self->map));
+    return fb_map_site(self->map) == stage->site ? stage : stage_of(game, self);
 }
 
 /* As in Crossfire, an actor either has energy and spends one on a turn, or gains its speed. A turn
@@ -164,6 +188,9 @@ void life_tick(struct game *game)
     HASH_ITER (hh, game->stages, stage, next) {
         if (stage->last_tick != game->stats.ticks || !fb_site_map(stage->site)) {
             life_forget(game, stage->site);
+        } else if (stage->woken_to != SIZE_MAX) {
+            stage->woken_to = fb_map_each_actor(fb_site_map(stage->site), stage->woken_to, wake,
+                                                &(struct waking){game, stage, 0});
         } else if (stage->actors.length > 0) {
             began = clock_ns(CLOCK_MONOTONIC);
             run_stage(game, stage);

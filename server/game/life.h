@@ -25,6 +25,7 @@ struct visitor {
 struct stage {
     struct fb_site *site;
     uint64_t last_tick; /* In which a player could see it. */
+    size_t woken_to; /* The square that its actors have been listed up to. It runs once all are. */
     struct fb_buffer actors, visitors;
     UT_hash_handle hh;
 };
