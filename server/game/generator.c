@@ -1,6 +1,7 @@
 /* Generators, which spawn monsters beside them until enough of their brood are about. */
 #include "server/game/life.h"
 
+#include "common/base/hash.h"
 #include "server/base/text.h"
 
 #include <stdio.h>
@@ -8,41 +9,46 @@
 
 enum { USUAL_LIMIT = 5, HIGHEST_LIMIT = 100 };
 
-struct head_count {
-    const char *brood;
-    long count, enough;
-    const struct fb_map *counted[9];
-    size_t maps;
-};
-
-static bool count_one(void *context, struct fb_object *object)
+uint32_t brood_number(const char *brood)
 {
-    struct head_count *heads = context;
-    const char *brood = fb_object_text(object, FB_KEY_SPAWNED_BY);
-    heads->count += brood && strcmp(brood, heads->brood) == 0;
-    return heads->count < heads->enough;
+    return brood ? (uint32_t)XXH3_64bits(brood, strlen(brood)) | 1 : 0;
 }
+
+struct head_count {
+    const struct game *game;
+    uint32_t brood;
+    long count;
+    const struct stage *counted[9];
+    size_t stages;
+};
 
 static void count_on_patch(void *context, const struct fb_patch *patch)
 {
     struct head_count *heads = context;
-    for (size_t i = 0; i < heads->maps; i++)
-        if (heads->counted[i] == patch->map)
+    const struct stage *stage = find_stage(heads->game, patch->site);
+    for (size_t i = 0; i < heads->stages; i++)
+        if (heads->counted[i] == stage)
             return;
-    if (patch->map && heads->maps < COUNT_OF(heads->counted)) {
-        heads->counted[heads->maps++] = patch->map;
-        fb_map_each_actor(patch->map, 0, count_one, heads);
-    }
+    if (!stage || heads->stages == COUNT_OF(heads->counted))
+        return;
+    heads->counted[heads->stages++] = stage;
+
+    /* The dead stay on the list until their turn comes, so each match is looked up. */
+    size_t count;
+    const struct actor *actors = stage_actors(stage, &count);
+    for (size_t i = 0; i < count; i++)
+        heads->count += actors[i].brood == heads->brood &&
+                        fb_object_resolve(heads->game->world, actors[i].self);
 }
 
-/* Those that have chased somebody onto the next tile count too, while that is in memory. */
-static bool is_complete(struct fb_map *map, const char *brood, long limit)
+/* Those that have chased somebody onto the next tile count too, while a player can see it. */
+static long count_brood(const struct game *game, const struct fb_map *map, const char *brood)
 {
-    struct head_count heads = {.brood = brood, .enough = limit};
-    count_on_patch(&heads, &(struct fb_patch){.map = map});
+    struct head_count heads = {.game = game, .brood = brood_number(brood)};
+    count_on_patch(&heads, &(struct fb_patch){.site = fb_map_site(map)});
     fb_place_cover((struct fb_place){fb_map_site(map), -1, -1}, map->width + 2, map->height + 2,
                    count_on_patch, &heads);
-    return heads.count >= limit;
+    return heads.count;
 }
 
 static long limit_of(const struct fb_object *generator)
@@ -75,7 +81,7 @@ void generator_act(struct game *game, struct fb_object *self)
         return;
     const char *brood =
         fb_object_text(self, FB_KEY_SPAWNED_BY) ? fb_object_text(self, FB_KEY_SPAWNED_BY) : own;
-    if (is_complete(self->map, brood, limit_of(self)))
+    if (count_brood(game, self->map, brood) >= limit_of(self))
         return;
 
     /* Only what acts is counted, so anything else would be made without end. */

@@ -18,7 +18,7 @@ int game_random(struct game *game, int limit)
     return (int)((game->random >> 32) * (uint64_t)limit >> 32);
 }
 
-static struct stage *find_stage(const struct game *game, const struct fb_site *site)
+struct stage *find_stage(const struct game *game, const struct fb_site *site)
 {
     struct stage *stage;
     HASH_FIND_PTR(game->stages, &site, stage);
@@ -37,13 +37,17 @@ static struct stage *stage_of(const struct game *game, const struct fb_object *o
 static void enlist(struct game *game, struct stage *stage, struct fb_object *object)
 {
     double speed = fabs(fb_object_float(object, FB_KEY_SPEED));
-    if (speed <= LEAST_SPEED)
+    uint32_t brood = brood_number(fb_object_text(object, FB_KEY_SPAWNED_BY));
+
+    /* One that never has a turn is listed only if a generator must count it. */
+    if (speed <= LEAST_SPEED && !brood)
         return;
 
     /* Each starts at its own point of its turn, so that a crowd does not move in step. */
     struct actor actor = {
         .self = fb_object_handle(game->world, object),
-        .speed = (float)MIN(speed, 1),
+        .speed = speed > LEAST_SPEED ? (float)MIN(speed, 1) : 0,
+        .brood = brood,
         .energy = (float)game_random(game, 100) / -100,
     };
     fb_buffer_append(&stage->actors, &actor, sizeof actor);
@@ -138,8 +142,10 @@ static struct stage *take_turn(struct game *game, struct stage *stage, struct ac
         teleporter_act(game, stage, self);
         return stage;
     }
-    if (game->monsters && fb_object_is(self, FB_TRAIT_GENERATOR))
+    if (game->monsters && fb_object_is(self, FB_TRAIT_GENERATOR)) {
         generator_act(game, self);
+        actor->brood = brood_number(fb_object_text(self, FB_KEY_SPAWNED_BY));
+    }
     if (game->monsters && fb_object_is(self, FB_TRAIT_MONSTER))
         monster_act(game, stage, actor, self);
     return fb_map_site(self->map) == stage->site ? stage : stage_of(game, self);

@@ -12,6 +12,7 @@ struct actor {
     struct fb_handle self;
     struct fb_handle target; /* The body of the player that it is chasing. */
     float speed, energy;
+    uint32_t brood;     /* The number of the generator's that it belongs to, or 0. */
     uint32_t last_tick; /* That it was run in, so that one which changes stages is not run twice. */
 };
 
@@ -47,6 +48,12 @@ void monster_act(struct game *game, const struct stage *stage, struct actor *act
                  struct fb_object *self);
 void generator_act(struct game *game, struct fb_object *self);
 void teleporter_act(struct game *game, const struct stage *stage, struct fb_object *self);
+
+/* Returns NULL if no player can see the site. */
+struct stage *find_stage(const struct game *game, const struct fb_site *site);
+
+/* A hash of a `spawned_by`, which is quicker to compare. It is 0 only for NULL. */
+uint32_t brood_number(const char *brood);
 
 /* Whether all of `object` would fit with its head at `*place`, which is resolved if so. */
 bool has_room_at(const struct fb_object *object, struct fb_place *place);
