@@ -3,21 +3,32 @@ libserver_a_SOURCES += \
 	bench/alloc.h \
 	bench/bench.c \
 	bench/bench.h \
+	bench/compare.c \
+	bench/compare.h \
+	bench/comparison.c \
+	bench/comparison.h \
 	bench/crowd.c \
 	bench/crowd.h \
+	bench/gate.c \
+	bench/gate.h \
 	bench/load.c \
 	bench/load.h \
+	bench/load_print.c \
 	bench/load_sample.c \
 	bench/outdoors.c \
 	bench/outdoors.h \
 	bench/peer.c \
 	bench/peer.h \
+	bench/plot.c \
+	bench/plot.h \
 	bench/report.c \
 	bench/rig.c \
 	bench/rig.h \
 	bench/rss.c \
 	bench/rss.h \
 	bench/rss_sample.c \
+	bench/saved.c \
+	bench/saved.h \
 	bench/stage.c \
 	bench/stats.c \
 	bench/stats.h \

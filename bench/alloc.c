@@ -204,13 +204,13 @@ static void print_table(const json_t *report)
     }
 }
 
-bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
+json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
 {
     struct fb_heap *peer =
         plan->with_peer ? fb_heap_create(&mimalloc_backend, &bench->config.heap, error) : NULL;
-    if (peer)
+    if (peer && bench->backend_count < BENCH_MAX_BACKENDS)
         bench->backends[bench->backend_count++] = &mimalloc_backend;
-    else if (plan->with_peer)
+    else if (!peer && plan->with_peer)
         fprintf(stderr, "firebreak: leaving out mimalloc (Debian: libmimalloc-dev): %s\n",
                 error->message);
     fb_heap_destroy(peer);
@@ -218,6 +218,13 @@ bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_e
     json_t *report = bench_report("alloc");
     json_object_update_new(
         report, json_pack("{s:i, s:[]}", "backends", (int)bench->backend_count, "sweep"));
-    bool ok = compare_all(bench, plan, report, error) && sweep(bench, plan, report, error);
-    return bench_deliver(bench, report, ok, print_table);
+    bool ok = compare_all(bench, plan, report, error) &&
+              (!plan->with_sweep || sweep(bench, plan, report, error));
+    return bench_keep_if(ok, report);
+}
+
+bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
+{
+    json_t *report = alloc_measure(bench, plan, error);
+    return bench_deliver(bench, report, report != NULL, print_table);
 }

@@ -5,16 +5,23 @@
 #include "bench/bench.h"
 
 struct load_plan {
-    const char *map;
+    const char *const *maps; /* With none, every map is taken, and a broken one is skipped. */
+    size_t map_count;
     long runs;
     bool neighbours, from_store, after_release;
+    struct bench *against; /* A second config, with its backends, or NULL. */
 };
 
-/* Takes the samples, each in a process of its own, and prints the comparison. */
-bool bench_load(struct bench *bench, const struct load_plan *plan, struct fb_error *error);
+/* Takes the samples, each in a process of its own. Returns the report for the caller to free, or
+ * NULL on failure. Its `results` go map by map, and each map has `contenders` of them. */
+json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error);
 
-/* What each of those processes does. It prints its sample as JSON. */
-bool bench_load_sample(const struct config *config, const struct load_plan *plan,
+/* Prints that report as text. */
+void load_print(const json_t *report);
+
+/* What each of those processes does, to the plan's first map. It prints its sample as JSON, with
+ * the phases of the load if it is `profiled`. */
+bool bench_load_sample(const struct config *config, const struct load_plan *plan, bool profiled,
                        struct fb_error *error);
 
 #endif

@@ -1,6 +1,8 @@
 /* One sample of the latency test: start as the server does, and then ask for the map as it does. */
 #include "bench/load.h"
 
+#include <firebreak/profile.h>
+
 #include "common/base/util.h"
 
 #include <string.h>
@@ -11,6 +13,7 @@ struct sample {
     int64_t request_ns; /* With the waits for one thread to wake another, there and back. */
     long page_faults;
     size_t objects, maps;
+    struct fb_load_profile profile;
 };
 
 static long page_faults(void)
@@ -40,7 +43,7 @@ static bool load_all(struct fb_world *world, const struct load_plan *plan, struc
                      struct fb_error *error)
 {
     *sample = (struct sample){0};
-    struct fb_site *site = load_one(world, plan->map, sample, error);
+    struct fb_site *site = load_one(world, plan->maps[0], sample, error);
     for (int edge = 0; site && plan->neighbours && edge < FB_EDGES; edge++) {
         const char *path = fb_site_map(site)->tiles[edge];
         if (path && !load_one(world, path, sample, error))
@@ -66,22 +69,38 @@ static void swap_out_and_release(struct fb_world *world, struct fb_policy policy
     }
 }
 
-bool bench_load_sample(const struct config *config, const struct load_plan *plan,
+static json_t *list_phases(const struct fb_load_profile *profile)
+{
+    json_t *phases = json_array();
+    for (enum fb_load_phase phase = 0; phase < FB_PHASES; phase++) {
+        const struct fb_phase_cost *cost = &profile->phases[phase];
+        json_array_append_new(phases,
+                              json_pack("{s:s, s:f, s:I}", "phase", fb_load_phase_name(phase), "us",
+                                        (double)cost->nanoseconds / 1e3, "page_faults",
+                                        (json_int_t)cost->page_faults));
+    }
+    return phases;
+}
+
+bool bench_load_sample(const struct config *config, const struct load_plan *plan, bool profiled,
                        struct fb_error *error)
 {
     struct sample sample;
     struct fb_folder *folder = config_open_folder(config, NULL, error);
     struct fb_world *world = folder ? bench_open_world(config, folder, error) : NULL;
+    if (world && profiled)
+        fb_world_profile_loads(world, &sample.profile);
     bool ok = world && load_all(world, plan, &sample, error);
     if (ok && plan->after_release) {
         swap_out_and_release(world, config->policy);
         ok = load_all(world, plan, &sample, error);
     }
     if (ok)
-        bench_print_json(json_pack("{s:f, s:f, s:i, s:I, s:i}", "us", (double)sample.load_ns / 1e3,
-                                   "request_us", (double)sample.request_ns / 1e3, "page_faults",
-                                   (int)sample.page_faults, "objects", (json_int_t)sample.objects,
-                                   "maps", (int)sample.maps));
+        bench_print_json(
+            json_pack("{s:f, s:f, s:i, s:I, s:i, s:o*}", "us", (double)sample.load_ns / 1e3,
+                      "request_us", (double)sample.request_ns / 1e3, "page_faults",
+                      (int)sample.page_faults, "objects", (json_int_t)sample.objects, "maps",
+                      (int)sample.maps, "phases", profiled ? list_phases(&sample.profile) : NULL));
 
     struct fb_error ignored;
     if (world)

@@ -3,6 +3,7 @@
 
 #include "common/base/util.h"
 #include "server/base/system.h"
+#include "server/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,13 @@ void bench_add_result(json_t *report, json_t *result)
     json_array_append_new(json_object_get(report, "results"), result);
 }
 
+json_t *bench_keep_if(bool ok, json_t *json)
+{
+    if (!ok)
+        json_decref(json);
+    return ok ? json : NULL;
+}
+
 void bench_print_json(json_t *json)
 {
     json_dumpf(json, stdout, JSON_REAL_PRECISION(9));
@@ -51,6 +59,11 @@ void bench_print_machine(const json_t *report)
            json_string_value(json_object_get(machine, "calloc_provider")));
 }
 
+bool bench_flag(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
+
 double bench_number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));
@@ -60,6 +73,42 @@ const char *bench_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
+}
+
+json_t *bench_string(const char *text)
+{
+    struct fb_buffer safe = {0};
+    text_append_safe(&safe, text, " ");
+    json_t *string = json_string(fb_buffer_text(&safe));
+    fb_buffer_free(&safe);
+    return string;
+}
+
+struct keyed {
+    double key;
+    json_t *object;
+};
+
+static int descending(const void *left, const void *right)
+{
+    const struct keyed *a = left, *b = right;
+    return (a->key < b->key) - (a->key > b->key);
+}
+
+json_t *bench_sorted(const json_t *list, const char *key)
+{
+    size_t count = json_array_size(list), i;
+    struct keyed *entries = calloc(count + 1, sizeof *entries);
+    if (!entries)
+        return NULL;
+    json_t *object, *sorted = json_array();
+    json_array_foreach (list, i, object)
+        entries[i] = (struct keyed){bench_number(object, key), object};
+    qsort(entries, count, sizeof *entries, descending);
+    for (i = 0; i < count; i++)
+        json_array_append(sorted, entries[i].object);
+    free(entries);
+    return sorted;
 }
 
 void bench_append(json_t *object, const char *key, double value)
@@ -91,6 +140,19 @@ void bench_progress(const char *format, ...)
     va_start(arguments, format);
     fputs("\r\x1b[K", stderr);
     vfprintf(stderr, format, arguments);
+    va_end(arguments);
+}
+
+void bench_note(const char *format, ...)
+{
+    /* So that the note follows the table when both go to one log. */
+    fflush(stdout);
+    bench_progress("%s", "");
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("firebreak: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
     va_end(arguments);
 }
 

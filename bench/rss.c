@@ -129,7 +129,7 @@ static void print_table(const json_t *report)
     }
 }
 
-bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
+json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
 {
     struct outdoors outdoors = {0};
     struct fb_buffer tiles = {0};
@@ -152,5 +152,11 @@ bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error
         ok = measure_backend(bench, bench->backends[i], plan, &tiles, report, error);
     fb_buffer_free(&tiles);
     outdoors_free(&outdoors);
-    return bench_deliver(bench, report, ok, print_table);
+    return bench_keep_if(ok, report);
+}
+
+bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
+{
+    json_t *report = rss_measure(bench, plan, error);
+    return bench_deliver(bench, report, report != NULL, print_table);
 }

@@ -1,8 +1,12 @@
 /* Setting a world up for a benchmark. */
 #include "bench/bench.h"
 
+#include <firebreak/loader.h>
+
 #include "common/base/util.h"
 #include "server/game/things.h"
+
+#include <sys/stat.h>
 
 struct fb_world *bench_open_world(const struct config *config, const struct fb_folder *folder,
                                   struct fb_error *error)
@@ -25,6 +29,44 @@ struct fb_site *bench_hold(struct fb_world *world, const char *path, struct fb_e
     const char *failure = fb_site_describe(site).failure;
     fb_fail(error, FB_MALFORMED, "%s", failure ? failure : "the map is being reset");
     return NULL;
+}
+
+static const char *largest_loadable(const struct fb_folder *folder, const struct fb_map_list *maps,
+                                    struct fb_loader *loader)
+{
+    const char *largest = NULL;
+    off_t most = 0;
+    for (size_t i = 0; i < maps->count; i++) {
+        char file[PATH_MAX];
+        struct stat status;
+        snprintf(file, sizeof file, "%s%s", fb_folder_maps(folder), maps->paths[i]);
+        if (stat(file, &status) != 0 || status.st_size <= most)
+            continue;
+        struct fb_error ignored;
+        struct fb_map *map = fb_loader_load(loader, maps->paths[i], &ignored);
+        if (map) {
+            most = status.st_size;
+            largest = maps->paths[i];
+        }
+        fb_map_free(map);
+    }
+    return largest;
+}
+
+const char *bench_largest_map(const struct fb_folder *folder, const struct fb_map_list *maps,
+                              struct fb_error *error)
+{
+    struct fb_heap_options options = fb_heap_defaults();
+    struct fb_heap *heap = fb_heap_create(fb_backend_at(0), &options, error);
+    struct fb_loader *loader =
+        heap ? fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = heap}, error)
+             : NULL;
+    const char *largest = loader ? largest_loadable(folder, maps, loader) : NULL;
+    if (loader && !largest)
+        fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s", fb_folder_maps(folder));
+    fb_loader_close(loader);
+    fb_heap_destroy(heap);
+    return largest;
 }
 
 const struct fb_archetype *bench_litter(const struct fb_world *world)

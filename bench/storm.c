@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum scenario { LIMIT_OFF, LIMIT_ON, LOW_WATER, TIMEOUTS, SCENARIOS };
@@ -26,22 +25,6 @@ struct storm {
     const char *target;
     size_t idle_maps;
 };
-
-static const char *largest_map(const struct fb_folder *folder, const struct fb_map_list *maps)
-{
-    const char *largest = maps->paths[0];
-    off_t most = 0;
-    for (size_t i = 0; i < maps->count; i++) {
-        char file[PATH_MAX];
-        struct stat status;
-        snprintf(file, sizeof file, "%s%s", fb_folder_maps(folder), maps->paths[i]);
-        if (stat(file, &status) == 0 && status.st_size > most) {
-            most = status.st_size;
-            largest = maps->paths[i];
-        }
-    }
-    return largest;
-}
 
 /* Loads maps from all over the world, and changes each, as the players who left them would have. */
 static void fill_memory(const struct storm *storm, struct fb_world *world, struct fb_buffer *held)
@@ -79,10 +62,21 @@ static void set_off(const struct storm *storm, struct rig *rig, enum scenario sc
         dprintf(player, "goto %s\n", storm->target);
 }
 
+/* The loop's CPU time in each tick of one run. */
+static json_t *list_ticks(const struct rig *rig)
+{
+    const struct cost *ticks = (const void *)rig->ticks.data;
+    json_t *list = json_array();
+    for (size_t i = 0; i < rig->ticks.length / sizeof *ticks; i++)
+        json_array_append_new(list, json_real((double)ticks[i].cpu / 1e3));
+    return list;
+}
+
 static void record(json_t *result, const struct rig *rig, size_t idle_maps, size_t objects)
 {
     const struct fb_world_stats *stats = fb_world_stats(rig->server->world);
     uint64_t swaps = stats->swaps[FB_SWAP_LIMIT] + stats->swaps[FB_SWAP_TIMEOUT];
+    json_array_append_new(json_object_get(result, "tick_cpu_us"), list_ticks(rig));
     bench_append(result, "pass_cpu_us", (double)rig->costliest_pass.cpu / 1e3);
     bench_append(result, "pass_wall_us", (double)rig->costliest_pass.wall / 1e3);
     json_object_update_new(result,
@@ -149,11 +143,11 @@ static void print_table(const json_t *report)
 static bool run_all(const struct storm *storm, long runs, json_t *report, struct fb_error *error)
 {
     const struct bench *bench = storm->bench;
-    json_object_set_new(report, "map", json_string(storm->target));
+    json_object_set_new(report, "map", bench_string(storm->target));
     for (size_t i = 0; i < bench->backend_count * SCENARIOS; i++) {
         const struct fb_backend *backend = bench->backends[i / SCENARIOS];
-        json_t *result = json_pack("{s:s, s:s}", "backend", backend->name, "scenario",
-                                   scenario_names[i % SCENARIOS]);
+        json_t *result = json_pack("{s:s, s:s, s:[]}", "backend", backend->name, "scenario",
+                                   scenario_names[i % SCENARIOS], "tick_cpu_us");
         bench_add_result(report, result);
         for (long run = 0; run < runs; run++) {
             bench_progress("%s, %s: run %ld of %ld", backend->name, scenario_names[i % SCENARIOS],
@@ -165,7 +159,7 @@ static bool run_all(const struct storm *storm, long runs, json_t *report, struct
     return true;
 }
 
-bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
+json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
 {
     struct storm storm = {.bench = bench};
     struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
@@ -173,14 +167,20 @@ bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_e
               (storm.maps.count > 1 ||
                fb_fail(error, FB_INVALID, "a storm needs a world of at least two maps"));
     if (ok) {
-        storm.target = plan->map ? plan->map : largest_map(folder, &storm.maps);
+        storm.target = plan->map ? plan->map : bench_largest_map(folder, &storm.maps, error);
+        ok = storm.target != NULL;
         storm.idle_maps = MIN((size_t)plan->idle_maps, storm.maps.count);
     }
     fb_folder_close(folder);
 
     json_t *report = bench_report("storm");
-    ok =
-        bench_deliver(bench, report, ok && run_all(&storm, plan->runs, report, error), print_table);
+    ok = ok && run_all(&storm, plan->runs, report, error);
     fb_map_list_free(&storm.maps);
-    return ok;
+    return bench_keep_if(ok, report);
+}
+
+bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
+{
+    json_t *report = storm_measure(bench, plan, error);
+    return bench_deliver(bench, report, report != NULL, print_table);
 }

@@ -9,6 +9,10 @@ struct storm_plan {
     long idle_maps, runs;
 };
 
+/* Measures, and prints the comparison. */
 bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error);
+
+/* Only measures. Returns the report for the caller to free, or NULL on failure. */
+json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct fb_error *error);
 
 #endif

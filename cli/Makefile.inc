@@ -2,6 +2,7 @@ firebreak_SOURCES = \
 	cli/bench.c \
 	cli/bench.h \
 	cli/bench_alloc.c \
+	cli/bench_compare.c \
 	cli/bench_load.c \
 	cli/bench_rss.c \
 	cli/bench_storm.c \

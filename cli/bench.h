@@ -5,11 +5,12 @@
 #include "bench/bench.h"
 #include "cli/cli.h"
 
+/* clang-format off */
+#define BENCH_JSON_OPTION {"json", NULL, "print the results as JSON"}
 #define BENCH_OPTIONS(backend_default)                                                           \
     {"backend", "NAME", "measure this backend; may be repeated (default: " backend_default ")"}, \
-    {                                                                                            \
-        "json", NULL, "print the results as JSON"                                                \
-    }
+    BENCH_JSON_OPTION
+/* clang-format on */
 
 enum default_backends { ALL_BACKENDS, CONFIGURED_BACKEND };
 

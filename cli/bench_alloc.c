@@ -8,6 +8,7 @@ static enum exit_status run(struct invocation *invocation)
     struct alloc_plan plan = {.runs = 5,
                               .most_aligned = 2000000,
                               .quick = cli_flag(invocation, "quick"),
+                              .with_sweep = true,
                               .with_peer = !cli_flag(invocation, "backend")};
     struct bench bench;
     struct fb_error error;

@@ -155,14 +155,20 @@ bool cli_flag(const struct invocation *invocation, const char *option)
     return cli_values(invocation, option, &values) > 0;
 }
 
-bool cli_number(const struct invocation *invocation, const char *option, long least, long most,
-                long *number, struct fb_error *error)
+const char *cli_text(const struct invocation *invocation, const char *option)
 {
     const char *const *values;
     size_t count = cli_values(invocation, option, &values);
-    return count == 0 || text_to_long(values[count - 1], least, most, number) ||
+    return count > 0 ? values[count - 1] : NULL;
+}
+
+bool cli_number(const struct invocation *invocation, const char *option, long least, long most,
+                long *number, struct fb_error *error)
+{
+    const char *text = cli_text(invocation, option);
+    return !text || text_to_long(text, least, most, number) ||
            fb_fail(error, FB_INVALID, "--%s %s: expected a whole number from %ld to %ld", option,
-                   values[count - 1], least, most);
+                   text, least, most);
 }
 
 void cli_print_safe(FILE *stream, const char *format, ...)

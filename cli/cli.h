@@ -42,6 +42,7 @@ extern const struct subcommand serve_command, play_command, check_command, cat_c
 extern const struct subcommand bench_load_command, bench_storm_command, bench_walk_command;
 extern const struct subcommand store_verify_command, store_backup_command;
 extern const struct subcommand bench_rss_command, bench_alloc_command;
+extern const struct subcommand bench_compare_command;
 
 /* Parses the arguments that follow the subcommand's name, loads the config, and runs it. */
 enum exit_status cli_run(const struct subcommand *subcommand, int argc, char **argv);
@@ -50,6 +51,9 @@ enum exit_status cli_run(const struct subcommand *subcommand, int argc, char **a
 size_t cli_values(const struct invocation *invocation, const char *option,
                   const char *const **values);
 bool cli_flag(const struct invocation *invocation, const char *option);
+
+/* The last value that it was given, or NULL. */
+const char *cli_text(const struct invocation *invocation, const char *option);
 
 /* Leaves `*number` as it is if the option was not given. */
 bool cli_number(const struct invocation *invocation, const char *option, long least, long most,
