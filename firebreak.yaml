@@ -16,7 +16,7 @@ tick: 120ms               # a player takes at most one step a tick
 listen:                   # HOST:PORT or off; port 0 picks a free one (restart)
   telnet: 127.0.0.1:4000
   crossfire: off          # accepted, but this version has no such listener
-  http: off               # likewise
+  http: 127.0.0.1:4080    # the dashboard and /metrics; if this default is taken, a free port is used
 
 allocator:
   backend: pool           # pool, calloc or jemalloc

@@ -38,10 +38,26 @@ libserver_a_SOURCES = \
 	server/net/connection.h \
 	server/net/draw.c \
 	server/net/draw.h \
+	server/net/http.c \
+	server/net/http.h \
 	server/net/nap.c \
 	server/net/nap.h \
 	server/net/telnet.c \
 	server/net/telnet.h \
+	server/web/assets.c \
+	server/web/assets.h \
+	server/web/atlas.c \
+	server/web/atlas.h \
+	server/web/feed.c \
+	server/web/feed.h \
+	server/web/history.c \
+	server/web/history.h \
+	server/web/metrics.c \
+	server/web/metrics.h \
+	server/web/snapshot.c \
+	server/web/snapshot.h \
+	server/web/web.c \
+	server/web/web.h \
 	server/config.c \
 	server/config.h \
 	server/config_value.c \
@@ -54,3 +70,16 @@ libserver_a_SOURCES = \
 	server/server.h \
 	server/token.c \
 	server/token.h
+
+# The assembler builds these into assets.o, unseen by the compiler's tracking of dependencies.
+page_files = \
+	server/web/page/charts.js \
+	server/web/page/icon.svg \
+	server/web/page/index.html \
+	server/web/page/main.js \
+	server/web/page/show.js \
+	server/web/page/style.css \
+	server/web/page/world.js
+EXTRA_DIST += $(page_files)
+AM_CPPFLAGS += -DPAGE_FOLDER='"$(srcdir)/server/web/page"'
+server/web/assets.$(OBJEXT): $(page_files)

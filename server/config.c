@@ -8,6 +8,7 @@
 #include "server/base/text.h"
 #include "server/config_value.h"
 #include "server/config_yaml.h"
+#include "server/web/web.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -235,6 +236,8 @@ static void set_defaults(struct config *config)
 
     struct fb_error never;
     config_parse_value(&find_key("listen.telnet")->rule, "127.0.0.1:4000", NULL, &config->telnet,
+                       &never);
+    config_parse_value(&find_key("listen.http")->rule, WEB_DEFAULT_ADDRESS, NULL, &config->http,
                        &never);
 }
 

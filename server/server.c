@@ -5,7 +5,9 @@
 #include "common/base/util.h"
 #include "server/base/system.h"
 #include "server/game/event.h"
+#include "server/net/http.h"
 #include "server/net/telnet.h"
+#include "server/web/web.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -131,7 +133,10 @@ struct game_settings server_game_settings(const struct server *server, const str
 
 void server_limit_connections(struct server *server)
 {
-    size_t possible = server->file_limit - MIN(server->file_limit / 2, FILES_SET_ASIDE);
+    size_t set_aside = FILES_SET_ASIDE;
+    if (server->config.http.ss_family != AF_UNSPEC)
+        set_aside += HTTP_MAX_CONNECTIONS;
+    size_t possible = server->file_limit - MIN(server->file_limit / 2, set_aside);
     if (possible < server->config.max_connections)
         log_write(server->log, LOG_WARNING, "the limit on open files allows only %zu connections",
                   possible);
@@ -189,14 +194,21 @@ static bool open_net(struct server *server, struct fb_error *error)
     if (config->crossfire.ss_family != AF_UNSPEC)
         log_write(server->log, LOG_WARNING,
                   "listen.crossfire is ignored: this version has no such listener");
-    if (config->http.ss_family != AF_UNSPEC)
-        log_write(server->log, LOG_WARNING,
-                  "listen.http is ignored: this version has no such listener");
 
     server->telnet = config->telnet;
     return config->telnet.ss_family == AF_UNSPEC ||
            net_listen(server->net, &telnet_protocol, &server->telnet, config->any_port_will_do,
                       error);
+}
+
+static bool open_web(struct server *server, struct fb_error *error)
+{
+    if (server->config.http.ss_family == AF_UNSPEC)
+        return true;
+    struct snapshot_source source = {server->world, server->game, &server->lag};
+    server->web =
+        web_open(&server->loop, &server->config.http, server->folder, source, server->log, error);
+    return server->web != NULL;
 }
 
 static void catch_signals(struct server *server)
@@ -229,7 +241,8 @@ struct server *server_open(const struct config *config, const struct config_sour
     uv_timer_init(&server->loop, &server->ticker);
     uv_async_init(&server->loop, &server->waker, on_wake);
     catch_signals(server);
-    if (open_world(server, error) && open_game(server, error) && open_net(server, error))
+    if (open_world(server, error) && open_game(server, error) && open_net(server, error) &&
+        open_web(server, error))
         return server;
 
     struct fb_error ignored;
@@ -259,6 +272,7 @@ static void close_handle(uv_handle_t *handle, void *context UNUSED)
 
 bool server_close(struct server *server, struct fb_error *error)
 {
+    web_close(server->web);
     if (server->game)
         game_dismiss_all(server->game);
     net_close(server->net);

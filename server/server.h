@@ -17,6 +17,7 @@ struct server {
     struct fb_world *world;
     struct game *game;
     struct net *net;
+    struct web *web;       /* NULL if listen.http is off. */
     listen_address telnet; /* As bound, so with the real port. */
     char token[TOKEN_SIZE];
     size_t file_limit;

@@ -99,10 +99,11 @@ class Meaning(Case):
         self.assertIn("1 map checked", self.firebreak("check", "-c", "etc/other.yaml").stdout)
 
     def test_the_shipped_file_gives_the_defaults(self):
-        # A test must not take the default port, so that one default is looked up instead.
+        # A test must not take the default ports, so those defaults are looked up instead.
         shipped = (SOURCE / "firebreak.yaml").read_text()
-        address = re.search(r"telnet: (\S+)", shipped)[1]
-        self.assertIn(f'"{address}"', (SOURCE / "server" / "config.c").read_text())
+        for listener, source in (("telnet", "server/config.c"), ("http", "server/web/web.h")):
+            address = re.search(rf"{listener}: (\S+)", shipped)[1]
+            self.assertIn(f'"{address}"', (SOURCE / source).read_text())
 
         operator = self.start_with("", "--set", ANY_PORT)
         self.configure(shipped)

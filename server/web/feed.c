@@ -1,0 +1,131 @@
+/* json_pack() fails on a NULL for `o`, and releases the rest, so a failure anywhere reaches the
+ * top.
+ */
+#include "server/web/feed.h"
+
+#include "server/base/system.h"
+#include "server/base/text.h"
+
+#include <sodium.h>
+#include <string.h>
+
+/* JSON must be UTF-8, and a map file need not be. */
+static json_t *string(const char *text)
+{
+    struct fb_buffer utf8 = {0};
+    text_append_utf8(&utf8, text, strlen(text));
+    json_t *json = utf8.failed ? NULL : json_string(fb_buffer_text(&utf8));
+    fb_buffer_free(&utf8);
+    return json;
+}
+
+/* Takes both. Returns the array, or NULL if either was NULL or memory ran out. */
+static json_t *append(json_t *array, json_t *item)
+{
+    if (json_array_append_new(array, item) == 0)
+        return array;
+    json_decref(array);
+    return NULL;
+}
+
+static json_int_t nanoseconds(double milliseconds)
+{
+    return (json_int_t)(milliseconds * 1e6);
+}
+
+static const char *state_name(const struct snapshot_map *map)
+{
+    static const char *const names[] = {
+        [FB_SITE_ABSENT] = "stored",       [FB_SITE_LOADING] = "loading",
+        [FB_SITE_RESIDENT] = "idle",       [FB_SITE_LEAVING] = "leaving",
+        [FB_SITE_RESETTING] = "resetting", [FB_SITE_FAILED] = "failed",
+    };
+    return map->state == FB_SITE_RESIDENT && map->is_held ? "in use" : names[map->state];
+}
+
+static json_t *list_maps(const struct snapshot *snapshot)
+{
+    json_t *list = json_array();
+    const struct snapshot_map *map;
+    for (size_t i = 0; (map = snapshot_map(snapshot, i)); i++)
+        list = append(
+            list,
+            json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:o}", "path", string(map->path),
+                      "state", state_name(map), "objects", (json_int_t)map->objects, "bytes",
+                      (json_int_t)map->bytes, "idle_ms", (json_int_t)map->idle_for, "leaves_in_ms",
+                      map->leaves_in == FB_NEVER ? json_null() : json_integer(map->leaves_in),
+                      "name", string(snapshot_text(snapshot, map->name)), "failure",
+                      string(snapshot_text(snapshot, map->failure))));
+    return list;
+}
+
+static json_t *list_players(const struct snapshot *snapshot)
+{
+    json_t *list = json_array();
+    const struct snapshot_player *player;
+    for (size_t i = 0; (player = snapshot_player(snapshot, i)); i++)
+        list = append(list, json_pack("{s:o, s:o, s:i, s:i}", "name",
+                                      string(snapshot_text(snapshot, player->name)), "map",
+                                      string(player->path), "x", player->x, "y", player->y));
+    return list;
+}
+
+static json_t *list_slow_ticks(const struct lag *lag, struct fb_time now)
+{
+    json_t *list = json_array();
+    const struct slow_tick *tick;
+    for (size_t i = 0; (tick = lag_slow_tick(lag, i)); i++)
+        list = append(list, json_pack("{s:I, s:I, s:s, s:o}", "age_ms",
+                                      (json_int_t)(now.wall - tick->ended_at), "ns",
+                                      (json_int_t)tick->cost_ns, "phase",
+                                      lag_phase_name(tick->phase), "map", string(tick->map)));
+    return list;
+}
+
+static json_t *list_history(const struct history *history)
+{
+    json_t *list = json_array();
+    const struct history_sample *sample;
+    for (size_t i = 0; (sample = history_sample(history, i)); i++)
+        list =
+            append(list, json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "time_ms",
+                                   (json_int_t)sample->time, "tick_mean_ns",
+                                   nanoseconds(sample->tick_mean_ms), "tick_max_ns",
+                                   nanoseconds(sample->tick_max_ms), "rss_bytes",
+                                   (json_int_t)sample->resident_bytes, "held_bytes",
+                                   (json_int_t)sample->heaps.held_bytes, "live_bytes",
+                                   (json_int_t)sample->heaps.live_bytes, "loads",
+                                   (json_int_t)sample->loads, "swaps", (json_int_t)sample->swaps));
+    return list;
+}
+
+json_t *feed_live(const struct snapshot *snapshot, const struct history *history, bool surveyed,
+                  struct fb_time now)
+{
+    struct lag_summary ticks = lag_summary(&snapshot->lag);
+    return json_pack("{s:s?, s:b, s:o, s:{s:I, s:I}, s:o, s:o, s:o, s:o}", "trouble",
+                     snapshot_trouble(snapshot, now), "surveyed", surveyed, "status",
+                     game_status_json(&snapshot->status, system_resident_bytes()), "ticks",
+                     "p50_ns", nanoseconds(ticks.median_ms), "p99_ns", nanoseconds(ticks.p99_ms),
+                     "maps", list_maps(snapshot), "players", list_players(snapshot), "slow_ticks",
+                     list_slow_ticks(&snapshot->lag, now), "history", list_history(history));
+}
+
+static json_t *describe_tile(const struct atlas_tile *tile)
+{
+    char sketch[sodium_base64_ENCODED_LEN(sizeof tile->sketch, sodium_base64_VARIANT_ORIGINAL)];
+    sodium_bin2base64(sketch, sizeof sketch, (const uint8_t *)tile->sketch, sizeof tile->sketch,
+                      sodium_base64_VARIANT_ORIGINAL);
+    return json_pack("{s:o, s:I, s:i, s:i, s:i, s:i, s:s}", "path", string(tile->path), "sheet",
+                     (json_int_t)tile->sheet, "column", tile->column, "row", tile->row, "width",
+                     tile->width, "height", tile->height, "sketch", sketch);
+}
+
+json_t *feed_atlas(const struct atlas *atlas, const char *failure)
+{
+    json_t *tiles = json_array();
+    for (size_t i = 0; i < atlas->count; i++)
+        tiles = append(tiles, describe_tile(&atlas->tiles[i]));
+    return json_pack("{s:o, s:i, s:o}", "failure", failure ? string(failure) : json_null(),
+                     "sketch_side", SKETCH_SIDE, "tiles", tiles);
+}

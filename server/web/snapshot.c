@@ -1,0 +1,142 @@
+#include "server/web/snapshot.h"
+
+#include "common/base/util.h"
+
+#include <string.h>
+
+/* Set beside the index of the spare copy while that is newer than the reader's. */
+enum { FRESH = 4 };
+
+/* jemalloc takes some 100 us to measure itself. */
+enum { MEASURE_HEAPS_EVERY_MS = 1000 };
+
+/* Far longer than the gap between snapshots, and than any tick on a machine that is merely busy. */
+enum { STALLED_AFTER_MS = 5000 };
+
+void snapshots_init(struct snapshots *snapshots, struct snapshot_source source)
+{
+    *snapshots = (struct snapshots){.source = source, .filling = 0, .reading = 1, .spare = 2};
+}
+
+void snapshots_free(struct snapshots *snapshots)
+{
+    for (size_t i = 0; i < COUNT_OF(snapshots->copies); i++) {
+        fb_buffer_free(&snapshots->copies[i].maps);
+        fb_buffer_free(&snapshots->copies[i].players);
+        fb_buffer_free(&snapshots->copies[i].text);
+    }
+}
+
+static size_t copy_text(struct snapshot *snapshot, const char *text)
+{
+    size_t offset = snapshot->text.length;
+    fb_buffer_append(&snapshot->text, text, strlen(text) + 1);
+    return offset;
+}
+
+static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
+{
+    struct fb_site_info info = fb_site_describe(site);
+    if (fb_site_state(site) == FB_SITE_ABSENT && !info.changed)
+        return;
+    const struct fb_map *map = fb_site_map(site);
+    struct snapshot_map copy = {
+        .path = fb_site_path(site),
+        .state = fb_site_state(site),
+        .is_held = info.holds > 0,
+        .idle_for = info.idle_for,
+        .leaves_in = info.leaves_in,
+        .objects = map ? map->objects : 0,
+        .bytes = map ? fb_map_bytes(map) : 0,
+    };
+    if (map && copy.is_held)
+        copy.name = copy_text(snapshot, map->name);
+    if (info.failure)
+        copy.failure = copy_text(snapshot, info.failure);
+    fb_buffer_append(&snapshot->maps, &copy, sizeof copy);
+}
+
+static void copy_player(void *context, const char *name, struct fb_place place)
+{
+    struct snapshot *snapshot = context;
+    struct snapshot_player copy = {copy_text(snapshot, name), fb_site_path(place.site), place.x,
+                                   place.y};
+    fb_buffer_append(&snapshot->players, &copy, sizeof copy);
+}
+
+static struct heap_usage measure_heaps(const struct fb_world *world)
+{
+    struct heap_usage usage = {0};
+    struct fb_heap *heap;
+    for (size_t i = 0; (heap = fb_world_heap(world, i)); i++) {
+        struct fb_heap_stats stats = fb_heap_measure(heap);
+        usage.live_bytes += stats.live_bytes;
+        usage.held_bytes += stats.held_bytes;
+    }
+    return usage;
+}
+
+/* The buffers keep their memory, so once they have grown this allocates nothing. */
+static bool fill(struct snapshot *snapshot, const struct snapshot_source *source)
+{
+    game_status(source->game, &snapshot->status);
+    snapshot->world = *fb_world_stats(source->world);
+    snapshot->lag = *source->lag;
+    fb_buffer_truncate(&snapshot->maps, 0);
+    fb_buffer_truncate(&snapshot->players, 0);
+    fb_buffer_truncate(&snapshot->text, 0);
+    copy_text(snapshot, "");
+    for (struct fb_site *site = NULL; (site = fb_world_next_site(source->world, site));)
+        copy_site(snapshot, site);
+    game_each_player(source->game, copy_player, snapshot);
+    return !snapshot->maps.failed && !snapshot->players.failed && !snapshot->text.failed;
+}
+
+bool snapshots_publish(struct snapshots *snapshots, struct fb_time now)
+{
+    if (now.monotonic >= snapshots->heaps_due) {
+        snapshots->heaps = measure_heaps(snapshots->source.world);
+        snapshots->heaps_due = now.monotonic + MEASURE_HEAPS_EVERY_MS;
+    }
+    struct snapshot *snapshot = &snapshots->copies[snapshots->filling];
+    snapshot->taken = now;
+    snapshot->heaps = snapshots->heaps;
+    if (!fill(snapshot, &snapshots->source))
+        return false;
+    snapshots->filling = atomic_exchange(&snapshots->spare, snapshots->filling | FRESH) % FRESH;
+    return true;
+}
+
+const struct snapshot *snapshots_latest(struct snapshots *snapshots)
+{
+    if (atomic_load(&snapshots->spare) & FRESH)
+        snapshots->reading = atomic_exchange(&snapshots->spare, snapshots->reading) % FRESH;
+    return &snapshots->copies[snapshots->reading];
+}
+
+static const void *element(const struct fb_buffer *list, size_t size, size_t index)
+{
+    return index < list->length / size ? list->data + index * size : NULL;
+}
+
+const struct snapshot_map *snapshot_map(const struct snapshot *snapshot, size_t index)
+{
+    return element(&snapshot->maps, sizeof(struct snapshot_map), index);
+}
+
+const struct snapshot_player *snapshot_player(const struct snapshot *snapshot, size_t index)
+{
+    return element(&snapshot->players, sizeof(struct snapshot_player), index);
+}
+
+const char *snapshot_text(const struct snapshot *snapshot, size_t offset)
+{
+    return snapshot->text.data + offset;
+}
+
+const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now)
+{
+    if (now.monotonic - snapshot->taken.monotonic > STALLED_AFTER_MS)
+        return "the loop has stopped ticking";
+    return snapshot->status.store_failing ? "the store is failing" : NULL;
+}

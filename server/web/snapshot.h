@@ -1,0 +1,83 @@
+/* snapshot.h - how the server stood at one moment, as plain data for another thread to read.
+ *
+ * The loop publishes and one reader takes the latest. There are three copies, so that each side
+ * always has one to itself and neither ever waits:
+ *
+ *     the loop fills one  <-- swap -->  the spare  <-- swap -->  the reader holds one */
+#ifndef SERVER_WEB_SNAPSHOT_H
+#define SERVER_WEB_SNAPSHOT_H
+
+#include "server/base/lag.h"
+#include "server/game/status.h"
+
+#include <stdatomic.h>
+
+/* A `path` is borrowed from the world, which keeps it unchanged until it closes. Other strings are
+ * offsets into the snapshot's text, where 0 is the empty string. */
+struct snapshot_map {
+    const char *path;
+    enum fb_site_state state;
+    bool is_held;
+    int64_t idle_for, leaves_in;
+    size_t objects, bytes;
+    size_t name; /* Only of a map that is held. */
+    size_t failure;
+};
+
+struct snapshot_player {
+    size_t name;
+    const char *path;
+    int x, y;
+};
+
+struct heap_usage {
+    size_t live_bytes, held_bytes;
+};
+
+struct snapshot {
+    struct fb_time taken;
+    struct game_status status;
+    struct fb_world_stats world;
+    struct heap_usage heaps;
+    struct lag lag;
+    struct fb_buffer maps; /* All but those that are absent and unchanged. */
+    struct fb_buffer players;
+    struct fb_buffer text;
+};
+
+struct snapshot_source {
+    const struct fb_world *world;
+    const struct game *game;
+    const struct lag *lag;
+};
+
+/* Its members are private. */
+struct snapshots {
+    struct snapshot_source source;
+    struct snapshot copies[3];
+    unsigned filling, reading;
+    atomic_uint spare;
+    struct heap_usage heaps;
+    int64_t heaps_due;
+};
+
+/* What the source points to must outlive the last reading. */
+void snapshots_init(struct snapshots *snapshots, struct snapshot_source source);
+void snapshots_free(struct snapshots *snapshots);
+
+/* Loop thread only. Returns false if memory ran out, and the reader then keeps what it has. */
+bool snapshots_publish(struct snapshots *snapshots, struct fb_time now);
+
+/* The reader's thread only, after the first publication. It is valid until the next call. */
+const struct snapshot *snapshots_latest(struct snapshots *snapshots);
+
+/* Both return NULL past the end. */
+const struct snapshot_map *snapshot_map(const struct snapshot *snapshot, size_t index);
+const struct snapshot_player *snapshot_player(const struct snapshot *snapshot, size_t index);
+
+const char *snapshot_text(const struct snapshot *snapshot, size_t offset);
+
+/* Why the server is unwell, or NULL if it is not. */
+const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now);
+
+#endif

@@ -1,0 +1,173 @@
+#include "server/web/web.h"
+
+#include "common/base/util.h"
+#include "server/base/system.h"
+#include "server/net/connection.h"
+#include "server/net/http.h"
+#include "server/web/assets.h"
+#include "server/web/feed.h"
+#include "server/web/metrics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* About two steps of a walker. */
+enum { PUBLISH_EVERY_MS = 250 };
+
+struct web {
+    uv_timer_t publisher;
+    struct snapshots snapshots;
+    struct http *http;
+    struct history history; /* The listener's thread's. */
+
+    /* The listener's thread starts the surveyor, which owns the results until `is_done`. */
+    struct {
+        const struct fb_folder *folder;
+        pthread_t thread;
+        bool is_started;
+        atomic_bool must_stop, is_done;
+        struct atlas atlas;
+        bool succeeded;
+        struct fb_error error;
+    } survey;
+};
+
+static void *run_survey(void *context)
+{
+    struct web *web = context;
+    web->survey.succeeded = atlas_survey(&web->survey.atlas, web->survey.folder,
+                                         &web->survey.must_stop, &web->survey.error);
+    atomic_store(&web->survey.is_done, true);
+    return NULL;
+}
+
+/* The first call starts the survey, so a server that nobody looks at never pays for one. */
+static bool has_surveyed(struct web *web)
+{
+    if (!web->survey.is_started)
+        web->survey.is_started =
+            system_start_thread(&web->survey.thread, "survey", run_survey, web);
+    return atomic_load(&web->survey.is_done);
+}
+
+static int gather(const char *bytes, size_t count, void *buffer)
+{
+    fb_buffer_append(buffer, bytes, count);
+    return 0;
+}
+
+/* Takes `json`. NULL means that memory ran out. */
+static void reply_json(struct http_reply *reply, json_t *json)
+{
+    reply->type = "application/json";
+    if (json_dump_callback(json, gather, &reply->body, JSON_COMPACT) != 0)
+        reply->body.failed = true;
+    fb_buffer_puts(&reply->body, "\n");
+    json_decref(json);
+}
+
+static void reply_line(struct http_reply *reply, enum http_status status, const char *line)
+{
+    reply->status = status;
+    fb_buffer_printf(&reply->body, "%s\n", line);
+}
+
+static void reply_atlas(struct web *web, struct http_reply *reply)
+{
+    if (has_surveyed(web))
+        reply_json(reply, feed_atlas(&web->survey.atlas,
+                                     web->survey.succeeded ? NULL : web->survey.error.message));
+    else
+        reply_line(reply, HTTP_UNAVAILABLE, "the world is still being surveyed");
+}
+
+static void answer(void *context, const char *path, struct http_reply *reply)
+{
+    struct web *web = context;
+    const struct snapshot *snapshot = snapshots_latest(&web->snapshots);
+    const struct asset *asset = asset_find(path);
+    struct fb_time now = fb_time_now();
+    if (asset) {
+        reply->type = asset->type;
+        fb_buffer_puts(&reply->body, asset->text);
+    } else if (strcmp(path, "/metrics") == 0) {
+        reply->type = METRICS_TYPE;
+        metrics_write(snapshot, now, &reply->body);
+    } else if (strcmp(path, "/status.json") == 0) {
+        reply_json(reply, game_status_json(&snapshot->status, system_resident_bytes()));
+    } else if (strcmp(path, "/healthz") == 0) {
+        const char *trouble = snapshot_trouble(snapshot, now);
+        reply_line(reply, trouble ? HTTP_UNAVAILABLE : HTTP_OK, trouble ? trouble : "ok");
+    } else if (strcmp(path, "/live.json") == 0) {
+        reply_json(reply, feed_live(snapshot, &web->history, has_surveyed(web), now));
+    } else if (strcmp(path, "/atlas.json") == 0) {
+        reply_atlas(web, reply);
+    } else {
+        reply_line(reply, HTTP_NOT_FOUND, "not found; try /, /metrics, /status.json or /healthz");
+    }
+}
+
+/* Here and not on the loop, because asking for the resident memory means reading /proc. */
+static void keep_history(void *context)
+{
+    struct web *web = context;
+    history_observe(&web->history, snapshots_latest(&web->snapshots));
+}
+
+/* It has a timer of its own, since a tick may be set to last a minute. */
+static void publish(uv_timer_t *publisher)
+{
+    struct web *web = publisher->data;
+    snapshots_publish(&web->snapshots, fb_time_now());
+}
+
+static bool start(struct web *web, const struct sockaddr_storage *address, struct log *log,
+                  struct fb_error *error)
+{
+    if (!snapshots_publish(&web->snapshots, fb_time_now()))
+        return fb_fail_memory(error);
+    char text[NET_ADDRESS_SIZE];
+    net_format_address(address, text, sizeof text);
+    web->http = http_open(address, strcmp(text, WEB_DEFAULT_ADDRESS) == 0,
+                          (struct http_handler){answer, keep_history, web}, log, error);
+    return web->http != NULL;
+}
+
+struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
+                     const struct fb_folder *folder, struct snapshot_source source, struct log *log,
+                     struct fb_error *error)
+{
+    struct web *web = calloc(1, sizeof *web);
+    if (!web) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    web->survey.folder = folder;
+    snapshots_init(&web->snapshots, source);
+    uv_timer_init(loop, &web->publisher);
+    web->publisher.data = web;
+    uv_timer_start(&web->publisher, publish, PUBLISH_EVERY_MS, PUBLISH_EVERY_MS);
+    if (start(web, address, log, error))
+        return web;
+    web_close(web);
+    return NULL;
+}
+
+static void on_closed(uv_handle_t *publisher)
+{
+    free(publisher->data);
+}
+
+void web_close(struct web *web)
+{
+    if (!web)
+        return;
+    /* The listener first, or a late request could start a survey that nobody joins. */
+    http_close(web->http);
+    atomic_store(&web->survey.must_stop, true);
+    if (web->survey.is_started)
+        pthread_join(web->survey.thread, NULL);
+    atlas_free(&web->survey.atlas);
+    snapshots_free(&web->snapshots);
+    uv_close((uv_handle_t *)&web->publisher, on_closed);
+}

@@ -1,0 +1,26 @@
+/* web.h - what listen.http serves: metrics, status, health and the dashboard.
+ *
+ * The loop's only part is to publish a snapshot a few times a second. Requests are answered from
+ * the latest on the listener's thread, and the atlas is surveyed on a third, so no request can hold
+ * up the loop. These functions belong to the loop thread. */
+#ifndef SERVER_WEB_WEB_H
+#define SERVER_WEB_WEB_H
+
+#include "server/web/snapshot.h"
+
+#include <uv.h>
+
+/* Nobody chose this one, so it gives way to a free port if it is taken. */
+#define WEB_DEFAULT_ADDRESS "127.0.0.1:4080"
+
+struct web;
+
+/* Everything but the address must outlive web_close(). Returns NULL on failure. */
+struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
+                     const struct fb_folder *folder, struct snapshot_source source, struct log *log,
+                     struct fb_error *error);
+
+/* Stops its threads, and frees it when the loop has run on. Accepts NULL. */
+void web_close(struct web *web);
+
+#endif

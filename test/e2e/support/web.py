@@ -1,0 +1,42 @@
+"""A server's listen.http, as a program that is no browser sees it."""
+
+import http.client
+import json
+from typing import NamedTuple
+
+from .waiting import PATIENCE, eventually
+
+ANY_HTTP_PORT = "listen.http=127.0.0.1:0"
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    text: str
+
+
+class Web:
+    def __init__(self, server):
+        self.port = int(server.await_log(r"listening http 127\.0\.0\.1:(\d+)$")[1])
+        self.url = f"http://127.0.0.1:{self.port}/"
+
+    def request(self, path, method="GET", **headers):
+        """Fails if the body is not UTF-8."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        try:
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read().decode())
+        finally:
+            connection.close()
+
+    def json(self, path):
+        return json.loads(self.request(path).text)
+
+    def await_states(self, wanted):
+        """Waits until the survey is over and the maps at these paths are in these states."""
+        def is_so():
+            live = self.json("/live.json")
+            states = {each["path"]: each["state"] for each in live["maps"]}
+            return live["surveyed"] and wanted.items() <= states.items()
+        eventually(is_so, f"the states {wanted}")
