@@ -17,6 +17,8 @@ libserver_a_SOURCES += \
 	bench/load_sample.c \
 	bench/outdoors.c \
 	bench/outdoors.h \
+	bench/page.c \
+	bench/page.h \
 	bench/peer.c \
 	bench/peer.h \
 	bench/plot.c \
@@ -34,7 +36,20 @@ libserver_a_SOURCES += \
 	bench/stats.h \
 	bench/storm.c \
 	bench/storm.h \
+	bench/survey.c \
+	bench/survey.h \
+	bench/verdict.c \
+	bench/verdict.h \
 	bench/walk.c \
 	bench/walk.h \
 	bench/workloads.c \
 	bench/workloads.h
+
+# page.c has the assembler take these in, which the compiler's own list of dependencies misses.
+REPORT_PAGE = \
+	bench/page/charts.js \
+	bench/page/report.css \
+	bench/page/report.html \
+	bench/page/report.js
+EXTRA_DIST += $(REPORT_PAGE)
+bench/page.$(OBJEXT): $(REPORT_PAGE)

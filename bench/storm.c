@@ -144,12 +144,17 @@ static bool run_all(const struct storm *storm, long runs, json_t *report, struct
 {
     const struct bench *bench = storm->bench;
     json_object_set_new(report, "map", bench_string(storm->target));
-    for (size_t i = 0; i < bench->backend_count * SCENARIOS; i++) {
-        const struct fb_backend *backend = bench->backends[i / SCENARIOS];
-        json_t *result = json_pack("{s:s, s:s, s:[]}", "backend", backend->name, "scenario",
-                                   scenario_names[i % SCENARIOS], "tick_cpu_us");
-        bench_add_result(report, result);
-        for (long run = 0; run < runs; run++) {
+    size_t count = bench->backend_count * SCENARIOS;
+    for (size_t i = 0; i < count; i++)
+        bench_add_result(report, json_pack("{s:s, s:s, s:[]}", "backend",
+                                           bench->backends[i / SCENARIOS]->name, "scenario",
+                                           scenario_names[i % SCENARIOS], "tick_cpu_us"));
+
+    /* The backends take turns, so that a slow spell of the machine falls on them all alike. */
+    for (long run = 0; run < runs; run++) {
+        for (size_t i = 0; i < count; i++) {
+            const struct fb_backend *backend = bench->backends[i / SCENARIOS];
+            json_t *result = json_array_get(json_object_get(report, "results"), i);
             bench_progress("%s, %s: run %ld of %ld", backend->name, scenario_names[i % SCENARIOS],
                            run + 1, runs);
             if (!run_scenario(storm, backend, (enum scenario)(i % SCENARIOS), result, error))

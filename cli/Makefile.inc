@@ -4,6 +4,7 @@ firebreak_SOURCES = \
 	cli/bench_alloc.c \
 	cli/bench_compare.c \
 	cli/bench_load.c \
+	cli/bench_report.c \
 	cli/bench_rss.c \
 	cli/bench_storm.c \
 	cli/bench_walk.c \

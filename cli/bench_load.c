@@ -28,7 +28,7 @@ static bool read_gate(const struct invocation *invocation, const struct load_pla
                *baseline = cli_text(invocation, "baseline");
     if (!baseline && cli_flag(invocation, "tolerance"))
         return fb_fail(error, FB_INVALID, "--tolerance needs --baseline");
-    return cli_number(invocation, "tolerance", 0, 1000000, &gate->tolerance, error) &&
+    return cli_number(invocation, "tolerance", 0, INT_MAX, &gate->tolerance, error) &&
            (!budget || gate_set_budget(gate, budget, error)) &&
            (!baseline || gate_set_baseline(gate, baseline, plan, error));
 }

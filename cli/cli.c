@@ -18,12 +18,26 @@ static const struct cli_option common_options[COMMON_OPTIONS + 1] = {
     [HELP] = {"help", NULL, "show this help"},
 };
 
+/* The options that can also be given as a dash and their first letter. */
+static const char *const abbreviated[] = {"config", "output"};
+
+/* The name that `word` spells or abbreviates, with any `=value` still on it. */
+static const char *option_name(const char *word)
+{
+    for (size_t i = 0; i < COUNT_OF(abbreviated); i++)
+        if (word[1] == abbreviated[i][0] && word[2] == '\0')
+            return abbreviated[i];
+    return word + 1 + (word[1] == '-');
+}
+
 static void print_options(const struct cli_option *options)
 {
     for (const struct cli_option *option = options; option && option->name; option++) {
         char usage[64];
-        snprintf(usage, sizeof usage, "%s--%s %s", option == &common_options[CONFIG] ? "-c, " : "",
-                 option->name, option->argument ? option->argument : "");
+        const char letter[] = {'-', option->name[0], '\0'};
+        bool has_letter = strcmp(option_name(letter), option->name) == 0;
+        snprintf(usage, sizeof usage, "%s%s--%s %s", has_letter ? letter : "",
+                 has_letter ? ", " : "", option->name, option->argument ? option->argument : "");
         if (option->help)
             printf("  %-20s %s\n", usage, option->help);
     }
@@ -73,14 +87,14 @@ static bool take_option(struct invocation *invocation, char **argv, int *at, str
 {
     const char *word = argv[*at], *equals = strchr(word, '=');
     char name[64];
-    snprintf(name, sizeof name, "%s",
-             strcmp(word, "-c") == 0 ? "config" : word + 1 + (word[1] == '-'));
+    snprintf(name, sizeof name, "%s", option_name(word));
     name[strcspn(name, "=")] = '\0';
 
     struct suggestion suggestion = {.wanted = name};
     const struct cli_option *own = find_option(invocation->subcommand->options, name, &suggestion);
     const struct cli_option *option = own ? own : find_option(common_options, name, &suggestion);
-    if (!option || (word[1] != '-' && strcmp(word, "-c") != 0))
+    bool lacks_a_dash = option_name(word) == word + 1;
+    if (!option || lacks_a_dash)
         return fb_fail(error, FB_INVALID, "unknown option `%s`; did you mean `--%s`?", word,
                        option ? option->name : suggestion.best);
     const char *value = equals ? equals + 1 : option->argument ? argv[++*at] : "";
