@@ -36,13 +36,15 @@ static struct entry *find(const struct survey *survey, const char *path)
     return found ? &survey->entries[found - maps->paths] : NULL;
 }
 
-/* Of the ground alone: what stands on it comes and goes. */
+/* Of the ground alone: what stands on it comes and goes. It goes by the archetype, whose look is
+ * worked out once and not for each of a world's millions of squares. */
 static uint8_t colour_at(struct looks *looks, const struct fb_map *map, int x, int y)
 {
     for (const struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
         if (fb_object_is(object, FB_TRAIT_INVISIBLE | FB_TRAIT_PLACEHOLDER))
             continue;
-        struct look look = looks_of(looks, object, NULL);
+        const struct fb_object *plain = &looks_stand_ins(looks)[object->kind->archetype->index];
+        struct look look = looks_of(looks, plain, NULL);
         if (look.prominence == PROMINENCE_GROUND)
             return look.colour;
     }

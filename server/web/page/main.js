@@ -8,6 +8,8 @@ const PATIENCE_MS = 10000;
 
 let hasAtlas = false;
 
+const fileName = path => path.split("/").at(-1);
+
 async function get(path) {
   const response = await fetch(path, {signal: AbortSignal.timeout(PATIENCE_MS)});
   if (!response.ok) throw new Error(`${path}: ${response.status}`);
@@ -41,11 +43,13 @@ function show(live) {
   showWorld(live.maps, live.players);
   showCharts(live.history);
   fillTable(byId("players"), live.players, ({name, map, x, y}) => ({
-    cells: [name, `${map.split("/").at(-1)} ${x},${y}`],
+    cells: [name, `${fileName(map)} ${x},${y}`],
     title: `${name} is at ${map} ${x},${y}`,
   }), "Nobody is playing.");
   fillTable(byId("slow"), live.slow_ticks, tick => ({
-    cells: [`${tick.phase} ${tick.map}`, nanoseconds(tick.ns), `${seconds(tick.age_ms / 1000)} ago`],
+    cells: [`${tick.phase} ${fileName(tick.map)}`, nanoseconds(tick.ns),
+            `${seconds(tick.age_ms / 1000)} ago`],
+    title: `${tick.phase} ${tick.map}`,
   }), "None so far.");
 }
 

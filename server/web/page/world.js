@@ -80,6 +80,8 @@ function tooltip(map) {
 }
 
 function showTile(cell, map) {
+  // Most of a large world is absent and stays so, and the browser need not draw that again.
+  if (map.state === "absent" && cell.dataset.state === "absent") return;
   const life = timeLeft(map) && map.leaves_in_ms / (map.leaves_in_ms + map.idle_ms || 1);
   cell.dataset.state = map.state;
   cell.style.setProperty("--life", life);
