@@ -140,6 +140,7 @@ static void finish_load(struct job *base)
     site->loading = false;
     site->world->prefetching -= job->speculative;
     site->world->heaps.loads[job->load.context.origin.heap]--;
+    fb_heap_note_peak(origin_heap(&job->load.context.origin));
 
     /* A reset overtook this load, so what it read may be out of date. The reset frees it. */
     if (site->state == FB_SITE_RESETTING)

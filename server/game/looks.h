@@ -1,7 +1,7 @@
 /* looks.h - how a thing is drawn with two characters and a colour.
  *
  * The custom keys `glyph` and `colour` say so outright. Crossfire's archetypes have only pictures,
- * so for them it is guessed from their traits and their names. Loop thread only. */
+ * so for them it is guessed from their traits and their names. One thread at a time. */
 #ifndef SERVER_GAME_LOOKS_H
 #define SERVER_GAME_LOOKS_H
 
