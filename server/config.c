@@ -8,6 +8,7 @@
 #include "server/base/text.h"
 #include "server/config_value.h"
 #include "server/config_yaml.h"
+#include "server/web/web.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -240,6 +241,8 @@ static void set_defaults(struct config *config)
                        &never);
     config_parse_value(&find_key("listen.crossfire")->rule, DEFAULT_CROSSFIRE_ADDRESS, NULL,
                        &config->crossfire, &never);
+    config_parse_value(&find_key("listen.http")->rule, WEB_DEFAULT_ADDRESS, NULL, &config->http,
+                       &never);
 }
 
 bool config_load(struct config *config, const struct config_source *source, struct fb_error *error)
