@@ -1,6 +1,7 @@
 #include "bench/page.h"
 
 #include "common/base/util.h"
+#include "server/base/embed.h"
 #include "server/base/system.h"
 
 #include <fcntl.h>
@@ -9,15 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The assembler reads these files, so it is Makefile.inc that states the dependency. */
-__asm__(
-    ".pushsection .rodata\n"
-    "report_html: .incbin \"bench/page/report.html\"\n.byte 0\n"
-    "report_style: .incbin \"bench/page/report.css\"\n.byte 0\n"
-    "report_script: .incbin \"bench/page/charts.js\"\n.incbin \"bench/page/report.js\"\n.byte 0\n"
-    ".popsection");
-__attribute__((visibility("hidden"))) extern const char report_html[], report_style[],
-    report_script[];
+EMBED(report_html, "bench/page/report.html");
+EMBED(report_style, "bench/page/report.css");
+EMBED(report_charts, "bench/page/charts.js");
+EMBED(report_script, "bench/page/report.js");
 
 /* A `<` can only be within a string, where its escape means the same and cannot end the script
  * element that holds the data. */
@@ -48,6 +44,7 @@ static bool render(const json_t *survey, struct fb_buffer *page)
     advance_to("{{data}}", &rest, page);
     int status = json_dump_callback(survey, append_escaped, page, JSON_REAL_PRECISION(9));
     advance_to("{{script}}", &rest, page);
+    fb_buffer_puts(page, report_charts);
     fb_buffer_puts(page, report_script);
     fb_buffer_puts(page, rest);
     return status == 0 && !page->failed;

@@ -1,4 +1,5 @@
 libserver_a_SOURCES = \
+	server/base/embed.h \
 	server/base/lag.c \
 	server/base/lag.h \
 	server/base/log.c \
@@ -112,5 +113,4 @@ page_files = \
 	server/web/page/style.css \
 	server/web/page/world.js
 EXTRA_DIST += $(page_files)
-AM_CPPFLAGS += -DPAGE_FOLDER='"$(srcdir)/server/web/page"'
 server/web/assets.$(OBJEXT): $(page_files)

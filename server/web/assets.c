@@ -1,31 +1,17 @@
 #include "server/web/assets.h"
 
 #include "common/base/util.h"
+#include "server/base/embed.h"
 
 #include <string.h>
 
-/* Declares `name` as a string that holds a file of page/. The assembler reads the file, so the
- * compiler knows nothing of the dependency, and Makefile.inc has to state it. */
-#define EMBED(name, file)                                             \
-    __asm__(".pushsection .rodata\n" #name ":\n"                      \
-            ".incbin \"" PAGE_FOLDER "/" file "\"\n"                  \
-            ".byte 0\n"                                               \
-            ".popsection");                                           \
-    extern const char name[] /* NOLINT(bugprone-macro-parentheses) */ \
-        __attribute__((visibility("hidden")))
-
-/* For tools that compile this from the root of the source, without the Makefile. */
-#ifndef PAGE_FOLDER
-#define PAGE_FOLDER "server/web/page"
-#endif
-
-EMBED(index_html, "index.html");
-EMBED(icon_svg, "icon.svg");
-EMBED(style_css, "style.css");
-EMBED(main_js, "main.js");
-EMBED(charts_js, "charts.js");
-EMBED(show_js, "show.js");
-EMBED(world_js, "world.js");
+EMBED(index_html, "server/web/page/index.html");
+EMBED(icon_svg, "server/web/page/icon.svg");
+EMBED(style_css, "server/web/page/style.css");
+EMBED(main_js, "server/web/page/main.js");
+EMBED(charts_js, "server/web/page/charts.js");
+EMBED(show_js, "server/web/page/show.js");
+EMBED(world_js, "server/web/page/world.js");
 
 #define SCRIPT "text/javascript; charset=utf-8"
 
