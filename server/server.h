@@ -20,7 +20,7 @@ struct server {
     listen_address telnet, crossfire; /* As bound, so with the real ports. */
     struct pictures *pictures;
     struct protocol crossfire_protocol;
-    struct web *web;       /* NULL if listen.http is off. */
+    struct web *web; /* NULL if listen.http is off. */
     char token[TOKEN_SIZE];
     size_t file_limit;
 
