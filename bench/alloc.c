@@ -179,7 +179,9 @@ static void print_table(const json_t *report)
 {
     const json_t *results = json_object_get(report, "results"),
                  *sweeps = json_object_get(report, "sweep"), *result;
-    size_t columns = MAX((size_t)bench_number(report, "backends"), 1), i;
+    size_t columns = (size_t)bench_number(report, "backends"), i;
+    if (columns == 0)
+        return;
     puts("Nanoseconds to allocate, zero and free an object (aligned: to allocate and zero it)");
     bench_print_machine(report);
     printf("\n%-13s %5s %8s", "workload", "bytes", "objects");

@@ -30,8 +30,8 @@ struct stage *find_stage(const struct game *game, const struct fb_site *site)
 static struct stage *stage_of(const struct game *game, const struct fb_object *object)
 {
     struct stage *stage = find_stage(game, fb_map_site(object->map));
-    return stage && (size_t)(object->x * object->map->height + object->y) < stage->woken_to ? stage
-                                                                                            : NULL;
+    size_t square = (size_t)object->x * (size_t)object->map->height + (size_t)object->y;
+    return stage && square < stage->woken_to ? stage : NULL;
 }
 
 static void enlist(struct game *game, struct stage *stage, struct fb_object *object)
@@ -87,21 +87,31 @@ static struct stage *open_stage(struct game *game, struct fb_site *site)
     return stage;
 }
 
+static void free_stage(struct stage *stage)
+{
+    fb_buffer_free(&stage->actors);
+    fb_buffer_free(&stage->visitors);
+    free(stage);
+}
+
 void life_forget(struct game *game, const struct fb_site *site)
 {
     struct stage *stage = find_stage(game, site);
     if (!stage)
         return;
     HASH_DEL(game->stages, stage);
-    fb_buffer_free(&stage->actors);
-    fb_buffer_free(&stage->visitors);
-    free(stage);
+    free_stage(stage);
 }
 
 void life_free(struct game *game)
 {
-    while (game->stages)
-        life_forget(game, game->stages->site);
+    struct stage *stage = game->stages;
+    HASH_CLEAR(hh, game->stages);
+    while (stage) {
+        struct stage *next = stage->hh.next;
+        free_stage(stage);
+        stage = next;
+    }
 }
 
 static void add_visitor(void *context, const struct fb_patch *patch)
