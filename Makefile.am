@@ -1,28 +1,61 @@
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include \
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -DINSTALLED_WORLD='"$(worlddir)"' -I$(srcdir) -I$(srcdir)/include \
 	$(SQLITE_CFLAGS) $(JEMALLOC_CFLAGS) $(PROGRAM_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes $(WERROR) $(SANITIZER)
 ARFLAGS = cr
 
-# Symbols are bound at start-up, and not in the middle of the first map load.
-AM_LDFLAGS = -Wl,-z,now
+# Symbols are bound at start-up, and not in the middle of the first map load. To libtool, -static
+# means only that our own library is linked in: the programs use its internal fbi_ names.
+BIND_NOW = -Wl,-z,now
+AM_LDFLAGS = $(BIND_NOW) -static
 
 # The first library to define calloc() provides it. With -lc ahead of jemalloc that is glibc, and
 # jemalloc is reached only through its own names.
 SYSTEM_LIBS = $(SQLITE_LIBS) -lc $(JEMALLOC_LIBS) -ldl
-LIBRARY_LIBS = libfirebreak.a $(SYSTEM_LIBS)
+
+# The version is libtool's current:revision:age; CONTRIBUTING.md says when it changes.
+lib_LTLIBRARIES = libfirebreak.la
+libfirebreak_la_LIBADD = $(SYSTEM_LIBS)
+libfirebreak_la_LDFLAGS = $(BIND_NOW) -version-info 0:0:0 -export-symbols-regex '^fb_'
+pkginclude_HEADERS = \
+	include/firebreak/archetype.h \
+	include/firebreak/backend.h \
+	include/firebreak/buffer.h \
+	include/firebreak/edit.h \
+	include/firebreak/error.h \
+	include/firebreak/folder.h \
+	include/firebreak/handle.h \
+	include/firebreak/heap.h \
+	include/firebreak/key.h \
+	include/firebreak/keys.def \
+	include/firebreak/loader.h \
+	include/firebreak/map.h \
+	include/firebreak/object.h \
+	include/firebreak/player.h \
+	include/firebreak/profile.h \
+	include/firebreak/site.h \
+	include/firebreak/store.h \
+	include/firebreak/world.h
 
 bin_PROGRAMS = firebreak
-noinst_LIBRARIES = libfirebreak.a libserver.a
+noinst_LIBRARIES = libserver.a
 
 # The server and the benchmarks are a library too, so that tests can link them.
-LDADD = libserver.a $(PROGRAM_LIBS) -lm libfirebreak.a $(SYSTEM_LIBS)
+LDADD = libserver.a $(PROGRAM_LIBS) -lm libfirebreak.la
 
 check_PROGRAMS =
-EXTRA_DIST = .clang-format COPYING
+EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 CONTRIBUTING.md README.md debian docs examples \
+	quickstart scripts common/memory/README.md bench/against_stock.py bench/scaling.py \
+	bench/stock-crossfire
+
+dist-hook:
+	find "$(distdir)" -depth -path '*/__pycache__*' -delete
 
 include common/Makefile.inc
 include server/Makefile.inc
 include bench/Makefile.inc
 include cli/Makefile.inc
+include data/Makefile.inc
 include test/Makefile.inc

@@ -2,19 +2,28 @@ AC_PREREQ([2.69])
 AC_INIT([Firebreak], [0.1.0], [], [firebreak])
 AC_CONFIG_SRCDIR([common/memory/heap.c])
 AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux/m4])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AM_PROG_AR
-AC_PROG_RANLIB
+LT_INIT
 PKG_PROG_PKG_CONFIG
+
+AS_IF([test "$enable_static" = no],
+    [AC_MSG_ERROR([the program links the static library, so it cannot be disabled])])
 
 dnl What the library needs.
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.33])
-PKG_CHECK_MODULES([JEMALLOC], [jemalloc >= 5])
 AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is missing (Debian: libxxhash-dev)])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
+
+AC_ARG_WITH([jemalloc], [AS_HELP_STRING([--without-jemalloc], [leave out the jemalloc backend])])
+AS_IF([test "$with_jemalloc" != no], [
+    PKG_CHECK_MODULES([JEMALLOC], [jemalloc >= 5], [],
+        [AC_MSG_ERROR([jemalloc 5 is missing (Debian: libjemalloc-dev); or use --without-jemalloc])])
+    AC_DEFINE([HAVE_JEMALLOC], [1], [Whether there is a jemalloc backend.])])
 
 dnl Without Valgrind's header the pool works as ever, but Valgrind cannot see into it.
 AC_CHECK_HEADERS([valgrind/memcheck.h])
@@ -23,7 +32,8 @@ dnl What the program needs besides.
 PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet yaml-0.1 jansson libsodium libedit libpng
     libmicrohttpd >= 0.9.71])
 
-PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
+PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes],
+    [have_check=no; AC_MSG_WARN([Check is missing, so `make check' will run no tests])])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings fail the build])])
@@ -38,5 +48,5 @@ AC_ARG_ENABLE([fuzzers],
     [SANITIZER="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"])
 AC_SUBST([SANITIZER])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile firebreak.pc:data/firebreak.pc.in])
 AC_OUTPUT

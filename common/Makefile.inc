@@ -1,22 +1,4 @@
-libfirebreak_a_SOURCES = \
-	include/firebreak/archetype.h \
-	include/firebreak/backend.h \
-	include/firebreak/buffer.h \
-	include/firebreak/edit.h \
-	include/firebreak/error.h \
-	include/firebreak/folder.h \
-	include/firebreak/handle.h \
-	include/firebreak/heap.h \
-	include/firebreak/key.h \
-	include/firebreak/keys.def \
-	include/firebreak/loader.h \
-	include/firebreak/map.h \
-	include/firebreak/object.h \
-	include/firebreak/player.h \
-	include/firebreak/profile.h \
-	include/firebreak/site.h \
-	include/firebreak/store.h \
-	include/firebreak/world.h \
+libfirebreak_la_SOURCES = \
 	common/base/buffer.c \
 	common/base/containers.h \
 	common/base/error.c \

@@ -256,7 +256,7 @@ bool config_load(struct config *config, const struct config_source *source, stru
     for (size_t i = 0; i < source->override_count; i++)
         if (!apply_override(config, &source->overrides[i], error))
             return false;
-    return check_together(config, error);
+    return config_use_installed(config, error) && check_together(config, error);
 }
 
 void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,

@@ -136,7 +136,10 @@ static bool parse_backend(const char *text, const struct fb_backend **value, str
         suggestion_consider(&suggestion, (*value)->name);
         fb_buffer_printf(&choices, "%s%s", i > 0 ? ", " : "", (*value)->name);
     }
-    if (!*value)
+    if (!*value && strcasecmp(text, "jemalloc") == 0)
+        fb_fail(error, FB_INVALID, "this program was built without jemalloc. The choices are %s",
+                fb_buffer_text(&choices));
+    else if (!*value)
         fb_fail(error, FB_INVALID, "unknown backend `%s`; did you mean `%s`? The choices are %s",
                 text, suggestion.best, fb_buffer_text(&choices));
     fb_buffer_free(&choices);

@@ -18,6 +18,30 @@ static bool holds_archetypes(const char *folder, const char *inner)
     return access(file, F_OK) == 0;
 }
 
+/* The XDG specification has a relative path ignored, as it would move with the current folder. */
+static const char *absolute_path_in(const char *variable)
+{
+    const char *path = getenv(variable);
+    return path && path[0] == '/' ? path : NULL;
+}
+
+bool config_use_installed(struct config *config, struct fb_error *error)
+{
+    if (!config_is_set(config, "world.path") && !holds_archetypes(config->world_path, ".") &&
+        holds_archetypes(INSTALLED_WORLD, "."))
+        strcpy(config->world_path, INSTALLED_WORLD);
+    if (config_is_set(config, "state") || strcmp(config->world_path, INSTALLED_WORLD) != 0)
+        return true;
+
+    const char *xdg = absolute_path_in("XDG_STATE_HOME"), *home = absolute_path_in("HOME");
+    if (!xdg && !home)
+        return true;
+    int length = snprintf(config->state, sizeof config->state, "%s%s/firebreak", xdg ? xdg : home,
+                          xdg ? "" : "/.local/state");
+    return length < (int)sizeof config->state ||
+           config_fail(config, "state", error, "$%s is too long", xdg ? "XDG_STATE_HOME" : "HOME");
+}
+
 /* Looks beside `path` for a world of a like name, and then at the folder that holds it. */
 static void suggest_world(const char *path, struct fb_buffer *out)
 {

@@ -1,12 +1,12 @@
 # The library's own tests. `planted` is for checkers.sh, and needs no Check.
 check_PROGRAMS += test/unit/planted
 test_unit_planted_SOURCES = test/unit/planted.c
-test_unit_planted_LDADD = $(LIBRARY_LIBS)
-test_unit_planted_DEPENDENCIES = libfirebreak.a
+test_unit_planted_LDADD = libfirebreak.la
 EXTRA_DIST += test/unit/checkers.sh
 
 if HAVE_CHECK
 check_PROGRAMS += test/unit/check
+TESTS = test/unit/check
 test_unit_check_SOURCES = \
 	test/unit/archetypes.c \
 	test/unit/attributes.c \
@@ -51,8 +51,7 @@ test_unit_check_SOURCES = \
 	test/unit/tiling.c \
 	test/unit/upkeep.c \
 	test/unit/world_faults.c
-test_unit_check_LDADD = libserver.a -lm $(LIBRARY_LIBS) $(CHECK_LIBS)
-test_unit_check_DEPENDENCIES = libserver.a libfirebreak.a
+test_unit_check_LDADD = libserver.a -lm libfirebreak.la $(CHECK_LIBS)
 
 # support_faults.c stands in for these, to count them and to make them fail.
 test_unit_check_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc \
@@ -81,3 +80,9 @@ test_fuzz_packet_LDFLAGS = $(FUZZ_LINK)
 
 .PHONY: fuzzers
 fuzzers: $(EXTRA_PROGRAMS)
+
+EXTRA_DIST += test/coverage.py test/e2e test/fuzz/run test/fuzz/seeds test/install test/layers.py \
+	test/run
+
+installcheck-local:
+	CC='$(CC)' $(srcdir)/test/install/library '$(libdir)' '$(worlddir)'

@@ -6,6 +6,8 @@
 
 #include "common/base/util.h"
 
+#ifdef HAVE_JEMALLOC
+
 #include <jemalloc/jemalloc.h>
 #include <stdio.h>
 #include <string.h>
@@ -143,3 +145,5 @@ const struct fb_backend fbi_jemalloc_backend = {
     .measure = measure,
     .inspect = inspect,
 };
+
+#endif

@@ -8,6 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_archetypes;
 
 enum fb_trait {
@@ -52,7 +56,7 @@ struct fb_archetype {
     int16_t x, y;          /* A tail's offset from its head. */
 };
 
-/* Accepts NULL. format.h reads a set. */
+/* Accepts NULL. A folder frees its own set. */
 void fb_archetypes_free(struct fb_archetypes *archetypes);
 
 /* Returns NULL if there is none of that name. */
@@ -62,5 +66,9 @@ const struct fb_archetype *fb_archetype_find(const struct fb_archetypes *archety
 /* Index 0 is in every set: a blank archetype that has no attributes and that no name finds. */
 size_t fb_archetypes_count(const struct fb_archetypes *archetypes);
 const struct fb_archetype *fb_archetype_at(const struct fb_archetypes *archetypes, size_t index);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,11 +1,16 @@
 /* backend.h - what an allocator provides in order to stand behind a heap.
  *
  * The heap does the counting and talks to the memory checkers, so a backend only manages memory.
- * Its methods are called from any thread, several at once, except `create` and `destroy`. */
+ * Its methods are called from any thread, several at once, except `create` and `destroy`.
+ * Any thread may call the functions here, but a registry must not be read while it is added to. */
 #ifndef FIREBREAK_BACKEND_H
 #define FIREBREAK_BACKEND_H
 
 #include <firebreak/heap.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 struct fb_backend {
     const char *name;
@@ -32,12 +37,38 @@ struct fb_backend {
     void (*inspect)(void *state, struct fb_heap_stats *stats, struct fb_buffer *details);
 };
 
-/* The built-in backends: pool, calloc, jemalloc. Both return NULL when there is no such one. */
+/* The built-in backends: pool, calloc, and jemalloc unless the library was built without it. Both
+ * return NULL when there is no such one. */
 const struct fb_backend *fb_backend_at(size_t index);
 const struct fb_backend *fb_backend_find(const char *name);
+
+#define FB_MAX_REGISTERED 16
+
+/* The backends that a host offers by name: the built-in ones, and then its own. All zeroes is a
+ * registry of the built-in ones alone. It owns nothing, so it needs no freeing. */
+struct fb_registry {
+    const struct fb_backend *added[FB_MAX_REGISTERED];
+    size_t count;
+};
+
+/* `backend` must outlive the registry. Fails with FB_INVALID, and changes nothing, if it lacks a
+ * name, `alloc` or `free`, if its name is taken, or if the registry is full. */
+bool fb_registry_add(struct fb_registry *registry, const struct fb_backend *backend,
+                     struct fb_error *error);
+
+/* Returns NULL past the end. */
+const struct fb_backend *fb_registry_at(const struct fb_registry *registry, size_t index);
+
+/* Returns NULL if there is none of that name, with an FB_NOT_FOUND that lists the choices. */
+const struct fb_backend *fb_registry_find(const struct fb_registry *registry, const char *name,
+                                          struct fb_error *error);
 
 /* The file name of the library whose calloc() this process calls, such as "libc.so.6". Linking
  * jemalloc ahead of the C library, or preloading it, silently turns one backend into the other. */
 const char *fb_calloc_provider(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

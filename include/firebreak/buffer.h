@@ -11,6 +11,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* All zeroes is an empty buffer. `data`, once there is any, is followed by a NUL. */
 struct fb_buffer {
     char *data;
@@ -39,5 +43,9 @@ void fb_buffer_consume(struct fb_buffer *buffer, size_t count);
 
 /* Leaves the buffer empty and usable. */
 void fb_buffer_free(struct fb_buffer *buffer);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

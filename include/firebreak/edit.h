@@ -9,6 +9,10 @@
 #include <firebreak/handle.h>
 #include <firebreak/world.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* A new object, holding what its archetype gives it. `flags` is 0 or FB_OBJECT_TRANSIENT. Returns
  * NULL if memory ran out. */
 struct fb_object *fb_object_create(struct fb_world *world, const struct fb_archetype *archetype,
@@ -54,5 +58,9 @@ struct fb_object *fb_object_resolve(const struct fb_world *world, struct fb_hand
 void fb_object_pack(const struct fb_object *holder, struct fb_buffer *out);
 bool fb_object_unpack(struct fb_world *world, struct fb_object *holder, const char *text,
                       struct fb_error *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

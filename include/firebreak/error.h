@@ -5,6 +5,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define FB_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 enum fb_status {
@@ -52,5 +56,9 @@ struct fb_warning_sink {
 
 void fb_warn(const struct fb_warning_sink *sink, const char *code, const char *file, unsigned line,
              const char *format, ...) FB_PRINTF(5, 6);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

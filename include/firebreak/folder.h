@@ -6,6 +6,10 @@
 #include <firebreak/archetype.h>
 #include <firebreak/error.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_folder;
 
 /* `path` holds the file `archetypes`. The maps are in its `maps` folder if it has one, and else
@@ -33,5 +37,9 @@ struct fb_map_list {
 bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
                     struct fb_error *error);
 void fb_map_list_free(struct fb_map_list *list);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

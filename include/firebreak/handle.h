@@ -8,6 +8,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_handles;
 struct fb_handle_entry;
 
@@ -40,5 +44,9 @@ void fb_handle_revoke(struct fb_handles *handles, const void *target);
 
 /* Costs as much as the scope has handles, however many objects it stands for. */
 void fb_handle_revoke_scope(struct fb_handles *handles, struct fb_handle_scope *scope);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

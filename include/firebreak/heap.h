@@ -14,6 +14,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_backend;
 struct fb_heap;
 
@@ -29,7 +33,11 @@ struct fb_layout {
     uint32_t alignment;
 };
 
+#ifdef __cplusplus
+#define FB_LAYOUT_OF(type) (fb_layout{sizeof(type), alignof(type)})
+#else
 #define FB_LAYOUT_OF(type) ((struct fb_layout){sizeof(type), __alignof__(type)})
+#endif
 
 struct fb_heap_options {
     size_t reserve; /* Bytes to fault in ahead of need; see fb_heap_warm(). */
@@ -125,5 +133,9 @@ struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *det
 
 /* Looks at the live bytes for the sake of the peak. It is cheap enough for every tick. */
 void fb_heap_note_peak(struct fb_heap *heap);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -2,6 +2,10 @@
 #ifndef FIREBREAK_KEY_H
 #define FIREBREAK_KEY_H
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 enum fb_key {
     FB_KEY_CUSTOM, /* Any key that is not built in. It is known by its name. */
     FB_KEY_ARCH,   /* On a placeholder, the archetype that the file asked for. */
@@ -43,5 +47,9 @@ enum fb_type {
 
 /* The key as a file spells it. */
 const char *fb_key_name(enum fb_key key);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -8,6 +8,10 @@
 #include <firebreak/heap.h>
 #include <firebreak/map.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_loader;
 
 /* Objects do not remember where in the file they stood, so whoever needs that listens here. */
@@ -43,5 +47,9 @@ void fb_map_free(struct fb_map *map);
 
 /* Appends the map as a map file. */
 void fb_map_write(const struct fb_map *map, struct fb_buffer *out);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

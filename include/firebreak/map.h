@@ -7,6 +7,10 @@
 
 #include <firebreak/object.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Limits, far above the published maps: the largest of those is 140 by 140, in 1.7 MB. */
 #define FB_MAX_MAP_SIDE 32767
 #define FB_MAX_MAP_AREA (2048LL * 2048)
@@ -71,5 +75,9 @@ size_t fb_map_each_actor(struct fb_map *map, size_t from,
  * absolute and holds no `.` or `..`, so it cannot leave the world. Returns false if it is too long.
  */
 bool fb_path_resolve(const char *from, const char *target, char path[FB_MAX_PATH]);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

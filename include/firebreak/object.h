@@ -11,6 +11,10 @@
 
 #include <stdbool.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_map;
 
 enum fb_object_flag {
@@ -103,5 +107,9 @@ const char *fb_object_name(const struct fb_object *object);
 
 /* The name of its archetype as a file gave it, whether that is known or not. */
 const char *fb_object_archetype_name(const struct fb_object *object);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -6,6 +6,10 @@
 
 #include <firebreak/world.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* No string is NULL. All are borrowed for the call that the record is passed to. */
 struct fb_player_record {
     const char *name;
@@ -27,5 +31,9 @@ bool fb_world_read_players(struct fb_world *world, fb_player_visitor *visit, voi
 /* Only from within the `save_players` hook. Both return false if memory ran out. */
 bool fb_world_save_player(struct fb_world *world, const struct fb_player_record *record);
 bool fb_world_forget_player(struct fb_world *world, const char *name);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -1,11 +1,17 @@
 /* profile.h - where the time and the page faults of a map load go.
  *
  * Profiling asks the kernel for a count at every change of phase, which slows the load and cools
- * its caches. So time a load without a profile, and use one only to see the shares. */
+ * its caches. So time a load without a profile, and use one only to see the shares.
+ *
+ * Any thread may ask for a phase's name. The rest is for the world's loop thread only. */
 #ifndef FIREBREAK_PROFILE_H
 #define FIREBREAK_PROFILE_H
 
 #include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 struct fb_world;
 
@@ -36,5 +42,9 @@ const char *fb_load_phase_name(enum fb_load_phase phase);
 /* Has the loads that start from now on add to `profile`; NULL ends that. The caller keeps the
  * profile. It has no lock, so let each load settle before asking for the next or reading it. */
 void fb_world_profile_loads(struct fb_world *world, struct fb_load_profile *profile);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include <firebreak/world.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The site that `path` means when the map at `from` names it; NULL for `from` is the root. This
  * does not look at the disk. Returns NULL if the path is too long or memory ran out. */
 struct fb_site *fb_world_site(struct fb_world *world, const struct fb_site *from, const char *path);
@@ -75,5 +79,9 @@ struct fb_patch {
  * are in no patch. `visit` may hold and prefetch sites. */
 void fb_place_cover(struct fb_place corner, int width, int height,
                     void (*visit)(void *context, const struct fb_patch *patch), void *context);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

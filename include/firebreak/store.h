@@ -5,6 +5,10 @@
 
 #include <firebreak/folder.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_store_census {
     size_t maps, squares, players;
     size_t damaged;   /* Faults in the file's structure, and rows that fail their checksums. */
@@ -21,5 +25,9 @@ bool fb_store_verify(const char *state, const struct fb_folder *folder,
 /* Copies the store as of one checkpoint to `file`, which appears whole or not at all. It replaces
  * an earlier backup, but no other file. */
 bool fb_store_backup(const char *state, const char *file, struct fb_error *error);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -14,6 +14,10 @@
 #include <firebreak/heap.h>
 #include <firebreak/map.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct fb_world;
 
 /* The world's record of one map path, whether the map is in memory or not. It lasts as long as the
@@ -150,5 +154,9 @@ struct fb_world_stats {
 };
 
 const struct fb_world_stats *fb_world_stats(const struct fb_world *world);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

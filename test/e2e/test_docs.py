@@ -1,0 +1,51 @@
+"""The manual, the man pages and the completion name all that the program has."""
+
+import re
+import subprocess
+
+from support.case import Case
+from support.program import SOURCE
+
+
+def read(*patterns):
+    return "".join(file.read_text() for pattern in patterns for file in SOURCE.glob(pattern))
+
+
+def names_in_table(file, table):
+    """The first string of each row of a table in C."""
+    rows = re.search(rf"\b{table}\[\] = {{(.*?)\n}};", read(file), re.DOTALL)[1]
+    return re.findall(r'{"([^"]+)",', rows)
+
+
+class Docs(Case):
+    def assert_all_in(self, text, pattern, names):
+        self.assertTrue(names)
+        missing = [name for name in names
+                   if not re.search(pattern.format(re.escape(name)), text, re.MULTILINE)]
+        self.assertEqual(missing, [])
+
+    def subcommands(self):
+        return re.findall(r"^  (\w+(?: \w+)?)  ", self.firebreak("--help").stdout, re.MULTILINE)
+
+    def test_every_config_key(self):
+        keys = names_in_table("server/config.c", "keys")
+        self.assert_all_in(read("docs/configuration.md"), r"^\| [^|]*`{}`", keys)
+        self.assert_all_in(read("data/firebreak.yaml.5.in"), r"^\.T[PQ]\n\.BR? {}( |$)", keys)
+
+    def test_every_game_command(self):
+        for table in ("commands", "directions"):
+            self.assert_all_in(read("docs/playing.md"), r"^\| [^|]*`{}[ `]",
+                               names_in_table("server/game/command.c", table))
+
+    def test_every_subcommand(self):
+        self.assert_all_in(read("docs/*.md"), r"(firebreak |`){}\b", self.subcommands())
+        self.assert_all_in(read("data/firebreak.1.in"), r'^\.TP\n\.BI? "?{}\b', self.subcommands())
+
+    def test_every_subcommand_is_completed(self):
+        script = ('. "$0"; COMP_WORDS=(firebreak "$@" ""); COMP_CWORD=$(($# + 1)); '
+                  '_firebreak firebreak; echo "${COMPREPLY[*]}"')
+        for subcommand in self.subcommands():
+            *group, last = subcommand.split()
+            offered = subprocess.check_output(
+                ["bash", "-c", script, SOURCE / "data/completion/firebreak", *group], text=True)
+            self.assertIn(last, offered.split())
