@@ -29,13 +29,19 @@ static void end_tick(struct fb_world *world, struct fb_time *now)
     fb_world_tick(world, *now);
 }
 
-/* Moves the hold along with the walker. Returns false at the edge of the world. */
+/* Moves the hold along with the walker. Returns false if the world goes no further. */
 static bool step_east(struct fb_place *place)
 {
     struct fb_place next = {place->site, place->x + 1, place->y};
     enum fb_reach reach = fb_place_resolve(&next);
     if (reach == FB_NOWHERE)
         return false;
+
+    /* A map that is still loading holds up the walker, but never the loop. */
+    if (reach == FB_NOT_READY) {
+        fb_site_prefetch(next.site);
+        return fb_site_state(next.site) != FB_SITE_FAILED;
+    }
     if (next.site != place->site) {
         fb_site_hold(next.site);
         fb_site_release(place->site);
@@ -52,7 +58,6 @@ static bool walk(struct fb_world *world, struct fb_time *now, const char *path,
         return fb_fail(error, FB_INVALID, "cannot look up %s", path);
     fb_site_hold(place.site);
 
-    /* A map that is still loading holds up the walker, but never the loop. */
     do {
         end_tick(world, now);
         if (fb_site_state(place.site) == FB_SITE_FAILED)

@@ -15,7 +15,9 @@ LEAST_PERCENT = 90
 def read_lines(build):
     """Maps each file to whether each of its lines ran. A header's ran if they did anywhere."""
     notes = [note.relative_to(build) for note in (build / "common").rglob("*.gcno")]
-    output = subprocess.check_output(["gcov", "--json-format", "--stdout", *notes], cwd=build)
+    # gcov remarks on each file that never ran, which the figures show anyway.
+    output = subprocess.check_output(["gcov", "--json-format", "--stdout", *notes], cwd=build,
+                                     stderr=subprocess.DEVNULL)
     files = collections.defaultdict(lambda: collections.defaultdict(bool))
     for unit in map(json.loads, output.splitlines()):
         for file in unit["files"]:

@@ -137,6 +137,24 @@ START_TEST(parts_move_and_vanish_together)
 }
 END_TEST
 
+START_TEST(objects_are_alike_in_all_but_their_number)
+{
+    struct fb_object *one = fb_map_top(field, 0, 0), *other = fb_map_top(field, 1, 0);
+    ck_assert(fb_object_set(rig.world, other, FB_KEY_NROF, "5"));
+    ck_assert(fb_object_is_like(one, other));
+
+    /* Whichever of the two has the difference. */
+    ck_assert(fb_object_set(rig.world, other, FB_KEY_WEIGHT, "12345"));
+    ck_assert(!fb_object_is_like(one, other) && !fb_object_is_like(other, one));
+    ck_assert(fb_object_set(rig.world, one, FB_KEY_WEIGHT, "12345"));
+    ck_assert(fb_object_is_like(one, other));
+
+    ck_assert(fb_object_set(rig.world, one, FB_KEY_NAME, "russet"));
+    ck_assert(!fb_object_is_like(one, other));
+    ck_assert(!fb_object_is_like(put_new("apple", field, 3, 0), put_new("coin", field, 3, 1)));
+}
+END_TEST
+
 Suite *editing_suite(void)
 {
     TCase *tests;
@@ -150,5 +168,6 @@ Suite *editing_suite(void)
     tcase_add_test(tests, an_inventory_survives_packing);
     tcase_add_test(tests, unpacking_is_all_or_nothing);
     tcase_add_test(tests, parts_move_and_vanish_together);
+    tcase_add_test(tests, objects_are_alike_in_all_but_their_number);
     return suite;
 }
