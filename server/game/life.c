@@ -3,6 +3,7 @@
 
 #include "server/game/view.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -99,6 +100,7 @@ void life_forget(struct game *game, const struct fb_site *site)
     struct stage *stage = find_stage(game, site);
     if (!stage)
         return;
+    assert(game->stages);
     HASH_DEL(game->stages, stage);
     free_stage(stage);
 }
