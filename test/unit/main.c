@@ -21,6 +21,13 @@ const char *__tsan_default_options(void)
     return "halt_on_error=1";
 }
 
+/* test/e2e/support/tsan.supp says why. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:libjemalloc.so\n";
+}
+
 int main(void)
 {
     if (!scratch_create()) {

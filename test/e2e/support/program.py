@@ -23,6 +23,9 @@ def use(path):
     _path = Path(path).resolve()
     found = re.search(rb"__([at]san)_init", _path.read_bytes())
     _sanitizer = found and found[1].decode()
+    suppressions = Path(__file__).with_name("tsan.supp")
+    options = os.environ.get("TSAN_OPTIONS", "")
+    os.environ["TSAN_OPTIONS"] = f'{options}:suppressions="{suppressions}"'
 
 
 def sanitizer():
