@@ -39,11 +39,15 @@ libserver_a_SOURCES = \
 	server/game/player.c \
 	server/game/reach.c \
 	server/game/report.c \
+	server/game/sight.c \
+	server/game/sight.h \
 	server/game/social.c \
 	server/game/stacks.c \
 	server/game/stacks.h \
 	server/game/status.c \
 	server/game/status.h \
+	server/game/summary.c \
+	server/game/summary.h \
 	server/game/teleport.c \
 	server/game/things.c \
 	server/game/things.h \

@@ -50,6 +50,7 @@ test_unit_check_SOURCES = \
 	test/unit/swapping.c \
 	test/unit/tiling.c \
 	test/unit/upkeep.c \
+	test/unit/views.c \
 	test/unit/world_faults.c
 test_unit_check_LDADD = libserver.a -lm libfirebreak.la $(CHECK_LIBS)
 

@@ -17,11 +17,13 @@ static struct map *map_under(struct fb_object *object)
 static void touch(struct fb_object *object)
 {
     const struct fb_object *root = fb_object_root(object);
-    if (!root->map || root->flags & FB_OBJECT_TRANSIENT)
+    if (!root->map)
         return;
     struct map *map = map_of(root->map);
-    map_mark(map, MARK_CHANGED, root->x, root->y);
     map_forget_note(map, root->x, root->y);
+    if (root->flags & FB_OBJECT_TRANSIENT)
+        return;
+    map_mark(map, MARK_CHANGED, root->x, root->y);
     fbi_site_note_unsaved(map->owner, UNSAVED_SQUARES);
 
     for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))

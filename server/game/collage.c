@@ -1,10 +1,7 @@
 #include "server/game/collage.h"
 
-#include "common/base/hash.h"
 #include "common/base/util.h"
 #include "server/game/things.h"
-
-#include <string.h>
 
 /* As in Crossfire, whose maps are lit to suit it. */
 enum { FARTHEST_GLOW = 4 };
@@ -69,18 +66,4 @@ struct collage collage_of(struct faces *faces, const struct fb_object *top)
             *layer = faces_number(faces, object);
     }
     return collage;
-}
-
-uint16_t summaries_number(struct summaries *summaries, const struct summary *summary)
-{
-    /* At most half of the slots are ever taken, so the search ends. */
-    for (size_t slot = XXH3_64bits(summary, sizeof *summary);; slot++) {
-        uint16_t *number = &summaries->slots[slot % COUNT_OF(summaries->slots)];
-        if (!*number && summaries->count < MOST_SUMMARIES - 1) {
-            *number = ++summaries->count;
-            summaries->items[*number] = *summary;
-        }
-        if (!*number || memcmp(&summaries->items[*number], summary, sizeof *summary) == 0)
-            return *number;
-    }
 }

@@ -1,7 +1,4 @@
-/* collage.h - a square as layers of pictures, and a table of the squares met so far.
- *
- * A world has millions of squares but few ways for one to look, so a map's two-byte note can stand
- * for all that a view needs of it. Loop thread only. */
+/* collage.h - a square as layers of pictures. Loop thread only. */
 #ifndef SERVER_GAME_COLLAGE_H
 #define SERVER_GAME_COLLAGE_H
 
@@ -25,24 +22,5 @@ struct collage collage_of(struct faces *faces, const struct fb_object *top);
 
 /* How far an object's light reaches. A player shines with whatever is in the pack. */
 uint8_t collage_glow(const struct fb_object *object);
-
-/* Also without padding. */
-struct summary {
-    struct collage collage;
-    uint32_t shown; /* The index of the archetype that stands out most. */
-    uint32_t opaque;
-};
-
-enum { MOST_SUMMARIES = 1 << 15 };
-
-/* All zeroes is an empty table. Its pages cost nothing until they are used. */
-struct summaries {
-    uint16_t count;
-    uint16_t slots[2 * MOST_SUMMARIES];   /* Numbers, by hash. */
-    struct summary items[MOST_SUMMARIES]; /* By number, from 1. */
-};
-
-/* Adds the summary if it is new. Returns 0 if there is no room for it. */
-uint16_t summaries_number(struct summaries *summaries, const struct summary *summary);
 
 #endif

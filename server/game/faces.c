@@ -106,9 +106,8 @@ static uint16_t number_by_name(struct faces *faces, const char *name,
         return 0;
     }
     struct corner corner = face_corner(object);
-    entry->face = (struct face){entry->name, looks_of(faces->looks, object, NULL),
+    entry->face = (struct face){entry->name, looks_of(faces->looks, object),
                                 *fb_object_traits(object), corner.dx + 1, corner.dy + 1};
-    entry->face.look.label = NULL;
     entry->number = ++faces->count;
     faces->by_number[entry->number] = entry;
     return entry->number;

@@ -12,7 +12,7 @@ enum { LAST_FACE = 9999 };
 /* Besides the name, enough of the first object that had it to draw a picture if there is none. */
 struct face {
     const char *name;
-    struct look look; /* Without a label. */
+    struct look look;
     struct fb_traits traits;
     int width, height; /* In squares. */
 };

@@ -3,7 +3,7 @@
 
 #include "common/world/workers.h"
 #include "server/game/event.h"
-#include "server/game/looks.h"
+#include "server/game/summary.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -88,12 +88,12 @@ struct game *game_open(struct fb_world *world, const struct game_settings *setti
                           .now = now,
                           .started = now.monotonic,
                           .random = (uint64_t)now.wall};
-    game->looks = looks_create(fb_world_archetypes(world));
+    game->summaries = summaries_create(fb_world_archetypes(world), SIZE_MAX);
 
     /* One thread, because each hash takes 64 MiB while it is being worked out. */
     bool ok =
         (sodium_init() >= 0 || fb_fail(error, FB_IO, "libsodium cannot start")) &&
-        ((game->looks && game_configure(game, settings)) || fb_fail_memory(error)) &&
+        ((game->summaries && game_configure(game, settings)) || fb_fail_memory(error)) &&
         (game->hashers = fbi_workers_start(1, "fb-password", host->wake, host->context, error)) &&
         characters_read(game, error);
     if (ok)
@@ -120,7 +120,7 @@ void game_free(struct game *game)
     fbi_workers_stop(game->hashers);
     life_free(game);
     characters_free(game);
-    looks_free(game->looks);
+    summaries_free(game->summaries);
     free(game);
 }
 

@@ -99,7 +99,7 @@ void life_notice(struct game *game, struct fb_object *object);
 const struct game_stats *game_stats(const struct game *game);
 
 /* For a front end that makes views of its own; see view.h. It lasts as long as the game. */
-struct looks *game_looks(const struct game *game);
+struct summaries *game_summaries(const struct game *game);
 
 enum arrival_rights { MUST_LOG_IN, LOCAL_OPERATOR };
 

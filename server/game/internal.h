@@ -128,7 +128,7 @@ struct game {
     uint64_t random;
     struct stage *stages;
     struct workers *hashers;
-    struct looks *looks;
+    struct summaries *summaries;
 };
 
 /* player.c */

@@ -8,27 +8,16 @@
 /* With its title, what is underfoot and a prompt, the view then fits a terminal of 24 lines. */
 enum { ROWS_EITHER_SIDE = 8 };
 
-struct looks *game_looks(const struct game *game)
+struct summaries *game_summaries(const struct game *game)
 {
-    return game->looks;
-}
-
-/* The fields are set one by one, because an initialiser would clear all the squares as well. */
-static void survey(const struct player *player, int radius_y, struct view *view)
-{
-    view->viewer = player_body(player);
-    view->looks = player->game->looks;
-    view->radius_x = SIGHT_RADIUS;
-    view->radius_y = radius_y;
-    view->collages = NULL;
-    view_survey(view);
+    return game->summaries;
 }
 
 void look_around(struct player *player)
 {
     struct fb_object *body = player_body(player);
     struct view view;
-    survey(player, ROWS_EITHER_SIDE, &view);
+    view_survey(&view, player->game->summaries, body, SIGHT_RADIUS, ROWS_EITHER_SIDE);
     player->owed_view = false;
     player->front->text(player->context, TONE_TITLE, body->map->name);
     player->front->view(player->context, &view);
@@ -79,11 +68,11 @@ void do_lookat(struct player *player, char *arguments)
         return;
     }
     struct view view;
-    survey(player, SIGHT_RADIUS, &view);
+    view_survey(&view, player->game->summaries, player_body(player), SIGHT_RADIUS, SIGHT_RADIUS);
     struct fb_place place = player->character->place;
     place.x += (int)dx;
     place.y += (int)dy;
-    if (view.squares[SIGHT_RADIUS + dx][SIGHT_RADIUS + dy].seen &&
+    if (grid_has(&view.seen, SIGHT_RADIUS + (int)dx, SIGHT_RADIUS + (int)dy) &&
         fb_place_resolve(&place) == FB_REACHED)
         list_square(player, fb_map_top(fb_site_map(place.site), place.x, place.y));
     else

@@ -1,9 +1,9 @@
 #include "server/game/looks.h"
 
 #include "common/base/util.h"
-#include "server/game/collage.h"
 #include "server/game/things.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,59 +27,43 @@ enum colour {
     PINK = 218,
 };
 
+const struct look own_look = {"@ ", WHITE, PROMINENCE_PLAYER, "you"};
+
 struct looks {
-    struct faces *faces;
-    struct summaries *summaries;
-    struct look *by_archetype; /* Each has no label until it has been worked out. */
-    struct fb_object stand_ins[];
+    size_t count;
+    struct look by_archetype[]; /* Each has no glyph until it has been worked out. */
 };
 
 struct looks *looks_create(const struct fb_archetypes *archetypes)
 {
     size_t count = fb_archetypes_count(archetypes);
-    struct looks *looks =
-        calloc(1, sizeof *looks + count * (sizeof(struct fb_object) + sizeof(struct look)));
-    if (!looks)
-        return NULL;
-    looks->by_archetype = (void *)(looks->stand_ins + count);
-    for (size_t i = 0; i < count; i++)
-        looks->stand_ins[i].kind = fb_archetype_at(archetypes, i)->kind;
-    looks->faces = faces_create(archetypes, looks);
-    looks->summaries = calloc(1, sizeof *looks->summaries);
-    if (looks->faces && looks->summaries)
-        return looks;
-    looks_free(looks);
-    return NULL;
-}
-
-struct faces *looks_faces(const struct looks *looks)
-{
-    return looks->faces;
-}
-
-struct summaries *looks_summaries(const struct looks *looks)
-{
-    return looks->summaries;
-}
-
-const struct fb_object *looks_stand_ins(const struct looks *looks)
-{
-    return looks->stand_ins;
+    struct looks *looks = calloc(1, sizeof *looks + count * sizeof(struct look));
+    if (looks)
+        looks->count = count;
+    return looks;
 }
 
 void looks_free(struct looks *looks)
 {
-    if (!looks)
-        return;
-    faces_free(looks->faces);
-    free(looks->summaries);
     free(looks);
+}
+
+static void set_label(struct look *look, const char *label)
+{
+    /* It is never cut in the middle of a UTF-8 character. */
+    size_t length = strnlen(label, LONGEST_LABEL);
+    while (length > 0 && (label[length] & 0xC0) == 0x80)
+        length--;
+    memset(look->label, 0, sizeof look->label);
+    memcpy(look->label, label, length);
 }
 
 static struct look make(const char *glyph, enum colour colour, enum prominence prominence,
                         const char *label)
 {
-    return (struct look){{glyph[0], glyph[1]}, (uint8_t)colour, (uint8_t)prominence, label};
+    struct look look = {{glyph[0], glyph[1]}, (uint8_t)colour, (uint8_t)prominence, ""};
+    set_label(&look, label);
+    return look;
 }
 
 static char printable(char c)
@@ -140,7 +124,7 @@ static const struct look *guess_terrain(const struct fb_object *object)
     return NULL;
 }
 
-static struct look guess_collagery(const struct fb_object *object)
+static struct look guess_scenery(const struct fb_object *object)
 {
     const struct look *terrain = guess_terrain(object);
     if (terrain)
@@ -237,7 +221,7 @@ static struct look guess(const struct fb_object *object, const struct fb_object 
         return guess_creature(head, fb_object_name(head));
     if (fb_object_is(head, FB_TRAIT_ALIVE))
         return make("##", BROWN, PROMINENCE_GROUND, "barrier");
-    return thing_can_be_taken(object) ? guess_item(type) : guess_collagery(object);
+    return thing_can_be_taken(object) ? guess_item(type) : guess_scenery(object);
 }
 
 static void apply_colour(struct look *look, const char *name)
@@ -267,26 +251,25 @@ static struct look work_out(const struct fb_object *object, const struct fb_obje
     if (glyph) {
         look.glyph[0] = printable(glyph[0]);
         look.glyph[1] = printable(glyph[1]);
-        look.label = fb_object_name(head);
+        set_label(&look, fb_object_name(head));
     }
     apply_colour(&look, fb_object_custom(object, "colour"));
     return look;
 }
 
-struct look looks_of(struct looks *looks, const struct fb_object *object,
-                     const struct fb_object *viewer)
+struct look looks_of(struct looks *looks, const struct fb_object *object)
 {
     if (object->flags & FB_OBJECT_TRANSIENT)
-        return object == viewer ? make("@ ", WHITE, PROMINENCE_PLAYER, "you")
-                                : make("@ ", CYAN, PROMINENCE_PLAYER, "another player");
+        return make("@ ", CYAN, PROMINENCE_PLAYER, "another player");
     if (object->flags & FB_OBJECT_TAIL)
         return work_out(object, object->head);
     const struct fb_archetype *archetype = object->kind->archetype;
     if (object->kind != archetype->kind)
         return work_out(object, object);
 
+    assert(archetype->index < looks->count);
     struct look *known = &looks->by_archetype[archetype->index];
-    if (!known->label)
+    if (!known->glyph[0])
         *known = work_out(object, object);
     return *known;
 }

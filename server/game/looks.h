@@ -16,26 +16,24 @@ enum prominence {
     PROMINENCE_GROUND
 };
 
+/* As much as fits beside a view, on a terminal of 80 columns. */
+enum { LONGEST_LABEL = 24 };
+
+/* It has no padding and owns its text, so looks are compared as bytes. */
 struct look {
     char glyph[2];  /* Printable ASCII. */
     uint8_t colour; /* In xterm's palette of 256. */
     uint8_t prominence;
-    const char *label; /* Borrowed from the object, or a constant. */
+    char label[LONGEST_LABEL + 2]; /* Zeroes fill the rest. */
 };
+
+/* How players see themselves. Any other player's body looks different. */
+extern const struct look own_look;
 
 /* Remembers the look of each archetype. Returns NULL if memory ran out. */
 struct looks *looks_create(const struct fb_archetypes *archetypes);
 void looks_free(struct looks *looks); /* Accepts NULL. */
 
-/* For each archetype, by index, an object that has its kind and is nowhere. */
-const struct fb_object *looks_stand_ins(const struct looks *looks);
-
-/* What else is remembered of how things look; see faces.h and collage.h. Both last as long as it.
- */
-struct faces *looks_faces(const struct looks *looks);
-struct summaries *looks_summaries(const struct looks *looks);
-
-struct look looks_of(struct looks *looks, const struct fb_object *object,
-                     const struct fb_object *viewer);
+struct look looks_of(struct looks *looks, const struct fb_object *object);
 
 #endif

@@ -11,6 +11,7 @@ enum {
     TILE_MARGIN = 6,
     /* Towns are full of doors, and most are passed by, so an exit must be nearer than that. */
     EXIT_RADIUS = 2,
+    EXIT_SIDE = 2 * EXIT_RADIUS + 1,
 };
 
 struct fb_site **site_set_members(const struct site_set *set, size_t *count)
@@ -91,22 +92,29 @@ static void prefetch_tile(void *context UNUSED, const struct fb_patch *patch)
         fb_site_prefetch(patch->site);
 }
 
+static void prefetch_exits_at(struct game *game, struct fb_object *top)
+{
+    for (struct fb_object *object = top; object; object = object->below) {
+        struct fb_site *site = fb_object_traits(object)->type == FB_TYPE_EXIT
+                                   ? travel_destination(game, fb_object_head(object))
+                                   : NULL;
+        if (site)
+            fb_site_prefetch(site);
+    }
+}
+
 static void prefetch_exits(void *context, const struct fb_patch *patch)
 {
-    for (int x = patch->x; patch->map && x < patch->x + patch->width; x++) {
-        for (int y = patch->y; y < patch->y + patch->height; y++) {
-            if (!view_may_have_exit(patch->map, x, y))
-                continue;
-            for (struct fb_object *object = fb_map_top(patch->map, x, y); object;
-                 object = object->below) {
-                struct fb_site *site = fb_object_traits(object)->type == FB_TYPE_EXIT
-                                           ? travel_destination(context, fb_object_head(object))
-                                           : NULL;
-                if (site)
-                    fb_site_prefetch(site);
-            }
-        }
-    }
+    struct game *game = context;
+    if (!patch->map)
+        return;
+    const struct summary *summaries = summaries_items(game->summaries);
+    uint16_t squares[EXIT_SIDE][EXIT_SIDE];
+    summaries_read(game->summaries, patch, squares[0], EXIT_SIDE);
+    for (int x = 0; x < patch->width; x++)
+        for (int y = 0; y < patch->height; y++)
+            if (summaries[squares[x][y]].has_exit)
+                prefetch_exits_at(game, fb_map_top(patch->map, patch->x + x, patch->y + y));
 }
 
 void watch_prefetch(struct player *player)

@@ -2,7 +2,6 @@
 
 #include "common/base/util.h"
 #include "server/base/text.h"
-#include "server/game/looks.h"
 #include "server/game/view.h"
 
 #include <stdlib.h>
@@ -12,12 +11,14 @@
 
 enum {
     TERMINAL_WIDTH = 79,
-    LONGEST_LABEL = TERMINAL_WIDTH - 2 * VIEW_SIDE - 5,
+    ENTRY_MARGIN = 5,  /* What a legend's entry takes besides its label. */
     MOST_STAMPS = 128, /* Different things in one view. Any further are left blank. */
     BLANK = 0,         /* The stamp for what cannot be seen. */
     /* A town has dozens of doors in view. The legend names the nearest, and fits the screen. */
     MOST_WAYS_NAMED = 10,
 };
+
+_Static_assert(2 * VIEW_SIDE + ENTRY_MARGIN + LONGEST_LABEL <= TERMINAL_WIDTH, "the legend fits");
 
 void draw_text(struct fb_buffer *out, enum tone tone, const char *text, bool colour)
 {
@@ -39,81 +40,91 @@ void draw_text(struct fb_buffer *out, enum tone tone, const char *text, bool col
 /* A thousand players may each be sent a view every tick. So each different thing in a view is
  * worked out once, as a stamp, and drawing a square is one copy with no branch. */
 struct stamp {
-    struct look look;
-    int distance;     /* Of its nearest square. */
     char inked[16];   /* The escape sequence for its colour, and then its glyph. */
     uint8_t glyph_at; /* Within that. */
+    uint8_t colour, prominence;
+    uint8_t distance; /* Of its nearest square, unless it is ground. */
+    const struct look *look;
 };
 
 struct picture {
     bool colour;
     uint8_t squares[VIEW_SIDE][VIEW_SIDE]; /* Stamps, by y and then x. */
     size_t count;
-    struct stamp stamps[MOST_STAMPS + 1]; /* With one to spare, as copies run past a stamp's end. */
-    const struct fb_kind *kinds[64];      /* A hash table that forgets on a clash, */
-    uint8_t stamps_of_kinds[64];          /* and its values. */
+    struct stamp stamps[MOST_STAMPS];
+    struct known {
+        uint16_t summary;
+        uint8_t stamp;
+        bool stands_out;
+    } known[128]; /* By summary: a hash table that forgets on a clash. */
 };
 
-static uint8_t add_stamp(struct picture *picture, struct look look)
+static uint8_t add_stamp(struct picture *picture, const struct look *look)
 {
     struct stamp *stamp = &picture->stamps[picture->count];
-    *stamp = (struct stamp){.look = look, .distance = INT32_MAX};
+    *stamp = (struct stamp){.colour = look->colour,
+                            .prominence = look->prominence,
+                            .distance = UINT8_MAX,
+                            .look = look};
     char *at = stamp->inked;
     if (picture->colour && picture->count != BLANK) {
         at = stpcpy(at, "\x1b[38;5;");
-        for (int unit = look.colour >= 100 ? 100 : 10; unit > 0; unit /= 10)
-            *at++ = (char)('0' + look.colour / unit % 10);
+        for (int unit = look->colour >= 100 ? 100 : 10; unit > 0; unit /= 10)
+            *at++ = (char)('0' + look->colour / unit % 10);
         *at++ = 'm';
     }
     stamp->glyph_at = (uint8_t)(at - stamp->inked);
-    memcpy(at, look.glyph, sizeof look.glyph);
+    memcpy(at, look->glyph, sizeof look->glyph);
     return (uint8_t)picture->count++;
 }
 
-static uint8_t stamp_for_look(struct picture *picture, struct look look)
+static uint8_t stamp_for(struct picture *picture, const struct look *look)
 {
-    for (size_t i = BLANK + 1; i < picture->count; i++) {
-        const struct look *other = &picture->stamps[i].look;
-        if (memcmp(other->glyph, look.glyph, sizeof look.glyph) == 0 &&
-            other->colour == look.colour && strcmp(other->label, look.label) == 0)
+    if (!look->glyph[0])
+        return BLANK;
+    for (size_t i = BLANK + 1; i < picture->count; i++)
+        if (picture->stamps[i].colour == look->colour &&
+            memcmp(picture->stamps[i].look, look, sizeof *look) == 0)
             return (uint8_t)i;
-    }
     return picture->count < MOST_STAMPS ? add_stamp(picture, look) : BLANK;
 }
 
-static uint8_t stamp_for(struct picture *picture, const struct view *view,
-                         const struct fb_object *object)
+static void compose_column(struct picture *picture, const struct view *view, int x)
 {
-    /* How these look depends on more than their kind. */
-    bool special = object->flags & (FB_OBJECT_TAIL | FB_OBJECT_TRANSIENT);
-    size_t slot = (uintptr_t)object->kind * UINT64_C(0x9E3779B97F4A7C15) >> 58;
-    if (UNLIKELY(special || picture->kinds[slot] != object->kind)) {
-        picture->kinds[slot] = special ? NULL : object->kind;
-        picture->stamps_of_kinds[slot] =
-            stamp_for_look(picture, looks_of(view->looks, object, view->viewer));
+    int height = 2 * view->radius_y + 1;
+    uint32_t seen = view->seen.columns[x];
+    if (x == view->radius_x)
+        seen &= ~(UINT32_C(1) << view->radius_y);
+
+    for (int y = 0; y < height; y++, seen >>= 1) {
+        uint16_t summary = (uint16_t)(view->squares[x][y] * (seen & 1));
+        struct known *known = &picture->known[summary % COUNT_OF(picture->known)];
+        if (UNLIKELY(known->summary != summary)) {
+            uint8_t stamp = stamp_for(picture, &view->summaries[summary].look);
+            *known = (struct known){summary, stamp,
+                                    picture->stamps[stamp].prominence != PROMINENCE_GROUND};
+        }
+        picture->squares[y][x] = known->stamp;
+        if (UNLIKELY(known->stands_out)) {
+            struct stamp *stamp = &picture->stamps[known->stamp];
+            int distance = abs(x - view->radius_x) + abs(y - view->radius_y);
+            stamp->distance = (uint8_t)MIN(stamp->distance, distance);
+        }
     }
-    return picture->stamps_of_kinds[slot];
 }
 
 static void compose(struct picture *picture, const struct view *view, bool colour)
 {
+    static const struct look blank = {"  ", 0, PROMINENCE_GROUND, ""};
     picture->colour = colour;
     picture->count = 0;
-    memset(picture->squares, BLANK, sizeof picture->squares);
-    memset(picture->kinds, 0, sizeof picture->kinds);
-    add_stamp(picture, (struct look){.glyph = "  "});
-    for (int x = 0; x <= 2 * view->radius_x; x++) {
-        for (int y = 0; y <= 2 * view->radius_y; y++) {
-            const struct view_square *square = &view->squares[x][y];
-            uint8_t index =
-                square->seen && square->shown ? stamp_for(picture, view, square->shown) : BLANK;
-            picture->squares[y][x] = index;
-            struct stamp *stamp = &picture->stamps[index];
-            if (UNLIKELY(stamp->look.prominence != PROMINENCE_GROUND))
-                stamp->distance =
-                    MIN(stamp->distance, abs(x - view->radius_x) + abs(y - view->radius_y));
-        }
-    }
+    memset(picture->known, 0, sizeof picture->known);
+    add_stamp(picture, &blank);
+    uint8_t own = add_stamp(picture, &own_look);
+    picture->stamps[own].distance = 0;
+    for (int x = 0; x <= 2 * view->radius_x; x++)
+        compose_column(picture, view, x);
+    picture->squares[view->radius_y][view->radius_x] = own;
 }
 
 static void draw_stamps(struct fb_buffer *out, const struct picture *picture,
@@ -122,11 +133,12 @@ static void draw_stamps(struct fb_buffer *out, const struct picture *picture,
     char row[(VIEW_SIDE + 1) * sizeof picture->stamps->inked], *at = row;
     int pen = -1;
     for (size_t i = 0; i < count; i++) {
+        /* The copy may run past `inked`, but not past the stamp, and the excess is overwritten. */
         const struct stamp *stamp = &picture->stamps[indices[i]];
-        size_t skip = (size_t)(stamp->look.colour == pen) * stamp->glyph_at;
-        memcpy(at, (const char *)stamp + offsetof(struct stamp, inked) + skip, sizeof stamp->inked);
-        at += stamp->glyph_at + sizeof stamp->look.glyph - skip;
-        pen = stamp->look.colour;
+        size_t skip = (size_t)(stamp->colour == pen) * stamp->glyph_at;
+        memcpy(at, (const char *)stamp + skip, sizeof stamp->inked);
+        at += stamp->glyph_at + sizeof stamp->look->glyph - skip;
+        pen = stamp->colour;
     }
     if (picture->colour)
         at = stpcpy(at, PLAIN);
@@ -140,12 +152,13 @@ struct legend {
 
 static bool comes_before(const struct stamp *a, const struct stamp *b)
 {
-    return a->look.prominence != b->look.prominence ? a->look.prominence < b->look.prominence
-                                                    : a->distance < b->distance;
+    return a->prominence != b->prominence ? a->prominence < b->prominence
+                                          : a->distance < b->distance;
 }
 
 static void make_legend(struct legend *legend, struct picture *picture)
 {
+    static const struct look others = {.label = "and others further off"};
     uint8_t order[MOST_STAMPS];
     for (size_t i = 0; i + 1 < picture->count; i++) {
         size_t at = i;
@@ -158,32 +171,21 @@ static void make_legend(struct legend *legend, struct picture *picture)
     size_t ways = 0;
     legend->count = 0;
     for (size_t i = 0; i + 1 < picture->count; i++) {
-        struct look *look = &picture->stamps[order[i]].look;
-        bool is_way = look->prominence == PROMINENCE_WAY;
+        struct stamp *stamp = &picture->stamps[order[i]];
+        bool is_way = stamp->prominence == PROMINENCE_WAY;
         if (is_way && ways == MOST_WAYS_NAMED)
-            look->label = "and others further off";
+            stamp->look = &others;
         if (!is_way || ways++ <= MOST_WAYS_NAMED)
             legend->stamps[legend->count++] = order[i];
     }
 }
 
-static size_t label_length(const char *label)
-{
-    /* Never in the middle of a UTF-8 character. */
-    size_t length = strnlen(label, LONGEST_LABEL);
-    while (length > 0 && (label[length] & 0xC0) == 0x80)
-        length--;
-    return length;
-}
-
 static void draw_entry(struct fb_buffer *out, const struct picture *picture, uint8_t index)
 {
-    const char *label = picture->stamps[index].look.label;
-    char text[LONGEST_LABEL + 2] = " ";
-    memcpy(text + 1, label, label_length(label));
     fb_buffer_puts(out, "  ");
     draw_stamps(out, picture, &index, 1);
-    text_append_safe(out, text, " ");
+    fb_buffer_puts(out, " ");
+    text_append_safe(out, picture->stamps[index].look->label, " ");
 }
 
 void draw_view(struct fb_buffer *out, const struct view *view, bool colour)
@@ -204,7 +206,7 @@ void draw_view(struct fb_buffer *out, const struct view *view, bool colour)
     /* What did not fit beside the view goes under it. */
     while (entry < legend.count) {
         for (size_t width = 0; entry < legend.count; entry++) {
-            width += 5 + label_length(picture.stamps[legend.stamps[entry]].look.label);
+            width += ENTRY_MARGIN + strlen(picture.stamps[legend.stamps[entry]].look->label);
             if (width > TERMINAL_WIDTH)
                 break;
             draw_entry(out, &picture, legend.stamps[entry]);

@@ -43,8 +43,8 @@ static uint8_t colour_at(struct looks *looks, const struct fb_map *map, int x, i
     for (const struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
         if (fb_object_is(object, FB_TRAIT_INVISIBLE | FB_TRAIT_PLACEHOLDER))
             continue;
-        const struct fb_object *plain = &looks_stand_ins(looks)[object->kind->archetype->index];
-        struct look look = looks_of(looks, plain, NULL);
+        const struct fb_object plain = {.kind = object->kind->archetype->kind};
+        struct look look = looks_of(looks, &plain);
         if (look.prominence == PROMINENCE_GROUND)
             return look.colour;
     }

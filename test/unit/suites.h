@@ -34,6 +34,7 @@
     X(model) \
     X(load_faults) \
     X(world_faults) \
+    X(views) \
     X(lag) \
     X(stats)
 /* clang-format on */

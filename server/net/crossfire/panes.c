@@ -66,7 +66,7 @@ static uint32_t grams(double kilograms)
 
 static uint16_t face_of(const struct session *session, const struct fb_object *object)
 {
-    return faces_number(looks_faces(session->looks), object);
+    return faces_number(summaries_faces(session->summaries), object);
 }
 
 /* The client puts the count in front by itself, and picks the form that suits it. So one form, the

@@ -19,7 +19,7 @@ void session_send_picture(struct session *session, uint16_t face)
         return;
     *byte |= bit;
     struct picture picture =
-        pictures_find(session->pictures, faces_at(looks_faces(session->looks), face));
+        pictures_find(session->pictures, faces_at(summaries_faces(session->summaries), face));
     if (!picture.png)
         return;
 
@@ -95,7 +95,7 @@ static void *open_session(struct connection *connection, struct game *game, cons
     if (!session)
         return NULL;
     session->connection = connection;
-    session->looks = game_looks(game);
+    session->summaries = game_summaries(game);
     session->pictures = connection_shared(connection);
     session->window.width = session->window.height = SMALLEST_WINDOW;
     session->window.shows_darkness = true;

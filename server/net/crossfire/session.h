@@ -38,7 +38,7 @@ struct panes {
 struct session {
     struct connection *connection;
     struct player *player; /* NULL once it has left. */
-    struct looks *looks;
+    struct summaries *summaries;
     struct pictures *pictures;
     bool started, admitted; /* The login has begun; and is over. */
     bool game_is_full;      /* Of this player's lines. */

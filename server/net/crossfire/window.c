@@ -130,13 +130,8 @@ void window_update(struct session *session, const struct fb_object *body)
     const struct window *window = &session->window;
     struct collage collages[VIEW_SIDE][VIEW_SIDE];
     struct view view;
-    view.viewer = body;
-    view.looks = session->looks;
-    view.radius_x = window->width / 2;
-    view.radius_y = window->height / 2;
-    view.collages = collages;
-    view_survey(&view);
-    view_light(&view);
+    view_survey(&view, session->summaries, body, window->width / 2, window->height / 2);
+    view_light(&view, collages);
 
     struct entries entries;
     entries.length = 0;
