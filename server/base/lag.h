@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 enum lag_phase {
-    LAG_COMMANDS, /* Steps and views too. */
+    LAG_COMMANDS, /* Steps too, and drawing and sending a view in text. */
     LAG_MONSTERS,
     LAG_ADOPTING,
     LAG_RESETTING,

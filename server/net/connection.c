@@ -144,6 +144,13 @@ static bool send_output(struct connection *connection)
     return true;
 }
 
+void connection_send_now(struct connection *connection)
+{
+    /* Dropping a connection calls the game, which may be the caller, so that is left to flush(). */
+    if (!send_output(connection))
+        connection->output.failed = true;
+}
+
 static void flush(struct connection *connection)
 {
     set_to_flush(connection, false);
@@ -181,9 +188,12 @@ void net_tick(struct net *net)
 {
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     struct connection *connection, *next;
-    DL_FOREACH_SAFE (net->open, connection, next)
-        if (connection->protocol->tick)
+    DL_FOREACH_SAFE (net->open, connection, next) {
+        if (connection->protocol->tick) {
             connection->protocol->tick(connection->session);
+            connection_send_now(connection);
+        }
+    }
     lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
 

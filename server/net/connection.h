@@ -1,7 +1,7 @@
 /* connection.h - listeners and byte streams, whatever protocol they carry. Loop thread only.
  *
- * Output gathers in a buffer and goes out once per pass of the loop, so that all the answers to one
- * packet cost one system call. A connection that lets too much pile up is dropped. */
+ * Output gathers in a buffer and goes out by the end of the loop's pass, so that all the answers to
+ * one packet cost one system call. A connection that lets too much pile up is dropped. */
 #ifndef SERVER_NET_CONNECTION_H
 #define SERVER_NET_CONNECTION_H
 
@@ -63,6 +63,11 @@ void *connection_shared(const struct connection *connection);
 
 /* Append to this. It is sent before the loop next waits. */
 struct fb_buffer *connection_output(struct connection *connection);
+
+/* For the end of an answer. One buffer then serves a whole crowd in turn and stays in the cache,
+ * where a thousand that waited would each be fresh memory. It never calls the protocol. */
+void connection_send_now(struct connection *connection);
+
 bool connection_is_congested(const struct connection *connection);
 void connection_set_reading(struct connection *connection, bool reading);
 

@@ -59,6 +59,7 @@ static void show_prompt(void *context, const char *question, bool secret)
     set_echo(session, secret);
     fb_buffer_puts(out, question ? question : "> ");
     session->at_prompt = true;
+    connection_send_now(session->connection);
 }
 
 static bool is_congested(void *context)
