@@ -100,33 +100,48 @@ static bool is_open(const struct fb_map *map, int x, int y)
     return true;
 }
 
-/* Searches rings of growing size, each from the middles of its sides to its corners. On a map with
- * no open square, the nearest square of any sort must do. */
-static void find_open_square(const struct fb_map *map, int *x, int *y)
+static bool is_open_and_lasting(const struct fb_map *map, int x, int y)
 {
-    *x = MAX(0, MIN(*x, map->width - 1));
-    *y = MAX(0, MIN(*y, map->height - 1));
+    return fb_map_contains(map, x, y) && fb_map_has_unique_floor(map, x, y) && is_open(map, x, y);
+}
+
+/* Searches rings of growing size, each from the middles of its sides to its corners. */
+static bool find_nearest(const struct fb_map *map, bool (*suits)(const struct fb_map *, int, int),
+                         int *x, int *y)
+{
     for (int ring = 0; ring < MAX(map->width, map->height); ring++) {
         for (int aside = 0; aside <= MIN(ring, MIN(map->width, map->height)); aside++) {
             for (int turn = 0; turn < 8; turn++) {
                 int far = turn & 1 ? -ring : ring, near = turn & 2 ? -aside : aside;
                 int to_x = *x + (turn & 4 ? near : far), to_y = *y + (turn & 4 ? far : near);
-                if (is_open(map, to_x, to_y)) {
+                if (suits(map, to_x, to_y)) {
                     *x = to_x;
                     *y = to_y;
-                    return;
+                    return true;
                 }
             }
         }
     }
+    return false;
 }
 
-static void restore_to_edited(struct map *map, struct fb_object *list, int x, int y)
+static void restore_to_edited(struct load *load, struct fb_object *list,
+                              const struct stored_square *square)
 {
+    struct map *map = load->map;
     list = keep_only(map, list, is_placed);
     if (!list)
         return;
-    find_open_square(&map->public, &x, &y);
+
+    /* What lay on a unique floor goes to one, or the edit would leave it to the next reset. On a
+     * map with no open square at all, the nearest square of any sort must do. */
+    int x = MAX(0, MIN(square->x, map->public.width - 1));
+    int y = MAX(0, MIN(square->y, map->public.height - 1));
+    bool seeks_floor = square->lasting == LASTS_WHOLE && !load->lacks_unique_floor;
+    if (!seeks_floor || !find_nearest(&map->public, is_open_and_lasting, &x, &y)) {
+        load->lacks_unique_floor |= seeks_floor;
+        find_nearest(&map->public, is_open, &x, &y);
+    }
     lay_down(map, list, x, y);
     map_mark(map, MARK_CHANGED, x, y);
 }
@@ -208,7 +223,7 @@ static bool restore_square(void *context, const struct stored_square *square)
         restore_in_place(map, list, square, stale);
     } else {
         load->was_edited = true;
-        restore_to_edited(map, list, square->x, square->y);
+        restore_to_edited(load, list, square);
     }
     return true;
 }

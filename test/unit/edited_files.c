@@ -113,6 +113,22 @@ START_TEST(a_unique_object_outlasts_a_reset_and_then_an_edit)
 }
 END_TEST
 
+START_TEST(what_lay_on_a_unique_floor_follows_it_and_so_outlasts_the_next_reset)
+{
+    write_map("/yard", 5, 5, "", "arch vault\nx 4\ny 4\nend\n");
+    drop_new("apple", hold("/yard"), 4, 4);
+    swap_out("/yard");
+    write_map("/yard", 4, 4, "", "arch vault\nend\n");
+    expect_yard("0,0: grass, vault, apple; 3,3: grass, sack (coin); ");
+    reset("/yard");
+    ck_assert_str_eq(survey(hold("/yard")), "0,0: grass, vault, apple; ");
+    swap_out("/yard");
+
+    write_map("/yard", 4, 4, "", "");
+    expect_yard("0,0: grass, apple; ");
+}
+END_TEST
+
 START_TEST(a_file_that_is_broken_for_a_while_loses_nothing)
 {
     write_file("world/yard", "arch map\n");
@@ -138,6 +154,7 @@ Suite *edited_files_suite(void)
     tcase_add_test(tests, the_only_open_square_is_found_however_far);
     tcase_add_test(tests, an_edit_while_the_map_is_in_memory_counts_from_its_next_load);
     tcase_add_test(tests, a_unique_object_outlasts_a_reset_and_then_an_edit);
+    tcase_add_test(tests, what_lay_on_a_unique_floor_follows_it_and_so_outlasts_the_next_reset);
     tcase_add_test(tests, a_file_that_is_broken_for_a_while_loses_nothing);
     return suite;
 }
