@@ -188,6 +188,21 @@ static bool closes(const struct field *field, const char *opener)
            fbi_span_is((struct span){field->key.text + 3, field->key.length - 3}, opener);
 }
 
+/* A text whose closing line was forgotten would end at the next text's, and swallow the objects in
+ * between. Any one of their lines may be meant as text, but not these three in this order. */
+enum overrun { IN_TEXT, PAST_END, IN_NEXT_OBJECT, AT_NEXT_TEXT };
+
+static enum overrun follow_overrun(enum overrun so_far, const struct field *field,
+                                   const char *opener)
+{
+    if (so_far == IN_TEXT && field_is(field, "end"))
+        return PAST_END;
+    if (so_far == PAST_END &&
+        (fbi_span_is(field->key, "arch") || fbi_span_is(field->key, "object")))
+        return IN_NEXT_OBJECT;
+    return so_far == IN_NEXT_OBJECT && field_is(field, opener) ? AT_NEXT_TEXT : so_far;
+}
+
 bool fbi_lines_read_text(struct lines *lines, const char *opener, size_t indent,
                          struct fb_buffer *text)
 {
@@ -195,9 +210,17 @@ bool fbi_lines_read_text(struct lines *lines, const char *opener, size_t indent,
     size_t length_before = text->length;
     struct span line;
     struct field field;
+    enum overrun overrun = IN_TEXT;
     while (lines_next(lines, &line) && fbi_lines_split(lines, line, &field)) {
         if (closes(&field, opener))
             return !text->failed || fbi_lines_fail_memory(lines);
+
+        /* Only in a file: what the store holds is somebody's, and must come back as it is. */
+        overrun = follow_overrun(overrun, &field, opener);
+        if (overrun == AT_NEXT_TEXT && lines->file >= 0)
+            return fbi_lines_fail(lines, opened_at,
+                                  "`%s` is not closed by `end%s` before the next, on line %u",
+                                  opener, opener, lines_number(lines));
 
         while (line.length > 0 && line.text[line.length - 1] == '\r')
             line.length--;

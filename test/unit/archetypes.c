@@ -117,6 +117,8 @@ START_TEST(errors_name_their_line)
         {"Object a\narch b\nend\n", "1: `Object a` is never closed by `end`"},
         {"Object a\nmsg\nend\n", "2: `msg` is never closed by `endmsg`"},
         {"Object a\narch b\nlore\nend\nend\n", "3: `lore` is never closed by `endlore`"},
+        {"Object a\nmsg\nend\nObject b\nmsg\nendmsg\nend\n",
+         "2: `msg` is not closed by `endmsg` before the next, on line 5"},
         {"Object a\nmsg hello\nendmsg\nend\n", "2: the text of `msg` must begin on the next line"},
         {"Object a\narch b\nmsg hello\nendmsg\nend\nend\n",
          "3: the text of `msg` must begin on the next line"},

@@ -47,6 +47,11 @@ START_TEST(a_bad_object_is_an_error)
     expect_refusal(HEADER "arch sack\narch coin\nname a\nend\narch apple\nname b\n",
                    "9: the file ends before `apple` is closed by `end`");
     expect_refusal(HEADER "arch coin\nmsg\nend\n", "6: `msg` is never closed by `endmsg`");
+    expect_refusal(HEADER "arch coin\nmsg\nHeads.\nend\narch sack\nend\n"
+                          "arch coin\nmsg\nTails.\nendmsg\nend\n",
+                   "6: `msg` is not closed by `endmsg` before the next, on line 12");
+    expect_refusal("arch map\nwidth 1\nheight 1\nmsg\nend\narch coin\nmsg\nendmsg\nend\n",
+                   "4: `msg` is not closed by `endmsg` before the next, on line 7");
     expect_refusal(HEADER "arch coin\nlore old\n",
                    "6: the text of `lore` must begin on the next line");
 }
