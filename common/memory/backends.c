@@ -58,6 +58,11 @@ bool fb_registry_add(struct fb_registry *registry, const struct fb_backend *back
     return true;
 }
 
+size_t fb_backend_count(void)
+{
+    return COUNT_OF(built_in);
+}
+
 const struct fb_backend *fb_backend_at(size_t index)
 {
     return fb_registry_at(&(struct fb_registry){0}, index);

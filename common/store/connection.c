@@ -13,7 +13,8 @@
 #define APPLICATION_ID 1181893227 /* "FrBk" */
 #define FORMAT_VERSION 1
 #define QUOTE(text) #text
-#define NUMBER(macro) QUOTE(macro)
+#define PRAGMA(name, value) "PRAGMA " name " = " QUOTE(value) ";"
+#define IDENTITY PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
 
 /* Only a backup or somebody's sqlite3 shell can be in the way, and neither for long. */
 enum { BUSY_TIMEOUT_MS = 2000 };
@@ -29,11 +30,7 @@ static const char schema[] =
     "  x INTEGER NOT NULL, y INTEGER NOT NULL, objects BLOB NOT NULL,"
     "  checksum INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE damaged (found_at TEXT DEFAULT CURRENT_TIMESTAMP, player TEXT, secret TEXT,"
-    "  map TEXT, x INTEGER, y INTEGER, objects BLOB);"
-    "PRAGMA application_id = " NUMBER(APPLICATION_ID) ";"
-                                                      "PRAGMA user_version = " NUMBER(
-                                                          FORMAT_VERSION) ";"
-                                                                          "COMMIT;";
+    "  map TEXT, x INTEGER, y INTEGER, objects BLOB);" IDENTITY "COMMIT;";
 
 bool fbi_store_fail(const struct store *store, struct fb_error *error)
 {

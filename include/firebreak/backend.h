@@ -37,8 +37,9 @@ struct fb_backend {
     void (*inspect)(void *state, struct fb_heap_stats *stats, struct fb_buffer *details);
 };
 
-/* The built-in backends: pool, calloc, and jemalloc unless the library was built without it. Both
- * return NULL when there is no such one. */
+/* The built-in backends: pool, calloc, and jemalloc unless the library was built without it. The
+ * last two return NULL when there is no such one. */
+size_t fb_backend_count(void);
 const struct fb_backend *fb_backend_at(size_t index);
 const struct fb_backend *fb_backend_find(const char *name);
 

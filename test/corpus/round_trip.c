@@ -94,14 +94,6 @@ static bool round_trip(const struct fb_folder *folder, struct fb_loader *loader,
     return ok;
 }
 
-static size_t backend_count(void)
-{
-    size_t count = 0;
-    while (fb_backend_at(count))
-        count++;
-    return count;
-}
-
 /* Takes this backend's share of the maps, which are dealt out in turn. */
 static bool run_backend(const struct fb_folder *folder, const struct fb_map_list *maps,
                         size_t backend, struct fb_error *error)
@@ -112,7 +104,7 @@ static bool run_backend(const struct fb_folder *folder, const struct fb_map_list
         heap ? fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = heap}, error)
              : NULL;
     bool ok = loader != NULL;
-    for (size_t i = backend; ok && i < maps->count; i += backend_count())
+    for (size_t i = backend; ok && i < maps->count; i += fb_backend_count())
         ok = round_trip(folder, loader, maps->paths[i], error);
     ok = ok &&
          (fb_heap_is_empty(heap) || fb_fail(error, FB_INVALID, "the maps were not freed in full"));
@@ -128,7 +120,7 @@ int main(int argc, char **argv)
     struct fb_folder *folder = argc == 2 ? fb_folder_open(argv[1], NULL, &error) : NULL;
     bool ok = folder && fb_folder_list(folder, &maps, &error) &&
               (maps.count > 0 || fb_fail(&error, FB_NOT_FOUND, "there are no maps"));
-    for (size_t backend = 0; ok && backend < backend_count(); backend++)
+    for (size_t backend = 0; ok && backend < fb_backend_count(); backend++)
         ok = run_backend(folder, &maps, backend, &error);
     if (ok)
         printf("%zu maps are written back as they were\n", maps.count);

@@ -19,7 +19,7 @@ static struct fb_heap_stats measure(size_t heap)
 START_TEST(an_old_heap_goes_with_its_last_object)
 {
     const struct fb_backend *old = fb_backend_at((size_t)_i);
-    const struct fb_backend *next = fb_backend_at(_i > 0 ? (size_t)_i - 1 : backend_count() - 1);
+    const struct fb_backend *next = fb_backend_at(_i > 0 ? (size_t)_i - 1 : fb_backend_count() - 1);
     rig.options.backend = old;
     open_world();
     struct fb_object *penny = fb_map_top(hold("/plain"), 0, 0);
@@ -47,7 +47,7 @@ START_TEST(a_map_frees_each_object_to_its_own_heap)
     open_world();
     struct fb_map *yard = hold("/yard");
     for (size_t i = 0; i < 9; i++) {
-        switch_heap(fb_backend_at(i % backend_count()));
+        switch_heap(fb_backend_at(i % fb_backend_count()));
         drop_new("rat", yard, 0, 0);
     }
     run(1);

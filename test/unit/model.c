@@ -402,7 +402,7 @@ static void change_policy(int who UNUSED)
 
 static void change_heap(int who UNUSED)
 {
-    switch_heap(fb_backend_at((size_t)random_below((int)backend_count())));
+    switch_heap(fb_backend_at((size_t)random_below((int)fb_backend_count())));
 }
 
 static void restart(int who UNUSED)
@@ -457,7 +457,7 @@ static void setup(void)
 START_TEST(the_world_agrees_with_a_model)
 {
     random_seed((uint64_t)_i);
-    rig.options.backend = fb_backend_at((size_t)_i % backend_count());
+    rig.options.backend = fb_backend_at((size_t)_i % fb_backend_count());
     publish();
     open_world();
     bring_players_in();

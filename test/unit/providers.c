@@ -84,8 +84,8 @@ START_TEST(a_registry_offers_the_hosts_backends_after_ours)
 
     ck_assert_ptr_eq(fb_registry_find(&registry, "own", &error), &own);
     ck_assert_ptr_eq(fb_registry_find(&registry, "pool", &error), fb_backend_at(0));
-    ck_assert_ptr_eq(fb_registry_at(&registry, backend_count()), &own);
-    ck_assert_ptr_null(fb_registry_at(&registry, backend_count() + 1));
+    ck_assert_ptr_eq(fb_registry_at(&registry, fb_backend_count()), &own);
+    ck_assert_ptr_null(fb_registry_at(&registry, fb_backend_count() + 1));
     ck_assert_ptr_null(fb_backend_find("own"));
 
     ck_assert_ptr_null(fb_registry_find(&registry, "ow", &error));

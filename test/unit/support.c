@@ -56,17 +56,9 @@ Suite *new_suite(const char *name, SFun setup, SFun teardown, TCase **tests)
     return suite;
 }
 
-size_t backend_count(void)
-{
-    size_t count = 0;
-    while (fb_backend_at(count))
-        count++;
-    return count;
-}
-
 void add_test_per_backend(TCase *tests, const TTest *test)
 {
-    tcase_add_loop_test(tests, test, 0, (int)backend_count());
+    tcase_add_loop_test(tests, test, 0, (int)fb_backend_count());
 }
 
 bool is_under_tsan(void)

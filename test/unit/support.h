@@ -36,9 +36,6 @@ void expect_same_text(const char *actual, const char *expected, const char *subj
 /* Makes a suite of one test case. Either of its fixtures may be NULL. */
 Suite *new_suite(const char *name, SFun setup, SFun teardown, TCase **tests);
 
-/* Three, or two in a build without jemalloc. */
-size_t backend_count(void);
-
 /* Runs `test` once for each built-in backend, which is then fb_backend_at(_i). */
 void add_test_per_backend(TCase *tests, const TTest *test);
 
