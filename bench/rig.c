@@ -60,9 +60,8 @@ bool rig_open(struct rig *rig, struct bench *bench, const struct config *config,
         return false;
     snprintf(own.start_map, sizeof own.start_map, "%s", first_map);
     own.start_x = own.start_y = -1;
-    own.http.ss_family = AF_UNSPEC;
     uv_ip4_addr("127.0.0.1", 0, (struct sockaddr_in *)&own.telnet);
-    own.crossfire = own.telnet;
+    own.crossfire = own.http = own.telnet;
 
     rig->log_file = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (rig->log_file < 0)

@@ -10,6 +10,9 @@ enum { FRESH = 4 };
 /* jemalloc takes some 100 us to measure itself. */
 enum { MEASURE_HEAPS_EVERY_MS = 1000 };
 
+/* Several times the gap between a dashboard's requests. */
+enum { LISTS_WANTED_FOR_MS = 2000 };
+
 /* Far longer than the gap between snapshots, and than any tick on a machine that is merely busy. */
 enum { STALLED_AFTER_MS = 5000 };
 
@@ -85,6 +88,8 @@ static bool fill(struct snapshot *snapshot, const struct snapshot_source *source
     fb_buffer_truncate(&snapshot->maps, 0);
     fb_buffer_truncate(&snapshot->players, 0);
     fb_buffer_truncate(&snapshot->text, 0);
+    if (!snapshot->has_lists)
+        return true;
     copy_text(snapshot, "");
     for (struct fb_site *site = NULL; (site = fb_world_next_site(source->world, site));)
         copy_site(snapshot, site);
@@ -100,6 +105,7 @@ bool snapshots_publish(struct snapshots *snapshots, struct fb_time now)
     }
     struct snapshot *snapshot = &snapshots->copies[snapshots->filling];
     snapshot->taken = now;
+    snapshot->has_lists = now.monotonic < snapshots->lists_wanted_until;
     snapshot->heaps = snapshots->heaps;
     if (!fill(snapshot, &snapshots->source))
         return false;
@@ -112,6 +118,11 @@ const struct snapshot *snapshots_latest(struct snapshots *snapshots)
     if (atomic_load(&snapshots->spare) & FRESH)
         snapshots->reading = atomic_exchange(&snapshots->spare, snapshots->reading) % FRESH;
     return &snapshots->copies[snapshots->reading];
+}
+
+void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now)
+{
+    snapshots->lists_wanted_until = now.monotonic + LISTS_WANTED_FOR_MS;
 }
 
 static const void *element(const struct fb_buffer *list, size_t size, size_t index)

@@ -40,6 +40,8 @@ struct snapshot {
     struct fb_world_stats world;
     struct heap_usage heaps;
     struct lag lag;
+
+    bool has_lists;        /* If not, these are empty; see snapshots_want_lists(). */
     struct fb_buffer maps; /* All but those that are absent and unchanged. */
     struct fb_buffer players;
     struct fb_buffer text;
@@ -57,6 +59,7 @@ struct snapshots {
     struct snapshot copies[3];
     unsigned filling, reading;
     atomic_uint spare;
+    _Atomic int64_t lists_wanted_until;
     struct heap_usage heaps;
     int64_t heaps_due;
 };
@@ -70,6 +73,10 @@ bool snapshots_publish(struct snapshots *snapshots, struct fb_time now);
 
 /* The reader's thread only, after the first publication. It is valid until the next call. */
 const struct snapshot *snapshots_latest(struct snapshots *snapshots);
+
+/* Listing the maps and the players means going through them all, which the loop should not do for
+ * nobody. So only the snapshots of the next few seconds have the lists. Any thread. */
+void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now);
 
 /* Both return NULL past the end. */
 const struct snapshot_map *snapshot_map(const struct snapshot *snapshot, size_t index);

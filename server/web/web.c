@@ -14,8 +14,13 @@
 /* About two steps of a walker. */
 enum { PUBLISH_EVERY_MS = 250 };
 
+/* A snapshot this old shows that the loop has stalled, and no request waits for a better one. */
+enum { OVERDUE_MS = 2 * PUBLISH_EVERY_MS };
+
 struct web {
     uv_timer_t publisher;
+    uv_async_t bell;       /* For a snapshot at once. */
+    unsigned open_handles; /* Of those two. It is freed after the last. */
     struct snapshots snapshots;
     struct http *http;
     struct history history; /* The listener's thread's. */
@@ -81,16 +86,32 @@ static void reply_atlas(struct web *web, struct http_reply *reply)
         reply_line(reply, HTTP_UNAVAILABLE, "the world is still being surveyed");
 }
 
+static const struct snapshot *await_lists(struct web *web)
+{
+    snapshots_want_lists(&web->snapshots, fb_time_now());
+    const struct snapshot *snapshot = snapshots_latest(&web->snapshots);
+    if (!snapshot->has_lists)
+        uv_async_send(&web->bell);
+    while (!snapshot->has_lists &&
+           fb_time_now().monotonic - snapshot->taken.monotonic < OVERDUE_MS) {
+        uv_sleep(1);
+        snapshot = snapshots_latest(&web->snapshots);
+    }
+    return snapshot;
+}
+
 static void answer(void *context, const char *path, struct http_reply *reply)
 {
     struct web *web = context;
-    const struct snapshot *snapshot = snapshots_latest(&web->snapshots);
+    bool is_metrics = strcmp(path, "/metrics") == 0, is_live = strcmp(path, "/live.json") == 0;
+    const struct snapshot *snapshot =
+        is_metrics || is_live ? await_lists(web) : snapshots_latest(&web->snapshots);
     const struct asset *asset = asset_find(path);
     struct fb_time now = fb_time_now();
     if (asset) {
         reply->type = asset->type;
         fb_buffer_puts(&reply->body, asset->text);
-    } else if (strcmp(path, "/metrics") == 0) {
+    } else if (is_metrics) {
         reply->type = METRICS_TYPE;
         metrics_write(snapshot, now, &reply->body);
     } else if (strcmp(path, "/status.json") == 0) {
@@ -98,7 +119,7 @@ static void answer(void *context, const char *path, struct http_reply *reply)
     } else if (strcmp(path, "/healthz") == 0) {
         const char *trouble = snapshot_trouble(snapshot, now);
         reply_line(reply, trouble ? HTTP_UNAVAILABLE : HTTP_OK, trouble ? trouble : "ok");
-    } else if (strcmp(path, "/live.json") == 0) {
+    } else if (is_live) {
         reply_json(reply, feed_live(snapshot, &web->history, has_surveyed(web), now));
     } else if (strcmp(path, "/atlas.json") == 0) {
         reply_atlas(web, reply);
@@ -119,6 +140,11 @@ static void publish(uv_timer_t *publisher)
 {
     struct web *web = publisher->data;
     snapshots_publish(&web->snapshots, fb_time_now());
+}
+
+static void on_bell(uv_async_t *bell)
+{
+    publish(&((struct web *)bell->data)->publisher);
 }
 
 static bool start(struct web *web, const struct sockaddr_storage *address, struct log *log,
@@ -145,7 +171,9 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
     web->survey.folder = folder;
     snapshots_init(&web->snapshots, source);
     uv_timer_init(loop, &web->publisher);
-    web->publisher.data = web;
+    uv_async_init(loop, &web->bell, on_bell);
+    web->publisher.data = web->bell.data = web;
+    web->open_handles = 2;
     uv_timer_start(&web->publisher, publish, PUBLISH_EVERY_MS, PUBLISH_EVERY_MS);
     if (start(web, address, log, error))
         return web;
@@ -153,9 +181,11 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
     return NULL;
 }
 
-static void on_closed(uv_handle_t *publisher)
+static void on_closed(uv_handle_t *handle)
 {
-    free(publisher->data);
+    struct web *web = handle->data;
+    if (--web->open_handles == 0)
+        free(web);
 }
 
 void web_close(struct web *web)
@@ -170,4 +200,5 @@ void web_close(struct web *web)
     atlas_free(&web->survey.atlas);
     snapshots_free(&web->snapshots);
     uv_close((uv_handle_t *)&web->publisher, on_closed);
+    uv_close((uv_handle_t *)&web->bell, on_closed);
 }

@@ -48,6 +48,12 @@ class Figures(HttpCase):
         for name in ("backend", "store", "players", "objects", "maps_resident", "loads"):
             self.assertEqual(served[name], told[name], name)
 
+    def test_the_very_first_request_finds_the_maps_and_the_players(self):
+        self.server.player()
+        live = self.web.json("/live.json")
+        self.assertEqual([each["path"] for each in live["maps"]], ["/town"])
+        self.assertEqual([each["name"] for each in live["players"]], ["guest 1"])
+
     def test_metrics_follow_the_game(self):
         self.server.player().ask("east 3")
         metrics = self.checked_metrics("firebreak_steps_total 3\n")
