@@ -55,12 +55,14 @@ libfirebreak_la_SOURCES = \
 	common/store/commit.c \
 	common/store/connection.c \
 	common/store/connection.h \
+	common/store/log.c \
 	common/store/read.c \
 	common/store/salvage.c \
 	common/store/state.c \
 	common/store/store.h \
 	common/store/verify.c \
 	common/world/edit.c \
+	common/world/edited.c \
 	common/world/folder.c \
 	common/world/folder.h \
 	common/world/heaps.c \
@@ -70,6 +72,7 @@ libfirebreak_la_SOURCES = \
 	common/world/overhang.c \
 	common/world/reset.c \
 	common/world/restore.c \
+	common/world/restore.h \
 	common/world/save.c \
 	common/world/site.c \
 	common/world/strays.c \

@@ -6,16 +6,19 @@
 
 #include <limits.h>
 #include <sqlite3.h>
+#include <sys/types.h>
 
 #define STORE_FILE_NAME "firebreak.db"
 
 /* Conditions, in SQL, that hold of a row which reads back as it was written. */
+#define MAP_IS_SOUND "checksum IS row_checksum(path, file_hash, reset_at, life)"
 #define SQUARE_IS_SOUND "checksum IS row_checksum(map, x, y, lasting, stale, objects)"
 #define PLAYER_IS_SOUND "checksum IS row_checksum(name, secret, map, x, y, objects)"
 
 struct store {
     sqlite3 *db;
-    int lock; /* The writer's hold on the folder, or -1. */
+    int lock;    /* The writer's hold on the folder, or -1. */
+    ino_t inode; /* Of the writer's file. */
     char file[PATH_MAX];
 
     /* Prepared on first use, and found again by the address of their text. */
@@ -26,7 +29,7 @@ struct store {
 };
 
 /* Opens `file` as a store of this version. With `may_create` it makes one if the file is missing or
- * empty, and can be written to. */
+ * empty, and can be written to. Without, an empty file is a damaged one. */
 struct store *fbi_store_connect(const char *file, bool may_create, struct fb_error *error);
 
 /* Reports SQLite's last error, and returns false. */
@@ -51,8 +54,24 @@ bool fbi_store_each_row(struct store *store, sqlite3_stmt *statement,
 /* A text or blob column as a string. NULL and a failed allocation both read as empty. */
 const char *fbi_store_text(sqlite3_stmt *row, int column);
 
+/* state.c */
+
+/* Fails if the writer's file is no longer the one in its folder. Writing to it would still work. */
+bool fbi_store_is_in_place(const struct store *store, struct fb_error *error);
+
+/* Leaves WAL mode, which folds the log in, so that the store is one file and can be renamed. */
+bool fbi_store_seal(struct store *store, struct fb_error *error);
+
 /* Removes a database and the files that SQLite keeps beside it. */
 void fbi_store_unlink(const char *file);
+
+/* read.c. Only for the writer: notes damaged rows of `maps` in `damaged`, and makes them harmless.
+ */
+bool fbi_store_mend_maps(struct store *store, const struct fb_warning_sink *warnings,
+                         struct fb_error *error);
+
+/* log.c */
+bool fbi_store_log_is_damaged(const char *file);
 
 /* salvage.c */
 

@@ -26,7 +26,8 @@ struct map_job {
 static void keep_warning(void *context, const struct fb_warning *warning)
 {
     struct map_job *job = context;
-    if (warning->line > 0 && ++job->warning_count > MAX_WARNINGS)
+    bool may_be_many = warning->line > 0 || strcmp(warning->code, "unknown-archetype") == 0;
+    if (may_be_many && ++job->warning_count > MAX_WARNINGS)
         return;
     if (warning->line > 0)
         fb_buffer_printf(&job->warnings, "%s:%u: %s%c", warning->file, warning->line,

@@ -19,8 +19,6 @@ struct load {
     bool was_stored;
     bool was_edited;   /* The file has changed, so the stored squares must all be replaced. */
     bool found_damage; /* Some stored squares were skipped, and must be set aside. */
-
-    bool lacks_unique_floor; /* So that restoring searches the map for one in vain only once. */
 };
 
 /* On failure there is no map, and nothing is left allocated. */

@@ -57,6 +57,18 @@ bool fbi_stray_leaves(struct fb_world *world, struct fb_object *object, const st
     return fb_object_set(world, object, FB_KEY_STRAYED_FROM, tag);
 }
 
+/* A unique thing that it carried off does not grow back at home, so it is left where it stood. */
+static void remove_stray(struct fb_world *world, struct fb_object *stray)
+{
+    for (struct fb_object *each = stray; (each = fb_object_walk(stray, each));) {
+        if (fb_object_is(each, FB_TRAIT_UNIQUE)) {
+            fb_object_drop(world, each, stray->map, stray->x, stray->y);
+            each = stray;
+        }
+    }
+    fb_object_destroy(world, stray);
+}
+
 void fbi_site_sweep_strays(struct fb_site *site)
 {
     bool has_any = false;
@@ -68,7 +80,7 @@ void fbi_site_sweep_strays(struct fb_site *site)
             const struct fb_site *home = path ? fb_world_site(site->world, NULL, path) : NULL;
             if (home && home->life != life) {
                 /* Its tails go too, and one of those may be next, so the square is begun again. */
-                fb_object_destroy(site->world, object);
+                remove_stray(site->world, object);
                 object = fb_map_top(&site->map->public, at.x, at.y);
             } else {
                 has_any |= path != NULL;

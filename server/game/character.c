@@ -104,6 +104,21 @@ static struct fb_object *make_body(struct fb_world *world, const char *name,
     return NULL;
 }
 
+static void warn_of_unknown(struct game *game, const struct character *character,
+                            const struct fb_object *body)
+{
+    const struct fb_object *first = NULL;
+    size_t count = 0;
+    for (const struct fb_object *each = body; (each = fb_object_walk(body, each));)
+        if (fb_object_is(each, FB_TRAIT_PLACEHOLDER) && count++ == 0)
+            first = each;
+    if (first)
+        log_write(
+            game->log, LOG_WARNING,
+            "%s carries %zu of unknown archetype, such as `%s`; they are kept, but do nothing",
+            character->name, count, fb_object_archetype_name(first));
+}
+
 struct fb_object *character_embody(struct game *game, struct character *character)
 {
     struct fb_object *body = fb_object_resolve(game->world, character->body);
@@ -120,6 +135,7 @@ struct fb_object *character_embody(struct game *game, struct character *characte
         return NULL;
     }
     fb_buffer_free(&character->packed);
+    warn_of_unknown(game, character, body);
     return body;
 }
 

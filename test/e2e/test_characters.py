@@ -130,6 +130,18 @@ class Belongings(Case):
         self.server.operator("Ada")
         self.assertRegex(self.server.player("Ada").ask("maps")[0], "^Only an operator")
 
+    def test_a_thing_whose_archetype_is_gone_is_kept_with_a_warning(self):
+        self.take_the_sack("Ada")
+        archetypes = self.world.file("/archetypes").read_text()
+        self.server.stop()
+        self.world.write("/archetypes", archetypes.replace("Object coin", "Object penny"))
+        server = self.serve()
+        server.player("Ada")
+        server.await_log("warning Ada carries 1 of unknown archetype, such as `coin`")
+        server.stop()
+        self.world.write("/archetypes", archetypes)
+        self.check_has_the_sack(self.serve().player("Ada"))
+
     def test_a_character_whose_map_is_gone_is_back_at_the_start_with_its_things(self):
         self.world.map("/cellar", ["%"])
         self.server.operator("Ada").ask("goto /cellar", "get apple")

@@ -33,9 +33,9 @@ static void expect_yard(const char *expected)
     ck_assert_str_eq(survey(hold("/yard")), expected);
     swap_out("/yard");
     ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], warnings + 1);
-    ck_assert_str_eq(rig.messages[FB_EVENT_WARNING],
-                     "world/yard: the file has been edited; only what players put down there is "
-                     "restored");
+    ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_WARNING],
+                                 "world/yard: the file has been edited; only what players put down "
+                                 "there is restored"));
 }
 
 START_TEST(saving_the_same_bytes_again_is_no_edit)
@@ -129,6 +129,52 @@ START_TEST(what_lay_on_a_unique_floor_follows_it_and_so_outlasts_the_next_reset)
 }
 END_TEST
 
+START_TEST(a_unique_item_that_was_taken_stays_taken_through_every_edit)
+{
+    static const char treasury[] = "arch crown\nend\narch sack\nx 1\narch crown\nend\nend\n"
+                                   "arch rat\nx 2\narch crown\nname tiara\nend\nend\n";
+    write_map("/yard", 3, 2, "", treasury);
+    reset("/yard");
+    struct fb_map *yard = hold("/yard");
+    fb_object_destroy(rig.world, fb_map_top(yard, 0, 0));
+    fb_object_destroy(rig.world, fb_map_top(yard, 1, 0)->inventory);
+    fb_object_put(rig.world, fb_map_top(yard, 2, 0), yard, 2, 1);
+    swap_out("/yard");
+
+    for (int edit = 0; edit < 2; edit++) {
+        write_map("/yard", 3, 2, format("difficulty %d\n", edit), treasury);
+        expect_yard("1,0: grass, sack; 2,0: grass, rat (tiara); ");
+        ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_WARNING], "left out as taken: 2"));
+        reset("/yard");
+    }
+}
+END_TEST
+
+START_TEST(a_unique_item_that_was_not_taken_may_be_renamed)
+{
+    write_map("/yard", 1, 1, "", "arch crown\nend\n");
+    reset("/yard");
+    drop_new("coin", hold("/yard"), 0, 0);
+    swap_out("/yard");
+    write_map("/yard", 1, 1, "", "arch crown\nname tiara\nend\n");
+    expect_yard("0,0: grass, tiara, coin; ");
+}
+END_TEST
+
+START_TEST(a_dropped_thing_whose_archetype_is_gone_is_kept_with_a_warning)
+{
+    write_map("/pit", 1, 1, "", "arch relic\nend\n");
+    struct fb_object *relic = fb_map_top(hold("/pit"), 0, 0);
+    fb_object_give(rig.world, relic, fb_map_top(hold("/yard"), 3, 3));
+    restart_after(0);
+    rig.events[FB_EVENT_WARNING] = 0;
+    ck_assert_str_eq(names_at(hold("/yard"), 3, 3), "grass, sack (coin, relic)");
+    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], 1);
+    ck_assert_ptr_nonnull(
+        strstr(rig.messages[FB_EVENT_WARNING], "unknown archetype `relic` on square 3,3 of /yard"));
+}
+END_TEST
+
 START_TEST(a_file_that_is_broken_for_a_while_loses_nothing)
 {
     write_file("world/yard", "arch map\n");
@@ -155,6 +201,9 @@ Suite *edited_files_suite(void)
     tcase_add_test(tests, an_edit_while_the_map_is_in_memory_counts_from_its_next_load);
     tcase_add_test(tests, a_unique_object_outlasts_a_reset_and_then_an_edit);
     tcase_add_test(tests, what_lay_on_a_unique_floor_follows_it_and_so_outlasts_the_next_reset);
+    tcase_add_test(tests, a_unique_item_that_was_taken_stays_taken_through_every_edit);
+    tcase_add_test(tests, a_unique_item_that_was_not_taken_may_be_renamed);
+    tcase_add_test(tests, a_dropped_thing_whose_archetype_is_gone_is_kept_with_a_warning);
     tcase_add_test(tests, a_file_that_is_broken_for_a_while_loses_nothing);
     return suite;
 }
