@@ -14,7 +14,10 @@ static bool reset_map(struct store *store, const char *path, struct fb_error *er
                   " checksum = row_checksum(map, x, y, lasting, 1, objects)"
                   " WHERE map = ?1 AND lasting = 1",
                   path, error) &&
-           run_on(store, "UPDATE maps SET reset_at = 0, life = 0 WHERE path = ?1", path, error) &&
+           run_on(store,
+                  "UPDATE maps SET reset_at = 0, life = 0,"
+                  " checksum = row_checksum(path, file_hash, 0, 0) WHERE path = ?1",
+                  path, error) &&
            run_on(store,
                   "DELETE FROM maps WHERE path = ?1"
                   " AND NOT EXISTS (SELECT 1 FROM squares WHERE map = ?1)",
@@ -39,13 +42,16 @@ static bool apply(struct store *store, const struct change *change, const char *
     sqlite3_stmt *statement = NULL;
     switch (change->type) {
     case CHANGE_MAP:
-        statement =
-            fbi_store_bind(store, error, "REPLACE INTO maps VALUES (?1, ?2, ?3, ?4)", "tiii", name,
-                           (int64_t)change->file_hash, change->reset_at, change->life);
+        statement = fbi_store_bind(
+            store, error, "REPLACE INTO maps VALUES (?1, ?2, ?3, ?4, row_checksum(?1, ?2, ?3, ?4))",
+            "tiii", name, (int64_t)change->file_hash, change->reset_at, change->life);
         break;
     case CHANGE_DEADLINE:
-        statement = fbi_store_bind(store, error, "UPDATE maps SET reset_at = ?2 WHERE path = ?1",
-                                   "ti", name, change->reset_at);
+        statement =
+            fbi_store_bind(store, error,
+                           "UPDATE maps SET reset_at = ?2,"
+                           " checksum = row_checksum(path, file_hash, ?2, life) WHERE path = ?1",
+                           "ti", name, change->reset_at);
         break;
     case CHANGE_SQUARE:
         statement =
@@ -87,7 +93,7 @@ bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
 {
     /* The last rollback may itself have failed. */
     roll_back(store);
-    bool ok = fbi_store_run(store, "BEGIN IMMEDIATE", error);
+    bool ok = fbi_store_is_in_place(store, error) && fbi_store_run(store, "BEGIN IMMEDIATE", error);
     for (size_t i = 0; ok && i < checkpoint_count(checkpoint); i++)
         ok = apply(store, checkpoint_change(checkpoint, i), checkpoint->text.data, error);
     if (ok && fbi_store_run(store, "COMMIT", error))

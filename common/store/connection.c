@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define APPLICATION_ID 1181893227 /* "FrBk" */
@@ -22,7 +23,7 @@ enum { BUSY_TIMEOUT_MS = 2000 };
 static const char schema[] =
     "BEGIN;"
     "CREATE TABLE maps (path TEXT PRIMARY KEY, file_hash INTEGER NOT NULL,"
-    "  reset_at INTEGER NOT NULL, life INTEGER NOT NULL) WITHOUT ROWID;"
+    "  reset_at INTEGER NOT NULL, life INTEGER NOT NULL, checksum INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE squares (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
     "  lasting INTEGER NOT NULL, stale INTEGER NOT NULL, objects BLOB NOT NULL,"
     "  checksum INTEGER NOT NULL, PRIMARY KEY (map, x, y)) WITHOUT ROWID;"
@@ -162,7 +163,7 @@ static bool check_format(struct store *store, bool may_create, struct fb_error *
 
     bool blank = found.application == 0 && found.version == 0 && found.tables == 0;
     if (blank && !may_create)
-        return fb_fail(error, FB_NOT_FOUND, "%s: nothing has been stored yet", store->file);
+        return fb_fail(error, FB_DAMAGED, "%s: it has no tables", store->file);
     if (found.version > FORMAT_VERSION)
         return fb_fail(
             error, FB_INVALID,
@@ -200,12 +201,19 @@ static bool open_database(struct store *store, bool may_create, struct fb_error 
     return check_format(store, may_create, error);
 }
 
+/* SQLite would take an empty file for a new store, and delete the log beside it. */
+static bool has_bytes(const char *file, struct fb_error *error)
+{
+    struct stat status;
+    if (stat(file, &status) != 0)
+        return fb_fail_errno(error, file);
+    return status.st_size > 0 || fb_fail(error, FB_DAMAGED, "%s: the file is empty", file);
+}
+
 struct store *fbi_store_connect(const char *file, bool may_create, struct fb_error *error)
 {
-    if (!may_create && access(file, F_OK) != 0) {
-        fb_fail_errno(error, file);
+    if (!may_create && !has_bytes(file, error))
         return NULL;
-    }
     struct store *store = calloc(1, sizeof *store);
     if (!store) {
         fb_fail_memory(error);

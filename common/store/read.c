@@ -69,6 +69,38 @@ bool fbi_store_read_map(struct store *store, const char *path, struct stored_map
         visit_map, &reading, error);
 }
 
+static bool warn_of_map(void *context, sqlite3_stmt *row)
+{
+    struct reading *reading = context;
+    reading->found_damage = true;
+    fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
+            "the record of %s is damaged; it is kept aside, and the map will not reset before it "
+            "is next visited",
+            fbi_store_text(row, 0));
+    return true;
+}
+
+/* A wrong hash only makes the file count as edited, but a wrong deadline could reset the map. */
+bool fbi_store_mend_maps(struct store *store, const struct fb_warning_sink *warnings,
+                         struct fb_error *error)
+{
+    struct reading reading = {.store = store, .warnings = warnings};
+    sqlite3_stmt *query =
+        fbi_store_bind(store, error, "SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, "");
+    return fbi_store_each_row(store, query, warn_of_map, &reading, error) &&
+           (!reading.found_damage ||
+            fbi_store_run(store,
+                          "BEGIN IMMEDIATE;"
+                          "INSERT INTO damaged (map, objects)"
+                          " SELECT path, printf('%s %s %s', file_hash, reset_at, life) FROM maps"
+                          " WHERE NOT " MAP_IS_SOUND ";"
+                          "UPDATE maps SET reset_at = 0,"
+                          " checksum = row_checksum(path, file_hash, 0, life)"
+                          " WHERE NOT " MAP_IS_SOUND ";"
+                          "COMMIT",
+                          error));
+}
+
 static bool visit_square(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
@@ -95,7 +127,8 @@ bool fbi_store_read_squares(struct store *store, const char *path, square_visito
     sqlite3_stmt *query = fbi_store_bind(
         store, error,
         "SELECT map, objects, file_hash, reset_at, x, y, lasting, stale, " SQUARE_IS_SOUND
-        " FROM squares LEFT JOIN maps ON path = map WHERE map = ?1 ORDER BY x, y",
+        " FROM squares LEFT JOIN (SELECT path, file_hash, reset_at FROM maps) ON path = map"
+        " WHERE map = ?1 ORDER BY x, y",
         "t", path);
     return fbi_store_each_row(store, query, visit_square, &reading, error);
 }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct checking {
@@ -30,6 +31,9 @@ static bool note_fault(void *context, sqlite3_stmt *row)
 bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
                      struct fb_error *error)
 {
+    if (fbi_store_log_is_damaged(store->file))
+        return fb_fail(error, FB_DAMAGED, "%s: its log of the latest commits is damaged",
+                       store->file);
     struct checking checking = {store, findings, 0};
     sqlite3_stmt *query = fbi_store_bind(store, error, "PRAGMA integrity_check(5)", "");
     return fbi_store_each_row(store, query, note_fault, &checking, error) &&
@@ -87,7 +91,7 @@ static bool copy_tables(struct rescue *rescue)
         const char *forwards, *backwards, *insert;
     } tables[] = {
         {"SELECT * FROM maps ORDER BY path", "SELECT * FROM maps ORDER BY path DESC",
-         "INSERT OR IGNORE INTO maps VALUES (?, ?, ?, ?)"},
+         "INSERT OR IGNORE INTO maps VALUES (?, ?, ?, ?, ?)"},
         {"SELECT * FROM squares ORDER BY map, x, y",
          "SELECT * FROM squares ORDER BY map DESC, x DESC, y DESC", INSERT_SQUARE},
         {"SELECT * FROM players ORDER BY name", "SELECT * FROM players ORDER BY name DESC",
@@ -99,20 +103,23 @@ static bool copy_tables(struct rescue *rescue)
         ok = copy_rows(rescue, tables[i].forwards, NULL, tables[i].insert) &&
              copy_rows(rescue, tables[i].backwards, NULL, tables[i].insert);
 
-    /* Leaving WAL mode folds the log in, so that the new store is one file to be renamed. */
     return ok &&
            fbi_store_each_row(store,
                               fbi_store_bind(store, rescue->error, "SELECT path FROM maps", ""),
                               copy_squares_of, rescue, rescue->error) &&
-           fbi_store_run(store, "COMMIT; PRAGMA journal_mode = DELETE", rescue->error);
+           fbi_store_run(store, "COMMIT", rescue->error) && fbi_store_seal(store, rescue->error);
 }
 
 static bool rebuild(const char *file, const char *replacement, size_t *rows, struct fb_error *error)
 {
     fbi_store_unlink(replacement);
     struct rescue rescue = {.store = fbi_store_connect(replacement, true, error), .error = error};
+
+    /* An empty file has no rows, and opening it would delete the log that is to be kept aside. */
+    struct stat status;
+    const char *source = stat(file, &status) == 0 && status.st_size == 0 ? ":memory:" : file;
     bool ok = rescue.store &&
-              (sqlite3_open_v2(file, &rescue.wreck, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK ||
+              (sqlite3_open_v2(source, &rescue.wreck, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK ||
                fb_fail(error, FB_IO, "%s: %s", file, sqlite3_errmsg(rescue.wreck)));
     if (ok) {
         /* This also makes SQLite put up with a file that is shorter than its header says. */

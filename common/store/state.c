@@ -56,11 +56,49 @@ void fbi_store_unlink(const char *file)
     }
 }
 
+bool fbi_store_seal(struct store *store, struct fb_error *error)
+{
+    return fbi_store_run(store, "PRAGMA journal_mode = DELETE", error);
+}
+
+bool fbi_store_is_in_place(const struct store *store, struct fb_error *error)
+{
+    struct stat status;
+    return (fstatat(store->lock, STORE_FILE_NAME, &status, 0) == 0 &&
+            status.st_ino == store->inode) ||
+           fb_fail(error, FB_IO, "%s: it has been deleted, moved or replaced", store->file);
+}
+
+/* A symbolic link to a disk that is not mounted is not missing, and must not be replaced. */
+static bool is_missing(const char *file)
+{
+    struct stat status;
+    return lstat(file, &status) != 0 && errno == ENOENT;
+}
+
+/* A store gets its name only once it is whole. So an empty one is never what a crash left. */
+static bool create(const char *file, struct fb_error *error)
+{
+    char draft[PATH_MAX + 8];
+    snprintf(draft, sizeof draft, "%s.new", file);
+    fbi_store_unlink(draft);
+    struct store *store = fbi_store_connect(draft, true, error);
+    bool ok = store && fbi_store_seal(store, error);
+    fbi_store_close(store);
+
+    /* The log of a store that was deleted would be taken for this one's. */
+    fbi_store_unlink(file);
+    ok = ok && (rename(draft, file) == 0 || fb_fail_errno(error, file));
+    fbi_store_unlink(draft);
+    return ok;
+}
+
 /* Damage is looked for before anything is written, as writing to a damaged store spreads it. */
 static struct store *connect_if_sound(const char *file, struct fb_error *error)
 {
     struct store *probe = fbi_store_connect(file, false, error);
-    bool sound = probe ? fbi_store_check(probe, NULL, error) : error->status == FB_NOT_FOUND;
+    bool sound =
+        probe ? fbi_store_check(probe, NULL, error) : is_missing(file) && create(file, error);
     fbi_store_close(probe);
     return sound ? fbi_store_connect(file, true, error) : NULL;
 }
@@ -81,11 +119,19 @@ struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_
         if (fbi_store_salvage(file, cause.message + strlen(file) + strlen(": "), warnings, error))
             store = connect_if_sound(file, error);
     }
-    if (store)
-        store->lock = lock;
-    else
+    if (!store) {
         close(lock);
-    return store;
+        return NULL;
+    }
+
+    struct stat status = {0};
+    fstatat(lock, STORE_FILE_NAME, &status, 0);
+    store->lock = lock;
+    store->inode = status.st_ino;
+    if (fbi_store_mend_maps(store, warnings, error))
+        return store;
+    fbi_store_close(store);
+    return NULL;
 }
 
 struct store *fbi_store_open_reader(const char *folder, struct fb_error *error)

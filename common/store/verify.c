@@ -42,6 +42,15 @@ static bool check_player(void *context, sqlite3_stmt *row)
     return true;
 }
 
+static bool note_damaged_map(void *context, sqlite3_stmt *row)
+{
+    struct verifying *verifying = context;
+    verifying->census->damaged++;
+    fb_warn(verifying->findings, "damaged-row", verifying->store->file, 0,
+            "the record of %s is damaged", fbi_store_text(row, 0));
+    return true;
+}
+
 static bool list_set_aside(void *context, sqlite3_stmt *row)
 {
     struct verifying *verifying = context;
@@ -79,8 +88,10 @@ bool fb_store_verify(const char *state, const struct fb_folder *folder,
         {"SELECT DISTINCT map FROM squares", count_map},
         {"SELECT map, x, y, " SQUARE_IS_SOUND " FROM squares", check_square},
         {"SELECT name, " PLAYER_IS_SOUND " FROM players", check_player},
-        {"SELECT coalesce('the player `' || player || '`', printf('square %d,%d of %s', x, y, "
-         "map)), found_at FROM damaged",
+        {"SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, note_damaged_map},
+        {"SELECT coalesce('the player `' || player || '`',"
+         " 'square ' || x || ',' || y || ' of ' || map, 'the record of ' || map), found_at"
+         " FROM damaged",
          list_set_aside},
     };
     *census = (struct fb_store_census){0};

@@ -1,6 +1,8 @@
 /* Checkpoints, players, and stores that are taken, foreign or damaged. */
 #include "test/unit/support_world.h"
 
+#include <stdio.h>
+
 static struct {
     const struct fb_player_record *to_save[2];
     const char *to_forget;
@@ -224,6 +226,39 @@ START_TEST(squares_whose_map_has_lost_its_row_are_rescued)
 }
 END_TEST
 
+START_TEST(a_damaged_deadline_resets_nothing)
+{
+    drop_new("coin", hold("/a"), 1, 0);
+    close_world();
+    query("UPDATE maps SET reset_at = 1");
+    open_world();
+    run(SECOND);
+    ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_WARNING], "the record of /a is damaged"));
+    ck_assert_int_eq(query("SELECT count(*) FROM damaged WHERE map = '/a'"), 1);
+    restart_after(SECOND);
+    ck_assert_str_eq(names_at(hold("/a"), 1, 0), "grass, coin");
+    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], 1);
+}
+END_TEST
+
+START_TEST(a_store_that_has_been_deleted_is_not_said_to_be_saved)
+{
+    struct fb_map *map = hold("/a");
+    ck_assert_int_eq(rename("state", "moved"), 0);
+    drop_new("coin", map, 0, 0);
+    run(SECOND);
+    ck_assert_uint_eq(stats()->checkpoints, 1);
+
+    remove_tree("moved");
+    drop_new("coin", map, 0, 0);
+    struct fb_error error;
+    bool saved = fb_world_close(rig.world, &error);
+    rig.world = NULL;
+    ck_assert(!saved);
+    ck_assert_ptr_nonnull(strstr(error.message, "it has been deleted"));
+}
+END_TEST
+
 START_TEST(a_damaged_player_is_set_aside_and_harms_no_other)
 {
     host.to_save[0] = &ann;
@@ -254,6 +289,8 @@ Suite *store_suite(void)
                         (int)COUNT_OF(damages));
     tcase_add_test(tests, a_reset_does_not_delete_the_evidence);
     tcase_add_test(tests, squares_whose_map_has_lost_its_row_are_rescued);
+    tcase_add_test(tests, a_damaged_deadline_resets_nothing);
+    tcase_add_test(tests, a_store_that_has_been_deleted_is_not_said_to_be_saved);
     tcase_add_test(tests, a_damaged_player_is_set_aside_and_harms_no_other);
     return suite;
 }

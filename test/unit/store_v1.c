@@ -15,8 +15,8 @@ static const char *const statements[] = {
     "PRAGMA application_id = 1181893227",
     "PRAGMA user_version = 1",
     "CREATE TABLE maps (path TEXT PRIMARY KEY, file_hash INTEGER NOT NULL, reset_at INTEGER NOT "
-    "NULL, life INTEGER NOT NULL) WITHOUT ROWID;",
-    "INSERT INTO maps VALUES('/town', 6840116353355288148,1798202251805,0);",
+    "NULL, life INTEGER NOT NULL, checksum INTEGER NOT NULL) WITHOUT ROWID;",
+    "INSERT INTO maps VALUES('/town', 6840116353355288148,1798202251805,0, 2144039427924851794);",
     "CREATE TABLE squares (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL, lasting "
     "INTEGER NOT NULL, stale INTEGER NOT NULL, objects BLOB NOT NULL, checksum INTEGER NOT NULL, "
     "PRIMARY KEY (map, x, y)) WITHOUT ROWID;",

@@ -66,18 +66,23 @@ START_TEST(verify_lists_damaged_rows_and_those_whose_map_is_gone)
 
     unlink("world/map03");
     query("UPDATE squares SET objects = '' WHERE map = '/map01' AND x = 2 AND y = 3");
+    query("UPDATE maps SET life = 1 WHERE path = '/map02'");
     census = verify();
-    ck_assert_uint_eq(census.damaged, 1);
+    ck_assert_uint_eq(census.damaged, 2);
+    ck_assert_ptr_nonnull(strstr(findings.data, "damaged-row: the record of /map02"));
     ck_assert_uint_eq(census.orphaned, (size_t)SIDE * SIDE);
     ck_assert_ptr_nonnull(strstr(findings.data, "damaged-row: square 2,3 of /map01"));
     ck_assert_ptr_nonnull(strstr(findings.data, "map-gone: square 9,9 of /map03"));
 
-    restart_after(0);
+    close_world();
+    query("UPDATE maps SET life = 2 WHERE path = '/map02'");
+    open_world();
     hold("/map01");
     run(SECOND);
     census = verify();
     ck_assert_uint_eq(census.damaged, 0);
-    ck_assert_uint_eq(census.set_aside, 1);
+    ck_assert_uint_eq(census.set_aside, 2);
+    ck_assert_ptr_nonnull(strstr(findings.data, "set-aside: the record of /map02"));
 }
 END_TEST
 
@@ -112,15 +117,15 @@ START_TEST(a_backup_replaces_nothing_but_a_backup)
 }
 END_TEST
 
-enum damage { ONE_PAGE, CUT_SHORT, HEADER, DAMAGES };
+enum damage { ONE_PAGE, CUT_SHORT, HEADER, EMPTIED, DAMAGES };
 
 START_TEST(a_damaged_store_is_kept_aside_and_salvaged)
 {
     close_world();
     struct fb_buffer bytes = read_file(STORE_FILE);
     size_t middle = bytes.length / PAGE / 2 * PAGE;
-    if (_i == CUT_SHORT)
-        fb_buffer_truncate(&bytes, bytes.length - PAGE);
+    if (_i == CUT_SHORT || _i == EMPTIED)
+        fb_buffer_truncate(&bytes, _i == EMPTIED ? 0 : bytes.length - PAGE);
     else
         memset(bytes.data + (_i == ONE_PAGE ? middle : 0), 'x', PAGE);
     write_bytes(STORE_FILE, bytes.data, bytes.length);
@@ -132,16 +137,50 @@ START_TEST(a_damaged_store_is_kept_aside_and_salvaged)
     ck_assert_ptr_nonnull(
         strstr(rig.messages[FB_EVENT_WARNING], "kept aside as " STORE_FILE ".damaged-1"));
     struct fb_buffer aside = read_file(STORE_FILE ".damaged-1");
-    ck_assert(aside.length == bytes.length && memcmp(aside.data, bytes.data, bytes.length) == 0);
+    ck_assert(aside.length == bytes.length &&
+              memcmp(fb_buffer_text(&aside), bytes.data, bytes.length) == 0);
     ck_assert_uint_eq(verify().damaged, 0);
 
     /* A page holds fewer squares than a map has, so it touches two maps at most. */
     int whole = 0;
     for (int i = 0; i < MAPS; i++)
         whole += coins_on(i) == (size_t)SIDE * SIDE;
-    ck_assert(_i == HEADER ? whole == 0 : whole >= MAPS - 2 && whole < MAPS);
+    ck_assert(_i >= HEADER ? whole == 0 : whole >= MAPS - 2 && whole < MAPS);
     fb_buffer_free(&bytes);
     fb_buffer_free(&aside);
+}
+END_TEST
+
+enum log_fault { IN_ITS_HEADER, IN_AN_EARLY_COMMIT, STORE_EMPTIED, LAST_COMMIT_TORN, LOG_FAULTS };
+
+START_TEST(damage_to_the_log_is_told_from_a_write_that_a_crash_cut_short)
+{
+    restart_after(0);
+    for (int i = 0; i < 3; i++) {
+        drop_new("coin", hold("/map00"), 0, 0);
+        run(SECOND);
+    }
+
+    /* The files as a crash would leave them. */
+    struct fb_buffer store = read_file(STORE_FILE), log = read_file(STORE_FILE "-wal");
+    close_world();
+    const size_t faults[LOG_FAULTS] = {17, 200, log.length - 1, log.length - 1};
+    log.data[faults[_i]] ^= 1;
+    write_bytes(STORE_FILE, store.data, _i == STORE_EMPTIED ? 0 : store.length);
+    write_bytes(STORE_FILE "-wal", log.data, log.length);
+
+    bool is_damage = _i != LAST_COMMIT_TORN;
+    ck_assert_uint_eq(verify().damaged, is_damage);
+    open_world();
+    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], is_damage);
+    ck_assert_uint_eq(coins_on(0), _i == STORE_EMPTIED ? 0 : SIDE * SIDE + (is_damage ? 0 : 2));
+    if (is_damage) {
+        struct fb_buffer aside = read_file(STORE_FILE ".damaged-1-wal");
+        ck_assert(aside.length == log.length && memcmp(aside.data, log.data, log.length) == 0);
+        fb_buffer_free(&aside);
+    }
+    fb_buffer_free(&store);
+    fb_buffer_free(&log);
 }
 END_TEST
 
@@ -153,5 +192,7 @@ Suite *upkeep_suite(void)
     tcase_add_test(tests, a_backup_of_a_running_world_restores_it);
     tcase_add_test(tests, a_backup_replaces_nothing_but_a_backup);
     tcase_add_loop_test(tests, a_damaged_store_is_kept_aside_and_salvaged, 0, DAMAGES);
+    tcase_add_loop_test(tests, damage_to_the_log_is_told_from_a_write_that_a_crash_cut_short, 0,
+                        LOG_FAULTS);
     return suite;
 }
