@@ -8,9 +8,14 @@ static void set_deadline(struct fb_site *site, int64_t due)
         fbi_site_note_unsaved(site, UNSAVED_DEADLINE);
 }
 
+static int64_t timeout_of(const struct fb_site *site)
+{
+    return MAX(site->reset_timeout, 1) * INT64_C(1000);
+}
+
 static void restart_clock(struct fb_site *site)
 {
-    set_deadline(site, site->world->now.wall + MAX(site->reset_timeout, 1) * INT64_C(1000));
+    set_deadline(site, site->world->now.wall + timeout_of(site));
 }
 
 void fbi_reset_note_visit(struct fb_site *site)
@@ -19,6 +24,14 @@ void fbi_reset_note_visit(struct fb_site *site)
         set_deadline(site, site->world->now.wall);
     else if (!site->fixed_reset || !site->reset.due)
         restart_clock(site);
+}
+
+int64_t fbi_reset_deadline_to_store(const struct fb_site *site)
+{
+    /* A held map's deadline is put off only when it comes, and a crash may come just before that.
+     * One more timeout makes sure that it is then late, and never early. */
+    bool is_put_off = site->holds > 0 && !site->fixed_reset && site->reset.due;
+    return site->reset.due + (is_put_off ? timeout_of(site) : 0);
 }
 
 void fb_site_reset(struct fb_site *site)

@@ -36,7 +36,7 @@ static bool add_change(struct checkpoint *checkpoint, enum change_type type,
                                               .type = type,
                                               .name = fbi_checkpoint_string(checkpoint, site->path),
                                               .file_hash = site->map ? site->map->file_hash : 0,
-                                              .reset_at = site->reset.due,
+                                              .reset_at = fbi_reset_deadline_to_store(site),
                                               .life = site->life,
                                           });
 }

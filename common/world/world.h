@@ -170,6 +170,7 @@ void fbi_swap_tick(struct fb_world *world);
 
 /* reset.c */
 void fbi_reset_note_visit(struct fb_site *site); /* At a load, a first hold and a last release. */
+int64_t fbi_reset_deadline_to_store(const struct fb_site *site);
 void fbi_reset_tick(struct fb_world *world, size_t limit);
 
 /* save.c */

@@ -162,6 +162,20 @@ START_TEST(a_map_that_is_held_at_closing_has_its_whole_time_ahead)
 }
 END_TEST
 
+START_TEST(a_crash_never_brings_a_held_maps_reset_forward)
+{
+    change_inn();
+    for (int i = 0; i < 12; i++) {
+        run(RESET / 4 - 1);
+        ck_assert_int_ge(query("SELECT reset_at FROM maps"), rig.now.wall + RESET);
+        ck_assert_int_le(query("SELECT reset_at FROM maps"), rig.now.wall + 2 * RESET);
+    }
+    release("/inn");
+    run(SECOND);
+    ck_assert_int_eq(query("SELECT reset_at FROM maps"), rig.now.wall - SECOND + RESET);
+}
+END_TEST
+
 START_TEST(many_deadlines_fall_due_in_order)
 {
     enum { COUNT = 40 };
@@ -255,7 +269,7 @@ START_TEST(a_loader_can_count_an_overdue_map_as_reset)
     struct fb_loader_options options = {.folder = rig.options.folder,
                                         .heap = fb_world_heap(rig.world, 0),
                                         .state = "state",
-                                        .reset_before = rig.now.wall + 2 * RESET};
+                                        .reset_before = rig.now.wall + 3 * RESET};
     run(SECOND);
     struct fb_error error;
     struct fb_loader *loader = fb_loader_open(&options, &error);
@@ -281,6 +295,7 @@ Suite *resets_suite(void)
     tcase_add_test(tests, the_deadline_outlasts_a_restart);
     tcase_add_test(tests, a_deadline_may_pass_while_no_world_is_open);
     tcase_add_test(tests, a_map_that_is_held_at_closing_has_its_whole_time_ahead);
+    tcase_add_test(tests, a_crash_never_brings_a_held_maps_reset_forward);
     tcase_add_test(tests, many_deadlines_fall_due_in_order);
     tcase_add_test(tests, a_held_map_that_is_reset_on_request_loads_again);
     tcase_add_test(tests, a_unique_floor_keeps_its_square_whole);
