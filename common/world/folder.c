@@ -166,6 +166,16 @@ const char *fb_folder_maps(const struct fb_folder *folder)
     return folder->maps;
 }
 
+/* A full disk leaves a map empty, or cut short anywhere. Other files' names mostly have a dot. */
+static bool is_stump(int file, const char *path)
+{
+    static const char opening[] = "arch map";
+    char start[sizeof opening - 1];
+    ssize_t count = pread(file, start, sizeof start, 0);
+    return count >= 0 && memcmp(start, opening, (size_t)count) == 0 &&
+           !strchr(strrchr(path, '/'), '.');
+}
+
 /* A file that cannot be read may well be a map, and listing it is how anyone gets to hear of it. */
 static bool may_be_map(const struct fb_folder *folder, struct reader *reader, const char *path)
 {
@@ -174,7 +184,7 @@ static bool may_be_map(const struct fb_folder *folder, struct reader *reader, co
     int file = fbi_folder_open_map(folder, path, name, &error);
     if (file < 0)
         return error.status == FB_IO || error.status == FB_MALFORMED;
-    bool is_map = fbi_read_is_map(reader, file);
+    bool is_map = fbi_read_is_map(reader, file) || is_stump(file, path);
     close(file);
     return is_map;
 }

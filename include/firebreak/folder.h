@@ -33,7 +33,8 @@ struct fb_map_list {
     size_t count;
 };
 
-/* Lists the files that begin with `arch map`. On success the caller frees the list. */
+/* Lists the files that begin with `arch map`, or that end before they can and have no dot in their
+ * names. On success the caller frees the list. */
 bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
                     struct fb_error *error);
 void fb_map_list_free(struct fb_map_list *list);

@@ -18,6 +18,8 @@ class Findings(Case):
 
     def test_a_map_that_cannot_load_is_an_error_with_its_line(self):
         for text, line, cause in (
+            ("", 1, "not a map"),
+            ("arch m", 1, "not a map"),
             ("arch map\nwidth 1\nheight 1\n", 3, "the file ends inside the header"),
             (HEADER + "arch apple\nname pip\n", 5, "the file ends before `apple` is closed"),
             (HEADER + "arch sign\nmsg\nHello\nend\n", 6, "`msg` is never closed"),
@@ -75,6 +77,7 @@ class Findings(Case):
 
     def test_census_counts_the_objects_of_maps_and_of_no_other_files(self):
         self.world.write("/notes", "Not a map.\n")
+        self.world.write("/deep/.keep", "")
         self.world.write("/deep/cellar", map_text(
             ["..#"], thing("sack", holding=[thing("sack", holding=[thing("coin", nrof=9)])])))
         self.assertEqual(self.firebreak("check", "--census").stdout,

@@ -113,13 +113,15 @@ START_TEST(maps_are_listed_by_their_first_line)
     write_bytes("world/Wide", wide, sizeof wide);
     write_file("world/b/map", "not one\narch map\n");
     write_file("world/empty", "");
+    write_file("world/.keep", "");
 
     struct fb_map_list list;
     ck_assert(fb_folder_list(reading.folder, &list, &reading.error));
-    ck_assert_uint_eq(list.count, 3);
+    ck_assert_uint_eq(list.count, 4);
     ck_assert_str_eq(list.paths[0], "/Wide");
     ck_assert_str_eq(list.paths[1], "/a map");
     ck_assert_str_eq(list.paths[2], "/b/notes.txt");
+    ck_assert_str_eq(list.paths[3], "/empty");
     fb_map_list_free(&list);
 }
 END_TEST
