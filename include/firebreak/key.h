@@ -28,6 +28,7 @@ enum fb_move {
 /* Values of the `type` key that have a meaning here. */
 enum fb_type {
     FB_TYPE_PLAYER = 1,
+    FB_TYPE_TREASURE = 4,
     FB_TYPE_FOOD = 6,
     FB_TYPE_BOOK = 8,
     FB_TYPE_WEAPON = 15,

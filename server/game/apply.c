@@ -1,6 +1,8 @@
 /* `apply`: using an exit, a teleporter, a container, or something with writing on it. */
 #include "server/game/internal.h"
 
+#include "server/game/things.h"
+
 static uint8_t type_of(const struct fb_object *object)
 {
     return fb_object_traits(object->flags & FB_OBJECT_TAIL ? object->head : object)->type;
@@ -9,8 +11,8 @@ static uint8_t type_of(const struct fb_object *object)
 static bool has_a_use(const struct fb_object *object)
 {
     uint8_t type = type_of(object);
-    return type == FB_TYPE_SIGN || type == FB_TYPE_BOOK || type == FB_TYPE_CONTAINER ||
-           type == FB_TYPE_TELEPORTER;
+    return type == FB_TYPE_SIGN || type == FB_TYPE_BOOK || type == FB_TYPE_TELEPORTER ||
+           thing_is_container(object);
 }
 
 /* Unlike anything else, an exit works when it is invisible or under the floor. Some buildings are
@@ -47,7 +49,7 @@ void do_apply(struct player *player, char *arguments)
         travel_by_exit(player, object);
     else if (object == player_open_container(player))
         do_close(player, arguments);
-    else if (type == FB_TYPE_CONTAINER)
+    else if (thing_is_container(object))
         container_open(player, object);
     else if (type == FB_TYPE_SIGN || type == FB_TYPE_BOOK)
         player_say(player, TONE_READING, "%s", text ? text : "Nothing is written on it.");

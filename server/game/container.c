@@ -9,14 +9,9 @@
  */
 enum { DEEPEST_PACKING = 8 };
 
-static bool is_container(const struct fb_object *object)
-{
-    return fb_object_traits(object)->type == FB_TYPE_CONTAINER;
-}
-
 struct fb_object *container_find(const struct player *player, const char *name)
 {
-    struct fb_object *container = player_find_at_hand(player, name, is_container);
+    struct fb_object *container = player_find_at_hand(player, name, thing_is_container);
     return container ? fb_object_head(container) : NULL;
 }
 
@@ -76,7 +71,7 @@ bool container_admits(struct player *player, const struct fb_object *container,
     const char *wanted = fb_object_text(container, FB_KEY_RACE),
                *race = fb_object_text(object, FB_KEY_RACE);
     const char *name = fb_object_name(container);
-    if (wanted && (is_container(object) || !race || strcmp(wanted, race) != 0))
+    if (wanted && (thing_is_container(object) || !race || strcmp(wanted, race) != 0))
         player_say(player, TONE_REFUSAL, "The %s holds only %s.", name, wanted);
     else if (!nests(container, object) || !has_room(container, object, count))
         player_say(player, TONE_REFUSAL, "The %s will not fit in the %s.", fb_object_name(object),

@@ -84,9 +84,11 @@ void generator_act(struct game *game, struct fb_object *self)
     if (count_brood(game, self->map, brood) >= limit_of(self))
         return;
 
-    /* Only what acts is counted, so anything else would be made without end. */
+    /* Only what acts is counted, so anything else would be made without end. And Crossfire's fog
+     * generates more fog, which here would never lift. */
     struct fb_object *young = hatch(game->world, self);
     if (young && fb_object_is_actor(young) &&
+        fb_object_is(young, FB_TRAIT_MONSTER | FB_TRAIT_ALIVE) &&
         fb_object_set(game->world, young, FB_KEY_SPAWNED_BY, brood) &&
         put_beside(game, young, (struct fb_place){fb_map_site(self->map), self->x, self->y}))
         life_notice(game, young);

@@ -116,7 +116,7 @@ void do_examine(struct player *player, char *arguments)
     fb_buffer_puts(&text, ".");
     if (type == FB_TYPE_EXIT)
         fb_buffer_puts(&text, " Stand on it and `apply` to go through.");
-    if (type == FB_TYPE_CONTAINER && !fb_object_text(object, FB_KEY_SLAYING) &&
+    if (thing_is_container(object) && !fb_object_text(object, FB_KEY_SLAYING) &&
         thing_first(object->inventory)) {
         fb_buffer_puts(&text, " It holds:");
         thing_append_list(&text, object->inventory);

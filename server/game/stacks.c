@@ -33,7 +33,7 @@ struct fb_object *stack_take(struct fb_world *world, struct fb_object *stack, in
 
 static bool stacks(const struct fb_object *object)
 {
-    return !fb_object_contents(object) && fb_object_traits(object)->type != FB_TYPE_CONTAINER &&
+    return !fb_object_contents(object) && !thing_is_container(object) &&
            fb_object_int(object, FB_KEY_NROF) > 0 && !fb_object_int(object, FB_KEY_APPLIED);
 }
 

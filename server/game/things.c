@@ -21,6 +21,15 @@ bool thing_can_be_taken(const struct fb_object *object)
            !fb_object_int(object, FB_KEY_NO_DROP);
 }
 
+bool thing_is_container(const struct fb_object *object)
+{
+    /* Crossfire's chests are treasure, and so are the markers that it replaces with random things.
+     */
+    uint8_t type = fb_object_traits(object)->type;
+    return type == FB_TYPE_CONTAINER ||
+           (type == FB_TYPE_TREASURE && !fb_object_int(object, FB_KEY_AUTO_APPLY));
+}
+
 int64_t thing_count(const struct fb_object *object)
 {
     int64_t count = fb_object_int(object, FB_KEY_NROF);

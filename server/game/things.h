@@ -7,6 +7,7 @@
 /* Whether it would be seen, if no floor lay over it. */
 bool thing_is_shown(const struct fb_object *object);
 bool thing_can_be_taken(const struct fb_object *object);
+bool thing_is_container(const struct fb_object *object);
 
 /* How many pieces it is: at least 1. */
 int64_t thing_count(const struct fb_object *object);

@@ -91,9 +91,10 @@ class AcrossTiles(Living):
         super().setUp()
         self.world.map("/east", field(30, 2), tile_path_4="west")
 
-    def lure(self, archetype):
+    def lure(self, archetype, holding=()):
         """Draws the hound onto /east, and then goes out of sight of both tiles."""
-        self.world.map("/west", field(6, 2), thing(archetype, 2, name="hound", **LIVELY),
+        self.world.map("/west", field(6, 2),
+                       thing(archetype, 2, holding=holding, name="hound", **LIVELY),
                        tile_path_2="east")
         self.server = self.serve()
         operator = self.server.operator()
@@ -123,6 +124,14 @@ class AcrossTiles(Living):
                 operator.ask("goto /east 3 1")
                 self.assertEqual("".join(operator.picture()).count("r"), 1)
                 self.server.stop()
+
+    def test_a_unique_thing_that_it_carried_off_outlasts_it(self):
+        operator = self.lure("rat", [thing("sack", holding=[thing("pebble", name="gem", unique=1)])])
+        for commands in (["swap /east", "reset /west"], ["goto /east 20 0", "goto /town"],
+                         ["reset /east"]):
+            operator.ask(*commands)
+            both = self.stored("/west") + self.stored("/east")
+            self.assertEqual((count(both, "hound"), count(both, "gem")), (1, 1), commands)
 
     def test_a_multi_part_monster_follows_too(self):
         archetypes = self.world.file("/archetypes")
@@ -154,3 +163,12 @@ class Generators(Living):
                       operator.ask("goto /nest 1 0", "e", "goto /nest 1 0", "w", "goto /nest 1 0",
                                    "s", "goto /nest 1 0", "se", "goto /nest"))
         eventually(lambda: rats() == 3, "three rats again")
+
+    def test_they_spawn_nothing_but_creatures(self):
+        archetypes = self.world.file("/archetypes")
+        self.world.write("/archetypes", archetypes.read_text()
+                         + "Object mist\nglyph m\ngenerator 1\nother_arch mist\nspeed 1\nend\n")
+        self.world.map("/town", ["@..."], thing("mist", 2))
+        operator = self.serve().operator()
+        self.await_ticks(operator)
+        self.assertEqual(operator.picture(), ["@.m."])

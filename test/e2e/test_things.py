@@ -37,6 +37,14 @@ class Containers(Case):
         self.assertEqual(operator.ask("get all from sack"), ["You pick up: 2 coins."])
         self.assertCountEqual(operator.inventory(), ["5 coins", "apple"])
 
+    def test_crossfires_chests_open_too_but_not_its_markers_for_random_treasure(self):
+        self.world.map("/town", ["@"], thing("sack", name="chest", type=4, holding=[thing("key")]),
+                       thing("sack", name="marker", type=4, auto_apply=1))
+        player = self.serve().player()
+        self.assertEqual(player.ask("open marker", "apply", "get key"), [
+            "There is no such container here.", "You open the chest. It holds:", "  key",
+            "You pick up: key."])
+
     def test_what_they_refuse(self):
         self.world.map("/town", ["@"], thing("sack", name="pouch", container=100),
                        thing("sack", name="quiver", race="arrows"), thing("apple"),
