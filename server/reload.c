@@ -21,7 +21,10 @@ static bool apply(struct server *server, const struct config *next, struct fb_er
         game_renew_bodies(server->game);
     }
 
+    bool is_shorter = next->tick < server->config.tick;
     server->config = *next;
+    if (is_shorter)
+        server_restart_tick(server);
     struct game_settings settings = server_game_settings(server, next);
     game_configure(server->game, &settings);
     fb_world_set_policy(server->world, &next->policy);

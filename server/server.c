@@ -27,6 +27,13 @@ static void schedule_tick(struct server *server)
     uv_timer_start(&server->ticker, on_tick, server->tick_due - now, 0);
 }
 
+void server_restart_tick(struct server *server)
+{
+    uv_update_time(&server->loop);
+    server->tick_due = uv_now(&server->loop);
+    schedule_tick(server);
+}
+
 int64_t server_busy_ns(struct server *server)
 {
     return (int64_t)(uv_hrtime() - uv_metrics_idle_time(&server->loop) -
@@ -269,10 +276,8 @@ struct server *server_open(const struct config *config, const struct config_sour
 
 void server_run(struct server *server)
 {
-    uv_update_time(&server->loop);
-    server->tick_due = uv_now(&server->loop);
     server->busy_at_tick = server_busy_ns(server);
-    schedule_tick(server);
+    server_restart_tick(server);
     uv_run(&server->loop, UV_RUN_DEFAULT);
 }
 

@@ -51,6 +51,9 @@ void server_stop(struct server *server);
  */
 bool server_close(struct server *server, struct fb_error *error);
 
+/* Counts the time to the next tick from now. */
+void server_restart_tick(struct server *server);
+
 /* A clock that stands still while the loop waits for something to do. */
 int64_t server_busy_ns(struct server *server);
 

@@ -3,7 +3,7 @@
 import re
 import signal
 
-from support.case import Case
+from support.case import ANY_PORT, Case
 from support.world import field
 
 
@@ -31,6 +31,13 @@ class Reload(Case):
         self.server.process.send_signal(signal.SIGHUP)
         self.server.await_log("info reloaded; changed: swap.timeout$")
         self.operator.await_status(maps_resident=1, swaps_timeout=1)
+
+    def test_a_shorter_tick_does_not_wait_for_the_long_one_to_end(self):
+        self.server.stop()
+        self.configure("tick: 1m\n")
+        self.operator = self.start_server("--set", ANY_PORT).operator()
+        self.reload("tick: 5ms\n")
+        self.assertEqual(self.operator.go("east 3"), "/town 3,0")
 
     def test_a_new_limit_on_objects_applies_at_once(self):
         self.operator.ask("goto /cellar")
