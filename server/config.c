@@ -224,7 +224,7 @@ static bool check_together(struct config *config, struct fb_error *error)
 static void set_defaults(struct config *config)
 {
     memset(config, 0, sizeof *config);
-    strcpy(config->world_path, "maps");
+    strcpy(config->world_path, DEFAULT_WORLD);
     strcpy(config->start_map, "/town");
     strcpy(config->state, "state");
     config->start_x = config->start_y = -1;

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 
 #define DEFAULT_CROSSFIRE_ADDRESS "127.0.0.1:13327"
+#define DEFAULT_WORLD "maps"
 #define DEFAULT_CONFIG_FILE "firebreak.yaml"
 
 /* An `ss_family` of AF_UNSPEC is a listener that is off. */

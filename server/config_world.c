@@ -1,9 +1,11 @@
 /* The config keys that name files, checked against the disk. */
 #include "server/config.h"
 
+#include "common/base/hash.h"
 #include "server/base/text.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,19 +27,29 @@ static const char *absolute_path_in(const char *variable)
     return path && path[0] == '/' ? path : NULL;
 }
 
+/* Each other world has a folder of its own, or its things would be laid on the wrong maps. */
+static void name_world(const char *path, char *name, size_t size)
+{
+    char whole[PATH_MAX];
+    if (strcmp(path, INSTALLED_WORLD) != 0 && realpath(path, whole))
+        snprintf(name, size, "/worlds/%.32s-%08" PRIx32, strrchr(whole, '/') + 1,
+                 (uint32_t)XXH3_64bits(whole, strlen(whole)));
+}
+
 bool config_use_installed(struct config *config, struct fb_error *error)
 {
-    if (!config_is_set(config, "world.path") && !holds_archetypes(config->world_path, ".") &&
-        holds_archetypes(INSTALLED_WORLD, "."))
-        strcpy(config->world_path, INSTALLED_WORLD);
-    if (config_is_set(config, "state") || strcmp(config->world_path, INSTALLED_WORLD) != 0)
+    if (holds_archetypes(DEFAULT_WORLD, ".") || !holds_archetypes(INSTALLED_WORLD, "."))
         return true;
+    if (!config_is_set(config, "world.path"))
+        strcpy(config->world_path, INSTALLED_WORLD);
 
     const char *xdg = absolute_path_in("XDG_STATE_HOME"), *home = absolute_path_in("HOME");
-    if (!xdg && !home)
+    if (config_is_set(config, "state") || (!xdg && !home))
         return true;
-    int length = snprintf(config->state, sizeof config->state, "%s%s/firebreak", xdg ? xdg : home,
-                          xdg ? "" : "/.local/state");
+    char world[64] = "";
+    name_world(config->world_path, world, sizeof world);
+    int length = snprintf(config->state, sizeof config->state, "%s%s/firebreak%s", xdg ? xdg : home,
+                          xdg ? "" : "/.local/state", world);
     return length < (int)sizeof config->state ||
            config_fail(config, "state", error, "$%s is too long", xdg ? "XDG_STATE_HOME" : "HOME");
 }
