@@ -2,6 +2,8 @@
 
 #include "bench/plot.h"
 
+#include <math.h>
+
 const struct comparison_keys plain_keys = {
     "samples", "min", "max", "median", "mean", "stddev", "absolute", "margin", "pooled_stddev",
 };
@@ -29,12 +31,12 @@ void comparison_annotate(json_t *sets, const struct comparison_keys *keys)
         if (i == 0)
             continue;
         struct difference d = comparison_between(first, set, keys->samples);
-        json_object_set_new(set, "difference",
-                            json_pack("{s:s, s:f, s:f, s:f, s:f, s:f, s:b}", "from",
-                                      bench_text(first, "label"), keys->absolute, d.absolute,
-                                      keys->margin, d.absolute_margin, "percent", d.percent,
-                                      "margin_percent", d.percent_margin, keys->pooled_stddev,
-                                      d.pooled_stddev, "proven", d.proven));
+        json_object_set_new(
+            set, "difference",
+            json_pack("{s:s, s:f, s:f, s:o?, s:o?, s:f, s:b}", "from", bench_text(first, "label"),
+                      keys->absolute, d.absolute, keys->margin, d.absolute_margin, "percent",
+                      json_real(d.percent), "margin_percent", json_real(d.percent_margin),
+                      keys->pooled_stddev, d.pooled_stddev, "proven", d.proven));
     }
 }
 
@@ -44,9 +46,12 @@ static void print_difference(struct difference d)
         puts("No difference proven at 95% confidence");
         return;
     }
-    printf("Difference at 95%% confidence\n\t%g +/- %g\n\t%g%% +/- %g%%\n"
-           "\t(Student's t, pooled s = %g)\n",
-           d.absolute, d.absolute_margin, d.percent, d.percent_margin, d.pooled_stddev);
+    printf("Difference at 95%% confidence\n\t%g +/- %g\n", d.absolute, d.absolute_margin);
+    if (isnan(d.percent))
+        puts("\t(no percentage, as the baseline's mean is 0)");
+    else
+        printf("\t%g%% +/- %g%%\n", d.percent, d.percent_margin);
+    printf("\t(Student's t, pooled s = %g)\n", d.pooled_stddev);
 }
 
 void comparison_print(const json_t *sets, const struct comparison_keys *keys)

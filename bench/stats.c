@@ -54,7 +54,7 @@ static double student_t(size_t freedom)
 struct difference stats_compare(const struct summary *baseline, const struct summary *other)
 {
     struct difference difference = {.absolute = other->mean - baseline->mean};
-    double ratio = baseline->mean != 0 ? other->mean / baseline->mean : 1;
+    double ratio = baseline->mean != 0 ? other->mean / baseline->mean : NAN;
     difference.percent = 100 * (ratio - 1);
     size_t freedom = baseline->n + other->n - 2;
     if (freedom == 0)
@@ -65,10 +65,9 @@ struct difference stats_compare(const struct summary *baseline, const struct sum
     double reach = student_t(freedom) * sqrt(1 / (double)baseline->n + 1 / (double)other->n);
     difference.pooled_stddev = sqrt((baseline_squares + other_squares) / (double)freedom);
     difference.absolute_margin = reach * difference.pooled_stddev;
-    if (baseline->mean != 0)
-        difference.percent_margin =
-            100 * reach / fabs(baseline->mean) *
-            sqrt((baseline_squares * ratio * ratio + other_squares) / (double)freedom);
+    difference.percent_margin =
+        100 * reach / fabs(baseline->mean) *
+        sqrt((baseline_squares * ratio * ratio + other_squares) / (double)freedom);
     difference.proven = fabs(difference.absolute) > difference.absolute_margin;
     return difference;
 }

@@ -20,7 +20,9 @@ double stats_percentile(const double *sorted, size_t count, double fraction);
 /* Of the means, with the half-widths of their 95% confidence intervals. */
 struct difference {
     double absolute, absolute_margin;
-    double percent, percent_margin; /* The margin also carries the baseline's own uncertainty. */
+
+    /* The margin also carries the baseline's own uncertainty. Against a mean of 0 they are NaN. */
+    double percent, percent_margin;
     double pooled_stddev;
     bool proven;
 };

@@ -43,7 +43,7 @@ static json_t *run_rss(struct bench *bench, const struct survey_plan *plan, stru
 static json_t *run_alloc(struct bench *bench, const struct survey_plan *plan,
                          struct fb_error *error)
 {
-    struct alloc_plan alloc = {.runs = plan->quick ? 1 : 5,
+    struct alloc_plan alloc = {.runs = plan->quick ? 3 : 5,
                                .most_aligned = plan->quick ? 1000 : 200000,
                                .quick = plan->quick};
     return alloc_measure(bench, &alloc, error);

@@ -78,6 +78,12 @@ class Compare(Lab):
         self.assertIn("No difference proven", self.compare([0], [0]).stdout)
         self.assertLess(self.compare([5] * 5000, [6] * 5000).stdout.count("\n"), 40)
 
+    def test_there_is_no_percentage_of_zero(self):
+        self.assertIn("\t2 +/- 0\n\t(no percentage", self.compare([0] * 3, [2] * 3).stdout)
+        [[_, other]] = self.comparisons([0] * 3, [2] * 3)
+        self.assertEqual([other["difference"][key] for key in ("absolute", "percent", "proven")],
+                         [2, None, True])
+
     def test_comments_blank_lines_and_windows_text_are_taken(self):
         [[a, _]] = self.comparisons("\ufeff# before\r\n1\r\n\r\n  2.5 # warm\r\n3e0", [4, 5])
         self.assertEqual(a["samples"], [1, 2.5, 3])
