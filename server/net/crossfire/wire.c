@@ -2,6 +2,8 @@
 
 #include "server/base/text.h"
 
+#include <string.h>
+
 #include <assert.h>
 
 /* The client copies a message through buffers of its own, and so gets a long one cut short. */
@@ -74,6 +76,13 @@ void wire_put_text(struct fb_buffer *out, const char *text, const char *newline,
             out->data[i] = out->data[i] == '[' ? '(' : ')';
 }
 
+/* A line of a table is padded with spaces, which the client's usual font would not line up. */
+static bool is_in_columns(enum tone tone, const char *text)
+{
+    const char *gap = strstr(text + strspn(text, " "), "  ");
+    return (tone == TONE_PLAIN || tone == TONE_TITLE) && gap && gap[-1] != '\n';
+}
+
 void wire_message(struct fb_buffer *out, enum tone tone, const char *text)
 {
     /* The colour, and then the type and subtype by which the client sorts and styles messages. */
@@ -83,6 +92,8 @@ void wire_message(struct fb_buffer *out, enum tone tone, const char *text)
         [TONE_REFUSAL] = "drawextinfo 3 10 0 ", [TONE_NOTICE] = "drawextinfo 1 10 0 ",
     };
     size_t start = wire_begin(out, openings[tone]);
+    if (is_in_columns(tone, text))
+        fb_buffer_puts(out, "[fixed]");
     wire_put_text(out, *text ? text : " ", "\n", LONGEST_MESSAGE);
     wire_end(out, start);
 }
