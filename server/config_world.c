@@ -30,8 +30,9 @@ static const char *absolute_path_in(const char *variable)
 /* Each other world has a folder of its own, or its things would be laid on the wrong maps. */
 static void name_world(const char *path, char *name, size_t size)
 {
-    char whole[PATH_MAX];
-    if (strcmp(path, INSTALLED_WORLD) != 0 && realpath(path, whole))
+    char whole[PATH_MAX], installed[PATH_MAX];
+    if (realpath(path, whole) && realpath(INSTALLED_WORLD, installed) &&
+        strcmp(whole, installed) != 0)
         snprintf(name, size, "/worlds/%.32s-%08" PRIx32, strrchr(whole, '/') + 1,
                  (uint32_t)XXH3_64bits(whole, strlen(whole)));
 }

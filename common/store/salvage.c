@@ -31,7 +31,7 @@ static bool note_fault(void *context, sqlite3_stmt *row)
 bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
                      struct fb_error *error)
 {
-    if (fbi_store_log_is_damaged(store->file))
+    if (fbi_store_log_is_damaged(sqlite3_db_filename(store->db, "main")))
         return fb_fail(error, FB_DAMAGED, "%s: its log of the latest commits is damaged",
                        store->file);
     struct checking checking = {store, findings, 0};

@@ -66,7 +66,7 @@ bool fbi_store_is_in_place(const struct store *store, struct fb_error *error)
     struct stat status;
     return (fstatat(store->lock, STORE_FILE_NAME, &status, 0) == 0 &&
             status.st_ino == store->inode) ||
-           fb_fail(error, FB_IO, "%s: it has been deleted, moved or replaced", store->file);
+           fb_fail(error, FB_IO, "%s: it has been deleted or moved", store->file);
 }
 
 /* A symbolic link to a disk that is not mounted is not missing, and must not be replaced. */
@@ -79,15 +79,21 @@ static bool is_missing(const char *file)
 /* A store gets its name only once it is whole. So an empty one is never what a crash left. */
 static bool create(const char *file, struct fb_error *error)
 {
-    char draft[PATH_MAX + 8];
+    /* A log that has lost its store may be all that is left. Beside an empty file, it is kept aside
+     * as any damaged store's is. */
+    char draft[PATH_MAX + 8], log[PATH_MAX + 8];
+    struct stat status;
+    snprintf(log, sizeof log, "%s-wal", file);
+    if (stat(log, &status) == 0 && status.st_size > 0)
+        return mknod(file, S_IFREG | 0600, 0) == 0
+                   ? fb_fail(error, FB_DAMAGED, "%s: only its log is left", file)
+                   : fb_fail_errno(error, file);
+
     snprintf(draft, sizeof draft, "%s.new", file);
     fbi_store_unlink(draft);
     struct store *store = fbi_store_connect(draft, true, error);
     bool ok = store && fbi_store_seal(store, error);
     fbi_store_close(store);
-
-    /* The log of a store that was deleted would be taken for this one's. */
-    fbi_store_unlink(file);
     ok = ok && (rename(draft, file) == 0 || fb_fail_errno(error, file));
     fbi_store_unlink(draft);
     return ok;

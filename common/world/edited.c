@@ -5,6 +5,8 @@
 
 #include "common/base/hash.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static bool is_placed(const struct fb_object *object)
@@ -88,38 +90,52 @@ static void put_back(struct edit *edit, struct map *map, struct fb_object *list,
 /* A unique item, which may have been freed since. */
 struct item {
     const struct fb_archetype *archetype;
-    uint64_t name;            /* A hash of it. */
+    uint64_t name; /* A hash of it. */
+    int64_t count;
+    int x, y;
     struct fb_object *object; /* NULL once it has been paired off. */
 };
 
-static void list_items(struct fb_buffer *items, struct fb_object *top)
+static void list_items(struct fb_buffer *items, struct fb_object *top, int x, int y)
 {
     for (struct fb_object *object = top; object; object = object->below) {
         if (is_placed(object))
             continue;
-        list_items(items, fb_object_contents(object));
-        const char *name = is_unique_item(object) ? fb_object_name(object) : NULL;
-        if (name)
-            fb_buffer_append(
-                items,
-                &(struct item){object->kind->archetype, XXH3_64bits(name, strlen(name)), object},
-                sizeof(struct item));
+        list_items(items, fb_object_contents(object), x, y);
+        if (!is_unique_item(object))
+            continue;
+        const char *name = fb_object_name(object);
+        struct item item = {object->kind->archetype,
+                            XXH3_64bits(name, strlen(name)),
+                            fb_object_int(object, FB_KEY_NROF),
+                            x,
+                            y,
+                            object};
+        fb_buffer_append(items, &item, sizeof item);
     }
 }
 
 void fbi_edit_restore(struct edit *edit, struct map *map, struct fb_object *list,
                       const struct stored_square *square)
 {
-    struct fb_object *placed = NULL;
-    fbi_restore_extract(&list, is_placed, &placed);
-    if (placed)
-        put_back(edit, map, placed, square);
+    /* What a stray has brought is in no version of this file, and its home counts it as taken. */
+    struct fb_object *kept = NULL;
+    int64_t life;
+    for (struct fb_object *object = list; object; object = object->below)
+        if (fbi_stray_home(object, map->public.path, &life))
+            fbi_restore_unpack_uniques(object, &kept);
+    fbi_restore_extract(&list, is_placed, &kept);
+    if (kept)
+        put_back(edit, map, kept, square);
 
     /* They are counted over the whole map, because a monster may have carried one about. */
-    list_items(&edit->untaken, list);
+    list_items(&edit->untaken, list, square->x, square->y);
     fbi_objects_free(map->origin.table, list);
-    if (square->lasting != LASTS_NOT && fb_map_contains(&map->public, square->x, square->y))
-        map_mark(map, MARK_LASTING, square->x, square->y);
+    if (square->lasting == LASTS_NOT || !fb_map_contains(&map->public, square->x, square->y))
+        return;
+    map_mark(map, MARK_LASTING, square->x, square->y);
+    if (square->lasting == LASTS_UNIQUES)
+        map_mark(map, MARK_CHANGED, square->x, square->y);
 }
 
 static struct item *end_of(const struct fb_buffer *items)
@@ -127,7 +143,37 @@ static struct item *end_of(const struct fb_buffer *items)
     return items->length > 0 ? (void *)(items->data + items->length) : (void *)items->data;
 }
 
-static void pair_off(struct fb_buffer *published, struct fb_buffer *untaken, bool by_name)
+static bool has_same_name(const struct item *a, const struct item *b)
+{
+    return a->name == b->name;
+}
+
+static bool has_same_square(const struct item *a, const struct item *b)
+{
+    return a->x == b->x && a->y == b->y;
+}
+
+static void note_change(struct map *map, const struct item *item)
+{
+    map_mark(map, MARK_CHANGED, item->x, item->y);
+}
+
+/* Part of a stack may have been taken. */
+static bool limit_count(struct map *map, const struct item *item, int64_t most)
+{
+    if (most <= 0 || item->count <= most)
+        return true;
+    char number[24];
+    snprintf(number, sizeof number, "%" PRId64, most);
+    note_change(map, item);
+    return fbi_object_set(&map->origin, item->object,
+                          &(struct setting){.key = FB_KEY_NROF,
+                                            .value = {number, strlen(number)},
+                                            .number.integer = most});
+}
+
+static bool pair_off(struct map *map, struct fb_buffer *published, struct fb_buffer *untaken,
+                     bool (*matches)(const struct item *, const struct item *))
 {
     /* The two are mostly in the same order, so passing over those that are done keeps this linear.
      */
@@ -135,21 +181,25 @@ static void pair_off(struct fb_buffer *published, struct fb_buffer *untaken, boo
     for (struct item *ours = (void *)published->data; ours != end_of(published); ours++) {
         while (first != end && !first->object)
             first++;
-        for (struct item *old = first; ours->object && old != end; old++)
-            if (old->object && old->archetype == ours->archetype &&
-                (!by_name || old->name == ours->name))
-                ours->object = old->object = NULL;
+        for (struct item *old = first; ours->object && old != end; old++) {
+            if (!old->object || old->archetype != ours->archetype || !matches(old, ours))
+                continue;
+            if (!limit_count(map, ours, old->count))
+                return false;
+            ours->object = old->object = NULL;
+        }
     }
+    return true;
 }
 
-static void remove_taken(struct map *map, struct fb_object *item)
+static void remove_taken(struct map *map, const struct item *item)
 {
-    const struct fb_object *root = fb_object_root(item);
-    map_mark(map, MARK_LASTING, root->x, root->y);
-    map_mark(map, MARK_CHANGED, root->x, root->y);
-    fbi_object_unlink(
-        item == root ? &map->public.columns[root->x][root->y] : &item->holder->inventory, item);
-    fbi_restore_discard(map, item);
+    struct fb_object *object = item->object;
+    note_change(map, item);
+    fbi_object_unlink(object->flags & FB_OBJECT_HELD ? &object->holder->inventory
+                                                     : &map->public.columns[item->x][item->y],
+                      object);
+    fbi_restore_discard(map, object);
 }
 
 /* The old file is gone, so what was taken is known only as what the new one has on those squares
@@ -158,16 +208,15 @@ bool fbi_edit_finish(struct edit *edit, struct map *map)
 {
     struct fb_buffer published = {0};
     for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_LASTING, &at);)
-        list_items(&published, fb_map_top(&map->public, at.x, at.y));
-    fbi_map_clear_marks(map, MARK_LASTING);
-    pair_off(&published, &edit->untaken, true);
-    pair_off(&published, &edit->untaken, false);
+        list_items(&published, fb_map_top(&map->public, at.x, at.y), at.x, at.y);
+    bool ok = !published.failed && !edit->untaken.failed &&
+              pair_off(map, &published, &edit->untaken, has_same_name) &&
+              pair_off(map, &published, &edit->untaken, has_same_square);
 
     /* Contents are listed before their holders, so none is freed twice. */
-    bool ok = !published.failed && !edit->untaken.failed;
     for (struct item *item = (void *)published.data; ok && item != end_of(&published); item++) {
         if (item->object) {
-            remove_taken(map, item->object);
+            remove_taken(map, item);
             edit->left_out++;
         }
     }

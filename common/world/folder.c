@@ -172,8 +172,8 @@ static bool is_stump(int file, const char *path)
     static const char opening[] = "arch map";
     char start[sizeof opening - 1];
     ssize_t count = pread(file, start, sizeof start, 0);
-    return count >= 0 && memcmp(start, opening, (size_t)count) == 0 &&
-           !strchr(strrchr(path, '/'), '.');
+    return count >= 0 && (size_t)count < sizeof start &&
+           memcmp(start, opening, (size_t)count) == 0 && !strchr(strrchr(path, '/'), '.');
 }
 
 /* A file that cannot be read may well be a map, and listing it is how anyone gets to hear of it. */

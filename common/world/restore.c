@@ -48,10 +48,26 @@ void fbi_restore_extract(struct fb_object **from, object_test *test, struct fb_o
     }
 }
 
+void fbi_restore_unpack_uniques(struct fb_object *holder, struct fb_object **into)
+{
+    const struct fb_object *before = *into;
+    fbi_restore_extract(&holder->inventory, is_unique, into);
+    for (struct fb_object *object = *into; object != before; object = object->below)
+        object->flags |= FB_OBJECT_PLACED;
+}
+
 static struct fb_object *keep_uniques(struct map *map, struct fb_object *list)
 {
     struct fb_object *kept = NULL;
-    fbi_restore_extract(&list, is_unique, &kept);
+    for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
+        next = object->above;
+        if (is_unique(object)) {
+            fbi_object_unlink(&list, object);
+            object_push(&kept, object);
+        } else {
+            fbi_restore_unpack_uniques(object, &kept);
+        }
+    }
     fbi_objects_free(map->origin.table, list);
     return kept;
 }
@@ -102,7 +118,7 @@ static bool drop_outlived_strays(const struct load *load, struct fb_object **lis
             return false;
         if (path &&
             (home.life != life || (home.reset_at != 0 && home.reset_at < load->reset_before))) {
-            fbi_restore_extract(&object->inventory, is_unique, list);
+            fbi_restore_unpack_uniques(object, list);
             fbi_object_unlink(list, object);
             fbi_objects_free(load->map->origin.table, object);
         }

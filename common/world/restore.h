@@ -9,6 +9,10 @@
 typedef bool object_test(const struct fb_object *object);
 void fbi_restore_extract(struct fb_object **from, object_test *test, struct fb_object **into);
 
+/* Takes the unique objects out of a holder that is to go. They count as put down by a player from
+ * then on, because they are no longer where any file has them. */
+void fbi_restore_unpack_uniques(struct fb_object *holder, struct fb_object **into);
+
 void fbi_restore_lay_down(struct map *map, struct fb_object *list, int x, int y);
 
 /* Frees a list that has been taken off the map, and so is still counted. */

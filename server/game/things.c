@@ -25,6 +25,8 @@ bool thing_is_container(const struct fb_object *object)
 {
     /* Crossfire's chests are treasure, and so are the markers that it replaces with random things.
      */
+    if (object->flags & FB_OBJECT_TAIL)
+        object = object->head;
     uint8_t type = fb_object_traits(object)->type;
     return type == FB_TYPE_CONTAINER ||
            (type == FB_TYPE_TREASURE && !fb_object_int(object, FB_KEY_AUTO_APPLY));

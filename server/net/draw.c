@@ -118,6 +118,7 @@ static void compose(struct picture *picture, const struct view *view, bool colou
     static const struct look blank = {"  ", 0, PROMINENCE_GROUND, ""};
     picture->colour = colour;
     picture->count = 0;
+    memset(picture->squares, BLANK, sizeof picture->squares);
     memset(picture->known, 0, sizeof picture->known);
     add_stamp(picture, &blank);
     uint8_t own = add_stamp(picture, &own_look);

@@ -76,7 +76,7 @@ class Findings(Case):
                          "1 map checked: 0 errors, 0 warnings\n")
 
     def test_census_counts_the_objects_of_maps_and_of_no_other_files(self):
-        self.world.write("/notes", "Not a map.\n")
+        self.world.write("/notes", "arch mappers, take note\n")
         self.world.write("/deep/.keep", "")
         self.world.write("/deep/cellar", map_text(
             ["..#"], thing("sack", holding=[thing("sack", holding=[thing("coin", nrof=9)])])))

@@ -126,12 +126,19 @@ class AcrossTiles(Living):
                 self.server.stop()
 
     def test_a_unique_thing_that_it_carried_off_outlasts_it(self):
-        operator = self.lure("rat", [thing("sack", holding=[thing("pebble", name="gem", unique=1)])])
+        gem = thing("pebble", name="gem", unique=1)
+        operator = self.lure("rat", [thing("sack", holding=[gem])])
         for commands in (["swap /east", "reset /west"], ["goto /east 20 0", "goto /town"],
                          ["reset /east"]):
             operator.ask(*commands)
             both = self.stored("/west") + self.stored("/east")
             self.assertEqual((count(both, "hound"), count(both, "gem")), (1, 1), commands)
+
+    def test_and_outlasts_an_edit_of_the_map_that_it_was_carried_to(self):
+        operator = self.lure("rat", [thing("pebble", name="gem", unique=1)])
+        operator.ask("swap /east")
+        self.world.map("/east", field(30, 3), tile_path_4="west")
+        self.assertEqual(count(self.stored("/west") + self.stored("/east"), "gem"), 1)
 
     def test_a_multi_part_monster_follows_too(self):
         archetypes = self.world.file("/archetypes")

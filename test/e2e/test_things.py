@@ -45,6 +45,12 @@ class Containers(Case):
             "There is no such container here.", "You open the chest. It holds:", "  key",
             "You pick up: key."])
 
+    def test_one_with_several_parts_opens_from_any_of_them(self):
+        self.world.write("/archetypes", self.world.file("/archetypes").read_text()
+                         + "Object cart\ntype 122\nend\nMore\nObject cart_2\nx 1\nend\n")
+        self.world.map("/town", [".@"], thing("cart"))
+        self.assertEqual(self.serve().player().ask("apply"), ["You open the cart. It is empty."])
+
     def test_what_they_refuse(self):
         self.world.map("/town", ["@"], thing("sack", name="pouch", container=100),
                        thing("sack", name="quiver", race="arrows"), thing("apple"),

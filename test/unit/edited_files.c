@@ -145,7 +145,6 @@ START_TEST(a_unique_item_that_was_taken_stays_taken_through_every_edit)
         write_map("/yard", 3, 2, format("difficulty %d\n", edit), treasury);
         expect_yard("1,0: grass, sack; 2,0: grass, rat (tiara); ");
         ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_WARNING], "left out as taken: 2"));
-        reset("/yard");
     }
 }
 END_TEST
@@ -158,6 +157,36 @@ START_TEST(a_unique_item_that_was_not_taken_may_be_renamed)
     swap_out("/yard");
     write_map("/yard", 1, 1, "", "arch crown\nname tiara\nend\n");
     expect_yard("0,0: grass, tiara, coin; ");
+}
+END_TEST
+
+START_TEST(what_is_left_of_a_unique_stack_stays_so_and_vouches_for_no_other)
+{
+    static const char ruby[] = "arch crown\nname ruby\nend\n",
+                      pearls[] = "arch crown\nnrof 5\nx 1\nend\n";
+    write_map("/yard", 3, 1, "", format("%s%sarch crown\nname opal\nx 2\nend\n", ruby, pearls));
+    reset("/yard");
+    struct fb_map *yard = hold("/yard");
+    fb_object_destroy(rig.world, fb_map_top(yard, 0, 0));
+    fb_object_set(rig.world, fb_map_top(yard, 1, 0), FB_KEY_NROF, "2");
+    drop_new("coin", yard, 2, 0);
+    swap_out("/yard");
+
+    /* The ruby is edited out, and then in again. */
+    write_map("/yard", 3, 1, "", pearls);
+    expect_yard("1,0: grass, crown; 2,0: grass, coin; ");
+    write_map("/yard", 3, 1, "", format("%s%s", ruby, pearls));
+    expect_yard("1,0: grass, crown; 2,0: grass, coin; ");
+    ck_assert_int_eq(fb_object_int(fb_map_top(hold("/yard"), 1, 0), FB_KEY_NROF), 2);
+}
+END_TEST
+
+START_TEST(a_unique_item_whose_sack_a_reset_took_outlasts_an_edit)
+{
+    fb_object_give(rig.world, create("crown"), fb_map_top(hold("/yard"), 3, 3));
+    reset("/yard");
+    write_map("/yard", 5, 5, "", "");
+    expect_yard("3,3: grass, crown; ");
 }
 END_TEST
 
@@ -203,6 +232,8 @@ Suite *edited_files_suite(void)
     tcase_add_test(tests, what_lay_on_a_unique_floor_follows_it_and_so_outlasts_the_next_reset);
     tcase_add_test(tests, a_unique_item_that_was_taken_stays_taken_through_every_edit);
     tcase_add_test(tests, a_unique_item_that_was_not_taken_may_be_renamed);
+    tcase_add_test(tests, what_is_left_of_a_unique_stack_stays_so_and_vouches_for_no_other);
+    tcase_add_test(tests, a_unique_item_whose_sack_a_reset_took_outlasts_an_edit);
     tcase_add_test(tests, a_dropped_thing_whose_archetype_is_gone_is_kept_with_a_warning);
     tcase_add_test(tests, a_file_that_is_broken_for_a_while_loses_nothing);
     return suite;

@@ -151,7 +151,14 @@ START_TEST(a_damaged_store_is_kept_aside_and_salvaged)
 }
 END_TEST
 
-enum log_fault { IN_ITS_HEADER, IN_AN_EARLY_COMMIT, STORE_EMPTIED, LAST_COMMIT_TORN, LOG_FAULTS };
+enum log_fault {
+    IN_ITS_HEADER,
+    IN_AN_EARLY_COMMIT,
+    STORE_EMPTIED,
+    STORE_GONE,
+    LAST_COMMIT_TORN,
+    LOG_FAULTS
+};
 
 START_TEST(damage_to_the_log_is_told_from_a_write_that_a_crash_cut_short)
 {
@@ -164,16 +171,21 @@ START_TEST(damage_to_the_log_is_told_from_a_write_that_a_crash_cut_short)
     /* The files as a crash would leave them. */
     struct fb_buffer store = read_file(STORE_FILE), log = read_file(STORE_FILE "-wal");
     close_world();
-    const size_t faults[LOG_FAULTS] = {17, 200, log.length - 1, log.length - 1};
+    const size_t faults[LOG_FAULTS] = {17, 200, log.length - 1, log.length - 1, log.length - 1};
     log.data[faults[_i]] ^= 1;
     write_bytes(STORE_FILE, store.data, _i == STORE_EMPTIED ? 0 : store.length);
     write_bytes(STORE_FILE "-wal", log.data, log.length);
 
     bool is_damage = _i != LAST_COMMIT_TORN;
-    ck_assert_uint_eq(verify().damaged, is_damage);
+    if (_i == STORE_GONE)
+        unlink(STORE_FILE);
+    else
+        ck_assert_uint_eq(verify().damaged, is_damage);
     open_world();
     ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], is_damage);
-    ck_assert_uint_eq(coins_on(0), _i == STORE_EMPTIED ? 0 : SIDE * SIDE + (is_damage ? 0 : 2));
+    ck_assert_uint_eq(coins_on(0), _i == STORE_EMPTIED || _i == STORE_GONE
+                                       ? 0
+                                       : SIDE * SIDE + (is_damage ? 0 : 2));
     if (is_damage) {
         struct fb_buffer aside = read_file(STORE_FILE ".damaged-1-wal");
         ck_assert(aside.length == log.length && memcmp(aside.data, log.data, log.length) == 0);
