@@ -14,6 +14,19 @@ static bool is_placed(const struct fb_object *object)
     return object->flags & FB_OBJECT_PLACED;
 }
 
+static void take_placed(struct fb_object **from, struct fb_object **into)
+{
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        if (is_placed(object)) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+        } else {
+            take_placed(&object->inventory, into);
+        }
+    }
+}
+
 static bool is_unique_item(const struct fb_object *object)
 {
     return fb_object_is(object, FB_TRAIT_UNIQUE) && fb_object_is(object, FB_TRAIT_HAS_WEIGHT) &&
@@ -123,8 +136,8 @@ void fbi_edit_restore(struct edit *edit, struct map *map, struct fb_object *list
     int64_t life;
     for (struct fb_object *object = list; object; object = object->below)
         if (fbi_stray_home(object, map->public.path, &life))
-            fbi_restore_unpack_uniques(object, &kept);
-    fbi_restore_extract(&list, is_placed, &kept);
+            fbi_restore_take_uniques(&object->inventory, map->public.path, true, &kept);
+    take_placed(&list, &kept);
     if (kept)
         put_back(edit, map, kept, square);
 

@@ -7,7 +7,7 @@
 #include "common/world/restore.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
 struct restoring {
     struct load *load;
@@ -35,39 +35,28 @@ enum lasting fbi_square_lasting(const struct map *map, int x, int y)
     return lasting;
 }
 
-void fbi_restore_extract(struct fb_object **from, object_test *test, struct fb_object **into)
+void fbi_restore_take_uniques(struct fb_object **from, const char *here, bool were_brought,
+                              struct fb_object **into)
 {
     for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
         next = object->above;
-        if (test(object)) {
+        int64_t life;
+        bool is_foreign =
+            were_brought || object->flags & FB_OBJECT_PLACED || fbi_stray_home(object, here, &life);
+        if (is_unique(object)) {
             fbi_object_unlink(from, object);
             object_push(into, object);
+            object->flags |= is_foreign ? FB_OBJECT_PLACED : 0;
         } else {
-            fbi_restore_extract(&object->inventory, test, into);
+            fbi_restore_take_uniques(&object->inventory, here, is_foreign, into);
         }
     }
-}
-
-void fbi_restore_unpack_uniques(struct fb_object *holder, struct fb_object **into)
-{
-    const struct fb_object *before = *into;
-    fbi_restore_extract(&holder->inventory, is_unique, into);
-    for (struct fb_object *object = *into; object != before; object = object->below)
-        object->flags |= FB_OBJECT_PLACED;
 }
 
 static struct fb_object *keep_uniques(struct map *map, struct fb_object *list)
 {
     struct fb_object *kept = NULL;
-    for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
-        next = object->above;
-        if (is_unique(object)) {
-            fbi_object_unlink(&list, object);
-            object_push(&kept, object);
-        } else {
-            fbi_restore_unpack_uniques(object, &kept);
-        }
-    }
+    fbi_restore_take_uniques(&list, map->public.path, false, &kept);
     fbi_objects_free(map->origin.table, list);
     return kept;
 }
@@ -88,18 +77,53 @@ void fbi_restore_lay_down(struct map *map, struct fb_object *list, int x, int y)
     }
 }
 
+static bool stands_for(const struct fb_object *stored, const struct fb_object *published)
+{
+    return !(stored->flags & FB_OBJECT_PLACED) &&
+           stored->kind->archetype == published->kind->archetype &&
+           strcmp(fb_object_name(stored), fb_object_name(published)) == 0;
+}
+
+/* The published object keeps its place, in a chest or under a floor, and becomes the stored one. */
+static void exchange(struct map *map, struct fb_object *published, struct fb_object *stored)
+{
+    struct fb_object was = *published;
+    map->public.objects += fbi_object_count(stored);
+    published->kind = stored->kind;
+    stored->kind = was.kind;
+    fbi_object_adopt(published, stored->inventory);
+    fbi_object_adopt(stored, was.inventory);
+}
+
+/* After a reset: a published unique object stays only if one of the stored ones stands for it. */
+static void renew_uniques(struct map *map, struct fb_object **top, struct fb_object **stored)
+{
+    for (struct fb_object *object = *top, *next; object; object = next) {
+        next = object->below;
+        if (!is_unique(object)) {
+            renew_uniques(map, &object->inventory, stored);
+            continue;
+        }
+        struct fb_object *match = *stored;
+        while (match && !stands_for(match, object))
+            match = match->below;
+        fbi_object_unlink(match ? stored : top, match ? match : object);
+        if (match)
+            exchange(map, object, match);
+        fbi_restore_discard(map, match ? match : object);
+    }
+}
+
 static void restore_in_place(struct map *map, struct fb_object *list,
                              const struct stored_square *square, bool stale)
 {
     struct fb_object **top = &map->public.columns[square->x][square->y];
-    struct fb_object *replaced = NULL;
     if (stale) {
-        fbi_restore_extract(top, is_unique, &replaced);
+        renew_uniques(map, top, &list);
     } else {
-        replaced = *top;
+        fbi_restore_discard(map, *top);
         *top = NULL;
     }
-    fbi_restore_discard(map, replaced);
     fbi_restore_lay_down(map, list, square->x, square->y);
     if (square->lasting != LASTS_NOT)
         map_mark(map, MARK_LASTING, square->x, square->y);
@@ -118,7 +142,7 @@ static bool drop_outlived_strays(const struct load *load, struct fb_object **lis
             return false;
         if (path &&
             (home.life != life || (home.reset_at != 0 && home.reset_at < load->reset_before))) {
-            fbi_restore_unpack_uniques(object, list);
+            fbi_restore_take_uniques(&object->inventory, load->path, true, list);
             fbi_object_unlink(list, object);
             fbi_objects_free(load->map->origin.table, object);
         }

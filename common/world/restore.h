@@ -5,13 +5,10 @@
 
 #include "common/world/load.h"
 
-/* Moves the objects that pass `test`, however deep they lie, from one list to another. */
-typedef bool object_test(const struct fb_object *object);
-void fbi_restore_extract(struct fb_object **from, object_test *test, struct fb_object **into);
-
-/* Takes the unique objects out of a holder that is to go. They count as put down by a player from
- * then on, because they are no longer where any file has them. */
-void fbi_restore_unpack_uniques(struct fb_object *holder, struct fb_object **into);
+/* Moves the unique objects, however deep they lie, from one list to another. Those that came to the
+ * map `here` with a player or a stray are marked as placed, because no file of it has them. */
+void fbi_restore_take_uniques(struct fb_object **from, const char *here, bool were_brought,
+                              struct fb_object **into);
 
 void fbi_restore_lay_down(struct map *map, struct fb_object *list, int x, int y);
 

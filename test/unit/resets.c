@@ -251,6 +251,20 @@ START_TEST(a_unique_object_is_found_inside_others)
 }
 END_TEST
 
+START_TEST(an_untaken_unique_object_stays_in_its_holder_with_its_contents)
+{
+    struct fb_map *inn = hold("/inn");
+    fb_object_stow(rig.world, create("coin"), fb_map_top(inn, 3, 0)->inventory);
+    drop_new("apple", inn, 3, 0);
+    for (int i = 0; i < 2; i++) {
+        reset("/inn");
+        inn = hold("/inn");
+        ck_assert_str_eq(names_at(inn, 3, 0), "grass, sack (crown (coin))");
+        expect_sound(inn);
+    }
+}
+END_TEST
+
 START_TEST(a_map_whose_file_is_gone_keeps_its_rows)
 {
     change_inn_and_leave();
@@ -301,6 +315,7 @@ Suite *resets_suite(void)
     tcase_add_test(tests, a_unique_floor_keeps_its_square_whole);
     tcase_add_test(tests, a_unique_object_stays_where_it_was_left_and_never_regrows);
     tcase_add_test(tests, a_unique_object_is_found_inside_others);
+    tcase_add_test(tests, an_untaken_unique_object_stays_in_its_holder_with_its_contents);
     tcase_add_test(tests, a_map_whose_file_is_gone_keeps_its_rows);
     tcase_add_test(tests, a_loader_can_count_an_overdue_map_as_reset);
     return suite;
