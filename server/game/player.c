@@ -166,6 +166,14 @@ static void run_next_line(struct player *player)
     sodium_memzero(line, size);
 }
 
+static void prompt_if_owed(struct player *player)
+{
+    if (player->owed_prompt && player->front) {
+        player->owed_prompt = false;
+        player->front->prompt(player->context, NULL, false);
+    }
+}
+
 /* A move is followed by the view, unless the player has typed on and has not waited to see it. */
 static enum progress settle_down(struct player *player)
 {
@@ -174,12 +182,10 @@ static enum progress settle_down(struct player *player)
             return WHEN_READY;
         look_around(player);
     }
-    if (player->input_ended) {
+    if (player->input_ended)
         player->leaving = true;
-    } else if (player->owed_prompt && player->front) {
-        player->owed_prompt = false;
-        player->front->prompt(player->context, NULL, false);
-    }
+    else
+        prompt_if_owed(player);
     return DONE;
 }
 
@@ -222,6 +228,11 @@ void player_advance(struct player *player)
         player->input_paused = false;
         player->front->resume(player->context);
     }
+
+    /* A client that is not being read from is found to have hung up only by writing to it, and a
+     * flood of blank lines has no other answer. */
+    if (player->input_paused && !player->login)
+        prompt_if_owed(player);
 }
 
 bool player_input(struct player *player, const char *line)

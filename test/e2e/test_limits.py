@@ -1,5 +1,6 @@
 """Clients that ask too much, and maps that are too large."""
 
+import contextlib
 import os
 import select
 import socket
@@ -99,6 +100,15 @@ class Floods(Case):
     def test_steps(self):
         self.flood(b"e\nw\n")
         self.check_the_bystander_plays_on()
+
+    def test_one_who_floods_with_no_answer_and_hangs_up_is_soon_gone(self):
+        self.flood(b"e\nw\n")
+        self.rogue.socket.setblocking(False)
+        with contextlib.suppress(BlockingIOError):  # Closing on unread output would send a reset.
+            while self.rogue.socket.recv(MIB):
+                pass
+        self.rogue.close()
+        self.bystander.await_status(players=1)
 
     def test_negotiations_whose_answers_are_never_read(self):
         eventually(lambda: self.flood(IAC + DO + b"\x18"), "the rogue to be dropped")
