@@ -3,6 +3,7 @@
 
 #include "server/game/things.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Of containers within containers. It keeps what players build far inside what the store can read.
@@ -24,9 +25,9 @@ struct fb_object *player_open_container(const struct player *player)
 
     /* It stays open only while it is in the pack, or underfoot and in nobody else's. */
     const struct fb_object *root = fb_object_root(container);
-    bool is_underfoot = !(root->flags & FB_OBJECT_TRANSIENT) && root->map == body->map &&
-                        root->x == body->x && root->y == body->y;
-    return root == body || is_underfoot ? container : NULL;
+    if (root->flags & FB_OBJECT_TRANSIENT)
+        return root == body ? container : NULL;
+    return player_stands_on(player, root) ? container : NULL;
 }
 
 bool container_unlocks(struct player *player, const struct fb_object *container)
@@ -54,26 +55,28 @@ static bool nests(const struct fb_object *container, const struct fb_object *obj
     return true;
 }
 
-static bool has_room(const struct fb_object *container, const struct fb_object *object,
-                     int64_t count)
+double container_room(const struct fb_object *container)
 {
-    double capacity = (double)fb_object_int(container, FB_KEY_CONTAINER) / 1000;
-    double load = thing_kilograms(object) * (double)count / (double)thing_count(object);
-    for (const struct fb_object *item = container->inventory; capacity > 0 && item;
-         item = item->below)
-        load += thing_kilograms(item);
-    return capacity <= 0 || load <= capacity + 1e-9;
+    double room = (double)fb_object_int(container, FB_KEY_CONTAINER) / 1000;
+    if (room <= 0)
+        return INFINITY;
+    for (const struct fb_object *item = container->inventory; item; item = item->below)
+        room -= thing_kilograms(item);
+    return room;
 }
 
 bool container_admits(struct player *player, const struct fb_object *container,
-                      const struct fb_object *object, int64_t count)
+                      const struct fb_object *object, int64_t count, double *room)
 {
+    /* Far less than a gram, and far more than rounding can add up to. */
+    const double slack = 1e-5;
+    *room -= thing_kilograms(object) * (double)count / (double)thing_count(object);
     const char *wanted = fb_object_text(container, FB_KEY_RACE),
                *race = fb_object_text(object, FB_KEY_RACE);
     const char *name = fb_object_name(container);
     if (wanted && (thing_is_container(object) || !race || strcmp(wanted, race) != 0))
         player_say(player, TONE_REFUSAL, "The %s holds only %s.", name, wanted);
-    else if (!nests(container, object) || !has_room(container, object, count))
+    else if (!nests(container, object) || *room < -slack)
         player_say(player, TONE_REFUSAL, "The %s will not fit in the %s.", fb_object_name(object),
                    name);
     else

@@ -24,7 +24,7 @@ static bool fits(const struct fb_object *object, uint8_t type, const struct fb_o
 static struct fb_object *find_like(struct fb_map *map, int x, int y, const struct fb_object *door)
 {
     struct fb_object *object = fb_map_contains(map, x, y) ? fb_map_top(map, x, y) : NULL;
-    while (object && !fits(object, FB_TYPE_LOCKED_DOOR, door))
+    while (object && !fits(object, fb_object_traits(door)->type, door))
         object = object->below;
     return object ? fb_object_head(object) : NULL;
 }
@@ -35,9 +35,8 @@ static void remove_door(struct fb_world *world, struct fb_object *door, int reac
     int x = door->x, y = door->y;
     thing_spill_and_destroy(world, door);
 
-    /* The key is spent, so the other leaves of a locked door must open with this one. */
-    for (int side = 0; side < 4 && reach > 0 && fb_object_traits(door)->type == FB_TYPE_LOCKED_DOOR;
-         side++) {
+    /* The other leaves open with this one. If it was locked they must, as the key is spent. */
+    for (int side = 0; side < 4 && reach > 0; side++) {
         struct fb_object *leaf =
             find_like(map, x + (side == 0) - (side == 1), y + (side == 2) - (side == 3), door);
         if (leaf)

@@ -191,6 +191,7 @@ struct fb_object *key_for(const struct player *player, const struct fb_object *l
 
 /* reach.c. A name may be a tag, and `test` may be NULL. */
 struct fb_object *player_underfoot(const struct player *player);
+bool player_stands_on(const struct player *player, const struct fb_object *head); /* Or a tail. */
 struct fb_object *player_find(const struct player *player, struct fb_object *top, const char *name,
                               bool (*test)(const struct fb_object *));
 struct fb_object *player_find_at_hand(const struct player *player, const char *name,
@@ -200,8 +201,12 @@ struct fb_object *player_find_at_hand(const struct player *player, const char *n
 struct fb_object *container_find(const struct player *player, const char *name);
 void container_open(struct player *player, struct fb_object *container);
 bool container_unlocks(struct player *player, const struct fb_object *container);
+
+/* `*room` starts as the kilograms that the first gives, and each thing takes from it. So the
+ * contents are weighed once, however many things follow. */
+double container_room(const struct fb_object *container);
 bool container_admits(struct player *player, const struct fb_object *container,
-                      const struct fb_object *object, int64_t count);
+                      const struct fb_object *object, int64_t count, double *room);
 
 /* life.c */
 void life_tick(struct game *game);

@@ -10,11 +10,17 @@
 /* `get all` and `drop all` name this many things, and count the rest. */
 enum { MOST_NAMED = 100 };
 
+/* And they search this many for a stack to join. Searching for each of a hoard would take a second.
+ */
+enum { MOST_SORTED = 1000 };
+
 struct transfer {
     const char *verb;
     bool (*allows)(const struct fb_object *object);
     struct fb_object *from; /* The top of a list. */
     struct fb_object *into; /* The body, a container, or NULL for the ground. */
+    double room;            /* In that container. */
+    size_t moved;
 };
 
 static bool can_be_dropped(const struct fb_object *object)
@@ -22,12 +28,12 @@ static bool can_be_dropped(const struct fb_object *object)
     return !fb_object_int(object, FB_KEY_NO_DROP);
 }
 
-static bool transfer_one(struct player *player, const struct transfer *transfer,
-                         struct fb_object *object, int64_t count, bool tell)
+static bool transfer_one(struct player *player, struct transfer *transfer, struct fb_object *object,
+                         int64_t count)
 {
     struct fb_world *world = player->game->world;
     struct fb_object *body = player_body(player), *into = transfer->into;
-    if (into && into != body && !container_admits(player, into, object, count))
+    if (into && into != body && !container_admits(player, into, object, count, &transfer->room))
         return false;
     object = stack_take(world, object, count);
     if (!object)
@@ -40,43 +46,40 @@ static bool transfer_one(struct player *player, const struct transfer *transfer,
     else
         fb_object_stow(world, object, into);
     character_changed(player->game, player->character);
-    if (tell) {
+    if (transfer->moved++ < MOST_NAMED) {
         struct fb_buffer name = {0};
         thing_append_name(&name, object);
         player_say(player, TONE_PLAIN, "You %s: %s.", transfer->verb, fb_buffer_text(&name));
         fb_buffer_free(&name);
     }
-    stack_merge(world, object);
+    stack_merge(world, object, transfer->moved <= MOST_SORTED ? MERGE_THOROUGHLY : MERGE_HASTILY);
     return true;
 }
 
 /* From the lowest up, so that a pile that is picked up and dropped again keeps its order. */
-static bool transfer_all(struct player *player, const struct transfer *transfer, const char *name)
+static bool transfer_all(struct player *player, struct transfer *transfer, const char *name)
 {
     struct fb_object *lowest = NULL;
     for (struct fb_object *object = thing_first(transfer->from); object;
          object = thing_next(object))
         lowest = object;
 
-    size_t count = 0;
     for (struct fb_object *object = lowest, *next; object; object = next) {
         next = object->above;
         if (object == transfer->into || !thing_is_shown(object) || !transfer->allows(object) ||
             (*name && thing_fit(object, name) == FIT_NONE))
             continue;
-        if (!transfer_one(player, transfer, object, thing_count(object), count < MOST_NAMED))
+        if (!transfer_one(player, transfer, object, thing_count(object)))
             return true;
-        count++;
     }
-    if (count > MOST_NAMED)
+    if (transfer->moved > MOST_NAMED)
         player_say(player, TONE_PLAIN, "You %s %zu more things.", transfer->verb,
-                   count - MOST_NAMED);
-    return count > 0;
+                   transfer->moved - MOST_NAMED);
+    return transfer->moved > 0;
 }
 
 /* `words` is NAME, COUNT [NAME], all, or all NAME. Returns false if nothing had the name. */
-static bool transfer_named(struct player *player, const struct transfer *transfer,
-                           const char *words)
+static bool transfer_named(struct player *player, struct transfer *transfer, const char *words)
 {
     size_t length = strcspn(words, " ");
     const char *rest = words + length + strspn(words + length, " ");
@@ -91,7 +94,7 @@ static bool transfer_named(struct player *player, const struct transfer *transfe
         text_to_long(memcpy(first, words, length), 1, INT32_MAX, &count))
         object = player_find(player, transfer->from, words = rest, transfer->allows);
     if (object) {
-        transfer_one(player, transfer, object, MIN(count, thing_count(object)), true);
+        transfer_one(player, transfer, object, MIN(count, thing_count(object)));
         return true;
     }
     object = *words ? player_find(player, transfer->from, words, NULL) : NULL;
@@ -116,8 +119,10 @@ static struct fb_object *take_container(struct player *player, char *words, cons
 
 void do_get(struct player *player, char *arguments)
 {
-    struct transfer getting = {"pick up", thing_can_be_taken, player_underfoot(player),
-                               player_body(player)};
+    struct transfer getting = {.verb = "pick up",
+                               .allows = thing_can_be_taken,
+                               .from = player_underfoot(player),
+                               .into = player_body(player)};
     struct fb_object *container = take_container(player, arguments, " from ");
     if (container && !container_unlocks(player, container))
         return;
@@ -131,7 +136,7 @@ void do_get(struct player *player, char *arguments)
         player_say(player, TONE_REFUSAL, "There is nothing like that here to pick up.");
 }
 
-static void give_up(struct player *player, const struct transfer *transfer, const char *words)
+static void give_up(struct player *player, struct transfer *transfer, const char *words)
 {
     /* A graphical client drags things straight between the open container and the ground. */
     struct fb_object *open = player_open_container(player);
@@ -147,7 +152,9 @@ void do_drop(struct player *player, char *arguments)
 {
     if (*arguments)
         give_up(player,
-                &(struct transfer){"drop", can_be_dropped, player_body(player)->inventory, NULL},
+                &(struct transfer){.verb = "drop",
+                                   .allows = can_be_dropped,
+                                   .from = player_body(player)->inventory},
                 arguments);
     else
         player_say(player, TONE_REFUSAL, "Drop what? Give a name, or `all`.");
@@ -165,8 +172,11 @@ void do_put(struct player *player, char *arguments)
                    "Usage: put NAME in CONTAINER, which you carry or stand on");
     else if (container_unlocks(player, container))
         give_up(player,
-                &(struct transfer){"put away", can_be_dropped, player_body(player)->inventory,
-                                   container},
+                &(struct transfer){.verb = "put away",
+                                   .allows = can_be_dropped,
+                                   .from = player_body(player)->inventory,
+                                   .into = container,
+                                   .room = container_room(container)},
                 arguments);
 }
 

@@ -110,7 +110,7 @@ static long create_some(struct player *player, const struct fb_archetype *archet
 
     if (thing_can_be_taken(object)) {
         fb_object_give(world, object, body);
-        stack_merge(world, object);
+        stack_merge(world, object, MERGE_THOROUGHLY);
     } else {
         fb_object_drop(world, object, body->map, body->x, body->y);
         life_notice(player->game, object);

@@ -22,6 +22,18 @@ struct fb_object *player_underfoot(const struct player *player)
     return fb_map_top(body->map, body->x, body->y);
 }
 
+bool player_stands_on(const struct player *player, const struct fb_object *head)
+{
+    const struct fb_object *body = player_body(player);
+    if (head->map == body->map && head->x == body->x && head->y == body->y)
+        return true;
+    struct fb_object *object =
+        fb_object_is(head, FB_TRAIT_HAS_PARTS) ? player_underfoot(player) : NULL;
+    while (object && fb_object_head(object) != head)
+        object = object->below;
+    return object != NULL;
+}
+
 struct fb_object *player_find(const struct player *player, struct fb_object *top, const char *name,
                               bool (*test)(const struct fb_object *))
 {

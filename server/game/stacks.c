@@ -5,10 +5,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* How far down a pile a like stack is looked for. Without a bound, dropping a hundred thousand
- * different things would compare each with all the others. */
-enum { MERGE_DEPTH = 300 };
-
 bool stack_set_count(struct fb_world *world, struct fb_object *object, int64_t count)
 {
     char number[24];
@@ -37,12 +33,12 @@ static bool stacks(const struct fb_object *object)
            fb_object_int(object, FB_KEY_NROF) > 0 && !fb_object_int(object, FB_KEY_APPLIED);
 }
 
-void stack_merge(struct fb_world *world, struct fb_object *object)
+void stack_merge(struct fb_world *world, struct fb_object *object, enum merge_depth most)
 {
     if (!stacks(object))
         return;
     struct fb_object *other = thing_next(object);
-    for (int depth = 0; other && depth < MERGE_DEPTH; depth++, other = thing_next(other)) {
+    for (int depth = 0; other && depth < (int)most; depth++, other = thing_next(other)) {
         if (!fb_object_is_like(object, other) || !stacks(other) ||
             thing_count(object) + thing_count(other) > INT32_MAX)
             continue;

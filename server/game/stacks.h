@@ -9,8 +9,12 @@
  * memory ran out. */
 struct fb_object *stack_take(struct fb_world *world, struct fb_object *stack, int64_t count);
 
+/* How far down a pile a like stack is looked for. Without a bound, dropping a hundred thousand
+ * different things would compare each with all the others. */
+enum merge_depth { MERGE_HASTILY = 4, MERGE_THOROUGHLY = 300 };
+
 /* Merges a like stack that lies below `object` into it, if there is one and they can be counted. */
-void stack_merge(struct fb_world *world, struct fb_object *object);
+void stack_merge(struct fb_world *world, struct fb_object *object, enum merge_depth most);
 
 /* Returns false if memory ran out. */
 bool stack_set_count(struct fb_world *world, struct fb_object *object, int64_t count);

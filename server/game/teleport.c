@@ -78,14 +78,6 @@ bool teleport_player(struct player *player, struct fb_object *device)
     return place.site != NULL;
 }
 
-static bool stands_on(const struct player *player, const struct fb_object *self)
-{
-    for (struct fb_object *object = player_underfoot(player); object; object = object->below)
-        if (fb_object_head(object) == self)
-            return true;
-    return false;
-}
-
 void teleporter_act(struct game *game, const struct stage *stage, struct fb_object *self)
 {
     /* It tries once for each time that it is stepped on, or a closed way would be said so for ever.
@@ -94,7 +86,7 @@ void teleporter_act(struct game *game, const struct stage *stage, struct fb_obje
     const struct visitor *visitors = stage_visitors(stage, &count);
     for (size_t i = 0; i < count; i++) {
         struct player *player = visitors[i].player;
-        if (player->teleporter_tried || player->leaving || !stands_on(player, self))
+        if (player->teleporter_tried || player->leaving || !player_stands_on(player, self))
             continue;
         player->teleporter_tried = true;
         player_interrupt(player);

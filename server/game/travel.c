@@ -17,33 +17,45 @@ static bool is_free(struct fb_place place, const struct fb_object *body)
     return !obstacle || obstacle == body;
 }
 
+static bool is_walled(struct fb_place place)
+{
+    const struct fb_object *obstacle =
+        fb_map_obstacle(fb_site_map(place.site), place.x, place.y, FB_MOVE_WALK);
+    return obstacle && !fb_object_is(obstacle, FB_TRAIT_MONSTER) &&
+           !(obstacle->flags & FB_OBJECT_TRANSIENT);
+}
+
 /* Whether only living things stand on the straight way from one square to another near it. */
 static bool is_joined(struct fb_place from, struct fb_place to)
 {
-    const struct fb_map *map = fb_site_map(from.site);
     for (;;) {
         from.x += (to.x > from.x) - (to.x < from.x);
         from.y += (to.y > from.y) - (to.y < from.y);
         if (from.x == to.x && from.y == to.y)
             return true;
-        const struct fb_object *obstacle = fb_map_obstacle(map, from.x, from.y, FB_MOVE_WALK);
-        if (obstacle && !fb_object_is(obstacle, FB_TRAIT_MONSTER) &&
-            !(obstacle->flags & FB_OBJECT_TRANSIENT))
+        if (is_walled(from))
             return false;
     }
 }
 
-/* The nearest free square that is not behind a wall, or failing that the target itself. */
+/* The nearest free square that is not behind a wall. Failing that the target itself, unless that is
+ * within a wall, and then any free square is better. */
 static struct fb_place find_room(struct fb_place target, const struct fb_object *body)
 {
+    enum { BEHIND_A_WALL = 100 }; /* Further than any other. */
+    if (is_free(target, body))
+        return target;
     struct fb_place best = target;
-    int nearest = is_free(target, body) ? 0 : INT32_MAX;
+    int nearest = is_walled(target) ? INT32_MAX : BEHIND_A_WALL;
     for (int dy = -ELBOW_ROOM; dy <= ELBOW_ROOM; dy++) {
         for (int dx = -ELBOW_ROOM; dx <= ELBOW_ROOM; dx++) {
             struct fb_place place = {target.site, target.x + dx, target.y + dy};
-            if (dx * dx + dy * dy < nearest && is_free(place, body) && is_joined(target, place)) {
+            if (!is_free(place, body))
+                continue;
+            int distance = dx * dx + dy * dy + (is_joined(target, place) ? 0 : BEHIND_A_WALL);
+            if (distance < nearest) {
                 best = place;
-                nearest = dx * dx + dy * dy;
+                nearest = distance;
             }
         }
     }

@@ -60,6 +60,14 @@ class Exits(Case):
         self.assertEqual(self.apply(way("stairs", 0, 0, "/hall", (0, 0))),
                          ["You are at /hall 0,0."])
 
+    def test_only_one_who_would_be_inside_a_wall_comes_out_beyond_it(self):
+        self.world.map("/hall", ["##.", "###", "r#."])
+        self.world.map("/town", ["@."], way("stairs", 0, 0, "/hall", (0, 0)),
+                       way("stairs", 1, 0, "/hall", (0, 2)))
+        operator = self.serve().operator()
+        self.assertEqual(operator.go("apply"), "/hall 2,0")
+        self.assertEqual(operator.go("goto /town 1 0", "apply"), "/hall 0,2")
+
     def test_arriving_on_an_exit_does_not_fire_it(self):
         self.world.map("/hall", ["@"], way("portal", 0, 0, "/town"))
         self.assertEqual(self.apply(way("stairs", 0, 0, "/hall")), ["You are at /hall 0,0."])

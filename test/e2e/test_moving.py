@@ -69,6 +69,9 @@ class Obstacles(Case):
         self.assertEqual(self.player.ask("west 2"), [])
         self.assertEqual(self.player.picture(), ["@.."])
 
+    def test_the_doors_that_touch_it_follow(self):
+        self.assertEqual(self.walk_east("@DD"), ["You open the door.", "You are at /town 2,0."])
+
     def test_a_gate_opens_and_stays(self):
         self.assertEqual(self.walk_east("@G."), ["You open the gate.", "You are at /town 2,0."])
         self.assertEqual(self.player.ask("west"), [])

@@ -49,7 +49,14 @@ class Containers(Case):
         self.world.write("/archetypes", self.world.file("/archetypes").read_text()
                          + "Object cart\ntype 122\nend\nMore\nObject cart_2\nx 1\nend\n")
         self.world.map("/town", [".@"], thing("cart"))
-        self.assertEqual(self.serve().player().ask("apply"), ["You open the cart. It is empty."])
+        self.assertEqual(self.serve().player().ask("apply", "close"),
+                         ["You open the cart. It is empty.", "You close the cart."])
+
+    def test_each_thing_that_is_put_in_takes_from_the_room(self):
+        self.world.map("/town", ["@"], *[thing("apple")] * 4, thing(
+            "sack", no_pick=1, container=650, holding=[thing("pebble")]))
+        self.assertEqual(self.serve().player().ask("get all", "put all in sack")[4:],
+                         ["You put away: apple."] * 3 + ["The apple will not fit in the sack."])
 
     def test_what_they_refuse(self):
         self.world.map("/town", ["@"], thing("sack", name="pouch", container=100),
