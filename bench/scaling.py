@@ -44,7 +44,7 @@ def play(firebreak: str, side: int, objects: list[str], runs: int) -> tuple[floa
         for run in range(runs):
             command = [firebreak, "play", "--world", name, "--state", f"{name}/state{run}",
                        "--set", "listen.telnet=off", "--set", "listen.crossfire=off",
-                       "--set", "allocator.reserve=off"]
+                       "--set", "listen.http=off", "--set", "allocator.reserve=off"]
             with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                   stderr=subprocess.DEVNULL, text=True) as game:
                 assert game.stdin and game.stdout
