@@ -25,7 +25,7 @@ static const char *survey(const struct fb_map *map)
 }
 
 /* Once as it is rescued, and once as the store then has it. The warning comes only once. */
-static void expect_yard(const char *expected)
+static void expect_yard_and_warning(const char *expected, const char *addition)
 {
     unsigned warnings = rig.events[FB_EVENT_WARNING];
     ck_assert_str_eq(survey(hold("/yard")), expected);
@@ -33,9 +33,15 @@ static void expect_yard(const char *expected)
     ck_assert_str_eq(survey(hold("/yard")), expected);
     swap_out("/yard");
     ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], warnings + 1);
-    ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_WARNING],
-                                 "world/yard: the file has been edited; only what players put down "
-                                 "there is restored"));
+    ck_assert_str_eq(rig.messages[FB_EVENT_WARNING],
+                     format("world/yard: the file has been edited; only what players put down "
+                            "there is restored%s",
+                            addition));
+}
+
+static void expect_yard(const char *expected)
+{
+    expect_yard_and_warning(expected, "");
 }
 
 START_TEST(saving_the_same_bytes_again_is_no_edit)
@@ -143,8 +149,8 @@ START_TEST(a_unique_item_that_was_taken_stays_taken_through_every_edit)
 
     for (int edit = 0; edit < 2; edit++) {
         write_map("/yard", 3, 2, format("difficulty %d\n", edit), treasury);
-        expect_yard("1,0: grass, sack; 2,0: grass, rat (tiara); ");
-        ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_WARNING], "left out as taken: 2"));
+        expect_yard_and_warning("1,0: grass, sack; 2,0: grass, rat (tiara); ",
+                                "; unique items left out as taken: 2");
     }
 }
 END_TEST
@@ -176,7 +182,8 @@ START_TEST(what_is_left_of_a_unique_stack_stays_so_and_vouches_for_no_other)
     write_map("/yard", 3, 1, "", pearls);
     expect_yard("1,0: grass, crown; 2,0: grass, coin; ");
     write_map("/yard", 3, 1, "", format("%s%s", ruby, pearls));
-    expect_yard("1,0: grass, crown; 2,0: grass, coin; ");
+    expect_yard_and_warning("1,0: grass, crown; 2,0: grass, coin; ",
+                            "; unique items left out as taken: 1");
     ck_assert_int_eq(fb_object_int(fb_map_top(hold("/yard"), 1, 0), FB_KEY_NROF), 2);
 }
 END_TEST
