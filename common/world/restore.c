@@ -84,7 +84,8 @@ static bool stands_for(const struct fb_object *stored, const struct fb_object *p
            strcmp(fb_object_name(stored), fb_object_name(published)) == 0;
 }
 
-/* The published object keeps its place, in a chest or under a floor, and becomes the stored one. */
+/* The published object keeps its place, in a chest or under a floor, and becomes the stored one,
+ * which is unlinked and is then freed. */
 static void exchange(struct map *map, struct fb_object *published, struct fb_object *stored)
 {
     struct fb_object was = *published;
@@ -93,6 +94,7 @@ static void exchange(struct map *map, struct fb_object *published, struct fb_obj
     stored->kind = was.kind;
     fbi_object_adopt(published, stored->inventory);
     fbi_object_adopt(stored, was.inventory);
+    fbi_restore_discard(map, stored);
 }
 
 /* After a reset: a published unique object stays only if one of the stored ones stands for it. */
@@ -107,10 +109,13 @@ static void renew_uniques(struct map *map, struct fb_object **top, struct fb_obj
         struct fb_object *match = *stored;
         while (match && !stands_for(match, object))
             match = match->below;
-        fbi_object_unlink(match ? stored : top, match ? match : object);
-        if (match)
+        if (match) {
+            fbi_object_unlink(stored, match);
             exchange(map, object, match);
-        fbi_restore_discard(map, match ? match : object);
+        } else {
+            fbi_object_unlink(top, object);
+            fbi_restore_discard(map, object);
+        }
     }
 }
 

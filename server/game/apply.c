@@ -5,7 +5,7 @@
 
 static uint8_t type_of(const struct fb_object *object)
 {
-    return fb_object_traits(object->flags & FB_OBJECT_TAIL ? object->head : object)->type;
+    return fb_object_traits(thing_head(object))->type;
 }
 
 static bool has_a_use(const struct fb_object *object)

@@ -2,6 +2,7 @@
 
 #include "common/base/containers.h"
 #include "common/base/util.h"
+#include "server/game/things.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,14 +67,9 @@ static bool is_one_picture(const struct fb_object *head)
            strcmp(face_name(first->kind), face_name(second->kind)) == 0;
 }
 
-static const struct fb_object *head_of(const struct fb_object *object)
-{
-    return object->flags & FB_OBJECT_TAIL ? object->head : object;
-}
-
 struct corner face_corner(const struct fb_object *object)
 {
-    const struct fb_object *head = head_of(object);
+    const struct fb_object *head = thing_head(object);
     if (!is_one_picture(head))
         return (struct corner){0, 0};
     const struct fb_archetype *own = object->kind->archetype;

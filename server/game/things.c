@@ -23,11 +23,10 @@ bool thing_can_be_taken(const struct fb_object *object)
 
 bool thing_is_container(const struct fb_object *object)
 {
-    /* Crossfire's chests are treasure, and so are the markers that it replaces with random things.
-     */
-    if (object->flags & FB_OBJECT_TAIL)
-        object = object->head;
+    object = thing_head(object);
     uint8_t type = fb_object_traits(object)->type;
+
+    /* Crossfire's chests are treasure, and so are its markers for random things. */
     return type == FB_TYPE_CONTAINER ||
            (type == FB_TYPE_TREASURE && !fb_object_int(object, FB_KEY_AUTO_APPLY));
 }
@@ -58,8 +57,7 @@ static const char *plural_of(const struct fb_object *object)
 
 void thing_append_name(struct fb_buffer *out, const struct fb_object *object)
 {
-    if (object->flags & FB_OBJECT_TAIL)
-        object = object->head;
+    object = thing_head(object);
     if (thing_count(object) > 1)
         fb_buffer_printf(out, "%" PRId64 " %s", thing_count(object), plural_of(object));
     else

@@ -4,6 +4,12 @@
 
 #include <firebreak/edit.h>
 
+/* As fb_object_head(), for an object that is only being looked at. */
+static inline const struct fb_object *thing_head(const struct fb_object *object)
+{
+    return object->flags & FB_OBJECT_TAIL ? object->head : object;
+}
+
 /* Whether it would be seen, if no floor lay over it. */
 bool thing_is_shown(const struct fb_object *object);
 bool thing_can_be_taken(const struct fb_object *object);

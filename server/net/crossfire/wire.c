@@ -2,9 +2,8 @@
 
 #include "server/base/text.h"
 
-#include <string.h>
-
 #include <assert.h>
+#include <string.h>
 
 /* The client copies a message through buffers of its own, and so gets a long one cut short. */
 enum { LONGEST_MESSAGE = 16 * 1024 };
