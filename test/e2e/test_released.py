@@ -1,0 +1,220 @@
+"""What 0.1 left on an operator's disk: a state folder, and a config file.
+
+test/released/write_state.py shows what was played to make the state."""
+
+import hashlib
+import re
+import shutil
+import time
+
+from support.case import ANY_PORT, Case
+from support.program import SOURCE
+
+RELEASE = SOURCE / "test" / "released" / "0.1"
+
+# Every reset deadline in the store is before this Unix time.
+LAST_DEADLINE = 1798283127
+NO_RESETS = "swap.reset=off"
+STILL = "game.monsters=off"
+
+HOUND = "arch rat|name hound|speed 0.5|hp 20|{}|arch pebble|name bone|end|end|"
+STORED = {
+    "/town": "arch pebble|x 1|end|arch coin|nrof 5|x 3|end|"
+             "arch book|name diary|msg|Rain again.|endmsg|x 4|end|",
+    "/home": "arch apple|x 1|end|arch coin|nrof 3|x 1|end|",
+    "/cellar": "",
+    "/east": HOUND.format("strayed_from 1798283123639 /west|x 2"),
+    "/west": "",
+}
+
+
+def files_in(folder):
+    return [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
+
+
+class Frozen(Case):
+    def test_no_file_has_changed(self):
+        lines = (RELEASE / "SHA256SUMS").read_text().splitlines()
+        self.assertCountEqual(lines, [
+            f"{hashlib.sha256((RELEASE / file).read_bytes()).hexdigest()}  {file}"
+            for file in files_in(RELEASE) if file.name != "SHA256SUMS"])
+
+
+class Released(Case):
+    def setUp(self):
+        super().setUp()
+        # File by file, since the source may be read-only and the copy must not be.
+        for name in ("maps", "state"):
+            (self.folder / name).mkdir(exist_ok=True)
+            for file in (RELEASE / name).iterdir():
+                shutil.copyfile(file, self.folder / name / file.name)
+
+
+class State(Released):
+    def things_on(self, path):
+        """What the store has there, but for the floors, with a bar for each end of line."""
+        text = self.firebreak("cat", path, "--state", "state", "--set", NO_RESETS).stdout
+        objects = text.partition("\nend\n")[2].replace("\n", "|")
+        return re.sub(r"arch (floor|shelf)\|(x \d+\|)?end\|", "", objects)
+
+    def all_things(self):
+        return {path: self.things_on(path) for path in STORED}
+
+    def log_in(self, server, name, password):
+        client = server.connect()
+        client.answer("Name: ", name)
+        self.assertNotIn(b"new character", client.expect("Password: "))
+        client.send(f"{password}\r\n")
+        client.expect(f"Welcome, {name}.")
+        client.ask("view off")
+        return client
+
+    def pile(self, operator, path, x):
+        self.assertEqual(operator.go(f"goto {path} {x} 0"), f"{path} {x},0")
+        return operator.underfoot()
+
+    def test_the_commands_that_only_read_see_all_of_it_and_change_nothing(self):
+        self.assertEqual(self.firebreak("store", "verify").stdout,
+                         "15 squares of 5 maps, and 3 players: 0 damaged, 0 set aside earlier, "
+                         "0 whose map is gone\n")
+        self.assertEqual(self.all_things(), STORED)
+        for file in ("state/firebreak.db", "state/firebreak.db-wal"):
+            self.assertEqual((self.folder / file).read_bytes(), (RELEASE / file).read_bytes())
+
+    def test_some_of_it_is_only_in_the_wal(self):
+        for suffix in ("wal", "shm"):
+            (self.folder / "state" / f"firebreak.db-{suffix}").unlink()
+        self.assertEqual(self.things_on("/home"), "arch apple|x 1|end|")
+        self.assertEqual(self.things_on("/cellar"), "arch pebble|name lamp|end|")
+
+    def test_a_backup_has_all_of_it(self):
+        self.firebreak("store", "backup", "copy")
+        shutil.rmtree(self.folder / "state")
+        (self.folder / "state").mkdir()
+        (self.folder / "copy").rename(self.folder / "state" / "firebreak.db")
+        self.assertEqual(self.all_things(), STORED)
+
+    def test_characters_have_their_passwords_places_and_belongings(self):
+        for _ in ("as released", "as saved again"):
+            server = self.serve(NO_RESETS, STILL)
+            ada = self.log_in(server, "Ada", "open sesame")
+            self.assertEqual((ada.where(), ada.inventory()), ("/home 2,0", ["key", "sack"]))
+            self.assertEqual(ada.ask("examine sack")[1:], ["  purse", "  5 coins"])
+            bob = self.log_in(server, "Bob", "pässword 2")
+            self.assertEqual((bob.where(), bob.inventory()), ("/town 1,0", ["apple", "4 coins"]))
+            server.stop()
+
+        ada = self.log_in(self.serve(NO_RESETS, STILL), "Ada", "open sesame")
+        self.assertEqual(ada.ask("get purse from sack", "examine purse")[2:], ["  ruby"])
+
+    def test_another_password_is_refused(self):
+        client = self.serve(NO_RESETS, STILL).connect()
+        client.answer("Name: ", "Bob")
+        client.answer("Password: ", "open sesame")
+        client.expect("Wrong password.")
+
+    def test_things_lie_where_they_were_left_and_the_guests_fall_once(self):
+        piles = {
+            "/town": [["floor"], ["pebble", "floor"], ["floor"], ["5 coins", "floor"],
+                      ["diary", "floor"]],
+            "/home": [["shelf"], ["3 coins", "apple", "shelf"], ["floor"]],
+            "/cellar": [["floor"], ["floor"], ["lamp", "floor"]],
+        }
+        for _ in ("as released", "as saved again"):
+            server = self.serve(NO_RESETS, STILL)
+            operator = server.operator()
+            self.assertEqual({path: [self.pile(operator, path, x) for x in range(len(row))]
+                              for path, row in piles.items()}, piles)
+            server.stop()
+            self.assertEqual(server.logged(r"^\S+ (warning|error) "), [])
+            self.assertEqual(self.all_things(),
+                             STORED | {"/cellar": "arch pebble|name lamp|x 2|end|"})
+
+    def test_the_stray_is_on_the_other_tile_until_its_home_resets(self):
+        server = self.serve(NO_RESETS, STILL)
+        operator = server.operator()
+        operator.ask("goto /west 19 0", "goto /east 0 0")
+        self.assertEqual(operator.picture()[0].strip("."), "@.r")
+        self.assertEqual(operator.ask("goto /town", "reset /west")[-1], "/west has been reset.")
+        server.stop()
+        self.assertEqual((self.things_on("/west"), self.things_on("/east")),
+                         (HOUND.format("x 17"), ""))
+
+    def test_a_reset_keeps_the_unique_floor_and_does_not_regrow_the_unique_key(self):
+        operator = self.serve(NO_RESETS, STILL).operator()
+        self.assertEqual(operator.ask("reset /home"), ["/home has been reset."])
+        self.assertEqual([self.pile(operator, "/home", x) for x in range(3)],
+                         [["shelf"], ["3 coins", "apple", "shelf"], ["floor"]])
+
+    def test_its_reset_deadlines_still_count(self):
+        if time.time() < LAST_DEADLINE:
+            self.skipTest("by this machine's clock they are still to come")
+        server = self.serve(STILL)
+        for path in ("/home", "/west", "/east"):
+            server.await_log(f"reset {path}$")
+        server.stop()
+        self.assertEqual([self.things_on(path) for path in ("/home", "/west", "/east")],
+                         [STORED["/home"], HOUND.format("x 17"), ""])
+
+
+class Config(Released):
+    """A reload names each key whose value differs, so it is how two files are compared."""
+
+    # What each key meant in 0.1, in other units where it has any, and a value that differs.
+    KEYS = {
+        "world.start.map": ("/town", "/home"),
+        "world.start.x": ("no", "1"),
+        "world.start.y": ("no", "0"),
+        "tick": ("120ms", "7ms"),
+        "allocator.backend": ("pool", "calloc"),
+        "allocator.release_after": ("10000ms", "1s"),
+        "allocator.reserve": ("3145728", "1MiB"),
+        "allocator.block_size": ("16384", "32KiB"),
+        "allocator.batch": ("8", "4"),
+        "allocator.high": ("64", "32"),
+        "swap.timeout": ("1m", "1s"),
+        "swap.max_objects": ("no", "900"),
+        "swap.max_objects_low": ("no", "800"),
+        "swap.max_memory": ("no", "64MiB"),
+        "swap.reset": ("on", "off"),
+        "swap.checkpoint": ("1000ms", "2s"),
+        "game.monsters": ("on", "off"),
+        "limits.connections": ("2048", "9"),
+        "limits.login_timeout": ("1m", "1h"),
+    }
+
+    def setUp(self):
+        super().setUp()
+        shutil.rmtree(self.folder / "state")
+        self.released = (RELEASE / "firebreak.yaml").read_bytes()
+
+    def configure_column(self, column):
+        tree = {}
+        for key, values in self.KEYS.items():
+            *sections, name = key.split(".")
+            branch = tree
+            for section in sections:
+                branch = branch.setdefault(section, {})
+            branch[name] = values[column]
+        self.configure(str(tree).replace("'", ""))
+
+    def test_it_gives_the_same_settings(self):
+        self.configure(self.released)
+        operator = self.start_server("--set", ANY_PORT).operator()
+        self.assertEqual(operator.where(), "/town 0,0")
+        self.assertTrue((self.folder / "state" / "firebreak.db").exists())
+        self.configure_column(0)
+        self.assertEqual(operator.ask("reload"), ["reloaded; nothing has changed"])
+
+        self.configure_column(1)
+        report, = operator.ask("reload")
+        self.assertCountEqual(report.removeprefix("reloaded; changed: ").split(", "), self.KEYS)
+
+    def test_its_listeners_are_still_on(self):
+        # A test must not take their ports, and a reload does not.
+        self.configure(ANY_PORT.replace("=", ": "))
+        operator = self.start_server().operator()
+        self.configure(self.released)
+        report, = operator.ask("reload")
+        self.assertCountEqual(report.partition("needs a restart: ")[2].split(", "),
+                              ["listen.telnet", "listen.crossfire", "listen.http"])
