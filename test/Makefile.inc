@@ -83,7 +83,8 @@ test_fuzz_packet_LDFLAGS = $(FUZZ_LINK)
 fuzzers: $(EXTRA_PROGRAMS)
 
 EXTRA_DIST += test/coverage.py test/e2e test/fuzz/run test/fuzz/seeds test/install test/layers.py \
-	test/run
+	test/released test/run
 
 installcheck-local:
 	CC='$(CC)' $(srcdir)/test/install/library '$(libdir)' '$(worlddir)'
+	CC='$(CC)' $(srcdir)/test/released/check '$(libdir)'
