@@ -46,16 +46,16 @@ noinst_LIBRARIES = libserver.a
 LDADD = libserver.a $(PROGRAM_LIBS) -lm libfirebreak.la
 
 check_PROGRAMS =
-EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 CONTRIBUTING.md README.md debian docs examples \
-	quickstart scripts common/memory/README.md bench/against_stock.py bench/scaling.py \
-	bench/stock-crossfire
+EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 CONTRIBUTING.md README.md build-in debian \
+	docs quickstart common/memory/README.md server/lab/against_stock.py server/lab/scaling.py \
+	server/lab/stock-crossfire
 
 dist-hook:
 	find "$(distdir)" -depth -path '*/__pycache__*' -delete
 
 include common/Makefile.inc
 include server/Makefile.inc
-include bench/Makefile.inc
-include cli/Makefile.inc
-include data/Makefile.inc
+include server/lab/Makefile.inc
+include server/cli/Makefile.inc
+include install.am
 include test/Makefile.inc

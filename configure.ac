@@ -48,5 +48,5 @@ AC_ARG_ENABLE([fuzzers],
     [SANITIZER="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"])
 AC_SUBST([SANITIZER])
 
-AC_CONFIG_FILES([Makefile firebreak.pc:data/firebreak.pc.in])
+AC_CONFIG_FILES([Makefile firebreak.pc:common/firebreak.pc.in])
 AC_OUTPUT

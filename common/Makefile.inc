@@ -3,7 +3,30 @@ libfirebreak_la_SOURCES = \
 	common/base/containers.h \
 	common/base/error.c \
 	common/base/hash.h \
+	common/base/timers.c \
+	common/base/timers.h \
 	common/base/util.h \
+	common/base/workers.c \
+	common/base/workers.h \
+	common/format/format.h \
+	common/format/lines.c \
+	common/format/lines.h \
+	common/format/memo.c \
+	common/format/memo.h \
+	common/format/profile.c \
+	common/format/profile.h \
+	common/format/read_archetypes.c \
+	common/format/read_header.c \
+	common/format/read_objects.c \
+	common/format/reader.c \
+	common/format/reader.h \
+	common/format/scan.c \
+	common/format/scan.h \
+	common/format/write.c \
+	common/map/map.c \
+	common/map/map.h \
+	common/map/parts.c \
+	common/map/path.c \
 	common/memory/backends.c \
 	common/memory/backends.h \
 	common/memory/calloc.c \
@@ -30,25 +53,6 @@ libfirebreak_la_SOURCES = \
 	common/object/kind.h \
 	common/object/object.c \
 	common/object/object.h \
-	common/map/map.c \
-	common/map/map.h \
-	common/map/parts.c \
-	common/map/path.c \
-	common/format/format.h \
-	common/format/lines.c \
-	common/format/lines.h \
-	common/format/memo.c \
-	common/format/memo.h \
-	common/format/profile.c \
-	common/format/profile.h \
-	common/format/read_archetypes.c \
-	common/format/read_header.c \
-	common/format/read_objects.c \
-	common/format/reader.c \
-	common/format/reader.h \
-	common/format/scan.c \
-	common/format/scan.h \
-	common/format/write.c \
 	common/store/backup.c \
 	common/store/checkpoint.c \
 	common/store/checkpoint.h \
@@ -78,9 +82,5 @@ libfirebreak_la_SOURCES = \
 	common/world/strays.c \
 	common/world/swap.c \
 	common/world/tiling.c \
-	common/world/timers.c \
-	common/world/timers.h \
-	common/world/workers.c \
-	common/world/workers.h \
 	common/world/world.c \
 	common/world/world.h

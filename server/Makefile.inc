@@ -8,11 +8,18 @@ libserver_a_SOURCES = \
 	server/base/system.h \
 	server/base/text.c \
 	server/base/text.h \
+	server/config/config.c \
+	server/config/config.h \
+	server/config/value.c \
+	server/config/value.h \
+	server/config/world.c \
+	server/config/yaml.c \
+	server/config/yaml.h \
 	server/game/apply.c \
 	server/game/character.c \
-	server/game/combat.c \
 	server/game/collage.c \
 	server/game/collage.h \
+	server/game/combat.c \
 	server/game/command.c \
 	server/game/container.c \
 	server/game/door.c \
@@ -55,23 +62,8 @@ libserver_a_SOURCES = \
 	server/game/view.c \
 	server/game/view.h \
 	server/game/watch.c \
-	server/net/art/figures.c \
-	server/net/art/paint.h \
-	server/net/art/pictures.c \
-	server/net/art/pictures.h \
-	server/net/art/textures.c \
-	server/net/art/tiles.c \
-	server/net/art/tiles.h \
 	server/net/connection.c \
 	server/net/connection.h \
-	server/net/crossfire/crossfire.h \
-	server/net/crossfire/panes.c \
-	server/net/crossfire/requests.c \
-	server/net/crossfire/session.c \
-	server/net/crossfire/session.h \
-	server/net/crossfire/window.c \
-	server/net/crossfire/wire.c \
-	server/net/crossfire/wire.h \
 	server/net/draw.c \
 	server/net/draw.h \
 	server/net/http.c \
@@ -80,6 +72,21 @@ libserver_a_SOURCES = \
 	server/net/nap.h \
 	server/net/telnet.c \
 	server/net/telnet.h \
+	server/net/art/figures.c \
+	server/net/art/paint.h \
+	server/net/art/pictures.c \
+	server/net/art/pictures.h \
+	server/net/art/textures.c \
+	server/net/art/tiles.c \
+	server/net/art/tiles.h \
+	server/net/crossfire/crossfire.h \
+	server/net/crossfire/panes.c \
+	server/net/crossfire/requests.c \
+	server/net/crossfire/session.c \
+	server/net/crossfire/session.h \
+	server/net/crossfire/window.c \
+	server/net/crossfire/wire.c \
+	server/net/crossfire/wire.h \
 	server/web/assets.c \
 	server/web/assets.h \
 	server/web/atlas.c \
@@ -94,13 +101,6 @@ libserver_a_SOURCES = \
 	server/web/snapshot.h \
 	server/web/web.c \
 	server/web/web.h \
-	server/config.c \
-	server/config.h \
-	server/config_value.c \
-	server/config_value.h \
-	server/config_world.c \
-	server/config_yaml.c \
-	server/config_yaml.h \
 	server/reload.c \
 	server/server.c \
 	server/server.h \

@@ -3,7 +3,7 @@
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
-#include "server/config.h"
+#include "server/config/config.h"
 #include "server/net/connection.h"
 #include "server/token.h"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1]
 TABLE = "docs/architecture.md"
-TOP_FOLDERS = ("include", "common", "server", "bench", "cli")
+TOP_FOLDERS = ("include", "common", "server")
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(.+)"|<(firebreak/.+)>)')
 
 

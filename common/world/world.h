@@ -16,9 +16,9 @@
 #include <firebreak/site.h>
 
 #include "common/base/containers.h"
+#include "common/base/timers.h"
+#include "common/base/workers.h"
 #include "common/world/load.h"
-#include "common/world/timers.h"
-#include "common/world/workers.h"
 
 /* With two, a slow load holds up nobody else's. More would only compete with the loop. */
 enum { WORKER_COUNT = 2 };

@@ -1,7 +1,7 @@
 /* The game as a whole: opening it, its tick, and passing on what the world reports. */
 #include "server/game/internal.h"
 
-#include "common/world/workers.h"
+#include "common/base/workers.h"
 #include "server/game/event.h"
 #include "server/game/summary.h"
 

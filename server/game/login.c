@@ -1,7 +1,7 @@
 /* Logging in: the questions, and checking passwords off the loop. */
 #include "server/game/internal.h"
 
-#include "common/world/workers.h"
+#include "common/base/workers.h"
 #include "server/base/text.h"
 
 #include <ctype.h>

@@ -2,6 +2,7 @@
 
 #include "common/base/util.h"
 #include "server/base/system.h"
+#include "server/config/config.h"
 #include "server/net/connection.h"
 #include "server/net/http.h"
 #include "server/web/assets.h"
@@ -154,7 +155,7 @@ static bool start(struct web *web, const struct sockaddr_storage *address, struc
         return fb_fail_memory(error);
     char text[NET_ADDRESS_SIZE];
     net_format_address(address, text, sizeof text);
-    web->http = http_open(address, strcmp(text, WEB_DEFAULT_ADDRESS) == 0,
+    web->http = http_open(address, strcmp(text, DEFAULT_HTTP_ADDRESS) == 0,
                           (struct http_handler){answer, keep_history, web}, log, error);
     return web->http != NULL;
 }

@@ -11,8 +11,6 @@
 #include <uv.h>
 
 /* Nobody chose this one, so it gives way to a free port if it is taken. */
-#define WEB_DEFAULT_ADDRESS "127.0.0.1:4080"
-
 struct web;
 
 /* Everything but the address must outlive web_close(). Returns NULL on failure. */

@@ -101,7 +101,7 @@ class Meaning(Case):
     def test_the_shipped_file_gives_the_defaults(self):
         # A test must not take the default ports, so those defaults are looked up instead.
         shipped = (SOURCE / "firebreak.yaml").read_text()
-        for listener, source in (("telnet", "server/config.c"), ("http", "server/web/web.h")):
+        for listener, source in (("telnet", "server/config/config.c"), ("http", "server/web/web.h")):
             address = re.search(rf"{listener}: (\S+)", shipped)[1]
             self.assertIn(f'"{address}"', (SOURCE / source).read_text())
 

@@ -28,9 +28,9 @@ class Docs(Case):
         return re.findall(r"^  (\w+(?: \w+)?)  ", self.firebreak("--help").stdout, re.MULTILINE)
 
     def test_every_config_key(self):
-        keys = names_in_table("server/config.c", "keys")
+        keys = names_in_table("server/config/config.c", "keys")
         self.assert_all_in(read("docs/configuration.md"), r"^\| [^|]*`{}`", keys)
-        self.assert_all_in(read("data/firebreak.yaml.5.in"), r"^\.T[PQ]\n\.BR? {}( |$)", keys)
+        self.assert_all_in(read("docs/man/firebreak.yaml.5.in"), r"^\.T[PQ]\n\.BR? {}( |$)", keys)
 
     def test_every_game_command(self):
         for table in ("commands", "directions"):
@@ -39,7 +39,7 @@ class Docs(Case):
 
     def test_every_subcommand(self):
         self.assert_all_in(read("docs/*.md"), r"(firebreak |`){}\b", self.subcommands())
-        self.assert_all_in(read("data/firebreak.1.in"), r'^\.TP\n\.BI? "?{}\b', self.subcommands())
+        self.assert_all_in(read("docs/man/firebreak.1.in"), r'^\.TP\n\.BI? "?{}\b', self.subcommands())
 
     def test_every_subcommand_is_completed(self):
         script = ('. "$0"; COMP_WORDS=(firebreak "$@" ""); COMP_CWORD=$(($# + 1)); '
@@ -47,5 +47,5 @@ class Docs(Case):
         for subcommand in self.subcommands():
             *group, last = subcommand.split()
             offered = subprocess.check_output(
-                ["bash", "-c", script, SOURCE / "data/completion/firebreak", *group], text=True)
+                ["bash", "-c", script, SOURCE / "server/cli/completion.bash", *group], text=True)
             self.assertIn(last, offered.split())

@@ -1,7 +1,7 @@
 /* The statistics that the benchmarks print. */
 #include "test/unit/support.h"
 
-#include "bench/stats.h"
+#include "server/lab/stats.h"
 
 START_TEST(a_summary_has_the_textbook_values)
 {

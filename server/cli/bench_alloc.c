@@ -1,0 +1,39 @@
+/* firebreak bench alloc */
+#include "server/cli/bench.h"
+
+#include "server/lab/alloc.h"
+
+static enum exit_status run(struct invocation *invocation)
+{
+    struct alloc_plan plan = {.runs = 5,
+                              .most_aligned = 2000000,
+                              .quick = cli_flag(invocation, "quick"),
+                              .with_sweep = true,
+                              .with_peer = !cli_flag(invocation, "backend")};
+    struct bench bench;
+    struct fb_error error;
+    bool ok = bench_from_invocation(&bench, invocation, ALL_BACKENDS, &error) &&
+              cli_number(invocation, "runs", 1, 1000, &plan.runs, &error) &&
+              cli_number(invocation, "aligned", 100, 100000000, &plan.most_aligned, &error) &&
+              bench_alloc(&bench, &plan, &error);
+    return bench_conclude(&bench, ok, &error);
+}
+
+const struct subcommand bench_alloc_command = {
+    .name = "bench alloc",
+    .operands = "",
+    .summary = "time the allocators by themselves",
+    .description =
+        "Times bulk loads and frees, random churn, freeing on another thread and aligned\n"
+        "allocation, through the server's heap interface, at our object size and at Crossfire's.\n"
+        "Then sweeps the pool's settings. mimalloc is measured too if it is installed.",
+    .options =
+        (const struct cli_option[]){
+            BENCH_OPTIONS("all"),
+            {"runs", "N", "take the median of N runs (default: 5)"},
+            {"aligned", "N", "allocate up to N aligned objects (default: 2000000)"},
+            {"quick", NULL, "run one round of each workload; the figures are then rough"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,109 @@
+/* firebreak bench load */
+#include "server/cli/bench.h"
+
+#include "server/lab/gate.h"
+
+static bool read_plan(const struct invocation *invocation, struct load_plan *plan,
+                      struct fb_error *error)
+{
+    bool all = cli_flag(invocation, "all");
+    *plan = (struct load_plan){
+        .maps = (const char *const *)invocation->operands,
+        .map_count = invocation->operand_count,
+        .runs = all ? 1 : 10,
+        .neighbours = cli_flag(invocation, "neighbours"),
+        .from_store = cli_flag(invocation, "from-store"),
+        .after_release = cli_flag(invocation, "after-release"),
+    };
+    if (all == (plan->map_count > 0))
+        return fb_fail(error, FB_INVALID, "`bench load` needs MAP or --all%s; see --help",
+                       all ? ", but not both" : "");
+    return cli_number(invocation, "runs", 1, 100000, &plan->runs, error);
+}
+
+static bool read_gate(const struct invocation *invocation, const struct load_plan *plan,
+                      struct gate *gate, struct fb_error *error)
+{
+    const char *budget = cli_text(invocation, "budget"),
+               *baseline = cli_text(invocation, "baseline");
+    if (!baseline && cli_flag(invocation, "tolerance"))
+        return fb_fail(error, FB_INVALID, "--tolerance needs --baseline");
+    return cli_number(invocation, "tolerance", 0, INT_MAX, &gate->tolerance, error) &&
+           (!budget || gate_set_budget(gate, budget, error)) &&
+           (!baseline || gate_set_baseline(gate, baseline, plan, error));
+}
+
+/* The same command line, but for the config file. */
+static bool open_rival(struct bench *rival, struct invocation *copy, const char *file,
+                       struct fb_error *error)
+{
+    copy->source.file = file;
+    return config_load(&copy->config, &copy->source, error) &&
+           bench_from_invocation(rival, copy, CONFIGURED_BACKEND, error);
+}
+
+static bool measure(struct bench *bench, const struct load_plan *plan, const struct gate *gate,
+                    bool *passed, struct fb_error *error)
+{
+    json_t *report = load_measure(bench, plan, error);
+    bool ok = report && gate_judge(gate, report, error);
+    if (bench_deliver(bench, json_incref(report), ok, load_print))
+        *passed = gate_announce(gate, report);
+    json_decref(report);
+    return ok;
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    const char *against = cli_text(invocation, "against");
+    enum default_backends backends =
+        against || cli_flag(invocation, "all") ? CONFIGURED_BACKEND : ALL_BACKENDS;
+    struct invocation rival_invocation = *invocation;
+    struct bench bench, rival = {0};
+    struct load_plan plan;
+    struct gate gate = {0};
+    struct fb_error error;
+    bool passed = true;
+    bool ok = bench_from_invocation(&bench, invocation, backends, &error) &&
+              read_plan(invocation, &plan, &error) && read_gate(invocation, &plan, &gate, &error) &&
+              (!against || open_rival(&rival, &rival_invocation, against, &error));
+    plan.against = against ? &rival : NULL;
+    if (ok && cli_flag(invocation, "sample") && plan.map_count > 0)
+        ok = bench_load_sample(&bench.config, &plan, cli_flag(invocation, "profiled"), &error);
+    else if (ok)
+        ok = measure(&bench, &plan, &gate, &passed, &error);
+
+    gate_close(&gate);
+    bench_close(&rival);
+    enum exit_status status = bench_conclude(&bench, ok, &error);
+    return passed ? status : EXIT_FAILED;
+}
+
+const struct subcommand bench_load_command = {
+    .name = "bench load",
+    .operands = "MAP...",
+    .most_operands = SIZE_MAX,
+    .summary = "time map loads on each backend",
+    .description =
+        "Times the server's own load of each MAP, from opening the file until it can be walked,\n"
+        "splits it into phases, and ranks the slowest. Each sample is a freshly started process,\n"
+        "the disk cache is warm, and the backends take turns.",
+    .options =
+        (const struct cli_option[]){
+            BENCH_OPTIONS("all"),
+            {"runs", "N", "take N samples of each backend (default: 10)"},
+            {"all", NULL, "load every map; by default once, on the configured backend"},
+            {"against", "FILE", "compare the config with this one, each on its own backend"},
+            {"neighbours", NULL, "load the map and the four tiles next to it"},
+            {"from-store", NULL, "load a map that comes back with 50 changed squares"},
+            {"after-release", NULL,
+             "load it again once it has left and memory has been given back"},
+            {"budget", "TIME", "exit with 1 if a median is over TIME, such as 2ms or 250us"},
+            {"baseline", "FILE", "exit with 1 if proven slower than this saved --json result"},
+            {"tolerance", "PERCENT", "let a regression pass unless proven larger (default: 0)"},
+            {"sample", NULL, NULL},   /* How the benchmark runs itself for one sample, */
+            {"profiled", NULL, NULL}, /* and for one that is split into phases. */
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,36 @@
+/* firebreak bench report */
+#include "server/cli/bench.h"
+
+#include "server/lab/survey.h"
+
+static enum exit_status run(struct invocation *invocation)
+{
+    const char *output = cli_text(invocation, "output");
+    struct survey_plan plan = {.map = invocation->operands[0],
+                               .output = output ? output : "report.html",
+                               .quick = cli_flag(invocation, "quick")};
+    struct bench bench;
+    struct fb_error error;
+    bool ok = bench_from_invocation(&bench, invocation, ALL_BACKENDS, &error) &&
+              bench_survey(&bench, &plan, &error);
+    return bench_conclude(&bench, ok, &error);
+}
+
+const struct subcommand bench_report_command = {
+    .name = "bench report",
+    .operands = "[MAP]",
+    .most_operands = 1,
+    .summary = "run the benchmarks, and write a page of the results",
+    .description =
+        "Runs the load, storm, rss and alloc benchmarks on your world, writes one HTML page that\n"
+        "needs no other file, and says which backend the figures favour. MAP is the one that is\n"
+        "loaded and entered, the largest by default.",
+    .options =
+        (const struct cli_option[]){
+            {"output", "FILE", "write the page here (default: report.html)"},
+            BENCH_OPTIONS("all"),
+            {"quick", NULL, "take few samples; the figures are then rough"},
+            {0},
+        },
+    .run = run,
+};

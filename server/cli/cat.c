@@ -1,0 +1,43 @@
+/* firebreak cat */
+#include "server/cli/cli.h"
+
+#include "server/cli/desk.h"
+
+static enum exit_status cat(struct invocation *invocation)
+{
+    const struct config *config = &invocation->config;
+    struct fb_loader_options options = {
+        .state = config_is_overridden(config, "state") ? config->state : NULL,
+        .reset_before = config->policy.reset ? fb_time_now().wall : 0,
+        .warnings = {cli_warn, NULL},
+    };
+    struct desk desk;
+    struct fb_error error;
+    struct fb_buffer text = {0};
+    struct fb_map *map = desk_open(&desk, config, options, &error)
+                             ? desk_load(&desk, invocation->operands[0], &error)
+                             : NULL;
+    if (map)
+        fb_map_write(map, &text);
+    bool ok = map && (!text.failed || fb_fail_memory(&error));
+    if (ok)
+        fwrite(text.data, 1, text.length, stdout);
+
+    fb_buffer_free(&text);
+    fb_map_free(map);
+    desk_close(&desk);
+    return ok ? EXIT_FINE : cli_fail(&error);
+}
+
+const struct subcommand cat_command = {
+    .name = "cat",
+    .operands = "MAP",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "load a map, and write it back to standard output",
+    .description =
+        "Loads a map, such as /town, into objects and writes it back as a map file. With\n"
+        "--state DIR it is written as it now stands, with what players have changed. That is\n"
+        "safe while a server runs.",
+    .run = cat,
+};

@@ -1,0 +1,135 @@
+/* firebreak check */
+#include "server/cli/cli.h"
+
+#include "server/base/text.h"
+#include "server/cli/desk.h"
+#include "server/cli/findings.h"
+#include "server/cli/links.h"
+
+struct check {
+    struct desk desk;
+    struct links *links; /* NULL for a census. */
+    struct findings findings;
+};
+
+/* Of the objects that the file lists, so without tails. */
+static void print_census(const struct fb_map *map)
+{
+    size_t top_level = 0, all = 0;
+    for (int x = 0; x < map->width; x++) {
+        for (int y = 0; y < map->height; y++) {
+            for (const struct fb_object *object = fb_map_top(map, x, y); object;
+                 object = object->below) {
+                if (object->flags & FB_OBJECT_TAIL)
+                    continue;
+                top_level++;
+                for (const struct fb_object *each = object; each;
+                     each = fb_object_walk(object, each))
+                    all++;
+            }
+        }
+    }
+    struct fb_buffer path = {0};
+    text_append_safe(&path, map->path, " ");
+    printf("%s\t%d\t%d\t%zu\t%zu\n", fb_buffer_text(&path), map->width, map->height, top_level,
+           all);
+    fb_buffer_free(&path);
+}
+
+static void check_maps(struct check *check, char *const *paths, size_t count)
+{
+    struct findings *findings = &check->findings;
+    if (!check->links)
+        puts("map\twidth\theight\ttop_level_objects\tall_objects");
+    for (size_t i = 0; i < count; i++) {
+        if (check->links)
+            findings_progress(findings, i, count);
+        findings->map = paths[i];
+        findings->maps++;
+
+        struct fb_error error;
+        struct fb_map *map = desk_load(&check->desk, paths[i], &error);
+        if (!map)
+            findings_fail(findings, &error);
+        if (check->links)
+            links_check(check->links, map, &(struct fb_warning_sink){findings_warn, findings});
+        else if (map)
+            print_census(map);
+        fb_map_free(map);
+    }
+}
+
+static bool check_world(struct check *check, const struct invocation *invocation,
+                        struct fb_error *error)
+{
+    /* The loader keeps a pointer to the observer, which can only be made once the folder is open.
+     */
+    struct fb_line_observer observer = {0};
+    bool is_census = cli_flag(invocation, "census");
+    struct fb_loader_options options = {.warnings = {findings_warn, &check->findings},
+                                        .observer = is_census ? NULL : &observer};
+    if (!desk_open(&check->desk, &invocation->config, options, error)) {
+        if (error->status == FB_MALFORMED)
+            findings_fail(&check->findings, error);
+        return error->status == FB_MALFORMED;
+    }
+    if (!is_census) {
+        check->links = links_open(check->desk.folder, check->desk.heap, error);
+        if (!check->links)
+            return false;
+        observer = *links_observer(check->links);
+    }
+
+    struct fb_map_list all = {0};
+    if (invocation->operand_count > 0)
+        check_maps(check, invocation->operands, invocation->operand_count);
+    else if (fb_folder_list(check->desk.folder, &all, error))
+        check_maps(check, all.paths, all.count);
+    else
+        return false;
+    fb_map_list_free(&all);
+    return true;
+}
+
+static enum exit_status run(struct invocation *invocation)
+{
+    struct fb_error error;
+    bool is_census = cli_flag(invocation, "census"), as_json = cli_flag(invocation, "json");
+    if (is_census && as_json) {
+        fb_fail(&error, FB_INVALID, "--census is a table, and cannot go with --json");
+        return cli_fail(&error);
+    }
+
+    struct check check = {.findings = {.stream = is_census ? stderr
+                                                 : as_json ? NULL
+                                                           : stdout,
+                                       .quiet = is_census}};
+    bool ran = check_world(&check, invocation, &error);
+    if (ran)
+        findings_finish(&check.findings);
+    else
+        json_decref(check.findings.problems);
+    links_close(check.links);
+    desk_close(&check.desk);
+    if (!ran)
+        return cli_fail(&error);
+    return check.findings.errors > 0 ? EXIT_FAILED : EXIT_FINE;
+}
+
+const struct subcommand check_command = {
+    .name = "check",
+    .operands = "[MAP]...",
+    .most_operands = SIZE_MAX,
+    .summary = "load maps, and report what is wrong with them",
+    .description =
+        "Loads the maps, all of them by default, and reports `file:line: problem`. An error is a\n"
+        "map that cannot be loaded. A warning is anything else that a player would run into:\n"
+        "bad tile links, exits to nowhere, unknown archetypes, numbers that are not numbers.",
+    .options =
+        (const struct cli_option[]){
+            {"census", NULL, "print each map's size and object counts instead, as TSV"},
+            {"json", NULL, "print the problems and their counts as JSON"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,216 @@
+#include "server/cli/links.h"
+
+#include "common/base/containers.h"
+#include "common/base/util.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What is known of a map that something leads to. */
+struct outline {
+    enum { FINE, MISSING, BROKEN } state;
+    int width, height;
+    char *tiles[FB_EDGES];
+    UT_hash_handle hh;
+    char path[];
+};
+
+struct way_out {
+    const struct fb_object *object;
+    unsigned line;
+};
+
+struct links {
+    const struct fb_folder *folder;
+    struct fb_loader *loader;
+    struct outline *outlines;
+    struct fb_line_observer observer;
+
+    /* Of the map in hand. */
+    struct fb_buffer ways_out;
+    unsigned tile_lines[FB_EDGES], enter_line;
+    const struct fb_warning_sink *warnings;
+    char file[PATH_MAX];
+};
+
+static const char *const edge_names[FB_EDGES] = {"north", "east", "south", "west"};
+
+static void observe_header(void *context, const char *text, unsigned line)
+{
+    struct links *links = context;
+    size_t length = strlen("tile_path_");
+    if (strncmp(text, "tile_path_", length) == 0 && text[length] >= '1' && text[length] <= '4')
+        links->tile_lines[text[length] - '1'] = line;
+    if (strncmp(text, "enter_", strlen("enter_")) == 0 && !links->enter_line)
+        links->enter_line = line;
+}
+
+static void observe_object(void *context, const struct fb_object *object, unsigned line)
+{
+    struct links *links = context;
+    uint8_t type = fb_object_traits(object)->type;
+    if (type == FB_TYPE_EXIT || type == FB_TYPE_TELEPORTER)
+        fb_buffer_append(&links->ways_out, &(struct way_out){object, line}, sizeof(struct way_out));
+}
+
+struct links *links_open(const struct fb_folder *folder, struct fb_heap *heap,
+                         struct fb_error *error)
+{
+    struct links *links = calloc(1, sizeof *links);
+    if (!links) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    links->folder = folder;
+    links->observer = (struct fb_line_observer){observe_header, observe_object, links};
+    links->loader =
+        fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = heap}, error);
+    if (links->loader)
+        return links;
+    free(links);
+    return NULL;
+}
+
+static void free_outline(struct outline *outline)
+{
+    for (int edge = 0; edge < FB_EDGES; edge++)
+        free(outline->tiles[edge]);
+    free(outline);
+}
+
+void links_close(struct links *links)
+{
+    if (!links)
+        return;
+    struct outline *outline = links->outlines;
+    HASH_CLEAR(hh, links->outlines);
+    for (struct outline *next; outline; outline = next) {
+        next = outline->hh.next;
+        free_outline(outline);
+    }
+    fb_loader_close(links->loader);
+    fb_buffer_free(&links->ways_out);
+    free(links);
+}
+
+const struct fb_line_observer *links_observer(struct links *links)
+{
+    return &links->observer;
+}
+
+static const struct outline *outline_of(struct links *links, const char *path)
+{
+    static const struct outline no_memory = {.state = BROKEN};
+    struct outline *outline;
+    HASH_FIND_STR(links->outlines, path, outline);
+    if (outline)
+        return outline;
+    outline = calloc(1, sizeof *outline + strlen(path) + 1);
+    if (!outline)
+        return &no_memory;
+    memcpy(outline->path, path, strlen(path) + 1);
+
+    struct fb_error error;
+    struct fb_map *map = fb_loader_load(links->loader, path, &error);
+    outline->state = map ? FINE : error.status == FB_NOT_FOUND ? MISSING : BROKEN;
+    for (int edge = 0; map && edge < FB_EDGES; edge++) {
+        outline->width = map->width;
+        outline->height = map->height;
+        outline->tiles[edge] = map->tiles[edge] ? strdup(map->tiles[edge]) : NULL;
+    }
+    fb_map_free(map);
+
+    HASH_ADD_STR(links->outlines, path, outline);
+    if (HASH_ADDED(outline))
+        return outline;
+    free_outline(outline);
+    return &no_memory;
+}
+
+static const char *why_not(const struct outline *outline)
+{
+    return outline->state == MISSING ? "does not exist" : "cannot be loaded";
+}
+
+static void check_tile(struct links *links, const struct fb_map *map, enum fb_edge edge)
+{
+    const char *path = map->tiles[edge], *name = edge_names[edge];
+    const struct outline *other = outline_of(links, path);
+    unsigned line = links->tile_lines[edge];
+    if (other->state != FINE) {
+        fb_warn(links->warnings, "tile-missing", links->file, line, "the tile to the %s, %s, %s",
+                name, path, why_not(other));
+        return;
+    }
+
+    const char *back = other->tiles[(edge + 2) % FB_EDGES];
+    if (!back)
+        fb_warn(links->warnings, "tile-one-way", links->file, line,
+                "the link to the %s is one-way: %s does not link back", name, path);
+    else if (strcmp(back, map->path) != 0)
+        fb_warn(links->warnings, "tile-wrong-return", links->file, line,
+                "the link to the %s is one-way: %s links back to %s instead", name, path, back);
+
+    bool runs_across = edge == FB_NORTH || edge == FB_SOUTH;
+    int ours = runs_across ? map->width : map->height,
+        theirs = runs_across ? other->width : other->height;
+    if (ours != theirs)
+        fb_warn(links->warnings, "tile-unequal-edges", links->file, line,
+                "unequal edges: the %s edge is %d squares long, but %d on %s", name, ours, theirs,
+                path);
+}
+
+static void check_way_out(struct links *links, const struct fb_map *map, struct way_out way)
+{
+    /* With no path it is scenery or moves things within the map, and a random or a template map has
+     * no file to look for. */
+    const char *target = fb_object_text(way.object, FB_KEY_SLAYING);
+    if (!target || strncmp(target, "/!", 2) == 0 || strncmp(target, "/@", 2) == 0)
+        return;
+
+    char path[FB_MAX_PATH];
+    const char *what = fb_object_traits(way.object)->type == FB_TYPE_EXIT ? "exit" : "teleporter";
+    const struct outline *other =
+        fb_path_resolve(map->path, target, path) ? outline_of(links, path) : NULL;
+    if (!other || other->state != FINE) {
+        fb_warn(links->warnings, "exit-to-nowhere", links->file, way.line,
+                "the %s leads to %s, which %s", what, other ? path : target,
+                other ? why_not(other) : "is too long");
+        return;
+    }
+    int x = (int)fb_object_int(way.object, FB_KEY_HP),
+        y = (int)fb_object_int(way.object, FB_KEY_SP);
+    if ((x < 0 || x >= other->width || y < 0 || y >= other->height) && !(x == -1 && y == -1))
+        fb_warn(links->warnings, "exit-off-map", links->file, way.line,
+                "the %s leads to %d,%d, which is outside %s (%d by %d)", what, x, y, path,
+                other->width, other->height);
+}
+
+static void check(struct links *links, const struct fb_map *map)
+{
+    if (!fb_map_contains(map, map->enter_x, map->enter_y))
+        fb_warn(links->warnings, "enter-off-map", links->file, links->enter_line,
+                "the enter square %d,%d is outside the %d by %d map", map->enter_x, map->enter_y,
+                map->width, map->height);
+    for (int edge = 0; edge < FB_EDGES; edge++)
+        if (map->tiles[edge])
+            check_tile(links, map, (enum fb_edge)edge);
+    const struct way_out *ways = (void *)links->ways_out.data;
+    for (size_t i = 0; i < links->ways_out.length / sizeof *ways; i++)
+        check_way_out(links, map, ways[i]);
+}
+
+void links_check(struct links *links, const struct fb_map *map,
+                 const struct fb_warning_sink *warnings)
+{
+    if (map) {
+        links->warnings = warnings;
+        snprintf(links->file, sizeof links->file, "%s%s", fb_folder_maps(links->folder), map->path);
+        check(links, map);
+    }
+    fb_buffer_truncate(&links->ways_out, 0);
+    memset(links->tile_lines, 0, sizeof links->tile_lines);
+    links->enter_line = 0;
+}

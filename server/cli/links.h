@@ -1,0 +1,22 @@
+/* links.h - checking where a map leads: its tile links, its exits and its enter square. */
+#ifndef SERVER_CLI_LINKS_H
+#define SERVER_CLI_LINKS_H
+
+#include <firebreak/loader.h>
+
+struct links;
+
+/* It loads the maps that are led to for itself. Returns NULL on failure. */
+struct links *links_open(const struct fb_folder *folder, struct fb_heap *heap,
+                         struct fb_error *error);
+void links_close(struct links *links);
+
+/* For the loader of the maps that are to be checked. */
+const struct fb_line_observer *links_observer(struct links *links);
+
+/* Checks the map that was observed last, and forgets what was observed. If that map failed to load,
+ * pass NULL. */
+void links_check(struct links *links, const struct fb_map *map,
+                 const struct fb_warning_sink *warnings);
+
+#endif

@@ -1,0 +1,96 @@
+/* config.h - the settings: their defaults, then a YAML file, then `--set` overrides.
+ * firebreak.yaml lists every key. A config is plain data, and may be copied. */
+#ifndef SERVER_CONFIG_CONFIG_H
+#define SERVER_CONFIG_CONFIG_H
+
+#include <firebreak/buffer.h>
+#include <firebreak/world.h>
+
+#include <limits.h>
+#include <sys/socket.h>
+
+#define DEFAULT_CROSSFIRE_ADDRESS "127.0.0.1:13327"
+#define DEFAULT_HTTP_ADDRESS "127.0.0.1:4080"
+#define DEFAULT_WORLD "maps"
+#define DEFAULT_CONFIG_FILE "firebreak.yaml"
+
+/* An `ss_family` of AF_UNSPEC is a listener that is off. */
+typedef struct sockaddr_storage listen_address;
+
+/* Where the settings come from. It borrows its strings, which must outlive any reload. */
+struct config_source {
+    const char *file; /* Or NULL, for DEFAULT_CONFIG_FILE if there is one. */
+    struct config_override {
+        const char *option; /* As typed, for messages: "--set" or "--world". */
+        const char *key;    /* Or NULL, if the text is KEY=VALUE. */
+        const char *text;
+    } overrides[64];
+    size_t override_count;
+};
+
+/* Where one key got its value. */
+struct config_origin {
+    const char *where; /* A file or an option, or NULL for the default. */
+    unsigned line;
+};
+
+enum { CONFIG_MAX_KEYS = 32 };
+
+struct config {
+    char world_path[PATH_MAX];
+    char start_map[FB_MAX_PATH];
+    int start_x, start_y; /* Or -1. */
+    char state[PATH_MAX];
+    int64_t tick;
+    listen_address telnet, crossfire, http;
+    bool any_port_will_do; /* If the one that is asked for is taken. This is no key. */
+    const struct fb_backend *backend;
+    struct fb_heap_options heap;
+    struct fb_policy policy;
+    bool monsters;
+    size_t max_connections;
+    int64_t login_timeout;
+
+    struct config_origin origins[CONFIG_MAX_KEYS];
+};
+
+/* On failure the error names the file and line or the option, the cause, and the nearest choice. */
+bool config_load(struct config *config, const struct config_source *source, struct fb_error *error);
+
+/* Whether `key` was given a value, and does not merely have its default. */
+bool config_is_set(const struct config *config, const char *key);
+
+/* Whether it was given one on the command line. */
+bool config_is_overridden(const struct config *config, const char *key);
+
+/* Fails with FB_INVALID, blaming the place where `key` was set. */
+bool config_fail(const struct config *config, const char *key, struct fb_error *error,
+                 const char *format, ...) FB_PRINTF(4, 5);
+
+/* Lists the keys whose values differ, separated by commas. Those that cannot change on a running
+ * server go to `need_restart`, and are put back in `next` as they were. */
+void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,
+                    struct fb_buffer *need_restart);
+
+/* The last step of config_load(). If no world is named and there is none here, takes the installed
+ * one. Nobody may write beside that, so its state defaults to the user's XDG state folder. */
+bool config_use_installed(struct config *config, struct fb_error *error);
+
+/* Opens the world's folder, or fails with FB_INVALID if the config names none. */
+struct fb_folder *config_open_folder(const struct config *config,
+                                     const struct fb_warning_sink *warnings,
+                                     struct fb_error *error);
+
+/* The options for a world on that folder, with no hooks. They borrow from the config. */
+struct fb_world_options config_world_options(const struct config *config,
+                                             const struct fb_folder *folder);
+
+/* Makes sure that the start map exists. The default one gives way to Scorn in Crossfire's world.
+ * With `suggest` a failure names the nearest map, which means opening every file. */
+bool config_check_start(struct config *config, const struct fb_folder *folder, bool suggest,
+                        struct fb_error *error);
+
+/* Appends "; did you mean `PATH`?" for the map nearest to `path`, if there are any. */
+void config_suggest_map(const struct fb_folder *folder, const char *path, struct fb_buffer *out);
+
+#endif

@@ -1,0 +1,142 @@
+/* The config keys that name files, checked against the disk. */
+#include "server/config/config.h"
+
+#include "common/base/hash.h"
+#include "server/base/text.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SCORN "/world/world_105_115"
+
+static bool holds_archetypes(const char *folder, const char *inner)
+{
+    char file[2 * PATH_MAX];
+    snprintf(file, sizeof file, "%s/%s/archetypes", folder, inner);
+    return access(file, F_OK) == 0;
+}
+
+/* The XDG specification has a relative path ignored, as it would move with the current folder. */
+static const char *absolute_path_in(const char *variable)
+{
+    const char *path = getenv(variable);
+    return path && path[0] == '/' ? path : NULL;
+}
+
+/* Each other world has a folder of its own, or its things would be laid on the wrong maps. */
+static void name_world(const char *path, char *name, size_t size)
+{
+    char whole[PATH_MAX], installed[PATH_MAX];
+    if (realpath(path, whole) && realpath(INSTALLED_WORLD, installed) &&
+        strcmp(whole, installed) != 0)
+        snprintf(name, size, "/worlds/%.32s-%08" PRIx32, strrchr(whole, '/') + 1,
+                 (uint32_t)XXH3_64bits(whole, strlen(whole)));
+}
+
+bool config_use_installed(struct config *config, struct fb_error *error)
+{
+    if (holds_archetypes(DEFAULT_WORLD, ".") || !holds_archetypes(INSTALLED_WORLD, "."))
+        return true;
+    if (!config_is_set(config, "world.path"))
+        strcpy(config->world_path, INSTALLED_WORLD);
+
+    const char *xdg = absolute_path_in("XDG_STATE_HOME"), *home = absolute_path_in("HOME");
+    if (config_is_set(config, "state") || (!xdg && !home))
+        return true;
+    char world[64] = "";
+    name_world(config->world_path, world, sizeof world);
+    int length = snprintf(config->state, sizeof config->state, "%s%s/firebreak%s", xdg ? xdg : home,
+                          xdg ? "" : "/.local/state", world);
+    return length < (int)sizeof config->state ||
+           config_fail(config, "state", error, "$%s is too long", xdg ? "XDG_STATE_HOME" : "HOME");
+}
+
+/* Looks beside `path` for a world of a like name, and then at the folder that holds it. */
+static void suggest_world(const char *path, struct fb_buffer *out)
+{
+    char parent[PATH_MAX];
+    const char *slash = strrchr(path, '/');
+    snprintf(parent, sizeof parent, "%.*s", slash ? (int)(slash - path) + 1 : 0, path);
+
+    struct dirent **entries = NULL;
+    int count = scandir(*parent ? parent : ".", &entries, NULL, alphasort);
+    struct suggestion suggestion = {.wanted = slash ? slash + 1 : path};
+    for (int i = 0; i < count; i++)
+        if (entries[i]->d_name[0] != '.' &&
+            holds_archetypes(*parent ? parent : ".", entries[i]->d_name))
+            suggestion_consider(&suggestion, entries[i]->d_name);
+
+    if (suggestion.best)
+        fb_buffer_printf(out, "; did you mean `%s%s`?", parent, suggestion.best);
+    else if (*parent && holds_archetypes(parent, "."))
+        fb_buffer_printf(out, "; did you mean `%s`?", parent);
+    else
+        fb_buffer_puts(out, "; give a folder that holds the file `archetypes`");
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+}
+
+struct fb_folder *config_open_folder(const struct config *config,
+                                     const struct fb_warning_sink *warnings, struct fb_error *error)
+{
+    struct fb_folder *folder = fb_folder_open(config->world_path, warnings, error);
+    if (folder || error->status != FB_NOT_FOUND)
+        return folder;
+
+    struct fb_buffer cause = {0};
+    fb_buffer_puts(&cause, error->message);
+    suggest_world(config->world_path, &cause);
+    config_fail(config, "world.path", error, "%s", fb_buffer_text(&cause));
+    fb_buffer_free(&cause);
+    return NULL;
+}
+
+struct fb_world_options config_world_options(const struct config *config,
+                                             const struct fb_folder *folder)
+{
+    return (struct fb_world_options){
+        .folder = folder,
+        .state = config->state,
+        .backend = config->backend,
+        .heap = config->heap,
+        .policy = config->policy,
+    };
+}
+
+void config_suggest_map(const struct fb_folder *folder, const char *path, struct fb_buffer *out)
+{
+    struct fb_map_list list;
+    struct fb_error ignored;
+    if (!fb_folder_list(folder, &list, &ignored))
+        return;
+    struct suggestion suggestion = {.wanted = path};
+    for (size_t i = 0; i < list.count; i++)
+        suggestion_consider(&suggestion, list.paths[i]);
+    if (suggestion.best)
+        fb_buffer_printf(out, "; did you mean `%s`?", suggestion.best);
+    fb_map_list_free(&list);
+}
+
+bool config_check_start(struct config *config, const struct fb_folder *folder, bool suggest,
+                        struct fb_error *error)
+{
+    if (fb_folder_has(folder, config->start_map))
+        return true;
+    if (strcmp(config->start_map, "/town") == 0 && fb_folder_has(folder, SCORN)) {
+        strcpy(config->start_map, SCORN);
+        return true;
+    }
+
+    struct fb_buffer hint = {0};
+    if (suggest)
+        config_suggest_map(folder, config->start_map, &hint);
+    config_fail(config, "world.start.map", error, "there is no map `%s` in %s%s", config->start_map,
+                fb_folder_maps(folder), fb_buffer_text(&hint));
+    fb_buffer_free(&hint);
+    return false;
+}

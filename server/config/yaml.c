@@ -1,0 +1,161 @@
+#include "server/config/yaml.h"
+
+#include "server/base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <yaml.h>
+
+struct walk {
+    const char *name;
+    const struct fb_buffer *text;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    yaml_visitor *visit;
+    void *context;
+    struct fb_error *error;
+};
+
+static bool is_utf16(const char *text, size_t size)
+{
+    return size >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0 ||
+                         (text[0] == '\0') != (text[1] == '\0'));
+}
+
+/* A tab is one level: as wide as the shallowest indentation that is made of spaces. */
+static int tab_width(const char *text, size_t size)
+{
+    size_t width = 8;
+    for (const char *at = text; (at = memchr(at, '\n', size - (size_t)(at - text)));) {
+        size_t spaces = strspn(++at, " ");
+        if (spaces > 0 && spaces < width && !strchr("#\t\r\n", at[spaces]))
+            width = spaces;
+    }
+    return (int)width;
+}
+
+/* Text that was copied from a web page may have these where it seems to have spaces. */
+static void replace_no_break_spaces(struct fb_buffer *text)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < text->length; i++) {
+        if (memcmp(text->data + i, "\xC2\xA0", 2) == 0)
+            text->data[++i] = ' ';
+        text->data[kept++] = text->data[i];
+    }
+    if (!text->failed)
+        fb_buffer_truncate(text, kept);
+}
+
+static void normalise(const char *text, size_t size, struct fb_buffer *out)
+{
+    const char *end = text + size;
+    int tab = tab_width(text, size);
+    if (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0)
+        text += 3;
+    while (text < end) {
+        int column = 0;
+        for (; text < end && (*text == ' ' || *text == '\t'); text++)
+            column = *text == ' ' ? column + 1 : (column / tab + 1) * tab;
+        const char *newline = memchr(text, '\n', (size_t)(end - text));
+        size_t length = (size_t)((newline ? newline + 1 : end) - text);
+        fb_buffer_printf(out, "%*s", column, "");
+        text_append_utf8(out, text, length);
+        text += length;
+    }
+    replace_no_break_spaces(out);
+}
+
+static unsigned line_of_event(const struct walk *walk)
+{
+    return (unsigned)walk->event.start_mark.line + 1;
+}
+
+static bool fail(const struct walk *walk, unsigned line, const char *cause)
+{
+    return fb_fail(walk->error, FB_INVALID, "%s:%u: %s", walk->name, line, cause);
+}
+
+static bool next_event(struct walk *walk)
+{
+    yaml_event_delete(&walk->event);
+    if (yaml_parser_parse(&walk->parser, &walk->event))
+        return walk->event.type != YAML_ALIAS_EVENT ||
+               fail(walk, line_of_event(walk), "aliases are not supported; write the value out");
+
+    /* A bad character is found before there are lines, and has only an offset. */
+    const yaml_parser_t *parser = &walk->parser;
+    unsigned line = (unsigned)parser->problem_mark.line + 1;
+    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
+        line += walk->text->data[i] == '\n';
+    if (!parser->context)
+        return fail(walk, line, parser->problem ? parser->problem : "out of memory");
+    return fb_fail(walk->error, FB_INVALID, "%s:%u: %s, %s that begins on line %zu", walk->name,
+                   line, parser->problem, parser->context, parser->context_mark.line + 1);
+}
+
+/* The visitor refuses a section that it does not know, so this goes only as deep as the keys do. */
+static bool walk_mapping(struct walk *walk, const char *prefix)
+{
+    while (next_event(walk)) {
+        if (walk->event.type == YAML_MAPPING_END_EVENT)
+            return true;
+        if (walk->event.type != YAML_SCALAR_EVENT)
+            return fail(walk, line_of_event(walk), "expected a key");
+        char key[128];
+        snprintf(key, sizeof key, "%s%s%s", prefix, *prefix ? "." : "",
+                 (const char *)walk->event.data.scalar.value);
+        struct yaml_entry entry = {.key = key, .value = "", .line = line_of_event(walk)};
+        if (!next_event(walk))
+            return false;
+
+        if (walk->event.type == YAML_SCALAR_EVENT)
+            entry.value = (const char *)walk->event.data.scalar.value;
+        else
+            entry.shape = walk->event.type == YAML_MAPPING_START_EVENT ? SHAPE_SECTION : SHAPE_LIST;
+        if (!walk->visit(walk->context, &entry) ||
+            (entry.shape == SHAPE_SECTION && !walk_mapping(walk, key)))
+            return false;
+    }
+    return false;
+}
+
+static bool walk_stream(struct walk *walk, const char *prefix)
+{
+    while (next_event(walk)) {
+        yaml_event_type_t type = walk->event.type;
+        if (type == YAML_STREAM_END_EVENT)
+            return true;
+        if (type == YAML_MAPPING_START_EVENT && !walk_mapping(walk, prefix))
+            return false;
+        if (type == YAML_SEQUENCE_START_EVENT ||
+            (type == YAML_SCALAR_EVENT && walk->event.data.scalar.length > 0))
+            return fail(walk, line_of_event(walk),
+                        "expected `key: value`, with a space after the colon");
+    }
+    return false;
+}
+
+bool config_walk_yaml(const char *name, const char *text, size_t size, const char *prefix,
+                      yaml_visitor *visit, void *context, struct fb_error *error)
+{
+    struct fb_buffer normal = {0};
+    struct walk walk = {
+        .name = name, .text = &normal, .visit = visit, .context = context, .error = error};
+    if (is_utf16(text, size))
+        return fail(&walk, 1, "the file is UTF-16; save it as UTF-8");
+
+    normalise(text, size, &normal);
+    bool ok = !normal.failed && yaml_parser_initialize(&walk.parser);
+    if (ok) {
+        yaml_parser_set_input_string(&walk.parser, (const unsigned char *)fb_buffer_text(&normal),
+                                     normal.length);
+        ok = walk_stream(&walk, prefix);
+        yaml_event_delete(&walk.event);
+        yaml_parser_delete(&walk.parser);
+    } else {
+        fb_fail_memory(error);
+    }
+    fb_buffer_free(&normal);
+    return ok;
+}

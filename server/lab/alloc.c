@@ -1,0 +1,232 @@
+#include "server/lab/alloc.h"
+
+#include "common/base/util.h"
+#include "server/lab/peer.h"
+#include "server/lab/workloads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    OUR_SIZE = sizeof(struct fb_object),
+    CROSSFIRE_SIZE = 656,
+    LARGEST_MAP = 30000, /* Objects, near enough. */
+    LARGE_MAP = 12000,   /* 99.6% of the published maps are smaller. */
+};
+
+struct trial {
+    const char *name;
+    workload_function *run;
+    struct fb_layout layout;
+    size_t count, rounds;
+    bool cold; /* It is about fresh memory, so each run has a heap of its own and no warm-up. */
+};
+
+/* Appends one run's cost to the result, and sets its flushes and refills per million objects. */
+static bool run_once(const struct trial *trial, const struct fb_backend *backend,
+                     const struct fb_heap_options *options, json_t *result, struct fb_error *error)
+{
+    struct workload work = {fb_heap_create(backend, options, error), trial->layout, trial->count,
+                            trial->rounds, calloc(trial->count, sizeof(void *))};
+    bool ok = work.heap && (work.slots || fb_fail_memory(error));
+    if (ok && trial->cold)
+        fb_heap_release(work.heap);
+    else if (ok)
+        ok = trial->run(&work) >= 0 || fb_fail_memory(error);
+
+    if (ok) {
+        struct fb_heap_stats before = fb_heap_measure(work.heap);
+        double cost = trial->run(&work);
+        struct fb_heap_stats after = fb_heap_measure(work.heap);
+        double millions = (double)(after.allocations - before.allocations) / 1e6;
+        ok = cost >= 0 || fb_fail_memory(error);
+        bench_append(result, "ns_per_object", cost);
+        json_object_update_new(
+            result, json_pack("{s:f, s:f}", "flushes_per_million",
+                              (double)(after.cache_flushes - before.cache_flushes) / millions,
+                              "refills_per_million",
+                              (double)(after.cache_refills - before.cache_refills) / millions));
+    }
+    fb_heap_destroy(work.heap);
+    free(work.slots);
+    return ok;
+}
+
+static json_t *add_result(json_t *list, const struct trial *trial, const struct fb_backend *backend)
+{
+    json_t *result = json_pack("{s:s, s:s, s:i, s:i, s:I}", "workload", trial->name, "backend",
+                               backend->name, "size", (int)trial->layout.size, "alignment",
+                               (int)trial->layout.alignment, "objects", (json_int_t)trial->count);
+    json_array_append_new(list, result);
+    return result;
+}
+
+/* The backends take turns, so that a slow spell of the machine falls on them all alike. */
+static bool compare(const struct bench *bench, const struct trial *trial, long runs, json_t *report,
+                    struct fb_error *error)
+{
+    json_t *results[BENCH_MAX_BACKENDS];
+    for (size_t i = 0; i < bench->backend_count; i++)
+        results[i] = add_result(json_object_get(report, "results"), trial, bench->backends[i]);
+    bench_progress("%s, %u bytes", trial->name, trial->layout.size);
+    for (long run = 0; run < runs; run++)
+        for (size_t i = 0; i < bench->backend_count; i++)
+            if (!run_once(trial, bench->backends[i], &bench->config.heap, results[i], error))
+                return false;
+    return true;
+}
+
+static bool compare_all(const struct bench *bench, const struct alloc_plan *plan, json_t *report,
+                        struct fb_error *error)
+{
+    static const struct {
+        const char *name;
+        workload_function *run;
+    } patterns[] = {{"bulk", workload_bulk},
+                    {"bulk, singly", workload_bulk_singly},
+                    {"churn", workload_churn},
+                    {"two threads", workload_handover}};
+    bool ok = true;
+    for (size_t i = 0; ok && i < 2 * COUNT_OF(patterns); i++) {
+        struct trial trial = {patterns[i / 2].name,
+                              patterns[i / 2].run,
+                              {i % 2 ? CROSSFIRE_SIZE : OUR_SIZE, sizeof(void *)},
+                              LARGEST_MAP,
+                              plan->quick ? 1
+                              : i % 2     ? 8
+                                          : 40,
+                              false};
+        ok = compare(bench, &trial, plan->runs, report, error);
+    }
+    for (long share = 100; ok && share > 0; share /= 10) {
+        struct trial trial = {
+            "aligned", workload_aligned, {OUR_SIZE, 64}, (size_t)(plan->most_aligned / share), 1,
+            true};
+        ok = compare(bench, &trial, plan->runs, report, error);
+    }
+    return ok;
+}
+
+/* Varies one of the pool's settings at a time, about the configured values. */
+static bool sweep(const struct bench *bench, const struct alloc_plan *plan, json_t *report,
+                  struct fb_error *error)
+{
+    const struct fb_heap_options *base = &bench->config.heap;
+    const unsigned batch = base->batch, high = base->high;
+    const struct {
+        const char *name;
+        size_t value;
+    } settings[] = {
+        {"flush_after", 1},
+        {"flush_after", batch},
+        {"flush_after", batch + high / 4},
+        {"flush_after", batch + high / 2},
+        {"flush_after", batch + high},
+        {"block_size", 8 * KIB},
+        {"block_size", 16 * KIB},
+        {"block_size", 32 * KIB},
+        {"block_size", 64 * KIB},
+        {"batch", 1},
+        {"batch", 4},
+        {"batch", 8},
+        {"batch", 32},
+        {"high", 16},
+        {"high", 64},
+        {"high", 256},
+    };
+    const struct trial trials[] = {
+        {"bursts",
+         workload_bursts,
+         {OUR_SIZE, sizeof(void *)},
+         LARGE_MAP,
+         plan->quick ? 1 : 400,
+         false},
+        {"two threads",
+         workload_handover,
+         {OUR_SIZE, sizeof(void *)},
+         LARGEST_MAP,
+         plan->quick ? 1 : 80,
+         false},
+    };
+    json_t *list = json_object_get(report, "sweep");
+    bench_progress("sweeping the pool's settings");
+    for (size_t i = 0; i < (size_t)plan->runs * COUNT_OF(settings) * COUNT_OF(trials); i++) {
+        size_t index = i % (COUNT_OF(settings) * COUNT_OF(trials)),
+               value = settings[index / 2].value;
+        const char *name = settings[index / 2].name;
+        struct fb_heap_options options = *base;
+        options.flush_after = strcmp(name, "flush_after") == 0 ? (unsigned)value : 0;
+        options.block_size = strcmp(name, "block_size") == 0 ? value : base->block_size;
+        options.high = strcmp(name, "high") == 0 ? (unsigned)value : high;
+        options.batch = MIN(strcmp(name, "batch") == 0 ? (unsigned)value : batch, options.high);
+        if (i == index)
+            json_object_update_new(
+                add_result(list, &trials[index % 2], fb_backend_find("pool")),
+                json_pack("{s:s, s:I}", "setting", name, "value", (json_int_t)value));
+        if (!run_once(&trials[index % 2], fb_backend_find("pool"), &options,
+                      json_array_get(list, index), error))
+            return false;
+    }
+    return true;
+}
+
+static double median(const json_t *result)
+{
+    return bench_summarise(result, "ns_per_object").median;
+}
+
+static void print_table(const json_t *report)
+{
+    const json_t *results = json_object_get(report, "results"),
+                 *sweeps = json_object_get(report, "sweep"), *result;
+    size_t columns = (size_t)bench_number(report, "backends"), i;
+    if (columns == 0)
+        return;
+    puts("Nanoseconds to allocate, zero and free an object (aligned: to allocate and zero it)");
+    bench_print_machine(report);
+    printf("\n%-13s %5s %8s", "workload", "bytes", "objects");
+    for (i = 0; i < columns; i++)
+        printf(" %9s", bench_text(json_array_get(results, i), "backend"));
+    json_array_foreach (results, i, result) {
+        if (i % columns == 0)
+            printf("\n%-13s %5.0f %8.0f", bench_text(result, "workload"),
+                   bench_number(result, "size"), bench_number(result, "objects"));
+        printf(" %9.1f", median(result));
+    }
+
+    printf(
+        "\n\nThe pool's settings, with flushes per million objects\n%-12s %6s %8s %8s %12s %8s\n",
+        "setting", "value", "bursts", "flushes", "two threads", "flushes");
+    for (i = 0; i < json_array_size(sweeps); i += 2) {
+        const json_t *bursts = json_array_get(sweeps, i), *threads = json_array_get(sweeps, i + 1);
+        printf("%-12s %6.0f %8.2f %8.0f %12.2f %8.0f\n", bench_text(bursts, "setting"),
+               bench_number(bursts, "value"), median(bursts),
+               bench_number(bursts, "flushes_per_million"), median(threads),
+               bench_number(threads, "flushes_per_million"));
+    }
+}
+
+json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
+{
+    struct fb_heap *peer =
+        plan->with_peer ? fb_heap_create(&mimalloc_backend, &bench->config.heap, error) : NULL;
+    if (peer && bench->backend_count < BENCH_MAX_BACKENDS)
+        bench->backends[bench->backend_count++] = &mimalloc_backend;
+    else if (!peer && plan->with_peer)
+        fprintf(stderr, "firebreak: leaving out mimalloc (Debian: libmimalloc-dev): %s\n",
+                error->message);
+    fb_heap_destroy(peer);
+
+    json_t *report = bench_report("alloc");
+    json_object_update_new(
+        report, json_pack("{s:i, s:[]}", "backends", (int)bench->backend_count, "sweep"));
+    bool ok = compare_all(bench, plan, report, error) &&
+              (!plan->with_sweep || sweep(bench, plan, report, error));
+    return bench_keep_if(ok, report);
+}
+
+bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
+{
+    json_t *report = alloc_measure(bench, plan, error);
+    return bench_deliver(bench, report, report != NULL, print_table);
+}

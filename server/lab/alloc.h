@@ -1,0 +1,20 @@
+/* alloc.h - the backends against each other and against mimalloc, with no maps involved. */
+#ifndef SERVER_LAB_ALLOC_H
+#define SERVER_LAB_ALLOC_H
+
+#include "server/lab/bench.h"
+
+struct alloc_plan {
+    long runs;
+    long most_aligned; /* Objects in the largest of the aligned workloads. */
+    bool with_peer, with_sweep;
+    bool quick; /* One round of each workload, which shows that it runs and little more. */
+};
+
+/* Measures, and prints the comparison. */
+bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error);
+
+/* Only measures. Returns the report for the caller to free, or NULL on failure. */
+json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error);
+
+#endif

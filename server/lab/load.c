@@ -1,0 +1,234 @@
+/* The latency test: taking its samples, and ranking the maps. */
+#include "server/lab/load.h"
+
+#include "common/base/util.h"
+#include "server/lab/comparison.h"
+
+enum {
+    /* About what an evening's play leaves on a busy map. */
+    CHANGED_SQUARES = 50,
+    /* The fewest whose median shrugs off one disturbed sample. */
+    PROFILED_RUNS = 3,
+};
+
+/* One config. Each of its backends is a contender. */
+struct side {
+    struct bench *bench;
+    struct fb_folder *folder;
+};
+
+struct trial {
+    const struct load_plan *plan;
+    struct side sides[2];
+    size_t side_count;
+    struct contender {
+        const struct bench *bench;
+        const struct fb_backend *backend;
+    } contenders[2 * BENCH_MAX_BACKENDS];
+    size_t contender_count;
+    const char *const *maps;
+    size_t map_count;
+};
+
+static bool add_side(struct trial *trial, struct bench *bench, struct fb_error *error)
+{
+    struct side *side = &trial->sides[trial->side_count++];
+    *side = (struct side){bench, config_open_folder(&bench->config, NULL, error)};
+    for (size_t i = 0; i < bench->backend_count; i++)
+        trial->contenders[trial->contender_count++] = (struct contender){bench, bench->backends[i]};
+    return side->folder && bench_scratch(bench, bench->config.state, error);
+}
+
+static bool check_exists(const struct fb_folder *folder, const char *map, struct fb_error *error)
+{
+    if (fb_folder_has(folder, map))
+        return true;
+    struct fb_buffer hint = {0};
+    config_suggest_map(folder, map, &hint);
+    fb_fail(error, FB_NOT_FOUND, "there is no map `%s` in %s%s", map, fb_folder_maps(folder),
+            fb_buffer_text(&hint));
+    fb_buffer_free(&hint);
+    return false;
+}
+
+/* Makes the store that the samples will find, and loads the maps once, which warms the disk cache
+ * and shows any fault in them here and not once per sample. */
+static bool prepare(const struct side *side, const struct load_plan *plan, const char *map,
+                    struct fb_error *error)
+{
+    /* A new store, or a map would find the changes that were made to it as a neighbour. */
+    if (plan->from_store && !bench_scratch(side->bench, side->bench->config.state, error))
+        return false;
+    struct fb_world *world = bench_open_world(&side->bench->config, side->folder, error);
+    if (!world)
+        return false;
+    struct fb_site *site = bench_hold(world, map, error);
+    bool ok = site != NULL;
+    if (!ok)
+        check_exists(side->folder, map, error);
+    for (int edge = 0; ok && plan->neighbours && edge < FB_EDGES; edge++)
+        ok = !fb_site_map(site)->tiles[edge] ||
+             bench_hold(world, fb_site_map(site)->tiles[edge], error);
+    for (site = NULL; ok && plan->from_store && (site = fb_world_next_site(world, site));)
+        if (fb_site_map(site))
+            bench_change_squares(world, fb_site_map(site), CHANGED_SQUARES);
+
+    struct fb_error later;
+    return fb_world_close(world, ok ? error : &later) && ok;
+}
+
+static json_t *take_sample(const struct contender *contender, const struct load_plan *plan,
+                           const char *map, bool profiled, struct fb_error *error)
+{
+    const char *arguments[10] = {"bench", "load", "--sample", map, "--set", "swap.reset=off"};
+    size_t count = 6;
+    if (plan->neighbours)
+        arguments[count++] = "--neighbours";
+    if (plan->after_release)
+        arguments[count++] = "--after-release";
+    if (profiled)
+        arguments[count++] = "--profiled";
+    const struct bench *bench = contender->bench;
+    return bench_spawn(bench, arguments, contender->backend, bench->config.state, error);
+}
+
+static void record_timing(json_t *result, const json_t *sample)
+{
+    bench_append(result, "samples_us", bench_number(sample, "us"));
+    bench_append(result, "request_us", bench_number(sample, "request_us"));
+    bench_append(result, "page_faults", bench_number(sample, "page_faults"));
+    json_object_set(result, "objects", json_object_get(sample, "objects"));
+    json_object_set(result, "maps", json_object_get(sample, "maps"));
+}
+
+/* Of the profiled samples it keeps the middle one whole, so that the phases add up to a real load.
+ */
+static void choose_profile(json_t *result, const json_t *profiles)
+{
+    json_t *sorted = bench_sorted(profiles, "us");
+    const json_t *middle = json_array_get(sorted, json_array_size(sorted) / 2);
+    json_object_set(result, "phases", json_object_get(middle, "phases"));
+    json_decref(sorted);
+}
+
+static bool profile(const struct trial *trial, const struct contender *contender, const char *map,
+                    json_t *result, struct fb_error *error)
+{
+    json_t *profiles = json_array();
+    bool ok = true;
+    for (long run = 0; ok && run < MIN(trial->plan->runs, PROFILED_RUNS); run++) {
+        json_t *sample = take_sample(contender, trial->plan, map, true, error);
+        ok = sample && (json_array_append_new(profiles, sample) == 0 || fb_fail_memory(error));
+    }
+    choose_profile(result, profiles);
+    json_decref(profiles);
+    return ok;
+}
+
+/* A contender is named by what sets it apart: its backend, its config file, or both. */
+static json_t *new_result(const struct trial *trial, const struct contender *contender,
+                          const char *map)
+{
+    const char *file = contender->bench->source->file, *backend = contender->backend->name;
+    struct fb_buffer label = {0};
+    if (trial->side_count > 1)
+        fb_buffer_printf(&label, "%s (%s)", file ? file : "default config", backend);
+    else
+        fb_buffer_puts(&label, backend);
+    json_t *result = json_pack("{s:s, s:o, s:o}", "backend", backend, "label",
+                               bench_string(fb_buffer_text(&label)), "map", bench_string(map));
+    fb_buffer_free(&label);
+    return result;
+}
+
+static bool measure_map(const struct trial *trial, size_t index, json_t *report,
+                        struct fb_error *error)
+{
+    const char *map = trial->maps[index];
+    json_t *results = json_array();
+    for (size_t i = 0; i < trial->contender_count; i++)
+        json_array_append_new(results, new_result(trial, &trial->contenders[i], map));
+
+    /* The contenders take turns, so that a slow spell of the machine falls on them all alike. */
+    bool ok = true;
+    for (long run = 0; ok && run < trial->plan->runs; run++) {
+        bench_progress("map %zu of %zu, run %ld of %ld", index + 1, trial->map_count, run + 1,
+                       trial->plan->runs);
+        for (size_t i = 0; ok && i < trial->contender_count; i++) {
+            json_t *sample = take_sample(&trial->contenders[i], trial->plan, map, false, error);
+            ok = sample != NULL;
+            record_timing(json_array_get(results, i), sample);
+            json_decref(sample);
+        }
+    }
+    for (size_t i = 0; ok && i < trial->contender_count; i++)
+        ok = profile(trial, &trial->contenders[i], map, json_array_get(results, i), error);
+
+    comparison_annotate(results, &microsecond_keys);
+    json_t *all = json_object_get(report, "results");
+    json_array_append_new(json_object_get(report, "ranking"),
+                          json_pack("{s:o, s:f, s:I}", "map", bench_string(map), "median_us",
+                                    bench_number(json_array_get(results, 0), "median_us"),
+                                    "first_result", (json_int_t)json_array_size(all)));
+    json_array_extend(all, results);
+    json_decref(results);
+    return ok;
+}
+
+/* A map that somebody named must load. One that was merely found may be passed over. */
+static bool skip(const struct trial *trial, const char *map, json_t *report,
+                 const struct fb_error *error)
+{
+    if (trial->plan->map_count > 0 ||
+        (error->status != FB_MALFORMED && error->status != FB_NOT_FOUND))
+        return false;
+    json_t *entry =
+        json_pack("{s:o, s:o}", "map", bench_string(map), "cause", bench_string(error->message));
+    bench_note("skipping %s: %s", bench_text(entry, "map"), bench_text(entry, "cause"));
+    json_array_append_new(json_object_get(report, "skipped"), entry);
+    return true;
+}
+
+static bool measure_maps(const struct trial *trial, json_t *report, struct fb_error *error)
+{
+    for (size_t i = 0; i < trial->map_count; i++) {
+        bool ready = true;
+        for (size_t side = 0; ready && side < trial->side_count; side++)
+            ready = prepare(&trial->sides[side], trial->plan, trial->maps[i], error);
+        if (ready ? !measure_map(trial, i, report, error)
+                  : !skip(trial, trial->maps[i], report, error))
+            return false;
+    }
+    json_object_set_new(report, "ranking",
+                        bench_sorted(json_object_get(report, "ranking"), "median_us"));
+    return json_array_size(json_object_get(report, "results")) > 0 ||
+           fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
+                   fb_folder_maps(trial->sides[0].folder));
+}
+
+json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error)
+{
+    struct trial trial = {.plan = plan, .maps = plan->maps, .map_count = plan->map_count};
+    struct fb_map_list found = {0};
+    bool ok = add_side(&trial, bench, error) &&
+              (!plan->against || add_side(&trial, plan->against, error));
+    if (ok && plan->map_count == 0) {
+        ok = fb_folder_list(trial.sides[0].folder, &found, error);
+        trial.maps = (const char *const *)found.paths;
+        trial.map_count = found.count;
+    }
+
+    json_t *report = bench_report("load");
+    json_object_update_new(
+        report, json_pack("{s:o*, s:b, s:b, s:b, s:b, s:I, s:I, s:[], s:[]}", "map",
+                          plan->map_count == 1 ? bench_string(plan->maps[0]) : NULL, "all",
+                          plan->map_count == 0, "neighbours", plan->neighbours, "from_store",
+                          plan->from_store, "after_release", plan->after_release, "reserve_bytes",
+                          (json_int_t)bench->config.heap.reserve, "contenders",
+                          (json_int_t)trial.contender_count, "ranking", "skipped"));
+    ok = ok && measure_maps(&trial, report, error);
+    fb_map_list_free(&found);
+    for (size_t i = 0; i < trial.side_count; i++)
+        fb_folder_close(trial.sides[i].folder);
+    return bench_keep_if(ok, report);
+}

@@ -1,0 +1,27 @@
+/* load.h - the map-load latency test. docs/performance.md gives its method. */
+#ifndef SERVER_LAB_LOAD_H
+#define SERVER_LAB_LOAD_H
+
+#include "server/lab/bench.h"
+
+struct load_plan {
+    const char *const *maps; /* With none, every map is taken, and a broken one is skipped. */
+    size_t map_count;
+    long runs;
+    bool neighbours, from_store, after_release;
+    struct bench *against; /* A second config, with its backends, or NULL. */
+};
+
+/* Takes the samples, each in a process of its own. Returns the report for the caller to free, or
+ * NULL on failure. Its `results` go map by map, and each map has `contenders` of them. */
+json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error);
+
+/* Prints that report as text. */
+void load_print(const json_t *report);
+
+/* What each of those processes does, to the plan's first map. It prints its sample as JSON, with
+ * the phases of the load if it is `profiled`. */
+bool bench_load_sample(const struct config *config, const struct load_plan *plan, bool profiled,
+                       struct fb_error *error);
+
+#endif

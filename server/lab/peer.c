@@ -1,0 +1,56 @@
+#include "server/lab/peer.h"
+
+#include "common/base/util.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+struct mimalloc {
+    void *(*zalloc)(size_t size);
+    void *(*zalloc_aligned)(size_t size, size_t alignment);
+    void (*free)(void *memory);
+};
+
+static bool create(void **state, const struct fb_heap_options *options UNUSED,
+                   struct fb_error *error)
+{
+    /* It is never unloaded, because it has left destructors with the threads that used it. */
+    void *library = dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!library)
+        return fb_fail(error, FB_NOT_FOUND, "%s", dlerror());
+    struct mimalloc *mimalloc = malloc(sizeof *mimalloc);
+    if (mimalloc) {
+        *(void **)&mimalloc->zalloc = dlsym(library, "mi_zalloc");
+        *(void **)&mimalloc->zalloc_aligned = dlsym(library, "mi_zalloc_aligned");
+        *(void **)&mimalloc->free = dlsym(library, "mi_free");
+    }
+    dlclose(library);
+    *state = mimalloc;
+    return mimalloc || fb_fail_memory(error);
+}
+
+static size_t alloc(void *state, struct fb_group *group UNUSED, struct fb_layout layout,
+                    void **memory, size_t count)
+{
+    const struct mimalloc mimalloc = *(struct mimalloc *)state;
+    size_t made = 0;
+    if (layout.alignment <= sizeof(void *))
+        while (made < count && (memory[made] = mimalloc.zalloc(layout.size)))
+            made++;
+    else
+        while (made < count &&
+               (memory[made] = mimalloc.zalloc_aligned(layout.size, layout.alignment)))
+            made++;
+    return made;
+}
+
+static void free_many(void *state, void *const *memory, size_t count,
+                      struct fb_layout layout UNUSED)
+{
+    const struct mimalloc mimalloc = *(struct mimalloc *)state;
+    for (size_t i = 0; i < count; i++)
+        mimalloc.free(memory[i]);
+}
+
+const struct fb_backend mimalloc_backend = {
+    .name = "mimalloc", .alloc = alloc, .free = free_many, .create = create, .destroy = free};

@@ -1,0 +1,40 @@
+/* rig.h - the real server, run a few ticks at a time on this thread, with a meter on its loop.
+ * Costs are this thread's CPU time, so they take in its system calls and leave out the workers. */
+#ifndef SERVER_LAB_RIG_H
+#define SERVER_LAB_RIG_H
+
+#include "server/lab/bench.h"
+#include "server/server.h"
+
+struct cost {
+    int64_t cpu, wall; /* Nanoseconds. Wall time leaves out the waits for something to do. */
+};
+
+struct rig {
+    struct server *server;
+    struct log *log;
+    int log_file;
+
+    /* Since the last rig_run() began. A pass is one turn of the loop, and a tick is all the passes
+     * from its start to the start of the next. */
+    struct cost costliest_pass;
+    struct fb_buffer ticks; /* An array of struct cost. */
+
+    uv_prepare_t meter;
+    struct cost pass_began, tick_began;
+    long ticks_left;
+};
+
+/* Starts a server with a new store, listening on free loopback ports and logging to a scratch
+ * file. `first_map` is where players appear. Close the rig even if this fails. */
+bool rig_open(struct rig *rig, struct bench *bench, const struct config *config,
+              const char *first_map, struct fb_error *error);
+void rig_close(struct rig *rig);
+
+/* Returns false if a signal stopped the server first. */
+bool rig_run(struct rig *rig, long ticks, struct fb_error *error);
+
+/* A new connection to one of the server's listeners, or -1. */
+int rig_connect(const listen_address *listener, struct fb_error *error);
+
+#endif

@@ -1,0 +1,162 @@
+/* The memory benchmark: choosing its tiles, running its processes, and comparing them. */
+#include "server/lab/rss.h"
+
+#include "common/base/util.h"
+#include "server/lab/outdoors.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The tours keep maps for no longer than they must, whatever the config says. */
+#define TOUR_SETTINGS                                                                       \
+    "--set", "swap.timeout=5s", "--set", "swap.reset=off", "--set", "swap.max_objects=off", \
+        "--set", "swap.max_memory=off"
+
+static size_t slide(const struct outdoors *outdoors, size_t tile, enum fb_edge edge, long steps)
+{
+    for (; steps > 0 && outdoors->tiles[tile].neighbours[edge] != NO_TILE; steps--)
+        tile = outdoors->tiles[tile].neighbours[edge];
+    return tile;
+}
+
+/* Appends the paths of a square of tiles around the start map, or around Scorn. */
+static void choose_tiles(const struct outdoors *outdoors, const char *start, long wanted,
+                         struct fb_buffer *paths)
+{
+    size_t centre = outdoors->count / 2;
+    for (size_t i = 0; i < outdoors->count; i++)
+        if (strcmp(outdoors->tiles[i].path, start) == 0)
+            centre = i;
+    long side = lround(ceil(sqrt((double)wanted)));
+    size_t row = slide(outdoors, slide(outdoors, centre, FB_WEST, side / 2), FB_NORTH, side / 2);
+    for (long y = 0; y < side && row != NO_TILE;
+         y++, row = outdoors->tiles[row].neighbours[FB_SOUTH]) {
+        size_t tile = row;
+        for (long x = 0; x < side && tile != NO_TILE && wanted-- > 0; x++) {
+            fb_buffer_append(paths, &outdoors->tiles[tile].path, sizeof(char *));
+            tile = outdoors->tiles[tile].neighbours[FB_EAST];
+        }
+    }
+}
+
+static json_t *spawn(struct bench *bench, const struct fb_backend *backend, const char *const *head,
+                     size_t head_size, const struct fb_buffer *tail, struct fb_error *error)
+{
+    char state[PATH_MAX];
+    struct fb_buffer arguments = {0};
+    fb_buffer_append(&arguments, head, head_size);
+    fb_buffer_append(&arguments, tail->data, tail->length);
+    fb_buffer_append(&arguments, &(char *){NULL}, sizeof(char *));
+    json_t *result =
+        (!arguments.failed || fb_fail_memory(error)) && bench_scratch(bench, state, error)
+            ? bench_spawn(bench, (void *)arguments.data, backend, state, error)
+            : NULL;
+    fb_buffer_free(&arguments);
+    json_object_set_new(result, "backend", json_string(backend->name));
+    return result;
+}
+
+static bool measure_backend(struct bench *bench, const struct fb_backend *backend,
+                            const struct rss_plan *plan, const struct fb_buffer *tiles,
+                            json_t *report, struct fb_error *error)
+{
+    char tours[24], setting[128];
+    snprintf(tours, sizeof tours, "%ld", plan->tours);
+    for (size_t i = 0; i < plan->settings; i++) {
+        bench_progress("%s: touring with release_after %s", backend->name, plan->release_after[i]);
+        snprintf(setting, sizeof setting, "allocator.release_after=%s", plan->release_after[i]);
+        const char *const head[] = {"bench", "rss",   "--sample", "--tours",
+                                    tours,   "--set", setting,    TOUR_SETTINGS};
+        json_t *result = spawn(bench, backend, head, sizeof head, tiles, error);
+        if (!result)
+            return false;
+        json_object_set_new(result, "release_after", json_string(plan->release_after[i]));
+        bench_add_result(report, result);
+    }
+
+    bench_progress("%s: loading every map", backend->name);
+    const char *const head[] = {"bench", "rss", "--sample", TOUR_SETTINGS};
+    json_t *result = spawn(bench, backend, head, sizeof head, &(struct fb_buffer){0}, error);
+    return result && json_array_append_new(json_object_get(report, "all_maps"), result) == 0;
+}
+
+static double mebibytes(const json_t *object, const char *key)
+{
+    return bench_number(object, key) / (double)MIB;
+}
+
+static double returned(double start, double peak, double after)
+{
+    return peak > start ? 100 * (peak - after) / (peak - start) : 100;
+}
+
+static void print_tour(const json_t *result)
+{
+    const json_t *afters = json_object_get(result, "after_each_tour_bytes"),
+                 *carrying = json_object_get(result, "carrying");
+    double start = mebibytes(result, "start_bytes"), peak = mebibytes(result, "peak_bytes");
+    double first = json_number_value(json_array_get(afters, 0)) / (double)MIB;
+    double last =
+        json_number_value(json_array_get(afters, json_array_size(afters) - 1)) / (double)MIB;
+    printf("%-9s %7s %6.1f %7.1f %6.1f %8.0f%% %10.1f %8.2f\n", bench_text(result, "backend"),
+           bench_text(result, "release_after"), start, peak - start, first,
+           returned(start, peak, first), last,
+           mebibytes(carrying, "after_bytes") - mebibytes(carrying, "before_bytes"));
+}
+
+static void print_table(const json_t *report)
+{
+    printf("Resident memory in MiB, touring %.0f tiles %.0f times; the start includes a reserve of "
+           "%.1f\n",
+           bench_number(report, "tiles"), bench_number(report, "tours"),
+           mebibytes(report, "reserve_bytes"));
+    bench_print_machine(report);
+    printf("\n%-9s %7s %6s %7s %6s %9s %10s %8s\n", "backend", "release", "start", "growth",
+           "after", "returned", "last tour", "pinned");
+    const json_t *result;
+    size_t i;
+    json_array_foreach (json_object_get(report, "results"), i, result)
+        print_tour(result);
+    puts("(pinned is what stays when one item is carried away from every tile)");
+
+    printf("\n%-9s %7s %9s %9s %6s %9s\n", "backend", "maps", "objects", "resident", "after",
+           "returned");
+    json_array_foreach (json_object_get(report, "all_maps"), i, result) {
+        double peak = mebibytes(result, "peak_bytes"), after = mebibytes(result, "after_bytes");
+        printf("%-9s %7.0f %9.0f %9.1f %6.1f %8.0f%%\n", bench_text(result, "backend"),
+               bench_number(result, "maps"), bench_number(result, "objects"), peak, after,
+               returned(mebibytes(result, "start_bytes"), peak, after));
+    }
+}
+
+json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
+{
+    struct outdoors outdoors = {0};
+    struct fb_buffer tiles = {0};
+    struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
+    bool ok = folder && outdoors_survey(&outdoors, folder, error);
+    if (ok) {
+        /* Any world will do, so a missing start map only means that the tour is centred elsewhere.
+         */
+        config_check_start(&bench->config, folder, false, error);
+        choose_tiles(&outdoors, bench->config.start_map, plan->tiles, &tiles);
+    }
+    fb_folder_close(folder);
+
+    json_t *report = bench_report("rss");
+    json_object_update_new(report, json_pack("{s:I, s:i, s:I, s:[]}", "tiles",
+                                             (json_int_t)(tiles.length / sizeof(char *)), "tours",
+                                             (int)plan->tours, "reserve_bytes",
+                                             (json_int_t)bench->config.heap.reserve, "all_maps"));
+    for (size_t i = 0; ok && i < bench->backend_count; i++)
+        ok = measure_backend(bench, bench->backends[i], plan, &tiles, report, error);
+    fb_buffer_free(&tiles);
+    outdoors_free(&outdoors);
+    return bench_keep_if(ok, report);
+}
+
+bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
+{
+    json_t *report = rss_measure(bench, plan, error);
+    return bench_deliver(bench, report, report != NULL, print_table);
+}

@@ -1,0 +1,24 @@
+/* rss.h - how much memory maps take, and how much of it comes back when they leave. */
+#ifndef SERVER_LAB_RSS_H
+#define SERVER_LAB_RSS_H
+
+#include "server/lab/bench.h"
+
+struct rss_plan {
+    long tiles, tours;
+    const char *const *release_after; /* The settings to compare, as the config spells them. */
+    size_t settings;
+};
+
+/* Measures each backend and setting in a process of its own, and prints the comparison. */
+bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error *error);
+
+/* Only measures. Returns the report for the caller to free, or NULL on failure. */
+json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_error *error);
+
+/* What those processes do: tour some maps, or hold all of them. Each prints its result as JSON. */
+bool bench_rss_tour(const struct config *config, char *const *maps, size_t count, long tours,
+                    struct fb_error *error);
+bool bench_rss_everything(const struct config *config, struct fb_error *error);
+
+#endif

@@ -1,0 +1,192 @@
+#include "server/lab/storm.h"
+
+#include "common/base/util.h"
+#include "server/lab/rig.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum scenario { LIMIT_OFF, LIMIT_ON, LOW_WATER, TIMEOUTS, SCENARIOS };
+
+static const char *const scenario_names[SCENARIOS] = {"limit off", "limit on", "low-water mark",
+                                                      "timeouts"};
+
+enum {
+    /* The limit stands this far above what is in memory when the player sets out. */
+    HEADROOM = 100,
+    /* Long enough for all the maps to leave and be freed, and for their memory to go back. */
+    MEASURED_TICKS = 14,
+};
+
+struct storm {
+    struct bench *bench;
+    struct fb_map_list maps;
+    const char *target;
+    size_t idle_maps;
+};
+
+/* Loads maps from all over the world, and changes each, as the players who left them would have. */
+static void fill_memory(const struct storm *storm, struct fb_world *world, struct fb_buffer *held)
+{
+    for (size_t i = 0; i < storm->idle_maps; i++) {
+        const char *path = storm->maps.paths[i * storm->maps.count / storm->idle_maps];
+        struct fb_error ignored;
+        struct fb_site *site =
+            strcmp(path, storm->target) != 0 ? bench_hold(world, path, &ignored) : NULL;
+        if (site) {
+            bench_change_squares(world, fb_site_map(site), 1);
+            fb_buffer_append(held, &site, sizeof(void *));
+        }
+    }
+}
+
+static void set_off(const struct storm *storm, struct rig *rig, enum scenario scenario, int player,
+                    const struct fb_buffer *held)
+{
+    struct fb_world *world = rig->server->world;
+    struct fb_policy policy = rig->server->config.policy;
+    policy.release_after = 4 * rig->server->config.tick;
+    if (scenario == TIMEOUTS)
+        policy.timeout = rig->server->config.tick;
+    if (scenario == LIMIT_ON || scenario == LOW_WATER)
+        policy.max_objects = fb_world_stats(world)->objects + HEADROOM;
+    if (scenario == LOW_WATER)
+        policy.max_objects_low = policy.max_objects / 2;
+    fb_world_set_policy(world, &policy);
+
+    /* They all fall idle together, so that they all time out together. */
+    for (size_t i = 0; i < held->length / sizeof(void *); i++)
+        fb_site_release(((struct fb_site **)(void *)held->data)[i]);
+    if (scenario != TIMEOUTS)
+        dprintf(player, "goto %s\n", storm->target);
+}
+
+/* The loop's CPU time in each tick of one run. */
+static json_t *list_ticks(const struct rig *rig)
+{
+    const struct cost *ticks = (const void *)rig->ticks.data;
+    json_t *list = json_array();
+    for (size_t i = 0; i < rig->ticks.length / sizeof *ticks; i++)
+        json_array_append_new(list, json_real((double)ticks[i].cpu / 1e3));
+    return list;
+}
+
+static void record(json_t *result, const struct rig *rig, size_t idle_maps, size_t objects)
+{
+    const struct fb_world_stats *stats = fb_world_stats(rig->server->world);
+    uint64_t swaps = stats->swaps[FB_SWAP_LIMIT] + stats->swaps[FB_SWAP_TIMEOUT];
+    json_array_append_new(json_object_get(result, "tick_cpu_us"), list_ticks(rig));
+    bench_append(result, "pass_cpu_us", (double)rig->costliest_pass.cpu / 1e3);
+    bench_append(result, "pass_wall_us", (double)rig->costliest_pass.wall / 1e3);
+    json_object_update_new(result,
+                           json_pack("{s:I, s:I, s:I}", "idle_maps", (json_int_t)idle_maps,
+                                     "objects", (json_int_t)objects, "swaps", (json_int_t)swaps));
+}
+
+static bool run_scenario(const struct storm *storm, const struct fb_backend *backend,
+                         enum scenario scenario, json_t *result, struct fb_error *error)
+{
+    struct config config = storm->bench->config;
+    config.backend = backend;
+    config.policy = fb_policy_defaults();
+    config.policy.timeout = FB_NEVER;
+    config.policy.checkpoint = config.tick;
+    const char *first_map = storm->maps.paths[strcmp(storm->maps.paths[0], storm->target) == 0];
+
+    struct rig rig;
+    struct fb_buffer held = {0};
+    int player = rig_open(&rig, storm->bench, &config, first_map, error)
+                     ? rig_connect(&rig.server->telnet, error)
+                     : -1;
+    bool ok = player >= 0;
+    if (ok) {
+        dprintf(player, "guest\ndm %s\n", rig.server->token);
+        fill_memory(storm, rig.server->world, &held);
+        ok = rig_run(&rig, 3, error);
+    }
+    if (ok) {
+        struct fb_world *world = rig.server->world;
+        size_t objects = fb_world_stats(world)->objects;
+        set_off(storm, &rig, scenario, player, &held);
+        ok = rig_run(&rig, MEASURED_TICKS, error);
+        record(result, &rig, held.length / sizeof(void *), objects);
+
+        struct fb_site *target = fb_world_site(world, NULL, storm->target);
+        if (ok && scenario != TIMEOUTS && (!target || fb_site_describe(target).holds == 0))
+            ok = fb_fail(error, FB_IO, "the player could not enter %s", storm->target);
+    }
+    if (player >= 0)
+        close(player);
+    rig_close(&rig);
+    fb_buffer_free(&held);
+    return ok;
+}
+
+static void print_table(const json_t *report)
+{
+    printf("The loop's costliest pass, in microseconds; the player enters %s\n",
+           bench_text(report, "map"));
+    bench_print_machine(report);
+    printf("\n%-9s %-15s %9s %9s %6s %11s %9s %12s\n", "backend", "scenario", "idle maps",
+           "objects", "swaps", "CPU median", "CPU max", "wall median");
+    const json_t *result;
+    size_t i;
+    json_array_foreach (json_object_get(report, "results"), i, result) {
+        struct summary cpu = bench_summarise(result, "pass_cpu_us");
+        printf("%-9s %-15s %9.0f %9.0f %6.0f %11.0f %9.0f %12.0f\n", bench_text(result, "backend"),
+               bench_text(result, "scenario"), bench_number(result, "idle_maps"),
+               bench_number(result, "objects"), bench_number(result, "swaps"), cpu.median, cpu.max,
+               bench_summarise(result, "pass_wall_us").median);
+    }
+}
+
+static bool run_all(const struct storm *storm, long runs, json_t *report, struct fb_error *error)
+{
+    const struct bench *bench = storm->bench;
+    json_object_set_new(report, "map", bench_string(storm->target));
+    size_t count = bench->backend_count * SCENARIOS;
+    for (size_t i = 0; i < count; i++)
+        bench_add_result(report, json_pack("{s:s, s:s, s:[]}", "backend",
+                                           bench->backends[i / SCENARIOS]->name, "scenario",
+                                           scenario_names[i % SCENARIOS], "tick_cpu_us"));
+
+    /* The backends take turns, so that a slow spell of the machine falls on them all alike. */
+    for (long run = 0; run < runs; run++) {
+        for (size_t i = 0; i < count; i++) {
+            const struct fb_backend *backend = bench->backends[i / SCENARIOS];
+            json_t *result = json_array_get(json_object_get(report, "results"), i);
+            bench_progress("%s, %s: run %ld of %ld", backend->name, scenario_names[i % SCENARIOS],
+                           run + 1, runs);
+            if (!run_scenario(storm, backend, (enum scenario)(i % SCENARIOS), result, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
+{
+    struct storm storm = {.bench = bench};
+    struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
+    bool ok = folder && fb_folder_list(folder, &storm.maps, error) &&
+              (storm.maps.count > 1 ||
+               fb_fail(error, FB_INVALID, "a storm needs a world of at least two maps"));
+    if (ok) {
+        storm.target = plan->map ? plan->map : bench_largest_map(folder, &storm.maps, error);
+        ok = storm.target != NULL;
+        storm.idle_maps = MIN((size_t)plan->idle_maps, storm.maps.count);
+    }
+    fb_folder_close(folder);
+
+    json_t *report = bench_report("storm");
+    ok = ok && run_all(&storm, plan->runs, report, error);
+    fb_map_list_free(&storm.maps);
+    return bench_keep_if(ok, report);
+}
+
+bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
+{
+    json_t *report = storm_measure(bench, plan, error);
+    return bench_deliver(bench, report, report != NULL, print_table);
+}
