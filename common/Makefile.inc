@@ -1,4 +1,6 @@
 libfirebreak_la_SOURCES = \
+	common/base/array.c \
+	common/base/array.h \
 	common/base/buffer.c \
 	common/base/containers.h \
 	common/base/error.c \

@@ -9,8 +9,10 @@
 #include <limits.h>
 #include <sys/socket.h>
 
+/* Nobody chose these two, so each gives way to a free port if it is taken. */
 #define DEFAULT_CROSSFIRE_ADDRESS "127.0.0.1:13327"
 #define DEFAULT_HTTP_ADDRESS "127.0.0.1:4080"
+
 #define DEFAULT_WORLD "maps"
 #define DEFAULT_CONFIG_FILE "firebreak.yaml"
 

@@ -10,7 +10,6 @@
 
 #include <uv.h>
 
-/* Nobody chose this one, so it gives way to a free port if it is taken. */
 struct web;
 
 /* Everything but the address must outlive web_close(). Returns NULL on failure. */
