@@ -30,7 +30,7 @@ AC_CHECK_HEADERS([valgrind/memcheck.h])
 
 dnl What the program needs besides.
 PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet yaml-0.1 jansson libsodium libedit libpng
-    libmicrohttpd >= 0.9.71])
+    libutf8proc libmicrohttpd >= 0.9.71])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes],
     [have_check=no; AC_MSG_WARN([Check is missing, so `make check' will run no tests])])

@@ -1,5 +1,7 @@
 libserver_a_SOURCES = \
 	server/base/embed.h \
+	server/base/json.c \
+	server/base/json.h \
 	server/base/lag.c \
 	server/base/lag.h \
 	server/base/log.c \

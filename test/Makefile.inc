@@ -10,6 +10,7 @@ TESTS = test/unit/check
 test_unit_check_SOURCES = \
 	test/unit/archetypes.c \
 	test/unit/attributes.c \
+	test/unit/config.c \
 	test/unit/diagnostics.c \
 	test/unit/edited_files.c \
 	test/unit/editing.c \
@@ -48,11 +49,12 @@ test_unit_check_SOURCES = \
 	test/unit/support_world.c \
 	test/unit/support_world.h \
 	test/unit/swapping.c \
+	test/unit/text.c \
 	test/unit/tiling.c \
 	test/unit/upkeep.c \
 	test/unit/views.c \
 	test/unit/world_faults.c
-test_unit_check_LDADD = libserver.a -lm libfirebreak.la $(CHECK_LIBS)
+test_unit_check_LDADD = $(LDADD) $(CHECK_LIBS)
 
 # support_faults.c stands in for these, to count them and to make them fail.
 test_unit_check_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc \

@@ -7,50 +7,51 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
-/* Returns how many of the `size` bytes make the next character. */
-static size_t decode(const unsigned char *text, size_t size, uint32_t *character)
+/* Reads one character, and returns how many of the `size` bytes it took. A byte that does not begin
+ * valid UTF-8 is read as Latin-1. */
+static size_t read_character(const char *text, size_t size, int32_t *character)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = text[0] >= 0xF0 ? 4 : text[0] >= 0xE0 ? 3 : 2;
-    *character = text[0];
-    if (text[0] < 0xC2 || text[0] > 0xF4 || length > size)
-        return 1;
-
-    uint32_t value = text[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 1;
-        value = value << 6 | (text[i] & 0x3FU);
-    }
-    if (value < least[length] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF))
-        return 1;
-    *character = value;
-    return length;
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, character);
+    if (length > 0)
+        return (size_t)length;
+    *character = (unsigned char)text[0];
+    return 1;
 }
 
-static void append_character(struct fb_buffer *out, const char *text, size_t length,
-                             uint32_t character)
+static void append_character(struct fb_buffer *out, int32_t character)
 {
-    if (length == 1 && character >= 0x80)
-        fb_buffer_append(
-            out, (char[]){(char)(0xC0 | character >> 6), (char)(0x80 | (character & 0x3F))}, 2);
-    else
-        fb_buffer_append(out, text, length);
+    utf8proc_uint8_t bytes[4];
+    fb_buffer_append(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
 }
 
 void text_append_utf8(struct fb_buffer *out, const char *text, size_t size)
 {
-    for (size_t length; size > 0; text += length, size -= length) {
-        uint32_t character;
-        length = decode((const unsigned char *)text, size, &character);
-        append_character(out, text, length, character);
+    for (const char *end = text + size; text < end;) {
+        int32_t character;
+        text += read_character(text, (size_t)(end - text), &character);
+        append_character(out, character);
     }
 }
 
-/* Besides the C0 and C1 controls: Unicode's own line breaks, and what reverses the reading order.
- */
-static bool is_control(uint32_t c)
+size_t text_prefix_size(const char *text, size_t most)
+{
+    size_t size = strlen(text), kept = 0;
+    if (size <= most)
+        return size;
+    for (;;) {
+        int32_t character;
+        size_t length = read_character(text + kept, size - kept, &character);
+        if (kept + length > most)
+            return kept;
+        kept += length;
+    }
+}
+
+/* The C0 and C1 controls, Unicode's line breaks, and the marks that change the reading order. */
+static bool is_control(int32_t c)
 {
     return c < 0x20 || (c >= 0x7F && c < 0xA0) || (c >= 0x2028 && c <= 0x202E) ||
            (c >= 0x2066 && c <= 0x2069);
@@ -67,17 +68,16 @@ void text_append_safe(struct fb_buffer *out, const char *text, const char *newli
         if (text == end)
             break;
 
-        uint32_t character;
-        length = decode((const unsigned char *)text, (size_t)(end - text), &character);
+        int32_t character;
+        text += read_character(text, (size_t)(end - text), &character);
         if (is_control(character))
             fb_buffer_puts(out, character == '\n' ? newline : character == '\t' ? " " : "?");
         else
-            append_character(out, text, length, character);
-        text += length;
+            append_character(out, character);
     }
 }
 
-/* The edit distance between the first 63 characters of each, in any case. Swapping two neighbours
+/* The edit distance between the first 63 characters of each, ignoring case. Swapping two neighbours
  * counts as one edit. */
 static size_t distance_between(const char *a, const char *b)
 {

@@ -1,4 +1,4 @@
-/* text.h - making text fit for people: safe to show, easy to read, and forgiving of typos. */
+/* text.h - UTF-8, suggestions for typos, and numbers to and from text. Any thread. */
 #ifndef SERVER_BASE_TEXT_H
 #define SERVER_BASE_TEXT_H
 
@@ -14,7 +14,11 @@ void text_append_safe(struct fb_buffer *out, const char *text, const char *newli
 /* Appends `size` bytes as UTF-8, converting those that are Latin-1 and changing nothing else. */
 void text_append_utf8(struct fb_buffer *out, const char *text, size_t size);
 
-/* Keeps the nearest of the candidates that it is shown. Start from {.wanted = ...}. */
+/* The size in bytes of the longest prefix of `text` that is at most `most` bytes and does not split
+ * a character. A byte that is not UTF-8 counts as one character. */
+size_t text_prefix_size(const char *text, size_t most);
+
+/* Finds the candidate that is nearest to a mistyped word. Start from {.wanted = ...}. */
 struct suggestion {
     const char *wanted;
     const char *best; /* Borrowed from the caller. NULL until there has been a candidate. */
@@ -23,7 +27,7 @@ struct suggestion {
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);
 
-/* Whether the best is near enough to be what was meant, and not merely the least bad. */
+/* Whether the best candidate is near enough to be the word that was meant. */
 bool suggestion_is_close(const struct suggestion *suggestion);
 
 /* Returned by value so that it can be an argument: printf("%s", text_bytes(size).text). */

@@ -1,6 +1,7 @@
 #include "server/cli/findings.h"
 
 #include "common/base/util.h"
+#include "server/base/json.h"
 #include "server/base/text.h"
 #include "server/cli/cli.h"
 
@@ -24,16 +25,6 @@ void findings_progress(struct findings *findings, size_t done, size_t total)
     findings->progress = true;
 }
 
-/* JSON must be UTF-8, and a map's text need not be. */
-static json_t *json_text(const char *text)
-{
-    struct fb_buffer utf8 = {0};
-    text_append_utf8(&utf8, text, strlen(text));
-    json_t *string = json_string(fb_buffer_text(&utf8));
-    fb_buffer_free(&utf8);
-    return string;
-}
-
 static void count(struct findings *findings, const char *code, bool is_error)
 {
     struct tally *tally = findings->tallies;
@@ -54,12 +45,13 @@ static void add(struct findings *findings, const struct fb_warning *problem, boo
     if (!findings->stream) {
         if (!findings->problems)
             findings->problems = json_array();
-        json_array_append_new(findings->problems,
-                              json_pack("{s:s, s:s, s:o?, s:o, s:i, s:o}", "severity", severity,
-                                        "code", problem->code, "map",
-                                        findings->map ? json_text(findings->map) : NULL, "file",
-                                        json_text(problem->file), "line", (int)problem->line,
-                                        "message", json_text(problem->message)));
+        json_array_append_new(
+            findings->problems,
+            json_pack("{s:s, s:s, s:o?, s:o, s:i, s:o}", "severity", severity, "code",
+                      problem->code, "map",
+                      findings->map ? json_text(findings->map, KEEP_CONTROLS) : NULL, "file",
+                      json_text(problem->file, KEEP_CONTROLS), "line", (int)problem->line,
+                      "message", json_text(problem->message, KEEP_CONTROLS)));
     } else if (is_error || !findings->quiet) {
         char line[16] = "";
         if (problem->line > 0)

@@ -1,5 +1,6 @@
 #include "server/cli/links.h"
 
+#include "common/base/array.h"
 #include "common/base/containers.h"
 #include "common/base/util.h"
 
@@ -29,7 +30,7 @@ struct links {
     struct fb_line_observer observer;
 
     /* Of the map in hand. */
-    struct fb_buffer ways_out;
+    ARRAY(struct way_out) ways_out;
     unsigned tile_lines[FB_EDGES], enter_line;
     const struct fb_warning_sink *warnings;
     char file[PATH_MAX];
@@ -52,7 +53,7 @@ static void observe_object(void *context, const struct fb_object *object, unsign
     struct links *links = context;
     uint8_t type = fb_object_traits(object)->type;
     if (type == FB_TYPE_EXIT || type == FB_TYPE_TELEPORTER)
-        fb_buffer_append(&links->ways_out, &(struct way_out){object, line}, sizeof(struct way_out));
+        array_push(&links->ways_out, (struct way_out){object, line});
 }
 
 struct links *links_open(const struct fb_folder *folder, struct fb_heap *heap,
@@ -91,7 +92,7 @@ void links_close(struct links *links)
         free_outline(outline);
     }
     fb_loader_close(links->loader);
-    fb_buffer_free(&links->ways_out);
+    array_free(&links->ways_out);
     free(links);
 }
 
@@ -197,9 +198,8 @@ static void check(struct links *links, const struct fb_map *map)
     for (int edge = 0; edge < FB_EDGES; edge++)
         if (map->tiles[edge])
             check_tile(links, map, (enum fb_edge)edge);
-    const struct way_out *ways = (void *)links->ways_out.data;
-    for (size_t i = 0; i < links->ways_out.length / sizeof *ways; i++)
-        check_way_out(links, map, ways[i]);
+    for (size_t i = 0; i < links->ways_out.count; i++)
+        check_way_out(links, map, links->ways_out.items[i]);
 }
 
 void links_check(struct links *links, const struct fb_map *map,
@@ -210,7 +210,7 @@ void links_check(struct links *links, const struct fb_map *map,
         snprintf(links->file, sizeof links->file, "%s%s", fb_folder_maps(links->folder), map->path);
         check(links, map);
     }
-    fb_buffer_truncate(&links->ways_out, 0);
+    array_truncate(&links->ways_out, 0);
     memset(links->tile_lines, 0, sizeof links->tile_lines);
     links->enter_line = 0;
 }

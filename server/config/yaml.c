@@ -8,7 +8,7 @@
 
 struct walk {
     const char *name;
-    const struct fb_buffer *text;
+    const char *text; /* What the parser reads. */
     yaml_parser_t parser;
     yaml_event_t event;
     yaml_visitor *visit;
@@ -16,13 +16,7 @@ struct walk {
     struct fb_error *error;
 };
 
-static bool is_utf16(const char *text, size_t size)
-{
-    return size >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0 ||
-                         (text[0] == '\0') != (text[1] == '\0'));
-}
-
-/* A tab is one level: as wide as the shallowest indentation that is made of spaces. */
+/* A tab counts as one level of indentation: as wide as the smallest that is made of spaces. */
 static int tab_width(const char *text, size_t size)
 {
     size_t width = 8;
@@ -66,6 +60,36 @@ static void normalise(const char *text, size_t size, struct fb_buffer *out)
     replace_no_break_spaces(out);
 }
 
+/* libyaml settles the encoding before its first event, even if it then meets a bad character. */
+static yaml_encoding_t encoding_of(const char *text, size_t size)
+{
+    yaml_parser_t parser;
+    yaml_event_t event;
+    if (!yaml_parser_initialize(&parser))
+        return YAML_ANY_ENCODING;
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text, size);
+    if (yaml_parser_parse(&parser, &event))
+        yaml_event_delete(&event);
+    yaml_encoding_t encoding = parser.encoding;
+    yaml_parser_delete(&parser);
+    return encoding;
+}
+
+/* For a bad character libyaml gives a byte offset, and no line. */
+static unsigned line_of_problem(const struct walk *walk)
+{
+    const yaml_parser_t *parser = &walk->parser;
+    if (parser->error != YAML_READER_ERROR)
+        return (unsigned)parser->problem_mark.line + 1;
+
+    const char *newline = parser->encoding == YAML_UTF16BE_ENCODING ? "\0\n" : "\n\0";
+    size_t width = parser->encoding == YAML_UTF8_ENCODING ? 1 : 2;
+    unsigned line = 1;
+    for (size_t i = 0; i + width <= parser->problem_offset; i += width)
+        line += memcmp(walk->text + i, newline, width) == 0;
+    return line;
+}
+
 static unsigned line_of_event(const struct walk *walk)
 {
     return (unsigned)walk->event.start_mark.line + 1;
@@ -83,11 +107,8 @@ static bool next_event(struct walk *walk)
         return walk->event.type != YAML_ALIAS_EVENT ||
                fail(walk, line_of_event(walk), "aliases are not supported; write the value out");
 
-    /* A bad character is found before there are lines, and has only an offset. */
     const yaml_parser_t *parser = &walk->parser;
-    unsigned line = (unsigned)parser->problem_mark.line + 1;
-    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
-        line += walk->text->data[i] == '\n';
+    unsigned line = line_of_problem(walk);
     if (!parser->context)
         return fail(walk, line, parser->problem ? parser->problem : "out of memory");
     return fb_fail(walk->error, FB_INVALID, "%s:%u: %s, %s that begins on line %zu", walk->name,
@@ -140,16 +161,17 @@ bool config_walk_yaml(const char *name, const char *text, size_t size, const cha
                       yaml_visitor *visit, void *context, struct fb_error *error)
 {
     struct fb_buffer normal = {0};
-    struct walk walk = {
-        .name = name, .text = &normal, .visit = visit, .context = context, .error = error};
-    if (is_utf16(text, size))
-        return fail(&walk, 1, "the file is UTF-16; save it as UTF-8");
+    if (encoding_of(text, size) == YAML_UTF8_ENCODING) {
+        normalise(text, size, &normal);
+        text = fb_buffer_text(&normal);
+        size = normal.length;
+    }
 
-    normalise(text, size, &normal);
+    struct walk walk = {
+        .name = name, .text = text, .visit = visit, .context = context, .error = error};
     bool ok = !normal.failed && yaml_parser_initialize(&walk.parser);
     if (ok) {
-        yaml_parser_set_input_string(&walk.parser, (const unsigned char *)fb_buffer_text(&normal),
-                                     normal.length);
+        yaml_parser_set_input_string(&walk.parser, (const unsigned char *)text, size);
         ok = walk_stream(&walk, prefix);
         yaml_event_delete(&walk.event);
         yaml_parser_delete(&walk.parser);

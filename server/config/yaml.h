@@ -18,10 +18,12 @@ struct yaml_entry {
 /* A section comes before its keys. Returning false, with the error set, stops the walk. */
 typedef bool yaml_visitor(void *context, const struct yaml_entry *entry);
 
-/* Walks the mapping in `text`, which is followed by a NUL and whose keys are put under `prefix`. It
- * takes what editors make of a file, and YAML does not: tabs for indentation, no-break spaces, and
- * Latin-1. Its errors read `name:line: cause`.
- */
+/* Visits each key of the mapping in `text`, with `prefix` put before it. A NUL must follow the
+ * text. Errors read `name:line: cause`.
+ *
+ * The text is UTF-8, or UTF-16 with a byte order mark. UTF-8 may also have three things that
+ * editors produce and YAML forbids: tabs for indentation, no-break spaces for spaces, and Latin-1
+ * bytes. */
 bool config_walk_yaml(const char *name, const char *text, size_t size, const char *prefix,
                       yaml_visitor *visit, void *context, struct fb_error *error);
 

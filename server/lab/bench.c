@@ -1,6 +1,7 @@
 /* A benchmark's scratch folder and its child processes. */
 #include "server/lab/bench.h"
 
+#include "common/base/array.h"
 #include "common/base/util.h"
 #include "server/base/system.h"
 
@@ -40,12 +41,7 @@ bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *er
     return true;
 }
 
-static void add_argument(struct fb_buffer *argv, const char *argument)
-{
-    fb_buffer_append(argv, &argument, sizeof argument);
-}
-
-static bool run_self(char *const *argv, struct fb_buffer *output, struct fb_error *error)
+static bool run_self(const char *const *argv, struct fb_buffer *output, struct fb_error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -54,7 +50,7 @@ static bool run_self(char *const *argv, struct fb_buffer *output, struct fb_erro
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     pid_t child;
-    errno = posix_spawn(&child, "/proc/self/exe", &actions, NULL, argv, environ);
+    errno = posix_spawn(&child, "/proc/self/exe", &actions, NULL, (char *const *)argv, environ);
     bool started = errno == 0 || fb_fail_errno(error, "cannot start a sample");
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
@@ -71,34 +67,36 @@ static bool run_self(char *const *argv, struct fb_buffer *output, struct fb_erro
 json_t *bench_spawn(const struct bench *bench, const char *const *arguments,
                     const struct fb_backend *backend, const char *state, struct fb_error *error)
 {
-    struct fb_buffer argv = {0}, output = {0};
-    add_argument(&argv, "firebreak");
-    add_argument(&argv, *arguments++);
-    add_argument(&argv, *arguments++);
+    ARRAY(const char *) argv = {0};
+    struct fb_buffer output = {0};
+    array_push(&argv, "firebreak");
+    array_push(&argv, *arguments++);
+    array_push(&argv, *arguments++);
     if (bench->source->file) {
-        add_argument(&argv, "--config");
-        add_argument(&argv, bench->source->file);
+        array_push(&argv, "--config");
+        array_push(&argv, bench->source->file);
     }
     for (size_t i = 0; i < bench->source->override_count; i++) {
-        add_argument(&argv, bench->source->overrides[i].option);
-        add_argument(&argv, bench->source->overrides[i].text);
+        array_push(&argv, bench->source->overrides[i].option);
+        array_push(&argv, bench->source->overrides[i].text);
     }
 
     /* The benchmark's own settings come after the user's, so that they win. */
     while (*arguments)
-        add_argument(&argv, *arguments++);
+        array_push(&argv, *arguments++);
     char setting[64];
     snprintf(setting, sizeof setting, "allocator.backend=%s", backend->name);
     const char *const last[] = {"--set", setting, "--state", state, NULL};
-    fb_buffer_append(&argv, last, sizeof last);
+    for (size_t i = 0; i < COUNT_OF(last); i++)
+        array_push(&argv, last[i]);
 
     json_t *result = NULL;
     if (argv.failed)
         fb_fail_memory(error);
-    else if (run_self((void *)argv.data, &output, error) &&
+    else if (run_self(argv.items, &output, error) &&
              !(result = json_loads(fb_buffer_text(&output), 0, NULL)))
         fb_fail(error, FB_IO, "a sample printed no result");
-    fb_buffer_free(&argv);
+    array_free(&argv);
     fb_buffer_free(&output);
     return result;
 }

@@ -57,9 +57,6 @@ bool bench_flag(const json_t *object, const char *key);
 double bench_number(const json_t *object, const char *key);
 const char *bench_text(const json_t *object, const char *key);
 
-/* A new string that is fit for JSON and for a terminal, whatever bytes `text` has. */
-json_t *bench_string(const char *text);
-
 /* A new list of the same objects, from the greatest `key` to the least. NULL if memory ran out. */
 json_t *bench_sorted(const json_t *list, const char *key);
 

@@ -2,6 +2,7 @@
 #include "server/lab/load.h"
 
 #include "common/base/util.h"
+#include "server/base/json.h"
 #include "server/lab/comparison.h"
 
 enum {
@@ -136,7 +137,8 @@ static json_t *new_result(const struct trial *trial, const struct contender *con
     else
         fb_buffer_puts(&label, backend);
     json_t *result = json_pack("{s:s, s:o, s:o}", "backend", backend, "label",
-                               bench_string(fb_buffer_text(&label)), "map", bench_string(map));
+                               json_text(fb_buffer_text(&label), MASK_CONTROLS), "map",
+                               json_text(map, MASK_CONTROLS));
     fb_buffer_free(&label);
     return result;
 }
@@ -167,7 +169,8 @@ static bool measure_map(const struct trial *trial, size_t index, json_t *report,
     comparison_annotate(results, &microsecond_keys);
     json_t *all = json_object_get(report, "results");
     json_array_append_new(json_object_get(report, "ranking"),
-                          json_pack("{s:o, s:f, s:I}", "map", bench_string(map), "median_us",
+                          json_pack("{s:o, s:f, s:I}", "map", json_text(map, MASK_CONTROLS),
+                                    "median_us",
                                     bench_number(json_array_get(results, 0), "median_us"),
                                     "first_result", (json_int_t)json_array_size(all)));
     json_array_extend(all, results);
@@ -182,8 +185,8 @@ static bool skip(const struct trial *trial, const char *map, json_t *report,
     if (trial->plan->map_count > 0 ||
         (error->status != FB_MALFORMED && error->status != FB_NOT_FOUND))
         return false;
-    json_t *entry =
-        json_pack("{s:o, s:o}", "map", bench_string(map), "cause", bench_string(error->message));
+    json_t *entry = json_pack("{s:o, s:o}", "map", json_text(map, MASK_CONTROLS), "cause",
+                              json_text(error->message, MASK_CONTROLS));
     bench_note("skipping %s: %s", bench_text(entry, "map"), bench_text(entry, "cause"));
     json_array_append_new(json_object_get(report, "skipped"), entry);
     return true;
@@ -221,8 +224,8 @@ json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct f
     json_t *report = bench_report("load");
     json_object_update_new(
         report, json_pack("{s:o*, s:b, s:b, s:b, s:b, s:I, s:I, s:[], s:[]}", "map",
-                          plan->map_count == 1 ? bench_string(plan->maps[0]) : NULL, "all",
-                          plan->map_count == 0, "neighbours", plan->neighbours, "from_store",
+                          plan->map_count == 1 ? json_text(plan->maps[0], MASK_CONTROLS) : NULL,
+                          "all", plan->map_count == 0, "neighbours", plan->neighbours, "from_store",
                           plan->from_store, "after_release", plan->after_release, "reserve_bytes",
                           (json_int_t)bench->config.heap.reserve, "contenders",
                           (json_int_t)trial.contender_count, "ranking", "skipped"));

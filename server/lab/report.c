@@ -3,7 +3,6 @@
 
 #include "common/base/util.h"
 #include "server/base/system.h"
-#include "server/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,15 +72,6 @@ const char *bench_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
-}
-
-json_t *bench_string(const char *text)
-{
-    struct fb_buffer safe = {0};
-    text_append_safe(&safe, text, " ");
-    json_t *string = json_string(fb_buffer_text(&safe));
-    fb_buffer_free(&safe);
-    return string;
 }
 
 struct keyed {

@@ -34,7 +34,7 @@ static void before_tick(struct server *server, void *context)
     bool is_first = rig->tick_began.cpu == 0;
     struct cost cost = lap(rig, &rig->tick_began);
     if (!is_first)
-        fb_buffer_append(&rig->ticks, &cost, sizeof cost);
+        array_push(&rig->ticks, cost);
     if (rig->ticks_left-- == 0)
         server_stop(server);
 }
@@ -43,7 +43,7 @@ bool rig_run(struct rig *rig, long ticks, struct fb_error *error)
 {
     rig->ticks_left = ticks;
     rig->costliest_pass = rig->tick_began = (struct cost){0};
-    fb_buffer_truncate(&rig->ticks, 0);
+    array_truncate(&rig->ticks, 0);
     rig->pass_began = read_meter(rig);
     server_run(rig->server);
     end_pass(&rig->meter);
@@ -88,7 +88,7 @@ void rig_close(struct rig *rig)
     log_close(rig->log);
     if (rig->log_file >= 0)
         close(rig->log_file);
-    fb_buffer_free(&rig->ticks);
+    array_free(&rig->ticks);
 }
 
 int rig_connect(const listen_address *listener, struct fb_error *error)

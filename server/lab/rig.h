@@ -3,6 +3,7 @@
 #ifndef SERVER_LAB_RIG_H
 #define SERVER_LAB_RIG_H
 
+#include "common/base/array.h"
 #include "server/lab/bench.h"
 #include "server/server.h"
 
@@ -18,7 +19,7 @@ struct rig {
     /* Since the last rig_run() began. A pass is one turn of the loop, and a tick is all the passes
      * from its start to the start of the next. */
     struct cost costliest_pass;
-    struct fb_buffer ticks; /* An array of struct cost. */
+    ARRAY(struct cost) ticks;
 
     uv_prepare_t meter;
     struct cost pass_began, tick_began;

@@ -1,6 +1,7 @@
 /* The memory benchmark: choosing its tiles, running its processes, and comparing them. */
 #include "server/lab/rss.h"
 
+#include "common/base/array.h"
 #include "common/base/util.h"
 #include "server/lab/outdoors.h"
 
@@ -12,6 +13,8 @@
     "--set", "swap.timeout=5s", "--set", "swap.reset=off", "--set", "swap.max_objects=off", \
         "--set", "swap.max_memory=off"
 
+typedef ARRAY(const char *) string_array;
+
 static size_t slide(const struct outdoors *outdoors, size_t tile, enum fb_edge edge, long steps)
 {
     for (; steps > 0 && outdoors->tiles[tile].neighbours[edge] != NO_TILE; steps--)
@@ -21,7 +24,7 @@ static size_t slide(const struct outdoors *outdoors, size_t tile, enum fb_edge e
 
 /* Appends the paths of a square of tiles around the start map, or around Scorn. */
 static void choose_tiles(const struct outdoors *outdoors, const char *start, long wanted,
-                         struct fb_buffer *paths)
+                         string_array *paths)
 {
     size_t centre = outdoors->count / 2;
     for (size_t i = 0; i < outdoors->count; i++)
@@ -33,32 +36,34 @@ static void choose_tiles(const struct outdoors *outdoors, const char *start, lon
          y++, row = outdoors->tiles[row].neighbours[FB_SOUTH]) {
         size_t tile = row;
         for (long x = 0; x < side && tile != NO_TILE && wanted-- > 0; x++) {
-            fb_buffer_append(paths, &outdoors->tiles[tile].path, sizeof(char *));
+            array_push(paths, outdoors->tiles[tile].path);
             tile = outdoors->tiles[tile].neighbours[FB_EAST];
         }
     }
 }
 
 static json_t *spawn(struct bench *bench, const struct fb_backend *backend, const char *const *head,
-                     size_t head_size, const struct fb_buffer *tail, struct fb_error *error)
+                     size_t head_count, const string_array *tail, struct fb_error *error)
 {
     char state[PATH_MAX];
-    struct fb_buffer arguments = {0};
-    fb_buffer_append(&arguments, head, head_size);
-    fb_buffer_append(&arguments, tail->data, tail->length);
-    fb_buffer_append(&arguments, &(char *){NULL}, sizeof(char *));
+    string_array arguments = {0};
+    for (size_t i = 0; i < head_count; i++)
+        array_push(&arguments, head[i]);
+    for (size_t i = 0; i < tail->count; i++)
+        array_push(&arguments, tail->items[i]);
+    array_push(&arguments, NULL);
     json_t *result =
         (!arguments.failed || fb_fail_memory(error)) && bench_scratch(bench, state, error)
-            ? bench_spawn(bench, (void *)arguments.data, backend, state, error)
+            ? bench_spawn(bench, arguments.items, backend, state, error)
             : NULL;
-    fb_buffer_free(&arguments);
+    array_free(&arguments);
     json_object_set_new(result, "backend", json_string(backend->name));
     return result;
 }
 
 static bool measure_backend(struct bench *bench, const struct fb_backend *backend,
-                            const struct rss_plan *plan, const struct fb_buffer *tiles,
-                            json_t *report, struct fb_error *error)
+                            const struct rss_plan *plan, const string_array *tiles, json_t *report,
+                            struct fb_error *error)
 {
     char tours[24], setting[128];
     snprintf(tours, sizeof tours, "%ld", plan->tours);
@@ -67,7 +72,7 @@ static bool measure_backend(struct bench *bench, const struct fb_backend *backen
         snprintf(setting, sizeof setting, "allocator.release_after=%s", plan->release_after[i]);
         const char *const head[] = {"bench", "rss",   "--sample", "--tours",
                                     tours,   "--set", setting,    TOUR_SETTINGS};
-        json_t *result = spawn(bench, backend, head, sizeof head, tiles, error);
+        json_t *result = spawn(bench, backend, head, COUNT_OF(head), tiles, error);
         if (!result)
             return false;
         json_object_set_new(result, "release_after", json_string(plan->release_after[i]));
@@ -76,7 +81,7 @@ static bool measure_backend(struct bench *bench, const struct fb_backend *backen
 
     bench_progress("%s: loading every map", backend->name);
     const char *const head[] = {"bench", "rss", "--sample", TOUR_SETTINGS};
-    json_t *result = spawn(bench, backend, head, sizeof head, &(struct fb_buffer){0}, error);
+    json_t *result = spawn(bench, backend, head, COUNT_OF(head), &(string_array){0}, error);
     return result && json_array_append_new(json_object_get(report, "all_maps"), result) == 0;
 }
 
@@ -132,7 +137,7 @@ static void print_table(const json_t *report)
 json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
 {
     struct outdoors outdoors = {0};
-    struct fb_buffer tiles = {0};
+    string_array tiles = {0};
     struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
     bool ok = folder && outdoors_survey(&outdoors, folder, error);
     if (ok) {
@@ -144,13 +149,13 @@ json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_
     fb_folder_close(folder);
 
     json_t *report = bench_report("rss");
-    json_object_update_new(report, json_pack("{s:I, s:i, s:I, s:[]}", "tiles",
-                                             (json_int_t)(tiles.length / sizeof(char *)), "tours",
-                                             (int)plan->tours, "reserve_bytes",
-                                             (json_int_t)bench->config.heap.reserve, "all_maps"));
+    json_object_update_new(report,
+                           json_pack("{s:I, s:i, s:I, s:[]}", "tiles", (json_int_t)tiles.count,
+                                     "tours", (int)plan->tours, "reserve_bytes",
+                                     (json_int_t)bench->config.heap.reserve, "all_maps"));
     for (size_t i = 0; ok && i < bench->backend_count; i++)
         ok = measure_backend(bench, bench->backends[i], plan, &tiles, report, error);
-    fb_buffer_free(&tiles);
+    array_free(&tiles);
     outdoors_free(&outdoors);
     return bench_keep_if(ok, report);
 }

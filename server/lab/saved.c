@@ -1,6 +1,7 @@
 #include "server/lab/saved.h"
 
 #include "common/base/util.h"
+#include "server/base/json.h"
 #include "server/base/system.h"
 
 #include <math.h>
@@ -25,7 +26,7 @@ static bool is_sample(double value)
 
 static json_t *add_set(json_t *saved, const char *path)
 {
-    json_t *set = json_pack("{s:o}", "label", bench_string(path));
+    json_t *set = json_pack("{s:o}", "label", json_text(path, MASK_CONTROLS));
     return json_array_append_new(json_object_get(saved, "sets"), set) == 0 ? set : NULL;
 }
 
@@ -75,7 +76,7 @@ static json_t *subject_of(const json_t *result)
     if (*bench_text(result, "workload"))
         fb_buffer_printf(&text, ", %s, %.0f objects of %.0f bytes", bench_text(result, "workload"),
                          bench_number(result, "objects"), bench_number(result, "size"));
-    json_t *subject = bench_string(fb_buffer_text(&text));
+    json_t *subject = json_text(fb_buffer_text(&text), MASK_CONTROLS);
     fb_buffer_free(&text);
     return subject;
 }
@@ -107,8 +108,8 @@ static bool read_report(json_t *saved, const char *path, const char *text, struc
                            i, series->key);
         const char *map = bench_text(*bench_text(result, "map") ? result : report, "map");
         json_object_update_new(add_set(saved, path),
-                               json_pack("{s:o, s:o, s:O}", "map", bench_string(map), "subject",
-                                         subject_of(result), "samples", samples));
+                               json_pack("{s:o, s:o, s:O}", "map", json_text(map, MASK_CONTROLS),
+                                         "subject", subject_of(result), "samples", samples));
     }
     return true;
 }

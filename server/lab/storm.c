@@ -1,6 +1,8 @@
 #include "server/lab/storm.h"
 
+#include "common/base/array.h"
 #include "common/base/util.h"
+#include "server/base/json.h"
 #include "server/lab/rig.h"
 
 #include <stdlib.h>
@@ -19,6 +21,8 @@ enum {
     MEASURED_TICKS = 14,
 };
 
+typedef ARRAY(struct fb_site *) site_array;
+
 struct storm {
     struct bench *bench;
     struct fb_map_list maps;
@@ -27,7 +31,7 @@ struct storm {
 };
 
 /* Loads maps from all over the world, and changes each, as the players who left them would have. */
-static void fill_memory(const struct storm *storm, struct fb_world *world, struct fb_buffer *held)
+static void fill_memory(const struct storm *storm, struct fb_world *world, site_array *held)
 {
     for (size_t i = 0; i < storm->idle_maps; i++) {
         const char *path = storm->maps.paths[i * storm->maps.count / storm->idle_maps];
@@ -36,13 +40,13 @@ static void fill_memory(const struct storm *storm, struct fb_world *world, struc
             strcmp(path, storm->target) != 0 ? bench_hold(world, path, &ignored) : NULL;
         if (site) {
             bench_change_squares(world, fb_site_map(site), 1);
-            fb_buffer_append(held, &site, sizeof(void *));
+            array_push(held, site);
         }
     }
 }
 
 static void set_off(const struct storm *storm, struct rig *rig, enum scenario scenario, int player,
-                    const struct fb_buffer *held)
+                    const site_array *held)
 {
     struct fb_world *world = rig->server->world;
     struct fb_policy policy = rig->server->config.policy;
@@ -56,8 +60,8 @@ static void set_off(const struct storm *storm, struct rig *rig, enum scenario sc
     fb_world_set_policy(world, &policy);
 
     /* They all fall idle together, so that they all time out together. */
-    for (size_t i = 0; i < held->length / sizeof(void *); i++)
-        fb_site_release(((struct fb_site **)(void *)held->data)[i]);
+    for (size_t i = 0; i < held->count; i++)
+        fb_site_release(held->items[i]);
     if (scenario != TIMEOUTS)
         dprintf(player, "goto %s\n", storm->target);
 }
@@ -65,10 +69,9 @@ static void set_off(const struct storm *storm, struct rig *rig, enum scenario sc
 /* The loop's CPU time in each tick of one run. */
 static json_t *list_ticks(const struct rig *rig)
 {
-    const struct cost *ticks = (const void *)rig->ticks.data;
     json_t *list = json_array();
-    for (size_t i = 0; i < rig->ticks.length / sizeof *ticks; i++)
-        json_array_append_new(list, json_real((double)ticks[i].cpu / 1e3));
+    for (size_t i = 0; i < rig->ticks.count; i++)
+        json_array_append_new(list, json_real((double)rig->ticks.items[i].cpu / 1e3));
     return list;
 }
 
@@ -95,7 +98,7 @@ static bool run_scenario(const struct storm *storm, const struct fb_backend *bac
     const char *first_map = storm->maps.paths[strcmp(storm->maps.paths[0], storm->target) == 0];
 
     struct rig rig;
-    struct fb_buffer held = {0};
+    site_array held = {0};
     int player = rig_open(&rig, storm->bench, &config, first_map, error)
                      ? rig_connect(&rig.server->telnet, error)
                      : -1;
@@ -110,7 +113,7 @@ static bool run_scenario(const struct storm *storm, const struct fb_backend *bac
         size_t objects = fb_world_stats(world)->objects;
         set_off(storm, &rig, scenario, player, &held);
         ok = rig_run(&rig, MEASURED_TICKS, error);
-        record(result, &rig, held.length / sizeof(void *), objects);
+        record(result, &rig, held.count, objects);
 
         struct fb_site *target = fb_world_site(world, NULL, storm->target);
         if (ok && scenario != TIMEOUTS && (!target || fb_site_describe(target).holds == 0))
@@ -119,7 +122,7 @@ static bool run_scenario(const struct storm *storm, const struct fb_backend *bac
     if (player >= 0)
         close(player);
     rig_close(&rig);
-    fb_buffer_free(&held);
+    array_free(&held);
     return ok;
 }
 
@@ -144,7 +147,7 @@ static void print_table(const json_t *report)
 static bool run_all(const struct storm *storm, long runs, json_t *report, struct fb_error *error)
 {
     const struct bench *bench = storm->bench;
-    json_object_set_new(report, "map", bench_string(storm->target));
+    json_object_set_new(report, "map", json_text(storm->target, MASK_CONTROLS));
     size_t count = bench->backend_count * SCENARIOS;
     for (size_t i = 0; i < count; i++)
         bench_add_result(report, json_pack("{s:s, s:s, s:[]}", "backend",

@@ -1,6 +1,7 @@
 #include "server/lab/survey.h"
 
 #include "common/base/util.h"
+#include "server/base/json.h"
 #include "server/lab/alloc.h"
 #include "server/lab/load.h"
 #include "server/lab/page.h"
@@ -69,7 +70,7 @@ static bool run_parts(struct bench *bench, const struct survey_plan *plan, json_
         if (!report && error->status != FB_INVALID)
             return false;
         if (!report) {
-            report = json_pack("{s:o}", "left_out", bench_string(error->message));
+            report = json_pack("{s:o}", "left_out", json_text(error->message, MASK_CONTROLS));
             bench_note("leaving out %s: %s", parts[i].name, bench_text(report, "left_out"));
         }
         json_object_set_new(survey, parts[i].name, report);
@@ -84,10 +85,10 @@ static json_t *new_survey(const struct bench *bench, const struct survey_plan *p
     strftime(date, sizeof date, "%Y-%m-%d %H:%M UTC", gmtime_r(&(time_t){time(NULL)}, &now));
     json_t *survey = bench_report("report");
     json_object_del(survey, "results");
-    json_object_update_new(survey,
-                           json_pack("{s:s, s:s, s:o, s:I, s:b}", "version", PACKAGE_VERSION,
-                                     "date", date, "world", bench_string(bench->config.world_path),
-                                     "maps", (json_int_t)maps, "quick", plan->quick));
+    json_object_update_new(survey, json_pack("{s:s, s:s, s:o, s:I, s:b}", "version",
+                                             PACKAGE_VERSION, "date", date, "world",
+                                             json_text(bench->config.world_path, MASK_CONTROLS),
+                                             "maps", (json_int_t)maps, "quick", plan->quick));
     return survey;
 }
 

@@ -10,8 +10,8 @@ enum { SWAP_TIMEOUT_MS = 5000 };
 
 static json_t *describe_costs(const struct rig *rig, bool wall)
 {
-    const struct cost *costs = (void *)rig->ticks.data;
-    size_t count = rig->ticks.length / sizeof *costs, overruns = 0;
+    const struct cost *costs = rig->ticks.items;
+    size_t count = rig->ticks.count, overruns = 0;
     double *values = count > 0 ? calloc(count, sizeof *values) : NULL;
     if (!values)
         return json_null();

@@ -3,21 +3,10 @@
  */
 #include "server/web/feed.h"
 
+#include "server/base/json.h"
 #include "server/base/system.h"
-#include "server/base/text.h"
 
 #include <sodium.h>
-#include <string.h>
-
-/* JSON must be UTF-8, and a map file need not be. */
-static json_t *string(const char *text)
-{
-    struct fb_buffer utf8 = {0};
-    text_append_utf8(&utf8, text, strlen(text));
-    json_t *json = utf8.failed ? NULL : json_string(fb_buffer_text(&utf8));
-    fb_buffer_free(&utf8);
-    return json;
-}
 
 /* Takes both. Returns the array, or NULL if either was NULL or memory ran out. */
 static json_t *append(json_t *array, json_t *item)
@@ -50,12 +39,13 @@ static json_t *list_maps(const struct snapshot *snapshot)
     for (size_t i = 0; (map = snapshot_map(snapshot, i)); i++)
         list = append(
             list,
-            json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:o}", "path", string(map->path),
-                      "state", state_name(map), "objects", (json_int_t)map->objects, "bytes",
-                      (json_int_t)map->bytes, "idle_ms", (json_int_t)map->idle_for, "leaves_in_ms",
+            json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:o}", "path",
+                      json_text(map->path, KEEP_CONTROLS), "state", state_name(map), "objects",
+                      (json_int_t)map->objects, "bytes", (json_int_t)map->bytes, "idle_ms",
+                      (json_int_t)map->idle_for, "leaves_in_ms",
                       map->leaves_in == FB_NEVER ? json_null() : json_integer(map->leaves_in),
-                      "name", string(snapshot_text(snapshot, map->name)), "failure",
-                      string(snapshot_text(snapshot, map->failure))));
+                      "name", json_text(snapshot_text(snapshot, map->name), KEEP_CONTROLS),
+                      "failure", json_text(snapshot_text(snapshot, map->failure), KEEP_CONTROLS)));
     return list;
 }
 
@@ -64,9 +54,11 @@ static json_t *list_players(const struct snapshot *snapshot)
     json_t *list = json_array();
     const struct snapshot_player *player;
     for (size_t i = 0; (player = snapshot_player(snapshot, i)); i++)
-        list = append(list, json_pack("{s:o, s:o, s:i, s:i}", "name",
-                                      string(snapshot_text(snapshot, player->name)), "map",
-                                      string(player->path), "x", player->x, "y", player->y));
+        list =
+            append(list, json_pack("{s:o, s:o, s:i, s:i}", "name",
+                                   json_text(snapshot_text(snapshot, player->name), KEEP_CONTROLS),
+                                   "map", json_text(player->path, KEEP_CONTROLS), "x", player->x,
+                                   "y", player->y));
     return list;
 }
 
@@ -75,10 +67,11 @@ static json_t *list_slow_ticks(const struct lag *lag, struct fb_time now)
     json_t *list = json_array();
     const struct slow_tick *tick;
     for (size_t i = 0; (tick = lag_slow_tick(lag, i)); i++)
-        list = append(list, json_pack("{s:I, s:I, s:s, s:o}", "age_ms",
-                                      (json_int_t)(now.wall - tick->ended_at), "ns",
-                                      (json_int_t)tick->cost_ns, "phase",
-                                      lag_phase_name(tick->phase), "map", string(tick->map)));
+        list =
+            append(list, json_pack("{s:I, s:I, s:s, s:o}", "age_ms",
+                                   (json_int_t)(now.wall - tick->ended_at), "ns",
+                                   (json_int_t)tick->cost_ns, "phase", lag_phase_name(tick->phase),
+                                   "map", json_text(tick->map, KEEP_CONTROLS)));
     return list;
 }
 
@@ -116,9 +109,10 @@ static json_t *describe_tile(const struct atlas_tile *tile)
     char sketch[sodium_base64_ENCODED_LEN(sizeof tile->sketch, sodium_base64_VARIANT_ORIGINAL)];
     sodium_bin2base64(sketch, sizeof sketch, (const uint8_t *)tile->sketch, sizeof tile->sketch,
                       sodium_base64_VARIANT_ORIGINAL);
-    return json_pack("{s:o, s:I, s:i, s:i, s:i, s:i, s:s}", "path", string(tile->path), "sheet",
-                     (json_int_t)tile->sheet, "column", tile->column, "row", tile->row, "width",
-                     tile->width, "height", tile->height, "sketch", sketch);
+    return json_pack("{s:o, s:I, s:i, s:i, s:i, s:i, s:s}", "path",
+                     json_text(tile->path, KEEP_CONTROLS), "sheet", (json_int_t)tile->sheet,
+                     "column", tile->column, "row", tile->row, "width", tile->width, "height",
+                     tile->height, "sketch", sketch);
 }
 
 json_t *feed_atlas(const struct atlas *atlas, const char *failure)
@@ -126,6 +120,7 @@ json_t *feed_atlas(const struct atlas *atlas, const char *failure)
     json_t *tiles = json_array();
     for (size_t i = 0; i < atlas->count; i++)
         tiles = append(tiles, describe_tile(&atlas->tiles[i]));
-    return json_pack("{s:o, s:i, s:o}", "failure", failure ? string(failure) : json_null(),
-                     "sketch_side", SKETCH_SIDE, "tiles", tiles);
+    return json_pack("{s:o, s:i, s:o}", "failure",
+                     failure ? json_text(failure, KEEP_CONTROLS) : json_null(), "sketch_side",
+                     SKETCH_SIDE, "tiles", tiles);
 }

@@ -24,8 +24,8 @@ void snapshots_init(struct snapshots *snapshots, struct snapshot_source source)
 void snapshots_free(struct snapshots *snapshots)
 {
     for (size_t i = 0; i < COUNT_OF(snapshots->copies); i++) {
-        fb_buffer_free(&snapshots->copies[i].maps);
-        fb_buffer_free(&snapshots->copies[i].players);
+        array_free(&snapshots->copies[i].maps);
+        array_free(&snapshots->copies[i].players);
         fb_buffer_free(&snapshots->copies[i].text);
     }
 }
@@ -56,7 +56,7 @@ static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
         copy.name = copy_text(snapshot, map->name);
     if (info.failure)
         copy.failure = copy_text(snapshot, info.failure);
-    fb_buffer_append(&snapshot->maps, &copy, sizeof copy);
+    array_push(&snapshot->maps, copy);
 }
 
 static void copy_player(void *context, const char *name, struct fb_place place)
@@ -64,7 +64,7 @@ static void copy_player(void *context, const char *name, struct fb_place place)
     struct snapshot *snapshot = context;
     struct snapshot_player copy = {copy_text(snapshot, name), fb_site_path(place.site), place.x,
                                    place.y};
-    fb_buffer_append(&snapshot->players, &copy, sizeof copy);
+    array_push(&snapshot->players, copy);
 }
 
 static struct heap_usage measure_heaps(const struct fb_world *world)
@@ -85,8 +85,8 @@ static bool fill(struct snapshot *snapshot, const struct snapshot_source *source
     game_status(source->game, &snapshot->status);
     snapshot->world = *fb_world_stats(source->world);
     snapshot->lag = *source->lag;
-    fb_buffer_truncate(&snapshot->maps, 0);
-    fb_buffer_truncate(&snapshot->players, 0);
+    array_truncate(&snapshot->maps, 0);
+    array_truncate(&snapshot->players, 0);
     fb_buffer_truncate(&snapshot->text, 0);
     if (!snapshot->has_lists)
         return true;
@@ -125,19 +125,14 @@ void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now)
     snapshots->lists_wanted_until = now.monotonic + LISTS_WANTED_FOR_MS;
 }
 
-static const void *element(const struct fb_buffer *list, size_t size, size_t index)
-{
-    return index < list->length / size ? list->data + index * size : NULL;
-}
-
 const struct snapshot_map *snapshot_map(const struct snapshot *snapshot, size_t index)
 {
-    return element(&snapshot->maps, sizeof(struct snapshot_map), index);
+    return index < snapshot->maps.count ? &snapshot->maps.items[index] : NULL;
 }
 
 const struct snapshot_player *snapshot_player(const struct snapshot *snapshot, size_t index)
 {
-    return element(&snapshot->players, sizeof(struct snapshot_player), index);
+    return index < snapshot->players.count ? &snapshot->players.items[index] : NULL;
 }
 
 const char *snapshot_text(const struct snapshot *snapshot, size_t offset)

@@ -7,6 +7,7 @@
 #ifndef SERVER_WEB_SNAPSHOT_H
 #define SERVER_WEB_SNAPSHOT_H
 
+#include "common/base/array.h"
 #include "server/base/lag.h"
 #include "server/game/status.h"
 
@@ -41,9 +42,9 @@ struct snapshot {
     struct heap_usage heaps;
     struct lag lag;
 
-    bool has_lists;        /* If not, these are empty; see snapshots_want_lists(). */
-    struct fb_buffer maps; /* All but those that are absent and unchanged. */
-    struct fb_buffer players;
+    bool has_lists;                  /* If not, these are empty; see snapshots_want_lists(). */
+    ARRAY(struct snapshot_map) maps; /* All but those that are absent and unchanged. */
+    ARRAY(struct snapshot_player) players;
     struct fb_buffer text;
 };
 

@@ -6,7 +6,7 @@ import re
 
 from support.case import ANY_PORT, Case
 from support.program import SOURCE
-from support.spellings import SPELLINGS, UTF_16
+from support.spellings import SPELLINGS
 from support.world import field
 
 UNCHANGED = ["reloaded; nothing has changed"]
@@ -57,11 +57,11 @@ class Mistakes(Case):
         self.configure("tick: 1s\n")
         self.assertIn("--set: tick: `fast` is not a duration", self.complaint("--set", "tick=fast"))
 
-    def test_utf_16_is_refused_by_name(self):
-        for encoding in UTF_16:
+    def test_a_mistake_in_utf_16_has_its_line(self):
+        for encoding in ("utf-16-le", "utf-16-be"):
             with self.subTest(encoding):
-                self.configure("tick: 1s\n".encode(encoding))
-                self.assertIn("firebreak.yaml:1: the file is UTF-16", self.complaint())
+                self.configure("\ufefftick: 1s\r\n\r\ntick: 2s\r\n".encode(encoding))
+                self.assertIn("firebreak.yaml:3: tick: already set on line 1", self.complaint())
 
 
 class Meaning(Case):
@@ -78,6 +78,7 @@ class Meaning(Case):
         operator = self.start_with(self.PLAIN, "--set", ANY_PORT)
         files = {name: spell(self.PLAIN) for name, spell in SPELLINGS.items()}
         files["a value in Latin-1"] = self.PLAIN.encode("latin-1")
+        files["UTF-16"] = self.PLAIN.encode("utf-16")
         files |= {word: self.PLAIN.replace("off", word) for word in ("Off", "OFF", "no", "false")}
         for name, contents in files.items():
             with self.subTest(name):
@@ -101,9 +102,10 @@ class Meaning(Case):
     def test_the_shipped_file_gives_the_defaults(self):
         # A test must not take the default ports, so those defaults are looked up instead.
         shipped = (SOURCE / "firebreak.yaml").read_text()
-        for listener, source in (("telnet", "server/config/config.c"), ("http", "server/web/web.h")):
+        for listener, source in (("telnet", "config.c"), ("crossfire", "config.h"),
+                                 ("http", "config.h")):
             address = re.search(rf"{listener}: (\S+)", shipped)[1]
-            self.assertIn(f'"{address}"', (SOURCE / source).read_text())
+            self.assertIn(f'"{address}"', (SOURCE / "server/config" / source).read_text())
 
         operator = self.start_with("", "--set", ANY_PORT)
         self.configure(shipped)
@@ -117,6 +119,6 @@ class Meaning(Case):
             if value:
                 named.append(".".join(sections))
         keys = re.findall(r'\{"([\w.]+)",\s+(?:FIELD|offsetof)',
-                          (SOURCE / "server" / "config.c").read_text())
+                          (SOURCE / "server/config/config.c").read_text())
         self.assertIn("swap.timeout", keys)
         self.assertCountEqual(named, keys)

@@ -34,6 +34,8 @@
     X(model) \
     X(load_faults) \
     X(world_faults) \
+    X(text) \
+    X(config) \
     X(views) \
     X(lag) \
     X(stats)

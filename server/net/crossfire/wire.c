@@ -62,12 +62,7 @@ void wire_put_text(struct fb_buffer *out, const char *text, const char *newline,
     text_append_safe(out, text, newline);
     if (out->failed)
         return;
-    if (out->length - start > most) {
-        size_t end = start + most;
-        while ((out->data[end] & 0xC0) == 0x80) /* Not in the middle of a character. */
-            end--;
-        fb_buffer_truncate(out, end);
-    }
+    fb_buffer_truncate(out, start + text_prefix_size(fb_buffer_text(out) + start, most));
 
     /* The client takes square brackets for markup, and has no escape for them. */
     for (size_t i = start; i < out->length; i++)

@@ -1,0 +1,17 @@
+#include "server/base/json.h"
+
+#include "server/base/text.h"
+
+#include <string.h>
+
+json_t *json_text(const char *text, enum json_controls controls)
+{
+    struct fb_buffer utf8 = {0};
+    if (controls == MASK_CONTROLS)
+        text_append_safe(&utf8, text, " ");
+    else
+        text_append_utf8(&utf8, text, strlen(text));
+    json_t *string = utf8.failed ? NULL : json_string(fb_buffer_text(&utf8));
+    fb_buffer_free(&utf8);
+    return string;
+}
