@@ -93,8 +93,8 @@ libserver_a_SOURCES = \
 	server/web/assets.h \
 	server/web/atlas.c \
 	server/web/atlas.h \
-	server/web/feed.c \
-	server/web/feed.h \
+	server/web/dashboard_json.c \
+	server/web/dashboard_json.h \
 	server/web/history.c \
 	server/web/history.h \
 	server/web/metrics.c \
@@ -110,13 +110,13 @@ libserver_a_SOURCES = \
 	server/token.h
 
 # The assembler builds these into assets.o, unseen by the compiler's tracking of dependencies.
-page_files = \
-	server/web/page/charts.js \
-	server/web/page/icon.svg \
-	server/web/page/index.html \
-	server/web/page/main.js \
-	server/web/page/show.js \
-	server/web/page/style.css \
-	server/web/page/world.js
-EXTRA_DIST += $(page_files)
-server/web/assets.$(OBJEXT): $(page_files)
+dashboard_files = \
+	server/web/dashboard/charts.js \
+	server/web/dashboard/icon.svg \
+	server/web/dashboard/index.html \
+	server/web/dashboard/main.js \
+	server/web/dashboard/show.js \
+	server/web/dashboard/style.css \
+	server/web/dashboard/world.js
+EXTRA_DIST += $(dashboard_files)
+server/web/assets.$(OBJEXT): $(dashboard_files)

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 enum lag_phase {
-    LAG_COMMANDS, /* Steps too, and drawing and sending a view in text. */
+    LAG_COMMANDS, /* Includes steps, and drawing and sending a view in text. */
     LAG_MONSTERS,
     LAG_ADOPTING,
     LAG_RESETTING,
@@ -17,7 +17,7 @@ enum lag_phase {
     LAG_RECLAIMING,
     LAG_CHECKPOINT,
     LAG_SENDING,
-    LAG_OTHER, /* What nobody reported: reading sockets, or being kept off the processor. */
+    LAG_OTHER, /* Unreported time: reading sockets, or waiting for a processor. */
     LAG_PHASES
 };
 
@@ -30,9 +30,9 @@ struct slow_tick {
     uint64_t number;
     int64_t ended_at; /* Milliseconds of Unix time. */
     int64_t cost_ns;
-    enum lag_phase phase; /* That cost the most. */
+    enum lag_phase phase; /* The phase that cost the most. */
     int64_t phase_ns;
-    char map[128]; /* Of that phase's longest stretch. Empty if that was about no map. */
+    char map[128]; /* The map of that phase's longest stretch, or empty. */
 };
 
 /* Start from all zeroes. Both histories are rings: entry N is at N modulo their size. */
@@ -58,7 +58,7 @@ void lag_note(struct lag *lag, enum lag_phase phase, const char *map, int64_t na
 void lag_end_tick(struct lag *lag, int64_t cost_ns, int64_t length_ms, int64_t wall_ms);
 
 struct lag_summary {
-    size_t ticks; /* That the rest is about: the latest, up to LAG_HISTORY. */
+    size_t ticks; /* How many of the latest ticks this covers, up to LAG_HISTORY. */
     double median_ms, p90_ms, p99_ms, max_ms;
 };
 

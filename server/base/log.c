@@ -108,7 +108,7 @@ void log_close(struct log *log)
     pthread_cond_signal(&log->has_lines);
     pthread_mutex_unlock(&log->lock);
 
-    /* If the writer is stuck it keeps the log, and the exit that follows ends them both. */
+    /* A stuck writer still uses the log, so it is not freed. The process is about to exit. */
     struct timespec deadline = {.tv_sec = time(NULL) + CLOSE_PATIENCE_S + 1};
     if (pthread_timedjoin_np(log->thread, NULL, &deadline) != 0)
         return;

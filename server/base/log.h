@@ -17,10 +17,10 @@ struct log *log_open(int file);
 /* Sends later lines to another file, once the earlier ones have been written. It waits for that. */
 void log_move(struct log *log, int file);
 
-/* Writes what is left first. Accepts NULL. */
+/* Writes the remaining lines, and frees the log. Accepts NULL. */
 void log_close(struct log *log);
 
-/* Whatever the arguments hold, this is one line with no control characters in it. */
+/* Logs exactly one line. Control characters in the arguments are replaced. */
 void log_write(struct log *log, enum log_level level, const char *format, ...) FB_PRINTF(3, 4);
 
 #endif

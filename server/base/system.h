@@ -16,14 +16,14 @@ size_t system_raise_file_limit(void);
 /* Starts a thread that leaves signals to the main one. */
 bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
-/* Waits for as long as it takes. Returns false, with errno set, if the file will take no more. */
+/* Blocks until all is written. Returns false, with errno set, if the file will take no more. */
 bool system_write_all(int file, const void *bytes, size_t count);
 
 /* Appends all that is left in `file`. Returns false, with errno set, on failure; with EFBIG if the
  * buffer would pass `limit`. */
 bool system_read_all(int file, struct fb_buffer *out, size_t limit);
 
-/* The same for a file by name. The error names it. */
+/* Like system_read_all(), but opens the file. The error names the file. */
 bool system_read_file(const char *path, struct fb_buffer *out, size_t limit,
                       struct fb_error *error);
 

@@ -14,13 +14,13 @@ firebreak_SOURCES = \
 	server/cli/cli.h \
 	server/cli/console.c \
 	server/cli/console.h \
-	server/cli/desk.c \
-	server/cli/desk.h \
 	server/cli/findings.c \
 	server/cli/findings.h \
 	server/cli/links.c \
 	server/cli/links.h \
 	server/cli/main.c \
+	server/cli/offline_loader.c \
+	server/cli/offline_loader.h \
 	server/cli/play.c \
 	server/cli/serve.c \
 	server/cli/store.c

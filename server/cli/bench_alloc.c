@@ -9,7 +9,7 @@ static enum exit_status run(struct invocation *invocation)
                               .most_aligned = 2000000,
                               .quick = cli_flag(invocation, "quick"),
                               .with_sweep = true,
-                              .with_peer = !cli_flag(invocation, "backend")};
+                              .with_mimalloc = !cli_flag(invocation, "backend")};
     struct bench bench;
     struct fb_error error;
     bool ok = bench_from_invocation(&bench, invocation, ALL_BACKENDS, &error) &&

@@ -1,7 +1,7 @@
 /* firebreak bench compare */
 #include "server/cli/bench.h"
 
-#include "server/lab/compare.h"
+#include "server/lab/compare_files.h"
 
 static enum exit_status run(struct invocation *invocation)
 {

@@ -1,7 +1,8 @@
 /* firebreak bench load */
 #include "server/cli/bench.h"
 
-#include "server/lab/gate.h"
+#include "server/lab/load_criteria.h"
+#include "server/lab/measurement.h"
 
 static bool read_plan(const struct invocation *invocation, struct load_plan *plan,
                       struct fb_error *error)
@@ -21,16 +22,16 @@ static bool read_plan(const struct invocation *invocation, struct load_plan *pla
     return cli_number(invocation, "runs", 1, 100000, &plan->runs, error);
 }
 
-static bool read_gate(const struct invocation *invocation, const struct load_plan *plan,
-                      struct gate *gate, struct fb_error *error)
+static bool read_criteria(const struct invocation *invocation, const struct load_plan *plan,
+                          struct load_criteria *criteria, struct fb_error *error)
 {
     const char *budget = cli_text(invocation, "budget"),
                *baseline = cli_text(invocation, "baseline");
     if (!baseline && cli_flag(invocation, "tolerance"))
         return fb_fail(error, FB_INVALID, "--tolerance needs --baseline");
-    return cli_number(invocation, "tolerance", 0, INT_MAX, &gate->tolerance, error) &&
-           (!budget || gate_set_budget(gate, budget, error)) &&
-           (!baseline || gate_set_baseline(gate, baseline, plan, error));
+    return cli_number(invocation, "tolerance", 0, INT_MAX, &criteria->tolerance, error) &&
+           (!budget || load_criteria_set_budget(criteria, budget, error)) &&
+           (!baseline || load_criteria_set_baseline(criteria, baseline, plan, error));
 }
 
 /* The same command line, but for the config file. */
@@ -42,14 +43,14 @@ static bool open_rival(struct bench *rival, struct invocation *copy, const char 
            bench_from_invocation(rival, copy, CONFIGURED_BACKEND, error);
 }
 
-static bool measure(struct bench *bench, const struct load_plan *plan, const struct gate *gate,
-                    bool *passed, struct fb_error *error)
+static bool measure(struct bench *bench, const struct load_plan *plan,
+                    const struct load_criteria *criteria, bool *passed, struct fb_error *error)
 {
-    json_t *report = load_measure(bench, plan, error);
-    bool ok = report && gate_judge(gate, report, error);
-    if (bench_deliver(bench, json_incref(report), ok, load_print))
-        *passed = gate_announce(gate, report);
-    json_decref(report);
+    json_t *measurement = load_measure(bench, plan, error);
+    bool ok = measurement && load_criteria_judge(criteria, measurement, error);
+    if (measurement_deliver(bench, json_incref(measurement), ok, load_print))
+        *passed = load_criteria_announce(criteria, measurement);
+    json_decref(measurement);
     return ok;
 }
 
@@ -61,19 +62,20 @@ static enum exit_status run(struct invocation *invocation)
     struct invocation rival_invocation = *invocation;
     struct bench bench, rival = {0};
     struct load_plan plan;
-    struct gate gate = {0};
+    struct load_criteria criteria = {0};
     struct fb_error error;
     bool passed = true;
     bool ok = bench_from_invocation(&bench, invocation, backends, &error) &&
-              read_plan(invocation, &plan, &error) && read_gate(invocation, &plan, &gate, &error) &&
+              read_plan(invocation, &plan, &error) &&
+              read_criteria(invocation, &plan, &criteria, &error) &&
               (!against || open_rival(&rival, &rival_invocation, against, &error));
     plan.against = against ? &rival : NULL;
     if (ok && cli_flag(invocation, "sample") && plan.map_count > 0)
         ok = bench_load_sample(&bench.config, &plan, cli_flag(invocation, "profiled"), &error);
     else if (ok)
-        ok = measure(&bench, &plan, &gate, &passed, &error);
+        ok = measure(&bench, &plan, &criteria, &passed, &error);
 
-    gate_close(&gate);
+    load_criteria_close(&criteria);
     bench_close(&rival);
     enum exit_status status = bench_conclude(&bench, ok, &error);
     return passed ? status : EXIT_FAILED;

@@ -1,18 +1,18 @@
 /* firebreak bench report */
 #include "server/cli/bench.h"
 
-#include "server/lab/survey.h"
+#include "server/lab/report.h"
 
 static enum exit_status run(struct invocation *invocation)
 {
     const char *output = cli_text(invocation, "output");
-    struct survey_plan plan = {.map = invocation->operands[0],
+    struct report_plan plan = {.map = invocation->operands[0],
                                .output = output ? output : "report.html",
                                .quick = cli_flag(invocation, "quick")};
     struct bench bench;
     struct fb_error error;
     bool ok = bench_from_invocation(&bench, invocation, ALL_BACKENDS, &error) &&
-              bench_survey(&bench, &plan, &error);
+              bench_report(&bench, &plan, &error);
     return bench_conclude(&bench, ok, &error);
 }
 

@@ -18,7 +18,7 @@ static bool read_crowds(const struct invocation *invocation, struct walk_plan *p
             return fb_fail(error, FB_INVALID, "--players %s: expected a whole number from 1 to %d",
                            values[i], MOST_PLAYERS);
     if (count > 0)
-        plan->crowds = count;
+        plan->player_counts = count;
     return true;
 }
 
@@ -35,7 +35,7 @@ static bool read_protocol(const struct invocation *invocation, struct walk_plan 
 
 static enum exit_status run(struct invocation *invocation)
 {
-    struct walk_plan plan = {.players = {50, 100, 500, 1000}, .crowds = 4, .seconds = 15};
+    struct walk_plan plan = {.players = {50, 100, 500, 1000}, .player_counts = 4, .seconds = 15};
     struct bench bench;
     struct fb_error error;
     bool ok = bench_from_invocation(&bench, invocation, CONFIGURED_BACKEND, &error) &&

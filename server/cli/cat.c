@@ -1,7 +1,7 @@
 /* firebreak cat */
 #include "server/cli/cli.h"
 
-#include "server/cli/desk.h"
+#include "server/cli/offline_loader.h"
 
 static enum exit_status cat(struct invocation *invocation)
 {
@@ -11,11 +11,11 @@ static enum exit_status cat(struct invocation *invocation)
         .reset_before = config->policy.reset ? fb_time_now().wall : 0,
         .warnings = {cli_warn, NULL},
     };
-    struct desk desk;
+    struct offline_loader offline;
     struct fb_error error;
     struct fb_buffer text = {0};
-    struct fb_map *map = desk_open(&desk, config, options, &error)
-                             ? desk_load(&desk, invocation->operands[0], &error)
+    struct fb_map *map = offline_loader_open(&offline, config, options, &error)
+                             ? offline_loader_load(&offline, invocation->operands[0], &error)
                              : NULL;
     if (map)
         fb_map_write(map, &text);
@@ -25,7 +25,7 @@ static enum exit_status cat(struct invocation *invocation)
 
     fb_buffer_free(&text);
     fb_map_free(map);
-    desk_close(&desk);
+    offline_loader_close(&offline);
     return ok ? EXIT_FINE : cli_fail(&error);
 }
 

@@ -2,17 +2,17 @@
 #include "server/cli/cli.h"
 
 #include "server/base/text.h"
-#include "server/cli/desk.h"
 #include "server/cli/findings.h"
 #include "server/cli/links.h"
+#include "server/cli/offline_loader.h"
 
 struct check {
-    struct desk desk;
+    struct offline_loader offline;
     struct links *links; /* NULL for a census. */
     struct findings findings;
 };
 
-/* Of the objects that the file lists, so without tails. */
+/* Counts the objects that the file lists, which leaves out tails. */
 static void print_census(const struct fb_map *map)
 {
     size_t top_level = 0, all = 0;
@@ -48,7 +48,7 @@ static void check_maps(struct check *check, char *const *paths, size_t count)
         findings->maps++;
 
         struct fb_error error;
-        struct fb_map *map = desk_load(&check->desk, paths[i], &error);
+        struct fb_map *map = offline_loader_load(&check->offline, paths[i], &error);
         if (!map)
             findings_fail(findings, &error);
         if (check->links)
@@ -68,13 +68,13 @@ static bool check_world(struct check *check, const struct invocation *invocation
     bool is_census = cli_flag(invocation, "census");
     struct fb_loader_options options = {.warnings = {findings_warn, &check->findings},
                                         .observer = is_census ? NULL : &observer};
-    if (!desk_open(&check->desk, &invocation->config, options, error)) {
+    if (!offline_loader_open(&check->offline, &invocation->config, options, error)) {
         if (error->status == FB_MALFORMED)
             findings_fail(&check->findings, error);
         return error->status == FB_MALFORMED;
     }
     if (!is_census) {
-        check->links = links_open(check->desk.folder, check->desk.heap, error);
+        check->links = links_open(check->offline.folder, check->offline.heap, error);
         if (!check->links)
             return false;
         observer = *links_observer(check->links);
@@ -83,7 +83,7 @@ static bool check_world(struct check *check, const struct invocation *invocation
     struct fb_map_list all = {0};
     if (invocation->operand_count > 0)
         check_maps(check, invocation->operands, invocation->operand_count);
-    else if (fb_folder_list(check->desk.folder, &all, error))
+    else if (fb_folder_list(check->offline.folder, &all, error))
         check_maps(check, all.paths, all.count);
     else
         return false;
@@ -110,7 +110,7 @@ static enum exit_status run(struct invocation *invocation)
     else
         json_decref(check.findings.problems);
     links_close(check.links);
-    desk_close(&check.desk);
+    offline_loader_close(&check.offline);
     if (!ran)
         return cli_fail(&error);
     return check.findings.errors > 0 ? EXIT_FAILED : EXIT_FINE;

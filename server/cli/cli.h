@@ -34,7 +34,7 @@ struct subcommand {
     const char *operands;
     size_t least_operands, most_operands;
     const char *summary, *description;
-    const struct cli_option *options; /* Besides those that every subcommand takes. May be NULL. */
+    const struct cli_option *options; /* Its own, besides the common ones. May be NULL. */
     enum exit_status (*run)(struct invocation *invocation);
 };
 
@@ -52,7 +52,7 @@ size_t cli_values(const struct invocation *invocation, const char *option,
                   const char *const **values);
 bool cli_flag(const struct invocation *invocation, const char *option);
 
-/* The last value that it was given, or NULL. */
+/* The last value that such an option was given, or NULL. */
 const char *cli_text(const struct invocation *invocation, const char *option);
 
 /* Leaves `*number` as it is if the option was not given. */

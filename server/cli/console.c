@@ -65,7 +65,7 @@ static bool wait_for(struct console *console, struct pollfd other, EditLine *edi
     return files[1].revents && !console->server_gone;
 }
 
-/* Output is taken in meanwhile, or each side could be left waiting for the other to read. */
+/* Reads the server's output while sending, since otherwise each side could wait for the other. */
 static void send_all(struct console *console, const char *bytes, size_t count)
 {
     while (count > 0 && !console->server_gone) {

@@ -11,8 +11,8 @@
 struct findings {
     FILE *stream;    /* Where each is printed as it is found, or NULL to keep them for JSON. */
     bool quiet;      /* Warnings are counted, but not printed. */
-    bool progress;   /* A line of progress is showing, and must be rubbed out first. */
-    const char *map; /* That is being checked, or NULL. */
+    bool progress;   /* A line of progress is showing, and must be erased first. */
+    const char *map; /* The map being checked, or NULL. */
     size_t maps, errors, warnings;
     json_t *problems;
 
@@ -26,7 +26,7 @@ struct findings {
 /* A warning sink's function. Its context is the findings. */
 void findings_warn(void *context, const struct fb_warning *warning);
 
-/* A map that cannot be loaded. */
+/* Records a map that cannot be loaded. */
 void findings_fail(struct findings *findings, const struct fb_error *error);
 
 /* Shows how far the check has come, if standard error is a terminal. */

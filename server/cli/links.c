@@ -29,7 +29,7 @@ struct links {
     struct outline *outlines;
     struct fb_line_observer observer;
 
-    /* Of the map in hand. */
+    /* These describe the map being checked. */
     ARRAY(struct way_out) ways_out;
     unsigned tile_lines[FB_EDGES], enter_line;
     const struct fb_warning_sink *warnings;
@@ -165,7 +165,7 @@ static void check_tile(struct links *links, const struct fb_map *map, enum fb_ed
 
 static void check_way_out(struct links *links, const struct fb_map *map, struct way_out way)
 {
-    /* With no path it is scenery or moves things within the map, and a random or a template map has
+    /* An exit with no path is scenery, or leads within its map. A random or a template map has
      * no file to look for. */
     const char *target = fb_object_text(way.object, FB_KEY_SLAYING);
     if (!target || strncmp(target, "/!", 2) == 0 || strncmp(target, "/@", 2) == 0)

@@ -6,12 +6,12 @@
 
 struct links;
 
-/* It loads the maps that are led to for itself. Returns NULL on failure. */
+/* The checker loads the destination maps with a loader of its own. Returns NULL on failure. */
 struct links *links_open(const struct fb_folder *folder, struct fb_heap *heap,
                          struct fb_error *error);
 void links_close(struct links *links);
 
-/* For the loader of the maps that are to be checked. */
+/* Give this to the loader of the maps that are to be checked. */
 const struct fb_line_observer *links_observer(struct links *links);
 
 /* Checks the map that was observed last, and forgets what was observed. If that map failed to load,

@@ -5,7 +5,7 @@
 
 #include "common/base/util.h"
 
-/* Whatever is wrong with a store, it is not the usage or the config. */
+/* A bad store must not get the exit status of bad usage or a bad config. */
 static enum exit_status fail_on_store(const struct fb_error *error)
 {
     cli_fail(error);

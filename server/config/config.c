@@ -113,7 +113,7 @@ bool config_is_overridden(const struct config *config, const char *key)
     return config_is_set(config, key) && config->origins[find_key(key) - keys].line == 0;
 }
 
-/* Offers each key, each section, and each key that has only been put in the wrong section. */
+/* Suggests a key of the same name in another section, or else the nearest key or section. */
 static void refuse_unknown(const char *name, char *cause, size_t size)
 {
     char sections[COUNT_OF(keys)][32];

@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <sys/socket.h>
 
-/* Nobody chose these two, so each gives way to a free port if it is taken. */
+/* If one of these default ports is taken, the server listens on a free port instead. */
 #define DEFAULT_CROSSFIRE_ADDRESS "127.0.0.1:13327"
 #define DEFAULT_HTTP_ADDRESS "127.0.0.1:4080"
 
@@ -45,7 +45,7 @@ struct config {
     char state[PATH_MAX];
     int64_t tick;
     listen_address telnet, crossfire, http;
-    bool any_port_will_do; /* If the one that is asked for is taken. This is no key. */
+    bool any_port_will_do; /* Use a free port if the given one is taken. No key sets this. */
     const struct fb_backend *backend;
     struct fb_heap_options heap;
     struct fb_policy policy;
@@ -62,7 +62,7 @@ bool config_load(struct config *config, const struct config_source *source, stru
 /* Whether `key` was given a value, and does not merely have its default. */
 bool config_is_set(const struct config *config, const char *key);
 
-/* Whether it was given one on the command line. */
+/* Whether `key` was given a value on the command line. */
 bool config_is_overridden(const struct config *config, const char *key);
 
 /* Fails with FB_INVALID, blaming the place where `key` was set. */
@@ -75,7 +75,7 @@ void config_compare(const struct config *current, struct config *next, struct fb
                     struct fb_buffer *need_restart);
 
 /* The last step of config_load(). If no world is named and there is none here, takes the installed
- * one. Nobody may write beside that, so its state defaults to the user's XDG state folder. */
+ * one. That folder is read-only, so the state then defaults to the user's XDG state folder. */
 bool config_use_installed(struct config *config, struct fb_error *error);
 
 /* Opens the world's folder, or fails with FB_INVALID if the config names none. */
@@ -87,7 +87,7 @@ struct fb_folder *config_open_folder(const struct config *config,
 struct fb_world_options config_world_options(const struct config *config,
                                              const struct fb_folder *folder);
 
-/* Makes sure that the start map exists. The default one gives way to Scorn in Crossfire's world.
+/* Makes sure that the start map exists. In Crossfire's world the default becomes Scorn.
  * With `suggest` a failure names the nearest map, which means opening every file. */
 bool config_check_start(struct config *config, const struct fb_folder *folder, bool suggest,
                         struct fb_error *error);

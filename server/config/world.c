@@ -20,14 +20,16 @@ static bool holds_archetypes(const char *folder, const char *inner)
     return access(file, F_OK) == 0;
 }
 
-/* The XDG specification has a relative path ignored, as it would move with the current folder. */
+/* The XDG specification says to ignore a relative path, as it would move with the current folder.
+ */
 static const char *absolute_path_in(const char *variable)
 {
     const char *path = getenv(variable);
     return path && path[0] == '/' ? path : NULL;
 }
 
-/* Each other world has a folder of its own, or its things would be laid on the wrong maps. */
+/* Every other world gets its own state folder, so that one world's changes never land on another's
+ * maps. */
 static void name_world(const char *path, char *name, size_t size)
 {
     char whole[PATH_MAX], installed[PATH_MAX];
@@ -55,7 +57,7 @@ bool config_use_installed(struct config *config, struct fb_error *error)
            config_fail(config, "state", error, "$%s is too long", xdg ? "XDG_STATE_HOME" : "HOME");
 }
 
-/* Looks beside `path` for a world of a like name, and then at the folder that holds it. */
+/* Looks beside `path` for a world with a similar name, and then at the folder that holds it. */
 static void suggest_world(const char *path, struct fb_buffer *out)
 {
     char parent[PATH_MAX];

@@ -1,7 +1,10 @@
 #include "server/lab/alloc.h"
 
 #include "common/base/util.h"
-#include "server/lab/peer.h"
+#include "server/lab/json_fields.h"
+#include "server/lab/measurement.h"
+#include "server/lab/mimalloc_backend.h"
+#include "server/lab/progress.h"
 #include "server/lab/workloads.h"
 
 #include <stdlib.h>
@@ -10,7 +13,7 @@
 enum {
     OUR_SIZE = sizeof(struct fb_object),
     CROSSFIRE_SIZE = 656,
-    LARGEST_MAP = 30000, /* Objects, near enough. */
+    LARGEST_MAP = 30000, /* In objects, approximately. */
     LARGE_MAP = 12000,   /* 99.6% of the published maps are smaller. */
 };
 
@@ -19,7 +22,8 @@ struct trial {
     workload_function *run;
     struct fb_layout layout;
     size_t count, rounds;
-    bool cold; /* It is about fresh memory, so each run has a heap of its own and no warm-up. */
+    bool cold; /* This workload measures fresh memory, so each run has a heap of its own and no
+                  warm-up. */
 };
 
 /* Appends one run's cost to the result, and sets its flushes and refills per million objects. */
@@ -40,7 +44,7 @@ static bool run_once(const struct trial *trial, const struct fb_backend *backend
         struct fb_heap_stats after = fb_heap_measure(work.heap);
         double millions = (double)(after.allocations - before.allocations) / 1e6;
         ok = cost >= 0 || fb_fail_memory(error);
-        bench_append(result, "ns_per_object", cost);
+        field_append(result, "ns_per_object", cost);
         json_object_update_new(
             result, json_pack("{s:f, s:f}", "flushes_per_million",
                               (double)(after.cache_flushes - before.cache_flushes) / millions,
@@ -61,14 +65,14 @@ static json_t *add_result(json_t *list, const struct trial *trial, const struct 
     return result;
 }
 
-/* The backends take turns, so that a slow spell of the machine falls on them all alike. */
-static bool compare(const struct bench *bench, const struct trial *trial, long runs, json_t *report,
-                    struct fb_error *error)
+/* The backends take turns, so that a slow spell of the machine affects them equally. */
+static bool compare(const struct bench *bench, const struct trial *trial, long runs,
+                    json_t *measurement, struct fb_error *error)
 {
     json_t *results[BENCH_MAX_BACKENDS];
     for (size_t i = 0; i < bench->backend_count; i++)
-        results[i] = add_result(json_object_get(report, "results"), trial, bench->backends[i]);
-    bench_progress("%s, %u bytes", trial->name, trial->layout.size);
+        results[i] = add_result(json_object_get(measurement, "results"), trial, bench->backends[i]);
+    progress_show("%s, %u bytes", trial->name, trial->layout.size);
     for (long run = 0; run < runs; run++)
         for (size_t i = 0; i < bench->backend_count; i++)
             if (!run_once(trial, bench->backends[i], &bench->config.heap, results[i], error))
@@ -76,8 +80,8 @@ static bool compare(const struct bench *bench, const struct trial *trial, long r
     return true;
 }
 
-static bool compare_all(const struct bench *bench, const struct alloc_plan *plan, json_t *report,
-                        struct fb_error *error)
+static bool compare_all(const struct bench *bench, const struct alloc_plan *plan,
+                        json_t *measurement, struct fb_error *error)
 {
     static const struct {
         const char *name;
@@ -96,19 +100,19 @@ static bool compare_all(const struct bench *bench, const struct alloc_plan *plan
                               : i % 2     ? 8
                                           : 40,
                               false};
-        ok = compare(bench, &trial, plan->runs, report, error);
+        ok = compare(bench, &trial, plan->runs, measurement, error);
     }
     for (long share = 100; ok && share > 0; share /= 10) {
         struct trial trial = {
             "aligned", workload_aligned, {OUR_SIZE, 64}, (size_t)(plan->most_aligned / share), 1,
             true};
-        ok = compare(bench, &trial, plan->runs, report, error);
+        ok = compare(bench, &trial, plan->runs, measurement, error);
     }
     return ok;
 }
 
-/* Varies one of the pool's settings at a time, about the configured values. */
-static bool sweep(const struct bench *bench, const struct alloc_plan *plan, json_t *report,
+/* Varies one of the pool's settings at a time, around the configured values. */
+static bool sweep(const struct bench *bench, const struct alloc_plan *plan, json_t *measurement,
                   struct fb_error *error)
 {
     const struct fb_heap_options *base = &bench->config.heap;
@@ -148,8 +152,8 @@ static bool sweep(const struct bench *bench, const struct alloc_plan *plan, json
          plan->quick ? 1 : 80,
          false},
     };
-    json_t *list = json_object_get(report, "sweep");
-    bench_progress("sweeping the pool's settings");
+    json_t *list = json_object_get(measurement, "sweep");
+    progress_show("sweeping the pool's settings");
     for (size_t i = 0; i < (size_t)plan->runs * COUNT_OF(settings) * COUNT_OF(trials); i++) {
         size_t index = i % (COUNT_OF(settings) * COUNT_OF(trials)),
                value = settings[index / 2].value;
@@ -172,25 +176,25 @@ static bool sweep(const struct bench *bench, const struct alloc_plan *plan, json
 
 static double median(const json_t *result)
 {
-    return bench_summarise(result, "ns_per_object").median;
+    return field_summarise(result, "ns_per_object").median;
 }
 
-static void print_table(const json_t *report)
+static void print_table(const json_t *measurement)
 {
-    const json_t *results = json_object_get(report, "results"),
-                 *sweeps = json_object_get(report, "sweep"), *result;
-    size_t columns = (size_t)bench_number(report, "backends"), i;
+    const json_t *results = json_object_get(measurement, "results"),
+                 *sweeps = json_object_get(measurement, "sweep"), *result;
+    size_t columns = (size_t)field_number(measurement, "backends"), i;
     if (columns == 0)
         return;
     puts("Nanoseconds to allocate, zero and free an object (aligned: to allocate and zero it)");
-    bench_print_machine(report);
+    measurement_print_machine(measurement);
     printf("\n%-13s %5s %8s", "workload", "bytes", "objects");
     for (i = 0; i < columns; i++)
-        printf(" %9s", bench_text(json_array_get(results, i), "backend"));
+        printf(" %9s", field_text(json_array_get(results, i), "backend"));
     json_array_foreach (results, i, result) {
         if (i % columns == 0)
-            printf("\n%-13s %5.0f %8.0f", bench_text(result, "workload"),
-                   bench_number(result, "size"), bench_number(result, "objects"));
+            printf("\n%-13s %5.0f %8.0f", field_text(result, "workload"),
+                   field_number(result, "size"), field_number(result, "objects"));
         printf(" %9.1f", median(result));
     }
 
@@ -199,34 +203,34 @@ static void print_table(const json_t *report)
         "setting", "value", "bursts", "flushes", "two threads", "flushes");
     for (i = 0; i < json_array_size(sweeps); i += 2) {
         const json_t *bursts = json_array_get(sweeps, i), *threads = json_array_get(sweeps, i + 1);
-        printf("%-12s %6.0f %8.2f %8.0f %12.2f %8.0f\n", bench_text(bursts, "setting"),
-               bench_number(bursts, "value"), median(bursts),
-               bench_number(bursts, "flushes_per_million"), median(threads),
-               bench_number(threads, "flushes_per_million"));
+        printf("%-12s %6.0f %8.2f %8.0f %12.2f %8.0f\n", field_text(bursts, "setting"),
+               field_number(bursts, "value"), median(bursts),
+               field_number(bursts, "flushes_per_million"), median(threads),
+               field_number(threads, "flushes_per_million"));
     }
 }
 
 json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
 {
-    struct fb_heap *peer =
-        plan->with_peer ? fb_heap_create(&mimalloc_backend, &bench->config.heap, error) : NULL;
-    if (peer && bench->backend_count < BENCH_MAX_BACKENDS)
+    struct fb_heap *mimalloc =
+        plan->with_mimalloc ? fb_heap_create(&mimalloc_backend, &bench->config.heap, error) : NULL;
+    if (mimalloc && bench->backend_count < BENCH_MAX_BACKENDS)
         bench->backends[bench->backend_count++] = &mimalloc_backend;
-    else if (!peer && plan->with_peer)
+    else if (!mimalloc && plan->with_mimalloc)
         fprintf(stderr, "firebreak: leaving out mimalloc (Debian: libmimalloc-dev): %s\n",
                 error->message);
-    fb_heap_destroy(peer);
+    fb_heap_destroy(mimalloc);
 
-    json_t *report = bench_report("alloc");
+    json_t *measurement = measurement_new("alloc");
     json_object_update_new(
-        report, json_pack("{s:i, s:[]}", "backends", (int)bench->backend_count, "sweep"));
-    bool ok = compare_all(bench, plan, report, error) &&
-              (!plan->with_sweep || sweep(bench, plan, report, error));
-    return bench_keep_if(ok, report);
+        measurement, json_pack("{s:i, s:[]}", "backends", (int)bench->backend_count, "sweep"));
+    bool ok = compare_all(bench, plan, measurement, error) &&
+              (!plan->with_sweep || sweep(bench, plan, measurement, error));
+    return keep_json_if(ok, measurement);
 }
 
 bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
 {
-    json_t *report = alloc_measure(bench, plan, error);
-    return bench_deliver(bench, report, report != NULL, print_table);
+    json_t *measurement = alloc_measure(bench, plan, error);
+    return measurement_deliver(bench, measurement, measurement != NULL, print_table);
 }

@@ -7,14 +7,14 @@
 struct alloc_plan {
     long runs;
     long most_aligned; /* Objects in the largest of the aligned workloads. */
-    bool with_peer, with_sweep;
-    bool quick; /* One round of each workload, which shows that it runs and little more. */
+    bool with_mimalloc, with_sweep;
+    bool quick; /* One round of each workload: too few for reliable figures. */
 };
 
 /* Measures, and prints the comparison. */
 bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error);
 
-/* Only measures. Returns the report for the caller to free, or NULL on failure. */
+/* Measures without printing. Returns the measurement for the caller to free, or NULL on failure. */
 json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error);
 
 #endif

@@ -1,4 +1,3 @@
-/* A benchmark's scratch folder and its child processes. */
 #include "server/lab/bench.h"
 
 #include "common/base/array.h"

@@ -3,12 +3,16 @@
 
 #include "common/base/util.h"
 #include "server/base/json.h"
-#include "server/lab/comparison.h"
+#include "server/lab/json_fields.h"
+#include "server/lab/measurement.h"
+#include "server/lab/progress.h"
+#include "server/lab/sample_sets.h"
+#include "server/lab/setup.h"
 
 enum {
     /* About what an evening's play leaves on a busy map. */
     CHANGED_SQUARES = 50,
-    /* The fewest whose median shrugs off one disturbed sample. */
+    /* The fewest samples whose median is not moved by one outlier. */
     PROFILED_RUNS = 3,
 };
 
@@ -60,19 +64,19 @@ static bool prepare(const struct side *side, const struct load_plan *plan, const
     /* A new store, or a map would find the changes that were made to it as a neighbour. */
     if (plan->from_store && !bench_scratch(side->bench, side->bench->config.state, error))
         return false;
-    struct fb_world *world = bench_open_world(&side->bench->config, side->folder, error);
+    struct fb_world *world = setup_open_world(&side->bench->config, side->folder, error);
     if (!world)
         return false;
-    struct fb_site *site = bench_hold(world, map, error);
+    struct fb_site *site = setup_hold(world, map, error);
     bool ok = site != NULL;
     if (!ok)
         check_exists(side->folder, map, error);
     for (int edge = 0; ok && plan->neighbours && edge < FB_EDGES; edge++)
         ok = !fb_site_map(site)->tiles[edge] ||
-             bench_hold(world, fb_site_map(site)->tiles[edge], error);
+             setup_hold(world, fb_site_map(site)->tiles[edge], error);
     for (site = NULL; ok && plan->from_store && (site = fb_world_next_site(world, site));)
         if (fb_site_map(site))
-            bench_change_squares(world, fb_site_map(site), CHANGED_SQUARES);
+            setup_change_squares(world, fb_site_map(site), CHANGED_SQUARES);
 
     struct fb_error later;
     return fb_world_close(world, ok ? error : &later) && ok;
@@ -95,18 +99,18 @@ static json_t *take_sample(const struct contender *contender, const struct load_
 
 static void record_timing(json_t *result, const json_t *sample)
 {
-    bench_append(result, "samples_us", bench_number(sample, "us"));
-    bench_append(result, "request_us", bench_number(sample, "request_us"));
-    bench_append(result, "page_faults", bench_number(sample, "page_faults"));
+    field_append(result, "samples_us", field_number(sample, "us"));
+    field_append(result, "request_us", field_number(sample, "request_us"));
+    field_append(result, "page_faults", field_number(sample, "page_faults"));
     json_object_set(result, "objects", json_object_get(sample, "objects"));
     json_object_set(result, "maps", json_object_get(sample, "maps"));
 }
 
-/* Of the profiled samples it keeps the middle one whole, so that the phases add up to a real load.
+/* Keeps all the phases of the median profiled sample, so that the phases add up to a real load.
  */
 static void choose_profile(json_t *result, const json_t *profiles)
 {
-    json_t *sorted = bench_sorted(profiles, "us");
+    json_t *sorted = sorted_by_field(profiles, "us");
     const json_t *middle = json_array_get(sorted, json_array_size(sorted) / 2);
     json_object_set(result, "phases", json_object_get(middle, "phases"));
     json_decref(sorted);
@@ -143,7 +147,7 @@ static json_t *new_result(const struct trial *trial, const struct contender *con
     return result;
 }
 
-static bool measure_map(const struct trial *trial, size_t index, json_t *report,
+static bool measure_map(const struct trial *trial, size_t index, json_t *measurement,
                         struct fb_error *error)
 {
     const char *map = trial->maps[index];
@@ -151,11 +155,11 @@ static bool measure_map(const struct trial *trial, size_t index, json_t *report,
     for (size_t i = 0; i < trial->contender_count; i++)
         json_array_append_new(results, new_result(trial, &trial->contenders[i], map));
 
-    /* The contenders take turns, so that a slow spell of the machine falls on them all alike. */
+    /* The contenders take turns, so that a slow spell of the machine affects them equally. */
     bool ok = true;
     for (long run = 0; ok && run < trial->plan->runs; run++) {
-        bench_progress("map %zu of %zu, run %ld of %ld", index + 1, trial->map_count, run + 1,
-                       trial->plan->runs);
+        progress_show("map %zu of %zu, run %ld of %ld", index + 1, trial->map_count, run + 1,
+                      trial->plan->runs);
         for (size_t i = 0; ok && i < trial->contender_count; i++) {
             json_t *sample = take_sample(&trial->contenders[i], trial->plan, map, false, error);
             ok = sample != NULL;
@@ -166,20 +170,20 @@ static bool measure_map(const struct trial *trial, size_t index, json_t *report,
     for (size_t i = 0; ok && i < trial->contender_count; i++)
         ok = profile(trial, &trial->contenders[i], map, json_array_get(results, i), error);
 
-    comparison_annotate(results, &microsecond_keys);
-    json_t *all = json_object_get(report, "results");
-    json_array_append_new(json_object_get(report, "ranking"),
+    sample_sets_annotate(results, &microsecond_keys);
+    json_t *all = json_object_get(measurement, "results");
+    json_array_append_new(json_object_get(measurement, "ranking"),
                           json_pack("{s:o, s:f, s:I}", "map", json_text(map, MASK_CONTROLS),
                                     "median_us",
-                                    bench_number(json_array_get(results, 0), "median_us"),
+                                    field_number(json_array_get(results, 0), "median_us"),
                                     "first_result", (json_int_t)json_array_size(all)));
     json_array_extend(all, results);
     json_decref(results);
     return ok;
 }
 
-/* A map that somebody named must load. One that was merely found may be passed over. */
-static bool skip(const struct trial *trial, const char *map, json_t *report,
+/* A map that the user named must load. With --all, a broken map is skipped. */
+static bool skip(const struct trial *trial, const char *map, json_t *measurement,
                  const struct fb_error *error)
 {
     if (trial->plan->map_count > 0 ||
@@ -187,24 +191,24 @@ static bool skip(const struct trial *trial, const char *map, json_t *report,
         return false;
     json_t *entry = json_pack("{s:o, s:o}", "map", json_text(map, MASK_CONTROLS), "cause",
                               json_text(error->message, MASK_CONTROLS));
-    bench_note("skipping %s: %s", bench_text(entry, "map"), bench_text(entry, "cause"));
-    json_array_append_new(json_object_get(report, "skipped"), entry);
+    progress_note("skipping %s: %s", field_text(entry, "map"), field_text(entry, "cause"));
+    json_array_append_new(json_object_get(measurement, "skipped"), entry);
     return true;
 }
 
-static bool measure_maps(const struct trial *trial, json_t *report, struct fb_error *error)
+static bool measure_maps(const struct trial *trial, json_t *measurement, struct fb_error *error)
 {
     for (size_t i = 0; i < trial->map_count; i++) {
         bool ready = true;
         for (size_t side = 0; ready && side < trial->side_count; side++)
             ready = prepare(&trial->sides[side], trial->plan, trial->maps[i], error);
-        if (ready ? !measure_map(trial, i, report, error)
-                  : !skip(trial, trial->maps[i], report, error))
+        if (ready ? !measure_map(trial, i, measurement, error)
+                  : !skip(trial, trial->maps[i], measurement, error))
             return false;
     }
-    json_object_set_new(report, "ranking",
-                        bench_sorted(json_object_get(report, "ranking"), "median_us"));
-    return json_array_size(json_object_get(report, "results")) > 0 ||
+    json_object_set_new(measurement, "ranking",
+                        sorted_by_field(json_object_get(measurement, "ranking"), "median_us"));
+    return json_array_size(json_object_get(measurement, "results")) > 0 ||
            fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
                    fb_folder_maps(trial->sides[0].folder));
 }
@@ -221,17 +225,18 @@ json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct f
         trial.map_count = found.count;
     }
 
-    json_t *report = bench_report("load");
+    json_t *measurement = measurement_new("load");
     json_object_update_new(
-        report, json_pack("{s:o*, s:b, s:b, s:b, s:b, s:I, s:I, s:[], s:[]}", "map",
-                          plan->map_count == 1 ? json_text(plan->maps[0], MASK_CONTROLS) : NULL,
-                          "all", plan->map_count == 0, "neighbours", plan->neighbours, "from_store",
-                          plan->from_store, "after_release", plan->after_release, "reserve_bytes",
-                          (json_int_t)bench->config.heap.reserve, "contenders",
-                          (json_int_t)trial.contender_count, "ranking", "skipped"));
-    ok = ok && measure_maps(&trial, report, error);
+        measurement,
+        json_pack("{s:o*, s:b, s:b, s:b, s:b, s:I, s:I, s:[], s:[]}", "map",
+                  plan->map_count == 1 ? json_text(plan->maps[0], MASK_CONTROLS) : NULL, "all",
+                  plan->map_count == 0, "neighbours", plan->neighbours, "from_store",
+                  plan->from_store, "after_release", plan->after_release, "reserve_bytes",
+                  (json_int_t)bench->config.heap.reserve, "contenders",
+                  (json_int_t)trial.contender_count, "ranking", "skipped"));
+    ok = ok && measure_maps(&trial, measurement, error);
     fb_map_list_free(&found);
     for (size_t i = 0; i < trial.side_count; i++)
         fb_folder_close(trial.sides[i].folder);
-    return bench_keep_if(ok, report);
+    return keep_json_if(ok, measurement);
 }

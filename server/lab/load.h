@@ -12,15 +12,15 @@ struct load_plan {
     struct bench *against; /* A second config, with its backends, or NULL. */
 };
 
-/* Takes the samples, each in a process of its own. Returns the report for the caller to free, or
- * NULL on failure. Its `results` go map by map, and each map has `contenders` of them. */
+/* Takes the samples, each in a process of its own. Returns the measurement for the caller to free,
+ * or NULL on failure. Its `results` go map by map, and each map has `contenders` of them. */
 json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error);
 
-/* Prints that report as text. */
-void load_print(const json_t *report);
+/* Prints that measurement as text. */
+void load_print(const json_t *measurement);
 
-/* What each of those processes does, to the plan's first map. It prints its sample as JSON, with
- * the phases of the load if it is `profiled`. */
+/* The body of each of those processes. It loads the plan's first map and prints the sample as JSON,
+ * with the phases of the load if it is `profiled`. */
 bool bench_load_sample(const struct config *config, const struct load_plan *plan, bool profiled,
                        struct fb_error *error);
 

@@ -4,13 +4,15 @@
 #include <firebreak/profile.h>
 
 #include "common/base/util.h"
+#include "server/lab/measurement.h"
+#include "server/lab/setup.h"
 
 #include <string.h>
 #include <sys/resource.h>
 
 struct sample {
     int64_t load_ns;    /* The work itself: from opening the file until the map can be walked. */
-    int64_t request_ns; /* With the waits for one thread to wake another, there and back. */
+    int64_t request_ns; /* Includes waking the worker, and the worker waking the loop. */
     long page_faults;
     size_t objects, maps;
     struct fb_load_profile profile;
@@ -28,7 +30,7 @@ static struct fb_site *load_one(struct fb_world *world, const char *path, struct
 {
     long faults = page_faults();
     int64_t start = clock_ns(CLOCK_MONOTONIC);
-    struct fb_site *site = bench_hold(world, path, error);
+    struct fb_site *site = setup_hold(world, path, error);
     sample->request_ns += clock_ns(CLOCK_MONOTONIC) - start;
     sample->page_faults += page_faults() - faults;
     if (site && fb_site_describe(site).holds == 1) {
@@ -87,7 +89,7 @@ bool bench_load_sample(const struct config *config, const struct load_plan *plan
 {
     struct sample sample;
     struct fb_folder *folder = config_open_folder(config, NULL, error);
-    struct fb_world *world = folder ? bench_open_world(config, folder, error) : NULL;
+    struct fb_world *world = folder ? setup_open_world(config, folder, error) : NULL;
     if (world && profiled)
         fb_world_profile_loads(world, &sample.profile);
     bool ok = world && load_all(world, plan, &sample, error);
@@ -96,7 +98,7 @@ bool bench_load_sample(const struct config *config, const struct load_plan *plan
         ok = load_all(world, plan, &sample, error);
     }
     if (ok)
-        bench_print_json(
+        measurement_print_json(
             json_pack("{s:f, s:f, s:i, s:I, s:i, s:o*}", "us", (double)sample.load_ns / 1e3,
                       "request_us", (double)sample.request_ns / 1e3, "page_faults",
                       (int)sample.page_faults, "objects", (json_int_t)sample.objects, "maps",

@@ -59,7 +59,7 @@ static void link_tiles(struct outdoors *outdoors)
     }
 }
 
-static bool survey(struct outdoors *outdoors, struct fb_loader *loader, const char *prefix)
+static bool load_tiles(struct outdoors *outdoors, struct fb_loader *loader, const char *prefix)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < outdoors->maps.count; i++) {
@@ -74,8 +74,8 @@ static bool survey(struct outdoors *outdoors, struct fb_loader *loader, const ch
     return ok;
 }
 
-bool outdoors_survey(struct outdoors *outdoors, const struct fb_folder *folder,
-                     struct fb_error *error)
+bool outdoors_load(struct outdoors *outdoors, const struct fb_folder *folder,
+                   struct fb_error *error)
 {
     *outdoors = (struct outdoors){0};
     if (!fb_folder_list(folder, &outdoors->maps, error))
@@ -87,8 +87,8 @@ bool outdoors_survey(struct outdoors *outdoors, const struct fb_folder *folder,
              : NULL;
     outdoors->tiles = calloc(outdoors->maps.count + 1, sizeof(struct tile));
 
-    bool ok = loader && ((outdoors->tiles && survey(outdoors, loader, CROSSFIRE_OUTDOORS) &&
-                          (outdoors->count > 0 || survey(outdoors, loader, "/"))) ||
+    bool ok = loader && ((outdoors->tiles && load_tiles(outdoors, loader, CROSSFIRE_OUTDOORS) &&
+                          (outdoors->count > 0 || load_tiles(outdoors, loader, "/"))) ||
                          fb_fail_memory(error));
     fb_loader_close(loader);
     fb_heap_destroy(heap);
@@ -106,19 +106,20 @@ void outdoors_free(struct outdoors *outdoors)
     fb_map_list_free(&outdoors->maps);
 }
 
-static int random_below(struct rambler *rambler, int limit)
+static int random_below(struct random_walk *walk, int limit)
 {
-    return rand_r(&rambler->seed) % limit;
+    return rand_r(&walk->seed) % limit;
 }
 
-/* Much of Crossfire's world is sea, and on a rock in it nobody would cross a tile edge. */
+/* Much of Crossfire's world is sea. A player who started on a small island would never cross a tile
+ * edge. */
 static bool has_room(const struct tile *tile)
 {
     return tile->open_squares * 5 > (size_t)tile->width * (size_t)tile->height;
 }
 
-bool rambler_start(struct rambler *rambler, const struct outdoors *outdoors, size_t number,
-                   size_t count)
+bool random_walk_start(struct random_walk *walk, const struct outdoors *outdoors, size_t number,
+                       size_t count)
 {
     size_t roomy = 0;
     for (size_t i = 0; i < outdoors->count; i++)
@@ -126,36 +127,36 @@ bool rambler_start(struct rambler *rambler, const struct outdoors *outdoors, siz
     if (roomy == 0)
         return false;
 
-    *rambler = (struct rambler){.seed = (unsigned)number + 1};
+    *walk = (struct random_walk){.seed = (unsigned)number + 1};
     for (size_t skip = number * roomy / count;
-         !has_room(&outdoors->tiles[rambler->tile]) || skip-- > 0;)
-        rambler->tile++;
-    const struct tile *tile = &outdoors->tiles[rambler->tile];
+         !has_room(&outdoors->tiles[walk->tile]) || skip-- > 0;)
+        walk->tile++;
+    const struct tile *tile = &outdoors->tiles[walk->tile];
     do {
-        rambler->x = random_below(rambler, tile->width);
-        rambler->y = random_below(rambler, tile->height);
-    } while (!tile->open[rambler->x * tile->height + rambler->y]);
-    rambler->heading = random_below(rambler, 8);
+        walk->x = random_below(walk, tile->width);
+        walk->y = random_below(walk, tile->height);
+    } while (!tile->open[walk->x * tile->height + walk->y]);
+    walk->heading = random_below(walk, 8);
     return true;
 }
 
-static bool cross(struct rambler *rambler, const struct outdoors *outdoors, enum fb_edge edge)
+static bool cross(struct random_walk *walk, const struct outdoors *outdoors, enum fb_edge edge)
 {
-    rambler->tile = outdoors->tiles[rambler->tile].neighbours[edge];
-    if (rambler->tile == NO_TILE)
+    walk->tile = outdoors->tiles[walk->tile].neighbours[edge];
+    if (walk->tile == NO_TILE)
         return false;
-    const struct tile *tile = &outdoors->tiles[rambler->tile];
+    const struct tile *tile = &outdoors->tiles[walk->tile];
     if (edge == FB_EAST || edge == FB_WEST)
-        rambler->x = edge == FB_EAST ? 0 : tile->width - 1;
+        walk->x = edge == FB_EAST ? 0 : tile->width - 1;
     else
-        rambler->y = edge == FB_SOUTH ? 0 : tile->height - 1;
+        walk->y = edge == FB_SOUTH ? 0 : tile->height - 1;
     return true;
 }
 
-static bool try_step(struct rambler *rambler, const struct outdoors *outdoors, int heading)
+static bool try_step(struct random_walk *walk, const struct outdoors *outdoors, int heading)
 {
     static const int east[8] = {0, 1, 1, 1, 0, -1, -1, -1};
-    struct rambler next = *rambler;
+    struct random_walk next = *walk;
     next.heading = heading;
     next.x += east[heading];
     next.y += east[(heading + 6) % 8];
@@ -169,15 +170,15 @@ static bool try_step(struct rambler *rambler, const struct outdoors *outdoors, i
     const struct tile *tile = &outdoors->tiles[next.tile];
     if (next.x >= tile->width || !tile->open[next.x * tile->height + next.y])
         return false;
-    *rambler = next;
+    *walk = next;
     return true;
 }
 
-const char *rambler_step(struct rambler *rambler, const struct outdoors *outdoors)
+const char *random_walk_step(struct random_walk *walk, const struct outdoors *outdoors)
 {
     static const char *const commands[8] = {"n", "ne", "e", "se", "s", "sw", "w", "nw"};
-    int turn = random_below(rambler, 2) ? 1 : 7;
-    for (int i = 0; i < 8 && !try_step(rambler, outdoors, (rambler->heading + i * turn) % 8); i++)
+    int turn = random_below(walk, 2) ? 1 : 7;
+    for (int i = 0; i < 8 && !try_step(walk, outdoors, (walk->heading + i * turn) % 8); i++)
         continue;
-    return commands[rambler->heading];
+    return commands[walk->heading];
 }

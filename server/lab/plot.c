@@ -2,12 +2,13 @@
 
 #include "common/base/util.h"
 #include "server/lab/bench.h"
+#include "server/lab/json_fields.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    WIDTH = 74,   /* As ministat's. */
+    WIDTH = 74,   /* The same as ministat's. */
     TALLEST = 16, /* So that a plot of thousands of samples still fits on a screen. */
 };
 
@@ -25,7 +26,7 @@ static struct axis fit_axis(const json_t *sets, const char *key)
 {
     struct axis axis = {INFINITY, -INFINITY};
     for (size_t i = 0; i < json_array_size(sets); i++) {
-        struct summary s = bench_summarise(json_array_get(sets, i), key);
+        struct summary s = field_summarise(json_array_get(sets, i), key);
         axis.low = fmin(axis.low, fmin(s.min, s.mean - s.stddev));
         axis.high = fmax(axis.high, fmax(s.max, s.mean + s.stddev));
     }
@@ -97,7 +98,7 @@ void plot_print(const json_t *sets, const char *key)
     print_rule();
     size_t per_symbol = print_dots(axis, sets, key);
     for (size_t i = 0; i < json_array_size(sets); i++)
-        print_bar(axis, bench_summarise(json_array_get(sets, i), key));
+        print_bar(axis, field_summarise(json_array_get(sets, i), key));
     print_rule();
     if (per_symbol > 1)
         printf("(a symbol stands for up to %zu samples)\n", per_symbol);

@@ -1,159 +1,131 @@
-/* The results of a benchmark: gathered as JSON, and printed as that or as a table. */
-#include "server/lab/bench.h"
+#include "server/lab/report.h"
 
 #include "common/base/util.h"
-#include "server/base/system.h"
+#include "server/base/json.h"
+#include "server/lab/alloc.h"
+#include "server/lab/json_fields.h"
+#include "server/lab/load.h"
+#include "server/lab/measurement.h"
+#include "server/lab/progress.h"
+#include "server/lab/report_html.h"
+#include "server/lab/rss.h"
+#include "server/lab/setup.h"
+#include "server/lab/storm.h"
+#include "server/lab/verdict.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <sys/utsname.h>
-#include <unistd.h>
+/* The storm runs in real time, and nearly all of a 120 ms tick would be spent waiting. */
+enum { STORM_TICK_MS = 40 };
 
-static json_t *processor_name(void)
+static json_t *run_load(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
 {
-    struct fb_buffer text = {0};
-    struct fb_error ignored;
-    system_read_file("/proc/cpuinfo", &text, 16 * MIB, &ignored);
-    const char *line = strstr(fb_buffer_text(&text), "model name");
-    const char *name = line ? strstr(line, ": ") : NULL;
-    json_t *result =
-        name ? json_stringn(name + 2, strcspn(name + 2, "\n")) : json_string("unknown");
-    fb_buffer_free(&text);
-    return result;
+    struct load_plan load = {.maps = &plan->map, .map_count = 1, .runs = plan->quick ? 3 : 40};
+    return load_measure(bench, &load, error);
 }
 
-json_t *bench_report(const char *name)
+static json_t *run_storm(struct bench *bench, const struct report_plan *plan,
+                         struct fb_error *error)
 {
-    struct utsname system = {0};
-    uname(&system);
-    return json_pack("{s:s, s:{s:o?, s:i, s:s, s:s}, s:[]}", "benchmark", name, "machine",
-                     "processor", processor_name(), "cores", (int)sysconf(_SC_NPROCESSORS_ONLN),
-                     "kernel", system.release, "calloc_provider", fb_calloc_provider(), "results");
+    struct storm_plan storm = {
+        .map = plan->map, .idle_maps = plan->quick ? 20 : 500, .runs = plan->quick ? 1 : 3};
+    int64_t configured = bench->config.tick;
+    bench->config.tick = MIN(configured, STORM_TICK_MS);
+    json_t *measurement = storm_measure(bench, &storm, error);
+    json_object_set_new(measurement, "tick_ms", json_integer(bench->config.tick));
+    bench->config.tick = configured;
+    return measurement;
 }
 
-void bench_add_result(json_t *report, json_t *result)
+static json_t *run_rss(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
 {
-    json_array_append_new(json_object_get(report, "results"), result);
+    static const char *const release_after[] = {"10s"};
+    struct rss_plan rss = {.tiles = plan->quick ? 4 : 49,
+                           .tours = 1,
+                           .release_after = release_after,
+                           .settings = COUNT_OF(release_after)};
+    return rss_measure(bench, &rss, error);
 }
 
-json_t *bench_keep_if(bool ok, json_t *json)
+static json_t *run_alloc(struct bench *bench, const struct report_plan *plan,
+                         struct fb_error *error)
 {
-    if (!ok)
-        json_decref(json);
-    return ok ? json : NULL;
+    struct alloc_plan alloc = {.runs = plan->quick ? 3 : 5,
+                               .most_aligned = plan->quick ? 1000 : 200000,
+                               .quick = plan->quick};
+    return alloc_measure(bench, &alloc, error);
 }
 
-void bench_print_json(json_t *json)
-{
-    json_dumpf(json, stdout, JSON_REAL_PRECISION(9));
-    putchar('\n');
-    json_decref(json);
-}
-
-void bench_print_machine(const json_t *report)
-{
-    const json_t *machine = json_object_get(report, "machine");
-    printf("%s, %.0f cores; calloc() is from %s\n",
-           json_string_value(json_object_get(machine, "processor")), bench_number(machine, "cores"),
-           json_string_value(json_object_get(machine, "calloc_provider")));
-}
-
-bool bench_flag(const json_t *object, const char *key)
-{
-    return json_is_true(json_object_get(object, key));
-}
-
-double bench_number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-const char *bench_text(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-struct keyed {
-    double key;
-    json_t *object;
+static const struct part {
+    const char *name, *activity;
+    json_t *(*run)(struct bench *bench, const struct report_plan *plan, struct fb_error *error);
+} parts[] = {
+    {"load", "timing map loads", run_load},
+    {"storm", "timing ticks in a swap storm", run_storm},
+    {"rss", "watching resident memory", run_rss},
+    {"alloc", "timing the allocators", run_alloc},
 };
 
-static int descending(const void *left, const void *right)
+/* FB_INVALID means that a benchmark cannot run on this world, so it is left out. Any other failure
+ * ends the report. */
+static bool run_parts(struct bench *bench, const struct report_plan *plan, json_t *report,
+                      struct fb_error *error)
 {
-    const struct keyed *a = left, *b = right;
-    return (a->key < b->key) - (a->key > b->key);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        progress_note("[%zu/%zu] %s", i + 1, COUNT_OF(parts), parts[i].activity);
+        json_t *measurement = parts[i].run(bench, plan, error);
+        if (!measurement && error->status != FB_INVALID)
+            return false;
+        if (!measurement) {
+            measurement = json_pack("{s:o}", "left_out", json_text(error->message, MASK_CONTROLS));
+            progress_note("leaving out %s: %s", parts[i].name, field_text(measurement, "left_out"));
+        }
+        json_object_set_new(report, parts[i].name, measurement);
+    }
+    return true;
 }
 
-json_t *bench_sorted(const json_t *list, const char *key)
+static json_t *new_report(const struct bench *bench, const struct report_plan *plan, size_t maps)
 {
-    size_t count = json_array_size(list), i;
-    struct keyed *entries = calloc(count + 1, sizeof *entries);
-    if (!entries)
-        return NULL;
-    json_t *object, *sorted = json_array();
-    json_array_foreach (list, i, object)
-        entries[i] = (struct keyed){bench_number(object, key), object};
-    qsort(entries, count, sizeof *entries, descending);
-    for (i = 0; i < count; i++)
-        json_array_append(sorted, entries[i].object);
-    free(entries);
-    return sorted;
+    char date[32];
+    struct tm now;
+    strftime(date, sizeof date, "%Y-%m-%d %H:%M UTC", gmtime_r(&(time_t){time(NULL)}, &now));
+    json_t *report = measurement_new("report");
+    json_object_del(report, "results");
+    json_object_update_new(report, json_pack("{s:s, s:s, s:o, s:I, s:b}", "version",
+                                             PACKAGE_VERSION, "date", date, "world",
+                                             json_text(bench->config.world_path, MASK_CONTROLS),
+                                             "maps", (json_int_t)maps, "quick", plan->quick));
+    return report;
 }
 
-void bench_append(json_t *object, const char *key, double value)
+static void print_verdict(const json_t *report)
 {
-    if (!json_object_get(object, key))
-        json_object_set_new(object, key, json_array());
-    json_array_append_new(json_object_get(object, key), json_real(value));
+    const json_t *verdict = json_object_get(report, "verdict"), *finding;
+    size_t i;
+    json_array_foreach (json_object_get(verdict, "findings"), i, finding)
+        printf("On %s, %s.\n", field_text(finding, "measure"), field_text(finding, "text"));
+    printf("\n%s\n", field_text(verdict, "headline"));
 }
 
-struct summary bench_summarise(const json_t *object, const char *key)
+bool bench_report(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
 {
-    const json_t *list = json_object_get(object, key);
-    size_t count = json_array_size(list);
-    double *values = count > 0 ? calloc(count, sizeof *values) : NULL;
-    if (!values)
-        return (struct summary){.n = 1};
-    for (size_t i = 0; i < count; i++)
-        values[i] = json_number_value(json_array_get(list, i));
-    struct summary summary = stats_summarise(values, count);
-    free(values);
-    return summary;
-}
+    struct report_plan settled = *plan;
+    struct fb_map_list maps = {0};
+    struct fb_folder *folder = report_html_check_destination(plan->output, error)
+                                   ? config_open_folder(&bench->config, NULL, error)
+                                   : NULL;
+    bool ok = folder && fb_folder_list(folder, &maps, error);
+    if (ok && !settled.map)
+        settled.map = setup_largest_map(folder, &maps, error);
+    fb_folder_close(folder);
 
-void bench_progress(const char *format, ...)
-{
-    if (!isatty(STDERR_FILENO))
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("\r\x1b[K", stderr);
-    vfprintf(stderr, format, arguments);
-    va_end(arguments);
-}
-
-void bench_note(const char *format, ...)
-{
-    /* So that the note follows the table when both go to one log. */
-    fflush(stdout);
-    bench_progress("%s", "");
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("firebreak: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-}
-
-bool bench_deliver(const struct bench *bench, json_t *report, bool ok,
-                   void (*print_table)(const json_t *report))
-{
-    bench_progress("%s", "");
-    if (ok && bench->as_json)
-        bench_print_json(json_incref(report));
-    else if (ok)
-        print_table(report);
-    json_decref(report);
-    return ok;
+    json_t *report = new_report(bench, plan, maps.count);
+    ok = ok && settled.map && run_parts(bench, &settled, report, error);
+    fb_map_list_free(&maps);
+    if (ok) {
+        json_object_set_new(report, "verdict", verdict_reach(report));
+        ok = report_html_write(report, plan->output, error);
+    }
+    if (ok)
+        progress_note("wrote %s", plan->output);
+    return measurement_deliver(bench, report, ok, print_verdict);
 }

@@ -3,7 +3,10 @@
 
 #include "common/base/array.h"
 #include "common/base/util.h"
+#include "server/lab/json_fields.h"
+#include "server/lab/measurement.h"
 #include "server/lab/outdoors.h"
+#include "server/lab/progress.h"
 
 #include <math.h>
 #include <string.h>
@@ -62,13 +65,13 @@ static json_t *spawn(struct bench *bench, const struct fb_backend *backend, cons
 }
 
 static bool measure_backend(struct bench *bench, const struct fb_backend *backend,
-                            const struct rss_plan *plan, const string_array *tiles, json_t *report,
-                            struct fb_error *error)
+                            const struct rss_plan *plan, const string_array *tiles,
+                            json_t *measurement, struct fb_error *error)
 {
     char tours[24], setting[128];
     snprintf(tours, sizeof tours, "%ld", plan->tours);
     for (size_t i = 0; i < plan->settings; i++) {
-        bench_progress("%s: touring with release_after %s", backend->name, plan->release_after[i]);
+        progress_show("%s: touring with release_after %s", backend->name, plan->release_after[i]);
         snprintf(setting, sizeof setting, "allocator.release_after=%s", plan->release_after[i]);
         const char *const head[] = {"bench", "rss",   "--sample", "--tours",
                                     tours,   "--set", setting,    TOUR_SETTINGS};
@@ -76,18 +79,18 @@ static bool measure_backend(struct bench *bench, const struct fb_backend *backen
         if (!result)
             return false;
         json_object_set_new(result, "release_after", json_string(plan->release_after[i]));
-        bench_add_result(report, result);
+        measurement_add_result(measurement, result);
     }
 
-    bench_progress("%s: loading every map", backend->name);
+    progress_show("%s: loading every map", backend->name);
     const char *const head[] = {"bench", "rss", "--sample", TOUR_SETTINGS};
     json_t *result = spawn(bench, backend, head, COUNT_OF(head), &(string_array){0}, error);
-    return result && json_array_append_new(json_object_get(report, "all_maps"), result) == 0;
+    return result && json_array_append_new(json_object_get(measurement, "all_maps"), result) == 0;
 }
 
 static double mebibytes(const json_t *object, const char *key)
 {
-    return bench_number(object, key) / (double)MIB;
+    return field_number(object, key) / (double)MIB;
 }
 
 static double returned(double start, double peak, double after)
@@ -103,33 +106,33 @@ static void print_tour(const json_t *result)
     double first = json_number_value(json_array_get(afters, 0)) / (double)MIB;
     double last =
         json_number_value(json_array_get(afters, json_array_size(afters) - 1)) / (double)MIB;
-    printf("%-9s %7s %6.1f %7.1f %6.1f %8.0f%% %10.1f %8.2f\n", bench_text(result, "backend"),
-           bench_text(result, "release_after"), start, peak - start, first,
+    printf("%-9s %7s %6.1f %7.1f %6.1f %8.0f%% %10.1f %8.2f\n", field_text(result, "backend"),
+           field_text(result, "release_after"), start, peak - start, first,
            returned(start, peak, first), last,
            mebibytes(carrying, "after_bytes") - mebibytes(carrying, "before_bytes"));
 }
 
-static void print_table(const json_t *report)
+static void print_table(const json_t *measurement)
 {
     printf("Resident memory in MiB, touring %.0f tiles %.0f times; the start includes a reserve of "
            "%.1f\n",
-           bench_number(report, "tiles"), bench_number(report, "tours"),
-           mebibytes(report, "reserve_bytes"));
-    bench_print_machine(report);
+           field_number(measurement, "tiles"), field_number(measurement, "tours"),
+           mebibytes(measurement, "reserve_bytes"));
+    measurement_print_machine(measurement);
     printf("\n%-9s %7s %6s %7s %6s %9s %10s %8s\n", "backend", "release", "start", "growth",
            "after", "returned", "last tour", "pinned");
     const json_t *result;
     size_t i;
-    json_array_foreach (json_object_get(report, "results"), i, result)
+    json_array_foreach (json_object_get(measurement, "results"), i, result)
         print_tour(result);
     puts("(pinned is what stays when one item is carried away from every tile)");
 
     printf("\n%-9s %7s %9s %9s %6s %9s\n", "backend", "maps", "objects", "resident", "after",
            "returned");
-    json_array_foreach (json_object_get(report, "all_maps"), i, result) {
+    json_array_foreach (json_object_get(measurement, "all_maps"), i, result) {
         double peak = mebibytes(result, "peak_bytes"), after = mebibytes(result, "after_bytes");
-        printf("%-9s %7.0f %9.0f %9.1f %6.1f %8.0f%%\n", bench_text(result, "backend"),
-               bench_number(result, "maps"), bench_number(result, "objects"), peak, after,
+        printf("%-9s %7.0f %9.0f %9.1f %6.1f %8.0f%%\n", field_text(result, "backend"),
+               field_number(result, "maps"), field_number(result, "objects"), peak, after,
                returned(mebibytes(result, "start_bytes"), peak, after));
     }
 }
@@ -139,29 +142,29 @@ json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_
     struct outdoors outdoors = {0};
     string_array tiles = {0};
     struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
-    bool ok = folder && outdoors_survey(&outdoors, folder, error);
+    bool ok = folder && outdoors_load(&outdoors, folder, error);
     if (ok) {
-        /* Any world will do, so a missing start map only means that the tour is centred elsewhere.
+        /* A missing start map is no error here: the tour is then centred elsewhere.
          */
         config_check_start(&bench->config, folder, false, error);
         choose_tiles(&outdoors, bench->config.start_map, plan->tiles, &tiles);
     }
     fb_folder_close(folder);
 
-    json_t *report = bench_report("rss");
-    json_object_update_new(report,
+    json_t *measurement = measurement_new("rss");
+    json_object_update_new(measurement,
                            json_pack("{s:I, s:i, s:I, s:[]}", "tiles", (json_int_t)tiles.count,
                                      "tours", (int)plan->tours, "reserve_bytes",
                                      (json_int_t)bench->config.heap.reserve, "all_maps"));
     for (size_t i = 0; ok && i < bench->backend_count; i++)
-        ok = measure_backend(bench, bench->backends[i], plan, &tiles, report, error);
+        ok = measure_backend(bench, bench->backends[i], plan, &tiles, measurement, error);
     array_free(&tiles);
     outdoors_free(&outdoors);
-    return bench_keep_if(ok, report);
+    return keep_json_if(ok, measurement);
 }
 
 bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
 {
-    json_t *report = rss_measure(bench, plan, error);
-    return bench_deliver(bench, report, report != NULL, print_table);
+    json_t *measurement = rss_measure(bench, plan, error);
+    return measurement_deliver(bench, measurement, measurement != NULL, print_table);
 }

@@ -13,10 +13,11 @@ struct rss_plan {
 /* Measures each backend and setting in a process of its own, and prints the comparison. */
 bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error *error);
 
-/* Only measures. Returns the report for the caller to free, or NULL on failure. */
+/* Measures without printing. Returns the measurement for the caller to free, or NULL on failure. */
 json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_error *error);
 
-/* What those processes do: tour some maps, or hold all of them. Each prints its result as JSON. */
+/* The bodies of those processes, which tour some maps, or hold all of them. Each prints its result
+ * as JSON. */
 bool bench_rss_tour(const struct config *config, char *const *maps, size_t count, long tours,
                     struct fb_error *error);
 bool bench_rss_everything(const struct config *config, struct fb_error *error);

@@ -8,7 +8,7 @@
 struct summary {
     size_t n;
     double min, max, median, mean;
-    double stddev; /* Of the sample, so divided by n - 1. Zero for a single value. */
+    double stddev; /* The sample's, which divides by n - 1. Zero for a single value. */
 };
 
 /* Sorts `values`, of which there is at least one. */
@@ -17,7 +17,7 @@ struct summary stats_summarise(double *values, size_t count);
 /* The least of the sorted values that `fraction` of them do not exceed. */
 double stats_percentile(const double *sorted, size_t count, double fraction);
 
-/* Of the means, with the half-widths of their 95% confidence intervals. */
+/* The difference between two means. A margin is half the width of a 95% confidence interval. */
 struct difference {
     double absolute, absolute_margin;
 

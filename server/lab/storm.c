@@ -3,7 +3,11 @@
 #include "common/base/array.h"
 #include "common/base/util.h"
 #include "server/base/json.h"
-#include "server/lab/rig.h"
+#include "server/lab/json_fields.h"
+#include "server/lab/measurement.h"
+#include "server/lab/metered_server.h"
+#include "server/lab/progress.h"
+#include "server/lab/setup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,22 +41,22 @@ static void fill_memory(const struct storm *storm, struct fb_world *world, site_
         const char *path = storm->maps.paths[i * storm->maps.count / storm->idle_maps];
         struct fb_error ignored;
         struct fb_site *site =
-            strcmp(path, storm->target) != 0 ? bench_hold(world, path, &ignored) : NULL;
+            strcmp(path, storm->target) != 0 ? setup_hold(world, path, &ignored) : NULL;
         if (site) {
-            bench_change_squares(world, fb_site_map(site), 1);
+            setup_change_squares(world, fb_site_map(site), 1);
             array_push(held, site);
         }
     }
 }
 
-static void set_off(const struct storm *storm, struct rig *rig, enum scenario scenario, int player,
-                    const site_array *held)
+static void set_off(const struct storm *storm, struct metered_server *metered,
+                    enum scenario scenario, int player, const site_array *held)
 {
-    struct fb_world *world = rig->server->world;
-    struct fb_policy policy = rig->server->config.policy;
-    policy.release_after = 4 * rig->server->config.tick;
+    struct fb_world *world = metered->server->world;
+    struct fb_policy policy = metered->server->config.policy;
+    policy.release_after = 4 * metered->server->config.tick;
     if (scenario == TIMEOUTS)
-        policy.timeout = rig->server->config.tick;
+        policy.timeout = metered->server->config.tick;
     if (scenario == LIMIT_ON || scenario == LOW_WATER)
         policy.max_objects = fb_world_stats(world)->objects + HEADROOM;
     if (scenario == LOW_WATER)
@@ -67,21 +71,22 @@ static void set_off(const struct storm *storm, struct rig *rig, enum scenario sc
 }
 
 /* The loop's CPU time in each tick of one run. */
-static json_t *list_ticks(const struct rig *rig)
+static json_t *list_ticks(const struct metered_server *metered)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < rig->ticks.count; i++)
-        json_array_append_new(list, json_real((double)rig->ticks.items[i].cpu / 1e3));
+    for (size_t i = 0; i < metered->ticks.count; i++)
+        json_array_append_new(list, json_real((double)metered->ticks.items[i].cpu / 1e3));
     return list;
 }
 
-static void record(json_t *result, const struct rig *rig, size_t idle_maps, size_t objects)
+static void record(json_t *result, const struct metered_server *metered, size_t idle_maps,
+                   size_t objects)
 {
-    const struct fb_world_stats *stats = fb_world_stats(rig->server->world);
+    const struct fb_world_stats *stats = fb_world_stats(metered->server->world);
     uint64_t swaps = stats->swaps[FB_SWAP_LIMIT] + stats->swaps[FB_SWAP_TIMEOUT];
-    json_array_append_new(json_object_get(result, "tick_cpu_us"), list_ticks(rig));
-    bench_append(result, "pass_cpu_us", (double)rig->costliest_pass.cpu / 1e3);
-    bench_append(result, "pass_wall_us", (double)rig->costliest_pass.wall / 1e3);
+    json_array_append_new(json_object_get(result, "tick_cpu_us"), list_ticks(metered));
+    field_append(result, "pass_cpu_us", (double)metered->costliest_pass.cpu / 1e3);
+    field_append(result, "pass_wall_us", (double)metered->costliest_pass.wall / 1e3);
     json_object_update_new(result,
                            json_pack("{s:I, s:I, s:I}", "idle_maps", (json_int_t)idle_maps,
                                      "objects", (json_int_t)objects, "swaps", (json_int_t)swaps));
@@ -97,23 +102,23 @@ static bool run_scenario(const struct storm *storm, const struct fb_backend *bac
     config.policy.checkpoint = config.tick;
     const char *first_map = storm->maps.paths[strcmp(storm->maps.paths[0], storm->target) == 0];
 
-    struct rig rig;
+    struct metered_server metered;
     site_array held = {0};
-    int player = rig_open(&rig, storm->bench, &config, first_map, error)
-                     ? rig_connect(&rig.server->telnet, error)
+    int player = metered_server_open(&metered, storm->bench, &config, first_map, error)
+                     ? metered_server_connect(&metered.server->telnet, error)
                      : -1;
     bool ok = player >= 0;
     if (ok) {
-        dprintf(player, "guest\ndm %s\n", rig.server->token);
-        fill_memory(storm, rig.server->world, &held);
-        ok = rig_run(&rig, 3, error);
+        dprintf(player, "guest\ndm %s\n", metered.server->token);
+        fill_memory(storm, metered.server->world, &held);
+        ok = metered_server_run(&metered, 3, error);
     }
     if (ok) {
-        struct fb_world *world = rig.server->world;
+        struct fb_world *world = metered.server->world;
         size_t objects = fb_world_stats(world)->objects;
-        set_off(storm, &rig, scenario, player, &held);
-        ok = rig_run(&rig, MEASURED_TICKS, error);
-        record(result, &rig, held.count, objects);
+        set_off(storm, &metered, scenario, player, &held);
+        ok = metered_server_run(&metered, MEASURED_TICKS, error);
+        record(result, &metered, held.count, objects);
 
         struct fb_site *target = fb_world_site(world, NULL, storm->target);
         if (ok && scenario != TIMEOUTS && (!target || fb_site_describe(target).holds == 0))
@@ -121,46 +126,48 @@ static bool run_scenario(const struct storm *storm, const struct fb_backend *bac
     }
     if (player >= 0)
         close(player);
-    rig_close(&rig);
+    metered_server_close(&metered);
     array_free(&held);
     return ok;
 }
 
-static void print_table(const json_t *report)
+static void print_table(const json_t *measurement)
 {
     printf("The loop's costliest pass, in microseconds; the player enters %s\n",
-           bench_text(report, "map"));
-    bench_print_machine(report);
+           field_text(measurement, "map"));
+    measurement_print_machine(measurement);
     printf("\n%-9s %-15s %9s %9s %6s %11s %9s %12s\n", "backend", "scenario", "idle maps",
            "objects", "swaps", "CPU median", "CPU max", "wall median");
     const json_t *result;
     size_t i;
-    json_array_foreach (json_object_get(report, "results"), i, result) {
-        struct summary cpu = bench_summarise(result, "pass_cpu_us");
-        printf("%-9s %-15s %9.0f %9.0f %6.0f %11.0f %9.0f %12.0f\n", bench_text(result, "backend"),
-               bench_text(result, "scenario"), bench_number(result, "idle_maps"),
-               bench_number(result, "objects"), bench_number(result, "swaps"), cpu.median, cpu.max,
-               bench_summarise(result, "pass_wall_us").median);
+    json_array_foreach (json_object_get(measurement, "results"), i, result) {
+        struct summary cpu = field_summarise(result, "pass_cpu_us");
+        printf("%-9s %-15s %9.0f %9.0f %6.0f %11.0f %9.0f %12.0f\n", field_text(result, "backend"),
+               field_text(result, "scenario"), field_number(result, "idle_maps"),
+               field_number(result, "objects"), field_number(result, "swaps"), cpu.median, cpu.max,
+               field_summarise(result, "pass_wall_us").median);
     }
 }
 
-static bool run_all(const struct storm *storm, long runs, json_t *report, struct fb_error *error)
+static bool run_all(const struct storm *storm, long runs, json_t *measurement,
+                    struct fb_error *error)
 {
     const struct bench *bench = storm->bench;
-    json_object_set_new(report, "map", json_text(storm->target, MASK_CONTROLS));
+    json_object_set_new(measurement, "map", json_text(storm->target, MASK_CONTROLS));
     size_t count = bench->backend_count * SCENARIOS;
     for (size_t i = 0; i < count; i++)
-        bench_add_result(report, json_pack("{s:s, s:s, s:[]}", "backend",
-                                           bench->backends[i / SCENARIOS]->name, "scenario",
-                                           scenario_names[i % SCENARIOS], "tick_cpu_us"));
+        measurement_add_result(measurement,
+                               json_pack("{s:s, s:s, s:[]}", "backend",
+                                         bench->backends[i / SCENARIOS]->name, "scenario",
+                                         scenario_names[i % SCENARIOS], "tick_cpu_us"));
 
-    /* The backends take turns, so that a slow spell of the machine falls on them all alike. */
+    /* The backends take turns, so that a slow spell of the machine affects them equally. */
     for (long run = 0; run < runs; run++) {
         for (size_t i = 0; i < count; i++) {
             const struct fb_backend *backend = bench->backends[i / SCENARIOS];
-            json_t *result = json_array_get(json_object_get(report, "results"), i);
-            bench_progress("%s, %s: run %ld of %ld", backend->name, scenario_names[i % SCENARIOS],
-                           run + 1, runs);
+            json_t *result = json_array_get(json_object_get(measurement, "results"), i);
+            progress_show("%s, %s: run %ld of %ld", backend->name, scenario_names[i % SCENARIOS],
+                          run + 1, runs);
             if (!run_scenario(storm, backend, (enum scenario)(i % SCENARIOS), result, error))
                 return false;
         }
@@ -176,20 +183,20 @@ json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct
               (storm.maps.count > 1 ||
                fb_fail(error, FB_INVALID, "a storm needs a world of at least two maps"));
     if (ok) {
-        storm.target = plan->map ? plan->map : bench_largest_map(folder, &storm.maps, error);
+        storm.target = plan->map ? plan->map : setup_largest_map(folder, &storm.maps, error);
         ok = storm.target != NULL;
         storm.idle_maps = MIN((size_t)plan->idle_maps, storm.maps.count);
     }
     fb_folder_close(folder);
 
-    json_t *report = bench_report("storm");
-    ok = ok && run_all(&storm, plan->runs, report, error);
+    json_t *measurement = measurement_new("storm");
+    ok = ok && run_all(&storm, plan->runs, measurement, error);
     fb_map_list_free(&storm.maps);
-    return bench_keep_if(ok, report);
+    return keep_json_if(ok, measurement);
 }
 
 bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
 {
-    json_t *report = storm_measure(bench, plan, error);
-    return bench_deliver(bench, report, report != NULL, print_table);
+    json_t *measurement = storm_measure(bench, plan, error);
+    return measurement_deliver(bench, measurement, measurement != NULL, print_table);
 }

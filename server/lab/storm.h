@@ -5,14 +5,14 @@
 #include "server/lab/bench.h"
 
 struct storm_plan {
-    const char *map; /* That the player enters, or NULL for the largest. */
+    const char *map; /* The map to enter, or NULL for the largest. */
     long idle_maps, runs;
 };
 
 /* Measures, and prints the comparison. */
 bool bench_storm(struct bench *bench, const struct storm_plan *plan, struct fb_error *error);
 
-/* Only measures. Returns the report for the caller to free, or NULL on failure. */
+/* Measures without printing. Returns the measurement for the caller to free, or NULL on failure. */
 json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct fb_error *error);
 
 #endif

@@ -5,13 +5,13 @@
 
 #include <string.h>
 
-EMBED(index_html, "server/web/page/index.html");
-EMBED(icon_svg, "server/web/page/icon.svg");
-EMBED(style_css, "server/web/page/style.css");
-EMBED(main_js, "server/web/page/main.js");
-EMBED(charts_js, "server/web/page/charts.js");
-EMBED(show_js, "server/web/page/show.js");
-EMBED(world_js, "server/web/page/world.js");
+EMBED(index_html, "server/web/dashboard/index.html");
+EMBED(icon_svg, "server/web/dashboard/icon.svg");
+EMBED(style_css, "server/web/dashboard/style.css");
+EMBED(main_js, "server/web/dashboard/main.js");
+EMBED(charts_js, "server/web/dashboard/charts.js");
+EMBED(show_js, "server/web/dashboard/show.js");
+EMBED(world_js, "server/web/dashboard/world.js");
 
 #define SCRIPT "text/javascript; charset=utf-8"
 

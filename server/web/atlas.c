@@ -16,7 +16,7 @@ struct entry {
     bool is_placed;
 };
 
-struct survey {
+struct builder {
     struct atlas *atlas;
     struct entry *entries; /* One for each of the atlas's maps. */
     struct entry **placed; /* In the order of the atlas's tiles. */
@@ -29,14 +29,14 @@ static int by_path(const void *key, const void *element)
     return strcmp(key, *(char *const *)element);
 }
 
-static struct entry *find(const struct survey *survey, const char *path)
+static struct entry *find(const struct builder *builder, const char *path)
 {
-    const struct fb_map_list *maps = &survey->atlas->maps;
+    const struct fb_map_list *maps = &builder->atlas->maps;
     char **found = path ? bsearch(path, maps->paths, maps->count, sizeof(char *), by_path) : NULL;
-    return found ? &survey->entries[found - maps->paths] : NULL;
+    return found ? &builder->entries[found - maps->paths] : NULL;
 }
 
-/* Of the ground alone: what stands on it comes and goes. It goes by the archetype, whose look is
+/* The colour of the ground, ignoring what stands on it. It comes from the archetype, so that it is
  * worked out once and not for each of a world's millions of squares. */
 static uint8_t colour_at(struct looks *looks, const struct fb_map *map, int x, int y)
 {
@@ -52,11 +52,11 @@ static uint8_t colour_at(struct looks *looks, const struct fb_map *map, int x, i
 }
 
 /* A link counts in both directions, so that a tile is found even if nothing names it. */
-static bool record(struct survey *survey, struct entry *entry, const char *path,
+static bool record(struct builder *builder, struct entry *entry, const char *path,
                    const struct fb_map *map)
 {
     for (int edge = 0; edge < FB_EDGES; edge++) {
-        struct entry *neighbour = find(survey, map->tiles[edge]);
+        struct entry *neighbour = find(builder, map->tiles[edge]);
         if (!neighbour)
             continue;
         entry->neighbours[edge] = neighbour;
@@ -71,19 +71,19 @@ static bool record(struct survey *survey, struct entry *entry, const char *path,
     *tile = (struct atlas_tile){.path = path, .width = map->width, .height = map->height};
     for (int y = 0; y < SKETCH_SIDE; y++)
         for (int x = 0; x < SKETCH_SIDE; x++)
-            tile->sketch[y][x] = colour_at(survey->looks, map, x * map->width / SKETCH_SIDE,
+            tile->sketch[y][x] = colour_at(builder->looks, map, x * map->width / SKETCH_SIDE,
                                            y * map->height / SKETCH_SIDE);
     return true;
 }
 
-static bool read_maps(struct survey *survey, const atomic_bool *stop, struct fb_error *error)
+static bool read_maps(struct builder *builder, const atomic_bool *stop, struct fb_error *error)
 {
-    const struct fb_map_list *maps = &survey->atlas->maps;
+    const struct fb_map_list *maps = &builder->atlas->maps;
     for (size_t i = 0; i < maps->count; i++) {
         if (atomic_load(stop))
             return fb_fail(error, FB_BUSY, "the server is stopping");
-        struct fb_map *map = fb_loader_load(survey->loader, maps->paths[i], error);
-        bool ok = map ? record(survey, &survey->entries[i], maps->paths[i], map)
+        struct fb_map *map = fb_loader_load(builder->loader, maps->paths[i], error);
+        bool ok = map ? record(builder, &builder->entries[i], maps->paths[i], map)
                       : error->status != FB_NO_MEMORY;
         fb_map_free(map);
         if (!ok)
@@ -93,10 +93,10 @@ static bool read_maps(struct survey *survey, const atomic_bool *stop, struct fb_
 }
 
 /* `first` is the first tile of the sheet. Links need not agree with each other, so a place may be
- * taken already; the latecomer is then left for another sheet. */
-static void place(struct survey *survey, struct entry *entry, size_t first, int column, int row)
+ * taken already. The later tile is then left for another sheet. */
+static void place(struct builder *builder, struct entry *entry, size_t first, int column, int row)
 {
-    struct atlas *atlas = survey->atlas;
+    struct atlas *atlas = builder->atlas;
     if (!entry || !entry->tile || entry->is_placed)
         return;
     for (size_t i = first; i < atlas->count; i++)
@@ -106,50 +106,50 @@ static void place(struct survey *survey, struct entry *entry, size_t first, int 
     entry->tile->sheet = first;
     entry->tile->column = column;
     entry->tile->row = row;
-    survey->placed[atlas->count] = entry;
+    builder->placed[atlas->count] = entry;
     atlas->tiles[atlas->count++] = *entry->tile;
 }
 
 /* Breadth first, with the atlas's tiles as the queue. A map on its own is no sheet. */
-static void lay_out_sheet(struct survey *survey, struct entry *origin)
+static void lay_out_sheet(struct builder *builder, struct entry *origin)
 {
     static const int steps[FB_EDGES][2] = {
         [FB_NORTH] = {0, -1}, [FB_EAST] = {1, 0}, [FB_SOUTH] = {0, 1}, [FB_WEST] = {-1, 0}};
-    struct atlas *atlas = survey->atlas;
+    struct atlas *atlas = builder->atlas;
     size_t first = atlas->count;
-    place(survey, origin, first, 0, 0);
+    place(builder, origin, first, 0, 0);
     for (size_t i = first; i < atlas->count; i++)
         for (int edge = 0; edge < FB_EDGES; edge++)
-            place(survey, survey->placed[i]->neighbours[edge], first,
+            place(builder, builder->placed[i]->neighbours[edge], first,
                   atlas->tiles[i].column + steps[edge][0], atlas->tiles[i].row + steps[edge][1]);
     if (atlas->count == first + 1)
         atlas->count = first;
 }
 
-static bool compile(struct survey *survey, const atomic_bool *stop, struct fb_error *error)
+static bool compile(struct builder *builder, const atomic_bool *stop, struct fb_error *error)
 {
-    struct atlas *atlas = survey->atlas;
+    struct atlas *atlas = builder->atlas;
     size_t count = atlas->maps.count;
-    survey->entries = calloc(count + 1, sizeof(struct entry));
-    survey->placed = calloc(count + 1, sizeof(void *));
+    builder->entries = calloc(count + 1, sizeof(struct entry));
+    builder->placed = calloc(count + 1, sizeof(void *));
     atlas->tiles = calloc(count + 1, sizeof(struct atlas_tile));
-    bool ok = survey->entries && survey->placed && atlas->tiles && survey->looks;
+    bool ok = builder->entries && builder->placed && atlas->tiles && builder->looks;
     if (!ok)
         fb_fail_memory(error);
 
-    ok = ok && read_maps(survey, stop, error);
+    ok = ok && read_maps(builder, stop, error);
     for (size_t i = 0; ok && i < count; i++)
-        lay_out_sheet(survey, &survey->entries[i]);
+        lay_out_sheet(builder, &builder->entries[i]);
 
-    for (size_t i = 0; survey->entries && i < count; i++)
-        free(survey->entries[i].tile);
-    free(survey->entries);
-    free(survey->placed);
+    for (size_t i = 0; builder->entries && i < count; i++)
+        free(builder->entries[i].tile);
+    free(builder->entries);
+    free(builder->placed);
     return ok;
 }
 
-bool atlas_survey(struct atlas *atlas, const struct fb_folder *folder, const atomic_bool *stop,
-                  struct fb_error *error)
+bool atlas_build(struct atlas *atlas, const struct fb_folder *folder, const atomic_bool *stop,
+                 struct fb_error *error)
 {
     *atlas = (struct atlas){0};
     if (!fb_folder_list(folder, &atlas->maps, error))
@@ -161,12 +161,12 @@ bool atlas_survey(struct atlas *atlas, const struct fb_folder *folder, const ato
         return false;
 
     struct fb_loader_options loading = {.folder = folder, .heap = heap};
-    struct survey survey = {.atlas = atlas,
-                            .loader = fb_loader_open(&loading, error),
-                            .looks = looks_create(fb_folder_archetypes(folder))};
-    bool ok = survey.loader && compile(&survey, stop, error);
-    looks_free(survey.looks);
-    fb_loader_close(survey.loader);
+    struct builder builder = {.atlas = atlas,
+                              .loader = fb_loader_open(&loading, error),
+                              .looks = looks_create(fb_folder_archetypes(folder))};
+    bool ok = builder.loader && compile(&builder, stop, error);
+    looks_free(builder.looks);
+    fb_loader_close(builder.loader);
     fb_heap_destroy(heap);
     return ok;
 }

@@ -30,8 +30,8 @@ struct atlas {
 
 /* Takes as long as loading every map, on a heap of its own, and leaves out those that do not load.
  * It fails soon after another thread sets `*stop`. Free the atlas either way. */
-bool atlas_survey(struct atlas *atlas, const struct fb_folder *folder, const atomic_bool *stop,
-                  struct fb_error *error);
+bool atlas_build(struct atlas *atlas, const struct fb_folder *folder, const atomic_bool *stop,
+                 struct fb_error *error);
 
 void atlas_free(struct atlas *atlas);
 

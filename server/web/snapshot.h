@@ -75,8 +75,8 @@ bool snapshots_publish(struct snapshots *snapshots, struct fb_time now);
 /* The reader's thread only, after the first publication. It is valid until the next call. */
 const struct snapshot *snapshots_latest(struct snapshots *snapshots);
 
-/* Listing the maps and the players means going through them all, which the loop should not do for
- * nobody. So only the snapshots of the next few seconds have the lists. Any thread. */
+/* Listing the maps and the players means going through them all, so the loop does it only for a few
+ * seconds after each call of this. Any thread. */
 void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now);
 
 /* Both return NULL past the end. */
@@ -85,7 +85,7 @@ const struct snapshot_player *snapshot_player(const struct snapshot *snapshot, s
 
 const char *snapshot_text(const struct snapshot *snapshot, size_t offset);
 
-/* Why the server is unwell, or NULL if it is not. */
+/* Why the server is unhealthy, or NULL if it is healthy. */
 const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now);
 
 #endif

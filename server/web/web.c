@@ -6,13 +6,13 @@
 #include "server/net/connection.h"
 #include "server/net/http.h"
 #include "server/web/assets.h"
-#include "server/web/feed.h"
+#include "server/web/dashboard_json.h"
 #include "server/web/metrics.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* About two steps of a walker. */
+/* About two steps of a walking player. */
 enum { PUBLISH_EVERY_MS = 250 };
 
 /* A snapshot this old shows that the loop has stalled, and no request waits for a better one. */
@@ -20,13 +20,13 @@ enum { OVERDUE_MS = 2 * PUBLISH_EVERY_MS };
 
 struct web {
     uv_timer_t publisher;
-    uv_async_t bell;       /* For a snapshot at once. */
-    unsigned open_handles; /* Of those two. It is freed after the last. */
+    uv_async_t publish_now; /* Asks the loop for a snapshot at once. */
+    unsigned open_handles;  /* The web is freed when both have closed. */
     struct snapshots snapshots;
     struct http *http;
-    struct history history; /* The listener's thread's. */
+    struct history history; /* Only the listener's thread uses it. */
 
-    /* The listener's thread starts the surveyor, which owns the results until `is_done`. */
+    /* The listener's thread starts the atlas thread, which owns the results until `is_done`. */
     struct {
         const struct fb_folder *folder;
         pthread_t thread;
@@ -35,25 +35,25 @@ struct web {
         struct atlas atlas;
         bool succeeded;
         struct fb_error error;
-    } survey;
+    } builder;
 };
 
-static void *run_survey(void *context)
+static void *build_atlas(void *context)
 {
     struct web *web = context;
-    web->survey.succeeded = atlas_survey(&web->survey.atlas, web->survey.folder,
-                                         &web->survey.must_stop, &web->survey.error);
-    atomic_store(&web->survey.is_done, true);
+    web->builder.succeeded = atlas_build(&web->builder.atlas, web->builder.folder,
+                                         &web->builder.must_stop, &web->builder.error);
+    atomic_store(&web->builder.is_done, true);
     return NULL;
 }
 
-/* The first call starts the survey, so a server that nobody looks at never pays for one. */
-static bool has_surveyed(struct web *web)
+/* The first call starts building the atlas, so a server whose dashboard is unused never does. */
+static bool is_atlas_ready(struct web *web)
 {
-    if (!web->survey.is_started)
-        web->survey.is_started =
-            system_start_thread(&web->survey.thread, "survey", run_survey, web);
-    return atomic_load(&web->survey.is_done);
+    if (!web->builder.is_started)
+        web->builder.is_started =
+            system_start_thread(&web->builder.thread, "survey", build_atlas, web);
+    return atomic_load(&web->builder.is_done);
 }
 
 static int gather(const char *bytes, size_t count, void *buffer)
@@ -80,9 +80,10 @@ static void reply_line(struct http_reply *reply, enum http_status status, const 
 
 static void reply_atlas(struct web *web, struct http_reply *reply)
 {
-    if (has_surveyed(web))
-        reply_json(reply, feed_atlas(&web->survey.atlas,
-                                     web->survey.succeeded ? NULL : web->survey.error.message));
+    if (is_atlas_ready(web))
+        reply_json(reply, dashboard_json_atlas(
+                              &web->builder.atlas,
+                              web->builder.succeeded ? NULL : web->builder.error.message));
     else
         reply_line(reply, HTTP_UNAVAILABLE, "the world is still being surveyed");
 }
@@ -92,7 +93,7 @@ static const struct snapshot *await_lists(struct web *web)
     snapshots_want_lists(&web->snapshots, fb_time_now());
     const struct snapshot *snapshot = snapshots_latest(&web->snapshots);
     if (!snapshot->has_lists)
-        uv_async_send(&web->bell);
+        uv_async_send(&web->publish_now);
     while (!snapshot->has_lists &&
            fb_time_now().monotonic - snapshot->taken.monotonic < OVERDUE_MS) {
         uv_sleep(1);
@@ -121,7 +122,7 @@ static void answer(void *context, const char *path, struct http_reply *reply)
         const char *trouble = snapshot_trouble(snapshot, now);
         reply_line(reply, trouble ? HTTP_UNAVAILABLE : HTTP_OK, trouble ? trouble : "ok");
     } else if (is_live) {
-        reply_json(reply, feed_live(snapshot, &web->history, has_surveyed(web), now));
+        reply_json(reply, dashboard_json_live(snapshot, &web->history, is_atlas_ready(web), now));
     } else if (strcmp(path, "/atlas.json") == 0) {
         reply_atlas(web, reply);
     } else {
@@ -129,23 +130,24 @@ static void answer(void *context, const char *path, struct http_reply *reply)
     }
 }
 
-/* Here and not on the loop, because asking for the resident memory means reading /proc. */
+/* Runs on the listener's thread and not on the loop, because asking for the resident memory means
+ * reading /proc. */
 static void keep_history(void *context)
 {
     struct web *web = context;
     history_observe(&web->history, snapshots_latest(&web->snapshots));
 }
 
-/* It has a timer of its own, since a tick may be set to last a minute. */
+/* Publishing has its own timer, since a tick may be set to last a minute. */
 static void publish(uv_timer_t *publisher)
 {
     struct web *web = publisher->data;
     snapshots_publish(&web->snapshots, fb_time_now());
 }
 
-static void on_bell(uv_async_t *bell)
+static void on_bell(uv_async_t *publish_now)
 {
-    publish(&((struct web *)bell->data)->publisher);
+    publish(&((struct web *)publish_now->data)->publisher);
 }
 
 static bool start(struct web *web, const struct sockaddr_storage *address, struct log *log,
@@ -169,11 +171,11 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
         fb_fail_memory(error);
         return NULL;
     }
-    web->survey.folder = folder;
+    web->builder.folder = folder;
     snapshots_init(&web->snapshots, source);
     uv_timer_init(loop, &web->publisher);
-    uv_async_init(loop, &web->bell, on_bell);
-    web->publisher.data = web->bell.data = web;
+    uv_async_init(loop, &web->publish_now, on_bell);
+    web->publisher.data = web->publish_now.data = web;
     web->open_handles = 2;
     uv_timer_start(&web->publisher, publish, PUBLISH_EVERY_MS, PUBLISH_EVERY_MS);
     if (start(web, address, log, error))
@@ -193,13 +195,14 @@ void web_close(struct web *web)
 {
     if (!web)
         return;
-    /* The listener first, or a late request could start a survey that nobody joins. */
+    /* Stop the listener first, or a late request could start an atlas thread that is never joined.
+     */
     http_close(web->http);
-    atomic_store(&web->survey.must_stop, true);
-    if (web->survey.is_started)
-        pthread_join(web->survey.thread, NULL);
-    atlas_free(&web->survey.atlas);
+    atomic_store(&web->builder.must_stop, true);
+    if (web->builder.is_started)
+        pthread_join(web->builder.thread, NULL);
+    atlas_free(&web->builder.atlas);
     snapshots_free(&web->snapshots);
     uv_close((uv_handle_t *)&web->publisher, on_closed);
-    uv_close((uv_handle_t *)&web->bell, on_closed);
+    uv_close((uv_handle_t *)&web->publish_now, on_closed);
 }

@@ -1,7 +1,7 @@
 /* web.h - what listen.http serves: metrics, status, health and the dashboard.
  *
  * The loop's only part is to publish a snapshot a few times a second. Requests are answered from
- * the latest on the listener's thread, and the atlas is surveyed on a third, so no request can hold
+ * the latest on the listener's thread, and the atlas is built on a third, so no request can hold
  * up the loop. These functions belong to the loop thread. */
 #ifndef SERVER_WEB_WEB_H
 #define SERVER_WEB_WEB_H
@@ -17,7 +17,7 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
                      const struct fb_folder *folder, struct snapshot_source source, struct log *log,
                      struct fb_error *error);
 
-/* Stops its threads, and frees it when the loop has run on. Accepts NULL. */
+/* Stops its threads, and frees it on a later pass of the loop. Accepts NULL. */
 void web_close(struct web *web);
 
 #endif

@@ -1,4 +1,4 @@
-#include "server/lab/page.h"
+#include "server/lab/report_html.h"
 
 #include "common/base/util.h"
 #include "server/base/embed.h"
@@ -10,10 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-EMBED(report_html, "server/lab/page/report.html");
-EMBED(report_style, "server/lab/page/report.css");
-EMBED(report_charts, "server/lab/page/charts.js");
-EMBED(report_script, "server/lab/page/report.js");
+EMBED(report_html, "server/lab/report_html/report.html");
+EMBED(report_style, "server/lab/report_html/report.css");
+EMBED(report_charts, "server/lab/report_html/charts.js");
+EMBED(report_script, "server/lab/report_html/report.js");
 
 /* A `<` can only be within a string, where its escape means the same and cannot end the script
  * element that holds the data. */
@@ -36,13 +36,13 @@ static void advance_to(const char *slot, const char **rest, struct fb_buffer *pa
     *rest = found + strlen(slot);
 }
 
-static bool render(const json_t *survey, struct fb_buffer *page)
+static bool render(const json_t *report, struct fb_buffer *page)
 {
     const char *rest = report_html;
     advance_to("{{style}}", &rest, page);
     fb_buffer_puts(page, report_style);
     advance_to("{{data}}", &rest, page);
-    int status = json_dump_callback(survey, append_escaped, page, JSON_REAL_PRECISION(9));
+    int status = json_dump_callback(report, append_escaped, page, JSON_REAL_PRECISION(9));
     advance_to("{{script}}", &rest, page);
     fb_buffer_puts(page, report_charts);
     fb_buffer_puts(page, report_script);
@@ -69,7 +69,7 @@ static int open_draft(const char *path, char draft[PATH_MAX], struct fb_error *e
     return file;
 }
 
-bool page_check_destination(const char *path, struct fb_error *error)
+bool report_html_check_destination(const char *path, struct fb_error *error)
 {
     char draft[PATH_MAX];
     int file = open_draft(path, draft, error);
@@ -82,14 +82,14 @@ bool page_check_destination(const char *path, struct fb_error *error)
     return true;
 }
 
-bool page_write(const json_t *survey, const char *path, struct fb_error *error)
+bool report_html_write(const json_t *report, const char *path, struct fb_error *error)
 {
     char draft[PATH_MAX];
     int file = open_draft(path, draft, error);
     if (file < 0)
         return false;
     struct fb_buffer page = {0};
-    bool ok = (render(survey, &page) || fb_fail_memory(error)) &&
+    bool ok = (render(report, &page) || fb_fail_memory(error)) &&
               ((system_write_all(file, page.data, page.length) && fsync(file) == 0 &&
                 rename(draft, path) == 0) ||
                fb_fail_errno(error, path));

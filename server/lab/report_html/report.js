@@ -1,8 +1,8 @@
-// The sections of the report, drawn from the survey that `bench report --json` also prints.
+// The sections of the report, drawn from the JSON that `bench report --json` also prints.
 
 const MIB = 1024 * 1024;
-const survey = JSON.parse(document.getElementById("data").textContent);
-const backends = [...new Set(survey.alloc.results.map((result) => result.backend))];
+const report = JSON.parse(document.getElementById("data").textContent);
+const backends = [...new Set(report.alloc.results.map((result) => result.backend))];
 const paintOf = (result) => colour(backends.indexOf(result.backend));
 const keyOf = (result) => key(result.backend, paintOf(result));
 
@@ -108,9 +108,9 @@ const drawMachine = (machine) => [
     ["Cores", number(machine.cores)],
     ["Kernel", `Linux ${machine.kernel}`],
     ["calloc() from", machine.calloc_provider],
-    ["Firebreak", survey.version],
-    ["World", survey.world],
-    ["Maps", number(survey.maps)],
+    ["Firebreak", report.version],
+    ["World", report.world],
+    ["Maps", number(report.maps)],
   ]),
 ];
 
@@ -124,11 +124,11 @@ const sections = {
   machine: drawMachine, verdict: drawVerdict,
 };
 for (const [name, draw] of Object.entries(sections)) {
-  const cause = survey[name].left_out;
+  const cause = report[name].left_out;
   document.getElementById(name).append(
-    ...(cause ? [html("p", { class: "left-out" }, `Left out: ${cause}.`)] : draw(survey[name])));
+    ...(cause ? [html("p", { class: "left-out" }, `Left out: ${cause}.`)] : draw(report[name])));
 }
 document.getElementById("subtitle").append(
-  `World: ${survey.world} · ${survey.date}`,
-  survey.quick ? " · a quick run, so the figures are rough" : "");
+  `World: ${report.world} · ${report.date}`,
+  report.quick ? " · a quick run, so the figures are rough" : "");
 document.getElementById("legend").append(...backends.map((backend) => keyOf({ backend })));

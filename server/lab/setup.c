@@ -1,21 +1,22 @@
-/* Setting a world up for a benchmark. */
-#include "server/lab/bench.h"
+#include "server/lab/setup.h"
 
+#include <firebreak/backend.h>
 #include <firebreak/loader.h>
 
 #include "common/base/util.h"
 #include "server/game/things.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
-struct fb_world *bench_open_world(const struct config *config, const struct fb_folder *folder,
+struct fb_world *setup_open_world(const struct config *config, const struct fb_folder *folder,
                                   struct fb_error *error)
 {
     struct fb_world_options options = config_world_options(config, folder);
     return fb_world_open(&options, fb_time_now(), error);
 }
 
-struct fb_site *bench_hold(struct fb_world *world, const char *path, struct fb_error *error)
+struct fb_site *setup_hold(struct fb_world *world, const char *path, struct fb_error *error)
 {
     struct fb_site *site = fb_world_site(world, NULL, path);
     if (!site) {
@@ -53,7 +54,7 @@ static const char *largest_loadable(const struct fb_folder *folder, const struct
     return largest;
 }
 
-const char *bench_largest_map(const struct fb_folder *folder, const struct fb_map_list *maps,
+const char *setup_largest_map(const struct fb_folder *folder, const struct fb_map_list *maps,
                               struct fb_error *error)
 {
     struct fb_heap_options options = fb_heap_defaults();
@@ -69,22 +70,22 @@ const char *bench_largest_map(const struct fb_folder *folder, const struct fb_ma
     return largest;
 }
 
-const struct fb_archetype *bench_litter(const struct fb_world *world)
+const struct fb_archetype *setup_item(const struct fb_world *world)
 {
     const struct fb_archetypes *archetypes = fb_world_archetypes(world);
-    const struct fb_archetype *litter = fb_archetype_find(archetypes, "apple");
-    for (size_t i = 1; !litter && i < fb_archetypes_count(archetypes); i++)
+    const struct fb_archetype *item = fb_archetype_find(archetypes, "apple");
+    for (size_t i = 1; !item && i < fb_archetypes_count(archetypes); i++)
         if (thing_can_be_taken(&(struct fb_object){.kind = fb_archetype_at(archetypes, i)->kind}))
-            litter = fb_archetype_at(archetypes, i);
-    return litter ? litter : fb_archetype_at(archetypes, 1);
+            item = fb_archetype_at(archetypes, i);
+    return item ? item : fb_archetype_at(archetypes, 1);
 }
 
-void bench_change_squares(struct fb_world *world, struct fb_map *map, int squares)
+void setup_change_squares(struct fb_world *world, struct fb_map *map, int squares)
 {
     int area = map->width * map->height, count = MIN(area, squares);
     for (int i = 0; i < count; i++) {
         int square = (int)((int64_t)i * area / count);
-        struct fb_object *object = fb_object_create(world, bench_litter(world), 0);
+        struct fb_object *object = fb_object_create(world, setup_item(world), 0);
         if (object)
             fb_object_drop(world, object, map, square % map->width, square / map->width);
     }

@@ -1,6 +1,7 @@
-/* compare.h - two files of samples against each other. saved.h says what the files may be. */
-#ifndef SERVER_LAB_COMPARE_H
-#define SERVER_LAB_COMPARE_H
+/* compare_files.h - two files of samples against each other. sample_file.h says what the files may
+ * be. */
+#ifndef SERVER_LAB_COMPARE_FILES_H
+#define SERVER_LAB_COMPARE_FILES_H
 
 #include "server/lab/bench.h"
 

@@ -1,4 +1,4 @@
-#include "server/lab/pack.h"
+#include "server/lab/chasers.h"
 
 #include "common/base/util.h"
 #include "server/game/status.h"
@@ -7,15 +7,15 @@
 
 enum { RADIUS = 5, SIDE = 2 * RADIUS + 1, SCATTER = 37 /* Has no factor in common with SIDE. */ };
 
-struct pack {
+struct chasers {
     struct server *server;
-    const struct fb_archetype *breed;
+    const struct fb_archetype *archetype;
     long count;
     bool failed;
 };
 
 /* The first plain walking monster that the world has. */
-static const struct fb_archetype *choose_breed(const struct fb_archetypes *archetypes)
+static const struct fb_archetype *choose_archetype(const struct fb_archetypes *archetypes)
 {
     const unsigned unwanted = FB_TRAIT_PEACEFUL | FB_TRAIT_GENERATOR | FB_TRAIT_HAS_PARTS |
                               FB_TRAIT_STANDS_STILL | FB_TRAIT_INVISIBLE;
@@ -30,40 +30,41 @@ static const struct fb_archetype *choose_breed(const struct fb_archetypes *arche
     return NULL;
 }
 
-static bool add_monster(struct pack *pack, struct fb_place place)
+static bool add_monster(struct chasers *chasers, struct fb_place place)
 {
-    struct fb_world *world = pack->server->world;
-    struct fb_object *monster = fb_object_create(world, pack->breed, 0);
+    struct fb_world *world = chasers->server->world;
+    struct fb_object *monster = fb_object_create(world, chasers->archetype, 0);
     if (!monster)
         return false;
     bool ok = fb_object_set(world, monster, FB_KEY_SPEED, "0.5") &&
               fb_object_set(world, monster, FB_KEY_DAM, "0") &&
               fb_object_set(world, monster, FB_KEY_HP, "32000");
     fb_object_put(world, monster, fb_site_map(place.site), place.x, place.y);
-    life_notice(pack->server->game, monster);
+    life_notice(chasers->server->game, monster);
     return ok;
 }
 
 static void surround(void *context, const char *name UNUSED, struct fb_place centre)
 {
-    struct pack *pack = context;
-    for (int i = 0, placed = 0; i < SIDE * SIDE && placed < pack->count; i++) {
+    struct chasers *chasers = context;
+    for (int i = 0, placed = 0; i < SIDE * SIDE && placed < chasers->count; i++) {
         int square = i * SCATTER % (SIDE * SIDE);
         struct fb_place place = {centre.site, centre.x + square % SIDE - RADIUS,
                                  centre.y + square / SIDE - RADIUS};
         if (fb_place_resolve(&place) != FB_REACHED ||
             fb_map_obstacle(fb_site_map(place.site), place.x, place.y, FB_MOVE_WALK))
             continue;
-        pack->failed |= !add_monster(pack, place);
+        chasers->failed |= !add_monster(chasers, place);
         placed++;
     }
 }
 
-bool pack_unleash(struct server *server, long count, struct fb_error *error)
+bool chasers_add(struct server *server, long count, struct fb_error *error)
 {
-    struct pack pack = {server, choose_breed(fb_world_archetypes(server->world)), count, false};
-    if (!pack.breed)
+    struct chasers chasers = {server, choose_archetype(fb_world_archetypes(server->world)), count,
+                              false};
+    if (!chasers.archetype)
         return fb_fail(error, FB_INVALID, "this world has no hostile monster that walks");
-    game_each_player(server->game, surround, &pack);
-    return !pack.failed || fb_fail_memory(error);
+    game_each_player(server->game, surround, &chasers);
+    return !chasers.failed || fb_fail_memory(error);
 }

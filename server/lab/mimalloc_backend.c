@@ -1,4 +1,4 @@
-#include "server/lab/peer.h"
+#include "server/lab/mimalloc_backend.h"
 
 #include "common/base/util.h"
 

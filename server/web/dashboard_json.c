@@ -1,7 +1,7 @@
 /* json_pack() fails on a NULL for `o`, and releases the rest, so a failure anywhere reaches the
  * top.
  */
-#include "server/web/feed.h"
+#include "server/web/dashboard_json.h"
 
 #include "server/base/json.h"
 #include "server/base/system.h"
@@ -92,12 +92,12 @@ static json_t *list_history(const struct history *history)
     return list;
 }
 
-json_t *feed_live(const struct snapshot *snapshot, const struct history *history, bool surveyed,
-                  struct fb_time now)
+json_t *dashboard_json_live(const struct snapshot *snapshot, const struct history *history,
+                            bool atlas_ready, struct fb_time now)
 {
     struct lag_summary ticks = lag_summary(&snapshot->lag);
     return json_pack("{s:s?, s:b, s:o, s:{s:I, s:I}, s:o, s:o, s:o, s:o}", "trouble",
-                     snapshot_trouble(snapshot, now), "surveyed", surveyed, "status",
+                     snapshot_trouble(snapshot, now), "surveyed", atlas_ready, "status",
                      game_status_json(&snapshot->status, system_resident_bytes()), "ticks",
                      "p50_ns", nanoseconds(ticks.median_ms), "p99_ns", nanoseconds(ticks.p99_ms),
                      "maps", list_maps(snapshot), "players", list_players(snapshot), "slow_ticks",
@@ -115,7 +115,7 @@ static json_t *describe_tile(const struct atlas_tile *tile)
                      tile->height, "sketch", sketch);
 }
 
-json_t *feed_atlas(const struct atlas *atlas, const char *failure)
+json_t *dashboard_json_atlas(const struct atlas *atlas, const char *failure)
 {
     json_t *tiles = json_array();
     for (size_t i = 0; i < atlas->count; i++)
