@@ -142,11 +142,11 @@ struct bots *bots_start(struct metered_server *metered, const struct outdoors *o
     while (ok && bots->count < plan->players)
         ok = add_bot(bots, metered, error);
     const struct game_stats *stats = game_stats(metered->server->game);
-    ok = ok && metered_server_run(metered, 5, error) &&
+    ok = ok && metered_server_warm_up(metered, 5, error) &&
          (stats->players == plan->players ||
           fb_fail(error, FB_IO, "only %zu of %zu players got in", stats->players, plan->players)) &&
          (plan->monsters == 0 || (chasers_add(metered->server, plan->monsters, error) &&
-                                  metered_server_run(metered, 5, error)));
+                                  metered_server_warm_up(metered, 5, error)));
     bots->walking = ok && (system_start_thread(&bots->thread, "fb-crowd", run_bots, bots) ||
                            fb_fail_memory(error));
     if (bots->walking)

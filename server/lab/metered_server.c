@@ -50,6 +50,16 @@ bool metered_server_run(struct metered_server *metered, long ticks, struct fb_er
     return metered->ticks_left < 0 || fb_fail(error, FB_IO, "interrupted");
 }
 
+bool metered_server_warm_up(struct metered_server *metered, long ticks, struct fb_error *error)
+{
+    for (long tick = 0; tick <= ticks; tick++) {
+        if (!metered_server_run(metered, 0, error))
+            return false;
+        fb_world_settle(metered->server->world);
+    }
+    return true;
+}
+
 bool metered_server_open(struct metered_server *metered, struct bench *bench,
                          const struct config *config, const char *first_map, struct fb_error *error)
 {

@@ -37,6 +37,10 @@ void metered_server_close(struct metered_server *metered);
 /* Returns false if a signal stopped the server first. */
 bool metered_server_run(struct metered_server *metered, long ticks, struct fb_error *error);
 
+/* Like metered_server_run(), but waits for the workers after each tick, so that what the players
+ * have asked for gets done however slow the machine is. For set-up, and not for measuring. */
+bool metered_server_warm_up(struct metered_server *metered, long ticks, struct fb_error *error);
+
 /* A new connection to one of the server's listeners, or -1. */
 int metered_server_connect(const listen_address *listener, struct fb_error *error);
 

@@ -111,7 +111,7 @@ static bool run_scenario(const struct storm *storm, const struct fb_backend *bac
     if (ok) {
         dprintf(player, "guest\ndm %s\n", metered.server->token);
         fill_memory(storm, metered.server->world, &held);
-        ok = metered_server_run(&metered, 3, error);
+        ok = metered_server_warm_up(&metered, 3, error);
     }
     if (ok) {
         struct fb_world *world = metered.server->world;

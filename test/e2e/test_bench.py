@@ -30,27 +30,44 @@ class Benchmarks(Case):
         self.assertIn("did you mean `/town`?",
                       self.firebreak("bench", "load", "/twon", status=1).stderr)
 
+    def bench_until(self, is_enough, attempts):
+        """`storm` and `walk` run by the clock, so a slow machine gets less done in a run. Each
+        attempt gives more time than the last. Returns the first results that show enough work."""
+        for arguments in attempts:
+            results = self.bench(*arguments)["results"]
+            if is_enough(results):
+                return results
+        self.fail(f"even the longest run did too little: {results}")
+
+    def walk_until(self, least, *options):
+        """Returns the result of a walk in which each counter passed its value in `least`."""
+        [result] = self.bench_until(
+            lambda results: all(results[0][name] > count for name, count in least.items()),
+            (("walk", f"--seconds={seconds}", "--set", "tick=20ms", *options)
+             for seconds in (1, 4, 16, 64)))
+        return result
+
     def test_storm_swaps_only_when_a_limit_or_a_timeout_says_so(self):
-        results = self.bench("storm", "--runs=1", "--set", "tick=40ms")["results"]
-        swaps = {result["scenario"]: result["swaps"] for result in results}
-        self.assertEqual(swaps["limit off"], 0)
-        self.assertGreater(swaps["limit on"], 0)
-        self.assertGreater(swaps["low-water mark"], swaps["limit on"])
-        self.assertGreater(swaps["timeouts"], 30)
+        def have_maps_left(results):
+            swaps = {result["scenario"]: result["swaps"] for result in results}
+            self.assertEqual(swaps["limit off"], 0)
+            return swaps["low-water mark"] > swaps["limit on"] > 0 and swaps["timeouts"] > 30
+
+        self.bench_until(have_maps_left, (("storm", "--runs=1", "--set", f"tick={tick}ms")
+                                          for tick in (40, 200, 1000)))
 
     def test_walk_has_its_players_walk(self):
-        [result] = self.bench("walk", "--players=8", "--seconds=2", "--set", "tick=20ms")["results"]
-        self.assertGreater(result["steps"], 100)
-        self.assertGreater(result["crossings"], 0)
-        self.assertGreater(result["bytes_received"], 100 * 800)
+        result = self.walk_until({"steps": 100, "crossings": 0, "bytes_received": 100 * 800},
+                                 "--players=8")
+        # A run of N ticks has N + 1 tick boundaries, and a player may step before the first too.
+        self.assertLessEqual(result["steps"], 8 * (result["ticks"] + 2))
         self.assertGreater(result["tick_cpu_ms"]["median"], 0)
 
     def test_walk_can_have_graphical_clients_and_monsters(self):
-        [result] = self.bench("walk", "--players=4", "--seconds=2", "--protocol=crossfire",
-                              "--monsters=3", "--set", "tick=20ms")["results"]
-        self.assertGreater(result["steps"], 20)
-        self.assertGreater(result["monsters_chasing"], 1)
-        self.assertGreater(result["allocations_per_s"], 0)
+        result = self.walk_until({"steps": 20, "chasing_ticks": 100, "allocations_per_s": 0},
+                                 "--players=4", "--protocol=crossfire", "--monsters=3")
+        self.assertAlmostEqual(result["monsters_chasing"],
+                               result["chasing_ticks"] / result["ticks"], places=5)
 
     def test_rss_tours_and_then_loads_everything(self):
         report = self.bench("rss", "--backend=pool", "--release-after=1s", "--tiles=4", "--tours=2")

@@ -99,7 +99,7 @@ class Dashboard(Case):
         tiled, untiled = "/<marquee>tiled", "/\"><marquee>"
         self.row_of_tiles(tiled, "/other", name=name)
         self.world.map(untiled, field(2, 2))
-        operator, web = self.watch()
+        operator, web = self.watch("swap.timeout=1h")
         operator.ask(f"goto {untiled}", f"goto {tiled}")
         web.await_states({tiled: "in use", untiled: "idle"})
 

@@ -31,8 +31,11 @@ class HttpCase(Case):
 class Figures(HttpCase):
     def checked_metrics(self, having):
         """The samples by name and labels, once they have one, and promtool has passed them."""
-        eventually(lambda: having in self.web.request("/metrics").text, having)
-        text = self.web.request("/metrics").text
+        def metrics_having():
+            text = self.web.request("/metrics").text
+            return having in text and "largest_map_bytes{" in text and text
+
+        text = eventually(metrics_having, having)
         self.assertTrue(shutil.which("promtool"), "`./quickstart test` fetches promtool")
         check = subprocess.run(["promtool", "check", "metrics"], input=text.encode(),
                                capture_output=True, timeout=PATIENCE)
@@ -49,8 +52,15 @@ class Figures(HttpCase):
             self.assertEqual(served[name], told[name], name)
 
     def test_the_very_first_request_finds_the_maps_and_the_players(self):
-        self.server.player()
-        live = self.web.json("/live.json")
+        def first_answer():
+            """A request does not wait long for a stalled loop, so each try has a new server."""
+            self.server.stop()
+            self.server = self.serve(ANY_HTTP_PORT)
+            self.server.player()
+            live = Web(self.server).json("/live.json")
+            return live["maps"] and live
+
+        live = eventually(first_answer, "a first answer with the maps in it")
         self.assertEqual([each["path"] for each in live["maps"]], ["/town"])
         self.assertEqual([each["name"] for each in live["players"]], ["guest 1"])
 
@@ -81,9 +91,17 @@ class Figures(HttpCase):
 
     def test_history_is_kept_while_nobody_looks(self):
         operator = self.server.operator()
-        operator.await_count("uptime_s", 4)
-        history = self.web.json("/live.json")["history"]
-        self.assertGreater(len(history), 1)
+        seen = 0
+
+        def has_grown_unwatched():
+            """A request could account for one new sample, but not for two."""
+            nonlocal seen
+            operator.await_count("uptime_s", 4)
+            history = self.web.json("/live.json")["history"]
+            before, seen = seen, len(history)
+            return seen > before + 1 and history
+
+        history = eventually(has_grown_unwatched, "samples that nobody asked for")
         self.assertEqual(sum(sample["loads"] for sample in history), operator.status()["loads"])
 
 
@@ -152,7 +170,7 @@ class Requests(HttpCase):
         self.assertEqual(self.web.request("/healthz").status, 200)
         self.assertEqual([client.recv(1) for client in stalled], [b""] * MAX_CONNECTIONS)
 
-    def test_it_stops_with_a_request_and_a_survey_under_way(self):
+    def test_it_stops_with_a_request_and_the_atlas_under_way(self):
         for number in range(100):
             self.world.map(f"/m{number}", field(40, 40))
         self.connect(b"GET / HT")

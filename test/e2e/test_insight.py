@@ -33,7 +33,8 @@ class Memory(Case):
         self.world.map("/large", field(100, 100))
         operator = self.serve().operator()
         operator.ask("goto /large", "goto /town", "swap /large")
-        eventually(lambda: int(row(operator.ask("memory"), "pool")[3]) < 100, "the map to be freed")
+        # A large map is freed over several ticks.
+        eventually(lambda: int(row(operator.ask("memory"), "pool")[3]) < 10, "the map to be freed")
         heap = " ".join(row(operator.ask("memory"), "pool"))
         live, peak = map(int, re.search(r"(\d+) KiB (\d+) KiB [\d.]+ MiB [\d.]+%$", heap).groups())
         self.assertLess(live, 10)

@@ -173,7 +173,7 @@ class Load(Lab):
                 self.assertIn(complaint, self.load(*line.split(), status=2).stderr)
 
 
-class Gate(Lab):
+class Criteria(Lab):
     TOWN = ("/town", "--backend=pool", "--runs=2")
 
     def against(self, baseline, *options, status=0):

@@ -21,7 +21,7 @@ class Report(Case):
     def test_the_page_draws_every_benchmark_and_ends_with_the_verdict(self):
         result = self.report("-o", "out.html", "--json", "--world", BUNDLED_WORLD,
                              "--backend=pool", "--backend=calloc")
-        survey, page = json.loads(result.stdout), self.sections("out.html")
+        report, page = json.loads(result.stdout), self.sections("out.html")
         self.assertIn("[4/4]", result.stderr)
         self.assertEqual(list(page), ["load", "storm", "rss", "alloc", "machine", "method",
                                       "verdict"])
@@ -29,13 +29,13 @@ class Report(Case):
         self.assertEqual(page["storm"].count("<polyline"), 2 * 4)
         self.assertEqual(page["rss"].count("<polyline"), 2)
         self.assertIn("two threads", page["alloc"])
-        self.assertIn(survey["machine"]["kernel"], page["machine"])
-        self.assertIn(survey["verdict"]["headline"].replace("+/-", "±"), page["verdict"])
+        self.assertIn(report["machine"]["kernel"], page["machine"])
+        self.assertIn(report["verdict"]["headline"].replace("+/-", "±"), page["verdict"])
         self.assertNotRegex("".join(page.values()), "NaN|undefined|Infinity")
 
-        pool, calloc = survey["load"]["results"]
+        pool, calloc = report["load"]["results"]
         faster = min(pool, calloc, key=lambda each: each["mean_us"])["backend"]
-        self.assertEqual(survey["verdict"]["findings"][0]["winner"],
+        self.assertEqual(report["verdict"]["findings"][0]["winner"],
                          faster if calloc["difference"]["proven"] else None)
 
         source = (self.folder / "out.html").read_text()

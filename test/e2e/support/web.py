@@ -34,7 +34,7 @@ class Web:
         return json.loads(self.request(path).text)
 
     def await_states(self, wanted):
-        """Waits until the survey is over and the maps at these paths are in these states."""
+        """Waits until the atlas is built and the maps at these paths are in these states."""
         def is_so():
             live = self.json("/live.json")
             states = {each["path"]: each["state"] for each in live["maps"]}
