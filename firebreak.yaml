@@ -11,32 +11,32 @@ world:
     y: off
 
 state: state              # the folder of the store and of operator.token (restart)
-tick: 120ms               # a player takes at most one step a tick
+tick: 120ms               # the length of a tick; a player takes at most one step a tick
 
 listen:                   # HOST:PORT or off; port 0 picks a free one (restart)
   telnet: 127.0.0.1:4000
-  crossfire: 127.0.0.1:13327  # for Crossfire's client; if this one is taken, a free port is used
+  crossfire: 127.0.0.1:13327  # for Crossfire's client; if this default is taken, a free port is used
   http: 127.0.0.1:4080    # the dashboard and /metrics; if this default is taken, a free port is used
 
 allocator:
   backend: pool           # pool, calloc or jemalloc
   release_after: 10s      # how long unused memory is kept; off keeps it for good
-  reserve: 3MiB           # faulted in at start-up, so that the first loads take no page faults
+  reserve: 3MiB           # memory faulted in at start-up, so that the first loads take no page faults
   block_size: 16KiB       # pool only: 8KiB, 16KiB, 32KiB or 64KiB
   batch: 8                # pool only: blocks that a thread's cache takes or gives back at a time
   high: 64                # pool only: most empty blocks that a thread's cache keeps
 
 swap:
-  timeout: 60s            # since a player last stood on or saw the map; off keeps maps loaded
-  max_objects: off        # a number turns on Crossfire's MAX_OBJECTS: idle maps then go early
-  max_objects_low: off    # once over max_objects, go down to this many
-  max_memory: off         # the same idea in bytes, such as 256MiB
+  timeout: 60s            # how long a map stays after a player last saw it; off keeps maps loaded
+  max_objects: off        # Crossfire's MAX_OBJECTS: above this many, idle maps are swapped out early
+  max_objects_low: off    # once over max_objects, swap maps out until this many objects remain
+  max_memory: off         # like max_objects, but in bytes, such as 256MiB
   reset: on               # whether maps return to their published state after their reset_timeout
   checkpoint: 1s          # how often changes are saved, and so the most that a crash can undo
 
 game:
-  monsters: on            # off stills monsters and generators; they then only block the way
+  monsters: on            # off stops monsters and generators; they then only block the way
 
 limits:
-  connections: 2048       # when they are used up, whoever has been logging in longest makes room
-  login_timeout: 60s
+  connections: 2048       # at the limit, a new one replaces the one that has been logging in longest
+  login_timeout: 60s      # how long a connection may take to log in

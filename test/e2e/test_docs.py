@@ -39,7 +39,8 @@ class Docs(Case):
 
     def test_every_subcommand(self):
         self.assert_all_in(read("docs/*.md"), r"(firebreak |`){}\b", self.subcommands())
-        self.assert_all_in(read("docs/man/firebreak.1.in"), r'^\.TP\n\.BI? "?{}\b', self.subcommands())
+        self.assert_all_in(read("docs/man/firebreak.1.in"), r'^\.TP\n\.BI? "?{}\b',
+                           self.subcommands())
 
     def test_every_subcommand_is_completed(self):
         script = ('. "$0"; COMP_WORDS=(firebreak "$@" ""); COMP_CWORD=$(($# + 1)); '
