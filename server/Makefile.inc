@@ -10,6 +10,33 @@ libserver_a_SOURCES = \
 	server/base/system.h \
 	server/base/text.c \
 	server/base/text.h \
+	server/commands/apply.c \
+	server/commands/apply.h \
+	server/commands/command.c \
+	server/commands/command.h \
+	server/commands/handler.h \
+	server/commands/items.c \
+	server/commands/items.h \
+	server/commands/lag.c \
+	server/commands/lag.h \
+	server/commands/login.c \
+	server/commands/login.h \
+	server/commands/look.c \
+	server/commands/look.h \
+	server/commands/maps.c \
+	server/commands/maps.h \
+	server/commands/memory.c \
+	server/commands/memory.h \
+	server/commands/operator.c \
+	server/commands/operator.h \
+	server/commands/preferences.c \
+	server/commands/preferences.h \
+	server/commands/queue.c \
+	server/commands/queue.h \
+	server/commands/social.c \
+	server/commands/social.h \
+	server/commands/status.c \
+	server/commands/status.h \
 	server/config/config.c \
 	server/config/config.h \
 	server/config/value.c \
@@ -17,53 +44,6 @@ libserver_a_SOURCES = \
 	server/config/world.c \
 	server/config/yaml.c \
 	server/config/yaml.h \
-	server/game/apply.c \
-	server/game/character.c \
-	server/game/collage.c \
-	server/game/collage.h \
-	server/game/combat.c \
-	server/game/command.c \
-	server/game/container.c \
-	server/game/door.c \
-	server/game/event.c \
-	server/game/event.h \
-	server/game/faces.c \
-	server/game/faces.h \
-	server/game/game.c \
-	server/game/game.h \
-	server/game/generator.c \
-	server/game/internal.h \
-	server/game/items.c \
-	server/game/life.c \
-	server/game/life.h \
-	server/game/light.c \
-	server/game/login.c \
-	server/game/look.c \
-	server/game/looks.c \
-	server/game/looks.h \
-	server/game/memory.c \
-	server/game/monster.c \
-	server/game/move.c \
-	server/game/operator.c \
-	server/game/player.c \
-	server/game/reach.c \
-	server/game/report.c \
-	server/game/sight.c \
-	server/game/sight.h \
-	server/game/social.c \
-	server/game/stacks.c \
-	server/game/stacks.h \
-	server/game/status.c \
-	server/game/status.h \
-	server/game/summary.c \
-	server/game/summary.h \
-	server/game/teleport.c \
-	server/game/things.c \
-	server/game/things.h \
-	server/game/travel.c \
-	server/game/view.c \
-	server/game/view.h \
-	server/game/watch.c \
 	server/net/connection.c \
 	server/net/connection.h \
 	server/net/draw.c \
@@ -72,6 +52,8 @@ libserver_a_SOURCES = \
 	server/net/http.h \
 	server/net/nap.c \
 	server/net/nap.h \
+	server/net/screen.c \
+	server/net/screen.h \
 	server/net/telnet.c \
 	server/net/telnet.h \
 	server/net/art/figures.c \
@@ -81,14 +63,90 @@ libserver_a_SOURCES = \
 	server/net/art/textures.c \
 	server/net/art/tiles.c \
 	server/net/art/tiles.h \
+	server/net/crossfire/crossfire.c \
 	server/net/crossfire/crossfire.h \
-	server/net/crossfire/panes.c \
+	server/net/crossfire/items.c \
+	server/net/crossfire/items.h \
+	server/net/crossfire/map.c \
+	server/net/crossfire/map.h \
 	server/net/crossfire/requests.c \
+	server/net/crossfire/requests.h \
 	server/net/crossfire/session.c \
 	server/net/crossfire/session.h \
-	server/net/crossfire/window.c \
 	server/net/crossfire/wire.c \
 	server/net/crossfire/wire.h \
+	server/player/character.c \
+	server/player/character.h \
+	server/player/front.h \
+	server/player/game_state.h \
+	server/player/health.c \
+	server/player/health.h \
+	server/player/holds.c \
+	server/player/holds.h \
+	server/player/player.c \
+	server/player/player.h \
+	server/player/reach.c \
+	server/player/reach.h \
+	server/player/site_set.c \
+	server/player/site_set.h \
+	server/rules/actors.c \
+	server/rules/actors.h \
+	server/rules/behaviour.h \
+	server/rules/combat.c \
+	server/rules/combat.h \
+	server/rules/container.c \
+	server/rules/container.h \
+	server/rules/creature.c \
+	server/rules/creature.h \
+	server/rules/destination.c \
+	server/rules/destination.h \
+	server/rules/door.c \
+	server/rules/door.h \
+	server/rules/exit.c \
+	server/rules/exit.h \
+	server/rules/gate.c \
+	server/rules/gate.h \
+	server/rules/generator.c \
+	server/rules/generator.h \
+	server/rules/lock.c \
+	server/rules/lock.h \
+	server/rules/monster.c \
+	server/rules/monster.h \
+	server/rules/move.c \
+	server/rules/move.h \
+	server/rules/prefetch.c \
+	server/rules/prefetch.h \
+	server/rules/scheduler.c \
+	server/rules/scheduler.h \
+	server/rules/sign.c \
+	server/rules/sign.h \
+	server/rules/stacks.c \
+	server/rules/stacks.h \
+	server/rules/steps.c \
+	server/rules/steps.h \
+	server/rules/teleporter.c \
+	server/rules/teleporter.h \
+	server/rules/travel.c \
+	server/rules/travel.h \
+	server/rules/types.c \
+	server/rules/types.h \
+	server/rules/walk.c \
+	server/rules/walk.h \
+	server/view/faces.c \
+	server/view/faces.h \
+	server/view/layers.c \
+	server/view/layers.h \
+	server/view/light.c \
+	server/view/sight.c \
+	server/view/sight.h \
+	server/view/summary.c \
+	server/view/summary.h \
+	server/view/symbols.c \
+	server/view/symbols.h \
+	server/view/things.c \
+	server/view/things.h \
+	server/view/view.c \
+	server/view/view.h \
 	server/web/assets.c \
 	server/web/assets.h \
 	server/web/atlas.c \
@@ -103,6 +161,10 @@ libserver_a_SOURCES = \
 	server/web/snapshot.h \
 	server/web/web.c \
 	server/web/web.h \
+	server/event.c \
+	server/event.h \
+	server/game.c \
+	server/game.h \
 	server/reload.c \
 	server/server.c \
 	server/server.h \

@@ -4,7 +4,7 @@
 
 #include "common/base/util.h"
 #include "server/base/system.h"
-#include "server/game/event.h"
+#include "server/event.h"
 #include "server/net/crossfire/crossfire.h"
 #include "server/net/http.h"
 #include "server/net/telnet.h"

@@ -4,6 +4,7 @@
 #define SERVER_SERVER_H
 
 #include "server/config/config.h"
+#include "server/game.h"
 #include "server/net/connection.h"
 #include "server/token.h"
 

@@ -4,6 +4,7 @@
 #include "server/base/system.h"
 #include "server/lab/chasers.h"
 #include "server/lab/setup.h"
+#include "server/player/front.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -141,7 +142,7 @@ struct bots *bots_start(struct metered_server *metered, const struct outdoors *o
     bool ok = true;
     while (ok && bots->count < plan->players)
         ok = add_bot(bots, metered, error);
-    const struct game_stats *stats = game_stats(metered->server->game);
+    const struct game_stats *stats = &metered->server->game->stats;
     ok = ok && metered_server_warm_up(metered, 5, error) &&
          (stats->players == plan->players ||
           fb_fail(error, FB_IO, "only %zu of %zu players got in", stats->players, plan->players)) &&

@@ -1,7 +1,8 @@
 #include "server/lab/chasers.h"
 
 #include "common/base/util.h"
-#include "server/game/status.h"
+#include "server/commands/status.h"
+#include "server/rules/actors.h"
 
 #include <firebreak/edit.h>
 
@@ -40,7 +41,7 @@ static bool add_monster(struct chasers *chasers, struct fb_place place)
               fb_object_set(world, monster, FB_KEY_DAM, "0") &&
               fb_object_set(world, monster, FB_KEY_HP, "32000");
     fb_object_put(world, monster, fb_site_map(place.site), place.x, place.y);
-    life_notice(chasers->server->game, monster);
+    actors_add(chasers->server->game, monster);
     return ok;
 }
 

@@ -6,9 +6,9 @@
 
 #include "common/base/util.h"
 #include "server/base/system.h"
-#include "server/game/things.h"
 #include "server/lab/measurement.h"
 #include "server/lab/setup.h"
+#include "server/view/things.h"
 
 /* How long to go on watching after memory should have gone back. */
 enum { AFTERMATH_MS = 2000, SAMPLE_EVERY_MS = 1000 };

@@ -4,7 +4,9 @@
 #include <firebreak/loader.h>
 
 #include "common/base/util.h"
-#include "server/game/things.h"
+#include "server/view/things.h"
+
+#include <firebreak/edit.h>
 
 #include <stdio.h>
 #include <sys/stat.h>

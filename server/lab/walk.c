@@ -33,7 +33,7 @@ static json_t *describe_costs(const struct metered_server *metered, bool wall)
 /* The counters so far. What happened in a run is the difference between two of these. */
 static json_t *read_counters(const struct metered_server *metered, const struct bots *bots)
 {
-    const struct game_stats *game = game_stats(metered->server->game);
+    const struct game_stats *game = &metered->server->game->stats;
     const struct fb_world_stats *world = fb_world_stats(metered->server->world);
     const struct {
         const char *name;

@@ -2,6 +2,7 @@
 
 #include "common/base/containers.h"
 #include "common/base/util.h"
+#include "server/commands/login.h"
 #include "server/net/nap.h"
 
 #include <stdio.h>
@@ -327,7 +328,7 @@ static void on_connection(uv_stream_t *server, int status)
         destroy(connection);
         return;
     }
-    if (net->open_count > net->limit && !game_drop_a_stranger(net->game)) {
+    if (net->open_count > net->limit && !login_drop_oldest(net->game)) {
         listener->protocol->refuse(&connection->output);
         connection_close(connection);
         return;

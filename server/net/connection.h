@@ -5,7 +5,7 @@
 #ifndef SERVER_NET_CONNECTION_H
 #define SERVER_NET_CONNECTION_H
 
-#include "server/game/game.h"
+#include "server/player/game_state.h"
 
 #include <uv.h>
 

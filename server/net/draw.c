@@ -2,7 +2,7 @@
 
 #include "common/base/util.h"
 #include "server/base/text.h"
-#include "server/game/view.h"
+#include "server/view/view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,7 @@ struct stamp {
     uint8_t glyph_at; /* Within that. */
     uint8_t colour, prominence;
     uint8_t distance; /* Of its nearest square, unless it is ground. */
-    const struct look *look;
+    const struct symbol *symbol;
 };
 
 struct picture {
@@ -59,34 +59,34 @@ struct picture {
     } known[128]; /* By summary: a hash table that forgets on a clash. */
 };
 
-static uint8_t add_stamp(struct picture *picture, const struct look *look)
+static uint8_t add_stamp(struct picture *picture, const struct symbol *symbol)
 {
     struct stamp *stamp = &picture->stamps[picture->count];
-    *stamp = (struct stamp){.colour = look->colour,
-                            .prominence = look->prominence,
+    *stamp = (struct stamp){.colour = symbol->colour,
+                            .prominence = symbol->prominence,
                             .distance = UINT8_MAX,
-                            .look = look};
+                            .symbol = symbol};
     char *at = stamp->inked;
     if (picture->colour && picture->count != BLANK) {
         at = stpcpy(at, "\x1b[38;5;");
-        for (int unit = look->colour >= 100 ? 100 : 10; unit > 0; unit /= 10)
-            *at++ = (char)('0' + look->colour / unit % 10);
+        for (int unit = symbol->colour >= 100 ? 100 : 10; unit > 0; unit /= 10)
+            *at++ = (char)('0' + symbol->colour / unit % 10);
         *at++ = 'm';
     }
     stamp->glyph_at = (uint8_t)(at - stamp->inked);
-    memcpy(at, look->glyph, sizeof look->glyph);
+    memcpy(at, symbol->glyph, sizeof symbol->glyph);
     return (uint8_t)picture->count++;
 }
 
-static uint8_t stamp_for(struct picture *picture, const struct look *look)
+static uint8_t stamp_for(struct picture *picture, const struct symbol *symbol)
 {
-    if (!look->glyph[0])
+    if (!symbol->glyph[0])
         return BLANK;
     for (size_t i = BLANK + 1; i < picture->count; i++)
-        if (picture->stamps[i].colour == look->colour &&
-            memcmp(picture->stamps[i].look, look, sizeof *look) == 0)
+        if (picture->stamps[i].colour == symbol->colour &&
+            memcmp(picture->stamps[i].symbol, symbol, sizeof *symbol) == 0)
             return (uint8_t)i;
-    return picture->count < MOST_STAMPS ? add_stamp(picture, look) : BLANK;
+    return picture->count < MOST_STAMPS ? add_stamp(picture, symbol) : BLANK;
 }
 
 static void compose_column(struct picture *picture, const struct view *view, int x)
@@ -100,7 +100,7 @@ static void compose_column(struct picture *picture, const struct view *view, int
         uint16_t summary = (uint16_t)(view->squares[x][y] * (seen & 1));
         struct known *known = &picture->known[summary % COUNT_OF(picture->known)];
         if (UNLIKELY(known->summary != summary)) {
-            uint8_t stamp = stamp_for(picture, &view->summaries[summary].look);
+            uint8_t stamp = stamp_for(picture, &view->summaries[summary].symbol);
             *known = (struct known){summary, stamp,
                                     picture->stamps[stamp].prominence != PROMINENCE_GROUND};
         }
@@ -115,13 +115,13 @@ static void compose_column(struct picture *picture, const struct view *view, int
 
 static void compose(struct picture *picture, const struct view *view, bool colour)
 {
-    static const struct look blank = {"  ", 0, PROMINENCE_GROUND, ""};
+    static const struct symbol blank = {"  ", 0, PROMINENCE_GROUND, ""};
     picture->colour = colour;
     picture->count = 0;
     memset(picture->squares, BLANK, sizeof picture->squares);
     memset(picture->known, 0, sizeof picture->known);
     add_stamp(picture, &blank);
-    uint8_t own = add_stamp(picture, &own_look);
+    uint8_t own = add_stamp(picture, &own_symbol);
     picture->stamps[own].distance = 0;
     for (int x = 0; x <= 2 * view->radius_x; x++)
         compose_column(picture, view, x);
@@ -138,7 +138,7 @@ static void draw_stamps(struct fb_buffer *out, const struct picture *picture,
         const struct stamp *stamp = &picture->stamps[indices[i]];
         size_t skip = (size_t)(stamp->colour == pen) * stamp->glyph_at;
         memcpy(at, (const char *)stamp + skip, sizeof stamp->inked);
-        at += stamp->glyph_at + sizeof stamp->look->glyph - skip;
+        at += stamp->glyph_at + sizeof stamp->symbol->glyph - skip;
         pen = stamp->colour;
     }
     if (picture->colour)
@@ -159,7 +159,7 @@ static bool comes_before(const struct stamp *a, const struct stamp *b)
 
 static void make_legend(struct legend *legend, struct picture *picture)
 {
-    static const struct look others = {.label = "and others further off"};
+    static const struct symbol others = {.label = "and others further off"};
     uint8_t order[MOST_STAMPS];
     for (size_t i = 0; i + 1 < picture->count; i++) {
         size_t at = i;
@@ -175,7 +175,7 @@ static void make_legend(struct legend *legend, struct picture *picture)
         struct stamp *stamp = &picture->stamps[order[i]];
         bool is_way = stamp->prominence == PROMINENCE_WAY;
         if (is_way && ways == MOST_WAYS_NAMED)
-            stamp->look = &others;
+            stamp->symbol = &others;
         if (!is_way || ways++ <= MOST_WAYS_NAMED)
             legend->stamps[legend->count++] = order[i];
     }
@@ -186,7 +186,7 @@ static void draw_entry(struct fb_buffer *out, const struct picture *picture, uin
     fb_buffer_puts(out, "  ");
     draw_stamps(out, picture, &index, 1);
     fb_buffer_puts(out, " ");
-    text_append_safe(out, picture->stamps[index].look->label, " ");
+    text_append_safe(out, picture->stamps[index].symbol->label, " ");
 }
 
 void draw_view(struct fb_buffer *out, const struct view *view, bool colour)
@@ -207,7 +207,7 @@ void draw_view(struct fb_buffer *out, const struct view *view, bool colour)
     /* What did not fit beside the view goes under it. */
     while (entry < legend.count) {
         for (size_t width = 0; entry < legend.count; entry++) {
-            width += ENTRY_MARGIN + strlen(picture.stamps[legend.stamps[entry]].look->label);
+            width += ENTRY_MARGIN + strlen(picture.stamps[legend.stamps[entry]].symbol->label);
             if (width > TERMINAL_WIDTH)
                 break;
             draw_entry(out, &picture, legend.stamps[entry]);

@@ -2,7 +2,9 @@
 #ifndef SERVER_NET_DRAW_H
 #define SERVER_NET_DRAW_H
 
-#include "server/game/game.h"
+#include <firebreak/buffer.h>
+
+#include "server/player/front.h"
 
 void draw_text(struct fb_buffer *out, enum tone tone, const char *text, bool colour);
 

@@ -1,6 +1,7 @@
 #include "server/net/telnet.h"
 
 #include "common/base/util.h"
+#include "server/commands/queue.h"
 #include "server/net/draw.h"
 
 #include <libtelnet.h>
@@ -41,13 +42,13 @@ static void set_echo(struct session *session, bool off)
 static void show_text(void *context, enum tone tone, const char *text)
 {
     struct session *session = context;
-    draw_text(fresh_line(session), tone, text, player_wants_colour(session->player));
+    draw_text(fresh_line(session), tone, text, session->player->sees_colour);
 }
 
 static void show_view(void *context, const struct view *view)
 {
     struct session *session = context;
-    draw_view(fresh_line(session), view, player_wants_colour(session->player));
+    draw_view(fresh_line(session), view, session->player->sees_colour);
 }
 
 static void show_prompt(void *context, const char *question, bool secret)

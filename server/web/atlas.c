@@ -4,7 +4,7 @@
 #include <firebreak/loader.h>
 
 #include "common/base/util.h"
-#include "server/game/looks.h"
+#include "server/view/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ struct builder {
     struct entry *entries; /* One for each of the atlas's maps. */
     struct entry **placed; /* In the order of the atlas's tiles. */
     struct fb_loader *loader;
-    struct looks *looks;
+    struct symbols *symbols;
 };
 
 static int by_path(const void *key, const void *element)
@@ -38,15 +38,15 @@ static struct entry *find(const struct builder *builder, const char *path)
 
 /* The colour of the ground, ignoring what stands on it. It comes from the archetype, so that it is
  * worked out once and not for each of a world's millions of squares. */
-static uint8_t colour_at(struct looks *looks, const struct fb_map *map, int x, int y)
+static uint8_t colour_at(struct symbols *symbols, const struct fb_map *map, int x, int y)
 {
     for (const struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
         if (fb_object_is(object, FB_TRAIT_INVISIBLE | FB_TRAIT_PLACEHOLDER))
             continue;
         const struct fb_object plain = {.kind = object->kind->archetype->kind};
-        struct look look = looks_of(looks, &plain);
-        if (look.prominence == PROMINENCE_GROUND)
-            return look.colour;
+        struct symbol symbol = symbol_of(symbols, &plain);
+        if (symbol.prominence == PROMINENCE_GROUND)
+            return symbol.colour;
     }
     return 0;
 }
@@ -71,7 +71,7 @@ static bool record(struct builder *builder, struct entry *entry, const char *pat
     *tile = (struct atlas_tile){.path = path, .width = map->width, .height = map->height};
     for (int y = 0; y < SKETCH_SIDE; y++)
         for (int x = 0; x < SKETCH_SIDE; x++)
-            tile->sketch[y][x] = colour_at(builder->looks, map, x * map->width / SKETCH_SIDE,
+            tile->sketch[y][x] = colour_at(builder->symbols, map, x * map->width / SKETCH_SIDE,
                                            y * map->height / SKETCH_SIDE);
     return true;
 }
@@ -133,7 +133,7 @@ static bool compile(struct builder *builder, const atomic_bool *stop, struct fb_
     builder->entries = calloc(count + 1, sizeof(struct entry));
     builder->placed = calloc(count + 1, sizeof(void *));
     atlas->tiles = calloc(count + 1, sizeof(struct atlas_tile));
-    bool ok = builder->entries && builder->placed && atlas->tiles && builder->looks;
+    bool ok = builder->entries && builder->placed && atlas->tiles && builder->symbols;
     if (!ok)
         fb_fail_memory(error);
 
@@ -163,9 +163,9 @@ bool atlas_build(struct atlas *atlas, const struct fb_folder *folder, const atom
     struct fb_loader_options loading = {.folder = folder, .heap = heap};
     struct builder builder = {.atlas = atlas,
                               .loader = fb_loader_open(&loading, error),
-                              .looks = looks_create(fb_folder_archetypes(folder))};
+                              .symbols = symbols_create(fb_folder_archetypes(folder))};
     bool ok = builder.loader && compile(&builder, stop, error);
-    looks_free(builder.looks);
+    symbols_free(builder.symbols);
     fb_loader_close(builder.loader);
     fb_heap_destroy(heap);
     return ok;

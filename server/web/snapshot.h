@@ -9,7 +9,7 @@
 
 #include "common/base/array.h"
 #include "server/base/lag.h"
-#include "server/game/status.h"
+#include "server/commands/status.h"
 
 #include <stdatomic.h>
 

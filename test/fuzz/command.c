@@ -1,6 +1,7 @@
 /* Any lines that an operator types leave the game sound, and send the terminal only text. */
 #include "test/fuzz/fuzz.h"
 
+#include "server/commands/queue.h"
 #include "server/net/draw.h"
 #include "test/fuzz/playground.h"
 

@@ -97,5 +97,5 @@ void playground_clear(void)
      */
     for (int i = 0; i < 100 && (i < 4 || fb_world_stats(world)->maps_resident > 0); i++)
         tick(INT64_C(86400000));
-    REQUIRE(fb_world_stats(world)->objects == 0 && game_stats(game)->players == 0);
+    REQUIRE(fb_world_stats(world)->objects == 0 && game->stats.players == 0);
 }

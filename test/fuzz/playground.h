@@ -2,7 +2,7 @@
 #ifndef TEST_FUZZ_PLAYGROUND_H
 #define TEST_FUZZ_PLAYGROUND_H
 
-#include "server/game/game.h"
+#include "server/game.h"
 
 enum { TICKS_PER_INPUT = 12 };
 

@@ -1,7 +1,7 @@
 /* Line of sight, and the summaries that views are made of. */
 #include "test/unit/support_world.h"
 
-#include "server/game/view.h"
+#include "server/view/view.h"
 
 /* Always full, soon full, and never full. */
 static const size_t table_sizes[] = {0, 2, SIZE_MAX};
@@ -100,12 +100,12 @@ END_TEST
 static const char *labels_in_view(const struct fb_object *viewer)
 {
     struct view view;
-    view_survey(&view, summaries, viewer, SIGHT_RADIUS, SIGHT_RADIUS);
+    view_make(&view, summaries, viewer, SIGHT_RADIUS, SIGHT_RADIUS);
     struct fb_buffer text = {0};
     for (int x = SIGHT_RADIUS + 1; grid_has(&view.seen, x, SIGHT_RADIUS); x++) {
         uint16_t number = view.squares[x][SIGHT_RADIUS];
         fb_buffer_printf(&text, "%s;",
-                         number == NO_SQUARE ? "edge" : view.summaries[number].look.label);
+                         number == NO_SQUARE ? "edge" : view.summaries[number].symbol.label);
     }
     return keep(&text);
 }
@@ -164,11 +164,11 @@ START_TEST(a_lamp_shines_as_soon_as_another_player_takes_it)
     fb_object_set(rig.world, lamp, FB_KEY_GLOW_RADIUS, "3");
 
     struct view view;
-    view_survey(&view, summaries, hero, 1, 0);
-    ck_assert_uint_eq(view.summaries[view.squares[2][0]].collage.glow, 0);
+    view_make(&view, summaries, hero, 1, 0);
+    ck_assert_uint_eq(view.summaries[view.squares[2][0]].layers.glow, 0);
     fb_object_give(rig.world, lamp, other);
-    view_survey(&view, summaries, hero, 1, 0);
-    ck_assert_uint_eq(view.summaries[view.squares[2][0]].collage.glow, 3);
+    view_make(&view, summaries, hero, 1, 0);
+    ck_assert_uint_eq(view.summaries[view.squares[2][0]].layers.glow, 3);
 }
 END_TEST
 

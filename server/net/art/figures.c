@@ -101,11 +101,11 @@ static const struct {
 
 static size_t default_figure(const struct face *face)
 {
-    switch (face->look.prominence) {
+    switch (face->symbol.prominence) {
     case PROMINENCE_PLAYER:
         return PERSON;
     case PROMINENCE_CREATURE:
-        return face->look.glyph[0] == 'p' || face->look.glyph[0] == '@' ? PERSON : BEAST;
+        return face->symbol.glyph[0] == 'p' || face->symbol.glyph[0] == '@' ? PERSON : BEAST;
     case PROMINENCE_WAY:
         return DOOR;
     case PROMINENCE_THING:

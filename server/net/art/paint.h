@@ -3,7 +3,7 @@
 #ifndef SERVER_NET_ART_PAINT_H
 #define SERVER_NET_ART_PAINT_H
 
-#include "server/game/faces.h"
+#include "server/view/faces.h"
 
 #include <stdbool.h>
 

@@ -5,7 +5,7 @@
 
 #include <firebreak/error.h>
 
-#include "server/game/faces.h"
+#include "server/view/faces.h"
 
 /* A picture must fit in one packet. The largest of Crossfire's is 8 KiB. */
 enum { LARGEST_PICTURE = 60000 };

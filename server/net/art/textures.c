@@ -121,14 +121,14 @@ texture *texture_for(const struct face *face)
         {"mountain peak", peak},
         {"thicket hedge treetops", foliage},
     };
-    if (face->look.prominence != PROMINENCE_GROUND)
+    if (face->symbol.prominence != PROMINENCE_GROUND)
         return NULL;
-    if (face->traits.flags & FB_TRAIT_WATER || face->look.glyph[0] == '~')
+    if (face->traits.flags & FB_TRAIT_WATER || face->symbol.glyph[0] == '~')
         return water;
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (face_is_any(face, named[i].words))
             return named[i].paint;
-    if (face->look.glyph[0] == '#')
+    if (face->symbol.glyph[0] == '#')
         return masonry;
     return face->traits.flags & FB_TRAIT_FLOOR ? earth : NULL;
 }

@@ -81,7 +81,7 @@ static void set_off(struct canvas *canvas)
 
 static void paint(struct canvas *canvas, const struct face *face)
 {
-    struct rgba colour = colour_of(face->look.colour), *pixel = canvas->pixels;
+    struct rgba colour = colour_of(face->symbol.colour), *pixel = canvas->pixels;
     texture *surface = texture_for(face);
     const struct shape *figure = figure_for(face);
     for (int y = 0; y < canvas->height; y++)

@@ -2,7 +2,7 @@
 #ifndef SERVER_NET_ART_TILES_H
 #define SERVER_NET_ART_TILES_H
 
-#include "server/game/faces.h"
+#include "server/view/faces.h"
 
 /* Writes a PNG, always the same for the same face. Returns its size, or 0 if memory or room ran
  * out. */

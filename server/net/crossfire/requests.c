@@ -1,9 +1,7 @@
-/* The packets that a client sends. Whatever the player does becomes a line for the game, just as if
- * it had been typed on telnet. */
-#include "server/net/crossfire/session.h"
+#include "server/net/crossfire/requests.h"
 
-#include "common/base/util.h"
 #include "server/base/text.h"
+#include "server/commands/queue.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,7 +25,7 @@ static void FB_PRINTF(2, 3) type(struct session *session, const char *format, ..
     for (char *end = line; (end = strpbrk(end, "\r\n"));)
         *end = ' ';
     if (session->started && !player_input(session->player, line))
-        session->game_is_full = true;
+        session->queue_is_full = true;
     explicit_bzero(line, strlen(line));
 }
 
@@ -41,15 +39,13 @@ static bool read_numbers(char *text, long least, long *numbers, size_t count)
 }
 
 /* A size that is not granted is answered with the largest, and the client then asks again. */
-static void set_window_size(struct session *session, char *value, struct fb_buffer *answer)
+static void set_map_size(struct session *session, char *value, struct fb_buffer *answer)
 {
     long width, height;
     const char *first = strsep(&value, "x");
-    if (value && text_to_long(first, SMALLEST_WINDOW, VIEW_SIDE, &width) &&
-        text_to_long(value, SMALLEST_WINDOW, VIEW_SIDE, &height)) {
-        session->window.width = (int)width;
-        session->window.height = (int)height;
-        session->window.centre.site = NULL;
+    if (value && text_to_long(first, SMALLEST_MAP, VIEW_SIDE, &width) &&
+        text_to_long(value, SMALLEST_MAP, VIEW_SIDE, &height)) {
+        screen_reset_map(&session->screen, (int)width, (int)height);
         wire_printf(connection_output(session->connection), "newmap");
     } else {
         width = height = VIEW_SIDE;
@@ -78,11 +74,11 @@ static bool on_setup(struct session *session, struct request request)
         char *value = text_take_word(&request.data);
         fb_buffer_printf(&answer, " %s ", option);
         if (strcmp(option, "mapsize") == 0) {
-            set_window_size(session, value, &answer);
+            set_map_size(session, value, &answer);
         } else if (strcmp(option, "darkness") == 0) {
-            session->window.shows_darkness = strcmp(value, "0") != 0;
-            session->window.centre.site = NULL;
-            fb_buffer_printf(&answer, "%d", session->window.shows_darkness);
+            session->shows_darkness = strcmp(value, "0") != 0;
+            screen_reset_map(&session->screen, session->screen.width, session->screen.height);
+            fb_buffer_printf(&answer, "%d", session->shows_darkness);
         } else {
             fb_buffer_puts(&answer, fixed_answer(option));
         }
@@ -214,7 +210,7 @@ static bool on_move(struct session *session, struct request request)
 
     if (numbers[TO] == 0)
         type(session, "drop %s#%ld", count, numbers[TAG]);
-    else if (numbers[TO] == session->panes.player_tag)
+    else if (numbers[TO] == session->screen.body_tag)
         type(session, "get %s#%ld", count, numbers[TAG]);
     else
         type(session, "put %s#%ld in #%ld", count, numbers[TAG], numbers[TO]);

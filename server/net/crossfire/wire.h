@@ -3,7 +3,11 @@
 #ifndef SERVER_NET_CROSSFIRE_WIRE_H
 #define SERVER_NET_CROSSFIRE_WIRE_H
 
-#include "server/game/game.h"
+#include <firebreak/buffer.h>
+
+#include "server/player/front.h"
+
+#include <stdint.h>
 
 enum { WIRE_HEADER = 2, WIRE_LONGEST = UINT16_MAX };
 

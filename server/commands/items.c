@@ -1,0 +1,194 @@
+#include "server/commands/items.h"
+
+#include "server/base/text.h"
+#include "server/player/reach.h"
+#include "server/rules/container.h"
+#include "server/rules/stacks.h"
+#include "server/view/things.h"
+
+#include <string.h>
+
+/* `get all` and `drop all` name this many things, and count the rest. */
+enum { MOST_NAMED = 100 };
+
+/* Only for this many things do they search far for a stack to join. Doing so for every item of a
+ * hoard would take a second. */
+enum { MOST_SORTED = 1000 };
+
+struct transfer {
+    const char *verb;
+    bool (*allows)(const struct fb_object *object);
+    struct fb_object *from; /* The top of a list. */
+    struct fb_object *into; /* The body, a container, or NULL for the ground. */
+    double room;            /* In that container. */
+    size_t moved;
+};
+
+static bool can_be_dropped(const struct fb_object *object)
+{
+    return !fb_object_int(object, FB_KEY_NO_DROP);
+}
+
+static bool transfer_one(struct player *player, struct transfer *transfer, struct fb_object *object,
+                         int64_t count)
+{
+    struct fb_world *world = player->game->world;
+    struct fb_object *body = player_body(player), *into = transfer->into;
+    if (into && into != body && !container_admits(player, into, object, count, &transfer->room))
+        return false;
+    object = stack_take(world, object, count);
+    if (!object)
+        return false;
+
+    if (!into)
+        fb_object_drop(world, object, body->map, body->x, body->y);
+    else if (into == body)
+        fb_object_give(world, object, body);
+    else
+        fb_object_stow(world, object, into);
+    character_changed(&player->game->characters, player->character);
+    if (transfer->moved++ < MOST_NAMED) {
+        struct fb_buffer name = {0};
+        thing_append_name(&name, object);
+        player_say(player, TONE_PLAIN, "You %s: %s.", transfer->verb, fb_buffer_text(&name));
+        fb_buffer_free(&name);
+    }
+    stack_merge(world, object, transfer->moved <= MOST_SORTED ? MERGE_THOROUGHLY : MERGE_HASTILY);
+    return true;
+}
+
+/* From the lowest up, so that a pile that is picked up and dropped again keeps its order. */
+static bool transfer_all(struct player *player, struct transfer *transfer, const char *name)
+{
+    struct fb_object *lowest = NULL;
+    for (struct fb_object *object = thing_first(transfer->from); object;
+         object = thing_next(object))
+        lowest = object;
+
+    for (struct fb_object *object = lowest, *next; object; object = next) {
+        next = object->above;
+        if (object == transfer->into || !thing_is_shown(object) || !transfer->allows(object) ||
+            (*name && thing_fit(object, name) == FIT_NONE))
+            continue;
+        if (!transfer_one(player, transfer, object, thing_count(object)))
+            return true;
+    }
+    if (transfer->moved > MOST_NAMED)
+        player_say(player, TONE_PLAIN, "You %s %zu more things.", transfer->verb,
+                   transfer->moved - MOST_NAMED);
+    return transfer->moved > 0;
+}
+
+/* `words` is NAME, COUNT [NAME], all, or all NAME. Returns false if nothing had the name. */
+static bool transfer_named(struct player *player, struct transfer *transfer, const char *words)
+{
+    size_t length = strcspn(words, " ");
+    const char *rest = words + length + strspn(words + length, " ");
+    if (length == 3 && strncasecmp(words, "all", 3) == 0)
+        return transfer_all(player, transfer, rest);
+
+    /* A name may itself begin with a number, so it is tried whole first. */
+    long count = INT32_MAX;
+    struct fb_object *object = player_find(player, transfer->from, words, transfer->allows);
+    char first[16] = "";
+    if (!object && length < sizeof first &&
+        text_to_long(memcpy(first, words, length), 1, INT32_MAX, &count))
+        object = player_find(player, transfer->from, words = rest, transfer->allows);
+    if (object) {
+        transfer_one(player, transfer, object, MIN(count, thing_count(object)));
+        return true;
+    }
+    object = *words ? player_find(player, transfer->from, words, NULL) : NULL;
+    if (object)
+        player_say(player, TONE_REFUSAL, "You cannot %s the %s.", transfer->verb,
+                   fb_object_name(object));
+    return object != NULL;
+}
+
+/* Cuts ` WORD CONTAINER` off the end of `words`, if that names a container at hand. */
+static struct fb_object *take_container(struct player *player, char *words, const char *word)
+{
+    for (char *at = words; (at = strcasestr(at, word)); at++) {
+        struct fb_object *container = container_find(player, at + strlen(word));
+        if (container) {
+            *at = '\0';
+            return container;
+        }
+    }
+    return NULL;
+}
+
+void do_get(struct player *player, char *arguments)
+{
+    struct transfer getting = {.verb = "pick up",
+                               .allows = thing_can_be_taken,
+                               .from = player_underfoot(player),
+                               .into = player_body(player)};
+    struct fb_object *container = take_container(player, arguments, " from ");
+    if (container && !container_unlocks(player, container))
+        return;
+
+    /* Without `from`, an open container comes first, as it is what the player is looking at. */
+    struct transfer unpacking = getting;
+    struct fb_object *source = container ? container : player_open_container(player);
+    unpacking.from = source ? source->inventory : NULL;
+    if (!transfer_named(player, &unpacking, arguments) &&
+        (container || !transfer_named(player, &getting, arguments)))
+        player_say(player, TONE_REFUSAL, "There is nothing like that here to pick up.");
+}
+
+static void give_up(struct player *player, struct transfer *transfer, const char *words)
+{
+    /* A graphical client drags things straight between the open container and the ground. */
+    struct fb_object *open = player_open_container(player);
+    struct transfer from_elsewhere = *transfer;
+    from_elsewhere.allows = thing_can_be_taken;
+    from_elsewhere.from = transfer->into ? player_underfoot(player) : open ? open->inventory : NULL;
+    if (!transfer_named(player, transfer, words) &&
+        !(strchr(words, '#') && transfer_named(player, &from_elsewhere, words)))
+        player_say(player, TONE_REFUSAL, "You carry nothing like that.");
+}
+
+void do_drop(struct player *player, char *arguments)
+{
+    if (*arguments)
+        give_up(player,
+                &(struct transfer){.verb = "drop",
+                                   .allows = can_be_dropped,
+                                   .from = player_body(player)->inventory},
+                arguments);
+    else
+        player_say(player, TONE_REFUSAL, "Drop what? Give a name, or `all`.");
+}
+
+void do_put(struct player *player, char *arguments)
+{
+    struct fb_object *container = take_container(player, arguments, " in ");
+    if (!container)
+        container = take_container(player, arguments, " into ");
+    if (!container)
+        container = player_open_container(player);
+    if (!container || !*arguments)
+        player_say(player, TONE_REFUSAL,
+                   "Usage: put NAME in CONTAINER, which you carry or stand on");
+    else if (container_unlocks(player, container))
+        give_up(player,
+                &(struct transfer){.verb = "put away",
+                                   .allows = can_be_dropped,
+                                   .from = player_body(player)->inventory,
+                                   .into = container,
+                                   .room = container_room(container)},
+                arguments);
+}
+
+void do_inventory(struct player *player, char *arguments UNUSED)
+{
+    const struct fb_object *body = player_body(player);
+    struct fb_buffer list = {0};
+    thing_append_list(&list, body->inventory);
+    if (list.length > 0)
+        player_say(player, TONE_PLAIN, "You carry %.1f kg:%s", thing_kilograms(body), list.data);
+    else
+        player_say(player, TONE_PLAIN, "You carry nothing.");
+    fb_buffer_free(&list);
+}

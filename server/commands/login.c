@@ -1,0 +1,264 @@
+#include "server/commands/login.h"
+
+#include "common/base/workers.h"
+#include "server/base/text.h"
+#include "server/rules/travel.h"
+
+#include <ctype.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_ATTEMPTS = 3, DELAY_PER_FAILURE_MS = 1000 };
+
+/* The character of `firebreak play`. Nobody can type a name with a space in it, and no password has
+ * this hash. */
+#define OPERATOR_NAME "The operator"
+#define OPERATOR_SECRET "!"
+
+struct login {
+    struct job job;
+    struct player *player; /* NULL if the player left while the job was out. */
+    enum { ASK_NAME, ASK_PASSWORD, ASK_AGAIN } question;
+    int64_t began;
+    unsigned failures;
+    bool is_new, busy, finished, succeeded;
+    char name[MAX_NAME + 1];
+    char password[MAX_COMMAND + 1];
+    char hash[crypto_pwhash_STRBYTES];
+};
+
+struct player *login_begin(struct game *game, const struct front *front, void *context,
+                           const char *address)
+{
+    struct login *login = calloc(1, sizeof *login);
+    struct player *player = login ? player_add(game, front, context, address) : NULL;
+    if (!player) {
+        free(login);
+        return NULL;
+    }
+    player->login = login;
+    login->player = player;
+    login->began = game->now.monotonic;
+    return player;
+}
+
+static void free_login(struct login *login)
+{
+    sodium_memzero(login, sizeof *login);
+    free(login);
+}
+
+static void login_end(struct player *player)
+{
+    struct login *login = player->login;
+    player->login = NULL;
+    login->player = NULL;
+    if (!login->busy || fbi_workers_cancel(player->game->hashers, &login->job))
+        free_login(login);
+}
+
+void player_drop(struct player *player)
+{
+    if (player->login)
+        login_end(player);
+    player_remove(player);
+}
+
+bool login_drop_oldest(struct game *game)
+{
+    struct player *oldest = game->logging_in;
+    if (!oldest)
+        return false;
+    player_say(oldest, TONE_REFUSAL, "The server is full.");
+    player_drop(oldest);
+    return true;
+}
+
+void login_expire(struct game *game)
+{
+    /* One timeout holds for everybody, even after a reload, so the oldest login expires first. */
+    while (game->logging_in &&
+           game->now.monotonic - game->logging_in->login->began >= game->login_timeout) {
+        player_say(game->logging_in, TONE_REFUSAL, "You took too long to log in.");
+        player_drop(game->logging_in);
+    }
+}
+
+void login_as(struct player *player, struct character *character)
+{
+    if (!character) {
+        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player->leaving = true;
+        return;
+    }
+
+    /* The old connection leaves before the new one arrives, so there is never a second copy. */
+    if (character->player) {
+        player_say(character->player, TONE_NOTICE, "You have logged in from somewhere else.");
+        player_drop(character->player);
+    }
+    login_end(player);
+    player_admit(player, character);
+    player_say(player, TONE_PLAIN, "Welcome, %s. Type `help` for the commands.", character->name);
+    travel_enter_world(player);
+}
+
+void login_as_local_operator(struct player *player)
+{
+    struct characters *characters = &player->game->characters;
+    struct character *character = character_find(characters, OPERATOR_NAME);
+    player->is_operator = player->sees_swaps = true;
+    player->game->swap_watchers++;
+    login_as(player,
+             character ? character : character_add(characters, OPERATOR_NAME, OPERATOR_SECRET));
+}
+
+void login_greet(struct player *player)
+{
+    player_say(player, TONE_TITLE, "Firebreak");
+    player_say(player, TONE_PLAIN, "Enter as `guest`, or choose a name to keep your things.");
+}
+
+void login_prompt(struct player *player)
+{
+    static const char *const questions[] = {"Name: ", "Password: ", "Repeat password: "};
+    player->front->prompt(player->context, questions[player->login->question],
+                          player->login->question != ASK_NAME);
+}
+
+static void run_hash(struct job *job, unsigned worker UNUSED)
+{
+    struct login *login = CONTAINER_OF(job, struct login, job);
+    size_t length = strlen(login->password);
+    int result = login->is_new ? crypto_pwhash_str_alg(login->hash, login->password, length,
+                                                       crypto_pwhash_OPSLIMIT_INTERACTIVE,
+                                                       crypto_pwhash_MEMLIMIT_INTERACTIVE,
+                                                       crypto_pwhash_ALG_ARGON2ID13)
+                               : crypto_pwhash_str_verify(login->hash, login->password, length);
+    login->succeeded = result == 0;
+    sodium_memzero(login->password, sizeof login->password);
+}
+
+static void finish_hash(struct job *job)
+{
+    struct login *login = CONTAINER_OF(job, struct login, job);
+    login->busy = false;
+    login->finished = true;
+    if (login->player)
+        player_queue(login->player, &login->player->game->running);
+    else
+        free_login(login);
+}
+
+static enum progress refuse(struct player *player)
+{
+    if (player->game->now.monotonic < player->paused_until)
+        return NEXT_TICK;
+    player_say(player, TONE_REFUSAL, "Wrong password.");
+    player->leaving = player->login->failures >= MAX_ATTEMPTS;
+    return DONE;
+}
+
+static void conclude(struct player *player, struct character *character)
+{
+    struct game *game = player->game;
+    struct login *login = player->login;
+    login->question = ASK_NAME;
+    if (login->is_new && character) {
+        player_say(player, TONE_REFUSAL, "Somebody has just taken that name.");
+    } else if (login->is_new) {
+        login_as(player, login->succeeded
+                             ? character_add(&game->characters, login->name, login->hash)
+                             : NULL);
+    } else if (login->succeeded) {
+        character->next_attempt = 0;
+        login_as(player, character);
+    } else {
+        log_write(game->log, LOG_WARNING, "wrong password for %s from %s", character->name,
+                  player->address);
+        player->paused_until =
+            game->now.monotonic + (int64_t)++login->failures * DELAY_PER_FAILURE_MS;
+        player_begin(player, refuse);
+    }
+}
+
+static enum progress check_password(struct player *player)
+{
+    struct game *game = player->game;
+    struct login *login = player->login;
+    struct character *character = character_find(&game->characters, login->name);
+    if (login->busy)
+        return NEXT_TICK;
+    if (login->finished) {
+        conclude(player, character);
+        return DONE;
+    }
+
+    /* The delay between guesses belongs to the character, and starts before the outcome is known.
+     * Otherwise many connections, all guessing at once, would get round it. */
+    if (!login->is_new) {
+        if (game->now.monotonic < character->next_attempt)
+            return NEXT_TICK;
+        character->next_attempt = game->now.monotonic + DELAY_PER_FAILURE_MS;
+        strncpy(login->hash, character->secret, sizeof login->hash - 1);
+    }
+    login->busy = true;
+    login->job = (struct job){.run = run_hash, .finish = finish_hash};
+    fbi_workers_give(game->hashers, &login->job, login->is_new ? LANE_SPECULATIVE : LANE_URGENT);
+    return NEXT_TICK;
+}
+
+static bool is_valid_name(const char *name)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length]) || name[length] == '-' || name[length] == '_')
+        length++;
+    return !name[length] && length <= MAX_NAME && isalpha((unsigned char)name[0]);
+}
+
+static void take_name(struct player *player, char *line)
+{
+    struct login *login = player->login;
+    const char *name = text_take_word(&line);
+    if (!*name)
+        return;
+    if (*line || !is_valid_name(name)) {
+        player_say(player, TONE_REFUSAL,
+                   "A name is a letter, then up to %d letters, digits, - or _.", MAX_NAME - 1);
+    } else if (strcasecmp(name, "guest") == 0) {
+        login_as(player, character_add_guest(&player->game->characters));
+    } else {
+        memcpy(login->name, name, strlen(name) + 1);
+        login->is_new = !character_find(&player->game->characters, name);
+        login->question = ASK_PASSWORD;
+        if (login->is_new)
+            player_say(player, TONE_PLAIN, "%s is a new character.", name);
+    }
+}
+
+void login_answer(struct player *player, char *line)
+{
+    struct login *login = player->login;
+    if (login->question == ASK_NAME) {
+        take_name(player, line);
+        return;
+    }
+    if (login->question == ASK_AGAIN && strcmp(line, login->password) != 0) {
+        player_say(player, TONE_REFUSAL, "Those do not match.");
+        login->question = ASK_PASSWORD;
+        return;
+    }
+    if (login->is_new && !*line) {
+        player_say(player, TONE_REFUSAL, "It cannot be empty.");
+        return;
+    }
+
+    memcpy(login->password, line, strlen(line) + 1);
+    if (login->is_new && login->question == ASK_PASSWORD) {
+        login->question = ASK_AGAIN;
+    } else {
+        login->finished = false;
+        player_begin(player, check_password);
+    }
+}

@@ -1,0 +1,127 @@
+#include "server/commands/look.h"
+
+#include "server/base/text.h"
+#include "server/player/holds.h"
+#include "server/player/reach.h"
+#include "server/rules/sign.h"
+#include "server/view/things.h"
+#include "server/view/view.h"
+
+/* With its title, what is underfoot and a prompt, the view then fits a terminal of 24 lines. */
+enum { ROWS_EITHER_SIDE = 8 };
+
+void look_around(struct player *player)
+{
+    struct fb_object *body = player_body(player);
+    struct view view;
+    view_make(&view, player->game->summaries, body, SIGHT_RADIUS, ROWS_EITHER_SIDE);
+    player->owed_view = false;
+    player->front->text(player->context, TONE_TITLE, body->map->name);
+    player->front->view(player->context, &view);
+
+    struct fb_buffer list = {0};
+    fb_buffer_puts(&list, "Underfoot:");
+    thing_append_list(&list, fb_map_top(body->map, body->x, body->y));
+    if (thing_first(fb_map_top(body->map, body->x, body->y)))
+        player->front->text(player->context, TONE_PLAIN, fb_buffer_text(&list));
+    fb_buffer_free(&list);
+}
+
+static enum progress look_when_loaded(struct player *player)
+{
+    if (!player_hold_view(player))
+        return WHEN_READY;
+    look_around(player);
+    return DONE;
+}
+
+void do_look(struct player *player, char *arguments)
+{
+    if (*arguments)
+        do_examine(player, arguments);
+    else
+        player_begin(player, look_when_loaded);
+}
+
+static void list_square(struct player *player, struct fb_object *top)
+{
+    struct fb_buffer list = {0};
+    for (const struct fb_object *object = top; object; object = object->below)
+        if (object->flags & FB_OBJECT_TRANSIENT)
+            fb_buffer_printf(&list, "\n  %s", fb_object_name(object));
+    thing_append_list(&list, top);
+    player_say(player, TONE_PLAIN, "You see%s%s", list.length ? ":" : " nothing there.",
+               fb_buffer_text(&list));
+    fb_buffer_free(&list);
+}
+
+void do_lookat(struct player *player, char *arguments)
+{
+    long dx, dy;
+    if (!text_to_long(text_take_word(&arguments), -SIGHT_RADIUS, SIGHT_RADIUS, &dx) ||
+        !text_to_long(arguments, -SIGHT_RADIUS, SIGHT_RADIUS, &dy)) {
+        player_say(player, TONE_REFUSAL, "Give the squares east and south, each from -%d to %d.",
+                   SIGHT_RADIUS, SIGHT_RADIUS);
+        return;
+    }
+    struct view view;
+    view_make(&view, player->game->summaries, player_body(player), SIGHT_RADIUS, SIGHT_RADIUS);
+    struct fb_place place = player->character->place;
+    place.x += (int)dx;
+    place.y += (int)dy;
+    if (grid_has(&view.seen, SIGHT_RADIUS + (int)dx, SIGHT_RADIUS + (int)dy) &&
+        fb_place_resolve(&place) == FB_REACHED)
+        list_square(player, fb_map_top(fb_site_map(place.site), place.x, place.y));
+    else
+        player_say(player, TONE_REFUSAL, "You cannot see that square from here.");
+}
+
+void do_where(struct player *player, char *arguments UNUSED)
+{
+    struct fb_place place = player->character->place;
+    player_say(player, TONE_PLAIN, "You are at %s %d,%d.", fb_site_path(place.site), place.x,
+               place.y);
+}
+
+/* Underfoot first, then in the pack, and then on the squares around. */
+static struct fb_object *find_nearby(const struct player *player, const char *name)
+{
+    const struct fb_object *body = player_body(player);
+    struct fb_object *object = player_find_at_hand(player, name, NULL);
+    for (int i = 0; i < 9 && !object && *name; i++) {
+        struct fb_place place = {fb_map_site(body->map), body->x + i % 3 - 1, body->y + i / 3 - 1};
+        if (fb_place_resolve(&place) == FB_REACHED)
+            object = thing_find(fb_map_top(fb_site_map(place.site), place.x, place.y), name, NULL);
+    }
+    return object;
+}
+
+void do_examine(struct player *player, char *arguments)
+{
+    struct fb_object *object = find_nearby(player, arguments);
+    if (!object) {
+        player_say(player, TONE_REFUSAL, "You see nothing like that here.");
+        return;
+    }
+    object = fb_object_head(object);
+    uint8_t type = fb_object_traits(object)->type;
+
+    struct fb_buffer text = {0};
+    thing_append_name(&text, object);
+    if (thing_can_be_taken(object))
+        fb_buffer_printf(&text, ", %.3g kg", thing_kilograms(object));
+    fb_buffer_puts(&text, ".");
+    if (type == FB_TYPE_EXIT)
+        fb_buffer_puts(&text, " Stand on it and `apply` to go through.");
+    if (thing_is_container(object) && !fb_object_text(object, FB_KEY_SLAYING) &&
+        thing_first(object->inventory)) {
+        fb_buffer_puts(&text, " It holds:");
+        thing_append_list(&text, object->inventory);
+    }
+    player_say(player, TONE_PLAIN, "You see: %s", fb_buffer_text(&text));
+    fb_buffer_free(&text);
+
+    /* An exit's text is for those who go through it. */
+    if (type != FB_TYPE_EXIT)
+        show_message(player, object);
+}

@@ -1,0 +1,225 @@
+#include "server/commands/operator.h"
+
+#include "server/base/text.h"
+#include "server/rules/actors.h"
+#include "server/rules/stacks.h"
+#include "server/rules/travel.h"
+#include "server/view/things.h"
+
+#include <sodium.h>
+#include <string.h>
+
+enum { MOST_CREATED = 100000, DELAY_PER_WRONG_TOKEN_MS = 1000, MOST_WRONG_TOKENS = 5 };
+
+static enum progress refuse_token(struct player *player)
+{
+    if (player->game->now.monotonic < player->paused_until)
+        return NEXT_TICK;
+    player_say(player, TONE_REFUSAL, "Wrong token. It is in operator.token, in the state folder.");
+    player->leaving = player->wrong_tokens >= MOST_WRONG_TOKENS;
+    return DONE;
+}
+
+void do_dm(struct player *player, char *arguments)
+{
+    struct game *game = player->game;
+    size_t length = strlen(game->token);
+    bool right = strlen(arguments) == length && sodium_memcmp(arguments, game->token, length) == 0;
+    log_write(game->log, right ? LOG_INFO : LOG_WARNING, "%s from %s %s", player->character->name,
+              player->address, right ? "is now an operator" : "gave a wrong operator token");
+    if (!right) {
+        player->paused_until =
+            game->now.monotonic + (int64_t)++player->wrong_tokens * DELAY_PER_WRONG_TOKEN_MS;
+        player_begin(player, refuse_token);
+        return;
+    }
+    player->is_operator = true;
+    player_say(player, TONE_PLAIN, "You are now an operator. `help` lists what you can do.");
+    if (fb_world_stats(game->world)->store_failing)
+        player_say(player, TONE_NOTICE, "[the server cannot save; the log says why]");
+}
+
+/* A relative path is taken from the map that the operator is on. */
+static struct fb_site *named_site(struct player *player, const char *path, const char *usage)
+{
+    struct fb_site *site =
+        *path ? fb_world_site(player->game->world, player->character->place.site, path) : NULL;
+    if (!site && *path)
+        player_say(player, TONE_REFUSAL, "A map path is at most %d bytes long.", FB_MAX_PATH - 1);
+    else if (!site)
+        player_say(player, TONE_REFUSAL, "Usage: %s", usage);
+    return site;
+}
+
+/* Cuts a number off the end of `text`, if one stands there after a space or a comma. Names of maps
+ * and archetypes may have spaces in them, so arguments are read from the right. */
+static bool take_last_number(char *text, long *number)
+{
+    size_t start = strlen(text);
+    while (start > 0 && !strchr(" ,", text[start - 1]))
+        start--;
+    if (start == 0 || !text_to_long(text + start, INT32_MIN, INT32_MAX, number))
+        return false;
+    while (start > 0 && strchr(" ,", text[start - 1]))
+        start--;
+    text[start] = '\0';
+    return true;
+}
+
+void do_goto(struct player *player, char *arguments)
+{
+    static const char usage[] = "goto MAP [X Y]";
+    long x = 0, y = 0;
+    bool has_square = take_last_number(arguments, &y);
+    if (has_square && (!take_last_number(arguments, &x) || x != (int16_t)x || y != (int16_t)y)) {
+        player_say(player, TONE_REFUSAL, "Usage: %s", usage);
+        return;
+    }
+    struct fb_site *site = named_site(player, arguments, usage);
+    if (site)
+        travel_begin(player, (struct arrival){.target = {site, (int)x, (int)y},
+                                              .at_entrance = !has_square,
+                                              .exact = has_square,
+                                              .corner_as_last_resort = true});
+}
+
+static void suggest_archetype(struct player *player, const char *name)
+{
+    const struct fb_archetypes *archetypes = fb_world_archetypes(player->game->world);
+    struct suggestion suggestion = {.wanted = name};
+    for (size_t i = 1; i < fb_archetypes_count(archetypes); i++)
+        suggestion_consider(&suggestion, fb_archetype_at(archetypes, i)->name);
+    if (suggestion_is_close(&suggestion))
+        player_say(player, TONE_REFUSAL, "There is no archetype `%s`. Did you mean `%s`?", name,
+                   suggestion.best);
+    else
+        player_say(player, TONE_REFUSAL, "There is no archetype `%s`.", name);
+}
+
+/* Makes one stack if the archetype stacks, and else one piece. Returns the number of pieces. */
+static long create_some(struct player *player, const struct fb_archetype *archetype, long wanted)
+{
+    struct fb_world *world = player->game->world;
+    struct fb_object *body = player_body(player), *object = fb_object_create(world, archetype, 0);
+    if (!object)
+        return 0;
+    long count = fb_object_int(object, FB_KEY_NROF) > 0 ? wanted : 1;
+    if (count != thing_count(object) && !stack_set_count(world, object, count)) {
+        fb_object_destroy(world, object);
+        return 0;
+    }
+
+    if (thing_can_be_taken(object)) {
+        fb_object_give(world, object, body);
+        stack_merge(world, object, MERGE_THOROUGHLY);
+    } else {
+        fb_object_drop(world, object, body->map, body->x, body->y);
+        actors_add(player->game, object);
+    }
+    return count;
+}
+
+void do_create(struct player *player, char *arguments)
+{
+    const struct fb_archetypes *archetypes = fb_world_archetypes(player->game->world);
+    long wanted = 1;
+    if (!fb_archetype_find(archetypes, arguments))
+        take_last_number(arguments, &wanted);
+    const struct fb_archetype *archetype = fb_archetype_find(archetypes, arguments);
+    if (!*arguments || wanted < 1 || wanted > MOST_CREATED) {
+        player_say(player, TONE_REFUSAL,
+                   "Usage: create ARCHETYPE [COUNT], with a count from 1 to %d", MOST_CREATED);
+        return;
+    }
+    if (!archetype) {
+        suggest_archetype(player, arguments);
+        return;
+    }
+
+    long made = 0;
+    for (long count; made < wanted && (count = create_some(player, archetype, wanted - made)) > 0;)
+        made += count;
+    character_changed(&player->game->characters, player->character);
+    bool carried = thing_can_be_taken(&(struct fb_object){.kind = archetype->kind});
+    player_say(player, TONE_PLAIN, "Created %ld of %s, %s.%s", made, archetype->name,
+               carried ? "in your pack" : "underfoot", made < wanted ? " Memory ran out." : "");
+}
+
+/* The answer comes once it has happened, so that the next command sees the result. */
+static enum progress await_departure(struct player *player)
+{
+    struct fb_site *site = player->awaited.site;
+    bool is_reset = player->awaited.state == FB_SITE_RESETTING;
+    if (fb_site_state(site) != player->awaited.state) {
+        bool came_back = !is_reset && fb_site_describe(site).holds > 0;
+        player_say(player, TONE_PLAIN, "%s %s.", fb_site_path(site),
+                   is_reset    ? "has been reset"
+                   : came_back ? "is in use again"
+                               : "has been swapped out");
+    } else if (fb_world_stats(player->game->world)->store_failing) {
+        player_say(player, TONE_REFUSAL, "%s must wait until the server can save again.",
+                   fb_site_path(site));
+    } else {
+        return NEXT_TICK;
+    }
+    return DONE;
+}
+
+static void await(struct player *player, struct fb_site *site)
+{
+    player->awaited.site = site;
+    player->awaited.state = fb_site_state(site);
+    player_begin(player, await_departure);
+}
+
+void do_swap(struct player *player, char *arguments)
+{
+    struct fb_site *site = named_site(player, arguments, "swap MAP");
+    if (site && fb_site_swap(site))
+        await(player, site);
+    else if (site)
+        player_say(player, TONE_REFUSAL, "%s is %s.", fb_site_path(site),
+                   fb_site_map(site) ? "in use: a player is on it or can see it" : "not in memory");
+}
+
+static bool is_occupied(const struct game *game, const struct fb_site *site)
+{
+    const struct player *player;
+    DL_FOREACH (game->players, player)
+        if (player->character->place.site == site && player_body(player))
+            return true;
+    return false;
+}
+
+void do_reset(struct player *player, char *arguments)
+{
+    struct game *game = player->game;
+    struct fb_site *site = named_site(player, arguments, "reset MAP");
+    if (!site)
+        return;
+    if (is_occupied(game, site)) {
+        player_say(player, TONE_REFUSAL, "%s is in use: a player is on it.", fb_site_path(site));
+    } else if (fb_world_stats(game->world)->store_failing) {
+        player_say(player, TONE_REFUSAL, "Nothing can be reset until the server can save again.");
+    } else if (!fb_site_map(site) && !fb_site_describe(site).changed) {
+        player_say(player, TONE_PLAIN, "%s is not in memory and has no changes to reset.",
+                   fb_site_path(site));
+    } else {
+        fb_site_reset(site);
+        await(player, site);
+    }
+}
+
+void do_reload(struct player *player, char *arguments UNUSED)
+{
+    struct fb_buffer report = {0};
+    player->game->host.reload(player->game->host.context, &report);
+    player_say(player, TONE_PLAIN, "%s", fb_buffer_text(&report));
+    fb_buffer_free(&report);
+}
+
+void do_shutdown(struct player *player, char *arguments UNUSED)
+{
+    log_write(player->game->log, LOG_INFO, "%s shuts the server down", player->character->name);
+    player->game->host.shut_down(player->game->host.context);
+}

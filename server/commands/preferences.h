@@ -1,0 +1,9 @@
+/* preferences.h - the commands that turn something that a player is shown on or off. */
+#ifndef SERVER_COMMANDS_PREFERENCES_H
+#define SERVER_COMMANDS_PREFERENCES_H
+
+#include "server/commands/handler.h"
+
+command_handler do_view, do_colour, do_watch;
+
+#endif

@@ -1,0 +1,29 @@
+/* queue.h - a player's queue of commands, which is how a front end drives the game.
+ *
+ * Commands run on arrival and in order. One that has to wait, for its tick or for a map, holds up
+ * that player's later commands and nobody else's. Loop thread only. */
+#ifndef SERVER_COMMANDS_QUEUE_H
+#define SERVER_COMMANDS_QUEUE_H
+
+#include "server/commands/login.h"
+
+/* Adds a player, who does nothing before player_start(). Returns NULL if memory ran out. */
+struct player *game_join(struct game *game, const struct front *front, void *context,
+                         const char *address);
+
+/* Queues a line. Returns false if the front end should now read no more until `resume`. NULL stands
+ * for a line that was too long. */
+bool player_input(struct player *player, const char *line);
+
+enum arrival_rights { MUST_LOG_IN, LOCAL_OPERATOR };
+
+/* Each of the next three may end in the front end's `close`. */
+void player_start(struct player *player, enum arrival_rights rights);
+
+/* Runs the queued lines, as far as the first that must wait. The game runs the rest by itself. */
+void player_advance(struct player *player);
+
+/* No more lines will come. The player leaves once those already queued have run. */
+void player_end_input(struct player *player);
+
+#endif

@@ -1,0 +1,183 @@
+#include "server/game.h"
+
+#include "common/base/workers.h"
+#include "server/commands/queue.h"
+#include "server/event.h"
+#include "server/rules/actors.h"
+#include "server/rules/scheduler.h"
+#include "server/view/summary.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void advance_running(struct game *game)
+{
+    while (game->running)
+        player_advance(game->running);
+}
+
+/* Advances each player who is in `queue` now. One who must wait again joins a queue again. */
+static void run_queue(struct game *game, struct player **queue)
+{
+    while (*queue)
+        player_queue(*queue, &game->running);
+    advance_running(game);
+}
+
+void game_tick(struct game *game, struct fb_time now)
+{
+    game->now = now;
+    game->stats.ticks++;
+    login_expire(game);
+    run_queue(game, &game->for_tick);
+    scheduler_tick(game);
+    run_queue(game, &game->for_poll);
+}
+
+void game_poll(struct game *game)
+{
+    fbi_workers_collect(game->hashers, UINT32_MAX);
+    advance_running(game);
+    if (game->maps_arrived) {
+        game->maps_arrived = false;
+        run_queue(game, &game->for_poll);
+    }
+}
+
+bool game_configure(struct game *game, const struct game_settings *settings)
+{
+    struct fb_site *start = fb_world_site(game->world, NULL, settings->start_map);
+    if (!start)
+        return false;
+    game->start = (struct fb_place){start, settings->start_x, settings->start_y};
+    game->login_timeout = settings->login_timeout;
+    game->monsters = settings->monsters;
+    snprintf(game->token, sizeof game->token, "%s", settings->token);
+    return true;
+}
+
+/* A guest in the store is one whom a crash cut off. Each comes back just long enough to leave, and
+ * leaving is what drops a guest's things. */
+void game_see_off_stored_guests(struct game *game)
+{
+    struct character *character, *next;
+    HASH_ITER (hh, game->characters.by_key, character, next) {
+        struct player *player =
+            character_is_guest(character) ? game_join(game, NULL, NULL, "a crash") : NULL;
+        if (player) {
+            login_as(player, character);
+            player_end_input(player);
+        }
+    }
+
+    /* A reset may stand in the way of a load, and takes a few ticks to commit. If the store cannot
+     * be written, the rest are seen off when it can. */
+    for (int round = 0; round < 16 && game->players; round++) {
+        fb_world_tick(game->world, game->now);
+        fb_world_settle(game->world);
+        run_queue(game, &game->for_poll);
+    }
+}
+
+struct game *game_open(struct fb_world *world, const struct game_settings *settings,
+                       const struct game_host *host, struct log *log, struct fb_time now,
+                       struct fb_error *error)
+{
+    struct game *game = calloc(1, sizeof *game);
+    if (!game) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    *game = (struct game){.world = world,
+                          .host = *host,
+                          .log = log,
+                          .now = now,
+                          .started = now.monotonic,
+                          .random = (uint64_t)now.wall,
+                          .characters = {.world = world, .log = log}};
+    game->summaries = summaries_create(fb_world_archetypes(world), SIZE_MAX);
+
+    /* One thread, because each hash takes 64 MiB while it is being worked out. */
+    bool ok =
+        (sodium_init() >= 0 || fb_fail(error, FB_IO, "libsodium cannot start")) &&
+        ((game->summaries && game_configure(game, settings)) || fb_fail_memory(error)) &&
+        (game->hashers = fbi_workers_start(1, "fb-password", host->wake, host->context, error)) &&
+        characters_read(&game->characters, error);
+    if (ok)
+        return game;
+    game_free(game);
+    return NULL;
+}
+
+void game_dismiss_all(struct game *game)
+{
+    while (game->logging_in || game->players) {
+        struct player *player = game->players ? game->players : game->logging_in;
+        player_say(player, TONE_NOTICE, "The server is shutting down.");
+        player_drop(player);
+    }
+    while (fbi_workers_wait(game->hashers))
+        fbi_workers_collect(game->hashers, UINT32_MAX);
+}
+
+void game_free(struct game *game)
+{
+    if (!game)
+        return;
+    fbi_workers_stop(game->hashers);
+    actors_free(game);
+    characters_free(&game->characters);
+    summaries_free(game->summaries);
+    free(game);
+}
+
+bool game_save_players(struct game *game)
+{
+    return characters_save(&game->characters);
+}
+
+void game_renew_bodies(struct game *game)
+{
+    struct player *player;
+    DL_FOREACH (game->players, player)
+        character_renew_body(&game->characters, player->character);
+}
+
+enum audience { OPERATORS, SWAP_WATCHERS };
+
+static void tell(struct game *game, enum audience audience, const char *text)
+{
+    if (audience == SWAP_WATCHERS && game->swap_watchers == 0)
+        return;
+    struct player *player;
+    DL_FOREACH (game->players, player)
+        if (audience == OPERATORS ? player->is_operator : player->sees_swaps)
+            player_say(player, TONE_NOTICE, "[%s]", text);
+}
+
+void game_hear(struct game *game, const struct fb_event *event)
+{
+    char text[1024];
+    enum log_level level = event_describe(event, text, sizeof text);
+    log_write(game->log, level, "%s", text);
+
+    switch (event->type) {
+    case FB_EVENT_LOADED:
+    case FB_EVENT_LOAD_FAILED:
+        game->maps_arrived = true;
+        actors_drop(game, event->site); /* Any list is of the map that was there before. */
+        tell(game, SWAP_WATCHERS, text);
+        break;
+    case FB_EVENT_SWAPPED:
+    case FB_EVENT_RESET:
+        tell(game, SWAP_WATCHERS, text);
+        break;
+    case FB_EVENT_STORE_FAILED:
+    case FB_EVENT_STORE_RECOVERED:
+        tell(game, OPERATORS, text);
+        break;
+    default:
+        break;
+    }
+}

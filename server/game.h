@@ -1,0 +1,46 @@
+/* game.h - the game as a whole: opening it, its tick, and passing on what the world reports.
+ * It knows no sockets; front ends use commands/queue.h. Loop thread only. */
+#ifndef SERVER_GAME_H
+#define SERVER_GAME_H
+
+#include "server/player/game_state.h"
+
+struct game_settings {
+    const char *start_map;
+    int start_x, start_y; /* Or -1, for the map's enter square. */
+    const char *token;    /* That makes a player an operator. */
+    int64_t login_timeout;
+    bool monsters;
+};
+
+/* Reads the stored characters. The log must outlive the game. Returns NULL on failure. */
+struct game *game_open(struct fb_world *world, const struct game_settings *settings,
+                       const struct game_host *host, struct log *log, struct fb_time now,
+                       struct fb_error *error);
+
+/* Drops on the ground what guests were carrying when the server last died. Call it once, after the
+ * world's hooks lead to the game. It waits for the disk. */
+void game_see_off_stored_guests(struct game *game);
+
+/* Returns false, with nothing changed, if memory ran out. */
+bool game_configure(struct game *game, const struct game_settings *settings);
+
+/* Closing takes three steps, because the world's last checkpoint needs the characters: dismiss the
+ * players, close the world, free the game. */
+void game_dismiss_all(struct game *game);
+void game_free(struct game *game);
+
+/* Runs the steps and commands that were waiting for this tick, and the actors' turns. */
+void game_tick(struct game *game, struct fb_time now);
+
+/* Goes on with the players who were waiting for a map or for their password to be checked. */
+void game_poll(struct game *game);
+
+/* For the world's `event` and `save_players` hooks. */
+void game_hear(struct game *game, const struct fb_event *event);
+bool game_save_players(struct game *game);
+
+/* After a switch of heaps: makes the players' bodies anew, so that they do not pin the old one. */
+void game_renew_bodies(struct game *game);
+
+#endif

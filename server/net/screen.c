@@ -1,0 +1,167 @@
+#include "server/net/screen.h"
+
+#include "common/base/hash.h"
+#include "server/player/reach.h"
+#include "server/view/things.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A step that was taken on arrival and the next tick's can both fall between two updates. */
+enum { LONGEST_SCROLL = 2 };
+
+void screen_reset_map(struct screen *screen, int width, int height)
+{
+    screen->width = width;
+    screen->height = height;
+    screen->centre.site = NULL;
+}
+
+/* Finds the short move, across tile edges too, that leads from one place to the other. */
+static bool find_move(struct fb_place from, struct fb_place to, int *dx, int *dy)
+{
+    *dx = to.x - from.x;
+    *dy = to.y - from.y;
+    if (from.site == to.site && abs(*dx) <= LONGEST_SCROLL && abs(*dy) <= LONGEST_SCROLL)
+        return true;
+    for (*dx = -LONGEST_SCROLL; *dx <= LONGEST_SCROLL; ++*dx) {
+        for (*dy = -LONGEST_SCROLL; *dy <= LONGEST_SCROLL; ++*dy) {
+            struct fb_place back = {to.site, to.x - *dx, to.y - *dy};
+            if (fb_place_resolve(&back) == FB_REACHED && back.site == from.site &&
+                back.x == from.x && back.y == from.y)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Does to our record what the client does to its map. */
+static void scroll(struct screen *screen, int dx, int dy)
+{
+    size_t kept = (size_t)(screen->height - abs(dy)), size = sizeof(struct layers);
+    for (int i = 0; i < screen->width; i++) {
+        int x = dx < 0 ? screen->width - 1 - i : i; /* So that each is read before it is written. */
+        struct layers *column = screen->squares[x];
+        if (x + dx < 0 || x + dx >= screen->width) {
+            memset(column, 0, sizeof screen->squares[x]);
+        } else {
+            memmove(column + MAX(-dy, 0), screen->squares[x + dx] + MAX(dy, 0), kept * size);
+            memset(dy > 0 ? column + kept : column, 0, (size_t)abs(dy) * size);
+        }
+    }
+}
+
+static void follow(struct screen *screen, struct fb_place centre, struct map_changes *changes)
+{
+    int dx = 0, dy = 0;
+    changes->cleared = !screen->centre.site || !find_move(screen->centre, centre, &dx, &dy);
+    changes->scroll_x = changes->cleared ? 0 : dx;
+    changes->scroll_y = changes->cleared ? 0 : dy;
+    if (changes->cleared)
+        memset(screen->squares, 0, sizeof screen->squares);
+    else if (dx || dy)
+        scroll(screen, dx, dy);
+    screen->centre = centre;
+}
+
+static void update_square(struct screen *screen, int x, int y, const struct layers *now,
+                          struct map_changes *changes)
+{
+    struct layers *shown = &screen->squares[x][y];
+    if (now->light ? memcmp(shown, now, sizeof *now) == 0 : !shown->light)
+        return;
+    struct square_change *change = &changes->squares[changes->count++];
+    *change = (struct square_change){.x = (uint8_t)x, .y = (uint8_t)y};
+    if (!now->light) {
+        *shown = (struct layers){0};
+        return;
+    }
+    change->light = now->light != shown->light;
+    for (int layer = 0; layer < LAYERS; layer++)
+        if (now->faces[layer] != shown->faces[layer])
+            change->layers |= (uint8_t)(1U << layer);
+    *shown = *now;
+    change->now = shown;
+}
+
+void screen_update_map(struct screen *screen, const struct player *player,
+                       struct map_changes *changes)
+{
+    const struct fb_object *body = player_body(player);
+    struct layers squares[VIEW_SIDE][VIEW_SIDE];
+    struct view view;
+    view_make(&view, player->game->summaries, body, screen->width / 2, screen->height / 2);
+    view_light(&view, squares);
+
+    follow(screen, (struct fb_place){fb_map_site(body->map), body->x, body->y}, changes);
+    changes->count = 0;
+    for (int x = 0; x < screen->width; x++)
+        for (int y = 0; y < screen->height; y++)
+            update_square(screen, x, y, &squares[x][y], changes);
+}
+
+/* A list has changed if its digest has. */
+static void update_list(uint64_t *shown, const struct player *player, uint32_t holder,
+                        struct fb_object *top, struct listed_items *list)
+{
+    uint64_t digest = 0;
+    list->holder = holder;
+    list->count = 0;
+    for (struct fb_object *object = thing_first(top); object && list->count < LONGEST_ITEM_LIST;
+         object = thing_next(object)) {
+        struct fb_object *head = fb_object_head(object);
+        uint32_t tag = player_tag(player, object);
+        if (!tag)
+            continue;
+        list->heads[list->count] = head;
+        list->tags[list->count++] = tag;
+
+        /* A new kind may have the address of an old one, so the count is taken in as well. */
+        const uint64_t facts[] = {digest, tag, (uintptr_t)head->kind, (uint64_t)thing_count(head)};
+        digest = XXH3_64bits(facts, sizeof facts);
+    }
+    list->changed = digest != *shown;
+    *shown = digest;
+}
+
+static void update_lists(struct screen *screen, const struct player *player,
+                         struct item_changes *changes)
+{
+    struct fb_object *container = player_open_container(player);
+    uint32_t container_tag = container ? player_tag(player, container) : 0;
+    const uint32_t holders[ITEM_LISTS] = {0, screen->body_tag, container_tag};
+    struct fb_object *const tops[ITEM_LISTS] = {player_underfoot(player),
+                                                player_body(player)->inventory,
+                                                container ? container->inventory : NULL};
+    bool any = container_tag != screen->container_tag;
+    for (size_t i = 0; i < ITEM_LISTS; i++) {
+        update_list(&screen->digests[i], player, holders[i], tops[i], &changes->lists[i]);
+        any |= changes->lists[i].changed;
+    }
+
+    /* A container's weight is shown in the list that holds it, and a client that replaces that list
+     * forgets what is in the container. So while one is open, all the lists change together. */
+    if (any && (container_tag || screen->container_tag))
+        for (size_t i = 0; i < ITEM_LISTS; i++)
+            changes->lists[i].changed = i != LIST_CONTAINER || container_tag;
+    changes->closed_tag = screen->container_tag == container_tag ? 0 : screen->container_tag;
+    screen->container_tag = container_tag;
+}
+
+bool screen_update_items(struct screen *screen, const struct player *player,
+                         struct item_changes *changes)
+{
+    uint32_t body_tag = player_tag(player, player_body(player));
+    if (!body_tag)
+        return false;
+    changes->new_body = body_tag != screen->body_tag;
+    screen->body_tag = body_tag;
+    if (changes->new_body)
+        screen->digests[LIST_PACK] = 0;
+
+    struct health health = player_health(player);
+    changes->health = health.now != screen->health.now || health.most != screen->health.most;
+    screen->health = health;
+    update_lists(screen, player, changes);
+    return true;
+}

@@ -1,0 +1,246 @@
+#include "server/player/character.h"
+
+#include <firebreak/player.h>
+
+#include <assert.h>
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void make_key(const char *name, char key[MAX_NAME + 1])
+{
+    size_t length = strnlen(name, MAX_NAME);
+    for (size_t i = 0; i < length; i++)
+        key[i] = (char)tolower((unsigned char)name[i]);
+    key[length] = '\0';
+}
+
+struct character *character_find(struct characters *characters, const char *name)
+{
+    char key[MAX_NAME + 1] = "";
+    make_key(name, key);
+    struct character *character;
+    HASH_FIND_STR(characters->by_key, key, character);
+    return character;
+}
+
+static void free_character(struct character *character)
+{
+    free(character->secret);
+    fb_buffer_free(&character->packed);
+    free(character);
+}
+
+static struct character *add(struct characters *characters, const char *name, const char *secret)
+{
+    struct character *character = calloc(1, sizeof *character);
+    if (!character)
+        return NULL;
+    snprintf(character->name, sizeof character->name, "%s", name);
+    make_key(name, character->key);
+    character->secret = strdup(secret);
+    if (character->secret)
+        HASH_ADD_STR(characters->by_key, key, character);
+    if (HASH_ADDED(character))
+        return character;
+    free_character(character);
+    return NULL;
+}
+
+struct character *character_add(struct characters *characters, const char *name, const char *secret)
+{
+    struct character *character = add(characters, name, secret);
+    if (character)
+        character_changed(characters, character);
+    return character;
+}
+
+struct character *character_add_guest(struct characters *characters)
+{
+    /* With a space in it, this is no name that a player could have chosen. */
+    char name[MAX_NAME + 1];
+    do
+        snprintf(name, sizeof name, "guest %u", ++characters->guests_so_far);
+    while (character_find(characters, name));
+    return add(characters, name, "");
+}
+
+bool character_is_guest(const struct character *character)
+{
+    return character->secret[0] == '\0';
+}
+
+void character_changed(struct characters *characters, struct character *character)
+{
+    if (!character->unsaved)
+        LL_PREPEND2(characters->unsaved, character, next_unsaved);
+    character->unsaved = true;
+}
+
+/* Returns a body that is nowhere yet, and sets `handle` to it. */
+static struct fb_object *make_body(struct fb_world *world, const char *name,
+                                   struct fb_handle *handle)
+{
+    const struct fb_archetype *blank = fb_archetype_at(fb_world_archetypes(world), 0);
+    struct fb_object *body = fb_object_create(world, blank, FB_OBJECT_TRANSIENT);
+    if (!body)
+        return NULL;
+    *handle = fb_object_handle(world, body);
+    if (fb_object_resolve(world, *handle) && fb_object_set(world, body, FB_KEY_NAME, name) &&
+        fb_object_set(world, body, FB_KEY_ALIVE, "1"))
+        return body;
+    fb_object_destroy(world, body);
+    return NULL;
+}
+
+static void warn_of_unknown(struct characters *characters, const struct character *character,
+                            const struct fb_object *body)
+{
+    const struct fb_object *first = NULL;
+    size_t count = 0;
+    for (const struct fb_object *each = body; (each = fb_object_walk(body, each));)
+        if (fb_object_is(each, FB_TRAIT_PLACEHOLDER) && count++ == 0)
+            first = each;
+    if (first)
+        log_write(
+            characters->log, LOG_WARNING,
+            "%s carries %zu of unknown archetype, such as `%s`; they are kept, but do nothing",
+            character->name, count, fb_object_archetype_name(first));
+}
+
+struct fb_object *character_embody(struct characters *characters, struct character *character)
+{
+    struct fb_object *body = fb_object_resolve(characters->world, character->body);
+    if (body)
+        return body;
+    body = make_body(characters->world, character->name, &character->body);
+    if (!body)
+        return NULL;
+
+    struct fb_error error;
+    if (!fb_object_unpack(characters->world, body, fb_buffer_text(&character->packed), &error)) {
+        log_write(characters->log, LOG_ERROR, "cannot restore %s: %s", character->name,
+                  error.message);
+        fb_object_destroy(characters->world, body);
+        return NULL;
+    }
+    fb_buffer_free(&character->packed);
+    warn_of_unknown(characters, character, body);
+    return body;
+}
+
+void character_renew_body(struct characters *characters, struct character *character)
+{
+    struct fb_world *world = characters->world;
+    struct fb_object *old = fb_object_resolve(world, character->body);
+    struct fb_handle handle;
+    struct fb_object *body = old ? make_body(world, character->name, &handle) : NULL;
+    if (!body)
+        return;
+    fb_object_put(world, body, old->map, old->x, old->y);
+    for (struct fb_object *item = fb_object_bottom(old->inventory), *next; item; item = next) {
+        next = item->above;
+        fb_object_give(world, item, body);
+    }
+    fb_object_destroy(world, old);
+    character->body = handle;
+}
+
+static void drop_everything(struct fb_world *world, struct fb_object *body)
+{
+    for (struct fb_object *item = fb_object_bottom(body->inventory), *next; item; item = next) {
+        next = item->above;
+        fb_object_drop(world, item, body->map, body->x, body->y);
+    }
+}
+
+void character_leave(struct characters *characters, struct character *character)
+{
+    character->player = NULL;
+    character_changed(characters, character);
+    struct fb_object *body = fb_object_resolve(characters->world, character->body);
+    if (!body)
+        return;
+
+    /* Dropping needs no memory, so it is also what saves the things if packing them fails. */
+    if (!character_is_guest(character))
+        fb_object_pack(body, &character->packed);
+    if (character_is_guest(character) || character->packed.failed) {
+        fb_buffer_free(&character->packed);
+        drop_everything(characters->world, body);
+    }
+    fb_object_destroy(characters->world, body);
+}
+
+static bool save(struct characters *characters, struct character *character,
+                 struct fb_buffer *scratch)
+{
+    const struct fb_object *body = fb_object_resolve(characters->world, character->body);
+    const struct fb_buffer *inventory = body ? scratch : &character->packed;
+    fb_buffer_truncate(scratch, 0);
+    if (body)
+        fb_object_pack(body, scratch);
+
+    /* A guest is stored only so that a crash cannot lose what the guest was carrying. */
+    bool keep = !character_is_guest(character) || inventory->length > 0;
+    struct fb_player_record record = {
+        .name = character->name,
+        .secret = character->secret,
+        .map = character->place.site ? fb_site_path(character->place.site) : "",
+        .x = character->place.x,
+        .y = character->place.y,
+        .inventory = fb_buffer_text(inventory),
+    };
+    if (inventory->failed || (keep && !fb_world_save_player(characters->world, &record)) ||
+        (!keep && character->stored && !fb_world_forget_player(characters->world, character->name)))
+        return false;
+    character->stored = keep;
+    return true;
+}
+
+bool characters_save(struct characters *characters)
+{
+    struct fb_buffer scratch = {0};
+    for (struct character *character;
+         (character = characters->unsaved) && save(characters, character, &scratch);) {
+        characters->unsaved = character->next_unsaved;
+        character->unsaved = false;
+        if (!character->stored && !character->player) {
+            assert(characters->by_key);
+            HASH_DEL(characters->by_key, character);
+            free_character(character);
+        }
+    }
+    fb_buffer_free(&scratch);
+    return !characters->unsaved;
+}
+
+static bool read_record(void *context, const struct fb_player_record *record)
+{
+    struct characters *characters = context;
+    struct character *character = add(characters, record->name, record->secret);
+    if (!character)
+        return false;
+    character->stored = true;
+    fb_buffer_puts(&character->packed, record->inventory);
+    if (*record->map)
+        character->place = (struct fb_place){fb_world_site(characters->world, NULL, record->map),
+                                             record->x, record->y};
+    return !character->packed.failed;
+}
+
+bool characters_read(struct characters *characters, struct fb_error *error)
+{
+    return fb_world_read_players(characters->world, read_record, characters, error);
+}
+
+void characters_free(struct characters *characters)
+{
+    struct character *character = characters->by_key;
+    HASH_CLEAR(hh, characters->by_key);
+    for (struct character *next; character; character = next) {
+        next = character->hh.next;
+        free_character(character);
+    }
+}

@@ -1,0 +1,75 @@
+/* character.h - those who live in the world, playing now or not: their bodies, and their records in
+ * the store. Loop thread only.
+ *
+ * All are read at start-up and stay in memory, so logging in never waits for a disk and cannot race
+ * with a save. One who is not playing costs a few hundred bytes. */
+#ifndef SERVER_PLAYER_CHARACTER_H
+#define SERVER_PLAYER_CHARACTER_H
+
+#include <firebreak/edit.h>
+#include <firebreak/site.h>
+
+#include "common/base/containers.h"
+#include "server/base/log.h"
+
+enum { MAX_NAME = 24 };
+
+/* A guest is a character too, while connected and until the guest's things have been dropped. */
+struct character {
+    char name[MAX_NAME + 1];
+    char *secret;          /* The password's hash. Empty for a guest. */
+    struct fb_place place; /* The site is NULL before the first arrival. */
+
+    /* What the character carries is in the body while there is one, and else in the text. */
+    struct fb_handle body;
+    struct fb_buffer packed;
+
+    struct player *player; /* Or NULL. */
+    int64_t next_attempt;  /* When its password may next be tried. */
+    bool stored;           /* The store has a record of it. */
+    bool unsaved;
+    struct character *next_unsaved;
+    char key[MAX_NAME + 1]; /* The name in lower case. */
+    UT_hash_handle hh;
+};
+
+/* Owns the characters. Start from a world and a log, with the rest zero. */
+struct characters {
+    struct fb_world *world;
+    struct log *log;
+    struct character *by_key, *unsaved;
+    unsigned guests_so_far;
+};
+
+/* Reads the stored characters. It waits for the disk. */
+bool characters_read(struct characters *characters, struct fb_error *error);
+
+/* For the world's `save_players` hook. It frees the guests who have left. Returns false if memory
+ * ran out, and the rest are then saved by the next call. */
+bool characters_save(struct characters *characters);
+void characters_free(struct characters *characters);
+
+/* Names match in any case. Returns NULL if there is none. */
+struct character *character_find(struct characters *characters, const char *name);
+
+/* Both return NULL if memory ran out. */
+struct character *character_add(struct characters *characters, const char *name,
+                                const char *secret);
+struct character *character_add_guest(struct characters *characters);
+
+bool character_is_guest(const struct character *character);
+
+/* Has the next checkpoint save it. Call this whenever it moves, or its belongings change. */
+void character_changed(struct characters *characters, struct character *character);
+
+/* Returns the body, making it if there is none. The caller must put a new one on a map within the
+ * tick. Returns NULL, with the belongings still packed, if they cannot be unpacked. */
+struct fb_object *character_embody(struct characters *characters, struct character *character);
+
+/* Replaces the body with a new one from the heap in use, unless memory ran out. */
+void character_renew_body(struct characters *characters, struct character *character);
+
+/* Destroys the body. A guest's things fall to the ground, and anyone else's are packed. */
+void character_leave(struct characters *characters, struct character *character);
+
+#endif

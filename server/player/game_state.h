@@ -1,0 +1,67 @@
+/* game_state.h - what all the players of one game share. Loop thread only.
+ * server/game.h makes it, ticks it and frees it. */
+#ifndef SERVER_PLAYER_GAME_STATE_H
+#define SERVER_PLAYER_GAME_STATE_H
+
+#include <firebreak/site.h>
+
+#include "server/base/lag.h"
+#include "server/base/log.h"
+#include "server/player/character.h"
+
+enum { MAX_TOKEN = 127 };
+
+/* What only the program around the game can do. */
+struct game_host {
+    void *context;
+    void (*wake)(void *context); /* Called on another thread, to have game_poll() called. */
+    void (*shut_down)(void *context);
+    void (*reload)(void *context, struct fb_buffer *report);
+    struct lag *lag; /* The game adds its commands to it, and shows it. */
+};
+
+struct game_stats {
+    size_t players;
+    uint64_t ticks, steps;
+    uint64_t crossings, crossings_delayed; /* Of tile edges; and those that waited for the tile. */
+    uint64_t chases;                       /* The sum of `chasing` over all ticks. */
+    size_t actors, chasing; /* In the last tick: those near a player, and those after one. */
+};
+
+struct game {
+    struct fb_world *world;
+    struct game_host host;
+    struct log *log;
+    struct game_stats stats;
+    struct fb_time now;
+    int64_t started;
+    uint64_t random;
+
+    /* The settings. */
+    struct fb_place start;
+    char token[MAX_TOKEN + 1];
+    int64_t login_timeout;
+    bool monsters;
+
+    struct characters characters;
+    struct player *logging_in; /* The oldest first. */
+    struct player *players;    /* Those who have logged in. */
+    size_t swap_watchers;      /* How many of those have `watch` on. */
+
+    /* A player who must wait is in one of these queues; see player_queue(). */
+    struct player *for_tick, *for_poll, *running;
+    bool maps_arrived; /* Since `for_poll` was last run. */
+
+    struct summaries *summaries;    /* See view/summary.h. */
+    struct actor_list *actor_lists; /* See rules/actors.h. */
+    struct workers *hashers;        /* See commands/login.h. */
+};
+
+/* A number from 0 up to, but not including, `limit`. */
+static inline int game_random(struct game *game, int limit)
+{
+    game->random = game->random * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (int)((game->random >> 32) * (uint64_t)limit >> 32);
+}
+
+#endif

@@ -1,0 +1,119 @@
+#include "server/player/player.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct player *player_add(struct game *game, const struct front *front, void *context,
+                          const char *address)
+{
+    struct player *player = calloc(1, sizeof *player);
+    if (!player)
+        return NULL;
+    *player = (struct player){
+        .game = game, .front = front, .context = context, .sees_moves = true, .sees_colour = true};
+    snprintf(player->address, sizeof player->address, "%s", address);
+    DL_APPEND(game->logging_in, player);
+    return player;
+}
+
+void player_admit(struct player *player, struct character *character)
+{
+    struct game *game = player->game;
+    DL_DELETE(game->logging_in, player);
+    DL_APPEND(game->players, player);
+    game->stats.players++;
+    player->character = character;
+    character->player = player;
+    log_write(game->log, LOG_INFO, "%s joined from %s", character->name, player->address);
+}
+
+void player_remove(struct player *player)
+{
+    struct game *game = player->game;
+    player_queue(player, NULL);
+    if (player->character) {
+        log_write(game->log, LOG_INFO, "%s left", player->character->name);
+        character_leave(&game->characters, player->character);
+        DL_DELETE(game->players, player);
+        game->stats.players--;
+    } else {
+        DL_DELETE(game->logging_in, player);
+    }
+    game->swap_watchers -= player->sees_swaps;
+    site_set_release(&player->needed);
+    site_set_release(&player->in_view);
+    if (player->front)
+        player->front->close(player->context);
+
+    /* A password may have been typed ahead. */
+    if (player->input.data)
+        sodium_memzero(player->input.data, player->input.capacity);
+    fb_buffer_free(&player->input);
+    free(player->arrival_message);
+    free(player);
+}
+
+void player_say(struct player *player, enum tone tone, const char *format, ...)
+{
+    if (!player->front)
+        return;
+    struct fb_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fb_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+
+    size_t length = text.length;
+    while (length > 0 && text.data[length - 1] == '\n')
+        length--;
+    fb_buffer_truncate(&text, length);
+    player->front->text(player->context, tone, fb_buffer_text(&text));
+    fb_buffer_free(&text);
+}
+
+struct fb_object *player_body(const struct player *player)
+{
+    return player->character ? fb_object_resolve(player->game->world, player->character->body)
+                             : NULL;
+}
+
+bool player_is_idle(const struct player *player)
+{
+    return !player->activity && player->input_taken == player->input.length;
+}
+
+void player_queue(struct player *player, struct player **queue)
+{
+    if (player->queue)
+        DL_DELETE2(*player->queue, player, prev_queued, next_queued);
+    if (queue)
+        DL_APPEND2(*queue, player, prev_queued, next_queued);
+    player->queue = queue;
+}
+
+void player_begin(struct player *player, activity *what)
+{
+    player->activity = what;
+}
+
+enum progress player_run_activity(struct player *player)
+{
+    while (player->activity && !player->leaving) {
+        activity *current = player->activity;
+        enum progress progress = current(player);
+        if (progress != DONE)
+            return progress;
+        if (player->activity == current)
+            player->activity = NULL;
+        site_set_release(&player->needed);
+    }
+    return DONE;
+}
+
+void player_interrupt(struct player *player)
+{
+    player->activity = NULL;
+    site_set_release(&player->needed);
+    player_queue(player, &player->game->for_poll);
+}

@@ -1,0 +1,114 @@
+/* player.h - one connection to the game, from before its login until it leaves. Loop thread only.
+ *
+ * The game owns its players. A pointer to one is good until its front end's `close` is called. */
+#ifndef SERVER_PLAYER_PLAYER_H
+#define SERVER_PLAYER_PLAYER_H
+
+#include "common/base/util.h"
+#include "server/player/front.h"
+#include "server/player/game_state.h"
+#include "server/player/site_set.h"
+
+enum progress {
+    DONE,
+    NEXT_TICK,
+    WHEN_READY, /* Of something that a worker is doing. It is looked at every tick as well. */
+};
+
+/* Something that a player is in the middle of. No later command runs until it returns DONE. */
+typedef enum progress activity(struct player *player);
+
+/* Where a traveller is going. The entrance is the square that the map's header names. */
+struct arrival {
+    struct fb_place target;
+    bool at_entrance;           /* Go to the entrance, whatever the target's coordinates are. */
+    bool defaults_to_entrance;  /* Take a negative coordinate from the entrance. */
+    bool exact;                 /* Land on the target even if it is blocked. */
+    bool corner_as_last_resort; /* Land on 0,0 if neither target nor entrance is on the map. */
+};
+
+struct player {
+    struct game *game;
+    const struct front *front; /* NULL for a stored guest, who only comes back to drop things. */
+    void *context;
+    char address[64];
+
+    /* Exactly one of these is set: the first until the login is over, and then the second. */
+    struct login *login;
+    struct character *character;
+    bool is_operator;
+    unsigned wrong_tokens;
+    bool sees_moves, sees_colour, sees_swaps;
+
+    /* The command queue; see commands/queue.h. */
+    struct fb_buffer input; /* Lines, each ending in a NUL. */
+    size_t input_taken;
+    bool input_paused, input_ended;
+    int credit; /* Commands spend it, and each tick refills it. */
+    uint64_t credited_tick;
+    bool view_is_loaded; /* Every map in view was in memory after the last move. */
+    bool owed_view, owed_prompt, leaving;
+
+    activity *activity; /* Or NULL. The union is its state. */
+    union {
+        struct {
+            int dx, dy;
+            long steps;
+            bool waited;
+        } walk;
+        struct arrival arrival;
+        struct {
+            struct fb_site *site;
+            enum fb_site_state state; /* The wait ends when the site is no longer in this state. */
+        } awaited;
+        int64_t paused_until;
+    };
+    char *arrival_message;   /* Shown when the activity brings the player somewhere, or NULL. */
+    struct site_set needed;  /* The maps that the activity waits for. */
+    struct site_set in_view; /* The maps that the player can see. */
+    uint64_t next_step_tick;
+
+    struct fb_handle open_container;
+    bool teleporter_tried; /* The teleporter underfoot has had its turn since the last move. */
+    int wounds;            /* As of the tick `wounded_at`. */
+    uint64_t wounded_at;
+
+    struct player *prev, *next; /* In the game's `logging_in` or `players`. */
+    struct player **queue;      /* The game's `for_tick`, `for_poll` or `running`, or NULL. */
+    struct player *prev_queued, *next_queued;
+};
+
+/* Adds a player to those who are logging in. Returns NULL if memory ran out. */
+struct player *player_add(struct game *game, const struct front *front, void *context,
+                          const char *address);
+
+/* Ends the login: the player now plays `character`, whom nobody else may be playing. */
+void player_admit(struct player *player, struct character *character);
+
+/* Takes the player out of the game, calls the front end's `close`, and frees the player. The caller
+ * has freed its login, if it had one. */
+void player_remove(struct player *player);
+
+/* Sends text to the front end, without its final newlines. */
+void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
+
+/* Borrowed until the end of the tick. It is NULL until the player has arrived on a map. */
+struct fb_object *player_body(const struct player *player);
+
+/* Whether it has no command queued or under way. */
+bool player_is_idle(const struct player *player);
+
+/* Moves the player to the back of one of the game's queues, or with NULL out of all of them. */
+void player_queue(struct player *player, struct player **queue);
+
+/* Starts an activity. One that is running may call this to hand over to another. */
+void player_begin(struct player *player, activity *what);
+
+/* Runs the activity, and any that it hands over to, until one must wait. */
+enum progress player_run_activity(struct player *player);
+
+/* Breaks off the activity from outside the player's own turn. The player's next command runs later
+ * in the same tick. */
+void player_interrupt(struct player *player);
+
+#endif

@@ -1,0 +1,98 @@
+#include "server/rules/monster.h"
+
+#include "server/rules/combat.h"
+#include "server/rules/steps.h"
+
+#include <stdlib.h>
+
+enum { NOTICE_RADIUS = 8 };
+
+static bool blocks_view(struct fb_place place)
+{
+    if (fb_place_resolve(&place) != FB_REACHED)
+        return true;
+    const struct fb_object *object = fb_map_top(fb_site_map(place.site), place.x, place.y);
+    while (object && !fb_object_is(object, FB_TRAIT_BLOCKS_VIEW))
+        object = object->below;
+    return object != NULL;
+}
+
+static int distance_to(const struct fb_object *self, const struct visitor *visitor)
+{
+    return MAX(abs(visitor->x - self->x), abs(visitor->y - self->y));
+}
+
+static bool can_see(const struct fb_object *self, const struct visitor *visitor)
+{
+    int steps = distance_to(self, visitor), dx = visitor->x - self->x, dy = visitor->y - self->y;
+    for (int i = 1; i < steps; i++) {
+        struct fb_place place = place_of(self);
+        place.x += (2 * dx * i + (dx < 0 ? -steps : steps)) / (2 * steps);
+        place.y += (2 * dy * i + (dy < 0 ? -steps : steps)) / (2 * steps);
+        if (blocks_view(place))
+            return false;
+    }
+    return true;
+}
+
+/* A monster keeps to its quarry while that is within a player's range of sight. Otherwise it takes
+ * the nearest player that it can see. */
+static const struct visitor *choose_quarry(const struct turn *turn)
+{
+    const struct fb_object *self = turn->self;
+    const struct visitor *visitors = turn->list->visitors.items, *nearest = NULL;
+    size_t count = turn->list->visitors.count;
+    struct fb_handle target = turn->actor->target;
+    for (size_t i = 0; i < count; i++)
+        if (visitors[i].body.slot == target.slot &&
+            visitors[i].body.generation == target.generation &&
+            distance_to(self, &visitors[i]) <= NOTICE_RADIUS * 3 / 2)
+            return &visitors[i];
+    for (size_t i = 0; i < count; i++) {
+        int furthest = nearest ? distance_to(self, nearest) - 1 : NOTICE_RADIUS;
+        if (distance_to(self, &visitors[i]) <= furthest && can_see(self, &visitors[i]))
+            nearest = &visitors[i];
+    }
+    return nearest;
+}
+
+static bool is_within_reach(const struct fb_object *self, const struct visitor *visitor)
+{
+    bool near = distance_to(self, visitor) <= 1;
+    for (const struct fb_archetype *part = self->kind->archetype->next_part; part && !near;
+         part = part->next_part)
+        near = abs(visitor->x - self->x - part->x) <= 1 && abs(visitor->y - self->y - part->y) <= 1;
+    return near;
+}
+
+static void chase(struct game *game, struct fb_object *self, const struct visitor *quarry)
+{
+    int direction = direction_of(quarry->x - self->x, quarry->y - self->y);
+    int side = game_random(game, 2) ? 1 : DIRECTIONS - 1;
+    const int turns[] = {0, side, DIRECTIONS - side, 2 * side, 2 * (DIRECTIONS - side)};
+    for (size_t i = 0; i < COUNT_OF(turns); i++)
+        if (creature_step(game, self, direction + turns[i], ACROSS_EDGES))
+            return;
+}
+
+/* Only a chase leads a monster off its map, or in time all the world's monsters would mingle. */
+static void wander(struct game *game, struct fb_object *self)
+{
+    if (game_random(game, 2) && !fb_object_int(self, FB_KEY_SLEEP))
+        creature_step(game, self, game_random(game, DIRECTIONS), WITHIN_MAP);
+}
+
+void monster_take_turn(const struct turn *turn)
+{
+    struct fb_object *self = turn->self;
+    const struct visitor *quarry = creature_is_hostile(self) ? choose_quarry(turn) : NULL;
+    turn->actor->target = quarry ? quarry->body : (struct fb_handle){0};
+    if (quarry && is_within_reach(self, quarry))
+        combat_strike_player(quarry->player, self);
+    else if (fb_object_is(self, FB_TRAIT_STANDS_STILL))
+        return;
+    else if (quarry)
+        chase(turn->game, self, quarry);
+    else
+        wander(turn->game, self);
+}

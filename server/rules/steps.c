@@ -1,0 +1,92 @@
+#include "server/rules/steps.h"
+
+#include "common/base/util.h"
+
+/* By direction. Adding 6 to a direction gives its southward part. */
+static const int eastward[DIRECTIONS] = {0, 1, 1, 1, 0, -1, -1, -1};
+
+struct fb_place place_of(const struct fb_object *object)
+{
+    return (struct fb_place){fb_map_site(object->map), object->x, object->y};
+}
+
+static struct fb_place one_step(struct fb_place from, int direction)
+{
+    return (struct fb_place){from.site, from.x + eastward[direction % DIRECTIONS],
+                             from.y + eastward[(direction + 6) % DIRECTIONS]};
+}
+
+int direction_of(int dx, int dy)
+{
+    static const int by_sign[3][3] = {{7, 0, 1}, {6, 0, 2}, {5, 4, 3}};
+    return by_sign[(dy > 0) - (dy < 0) + 1][(dx > 0) - (dx < 0) + 1];
+}
+
+bool has_room_at(const struct fb_object *object, struct fb_place *place)
+{
+    if (fb_place_resolve(place) != FB_REACHED)
+        return false;
+    const struct fb_archetype *head = object->kind->archetype;
+    for (const struct fb_archetype *part = head; part;
+         part = fb_object_is(object, FB_TRAIT_HAS_PARTS) ? part->next_part : NULL) {
+        struct fb_place at = {place->site, place->x + (part == head ? 0 : part->x),
+                              place->y + (part == head ? 0 : part->y)};
+        if (fb_place_resolve(&at) != FB_REACHED)
+            return false;
+
+        /* A square with nothing on it is the void around a dungeon. Only players may go there. */
+        const struct fb_map *map = fb_site_map(at.site);
+        if (!fb_map_top(map, at.x, at.y) || fb_map_obstacle_to(map, at.x, at.y, object))
+            return false;
+    }
+    return true;
+}
+
+static bool is_on_unique_floor(struct fb_place place)
+{
+    return fb_map_has_unique_floor(fb_site_map(place.site), place.x, place.y);
+}
+
+/* A creature never steps onto a unique floor or off one. Those squares do not reset with the rest,
+ * so a reset would leave two of the creature, or none. */
+static bool try_step(struct game *game, struct fb_object *self, struct fb_place from, int direction,
+                     enum step_limit limit)
+{
+    struct fb_place to = one_step(from, direction);
+    if ((limit == WITHIN_MAP && !fb_map_contains(fb_site_map(to.site), to.x, to.y)) ||
+        !has_room_at(self, &to) || is_on_unique_floor(to) != is_on_unique_floor(from))
+        return false;
+    fb_object_put(game->world, self, fb_site_map(to.site), to.x, to.y);
+    return true;
+}
+
+bool creature_step(struct game *game, struct fb_object *creature, int direction,
+                   enum step_limit limit)
+{
+    return try_step(game, creature, place_of(creature), direction, limit);
+}
+
+bool creature_put_beside(struct game *game, struct fb_object *creature, struct fb_place centre)
+{
+    int first = game_random(game, DIRECTIONS);
+    for (int i = 0; i < DIRECTIONS; i++)
+        if (try_step(game, creature, centre, first + i, WITHIN_MAP))
+            return true;
+    return false;
+}
+
+bool creature_step_aside(struct game *game, struct fb_object *creature,
+                         const struct fb_object *passer, int dx, int dy)
+{
+    /* To either side of the way that the player is going, before anywhere further along it. */
+    static const int turns[] = {2, 6, 3, 5, 1, 7, 0};
+    struct fb_place from = place_of(creature);
+    for (size_t i = 0; i < COUNT_OF(turns); i++)
+        if (try_step(game, creature, from, direction_of(dx, dy) + turns[i], WITHIN_MAP))
+            return true;
+
+    /* In a passage they change places. */
+    return !fb_object_is(creature, FB_TRAIT_HAS_PARTS) && creature->map == passer->map &&
+           is_on_unique_floor(from) == is_on_unique_floor(place_of(passer)) &&
+           fb_object_put(game->world, creature, passer->map, passer->x, passer->y);
+}

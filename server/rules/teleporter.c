@@ -1,0 +1,118 @@
+#include "server/rules/teleporter.h"
+
+#include "server/player/reach.h"
+#include "server/rules/steps.h"
+#include "server/rules/travel.h"
+#include "server/view/things.h"
+
+/* How far a mat, or a teleporter with no destination, looks for its partner. */
+enum { PARTNER_RADIUS = 5 };
+
+/* Picks at random one of the other objects of the same type nearby. */
+static const struct fb_object *find_partner(struct game *game, const struct fb_object *self)
+{
+    const struct fb_object *partner = NULL;
+    int found = 0;
+    for (int x = self->x - PARTNER_RADIUS; x <= self->x + PARTNER_RADIUS; x++) {
+        for (int y = self->y - PARTNER_RADIUS; y <= self->y + PARTNER_RADIUS; y++) {
+            bool is_elsewhere = fb_map_contains(self->map, x, y) && (x != self->x || y != self->y);
+            for (const struct fb_object *other = is_elsewhere ? fb_map_top(self->map, x, y) : NULL;
+                 other; other = other->below)
+                if (fb_object_traits(other)->type == fb_object_traits(self)->type &&
+                    !(other->flags & FB_OBJECT_TAIL) && game_random(game, ++found) == 0)
+                    partner = other;
+        }
+    }
+    return partner;
+}
+
+static bool has_type(struct fb_place place, uint8_t type)
+{
+    const struct fb_object *object = fb_map_top(fb_site_map(place.site), place.x, place.y);
+    while (object && fb_object_traits(object)->type != type)
+        object = object->below;
+    return object != NULL;
+}
+
+/* A traveller lands beside the partner, because the partner would send one who landed on it
+ * straight back. The far side is preferred, as that is the other side of a shop's wall. If no
+ * square there is free, the traveller lands on the partner after all. */
+static struct fb_place landing_by(const struct fb_object *partner, const struct fb_object *from,
+                                  const struct fb_object *traveller)
+{
+    struct fb_place best = {fb_map_site(partner->map), partner->x, partner->y};
+    int furthest = -1;
+    for (int i = 0; i < 9; i++) {
+        struct fb_place place = {best.site, partner->x + i % 3 - 1, partner->y + i / 3 - 1};
+        int away = (place.x - partner->x) * (partner->x - from->x) +
+                   (place.y - partner->y) * (partner->y - from->y);
+        away = 2 * away + (place.x == partner->x || place.y == partner->y);
+        if (away > furthest && fb_map_contains(partner->map, place.x, place.y) &&
+            has_room_at(traveller, &place) && !has_type(place, fb_object_traits(partner)->type)) {
+            best = place;
+            furthest = away;
+        }
+    }
+    return best;
+}
+
+/* Where something goes within the map. The site is NULL if there is nowhere. */
+static struct fb_place destination(struct game *game, const struct fb_object *self,
+                                   const struct fb_object *traveller)
+{
+    int x = (int)fb_object_int(self, FB_KEY_HP), y = (int)fb_object_int(self, FB_KEY_SP);
+    if (fb_object_traits(self)->type == FB_TYPE_TELEPORTER && (x != 0 || y != 0))
+        return (struct fb_place){fb_map_contains(self->map, x, y) ? fb_map_site(self->map) : NULL,
+                                 x, y};
+    const struct fb_object *partner = find_partner(game, self);
+    return partner ? landing_by(partner, self, traveller) : (struct fb_place){0};
+}
+
+/* Returns whether the device leads anywhere. */
+static bool teleport_player(struct player *player, struct fb_object *device)
+{
+    if (device->flags & FB_OBJECT_HELD)
+        return false;
+    if (fb_object_traits(device)->type == FB_TYPE_TELEPORTER &&
+        fb_object_text(device, FB_KEY_SLAYING)) {
+        travel_by_exit(player, device);
+        return true;
+    }
+    struct fb_place place = destination(player->game, device, player_body(player));
+    if (place.site)
+        travel_begin(player, (struct arrival){.target = place});
+    return place.site != NULL;
+}
+
+static void take_turn(const struct turn *turn)
+{
+    struct fb_object *self = turn->self;
+
+    /* It tries once for each time that a player steps on it. Otherwise one that leads nowhere would
+     * say so on every turn. */
+    for (size_t i = 0; i < turn->list->visitors.count; i++) {
+        struct player *player = turn->list->visitors.items[i].player;
+        if (player->teleporter_tried || player->leaving || !player_stands_on(player, self))
+            continue;
+        player->teleporter_tried = true;
+        player_interrupt(player);
+        teleport_player(player, self);
+    }
+
+    /* Only players go to other maps. */
+    struct fb_object *item = fb_object_text(self, FB_KEY_SLAYING) ? NULL : self->above;
+    while (item && !thing_can_be_taken(item))
+        item = item->above;
+    struct fb_place place = item ? destination(turn->game, self, item) : (struct fb_place){0};
+    if (place.site)
+        fb_object_put(turn->game->world, item, self->map, place.x, place.y);
+}
+
+const struct behaviour teleporter_behaviour = {
+    .apply = teleport_player,
+    .take_turn = take_turn,
+};
+
+const struct behaviour shop_mat_behaviour = {
+    .carry_off = teleport_player,
+};

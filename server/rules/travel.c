@@ -1,0 +1,176 @@
+#include "server/rules/travel.h"
+
+#include "server/player/holds.h"
+#include "server/rules/destination.h"
+#include "server/rules/move.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How far from a blocked square an arrival looks for a free one. */
+enum { ELBOW_ROOM = 3 };
+
+static bool is_free(struct fb_place place, const struct fb_object *body)
+{
+    const struct fb_map *map = fb_site_map(place.site);
+    if (!fb_map_contains(map, place.x, place.y))
+        return false;
+    const struct fb_object *obstacle = fb_map_obstacle(map, place.x, place.y, FB_MOVE_WALK);
+    return !obstacle || obstacle == body;
+}
+
+static bool is_walled(struct fb_place place)
+{
+    const struct fb_object *obstacle =
+        fb_map_obstacle(fb_site_map(place.site), place.x, place.y, FB_MOVE_WALK);
+    return obstacle && !fb_object_is(obstacle, FB_TRAIT_MONSTER) &&
+           !(obstacle->flags & FB_OBJECT_TRANSIENT);
+}
+
+/* Whether only living things stand on the straight way from one square to another near it. */
+static bool is_joined(struct fb_place from, struct fb_place to)
+{
+    for (;;) {
+        from.x += (to.x > from.x) - (to.x < from.x);
+        from.y += (to.y > from.y) - (to.y < from.y);
+        if (from.x == to.x && from.y == to.y)
+            return true;
+        if (is_walled(from))
+            return false;
+    }
+}
+
+/* Prefers the nearest free square that no wall parts from the target. If there is none it takes the
+ * target itself, or, if the target is inside a wall, the nearest free square beyond that wall. */
+static struct fb_place find_room(struct fb_place target, const struct fb_object *body)
+{
+    enum { BEHIND_A_WALL = 100 }; /* Further than any other. */
+    if (is_free(target, body))
+        return target;
+    struct fb_place best = target;
+    int nearest = is_walled(target) ? INT32_MAX : BEHIND_A_WALL;
+    for (int dy = -ELBOW_ROOM; dy <= ELBOW_ROOM; dy++) {
+        for (int dx = -ELBOW_ROOM; dx <= ELBOW_ROOM; dx++) {
+            struct fb_place place = {target.site, target.x + dx, target.y + dy};
+            if (!is_free(place, body))
+                continue;
+            int distance = dx * dx + dy * dy + (is_joined(target, place) ? 0 : BEHIND_A_WALL);
+            if (distance < nearest) {
+                best = place;
+                nearest = distance;
+            }
+        }
+    }
+    return best;
+}
+
+static void arrive(struct player *player, struct fb_place place)
+{
+    struct fb_object *body = character_embody(&player->game->characters, player->character);
+    if (!body) {
+        player_say(player, TONE_REFUSAL, "The server cannot bring you in just now.");
+        player->leaving = true;
+        return;
+    }
+    if (player->arrival_message)
+        player_say(player, TONE_READING, "%s", player->arrival_message);
+    move_to(player, body, player->arrival.exact ? place : find_room(place, body));
+}
+
+static struct arrival arrival_at_start(const struct game *game)
+{
+    return (struct arrival){
+        .target = game->start, .defaults_to_entrance = true, .corner_as_last_resort = true};
+}
+
+/* Returns whether there is somewhere else to try. */
+static bool turn_back(struct player *player, const struct fb_site *culprit)
+{
+    struct game *game = player->game;
+    const char *failure = fb_site_describe(culprit).failure;
+    if (!player_body(player) && player->arrival.target.site != game->start.site) {
+        player_say(player, TONE_NOTICE,
+                   "The map that you were on is closed; you are back at the start.");
+        player->arrival = arrival_at_start(game);
+        return true;
+    }
+    player_say(player, TONE_REFUSAL, "You stop: the way is closed.");
+    if (player->is_operator)
+        player_say(player, TONE_NOTICE, "%s",
+                   failure ? failure : "The enter square is off the map.");
+    player->leaving = !player_body(player);
+    return false;
+}
+
+static enum progress travel(struct player *player)
+{
+    struct arrival *arrival = &player->arrival;
+    for (;;) {
+        /* Held even if it is here already: it must not leave while one of its tiles is awaited. */
+        site_set_hold(&player->needed, arrival->target.site);
+        struct fb_place place = arrival->target;
+        const struct fb_map *map = fb_site_map(place.site);
+        if (map && (arrival->at_entrance || (arrival->defaults_to_entrance && place.x < 0)))
+            place.x = map->enter_x;
+        if (map && (arrival->at_entrance || (arrival->defaults_to_entrance && place.y < 0)))
+            place.y = map->enter_y;
+
+        enum fb_reach reach;
+        if (player_resolve(player, &place, &reach) != DONE)
+            return WHEN_READY;
+        if (reach == FB_REACHED) {
+            arrive(player, place);
+        } else if (map && !arrival->at_entrance) {
+            arrival->at_entrance = true;
+            arrival->exact = false;
+            continue;
+        } else if (map && arrival->corner_as_last_resort) {
+            arrive(player, (struct fb_place){arrival->target.site, 0, 0});
+        } else if (turn_back(player, place.site)) {
+            continue;
+        }
+        return DONE;
+    }
+}
+
+void travel_begin(struct player *player, struct arrival arrival)
+{
+    free(player->arrival_message);
+    player->arrival_message = NULL;
+    player->arrival = arrival;
+    player_begin(player, travel);
+}
+
+void travel_enter_world(struct player *player)
+{
+    struct fb_place place = player->character->place;
+    travel_begin(player, place.site ? (struct arrival){.target = place,
+                                                       .corner_as_last_resort = true,
+                                                       .exact = !player->front}
+                                    : arrival_at_start(player->game));
+}
+
+void travel_to_start(struct player *player)
+{
+    travel_begin(player, arrival_at_start(player->game));
+}
+
+void travel_by_exit(struct player *player, const struct fb_object *exit)
+{
+    struct fb_site *site = destination_site(player->game->world, exit);
+    const char *kind = destination_unsupported_kind(exit);
+    const char *message = fb_object_text(exit, FB_KEY_MSG);
+    if (site) {
+        int x = (int)fb_object_int(exit, FB_KEY_HP), y = (int)fb_object_int(exit, FB_KEY_SP);
+        travel_begin(player,
+                     (struct arrival){.target = {site, x, y}, .at_entrance = x == -1 && y == -1});
+        player->arrival_message = message ? strdup(message) : NULL;
+    } else if (kind) {
+        player_say(player, TONE_REFUSAL,
+                   "You stop: the way is closed. It leads to a %s map, and this server does not "
+                   "make those.",
+                   kind);
+    } else {
+        player_say(player, TONE_REFUSAL, "You stop: the way is closed.");
+    }
+}

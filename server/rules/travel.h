@@ -1,0 +1,19 @@
+/* travel.h - going to another place at one bound: by an exit, by `goto`, or on logging in.
+ *
+ * Each of these begins an activity. The player stays where they are until the destination is in
+ * memory, and is told if it cannot be reached. */
+#ifndef SERVER_RULES_TRAVEL_H
+#define SERVER_RULES_TRAVEL_H
+
+#include "server/player/player.h"
+
+void travel_begin(struct player *player, struct arrival arrival);
+
+/* To where the character was last, or to the start if it is new or that map is closed. */
+void travel_enter_world(struct player *player);
+void travel_to_start(struct player *player);
+
+/* To where an exit or a teleporter leads, showing its `msg` on arrival. */
+void travel_by_exit(struct player *player, const struct fb_object *exit);
+
+#endif

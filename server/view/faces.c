@@ -1,0 +1,130 @@
+#include "server/view/faces.h"
+
+#include "common/base/containers.h"
+#include "common/base/util.h"
+#include "server/view/things.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Crossfire's archetypes give this face to what should not be drawn. */
+#define BLANK_FACE "blank.111"
+
+struct entry {
+    struct face face;
+    uint16_t number;
+    UT_hash_handle hh;
+    char name[];
+};
+
+struct faces {
+    struct symbols *symbols;
+    const struct fb_archetype *player; /* Whose face bodies have, or NULL. */
+    struct entry *by_name;
+    uint16_t count;
+    struct entry *by_number[LAST_FACE + 1];
+    uint16_t by_archetype[]; /* 0 until it has been looked up. */
+};
+
+struct faces *faces_create(const struct fb_archetypes *archetypes, struct symbols *symbols)
+{
+    struct faces *faces =
+        calloc(1, sizeof *faces + fb_archetypes_count(archetypes) * sizeof *faces->by_archetype);
+    if (!faces)
+        return NULL;
+    faces->symbols = symbols;
+    faces->player = fb_archetype_find(archetypes, "player");
+    if (!faces->player)
+        faces->player = fb_archetype_find(archetypes, "human_player");
+    return faces;
+}
+
+void faces_free(struct faces *faces)
+{
+    if (!faces)
+        return;
+    HASH_CLEAR(hh, faces->by_name);
+    for (size_t number = 1; number <= faces->count; number++)
+        free(faces->by_number[number]);
+    free(faces);
+}
+
+const struct face *faces_at(const struct faces *faces, uint16_t number)
+{
+    return &faces->by_number[number]->face;
+}
+
+static const char *face_name(const struct fb_kind *kind)
+{
+    const char *name = fb_object_text(&(struct fb_object){.kind = kind}, FB_KEY_FACE);
+    return name ? name : kind->archetype->name;
+}
+
+static bool is_one_picture(const struct fb_object *head)
+{
+    const struct fb_archetype *first = head->kind->archetype, *second = first->next_part;
+    return fb_object_is(head, FB_TRAIT_HAS_PARTS) && second &&
+           strcmp(face_name(first->kind), face_name(second->kind)) == 0;
+}
+
+struct corner face_corner(const struct fb_object *object)
+{
+    const struct fb_object *head = thing_head(object);
+    if (!is_one_picture(head))
+        return (struct corner){0, 0};
+    const struct fb_archetype *own = object->kind->archetype;
+    int dx = 0, dy = 0;
+    for (const struct fb_archetype *part = head->kind->archetype; part; part = part->next_part) {
+        dx = MAX(dx, part->x - own->x);
+        dy = MAX(dy, part->y - own->y);
+    }
+    return (struct corner){(uint8_t)MIN(dx, UINT8_MAX), (uint8_t)MIN(dy, UINT8_MAX)};
+}
+
+static uint16_t number_by_name(struct faces *faces, const char *name,
+                               const struct fb_object *object)
+{
+    struct entry *entry;
+    HASH_FIND_STR(faces->by_name, name, entry);
+    if (entry)
+        return entry->number;
+    if (faces->count == LAST_FACE || strcmp(name, BLANK_FACE) == 0)
+        return 0;
+
+    size_t length = strlen(name);
+    entry = calloc(1, sizeof *entry + length + 1);
+    if (!entry)
+        return 0;
+    memcpy(entry->name, name, length + 1);
+    HASH_ADD_KEYPTR(hh, faces->by_name, entry->name, length, entry);
+    if (!HASH_ADDED(entry)) {
+        free(entry);
+        return 0;
+    }
+    struct corner corner = face_corner(object);
+    entry->face = (struct face){entry->name, symbol_of(faces->symbols, object),
+                                *fb_object_traits(object), corner.dx + 1, corner.dy + 1};
+    entry->number = ++faces->count;
+    faces->by_number[entry->number] = entry;
+    return entry->number;
+}
+
+uint16_t faces_number(struct faces *faces, const struct fb_object *object)
+{
+    if (object->flags & FB_OBJECT_TAIL && is_one_picture(object->head))
+        object = object->head;
+    const struct fb_kind *kind = object->kind;
+    if (object->flags & FB_OBJECT_TRANSIENT) {
+        if (!faces->player)
+            return number_by_name(faces, "player", object);
+        kind = faces->player->kind;
+    }
+
+    const struct fb_archetype *archetype = kind->archetype;
+    if (kind != archetype->kind && face_name(kind) != face_name(archetype->kind))
+        return number_by_name(faces, face_name(kind), object);
+    uint16_t *known = &faces->by_archetype[archetype->index];
+    if (!*known)
+        *known = number_by_name(faces, face_name(kind), object);
+    return *known;
+}

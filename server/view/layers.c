@@ -1,0 +1,69 @@
+#include "server/view/layers.h"
+
+#include "common/base/util.h"
+#include "server/view/things.h"
+
+/* As in Crossfire, whose maps are lit to suit it. */
+enum { FARTHEST_GLOW = 4 };
+
+static int64_t own_glow(const struct fb_object *object)
+{
+    return fb_object_int(object, FB_KEY_GLOW_RADIUS);
+}
+
+uint8_t glow_of(const struct fb_object *object)
+{
+    int64_t glow = own_glow(object);
+    if (object->flags & FB_OBJECT_TRANSIENT)
+        for (const struct fb_object *item = object->inventory; item; item = item->below)
+            glow = MAX(glow, own_glow(item));
+    return (uint8_t)MAX(0, MIN(glow, FARTHEST_GLOW));
+}
+
+/* Returns the highest free layer of those that suit the object, or NULL. */
+static uint16_t *layer_for(struct layers *layers, const struct fb_object *object)
+{
+    int lowest = LAYER_FIXTURES, highest = LAYER_ITEMS - 1;
+    if (fb_object_is(object, FB_TRAIT_FLOOR)) {
+        lowest = highest = LAYER_FLOOR;
+    } else if (object->flags & FB_OBJECT_TRANSIENT || fb_object_is(object, FB_TRAIT_MONSTER)) {
+        lowest = highest = LAYER_CREATURE;
+    } else if (thing_can_be_taken(object)) {
+        lowest = LAYER_ITEMS;
+        highest = LAYER_CREATURE - 1;
+    }
+    for (int layer = highest; layer >= lowest; layer--)
+        if (!layers->faces[layer])
+            return &layers->faces[layer];
+    return NULL;
+}
+
+struct layers layers_of(struct faces *faces, const struct fb_object *top)
+{
+    struct layers layers = {0};
+    bool under_floor = false;
+    for (const struct fb_object *object = top; object; object = object->below) {
+        uint8_t glow = glow_of(object);
+        layers.glow = MAX(layers.glow, glow);
+        bool is_body = object->flags & FB_OBJECT_TRANSIENT;
+        if (!is_body && !thing_is_shown(object))
+            continue;
+
+        if (under_floor && !is_body) {
+            /* Some floors, such as woods, are partly clear and are laid on another. */
+            if (fb_object_is(object, FB_TRAIT_FLOOR) && !layers.faces[LAYER_FIXTURES]) {
+                layers.faces[LAYER_FIXTURES] = layers.faces[LAYER_FLOOR];
+                layers.faces[LAYER_FLOOR] = faces_number(faces, object);
+            }
+            continue;
+        }
+        under_floor |= fb_object_is(object, FB_TRAIT_FLOOR);
+        struct corner corner = face_corner(object);
+        uint16_t *layer = layer_for(&layers, object);
+        if (corner.dx || corner.dy)
+            layers.corner = corner;
+        else if (layer)
+            *layer = faces_number(faces, object);
+    }
+    return layers;
+}

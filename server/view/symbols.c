@@ -1,0 +1,272 @@
+#include "server/view/symbols.h"
+
+#include "common/base/util.h"
+#include "server/base/text.h"
+#include "server/view/things.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Chosen to be readable on a dark terminal, and to keep the ground quieter than what is on it. */
+enum colour {
+    WHITE = 231,
+    GREY = 250,
+    DARK_GREY = 243,
+    RED = 203,
+    ORANGE = 208,
+    YELLOW = 220,
+    BROWN = 137,
+    SAND = 186,
+    GREEN = 71,
+    DARK_GREEN = 28,
+    CYAN = 80,
+    BLUE = 33,
+    DARK_BLUE = 26,
+    MAGENTA = 171,
+    PINK = 218,
+};
+
+const struct symbol own_symbol = {"@ ", WHITE, PROMINENCE_PLAYER, "you"};
+
+struct symbols {
+    size_t count;
+    struct symbol by_archetype[]; /* Each has no glyph until it has been worked out. */
+};
+
+struct symbols *symbols_create(const struct fb_archetypes *archetypes)
+{
+    size_t count = fb_archetypes_count(archetypes);
+    struct symbols *symbols = calloc(1, sizeof *symbols + count * sizeof(struct symbol));
+    if (symbols)
+        symbols->count = count;
+    return symbols;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    free(symbols);
+}
+
+static void set_label(struct symbol *symbol, const char *label)
+{
+    size_t length = text_prefix_size(label, LONGEST_LABEL);
+    memset(symbol->label, 0, sizeof symbol->label);
+    memcpy(symbol->label, label, length);
+}
+
+static struct symbol make(const char *glyph, enum colour colour, enum prominence prominence,
+                          const char *label)
+{
+    struct symbol symbol = {{glyph[0], glyph[1]}, (uint8_t)colour, (uint8_t)prominence, ""};
+    set_label(&symbol, label);
+    return symbol;
+}
+
+static char printable(char c)
+{
+    return c > ' ' && c <= '~' ? c : ' ';
+}
+
+static bool name_has_any(const struct fb_object *object, const char *words)
+{
+    const char *name = object->kind->archetype->name;
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        if (memmem(name, strlen(name), words, length))
+            return true;
+    }
+    return false;
+}
+
+static bool blocks(const struct fb_object *object)
+{
+    return fb_object_traits(object)->move_block & FB_MOVE_WALK;
+}
+
+/* The first rule that has a word of the archetype's name, and that agrees on whether it blocks. */
+static const struct symbol *guess_terrain(const struct fb_object *object)
+{
+    enum passage { OPEN, SOLID, EITHER };
+    static const struct {
+        const char *words;
+        enum passage passage;
+        struct symbol symbol;
+    } rules[] = {
+        {"lava volcano", EITHER, {"~~", RED, PROMINENCE_GROUND, "lava"}},
+        {"bridge pier ford", OPEN, {"==", BROWN, PROMINENCE_GROUND, "bridge"}},
+        {"shallow", EITHER, {"~ ", CYAN, PROMINENCE_GROUND, "shallows"}},
+        {"sea lake river moat pond water falls", SOLID, {"~~", BLUE, PROMINENCE_GROUND, "water"}},
+        {"mountain", SOLID, {"/\\", WHITE, PROMINENCE_GROUND, "peak"}},
+        {"hedge tree", SOLID, {"&&", GREEN, PROMINENCE_GROUND, "hedge"}},
+        {"mountain", OPEN, {"^^", GREY, PROMINENCE_GROUND, "mountains"}},
+        {"road path paved", OPEN, {": ", SAND, PROMINENCE_GROUND, "road"}},
+        {"cobble", OPEN, {". ", GREY, PROMINENCE_GROUND, "cobbles"}},
+        {"woodfloor woodl", OPEN, {". ", BROWN, PROMINENCE_GROUND, "boards"}},
+        {"hills dunes", OPEN, {"^ ", BROWN, PROMINENCE_GROUND, "hills"}},
+        {"tree woods forest evergreen jungle palm",
+         OPEN,
+         {"& ", DARK_GREEN, PROMINENCE_GROUND, "trees"}},
+        {"swamp marsh", OPEN, {"\" ", CYAN, PROMINENCE_GROUND, "marsh"}},
+        {"brush fern flower farm", OPEN, {"\" ", GREEN, PROMINENCE_GROUND, "plants"}},
+        {"grass steppe", OPEN, {", ", GREEN, PROMINENCE_GROUND, "grass"}},
+        {"beach desert sand wasteland", OPEN, {". ", SAND, PROMINENCE_GROUND, "sand"}},
+        {"snow glacier drifts cloud fog", OPEN, {". ", WHITE, PROMINENCE_GROUND, "snow or cloud"}},
+    };
+    enum passage passage = blocks(object) ? SOLID : OPEN;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if ((rules[i].passage == passage || rules[i].passage == EITHER) &&
+            name_has_any(object, rules[i].words))
+            return &rules[i].symbol;
+    return NULL;
+}
+
+static struct symbol guess_scenery(const struct fb_object *object)
+{
+    const struct symbol *terrain = guess_terrain(object);
+    if (terrain)
+        return *terrain;
+    if (fb_object_is(object, FB_TRAIT_WATER))
+        return blocks(object) ? make("~~", BLUE, PROMINENCE_GROUND, "water")
+                              : make("~ ", CYAN, PROMINENCE_GROUND, "shallows");
+    if (blocks(object))
+        return fb_object_is(object, FB_TRAIT_BLOCKS_VIEW)
+                   ? make("##", GREY, PROMINENCE_GROUND, "wall")
+                   : make("[]", DARK_GREY, PROMINENCE_GROUND, "obstacle");
+    return fb_object_is(object, FB_TRAIT_FLOOR) ? make(". ", DARK_GREY, PROMINENCE_GROUND, "floor")
+                                                : make("o ", BROWN, PROMINENCE_GROUND, "fixture");
+}
+
+static struct symbol guess_item(uint8_t type)
+{
+    switch (type) {
+    case FB_TYPE_FOOD:
+        return make("% ", ORANGE, PROMINENCE_THING, "something to eat");
+    case FB_TYPE_MONEY:
+        return make("$ ", YELLOW, PROMINENCE_THING, "money");
+    case FB_TYPE_WEAPON:
+        return make(") ", CYAN, PROMINENCE_THING, "a weapon");
+    case FB_TYPE_BOOK:
+        return make("? ", WHITE, PROMINENCE_THING, "something to read");
+    default:
+        return make("* ", MAGENTA, PROMINENCE_THING, "something to take");
+    }
+}
+
+static struct symbol guess_creature(const struct fb_object *creature, const char *name)
+{
+    bool peaceful =
+        fb_object_int(creature, FB_KEY_UNAGGRESSIVE) || fb_object_int(creature, FB_KEY_FRIENDLY);
+    char glyph[] = {isalpha((unsigned char)name[0]) ? name[0] : '?', ' '};
+    return make(glyph, peaceful ? PINK : RED, PROMINENCE_CREATURE, name);
+}
+
+/* The initials of the last two words, which differ more than the first ones do: "Scorn Gem Shop" is
+ * GS, and "House of Healing" is HH. A name of one word gives its first two letters. */
+static struct symbol guess_way_in(const char *name)
+{
+    char glyph[] = {'>', ' '};
+    size_t words = 0;
+    for (const char *word = name; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        bool is_filler = words > 0 && length <= 3 && islower((unsigned char)word[0]);
+        if (isalnum((unsigned char)word[0]) && !is_filler) {
+            char initial = (char)toupper((unsigned char)word[0]);
+            glyph[0] = words == 0 ? initial : glyph[words > 1];
+            glyph[1] = words++ == 0 ? printable(word[1]) : initial;
+        }
+        word += length;
+    }
+    return make(glyph, YELLOW, PROMINENCE_WAY, name);
+}
+
+/* Only the first walkable part of a building shows its initials, so that it reads as one block. */
+static bool is_lettered(const struct fb_object *object, const struct fb_object *head)
+{
+    if (object == head || !blocks(head))
+        return object == head;
+    const struct fb_archetype *part = head->kind->archetype->next_part;
+    while (part && part->kind->traits.move_block & FB_MOVE_WALK)
+        part = part->next_part;
+    return part == object->kind->archetype;
+}
+
+static struct symbol guess_exit(const struct fb_object *object, const struct fb_object *head)
+{
+    if (blocks(object))
+        return make("##", ORANGE, PROMINENCE_GROUND, "building");
+    if (!fb_object_text(head, FB_KEY_SLAYING))
+        return make("::", DARK_GREY, PROMINENCE_GROUND, "closed way");
+    return is_lettered(object, head) ? guess_way_in(fb_object_name(head))
+                                     : make("::", ORANGE, PROMINENCE_GROUND, "way in");
+}
+
+static struct symbol guess(const struct fb_object *object, const struct fb_object *head)
+{
+    uint8_t type = fb_object_traits(head)->type;
+    if (type == FB_TYPE_EXIT)
+        return guess_exit(object, head);
+    if (type == FB_TYPE_DOOR || type == FB_TYPE_LOCKED_DOOR)
+        return type == FB_TYPE_DOOR ? make("++", BROWN, PROMINENCE_WAY, "door")
+                                    : make("++", RED, PROMINENCE_WAY, "locked door");
+    if (type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE)
+        return make("||", CYAN, PROMINENCE_WAY, "gate");
+    if (type == FB_TYPE_SIGN)
+        return make("! ", YELLOW, PROMINENCE_THING, "sign");
+    if (fb_object_is(head, FB_TRAIT_ALIVE) && !fb_object_is(head, FB_TRAIT_BLOCKS_VIEW))
+        return guess_creature(head, fb_object_name(head));
+    if (fb_object_is(head, FB_TRAIT_ALIVE))
+        return make("##", BROWN, PROMINENCE_GROUND, "barrier");
+    return thing_can_be_taken(object) ? guess_item(type) : guess_scenery(object);
+}
+
+static void apply_colour(struct symbol *symbol, const char *name)
+{
+    static const struct {
+        const char *name;
+        uint8_t colour;
+    } colours[] = {
+        {"white", WHITE},   {"grey", GREY},       {"dark_grey", DARK_GREY},   {"red", RED},
+        {"orange", ORANGE}, {"yellow", YELLOW},   {"brown", BROWN},           {"sand", SAND},
+        {"green", GREEN},   {"cyan", CYAN},       {"dark_green", DARK_GREEN}, {"blue", BLUE},
+        {"pink", PINK},     {"magenta", MAGENTA}, {"dark_blue", DARK_BLUE},
+    };
+    for (size_t i = 0; name && i < COUNT_OF(colours); i++)
+        if (strcmp(colours[i].name, name) == 0)
+            symbol->colour = colours[i].colour;
+}
+
+static struct symbol work_out(const struct fb_object *object, const struct fb_object *head)
+{
+    uint8_t type = fb_object_traits(object)->type;
+    if ((type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE) && !blocks(object))
+        return make("' ", CYAN, PROMINENCE_GROUND, "open gate");
+
+    struct symbol symbol = guess(object, head);
+    const char *glyph = fb_object_custom(object, "glyph");
+    if (glyph) {
+        symbol.glyph[0] = printable(glyph[0]);
+        symbol.glyph[1] = printable(glyph[1]);
+        set_label(&symbol, fb_object_name(head));
+    }
+    apply_colour(&symbol, fb_object_custom(object, "colour"));
+    return symbol;
+}
+
+struct symbol symbol_of(struct symbols *symbols, const struct fb_object *object)
+{
+    if (object->flags & FB_OBJECT_TRANSIENT)
+        return make("@ ", CYAN, PROMINENCE_PLAYER, "another player");
+    if (object->flags & FB_OBJECT_TAIL)
+        return work_out(object, object->head);
+    const struct fb_archetype *archetype = object->kind->archetype;
+    if (object->kind != archetype->kind)
+        return work_out(object, object);
+
+    assert(archetype->index < symbols->count);
+    struct symbol *known = &symbols->by_archetype[archetype->index];
+    if (!known->glyph[0])
+        *known = work_out(object, object);
+    return *known;
+}
