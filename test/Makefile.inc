@@ -10,6 +10,7 @@ TESTS = test/unit/check
 test_unit_check_SOURCES = \
 	test/unit/archetypes.c \
 	test/unit/attributes.c \
+	test/unit/commands.c \
 	test/unit/config.c \
 	test/unit/diagnostics.c \
 	test/unit/edited_files.c \
@@ -25,13 +26,16 @@ test_unit_check_SOURCES = \
 	test/unit/maps.c \
 	test/unit/model.c \
 	test/unit/paths.c \
+	test/unit/players.c \
 	test/unit/pool.c \
 	test/unit/prefetch.c \
 	test/unit/providers.c \
 	test/unit/races.c \
 	test/unit/random_maps.c \
 	test/unit/resets.c \
+	test/unit/rules.c \
 	test/unit/scanning.c \
+	test/unit/screens.c \
 	test/unit/spellings.c \
 	test/unit/stats.c \
 	test/unit/store.c \
@@ -42,6 +46,8 @@ test_unit_check_SOURCES = \
 	test/unit/support_disk.c \
 	test/unit/support_faults.c \
 	test/unit/support_faults.h \
+	test/unit/support_game.c \
+	test/unit/support_game.h \
 	test/unit/support_gate.c \
 	test/unit/support_gate.h \
 	test/unit/support_loader.c \

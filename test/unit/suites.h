@@ -37,6 +37,10 @@
     X(text) \
     X(config) \
     X(views) \
+    X(players) \
+    X(rules) \
+    X(commands) \
+    X(screens) \
     X(lag) \
     X(stats)
 /* clang-format on */

@@ -28,8 +28,13 @@ static void note_event(void *context UNUSED, const struct fb_event *event)
 
 void rig_setup(void)
 {
-    struct fb_error error;
     write_archetypes();
+    rig_setup_on_own_archetypes();
+}
+
+void rig_setup_on_own_archetypes(void)
+{
+    struct fb_error error;
     folder = fb_folder_open("world", NULL, &error);
     EXPECT_MSG(folder, "%s", error.message);
 

@@ -30,6 +30,9 @@ void rig_setup(void);
 void rig_setup_and_open(void);
 void rig_teardown(void);
 
+/* As rig_setup(), for a suite that has written `world/archetypes` itself. */
+void rig_setup_on_own_archetypes(void);
+
 /* Writes a map with grass on every square, and then `objects`. `header` is its further lines. */
 void write_map(const char *path, int width, int height, const char *header, const char *objects);
 
