@@ -1,31 +1,100 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only from itself and those above it in docs/architecture.md."""
+"""Holds the source to the order of the folders in docs/architecture.md.
 
+With no argument it checks the includes. Given a folder in which the program has been built, it
+checks the symbols that the object files take from each other."""
+
+import argparse
 import re
+import subprocess
 import sys
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[1]
 TABLE = "docs/architecture.md"
 TOP_FOLDERS = ("include", "common", "server")
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(.+)"|<(firebreak/.+)>)')
+LARGEST_CIRCLE = 3
 
 
-def faults():
-    order = re.findall(r"^\| `([\w/]+)/` \|", (SOURCE / TABLE).read_text(), re.MULTILINE)
-    for file in sorted(file for top in TOP_FOLDERS for file in (SOURCE / top).rglob("*.[ch]")):
-        name = file.relative_to(SOURCE)
-        folder = str(name.parent)
-        if folder not in order:
+class Tree:
+    def __init__(self, root):
+        self.root = root
+        self.order = re.findall(r"^\| `([\w/]+)/` \|", (root / TABLE).read_text(), re.MULTILINE)
+        self.files = sorted(file.relative_to(root) for top in TOP_FOLDERS
+                            for file in (root / top).rglob("*.[ch]"))
+
+    def may_use(self, user, used):
+        return str(used.parent) in self.order[:self.order.index(str(user.parent)) + 1]
+
+
+def is_private_to_library(header):
+    return header.parts[0] == "common" and header.parts[1] != "base"
+
+
+def include_faults(tree):
+    for name in tree.files:
+        if str(name.parent) not in tree.order:
             yield f"{name}: its folder is not in {TABLE}"
             continue
-        allowed = order[:order.index(folder) + 1]
-        for number, line in enumerate(file.read_text().splitlines(), 1):
-            if found := INCLUDE.match(line):
-                header = Path(found[1] or f"include/{found[2]}")
-                if str(header.parent) not in allowed:
-                    yield f"{name}:{number}: {folder}/ may not include {header}; see {TABLE}"
+        if name.name == "internal.h":
+            yield f"{name}: give each file a header that says what it offers"
+        for number, line in enumerate((tree.root / name).read_text().splitlines(), 1):
+            found = INCLUDE.match(line)
+            header = found and Path(found[1] or f"include/{found[2]}")
+            if header and not tree.may_use(name, header):
+                yield f"{name}:{number}: {name.parent}/ may not include {header}; see {TABLE}"
+            elif header and name.parts[0] == "server" and is_private_to_library(header):
+                yield f"{name}:{number}: {header} is private to the library"
+
+
+def symbols(file, which):
+    return subprocess.check_output(["nm", "--extern-only", "--just-symbols", which, file],
+                                   text=True).split()
+
+
+def read_uses(tree, build):
+    """For each source file, the others that it takes symbols from, with one such symbol each."""
+    objects = {name: build / name.with_suffix(".o") for name in tree.files if name.suffix == ".c"}
+    owners = {symbol: name for name, file in objects.items()
+              for symbol in symbols(file, "--defined-only")}
+    return {name: {owners[symbol]: symbol for symbol in symbols(file, "--undefined-only")
+                   if symbol in owners}
+            for name, file in objects.items()}
+
+
+def reachable(uses, start):
+    found, waiting = set(), [start]
+    while waiting:
+        new = uses[waiting.pop()].keys() - found
+        found |= new
+        waiting += new
+    return found
+
+
+def symbol_faults(tree, build):
+    uses = read_uses(tree, build)
+    for name, used in uses.items():
+        for other, symbol in used.items():
+            if not tree.may_use(name, other):
+                yield f"{name}: {name.parent}/ may not use {symbol} from {other}; see {TABLE}"
+
+    reach = {name: reachable(uses, name) for name in uses}
+    circles = {tuple(sorted(str(other) for other in reach[name] if name in reach[other]))
+               for name in uses}
+    for circle in sorted(circles):
+        if len(circle) > LARGEST_CIRCLE:
+            yield f"a circle of {len(circle)} files: {', '.join(circle)}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", nargs="?", type=Path)
+    parser.add_argument("--source", type=Path, default=Path(__file__).resolve().parents[1])
+    arguments = parser.parse_args()
+    tree = Tree(arguments.source)
+    faults = symbol_faults(tree, arguments.build) if arguments.build else include_faults(tree)
+    return "\n".join(faults) or None
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(faults()) or None)
+    sys.exit(main())

@@ -1,12 +1,11 @@
 #include "server/lab/setup.h"
 
 #include <firebreak/backend.h>
+#include <firebreak/edit.h>
 #include <firebreak/loader.h>
 
 #include "common/base/util.h"
 #include "server/view/things.h"
-
-#include <firebreak/edit.h>
 
 #include <stdio.h>
 #include <sys/stat.h>

@@ -35,7 +35,7 @@ class Docs(Case):
     def test_every_game_command(self):
         for table in ("commands", "directions"):
             self.assert_all_in(read("docs/playing.md"), r"^\| [^|]*`{}[ `]",
-                               names_in_table("server/game/command.c", table))
+                               names_in_table("server/commands/command.c", table))
 
     def test_every_subcommand(self):
         self.assert_all_in(read("docs/*.md"), r"(firebreak |`){}\b", self.subcommands())
