@@ -39,6 +39,8 @@ libserver_a_SOURCES = \
 	server/commands/status.h \
 	server/config/config.c \
 	server/config/config.h \
+	server/config/paths.c \
+	server/config/paths.h \
 	server/config/value.c \
 	server/config/value.h \
 	server/config/world.c \

@@ -6,6 +6,7 @@
 #include "common/base/util.h"
 #include "server/base/system.h"
 #include "server/base/text.h"
+#include "server/config/paths.h"
 #include "server/config/value.h"
 #include "server/config/yaml.h"
 
@@ -244,6 +245,21 @@ static void set_defaults(struct config *config)
                        &never);
 }
 
+/* With no world in the current folder, the default is the installed one. Its folder is read-only,
+ * so the state then defaults to the user's XDG state folder. */
+static bool use_installed_world(struct config *config, struct fb_error *error)
+{
+    if (holds_archetypes(DEFAULT_WORLD, ".") || !holds_archetypes(INSTALLED_WORLD, "."))
+        return true;
+    if (!config_is_set(config, "world.path"))
+        strcpy(config->world_path, INSTALLED_WORLD);
+
+    struct fb_error cause;
+    return config_is_set(config, "state") ||
+           xdg_state_folder(config->world_path, config->state, &cause) ||
+           config_fail(config, "state", error, "%s", cause.message);
+}
+
 bool config_load(struct config *config, const struct config_source *source, struct fb_error *error)
 {
     set_defaults(config);
@@ -255,7 +271,7 @@ bool config_load(struct config *config, const struct config_source *source, stru
     for (size_t i = 0; i < source->override_count; i++)
         if (!apply_override(config, &source->overrides[i], error))
             return false;
-    return config_use_installed(config, error) && check_together(config, error);
+    return use_installed_world(config, error) && check_together(config, error);
 }
 
 void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,

@@ -74,10 +74,6 @@ bool config_fail(const struct config *config, const char *key, struct fb_error *
 void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,
                     struct fb_buffer *need_restart);
 
-/* The last step of config_load(). If no world is named and there is none here, takes the installed
- * one. That folder is read-only, so the state then defaults to the user's XDG state folder. */
-bool config_use_installed(struct config *config, struct fb_error *error);
-
 /* Opens the world's folder, or fails with FB_INVALID if the config names none. */
 struct fb_folder *config_open_folder(const struct config *config,
                                      const struct fb_warning_sink *warnings,

@@ -1,61 +1,15 @@
 /* The config keys that name files, checked against the disk. */
 #include "server/config/config.h"
 
-#include "common/base/hash.h"
 #include "server/base/text.h"
+#include "server/config/paths.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define SCORN "/world/world_105_115"
-
-static bool holds_archetypes(const char *folder, const char *inner)
-{
-    char file[2 * PATH_MAX];
-    snprintf(file, sizeof file, "%s/%s/archetypes", folder, inner);
-    return access(file, F_OK) == 0;
-}
-
-/* The XDG specification says to ignore a relative path, as it would move with the current folder.
- */
-static const char *absolute_path_in(const char *variable)
-{
-    const char *path = getenv(variable);
-    return path && path[0] == '/' ? path : NULL;
-}
-
-/* Every other world gets its own state folder, so that one world's changes never land on another's
- * maps. */
-static void name_world(const char *path, char *name, size_t size)
-{
-    char whole[PATH_MAX], installed[PATH_MAX];
-    if (realpath(path, whole) && realpath(INSTALLED_WORLD, installed) &&
-        strcmp(whole, installed) != 0)
-        snprintf(name, size, "/worlds/%.32s-%08" PRIx32, strrchr(whole, '/') + 1,
-                 (uint32_t)XXH3_64bits(whole, strlen(whole)));
-}
-
-bool config_use_installed(struct config *config, struct fb_error *error)
-{
-    if (holds_archetypes(DEFAULT_WORLD, ".") || !holds_archetypes(INSTALLED_WORLD, "."))
-        return true;
-    if (!config_is_set(config, "world.path"))
-        strcpy(config->world_path, INSTALLED_WORLD);
-
-    const char *xdg = absolute_path_in("XDG_STATE_HOME"), *home = absolute_path_in("HOME");
-    if (config_is_set(config, "state") || (!xdg && !home))
-        return true;
-    char world[64] = "";
-    name_world(config->world_path, world, sizeof world);
-    int length = snprintf(config->state, sizeof config->state, "%s%s/firebreak%s", xdg ? xdg : home,
-                          xdg ? "" : "/.local/state", world);
-    return length < (int)sizeof config->state ||
-           config_fail(config, "state", error, "$%s is too long", xdg ? "XDG_STATE_HOME" : "HOME");
-}
 
 /* Looks beside `path` for a world with a similar name, and then at the folder that holds it. */
 static void suggest_world(const char *path, struct fb_buffer *out)

@@ -11,8 +11,7 @@ struct bots;
 struct bots_plan {
     size_t players;
     bool graphical; /* They speak Crossfire's protocol, with views of 25 by 25, and not telnet. */
-    long monsters;  /* How many chase each player; see chasers.h.
-                     */
+    long monsters;  /* How many chase each player; see chasers.h. */
 };
 
 /* Connects the players and sends them to their places, running the server until they are all there,

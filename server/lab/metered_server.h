@@ -28,7 +28,7 @@ struct metered_server {
 };
 
 /* Starts a server with a new store, listening on free loopback ports and logging to a scratch
- * file. `first_map` is where players appear. Close the rig even if this fails. */
+ * file. `first_map` is where players appear. Close it even if this fails. */
 bool metered_server_open(struct metered_server *metered, struct bench *bench,
                          const struct config *config, const char *first_map,
                          struct fb_error *error);

@@ -52,7 +52,7 @@ static bool is_atlas_ready(struct web *web)
 {
     if (!web->builder.is_started)
         web->builder.is_started =
-            system_start_thread(&web->builder.thread, "survey", build_atlas, web);
+            system_start_thread(&web->builder.thread, "fb-atlas", build_atlas, web);
     return atomic_load(&web->builder.is_done);
 }
 

@@ -87,7 +87,7 @@ class Dashboard(Case):
         eventually(lambda: len(web.json("/live.json")["history"]) > 1, "some history")
         page = open_page(web)
         self.assertEqual(text_of(page, "health"), "healthy")
-        self.assertEqual(text_of(page, "survey"), "This world has no tiled maps.")
+        self.assertEqual(text_of(page, "atlas-status"), "This world has no tiled maps.")
         self.assertIn("Players1Maps in memory1", text_of(page, "figures"))
         lines = [path.get("d") for path in page.iterfind(".//svg/g/path[2]")]
         self.assertEqual(len(lines), 7)

@@ -59,7 +59,7 @@ export function showAtlas(atlas) {
     bySheet.get(tile.sheet).push(tile);
   }
   const sheets = [...bySheet.values()].sort((a, b) => b.length - a.length);
-  byId("survey").textContent = atlas.failure ? `The survey failed: ${atlas.failure}`
+  byId("atlas-status").textContent = atlas.failure ? `The maps could not be read: ${atlas.failure}`
     : sheets.length ? "" : "This world has no tiled maps.";
   if (sheets.length === 0) return;
 

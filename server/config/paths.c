@@ -1,0 +1,47 @@
+#include "server/config/paths.h"
+
+#include "common/base/hash.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool holds_archetypes(const char *folder, const char *inner)
+{
+    char file[2 * PATH_MAX];
+    snprintf(file, sizeof file, "%s/%s/archetypes", folder, inner);
+    return access(file, F_OK) == 0;
+}
+
+/* The XDG specification says to ignore a relative path. */
+static const char *absolute_path_in(const char *variable)
+{
+    const char *path = getenv(variable);
+    return path && path[0] == '/' ? path : NULL;
+}
+
+/* Every world but the installed one gets its own state folder, so that one world's changes never
+ * land on another's maps. */
+static void name_world(const char *path, char *name, size_t size)
+{
+    char whole[PATH_MAX], installed[PATH_MAX];
+    if (realpath(path, whole) && realpath(INSTALLED_WORLD, installed) &&
+        strcmp(whole, installed) != 0)
+        snprintf(name, size, "/worlds/%.32s-%08" PRIx32, strrchr(whole, '/') + 1,
+                 (uint32_t)XXH3_64bits(whole, strlen(whole)));
+}
+
+bool xdg_state_folder(const char *world_path, char state[PATH_MAX], struct fb_error *error)
+{
+    const char *xdg = absolute_path_in("XDG_STATE_HOME"), *home = absolute_path_in("HOME");
+    if (!xdg && !home)
+        return true;
+    char world[64] = "";
+    name_world(world_path, world, sizeof world);
+    int length = snprintf(state, PATH_MAX, "%s%s/firebreak%s", xdg ? xdg : home,
+                          xdg ? "" : "/.local/state", world);
+    return length < PATH_MAX ||
+           fb_fail(error, FB_INVALID, "$%s is too long", xdg ? "XDG_STATE_HOME" : "HOME");
+}
