@@ -62,8 +62,8 @@ static void check_maps(struct check *check, char *const *paths, size_t count)
 static bool check_world(struct check *check, const struct invocation *invocation,
                         struct fb_error *error)
 {
-    /* The loader keeps a pointer to the observer, which can only be made once the folder is open.
-     */
+    /* The loader keeps a pointer to the observer, which can only be made once the folder is
+     * open. */
     struct fb_line_observer observer = {0};
     bool is_census = cli_flag(invocation, "census");
     struct fb_loader_options options = {.warnings = {findings_warn, &check->findings},

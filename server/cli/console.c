@@ -143,8 +143,8 @@ static bool edit_lines(struct console *console)
 
 static void *run(void *argument)
 {
-    /* For this thread alone: the editor needs the user's encoding, and the server must not have it.
-     */
+    /* For this thread alone: the editor needs the user's encoding, and the server must not have
+     * it. */
     struct console *console = argument;
     locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
     if (locale)

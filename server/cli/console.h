@@ -10,8 +10,8 @@ struct console;
  * failure. If standard input is no terminal, it is passed on as it is. */
 struct console *console_start(int *socket);
 
-/* Waits for the last output, once the server's end is closed, and frees the console. Accepts NULL.
- */
+/* Waits for the last output, once the server's end is closed, and frees the console. Accepts
+ * NULL. */
 void console_finish(struct console *console);
 
 #endif

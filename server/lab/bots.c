@@ -79,8 +79,8 @@ static void take_turn(struct bots *bots, struct bot *bot, size_t step, bool drop
         add_command(bots, &out, "drop all");
     }
 
-    /* A player outruns every monster, so a chased bot keeps turning back to stay among them.
-     */
+    /* A player outruns every monster, so a chased bot keeps turning back to stay among
+     * them. */
     if (bots->plan.monsters > 0 && step % STEPS_PER_TURN == 0)
         bot->walk.heading = (bot->walk.heading + 3) % 8;
     add_command(bots, &out, "%s", random_walk_step(&bot->walk, bots->outdoors));

@@ -106,8 +106,8 @@ static void record_timing(json_t *result, const json_t *sample)
     json_object_set(result, "maps", json_object_get(sample, "maps"));
 }
 
-/* Keeps all the phases of the median profiled sample, so that the phases add up to a real load.
- */
+/* Keeps all the phases of the median profiled sample, so that the phases add up to a real
+ * load. */
 static void choose_profile(json_t *result, const json_t *profiles)
 {
     json_t *sorted = sorted_by_field(profiles, "us");

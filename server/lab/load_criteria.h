@@ -23,8 +23,8 @@ bool load_criteria_set_baseline(struct load_criteria *criteria, const char *path
 void load_criteria_close(struct load_criteria *criteria);
 
 /* Adds a list of `failures` to a measurement from load_measure(), each with its `kind`, `map`,
- * `label` and `message`. Returns false, with FB_INVALID, only if the baseline can judge none of it.
- */
+ * `label` and `message`. Returns false, with FB_INVALID, only if the baseline can judge none of
+ * it. */
 bool load_criteria_judge(const struct load_criteria *criteria, json_t *measurement,
                          struct fb_error *error);
 

@@ -1,5 +1,5 @@
-/* report.h - `bench report`: the load, storm, rss and alloc benchmarks on one world, and a verdict.
- */
+/* report.h - `bench report`: the load, storm, rss and alloc benchmarks on one world, and a
+ * verdict. */
 #ifndef SERVER_LAB_REPORT_H
 #define SERVER_LAB_REPORT_H
 

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* Fails with FB_INVALID if `path` cannot be written. Call it before the benchmarks take their time.
- */
+/* Fails with FB_INVALID if `path` cannot be written. Call it before the benchmarks take their
+ * time. */
 bool report_html_check_destination(const char *path, struct fb_error *error);
 
 /* Replaces the file atomically. On failure it is as it was, and nothing else is left behind. */

@@ -144,8 +144,8 @@ json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_
     struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
     bool ok = folder && outdoors_load(&outdoors, folder, error);
     if (ok) {
-        /* A missing start map is no error here: the tour is then centred elsewhere.
-         */
+        /* A missing start map is no error here: the tour is then centred
+         * elsewhere. */
         config_check_start(&bench->config, folder, false, error);
         choose_tiles(&outdoors, bench->config.start_map, plan->tiles, &tiles);
     }

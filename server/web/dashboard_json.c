@@ -1,6 +1,6 @@
 /* json_pack() fails on a NULL for `o`, and releases the rest, so a failure anywhere reaches the
- * top.
- */
+ *
+ * top. */
 #include "server/web/dashboard_json.h"
 
 #include "server/base/json.h"

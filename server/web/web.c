@@ -195,8 +195,8 @@ void web_close(struct web *web)
 {
     if (!web)
         return;
-    /* Stop the listener first, or a late request could start an atlas thread that is never joined.
-     */
+    /* Stop the listener first, or a late request could start an atlas thread that is never
+     * joined. */
     http_close(web->http);
     atomic_store(&web->builder.must_stop, true);
     if (web->builder.is_started)

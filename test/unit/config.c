@@ -45,8 +45,7 @@ static const char *const spellings[] = {
     "\uFEFF\ta:\n\t\tb: café\n\t\tc: 1\n",
     "a:\n\tb: café\n  c: 1\n",
     "a:\n\u00A0\u00A0b:\u00A0café\n  c: 1\n",
-    "a:\n  b: caf\xE9\n  c:\xA0"
-    "1\n",
+    "a:\n  b: caf\xE9\n  c: 1\xA0\n",
 };
 
 START_TEST(every_spelling_reads_the_same)
