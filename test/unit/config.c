@@ -39,12 +39,9 @@ static const char *read_utf16(const char16_t *text, bool big_endian)
 #define ENTRIES "2 a.b=café; 3 a.c=1; "
 
 static const char *const spellings[] = {
-    "a:\n  b: café\n  c: 1\n",
-    "a:\r\n  b: café\r\n  c: 1",
-    "\uFEFFa:\n  b: café\n  c: 1\n",
-    "\uFEFF\ta:\n\t\tb: café\n\t\tc: 1\n",
-    "a:\n\tb: café\n  c: 1\n",
-    "a:\n\u00A0\u00A0b:\u00A0café\n  c: 1\n",
+    "a:\n  b: café\n  c: 1\n",        "a:\r\n  b: café\r\n  c: 1",
+    "\uFEFFa:\n  b: café\n  c: 1\n",  "\uFEFF\ta:\n\t\tb: café\n\t\tc: 1\n",
+    "a:\n\tb: café\n  c: 1\n",        "a:\n\u00A0\u00A0b:\u00A0café\n  c: 1\n",
     "a:\n  b: caf\xE9\n  c: 1\xA0\n",
 };
 
