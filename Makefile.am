@@ -36,6 +36,7 @@ pkginclude_HEADERS = \
 	include/firebreak/player.h \
 	include/firebreak/profile.h \
 	include/firebreak/site.h \
+	include/firebreak/source.h \
 	include/firebreak/store.h \
 	include/firebreak/world.h
 

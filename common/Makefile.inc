@@ -10,25 +10,59 @@ libfirebreak_la_SOURCES = \
 	common/base/util.h \
 	common/base/workers.c \
 	common/base/workers.h \
+	common/edit/change.c \
+	common/edit/change.h \
+	common/edit/create.c \
+	common/edit/move.c \
+	common/edit/overhang.c \
+	common/edit/overhang.h \
+	common/edit/reclaim.c \
+	common/edit/reclaim.h \
+	common/edit/strays.c \
+	common/edit/strays.h \
 	common/format/format.h \
 	common/format/lines.c \
 	common/format/lines.h \
 	common/format/memo.c \
 	common/format/memo.h \
-	common/format/profile.c \
-	common/format/profile.h \
 	common/format/read_archetypes.c \
 	common/format/read_header.c \
+	common/format/read_header.h \
 	common/format/read_objects.c \
 	common/format/reader.c \
 	common/format/reader.h \
 	common/format/scan.c \
 	common/format/scan.h \
 	common/format/write.c \
+	common/load/commit_job.c \
+	common/load/commit_job.h \
+	common/load/heap_job.c \
+	common/load/heap_job.h \
+	common/load/lists.c \
+	common/load/lists.h \
+	common/load/load.c \
+	common/load/load.h \
+	common/load/load_job.c \
+	common/load/load_job.h \
+	common/load/loader.c \
+	common/load/reconcile.c \
+	common/load/reconcile.h \
+	common/load/restore.c \
+	common/load/restore.h \
+	common/load/stray_tag.c \
+	common/load/stray_tag.h \
+	common/load/worker.c \
+	common/load/worker.h \
+	common/map/builder.c \
+	common/map/builder.h \
 	common/map/map.c \
 	common/map/map.h \
-	common/map/parts.c \
 	common/map/path.c \
+	common/map/path.h \
+	common/map/profile.c \
+	common/map/profile.h \
+	common/map/tails.c \
+	common/map/tails.h \
 	common/memory/backends.c \
 	common/memory/backends.h \
 	common/memory/calloc.c \
@@ -47,7 +81,6 @@ libfirebreak_la_SOURCES = \
 	common/object/archetype.c \
 	common/object/archetype.h \
 	common/object/attribute.c \
-	common/object/compare.c \
 	common/object/handle.c \
 	common/object/key.c \
 	common/object/key.h \
@@ -55,34 +88,53 @@ libfirebreak_la_SOURCES = \
 	common/object/kind.h \
 	common/object/object.c \
 	common/object/object.h \
+	common/site/events.c \
+	common/site/events.h \
+	common/site/records.h \
+	common/site/site.c \
+	common/site/site.h \
+	common/site/tiling.c \
+	common/source/files.c \
+	common/source/files.h \
+	common/source/folder.c \
+	common/source/folder.h \
+	common/source/host.c \
+	common/source/host.h \
+	common/source/list.c \
+	common/source/source.h \
 	common/store/backup.c \
 	common/store/checkpoint.c \
 	common/store/checkpoint.h \
 	common/store/commit.c \
+	common/store/commit.h \
 	common/store/connection.c \
 	common/store/connection.h \
 	common/store/log.c \
+	common/store/log.h \
 	common/store/read.c \
+	common/store/read.h \
 	common/store/salvage.c \
+	common/store/salvage.h \
 	common/store/state.c \
 	common/store/store.h \
 	common/store/verify.c \
-	common/world/edit.c \
-	common/world/edited.c \
-	common/world/folder.c \
-	common/world/folder.h \
+	common/world/deadline.c \
+	common/world/deadline.h \
+	common/world/epoch.c \
+	common/world/epoch.h \
 	common/world/heaps.c \
-	common/world/jobs.c \
-	common/world/load.c \
-	common/world/load.h \
-	common/world/overhang.c \
+	common/world/heaps.h \
+	common/world/hold.c \
+	common/world/loading.c \
+	common/world/loading.h \
+	common/world/players.c \
+	common/world/poll.c \
 	common/world/reset.c \
-	common/world/restore.c \
-	common/world/restore.h \
+	common/world/reset.h \
 	common/world/save.c \
-	common/world/site.c \
-	common/world/strays.c \
+	common/world/save.h \
 	common/world/swap.c \
-	common/world/tiling.c \
-	common/world/world.c \
-	common/world/world.h
+	common/world/swap.h \
+	common/world/transition.c \
+	common/world/transition.h \
+	common/world/world.c

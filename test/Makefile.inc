@@ -9,11 +9,11 @@ check_PROGRAMS += test/unit/check
 TESTS = test/unit/check
 test_unit_check_SOURCES = \
 	test/unit/archetypes.c \
+	test/unit/arrays.c \
 	test/unit/attributes.c \
 	test/unit/commands.c \
 	test/unit/config.c \
 	test/unit/diagnostics.c \
-	test/unit/edited_files.c \
 	test/unit/editing.c \
 	test/unit/handles.c \
 	test/unit/heap.c \
@@ -32,10 +32,12 @@ test_unit_check_SOURCES = \
 	test/unit/providers.c \
 	test/unit/races.c \
 	test/unit/random_maps.c \
+	test/unit/reconcile.c \
 	test/unit/resets.c \
 	test/unit/rules.c \
 	test/unit/scanning.c \
 	test/unit/screens.c \
+	test/unit/sources.c \
 	test/unit/spellings.c \
 	test/unit/stats.c \
 	test/unit/store.c \

@@ -5,13 +5,14 @@
 /* Most arrays stay this short, such as the maps that one player can see. */
 enum { FIRST_CAPACITY = 8 };
 
-void *fbi_array_grow(void *items, size_t *capacity, bool *failed, size_t wanted, size_t item_size)
+void *fbi_array_grow(void *items, size_t *capacity, bool *failed, size_t count, size_t more,
+                     size_t item_size)
 {
-    size_t count = MAX(wanted, MAX(2 * *capacity, FIRST_CAPACITY));
-    void *grown = reallocarray(items, count, item_size);
+    size_t wanted = MAX(count + more, MAX(2 * *capacity, FIRST_CAPACITY));
+    void *grown = more <= SIZE_MAX - count ? reallocarray(items, wanted, item_size) : NULL;
     *failed = !grown;
     if (!grown)
         return items;
-    *capacity = count;
+    *capacity = wanted;
     return grown;
 }

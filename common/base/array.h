@@ -20,12 +20,12 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Makes room for `more` items, so that pushing them cannot fail. Returns whether there is room. */
-#define array_reserve(array, more)                                                            \
-    (!(array)->failed && ((array)->capacity - (array)->count >= (more) ||                     \
-                          ((array)->items = fbi_array_grow(                                   \
-                               (array)->items, &(array)->capacity, &(array)->failed,          \
-                               (array)->count + (more), sizeof(__typeof__(*(array)->items))), \
-                           !(array)->failed)))
+#define array_reserve(array, more)                                                                 \
+    (!(array)->failed &&                                                                           \
+     ((array)->capacity - (array)->count >= (more) ||                                              \
+      ((array)->items = fbi_array_grow((array)->items, &(array)->capacity, &(array)->failed,       \
+                                       (array)->count, more, sizeof(__typeof__(*(array)->items))), \
+       !(array)->failed)))
 
 /* Appends an item, and returns whether there was room for it. */
 #define array_push(array, ...)                                \
@@ -48,6 +48,7 @@
          : (void)0)
 
 /* For the macros. Returns the items, which are where they were if it sets `*failed`. */
-void *fbi_array_grow(void *items, size_t *capacity, bool *failed, size_t wanted, size_t item_size);
+void *fbi_array_grow(void *items, size_t *capacity, bool *failed, size_t count, size_t more,
+                     size_t item_size);
 
 #endif

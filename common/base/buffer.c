@@ -44,7 +44,7 @@ void fb_buffer_puts(struct fb_buffer *buffer, const char *text)
 
 void fb_buffer_vprintf(struct fb_buffer *buffer, const char *format, va_list arguments)
 {
-    /* The first attempt fits unless the buffer must grow, and then it tells by how much. */
+    /* If the text does not fit, the first attempt gives the size that the second needs. */
     for (size_t needed = 0; fb_buffer_reserve(buffer, needed);) {
         size_t room = buffer->capacity - buffer->length;
         va_list copy;

@@ -25,7 +25,7 @@ static void put(struct timers *timers, struct timer *timer, size_t position)
     timer->position = position;
 }
 
-/* Finds `timer` its place, starting from the hole at `position`. */
+/* Moves `timer` up or down to where it belongs, starting from the empty slot at `position`. */
 static void sift(struct timers *timers, struct timer *timer, size_t position)
 {
     struct timer **heap = timers->heap;

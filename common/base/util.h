@@ -35,7 +35,8 @@ static inline uint64_t bit(size_t index)
     return UINT64_C(1) << (index % 64);
 }
 
-/* Asks for memory that will be read at random. A stream of misses overlaps; random ones do not. */
+/* Fetches a table into the cache before it is read at random. Misses in sequence overlap, and
+ * random ones do not. */
 static inline void prefetch_all(const void *memory, size_t size)
 {
     for (size_t offset = 0; offset < size; offset += 64)

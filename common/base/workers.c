@@ -9,8 +9,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Ten steps give the loop nine tenths of a core that it shares with a worker, and still leave the
- * worker enough to finish a load that a player is waiting for. */
+/* This much niceness gives the loop nine tenths of a core that it shares with a worker, and still
+ * leaves the worker enough to finish a load that a player is waiting for. */
 enum { NICENESS = 10 };
 
 struct worker {
@@ -58,7 +58,8 @@ static void lower_priority(void)
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + NICENESS);
 }
 
-/* A load goes a few pages deeper than an idle worker's stack has ever been. */
+/* A load uses a few more pages of stack than an idle worker. Touching them now keeps their page
+ * faults out of the first load. */
 __attribute__((noinline)) static void fault_in_stack(void)
 {
     volatile char pages[32 * 1024];
@@ -90,7 +91,7 @@ static void *work(void *argument)
         bool idle = --workers->unfinished == 0;
         pthread_mutex_unlock(&workers->lock);
 
-        /* Outside the lock, or the loop would wake only to wait for it. */
+        /* Signal outside the lock, or the loop would wake only to wait for the lock. */
         if (idle)
             pthread_cond_signal(&workers->is_idle);
         if (reports && workers->wake)
@@ -115,7 +116,7 @@ struct workers *fbi_workers_start(unsigned count, const char *name, void (*wake)
     workers->wake = wake;
     workers->context = context;
 
-    /* Signals are the host's business, and a new thread inherits the mask. */
+    /* Only the host's threads should receive signals, and a new thread inherits this mask. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

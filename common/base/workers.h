@@ -37,7 +37,8 @@ void fbi_workers_stop(struct workers *workers);
 
 void fbi_workers_give(struct workers *workers, struct job *job, enum lane lane);
 
-/* A worker takes one such job at a time, once there is nothing urgent. */
+/* Gives a job to one particular worker, which runs it once nothing is urgent. A worker can have
+ * only one such job at a time. */
 void fbi_workers_give_to(struct workers *workers, struct job *job, unsigned worker);
 
 /* Moves a job to the urgent lane, unless it has started. */

@@ -7,8 +7,8 @@
 #include <firebreak/buffer.h>
 #include <firebreak/loader.h>
 
-#include "common/format/profile.h"
 #include "common/map/map.h"
+#include "common/map/profile.h"
 
 /* Levels of objects within objects. The deepest published has 6. */
 #define MAX_NESTING 100
@@ -22,7 +22,7 @@ void fbi_reader_destroy(struct reader *reader);
 /* What a read needs to know. */
 struct read_context {
     struct reader *reader;
-    const char *name; /* Of the source, for messages. */
+    const char *name; /* What messages call the input. */
     const struct fb_warning_sink *warnings;
     struct fb_error *error;
 
@@ -33,10 +33,11 @@ struct read_context {
     struct fb_load_profile *profile;         /* Or NULL. */
 };
 
-/* The caller keeps `file`, in all of these. */
+/* These three leave `file` open. The first returns NULL on failure. */
 struct fb_archetypes *fbi_read_archetypes(const struct read_context *context, int file);
 
-/* Whether the first line that says anything is `arch map`, or could be in another encoding. */
+/* Whether the first line that is neither blank nor a comment is `arch map`, or would be if the file
+ * had the right encoding. */
 bool fbi_read_is_map(struct reader *reader, int file);
 
 /* Returns the map with every object linked, but no tails yet. `path` is its map path. */
@@ -46,8 +47,8 @@ struct map *fbi_read_map(const struct read_context *context, const char *path, i
  * that belongs to no map and no holder, or NULL if the text held no objects. */
 bool fbi_read_objects(const struct read_context *context, struct span text, struct fb_object **top);
 
-/* Tails and transient objects are never written. Both leave failure in the buffer. */
-void fbi_write_map(struct fb_buffer *out, const struct map *map);
+/* Appends a list as the store keeps it, without tails or transient objects. If memory runs out,
+ * `out->failed` is set. */
 void fbi_write_objects(struct fb_buffer *out, struct fb_object *top);
 
 #endif

@@ -69,7 +69,7 @@ bool fbi_lines_fail_memory(struct lines *lines)
     return fb_fail(lines->error, FB_NO_MEMORY, "%s: out of memory", lines->name);
 }
 
-static bool read_source(struct lines *lines, char *into, size_t room, size_t *got)
+static bool read_input(struct lines *lines, char *into, size_t room, size_t *got)
 {
     if (lines->file < 0) {
         *got = MIN(room, lines->text.length);
@@ -93,19 +93,40 @@ static bool read_source(struct lines *lines, char *into, size_t room, size_t *go
     return true;
 }
 
+/* Only the bytes of UTF-16's byte order mark are this high; UTF-8 never has them. */
+static bool is_utf16_mark(char byte)
+{
+    return (unsigned char)byte >= 0xFE;
+}
+
+/* UTF-16 begins with its mark, in either order, or with an ASCII character and a zero byte. */
+static bool is_utf16(const char text[2])
+{
+    return (is_utf16_mark(text[0]) && is_utf16_mark(text[1]) && text[0] != text[1]) ||
+           (text[0] == '\0') != (text[1] == '\0');
+}
+
 static bool check_encoding(struct lines *lines)
 {
     const char *text = lines->window;
     if (lines->filled >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0)
         lines->start = 3;
-    if (lines->filled >= 2 &&
-        (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0 ||
-         (text[0] == '\0') != (text[1] == '\0')))
+    if (lines->filled >= 2 && is_utf16(text))
         return fbi_lines_fail(lines, 1, "the file is UTF-16; save it as UTF-8");
     if (!memchr(text, '\n', lines->filled) && lines->filled > 0 &&
         memchr(text, '\r', lines->filled - 1))
         return fbi_lines_fail(lines, 1, "its lines end in CR alone; save it with LF or CRLF");
     return true;
+}
+
+bool fbi_lines_raw_begins_with(const struct lines *lines, const char *ascii)
+{
+    for (size_t i = 0; i < lines->filled && *ascii; i++) {
+        char byte = lines->window[i];
+        if (byte != '\0' && !is_utf16_mark(byte) && byte != *ascii++)
+            return false;
+    }
+    return *ascii == '\0';
 }
 
 /* Moves the unfinished line to the front of the window, and reads more behind it. */
@@ -117,7 +138,7 @@ static bool fill_window(struct lines *lines)
     lines->scanned = lines->filled = kept;
 
     size_t got = 0;
-    if (!read_source(lines, lines->window + kept, WINDOW_LIMIT - kept, &got))
+    if (!read_input(lines, lines->window + kept, WINDOW_LIMIT - kept, &got))
         return false;
     bool first = lines->total == 0;
     lines->total += got;
@@ -188,8 +209,9 @@ static bool closes(const struct field *field, const char *opener)
            fbi_span_is((struct span){field->key.text + 3, field->key.length - 3}, opener);
 }
 
-/* A text whose closing line was forgotten would end at the next text's, and swallow the objects in
- * between. Any one of their lines may be meant as text, but not these three in this order. */
+/* A text block whose closing line was forgotten would run on to the next block's, and swallow the
+ * objects in between. The sign of that is an `end`, then an `arch`, then the opening line again.
+ * Any one of those alone may be meant as text. */
 enum overrun { IN_TEXT, PAST_END, IN_NEXT_OBJECT, AT_NEXT_TEXT };
 
 static enum overrun follow_overrun(enum overrun so_far, const struct field *field,
@@ -215,7 +237,8 @@ bool fbi_lines_read_text(struct lines *lines, const char *opener, size_t indent,
         if (closes(&field, opener))
             return !text->failed || fbi_lines_fail_memory(lines);
 
-        /* Only in a file: what the store holds is somebody's, and must come back as it is. */
+        /* Only a file is refused for this. Stored objects belong to players, and must load as they
+         * are. */
         overrun = follow_overrun(overrun, &field, opener);
         if (overrun == AT_NEXT_TEXT && lines->file >= 0)
             return fbi_lines_fail(lines, opened_at,

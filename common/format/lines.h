@@ -9,8 +9,8 @@
 #include <firebreak/buffer.h>
 
 #include "common/base/hash.h"
-#include "common/format/profile.h"
 #include "common/format/scan.h"
+#include "common/map/profile.h"
 #include "common/object/key.h"
 
 enum {
@@ -28,21 +28,21 @@ struct lines {
     /* Line `next` of the batch runs from `start` to its newline at `ends[next]`. At least
      * SCAN_SLACK bytes may be read past the start of any line. */
     size_t start, next, count;
-    unsigned lines_before; /* The batch. */
+    unsigned lines_before; /* How many lines came before this batch. */
 
-    const char *name; /* Of the source, for messages. */
+    const char *name; /* Of the input, for messages. */
     struct fb_error *error;
     bool failed;
 
     int file;         /* Or -1, to read `text`. */
     struct span text; /* What is left of it. */
-    size_t total;     /* Bytes taken from the source. */
+    size_t total;     /* Bytes taken from the input. */
     size_t filled;    /* Bytes in the window. */
     size_t scanned;   /* Of those, the ones whose line ends have been found. */
     bool exhausted;
     XXH3_state_t *hasher;
     scan_function *scan;
-    struct fb_load_profile *profile; /* Or NULL, as it is for each new source. */
+    struct fb_load_profile *profile; /* Or NULL, as it is for each new input. */
 
     uint16_t ends[SCAN_STEP + SCAN_SLACK];
     _Alignas(64) char window[WINDOW_SIZE + SCAN_SLACK];
@@ -57,12 +57,12 @@ struct field {
 bool fbi_lines_init(struct lines *lines);
 void fbi_lines_destroy(struct lines *lines);
 
-/* Start on a new source. The caller keeps `file`, and closes it. Failures go to `error`. */
+/* Start on a new input. The caller keeps `file`, and closes it. Failures go to `error`. */
 void fbi_lines_from_file(struct lines *lines, const char *name, int file, struct fb_error *error);
 void fbi_lines_from_text(struct lines *lines, const char *name, struct span text,
                          struct fb_error *error);
 
-/* Finds the next batch. Returns false at the end of the source, or on failure, which sets `failed`.
+/* Finds the next batch. Returns false at the end of the input, or on failure, which sets `failed`.
  */
 bool fbi_lines_refill(struct lines *lines);
 
@@ -105,11 +105,15 @@ bool fbi_lines_next_field(struct lines *lines, struct field *field);
 bool fbi_lines_read_text(struct lines *lines, const char *opener, size_t indent,
                          struct fb_buffer *text);
 
+/* For an input whose first line was refused, perhaps for its encoding or its line ends: whether it
+ * would begin with `ascii` if it were saved properly. */
+bool fbi_lines_raw_begins_with(const struct lines *lines, const char *ascii);
+
 /* Fails with FB_MALFORMED and `name:line: cause`. */
 bool fbi_lines_fail(struct lines *lines, unsigned line, const char *format, ...) FB_PRINTF(3, 4);
 bool fbi_lines_fail_memory(struct lines *lines);
 
-/* Of all the bytes of the file, once they have been read. */
+/* The hash of the whole file, once all of it has been read. */
 uint64_t fbi_lines_hash(const struct lines *lines);
 
 #endif

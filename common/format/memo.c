@@ -61,7 +61,8 @@ static void *carve(struct memo *memo, size_t size)
 
 static void chain(struct memo *memo, struct memo_node *node)
 {
-    /* At the end, because the lines that come first in a map are the ones that come most often. */
+    /* A new node goes at the end of its chain, because the lines that come first in a map are the
+     * ones that come most often. */
     struct memo_node **link = &memo->buckets[memo_bucket(memo, &node->key)];
     while (*link)
         link = &(*link)->next;

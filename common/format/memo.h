@@ -29,8 +29,8 @@ struct memo_node {
     struct memo_node *next;     /* In its hash chain. */
     const struct fb_kind *kind; /* Once an object has ended here. */
     uint32_t users;             /* Objects of that kind so far. */
-    bool needs_care;            /* The line or the archetype is not for the fast path. */
-    bool is_special;            /* As in the archetype's slot, or because of the overrides. */
+    bool needs_slow_path;       /* The fast path must leave this line alone. */
+    bool is_special;            /* The object has parts or an offset, or it acts. */
 
     uint32_t depth; /* Settings on the path from the root. */
     const struct fb_archetype *archetype;

@@ -6,7 +6,8 @@
 /* One definition. The window moves on, so names and values are copied into `text`, one after the
  * other, and the settings point nowhere until the definition is complete. */
 struct draft {
-    struct fb_buffer text, settings, inventory;
+    struct fb_buffer text, inventory;
+    ARRAY(struct setting) settings;
     size_t name_length;
     unsigned line;
     bool is_tail;
@@ -16,7 +17,7 @@ static void add_setting(struct draft *draft, const struct setting *setting)
 {
     fb_buffer_append(&draft->text, setting->name.text, setting->name.length);
     fb_buffer_append(&draft->text, setting->value.text, setting->value.length);
-    fb_buffer_append(&draft->settings, setting, sizeof *setting);
+    array_push(&draft->settings, *setting);
 }
 
 static bool read_attribute(const struct read_context *context, enum fb_key key,
@@ -52,7 +53,7 @@ static bool read_attribute(const struct read_context *context, enum fb_key key,
 static bool copy_inventory_line(struct reader *reader, enum fb_key key, const struct field *field,
                                 struct fb_buffer *out)
 {
-    /* By then it is too late to say where a fault lies. */
+    /* Faults are looked for now, while the line number is still known. */
     unsigned line = lines_number(&reader->lines);
     if (key == FB_KEY_ARCH && field->value.length == 0)
         return fbi_lines_fail(&reader->lines, line, "`arch` names no archetype");
@@ -112,8 +113,8 @@ static bool define(struct fb_archetypes *archetypes, const struct draft *draft)
 {
     if (draft->text.failed || draft->settings.failed || draft->inventory.failed)
         return false;
-    struct setting *settings = (void *)draft->settings.data;
-    size_t count = draft->settings.length / sizeof *settings;
+    struct setting *settings = draft->settings.items;
+    size_t count = draft->settings.count;
     const char *at = draft->text.data + draft->name_length;
     for (size_t i = 0; i < count; i++) {
         settings[i].name.text = at;
@@ -143,7 +144,7 @@ static bool read_definition(const struct read_context *context, struct fb_archet
                   SPAN_ARGS(name));
 
     fb_buffer_truncate(&draft->text, 0);
-    fb_buffer_truncate(&draft->settings, 0);
+    array_truncate(&draft->settings, 0);
     fb_buffer_truncate(&draft->inventory, 0);
     fb_buffer_append(&draft->text, name.text, name.length);
     draft->name_length = draft->text.length;
@@ -187,7 +188,7 @@ struct fb_archetypes *fbi_read_archetypes(const struct read_context *context, in
     bool ok =
         archetypes ? read_definitions(context, archetypes, &draft) : fbi_lines_fail_memory(lines);
     fb_buffer_free(&draft.text);
-    fb_buffer_free(&draft.settings);
+    array_free(&draft.settings);
     fb_buffer_free(&draft.inventory);
     fbi_reader_finish(context->reader);
     if (ok)

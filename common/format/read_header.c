@@ -1,4 +1,6 @@
 /* The map header. Every line is kept for writing back, and the ones that matter here are parsed. */
+#include "common/format/read_header.h"
+
 #include "common/format/reader.h"
 
 /* Crossfire's default, and its cap. */
@@ -186,12 +188,12 @@ static int coordinate(int64_t number)
     return (int)MAX(-1, MIN(number, FB_MAX_MAP_SIDE));
 }
 
-struct map *fbi_read_header(const struct read_context *context, const char *path)
+bool fbi_read_header(const struct read_context *context, const char *path, struct builder *builder)
 {
     struct reader *reader = context->reader;
     struct header header = {0};
     if (!read_lines(context, path, &header) || !check_size(&reader->lines, &header))
-        return NULL;
+        return false;
 
     int64_t reset = header.numbers[RESET_TIMEOUT];
     struct fb_map like = {
@@ -208,26 +210,22 @@ struct map *fbi_read_header(const struct read_context *context, const char *path
     for (int edge = 0; edge < FB_EDGES; edge++)
         like.tiles[edge] = header.tiles[edge][0] ? header.tiles[edge] : NULL;
 
-    profile_enter(context->profile, FB_PHASE_ALLOCATE);
-    struct map *map = reader->text.failed
-                          ? NULL
-                          : fbi_map_create(&context->origin, &like, fb_buffer_text(&reader->text));
-    profile_enter(context->profile, FB_PHASE_PARSE);
-    if (!map)
-        fbi_lines_fail_memory(&reader->lines);
-    return map;
+    return (!reader->text.failed &&
+            fbi_builder_make_map(builder, &like, fb_buffer_text(&reader->text))) ||
+           fbi_lines_fail_memory(&reader->lines);
 }
 
-/* Whether the text says `arch map` once the zero bytes and the mark of UTF-16 are taken out. */
-static bool is_wide_opening(const struct lines *lines)
+bool fbi_read_header_text(const struct read_context *context, const char *path, struct span text,
+                          struct builder *builder)
 {
-    const char *wanted = "arch map";
-    for (size_t i = 0; i < lines->filled && *wanted; i++) {
-        unsigned char byte = (unsigned char)lines->window[i];
-        if (byte != 0 && byte < 0xFE && byte != (unsigned char)*wanted++)
-            return false;
-    }
-    return *wanted == '\0';
+    struct lines *lines = &context->reader->lines;
+    struct field field;
+    fbi_lines_from_text(lines, context->name, text, context->error);
+    if (fbi_read_header(context, path, builder) && fbi_lines_next_field(lines, &field))
+        fbi_lines_fail(lines, lines_number(lines), "`%.*s` follows the header's `end`",
+                       SPAN_ARGS(field.key));
+    fbi_reader_finish(context->reader);
+    return !lines->failed;
 }
 
 bool fbi_read_is_map(struct reader *reader, int file)
@@ -235,6 +233,7 @@ bool fbi_read_is_map(struct reader *reader, int file)
     struct fb_error ignored;
     struct field field;
     fbi_lines_from_file(&reader->lines, "", file, &ignored);
-    return fbi_lines_next_field(&reader->lines, &field) ? is_opening(&field)
-                                                        : is_wide_opening(&reader->lines);
+    return fbi_lines_next_field(&reader->lines, &field)
+               ? is_opening(&field)
+               : fbi_lines_raw_begins_with(&reader->lines, "arch map");
 }

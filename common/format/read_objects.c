@@ -1,16 +1,14 @@
 /* Objects, from a map file or from the store.
  *
  * read_line() is the definition of the format: it takes any line, and gives every error and
- * warning. read_common_lines() is a shortcut that takes the lines which are spelt the usual way
+ * warning. read_lines_fast() is a shortcut that takes the lines which are spelt the usual way
  * and have been seen before, about 97 in 100, and stops at any other. */
 #include "common/format/reader.h"
 
+#include "common/format/read_header.h"
 #include "common/object/archetype.h"
 
 #include <endian.h>
-
-/* Objects are asked of the heap this many at a time. What a load does not use goes back. */
-enum { SPARES = 64 };
 
 /* An object between its `arch` and its `end`. It is allocated at the `end`. */
 struct open_object {
@@ -25,12 +23,8 @@ struct parse {
     const struct read_context *context;
     struct lines *lines;
     struct memo *memo;
-    struct origin origin;
-    struct map *map; /* Where top-level objects go, or NULL to put them in `list`. */
-    struct fb_object *list;
-    size_t allocated; /* Spares included. */
-    size_t spares_used;
-    void *spares[SPARES];
+    struct builder builder;
+    struct fb_object *list; /* The top-level objects, if the builder has no map. */
     unsigned depth;
     struct open_object open[MAX_NESTING];
 };
@@ -86,36 +80,18 @@ static inline bool parse_elevation(struct span text, int *elevation)
     return true;
 }
 
-static bool restock(struct parse *parse)
-{
-    profile_enter(parse->context->profile, FB_PHASE_ALLOCATE);
-    if (!fb_heap_alloc_many(origin_heap(&parse->origin), parse->origin.group, OBJECT_LAYOUT,
-                            parse->spares, SPARES))
-        return false;
-    profile_enter(parse->context->profile, FB_PHASE_PARSE);
-    parse->spares_used = 0;
-    parse->allocated += SPARES;
-    return true;
-}
-
 static inline struct fb_object *take_object(struct parse *parse, struct memo_node *node,
                                             int elevation)
 {
-    if (UNLIKELY(parse->spares_used == SPARES) && !restock(parse))
-        return NULL;
-    struct fb_object *object = parse->spares[parse->spares_used++];
-    object->kind = node->kind;
-    object->elevation = (int16_t)elevation;
-    object->heap = parse->origin.heap;
     node->users++;
-    return object;
+    return builder_take(&parse->builder, node->kind, elevation);
 }
 
 /* Takes lines of top-level objects for as long as they are common ones. */
-static void read_common_lines(struct parse *parse)
+static void read_lines_fast(struct parse *parse)
 {
     struct lines *lines = parse->lines;
-    struct fb_map *map = &parse->map->public;
+    struct fb_map *map = &parse->builder.map->public;
     const size_t count = lines->count;
     size_t next = lines->next, start = lines->start;
 
@@ -132,7 +108,7 @@ static void read_common_lines(struct parse *parse)
 
         if (!node) {
             struct memo_node *found = memo_find(parse->memo, NULL, line);
-            if (UNLIKELY(!found || found->needs_care))
+            if (UNLIKELY(!found || found->needs_slow_path))
                 break;
             node = found;
             x = y = 0;
@@ -148,20 +124,16 @@ static void read_common_lines(struct parse *parse)
             if (UNLIKELY(!node->kind || node->is_special || x >= (unsigned)map->width ||
                          y >= (unsigned)map->height))
                 break;
-            struct fb_object *object = take_object(parse, node, elevation);
-            if (UNLIKELY(!object))
+            if (UNLIKELY(!builder_reserve(&parse->builder)))
                 break;
-            object->map = map;
-            object->x = (int16_t)x;
-            object->y = (int16_t)y;
-            object_push(&map->columns[x][y], object);
+            builder_place_simple(map, take_object(parse, node, elevation), x, y);
             node = NULL;
         } else if (word == load_word("elevatio") && STARTS_WITH(load_word(line.text + 8), "n ")) {
             if (!parse_elevation((struct span){line.text + 10, line.length - 10}, &elevation))
                 break;
         } else {
             struct memo_node *found = memo_find(parse->memo, node, line);
-            if (UNLIKELY(!found || found->needs_care))
+            if (UNLIKELY(!found || found->needs_slow_path))
                 break;
             node = found;
         }
@@ -173,9 +145,9 @@ static void read_common_lines(struct parse *parse)
     *open = (struct open_object){node, NULL, (int)x, (int)y, elevation, open->line, 0};
 }
 
-static bool is_common_ground(const struct parse *parse)
+static bool can_take_fast_path(const struct parse *parse)
 {
-    if (!parse->map || parse->depth > 1 || parse->context->observer)
+    if (!parse->builder.map || parse->depth > 1 || parse->context->observer)
         return false;
     const struct open_object *open = &parse->open[0];
     return parse->depth == 0 || (!open->inventory && !open->node->is_special);
@@ -200,21 +172,21 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
         const struct fb_archetypes *archetypes = parse->context->archetypes;
         const struct archetype_slot *known = fbi_archetype_find(archetypes, field->value);
 
-        /* A placeholder is a blank whose first setting is the name that was not found. */
+        /* A placeholder has the blank archetype, and its first setting is the unknown name. */
         node->archetype = known ? known->archetype : fb_archetype_at(archetypes, 0);
         node->kind = known ? known->kind : NULL;
         node->depth = !known;
         __builtin_prefetch(node->archetype);
         __builtin_prefetch(node->kind);
         node->is_special = known && known->is_special;
-        node->needs_care = !known || known->is_special;
+        node->needs_slow_path = !known || known->is_special;
     }
     if (node->depth > 0)
         READ_WARN(parse->context, "unknown-archetype",
                   "unknown archetype `%.*s`; the object is kept, but does nothing",
                   SPAN_ARGS(field->value));
 
-    bool has_offset = node->is_special && parse->map && parse->depth == 0;
+    bool has_offset = node->is_special && parse->builder.map && parse->depth == 0;
     parse->open[parse->depth++] = (struct open_object){
         .node = node,
         .x = has_offset ? node->archetype->x : 0,
@@ -227,51 +199,47 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
 
 static bool build_kind(struct parse *parse, struct memo_node *end)
 {
-    struct fb_buffer *room = &parse->context->reader->settings;
-    if (!fb_buffer_reserve(room, end->depth * sizeof(struct setting)))
+    struct reader *reader = parse->context->reader;
+    if (!array_reserve(&reader->settings, end->depth))
         return false;
-    struct setting *settings = (void *)room->data;
+    struct setting *settings = reader->settings.items;
     const struct memo_node *node = end;
     for (size_t i = end->depth; i-- > 0; node = node->key.parent)
         settings[i] = node->setting;
 
-    struct kind *kind = fbi_kind_new(&parse->origin, end->archetype, settings, end->depth);
-    if (!kind)
+    end->kind = fbi_builder_make_kind(&parse->builder, end->archetype, settings, end->depth);
+    if (!end->kind)
         return false;
-    end->kind = &kind->public;
     if (fb_kind_acts(end->kind))
         end->is_special = true;
-    if (parse->map)
-        parse->map->kind_bytes += kind->size;
     return true;
 }
 
 static void place(struct parse *parse, struct fb_object *object, const struct open_object *open)
 {
-    const struct fb_map *map = &parse->map->public;
+    const struct fb_map *map = &parse->builder.map->public;
     int x = MAX(0, MIN(open->x, map->width - 1)), y = MAX(0, MIN(open->y, map->height - 1));
     if (x != open->x || y != open->y)
         fb_warn(parse->context->warnings, "outside-map", parse->context->name, open->line,
                 "`%s` at %d,%d is outside the %d by %d map; it goes to %d,%d",
                 fb_object_archetype_name(object), open->x, open->y, map->width, map->height, x, y);
-    fbi_map_push(parse->map, object, x, y);
+    builder_place(&parse->builder, object, x, y);
 }
 
 static bool close_object(struct parse *parse)
 {
     struct open_object *open = &parse->open[parse->depth - 1];
-    if ((parse->spares_used == SPARES && !restock(parse)) ||
-        (!open->node->kind && !build_kind(parse, open->node)))
+    if (!builder_reserve(&parse->builder) || (!open->node->kind && !build_kind(parse, open->node)))
         return fbi_lines_fail_memory(parse->lines);
 
     struct fb_object *object = take_object(parse, open->node, open->elevation);
     object->flags = open->flags;
     fbi_object_adopt(object, open->inventory);
     parse->depth--;
-    if (parse->map && parse->depth == 0) {
+    if (parse->builder.map && parse->depth == 0) {
         place(parse, object, open);
     } else {
-        /* The position means nothing here, but the file said it. */
+        /* A position means nothing off a square, but it is kept so that it is written back. */
         object->x = (int16_t)open->x;
         object->y = (int16_t)open->y;
         object_push(parse->depth > 0 ? &open[-1].inventory : &parse->list, object);
@@ -284,7 +252,7 @@ static bool close_object(struct parse *parse)
 }
 
 static bool add_setting(struct parse *parse, struct span line, const struct setting *setting,
-                        bool needs_care)
+                        bool needs_slow_path)
 {
     struct open_object *open = &parse->open[parse->depth - 1];
     struct memo_node *node = memo_find(parse->memo, open->node, line);
@@ -292,7 +260,7 @@ static bool add_setting(struct parse *parse, struct span line, const struct sett
         node = fbi_memo_add(parse->memo, open->node, line, setting);
     if (!node)
         return fbi_lines_fail_memory(parse->lines);
-    node->needs_care = needs_care;
+    node->needs_slow_path = needs_slow_path;
     open->node = node;
     return true;
 }
@@ -337,7 +305,7 @@ static bool read_attribute(struct parse *parse, struct span line, const struct f
     }
 
     struct setting setting;
-    bool needs_care = !fbi_read_setting(parse->context, key, field, &setting);
+    bool needs_slow_path = !fbi_read_setting(parse->context, key, field, &setting);
     if (key == FB_KEY_X || key == FB_KEY_Y) {
         *(key == FB_KEY_X ? &open->x : &open->y) = (int)setting.number.integer;
         return true;
@@ -346,9 +314,9 @@ static bool read_attribute(struct parse *parse, struct span line, const struct f
         if (parse_elevation(field->value, &open->elevation))
             return true;
         open->elevation = FB_NO_ELEVATION;
-        needs_care = true;
+        needs_slow_path = true;
     }
-    return add_setting(parse, line, &setting, needs_care);
+    return add_setting(parse, line, &setting, needs_slow_path);
 }
 
 static bool read_line(struct parse *parse, struct span line)
@@ -357,7 +325,7 @@ static bool read_line(struct parse *parse, struct span line)
     if (!fbi_lines_split(parse->lines, line, &field))
         return false;
     if (field_is_blank(&field)) {
-        if (!parse->map && parse->depth > 0 && field_is(&field, PLACED_MARK))
+        if (!parse->builder.map && parse->depth > 0 && field_is(&field, PLACED_MARK))
             parse->open[parse->depth - 1].flags |= FB_OBJECT_PLACED;
         return true;
     }
@@ -380,8 +348,8 @@ static bool read_all_lines(struct parse *parse)
 {
     struct lines *lines = parse->lines;
     while (lines->next < lines->count || fbi_lines_refill(lines)) {
-        if (is_common_ground(parse))
-            read_common_lines(parse);
+        if (can_take_fast_path(parse))
+            read_lines_fast(parse);
         struct span line;
         if (lines->next < lines->count && lines_next(lines, &line) && !read_line(parse, line))
             return false;
@@ -397,37 +365,27 @@ static bool read_all_lines(struct parse *parse)
                           SPAN_ARGS(first->setting.value));
 }
 
-/* Reads to the end of the source. On failure only what reached the map is left to free. */
-static bool read_objects(const struct read_context *context, struct map *map,
-                         struct fb_object **list)
+static void begin_parse(struct parse *parse, const struct read_context *context)
 {
-    struct parse parse;
-    memset(&parse, 0, offsetof(struct parse, open[1]));
-    parse.context = context;
-    parse.lines = &context->reader->lines;
-    parse.memo = &context->reader->memo;
-    parse.origin = map ? map->origin : context->origin;
-    parse.map = map;
-    parse.spares_used = SPARES;
-    bool ok = read_all_lines(&parse);
+    parse->context = context;
+    parse->lines = &context->reader->lines;
+    parse->memo = &context->reader->memo;
+    parse->list = NULL;
+    parse->depth = 0;
+    parse->open[0] = (struct open_object){0};
+    fbi_builder_begin(&parse->builder, &context->origin, context->profile);
+}
 
-    /* No other thread has seen these kinds, so their users were counted without atomics. */
-    for (struct memo_node *node = parse.memo->newest; node; node = node->older)
+/* Frees what was read into objects that were never closed. The map or the list is the caller's. */
+static void end_parse(struct parse *parse)
+{
+    for (struct memo_node *node = parse->memo->newest; node; node = node->older)
         if (node->kind && node->depth > 0)
-            atomic_init(&kind_of(node->kind)->users, node->users);
-
-    size_t unused = SPARES - parse.spares_used;
-    fb_heap_free_many(origin_heap(&parse.origin), parse.spares + parse.spares_used, unused,
-                      OBJECT_LAYOUT);
-    if (map)
-        map->public.objects = parse.allocated - unused;
-    while (parse.depth > 0)
-        fbi_objects_free(parse.origin.table, parse.open[--parse.depth].inventory);
-    if (ok && list)
-        *list = parse.list;
-    else
-        fbi_objects_free(parse.origin.table, parse.list);
-    return ok;
+            builder_set_users(node->kind, node->users);
+    fbi_builder_end(&parse->builder);
+    while (parse->depth > 0)
+        fbi_objects_free(parse->builder.origin.table, parse->open[--parse->depth].inventory);
+    fbi_reader_finish(parse->context->reader);
 }
 
 struct map *fbi_read_map(const struct read_context *context, const char *path, int file)
@@ -441,21 +399,28 @@ struct map *fbi_read_map(const struct read_context *context, const char *path, i
 
     fbi_lines_from_file(&reader->lines, context->name, file, context->error);
     reader->lines.profile = context->profile;
-    struct map *map = fbi_read_header(context, path);
-    if (map && read_objects(context, map, NULL)) {
-        map->file_hash = fbi_lines_hash(&reader->lines);
-    } else {
-        fbi_map_free(map);
-        map = NULL;
+    struct parse parse;
+    begin_parse(&parse, context);
+    bool ok = fbi_read_header(context, path, &parse.builder) && read_all_lines(&parse);
+    end_parse(&parse);
+    if (!ok) {
+        fbi_map_free(parse.builder.map);
+        return NULL;
     }
-    fbi_reader_finish(reader);
-    return map;
+    parse.builder.map->source_hash = fbi_lines_hash(&reader->lines);
+    return parse.builder.map;
 }
 
 bool fbi_read_objects(const struct read_context *context, struct span text, struct fb_object **top)
 {
     fbi_lines_from_text(&context->reader->lines, context->name, text, context->error);
-    bool ok = read_objects(context, NULL, top);
-    fbi_reader_finish(context->reader);
+    struct parse parse;
+    begin_parse(&parse, context);
+    bool ok = read_all_lines(&parse);
+    end_parse(&parse);
+    if (ok)
+        *top = parse.list;
+    else
+        fbi_objects_free(context->origin.table, parse.list);
     return ok;
 }

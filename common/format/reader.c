@@ -3,13 +3,16 @@
 #include <stdlib.h>
 
 /* Enough for the header, the longest text and the most overrides of any published map. */
-enum { KEPT_CAPACITY = 8192 };
+enum { KEPT_TEXT = 8192, KEPT_SETTINGS = 170 };
 
-static bool prepare(struct fb_buffer *buffer)
+/* Writing to the memory now takes the page faults out of the first load. */
+static bool prepare(struct reader *reader)
 {
-    if (!fb_buffer_reserve(buffer, KEPT_CAPACITY - 1))
+    if (!fb_buffer_reserve(&reader->text, KEPT_TEXT - 1) ||
+        !array_reserve(&reader->settings, KEPT_SETTINGS))
         return false;
-    memset(buffer->data, 0, buffer->capacity);
+    memset(reader->text.data, 0, reader->text.capacity);
+    memset(reader->settings.items, 0, reader->settings.capacity * sizeof(struct setting));
     return true;
 }
 
@@ -18,10 +21,11 @@ struct reader *fbi_reader_create(void)
     struct reader *reader = aligned_alloc(_Alignof(struct reader), sizeof *reader);
     if (!reader)
         return NULL;
-    reader->text = reader->settings = (struct fb_buffer){0};
+    reader->text = (struct fb_buffer){0};
+    memset(&reader->settings, 0, sizeof reader->settings);
     fbi_key_index_init(&reader->keys);
     fbi_memo_init(&reader->memo);
-    if (!fbi_lines_init(&reader->lines) || !prepare(&reader->text) || !prepare(&reader->settings)) {
+    if (!fbi_lines_init(&reader->lines) || !prepare(reader)) {
         fbi_reader_destroy(reader);
         return NULL;
     }
@@ -34,22 +38,19 @@ void fbi_reader_destroy(struct reader *reader)
         return;
     fbi_lines_destroy(&reader->lines);
     fb_buffer_free(&reader->text);
-    fb_buffer_free(&reader->settings);
+    array_free(&reader->settings);
     free(reader);
-}
-
-static void shrink(struct fb_buffer *buffer)
-{
-    if (buffer->capacity > KEPT_CAPACITY)
-        fb_buffer_free(buffer);
-    fb_buffer_truncate(buffer, 0);
 }
 
 void fbi_reader_finish(struct reader *reader)
 {
     fbi_memo_clear(&reader->memo);
-    shrink(&reader->text);
-    shrink(&reader->settings);
+    if (reader->text.capacity > KEPT_TEXT)
+        fb_buffer_free(&reader->text);
+    fb_buffer_truncate(&reader->text, 0);
+    if (reader->settings.capacity > KEPT_SETTINGS)
+        array_free(&reader->settings);
+    array_truncate(&reader->settings, 0);
 }
 
 bool fbi_read_setting(const struct read_context *context, enum fb_key key,

@@ -2,6 +2,7 @@
 #ifndef COMMON_FORMAT_READER_H
 #define COMMON_FORMAT_READER_H
 
+#include "common/base/array.h"
 #include "common/format/format.h"
 #include "common/format/lines.h"
 #include "common/format/memo.h"
@@ -12,8 +13,8 @@
 
 struct reader {
     struct key_index keys;
-    struct fb_buffer text;     /* A header or a text block, while it is being put together. */
-    struct fb_buffer settings; /* An array of struct setting, while a kind is. */
+    struct fb_buffer text;          /* A header or a text block, while it is being put together. */
+    ARRAY(struct setting) settings; /* Those of one kind, while it is being made. */
     struct memo memo;
     struct lines lines;
 };
@@ -23,15 +24,12 @@ struct reader {
     fb_warn((context)->warnings, code, (context)->name, lines_number(&(context)->reader->lines), \
             __VA_ARGS__)
 
-/* Lets go of whatever a large file made the reader take. */
+/* Ends a read, and frees any extra memory that a large input needed. */
 void fbi_reader_finish(struct reader *reader);
 
 /* Makes a setting of a line whose key is `key`. Warns and returns false if its value is not the
  * number that it should be; the setting is usable even so. */
 bool fbi_read_setting(const struct read_context *context, enum fb_key key,
                       const struct field *field, struct setting *setting);
-
-/* Reads from `arch map` to its `end`, and returns an empty map. */
-struct map *fbi_read_header(const struct read_context *context, const char *path);
 
 #endif

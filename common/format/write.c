@@ -78,12 +78,12 @@ void fbi_write_objects(struct fb_buffer *out, struct fb_object *top)
     write_list(out, top, STORED);
 }
 
-void fbi_write_map(struct fb_buffer *out, const struct map *map)
+void fb_map_write(const struct fb_map *map, struct fb_buffer *out)
 {
     write_line(out, "arch", "map");
-    fb_buffer_puts(out, map->header);
+    fb_buffer_puts(out, map_of(map)->header);
     write_line(out, "end", "");
-    for (int x = 0; x < map->public.width; x++)
-        for (int y = 0; y < map->public.height; y++)
-            write_list(out, fb_map_top(&map->public, x, y), MAP_FILE);
+    for (int x = 0; x < map->width; x++)
+        for (int y = 0; y < map->height; y++)
+            write_list(out, fb_map_top(map, x, y), MAP_FILE);
 }

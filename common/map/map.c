@@ -90,12 +90,12 @@ void fbi_map_free(struct map *map)
     if (!map)
         return;
     const struct fb_map *public = &map->public;
-    struct sweep sweep;
-    fbi_sweep_begin(&sweep, map->origin.table);
+    struct free_batch batch;
+    fbi_free_batch_begin(&batch, map->origin.table);
     for (int x = 0; x < public->width; x++)
         for (int y = 0; y < public->height; y++)
-            fbi_sweep_list(&sweep, public->columns[x][y]);
-    fbi_sweep_end(&sweep);
+            fbi_free_batch_add(&batch, public->columns[x][y]);
+    fbi_free_batch_flush(&batch);
 
     struct fb_heap *heap = origin_heap(&map->origin);
     fb_heap_free_many(heap, (void **)public->columns, (size_t) public->width,
@@ -225,7 +225,7 @@ size_t fb_map_each_actor(struct fb_map *map, size_t from,
                 goes_on &= visit(context, object);
         }
 
-        /* Wanderers leave marks behind them. */
+        /* An actor that moves away leaves its mark behind, so stale marks are cleared here. */
         if (!found)
             map_unmark(map_of(map), MARK_ACTOR, at.x, at.y);
         if (!goes_on)

@@ -23,14 +23,14 @@ struct map {
     struct fb_map public;
     struct origin origin; /* The map's own group. */
     const char *header;   /* Its lines as they were read, without `arch map` and `end`. */
-    uint64_t file_hash;
-    size_t size;       /* Of this allocation. */
-    size_t kind_bytes; /* Of the kinds that it was loaded with. */
-    bool overhangs;    /* Some multi-part object reaches past an edge. */
+    uint64_t source_hash; /* Stored squares apply as they are only while this is unchanged. */
+    size_t size;          /* Of this allocation. */
+    size_t kind_bytes;    /* Of the kinds that it was loaded with. */
+    bool overhangs;       /* Some multi-part object reaches past an edge. */
     uint64_t *marks[MARKS];
     uint16_t *notes; /* Or NULL. */
     struct fb_handle_scope handles;
-    void *owner; /* For whoever adopts the map. */
+    void *owner; /* Its site, once a world has adopted it. */
 };
 
 static inline struct map *map_of(const struct fb_map *public)
@@ -84,25 +84,11 @@ struct map *fbi_map_create(const struct origin *origin, const struct fb_map *lik
 /* Frees the map and everything on it. Its handles must have been revoked. Accepts NULL. */
 void fbi_map_free(struct map *map);
 
-/* Links one unlinked object into a square, on top or just above `below` (NULL is the bottom), and
- * unlinks one. None of these counts objects or marks a change. */
+/* The first two link an unlinked object into a square: on top, or just above `below`, where NULL
+ * means the bottom. The third unlinks one. None of them counts objects or marks a change. */
 void fbi_map_push(struct map *map, struct fb_object *object, int x, int y);
 void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
                     struct fb_object *below);
 void fbi_map_unlink(struct fb_object *object);
-
-/* parts.c */
-
-/* Makes one tail of `head` on `map`, just above the topmost floor, and counts it. */
-bool fbi_map_add_tail(struct map *map, const struct origin *origin, struct fb_object *head,
-                      const struct fb_archetype *part, int x, int y);
-
-struct fb_object *fbi_map_find_tail(const struct map *map, const struct fb_object *head,
-                                    const struct fb_archetype *part, int x, int y);
-
-/* Makes those tails of one head, or of every head, that fall within the map, and sets `overhangs`
- * if any does not. Both return false if memory ran out. */
-bool fbi_map_build_tails_of(struct map *map, const struct origin *origin, struct fb_object *head);
-bool fbi_map_build_tails(struct map *map);
 
 #endif

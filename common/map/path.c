@@ -1,4 +1,6 @@
 /* Map paths. They are resolved as text, without asking the file system. */
+#include "common/map/path.h"
+
 #include <firebreak/map.h>
 
 #include <string.h>
@@ -42,4 +44,10 @@ bool fb_path_resolve(const char *from, const char *target, char path[FB_MAX_PATH
         path[length++] = '/';
     path[length] = '\0';
     return true;
+}
+
+bool fbi_path_is_under(const char *path, const char *prefix)
+{
+    size_t length = strcmp(prefix, "/") == 0 ? 0 : strlen(prefix);
+    return strncmp(prefix, path, length) == 0 && (path[length] == '/' || !path[length]);
 }

@@ -17,15 +17,16 @@ struct entry {
 
 enum { BYTES_PER_PLACE = sizeof(uint16_t) + sizeof(uint8_t) };
 
-/* A map load meets all this cold. So the hash table is small enough to be fetched whole, and it
- * leads to slots that have all the reader needs of a name. Those lie in file order, where the
- * archetypes that one map uses, such as the pieces of a wall, tend to be neighbours. */
+/* None of this is in the processor's cache when a load begins. So the hash table is small enough to
+ * be prefetched whole, and it leads to slots that have all that the parser needs. The slots lie in
+ * file order, where the archetypes that one map uses, such as the pieces of a wall, tend to be
+ * neighbours. */
 struct fb_archetypes {
     uint16_t *table; /* Open-addressed indices. The blank archetype's, 0, is an empty place. */
     size_t capacity; /* Of the table: a power of two, and a third more than the count at least. */
     struct archetype_slot *slots;
     size_t count;
-    size_t head; /* Of the thing that was added last. */
+    size_t head; /* The index of the last archetype that was not a tail. */
 };
 
 static bool has_name(const struct archetype_slot *slot, struct span name)
@@ -35,8 +36,8 @@ static bool has_name(const struct archetype_slot *slot, struct span name)
     return strncmp(own, name.text, name.length) == 0 && own[name.length] == '\0';
 }
 
-/* The table's place for `name`. A byte of the hash, kept after the table, spares most looks at the
- * slots of other names. */
+/* Where `name` is in the table, or would go. One byte of each hash is kept after the table, so that
+ * the slots of other names are rarely read. */
 static size_t place_for(const struct fb_archetypes *archetypes, struct span name, uint8_t *tag)
 {
     uint64_t hash = XXH3_64bits(name.text, name.length);

@@ -12,7 +12,7 @@ struct definition {
     const struct setting *settings;
     size_t count;
     struct span inventory;
-    bool is_tail; /* Of the thing that was added last. */
+    bool is_tail; /* It is a further part of the archetype that was added last. */
 };
 
 /* The most that a set can hold, beside the blank one. Crossfire has 5,227. */
@@ -22,13 +22,13 @@ struct definition {
 struct fb_archetypes *fbi_archetypes_create(void);
 bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definition *definition);
 
-/* Half a cache line, with what it takes to place a plain object without reading its archetype. */
+/* What the parser needs in order to place a plain object without reading its archetype. It fills
+ * half a cache line. */
 struct archetype_slot {
     const struct fb_archetype *archetype;
     const struct fb_kind *kind;
     char short_name[15]; /* Empty if the name does not fit. */
-    bool is_special; /* It has parts or an offset, or it acts, so placing it takes more than a link.
-                      */
+    bool is_special;     /* It has parts or an offset, or it acts. */
 };
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes);

@@ -9,7 +9,7 @@ struct fb_handle_entry {
     uint32_t slot;
     struct fb_handle_scope *scope;
     struct fb_handle_entry *prev, *next; /* Within the scope. */
-    UT_hash_handle hh;                   /* By target, so that targets need no field for it. */
+    UT_hash_handle hh;                   /* Keyed by target, so targets need no field for it. */
 };
 
 struct slot {
@@ -135,8 +135,8 @@ void fb_handle_revoke(struct fb_handles *handles, const void *target)
     if (!entry)
         return;
 
-    /* A slot that has run out of generations is never used again. If it wrapped round, a handle
-     * from long ago would come back to life. */
+    /* A slot that has run out of generations is never used again. If its counter wrapped round, a
+     * revoked handle could resolve again. */
     struct slot *slot = &handles->slots[entry->slot];
     slot->target = NULL;
     if (slot->generation < UINT32_MAX) {

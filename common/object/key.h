@@ -58,14 +58,14 @@ enum fb_key fbi_key_find(const struct key_index *index, struct span name);
 
 enum value_type fbi_key_type(enum fb_key key);
 
-/* Reads an optional sign and digits, wrapping at 64 bits. Returns false if there was more or less
- * to the text than that, in which case `*number` is what Crossfire would make of it. */
+/* Reads an optional sign and digits, wrapping at 64 bits. Returns false if the text is anything
+ * else, in which case `*number` is what Crossfire would make of it. */
 bool fbi_parse_integer(struct span text, int64_t *number);
 
 /* Sets `setting->number` from its key and value. Returns false as fbi_parse_integer() does. */
 bool fbi_setting_parse(struct setting *setting);
 
-/* `word` is in lower case. */
+/* Whether the span is `word`, in any case. `word` is in lower case. */
 bool fbi_span_is(struct span span, const char *word);
 
 #endif

@@ -23,8 +23,8 @@ struct attribute {
 
 struct kind {
     struct fb_kind public;
-    /* A player may carry one user of a kind away while a worker frees the others. An archetype's
-     * own kind is not counted. */
+    /* How many objects have this kind. It is atomic because the loop may keep one of them while a
+     * worker frees the map with the others. An archetype's own kind is not counted. */
     _Atomic uint32_t users;
     uint32_t size;
     uint32_t count;

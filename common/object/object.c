@@ -114,38 +114,38 @@ bool fbi_object_set(const struct origin *origin, struct fb_object *object,
     return true;
 }
 
-void fbi_sweep_begin(struct sweep *sweep, const struct heap_table *table)
+void fbi_free_batch_begin(struct free_batch *batch, const struct heap_table *table)
 {
-    sweep->table = table;
-    sweep->heap = 0;
-    sweep->count = 0;
+    batch->table = table;
+    batch->heap = 0;
+    batch->count = 0;
 }
 
-void fbi_sweep_end(struct sweep *sweep)
+void fbi_free_batch_flush(struct free_batch *batch)
 {
-    if (sweep->count > 0)
-        fb_heap_free_many(sweep->table->heaps[sweep->heap], sweep->batch, sweep->count,
+    if (batch->count > 0)
+        fb_heap_free_many(batch->table->heaps[batch->heap], batch->objects, batch->count,
                           OBJECT_LAYOUT);
-    sweep->count = 0;
+    batch->count = 0;
 }
 
-void fbi_sweep_list(struct sweep *sweep, struct fb_object *top)
+void fbi_free_batch_add(struct free_batch *batch, struct fb_object *top)
 {
     for (struct fb_object *object = top; object; object = object->below) {
         if (fb_object_contents(object))
-            fbi_sweep_list(sweep, object->inventory);
-        release_kind(sweep->table, object->kind);
-        if (sweep->count == COUNT_OF(sweep->batch) || object->heap != sweep->heap)
-            fbi_sweep_end(sweep);
-        sweep->heap = object->heap;
-        sweep->batch[sweep->count++] = object;
+            fbi_free_batch_add(batch, object->inventory);
+        release_kind(batch->table, object->kind);
+        if (batch->count == COUNT_OF(batch->objects) || object->heap != batch->heap)
+            fbi_free_batch_flush(batch);
+        batch->heap = object->heap;
+        batch->objects[batch->count++] = object;
     }
 }
 
 void fbi_objects_free(const struct heap_table *table, struct fb_object *top)
 {
-    struct sweep sweep;
-    fbi_sweep_begin(&sweep, table);
-    fbi_sweep_list(&sweep, top);
-    fbi_sweep_end(&sweep);
+    struct free_batch batch;
+    fbi_free_batch_begin(&batch, table);
+    fbi_free_batch_add(&batch, top);
+    fbi_free_batch_flush(&batch);
 }

@@ -16,7 +16,7 @@ struct heap_table {
     struct fb_heap *heaps[UINT8_MAX + 1];
 };
 
-/* Where new objects come from. */
+/* The heap and the group that new objects are allocated from. */
 struct origin {
     const struct heap_table *table;
     struct fb_group *group;
@@ -31,8 +31,8 @@ static inline struct fb_heap *origin_heap(const struct origin *origin)
 /* Puts `object` on top of the list whose top is `*top`. The caller sets its map or holder. */
 static inline void object_push(struct fb_object **top, struct fb_object *object)
 {
-    /* Whether a square is empty is a coin toss to the branch predictor, so the store is made either
-     * way: an object with nothing below it points at itself for a moment. */
+    /* The branch predictor cannot guess whether a list is empty, so there is no branch: an object
+     * with nothing below it points at itself for a moment. */
     struct fb_object *below = *top;
     (below ? below : object)->above = object;
     object->above = NULL;
@@ -40,19 +40,27 @@ static inline void object_push(struct fb_object **top, struct fb_object *object)
     *top = object;
 }
 
+/* Puts an unlinked object on top of the inventory of `holder`. */
+static inline void object_hold(struct fb_object *holder, struct fb_object *object)
+{
+    object->flags |= FB_OBJECT_HELD;
+    object->holder = holder;
+    object_push(&holder->inventory, object);
+}
+
 void fbi_object_unlink(struct fb_object **top, struct fb_object *object);
 
 /* Makes the list whose top is `contents` the inventory of `holder`, which has none. */
 void fbi_object_adopt(struct fb_object *holder, struct fb_object *contents);
 
-/* The object and all that it holds. */
+/* Counts the object and all that it holds. */
 size_t fbi_object_count(const struct fb_object *object);
 
 /* An unlinked object that differs in nothing from its archetype, or NULL if memory ran out. */
 struct fb_object *fbi_object_new(const struct origin *origin, const struct fb_archetype *archetype);
 
 /* A kind with no users yet, or NULL if memory ran out. Kinds come in every size, so they go in the
- * common group: in a map's own, each size would start a block. */
+ * heap's common group. In a map's own group, each size would take a block to itself. */
 struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype *archetype,
                           const struct setting *settings, size_t count);
 
@@ -61,19 +69,20 @@ struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype
 bool fbi_object_set(const struct origin *origin, struct fb_object *object,
                     const struct setting *setting);
 
-/* Frees objects in batches. They must have no handles, and lists are not mended. */
-struct sweep {
+/* Collects objects so that the heap frees many in one call. They must have no handles, and whatever
+ * points to them is left as it is. */
+struct free_batch {
     const struct heap_table *table;
     uint8_t heap;
     size_t count;
-    void *batch[256];
+    void *objects[256];
 };
 
-void fbi_sweep_begin(struct sweep *sweep, const struct heap_table *table);
+void fbi_free_batch_begin(struct free_batch *batch, const struct heap_table *table);
 
 /* Takes `top`, everything below it, and all that they hold. Accepts NULL. */
-void fbi_sweep_list(struct sweep *sweep, struct fb_object *top);
-void fbi_sweep_end(struct sweep *sweep);
+void fbi_free_batch_add(struct free_batch *batch, struct fb_object *top);
+void fbi_free_batch_flush(struct free_batch *batch);
 
 /* The three above, for one list. */
 void fbi_objects_free(const struct heap_table *table, struct fb_object *top);

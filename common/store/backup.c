@@ -2,6 +2,7 @@
 #include <firebreak/store.h>
 
 #include "common/store/connection.h"
+#include "common/store/salvage.h"
 
 #include <fcntl.h>
 #include <libgen.h>

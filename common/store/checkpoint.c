@@ -15,19 +15,17 @@ size_t fbi_checkpoint_string(struct checkpoint *checkpoint, const char *string)
 
 bool fbi_checkpoint_add(struct checkpoint *checkpoint, const struct change *change)
 {
-    if (!checkpoint->text.failed)
-        fb_buffer_append(&checkpoint->changes, change, sizeof *change);
-    bool added = !checkpoint->text.failed && !checkpoint->changes.failed;
+    bool added = !checkpoint->text.failed && array_push(&checkpoint->changes, *change);
     if (added)
         checkpoint->text_in_use = checkpoint->text.length;
     fb_buffer_truncate(&checkpoint->text, checkpoint->text_in_use);
-    fb_buffer_truncate(&checkpoint->changes, checkpoint->changes.length);
+    array_truncate(&checkpoint->changes, checkpoint->changes.count);
     return added;
 }
 
 void fbi_checkpoint_clear(struct checkpoint *checkpoint)
 {
-    fb_buffer_free(&checkpoint->changes);
+    array_free(&checkpoint->changes);
     fb_buffer_free(&checkpoint->text);
     checkpoint->text_in_use = 0;
 }

@@ -7,17 +7,19 @@
 
 #include <firebreak/buffer.h>
 
+#include "common/base/array.h"
+
 #include <stdint.h>
 
 /* What a reset does to a stored square. The store keeps these numbers. */
 enum lasting {
-    LASTS_NOT = 0,     /* It is forgotten. */
+    LASTS_NOT = 0,     /* The square is deleted. */
     LASTS_UNIQUES = 1, /* It goes stale: from then on only its unique objects count. */
-    LASTS_WHOLE = 2,   /* Nothing, for it has a unique floor. */
+    LASTS_WHOLE = 2,   /* It is kept as it is, because it has a unique floor. */
 };
 
 enum change_type {
-    CHANGE_MAP,       /* `name` has changed squares; it was read from a file with `file_hash`. */
+    CHANGE_MAP,       /* `name` has changed squares, over a map with `source_hash`. */
     CHANGE_DEADLINE,  /* `name` resets at `reset_at`. */
     CHANGE_SQUARE,    /* `x`,`y` of `name` holds `objects`. */
     CHANGE_SET_ASIDE, /* The damaged squares of `name` move to the table `damaged`. */
@@ -31,16 +33,16 @@ struct change {
     enum change_type type;
     enum lasting lasting;
     int x, y;
-    uint64_t file_hash;
-    int64_t reset_at, life;
+    uint64_t source_hash;
+    int64_t reset_at, epoch;
     size_t name, secret, map, objects; /* Offsets of strings in the checkpoint's text. */
 };
 
 /* All zeroes is an empty checkpoint. */
 struct checkpoint {
-    struct fb_buffer changes;
+    ARRAY(struct change) changes;
     struct fb_buffer text;
-    size_t text_in_use; /* By the changes added so far. */
+    size_t text_in_use; /* How much of the text the changes so far refer to. */
 };
 
 /* Both return the offset of a string: a copy of `string`, or whatever has been appended to the
@@ -52,15 +54,5 @@ size_t fbi_checkpoint_end_string(struct checkpoint *checkpoint, size_t start);
 bool fbi_checkpoint_add(struct checkpoint *checkpoint, const struct change *change);
 
 void fbi_checkpoint_clear(struct checkpoint *checkpoint);
-
-static inline size_t checkpoint_count(const struct checkpoint *checkpoint)
-{
-    return checkpoint->changes.length / sizeof(struct change);
-}
-
-static inline struct change *checkpoint_change(const struct checkpoint *checkpoint, size_t index)
-{
-    return (struct change *)(void *)checkpoint->changes.data + index;
-}
 
 #endif

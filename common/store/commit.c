@@ -1,4 +1,6 @@
 /* Writing a checkpoint, as one transaction. */
+#include "common/store/commit.h"
+
 #include "common/store/connection.h"
 
 static bool run_on(struct store *store, const char *sql, const char *name, struct fb_error *error)
@@ -44,7 +46,7 @@ static bool apply(struct store *store, const struct change *change, const char *
     case CHANGE_MAP:
         statement = fbi_store_bind(
             store, error, "REPLACE INTO maps VALUES (?1, ?2, ?3, ?4, row_checksum(?1, ?2, ?3, ?4))",
-            "tiii", name, (int64_t)change->file_hash, change->reset_at, change->life);
+            "tiii", name, (int64_t)change->source_hash, change->reset_at, change->epoch);
         break;
     case CHANGE_DEADLINE:
         statement =
@@ -65,7 +67,8 @@ static bool apply(struct store *store, const struct change *change, const char *
     case CHANGE_CLEAR:
         return run_on(store, "DELETE FROM squares WHERE map = ?1", name, error);
     case CHANGE_RESET:
-        /* First, or the reset would delete a damaged row or give it a good checksum. */
+        /* Damaged rows are set aside first, or the reset would delete them or give them good
+         * checksums. */
         return set_aside(store, name, error) && reset_map(store, name, error);
     case CHANGE_PLAYER:
         statement =
@@ -94,12 +97,13 @@ bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
     /* The last rollback may itself have failed. */
     roll_back(store);
     bool ok = fbi_store_is_in_place(store, error) && fbi_store_run(store, "BEGIN IMMEDIATE", error);
-    for (size_t i = 0; ok && i < checkpoint_count(checkpoint); i++)
-        ok = apply(store, checkpoint_change(checkpoint, i), checkpoint->text.data, error);
+    for (size_t i = 0; ok && i < checkpoint->changes.count; i++)
+        ok = apply(store, &checkpoint->changes.items[i], checkpoint->text.data, error);
     if (ok && fbi_store_run(store, "COMMIT", error))
         return true;
 
-    /* On a full disk the log may be what took the room, and folding it in lets it start over. */
+    /* On a full disk the log may be what took the room. Copying it into the database lets SQLite
+     * reuse it. */
     roll_back(store);
     sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
     return false;

@@ -5,6 +5,7 @@
 #include "common/base/util.h"
 
 #include <assert.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -195,7 +196,8 @@ static bool open_database(struct store *store, bool may_create, struct fb_error 
                                 NULL, row_checksum, NULL, NULL) != SQLITE_OK)
         return fbi_store_fail(store, error);
 
-    /* Closing would otherwise fold the log into a store that may not be ours to touch. */
+    /* Closing would otherwise write the log into the database, which may turn out not to be a store
+     * of ours. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
     return check_format(store, may_create, error);
@@ -242,4 +244,27 @@ void fbi_store_close(struct store *store)
 const char *fbi_store_file(const struct store *store)
 {
     return store->file;
+}
+
+void fbi_store_unlink(const char *file)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char name[PATH_MAX + 16];
+        snprintf(name, sizeof name, "%s%s", file, suffixes[i]);
+        unlink(name);
+    }
+}
+
+bool fbi_store_seal(struct store *store, struct fb_error *error)
+{
+    return fbi_store_run(store, "PRAGMA journal_mode = DELETE", error);
+}
+
+bool fbi_store_is_in_place(const struct store *store, struct fb_error *error)
+{
+    struct stat status;
+    return (fstatat(store->lock, STORE_FILE_NAME, &status, 0) == 0 &&
+            status.st_ino == store->inode) ||
+           fb_fail(error, FB_IO, "%s: it has been deleted or moved", store->file);
 }

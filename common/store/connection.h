@@ -17,7 +17,7 @@
 
 struct store {
     sqlite3 *db;
-    int lock;    /* The writer's hold on the folder, or -1. */
+    int lock;    /* The writer's lock on the folder, or -1. */
     ino_t inode; /* Of the writer's file. */
     char file[PATH_MAX];
 
@@ -43,10 +43,11 @@ bool fbi_store_run(struct store *store, const char *script, struct fb_error *err
 sqlite3_stmt *fbi_store_bind(struct store *store, struct fb_error *error, const char *sql,
                              const char *types, ...);
 
-/* Runs a statement that yields no rows, and resets it. Fails on NULL, keeping the error. */
+/* Runs a statement that yields no rows, and resets it. A NULL statement, from a failed
+ * fbi_store_bind(), makes it fail with `error` unchanged. */
 bool fbi_store_step(struct store *store, sqlite3_stmt *statement, struct fb_error *error);
 
-/* Calls `visit` on each row, and resets the statement. Fails on NULL, keeping the error. */
+/* The same, but calls `visit` on each row. */
 bool fbi_store_each_row(struct store *store, sqlite3_stmt *statement,
                         bool (*visit)(void *context, sqlite3_stmt *row), void *context,
                         struct fb_error *error);
@@ -54,33 +55,14 @@ bool fbi_store_each_row(struct store *store, sqlite3_stmt *statement,
 /* A text or blob column as a string. NULL and a failed allocation both read as empty. */
 const char *fbi_store_text(sqlite3_stmt *row, int column);
 
-/* state.c */
-
-/* Fails if the writer's file is no longer the one in its folder. Writing to it would still work. */
+/* Fails if the writer's file has been deleted or moved, which SQLite would not notice. */
 bool fbi_store_is_in_place(const struct store *store, struct fb_error *error);
 
-/* Leaves WAL mode, which folds the log in, so that the store is one file and can be renamed. */
+/* Leaves WAL mode, which copies the log into the database, so that the store is one file and can be
+ * renamed. */
 bool fbi_store_seal(struct store *store, struct fb_error *error);
 
 /* Removes a database and the files that SQLite keeps beside it. */
 void fbi_store_unlink(const char *file);
-
-/* read.c. Only for the writer: notes damaged rows of `maps` in `damaged`, and makes them harmless.
- */
-bool fbi_store_mend_maps(struct store *store, const struct fb_warning_sink *warnings,
-                         struct fb_error *error);
-
-/* log.c */
-bool fbi_store_log_is_damaged(const char *file);
-
-/* salvage.c */
-
-/* Reads the whole of the store's structure. Fails with FB_DAMAGED, having told `findings` why. */
-bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
-                     struct fb_error *error);
-
-/* Replaces a damaged store, which nobody has open. On failure it is left as it was. */
-bool fbi_store_salvage(const char *file, const char *cause, const struct fb_warning_sink *warnings,
-                       struct fb_error *error);
 
 #endif

@@ -3,11 +3,12 @@
  * only the last commit, so if two or more would be dropped, the log is damaged.
  *
  * The layout is the one in SQLite's "Database File Format". */
-#include "common/store/connection.h"
+#include "common/store/log.h"
 
 #include "common/base/util.h"
 
 #include <endian.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -83,7 +84,8 @@ bool fbi_store_log_is_damaged(const char *file)
     char name[PATH_MAX + 8];
     snprintf(name, sizeof name, "%s-wal", file);
 
-    /* A running server may overtake one reading, which then sees a frame half written. */
+    /* A running server may be in the middle of writing a frame, so damage counts only if it is seen
+     * twice. */
     for (int reading = 0; reading < 2; reading++)
         if (!looks_damaged(name))
             return false;

@@ -1,4 +1,6 @@
 /* Reading rows back. */
+#include "common/store/read.h"
+
 #include "common/store/connection.h"
 
 struct reading {
@@ -31,16 +33,17 @@ static bool visit_map(void *context, sqlite3_stmt *row)
            reading->visit.map(reading->context,
                               &(struct stored_map){
                                   .path = fbi_store_text(row, 0),
-                                  .file_hash = (uint64_t)sqlite3_column_int64(row, 1),
+                                  .source_hash = (uint64_t)sqlite3_column_int64(row, 1),
                                   .reset_at = sqlite3_column_int64(row, 2),
-                                  .life = sqlite3_column_int64(row, 3),
+                                  .epoch = sqlite3_column_int64(row, 3),
                               });
 }
 
 bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
                          struct fb_error *error)
 {
-    /* Squares whose map has lost its row are still somebody's belongings. */
+    /* A map that has lost its own row is listed too, because its squares may hold players'
+     * belongings. */
     struct reading reading = {
         .visit.map = visit, .context = context, .store = store, .error = error};
     sqlite3_stmt *query = fbi_store_bind(
@@ -54,7 +57,7 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
 static bool keep_map(void *context, const struct stored_map *map)
 {
     *(struct stored_map *)context =
-        (struct stored_map){NULL, map->file_hash, map->reset_at, map->life};
+        (struct stored_map){NULL, map->source_hash, map->reset_at, map->epoch};
     return true;
 }
 
@@ -80,9 +83,9 @@ static bool warn_of_map(void *context, sqlite3_stmt *row)
     return true;
 }
 
-/* A wrong hash only makes the file count as edited, but a wrong deadline could reset the map. */
-bool fbi_store_mend_maps(struct store *store, const struct fb_warning_sink *warnings,
-                         struct fb_error *error)
+/* A wrong hash only makes the source count as changed, but a wrong deadline could reset the map. */
+bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *warnings,
+                           struct fb_error *error)
 {
     struct reading reading = {.store = store, .warnings = warnings};
     sqlite3_stmt *query =

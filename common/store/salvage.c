@@ -1,8 +1,10 @@
 /* A store whose structure is damaged: it is kept aside untouched, and every row that can still be
  * reached is copied into a new one. */
-#include "common/store/connection.h"
+#include "common/store/salvage.h"
 
 #include "common/base/util.h"
+#include "common/store/connection.h"
+#include "common/store/log.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -42,7 +44,7 @@ bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings
 }
 
 struct rescue {
-    sqlite3 *wreck;
+    sqlite3 *damaged;
     struct store *store;
     struct fb_error *error;
     size_t rows;
@@ -50,12 +52,12 @@ struct rescue {
 
 #define INSERT_SQUARE "INSERT OR IGNORE INTO squares VALUES (?, ?, ?, ?, ?, ?, ?)"
 
-/* Copies rows until the damage stops the query. Only trouble of another sort is a failure. */
+/* Copies rows until the query ends or meets damage. Damage is expected, and is not a failure. */
 static bool copy_rows(struct rescue *rescue, const char *select, const char *key,
                       const char *insert)
 {
     sqlite3_stmt *from = NULL;
-    int result = sqlite3_prepare_v2(rescue->wreck, select, -1, &from, NULL);
+    int result = sqlite3_prepare_v2(rescue->damaged, select, -1, &from, NULL);
     if (from && key)
         sqlite3_bind_text(from, 1, key, -1, SQLITE_STATIC);
 
@@ -74,7 +76,8 @@ static bool copy_rows(struct rescue *rescue, const char *select, const char *key
     return ok;
 }
 
-/* A search by key goes straight to a map's own pages, so it reaches those between two faults. */
+/* A search by key goes straight to a map's own pages, so it reaches rows that lie between two
+ * damaged pages. */
 static bool copy_squares_of(void *context, sqlite3_stmt *row)
 {
     const char *path = fbi_store_text(row, 0);
@@ -119,15 +122,15 @@ static bool rebuild(const char *file, const char *replacement, size_t *rows, str
     struct stat status;
     const char *source = stat(file, &status) == 0 && status.st_size == 0 ? ":memory:" : file;
     bool ok = rescue.store &&
-              (sqlite3_open_v2(source, &rescue.wreck, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK ||
-               fb_fail(error, FB_IO, "%s: %s", file, sqlite3_errmsg(rescue.wreck)));
+              (sqlite3_open_v2(source, &rescue.damaged, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK ||
+               fb_fail(error, FB_IO, "%s: %s", file, sqlite3_errmsg(rescue.damaged)));
     if (ok) {
         /* This also makes SQLite put up with a file that is shorter than its header says. */
-        sqlite3_db_config(rescue.wreck, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+        sqlite3_db_config(rescue.damaged, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
         ok = copy_tables(&rescue);
     }
     *rows = rescue.rows;
-    sqlite3_close(rescue.wreck);
+    sqlite3_close(rescue.damaged);
     fbi_store_close(rescue.store);
     return ok;
 }

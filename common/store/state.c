@@ -1,7 +1,7 @@
 /* The state folder: making it, locking it, and finding the store in it. */
 #include "common/store/connection.h"
-
-#include "common/base/util.h"
+#include "common/store/read.h"
+#include "common/store/salvage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,29 +46,6 @@ static int lock_folder(const char *folder, struct fb_error *error)
     return -1;
 }
 
-void fbi_store_unlink(const char *file)
-{
-    static const char *const suffixes[] = {"", "-wal", "-shm", "-journal"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char name[PATH_MAX + 16];
-        snprintf(name, sizeof name, "%s%s", file, suffixes[i]);
-        unlink(name);
-    }
-}
-
-bool fbi_store_seal(struct store *store, struct fb_error *error)
-{
-    return fbi_store_run(store, "PRAGMA journal_mode = DELETE", error);
-}
-
-bool fbi_store_is_in_place(const struct store *store, struct fb_error *error)
-{
-    struct stat status;
-    return (fstatat(store->lock, STORE_FILE_NAME, &status, 0) == 0 &&
-            status.st_ino == store->inode) ||
-           fb_fail(error, FB_IO, "%s: it has been deleted or moved", store->file);
-}
-
 /* A symbolic link to a disk that is not mounted is not missing, and must not be replaced. */
 static bool is_missing(const char *file)
 {
@@ -76,11 +53,11 @@ static bool is_missing(const char *file)
     return lstat(file, &status) != 0 && errno == ENOENT;
 }
 
-/* A store gets its name only once it is whole. So an empty one is never what a crash left. */
+/* A new store is made under another name and then renamed, so a crash never leaves an empty one. */
 static bool create(const char *file, struct fb_error *error)
 {
-    /* A log that has lost its store may be all that is left. Beside an empty file, it is kept aside
-     * as any damaged store's is. */
+    /* If only a log is left, it may hold the only copy of some changes. An empty file is made
+     * beside it, so that the salvage keeps both aside as a damaged store. */
     char draft[PATH_MAX + 8], log[PATH_MAX + 8];
     struct stat status;
     snprintf(log, sizeof log, "%s-wal", file);
@@ -134,7 +111,7 @@ struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_
     fstatat(lock, STORE_FILE_NAME, &status, 0);
     store->lock = lock;
     store->inode = status.st_ino;
-    if (fbi_store_mend_maps(store, warnings, error))
+    if (fbi_store_repair_maps(store, warnings, error))
         return store;
     fbi_store_close(store);
     return NULL;

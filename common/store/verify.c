@@ -1,9 +1,9 @@
-/* Verifying a store. It asks the world's folder only whether files exist. */
+/* Verifying a store. It asks the world's folder only whether maps exist. */
 #include <firebreak/store.h>
 
-#include "common/store/connection.h"
-
 #include "common/base/util.h"
+#include "common/store/connection.h"
+#include "common/store/salvage.h"
 
 struct verifying {
     struct store *store;
@@ -67,7 +67,8 @@ static bool count_map(void *context, sqlite3_stmt *row UNUSED)
     return true;
 }
 
-/* Damage that stops one query is counted, and the others still run. Any other failure is one. */
+/* Counts a query that damage has stopped, so that the others can still run. Returns false for any
+ * other failure. */
 static bool is_damage(const struct verifying *verifying, const struct fb_error *error)
 {
     if (error->status != FB_DAMAGED)

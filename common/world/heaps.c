@@ -1,17 +1,11 @@
-/* A world's heaps: switching to a new one, giving memory back, and destroying one that has drained.
- *
- * The slow parts are a chore that visits each worker in turn. In turn, so that one is always free
- * to load a map; and each, because glibc and jemalloc keep memory per thread. */
-#include "common/world/world.h"
+#include "common/world/heaps.h"
 
 #include <firebreak/backend.h>
 
-#include <string.h>
+#include "common/site/events.h"
+#include "common/site/records.h"
 
-struct origin fbi_world_origin(struct fb_world *world)
-{
-    return (struct origin){.table = &world->heaps.table, .heap = world->heaps.order[0]};
-}
+#include <string.h>
 
 struct fb_heap *fb_world_heap(const struct fb_world *world, size_t index)
 {
@@ -19,28 +13,15 @@ struct fb_heap *fb_world_heap(const struct fb_world *world, size_t index)
     return index < heaps->count ? heaps->table.heaps[heaps->order[index]] : NULL;
 }
 
-static void run_chore(struct job *job, unsigned worker)
+static void finish_job(struct job *job)
 {
-    const struct chore *chore = CONTAINER_OF(job, struct chore, job);
-    for (size_t i = 0; i < chore->release_count; i++)
-        fb_heap_release(chore->release[i]);
-    if (chore->warm)
-        fb_heap_warm(chore->warm, WORKER_COUNT);
-    if (chore->destroy)
-        fb_heap_release(chore->destroy);
-    if (worker == WORKER_COUNT - 1)
-        fb_heap_destroy(chore->destroy);
-}
-
-static void finish_chore(struct job *job)
-{
-    struct fb_world *world = CONTAINER_OF(job, struct fb_world, heaps.chore.job);
-    struct chore *chore = &world->heaps.chore;
-    chore->active = ++chore->worker < WORKER_COUNT;
-    if (chore->active)
-        fbi_workers_give_to(world->workers, job, chore->worker);
+    struct fb_world *world = CONTAINER_OF(job, struct fb_world, heaps.job.job);
+    struct heaps *heaps = &world->heaps;
+    heaps->job_active = ++heaps->job_worker < WORKER_COUNT;
+    if (heaps->job_active)
+        fbi_workers_give_to(world->workers, job, heaps->job_worker);
     else
-        world->stats.releases += chore->release_count > 0;
+        world->stats.releases += heaps->job.release_count > 0;
 }
 
 /* Takes one heap that nothing can reach any more out of the table. */
@@ -54,7 +35,7 @@ static struct fb_heap *take_drained(struct fb_world *world)
             continue;
         heaps->table.heaps[number] = NULL;
         memmove(&heaps->order[i], &heaps->order[i + 1], --heaps->count - i);
-        fbi_world_tell(world, FB_EVENT_HEAP_DESTROYED, NULL, fb_heap_backend(heap)->name);
+        fbi_world_emit(world, FB_EVENT_HEAP_DESTROYED, NULL, fb_heap_backend(heap)->name);
         return heap;
     }
     return NULL;
@@ -85,24 +66,24 @@ static bool release_is_due(struct fb_world *world)
 void fbi_heaps_tick(struct fb_world *world)
 {
     struct heaps *heaps = &world->heaps;
-    struct chore *chore = &heaps->chore;
+    struct heap_job *job = &heaps->job;
     fb_heap_note_peak(fb_world_heap(world, 0));
-    if (chore->active)
+    if (heaps->job_active)
         return;
 
-    chore->warm = heaps->needs_warming ? fb_world_heap(world, 0) : NULL;
+    job->warm = heaps->needs_warming ? fb_world_heap(world, 0) : NULL;
     heaps->needs_warming = false;
-    chore->destroy = take_drained(world);
-    chore->release_count = release_is_due(world) ? heaps->count : 0;
-    for (size_t i = 0; i < chore->release_count; i++)
-        chore->release[i] = fb_world_heap(world, i);
-    if (!chore->warm && !chore->destroy && chore->release_count == 0)
+    job->destroy = take_drained(world);
+    job->release_count = release_is_due(world) ? heaps->count : 0;
+    for (size_t i = 0; i < job->release_count; i++)
+        job->release[i] = fb_world_heap(world, i);
+    if (!job->warm && !job->destroy && job->release_count == 0)
         return;
 
-    chore->job = (struct job){.run = run_chore, .finish = finish_chore};
-    chore->active = true;
-    chore->worker = 0;
-    fbi_workers_give_to(world->workers, &chore->job, 0);
+    job->job = (struct job){.run = fbi_heap_job_run, .finish = finish_job};
+    heaps->job_active = true;
+    heaps->job_worker = 0;
+    fbi_workers_give_to(world->workers, &job->job, 0);
 }
 
 bool fb_world_switch_heap(struct fb_world *world, const struct fb_backend *backend,

@@ -1,33 +1,18 @@
-/* Checkpoints. One is captured on the loop at the end of a tick, and holds every square and player
+/* A checkpoint is captured on the loop at the end of a tick, and holds every square and player
  * changed since the last. The store's thread commits it as one transaction, so the store always
  * shows the world as it stood at the end of some tick.
  *
  * If the commit fails, the same checkpoint is tried again until it goes through, while later
  * changes wait as marks on their maps. So nothing has to be undone, and an outage takes no more
  * memory the longer it lasts. */
-#include "common/world/world.h"
+#include "common/world/save.h"
 
-#include <limits.h>
-#include <stdio.h>
+#include "common/site/events.h"
+#include "common/site/records.h"
+#include "common/store/read.h"
+#include "common/world/deadline.h"
 
 enum { RETRY_AFTER_MS = 1000 };
-
-static struct fb_world *world_of(struct job *job)
-{
-    return CONTAINER_OF(job, struct fb_world, saving.job);
-}
-
-void fbi_site_note_unsaved(struct fb_site *site, unsigned what)
-{
-    if (!site->unsaved)
-        LL_PREPEND2(site->world->saving.unsaved, site, next_unsaved);
-    site->unsaved |= what;
-}
-
-bool fbi_site_is_saved(const struct fb_site *site)
-{
-    return !site->unsaved && site->saved_in <= site->world->saving.committed;
-}
 
 static bool add_change(struct checkpoint *checkpoint, enum change_type type,
                        const struct fb_site *site)
@@ -35,29 +20,46 @@ static bool add_change(struct checkpoint *checkpoint, enum change_type type,
     return fbi_checkpoint_add(checkpoint, &(struct change){
                                               .type = type,
                                               .name = fbi_checkpoint_string(checkpoint, site->path),
-                                              .file_hash = site->map ? site->map->file_hash : 0,
-                                              .reset_at = fbi_reset_deadline_to_store(site),
-                                              .life = site->life,
+                                              .source_hash = site->map ? site->map->source_hash : 0,
+                                              .reset_at = fbi_deadline_to_store(site),
+                                              .epoch = site->epoch,
                                           });
+}
+
+/* What a reset would do to a square as it now stands. */
+static enum lasting square_lasting(const struct map *map, int x, int y)
+{
+    if (fb_map_has_unique_floor(&map->public, x, y))
+        return LASTS_WHOLE;
+    enum lasting lasting = map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
+    for (const struct fb_object *object = fb_map_top(&map->public, x, y); object;
+         object = object->below) {
+        if (object->flags & (FB_OBJECT_TRANSIENT | FB_OBJECT_TAIL))
+            continue;
+        for (const struct fb_object *part = object; part; part = fb_object_walk(object, part))
+            if (fb_object_is(part, FB_TRAIT_UNIQUE))
+                lasting = LASTS_UNIQUES;
+    }
+    return lasting;
 }
 
 static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
 {
-    /* While players are at work on a map, its stored deadline keeps ahead of them. */
+    /* Each change to a held map counts as a visit, so its stored deadline moves on. */
     if (site->holds > 0 && site->state == FB_SITE_RESIDENT)
-        fbi_reset_note_visit(site);
+        fbi_deadline_note_visit(site);
     if (!add_change(checkpoint, CHANGE_MAP, site))
         return false;
     site->stored = true;
 
     struct map *map = site->map;
-    size_t name = checkpoint_change(checkpoint, checkpoint_count(checkpoint) - 1)->name;
+    size_t name = checkpoint->changes.items[checkpoint->changes.count - 1].name;
     for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_CHANGED, &at);) {
         size_t start = checkpoint->text.length;
         fbi_write_objects(&checkpoint->text, fb_map_top(&map->public, at.x, at.y));
         struct change change = {
             .type = CHANGE_SQUARE,
-            .lasting = fbi_square_lasting(map, at.x, at.y),
+            .lasting = square_lasting(map, at.x, at.y),
             .x = at.x,
             .y = at.y,
             .name = name,
@@ -93,63 +95,45 @@ static bool capture(struct fb_world *world)
     for (struct fb_site *site; (site = saving->unsaved); saving->unsaved = site->next_unsaved) {
         site->saved_in = saving->committed + 1;
         int64_t began = clock_ns(CLOCK_MONOTONIC);
-        if (!capture_site(&saving->checkpoint, site))
+        if (!capture_site(&saving->commit.checkpoint, site))
             return false;
-        fbi_world_spent(world, FB_WORK_CAPTURE, site, began);
+        fbi_world_report_work(world, FB_WORK_CAPTURE, site, began);
     }
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     bool saved = !world->hooks.save_players || world->hooks.save_players(world->hooks.context);
-    fbi_world_spent(world, FB_WORK_CAPTURE, NULL, began);
+    fbi_world_report_work(world, FB_WORK_CAPTURE, NULL, began);
     return saved;
-}
-
-static void run_commit(struct job *job, unsigned worker UNUSED)
-{
-    struct fb_world *world = world_of(job);
-    struct saving *saving = &world->saving;
-    struct checkpoint *checkpoint = &saving->checkpoint;
-
-    /* A map whose file is gone has no published state to return to, so it keeps what it has. */
-    for (size_t i = 0; i < checkpoint_count(checkpoint); i++) {
-        struct change *change = checkpoint_change(checkpoint, i);
-        if (change->type == CHANGE_RESET &&
-            !fb_folder_has(world->folder, checkpoint->text.data + change->name))
-            change->type = CHANGE_DEADLINE;
-    }
-    saving->succeeded = fbi_store_commit(saving->store, checkpoint, &saving->error);
-    if (saving->succeeded)
-        fbi_checkpoint_clear(checkpoint);
 }
 
 static void finish_commit(struct job *job)
 {
-    struct fb_world *world = world_of(job);
+    struct fb_world *world = CONTAINER_OF(job, struct fb_world, saving.commit.job);
     struct saving *saving = &world->saving;
     bool was_failing = world->stats.store_failing;
-    world->stats.store_failing = !saving->succeeded;
-    if (saving->succeeded) {
+    world->stats.store_failing = !saving->commit.succeeded;
+    if (saving->commit.succeeded) {
         saving->phase = SAVE_FILLING;
         saving->committed++;
         saving->hurried |= was_failing;
         world->stats.checkpoints++;
         if (was_failing)
-            fbi_world_tell(world, FB_EVENT_STORE_RECOVERED, NULL, "");
+            fbi_world_emit(world, FB_EVENT_STORE_RECOVERED, NULL, "");
     } else {
         saving->phase = SAVE_FAILED;
         saving->due_at = world->now.monotonic + MIN(world->policy.checkpoint, RETRY_AFTER_MS);
         world->stats.checkpoints_failed++;
         if (!was_failing)
-            fbi_world_tell(world, FB_EVENT_STORE_FAILED, NULL, saving->error.message);
+            fbi_world_emit(world, FB_EVENT_STORE_FAILED, NULL, saving->commit.error.message);
     }
 }
 
-static void commit(struct saving *saving)
+static void start_commit(struct saving *saving)
 {
-    if (checkpoint_count(&saving->checkpoint) == 0)
+    if (saving->commit.checkpoint.changes.count == 0)
         return;
     saving->phase = SAVE_COMMITTING;
-    saving->job = (struct job){.run = run_commit, .finish = finish_commit};
-    fbi_workers_give(saving->thread, &saving->job, LANE_URGENT);
+    saving->commit.job = (struct job){.run = fbi_commit_job_run, .finish = finish_commit};
+    fbi_workers_give(saving->thread, &saving->commit.job, LANE_URGENT);
 }
 
 void fbi_saving_tick(struct fb_world *world)
@@ -160,13 +144,13 @@ void fbi_saving_tick(struct fb_world *world)
     saving->last_tick = now;
 
     if (saving->phase == SAVE_FAILED && now >= saving->due_at) {
-        commit(saving);
+        start_commit(saving);
     } else if (saving->phase == SAVE_FILLING &&
-               /* Better a little early than late: the next tick would be past the promised time. */
+               /* Start early if the next tick would be past the time that is promised. */
                (saving->hurried || now + tick_length > saving->due_at) && capture(world)) {
         saving->hurried = false;
         saving->due_at = now + world->policy.checkpoint;
-        commit(saving);
+        start_commit(saving);
     }
 }
 
@@ -174,21 +158,14 @@ bool fbi_saving_flush(struct fb_world *world, struct fb_error *error)
 {
     struct saving *saving = &world->saving;
 
-    /* No commit is under way, so a checkpoint that failed can simply take the rest on board. */
+    /* No commit is under way, so the remaining changes can be added to a checkpoint that failed. */
     if (!capture(world))
         return fb_fail_memory(error);
-    commit(saving);
+    start_commit(saving);
     fb_world_settle(world);
     if (saving->phase == SAVE_FAILED)
-        *error = saving->error;
+        *error = saving->commit.error;
     return saving->phase != SAVE_FAILED;
-}
-
-static void pass_on_warning(void *context, const struct fb_warning *warning)
-{
-    char message[PATH_MAX];
-    snprintf(message, sizeof message, "%s: %s", warning->file, warning->message);
-    fbi_world_tell(context, FB_EVENT_WARNING, NULL, message);
 }
 
 static bool note_stored_map(void *context, const struct stored_map *map)
@@ -196,10 +173,10 @@ static bool note_stored_map(void *context, const struct stored_map *map)
     struct fb_world *world = context;
     struct fb_site *site = fb_world_site(world, NULL, map->path);
     if (!site)
-        return strlen(map->path) >= FB_MAX_PATH || fb_fail_memory(&world->saving.error);
+        return strlen(map->path) >= FB_MAX_PATH || fb_fail_memory(&world->saving.commit.error);
     site->stored = true;
-    site->life = map->life;
-    world->last_life = MAX(world->last_life, map->life);
+    site->epoch = map->epoch;
+    world->last_epoch = MAX(world->last_epoch, map->epoch);
     fbi_timers_set(&world->resets, &site->reset, map->reset_at);
     return true;
 }
@@ -209,14 +186,15 @@ bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error 
     struct saving *saving = &world->saving;
     saving->last_tick = world->now.monotonic;
     saving->due_at = world->now.monotonic + world->policy.checkpoint;
-    saving->store =
-        fbi_store_open_writer(state, &(struct fb_warning_sink){pass_on_warning, world}, error);
-    if (!saving->store)
+    struct fb_warning_sink warnings = fbi_world_warning_sink(world);
+    saving->commit.folder = world->folder;
+    saving->commit.store = fbi_store_open_writer(state, &warnings, error);
+    if (!saving->commit.store)
         return false;
 
     /* Knowing which maps have squares spares every other load a query. */
-    if (!fbi_store_read_maps(saving->store, note_stored_map, world, &saving->error)) {
-        *error = saving->error;
+    if (!fbi_store_read_maps(saving->commit.store, note_stored_map, world, &saving->commit.error)) {
+        *error = saving->commit.error;
         return false;
     }
     saving->thread =
@@ -227,33 +205,6 @@ bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error 
 void fbi_saving_close(struct fb_world *world)
 {
     fbi_workers_stop(world->saving.thread);
-    fbi_store_close(world->saving.store);
-    fbi_checkpoint_clear(&world->saving.checkpoint);
-}
-
-bool fb_world_read_players(struct fb_world *world, fb_player_visitor *visit, void *context,
-                           struct fb_error *error)
-{
-    fb_world_settle(world);
-    return fbi_store_read_players(world->saving.store, visit, context,
-                                  &(struct fb_warning_sink){pass_on_warning, world}, error);
-}
-
-bool fb_world_save_player(struct fb_world *world, const struct fb_player_record *record)
-{
-    struct checkpoint *checkpoint = &world->saving.checkpoint;
-    struct change change = {.type = CHANGE_PLAYER, .x = record->x, .y = record->y};
-    change.name = fbi_checkpoint_string(checkpoint, record->name);
-    change.secret = fbi_checkpoint_string(checkpoint, record->secret);
-    change.map = fbi_checkpoint_string(checkpoint, record->map);
-    change.objects = fbi_checkpoint_string(checkpoint, record->inventory);
-    return fbi_checkpoint_add(checkpoint, &change);
-}
-
-bool fb_world_forget_player(struct fb_world *world, const char *name)
-{
-    struct checkpoint *checkpoint = &world->saving.checkpoint;
-    return fbi_checkpoint_add(checkpoint,
-                              &(struct change){.type = CHANGE_FORGET_PLAYER,
-                                               .name = fbi_checkpoint_string(checkpoint, name)});
+    fbi_store_close(world->saving.commit.store);
+    fbi_checkpoint_clear(&world->saving.commit.checkpoint);
 }

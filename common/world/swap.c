@@ -1,8 +1,12 @@
-/* Which maps leave memory, and when. */
-#include "common/world/world.h"
+#include "common/world/swap.h"
 
-/* After a prefetch that came to nothing, the next waits this long. Otherwise a short timeout would
- * have a player who lingers near an edge load the same tile at every step. */
+#include "common/site/events.h"
+#include "common/site/site.h"
+#include "common/world/loading.h"
+#include "common/world/transition.h"
+
+/* After a prefetched map leaves without being held, its next prefetch waits this long. Otherwise a
+ * short timeout would have a player who lingers near an edge load the same tile at every step. */
 enum { WASTED_PREFETCH_PAUSE_MS = 2000 };
 
 static bool exceeds(size_t amount, size_t limit)
@@ -10,7 +14,7 @@ static bool exceeds(size_t amount, size_t limit)
     return limit > 0 && amount > limit;
 }
 
-/* Maps that are already leaving do not count, or a slow commit would send all the others after. */
+/* Maps that are already leaving do not count, or a slow commit would make every idle map leave. */
 static size_t staying_objects(const struct fb_world *world)
 {
     return world->stats.objects - world->leaving_objects;
@@ -22,7 +26,8 @@ static bool is_over_limit(const struct fb_world *world)
            exceeds(world->stats.bytes - world->leaving_bytes, world->policy.max_bytes);
 }
 
-/* A prefetch may push out an idle map. With none left, it could only be pushed out itself. */
+/* If there is an idle map, a prefetched one can take its place. If there is none, a map of average
+ * size must fit, or it would be swapped out again at once. */
 bool fbi_world_is_full(const struct fb_world *world)
 {
     if (world->idle || world->stats.maps_resident == 0)
@@ -56,7 +61,8 @@ bool fb_site_swap(struct fb_site *site)
     return true;
 }
 
-/* Between ticks the world's clock stands still, and a timeout counted from it would end early. */
+/* The world's clock moves only at a tick. A map that fell idle between two ticks is timed from the
+ * later one, so that its timeout does not end early. */
 static void stamp_newly_idle(struct fb_world *world)
 {
     for (struct fb_site *site = world->idle ? world->idle->prev : NULL;
@@ -79,9 +85,9 @@ static void choose_leavers(struct fb_world *world)
         return;
 
     world->shedding = false;
-    if (is_over_limit(world) && !world->over_limit_said) {
-        world->over_limit_said = true;
-        fbi_world_tell(world, FB_EVENT_OVER_LIMIT, NULL, "");
+    if (is_over_limit(world) && !world->over_limit_reported) {
+        world->over_limit_reported = true;
+        fbi_world_emit(world, FB_EVENT_OVER_LIMIT, NULL, "");
     }
 }
 
@@ -96,7 +102,7 @@ static void finish_leaving(struct fb_site *site)
     }
     ++*(was_reset ? &world->stats.resets : &world->stats.swaps[site->swap_cause]);
     fbi_site_become(site, FB_SITE_ABSENT);
-    fbi_world_tell(world, was_reset ? FB_EVENT_RESET : FB_EVENT_SWAPPED, site, "");
+    fbi_world_emit(world, was_reset ? FB_EVENT_RESET : FB_EVENT_SWAPPED, site, "");
     if (site->holds > 0)
         fbi_site_start_load(site, LANE_URGENT);
 }
@@ -105,7 +111,7 @@ void fbi_swap_tick(struct fb_world *world)
 {
     choose_leavers(world);
     if (world->idle && !is_over_limit(world))
-        world->over_limit_said = false;
+        world->over_limit_reported = false;
 
     /* Commit first, free second: if the disk is full the map stays, which costs memory but loses
      * nobody's belongings. Maps that must wait on go to the back, so that the others get a turn. */
@@ -115,7 +121,7 @@ void fbi_swap_tick(struct fb_world *world)
         if (fbi_site_is_saved(site) && !site->loading) {
             int64_t began = clock_ns(CLOCK_MONOTONIC);
             finish_leaving(site);
-            fbi_world_spent(world, FB_WORK_SWAP, site, began);
+            fbi_world_report_work(world, FB_WORK_SWAP, site, began);
         } else {
             world->saving.hurried |= site->unsaved != 0;
             DL_DELETE(world->waiting, site);

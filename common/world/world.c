@@ -1,11 +1,15 @@
 /* Opening, ticking and closing a world. */
-#include "common/world/world.h"
+#include "common/edit/overhang.h"
+#include "common/edit/reclaim.h"
+#include "common/site/events.h"
+#include "common/site/records.h"
+#include "common/world/heaps.h"
+#include "common/world/reset.h"
+#include "common/world/save.h"
+#include "common/world/swap.h"
+#include "common/world/transition.h"
 
 #include <stdlib.h>
-
-/* A poll adopts at most this many maps and then lets the loop breathe. Each takes a microsecond or
- * two here, but the host may have a player to show around it. */
-enum { ADOPTIONS_PER_POLL = 32 };
 
 struct fb_time fb_time_now(void)
 {
@@ -19,31 +23,29 @@ struct fb_policy fb_policy_defaults(void)
         .timeout = 60000, .checkpoint = 1000, .release_after = 10000, .reset = true};
 }
 
-void fbi_world_tell(struct fb_world *world, enum fb_event_type type, struct fb_site *site,
-                    const char *message)
+static void free_sites(struct fb_world *world)
 {
-    if (world->hooks.event)
-        world->hooks.event(world->hooks.context, &(struct fb_event){type, site, message});
-}
-
-void fbi_world_spent(struct fb_world *world, enum fb_work work, const struct fb_site *site,
-                     int64_t began)
-{
-    if (world->hooks.spent)
-        world->hooks.spent(world->hooks.context, work, site, clock_ns(CLOCK_MONOTONIC) - began);
+    fbi_overhangs_remove(world);
+    fbi_reclaim_now(world);
+    struct fb_site *site = world->sites;
+    HASH_CLEAR(hh, world->sites);
+    for (struct fb_site *next; site; site = next) {
+        next = site->hh.next;
+        fbi_site_free_map(site);
+        free(site->failure);
+        free(site);
+    }
 }
 
 static void destroy(struct fb_world *world)
 {
     fb_world_settle(world);
-    fbi_world_reclaim(world);
-    fbi_sites_free(world);
+    fbi_reclaim_now(world);
+    free_sites(world);
     fb_world_settle(world);
     fbi_workers_stop(world->workers);
-    for (size_t i = 0; i < WORKER_COUNT; i++) {
-        fbi_reader_destroy(world->tools[i].reader);
-        fbi_store_close(world->tools[i].store);
-    }
+    for (size_t i = 0; i < WORKER_COUNT; i++)
+        fbi_worker_tools_close(&world->tools[i]);
     fbi_saving_close(world);
     fbi_heaps_destroy(world);
     fbi_reader_destroy(world->reader);
@@ -62,14 +64,9 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
     if (!fbi_saving_open(world, options->state, error))
         return false;
 
-    for (size_t i = 0; i < WORKER_COUNT; i++) {
-        world->tools[i].reader = fbi_reader_create();
-        if (!world->tools[i].reader)
-            return fb_fail_memory(error);
-        world->tools[i].store = fbi_store_open_reader(options->state, error);
-        if (!world->tools[i].store)
+    for (size_t i = 0; i < WORKER_COUNT; i++)
+        if (!fbi_worker_tools_open(&world->tools[i], options->state, error))
             return false;
-    }
     world->workers = fbi_workers_start(WORKER_COUNT, "fb-worker", world->hooks.wake,
                                        world->hooks.context, error);
     if (!world->workers || !fb_world_switch_heap(world, options->backend, &options->heap, error))
@@ -103,8 +100,8 @@ bool fb_world_close(struct fb_world *world, struct fb_error *error)
 {
     fb_world_settle(world);
 
-    /* Whoever is on a map leaves it now, and its reset clock must start from here. The deadline
-     * that is stored may be seconds away, which would reset it under them as they come back. */
+    /* Releasing each held map restarts its reset deadline. Otherwise the stored deadline could be
+     * seconds away, and the map would reset just as its players come back. */
     for (struct fb_site *site = world->sites; site; site = site->hh.next)
         while (site->holds > 0)
             fb_site_release(site);
@@ -114,22 +111,6 @@ bool fb_world_close(struct fb_world *world, struct fb_error *error)
     return saved;
 }
 
-void fb_world_poll(struct fb_world *world)
-{
-    fbi_workers_collect(world->saving.thread, 1);
-    if (fbi_workers_collect(world->workers, ADOPTIONS_PER_POLL) && world->hooks.wake)
-        world->hooks.wake(world->hooks.context);
-}
-
-void fb_world_settle(struct fb_world *world)
-{
-    /* A world that failed to open may lack its threads, and has then given them no work. */
-    if (!world->workers)
-        return;
-    while (fbi_workers_wait(world->saving.thread) || fbi_workers_wait(world->workers))
-        fb_world_poll(world);
-}
-
 void fb_world_tick(struct fb_world *world, struct fb_time now)
 {
     world->now = now;
@@ -137,8 +118,8 @@ void fb_world_tick(struct fb_world *world, struct fb_time now)
     fbi_reset_tick(world, MAPS_PER_TICK);
     fbi_swap_tick(world);
     int64_t began = clock_ns(CLOCK_MONOTONIC);
-    fbi_world_reclaim(world);
-    fbi_world_spent(world, FB_WORK_RECLAIM, NULL, began);
+    fbi_reclaim_now(world);
+    fbi_world_report_work(world, FB_WORK_RECLAIM, NULL, began);
     fbi_saving_tick(world);
     fbi_heaps_tick(world);
 }

@@ -25,7 +25,7 @@ enum fb_trait {
     FB_TRAIT_WATER = 1 << 7,
     FB_TRAIT_HAS_WEIGHT = 1 << 8,
     FB_TRAIT_HAS_PARTS = 1 << 9,    /* The head of a multi-part archetype. */
-    FB_TRAIT_PLACEHOLDER = 1 << 10, /* Of unknown archetype: kept, but has no other trait. */
+    FB_TRAIT_PLACEHOLDER = 1 << 10, /* Its archetype is unknown. It has no other trait. */
     FB_TRAIT_GENERATOR = 1 << 11,
     FB_TRAIT_STANDS_STILL = 1 << 12,
     FB_TRAIT_UNAGGRESSIVE = 1 << 13,
@@ -33,7 +33,7 @@ enum fb_trait {
     FB_TRAIT_PEACEFUL = FB_TRAIT_UNAGGRESSIVE | FB_TRAIT_FRIENDLY,
 };
 
-/* The attributes that moving and seeing ask of every square, worked out ahead of time. */
+/* The attributes that movement and sight read on every square, worked out ahead of time. */
 struct fb_traits {
     uint16_t flags;
     uint8_t type;
@@ -49,7 +49,7 @@ struct fb_kind {
 
 struct fb_archetype {
     const char *name;
-    const struct fb_kind *kind; /* Of an object that differs in nothing. */
+    const struct fb_kind *kind; /* The kind of an object with no attributes of its own. */
     const struct fb_archetype *next_part;
     const char *inventory; /* What a newly created object holds, in map syntax, or NULL. */
     uint32_t index;        /* Below fb_archetypes_count(), for tables kept beside the set. */
@@ -59,7 +59,7 @@ struct fb_archetype {
 /* Accepts NULL. A folder frees its own set. */
 void fb_archetypes_free(struct fb_archetypes *archetypes);
 
-/* Returns NULL if there is none of that name. */
+/* Returns NULL if no archetype has that name. */
 const struct fb_archetype *fb_archetype_find(const struct fb_archetypes *archetypes,
                                              const char *name);
 

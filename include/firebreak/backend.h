@@ -25,20 +25,20 @@ struct fb_backend {
                     size_t count);
     void (*free)(void *state, void *const *memory, size_t count, struct fb_layout layout);
 
-    /* The rest may be NULL. Each serves the function of like name in heap.h. */
+    /* The rest may be NULL. Each implements the function of similar name in heap.h. */
     bool (*create)(void **state, const struct fb_heap_options *options, struct fb_error *error);
     void (*destroy)(void *state);
     struct fb_group *(*open_group)(void *state); /* NULL if memory ran out. */
     void (*close_group)(void *state, struct fb_group *group);
     void (*warm)(void *state, size_t bytes);
     void (*release)(void *state);
-    void (*measure)(void *state, struct fb_heap_stats *stats); /* Sets what only it can know. */
+    void (*measure)(void *state, struct fb_heap_stats *stats); /* Sets the backend's own figures. */
     void (*classes)(void *state, struct fb_class_stats classes[FB_SIZE_CLASSES]); /* Likewise. */
     void (*inspect)(void *state, struct fb_heap_stats *stats, struct fb_buffer *details);
 };
 
 /* The built-in backends: pool, calloc, and jemalloc unless the library was built without it. The
- * last two return NULL when there is no such one. */
+ * last two calls return NULL for an index or a name that no backend has. */
 size_t fb_backend_count(void);
 const struct fb_backend *fb_backend_at(size_t index);
 const struct fb_backend *fb_backend_find(const char *name);

@@ -22,21 +22,22 @@ struct fb_object *fb_object_create(struct fb_world *world, const struct fb_arche
 struct fb_object *fb_object_copy(struct fb_world *world, const struct fb_object *original);
 
 /* Moves an object to the top of a square, though under anything that hovers there. Its tails
- * follow. A monster that leaves its map goes when that map resets, as it is then back at home.
+ * follow. A monster that leaves its map is removed when that map resets, because the reset brings
+ * the original back.
  *
- * Fails only if memory ran out: such a monster has then not moved, and a multi-part object lacks
- * some tails. */
+ * Fails only if memory ran out. A monster that was leaving its map has then not moved, and a
+ * multi-part object lacks some tails. */
 bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                    int y);
 
-/* The same for an object that a player puts down, which an edit of the map's file will not undo. */
+/* The same for an object that a player puts down. It is kept even if the map's file changes. */
 void fb_object_drop(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                     int y);
 
 /* Moves an object into `holder`, which must not be inside it. */
 void fb_object_give(struct fb_world *world, struct fb_object *object, struct fb_object *holder);
 
-/* The same for an object that a player puts in a container, which is as good as dropped there. */
+/* The same for an object that a player puts in a container. It is kept as a dropped one is. */
 void fb_object_stow(struct fb_world *world, struct fb_object *object, struct fb_object *container);
 
 /* Takes an object out of the world, with its contents and its other parts. They are flagged
@@ -49,8 +50,8 @@ void fb_object_destroy(struct fb_world *world, struct fb_object *object);
 bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
                    const char *value);
 
-/* A reference that resolves to NULL once the object is destroyed or its map has left memory. It
- * names nothing if memory ran out. */
+/* A reference that resolves to NULL once the object is destroyed or its map has left memory. If
+ * memory ran out, it resolves to NULL from the start. */
 struct fb_handle fb_object_handle(struct fb_world *world, struct fb_object *object);
 struct fb_object *fb_object_resolve(const struct fb_world *world, struct fb_handle handle);
 

@@ -1,5 +1,5 @@
 /* folder.h - a world's files: its archetypes, and the folder that its maps are in.
- * An open folder never changes, so any thread may use it. */
+ * Any thread may use an open folder, except while a source is being added to it; see source.h. */
 #ifndef FIREBREAK_FOLDER_H
 #define FIREBREAK_FOLDER_H
 
@@ -25,7 +25,8 @@ const struct fb_archetypes *fb_folder_archetypes(const struct fb_folder *folder)
 /* The folder of the maps. A map's file is this followed by its map path. */
 const char *fb_folder_maps(const struct fb_folder *folder);
 
-/* Whether there is a file for this map path, be it a good map or not. */
+/* Whether this map path has a file, be it a good map or not. For a path under a source that the
+ * host added, whether that source has the map. */
 bool fb_folder_has(const struct fb_folder *folder, const char *map_path);
 
 struct fb_map_list {
@@ -33,8 +34,9 @@ struct fb_map_list {
     size_t count;
 };
 
-/* Lists the files that begin with `arch map`, or that end before they can and have no dot in their
- * names. On success the caller frees the list. */
+/* Lists the files that begin with `arch map`. A file that is empty or cut short within those words
+ * is listed too, unless its name has a dot. Added sources are not asked. On success the caller
+ * frees the list. */
 bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
                     struct fb_error *error);
 void fb_map_list_free(struct fb_map_list *list);

@@ -42,7 +42,7 @@ void *fb_handle_resolve(const struct fb_handles *handles, struct fb_handle handl
 void fb_handle_move(struct fb_handles *handles, const void *target, struct fb_handle_scope *scope);
 void fb_handle_revoke(struct fb_handles *handles, const void *target);
 
-/* Costs as much as the scope has handles, however many objects it stands for. */
+/* Revokes every handle in the scope. Targets that were never given a handle cost nothing. */
 void fb_handle_revoke_scope(struct fb_handles *handles, struct fb_handle_scope *scope);
 
 #ifdef __cplusplus

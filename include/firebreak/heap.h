@@ -1,4 +1,4 @@
-/* heap.h - the one door to memory, whichever backend stands behind it.
+/* heap.h - allocating and freeing memory, the same way with every backend.
  *
  * Memory comes zeroed, never moves, and goes back to the heap it came from with the layout it was
  * asked for. Any thread may call any function here, except fb_heap_destroy(); memory allocated on
@@ -53,7 +53,7 @@ struct fb_heap_stats {
     uint64_t allocations; /* Since the heap was made. */
     size_t live_count;
     size_t live_bytes;   /* As asked for. */
-    size_t peak_bytes;   /* The most that were live whenever somebody looked. */
+    size_t peak_bytes;   /* The most live bytes that any measurement has seen. */
     size_t wasted_bytes; /* Lost to rounding, and free among the live ones: the fragmentation. */
     size_t held_bytes;   /* Taken from the system. calloc and jemalloc count the whole process. */
 
@@ -64,7 +64,7 @@ struct fb_heap_stats {
 #define FB_SIZE_CLASSES 29
 
 struct fb_class_stats {
-    size_t size; /* The most that fits, or 0 for the last class, which has all that is larger. */
+    size_t size; /* The largest size in the class. 0 for the last, which has no limit. */
     uint64_t allocations;
     size_t live_count;
 
@@ -103,7 +103,7 @@ void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout);
 bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
                         void **memory, size_t count);
 
-/* They need not share a group, but freeing is quickest in the order of allocation. */
+/* The allocations need not share a group. Freeing is quickest in the order of allocation. */
 void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
                        struct fb_layout layout);
 
@@ -126,12 +126,12 @@ struct fb_heap_stats fb_heap_measure(struct fb_heap *heap);
 
 void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES]);
 
-/* Measures for a person who has asked. It also takes what the allocator can tell only slowly: glibc
- * must walk its free lists. Appends the allocator's own figures to `details`, if that is not NULL.
- */
+/* A slower fb_heap_measure(), for an operator's request. It includes figures that are costly to
+ * get: glibc must walk its free lists. Appends the allocator's own report to `details`, if that is
+ * not NULL. */
 struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *details);
 
-/* Looks at the live bytes for the sake of the peak. It is cheap enough for every tick. */
+/* Updates `peak_bytes` from the bytes that are live now. It is cheap enough for every tick. */
 void fb_heap_note_peak(struct fb_heap *heap);
 
 #ifdef __cplusplus

@@ -14,7 +14,8 @@ extern "C" {
 
 struct fb_loader;
 
-/* Objects do not remember where in the file they stood, so whoever needs that listens here. */
+/* Reports the line of the file on which each header key and each object stood. Objects do not keep
+ * that themselves. */
 struct fb_line_observer {
     void (*header)(void *context, const char *text, unsigned line); /* "key value\n" */
     void (*object)(void *context, const struct fb_object *object, unsigned line);
@@ -36,7 +37,7 @@ struct fb_loader_options {
 /* Returns NULL on failure. */
 struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct fb_error *error);
 
-/* Its maps must have been freed. Accepts NULL. */
+/* The loader's maps must have been freed. Accepts NULL. */
 void fb_loader_close(struct fb_loader *loader);
 
 /* Returns a map that the caller frees with fb_map_free(), or NULL with nothing left allocated. */

@@ -30,7 +30,7 @@ struct fb_map {
     int reset_timeout;    /* Seconds, from 1 to 7200. */
     int darkness;         /* From 0 to FB_MAX_DARKNESS. */
     bool fixed_reset;     /* Visits do not restart the reset clock. */
-    size_t objects;       /* At any depth, tails too. */
+    size_t objects;       /* How many it has at any depth, tails included. */
     struct fb_object ***columns;
 };
 
@@ -48,7 +48,7 @@ static inline struct fb_object *fb_map_top(const struct fb_map *map, int x, int 
 /* What the map and its objects asked of their heaps, without the backend's overhead. */
 size_t fb_map_bytes(const struct fb_map *map);
 
-/* Two bytes a square for the host to remember something by, indexed by x * height + y. A square's
+/* Two bytes per square in which the host may cache something, indexed by x * height + y. A square's
  * note goes back to zero whenever anything on it changes. Reading notes touches a twentieth of the
  * memory that reading the objects does. They are made on first use; NULL means memory ran out. */
 uint16_t *fb_map_notes(struct fb_map *map);
@@ -57,12 +57,12 @@ uint16_t *fb_map_notes(struct fb_map *map);
  * always do. Of several, this is the topmost. */
 struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type);
 
-/* The same for an object, which moves as its `move_type` says or else walks, and is not in its own
- * way. */
+/* The same for `mover`, which moves as its `move_type` says, or else walks. Its own parts do not
+ * stop it. */
 struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
                                      const struct fb_object *mover);
 
-/* Such a square is kept whole when its map resets. */
+/* A square with a unique floor is kept whole when its map resets. */
 bool fb_map_has_unique_floor(const struct fb_map *map, int x, int y);
 
 /* Visits the actors, without looking at the squares that have none. Squares are numbered x * height

@@ -21,7 +21,7 @@ enum fb_object_flag {
     FB_OBJECT_FREED = 1 << 0,     /* Destroyed, and readable only until the tick ends. */
     FB_OBJECT_HELD = 1 << 1,      /* In an inventory, not on a square. */
     FB_OBJECT_TAIL = 1 << 2,      /* A further part of a multi-part object. Never stored. */
-    FB_OBJECT_PLACED = 1 << 3,    /* Put down by a player, so it outlives an edit of the file. */
+    FB_OBJECT_PLACED = 1 << 3,    /* A player put it down; see fb_object_drop(). */
     FB_OBJECT_TRANSIENT = 1 << 4, /* Not stored with its square: a player's body. */
     FB_OBJECT_HAS_HANDLE = 1 << 5,
 };
@@ -41,7 +41,8 @@ struct fb_object {
         struct fb_object *head; /* With FB_OBJECT_TAIL. */
     };
     int16_t x, y;
-    /* A custom key that a third of all published objects have, with too many values to share. */
+    /* A third of all published objects have this custom key. It is kept here because it has too
+     * many different values for them to share kinds. */
     int16_t elevation;
     uint8_t flags;
     uint8_t heap; /* Which of its world's heaps it came from. */
@@ -82,7 +83,7 @@ static inline struct fb_object *fb_object_contents(const struct fb_object *objec
     return object->flags & FB_OBJECT_TAIL ? NULL : object->inventory;
 }
 
-/* The object on a square that this one is, or is inside. */
+/* The outermost holder of the object, or the object itself if nothing holds it. */
 struct fb_object *fb_object_root(struct fb_object *object);
 
 /* The lowest object in the list that `object` is in. Accepts NULL. */
@@ -96,10 +97,11 @@ struct fb_object *fb_object_walk(const struct fb_object *root, const struct fb_o
 int64_t fb_object_int(const struct fb_object *object, enum fb_key key);
 double fb_object_float(const struct fb_object *object, enum fb_key key);
 const char *fb_object_text(const struct fb_object *object, enum fb_key key);
-/* An `elevation` that is a plain number is in the object's field instead. */
+/* The value of a key that is not built in. An `elevation` that is a plain number is not found here,
+ * but in the field of that name. */
 const char *fb_object_custom(const struct fb_object *object, const char *name);
 
-/* Whether they are the same in all but their number, their place and their contents. */
+/* Whether two objects are the same apart from their `nrof`, their position and their contents. */
 bool fb_object_is_like(const struct fb_object *a, const struct fb_object *b);
 
 /* Never NULL. A tail has its head's name. */

@@ -13,7 +13,7 @@ extern "C" {
 /* No string is NULL. All are borrowed for the call that the record is passed to. */
 struct fb_player_record {
     const char *name;
-    const char *secret; /* The host's own business: a password hash, say. */
+    const char *secret; /* The host's own data, such as a password hash. */
     const char *map;
     int x, y;
     const char *inventory; /* From fb_object_pack(). */

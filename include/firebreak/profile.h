@@ -17,7 +17,7 @@ struct fb_world;
 
 enum fb_load_phase {
     FB_PHASE_OPEN,     /* Finding, opening and closing the file. */
-    FB_PHASE_READ,     /* Its bytes, from the kernel. */
+    FB_PHASE_READ,     /* Reading the file's bytes from the kernel. */
     FB_PHASE_PARSE,    /* Turning them into objects, and linking those to their squares. */
     FB_PHASE_ALLOCATE, /* Asking the heap for the map and for its objects. */
     FB_PHASE_STORED,   /* All the work of applying stored squares. */
@@ -33,14 +33,14 @@ struct fb_load_profile {
         long page_faults;
     } phases[FB_PHASES];
 
-    /* The library's own: what is being charged, or NULL, and the meters as they last stood. */
+    /* For the library: the phase under way, or NULL, and the readings at its start. */
     struct fb_phase_cost *charged, since;
 };
 
 const char *fb_load_phase_name(enum fb_load_phase phase);
 
-/* Has the loads that start from now on add to `profile`; NULL ends that. The caller keeps the
- * profile. It has no lock, so let each load settle before asking for the next or reading it. */
+/* Loads that start from now on add to `profile`; NULL stops that. The caller keeps the profile. It
+ * has no lock, so let each load settle before asking for the next or reading it. */
 void fb_world_profile_loads(struct fb_world *world, struct fb_load_profile *profile);
 
 #ifdef __cplusplus

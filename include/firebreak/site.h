@@ -24,11 +24,11 @@ void fb_site_release(struct fb_site *site);
 /* Loads a map that may soon be held, if there is room for it. It arrives idle. */
 void fb_site_prefetch(struct fb_site *site);
 
-/* Has an idle map leave now. Returns false if it is held, or not in memory. */
+/* Makes an idle map start to leave memory now. Returns false if it is held, or not in memory. */
 bool fb_site_swap(struct fb_site *site);
 
-/* Returns the map to its published state, all but what is unique. It is loaded again if it is held.
- * No transient object may be on it. */
+/* Returns the map to its first state, except for unique objects and squares with a unique floor. A
+ * held map is then loaded again. No transient object may be on it. */
 void fb_site_reset(struct fb_site *site);
 
 const char *fb_site_path(const struct fb_site *site);
@@ -40,12 +40,12 @@ struct fb_site *fb_map_site(const struct fb_map *map);
 
 struct fb_site_info {
     unsigned holds;
-    bool changed;        /* It differs from its file, or may. */
-    int64_t idle_for;    /* Milliseconds, if it is resident and not held. */
-    int64_t leaves_in;   /* Milliseconds, or FB_NEVER. */
-    int64_t resets_in;   /* Milliseconds, or FB_NEVER. */
-    int64_t load_ns;     /* The last load: the worker's part and the loop's, without the waits. */
-    const char *failure; /* Why the last load failed, or NULL. */
+    bool changed;                  /* It may differ from what its source gives. */
+    int64_t idle_for;              /* Milliseconds, if it is resident and not held. */
+    int64_t leaves_in;             /* Milliseconds, or FB_NEVER. */
+    int64_t resets_in;             /* Milliseconds, or FB_NEVER. */
+    int64_t load_ns;               /* The last load's work on both threads, without the waits. */
+    const char *failure;           /* Why the last load failed, or NULL. */
     enum fb_swap_cause swap_cause; /* Why it is leaving, or last left. */
 };
 
@@ -69,14 +69,14 @@ enum fb_reach fb_place_resolve(struct fb_place *place);
 /* The part of a rectangle that falls on one site. */
 struct fb_patch {
     struct fb_site *site;
-    struct fb_map *map; /* NULL if it is not usable; the patch is then all that lies that way. */
+    struct fb_map *map; /* NULL if not usable. The patch then also covers the maps beyond it. */
     int x, y;           /* Of its corner, on that map. */
     int left, top;      /* Of its corner, within the rectangle. */
     int width, height;
 };
 
-/* Cuts the rectangle whose north-west square is `corner` into patches. Squares that are nowhere
- * are in no patch. `visit` may hold and prefetch sites. */
+/* Cuts the rectangle whose north-west square is `corner` into patches. Squares beyond an edge that
+ * has no tile link are in no patch. `visit` may hold and prefetch sites. */
 void fb_place_cover(struct fb_place corner, int width, int height,
                     void (*visit)(void *context, const struct fb_patch *patch), void *context);
 

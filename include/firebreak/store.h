@@ -13,11 +13,11 @@ struct fb_store_census {
     size_t maps, squares, players;
     size_t damaged;   /* Faults in the file's structure, and rows that fail their checksums. */
     size_t set_aside; /* Damaged rows that a server has already put in the table `damaged`. */
-    size_t orphaned;  /* Squares whose map has no file in `folder`. */
+    size_t orphaned;  /* Squares of maps for which fb_folder_has() is false. */
 };
 
-/* Reads all of the store, and tells `findings` of each thing that the last three figures count.
- * Returns false if there is no store that it can read; damage alone is no failure. */
+/* Reads all of the store, and sends `findings` a warning for each thing that is damaged, set aside
+ * or orphaned. Returns false if there is no store that it can read; damage alone is no failure. */
 bool fb_store_verify(const char *state, const struct fb_folder *folder,
                      const struct fb_warning_sink *findings, struct fb_store_census *census,
                      struct fb_error *error);

@@ -60,9 +60,8 @@ enum fb_event_type {
     FB_EVENT_SWAPPED,
     FB_EVENT_RESET,
     FB_EVENT_WARNING,
-    FB_EVENT_OVER_LIMIT,   /* The held maps alone exceed a limit. Sent once, until there is room for
-                            * an idle map again.
-                            */
+    FB_EVENT_OVER_LIMIT,   /* The held maps alone exceed a limit. Not sent again until an idle map
+                              fits. */
     FB_EVENT_STORE_FAILED, /* Sent once, until the store recovers. */
     FB_EVENT_STORE_RECOVERED,
     FB_EVENT_HEAP_DESTROYED,
@@ -83,7 +82,7 @@ struct fb_world_hooks {
     /* Called on another thread when there is work for fb_world_poll(). */
     void (*wake)(void *context);
 
-    /* Called in the middle of the world's work, so it may look but must change nothing. */
+    /* Called in the middle of the world's work, so it may read the world but must not change it. */
     void (*event)(void *context, const struct fb_event *event);
 
     /* Called as a checkpoint is captured, to save the players that have changed; see player.h.
@@ -118,12 +117,12 @@ struct fb_world *fb_world_open(const struct fb_world_options *options, struct fb
  * world is gone either way. */
 bool fb_world_close(struct fb_world *world, struct fb_error *error);
 
-/* Takes in what the other threads have finished. Maps may arrive, but none leaves. */
+/* Takes in what the other threads have finished. Maps may become usable, but none leaves memory. */
 void fb_world_poll(struct fb_world *world);
 
 /* Ends a tick: reclaims destroyed objects, lets maps leave or reset, and starts a checkpoint if one
- * is due. Every pointer to a map or an object ends here. Its cost follows what is due, and not the
- * size of the world. */
+ * is due. Every pointer to a map or an object becomes invalid. The cost depends on what is due, and
+ * not on the size of the world. */
 void fb_world_tick(struct fb_world *world, struct fb_time now);
 
 /* Polls until the other threads have nothing left to do. For tests and benchmarks. */

@@ -2,6 +2,8 @@
  * reader takes its shortcut or not. */
 #include "test/fuzz/fuzz.h"
 
+#include "common/map/tails.h"
+
 #include <string.h>
 
 /* Larger maps are legal, but walking their empty squares would be all that the fuzzer did. */
@@ -22,7 +24,7 @@ static bool rewrite(const struct read_context *context, const void *data, size_t
     struct map *map = fbi_read_map(context, "/a/map", fuzz_file(data, size));
     if (map && map->public.width * map->public.height <= LARGEST_WORTH_WRITING) {
         REQUIRE(fbi_map_build_tails(map));
-        fbi_write_map(out, map);
+        fb_map_write(&map->public, out);
     }
     fbi_map_free(map);
     fuzz_require_clean(context, map != NULL);

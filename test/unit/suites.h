@@ -6,6 +6,7 @@
 
 /* clang-format off */
 #define SUITES(X) \
+    X(arrays) \
     X(heap) \
     X(pool) \
     X(providers) \
@@ -24,7 +25,8 @@
     X(limits) \
     X(prefetch) \
     X(resets) \
-    X(edited_files) \
+    X(reconcile) \
+    X(sources) \
     X(tiling) \
     X(races) \
     X(heaps) \

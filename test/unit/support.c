@@ -2,6 +2,8 @@
 
 #include <firebreak/loader.h>
 
+#include "common/base/array.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <ftw.h>
@@ -12,7 +14,7 @@
 #include <unistd.h>
 
 static char scratch[PATH_MAX];
-static struct fb_buffer kept; /* An array of pointers. */
+static ARRAY(char *) kept;
 static uint64_t random_state;
 
 void expect_same_text(const char *actual, const char *expected, const char *subject)
@@ -39,10 +41,9 @@ static void begin_test(void)
 
 static void end_test(void)
 {
-    char **strings = (void *)kept.data;
-    for (size_t i = 0; i < kept.length / sizeof *strings; i++)
-        free(strings[i]);
-    fb_buffer_free(&kept);
+    for (size_t i = 0; i < kept.count; i++)
+        free(kept.items[i]);
+    array_free(&kept);
 }
 
 Suite *new_suite(const char *name, SFun setup, SFun teardown, TCase **tests)
@@ -122,7 +123,7 @@ struct fb_buffer read_file(const char *path)
 const char *keep(struct fb_buffer *buffer)
 {
     const char *text = fb_buffer_text(buffer);
-    fb_buffer_append(&kept, &buffer->data, sizeof buffer->data);
+    array_push(&kept, buffer->data);
     EXPECT(!buffer->failed && !kept.failed);
     *buffer = (struct fb_buffer){0};
     return text;

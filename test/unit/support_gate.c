@@ -1,6 +1,6 @@
 #include "test/unit/support_gate.h"
 
-#include "common/world/world.h"
+#include "common/load/worker.h"
 
 #include <pthread.h>
 

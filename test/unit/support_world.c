@@ -10,8 +10,6 @@ enum { TICKS_TO_SETTLE = 4 };
 
 struct rig rig;
 
-static struct fb_folder *folder;
-
 /* What stored_map() returned last, and what that needs. */
 static struct {
     struct fb_heap *heap;
@@ -35,11 +33,12 @@ void rig_setup(void)
 void rig_setup_on_own_archetypes(void)
 {
     struct fb_error error;
-    folder = fb_folder_open("world", NULL, &error);
+    struct fb_folder *folder = fb_folder_open("world", NULL, &error);
     EXPECT_MSG(folder, "%s", error.message);
 
     /* The two clocks are far apart, so that using the wrong one shows. */
     rig = (struct rig){
+        .folder = folder,
         .options = {.folder = folder,
                     .state = "state",
                     .backend = fb_backend_find("pool"),
@@ -72,7 +71,7 @@ void rig_teardown(void)
     close_view();
     if (rig.world)
         close_world();
-    fb_folder_close(folder);
+    fb_folder_close(rig.folder);
 }
 
 void write_map(const char *path, int width, int height, const char *header, const char *objects)
@@ -240,7 +239,7 @@ const struct fb_map *stored_map(const char *path)
     if (!view.loader) {
         view.heap = fb_heap_create(fb_backend_find("calloc"), &rig.options.heap, &error);
         view.loader = fb_loader_open(
-            &(struct fb_loader_options){.folder = folder, .heap = view.heap, .state = "state"},
+            &(struct fb_loader_options){.folder = rig.folder, .heap = view.heap, .state = "state"},
             &error);
         EXPECT_MSG(view.heap && view.loader, "%s", error.message);
     }

@@ -15,6 +15,7 @@
 enum { EVENT_TYPES = FB_EVENT_HEAP_DESTROYED + 1 };
 
 extern struct rig {
+    struct fb_folder *folder;
     struct fb_world_options options; /* A test may change these before it opens the world. */
     struct fb_world *world;
     struct fb_time now;

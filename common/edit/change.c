@@ -1,0 +1,42 @@
+/* Changing an object where it is. */
+#include "common/edit/change.h"
+
+#include <firebreak/edit.h>
+
+#include "common/site/site.h"
+
+#include <assert.h>
+#include <string.h>
+
+void fbi_object_note_change(struct fb_object *object)
+{
+    const struct fb_object *root = fb_object_root(object);
+    if (!root->map)
+        return;
+    struct map *map = map_of(root->map);
+    map_forget_note(map, root->x, root->y);
+    if (root->flags & FB_OBJECT_TRANSIENT)
+        return;
+    map_mark(map, MARK_CHANGED, root->x, root->y);
+    fbi_site_note_unsaved(map->owner, UNSAVED_SQUARES);
+
+    for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))
+        if (fb_object_is(each, FB_TRAIT_UNIQUE))
+            map_mark(map, MARK_LASTING, root->x, root->y);
+}
+
+bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
+                   const char *value)
+{
+    assert(key != FB_KEY_X && key != FB_KEY_Y && fbi_key_type(key) != VALUE_TEXT);
+    assert(*value && !strchr(value, '\n'));
+    struct setting setting = {.key = key, .value = {value, strlen(value)}};
+    fbi_setting_parse(&setting);
+    struct origin origin = world_origin(world);
+    fbi_object_note_change(object);
+    if (!fbi_object_set(&origin, object, &setting))
+        return false;
+    if (fb_object_is_actor(object) && object->map)
+        map_mark(map_of(object->map), MARK_ACTOR, object->x, object->y);
+    return true;
+}

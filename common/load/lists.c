@@ -1,0 +1,37 @@
+#include "common/load/lists.h"
+
+#include "common/load/stray_tag.h"
+
+void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_brought,
+                           struct fb_object **into)
+{
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        int64_t epoch;
+        bool is_foreign = were_brought || object->flags & FB_OBJECT_PLACED ||
+                          fbi_stray_home(object, here, &epoch);
+        if (fb_object_is(object, FB_TRAIT_UNIQUE)) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+            object->flags |= is_foreign ? FB_OBJECT_PLACED : 0;
+        } else {
+            fbi_list_take_uniques(&object->inventory, here, is_foreign, into);
+        }
+    }
+}
+
+void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y)
+{
+    for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
+        next = object->above;
+        fbi_map_push(map, object, x, y);
+        map->public.objects += fbi_object_count(object);
+    }
+}
+
+void fbi_list_discard(struct map *map, struct fb_object *list)
+{
+    for (const struct fb_object *object = list; object; object = object->below)
+        map->public.objects -= fbi_object_count(object);
+    fbi_objects_free(map->origin.table, list);
+}

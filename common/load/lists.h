@@ -1,0 +1,21 @@
+/* lists.h - moving objects between a map that is being loaded and loose lists.
+ * A loose list is on no square, and is not counted among the map's objects until it is laid down.
+ */
+#ifndef COMMON_LOAD_LISTS_H
+#define COMMON_LOAD_LISTS_H
+
+#include "common/map/map.h"
+
+/* Moves the unique objects, however deep they lie, from one list to another. Those that a player or
+ * a stray brought to the map at `here` are marked as placed, because its source does not have them.
+ */
+void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_brought,
+                           struct fb_object **into);
+
+/* Puts a loose list on top of a square, in the same order. */
+void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y);
+
+/* Frees a list that has been taken off the map, and subtracts it from the map's count. */
+void fbi_list_discard(struct map *map, struct fb_object *list);
+
+#endif

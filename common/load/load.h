@@ -1,0 +1,28 @@
+/* load.h - one map, from its source and the store to linked objects. Any thread. */
+#ifndef COMMON_LOAD_LOAD_H
+#define COMMON_LOAD_LOAD_H
+
+#include "common/source/source.h"
+#include "common/store/store.h"
+
+struct load {
+    /* The caller sets these. */
+    const struct source *source;
+    const char *path;
+    struct store *store;  /* NULL if the map has no stored squares. */
+    int64_t reset_before; /* See struct fb_loader_options. */
+    bool without_world;   /* No world will adopt the map, so the load removes expired strays. */
+    struct read_context context; /* All but its name. */
+
+    /* The load sets these. */
+    struct map *map;
+    bool was_stored;
+    bool was_reconciled; /* The source has changed, so the stored squares must all be replaced. */
+    bool found_damage;   /* Some stored squares were skipped, and must be set aside. */
+};
+
+/* Asks the source for the map, lays the stored squares over it, and builds the tails. On failure
+ * there is no map, and nothing is left allocated. */
+bool fbi_load(struct load *load);
+
+#endif

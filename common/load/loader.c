@@ -1,0 +1,71 @@
+/* Loading maps on the calling thread, with no world. */
+#include <firebreak/loader.h>
+
+#include "common/load/load.h"
+#include "common/source/folder.h"
+
+#include <stdlib.h>
+
+struct fb_loader {
+    struct fb_loader_options options;
+    struct heap_table table;
+    struct reader *reader;
+    struct store *store;
+};
+
+struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct fb_error *error)
+{
+    struct fb_loader *loader = calloc(1, sizeof *loader);
+    if (!loader || !(loader->reader = fbi_reader_create())) {
+        free(loader);
+        fb_fail_memory(error);
+        return NULL;
+    }
+    loader->options = *options;
+    loader->table.heaps[0] = options->heap;
+    if (options->state) {
+        loader->store = fbi_store_open_reader(options->state, error);
+        if (!loader->store && error->status != FB_NOT_FOUND) {
+            fb_loader_close(loader);
+            return NULL;
+        }
+    }
+    return loader;
+}
+
+void fb_loader_close(struct fb_loader *loader)
+{
+    if (!loader)
+        return;
+    fbi_store_close(loader->store);
+    fbi_reader_destroy(loader->reader);
+    free(loader);
+}
+
+struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct fb_error *error)
+{
+    char resolved[FB_MAX_PATH];
+    if (!fb_path_resolve("/", path, resolved)) {
+        fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
+        return NULL;
+    }
+    struct load load = {
+        .source = fbi_folder_source(loader->options.folder, resolved),
+        .path = resolved,
+        .store = loader->store,
+        .without_world = true,
+        .reset_before = loader->options.reset_before,
+        .context = {.reader = loader->reader,
+                    .warnings = &loader->options.warnings,
+                    .error = error,
+                    .archetypes = fb_folder_archetypes(loader->options.folder),
+                    .origin = {.table = &loader->table},
+                    .observer = loader->options.observer},
+    };
+    return fbi_load(&load) ? &load.map->public : NULL;
+}
+
+void fb_map_free(struct fb_map *map)
+{
+    fbi_map_free(map_of(map));
+}

@@ -1,0 +1,237 @@
+#include "common/load/reconcile.h"
+
+#include "common/base/hash.h"
+#include "common/load/lists.h"
+#include "common/load/stray_tag.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_placed(const struct fb_object *object)
+{
+    return object->flags & FB_OBJECT_PLACED;
+}
+
+static void take_placed(struct fb_object **from, struct fb_object **into)
+{
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        if (is_placed(object)) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+        } else {
+            take_placed(&object->inventory, into);
+        }
+    }
+}
+
+static bool is_unique_item(const struct fb_object *object)
+{
+    return fb_object_is(object, FB_TRAIT_UNIQUE) && fb_object_is(object, FB_TRAIT_HAS_WEIGHT) &&
+           !fb_object_is(object,
+                         FB_TRAIT_NO_PICK | FB_TRAIT_FLOOR | FB_TRAIT_ALIVE | FB_TRAIT_HAS_PARTS);
+}
+
+static bool has_solid_tail_at(const struct fb_object *head, int x, int y)
+{
+    for (const struct fb_archetype *part = head->kind->archetype->next_part; part;
+         part = part->next_part) {
+        const struct fb_traits *traits = &part->kind->traits;
+        if (head->x + part->x == x && head->y + part->y == y &&
+            (traits->flags & FB_TRAIT_ALIVE || traits->move_block & FB_MOVE_WALK))
+            return true;
+    }
+    return false;
+}
+
+static bool is_open(const struct fb_map *map, int x, int y)
+{
+    if (!fb_map_contains(map, x, y) || fb_map_obstacle(map, x, y, FB_MOVE_WALK))
+        return false;
+
+    /* The tails have yet to be built, so the heads must say where they will stand. */
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(map_of(map), MARK_HEAD, &at);)
+        for (struct fb_object *head = fb_map_top(map, at.x, at.y); head; head = head->below)
+            if (fb_object_is(head, FB_TRAIT_HAS_PARTS) && has_solid_tail_at(head, x, y))
+                return false;
+    return true;
+}
+
+static bool is_open_and_lasting(const struct fb_map *map, int x, int y)
+{
+    return fb_map_contains(map, x, y) && fb_map_has_unique_floor(map, x, y) && is_open(map, x, y);
+}
+
+/* Searches rings of growing size, each from the middles of its sides to its corners. */
+static bool find_nearest(const struct fb_map *map, bool (*suits)(const struct fb_map *, int, int),
+                         int *x, int *y)
+{
+    for (int ring = 0; ring < MAX(map->width, map->height); ring++) {
+        for (int aside = 0; aside <= MIN(ring, MIN(map->width, map->height)); aside++) {
+            for (int turn = 0; turn < 8; turn++) {
+                int far = turn & 1 ? -ring : ring, near = turn & 2 ? -aside : aside;
+                int to_x = *x + (turn & 4 ? near : far), to_y = *y + (turn & 4 ? far : near);
+                if (suits(map, to_x, to_y)) {
+                    *x = to_x;
+                    *y = to_y;
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+static void put_back(struct reconciling *reconciling, struct map *map, struct fb_object *list,
+                     const struct stored_square *square)
+{
+    /* What lay on a unique floor goes to another one, so that the next reset does not remove it. If
+     * the map has no open square at all, the nearest square of any sort is used. */
+    int x = MAX(0, MIN(square->x, map->public.width - 1));
+    int y = MAX(0, MIN(square->y, map->public.height - 1));
+    bool seeks_floor = square->lasting == LASTS_WHOLE && !reconciling->lacks_unique_floor;
+    if (!seeks_floor || !find_nearest(&map->public, is_open_and_lasting, &x, &y)) {
+        reconciling->lacks_unique_floor |= seeks_floor;
+        find_nearest(&map->public, is_open, &x, &y);
+    }
+    fbi_list_lay_down(map, list, x, y);
+    map_mark(map, MARK_CHANGED, x, y);
+}
+
+/* What is needed to match a unique item. A stored one has been freed by the time it is matched. */
+struct unique_item {
+    const struct fb_archetype *archetype;
+    uint64_t name; /* A hash of it. */
+    int64_t count;
+    int x, y;
+    struct fb_object *object; /* NULL once it has been paired off. */
+};
+
+static void list_items(unique_items *items, struct fb_object *top, int x, int y)
+{
+    for (struct fb_object *object = top; object; object = object->below) {
+        if (is_placed(object))
+            continue;
+        list_items(items, fb_object_contents(object), x, y);
+        if (!is_unique_item(object))
+            continue;
+        const char *name = fb_object_name(object);
+        struct unique_item item = {object->kind->archetype,
+                                   XXH3_64bits(name, strlen(name)),
+                                   fb_object_int(object, FB_KEY_NROF),
+                                   x,
+                                   y,
+                                   object};
+        array_push(items, item);
+    }
+}
+
+void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, struct fb_object *list,
+                          const struct stored_square *square)
+{
+    /* A unique item that a stray has brought exists nowhere else, because its home counts it as
+     * taken. So it is kept. */
+    struct fb_object *kept = NULL;
+    int64_t epoch;
+    for (struct fb_object *object = list; object; object = object->below)
+        if (fbi_stray_home(object, map->public.path, &epoch))
+            fbi_list_take_uniques(&object->inventory, map->public.path, true, &kept);
+    take_placed(&list, &kept);
+    if (kept)
+        put_back(reconciling, map, kept, square);
+
+    /* Items are matched over the whole map, because a monster may have carried one about. */
+    list_items(&reconciling->untaken, list, square->x, square->y);
+    fbi_objects_free(map->origin.table, list);
+    if (square->lasting == LASTS_NOT || !fb_map_contains(&map->public, square->x, square->y))
+        return;
+    map_mark(map, MARK_LASTING, square->x, square->y);
+    if (square->lasting == LASTS_UNIQUES)
+        map_mark(map, MARK_CHANGED, square->x, square->y);
+}
+
+static bool has_same_name(const struct unique_item *a, const struct unique_item *b)
+{
+    return a->name == b->name;
+}
+
+static bool has_same_square(const struct unique_item *a, const struct unique_item *b)
+{
+    return a->x == b->x && a->y == b->y;
+}
+
+static void note_change(struct map *map, const struct unique_item *item)
+{
+    map_mark(map, MARK_CHANGED, item->x, item->y);
+}
+
+/* Part of a stack may have been taken. */
+static bool limit_count(struct map *map, const struct unique_item *item, int64_t most)
+{
+    if (most <= 0 || item->count <= most)
+        return true;
+    char number[24];
+    snprintf(number, sizeof number, "%" PRId64, most);
+    note_change(map, item);
+    return fbi_object_set(&map->origin, item->object,
+                          &(struct setting){.key = FB_KEY_NROF,
+                                            .value = {number, strlen(number)},
+                                            .number.integer = most});
+}
+
+static bool pair_off(struct map *map, unique_items *published, unique_items *untaken,
+                     bool (*matches)(const struct unique_item *, const struct unique_item *))
+{
+    /* The two lists are mostly in the same order, so skipping the matched items at the front keeps
+     * this linear. */
+    size_t first = 0;
+    for (size_t i = 0; i < published->count; i++) {
+        struct unique_item *ours = &published->items[i];
+        while (first < untaken->count && !untaken->items[first].object)
+            first++;
+        for (size_t j = first; ours->object && j < untaken->count; j++) {
+            struct unique_item *old = &untaken->items[j];
+            if (!old->object || old->archetype != ours->archetype || !matches(old, ours))
+                continue;
+            if (!limit_count(map, ours, old->count))
+                return false;
+            ours->object = old->object = NULL;
+        }
+    }
+    return true;
+}
+
+static void remove_taken(struct map *map, const struct unique_item *item)
+{
+    struct fb_object *object = item->object;
+    note_change(map, item);
+    fbi_object_unlink(object->flags & FB_OBJECT_HELD ? &object->holder->inventory
+                                                     : &map->public.columns[item->x][item->y],
+                      object);
+    fbi_list_discard(map, object);
+}
+
+/* The old map is gone, so an item counts as taken if the new map has it on a square marked
+ * MARK_LASTING and no stored item matches it. Items are matched by name, and then by square in case
+ * they were renamed. */
+bool fbi_reconcile_finish(struct reconciling *reconciling, struct map *map)
+{
+    unique_items published = {0};
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_LASTING, &at);)
+        list_items(&published, fb_map_top(&map->public, at.x, at.y), at.x, at.y);
+    bool ok = !published.failed && !reconciling->untaken.failed &&
+              pair_off(map, &published, &reconciling->untaken, has_same_name) &&
+              pair_off(map, &published, &reconciling->untaken, has_same_square);
+
+    /* Contents are listed before their holders, so none is freed twice. */
+    for (size_t i = 0; ok && i < published.count; i++) {
+        if (published.items[i].object) {
+            remove_taken(map, &published.items[i]);
+            reconciling->left_out++;
+        }
+    }
+    array_free(&published);
+    array_free(&reconciling->untaken);
+    return ok;
+}

@@ -1,0 +1,67 @@
+#include "common/map/builder.h"
+
+void fbi_builder_begin(struct builder *builder, const struct origin *origin,
+                       struct fb_load_profile *profile)
+{
+    builder->map = NULL;
+    builder->origin = *origin;
+    builder->profile = profile;
+    builder->allocated = 0;
+    builder->spares_used = BUILDER_SPARES;
+}
+
+void fbi_builder_end(struct builder *builder)
+{
+    size_t unused = BUILDER_SPARES - builder->spares_used;
+    fb_heap_free_many(origin_heap(&builder->origin), builder->spares + builder->spares_used, unused,
+                      OBJECT_LAYOUT);
+    if (builder->map)
+        builder->map->public.objects = builder->allocated - unused;
+}
+
+bool fbi_builder_make_map(struct builder *builder, const struct fb_map *like, const char *header)
+{
+    profile_enter(builder->profile, FB_PHASE_ALLOCATE);
+    builder->map = fbi_map_create(&builder->origin, like, header);
+    profile_enter(builder->profile, FB_PHASE_PARSE);
+    if (!builder->map)
+        return false;
+    builder->origin = builder->map->origin;
+    return true;
+}
+
+bool fbi_builder_refill(struct builder *builder)
+{
+    profile_enter(builder->profile, FB_PHASE_ALLOCATE);
+    if (!fb_heap_alloc_many(origin_heap(&builder->origin), builder->origin.group, OBJECT_LAYOUT,
+                            builder->spares, BUILDER_SPARES))
+        return false;
+    profile_enter(builder->profile, FB_PHASE_PARSE);
+    builder->spares_used = 0;
+    builder->allocated += BUILDER_SPARES;
+    return true;
+}
+
+const struct fb_kind *fbi_builder_make_kind(struct builder *builder,
+                                            const struct fb_archetype *archetype,
+                                            const struct setting *settings, size_t count)
+{
+    struct kind *kind = fbi_kind_new(&builder->origin, archetype, settings, count);
+    if (!kind)
+        return NULL;
+    if (builder->map)
+        builder->map->kind_bytes += kind->size;
+    return &kind->public;
+}
+
+bool fbi_builder_set(struct builder *builder, struct fb_object *object,
+                     const struct setting *setting)
+{
+    size_t replaced = kind_is_plain(object->kind) ? 0 : kind_of(object->kind)->size;
+    if (!fbi_object_set(&builder->origin, object, setting))
+        return false;
+    builder->map->kind_bytes += kind_of(object->kind)->size - replaced;
+    if (fb_object_is_actor(object))
+        map_mark(builder->map, MARK_ACTOR, object->x, object->y);
+    return true;
+}

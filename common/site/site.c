@@ -1,0 +1,149 @@
+#include "common/site/site.h"
+
+#include "common/source/folder.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct fb_site *fb_world_site(struct fb_world *world, const struct fb_site *from, const char *path)
+{
+    char resolved[FB_MAX_PATH];
+    if (!fb_path_resolve(from ? from->path : "/", path, resolved))
+        return NULL;
+    unsigned length = (unsigned)strlen(resolved);
+    struct fb_site *site;
+    HASH_FIND(hh, world->sites, resolved, length, site);
+    if (site || !fbi_timers_reserve(&world->resets, HASH_COUNT(world->sites) + 1))
+        return site;
+
+    site = calloc(1, sizeof *site + length + 1);
+    if (!site)
+        return NULL;
+    site->world = world;
+    site->source = fbi_folder_source(world->folder, resolved);
+    memcpy(site->path, resolved, length);
+    HASH_ADD_KEYPTR(hh, world->sites, site->path, length, site);
+    if (HASH_ADDED(site))
+        return site;
+    free(site);
+    return NULL;
+}
+
+struct fb_site *fb_world_next_site(const struct fb_world *world, const struct fb_site *site)
+{
+    return site ? site->hh.next : world->sites;
+}
+
+void fbi_site_requeue(struct fb_site *site)
+{
+    struct fb_site **queue = NULL;
+    if (site->state == FB_SITE_RESIDENT && site->holds == 0)
+        queue = &site->world->idle;
+    else if (site->state == FB_SITE_LEAVING || site->state == FB_SITE_RESETTING)
+        queue = &site->world->waiting;
+    if (queue == site->queue)
+        return;
+
+    if (site->queue)
+        DL_DELETE(*site->queue, site);
+    if (queue)
+        DL_APPEND(*queue, site);
+    site->queue = queue;
+    site->idle_since = FB_NEVER;
+}
+
+static void withdraw_from_totals(struct fb_site *site)
+{
+    struct fb_world *world = site->world;
+    world->stats.objects -= site->counted_objects;
+    world->stats.bytes -= site->counted_bytes;
+    world->stats.maps_resident -= state_is_usable(site->state);
+    if (site->state == FB_SITE_LEAVING) {
+        world->leaving_objects -= site->counted_objects;
+        world->leaving_bytes -= site->counted_bytes;
+    }
+}
+
+static void add_to_totals(struct fb_site *site)
+{
+    struct fb_world *world = site->world;
+    const struct fb_map *map = fb_site_map(site);
+    site->counted_objects = map ? map->objects : 0;
+    site->counted_bytes = map ? fb_map_bytes(map) : 0;
+    world->stats.objects += site->counted_objects;
+    world->stats.bytes += site->counted_bytes;
+    world->stats.maps_resident += state_is_usable(site->state);
+    if (site->state == FB_SITE_LEAVING) {
+        world->leaving_objects += site->counted_objects;
+        world->leaving_bytes += site->counted_bytes;
+    }
+}
+
+void fbi_site_recount(struct fb_site *site)
+{
+    withdraw_from_totals(site);
+    add_to_totals(site);
+}
+
+void fbi_site_record_state(struct fb_site *site, enum fb_site_state state)
+{
+    withdraw_from_totals(site);
+    site->state = state;
+    add_to_totals(site);
+    fbi_site_requeue(site);
+}
+
+void fbi_site_note_unsaved(struct fb_site *site, unsigned what)
+{
+    if (!site->unsaved)
+        LL_PREPEND2(site->world->saving.unsaved, site, next_unsaved);
+    site->unsaved |= what;
+}
+
+bool fbi_site_is_saved(const struct fb_site *site)
+{
+    return !site->unsaved && site->saved_in <= site->world->saving.committed;
+}
+
+const char *fb_site_path(const struct fb_site *site)
+{
+    return site->path;
+}
+
+enum fb_site_state fb_site_state(const struct fb_site *site)
+{
+    return site->state;
+}
+
+struct fb_map *fb_site_map(const struct fb_site *site)
+{
+    return state_is_usable(site->state) ? &site->map->public : NULL;
+}
+
+struct fb_site *fb_map_site(const struct fb_map *map)
+{
+    return map_of(map)->owner;
+}
+
+struct fb_site_info fb_site_describe(const struct fb_site *site)
+{
+    const struct fb_world *world = site->world;
+    struct fb_site_info info = {
+        .holds = site->holds,
+        .changed = site->stored || site->unsaved & UNSAVED_SQUARES,
+        .leaves_in = site->state == FB_SITE_LEAVING ? 0 : FB_NEVER,
+        .resets_in = FB_NEVER,
+        .load_ns = site->load_ns,
+        .swap_cause = site->swap_cause,
+    };
+    if (site->state == FB_SITE_FAILED)
+        info.failure = site->failure ? site->failure : "out of memory";
+    if (site->queue == &world->idle) {
+        info.idle_for = MAX(0, world->now.monotonic - site->idle_since);
+        if (world->policy.timeout != FB_NEVER)
+            info.leaves_in = MAX(0, world->policy.timeout - info.idle_for);
+    }
+    if (world->policy.reset && site->reset.due && site->holds == 0)
+        info.resets_in = MAX(0, site->reset.due - world->now.wall);
+    return info;
+}

@@ -1,0 +1,105 @@
+#include "common/source/files.h"
+
+#include "common/map/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Without O_NONBLOCK, opening a FIFO would hang a worker for good. */
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
+
+/* Passes `file` through if it is open on a regular file. Otherwise closes it and returns -1. */
+static int regular(int file, const char *name, struct fb_error *error)
+{
+    struct stat status;
+    if (file < 0 || fstat(file, &status) != 0)
+        fb_fail_errno(error, name);
+    else if (!S_ISREG(status.st_mode))
+        fb_fail(error, FB_NOT_FOUND, "%s: %s", name,
+                S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+    else if ((size_t)status.st_size > FB_MAX_FILE_SIZE)
+        fb_fail(error, FB_MALFORMED, "%s:1: the file is larger than the limit of %zu MiB", name,
+                FB_MAX_FILE_SIZE / MIB);
+    else
+        return file;
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+static int open_beneath(int folder UNUSED, const char *relative UNUSED)
+{
+#ifdef __SANITIZE_THREAD__
+    /* TSan sees neither this call nor libuv's way of closing, so it would take the file for the
+     * socket that last had its number, and report a race. */
+    errno = ENOSYS;
+    return -1;
+#else
+    struct open_how how = {.flags = OPEN_FLAGS, .resolve = RESOLVE_BENEATH};
+    return (int)syscall(SYS_openat2, folder, relative, &how, sizeof how);
+#endif
+}
+
+/* The slow way to make sure that no symbolic link leads out of the folder. */
+static bool is_within(const struct file_source *files, const char *name)
+{
+    char root[PATH_MAX], target[PATH_MAX];
+    if (!realpath(files->folder, root) || !realpath(name, target))
+        return false;
+    errno = EXDEV;
+    return fbi_path_is_under(target, root);
+}
+
+int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
+                       struct fb_error *error)
+{
+    stpcpy(stpcpy(name, files->folder), path);
+    int file = open_beneath(files->folder_fd, path[1] ? path + 1 : ".");
+
+    /* An old kernel lacks openat2(), which also refuses an absolute link that stays within the
+     * folder. */
+    if (file < 0 && errno != ENOENT && is_within(files, name))
+        file = open(name, OPEN_FLAGS);
+    if (file < 0 && errno == EXDEV) {
+        fb_fail(error, FB_INVALID, "%s: a symbolic link leads out of the world folder", name);
+        return -1;
+    }
+    return regular(file, name, error);
+}
+
+int fbi_file_open(const char *name, struct fb_error *error)
+{
+    return regular(open(name, OPEN_FLAGS), name, error);
+}
+
+static bool has_file(const struct source *source, const char *path)
+{
+    const struct file_source *files = CONTAINER_OF(source, struct file_source, source);
+    struct stat status;
+    return fstatat(files->folder_fd, path + 1, &status, 0) == 0 && S_ISREG(status.st_mode);
+}
+
+static struct map *read_file(const struct source *source, const char *path, char name[PATH_MAX],
+                             const struct read_context *context)
+{
+    const struct file_source *files = CONTAINER_OF(source, struct file_source, source);
+    int file = fbi_files_open_map(files, path, name, context->error);
+    if (file < 0)
+        return NULL;
+    profile_enter(context->profile, FB_PHASE_PARSE);
+    struct map *map = fbi_read_map(context, path, file);
+    profile_enter(context->profile, FB_PHASE_OPEN);
+    close(file);
+    return map;
+}
+
+void fbi_files_init(struct file_source *files)
+{
+    *files = (struct file_source){.source = {has_file, read_file}, .folder_fd = -1};
+}

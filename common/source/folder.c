@@ -1,0 +1,131 @@
+#include "common/source/folder.h"
+
+#include "common/base/containers.h"
+#include "common/map/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool read_archetypes(struct fb_folder *folder, const struct fb_warning_sink *warnings,
+                            struct fb_error *error)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s/archetypes", folder->files.folder);
+    int file = fbi_file_open(name, error);
+    if (file < 0)
+        return false;
+
+    struct read_context context = {
+        .reader = fbi_reader_create(), .name = name, .warnings = warnings, .error = error};
+    if (context.reader)
+        folder->archetypes = fbi_read_archetypes(&context, file);
+    else
+        fb_fail_memory(error);
+    fbi_reader_destroy(context.reader);
+    close(file);
+    return folder->archetypes != NULL;
+}
+
+static bool open_folder(struct fb_folder *folder, const char *path,
+                        const struct fb_warning_sink *warnings, struct fb_error *error)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    if (length + sizeof "/maps" > sizeof folder->files.folder)
+        return fb_fail(error, FB_INVALID, "the world folder's path is too long");
+    memcpy(folder->files.folder, path, length);
+    if (!read_archetypes(folder, warnings, error))
+        return false;
+
+    memcpy(folder->files.folder + length, "/maps", sizeof "/maps");
+    folder->files.folder_fd = open(folder->files.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->files.folder_fd < 0 && (errno == ENOENT || errno == ENOTDIR)) {
+        folder->files.folder[length] = '\0';
+        folder->files.folder_fd = open(folder->files.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
+    return folder->files.folder_fd >= 0 || fb_fail_errno(error, folder->files.folder);
+}
+
+struct fb_folder *fb_folder_open(const char *path, const struct fb_warning_sink *warnings,
+                                 struct fb_error *error)
+{
+    struct fb_folder *folder = calloc(1, sizeof *folder);
+    if (!folder) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    fbi_files_init(&folder->files);
+    if (open_folder(folder, path, warnings, error))
+        return folder;
+    fb_folder_close(folder);
+    return NULL;
+}
+
+void fb_folder_close(struct fb_folder *folder)
+{
+    if (!folder)
+        return;
+    if (folder->files.folder_fd >= 0)
+        close(folder->files.folder_fd);
+    struct host_source *source, *next;
+    LL_FOREACH_SAFE (folder->added, source, next)
+        free(source);
+    fb_archetypes_free(folder->archetypes);
+    free(folder);
+}
+
+const struct fb_archetypes *fb_folder_archetypes(const struct fb_folder *folder)
+{
+    return folder->archetypes;
+}
+
+const char *fb_folder_maps(const struct fb_folder *folder)
+{
+    return folder->files.folder;
+}
+
+bool fb_folder_add_source(struct fb_folder *folder, const char *prefix,
+                          const struct fb_source *source, struct fb_error *error)
+{
+    char resolved[FB_MAX_PATH];
+    if (prefix[0] != '/' || !fb_path_resolve("/", prefix, resolved))
+        return fb_fail(error, FB_INVALID,
+                       "a source's prefix must begin with `/` and be at most %d bytes long",
+                       FB_MAX_PATH - 1);
+    if (!source->build)
+        return fb_fail(error, FB_INVALID, "the source for %s has no `build` function", resolved);
+    struct host_source *added;
+    LL_FOREACH (folder->added, added)
+        if (strcmp(added->prefix, resolved) == 0)
+            return fb_fail(error, FB_INVALID, "%s has a source already", resolved);
+
+    added = fbi_host_source_create(resolved, source);
+    if (!added)
+        return fb_fail_memory(error);
+    LL_PREPEND(folder->added, added);
+    return true;
+}
+
+const struct source *fbi_folder_source(const struct fb_folder *folder, const char *path)
+{
+    const struct host_source *best = NULL, *added;
+    LL_FOREACH (folder->added, added)
+        if (fbi_path_is_under(path, added->prefix) &&
+            (!best || fbi_path_is_under(added->prefix, best->prefix)))
+            best = added;
+    return best ? &best->source : &folder->files.source;
+}
+
+bool fb_folder_has(const struct fb_folder *folder, const char *map_path)
+{
+    char path[FB_MAX_PATH];
+    if (!fb_path_resolve("/", map_path, path))
+        return false;
+    const struct source *source = fbi_folder_source(folder, path);
+    return source->has(source, path);
+}

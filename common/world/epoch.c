@@ -1,0 +1,52 @@
+#include "common/world/epoch.h"
+
+#include <firebreak/edit.h>
+
+#include "common/edit/strays.h"
+#include "common/load/stray_tag.h"
+#include "common/site/records.h"
+
+/* Unique items that the stray carried off are dropped, as a reset does not bring them back. */
+static void remove_stray(struct fb_world *world, struct fb_object *stray)
+{
+    for (struct fb_object *each = stray; (each = fb_object_walk(stray, each));) {
+        if (fb_object_is(each, FB_TRAIT_UNIQUE)) {
+            fb_object_drop(world, each, stray->map, stray->x, stray->y);
+            each = stray;
+        }
+    }
+    fb_object_destroy(world, stray);
+}
+
+void fbi_site_remove_expired_strays(struct fb_site *site)
+{
+    bool has_any = false;
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(site->map, MARK_ACTOR, &at);) {
+        struct fb_object *object = fb_map_top(&site->map->public, at.x, at.y);
+        while (object) {
+            int64_t epoch;
+            const char *path = fbi_stray_home(object, site->path, &epoch);
+            const struct fb_site *home = path ? fb_world_site(site->world, NULL, path) : NULL;
+            if (home && home->epoch != epoch) {
+                /* Its tails are removed too, and one of them may be the next object, so start again
+                 * from the top. */
+                remove_stray(site->world, object);
+                object = fb_map_top(&site->map->public, at.x, at.y);
+            } else {
+                has_any |= path != NULL;
+                object = object->below;
+            }
+        }
+    }
+    fbi_site_list_strays(site, has_any);
+}
+
+void fbi_site_end_epoch(struct fb_site *site)
+{
+    if (!site->epoch)
+        return;
+    site->epoch = 0;
+    struct fb_site *other, *next;
+    DL_FOREACH_SAFE2 (site->world->with_strays, other, next, next_with_strays)
+        fbi_site_remove_expired_strays(other);
+}

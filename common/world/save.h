@@ -1,0 +1,18 @@
+/* save.h - capturing checkpoints, and having them committed. Loop thread only. */
+#ifndef COMMON_WORLD_SAVE_H
+#define COMMON_WORLD_SAVE_H
+
+#include <firebreak/world.h>
+
+/* Opens the store, makes a site for each map in it, and starts the store's thread. It must be
+ * closed even after a failure. */
+bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error *error);
+void fbi_saving_close(struct fb_world *world);
+
+/* Starts a commit if one is due and none is under way. */
+void fbi_saving_tick(struct fb_world *world);
+
+/* Commits every change, and waits for the disk. The world must have settled. */
+bool fbi_saving_flush(struct fb_world *world, struct fb_error *error);
+
+#endif
