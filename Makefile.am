@@ -23,6 +23,7 @@ pkginclude_HEADERS = \
 	include/firebreak/archetype.h \
 	include/firebreak/backend.h \
 	include/firebreak/buffer.h \
+	include/firebreak/clock.h \
 	include/firebreak/edit.h \
 	include/firebreak/error.h \
 	include/firebreak/folder.h \
@@ -35,7 +36,9 @@ pkginclude_HEADERS = \
 	include/firebreak/object.h \
 	include/firebreak/player.h \
 	include/firebreak/profile.h \
+	include/firebreak/settings.h \
 	include/firebreak/site.h \
+	include/firebreak/slab.h \
 	include/firebreak/source.h \
 	include/firebreak/store.h \
 	include/firebreak/world.h

@@ -1,7 +1,9 @@
 libfirebreak_la_SOURCES = \
 	common/base/array.c \
 	common/base/array.h \
+	common/base/bitmap.h \
 	common/base/buffer.c \
+	common/base/clock.c \
 	common/base/containers.h \
 	common/base/error.c \
 	common/base/hash.h \
@@ -63,6 +65,8 @@ libfirebreak_la_SOURCES = \
 	common/map/profile.h \
 	common/map/tails.c \
 	common/map/tails.h \
+	common/memory/address_set.c \
+	common/memory/address_set.h \
 	common/memory/backends.c \
 	common/memory/backends.h \
 	common/memory/calloc.c \
@@ -71,13 +75,23 @@ libfirebreak_la_SOURCES = \
 	common/memory/heap.c \
 	common/memory/jemalloc.c \
 	common/memory/latch.h \
+	common/memory/pages.c \
+	common/memory/pages.h \
 	common/memory/per_thread.c \
 	common/memory/per_thread.h \
 	common/memory/pool.c \
 	common/memory/pool.h \
-	common/memory/pool_cache.c \
+	common/memory/pool_block_cache.c \
 	common/memory/pool_depot.c \
+	common/memory/settings.c \
 	common/memory/size_class.h \
+	common/memory/slab.c \
+	common/memory/slab.h \
+	common/memory/slab_pool.c \
+	common/memory/slab_pool.h \
+	common/memory/slab_report.c \
+	common/memory/slot_cache.c \
+	common/memory/slot_cache.h \
 	common/object/archetype.c \
 	common/object/archetype.h \
 	common/object/attribute.c \

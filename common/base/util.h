@@ -35,6 +35,12 @@ static inline uint64_t bit(size_t index)
     return UINT64_C(1) << (index % 64);
 }
 
+/* A hash of `bits` bits, for keys such as addresses whose low bits say little. */
+static inline size_t spread(uint64_t key, unsigned bits)
+{
+    return (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits));
+}
+
 /* Fetches a table into the cache before it is read at random. Misses in sequence overlap, and
  * random ones do not. */
 static inline void prefetch_all(const void *memory, size_t size)

@@ -24,9 +24,16 @@ static const struct fb_backend *find(const struct fb_registry *registry, const c
 {
     const struct fb_backend *backend;
     for (size_t i = 0; (backend = fb_registry_at(registry, i)); i++)
-        if (strcmp(backend->name, name) == 0)
+        if (name && strcmp(backend->name, name) == 0)
             break;
     return backend;
+}
+
+static void list_choices(const struct fb_registry *registry, struct fb_buffer *out)
+{
+    const struct fb_backend *backend;
+    for (size_t i = 0; (backend = fb_registry_at(registry, i)); i++)
+        fb_buffer_printf(out, "%s%s", i > 0 ? ", " : "", backend->name);
 }
 
 const struct fb_backend *fb_registry_find(const struct fb_registry *registry, const char *name,
@@ -37,19 +44,35 @@ const struct fb_backend *fb_registry_find(const struct fb_registry *registry, co
         return backend;
 
     struct fb_buffer choices = {0};
-    for (size_t i = 0; (backend = fb_registry_at(registry, i)); i++)
-        fb_buffer_printf(&choices, "%s%s", i > 0 ? ", " : "", backend->name);
-    fb_fail(error, FB_NOT_FOUND, "there is no backend `%s`; the choices are %s", name,
+    list_choices(registry, &choices);
+    fb_fail(error, FB_NOT_FOUND, "there is no backend `%s`; the choices are %s", name ? name : "",
             fb_buffer_text(&choices));
     fb_buffer_free(&choices);
     return NULL;
 }
 
+bool fbi_backend_check(const struct fb_backend *backend, struct fb_error *error)
+{
+    if (backend)
+        return (backend->alloc && backend->free) ||
+               fb_fail(error, FB_INVALID, "a backend needs `alloc` and `free`");
+
+    struct fb_buffer choices = {0};
+    list_choices(&(struct fb_registry){0}, &choices);
+    fb_fail(error, FB_INVALID,
+            "no backend was given; is its name misspelt? The built-in ones are %s",
+            fb_buffer_text(&choices));
+    fb_buffer_free(&choices);
+    return false;
+}
+
 bool fb_registry_add(struct fb_registry *registry, const struct fb_backend *backend,
                      struct fb_error *error)
 {
-    if (!backend->name || !*backend->name || !backend->alloc || !backend->free)
-        return fb_fail(error, FB_INVALID, "a backend needs a name, `alloc` and `free`");
+    if (!fbi_backend_check(backend, error))
+        return false;
+    if (!backend->name || !*backend->name)
+        return fb_fail(error, FB_INVALID, "a backend needs a name");
     if (find(registry, backend->name))
         return fb_fail(error, FB_INVALID, "there is already a backend `%s`", backend->name);
     if (registry->count == FB_MAX_REGISTERED)

@@ -16,20 +16,10 @@
 #define VALGRIND_FREELIKE_BLOCK(memory, red_zone) ((void)0)
 #endif
 
-#if defined(__SANITIZE_ADDRESS__)
-#define WITH_ASAN 1
-#elif defined(__has_feature)
-#define WITH_ASAN __has_feature(address_sanitizer)
-#else
-#define WITH_ASAN 0
-#endif
-
-#if WITH_ASAN
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(memory, size) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(memory, size) ((void)0)
-#endif
+/* These are weak, and so NULL unless the program is linked with ASan. A host that is gets its
+ * reports from a library that was built without it. */
+__attribute__((weak)) void __asan_poison_memory_region(const volatile void *memory, size_t size);
+__attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *memory, size_t size);
 
 enum {
     RED_ZONE = 16,
@@ -53,18 +43,20 @@ struct checker {
 
 bool fbi_checker_is_watching(void)
 {
-    return WITH_ASAN || RUNNING_ON_VALGRIND;
+    return __asan_poison_memory_region || RUNNING_ON_VALGRIND;
 }
 
 static void forbid(void *memory, size_t size)
 {
-    ASAN_POISON_MEMORY_REGION(memory, size);
+    if (__asan_poison_memory_region)
+        __asan_poison_memory_region(memory, size);
     VALGRIND_MAKE_MEM_NOACCESS(memory, size);
 }
 
 static void allow(void *memory, size_t size)
 {
-    ASAN_UNPOISON_MEMORY_REGION(memory, size);
+    if (__asan_unpoison_memory_region)
+        __asan_unpoison_memory_region(memory, size);
     VALGRIND_MAKE_MEM_DEFINED(memory, size);
 }
 
@@ -127,6 +119,14 @@ void fbi_checker_free(void *state, void *const *memory, size_t count, struct fb_
         forbid(memory[i], padded.size);
         enter_quarantine(state, (struct quarantined){memory[i], padded});
     }
+}
+
+void fbi_checker_report_double_free(void)
+{
+    /* The tools have no call for this, so they are shown one. `volatile` keeps the compiler out. */
+    void *volatile token = malloc(1);
+    free(token);
+    free(token); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 void fbi_checker_drain(struct checker *checker)

@@ -27,6 +27,9 @@ size_t fbi_checker_alloc(void *state, struct fb_group *group, struct fb_layout l
                          void **memory, size_t count);
 void fbi_checker_free(void *state, void *const *memory, size_t count, struct fb_layout layout);
 
+/* Has the tool that is watching report a double free, with the caller's stack. */
+void fbi_checker_report_double_free(void);
+
 /* Hands everything in quarantine back to the backend. */
 void fbi_checker_drain(struct checker *checker);
 

@@ -1,14 +1,14 @@
 #include <firebreak/backend.h>
 
+#include "common/memory/backends.h"
 #include "common/memory/checker.h"
-#include "common/memory/per_thread.h"
-#include "common/memory/size_class.h"
+#include "common/memory/slot_cache.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
-/* Allocations and frees are each counted three ways. */
-enum counter { EVENTS, BYTES, BY_CLASS, COUNTERS = BY_CLASS + FB_SIZE_CLASSES };
+/* Allocations and frees are each counted by size class, and in bytes. */
+enum { BYTES = SLOT_CLASSES + 1, COUNTERS };
 enum direction { ALLOCATED, FREED };
 
 /* Each thread counts for itself, so that counting costs no locked instruction. */
@@ -17,7 +17,16 @@ struct tally {
     _Atomic uint64_t counters[2][COUNTERS];
 };
 
+/* What a thread's record is when the heap has a `pool`. */
+struct cached_thread {
+    struct tally tally;
+    struct slot_cache cache;
+};
+
 struct fb_heap {
+    struct pool *pool; /* The backend's state, if single calls go through the slot caches. */
+    struct per_thread threads;
+
     /* The backend's own methods and state, or the checker's while a memory checker watches. */
     size_t (*alloc)(void *, struct fb_group *, struct fb_layout, void **, size_t);
     void (*free)(void *, void *const *, size_t, struct fb_layout);
@@ -28,7 +37,6 @@ struct fb_heap {
     struct checker *checker;
     size_t reserve;
     atomic_size_t open_groups, peak_bytes;
-    struct per_thread tallies;
     struct tally shared_tally; /* For a thread that found no memory for its own. */
 };
 
@@ -69,21 +77,34 @@ static bool create_backend(struct fb_heap *heap, const struct fb_heap_options *o
     return true;
 }
 
+static void init_cached_thread(void *record)
+{
+    fbi_slot_cache_init(&((struct cached_thread *)record)->cache);
+}
+
 struct fb_heap *fb_heap_create(const struct fb_backend *backend,
                                const struct fb_heap_options *options, struct fb_error *error)
 {
+    if (!fbi_backend_check(backend, error))
+        return NULL;
     struct fb_heap *heap = calloc(1, sizeof *heap);
-    if (!heap || !fbi_per_thread_init(&heap->tallies, sizeof(struct tally), NULL)) {
-        free(heap);
+    if (!heap) {
         fb_fail_memory(error);
         return NULL;
     }
     heap->backend = backend;
     heap->reserve = options->reserve;
     if (!create_backend(heap, options, error)) {
-        fbi_per_thread_destroy(&heap->tallies);
         free(heap);
         return NULL;
+    }
+
+    /* The other allocators have caches of their own, and a checker must see every call. */
+    if (backend == &fbi_pool_backend && !heap->checker) {
+        heap->pool = heap->state;
+        fbi_per_thread_init(&heap->threads, sizeof(struct cached_thread), init_cached_thread);
+    } else {
+        fbi_per_thread_init(&heap->threads, sizeof(struct tally), NULL);
     }
     return heap;
 }
@@ -95,7 +116,7 @@ void fb_heap_destroy(struct fb_heap *heap)
     if (heap->checker)
         fbi_checker_destroy(heap->checker);
     destroy_backend(heap);
-    fbi_per_thread_destroy(&heap->tallies);
+    fbi_per_thread_destroy(&heap->threads);
     free(heap);
 }
 
@@ -119,6 +140,9 @@ void fb_group_close(struct fb_heap *heap, struct fb_group *group)
 {
     if (!group)
         return;
+    struct cached_thread *thread = heap->pool ? per_thread_find(&heap->threads) : NULL;
+    if (thread)
+        fbi_slot_cache_flush_group(&thread->cache, heap->pool, group);
     heap->backend->close_group(heap->state, group);
     heap->open_groups--;
 }
@@ -129,35 +153,55 @@ static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
     atomic_store_explicit(counter, sum, memory_order_release);
 }
 
-/* The events are written last: once the last free shows, another thread may destroy the heap. */
+/* The class is written last: once the last free shows there, another thread may destroy the heap.
+ */
+static inline void tally_alone(struct tally *tally, enum direction direction, unsigned size_class,
+                               size_t count, size_t bytes)
+{
+    add_alone(&tally->counters[direction][BYTES], bytes);
+    add_alone(&tally->counters[direction][size_class], count);
+}
+
 static inline void tally_up(struct fb_heap *heap, enum direction direction, size_t count,
                             struct fb_layout layout)
 {
-    struct tally *tally = per_thread_mine(&heap->tallies);
+    struct tally *tally = per_thread_mine(&heap->threads);
     if (LIKELY(tally)) {
-        add_alone(&tally->counters[direction][BY_CLASS + class_of(layout)], count);
-        add_alone(&tally->counters[direction][BYTES], count * layout.size);
-        add_alone(&tally->counters[direction][EVENTS], count);
+        tally_alone(tally, direction, class_of(layout), count, count * layout.size);
     } else {
-        heap->shared_tally.counters[direction][BY_CLASS + class_of(layout)] += count;
         heap->shared_tally.counters[direction][BYTES] += count * layout.size;
-        heap->shared_tally.counters[direction][EVENTS] += count;
+        heap->shared_tally.counters[direction][class_of(layout)] += count;
     }
 }
 
 static uint64_t total(struct fb_heap *heap, enum direction direction, size_t counter)
 {
     uint64_t sum = heap->shared_tally.counters[direction][counter];
-    for (struct thread_record *record = heap->tallies.records; record; record = record->next)
+    for (struct thread_record *record = heap->threads.records; record; record = record->next)
         sum += CONTAINER_OF(record, struct tally, record)->counters[direction][counter];
     return sum;
 }
 
-/* Frees are read first, so that one is never counted without its allocation. */
+static uint64_t total_count(struct fb_heap *heap, enum direction direction)
+{
+    uint64_t sum = 0;
+    for (size_t size_class = 0; size_class <= SLOT_CLASSES; size_class++)
+        sum += total(heap, direction, size_class);
+    return sum;
+}
+
+/* In both of these the frees are read first, so that one is never counted without its allocation.
+ */
 static size_t live(struct fb_heap *heap, size_t counter)
 {
     uint64_t freed = total(heap, FREED, counter);
     return total(heap, ALLOCATED, counter) - freed;
+}
+
+static size_t live_count(struct fb_heap *heap)
+{
+    uint64_t freed = total_count(heap, FREED);
+    return total_count(heap, ALLOCATED) - freed;
 }
 
 bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
@@ -173,33 +217,125 @@ bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_
     return true;
 }
 
-void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
+/* The calling thread's record, or NULL if an allocation of this class cannot go through a cache. */
+static struct cached_thread *cache_for(struct fb_heap *heap, unsigned size_class)
 {
-    void *memory;
-    return fb_heap_alloc_many(heap, group, layout, &memory, 1) ? memory : NULL;
+    return heap->pool && size_class < SLOT_CLASSES ? per_thread_mine(&heap->threads) : NULL;
 }
 
-void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
-                       struct fb_layout layout)
+/* The slow paths are out of line, so that the fast ones need no stack frame. */
+__attribute__((noinline)) static void *alloc_slowly(struct fb_heap *heap, struct fb_group *group,
+                                                    struct fb_layout layout)
+{
+    unsigned size_class = class_of(layout);
+    struct cached_thread *thread = cache_for(heap, size_class);
+    void *memory;
+    if (!thread)
+        return fb_heap_alloc_many(heap, group, layout, &memory, 1) ? memory : NULL;
+
+    assert(layout.alignment <= FB_MAX_ALIGNMENT);
+    memory = fbi_slot_cache_alloc(&thread->cache, heap->pool, group, size_class);
+    if (memory)
+        tally_alone(&thread->tally, ALLOCATED, size_class, 1, layout.size);
+    return memory;
+}
+
+void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
+{
+    unsigned size_class = class_of(layout);
+    struct cached_thread *thread = per_thread_find(&heap->threads);
+    if (UNLIKELY(!thread || !heap->pool || size_class == SLOT_CLASSES))
+        return alloc_slowly(heap, group, layout);
+
+    struct bin *bin = thread->cache.recent[size_class];
+    bool is_zeroed;
+    void *slot = LIKELY(bin->group == group) ? bin_pop(bin, &is_zeroed) : NULL;
+    if (UNLIKELY(!slot))
+        return alloc_slowly(heap, group, layout);
+    tally_alone(&thread->tally, ALLOCATED, size_class, 1, layout.size);
+    return is_zeroed ? slot : zero_slot(slot, layout.size);
+}
+
+static void free_all(struct fb_heap *heap, void *const *memory, size_t count,
+                     struct fb_layout layout)
 {
     heap->free(heap->front, memory, count, layout);
     tally_up(heap, FREED, count, layout);
 }
 
+void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
+                       struct fb_layout layout)
+{
+    /* A backend is given the runs between the NULLs. */
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        for (end = first; end < count && memory[end];)
+            end++;
+        if (end > first)
+            free_all(heap, memory + first, end - first, layout);
+    }
+}
+
+__attribute__((noinline)) static void free_slowly(struct fb_heap *heap, void *memory,
+                                                  struct fb_layout layout)
+{
+    if (!memory)
+        return;
+    unsigned size_class = class_of(layout);
+    struct cached_thread *thread = cache_for(heap, size_class);
+    if (!thread) {
+        free_all(heap, &memory, 1, layout);
+        return;
+    }
+    fbi_slot_cache_free(&thread->cache, heap->pool, memory, size_class);
+    tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
+}
+
 void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
-    fb_heap_free_many(heap, &memory, 1, layout);
+    unsigned size_class = class_of(layout);
+    struct cached_thread *thread = per_thread_find(&heap->threads);
+    if (LIKELY(memory && thread && heap->pool && size_class < SLOT_CLASSES)) {
+        struct bin *bin = thread->cache.recent[size_class];
+        if (LIKELY(bin->group == block_of(&heap->pool->depot, memory)->group &&
+                   bin_push(bin, memory))) {
+            tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
+            return;
+        }
+    }
+    free_slowly(heap, memory, layout);
 }
 
 void fb_heap_warm(struct fb_heap *heap, unsigned threads)
 {
-    per_thread_mine(&heap->tallies);
+    per_thread_mine(&heap->threads);
     if (heap->backend->warm)
         heap->backend->warm(heap->state, heap->reserve / threads);
 }
 
+static struct slot_cache *cache_of(struct thread_record *record)
+{
+    return &CONTAINER_OF(record, struct cached_thread, tally.record)->cache;
+}
+
+/* Takes back what every thread has cached, whether it is running, idle or gone. */
+static void collect_slots(struct fb_heap *heap)
+{
+    struct thread_record *first = heap->threads.records, *mine = per_thread_find(&heap->threads);
+    const void *collector = __builtin_thread_pointer();
+    bool needs_fence = false;
+    for (struct thread_record *record = first; record; record = record->next)
+        needs_fence |= fbi_slot_cache_close(cache_of(record), collector) && record != mine;
+
+    bool fenced = needs_fence && fbi_fence_all_threads();
+    for (struct thread_record *record = first; record; record = record->next)
+        if (fenced || record == mine)
+            fbi_slot_cache_collect(cache_of(record), heap->pool, collector);
+}
+
 void fb_heap_release(struct fb_heap *heap)
 {
+    if (heap->pool)
+        collect_slots(heap);
     if (heap->checker)
         fbi_checker_drain(heap->checker);
     if (heap->backend->release)
@@ -208,12 +344,12 @@ void fb_heap_release(struct fb_heap *heap)
 
 uint64_t fb_heap_free_count(struct fb_heap *heap)
 {
-    return total(heap, FREED, EVENTS);
+    return total_count(heap, FREED);
 }
 
 bool fb_heap_is_empty(struct fb_heap *heap)
 {
-    return live(heap, EVENTS) == 0 && heap->open_groups == 0;
+    return live_count(heap) == 0 && heap->open_groups == 0;
 }
 
 void fb_heap_note_peak(struct fb_heap *heap)
@@ -225,10 +361,9 @@ void fb_heap_note_peak(struct fb_heap *heap)
 
 struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
 {
-    struct fb_heap_stats stats = {.live_count = live(heap, EVENTS),
-                                  .live_bytes = live(heap, BYTES)};
+    struct fb_heap_stats stats = {.live_count = live_count(heap), .live_bytes = live(heap, BYTES)};
     fb_heap_note_peak(heap);
-    stats.allocations = total(heap, ALLOCATED, EVENTS);
+    stats.allocations = total_count(heap, ALLOCATED);
     stats.peak_bytes = MAX(stats.live_bytes, heap->peak_bytes);
     stats.held_bytes = stats.live_bytes;
     if (heap->backend->measure)
@@ -238,12 +373,13 @@ struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
 
 void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES])
 {
-    for (unsigned i = 0; i < FB_SIZE_CLASSES; i++)
-        classes[i] = (struct fb_class_stats){
-            .size = i < SLOT_CLASSES ? size_of_class(i) : 0,
-            .live_count = live(heap, BY_CLASS + i),
-            .allocations = total(heap, ALLOCATED, BY_CLASS + i),
-        };
+    memset(classes, 0, FB_SIZE_CLASSES * sizeof *classes);
+    for (unsigned i = 0; i <= SLOT_CLASSES; i++) {
+        struct fb_class_stats *row = &classes[row_of_class(i)];
+        row->size = i < SLOT_CLASSES ? size_of_class(i) : 0;
+        row->live_count += live(heap, i);
+        row->allocations += total(heap, ALLOCATED, i);
+    }
     if (heap->backend->classes)
         heap->backend->classes(heap->state, classes);
 }

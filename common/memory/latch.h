@@ -1,8 +1,8 @@
 /* latch.h - a lock for sections of a few dozen instructions that are almost never contended.
  *
- * It costs one locked instruction where a mutex costs two, and those are most of what a single
- * allocation costs. A waiter sleeps and does not spin on, because the holder may be a worker of
- * lower priority that needs this very core in order to finish. */
+ * It costs one locked instruction where a mutex costs two. No holder makes a system call. A waiter
+ * sleeps and does not spin on, because the holder may be a worker of lower priority that needs this
+ * very core in order to finish. */
 #ifndef COMMON_MEMORY_LATCH_H
 #define COMMON_MEMORY_LATCH_H
 

@@ -1,34 +1,15 @@
 /* The pool backend: groups, size classes, and the slots within a block. pool.h draws the layout. */
 #include "common/memory/pool.h"
 
+#include "common/base/bitmap.h"
 #include "common/base/containers.h"
 #include "common/memory/backends.h"
-#include "common/memory/latch.h"
+#include "common/memory/pages.h"
 
 #include <assert.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-struct fb_group {
-    struct latch lock;
-    size_t block_count;
-    struct fb_group *next;            /* Among the pool's closed groups. */
-    struct block *open[SLOT_CLASSES]; /* The blocks with a free slot. Full ones are on no list. */
-};
-
-struct pool {
-    struct depot depot;
-    struct caches caches;
-    struct fb_group common;
-    size_t reserve;
-    atomic_size_t large_bytes;
-    atomic_size_t returned_bytes; /* Of blocks that are in use. */
-
-    /* Groups that were closed with something still alive in them. */
-    _Atomic(struct fb_group *) closed;
-};
 
 static void format_block(const struct depot *depot, struct block *block, struct fb_group *group,
                          unsigned size_class)
@@ -40,6 +21,7 @@ static void format_block(const struct depot *depot, struct block *block, struct 
     block->slots = (uint16_t)((uint32_t)depot->block_size / block->slot_size);
     block->live = 0;
     block->returned_pages = 0;
+    block->thinned_in = 0;
 
     size_t words = (block->slots + 63U) / 64;
     assert(words > 0 && words <= 64);
@@ -94,35 +76,31 @@ static size_t alloc_large(struct pool *pool, size_t size, void **memory, size_t 
 {
     size = round_up(size, pool->depot.page_size);
     size_t made = 0;
-    for (; made < count; made++) {
-        memory[made] = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (memory[made] == MAP_FAILED)
-            break;
-    }
+    while (made < count && (memory[made] = fbi_pages_map(size)))
+        made++;
     pool->large_bytes += made * size;
     return made;
 }
 
-static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
-                    size_t count)
+static struct fb_group *or_common(struct pool *pool, struct fb_group *group)
 {
-    struct pool *pool = state;
-    unsigned size_class = class_of(layout);
-    if (UNLIKELY(size_class == SLOT_CLASSES))
-        return alloc_large(pool, layout.size, memory, count);
-    if (!group)
-        group = &pool->common;
+    return group ? group : &pool->common;
+}
 
+size_t fbi_pool_alloc_slots(struct pool *pool, struct fb_group *named, unsigned size_class,
+                            void **memory, size_t count)
+{
+    struct fb_group *group = or_common(pool, named);
     size_t made = 0;
     while (made < count) {
         latch_lock(&group->lock);
         struct block *block = group->open[size_class];
         if (UNLIKELY(!block)) {
             latch_unlock(&group->lock);
-            block = fbi_cache_take(&pool->caches, size_class);
+            block = fbi_block_cache_take(&pool->caches, size_class);
             if (!block)
                 break;
-            format_block(&pool->depot, block, group, size_class);
+            format_block(&pool->depot, block, named, size_class);
             latch_lock(&group->lock);
             DL_PREPEND(group->open[size_class], block);
             group->block_count++;
@@ -137,6 +115,15 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
         made += taken;
     }
     return made;
+}
+
+static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
+                    size_t count)
+{
+    unsigned size_class = class_of(layout);
+    return LIKELY(size_class < SLOT_CLASSES)
+               ? fbi_pool_alloc_slots(state, group, size_class, memory, count)
+               : alloc_large(state, layout.size, memory, count);
 }
 
 static inline void set_free_word(struct block *block, size_t index, uint64_t word)
@@ -175,41 +162,54 @@ static void free_large(struct pool *pool, size_t size, void *const *memory, size
 {
     size = round_up(size, pool->depot.page_size);
     for (size_t i = 0; i < count; i++)
-        munmap(memory[i], size);
+        fbi_pages_unmap(memory[i], size);
     pool->large_bytes -= count * size;
+}
+
+/* Before slots are put in a block. Joining at the back lets the blocks in front fill up while this
+ * one may drain. */
+static inline void lock_and_list(struct fb_group *group, struct block *block)
+{
+    latch_lock(&group->lock);
+    if (block->live == block->slots)
+        DL_APPEND(group->open[block->size_class], block);
+}
+
+/* Afterwards. A block that is now empty leaves its group. */
+static inline void unlock_and_retire(struct pool *pool, struct fb_group *group, struct block *block)
+{
+    bool empty = block->live == 0;
+    if (empty) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
+        DL_DELETE(group->open[block->size_class], block);
+        group->block_count--;
+    }
+    latch_unlock(&group->lock);
+
+    if (empty) {
+        reclaim_pages(pool, block);
+        fbi_block_cache_put(&pool->caches, block);
+    }
+}
+
+void fbi_pool_free_slots(struct pool *pool, void *const *memory, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        /* A block keeps its group while any slot is live, so this read needs no lock. */
+        struct block *block = block_of(&pool->depot, memory[done]);
+        struct fb_group *group = or_common(pool, block->group);
+        lock_and_list(group, block);
+        done += put_slots(block, pool->depot.block_size, memory + done, count - done);
+        unlock_and_retire(pool, group, block);
+    }
 }
 
 static void free_many(void *state, void *const *memory, size_t count, struct fb_layout layout)
 {
-    struct pool *pool = state;
-    if (UNLIKELY(class_of(layout) == SLOT_CLASSES)) {
-        free_large(pool, layout.size, memory, count);
-        return;
-    }
-
-    for (size_t done = 0; done < count;) {
-        /* A block keeps its group while any slot is live, so this read needs no lock. */
-        struct block *block = block_of(&pool->depot, memory[done]);
-        struct fb_group *group = block->group;
-
-        latch_lock(&group->lock);
-        /* Joining at the back lets the blocks in front fill up while this one may drain. */
-        if (block->live == block->slots)
-            DL_APPEND(group->open[block->size_class], block);
-        done += put_slots(block, pool->depot.block_size, memory + done, count - done);
-        bool empty = block->live == 0;
-        if (empty) {
-            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
-            DL_DELETE(group->open[block->size_class], block);
-            group->block_count--;
-        }
-        latch_unlock(&group->lock);
-
-        if (empty) {
-            reclaim_pages(pool, block);
-            fbi_cache_put(&pool->caches, block);
-        }
-    }
+    if (LIKELY(class_of(layout) < SLOT_CLASSES))
+        fbi_pool_free_slots(state, memory, count);
+    else
+        free_large(state, layout.size, memory, count);
 }
 
 /* Groups come from the pool itself, so that their memory is given back with everything else. */
@@ -237,60 +237,97 @@ static void close_group(void *state, struct fb_group *group)
         continue;
 }
 
-static bool page_is_free(const struct block *block, size_t start, size_t page_size)
+/* A bit for each page that has no live slot, and that has not been given back yet. */
+static unsigned pages_to_return(const struct depot *depot, const struct block *block)
 {
-    size_t end = MIN((start + page_size - 1) / block->slot_size + 1, block->slots);
-    for (size_t slot = start / block->slot_size; slot < end; slot++)
-        if (!(block->free[slot / 64] & bit(slot)))
-            return false;
+    unsigned pages = 0;
+    for (size_t page = 0; page < depot->block_size / depot->page_size; page++) {
+        size_t start = page * depot->page_size;
+        size_t end = MIN((start + depot->page_size - 1) / block->slot_size + 1, block->slots);
+        if (bits_are_set(block->free, start / block->slot_size, end))
+            pages |= 1U << page;
+    }
+    return pages & ~(unsigned)block->returned_pages;
+}
+
+/* Called with the group locked, and unlocks it. The loop may want that lock, so it is not held
+ * while the kernel works. Instead this thread takes all the block's free slots for that time, and
+ * nobody can be given one whose page is about to go. */
+static void return_pages(struct pool *pool, struct fb_group *group, struct block *block,
+                         unsigned pages)
+{
+    uint64_t borrowed[64];
+    size_t words = (block->slots + 63U) / 64, page_size = pool->depot.page_size;
+    int count = block->slots - block->live;
+    memcpy(borrowed, block->free, words * sizeof(uint64_t));
+    memset(block->free, 0, words * sizeof(uint64_t));
+    block->words_with_free = 0;
+    block->live = block->slots;
+    DL_DELETE(group->open[block->size_class], block);
+    latch_unlock(&group->lock);
+
+    for (unsigned left = pages; left;) {
+        unsigned first = lowest_bit(left), run = lowest_bit(~(left >> first));
+        fbi_pages_give_back(block->memory + first * page_size, run * page_size);
+        left &= ~0U << (first + run);
+    }
+
+    lock_and_list(group, block);
+    for (size_t i = 0; i < words; i++)
+        if (borrowed[i])
+            set_free_word(block, i, block->free[i] | borrowed[i]);
+    block->live = (uint16_t)(block->live - count);
+    pool->returned_bytes += (size_t)__builtin_popcount(pages & ~block->returned_pages) * page_size;
+    block->returned_pages |= (uint16_t)pages;
+    unlock_and_retire(pool, group, block);
+}
+
+/* Moves the first block of a list to its back, giving back its free pages. Returns false if this
+ * release has been round the whole list. */
+static bool thin_first(struct pool *pool, struct fb_group *group, size_t size_class,
+                       uint8_t release)
+{
+    latch_lock(&group->lock);
+    struct block **list = &group->open[size_class], *block = *list;
+    if (!block || block->thinned_in == release) {
+        latch_unlock(&group->lock);
+        return false;
+    }
+    block->thinned_in = release;
+    DL_DELETE(*list, block);
+    DL_APPEND(*list, block);
+    unsigned pages = pages_to_return(&pool->depot, block);
+    if (pages)
+        return_pages(pool, group, block, pages);
+    else
+        latch_unlock(&group->lock);
     return true;
 }
 
-static void return_free_pages(struct pool *pool, struct block *block)
+/* Lets a lone survivor, such as an item carried off a map, pin a page and not a block. */
+static void thin_out(struct pool *pool, struct fb_group *group, uint8_t release)
 {
-    const struct depot *depot = &pool->depot;
-    for (size_t page = 0; page < depot->block_size / depot->page_size; page++) {
-        size_t start = page * depot->page_size;
-        if (block->returned_pages & bit(page) || !page_is_free(block, start, depot->page_size))
-            continue;
-        madvise(block->memory + start, depot->page_size, MADV_DONTNEED);
-        block->returned_pages |= (uint16_t)bit(page);
-        pool->returned_bytes += depot->page_size;
-    }
-}
-
-/* Lets a lone survivor, such as an item carried off a map, pin a page and not a block. The list is
- * rotated one block at a time, so that the lock is never held for long. */
-static void thin_out(struct pool *pool, struct fb_group *group)
-{
+    /* Other threads may keep adding blocks, and this must end all the same. */
+    latch_lock(&group->lock);
+    size_t left = group->block_count;
+    latch_unlock(&group->lock);
     for (size_t size_class = 0; size_class < SLOT_CLASSES; size_class++) {
-        struct block **list = &group->open[size_class];
-        struct block *block;
-        size_t count;
-        latch_lock(&group->lock);
-        DL_COUNT(*list, block, count);
-        for (; count > 0 && (block = *list); count--) {
-            return_free_pages(pool, block);
-            DL_DELETE(*list, block);
-            DL_APPEND(*list, block);
-            latch_unlock(&group->lock);
-            sched_yield();
-            latch_lock(&group->lock);
-        }
-        latch_unlock(&group->lock);
+        for (; left > 0 && thin_first(pool, group, size_class, release); left--)
+            sched_yield(); /* A waiter only looks at the lock now and then. */
     }
 }
 
 static void release(void *state)
 {
     struct pool *pool = state;
+    uint8_t number = (uint8_t)(1 + pool->releases++ % UINT8_MAX);
     struct fb_group *group, *next;
     LL_FOREACH_SAFE (atomic_exchange(&pool->closed, NULL), group, next) {
-        thin_out(pool, group);
+        thin_out(pool, group, number);
         close_group(pool, group);
     }
-    thin_out(pool, &pool->common);
-    fbi_caches_drain(&pool->caches);
+    thin_out(pool, &pool->common, number);
+    fbi_block_caches_drain(&pool->caches);
     fbi_depot_release(&pool->depot, pool->reserve);
 }
 
@@ -303,11 +340,11 @@ static void warm(void *state, size_t bytes)
 
 static void measure_classes(void *state, struct fb_class_stats classes[FB_SIZE_CLASSES])
 {
-    fbi_caches_measure(&((struct pool *)state)->caches, classes);
+    fbi_block_caches_measure(&((struct pool *)state)->caches, classes);
 
-    /* A block that changed hands while the threads were being read may have been counted back only.
-     */
-    for (size_t i = 0; i < SLOT_CLASSES; i++)
+    /* If a block changed hands while the threads were being read, its return may have been counted
+     * without its taking. */
+    for (size_t i = 0; i < FB_SIZE_CLASSES; i++)
         classes[i].blocks = classes[i].blocks > SIZE_MAX / 2 ? 0 : classes[i].blocks;
 }
 
@@ -317,7 +354,7 @@ static void measure(void *state, struct fb_heap_stats *stats)
     struct fb_class_stats classes[FB_SIZE_CLASSES] = {0};
     measure_classes(pool, classes);
     size_t in_use = pool->large_bytes;
-    for (size_t i = 0; i < SLOT_CLASSES; i++) {
+    for (size_t i = 0; i < FB_SIZE_CLASSES; i++) {
         in_use += classes[i].blocks * pool->depot.block_size;
         stats->cache_hits += classes[i].cache_hits;
         stats->cache_refills += classes[i].cache_refills;
@@ -344,10 +381,9 @@ static bool create(void **state, const struct fb_heap_options *options, struct f
     if (!fb_heap_options_check(options, error))
         return false;
     struct pool *pool = calloc(1, sizeof *pool);
-    if (!pool || !fbi_caches_init(&pool->caches, &pool->depot, options)) {
-        free(pool);
+    if (!pool)
         return fb_fail_memory(error);
-    }
+    fbi_block_caches_init(&pool->caches, &pool->depot, options);
     fbi_depot_init(&pool->depot, options->block_size);
     pool->reserve = options->reserve;
     *state = pool;
@@ -357,7 +393,7 @@ static bool create(void **state, const struct fb_heap_options *options, struct f
 static void destroy(void *state)
 {
     struct pool *pool = state;
-    fbi_caches_destroy(&pool->caches);
+    fbi_block_caches_destroy(&pool->caches);
     fbi_depot_destroy(&pool->depot);
     free(pool);
 }

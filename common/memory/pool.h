@@ -1,4 +1,4 @@
-/* pool.h - the layout of the pool backend, shared by its three files.
+/* pool.h - the layout of the pool backend, shared by its files.
  *
  *   segment: 4 MiB from mmap(), aligned to its size
  *   +---------+--------------------------+---------+---------+-- --+---------+
@@ -13,17 +13,21 @@
  *
  * A block is always in one of four places:
  *
- *   a group  <-->  a thread's cache  <-->  the depot, warm  <-->  the depot, cold
- *   (pool.c)       (pool_cache.c)          (pool_depot.c)         (given back to the system)
+ *   a group  <-->  a thread's block cache  <-->  the depot, warm  <-->  the depot, cold
+ *   (pool.c)       (pool_block_cache.c)          (pool_depot.c)         (given back to the system)
  *
- * Each place has its own lock, and none is held while another is taken. */
+ * Each place has its own lock. None is held while another is taken, or across a system call.
+ * Single allocations go through slot_cache.h, whose slots count as taken here. */
 #ifndef COMMON_MEMORY_POOL_H
 #define COMMON_MEMORY_POOL_H
 
 #include <firebreak/heap.h>
 
+#include "common/memory/latch.h"
 #include "common/memory/per_thread.h"
 #include "common/memory/size_class.h"
+
+#include <pthread.h>
 
 #define SEGMENT_SIZE (4 * MIB)
 
@@ -32,12 +36,13 @@ struct block {
     char *memory;
 
     /* The rest means something only while a group has the block, and the group's lock guards it. */
-    struct fb_group *group;
+    struct fb_group *group; /* NULL for the common one. */
     uint32_t slot_size;
     uint32_t reciprocal; /* Of slot_size, times 2^32: freeing multiplies and does not divide. */
     uint16_t slots, live;
     uint16_t returned_pages; /* A bit for each page that was given back to the system. */
     uint8_t size_class;
+    uint8_t thinned_in;       /* The number of the release that last looked at it, or 0. */
     uint64_t words_with_free; /* Which words of `free` are not zero, so no search is needed. */
     uint64_t free[];
 };
@@ -62,10 +67,31 @@ struct depot {
 };
 
 /* The threads' caches of empty blocks. */
-struct caches {
+struct block_caches {
     struct depot *depot;
     unsigned batch, high, flush_after;
     struct per_thread threads;
+};
+
+struct fb_group {
+    struct latch lock;
+    size_t block_count;
+    struct fb_group *next;            /* Among the pool's closed groups. */
+    struct block *open[SLOT_CLASSES]; /* The blocks with a free slot. Full ones are on no list. */
+};
+
+/* The backend's state. */
+struct pool {
+    struct depot depot;
+    struct block_caches caches;
+    struct fb_group common;
+    size_t reserve;
+    atomic_size_t large_bytes;
+    atomic_size_t returned_bytes; /* Of blocks that are in use. */
+    atomic_uint releases;
+
+    /* Groups that were closed with something still alive in them. */
+    _Atomic(struct fb_group *) closed;
 };
 
 static inline struct segment *segment_of(const void *address)
@@ -89,6 +115,11 @@ static inline struct block *block_of(const struct depot *depot, const void *addr
     return block_at(depot, segment_of(address), block_index(depot, address));
 }
 
+/* The backend's `alloc` and `free`, for what fits a slot. */
+size_t fbi_pool_alloc_slots(struct pool *pool, struct fb_group *group, unsigned size_class,
+                            void **memory, size_t count);
+void fbi_pool_free_slots(struct pool *pool, void *const *memory, size_t count);
+
 void fbi_depot_init(struct depot *depot, size_t block_size);
 void fbi_depot_destroy(struct depot *depot);
 
@@ -103,18 +134,19 @@ void fbi_depot_warm(struct depot *depot, size_t bytes);
 /* Gives back the warm blocks, all but `keep` bytes of them. */
 void fbi_depot_release(struct depot *depot, size_t keep);
 
-bool fbi_caches_init(struct caches *caches, struct depot *depot,
-                     const struct fb_heap_options *options);
-void fbi_caches_destroy(struct caches *caches);
+void fbi_block_caches_init(struct block_caches *caches, struct depot *depot,
+                           const struct fb_heap_options *options);
+void fbi_block_caches_destroy(struct block_caches *caches);
 
 /* An empty block from the calling thread's cache, or NULL if memory ran out. */
-struct block *fbi_cache_take(struct caches *caches, unsigned size_class);
-void fbi_cache_put(struct caches *caches, struct block *block);
+struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class);
+void fbi_block_cache_put(struct block_caches *caches, struct block *block);
 
 /* Empties every thread's cache into the depot. */
-void fbi_caches_drain(struct caches *caches);
+void fbi_block_caches_drain(struct block_caches *caches);
 
 /* Adds to the blocks, hits, refills and flushes. */
-void fbi_caches_measure(struct caches *caches, struct fb_class_stats classes[FB_SIZE_CLASSES]);
+void fbi_block_caches_measure(struct block_caches *caches,
+                              struct fb_class_stats classes[FB_SIZE_CLASSES]);
 
 #endif

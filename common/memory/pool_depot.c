@@ -3,6 +3,7 @@
 #include "common/memory/pool.h"
 
 #include "common/base/containers.h"
+#include "common/memory/pages.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -40,9 +41,8 @@ static unsigned blocks_per_segment(const struct depot *depot)
 
 static struct segment *map_segment(const struct depot *depot)
 {
-    char *start =
-        mmap(NULL, 2 * SEGMENT_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
+    char *start = fbi_pages_map(2 * SEGMENT_SIZE);
+    if (!start)
         return NULL;
     size_t lead = round_up((uintptr_t)start, SEGMENT_SIZE) - (uintptr_t)start;
     if (lead > 0)
@@ -83,17 +83,6 @@ static size_t claim_cold(struct depot *depot, struct segment *segment, unsigned 
     return first;
 }
 
-static void fault_in(const struct depot *depot, char *memory, size_t size)
-{
-    /* One call for the whole run costs about half as much as a fault for each page. */
-#ifdef MADV_POPULATE_WRITE
-    if (madvise(memory, size, MADV_POPULATE_WRITE) == 0)
-        return;
-#endif
-    for (size_t offset = 0; offset < size; offset += depot->page_size)
-        ((volatile char *)memory)[offset] = 0;
-}
-
 static unsigned take_cold(struct depot *depot, unsigned wanted, struct block **list)
 {
     pthread_mutex_lock(&depot->lock);
@@ -110,7 +99,7 @@ static unsigned take_cold(struct depot *depot, unsigned wanted, struct block **l
     size_t first = claim_cold(depot, segment, wanted, &count);
     pthread_mutex_unlock(&depot->lock);
 
-    fault_in(depot, (char *)segment + first * depot->block_size, count * depot->block_size);
+    fbi_pages_fault_in((char *)segment + first * depot->block_size, count * depot->block_size);
     depot->held_bytes += count * depot->block_size;
     *list = NULL;
     for (size_t i = first + count; i-- > first;) {
@@ -205,13 +194,7 @@ static void give_back(struct depot *depot, struct block *list)
         for (end = first + 1; end < count; end++)
             if (blocks[end] != blocks[end - 1] + depot->block_size)
                 break;
-
-        /* Where pages are larger than blocks, only whole pages may go. */
-        uintptr_t start = (uintptr_t)blocks[first];
-        size_t lead = round_up(start, depot->page_size) - start;
-        size_t size = (end - first) * depot->block_size;
-        if (size > lead)
-            madvise(blocks[first] + lead, (size - lead) & ~(depot->page_size - 1), MADV_DONTNEED);
+        fbi_pages_give_back(blocks[first], (end - first) * depot->block_size);
         mark_cold(depot, blocks[first], end - first);
     }
     depot->held_bytes -= count * depot->block_size;

@@ -1,4 +1,6 @@
 /* Opening, ticking and closing a world. */
+#include <firebreak/settings.h>
+
 #include "common/edit/overhang.h"
 #include "common/edit/reclaim.h"
 #include "common/site/events.h"
@@ -11,16 +13,12 @@
 
 #include <stdlib.h>
 
-struct fb_time fb_time_now(void)
-{
-    return (struct fb_time){clock_ns(CLOCK_MONOTONIC) / 1000000,
-                            clock_ns(CLOCK_REALTIME) / 1000000};
-}
-
 struct fb_policy fb_policy_defaults(void)
 {
-    return (struct fb_policy){
-        .timeout = 60000, .checkpoint = 1000, .release_after = 10000, .reset = true};
+    return (struct fb_policy){.timeout = 60000,
+                              .checkpoint = 1000,
+                              .release_after = fb_allocator_defaults().release_after,
+                              .reset = true};
 }
 
 static void free_sites(struct fb_world *world)

@@ -78,7 +78,8 @@ struct fb_heap_options fb_heap_defaults(void);
 /* Checks the options as fb_heap_create() would for the pool. */
 bool fb_heap_options_check(const struct fb_heap_options *options, struct fb_error *error);
 
-/* Returns NULL on failure. `backend` must outlive the heap; `options` is copied. */
+/* Returns NULL on failure; with FB_INVALID if `backend` is NULL, as it is for a misspelt name.
+ * `backend` must outlive the heap; `options` is copied. */
 struct fb_heap *fb_heap_create(const struct fb_backend *backend,
                                const struct fb_heap_options *options, struct fb_error *error);
 
@@ -97,13 +98,17 @@ void fb_group_close(struct fb_heap *heap, struct fb_group *group);
 /* Returns NULL if memory ran out. */
 void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout);
 
+/* Freeing NULL does nothing. Freeing the same memory twice is undefined, as it is for free(): the
+ * heap may later give that memory to two callers. The pool aborts if it notices, which it does when
+ * the two frees are in a row. ASan and Valgrind report it on every backend. */
 void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout);
 
 /* Makes `count` separate allocations for the price of one call: all of them, or none. */
 bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
                         void **memory, size_t count);
 
-/* The allocations need not share a group. Freeing is quickest in the order of allocation. */
+/* The allocations need not share a group. Freeing is quickest in the order of allocation. Any of
+ * them may be NULL. */
 void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
                        struct fb_layout layout);
 
@@ -111,7 +116,9 @@ void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
 void fb_heap_warm(struct fb_heap *heap, unsigned threads);
 
 /* Gives unused memory back to the system. It can take milliseconds, so keep it off a thread with a
- * deadline. glibc and jemalloc keep memory per thread: call it on each that frees in bulk. */
+ * deadline; other threads go on allocating meanwhile. On the pool it also takes back what any
+ * thread has cached, even one that is idle or has exited. glibc and jemalloc keep memory per
+ * thread: call it on each that frees in bulk. */
 void fb_heap_release(struct fb_heap *heap);
 
 /* Changes whenever something is freed, so it tells whether a release could find anything new. */

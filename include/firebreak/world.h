@@ -10,6 +10,7 @@
 #ifndef FIREBREAK_WORLD_H
 #define FIREBREAK_WORLD_H
 
+#include <firebreak/clock.h>
 #include <firebreak/folder.h>
 #include <firebreak/heap.h>
 #include <firebreak/map.h>
@@ -23,13 +24,6 @@ struct fb_world;
 /* The world's record of one map path, whether the map is in memory or not. It lasts as long as the
  * world, so unlike a map it may be kept from tick to tick. */
 struct fb_site;
-
-/* In milliseconds. Wall time is for reset deadlines, which outlast the process. */
-struct fb_time {
-    int64_t monotonic, wall;
-};
-
-#define FB_NEVER INT64_MAX
 
 struct fb_policy {
     int64_t timeout;       /* How long an idle map stays, or FB_NEVER. */
@@ -106,7 +100,6 @@ struct fb_world_options {
     struct fb_world_hooks hooks;
 };
 
-struct fb_time fb_time_now(void);
 struct fb_policy fb_policy_defaults(void);
 
 /* Returns NULL on failure; with FB_BUSY if another world has the state folder. */

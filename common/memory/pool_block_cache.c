@@ -4,7 +4,7 @@
 
 #include "common/base/containers.h"
 
-struct cache {
+struct block_cache {
     struct thread_record record;
     pthread_mutex_t lock; /* Contended only by a release or a measurement. */
     struct block *blocks; /* The most recently freed comes first. */
@@ -17,12 +17,12 @@ struct cache {
 
 static void init_cache(void *record)
 {
-    struct cache *cache = record;
+    struct block_cache *cache = record;
     pthread_mutex_init(&cache->lock, NULL);
 }
 
-bool fbi_caches_init(struct caches *caches, struct depot *depot,
-                     const struct fb_heap_options *options)
+void fbi_block_caches_init(struct block_caches *caches, struct depot *depot,
+                           const struct fb_heap_options *options)
 {
     caches->depot = depot;
     caches->batch = options->batch;
@@ -33,17 +33,17 @@ bool fbi_caches_init(struct caches *caches, struct depot *depot,
      * it is about to ask for. Linux's per-CPU page lists settled on the same value. */
     caches->flush_after =
         options->flush_after ? options->flush_after : options->batch + options->high / 2;
-    return fbi_per_thread_init(&caches->threads, sizeof(struct cache), init_cache);
+    fbi_per_thread_init(&caches->threads, sizeof(struct block_cache), init_cache);
 }
 
-void fbi_caches_destroy(struct caches *caches)
+void fbi_block_caches_destroy(struct block_caches *caches)
 {
     fbi_per_thread_destroy(&caches->threads);
 }
 
-struct block *fbi_cache_take(struct caches *caches, unsigned size_class)
+struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class)
 {
-    struct cache *cache = per_thread_mine(&caches->threads);
+    struct block_cache *cache = per_thread_mine(&caches->threads);
     if (!cache)
         return NULL;
 
@@ -71,7 +71,7 @@ struct block *fbi_cache_take(struct caches *caches, unsigned size_class)
 }
 
 /* Detaches all but the `keep` most recently freed blocks. */
-static struct block *flush(struct cache *cache, unsigned keep)
+static struct block *flush(struct block_cache *cache, unsigned keep)
 {
     if (cache->count <= keep)
         return NULL;
@@ -84,9 +84,9 @@ static struct block *flush(struct cache *cache, unsigned keep)
     return surplus;
 }
 
-void fbi_cache_put(struct caches *caches, struct block *block)
+void fbi_block_cache_put(struct block_caches *caches, struct block *block)
 {
-    struct cache *cache = per_thread_mine(&caches->threads);
+    struct block_cache *cache = per_thread_mine(&caches->threads);
     if (!cache) {
         block->next = NULL;
         fbi_depot_put(caches->depot, block);
@@ -108,10 +108,10 @@ void fbi_cache_put(struct caches *caches, struct block *block)
     fbi_depot_put(caches->depot, surplus);
 }
 
-void fbi_caches_drain(struct caches *caches)
+void fbi_block_caches_drain(struct block_caches *caches)
 {
     for (struct thread_record *record = caches->threads.records; record; record = record->next) {
-        struct cache *cache = CONTAINER_OF(record, struct cache, record);
+        struct block_cache *cache = CONTAINER_OF(record, struct block_cache, record);
         pthread_mutex_lock(&cache->lock);
         struct block *blocks = flush(cache, 0);
         pthread_mutex_unlock(&cache->lock);
@@ -119,19 +119,21 @@ void fbi_caches_drain(struct caches *caches)
     }
 }
 
-void fbi_caches_measure(struct caches *caches, struct fb_class_stats classes[FB_SIZE_CLASSES])
+void fbi_block_caches_measure(struct block_caches *caches,
+                              struct fb_class_stats classes[FB_SIZE_CLASSES])
 {
     for (struct thread_record *record = caches->threads.records; record; record = record->next) {
-        struct cache *cache = CONTAINER_OF(record, struct cache, record);
+        struct block_cache *cache = CONTAINER_OF(record, struct block_cache, record);
         pthread_mutex_lock(&cache->lock);
-        for (size_t i = 0; i < SLOT_CLASSES; i++) {
+        for (unsigned i = 0; i < SLOT_CLASSES; i++) {
             /* One thread may put back what another took, so only the sum over them all means
              * anything. */
-            classes[i].blocks +=
+            struct fb_class_stats *row = &classes[row_of_class(i)];
+            row->blocks +=
                 cache->by_class[i].hits + cache->by_class[i].refills - cache->by_class[i].puts;
-            classes[i].cache_hits += cache->by_class[i].hits;
-            classes[i].cache_refills += cache->by_class[i].refills;
-            classes[i].cache_flushes += cache->by_class[i].flushes;
+            row->cache_hits += cache->by_class[i].hits;
+            row->cache_refills += cache->by_class[i].refills;
+            row->cache_flushes += cache->by_class[i].flushes;
         }
         pthread_mutex_unlock(&cache->lock);
     }

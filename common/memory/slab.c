@@ -1,0 +1,370 @@
+#include "common/memory/slab.h"
+
+#include "common/base/containers.h"
+#include "common/memory/backends.h"
+#include "common/memory/checker.h"
+#include "common/memory/pages.h"
+
+/* Faulting in costs about 400 us a MiB and giving back about 100, so each of these three budgets is
+ * under half a millisecond. Warming still keeps up with a large map every second. */
+#define WARM_PER_TICK MIB
+#define RELEASE_PER_TICK (4 * MIB)
+enum { SLOTS_PER_TICK = 32768 };
+
+/* Taken from the pool at a time: enough to share the cost of a system call, and little enough to be
+ * in the processor's cache still when it is used. */
+#define BATCH_BYTES (128 * KIB)
+
+static bool grow_stack(void ***base, void ***top, size_t count, size_t *capacity, size_t wanted)
+{
+    if (wanted <= *capacity)
+        return true;
+    void **grown = fbi_pages_resize(*base, *capacity * sizeof(void *), 2 * wanted * sizeof(void *));
+    if (!grown)
+        return false;
+    *base = grown;
+    *top = grown + count;
+    *capacity = 2 * wanted;
+    return true;
+}
+
+/* Before taking `more` objects from a backend. */
+static bool make_room(struct slab *slab, size_t more)
+{
+    return grow_stack(&slab->public.ready_base, &slab->public.ready, slab_ready_count(slab),
+                      &slab->ready_capacity, slab->out + more) &&
+           grow_stack(&slab->freed_base, &slab->public.freed, slab_freed_count(slab),
+                      &slab->freed_capacity, slab->out + more);
+}
+
+/* Moves at most `wanted` slots from the pool to `ready`. Returns how many, 0 if memory ran out. */
+static size_t refill(struct slab *slab, size_t wanted)
+{
+    wanted = MIN(wanted, slab->batch_count);
+    if (!make_room(slab, wanted))
+        return 0;
+    void **slots = slab->public.ready;
+    size_t count = fbi_slab_pool_take(slab->pool, slots, wanted);
+
+    /* So that they come off the stack in address order. */
+    for (size_t i = 0; i < count / 2; i++) {
+        void *first = slots[i];
+        slots[i] = slots[count - 1 - i];
+        slots[count - 1 - i] = first;
+    }
+    slab->public.ready += count;
+    slab->out += count;
+    return count;
+}
+
+/* Moves the latest `count` slots of `ready` to the pool. */
+static void drain(struct slab *slab, size_t count)
+{
+    if (count == 0)
+        return;
+    slab->public.ready -= count;
+    slab->out -= count;
+    fbi_slab_pool_put(slab->pool, slab->public.ready, count);
+}
+
+/* Fills `ready` up to the reserve. Returns false if the budgets were not enough. */
+static bool warm(struct slab *slab, size_t bytes, size_t slots)
+{
+    size_t resident = slab->pool->resident_bytes, out = slab->out;
+    while (slab_ready_count(slab) < slab->reserve_count) {
+        if (slab->pool->resident_bytes - resident + BATCH_BYTES > bytes || slab->out - out >= slots)
+            return false;
+        if (refill(slab, slab->reserve_count - slab_ready_count(slab)) == 0)
+            break;
+    }
+    return true;
+}
+
+static void *take_from_pool(struct slab *slab)
+{
+    if (slab_ready_count(slab) == 0 && refill(slab, slab->batch_count) == 0)
+        return NULL;
+    return memset(*--slab->public.ready, 0, slab->public.size);
+}
+
+static void *take_from_heap(struct slab *slab)
+{
+    struct slab_heap *heap = slab->current;
+    void *object = make_room(slab, 1) ? fb_heap_alloc(heap->heap, NULL, slab->layout) : NULL;
+    if (object && !fbi_address_set_add(&heap->objects, object)) {
+        fb_heap_free(heap->heap, object, slab->layout);
+        return NULL;
+    }
+    slab->out += object != NULL;
+    return object;
+}
+
+void *fb_slab_new_slowly(struct fb_slab *slab)
+{
+    struct slab *whole = slab_of(slab);
+    char *object = whole->current ? take_from_heap(whole) : take_from_pool(whole);
+    if (!object)
+        return NULL;
+    uint32_t tag;
+    do
+        tag = (uint32_t)++slab->last_tag;
+    while (tag == 0);
+    memcpy(object + slab->tag_offset, &tag, sizeof tag);
+    return object;
+}
+
+void fb_slab_note_double_free(struct fb_slab *slab)
+{
+    slab_of(slab)->double_frees++;
+    if (slab_of(slab)->is_checked)
+        fbi_checker_report_double_free();
+}
+
+bool fb_slab_may_read(const struct fb_slab *slab, const void *object)
+{
+    const struct slab *whole = slab_of(slab);
+    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
+        if (fbi_address_set_has(&heap->objects, object))
+            return true;
+    return whole->pool && fbi_slab_pool_contains(whole->pool, object);
+}
+
+/* The general case: the object may be from any backend that the slab has had. */
+static void recycle_one(struct slab *slab, void *object)
+{
+    struct slab_heap *heap = slab->heaps;
+    while (heap && !fbi_address_set_remove(&heap->objects, object))
+        heap = heap->next;
+    if (!heap && !slab->current) {
+        *slab->public.ready++ = object;
+        return;
+    }
+    if (heap)
+        fb_heap_free(heap->heap, object, slab->layout);
+    else
+        fbi_slab_pool_put(slab->pool, &object, 1);
+    slab->out--;
+    slab->has_returned = true;
+}
+
+static void recycle(struct slab *slab)
+{
+    size_t count = slab_freed_count(slab);
+    slab->peak_count = MAX(slab->peak_count, slab->out - slab_ready_count(slab));
+    slab->public.freed = slab->freed_base;
+    if (slab->heaps) {
+        for (size_t i = 0; i < count; i++)
+            recycle_one(slab, slab->freed_base[i]);
+    } else if (count > 0) {
+        memcpy(slab->public.ready, slab->freed_base, count * sizeof(void *));
+        slab->public.ready += count;
+    }
+}
+
+static void close_heap(struct slab *slab, struct slab_heap *heap)
+{
+    LL_DELETE(slab->heaps, heap);
+    fbi_address_set_free(&heap->objects);
+    fb_heap_destroy(heap->heap);
+    free(heap);
+}
+
+/* `stale_reads_are_safe` stays false after the last heap has gone, because the host may still have
+ * pointers to where its objects were. */
+static void release_heaps(struct slab *slab)
+{
+    for (struct slab_heap *heap = slab->heaps, *next; heap; heap = next) {
+        next = heap->next;
+        fbi_address_set_shrink(&heap->objects);
+        fb_heap_release(heap->heap);
+        if (heap != slab->current && heap->objects.count == 0)
+            close_heap(slab, heap);
+    }
+}
+
+/* The stacks were as deep as the most that was freed. */
+static void trim_stacks(const struct slab *slab)
+{
+    fbi_pages_give_back(slab->freed_base, slab->freed_capacity * sizeof(void *));
+    fbi_pages_give_back(slab->public.ready,
+                        (slab->ready_capacity - slab_ready_count(slab)) * sizeof(void *));
+}
+
+/* Memory goes back once there has been some to spare for all of `release_after`. */
+static void watch_for_surplus(struct slab *slab, int64_t now)
+{
+    if (!slab->has_returned && slab_ready_count(slab) <= slab->reserve_count + slab->batch_count) {
+        slab->release = KEEPING;
+        return;
+    }
+    if (slab->release == KEEPING)
+        slab->waiting_since = now;
+    slab->release = WAITING;
+    if (now - slab->waiting_since < slab->settings.release_after)
+        return;
+    slab->release = EMPTYING_READY;
+    if (slab->has_returned)
+        release_heaps(slab);
+    slab->has_returned = false;
+}
+
+void fb_slab_end_tick(struct fb_slab *slab, int64_t now)
+{
+    struct slab *whole = slab_of(slab);
+    size_t freed = slab_freed_count(whole);
+    recycle(whole);
+    if (whole->release <= WAITING)
+        watch_for_surplus(whole, now);
+
+    /* All of `ready` goes to the pool, and the reserve is made afresh from the oldest spans. Slots
+     * that were kept as they lie would be scattered, and each would hold on to a page or two. The
+     * budget grows with the tick's frees, or a busy host could keep this from ever ending. */
+    if (whole->release == EMPTYING_READY) {
+        drain(whole, MIN(slab_ready_count(whole), SLOTS_PER_TICK + freed));
+        if (slab_ready_count(whole) > 0)
+            return;
+        whole->release = GIVING_BACK;
+    }
+
+    bool is_warm = slab_ready_count(whole) >= whole->reserve_count ||
+                   warm(whole, WARM_PER_TICK, SLOTS_PER_TICK);
+    if (whole->release == GIVING_BACK && is_warm &&
+        (!whole->pool || fbi_slab_pool_release(whole->pool, RELEASE_PER_TICK))) {
+        trim_stacks(whole);
+        whole->release = KEEPING;
+    }
+}
+
+static bool use_pool(struct slab *slab, size_t reserve, struct fb_error *error)
+{
+    size_t slot_size = round_up(slab->layout.size, slab->layout.alignment);
+    if (!slab->pool && !(slab->pool = fbi_slab_pool_open(slab->freed, slot_size, error)))
+        return false;
+    slab->current = NULL;
+    slab->reserve_count = reserve / slot_size;
+    slab->batch_count = BATCH_BYTES / slot_size;
+    return true;
+}
+
+static bool use_heap(struct slab *slab, const struct fb_backend *backend,
+                     const struct fb_heap_options *options, struct fb_error *error)
+{
+    if (slab->current && fb_heap_backend(slab->current->heap) == backend)
+        return true;
+    struct slab_heap *heap = calloc(1, sizeof *heap);
+    if (!heap)
+        return fb_fail_memory(error);
+    heap->heap = fb_heap_create(backend, options, error);
+    if (!heap->heap) {
+        free(heap);
+        return false;
+    }
+    if (!slab->is_checked)
+        fb_heap_warm(heap->heap, 1);
+    LL_PREPEND(slab->heaps, heap);
+    slab->current = heap;
+    slab->public.stale_reads_are_safe = false;
+    slab->reserve_count = 0;
+    drain(slab, slab_ready_count(slab));
+    return true;
+}
+
+bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings *settings,
+                       struct fb_error *error)
+{
+    struct slab *whole = slab_of(slab);
+    if (!fbi_backend_check(settings->backend, error))
+        return false;
+    const struct fb_backend *backend = whole->is_checked ? &fbi_calloc_backend : settings->backend;
+    if (backend == &fbi_pool_backend ? !use_pool(whole, settings->heap.reserve, error)
+                                     : !use_heap(whole, backend, &settings->heap, error))
+        return false;
+
+    /* What the last backend had in reserve is now to spare. */
+    whole->has_returned |= whole->settings.backend && whole->settings.backend != settings->backend;
+    whole->settings = *settings;
+    return true;
+}
+
+static bool is_field(const struct fb_slab_type *type, uint32_t offset)
+{
+    return (size_t)offset + sizeof(uint32_t) <= type->layout.size;
+}
+
+static bool check_type(const struct fb_slab_type *type, struct fb_error *error)
+{
+    uint32_t size = type->layout.size, alignment = type->layout.alignment;
+    if (size == 0 || size > FB_SLAB_MAX_SIZE)
+        return fb_fail(error, FB_INVALID, "the type's size, %u, must be from 4 to %d", size,
+                       FB_SLAB_MAX_SIZE);
+    if (alignment == 0 || alignment > FB_MAX_ALIGNMENT || (alignment & (alignment - 1)) != 0)
+        return fb_fail(error, FB_INVALID,
+                       "the type's alignment, %u, must be a power of two up to %d", alignment,
+                       FB_MAX_ALIGNMENT);
+    if (!is_field(type, type->tag_offset) || !is_field(type, type->flags_offset))
+        return fb_fail(error, FB_INVALID,
+                       "the tag and the flags must lie within the type's %u bytes", size);
+    uint32_t apart =
+        MAX(type->tag_offset, type->flags_offset) - MIN(type->tag_offset, type->flags_offset);
+    return !type->freed_flags || apart >= sizeof(uint32_t) ||
+           fb_fail(error, FB_INVALID, "the tag and the flags must not overlap");
+}
+
+static void describe_freed(struct slab *slab, const struct fb_slab_type *type)
+{
+    if (type->freed)
+        memcpy(slab->freed, type->freed, type->layout.size);
+    uint32_t flags;
+    memcpy(&flags, slab->freed + type->flags_offset, sizeof flags);
+    flags |= type->freed_flags;
+    memcpy(slab->freed + type->flags_offset, &flags, sizeof flags);
+    memset(slab->freed + type->tag_offset, 0, sizeof(uint32_t));
+}
+
+struct fb_slab *fbi_slab_open(const struct fb_slab_type *type,
+                              const struct fb_allocator_settings *settings, bool is_checked,
+                              struct fb_error *error)
+{
+    if (!check_type(type, error))
+        return NULL;
+    struct slab *slab = calloc(1, sizeof *slab + type->layout.size + FB_MAX_ALIGNMENT);
+    if (!slab) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    slab->public = (struct fb_slab){.size = type->layout.size,
+                                    .tag_offset = type->tag_offset,
+                                    .flags_offset = type->flags_offset,
+                                    .freed_flags = type->freed_flags,
+                                    .stale_reads_are_safe = true};
+    slab->layout = type->layout;
+    slab->is_checked = is_checked;
+    describe_freed(slab, type);
+    if (!fb_slab_configure(&slab->public, settings, error)) {
+        fb_slab_close(&slab->public);
+        return NULL;
+    }
+    if (slab->pool)
+        warm(slab, SIZE_MAX, SIZE_MAX);
+    return &slab->public;
+}
+
+struct fb_slab *fb_slab_open(const struct fb_slab_type *type,
+                             const struct fb_allocator_settings *settings, struct fb_error *error)
+{
+    return fbi_slab_open(type, settings, fbi_checker_is_watching(), error);
+}
+
+void fb_slab_close(struct fb_slab *slab)
+{
+    if (!slab)
+        return;
+    struct slab *whole = slab_of(slab);
+    recycle(whole);
+    while (whole->heaps)
+        close_heap(whole, whole->heaps);
+    fbi_slab_pool_close(whole->pool);
+    fbi_pages_unmap(slab->ready_base, whole->ready_capacity * sizeof(void *));
+    fbi_pages_unmap(whole->freed_base, whole->freed_capacity * sizeof(void *));
+    free(whole);
+}

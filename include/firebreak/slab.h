@@ -1,0 +1,167 @@
+/* slab.h - objects of the host's own type, in place of a free list. One thread at a time.
+ *
+ * The host calls fb_slab_new() and fb_slab_free() for each object, and fb_slab_end_tick() once a
+ * tick. Memory is faulted in ahead of need, and given back when it has been unused for a while.
+ *
+ * What a pointer to a freed object may be used for:
+ *
+ *                    until the tick ends     afterwards
+ *   pool             reading                 reading, for as long as the slab is open
+ *   other backends   reading                 only fb_slab_get()
+ *
+ * On the pool such a read shows an object that is flagged freed and has the tag 0, or another live
+ * object, just as on a free list. That holds after the memory has gone back to the system. The
+ * other fields of a freed object are as the host left them, or as in the type's `freed`.
+ *
+ * Under ASan or Valgrind the objects come from calloc(), whatever the backend. So on every backend
+ * the tool reports a read after the tick's end, a second free, and a leak. */
+#ifndef FIREBREAK_SLAB_H
+#define FIREBREAK_SLAB_H
+
+#include <firebreak/settings.h>
+
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FB_SLAB_MAX_SIZE 65536
+
+/* The host's struct. It has two 32-bit fields that the slab writes to. */
+struct fb_slab_type {
+    struct fb_layout layout;
+
+    /* The tag tells an object from others that have had its address. The slab numbers new objects
+     * from 1, and sets the tag to 0 when one is freed. The host must not write to it. */
+    uint32_t tag_offset;
+
+    /* Freeing sets `freed_flags` in this field. If the host goes by the tag alone, they may be 0.
+     */
+    uint32_t flags_offset, freed_flags;
+
+    /* What the rest of a freed object reads as once its memory has gone back, or NULL for zeroes.
+     * It is copied. */
+    const void *freed;
+};
+
+/* The inline functions below use these fields. A host must not, and never allocates this struct. */
+struct fb_slab {
+    void **ready, **ready_base; /* A stack of objects to hand out. */
+    void **freed;               /* A stack of this tick's frees, which always has room. */
+    uint64_t last_tag;
+    uint32_t size, tag_offset, flags_offset, freed_flags;
+    bool stale_reads_are_safe;
+};
+
+/* Both arguments are copied, and the backend must outlive the slab. Of the heap's options, the pool
+ * uses only `reserve` here. It is faulted in before this returns. Returns NULL on failure. */
+struct fb_slab *fb_slab_open(const struct fb_slab_type *type,
+                             const struct fb_allocator_settings *settings, struct fb_error *error);
+
+/* No pointer into the slab may be used afterwards. Objects that are still live are leaks, and the
+ * memory checkers report them. Accepts NULL. */
+void fb_slab_close(struct fb_slab *slab);
+
+/* Applies new settings. Objects keep their addresses, and the promise of the backend that they came
+ * from. On failure nothing changes. */
+bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings *settings,
+                       struct fb_error *error);
+
+/* Lets this tick's frees be used again. `now` is in milliseconds, on any clock that never goes
+ * back, such as fb_time_now().monotonic.
+ *
+ * On the pool it then faults in at most 1 MiB, to keep the reserve full, and gives back at most
+ * 4 MiB, which takes about a millisecond in all. glibc and jemalloc can give memory back only all
+ * at once, so with them one tick in each `release_after` may take several milliseconds. */
+void fb_slab_end_tick(struct fb_slab *slab, int64_t now);
+
+/* Visits the live objects, in no particular order. `visit` may free objects, but may not make any
+ * or end the tick. */
+void fb_slab_each(struct fb_slab *slab, void (*visit)(void *context, void *object), void *context);
+
+struct fb_slab_stats {
+    uint64_t allocations; /* Since the slab was opened. */
+    uint64_t double_frees;
+    size_t live_count;
+    size_t peak_count; /* The most that were live or newly freed as a tick ended. */
+    size_t held_bytes; /* Taken from the system. jemalloc counts all that it holds. */
+};
+
+struct fb_slab_stats fb_slab_measure(struct fb_slab *slab);
+
+/* Appends a table for an operator, as the server's `memory` command shows. */
+void fb_slab_report(struct fb_slab *slab, struct fb_buffer *out);
+
+/* The slow paths of the inline functions. */
+void *fb_slab_new_slowly(struct fb_slab *slab);
+void fb_slab_note_double_free(struct fb_slab *slab);
+bool fb_slab_may_read(const struct fb_slab *slab, const void *object);
+
+/* The tag of an object that may be read. */
+static inline uint32_t fb_slab_tag(const struct fb_slab *slab, const void *object)
+{
+    uint32_t tag;
+    memcpy(&tag, (const char *)object + slab->tag_offset, sizeof tag);
+    return tag;
+}
+
+/* Returns an object that is all zeroes but for its tag, or NULL if memory ran out. */
+static inline void *fb_slab_new(struct fb_slab *slab)
+{
+    uint64_t number = slab->last_tag + 1;
+    uint32_t tag = (uint32_t)number;
+    if (__builtin_expect(slab->ready == slab->ready_base || tag == 0, 0))
+        return fb_slab_new_slowly(slab);
+    slab->last_tag = number;
+    char *object = (char *)*--slab->ready;
+    size_t size = slab->size, tag_offset = slab->tag_offset;
+
+    /* For a small object, a call of memset() would cost more than all the rest. */
+    if (size >= 32 && size <= 64) {
+        memset(object, 0, 32);
+        memset(object + size - 32, 0, 32);
+    } else {
+        memset(object, 0, size);
+    }
+    memcpy(object + tag_offset, &tag, sizeof tag);
+    return object;
+}
+
+/* Flags the object as freed and zeroes its tag. It never fails, and freeing NULL does nothing.
+ *
+ * A second free is counted and otherwise ignored, for as long as the object may be read and reads
+ * as freed. Once the address has been used again, it frees the new object, as on a free list. */
+static inline void fb_slab_free(struct fb_slab *slab, void *object)
+{
+    if (!object)
+        return;
+    if (__builtin_expect(fb_slab_tag(slab, object) == 0, 0)) {
+        fb_slab_note_double_free(slab);
+        return;
+    }
+    char *tag_at = (char *)object + slab->tag_offset;
+    char *flags_at = (char *)object + slab->flags_offset;
+    uint32_t flags;
+    memcpy(&flags, flags_at, sizeof flags);
+    flags |= slab->freed_flags;
+    *slab->freed++ = object;
+    memcpy(flags_at, &flags, sizeof flags);
+    memset(tag_at, 0, sizeof(uint32_t));
+}
+
+/* A checked reference is a pointer and the tag that its object had. This returns the object if it
+ * is still live, and else NULL. It is safe on every backend however stale the pointer is, and
+ * accepts NULL. Tags repeat only after 2^32 objects. */
+static inline void *fb_slab_get(const struct fb_slab *slab, const void *object, uint32_t tag)
+{
+    if (!object || !tag || !(slab->stale_reads_are_safe || fb_slab_may_read(slab, object)))
+        return NULL;
+    return fb_slab_tag(slab, object) == tag ? (void *)object : NULL;
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
