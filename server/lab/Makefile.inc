@@ -9,6 +9,8 @@ libserver_a_SOURCES += \
 	server/lab/chasers.h \
 	server/lab/compare_files.c \
 	server/lab/compare_files.h \
+	server/lab/free_list.c \
+	server/lab/free_list.h \
 	server/lab/json_fields.c \
 	server/lab/json_fields.h \
 	server/lab/load.c \
@@ -42,6 +44,10 @@ libserver_a_SOURCES += \
 	server/lab/sample_sets.h \
 	server/lab/setup.c \
 	server/lab/setup.h \
+	server/lab/singles.c \
+	server/lab/singles.h \
+	server/lab/singles_loops.c \
+	server/lab/singles_loops.h \
 	server/lab/stats.c \
 	server/lab/stats.h \
 	server/lab/storm.c \

@@ -5,17 +5,13 @@
 #include "server/lab/measurement.h"
 #include "server/lab/mimalloc_backend.h"
 #include "server/lab/progress.h"
+#include "server/lab/singles.h"
 #include "server/lab/workloads.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    OUR_SIZE = sizeof(struct fb_object),
-    CROSSFIRE_SIZE = 656,
-    LARGEST_MAP = 30000, /* In objects, approximately. */
-    LARGE_MAP = 12000,   /* 99.6% of the published maps are smaller. */
-};
+enum { OUR_SIZE = sizeof(struct fb_object) };
 
 struct trial {
     const char *name;
@@ -90,16 +86,16 @@ static bool compare_all(const struct bench *bench, const struct alloc_plan *plan
                     {"bulk, singly", workload_bulk_singly},
                     {"churn", workload_churn},
                     {"two threads", workload_handover}};
+
+    /* Crossfire's object has one of the last two sizes, according to how it was built. */
+    static const uint32_t sizes[] = {OUR_SIZE, 656, 664};
     bool ok = true;
-    for (size_t i = 0; ok && i < 2 * COUNT_OF(patterns); i++) {
-        struct trial trial = {patterns[i / 2].name,
-                              patterns[i / 2].run,
-                              {i % 2 ? CROSSFIRE_SIZE : OUR_SIZE, sizeof(void *)},
-                              LARGEST_MAP,
-                              plan->quick ? 1
-                              : i % 2     ? 8
-                                          : 40,
-                              false};
+    for (size_t i = 0; ok && i < COUNT_OF(sizes) * COUNT_OF(patterns); i++) {
+        uint32_t size = sizes[i % COUNT_OF(sizes)];
+        size_t pattern = i / COUNT_OF(sizes), rounds = size == OUR_SIZE ? 40 : 8;
+        struct trial trial = {patterns[pattern].name,   patterns[pattern].run,
+                              {size, sizeof(void *)},   LARGEST_MAP,
+                              plan->quick ? 1 : rounds, false};
         ok = compare(bench, &trial, plan->runs, measurement, error);
     }
     for (long share = 100; ok && share > 0; share /= 10) {
@@ -184,10 +180,10 @@ static void print_table(const json_t *measurement)
     const json_t *results = json_object_get(measurement, "results"),
                  *sweeps = json_object_get(measurement, "sweep"), *result;
     size_t columns = (size_t)field_number(measurement, "backends"), i;
+    singles_print(measurement);
     if (columns == 0)
         return;
-    puts("Nanoseconds to allocate, zero and free an object (aligned: to allocate and zero it)");
-    measurement_print_machine(measurement);
+    puts("\nThe same through the heap interface (aligned: to allocate and zero an object)");
     printf("\n%-13s %5s %8s", "workload", "bytes", "objects");
     for (i = 0; i < columns; i++)
         printf(" %9s", field_text(json_array_get(results, i), "backend"));
@@ -231,6 +227,9 @@ json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct
 
 bool bench_alloc(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
 {
-    json_t *measurement = alloc_measure(bench, plan, error);
-    return measurement_deliver(bench, measurement, measurement != NULL, print_table);
+    json_t *measurement =
+        plan->only_singles ? measurement_new("alloc") : alloc_measure(bench, plan, error);
+    bool ok =
+        measurement && singles_measure(&bench->config, plan->runs, plan->quick, measurement, error);
+    return measurement_deliver(bench, measurement, ok, print_table);
 }

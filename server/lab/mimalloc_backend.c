@@ -5,28 +5,29 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-struct mimalloc {
-    void *(*zalloc)(size_t size);
-    void *(*zalloc_aligned)(size_t size, size_t alignment);
-    void (*free)(void *memory);
-};
-
-static bool create(void **state, const struct fb_heap_options *options UNUSED,
-                   struct fb_error *error)
+bool mimalloc_load(struct mimalloc *mimalloc, struct fb_error *error)
 {
     /* It is never unloaded, because it has left destructors with the threads that used it. */
     void *library = dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library)
         return fb_fail(error, FB_NOT_FOUND, "%s", dlerror());
-    struct mimalloc *mimalloc = malloc(sizeof *mimalloc);
-    if (mimalloc) {
-        *(void **)&mimalloc->zalloc = dlsym(library, "mi_zalloc");
-        *(void **)&mimalloc->zalloc_aligned = dlsym(library, "mi_zalloc_aligned");
-        *(void **)&mimalloc->free = dlsym(library, "mi_free");
-    }
+    *(void **)&mimalloc->zalloc = dlsym(library, "mi_zalloc");
+    *(void **)&mimalloc->zalloc_aligned = dlsym(library, "mi_zalloc_aligned");
+    *(void **)&mimalloc->free = dlsym(library, "mi_free");
     dlclose(library);
-    *state = mimalloc;
-    return mimalloc || fb_fail_memory(error);
+    return true;
+}
+
+static bool create(void **state, const struct fb_heap_options *options UNUSED,
+                   struct fb_error *error)
+{
+    struct mimalloc loaded, *mimalloc;
+    if (!mimalloc_load(&loaded, error))
+        return false;
+    if (!(*state = mimalloc = malloc(sizeof *mimalloc)))
+        return fb_fail_memory(error);
+    *mimalloc = loaded;
+    return true;
 }
 
 static size_t alloc(void *state, struct fb_group *group UNUSED, struct fb_layout layout,

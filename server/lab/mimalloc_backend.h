@@ -5,7 +5,17 @@
 
 #include <firebreak/backend.h>
 
-/* Creating a heap on it fails with FB_NOT_FOUND if the library is not installed. */
+/* A call through one of these costs what a call into any shared library does. */
+struct mimalloc {
+    void *(*zalloc)(size_t size);
+    void *(*zalloc_aligned)(size_t size, size_t alignment);
+    void (*free)(void *memory);
+};
+
+/* Fails with FB_NOT_FOUND, and changes nothing, if the library is not installed. */
+bool mimalloc_load(struct mimalloc *mimalloc, struct fb_error *error);
+
+/* Creating a heap on it fails in the same way. */
 extern const struct fb_backend mimalloc_backend;
 
 #endif

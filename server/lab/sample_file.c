@@ -90,7 +90,8 @@ static bool read_measurement(json_t *file, const char *path, const char *text,
     if (json_object_set_new(file, "measurement", measurement) != 0)
         return fb_fail(error, FB_INVALID, "%s:%d: bad JSON: %s", path, fault.line, fault.text);
 
-    const json_t *results = json_object_get(measurement, "results"), *result;
+    json_t *results = json_object_get(measurement, "results"), *result;
+    json_array_extend(results, json_object_get(measurement, "singles"));
     const struct series *series = all_series, *end = all_series + COUNT_OF(all_series);
     while (series < end && !json_object_get(json_array_get(results, 0), series->key))
         series++;

@@ -1,6 +1,5 @@
 #include "server/lab/workloads.h"
 
-#include "common/base/util.h"
 #include "server/base/system.h"
 
 #include <errno.h>
@@ -8,20 +7,6 @@
 #include <stdlib.h>
 
 enum { ALLOC_BATCH = 64, FREE_BATCH = 256 };
-
-#define OUT_OF_MEMORY (-1.0)
-
-/* Uniform enough, and far cheaper than what is being measured. */
-static size_t random_below(uint64_t *state, size_t limit)
-{
-    *state = *state * UINT64_C(6364136223846793005) + 1442695040888963407;
-    return (size_t)((*state >> 32) * limit >> 32);
-}
-
-static double per_object(int64_t began, size_t objects)
-{
-    return (double)(clock_ns(CLOCK_MONOTONIC) - began) / (double)objects;
-}
 
 static bool load(const struct workload *work, void **slots, size_t count, size_t batch)
 {
@@ -38,7 +23,10 @@ static bool load(const struct workload *work, void **slots, size_t count, size_t
 static void unload(const struct workload *work, void **slots, size_t count, size_t batch)
 {
     for (size_t i = 0; i < count; i += batch)
-        fb_heap_free_many(work->heap, slots + i, MIN(batch, count - i), work->layout);
+        if (batch == 1)
+            fb_heap_free(work->heap, slots[i], work->layout);
+        else
+            fb_heap_free_many(work->heap, slots + i, MIN(batch, count - i), work->layout);
 }
 
 static double load_and_unload(const struct workload *work, size_t alloc_batch, size_t free_batch,
@@ -48,13 +36,13 @@ static double load_and_unload(const struct workload *work, size_t alloc_batch, s
     size_t objects = 0;
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     for (size_t round = 0; round < work->rounds; round++) {
-        size_t count = vary ? 1 + random_below(&random, work->count) : work->count;
+        size_t count = vary ? 1 + workload_random(&random, work->count) : work->count;
         if (!load(work, work->slots, count, alloc_batch))
             return OUT_OF_MEMORY;
         unload(work, work->slots, count, free_batch);
         objects += count;
     }
-    return per_object(began, objects);
+    return workload_cost_since(began, objects);
 }
 
 double workload_bulk(const struct workload *work)
@@ -79,13 +67,13 @@ double workload_churn(const struct workload *work)
     uint64_t random = 1;
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     for (size_t i = 0; i < work->rounds * work->count; i++) {
-        void **slot = &work->slots[random_below(&random, work->count)];
+        void **slot = &work->slots[workload_random(&random, work->count)];
         fb_heap_free(work->heap, *slot, work->layout);
         *slot = fb_heap_alloc(work->heap, NULL, work->layout);
         if (!*slot)
             return OUT_OF_MEMORY;
     }
-    double cost = per_object(began, work->rounds * work->count);
+    double cost = workload_cost_since(began, work->rounds * work->count);
     unload(work, work->slots, work->count, FREE_BATCH);
     return cost;
 }
@@ -129,7 +117,7 @@ double workload_handover(const struct workload *work)
         sem_post(&handover.filled);
     }
     pthread_join(thread, NULL);
-    return ok ? per_object(began, 2 * work->rounds * half) : OUT_OF_MEMORY;
+    return ok ? workload_cost_since(began, 2 * work->rounds * half) : OUT_OF_MEMORY;
 }
 
 double workload_aligned(const struct workload *work)
@@ -147,7 +135,7 @@ double workload_aligned(const struct workload *work)
 
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     bool ok = load(work, work->slots, work->count, 1);
-    double cost = ok ? per_object(began, work->count) : OUT_OF_MEMORY;
+    double cost = ok ? workload_cost_since(began, work->count) : OUT_OF_MEMORY;
 
     unload(work, work->slots, ok ? work->count : 0, FREE_BATCH);
     for (size_t i = 0; i < work->count; i++)

@@ -4,6 +4,28 @@
 
 #include <firebreak/heap.h>
 
+#include "common/base/util.h"
+
+enum {
+    LARGEST_MAP = 30000, /* In objects, approximately. */
+    LARGE_MAP = 12000,   /* 99.6% of the published maps are smaller. */
+};
+
+#define OUT_OF_MEMORY (-1.0)
+
+/* A number below `limit`: uniform enough, and far cheaper than what is being measured. */
+static inline size_t workload_random(uint64_t *state, size_t limit)
+{
+    *state = *state * UINT64_C(6364136223846793005) + 1442695040888963407;
+    return (size_t)((*state >> 32) * limit >> 32);
+}
+
+/* In nanoseconds per object. */
+static inline double workload_cost_since(int64_t began, size_t objects)
+{
+    return (double)(clock_ns(CLOCK_MONOTONIC) - began) / (double)objects;
+}
+
 struct workload {
     struct fb_heap *heap;
     struct fb_layout layout;

@@ -1,6 +1,7 @@
 """The benchmarks do the work that they say they do. How fast they do it is not tested."""
 
 import json
+import re
 
 from support.case import Case
 from support.program import BACKENDS, BUNDLED_WORLD
@@ -83,3 +84,38 @@ class Benchmarks(Case):
                          {"bulk", "bulk, singly", "churn", "two threads", "aligned"})
         self.assertEqual({result["setting"] for result in report["sweep"]},
                          {"flush_after", "block_size", "batch", "high"})
+        self.assertEqual({result["size"] for result in report["results"]}, {48, 656, 664})
+        self.assertTrue(report["singles"])
+
+    def test_alloc_calls_each_peer_one_object_at_a_time(self):
+        report = self.bench("alloc", "--singles", "--runs=2", "--quick")
+        self.assertEqual(report["results"], [])
+        rows = [("pair, short tick", 32), ("pair, long tick", 1000), ("fill then free", 30000),
+                ("churn, short tick", 32), ("churn, long tick", 1000)]
+        self.assertEqual(
+            [(result["size"], result["workload"], result["objects_per_tick"], result["backend"])
+             for result in report["singles"]],
+            [(size, *row, name) for size in (48, 664) for row in rows
+             for name in ("glibc", "jemalloc", "mimalloc", "pool", "free list", "slab")])
+        for result in report["singles"]:
+            self.assertEqual([cost > 0 for cost in result["ns_per_object"]], [True, True])
+        self.assertEqual([result["backend"] for result in report["footprints"]], ["pool", "slab"])
+        for result in report["footprints"]:
+            self.assertGreater(result["rss_growth_bytes"], 0.9 * 664 * result["objects"])
+
+        saved = self.folder / "singles.json"
+        saved.write_text(json.dumps(report))
+        self.assertIn("slab, fill then free, 30000 objects of 664 bytes",
+                      self.firebreak("bench", "compare", saved, saved).stdout)
+
+    def test_alloc_prints_a_row_of_costs_and_ratios_for_each_workload(self):
+        table = self.firebreak("bench", "alloc", "--singles", "--runs=1", "--quick").stdout
+        rows = re.findall(r"^\D+ (?:48|664) +\d+((?: +\d+\.\d+){8})$", table, re.MULTILINE)
+        self.assertEqual(len(rows), 10)
+        for row in rows:
+            *peers, pool, free_list, slab, peer_ratio, slab_ratio = map(float, row.split())
+            for ratio, above, below in ((peer_ratio, min(peers), pool),
+                                        (slab_ratio, slab, free_list)):
+                # The costs are rounded to tenths, and the ratios to hundredths.
+                self.assertGreaterEqual(ratio + 0.005, (above - 0.05) / (below + 0.05))
+                self.assertLessEqual(ratio - 0.005, (above + 0.05) / (below - 0.05))
