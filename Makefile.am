@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DINSTALLED_WORLD='"$(worlddir)"' -I$(srcdir) -I$(srcdir)/include \
-	$(SQLITE_CFLAGS) $(JEMALLOC_CFLAGS) $(PROGRAM_CFLAGS) $(CHECK_CFLAGS)
+	$(SQLITE_CFLAGS) $(SETTINGS_CFLAGS) $(JEMALLOC_CFLAGS) $(PROGRAM_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes $(WERROR) $(SANITIZER)
 ARFLAGS = cr
@@ -13,12 +13,12 @@ AM_LDFLAGS = $(BIND_NOW) -static
 
 # The first library to define calloc() provides it. With -lc ahead of jemalloc that is glibc, and
 # jemalloc is reached only through its own names.
-SYSTEM_LIBS = $(SQLITE_LIBS) -lc $(JEMALLOC_LIBS) -ldl
+SYSTEM_LIBS = $(SQLITE_LIBS) $(SETTINGS_LIBS) -lc $(JEMALLOC_LIBS) -ldl
 
 # The version is libtool's current:revision:age; CONTRIBUTING.md says when it changes.
 lib_LTLIBRARIES = libfirebreak.la
 libfirebreak_la_LIBADD = $(SYSTEM_LIBS)
-libfirebreak_la_LDFLAGS = $(BIND_NOW) -version-info 0:0:0 -export-symbols-regex '^fb_'
+libfirebreak_la_LDFLAGS = $(BIND_NOW) -version-info 1:0:1 -export-symbols-regex '^fb_'
 pkginclude_HEADERS = \
 	include/firebreak/archetype.h \
 	include/firebreak/backend.h \

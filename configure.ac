@@ -16,6 +16,7 @@ AS_IF([test "$enable_static" = no],
 
 dnl What the library needs.
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.33])
+PKG_CHECK_MODULES([SETTINGS], [yaml-0.1 libutf8proc])
 AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is missing (Debian: libxxhash-dev)])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
 
@@ -29,8 +30,8 @@ dnl Without Valgrind's header the pool works as ever, but Valgrind cannot see in
 AC_CHECK_HEADERS([valgrind/memcheck.h])
 
 dnl What the program needs besides.
-PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet yaml-0.1 jansson libsodium libedit libpng
-    libutf8proc libmicrohttpd >= 0.9.71])
+PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet jansson libsodium libedit libpng
+    libmicrohttpd >= 0.9.71])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes],
     [have_check=no; AC_MSG_WARN([Check is missing, so `make check' will run no tests])])

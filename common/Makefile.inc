@@ -1,17 +1,31 @@
 libfirebreak_la_SOURCES = \
+	common/base/allocator_keys.c \
+	common/base/allocator_keys.h \
 	common/base/array.c \
 	common/base/array.h \
 	common/base/bitmap.h \
 	common/base/buffer.c \
 	common/base/clock.c \
+	common/base/config_table.c \
+	common/base/config_table.h \
+	common/base/config_value.c \
+	common/base/config_value.h \
 	common/base/containers.h \
 	common/base/error.c \
+	common/base/file.c \
+	common/base/file.h \
 	common/base/hash.h \
+	common/base/text.c \
+	common/base/text.h \
 	common/base/timers.c \
 	common/base/timers.h \
+	common/base/utf8.c \
+	common/base/utf8.h \
 	common/base/util.h \
 	common/base/workers.c \
 	common/base/workers.h \
+	common/base/yaml.c \
+	common/base/yaml.h \
 	common/edit/change.c \
 	common/edit/change.h \
 	common/edit/create.c \
@@ -73,6 +87,7 @@ libfirebreak_la_SOURCES = \
 	common/memory/checker.c \
 	common/memory/checker.h \
 	common/memory/heap.c \
+	common/memory/heap_text.c \
 	common/memory/jemalloc.c \
 	common/memory/latch.h \
 	common/memory/pages.c \
@@ -84,12 +99,14 @@ libfirebreak_la_SOURCES = \
 	common/memory/pool_block_cache.c \
 	common/memory/pool_depot.c \
 	common/memory/settings.c \
+	common/memory/settings_read.c \
 	common/memory/size_class.h \
 	common/memory/slab.c \
 	common/memory/slab.h \
 	common/memory/slab_pool.c \
 	common/memory/slab_pool.h \
 	common/memory/slab_report.c \
+	common/memory/slab_text.c \
 	common/memory/slot_cache.c \
 	common/memory/slot_cache.h \
 	common/object/archetype.c \

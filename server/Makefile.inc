@@ -44,8 +44,6 @@ libserver_a_SOURCES = \
 	server/config/value.c \
 	server/config/value.h \
 	server/config/world.c \
-	server/config/yaml.c \
-	server/config/yaml.h \
 	server/net/connection.c \
 	server/net/connection.h \
 	server/net/draw.c \

@@ -32,7 +32,7 @@ bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *erro
     snprintf(path, sizeof path, "%s/operator.token", state);
     struct fb_buffer contents = {0};
     bool readable =
-        system_read_file(path, &contents, TOKEN_SIZE - 1, error) || error->status == FB_NOT_FOUND;
+        fbi_read_file(path, &contents, TOKEN_SIZE - 1, error) || error->status == FB_NOT_FOUND;
 
     const char *text = fb_buffer_text(&contents);
     text += strspn(text, " \t\r\n");

@@ -24,6 +24,7 @@ test_unit_check_SOURCES = \
 	test/unit/load_faults.c \
 	test/unit/main.c \
 	test/unit/maps.c \
+	test/unit/memory_text.c \
 	test/unit/model.c \
 	test/unit/paths.c \
 	test/unit/players.c \
@@ -37,6 +38,7 @@ test_unit_check_SOURCES = \
 	test/unit/rules.c \
 	test/unit/scanning.c \
 	test/unit/screens.c \
+	test/unit/settings.c \
 	test/unit/sources.c \
 	test/unit/spellings.c \
 	test/unit/stats.c \

@@ -138,6 +138,15 @@ void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE
  * not NULL. */
 struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *details);
 
+/* Gives the text of the server's `memory` command: a table of the heaps, then `summary` unless it
+ * is NULL, then each heap's size classes and its allocator's own report. The first heap is shown as
+ * in use, and the others as draining. It costs as much as fb_heap_inspect().
+ *
+ * `write` gets one line at a time, but an allocator's report whole, with no final newline. The text
+ * is borrowed for the call. A line is left out if memory runs out. */
+void fb_heap_report(struct fb_heap *const *heaps, size_t count, const char *summary,
+                    void (*write)(void *context, const char *text, bool is_title), void *context);
+
 /* Updates `peak_bytes` from the bytes that are live now. It is cheap enough for every tick. */
 void fb_heap_note_peak(struct fb_heap *heap);
 

@@ -18,6 +18,20 @@ struct fb_allocator_settings {
 
 struct fb_allocator_settings fb_allocator_defaults(void);
 
+/* Reads the `allocator:` section of a YAML file over the defaults. To reload, read the file again
+ * and call fb_slab_configure(). `registry` offers the host's own backends, and may be NULL.
+ *
+ * The rest of the file is the host's, and may be any YAML. But a misspelt `allocator`, or one of
+ * its keys with a value at the top level, is an error.
+ *
+ * On failure `*settings` is unchanged. A missing file is FB_NOT_FOUND. A mistake in it is
+ * FB_INVALID, with the file, the line, the cause and the nearest valid choice.
+ *
+ * This is the only function that needs libyaml and utf8proc when the library is linked statically.
+ */
+bool fb_allocator_settings_read(struct fb_allocator_settings *settings, const char *file,
+                                const struct fb_registry *registry, struct fb_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -10,7 +10,7 @@ json_t *json_text(const char *text, enum json_controls controls)
     if (controls == MASK_CONTROLS)
         text_append_safe(&utf8, text, " ");
     else
-        text_append_utf8(&utf8, text, strlen(text));
+        fbi_utf8_append(&utf8, text, strlen(text));
     json_t *string = utf8.failed ? NULL : json_string(fb_buffer_text(&utf8));
     fb_buffer_free(&utf8);
     return string;

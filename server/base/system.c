@@ -1,7 +1,6 @@
 #include "server/base/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,7 +14,7 @@ size_t system_resident_bytes(void)
     struct fb_buffer text = {0};
     struct fb_error ignored;
     const char *second = NULL;
-    if (system_read_file("/proc/self/statm", &text, 1024, &ignored))
+    if (fbi_read_file("/proc/self/statm", &text, 1024, &ignored))
         second = strchr(fb_buffer_text(&text), ' ');
     size_t pages = second ? strtoul(second, NULL, 10) : 0;
     fb_buffer_free(&text);
@@ -27,7 +26,7 @@ size_t system_peak_resident_bytes(void)
     /* getrusage() would also count the process that this one was started from. */
     struct fb_buffer text = {0};
     struct fb_error ignored;
-    system_read_file("/proc/self/status", &text, 65536, &ignored);
+    fbi_read_file("/proc/self/status", &text, 65536, &ignored);
     const char *line = strstr(fb_buffer_text(&text), "VmHWM:");
     size_t kibibytes = line ? strtoul(line + strlen("VmHWM:"), NULL, 10) : 0;
     fb_buffer_free(&text);
@@ -69,27 +68,4 @@ bool system_write_all(int file, const void *bytes, size_t count)
         }
     }
     return true;
-}
-
-bool system_read_all(int file, struct fb_buffer *out, size_t limit)
-{
-    char chunk[4096];
-    ssize_t got;
-    while ((got = TEMP_FAILURE_RETRY(read(file, chunk, sizeof chunk))) > 0) {
-        fb_buffer_append(out, chunk, (size_t)got);
-        if (out->failed || out->length > limit) {
-            errno = out->failed ? ENOMEM : EFBIG;
-            return false;
-        }
-    }
-    return got == 0;
-}
-
-bool system_read_file(const char *path, struct fb_buffer *out, size_t limit, struct fb_error *error)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok = (file >= 0 && system_read_all(file, out, limit)) || fb_fail_errno(error, path);
-    if (file >= 0)
-        close(file);
-    return ok;
 }

@@ -2,7 +2,7 @@
 #ifndef SERVER_BASE_SYSTEM_H
 #define SERVER_BASE_SYSTEM_H
 
-#include <firebreak/buffer.h>
+#include "common/base/file.h"
 
 #include <pthread.h>
 
@@ -18,13 +18,5 @@ bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void 
 
 /* Blocks until all is written. Returns false, with errno set, if the file will take no more. */
 bool system_write_all(int file, const void *bytes, size_t count);
-
-/* Appends all that is left in `file`. Returns false, with errno set, on failure; with EFBIG if the
- * buffer would pass `limit`. */
-bool system_read_all(int file, struct fb_buffer *out, size_t limit);
-
-/* Like system_read_all(), but opens the file. The error names the file. */
-bool system_read_file(const char *path, struct fb_buffer *out, size_t limit,
-                      struct fb_error *error);
 
 #endif

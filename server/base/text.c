@@ -1,40 +1,8 @@
 #include "server/base/text.h"
 
-#include "common/base/util.h"
-
-#include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
-
-/* Reads one character, and returns how many of the `size` bytes it took. A byte that does not begin
- * valid UTF-8 is read as Latin-1. */
-static size_t read_character(const char *text, size_t size, int32_t *character)
-{
-    utf8proc_ssize_t length =
-        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, character);
-    if (length > 0)
-        return (size_t)length;
-    *character = (unsigned char)text[0];
-    return 1;
-}
-
-static void append_character(struct fb_buffer *out, int32_t character)
-{
-    utf8proc_uint8_t bytes[4];
-    fb_buffer_append(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
-}
-
-void text_append_utf8(struct fb_buffer *out, const char *text, size_t size)
-{
-    for (const char *end = text + size; text < end;) {
-        int32_t character;
-        text += read_character(text, (size_t)(end - text), &character);
-        append_character(out, character);
-    }
-}
 
 size_t text_prefix_size(const char *text, size_t most)
 {
@@ -43,7 +11,7 @@ size_t text_prefix_size(const char *text, size_t most)
         return size;
     for (;;) {
         int32_t character;
-        size_t length = read_character(text + kept, size - kept, &character);
+        size_t length = fbi_utf8_read(text + kept, size - kept, &character);
         if (kept + length > most)
             return kept;
         kept += length;
@@ -69,89 +37,19 @@ void text_append_safe(struct fb_buffer *out, const char *text, const char *newli
             break;
 
         int32_t character;
-        text += read_character(text, (size_t)(end - text), &character);
+        text += fbi_utf8_read(text, (size_t)(end - text), &character);
         if (is_control(character))
             fb_buffer_puts(out, character == '\n' ? newline : character == '\t' ? " " : "?");
         else
-            append_character(out, character);
+            fbi_utf8_append_character(out, character);
     }
-}
-
-/* The edit distance between the first 63 characters of each, ignoring case. Swapping two neighbours
- * counts as one edit. */
-static size_t distance_between(const char *a, const char *b)
-{
-    enum { LONGEST = 63 };
-    size_t rows = strnlen(a, LONGEST), columns = strnlen(b, LONGEST);
-    uint8_t cost[LONGEST + 1][LONGEST + 1];
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = (uint8_t)(i + j);
-                continue;
-            }
-            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            int best = MIN(cost[i - 1][j - 1] + differ, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = MIN(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = (uint8_t)best;
-        }
-    }
-    return cost[rows][columns];
-}
-
-void suggestion_consider(struct suggestion *suggestion, const char *candidate)
-{
-    size_t distance = distance_between(suggestion->wanted, candidate);
-    if (!suggestion->best || distance < suggestion->distance) {
-        suggestion->best = candidate;
-        suggestion->distance = distance;
-    }
-}
-
-bool suggestion_is_close(const struct suggestion *suggestion)
-{
-    return suggestion->best && suggestion->distance <= 1 + strlen(suggestion->wanted) / 4;
-}
-
-static struct short_text FB_PRINTF(1, 2) format(const char *pattern, ...)
-{
-    struct short_text result;
-    va_list arguments;
-    va_start(arguments, pattern);
-    vsnprintf(result.text, sizeof result.text, pattern, arguments);
-    va_end(arguments);
-    return result;
-}
-
-struct short_text text_bytes(size_t bytes)
-{
-    if (bytes < KIB)
-        return format("%zu B", bytes);
-    if (bytes < MIB)
-        return format("%.0f KiB", (double)bytes / (double)KIB);
-    return format("%.1f MiB", (double)bytes / (double)MIB);
-}
-
-struct short_text text_duration(int64_t milliseconds)
-{
-    if (milliseconds == INT64_MAX)
-        return format("-");
-    long long seconds = (milliseconds + 500) / 1000;
-    if (milliseconds > 0 && milliseconds < 1000)
-        return format("%lldms", (long long)milliseconds);
-    if (seconds < 60)
-        return format("%llds", seconds);
-    if (seconds < 3600)
-        return format("%lldm%02llds", seconds / 60, seconds % 60);
-    return format("%lldh%02lldm", seconds / 3600, seconds / 60 % 60);
 }
 
 struct short_text text_nanoseconds(double nanoseconds)
 {
     if (nanoseconds < 1e6)
-        return format("%.0f us", nanoseconds / 1e3);
-    return format("%.2f ms", nanoseconds / 1e6);
+        return fbi_short_text("%.0f us", nanoseconds / 1e3);
+    return fbi_short_text("%.2f ms", nanoseconds / 1e6);
 }
 
 bool text_to_long(const char *text, long least, long most, long *number)

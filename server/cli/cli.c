@@ -59,7 +59,7 @@ static const struct cli_option *find_option(const struct cli_option *options, co
         if (strcmp(option->name, name) == 0)
             return option;
         if (suggestion && option->help)
-            suggestion_consider(suggestion, option->name);
+            fbi_suggestion_consider(suggestion, option->name);
     }
     return NULL;
 }

@@ -57,7 +57,7 @@ static enum exit_status dispatch(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
         if (strcmp(subcommands[i]->name, name) == 0)
             return cli_run(subcommands[i], argc - last - 1, argv + last + 1);
-        suggestion_consider(&suggestion, subcommands[i]->name);
+        fbi_suggestion_consider(&suggestion, subcommands[i]->name);
     }
     if (name[0] == '-')
         cli_print_safe(stderr, "firebreak: the command comes before `%s`; see --help", name);

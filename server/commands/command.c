@@ -119,12 +119,12 @@ static void refuse_unknown(struct player *player, const char *word)
 {
     struct suggestion suggestion = {.wanted = word};
     for (size_t i = 0; i < COUNT_OF(directions); i++)
-        suggestion_consider(&suggestion, directions[i].name);
+        fbi_suggestion_consider(&suggestion, directions[i].name);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (may_use(player, &commands[i]))
-            suggestion_consider(&suggestion, commands[i].name);
+            fbi_suggestion_consider(&suggestion, commands[i].name);
 
-    if (suggestion_is_close(&suggestion))
+    if (fbi_suggestion_is_close(&suggestion))
         player_say(player, TONE_REFUSAL, "Unknown command `%.40s`. Did you mean `%s`?", word,
                    suggestion.best);
     else

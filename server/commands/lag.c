@@ -20,7 +20,7 @@ void do_lag(struct player *player, char *arguments UNUSED)
                        "phase", "its cost", "map");
         player_say(player, TONE_PLAIN, "%9llu %7s %9s  %-10s %9s  %s",
                    (unsigned long long)slow->number,
-                   text_duration(MAX(0, player->game->now.wall - slow->ended_at)).text,
+                   fbi_text_duration(MAX(0, player->game->now.wall - slow->ended_at)).text,
                    text_nanoseconds((double)slow->cost_ns).text, lag_phase_name(slow->phase),
                    text_nanoseconds((double)slow->phase_ns).text, *slow->map ? slow->map : "-");
     }

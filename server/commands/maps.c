@@ -83,9 +83,9 @@ void do_maps(struct player *player, char *arguments)
     for (size_t i = 0; i < list.count; i++)
         player_say(player, TONE_PLAIN, "%-*s %-7s %7zu %9s %8s %8s", width, rows[i].map->path,
                    state_name(&rows[i]), rows[i].map->objects,
-                   text_bytes(fb_map_bytes(rows[i].map)).text,
+                   fbi_text_bytes(fb_map_bytes(rows[i].map)).text,
                    text_nanoseconds((double)rows[i].info.load_ns).text,
-                   text_duration(rows[i].info.leaves_in).text);
+                   fbi_text_duration(rows[i].info.leaves_in).text);
     player_say(player, TONE_PLAIN, "%zu in memory; %zu more with changes in the store.", list.count,
                away);
     array_free(&list);

@@ -88,8 +88,8 @@ static void suggest_archetype(struct player *player, const char *name)
     const struct fb_archetypes *archetypes = fb_world_archetypes(player->game->world);
     struct suggestion suggestion = {.wanted = name};
     for (size_t i = 1; i < fb_archetypes_count(archetypes); i++)
-        suggestion_consider(&suggestion, fb_archetype_at(archetypes, i)->name);
-    if (suggestion_is_close(&suggestion))
+        fbi_suggestion_consider(&suggestion, fb_archetype_at(archetypes, i)->name);
+    if (fbi_suggestion_is_close(&suggestion))
         player_say(player, TONE_REFUSAL, "There is no archetype `%s`. Did you mean `%s`?", name,
                    suggestion.best);
     else

@@ -3,94 +3,53 @@
 
 #include <firebreak/backend.h>
 
-#include "common/base/util.h"
-#include "server/base/system.h"
-#include "server/base/text.h"
+#include "common/base/allocator_keys.h"
+#include "common/base/file.h"
 #include "server/config/paths.h"
 #include "server/config/value.h"
-#include "server/config/yaml.h"
 
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#define DAY INT64_C(86400000)
 #define LOTS (INT64_C(1) << 50)
-#define FIELD(member) offsetof(struct config, member), sizeof(((struct config *)0)->member)
+#define FIELD(member) CONFIG_FIELD(struct config, member)
 
 enum { MAX_FILE_SIZE = 256 * 1024 };
 
-static const struct key {
-    const char *name;
-    size_t offset, size;
-    struct config_rule rule;
-    enum { LIVE, NEEDS_RESTART } change;
-} keys[] = {
-    {"world.path", FIELD(world_path), {.type = CONFIG_PATH}, NEEDS_RESTART},
-    {"world.start.map", FIELD(start_map), {.type = CONFIG_MAP}, LIVE},
-    {"world.start.x", FIELD(start_x), {CONFIG_SQUARE, true, 0, FB_MAX_MAP_SIDE}, LIVE},
-    {"world.start.y", FIELD(start_y), {CONFIG_SQUARE, true, 0, FB_MAX_MAP_SIDE}, LIVE},
-    {"state", FIELD(state), {.type = CONFIG_PATH}, NEEDS_RESTART},
-    {"tick", FIELD(tick), {CONFIG_DURATION, false, 1, 60000}, LIVE},
-    {"listen.telnet", FIELD(telnet), {.type = CONFIG_ADDRESS}, NEEDS_RESTART},
-    {"listen.crossfire", FIELD(crossfire), {.type = CONFIG_ADDRESS}, NEEDS_RESTART},
-    {"listen.http", FIELD(http), {.type = CONFIG_ADDRESS}, NEEDS_RESTART},
-    {"allocator.backend",
-     offsetof(struct config, backend),
-     sizeof(void *),
-     {.type = CONFIG_BACKEND},
-     LIVE},
-    {"allocator.release_after",
-     FIELD(policy.release_after),
-     {CONFIG_DURATION, true, 0, 365 * DAY},
-     LIVE},
-    {"allocator.reserve", FIELD(heap.reserve), {CONFIG_BYTES, true, 0, INT64_C(1) << 32}, LIVE},
-    {"allocator.block_size",
-     FIELD(heap.block_size),
-     {CONFIG_BYTES, false, 8 * KIB, 64 * KIB},
-     LIVE},
-    {"allocator.batch", FIELD(heap.batch), {CONFIG_BLOCKS, false, 1, 4096}, LIVE},
-    {"allocator.high", FIELD(heap.high), {CONFIG_BLOCKS, false, 1, 65536}, LIVE},
-    {"swap.timeout", FIELD(policy.timeout), {CONFIG_DURATION, true, 0, 365 * DAY}, LIVE},
-    {"swap.max_objects", FIELD(policy.max_objects), {CONFIG_COUNT, true, 1, LOTS}, LIVE},
-    {"swap.max_objects_low", FIELD(policy.max_objects_low), {CONFIG_COUNT, true, 1, LOTS}, LIVE},
-    {"swap.max_memory", FIELD(policy.max_bytes), {CONFIG_BYTES, true, 1, LOTS}, LIVE},
-    {"swap.reset", FIELD(policy.reset), {.type = CONFIG_SWITCH}, LIVE},
-    {"swap.checkpoint", FIELD(policy.checkpoint), {CONFIG_DURATION, false, 0, DAY}, LIVE},
-    {"game.monsters", FIELD(monsters), {.type = CONFIG_SWITCH}, LIVE},
-    {"limits.connections", FIELD(max_connections), {CONFIG_COUNT, false, 1, 1000000}, LIVE},
-    {"limits.login_timeout", FIELD(login_timeout), {CONFIG_DURATION, false, 1, DAY}, LIVE},
+static const struct config_key keys[] = {
+    {"world.path", FIELD(world_path), {.type = CONFIG_PATH}, CONFIG_NEEDS_RESTART},
+    {"world.start.map", FIELD(start_map), {.type = CONFIG_MAP}, CONFIG_LIVE},
+    {"world.start.x", FIELD(start_x), {CONFIG_SQUARE, true, 0, FB_MAX_MAP_SIDE}, CONFIG_LIVE},
+    {"world.start.y", FIELD(start_y), {CONFIG_SQUARE, true, 0, FB_MAX_MAP_SIDE}, CONFIG_LIVE},
+    {"state", FIELD(state), {.type = CONFIG_PATH}, CONFIG_NEEDS_RESTART},
+    {"tick", FIELD(tick), {CONFIG_DURATION, false, 1, 60000}, CONFIG_LIVE},
+    {"listen.telnet", FIELD(telnet), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
+    {"listen.crossfire", FIELD(crossfire), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
+    {"listen.http", FIELD(http), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
+    ALLOCATOR_KEYS(struct config, backend, policy.release_after, heap),
+    {"swap.timeout", FIELD(policy.timeout), {CONFIG_DURATION, true, 0, 365 * DAY}, CONFIG_LIVE},
+    {"swap.max_objects", FIELD(policy.max_objects), {CONFIG_COUNT, true, 1, LOTS}, CONFIG_LIVE},
+    {"swap.max_objects_low",
+     FIELD(policy.max_objects_low),
+     {CONFIG_COUNT, true, 1, LOTS},
+     CONFIG_LIVE},
+    {"swap.max_memory", FIELD(policy.max_bytes), {CONFIG_BYTES, true, 1, LOTS}, CONFIG_LIVE},
+    {"swap.reset", FIELD(policy.reset), {.type = CONFIG_SWITCH}, CONFIG_LIVE},
+    {"swap.checkpoint", FIELD(policy.checkpoint), {CONFIG_DURATION, false, 0, DAY}, CONFIG_LIVE},
+    {"game.monsters", FIELD(monsters), {.type = CONFIG_SWITCH}, CONFIG_LIVE},
+    {"limits.connections", FIELD(max_connections), {CONFIG_COUNT, false, 1, 1000000}, CONFIG_LIVE},
+    {"limits.login_timeout", FIELD(login_timeout), {CONFIG_DURATION, false, 1, DAY}, CONFIG_LIVE},
 };
 
 static_assert(COUNT_OF(keys) <= CONFIG_MAX_KEYS, "each key needs room for its origin");
 
-static const struct key *find_key(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strcmp(keys[i].name, name) == 0)
-            return &keys[i];
-    return NULL;
-}
+static const struct config_table table = {keys, COUNT_OF(keys)};
 
-/* The first key in the section `name`, or NULL if there is no such section. */
-static const struct key *find_section(const char *name)
+static const struct config_key *find_key(const char *name)
 {
-    size_t length = strlen(name);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (strncmp(keys[i].name, name, length) == 0 && keys[i].name[length] == '.')
-            return &keys[i];
-    return NULL;
-}
-
-static bool fail_at(struct config_origin origin, const char *key, const char *cause,
-                    struct fb_error *error)
-{
-    if (origin.line > 0)
-        return fb_fail(error, FB_INVALID, "%s:%u: %s: %s", origin.where, origin.line, key, cause);
-    if (origin.where)
-        return fb_fail(error, FB_INVALID, "%s: %s: %s", origin.where, key, cause);
-    return fb_fail(error, FB_INVALID, "%s: %s", key, cause);
+    return fbi_config_find_key(&table, name);
 }
 
 bool config_fail(const struct config *config, const char *key, struct fb_error *error,
@@ -101,7 +60,7 @@ bool config_fail(const struct config *config, const char *key, struct fb_error *
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return fail_at(config->origins[find_key(key) - keys], key, cause, error);
+    return fbi_config_fail_at(config->origins[find_key(key) - keys], key, cause, error);
 }
 
 bool config_is_set(const struct config *config, const char *key)
@@ -114,68 +73,19 @@ bool config_is_overridden(const struct config *config, const char *key)
     return config_is_set(config, key) && config->origins[find_key(key) - keys].line == 0;
 }
 
-/* Suggests a key of the same name in another section, or else the nearest key or section. */
-static void refuse_unknown(const char *name, char *cause, size_t size)
+static bool parse(const struct config_reader *reader, const struct config_rule *rule,
+                  const char *text, void *value, struct fb_error *cause)
 {
-    char sections[COUNT_OF(keys)][32];
-    const char *dot = strrchr(name, '.'), *leaf = dot ? dot + 1 : name;
-    struct suggestion whole = {.wanted = name};
-    const char *misplaced = NULL;
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        dot = strrchr(keys[i].name, '.');
-        suggestion_consider(&whole, keys[i].name);
-        if (strcmp(dot ? dot + 1 : keys[i].name, leaf) == 0)
-            misplaced = keys[i].name;
-        snprintf(sections[i], sizeof sections[i], "%.*s", dot ? (int)(dot - keys[i].name) : 0,
-                 keys[i].name);
-        if (dot)
-            suggestion_consider(&whole, sections[i]);
-    }
-    snprintf(cause, size, "unknown key; did you mean `%s`?", misplaced ? misplaced : whole.best);
-}
-
-struct filling {
-    struct config *config;
-    const char *where;
-    bool is_file;
-    struct fb_error *error;
-};
-
-static bool fill(void *context, const struct yaml_entry *entry)
-{
-    struct filling *filling = context;
-    struct config_origin origin = {filling->where, filling->is_file ? entry->line : 0};
-    const struct key *key = find_key(entry->key), *member = find_section(entry->key);
-    struct fb_error cause = {0};
-    if (member &&
-        (entry->shape == SHAPE_SECTION || (entry->shape == SHAPE_VALUE && !*entry->value)))
-        return true;
-
-    if (member) {
-        fb_fail(&cause, FB_INVALID, "this is a section; did you mean `%s`?", member->name);
-    } else if (!key) {
-        refuse_unknown(entry->key, cause.message, sizeof cause.message);
-    } else if (entry->shape != SHAPE_VALUE) {
-        fb_fail(&cause, FB_INVALID, "expected a single value, not a %s",
-                entry->shape == SHAPE_LIST ? "list" : "section");
-    } else if (filling->is_file && filling->config->origins[key - keys].line > 0) {
-        fb_fail(&cause, FB_INVALID, "already set on line %u",
-                filling->config->origins[key - keys].line);
-    } else if (config_parse_value(&key->rule, entry->value,
-                                  filling->is_file ? filling->where : NULL,
-                                  (char *)filling->config + key->offset, &cause)) {
-        filling->config->origins[key - keys] = origin;
-        return true;
-    }
-    return fail_at(origin, entry->key, cause.message, filling->error);
+    return config_parse_value(rule, text, reader->is_file ? reader->where : NULL, value, cause);
 }
 
 static bool apply_file(struct config *config, const char *file, struct fb_error *error)
 {
     struct fb_buffer text = {0};
-    struct filling filling = {config, file, true, error};
-    bool ok = system_read_file(file, &text, MAX_FILE_SIZE, error) &&
-              config_walk_yaml(file, fb_buffer_text(&text), text.length, "", fill, &filling, error);
+    struct config_reader reader = {&table, config, config->origins, file, true, parse, error};
+    struct yaml_visitor visitor = {.visit = fbi_config_fill, .context = &reader};
+    bool ok = fbi_read_file(file, &text, MAX_FILE_SIZE, error) &&
+              fbi_yaml_walk(file, fb_buffer_text(&text), text.length, "", &visitor, error);
     fb_buffer_free(&text);
     if (!ok)
         error->status = FB_INVALID;
@@ -197,11 +107,13 @@ static bool apply_override(struct config *config, const struct config_override *
     }
 
     /* A whole section may be given as YAML would have it: world.start={map: /town, x: 1, y: 2} */
-    struct filling filling = {config, override->option, false, error};
-    if (entry.value[0] == '{' && find_section(entry.key))
-        return config_walk_yaml(override->option, entry.value, strlen(entry.value), entry.key, fill,
-                                &filling, error);
-    return fill(&filling, &entry);
+    struct config_reader reader = {&table, config, config->origins, override->option, false,
+                                   parse,  error};
+    struct yaml_visitor visitor = {.visit = fbi_config_fill, .context = &reader};
+    if (entry.value[0] == '{' && fbi_config_find_section(&table, entry.key))
+        return fbi_yaml_walk(override->option, entry.value, strlen(entry.value), entry.key,
+                             &visitor, error);
+    return fbi_config_fill(&reader, &entry);
 }
 
 static bool check_together(struct config *config, struct fb_error *error)
@@ -213,12 +125,8 @@ static bool check_together(struct config *config, struct fb_error *error)
                            policy->max_objects);
 
     struct fb_error cause;
-    if (fb_heap_options_check(&config->heap, &cause))
-        return true;
-    const char *culprit = config->heap.batch <= config->heap.high    ? "allocator.block_size"
-                          : config_is_set(config, "allocator.batch") ? "allocator.batch"
-                                                                     : "allocator.high";
-    return config_fail(config, culprit, error, "%s", cause.message);
+    return fb_heap_options_check(&config->heap, &cause) ||
+           fbi_config_blame_heap(&table, config->origins, &config->heap, cause.message, error);
 }
 
 static void set_defaults(struct config *config)
@@ -277,14 +185,14 @@ bool config_load(struct config *config, const struct config_source *source, stru
 void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,
                     struct fb_buffer *need_restart)
 {
-    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
+    for (const struct config_key *key = keys; key < keys + COUNT_OF(keys); key++) {
         const char *before = (const char *)current + key->offset;
         char *after = (char *)next + key->offset;
         if (memcmp(before, after, key->size) == 0)
             continue;
-        struct fb_buffer *list = key->change == LIVE ? changed : need_restart;
+        struct fb_buffer *list = key->change == CONFIG_LIVE ? changed : need_restart;
         fb_buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", key->name);
-        if (key->change == NEEDS_RESTART)
+        if (key->change == CONFIG_NEEDS_RESTART)
             memcpy(after, before, key->size);
     }
 }

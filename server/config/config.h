@@ -6,6 +6,8 @@
 #include <firebreak/buffer.h>
 #include <firebreak/world.h>
 
+#include "common/base/config_table.h"
+
 #include <limits.h>
 #include <sys/socket.h>
 
@@ -29,14 +31,6 @@ struct config_source {
     } overrides[64];
     size_t override_count;
 };
-
-/* Where one key got its value. */
-struct config_origin {
-    const char *where; /* A file or an option, or NULL for the default. */
-    unsigned line;
-};
-
-enum { CONFIG_MAX_KEYS = 32 };
 
 struct config {
     char world_path[PATH_MAX];

@@ -24,7 +24,7 @@ static void suggest_world(const char *path, struct fb_buffer *out)
     for (int i = 0; i < count; i++)
         if (entries[i]->d_name[0] != '.' &&
             holds_archetypes(*parent ? parent : ".", entries[i]->d_name))
-            suggestion_consider(&suggestion, entries[i]->d_name);
+            fbi_suggestion_consider(&suggestion, entries[i]->d_name);
 
     if (suggestion.best)
         fb_buffer_printf(out, "; did you mean `%s%s`?", parent, suggestion.best);
@@ -72,7 +72,7 @@ void config_suggest_map(const struct fb_folder *folder, const char *path, struct
         return;
     struct suggestion suggestion = {.wanted = path};
     for (size_t i = 0; i < list.count; i++)
-        suggestion_consider(&suggestion, list.paths[i]);
+        fbi_suggestion_consider(&suggestion, list.paths[i]);
     if (suggestion.best)
         fb_buffer_printf(out, "; did you mean `%s`?", suggestion.best);
     fb_map_list_free(&list);

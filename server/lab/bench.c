@@ -56,7 +56,7 @@ static bool run_self(const char *const *argv, struct fb_buffer *output, struct f
 
     int status = 0;
     bool ok =
-        started && (system_read_all(ends[0], output, 64 * MIB) || fb_fail_errno(error, "sample"));
+        started && (fbi_read_all(ends[0], output, 64 * MIB) || fb_fail_errno(error, "sample"));
     close(ends[0]);
     if (started)
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));

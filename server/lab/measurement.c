@@ -13,7 +13,7 @@ static json_t *processor_name(void)
 {
     struct fb_buffer text = {0};
     struct fb_error ignored;
-    system_read_file("/proc/cpuinfo", &text, 16 * MIB, &ignored);
+    fbi_read_file("/proc/cpuinfo", &text, 16 * MIB, &ignored);
     const char *line = strstr(fb_buffer_text(&text), "model name");
     const char *name = line ? strstr(line, ": ") : NULL;
     json_t *result =

@@ -134,8 +134,8 @@ json_t *sample_file_read(const char *path, struct fb_error *error)
 {
     struct fb_buffer contents = {0};
     json_t *file = json_pack("{s:[]}", "sets");
-    bool ok = system_read_file(path, &contents, 256 * MIB, error) &&
-              read_text(file, path, &contents, error);
+    bool ok =
+        fbi_read_file(path, &contents, 256 * MIB, error) && read_text(file, path, &contents, error);
     fb_buffer_free(&contents);
     if (!ok)
         error->status = FB_INVALID;

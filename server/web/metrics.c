@@ -70,7 +70,7 @@ static void write_label_value(struct fb_buffer *out, const char *text)
 {
     while (*text) {
         size_t plain = strcspn(text, "\\\"\n");
-        text_append_utf8(out, text, plain);
+        fbi_utf8_append(out, text, plain);
         text += plain;
         if (*text) {
             fb_buffer_printf(out, "\\%c", *text == '\n' ? 'n' : *text);

@@ -82,7 +82,7 @@ static bool round_trip(const struct fb_folder *folder, struct fb_loader *loader,
     snprintf(file, sizeof file, "%s%s", fb_folder_maps(folder), path);
     struct fb_buffer original = {0}, written = {0};
     struct fb_map *map = fb_loader_load(loader, path, error);
-    bool ok = map && system_read_file(file, &original, FB_MAX_FILE_SIZE, error);
+    bool ok = map && fbi_read_file(file, &original, FB_MAX_FILE_SIZE, error);
     if (ok) {
         fb_map_write(map, &written);
         ok = fingerprint(original.data, map) == fingerprint(written.data, map) ||

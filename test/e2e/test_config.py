@@ -118,7 +118,8 @@ class Meaning(Case):
             sections[len(indent) // 2:] = [name]
             if value:
                 named.append(".".join(sections))
-        keys = re.findall(r'\{"([\w.]+)",\s+(?:FIELD|offsetof)',
-                          (SOURCE / "server/config/config.c").read_text())
+        tables = "".join((SOURCE / file).read_text()
+                         for file in ("server/config/config.c", "common/base/allocator_keys.h"))
+        keys = re.findall(r'\{"([\w.]+)",\s+(?:CONFIG_)?FIELD', tables)
         self.assertIn("swap.timeout", keys)
         self.assertCountEqual(named, keys)

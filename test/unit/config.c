@@ -1,8 +1,8 @@
 /* The server's config: the encodings of its YAML, overrides, and what a reload may change. */
 #include "test/unit/support.h"
 
+#include "common/base/yaml.h"
 #include "server/config/config.h"
-#include "server/config/yaml.h"
 
 #include <string.h>
 #include <uchar.h>
@@ -19,7 +19,9 @@ static const char *read_yaml(const char *text, size_t size)
 {
     struct fb_buffer list = {0};
     struct fb_error failure;
-    bool ok = config_walk_yaml("file", text, size, "", list_entry, &list, &failure);
+    bool ok =
+        fbi_yaml_walk("file", text, size, "",
+                      &(struct yaml_visitor){.visit = list_entry, .context = &list}, &failure);
     const char *result = format("%s", ok ? fb_buffer_text(&list) : failure.message);
     fb_buffer_free(&list);
     return result;

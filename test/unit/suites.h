@@ -10,6 +10,7 @@
     X(heap) \
     X(pool) \
     X(providers) \
+    X(memory_text) \
     X(handles) \
     X(archetypes) \
     X(attributes) \
@@ -38,6 +39,7 @@
     X(world_faults) \
     X(text) \
     X(config) \
+    X(settings) \
     X(views) \
     X(players) \
     X(rules) \

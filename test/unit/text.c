@@ -24,7 +24,7 @@ static const struct conversion {
 START_TEST(bytes_that_are_not_utf8_count_as_latin1)
 {
     struct fb_buffer out = {0};
-    text_append_utf8(&out, to_utf8[_i].text, strlen(to_utf8[_i].text));
+    fbi_utf8_append(&out, to_utf8[_i].text, strlen(to_utf8[_i].text));
     ck_assert_str_eq(fb_buffer_text(&out), to_utf8[_i].expected);
     fb_buffer_free(&out);
 }
@@ -33,7 +33,7 @@ END_TEST
 START_TEST(converting_reads_exactly_the_size_given)
 {
     struct fb_buffer out = {0};
-    text_append_utf8(&out, "a\0é", 3);
+    fbi_utf8_append(&out, "a\0é", 3);
     ck_assert_uint_eq(out.length, 4);
     ck_assert_mem_eq(out.data, "a\0Ã", 4);
     fb_buffer_free(&out);
@@ -82,24 +82,24 @@ END_TEST
 START_TEST(the_nearest_candidate_is_suggested)
 {
     struct suggestion suggestion = {.wanted = "Timeuot"};
-    ck_assert(!suggestion_is_close(&suggestion));
-    suggestion_consider(&suggestion, "reset");
-    ck_assert(!suggestion_is_close(&suggestion));
-    suggestion_consider(&suggestion, "timeout");
-    suggestion_consider(&suggestion, "tick");
+    ck_assert(!fbi_suggestion_is_close(&suggestion));
+    fbi_suggestion_consider(&suggestion, "reset");
+    ck_assert(!fbi_suggestion_is_close(&suggestion));
+    fbi_suggestion_consider(&suggestion, "timeout");
+    fbi_suggestion_consider(&suggestion, "tick");
     ck_assert_str_eq(suggestion.best, "timeout");
     ck_assert_uint_eq(suggestion.distance, 1);
-    ck_assert(suggestion_is_close(&suggestion));
+    ck_assert(fbi_suggestion_is_close(&suggestion));
 }
 END_TEST
 
 START_TEST(quantities_get_a_unit_that_suits_them)
 {
-    ck_assert_str_eq(format("%s", text_bytes(1023).text), "1023 B");
-    ck_assert_str_eq(format("%s", text_bytes(3 * MIB / 2).text), "1.5 MiB");
-    ck_assert_str_eq(format("%s", text_duration(999).text), "999ms");
-    ck_assert_str_eq(format("%s", text_duration(125000).text), "2m05s");
-    ck_assert_str_eq(format("%s", text_duration(INT64_MAX).text), "-");
+    ck_assert_str_eq(format("%s", fbi_text_bytes(1023).text), "1023 B");
+    ck_assert_str_eq(format("%s", fbi_text_bytes(3 * MIB / 2).text), "1.5 MiB");
+    ck_assert_str_eq(format("%s", fbi_text_duration(999).text), "999ms");
+    ck_assert_str_eq(format("%s", fbi_text_duration(125000).text), "2m05s");
+    ck_assert_str_eq(format("%s", fbi_text_duration(INT64_MAX).text), "-");
     ck_assert_str_eq(format("%s", text_nanoseconds(183000).text), "183 us");
 }
 END_TEST

@@ -1,6 +1,6 @@
-#include "server/config/yaml.h"
+#include "common/base/yaml.h"
 
-#include "server/base/text.h"
+#include "common/base/utf8.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,8 +11,7 @@ struct walk {
     const char *text; /* What the parser reads. */
     yaml_parser_t parser;
     yaml_event_t event;
-    yaml_visitor *visit;
-    void *context;
+    const struct yaml_visitor *visitor;
     struct fb_error *error;
 };
 
@@ -54,7 +53,7 @@ static void normalise(const char *text, size_t size, struct fb_buffer *out)
         const char *newline = memchr(text, '\n', (size_t)(end - text));
         size_t length = (size_t)((newline ? newline + 1 : end) - text);
         fb_buffer_printf(out, "%*s", column, "");
-        text_append_utf8(out, text, length);
+        fbi_utf8_append(out, text, length);
         text += length;
     }
     replace_no_break_spaces(out);
@@ -104,8 +103,7 @@ static bool next_event(struct walk *walk)
 {
     yaml_event_delete(&walk->event);
     if (yaml_parser_parse(&walk->parser, &walk->event))
-        return walk->event.type != YAML_ALIAS_EVENT ||
-               fail(walk, line_of_event(walk), "aliases are not supported; write the value out");
+        return true;
 
     const yaml_parser_t *parser = &walk->parser;
     unsigned line = line_of_problem(walk);
@@ -115,27 +113,63 @@ static bool next_event(struct walk *walk)
                    line, parser->problem, parser->context, parser->context_mark.line + 1);
 }
 
+static bool is_not_alias(const struct walk *walk)
+{
+    return walk->event.type != YAML_ALIAS_EVENT ||
+           fail(walk, line_of_event(walk), "aliases are not supported; write the value out");
+}
+
+/* Moves to the last event of the node that the current event begins. */
+static bool skip_node(struct walk *walk)
+{
+    size_t depth = 0;
+    do {
+        yaml_event_type_t type = walk->event.type;
+        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
+    } while (depth > 0 && next_event(walk));
+    return depth == 0;
+}
+
+/* A key that is not plain text can only be someone else's. */
+static bool skip_complex_key(struct walk *walk, const char *prefix)
+{
+    if (walk->visitor->wants && !*prefix)
+        return skip_node(walk) && next_event(walk) && skip_node(walk);
+    return is_not_alias(walk) && fail(walk, line_of_event(walk), "expected a key");
+}
+
+static bool walk_mapping(struct walk *walk, const char *prefix);
+
+static bool walk_entry(struct walk *walk, const char *prefix)
+{
+    char key[128];
+    snprintf(key, sizeof key, "%s%s%s", prefix, *prefix ? "." : "",
+             (const char *)walk->event.data.scalar.value);
+    struct yaml_entry entry = {.key = key, .value = "", .line = line_of_event(walk)};
+    if (!next_event(walk))
+        return false;
+
+    if (walk->event.type == YAML_SCALAR_EVENT)
+        entry.value = (const char *)walk->event.data.scalar.value;
+    else if (walk->event.type != YAML_ALIAS_EVENT)
+        entry.shape = walk->event.type == YAML_MAPPING_START_EVENT ? SHAPE_SECTION : SHAPE_LIST;
+
+    const struct yaml_visitor *visitor = walk->visitor;
+    if (visitor->wants && !visitor->wants(visitor->context, &entry))
+        return skip_node(walk);
+    return is_not_alias(walk) && visitor->visit(visitor->context, &entry) &&
+           (entry.shape == SHAPE_SECTION ? walk_mapping(walk, key) : skip_node(walk));
+}
+
 /* The visitor refuses a section that it does not know, so this goes only as deep as the keys do. */
 static bool walk_mapping(struct walk *walk, const char *prefix)
 {
     while (next_event(walk)) {
         if (walk->event.type == YAML_MAPPING_END_EVENT)
             return true;
-        if (walk->event.type != YAML_SCALAR_EVENT)
-            return fail(walk, line_of_event(walk), "expected a key");
-        char key[128];
-        snprintf(key, sizeof key, "%s%s%s", prefix, *prefix ? "." : "",
-                 (const char *)walk->event.data.scalar.value);
-        struct yaml_entry entry = {.key = key, .value = "", .line = line_of_event(walk)};
-        if (!next_event(walk))
-            return false;
-
-        if (walk->event.type == YAML_SCALAR_EVENT)
-            entry.value = (const char *)walk->event.data.scalar.value;
-        else
-            entry.shape = walk->event.type == YAML_MAPPING_START_EVENT ? SHAPE_SECTION : SHAPE_LIST;
-        if (!walk->visit(walk->context, &entry) ||
-            (entry.shape == SHAPE_SECTION && !walk_mapping(walk, key)))
+        if (!(walk->event.type == YAML_SCALAR_EVENT ? walk_entry(walk, prefix)
+                                                    : skip_complex_key(walk, prefix)))
             return false;
     }
     return false;
@@ -143,7 +177,7 @@ static bool walk_mapping(struct walk *walk, const char *prefix)
 
 static bool walk_stream(struct walk *walk, const char *prefix)
 {
-    while (next_event(walk)) {
+    while (next_event(walk) && is_not_alias(walk)) {
         yaml_event_type_t type = walk->event.type;
         if (type == YAML_STREAM_END_EVENT)
             return true;
@@ -157,8 +191,8 @@ static bool walk_stream(struct walk *walk, const char *prefix)
     return false;
 }
 
-bool config_walk_yaml(const char *name, const char *text, size_t size, const char *prefix,
-                      yaml_visitor *visit, void *context, struct fb_error *error)
+bool fbi_yaml_walk(const char *name, const char *text, size_t size, const char *prefix,
+                   const struct yaml_visitor *visitor, struct fb_error *error)
 {
     struct fb_buffer normal = {0};
     if (encoding_of(text, size) == YAML_UTF8_ENCODING) {
@@ -167,8 +201,7 @@ bool config_walk_yaml(const char *name, const char *text, size_t size, const cha
         size = normal.length;
     }
 
-    struct walk walk = {
-        .name = name, .text = text, .visit = visit, .context = context, .error = error};
+    struct walk walk = {.name = name, .text = text, .visitor = visitor, .error = error};
     bool ok = !normal.failed && yaml_parser_initialize(&walk.parser);
     if (ok) {
         yaml_parser_set_input_string(&walk.parser, (const unsigned char *)text, size);

@@ -1,0 +1,28 @@
+#include "common/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+bool fbi_read_all(int file, struct fb_buffer *out, size_t limit)
+{
+    char chunk[4096];
+    ssize_t got;
+    while ((got = TEMP_FAILURE_RETRY(read(file, chunk, sizeof chunk))) > 0) {
+        fb_buffer_append(out, chunk, (size_t)got);
+        if (out->failed || out->length > limit) {
+            errno = out->failed ? ENOMEM : EFBIG;
+            return false;
+        }
+    }
+    return got == 0;
+}
+
+bool fbi_read_file(const char *path, struct fb_buffer *out, size_t limit, struct fb_error *error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = (file >= 0 && fbi_read_all(file, out, limit)) || fb_fail_errno(error, path);
+    if (file >= 0)
+        close(file);
+    return ok;
+}

@@ -1,0 +1,38 @@
+/* yaml.h - a YAML document as a flat run of dotted keys, each with its line. Any thread.
+ * It needs libyaml, which a host that reads no config file does not link. */
+#ifndef COMMON_BASE_YAML_H
+#define COMMON_BASE_YAML_H
+
+#include <firebreak/error.h>
+
+#include <stddef.h>
+
+enum yaml_shape { SHAPE_VALUE, SHAPE_SECTION, SHAPE_LIST };
+
+struct yaml_entry {
+    const char *key; /* Such as "swap.timeout". */
+    enum yaml_shape shape;
+    const char *value; /* Empty unless it is a value. */
+    unsigned line;
+};
+
+struct yaml_visitor {
+    /* A section comes before its keys. Returning false, with the error set, stops the walk. */
+    bool (*visit)(void *context, const struct yaml_entry *entry);
+
+    /* An entry that is not wanted is passed over with all that it holds, which may be any YAML.
+     * Elsewhere an alias is an error; here it looks like an empty value. NULL wants everything. */
+    bool (*wants)(void *context, const struct yaml_entry *entry);
+    void *context;
+};
+
+/* Visits each key of the mapping in `text`, with `prefix` put before it. A NUL must follow the
+ * text. Errors read `name:line: cause`.
+ *
+ * The text is UTF-8, or UTF-16 with a byte order mark. UTF-8 may also have three things that
+ * editors produce and YAML forbids: tabs for indentation, no-break spaces for spaces, and Latin-1
+ * bytes. */
+bool fbi_yaml_walk(const char *name, const char *text, size_t size, const char *prefix,
+                   const struct yaml_visitor *visitor, struct fb_error *error);
+
+#endif
