@@ -112,6 +112,7 @@ libfirebreak_la_SOURCES = \
 	common/object/archetype.c \
 	common/object/archetype.h \
 	common/object/attribute.c \
+	common/object/attribute_list.c \
 	common/object/handle.c \
 	common/object/key.c \
 	common/object/key.h \

@@ -14,6 +14,7 @@ test_unit_check_SOURCES = \
 	test/unit/commands.c \
 	test/unit/config.c \
 	test/unit/diagnostics.c \
+	test/unit/differences.c \
 	test/unit/editing.c \
 	test/unit/handles.c \
 	test/unit/heap.c \

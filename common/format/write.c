@@ -13,16 +13,8 @@ static void write_line(struct fb_buffer *out, const char *key, const char *value
 
 static void write_number(struct fb_buffer *out, const char *key, int16_t number)
 {
-    char digits[8] = {0};
-    char *at = digits + sizeof digits - 1;
-    int rest = number < 0 ? -number : number;
-    do {
-        *--at = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
-    if (number < 0)
-        *--at = '-';
-    write_line(out, key, at);
+    char digits[SHORT_DIGITS];
+    write_line(out, key, spell_short(number, digits));
 }
 
 static void write_attributes(struct fb_buffer *out, const struct kind *kind)

@@ -62,6 +62,24 @@ enum value_type fbi_key_type(enum fb_key key);
  * else, in which case `*number` is what Crossfire would make of it. */
 bool fbi_parse_integer(struct span text, int64_t *number);
 
+enum { SHORT_DIGITS = sizeof "-32768" };
+
+/* Returns the number as text, somewhere within `digits`. A map has thousands of these, and printf()
+ * would take most of the time. */
+static inline const char *spell_short(int16_t number, char digits[SHORT_DIGITS])
+{
+    char *at = digits + SHORT_DIGITS - 1;
+    *at = '\0';
+    int rest = number < 0 ? -number : number;
+    do {
+        *--at = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+    if (number < 0)
+        *--at = '-';
+    return at;
+}
+
 /* Sets `setting->number` from its key and value. Returns false as fbi_parse_integer() does. */
 bool fbi_setting_parse(struct setting *setting);
 

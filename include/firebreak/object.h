@@ -101,6 +101,37 @@ const char *fb_object_text(const struct fb_object *object, enum fb_key key);
  * but in the field of that name. */
 const char *fb_object_custom(const struct fb_object *object, const char *name);
 
+enum fb_value_type {
+    FB_VALUE_STRING,  /* The rest of the line. If it is empty, it clears the archetype's value. */
+    FB_VALUE_TEXT,    /* A block such as `msg`, with a newline after each of its lines. */
+    FB_VALUE_INTEGER, /* Also a flag, as 0 or 1, and a move mask. */
+    FB_VALUE_FLOAT,
+};
+
+/* One line or text block of an object or of an archetype. */
+struct fb_attribute {
+    enum fb_key key;
+    enum fb_value_type type;
+    const char *name; /* fb_key_name(), or a custom key's name. */
+    const char *text; /* The value as the file spelt it. Never NULL. */
+    int64_t integer;  /* As fb_object_int() gives it, or 0 for the other types. */
+    double real;      /* As fb_object_float() gives it, or 0 for the other types. */
+};
+
+/* The attribute and its strings are borrowed for the call, which must not change the object. */
+typedef void fb_attribute_visitor(void *context, const struct fb_attribute *attribute);
+
+/* Visits what the object sets for itself, in the file's order. A key may come more than once, and
+ * then the last counts. The position and the inventory are not attributes: read their fields.
+ *
+ * Custom keys are strings, except that the `elevation` field comes last as a custom integer. */
+void fb_object_each_difference(const struct fb_object *object, fb_attribute_visitor *visit,
+                               void *context);
+
+/* The same for all that an archetype sets, including a tail's `x` and `y`. Any thread. */
+void fb_archetype_each_attribute(const struct fb_archetype *archetype, fb_attribute_visitor *visit,
+                                 void *context);
+
 /* Whether two objects are the same apart from their `nrof`, their position and their contents. */
 bool fb_object_is_like(const struct fb_object *a, const struct fb_object *b);
 

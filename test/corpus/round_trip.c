@@ -1,13 +1,16 @@
 /* round_trip WORLD: loads every map of a world and writes it back, on each backend in turn.
  *
  * The result is compared with the file by a reading of this program's own, which knows only how
- * blocks nest: each square must have the same objects in the same order, with the same lines. */
+ * blocks nest: each square must have the same objects in the same order, with the same lines.
+ *
+ * The objects are also written as a host would, from their listed differences. That must give the
+ * same text. */
 #include <firebreak/backend.h>
 #include <firebreak/loader.h>
 
+#include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/base/util.h"
-#include "server/base/system.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -75,6 +78,62 @@ static uint64_t fingerprint(char *source, const struct fb_map *map)
     return hash;
 }
 
+static void write_line(struct fb_buffer *out, const char *name, const char *value)
+{
+    fb_buffer_puts(out, name);
+    fb_buffer_append(out, " ", *value != '\0');
+    fb_buffer_puts(out, value);
+    fb_buffer_puts(out, "\n");
+}
+
+static void write_difference(void *out, const struct fb_attribute *attribute)
+{
+    const char *name = attribute->name, *text = attribute->text;
+    if (attribute->type == FB_VALUE_TEXT)
+        fb_buffer_printf(out, "%s\n%send%s\n", name, text, name);
+    else
+        write_line(out, name, text);
+}
+
+/* The position is not among the differences, so its lines are skipped wherever they stand. */
+static const char *skip_position(const char *text)
+{
+    while ((text[0] == 'x' || text[0] == 'y') && text[1] == ' ')
+        text = strchr(text, '\n') + 1;
+    return text;
+}
+
+static void rebuild_list(struct fb_object *top, struct fb_buffer *out)
+{
+    for (const struct fb_object *object = fb_object_bottom(top); object; object = object->above) {
+        if (object->flags & FB_OBJECT_TAIL)
+            continue;
+        write_line(out, "arch", fb_object_archetype_name(object));
+        fb_object_each_difference(object, write_difference, out);
+        rebuild_list(fb_object_contents(object), out);
+        fb_buffer_puts(out, "end\n");
+    }
+}
+
+static bool differences_rebuild(const struct fb_map *map, const char *written)
+{
+    struct fb_buffer rebuilt = {0};
+    for (int x = 0; x < map->width; x++)
+        for (int y = 0; y < map->height; y++)
+            rebuild_list(fb_map_top(map, x, y), &rebuilt);
+
+    const char *ours = fb_buffer_text(&rebuilt), *theirs = strstr(written, "\nend\n") + 5;
+    for (size_t length; *ours; ours = skip_position(ours + length)) {
+        length = (size_t)(strchr(ours, '\n') + 1 - ours);
+        if (strncmp(ours, theirs, length) != 0)
+            break;
+        theirs = skip_position(theirs + length);
+    }
+    bool is_same = !*ours && !*theirs;
+    fb_buffer_free(&rebuilt);
+    return is_same;
+}
+
 static bool round_trip(const struct fb_folder *folder, struct fb_loader *loader, const char *path,
                        struct fb_error *error)
 {
@@ -85,8 +144,10 @@ static bool round_trip(const struct fb_folder *folder, struct fb_loader *loader,
     bool ok = map && fbi_read_file(file, &original, FB_MAX_FILE_SIZE, error);
     if (ok) {
         fb_map_write(map, &written);
-        ok = fingerprint(original.data, map) == fingerprint(written.data, map) ||
-             fb_fail(error, FB_MALFORMED, "%s: it is not written back as it was", file);
+        if (!differences_rebuild(map, written.data))
+            ok = fb_fail(error, FB_MALFORMED, "%s: its listed differences do not rebuild it", file);
+        else if (fingerprint(original.data, map) != fingerprint(written.data, map))
+            ok = fb_fail(error, FB_MALFORMED, "%s: it is not written back as it was", file);
     }
     fb_map_free(map);
     fb_buffer_free(&original);

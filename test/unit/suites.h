@@ -14,6 +14,7 @@
     X(handles) \
     X(archetypes) \
     X(attributes) \
+    X(differences) \
     X(maps) \
     X(diagnostics) \
     X(spellings) \
