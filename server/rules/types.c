@@ -79,13 +79,16 @@ void type_take_turn(const struct turn *turn)
 bool type_arrive(struct player *player, struct fb_object *top)
 {
     struct fb_object *carrier = NULL;
+    const struct behaviour *carrier_row = &inert;
     for (struct fb_object *part = top; part; part = part->below) {
         struct fb_object *head = fb_object_head(part);
         const struct behaviour *row = row_of(head);
         if (row->arrive)
             row->arrive(player, part);
-        if (row->carry_off && !carrier && thing_fires_underfoot(part))
+        if (row->carry_off && !carrier && thing_fires_underfoot(part)) {
             carrier = head;
+            carrier_row = row;
+        }
     }
-    return carrier && row_of(carrier)->carry_off(player, carrier);
+    return carrier_row->carry_off && carrier_row->carry_off(player, carrier);
 }
