@@ -40,6 +40,8 @@ test_unit_check_SOURCES = \
 	test/unit/scanning.c \
 	test/unit/screens.c \
 	test/unit/settings.c \
+	test/unit/slabs.c \
+	test/unit/slot_caches.c \
 	test/unit/sources.c \
 	test/unit/spellings.c \
 	test/unit/stats.c \

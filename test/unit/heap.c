@@ -169,6 +169,52 @@ START_TEST(counts_what_was_asked_for)
 }
 END_TEST
 
+START_TEST(single_allocations_come_zeroed_and_are_counted)
+{
+    open_heap(_i);
+    for (uint32_t size = 1; size <= 4200; size += 1 + size / 100) {
+        struct fb_layout layout = {size, 1U << size % 7};
+        void *memory[3];
+        for (size_t i = 0; i < 2 * COUNT_OF(memory); i++) {
+            void **slot = &memory[i % COUNT_OF(memory)];
+            if (i >= COUNT_OF(memory))
+                fb_heap_free(heap, *slot, layout);
+            *slot = fb_heap_alloc(heap, NULL, layout);
+            EXPECT((uintptr_t)*slot % layout.alignment == 0 && is_filled_with(*slot, size, 0));
+            memset(*slot, (int)pattern(i % COUNT_OF(memory)), size);
+        }
+        EXPECT(fb_heap_measure(heap).live_bytes == COUNT_OF(memory) * size);
+        check_and_free(layout, memory, COUNT_OF(memory));
+    }
+}
+END_TEST
+
+START_TEST(freeing_null_does_nothing)
+{
+    open_heap(_i);
+    void *memory[] = {NULL, fb_heap_alloc(heap, NULL, small), NULL,
+                      NULL, fb_heap_alloc(heap, NULL, small), NULL};
+    fb_heap_free(heap, NULL, small);
+    fb_heap_free(heap, NULL, (struct fb_layout){MIB, 8});
+    ck_assert_uint_eq(fb_heap_free_count(heap), 0);
+    fb_heap_free_many(heap, memory, COUNT_OF(memory), small);
+    ck_assert_uint_eq(fb_heap_free_count(heap), 2);
+}
+END_TEST
+
+START_TEST(a_misspelt_backend_is_an_error)
+{
+    struct fb_heap_options options = fb_heap_defaults();
+    struct fb_error error;
+    ck_assert_ptr_null(fb_heap_create(fb_backend_find("pol"), &options, &error));
+    ck_assert_int_eq(error.status, FB_INVALID);
+    ck_assert_ptr_nonnull(strstr(error.message, "misspelt? The built-in ones are pool, calloc"));
+    ck_assert_ptr_null(fb_heap_create(fb_backend_find(NULL), &options, &error));
+    ck_assert(!fb_registry_add(&(struct fb_registry){0}, NULL, &error));
+    open_heap(0);
+}
+END_TEST
+
 START_TEST(a_reserve_is_not_an_allocation)
 {
     open_heap(_i);
@@ -249,6 +295,9 @@ Suite *heap_suite(void)
     add_test_per_backend(tests, allocations_outlive_their_group);
     add_test_per_backend(tests, frees_a_batch_from_mixed_groups);
     add_test_per_backend(tests, counts_what_was_asked_for);
+    add_test_per_backend(tests, single_allocations_come_zeroed_and_are_counted);
+    add_test_per_backend(tests, freeing_null_does_nothing);
+    tcase_add_test(tests, a_misspelt_backend_is_an_error);
     add_test_per_backend(tests, a_reserve_is_not_an_allocation);
     add_test_per_backend(tests, threads_free_what_others_allocated);
     tcase_add_test(tests, a_batch_is_all_or_nothing);

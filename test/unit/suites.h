@@ -9,6 +9,8 @@
     X(arrays) \
     X(heap) \
     X(pool) \
+    X(slot_caches) \
+    X(slabs) \
     X(providers) \
     X(memory_text) \
     X(handles) \
