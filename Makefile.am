@@ -56,6 +56,7 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 CONTRIBUTING.md README.md bui
 
 dist-hook:
 	find "$(distdir)" -depth -path '*/__pycache__*' -delete
+	cd "$(distdir)/docs/examples" && rm -rf .deps .dirstamp *.$(OBJEXT)
 
 include common/Makefile.inc
 include server/Makefile.inc

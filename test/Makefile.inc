@@ -4,6 +4,12 @@ test_unit_planted_SOURCES = test/unit/planted.c
 test_unit_planted_LDADD = libfirebreak.la
 EXTRA_DIST += test/unit/checkers.sh
 
+# The example host, for host.sh and checkers.sh.
+check_PROGRAMS += test/unit/host
+test_unit_host_SOURCES = docs/examples/host.c $(HOST_GAME)
+test_unit_host_LDADD = libfirebreak.la
+EXTRA_DIST += test/unit/host.sh
+
 if HAVE_CHECK
 check_PROGRAMS += test/unit/check
 TESTS = test/unit/check

@@ -11,6 +11,9 @@ libserver_a_SOURCES += \
 	server/lab/compare_files.h \
 	server/lab/free_list.c \
 	server/lab/free_list.h \
+	server/lab/host.c \
+	server/lab/host.h \
+	server/lab/host_sample.c \
 	server/lab/json_fields.c \
 	server/lab/json_fields.h \
 	server/lab/load.c \
@@ -58,6 +61,10 @@ libserver_a_SOURCES += \
 	server/lab/walk.h \
 	server/lab/workloads.c \
 	server/lab/workloads.h
+
+# `bench host` runs the example host's game.
+HOST_GAME = docs/examples/host_game.c docs/examples/host_game.h
+libserver_a_SOURCES += $(HOST_GAME)
 
 # report_html.c has the assembler take these in, which the compiler's own list of dependencies misses.
 REPORT_PAGE = \

@@ -36,6 +36,11 @@ void measurement_add_result(json_t *measurement, json_t *result)
     json_array_append_new(json_object_get(measurement, "results"), result);
 }
 
+double measurement_returned(double start, double peak, double after)
+{
+    return peak > start ? 100 * (peak - after) / (peak - start) : 100;
+}
+
 void measurement_print_json(json_t *json)
 {
     json_dumpf(json, stdout, JSON_REAL_PRECISION(9));

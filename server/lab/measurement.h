@@ -16,6 +16,9 @@ void measurement_add_result(json_t *measurement, json_t *result);
 bool measurement_deliver(const struct bench *bench, json_t *measurement, bool ok,
                          void (*print_table)(const json_t *measurement));
 
+/* The percentage of the growth in memory, from `start` to `peak`, that came back. */
+double measurement_returned(double start, double peak, double after);
+
 /* Prints `json` on one line, and frees it. */
 void measurement_print_json(json_t *json);
 

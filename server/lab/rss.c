@@ -93,11 +93,6 @@ static double mebibytes(const json_t *object, const char *key)
     return field_number(object, key) / (double)MIB;
 }
 
-static double returned(double start, double peak, double after)
-{
-    return peak > start ? 100 * (peak - after) / (peak - start) : 100;
-}
-
 static void print_tour(const json_t *result)
 {
     const json_t *afters = json_object_get(result, "after_each_tour_bytes"),
@@ -108,7 +103,7 @@ static void print_tour(const json_t *result)
         json_number_value(json_array_get(afters, json_array_size(afters) - 1)) / (double)MIB;
     printf("%-9s %7s %6.1f %7.1f %6.1f %8.0f%% %10.1f %8.2f\n", field_text(result, "backend"),
            field_text(result, "release_after"), start, peak - start, first,
-           returned(start, peak, first), last,
+           measurement_returned(start, peak, first), last,
            mebibytes(carrying, "after_bytes") - mebibytes(carrying, "before_bytes"));
 }
 
@@ -133,7 +128,7 @@ static void print_table(const json_t *measurement)
         double peak = mebibytes(result, "peak_bytes"), after = mebibytes(result, "after_bytes");
         printf("%-9s %7.0f %9.0f %9.1f %6.1f %8.0f%%\n", field_text(result, "backend"),
                field_number(result, "maps"), field_number(result, "objects"), peak, after,
-               returned(mebibytes(result, "start_bytes"), peak, after));
+               measurement_returned(mebibytes(result, "start_bytes"), peak, after));
     }
 }
 

@@ -15,10 +15,11 @@
 /* Far beyond any measurement, and small enough that sums of squares cannot overflow. */
 #define LARGEST_SAMPLE 1e100
 
-/* Where `bench load`, `bench storm` and `bench alloc` keep their samples. */
+/* Where `bench load`, `bench storm`, `bench alloc` and `bench host` keep their samples. */
 static const struct series {
     const char *key, *unit;
-} all_series[] = {{"samples_us", "us"}, {"pass_cpu_us", "us"}, {"ns_per_object", "ns"}};
+} all_series[] = {
+    {"samples_us", "us"}, {"pass_cpu_us", "us"}, {"ns_per_object", "ns"}, {"loads_us", "us"}};
 
 static bool is_sample(double value)
 {
@@ -98,7 +99,7 @@ static bool read_measurement(json_t *file, const char *path, const char *text,
     if (series == end)
         return fb_fail(error, FB_INVALID,
                        "%s: it has no `results` with samples; save it with --json from `bench "
-                       "load`, `bench storm` or `bench alloc`",
+                       "load`, `bench storm`, `bench alloc` or `bench host`",
                        path);
 
     json_object_update_new(file,

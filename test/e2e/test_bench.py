@@ -4,7 +4,7 @@ import json
 import re
 
 from support.case import Case
-from support.program import BACKENDS, BUNDLED_WORLD
+from support.program import BACKENDS, BUNDLED_WORLD, sanitizer
 
 
 class Benchmarks(Case):
@@ -77,6 +77,56 @@ class Benchmarks(Case):
         self.assertGreater(tour["objects"], 4 * 900)
         self.assertGreater(len(tour["timeline"]), 5)
         self.assertEqual(everything["maps"], 39)
+
+    def test_host_does_the_same_work_on_the_free_list_and_on_each_backend(self):
+        report = self.bench("host", "--maps=3", "--runs=2")
+        self.assertEqual((report["map"], report["maps"], report["size"]), ("/town", 3, 664))
+        self.assertEqual([result["backend"] for result in report["results"]],
+                         ["free list", *BACKENDS])
+        for result in report["results"]:
+            self.assertEqual(len(result["total_us"]), 2)
+            run = {key: values[0] for key, values in result.items()}
+            self.assertTrue(0 < run["first_load_us"] < run["loads_us"])
+            self.assertEqual(0 < run["longest_end_tick_us"] < run["end_ticks_us"],
+                             result["backend"] != "free list")
+            parts = ("open_us", "loads_us", "swap_out_us", "end_ticks_us")
+            self.assertAlmostEqual(sum(run[part] for part in parts) / run["total_us"], 1)
+
+        saved = self.folder / "host.json"
+        saved.write_text(json.dumps(report))
+        self.assertIn("free list", self.firebreak("bench", "compare", saved, saved).stdout)
+
+    def test_host_shows_which_memory_comes_back(self):
+        if sanitizer():
+            self.skipTest("a sanitizer has an allocator of its own, and its own use of memory")
+
+        def returned(setting):
+            report = self.bench("host", "--backend=pool", "--runs=1",
+                                "--set", f"allocator.release_after={setting}")
+            self.assertEqual(report["maps"], 39)
+            for result in report["results"]:
+                self.assertGreater(result["peak_bytes"][0] - result["start_bytes"][0],
+                                   0.9 * 664 * report["objects"])
+            return [round(result["returned_percent"][0] / 100) for result in report["results"]]
+
+        self.assertEqual(returned("10s"), [0, 1])
+        self.assertEqual(returned("off"), [0, 0])
+
+    def test_host_passes_over_a_broken_map_and_prints_its_tables(self):
+        world = self.folder / "few"
+        world.mkdir()
+        (world / "archetypes").write_text("Object rock\nend\n")
+        (world / "broken").write_text("arch map\nwidth 1\nheight 1\nend\narch rock\n")
+        command = ("bench", "host", "--world", world, "--runs=1", "--backend=calloc")
+        self.assertIn("there is no map that loads", self.firebreak(*command, status=1).stderr)
+
+        (world / "good").write_text("arch map\nwidth 1\nheight 1\nend\n" + "arch rock\nend\n" * 5)
+        tables = self.firebreak(*command).stdout
+        self.assertIn("1 maps from /good and 5 objects of 664 bytes", tables)
+        for name in ("free list", "calloc"):
+            self.assertRegex(tables, rf"\n{name}( +\d+\.\d+){{7}}\n")
+            self.assertRegex(tables, rf"\n{name}( +\d+\.\d+){{3}} +-?\d+%\n")
+        self.assertIn("--maps", self.firebreak(*command, "--maps=0", status=2).stderr)
 
     def test_alloc_runs_each_workload(self):
         report = self.bench("alloc", "--backend=pool", "--runs=1", "--aligned=1000", "--quick")

@@ -1,18 +1,23 @@
 #!/bin/sh
 # Proves that a memory checker can see into every backend: it must report a planted use-after-free
-# and a planted leak, and say nothing of a clean run.
+# and a planted leak, and say nothing of a clean run. In the example host it must also report a
+# stale read through a raw pointer, and a double free.
 #
-# For asan, `planted` must be built with --enable-sanitizer=address; for valgrind, with none.
+# FOLDER has the programs `planted` and `host`.
+# For asan, they must be built with --enable-sanitizer=address; for valgrind, with none.
 set -u
 
 usage() {
-    echo "usage: $0 asan|valgrind PATH_TO_PLANTED" >&2
+    echo "usage: $0 asan|valgrind FOLDER" >&2
     exit 2
 }
 
 [ $# -eq 2 ] || usage
 tool=$1
-planted=$2
+programs=$2
+world=$(dirname "$0")/../../maps
+config=$(mktemp)
+trap 'rm -f "$config"' EXIT
 
 # The tool exits with this when it has found something, which tells that from a crash.
 found=99
@@ -21,31 +26,50 @@ case $tool in
 asan)
     use_after_free='AddressSanitizer: \(heap-use-after-free\|use-after-poison\)'
     leak='LeakSanitizer: detected memory leaks'
+    double_free='AddressSanitizer: attempting double-free'
     ;;
 valgrind)
     use_after_free='Invalid read of size'
     leak='are definitely lost'
+    double_free='Invalid free()'
     ;;
 *) usage ;;
 esac
 
 run() {
     if [ "$tool" = asan ]; then
-        ASAN_OPTIONS="detect_leaks=1:exitcode=$found" LSAN_OPTIONS='' "$planted" "$@"
+        ASAN_OPTIONS="detect_leaks=1:exitcode=$found" LSAN_OPTIONS='' "$@"
     else
-        valgrind --quiet --leak-check=full --error-exitcode="$found" "$planted" "$@"
+        valgrind --quiet --leak-check=full --error-exitcode="$found" "$@"
     fi
 }
 
 passed=0
 failed=0
 
-# expect BACKEND BUG [PATTERN]: without a pattern, the tool must be silent.
+# planted BUG
+planted() {
+    run "$programs/planted" "$backend" "$1"
+}
+
+# host MODE [COMMAND]: a fight, in which monsters outlive their enemies, and a swap-out.
+host() {
+    echo "allocator: {backend: $backend, release_after: 1s}" >"$config"
+    printf '%s\n' 'load /wilds/wilds_4_2' 'tick 20' "${2:-}" swap 'tick 20' status |
+        run "$programs/host" "$1" "$config" "$world"
+}
+
+# expect PATTERN COMMAND...: if the pattern is empty, the tool must be silent.
 expect() {
-    report=$(run "$1" "$2" 2>&1 >/dev/null)
+    pattern=$1
+    shift
+    report=$("$@" 2>&1 >/dev/null)
     status=$?
-    if [ $# -eq 3 ]; then
-        [ "$status" -eq "$found" ] && printf '%s\n' "$report" | grep -q "$3"
+
+    # Valgrind 3.19 does not know openat2(), which the loader tries first, and says so in five lines.
+    report=$(printf '%s\n' "$report" | sed '/WARNING: unhandled .* syscall: 437$/,+4d')
+    if [ -n "$pattern" ]; then
+        [ "$status" -eq "$found" ] && printf '%s\n' "$report" | grep -q "$pattern"
     else
         [ "$status" -eq 0 ] && [ -z "$report" ]
     fi && {
@@ -53,13 +77,17 @@ expect() {
         return
     }
     failed=$((failed + 1))
-    printf 'FAILED: %s, %s, %s: exit status %d\n%s\n' "$tool" "$1" "$2" "$status" "$report"
+    printf 'FAILED: %s, %s, %s: exit status %d\n%s\n' "$tool" "$backend" "$*" "$status" "$report"
 }
 
 for backend in pool calloc jemalloc; do
-    expect "$backend" use-after-free "$use_after_free"
-    expect "$backend" leak "$leak"
-    expect "$backend" clean
+    expect "$use_after_free" planted use-after-free
+    expect "$leak" planted leak
+    expect '' planted clean
+    expect "$use_after_free" host raw
+    expect "$leak" host checked leak
+    expect "$double_free" host checked double-free
+    expect '' host checked
 done
 
 echo "$passed passed, $failed failed"

@@ -1,0 +1,190 @@
+/* One process of the host benchmark. Its clock is wound on tick by tick, so it never waits. */
+#include "server/lab/host.h"
+
+#include <firebreak/loader.h>
+
+#include "common/base/util.h"
+#include "docs/examples/host_game.h"
+#include "server/base/json.h"
+#include "server/base/system.h"
+#include "server/lab/free_list.h"
+#include "server/lab/measurement.h"
+
+_Static_assert(offsetof(struct object, count) == offsetof(struct free_list_object, count) &&
+                   offsetof(struct object, flags) == offsetof(struct free_list_object, flags) &&
+                   (int)FLAG_FREED == (int)FREE_LIST_FREED,
+               "the free list must find the host's fields");
+
+/* About a second of play, in which the slab can fill its reserve again. */
+enum { TICKS_PER_MAP = 8 };
+
+struct host_run {
+    struct host host; /* Its allocator is the slab, or NULL for the free list. */
+    struct free_list list;
+    int64_t now, tick_ms;
+    long maps;
+    const char *first_map;
+    int64_t open_ns, first_load_ns, loads_ns, swap_out_ns, end_ticks_ns, longest_end_tick_ns;
+};
+
+struct object *host_new(struct host *host)
+{
+    return host->allocator ? fb_slab_new(host->allocator)
+                           : free_list_new(&CONTAINER_OF(host, struct host_run, host)->list,
+                                           sizeof(struct object));
+}
+
+void host_free(struct host *host, struct object *object)
+{
+    if (host->allocator)
+        fb_slab_free(host->allocator, object);
+    else
+        free_list_free(&CONTAINER_OF(host, struct host_run, host)->list, object);
+}
+
+struct object *host_get(const struct host *host, struct reference reference)
+{
+    return host->allocator ? fb_slab_get(host->allocator, reference.object, reference.count)
+                           : host_read_raw(reference);
+}
+
+static int64_t since(int64_t began)
+{
+    return clock_ns(CLOCK_MONOTONIC) - began;
+}
+
+static void pass_ticks(struct host_run *run, int64_t ticks)
+{
+    while (ticks-- > 0) {
+        host_take_turns(&run->host);
+        if (!run->host.allocator)
+            continue;
+        int64_t began = clock_ns(CLOCK_MONOTONIC);
+        fb_slab_end_tick(run->host.allocator, run->now += run->tick_ms);
+        int64_t cost = since(began);
+        run->end_ticks_ns += cost;
+        run->longest_end_tick_ns = MAX(run->longest_end_tick_ns, cost);
+    }
+}
+
+/* Only the host's own work is timed. A map that the loader refuses is passed over. */
+static bool visit(struct host_run *run, struct fb_loader *loader, const char *path,
+                  struct fb_error *error)
+{
+    struct fb_map *map = fb_loader_load(loader, path, error);
+    if (!map)
+        return error->status != FB_NO_MEMORY;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    bool ok = host_add_map(&run->host, map) || fb_fail_memory(error);
+    run->loads_ns += since(began);
+    fb_map_free(map);
+    if (run->maps++ == 0) {
+        run->first_load_ns = run->loads_ns;
+        run->first_map = path;
+    }
+    pass_ticks(run, TICKS_PER_MAP);
+    return ok;
+}
+
+/* Takes the maps in the order of their paths, going round from the start map. The loader has a pool
+ * of its own, so it leaves no warm memory for a contender, and none is left when this returns. */
+static bool load_maps(struct host_run *run, const struct config *config,
+                      const struct fb_folder *folder, const struct fb_map_list *list, long wanted,
+                      struct fb_error *error)
+{
+    size_t first = 0;
+    while (first < list->count && strcmp(list->paths[first], config->start_map) != 0)
+        first++;
+    struct fb_heap *heap = fb_heap_create(fb_backend_find("pool"), &config->heap, error);
+    struct fb_loader *loader =
+        heap ? fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = heap}, error)
+             : NULL;
+    bool ok = loader != NULL;
+    for (size_t i = 0; ok && i < list->count && run->maps < wanted; i++)
+        ok = visit(run, loader, list->paths[(first + i) % list->count], error);
+    fb_loader_close(loader);
+    fb_heap_destroy(heap);
+    return ok && (run->maps > 0 || fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
+                                           fb_folder_maps(folder)));
+}
+
+static void swap_out_and_wait(struct host_run *run, int64_t release_after, size_t peak_bytes)
+{
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    host_swap_out(&run->host);
+    run->swap_out_ns = since(began);
+
+    /* The slab gives back more than a MiB in a tick, so these are enough for it to finish. */
+    pass_ticks(run, (release_after == FB_NEVER ? 0 : release_after / run->tick_ms) + TICKS_PER_MAP +
+                        (int64_t)(peak_bytes / MIB));
+}
+
+static json_t *figures(const struct host_run *run, double start, double peak, double after)
+{
+    int64_t total_ns = run->open_ns + run->loads_ns + run->swap_out_ns + run->end_ticks_ns;
+    const struct {
+        const char *key;
+        double value;
+    } all[] = {
+        {"open_us", (double)run->open_ns / 1e3},
+        {"first_load_us", (double)run->first_load_ns / 1e3},
+        {"loads_us", (double)run->loads_ns / 1e3},
+        {"swap_out_us", (double)run->swap_out_ns / 1e3},
+        {"end_ticks_us", (double)run->end_ticks_ns / 1e3},
+        {"longest_end_tick_us", (double)run->longest_end_tick_ns / 1e3},
+        {"total_us", (double)total_ns / 1e3},
+        {"start_bytes", start},
+        {"peak_bytes", peak},
+        {"after_bytes", after},
+        {"returned_percent", measurement_returned(start, peak, after)},
+    };
+    json_t *json = json_object();
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        json_object_set_new(json, all[i].key, json_real(all[i].value));
+    return json;
+}
+
+static bool measure(struct host_run *run, const struct config *config,
+                    const struct fb_folder *folder, const struct fb_map_list *list, long maps,
+                    struct fb_error *error)
+{
+    size_t start = system_resident_bytes();
+    if (!load_maps(run, config, folder, list, maps, error))
+        return false;
+    size_t peak = system_resident_bytes();
+    json_int_t objects = (json_int_t)run->host.objects;
+    swap_out_and_wait(run, config->policy.release_after, peak);
+    size_t after = system_resident_bytes();
+    measurement_print_json(json_pack(
+        "{s:{s:o, s:I, s:I, s:i}, s:o}", "work", "map", json_text(run->first_map, MASK_CONTROLS),
+        "maps", (json_int_t)run->maps, "objects", objects, "size", (int)sizeof(struct object),
+        "figures", figures(run, (double)start, (double)peak, (double)after)));
+    return true;
+}
+
+bool bench_host_sample(struct config *config, long maps, bool on_free_list, struct fb_error *error)
+{
+    struct host_run run = {.tick_ms = config->tick};
+    struct fb_map_list list = {0};
+    struct fb_folder *folder = config_open_folder(config, NULL, error);
+    bool ok = folder && fb_folder_list(folder, &list, error);
+
+    /* A missing start map is no error here: the maps are then taken from the first. */
+    if (ok)
+        config_check_start(config, folder, false, error);
+    if (ok && !on_free_list) {
+        struct fb_allocator_settings settings = {config->backend, config->heap,
+                                                 config->policy.release_after};
+        int64_t began = clock_ns(CLOCK_MONOTONIC);
+        ok = (run.host.allocator = fb_slab_open(&host_object_type, &settings, error)) != NULL;
+        run.open_ns = since(began);
+    }
+    ok = ok && measure(&run, config, folder, &list, maps, error);
+
+    host_swap_out(&run.host);
+    fb_slab_close(run.host.allocator);
+    free_list_close(&run.list);
+    fb_map_list_free(&list);
+    fb_folder_close(folder);
+    return ok;
+}
