@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 AM_CPPFLAGS = -D_GNU_SOURCE -DINSTALLED_WORLD='"$(worlddir)"' -I$(srcdir) -I$(srcdir)/include \
 	$(SQLITE_CFLAGS) $(SETTINGS_CFLAGS) $(JEMALLOC_CFLAGS) $(PROGRAM_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c17 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes $(WERROR) $(SANITIZER)
+	-Wmissing-prototypes $(ALIGN_JUMPS) $(WERROR) $(SANITIZER)
 ARFLAGS = cr
 
 # Symbols are bound at start-up, and not in the middle of the first map load. To libtool, -static

@@ -37,6 +37,16 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes],
     [have_check=no; AC_MSG_WARN([Check is missing, so `make check' will run no tests])])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+dnl Intel's Skylake family decodes a jump slowly if it touches a 32-byte boundary, which costs the
+dnl pool's short paths a fifth of their speed.
+AC_MSG_CHECKING([whether the assembler can align jumps])
+ALIGN_JUMPS=-Wa,-mbranches-within-32B-boundaries
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS $ALIGN_JUMPS"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); ALIGN_JUMPS=])
+CFLAGS=$saved_CFLAGS
+AC_SUBST([ALIGN_JUMPS])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings fail the build])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])

@@ -17,15 +17,17 @@ struct tally {
     _Atomic uint64_t counters[2][COUNTERS];
 };
 
-/* What a thread's record is when the heap has a `pool`. */
-struct cached_thread {
+/* A thread's record. Without a `pool` the cache has no bins, so every call takes the slow path. */
+struct thread_state {
     struct tally tally;
     struct slot_cache cache;
 };
 
 struct fb_heap {
-    struct pool *pool; /* The backend's state, if single calls go through the slot caches. */
+    struct pool *pool;      /* The backend's state, if single calls go through the slot caches. */
+    atomic_bool has_groups; /* Until the first is opened, a free need not look up its group. */
     struct per_thread threads;
+    uint8_t class_by_step[LARGEST_SLOT / SMALLEST_SLOT]; /* class_of(), in one load. */
 
     /* The backend's own methods and state, or the checker's while a memory checker watches. */
     size_t (*alloc)(void *, struct fb_group *, struct fb_layout, void **, size_t);
@@ -77,9 +79,9 @@ static bool create_backend(struct fb_heap *heap, const struct fb_heap_options *o
     return true;
 }
 
-static void init_cached_thread(void *record)
+static void init_thread_state(void *record)
 {
-    fbi_slot_cache_init(&((struct cached_thread *)record)->cache);
+    fbi_slot_cache_init(&((struct thread_state *)record)->cache);
 }
 
 struct fb_heap *fb_heap_create(const struct fb_backend *backend,
@@ -99,13 +101,15 @@ struct fb_heap *fb_heap_create(const struct fb_backend *backend,
         return NULL;
     }
 
+    for (uint32_t i = 0; i < COUNT_OF(heap->class_by_step); i++)
+        heap->class_by_step[i] = (uint8_t)class_of((struct fb_layout){(i + 1) * SMALLEST_SLOT, 1});
+
     /* The other allocators have caches of their own, and a checker must see every call. */
-    if (backend == &fbi_pool_backend && !heap->checker) {
-        heap->pool = heap->state;
-        fbi_per_thread_init(&heap->threads, sizeof(struct cached_thread), init_cached_thread);
-    } else {
-        fbi_per_thread_init(&heap->threads, sizeof(struct tally), NULL);
-    }
+    heap->pool = backend == &fbi_pool_backend && !heap->checker ? heap->state : NULL;
+    fbi_per_thread_init(&heap->threads,
+                        heap->pool ? sizeof(struct thread_state)
+                                   : offsetof(struct thread_state, cache.bins),
+                        init_thread_state);
     return heap;
 }
 
@@ -130,6 +134,7 @@ bool fb_group_open(struct fb_heap *heap, struct fb_group **group)
     *group = NULL;
     if (!heap->backend->open_group)
         return true;
+    atomic_store_explicit(&heap->has_groups, true, memory_order_relaxed);
     *group = heap->backend->open_group(heap->state);
     if (*group)
         heap->open_groups++;
@@ -140,7 +145,7 @@ void fb_group_close(struct fb_heap *heap, struct fb_group *group)
 {
     if (!group)
         return;
-    struct cached_thread *thread = heap->pool ? per_thread_find(&heap->threads) : NULL;
+    struct thread_state *thread = heap->pool ? per_thread_find(&heap->threads) : NULL;
     if (thread)
         fbi_slot_cache_flush_group(&thread->cache, heap->pool, group);
     heap->backend->close_group(heap->state, group);
@@ -155,7 +160,7 @@ static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
 
 /* The class is written last: once the last free shows there, another thread may destroy the heap.
  */
-static inline void tally_alone(struct tally *tally, enum direction direction, unsigned size_class,
+static inline void tally_alone(struct tally *tally, enum direction direction, size_t size_class,
                                size_t count, size_t bytes)
 {
     add_alone(&tally->counters[direction][BYTES], bytes);
@@ -218,17 +223,17 @@ bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_
 }
 
 /* The calling thread's record, or NULL if an allocation of this class cannot go through a cache. */
-static struct cached_thread *cache_for(struct fb_heap *heap, unsigned size_class)
+static struct thread_state *cache_for(struct fb_heap *heap, unsigned size_class)
 {
     return heap->pool && size_class < SLOT_CLASSES ? per_thread_mine(&heap->threads) : NULL;
 }
 
-/* The slow paths are out of line, so that the fast ones need no stack frame. */
-__attribute__((noinline)) static void *alloc_slowly(struct fb_heap *heap, struct fb_group *group,
-                                                    struct fb_layout layout)
+static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *group, uint32_t size,
+                                       uint32_t alignment)
 {
+    struct fb_layout layout = {size, alignment};
     unsigned size_class = class_of(layout);
-    struct cached_thread *thread = cache_for(heap, size_class);
+    struct thread_state *thread = cache_for(heap, size_class);
     void *memory;
     if (!thread)
         return fb_heap_alloc_many(heap, group, layout, &memory, 1) ? memory : NULL;
@@ -240,20 +245,38 @@ __attribute__((noinline)) static void *alloc_slowly(struct fb_heap *heap, struct
     return memory;
 }
 
+/* The fast paths call nothing but in tail position, so they need no stack frame. */
+static ALWAYS_INLINE void *alloc_cached(struct fb_heap *heap, struct fb_group *group,
+                                        struct fb_layout layout, size_t size_class, size_t size)
+{
+    struct thread_state *thread = per_thread_find(&heap->threads);
+    long index;
+    if (UNLIKELY(!thread))
+        return alloc_slowly(heap, group, layout.size, layout.alignment);
+    struct bin *bin = thread->cache.recent[size_class];
+    if (UNLIKELY(bin->group != group || !bin_pop(bin, &index)))
+        return alloc_slowly(heap, group, layout.size, layout.alignment);
+    tally_alone(&thread->tally, ALLOCATED, size_class, 1, layout.size);
+    return size_class < TINY_CLASSES ? bin_tiny_slot(bin, index, size)
+                                     : bin_larger_slot(bin, index, size);
+}
+
 void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
 {
-    unsigned size_class = class_of(layout);
-    struct cached_thread *thread = per_thread_find(&heap->threads);
-    if (UNLIKELY(!thread || !heap->pool || size_class == SLOT_CLASSES))
-        return alloc_slowly(heap, group, layout);
-
-    struct bin *bin = thread->cache.recent[size_class];
-    bool is_zeroed;
-    void *slot = LIKELY(bin->group == group) ? bin_pop(bin, &is_zeroed) : NULL;
-    if (UNLIKELY(!slot))
-        return alloc_slowly(heap, group, layout);
-    tally_alone(&thread->tally, ALLOCATED, size_class, 1, layout.size);
-    return is_zeroed ? slot : zero_slot(slot, layout.size);
+    /* Each tiny class gets code of its own, in which the zeroing is a few stores. */
+    size_t last = last_byte_of(layout);
+    if (last < 32)
+        return last < 16 ? alloc_cached(heap, group, layout, 0, 16)
+                         : alloc_cached(heap, group, layout, 1, 32);
+    if (last < LARGEST_TINY)
+        return last < 48 ? alloc_cached(heap, group, layout, 2, 48)
+                         : alloc_cached(heap, group, layout, 3, 64);
+    if (UNLIKELY(last >= LARGEST_SLOT))
+        return alloc_slowly(heap, group, layout.size, layout.alignment);
+    size_t size_class = heap->class_by_step[last / SMALLEST_SLOT];
+    if (size_class < TINY_CLASSES)
+        __builtin_unreachable();
+    return alloc_cached(heap, group, layout, size_class, last + 1);
 }
 
 static void free_all(struct fb_heap *heap, void *const *memory, size_t count,
@@ -275,13 +298,12 @@ void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
     }
 }
 
-__attribute__((noinline)) static void free_slowly(struct fb_heap *heap, void *memory,
-                                                  struct fb_layout layout)
+static NEVER_INLINE void free_slowly(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
     if (!memory)
         return;
     unsigned size_class = class_of(layout);
-    struct cached_thread *thread = cache_for(heap, size_class);
+    struct thread_state *thread = cache_for(heap, size_class);
     if (!thread) {
         free_all(heap, &memory, 1, layout);
         return;
@@ -292,12 +314,13 @@ __attribute__((noinline)) static void free_slowly(struct fb_heap *heap, void *me
 
 void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
-    unsigned size_class = class_of(layout);
-    struct cached_thread *thread = per_thread_find(&heap->threads);
-    if (LIKELY(memory && thread && heap->pool && size_class < SLOT_CLASSES)) {
+    size_t last = last_byte_of(layout);
+    struct thread_state *thread = per_thread_find(&heap->threads);
+    if (LIKELY(last < LARGEST_SLOT && memory && thread)) {
+        size_t size_class = heap->class_by_step[last / SMALLEST_SLOT];
         struct bin *bin = thread->cache.recent[size_class];
-        if (LIKELY(bin->group == block_of(&heap->pool->depot, memory)->group &&
-                   bin_push(bin, memory))) {
+        bool has_groups = atomic_load_explicit(&heap->has_groups, memory_order_relaxed);
+        if (LIKELY(bin_push(bin, memory, has_groups))) {
             tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
             return;
         }
@@ -314,7 +337,7 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads)
 
 static struct slot_cache *cache_of(struct thread_record *record)
 {
-    return &CONTAINER_OF(record, struct cached_thread, tally.record)->cache;
+    return &CONTAINER_OF(record, struct thread_state, tally.record)->cache;
 }
 
 /* Takes back what every thread has cached, whether it is running, idle or gone. */

@@ -10,6 +10,7 @@ void fbi_per_thread_init(struct per_thread *set, size_t record_size, void (*init
 {
     set->record_size = round_up(record_size, CACHE_LINE);
     set->init_record = init_record;
+    set->first = &set->nobody;
 }
 
 void fbi_per_thread_destroy(struct per_thread *set)
@@ -40,5 +41,7 @@ void *fbi_per_thread_join(struct per_thread *set)
         set->init_record(record);
     prepend(&set->records, record, &record->next);
     prepend(&set->buckets[thread_bucket(record->thread)], record, &record->next_in_bucket);
+    struct thread_record *nobody = &set->nobody;
+    atomic_compare_exchange_strong(&set->first, &nobody, record);
     return record;
 }

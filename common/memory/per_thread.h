@@ -4,7 +4,8 @@
  * back. A later thread with the same id inherits it.
  *
  * The records are found by a hash of the thread's id. That needs no global, as a thread-local
- * variable would, and no call, as pthread_getspecific() would. */
+ * variable would, and no call, as pthread_getspecific() would. Most hosts have one thread that
+ * allocates, so the first thread's record is tried before the hash. */
 #ifndef COMMON_MEMORY_PER_THREAD_H
 #define COMMON_MEMORY_PER_THREAD_H
 
@@ -23,6 +24,8 @@ struct thread_record {
 
 /* Its lists only grow, so any thread may walk them. */
 struct per_thread {
+    _Atomic(struct thread_record *) first; /* The first thread's record, and until then `nobody`. */
+    struct thread_record nobody;
     _Atomic(struct thread_record *) buckets[1 << THREAD_BUCKET_BITS];
     _Atomic(struct thread_record *) records;
     size_t record_size;
@@ -46,9 +49,11 @@ static inline size_t thread_bucket(const void *thread)
 static inline void *per_thread_find(struct per_thread *set)
 {
     const void *thread = __builtin_thread_pointer();
-    struct thread_record *record =
-        atomic_load_explicit(&set->buckets[thread_bucket(thread)], memory_order_acquire);
-    while (LIKELY(record) && UNLIKELY(record->thread != thread))
+    struct thread_record *record = atomic_load_explicit(&set->first, memory_order_acquire);
+    if (LIKELY(record->thread == thread))
+        return record;
+    record = atomic_load_explicit(&set->buckets[thread_bucket(thread)], memory_order_acquire);
+    while (record && record->thread != thread)
         record = record->next_in_bucket;
     return record;
 }

@@ -14,7 +14,8 @@
 static void format_block(const struct depot *depot, struct block *block, struct fb_group *group,
                          unsigned size_class)
 {
-    block->group = group;
+    for (size_t offset = 0; offset < depot->block_size; offset += SMALLEST_BLOCK)
+        *group_of(block->memory + offset) = group;
     block->size_class = (uint8_t)size_class;
     block->slot_size = size_of_class(size_class);
     block->reciprocal = UINT32_MAX / block->slot_size + 1;
@@ -41,18 +42,26 @@ static inline void reclaim_pages(struct pool *pool, struct block *block)
     }
 }
 
-/* Takes the lowest free slots, so that a fresh block is handed out in address order. */
-static inline size_t take_slots(struct block *block, void **memory, size_t wanted)
+/* Takes the lowest free slots, so that a fresh block is handed out in address order. They are
+ * written at every `step` from `memory`. Free slots mostly lie in long runs, which need no search.
+ */
+static ALWAYS_INLINE size_t take_slots(struct block *block, void **memory, ptrdiff_t step,
+                                       size_t wanted)
 {
     size_t count = MIN(wanted, (size_t)(block->slots - block->live));
     size_t size = block->slot_size;
-    for (size_t made = 0; made < count;) {
+    for (size_t left = count; left > 0;) {
         size_t index = lowest_bit(block->words_with_free);
         uint64_t word = block->free[index];
-        char *base = block->memory + index * 64 * size;
-        for (; word && made < count; word &= word - 1)
-            memory[made++] = base + lowest_bit(word) * size;
-        block->free[index] = word;
+        size_t first = lowest_bit(word);
+        size_t run = word == UINT64_MAX ? 64 : lowest_bit(~(word >> first));
+        run = MIN(run, left);
+        char *slot = block->memory + (index * 64 + first) * size;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < run; i++, memory += step, slot += size)
+            *memory = slot;
+        left -= run;
+        block->free[index] = word &= ~(UINT64_MAX >> (64 - run) << first);
         block->words_with_free &= ~((uint64_t)(word == 0) << index);
     }
     block->live = (uint16_t)(block->live + count);
@@ -60,15 +69,15 @@ static inline size_t take_slots(struct block *block, void **memory, size_t wante
 }
 
 /* Slots taken from one block ascend, so the two ends tell whether there is a gap between them. */
-static inline void zero_slots(void *const *memory, size_t count, size_t slot_size)
+static inline void zero_slots(void *const *memory, ptrdiff_t step, size_t count, size_t slot_size)
 {
     assert(count > 0);
-    if ((char *)memory[0] + (count - 1) * slot_size == memory[count - 1]) {
+    if ((char *)memory[0] + (count - 1) * slot_size == memory[(ptrdiff_t)(count - 1) * step]) {
         memset(memory[0], 0, count * slot_size);
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        memset(memory[i], 0, slot_size);
+    for (size_t i = 0; i < count; i++, memory += step)
+        memset(*memory, 0, slot_size);
 }
 
 /* What is too large for a slot goes straight to the system. */
@@ -87,8 +96,9 @@ static struct fb_group *or_common(struct pool *pool, struct fb_group *group)
     return group ? group : &pool->common;
 }
 
-size_t fbi_pool_alloc_slots(struct pool *pool, struct fb_group *named, unsigned size_class,
-                            void **memory, size_t count)
+static ALWAYS_INLINE size_t alloc_slots(struct pool *pool, struct fb_group *named,
+                                        unsigned size_class, void **memory, ptrdiff_t step,
+                                        size_t count, bool zero)
 {
     struct fb_group *group = or_common(pool, named);
     size_t made = 0;
@@ -106,15 +116,24 @@ size_t fbi_pool_alloc_slots(struct pool *pool, struct fb_group *named, unsigned 
             group->block_count++;
         }
         reclaim_pages(pool, block);
-        size_t taken = take_slots(block, memory + made, count - made);
+        void **next = memory + (ptrdiff_t)made * step;
+        size_t taken = take_slots(block, next, step, count - made);
         if (block->live == block->slots)
             DL_DELETE(group->open[size_class], block);
         latch_unlock(&group->lock);
 
-        zero_slots(memory + made, taken, block->slot_size);
+        if (zero)
+            zero_slots(next, step, taken, block->slot_size);
         made += taken;
     }
     return made;
+}
+
+size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_class, void **top,
+                       size_t count)
+{
+    return alloc_slots(pool, group, size_class, top, -1, count,
+                       size_of_class(size_class) > LARGEST_TINY);
 }
 
 static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
@@ -122,7 +141,7 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
 {
     unsigned size_class = class_of(layout);
     return LIKELY(size_class < SLOT_CLASSES)
-               ? fbi_pool_alloc_slots(state, group, size_class, memory, count)
+               ? alloc_slots(state, group, size_class, memory, 1, count, true)
                : alloc_large(state, layout.size, memory, count);
 }
 
@@ -132,28 +151,36 @@ static inline void set_free_word(struct block *block, size_t index, uint64_t wor
     block->words_with_free |= bit(index);
 }
 
-/* Frees the leading pointers that lie in one block, and returns their number. */
+/* How many of the pointers, up to `most`, each follow the one before by `size`. */
+static inline size_t count_run(void *const *memory, size_t most, size_t size)
+{
+    size_t run = 1;
+    const char *expected = (char *)memory[0] + size;
+#pragma GCC unroll 4
+    for (; run < most; run++, expected += size)
+        if (memory[run] != expected)
+            break;
+    return run;
+}
+
+/* Frees the leading pointers that lie in one block, and returns their number. Neighbours that are
+ * freed in order are marked together. */
 static inline size_t put_slots(struct block *block, size_t block_size, void *const *memory,
                                size_t count)
 {
     uintptr_t base = (uintptr_t)block->memory;
-    uint64_t reciprocal = block->reciprocal;
-    size_t freed = 0, index = ((uintptr_t)memory[0] - base) * reciprocal >> 32 >> 6;
-
-    /* Neighbours share a word of the bitmap, which is gathered in a register and stored once. */
-    uint64_t word = block->free[index];
-    for (uintptr_t offset; freed < count && (offset = (uintptr_t)memory[freed] - base) < block_size;
-         freed++) {
-        size_t slot = offset * reciprocal >> 32;
-        if (UNLIKELY(slot / 64 != index)) {
-            set_free_word(block, index, word);
-            index = slot / 64;
-            word = block->free[index];
-        }
-        assert(!(word & bit(slot)) && "freed twice");
-        word |= bit(slot);
+    size_t freed = 0, size = block->slot_size;
+    for (uintptr_t offset;
+         freed < count && (offset = (uintptr_t)memory[freed] - base) < block_size;) {
+        size_t slot = offset * block->reciprocal >> 32, run = 1;
+        if (freed + 1 < count && memory[freed + 1] == (char *)memory[freed] + size)
+            run = count_run(memory + freed,
+                            MIN(count - freed, MIN(64 - slot % 64, block->slots - slot)), size);
+        uint64_t bits = UINT64_MAX >> (64 - run) << slot % 64;
+        assert(!(block->free[slot / 64] & bits) && "freed twice");
+        set_free_word(block, slot / 64, block->free[slot / 64] | bits);
+        freed += run;
     }
-    set_free_word(block, index, word);
     block->live = (uint16_t)(block->live - freed);
     return freed;
 }
@@ -197,7 +224,7 @@ void fbi_pool_free_slots(struct pool *pool, void *const *memory, size_t count)
     for (size_t done = 0; done < count;) {
         /* A block keeps its group while any slot is live, so this read needs no lock. */
         struct block *block = block_of(&pool->depot, memory[done]);
-        struct fb_group *group = or_common(pool, block->group);
+        struct fb_group *group = or_common(pool, *group_of(memory[done]));
         lock_and_list(group, block);
         done += put_slots(block, pool->depot.block_size, memory + done, count - done);
         unlock_and_retire(pool, group, block);
@@ -368,7 +395,7 @@ static void measure(void *state, struct fb_heap_stats *stats)
 bool fb_heap_options_check(const struct fb_heap_options *options, struct fb_error *error)
 {
     size_t size = options->block_size;
-    if (size < 8 * KIB || size > 64 * KIB || (size & (size - 1)) != 0)
+    if (size < SMALLEST_BLOCK || size > 64 * KIB || (size & (size - 1)) != 0)
         return fb_fail(error, FB_INVALID, "the block size must be 8KiB, 16KiB, 32KiB or 64KiB");
     if (options->batch == 0 || options->batch > options->high)
         return fb_fail(error, FB_INVALID, "the batch (%u) must be from 1 to the high mark (%u)",

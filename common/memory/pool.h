@@ -30,13 +30,13 @@
 #include <pthread.h>
 
 #define SEGMENT_SIZE (4 * MIB)
+#define SMALLEST_BLOCK (8 * KIB)
 
 struct block {
     struct block *prev, *next; /* In a group's list; only `next` in a cache or the depot. */
     char *memory;
 
     /* The rest means something only while a group has the block, and the group's lock guards it. */
-    struct fb_group *group; /* NULL for the common one. */
     uint32_t slot_size;
     uint32_t reciprocal; /* Of slot_size, times 2^32: freeing multiplies and does not divide. */
     uint16_t slots, live;
@@ -51,6 +51,11 @@ struct segment {
     struct segment *prev, *next; /* Those with cold blocks come first. */
     unsigned cold_count;
     uint64_t cold[8];
+
+    /* The group of the block at each 8 KiB, which is the least block size. It is not in the
+     * headers, because a single free needs nothing else, and finds it here with three instructions.
+     */
+    struct fb_group *groups[SEGMENT_SIZE / SMALLEST_BLOCK];
 };
 
 struct depot {
@@ -115,9 +120,17 @@ static inline struct block *block_of(const struct depot *depot, const void *addr
     return block_at(depot, segment_of(address), block_index(depot, address));
 }
 
-/* The backend's `alloc` and `free`, for what fits a slot. */
-size_t fbi_pool_alloc_slots(struct pool *pool, struct fb_group *group, unsigned size_class,
-                            void **memory, size_t count);
+/* Where the group of a live slot is noted. It is NULL for the common group. */
+static inline struct fb_group **group_of(const void *slot)
+{
+    return &segment_of(slot)->groups[(uintptr_t)slot % SEGMENT_SIZE / SMALLEST_BLOCK];
+}
+
+/* Fills a slot cache's stack downwards from `top`, so that the slots come off it in address order.
+ * It leaves tiny slots for the cache to zero. Returns how many it made, as the backend's `alloc`
+ * does. */
+size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_class, void **top,
+                       size_t count);
 void fbi_pool_free_slots(struct pool *pool, void *const *memory, size_t count);
 
 void fbi_depot_init(struct depot *depot, size_t block_size);

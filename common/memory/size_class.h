@@ -19,10 +19,13 @@
 
 enum {
     SMALLEST_SLOT = 16,
+    LARGEST_TINY =
+        64, /* Four stores zero such a slot, which is less than a call of memset() costs. */
     LARGEST_SMALL = 128,
     LARGEST_MIDDLE = 512,
     LARGEST_SLOT = 4096,
 
+    TINY_CLASSES = LARGEST_TINY / SMALLEST_SLOT,
     FIRST_MIDDLE_CLASS = LARGEST_SMALL / SMALLEST_SLOT,
     FIRST_BIG_CLASS = FIRST_MIDDLE_CLASS + 2 * 4,
     SLOT_CLASSES = FIRST_BIG_CLASS + 3 * 16, /* Which is also the class of everything larger. */
@@ -35,9 +38,15 @@ static inline unsigned steps_up_to(size_t size, unsigned from, unsigned bits)
     return ((log - from - 1) << bits) + (unsigned)((size - 1) >> (log - bits));
 }
 
+/* The size, rounded up to the alignment, less 1. */
+static inline uint32_t last_byte_of(struct fb_layout layout)
+{
+    return (layout.size - 1) | (layout.alignment - 1);
+}
+
 static inline unsigned class_of(struct fb_layout layout)
 {
-    size_t last = (layout.size - 1) | (layout.alignment - 1); /* The size, rounded up, less 1. */
+    size_t last = last_byte_of(layout);
     if (LIKELY(last < LARGEST_SMALL))
         return (unsigned)last / SMALLEST_SLOT;
     if (last < LARGEST_MIDDLE)

@@ -105,11 +105,11 @@ void *fb_slab_new_slowly(struct fb_slab *slab)
     char *object = whole->current ? take_from_heap(whole) : take_from_pool(whole);
     if (!object)
         return NULL;
-    uint32_t tag;
-    do
-        tag = (uint32_t)++slab->last_tag;
-    while (tag == 0);
-    memcpy(object + slab->tag_offset, &tag, sizeof tag);
+    if (++slab->last_tag == 0) {
+        slab->last_tag = 1;
+        whole->tag_wraps++;
+    }
+    memcpy(object + slab->tag_offset, &slab->last_tag, sizeof slab->last_tag);
     return object;
 }
 
@@ -332,11 +332,8 @@ struct fb_slab *fbi_slab_open(const struct fb_slab_type *type,
         fb_fail_memory(error);
         return NULL;
     }
-    slab->public = (struct fb_slab){.size = type->layout.size,
-                                    .tag_offset = type->tag_offset,
-                                    .flags_offset = type->flags_offset,
-                                    .freed_flags = type->freed_flags,
-                                    .stale_reads_are_safe = true};
+    slab->public = (struct fb_slab){
+        .size = type->layout.size, .tag_offset = type->tag_offset, .stale_reads_are_safe = true};
     slab->layout = type->layout;
     slab->is_checked = is_checked;
     describe_freed(slab, type);

@@ -45,7 +45,7 @@ struct slab {
     bool
         has_returned; /* Since the last release, an object has gone straight back to its backend. */
 
-    uint64_t double_frees;
+    uint64_t tag_wraps, double_frees;
     size_t peak_count;
     char freed[]; /* What a freed object reads as. */
 };

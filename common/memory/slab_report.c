@@ -31,7 +31,7 @@ struct fb_slab_stats fb_slab_measure(struct fb_slab *slab)
     const struct slab *whole = slab_of(slab);
     size_t live = whole->out - slab_ready_count(whole) - slab_freed_count(whole);
     struct fb_slab_stats stats = {
-        .allocations = slab->last_tag - (slab->last_tag >> 32), /* The tag 0 is skipped. */
+        .allocations = whole->tag_wraps * UINT32_MAX + slab->last_tag,
         .double_frees = whole->double_frees,
         .live_count = live,
         .peak_count = MAX(whole->peak_count, live),

@@ -10,34 +10,32 @@
 
 /* Slots on their way back to the pool. They are freed after the cache's lock is let go. */
 struct surplus {
-    int count;
+    long count;
     void *slots[BIN_SLOTS];
 };
 
 void fbi_slot_cache_init(struct slot_cache *cache)
 {
-    for (size_t i = 0; i < SLOT_CLASSES; i++)
+    for (size_t i = 0; i < COUNT_OF(cache->recent); i++)
         cache->recent[i] = &cache->none;
-    for (size_t i = 0; i < COUNT_OF(cache->bins); i++)
-        cache->bins[i].size_class = SLOT_CLASSES;
 }
 
-static int count_of(const struct bin *bin)
+static long count_of(const struct bin *bin)
 {
     return atomic_load_explicit(&bin->count, memory_order_acquire);
 }
 
-static void set_capacity(struct bin *bin, int capacity)
+static void set_capacity(struct bin *bin, long capacity)
 {
     atomic_store_explicit(&bin->capacity, capacity, memory_order_relaxed);
 }
 
-static int capacity_for(unsigned size_class)
+static long capacity_for(unsigned size_class)
 {
-    return (int)MIN(BIN_SLOTS, (uint32_t)BIN_BYTES / size_of_class(size_class));
+    return (long)MIN(BIN_SLOTS, (uint32_t)BIN_BYTES / size_of_class(size_class));
 }
 
-static void copy_out(struct surplus *surplus, const struct bin *bin, int first, int count)
+static void copy_out(struct surplus *surplus, const struct bin *bin, long first, long count)
 {
     surplus->count = count;
     memcpy(surplus->slots, bin->slots + first, (size_t)count * sizeof(void *));
@@ -50,9 +48,9 @@ static void give_back(struct pool *pool, const struct surplus *surplus)
 }
 
 /* Forgets the `count` slots that have waited longest. */
-static void drop_oldest(struct bin *bin, int count)
+static void drop_oldest(struct bin *bin, long count)
 {
-    int left = count_of(bin) - count;
+    long left = count_of(bin) - count;
     memmove(bin->slots, bin->slots + count, (size_t)left * sizeof(void *));
     bin->zeroed = MAX(0, bin->zeroed - count);
     atomic_store_explicit(&bin->count, left, memory_order_release);
@@ -68,12 +66,12 @@ static void lock_and_reopen(struct slot_cache *cache)
     for (struct bin *bin = cache->bins; bin < cache->bins + COUNT_OF(cache->bins); bin++) {
         drop_oldest(bin, bin->collected);
         bin->collected = 0;
-        set_capacity(bin, bin->size_class < SLOT_CLASSES ? capacity_for(bin->size_class) : 0);
+        set_capacity(bin, bin->refill ? capacity_for(bin->size_class) : 0);
     }
 }
 
 /* Gives all but the `keep` latest slots back to the pool. */
-static void flush(struct slot_cache *cache, struct pool *pool, struct bin *bin, int keep)
+static void flush(struct slot_cache *cache, struct pool *pool, struct bin *bin, long keep)
 {
     struct surplus surplus;
     lock_and_reopen(cache);
@@ -87,7 +85,7 @@ static void flush(struct slot_cache *cache, struct pool *pool, struct bin *bin, 
 static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bin,
                      struct fb_group *group, unsigned size_class)
 {
-    if (bin->size_class < SLOT_CLASSES && cache->recent[bin->size_class] == bin)
+    if (cache->recent[bin->size_class] == bin)
         cache->recent[bin->size_class] = &cache->none;
 
     struct surplus surplus;
@@ -107,63 +105,58 @@ static struct bin *bin_for(struct slot_cache *cache, struct pool *pool, struct f
 {
     size_t index = (spread((uintptr_t)group, BIN_BITS) + size_class) % COUNT_OF(cache->bins);
     struct bin *bin = &cache->bins[index];
-    if (bin->group != group || bin->size_class != size_class)
+    if (bin->group != group || bin->size_class != size_class || !bin->refill)
         reassign(cache, pool, bin, group, size_class);
     cache->recent[size_class] = bin;
     return bin;
 }
 
-/* Returns one slot, and puts the rest of a batch in the bin. Batches start at one slot and double,
- * so a group that wants only a few objects of a size takes no more than twice that. */
-static void *refill(struct slot_cache *cache, struct pool *pool, struct bin *bin)
+/* Batches start at one slot and double, so a group that wants only a few objects of a size takes no
+ * more than twice that. The bin is empty, so no collector reads what this writes until the
+ * count says so. Returns false if memory ran out. */
+static bool refill(struct pool *pool, struct bin *bin)
 {
-    void *slots[BIN_SLOTS];
-    size_t made =
-        fbi_pool_alloc_slots(pool, bin->group, bin->size_class, slots, (size_t)bin->refill);
-    bin->refill = MIN(2 * bin->refill, capacity_for(bin->size_class));
-    if (made <= 1)
-        return made ? slots[0] : NULL;
-
-    /* They go in backwards, so that they come out in address order. */
-    lock_and_reopen(cache);
-    assert(count_of(bin) == 0);
-    for (size_t i = 1; i < made; i++)
-        bin->slots[made - 1 - i] = slots[i];
-    bin->zeroed = (int)made - 1;
-    atomic_store_explicit(&bin->count, (int)made - 1, memory_order_release);
-    latch_unlock(&cache->lock);
-    return slots[0];
+    long wanted = bin->refill;
+    long made = (long)fbi_pool_refill(pool, bin->group, bin->size_class, &bin->slots[wanted - 1],
+                                      (size_t)wanted);
+    if (made < wanted)
+        memmove(bin->slots, bin->slots + wanted - made, (size_t)made * sizeof(void *));
+    bin->refill = MIN(2 * wanted, capacity_for(bin->size_class));
+    bin->zeroed = made;
+    atomic_store_explicit(&bin->count, made, memory_order_release);
+    return made > 0;
 }
 
 void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct fb_group *group,
                            unsigned size_class)
 {
     struct bin *bin = bin_for(cache, pool, group, size_class);
-    bool is_zeroed;
-    void *slot = bin_pop(bin, &is_zeroed);
-    if (!slot && count_of(bin) > 0) {
-        /* The bin is closed. With the lock held, no collector can close it again. */
-        lock_and_reopen(cache);
-        slot = bin_pop(bin, &is_zeroed);
-        latch_unlock(&cache->lock);
+    long index;
+    while (!bin_pop(bin, &index)) {
+        if (count_of(bin) > 0) {
+            lock_and_reopen(cache);
+            latch_unlock(&cache->lock);
+        } else if (!refill(pool, bin)) {
+            return NULL;
+        }
     }
-    if (!slot)
-        return refill(cache, pool, bin);
-    return is_zeroed ? slot : zero_slot(slot, size_of_class(size_class));
+    size_t size = size_of_class(size_class);
+    return size <= LARGEST_TINY ? bin_tiny_slot(bin, index, size)
+                                : bin_larger_slot(bin, index, size);
 }
 
 void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memory,
                          unsigned size_class)
 {
-    struct bin *bin = bin_for(cache, pool, block_of(&pool->depot, memory)->group, size_class);
-    if (bin_push(bin, memory))
+    struct bin *bin = bin_for(cache, pool, *group_of(memory), size_class);
+    if (bin_push(bin, memory, false))
         return;
 
-    /* A quarter stays, so that a thread that frees and allocates in turn does not refill at once.
-     */
+    /* A quarter stays, so that freeing and allocating in turn does not refill at once. */
     flush(cache, pool, bin, capacity_for(size_class) / 4);
-    if (!bin_push(bin, memory))
-        fbi_pool_free_slots(pool, &memory, 1);
+    assert(bin->below_slots[count_of(bin)] != memory && "freed twice");
+    if (!bin_push(bin, memory, false))
+        fbi_pool_free_slots(pool, &memory, 1); /* A collector has closed the bin again. */
 }
 
 void fbi_slot_cache_flush_group(struct slot_cache *cache, struct pool *pool,
@@ -204,7 +197,7 @@ void fbi_slot_cache_collect(struct slot_cache *cache, struct pool *pool, const v
     for (struct bin *bin = cache->bins; bin < cache->bins + COUNT_OF(cache->bins); bin++) {
         struct surplus surplus;
         latch_lock(&cache->lock);
-        int count = cache->closed_by == collector ? MAX(0, count_of(bin) - bin->collected) : 0;
+        long count = cache->closed_by == collector ? MAX(0, count_of(bin) - bin->collected) : 0;
         copy_out(&surplus, bin, bin->collected, count);
         bin->collected += count;
         latch_unlock(&cache->lock);

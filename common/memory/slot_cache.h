@@ -32,17 +32,23 @@ enum {
 
 struct bin {
     struct fb_group *group;
-    _Atomic int count;    /* Only the owner writes it. It is -1 during a pop that will fail. */
-    _Atomic int capacity; /* 0 while the bin is closed. */
-    int zeroed;           /* The slots below this one are as the pool gave them: all zeroes. */
-    int collected;        /* The slots below this one have been taken by a collector. */
+    _Atomic long count;    /* Only the owner writes it. It is -1 during a pop that will fail. */
+    _Atomic long capacity; /* 0 while the bin is closed. */
+    long zeroed;           /* The slots below this one are as the pool gave them: all zeroes. */
+    long collected;        /* The slots below this one have been taken by a collector. */
     unsigned size_class;
-    int refill; /* How many slots the next refill asks for. */
-    void *slots[BIN_SLOTS];
+    long refill; /* How many slots the next refill asks for, or 0 if the bin has never been used. */
+    union {
+        struct {
+            void *nothing;
+            void *slots[BIN_SLOTS];
+        };
+        void *below_slots[1 + BIN_SLOTS]; /* So that an empty stack has a top to compare with. */
+    };
 };
 
 struct slot_cache {
-    struct bin *recent[SLOT_CLASSES]; /* The bin that each class used last. */
+    struct bin *recent[SLOT_CLASSES + 1]; /* The bin that each class used last. */
 
     /* It guards the bins against a collector, and is never held across a call. */
     struct latch lock;
@@ -52,7 +58,8 @@ struct slot_cache {
     struct bin bins[1 << BIN_BITS];
 };
 
-/* `cache` is all zeroes. */
+/* `cache` is all zeroes. Only the other functions touch `bins`, so a cache that is never given to
+ * them may be allocated without. */
 void fbi_slot_cache_init(struct slot_cache *cache);
 
 /* The slow paths, for the owner. The first returns NULL if memory ran out. */
@@ -73,52 +80,47 @@ bool fbi_slot_cache_close(struct slot_cache *cache, const void *collector);
 bool fbi_fence_all_threads(void);
 void fbi_slot_cache_collect(struct slot_cache *cache, struct pool *pool, const void *collector);
 
-/* Returns NULL if the bin is empty or closed. `*is_zeroed` tells whether the slot needs no zeroing.
- */
-static inline void *bin_pop(struct bin *bin, bool *is_zeroed)
+/* Sets `*index` to the slot that it took. Returns false if the bin is empty or closed. */
+static inline bool bin_pop(struct bin *bin, long *index)
 {
-    int top = atomic_load_explicit(&bin->count, memory_order_relaxed) - 1;
+    long top = *index = atomic_load_explicit(&bin->count, memory_order_relaxed) - 1;
     atomic_store_explicit(&bin->count, top, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
-    if (UNLIKELY((unsigned)top >=
-                 (unsigned)atomic_load_explicit(&bin->capacity, memory_order_relaxed))) {
-        atomic_store_explicit(&bin->count, top + 1, memory_order_release);
-        return NULL;
-    }
-    *is_zeroed = top < bin->zeroed;
-    if (*is_zeroed)
-        bin->zeroed = top;
-    if (!bin->slots[top])
-        __builtin_unreachable(); /* So that the caller's test for NULL costs nothing. */
-    return bin->slots[top];
+    if (LIKELY((unsigned long)top <
+               (unsigned long)atomic_load_explicit(&bin->capacity, memory_order_relaxed)))
+        return true;
+    atomic_store_explicit(&bin->count, top + 1, memory_order_release);
+    return false;
 }
 
-/* Returns false if the bin is full or closed. */
-static inline bool bin_push(struct bin *bin, void *memory)
+/* Both zero the first `size` bytes of a slot that has been popped, and return it. */
+static inline void *bin_tiny_slot(const struct bin *bin, long index, size_t size)
 {
-    int count = atomic_load_explicit(&bin->count, memory_order_relaxed);
-    if (UNLIKELY(count >= atomic_load_explicit(&bin->capacity, memory_order_relaxed)))
+    return memset(bin->slots[index], 0, size);
+}
+
+static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
+{
+    /* If gcc knows a bound on the size it zeroes by `rep stos`, which takes twice as long. */
+    __asm__("" : "+r"(size));
+    if (index >= bin->zeroed)
+        return memset(bin->slots[index], 0, size);
+    bin->zeroed = index;
+    return bin->slots[index];
+}
+
+/* Returns false if the bin is full or closed, or if `slot` is already on top of it. A caller that
+ * does not know the slot to be of the bin's group has that checked too. The group is looked up only
+ * if the bin is open, so any pointer may be offered to a closed one. */
+static inline bool bin_push(struct bin *bin, void *slot, bool check_group)
+{
+    long count = atomic_load_explicit(&bin->count, memory_order_relaxed);
+    if (UNLIKELY(count >= atomic_load_explicit(&bin->capacity, memory_order_relaxed) ||
+                 (check_group && bin->group != *group_of(slot)) || bin->below_slots[count] == slot))
         return false;
-    assert((count == 0 || bin->slots[count - 1] != memory) && "freed twice");
-    bin->slots[count] = memory;
+    bin->slots[count] = slot;
     atomic_store_explicit(&bin->count, count + 1, memory_order_release);
     return true;
-}
-
-/* Zeroes at least `size` bytes of a slot, and returns it. For a small slot, a call of memset()
- * would cost as much as all the rest of an allocation. */
-static inline void *zero_slot(void *slot, size_t size)
-{
-    if (size > 4 * SMALLEST_SLOT)
-        return memset(slot, 0, size);
-    char *first = slot, *last = first + ((size - 1) & ~(size_t)(SMALLEST_SLOT - 1));
-    if (size > 2 * SMALLEST_SLOT) {
-        memset(first + SMALLEST_SLOT, 0, SMALLEST_SLOT);
-        memset(last - SMALLEST_SLOT, 0, SMALLEST_SLOT);
-    }
-    memset(first, 0, SMALLEST_SLOT);
-    memset(last, 0, SMALLEST_SLOT);
-    return slot;
 }
 
 #endif

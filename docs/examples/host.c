@@ -28,12 +28,12 @@ struct server {
 
 struct object *host_new(struct host *host)
 {
-    return fb_slab_new(host->allocator);
+    return fb_slab_new(host->allocator, &host_object_type);
 }
 
 void host_free(struct host *host, struct object *object)
 {
-    fb_slab_free(host->allocator, object);
+    fb_slab_free(host->allocator, &host_object_type, object);
 }
 
 struct object *host_get(const struct host *host, struct reference reference)

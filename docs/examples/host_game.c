@@ -13,13 +13,6 @@ struct map {
     struct object *scenery;
 };
 
-const struct fb_slab_type host_object_type = {
-    .layout = {sizeof(struct object), _Alignof(struct object)},
-    .tag_offset = offsetof(struct object, count),
-    .flags_offset = offsetof(struct object, flags),
-    .freed_flags = FLAG_FREED,
-};
-
 static struct reference refer_to(struct object *object)
 {
     return (struct reference){object, object ? object->count : 0};

@@ -34,7 +34,13 @@ struct host {
     unsigned long objects, hits, kills, enemies_lost;
 };
 
-extern const struct fb_slab_type host_object_type;
+/* It is static, so that the compiler sees its values wherever objects are made and freed. */
+static const struct fb_slab_type host_object_type = {
+    .layout = {sizeof(struct object), _Alignof(struct object)},
+    .tag_offset = offsetof(struct object, count),
+    .flags_offset = offsetof(struct object, flags),
+    .freed_flags = FLAG_FREED,
+};
 
 /* The program defines these, and they are all that the game knows of its allocator. They have the
  * contracts of fb_slab_new(), fb_slab_free() and fb_slab_get(). */

@@ -49,8 +49,7 @@ struct fb_slab_type {
 struct fb_slab {
     void **ready, **ready_base; /* A stack of objects to hand out. */
     void **freed;               /* A stack of this tick's frees, which always has room. */
-    uint64_t last_tag;
-    uint32_t size, tag_offset, flags_offset, freed_flags;
+    uint32_t last_tag, size, tag_offset;
     bool stale_reads_are_safe;
 };
 
@@ -73,7 +72,7 @@ bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings 
  *
  * On the pool it then faults in at most 1 MiB, to keep the reserve full, and gives back at most
  * 4 MiB, which takes about a millisecond in all. glibc and jemalloc can give memory back only all
- * at once, so with them one tick in each `release_after` may take several milliseconds. */
+ * at once, so with them one tick in each `release_after` may take tens of milliseconds. */
 void fb_slab_end_tick(struct fb_slab *slab, int64_t now);
 
 /* Visits the live objects, in no particular order. `visit` may free objects, but may not make any
@@ -106,25 +105,21 @@ static inline uint32_t fb_slab_tag(const struct fb_slab *slab, const void *objec
     return tag;
 }
 
+/* These two take the type that the slab was opened with. If that is a `static const`, they compile
+ * to little more than a free list does. */
+
 /* Returns an object that is all zeroes but for its tag, or NULL if memory ran out. */
-static inline void *fb_slab_new(struct fb_slab *slab)
+static inline void *fb_slab_new(struct fb_slab *slab, const struct fb_slab_type *type)
 {
-    uint64_t number = slab->last_tag + 1;
-    uint32_t tag = (uint32_t)number;
+    uint32_t tag = slab->last_tag + 1;
     if (__builtin_expect(slab->ready == slab->ready_base || tag == 0, 0))
         return fb_slab_new_slowly(slab);
-    slab->last_tag = number;
+    slab->last_tag = tag;
     char *object = (char *)*--slab->ready;
-    size_t size = slab->size, tag_offset = slab->tag_offset;
 
-    /* For a small object, a call of memset() would cost more than all the rest. */
-    if (size >= 32 && size <= 64) {
-        memset(object, 0, 32);
-        memset(object + size - 32, 0, 32);
-    } else {
-        memset(object, 0, size);
-    }
-    memcpy(object + tag_offset, &tag, sizeof tag);
+    /* The compiler zeroes a small object best, and the C library a large one. */
+    memset(object, 0, type->layout.size <= 128 ? type->layout.size : slab->size);
+    memcpy(object + type->tag_offset, &tag, sizeof tag);
     return object;
 }
 
@@ -132,22 +127,23 @@ static inline void *fb_slab_new(struct fb_slab *slab)
  *
  * A second free is counted and otherwise ignored, for as long as the object may be read and reads
  * as freed. Once the address has been used again, it frees the new object, as on a free list. */
-static inline void fb_slab_free(struct fb_slab *slab, void *object)
+static inline void fb_slab_free(struct fb_slab *slab, const struct fb_slab_type *type, void *object)
 {
     if (!object)
         return;
-    if (__builtin_expect(fb_slab_tag(slab, object) == 0, 0)) {
+    char *tag_at = (char *)object + type->tag_offset;
+    char *flags_at = (char *)object + type->flags_offset;
+    uint32_t tag, flags;
+    memcpy(&tag, tag_at, sizeof tag);
+    if (__builtin_expect(tag == 0, 0)) {
         fb_slab_note_double_free(slab);
         return;
     }
-    char *tag_at = (char *)object + slab->tag_offset;
-    char *flags_at = (char *)object + slab->flags_offset;
-    uint32_t flags;
-    memcpy(&flags, flags_at, sizeof flags);
-    flags |= slab->freed_flags;
     *slab->freed++ = object;
+    memcpy(&flags, flags_at, sizeof flags);
+    flags |= type->freed_flags;
     memcpy(flags_at, &flags, sizeof flags);
-    memset(tag_at, 0, sizeof(uint32_t));
+    memset(tag_at, 0, sizeof tag);
 }
 
 /* A checked reference is a pointer and the tag that its object had. This returns the object if it

@@ -29,7 +29,7 @@ struct host_run {
 
 struct object *host_new(struct host *host)
 {
-    return host->allocator ? fb_slab_new(host->allocator)
+    return host->allocator ? fb_slab_new(host->allocator, &host_object_type)
                            : free_list_new(&CONTAINER_OF(host, struct host_run, host)->list,
                                            sizeof(struct object));
 }
@@ -37,7 +37,7 @@ struct object *host_new(struct host *host)
 void host_free(struct host *host, struct object *object)
 {
     if (host->allocator)
-        fb_slab_free(host->allocator, object);
+        fb_slab_free(host->allocator, &host_object_type, object);
     else
         free_list_free(&CONTAINER_OF(host, struct host_run, host)->list, object);
 }

@@ -11,6 +11,7 @@ bool mimalloc_load(struct mimalloc *mimalloc, struct fb_error *error)
     void *library = dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library)
         return fb_fail(error, FB_NOT_FOUND, "%s", dlerror());
+    *(void **)&mimalloc->malloc = dlsym(library, "mi_malloc");
     *(void **)&mimalloc->zalloc = dlsym(library, "mi_zalloc");
     *(void **)&mimalloc->zalloc_aligned = dlsym(library, "mi_zalloc_aligned");
     *(void **)&mimalloc->free = dlsym(library, "mi_free");

@@ -7,6 +7,7 @@
 
 /* A call through one of these costs what a call into any shared library does. */
 struct mimalloc {
+    void *(*malloc)(size_t size);
     void *(*zalloc)(size_t size);
     void *(*zalloc_aligned)(size_t size, size_t alignment);
     void (*free)(void *memory);

@@ -8,6 +8,7 @@
 #include "server/lab/singles_loops.h"
 #include "server/lab/workloads.h"
 
+#include <dlfcn.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,9 +23,9 @@ static const struct {
 } contenders[CONTENDERS] = {
     [BY_GLIBC] = {"glibc", "calloc", BY_GLIBC},
     [BY_JEMALLOC] = {"jemalloc", "MALLOCX_ZERO", BY_JEMALLOC},
-    [BY_JEMALLOC_INLINE] = {"jemalloc", "inline memset", BY_JEMALLOC},
-    [BY_JEMALLOC_CALL] = {"jemalloc", "called memset", BY_JEMALLOC},
+    [BY_JEMALLOC_MALLOC] = {"jemalloc", "malloc and memset", BY_JEMALLOC},
     [BY_MIMALLOC] = {"mimalloc", "mi_zalloc", BY_MIMALLOC},
+    [BY_MIMALLOC_MALLOC] = {"mimalloc", "mi_malloc and memset", BY_MIMALLOC},
     [BY_POOL] = {"pool", "fb_heap_alloc", BY_POOL},
     [BY_FREE_LIST] = {"free list", "inline memset", BY_FREE_LIST},
     [BY_FREE_LIST_CALL] = {"free list", "called memset", BY_FREE_LIST},
@@ -48,13 +49,10 @@ static bool open_allocator(struct singles_allocators *allocators, enum contender
 {
     struct fb_allocator_settings settings = {fb_backend_find("pool"), config->heap,
                                              config->policy.release_after};
-    struct fb_slab_type type = {.layout = {size, sizeof(void *)},
-                                .tag_offset = offsetof(struct free_list_object, count),
-                                .flags_offset = offsetof(struct free_list_object, flags),
-                                .freed_flags = FREE_LIST_FREED};
     if (who == BY_POOL)
         return (allocators->heap = fb_heap_create(settings.backend, &settings.heap, error)) != NULL;
-    return who != BY_SLAB || (allocators->slab = fb_slab_open(&type, &settings, error)) != NULL;
+    return who != BY_SLAB ||
+           (allocators->slab = fb_slab_open(singles_slab_type(size), &settings, error)) != NULL;
 }
 
 static void close_allocator(struct singles_allocators *allocators)
@@ -65,10 +63,10 @@ static void close_allocator(struct singles_allocators *allocators)
 }
 
 static bool run_once(enum contender who, const struct singles_work *work,
-                     const struct config *config, struct mimalloc mimalloc, json_t *result,
-                     struct fb_error *error)
+                     const struct config *config, const struct singles_allocators *peers,
+                     json_t *result, struct fb_error *error)
 {
-    struct singles_allocators allocators = {.mimalloc = mimalloc};
+    struct singles_allocators allocators = *peers;
     if (!open_allocator(&allocators, who, work->size, config, error))
         return false;
     double cost = singles_time(who, &allocators, work);
@@ -82,20 +80,35 @@ static double median(const json_t *result)
     return field_summarise(result, "ns_per_object").median;
 }
 
-static bool is_installed(enum contender who, struct mimalloc mimalloc)
+/* The program's own malloc() is glibc's, so jemalloc's is looked up in its library. */
+static struct singles_allocators load_peers(void)
+{
+    struct singles_allocators peers = {0};
+    mimalloc_load(&peers.mimalloc, &(struct fb_error){0});
+    void *jemalloc = dlopen("libjemalloc.so.2", RTLD_NOW | RTLD_NOLOAD);
+    if (jemalloc) {
+        *(void **)&peers.jemalloc.malloc = dlsym(jemalloc, "malloc");
+        *(void **)&peers.jemalloc.free = dlsym(jemalloc, "free");
+        dlclose(jemalloc);
+    }
+    return peers;
+}
+
+static bool is_installed(enum contender who, const struct singles_allocators *peers)
 {
     if (contenders[who].column == BY_JEMALLOC)
-        return fb_backend_find("jemalloc") != NULL;
-    return who != BY_MIMALLOC || mimalloc.zalloc;
+        return fb_backend_find("jemalloc") && peers->jemalloc.malloc;
+    return contenders[who].column != BY_MIMALLOC || peers->mimalloc.malloc;
 }
 
 /* The contenders take turns, so that a slow spell of the machine affects them equally. */
 static bool compare(const char *name, const struct singles_work *work, const struct config *config,
-                    struct mimalloc mimalloc, long runs, json_t *list, struct fb_error *error)
+                    const struct singles_allocators *peers, long runs, json_t *list,
+                    struct fb_error *error)
 {
     json_t *results[CONTENDERS] = {0};
     for (enum contender who = 0; who < CONTENDERS; who++)
-        if (is_installed(who, mimalloc))
+        if (is_installed(who, peers))
             results[who] = json_pack("{s:s, s:s, s:s, s:i, s:i, s:i}", "workload", name,
                                      "zeroed_by", contenders[who].zeroed_by, "backend",
                                      contenders[who].name, "size", (int)work->size, "objects",
@@ -105,7 +118,7 @@ static bool compare(const char *name, const struct singles_work *work, const str
     bool ok = true;
     for (long run = 0; run < runs; run++)
         for (enum contender who = 0; ok && who < CONTENDERS; who++)
-            ok = !results[who] || run_once(who, work, config, mimalloc, results[who], error);
+            ok = !results[who] || run_once(who, work, config, peers, results[who], error);
 
     json_t *fastest[CONTENDERS] = {0};
     for (enum contender who = 0; who < CONTENDERS; who++) {
@@ -132,8 +145,9 @@ static bool measure_footprint(enum contender who, const struct config *config, v
         return false;
 
     size_t made = 0;
-    while (made < count && (slots[made] = from.slab ? fb_slab_new(from.slab)
-                                                    : fb_heap_alloc(from.heap, NULL, layout))) {
+    while (made < count &&
+           (slots[made] = from.slab ? fb_slab_new(from.slab, singles_slab_type(layout.size))
+                                    : fb_heap_alloc(from.heap, NULL, layout))) {
         /* A page that was never written would not count as resident. */
         ((char *)slots[made++])[layout.size - 1] = 1;
         if (from.slab && made % LONG_TICK == 0)
@@ -150,7 +164,7 @@ static bool measure_footprint(enum contender who, const struct config *config, v
     if (from.heap)
         fb_heap_free_many(from.heap, slots, made, layout);
     for (size_t i = 0; from.slab && i < made; i++)
-        fb_slab_free(from.slab, slots[i]);
+        fb_slab_free(from.slab, singles_slab_type(layout.size), slots[i]);
     close_allocator(&from);
     return made == count || fb_fail_memory(error);
 }
@@ -170,8 +184,7 @@ bool singles_measure(const struct config *config, long runs, bool quick, json_t 
     bool ok = measure_footprint(BY_POOL, config, slots, count, footprints, error) &&
               measure_footprint(BY_SLAB, config, slots, count, footprints, error);
 
-    struct mimalloc mimalloc = {0};
-    mimalloc_load(&mimalloc, &(struct fb_error){0});
+    struct singles_allocators peers = load_peers();
     for (size_t i = 0; ok && i < 2 * COUNT_OF(rows); i++) {
         const struct row *row = &rows[i % COUNT_OF(rows)];
         bool is_small = i < COUNT_OF(rows);
@@ -179,7 +192,7 @@ bool singles_measure(const struct config *config, long runs, bool quick, json_t 
         struct singles_work work = {row->pattern, is_small ? SMALL_OBJECT : HOST_OBJECT,
                                     LARGEST_MAP,  quick ? 1 : rounds,
                                     row->tick,    slots};
-        ok = compare(row->name, &work, config, mimalloc, runs,
+        ok = compare(row->name, &work, config, &peers, runs,
                      json_object_get(measurement, "singles"), error);
     }
     free(slots);

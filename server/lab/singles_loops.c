@@ -19,6 +19,12 @@ TEMPLATE size_t hide(size_t size)
     return size;
 }
 
+/* In the quicker way for each size. */
+TEMPLATE void *zeroed(void *object, size_t size)
+{
+    return object ? memset(object, 0, size == SMALL_OBJECT ? size : hide(size)) : NULL;
+}
+
 TEMPLATE void *allocate(enum contender who, size_t size, struct singles_allocators *from)
 {
     switch (who) {
@@ -27,14 +33,13 @@ TEMPLATE void *allocate(enum contender who, size_t size, struct singles_allocato
 #ifdef HAVE_JEMALLOC
     case BY_JEMALLOC:
         return mallocx(size, MALLOCX_ZERO);
-    case BY_JEMALLOC_INLINE:
-    case BY_JEMALLOC_CALL: {
-        void *object = mallocx(size, 0);
-        return object ? memset(object, 0, who == BY_JEMALLOC_CALL ? hide(size) : size) : NULL;
-    }
 #endif
+    case BY_JEMALLOC_MALLOC:
+        return zeroed(from->jemalloc.malloc(size), size);
     case BY_MIMALLOC:
         return from->mimalloc.zalloc(size);
+    case BY_MIMALLOC_MALLOC:
+        return zeroed(from->mimalloc.malloc(size), size);
     case BY_POOL:
         return fb_heap_alloc(from->heap, NULL, (struct fb_layout){(uint32_t)size, sizeof(void *)});
     case BY_FREE_LIST:
@@ -42,7 +47,7 @@ TEMPLATE void *allocate(enum contender who, size_t size, struct singles_allocato
     case BY_FREE_LIST_CALL:
         return free_list_new(&from->list, hide(size));
     case BY_SLAB:
-        return fb_slab_new(from->slab);
+        return fb_slab_new(from->slab, singles_slab_type(size));
     default:
         return NULL;
     }
@@ -66,12 +71,14 @@ TEMPLATE void destroy(enum contender who, size_t size, struct singles_allocators
         break;
 #ifdef HAVE_JEMALLOC
     case BY_JEMALLOC:
-    case BY_JEMALLOC_INLINE:
-    case BY_JEMALLOC_CALL:
         sdallocx(object, size, 0);
         break;
 #endif
+    case BY_JEMALLOC_MALLOC:
+        from->jemalloc.free(object);
+        break;
     case BY_MIMALLOC:
+    case BY_MIMALLOC_MALLOC:
         from->mimalloc.free(object);
         break;
     case BY_POOL:
@@ -82,7 +89,7 @@ TEMPLATE void destroy(enum contender who, size_t size, struct singles_allocators
         free_list_free(&from->list, object);
         break;
     case BY_SLAB:
-        fb_slab_free(from->slab, object);
+        fb_slab_free(from->slab, singles_slab_type(size), object);
         break;
     default:
         break;
@@ -179,9 +186,9 @@ TEMPLATE double run(enum contender who, size_t size, struct singles_allocators *
 
 SPECIALISE(run_glibc, BY_GLIBC)
 SPECIALISE(run_jemalloc, BY_JEMALLOC)
-SPECIALISE(run_jemalloc_inline, BY_JEMALLOC_INLINE)
-SPECIALISE(run_jemalloc_call, BY_JEMALLOC_CALL)
+SPECIALISE(run_jemalloc_malloc, BY_JEMALLOC_MALLOC)
 SPECIALISE(run_mimalloc, BY_MIMALLOC)
+SPECIALISE(run_mimalloc_malloc, BY_MIMALLOC_MALLOC)
 SPECIALISE(run_pool, BY_POOL)
 SPECIALISE(run_free_list, BY_FREE_LIST)
 SPECIALISE(run_free_list_call, BY_FREE_LIST_CALL)
@@ -194,9 +201,9 @@ double singles_time(enum contender who, struct singles_allocators *allocators,
                                              const struct singles_work *) = {
         [BY_GLIBC] = run_glibc,
         [BY_JEMALLOC] = run_jemalloc,
-        [BY_JEMALLOC_INLINE] = run_jemalloc_inline,
-        [BY_JEMALLOC_CALL] = run_jemalloc_call,
+        [BY_JEMALLOC_MALLOC] = run_jemalloc_malloc,
         [BY_MIMALLOC] = run_mimalloc,
+        [BY_MIMALLOC_MALLOC] = run_mimalloc_malloc,
         [BY_POOL] = run_pool,
         [BY_FREE_LIST] = run_free_list,
         [BY_FREE_LIST_CALL] = run_free_list_call,

@@ -11,20 +11,33 @@
 
 enum { SMALL_OBJECT = 48, HOST_OBJECT = 664 };
 
-/* A memset() of a constant size is expanded inline, which for a large one can be slower than a call
- * of the C library's. So a peer that does its own zeroing is timed in each way. */
+/* Each peer is timed in more than one way, and its best counts. An allocator's malloc() followed by
+ * memset() can be quicker than its own call for zeroed memory. A free list's memset() is expanded
+ * inline, which for a large object can be slower than a call of the C library's. */
 enum contender {
     BY_GLIBC,
     BY_JEMALLOC, /* It zeroes by MALLOCX_ZERO. */
-    BY_JEMALLOC_INLINE,
-    BY_JEMALLOC_CALL,
+    BY_JEMALLOC_MALLOC,
     BY_MIMALLOC,
+    BY_MIMALLOC_MALLOC,
     BY_POOL,
     BY_FREE_LIST,
     BY_FREE_LIST_CALL,
     BY_SLAB,
     CONTENDERS
 };
+
+static inline const struct fb_slab_type *singles_slab_type(size_t size)
+{
+    enum {
+        TAG = offsetof(struct free_list_object, count),
+        FLAGS = offsetof(struct free_list_object, flags),
+    };
+    static const struct fb_slab_type
+        small = {{SMALL_OBJECT, sizeof(void *)}, TAG, FLAGS, FREE_LIST_FREED, NULL},
+        host = {{HOST_OBJECT, sizeof(void *)}, TAG, FLAGS, FREE_LIST_FREED, NULL};
+    return size == SMALL_OBJECT ? &small : &host;
+}
 
 enum singles_pattern {
     SINGLES_PAIR,  /* Each object is freed as soon as it is made. */
@@ -42,6 +55,10 @@ struct singles_work {
 
 /* Only the member that the contender uses need be set. */
 struct singles_allocators {
+    struct {
+        void *(*malloc)(size_t size);
+        void (*free)(void *memory);
+    } jemalloc;
     struct mimalloc mimalloc;
     struct fb_heap *heap;
     struct free_list list;

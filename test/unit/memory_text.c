@@ -62,10 +62,11 @@ START_TEST(heaps_are_listed_and_then_described)
     fb_heap_destroy(heaps[1]);
 }
 
+static const struct fb_slab_type type = {.layout = FB_LAYOUT_OF(struct thing),
+                                         .flags_offset = offsetof(struct thing, flags)};
+
 static struct fb_slab *open_slab(bool is_checked)
 {
-    struct fb_slab_type type = {.layout = FB_LAYOUT_OF(struct thing),
-                                .flags_offset = offsetof(struct thing, flags)};
     struct fb_allocator_settings settings = fb_allocator_defaults();
     struct fb_slab *slab = fbi_slab_open(&type, &settings, is_checked, &failure);
     ck_assert_msg(slab, "%s", failure.message);
@@ -95,12 +96,12 @@ static void expect_report(struct fb_slab *slab, const char *row, const char *res
 START_TEST(a_slab_shows_its_figures_and_double_frees)
 {
     struct fb_slab *slab = open_slab(false);
-    void *first = fb_slab_new(slab), *second = fb_slab_new(slab);
-    fb_slab_free(slab, first);
+    void *first = fb_slab_new(slab, &type), *second = fb_slab_new(slab, &type);
+    fb_slab_free(slab, &type, first);
     fb_slab_end_tick(slab, 0);
     expect_report(slab, "pool                1      1 KiB      2 KiB", "3.0 MiB", "");
-    fb_slab_free(slab, second);
-    fb_slab_free(slab, second);
+    fb_slab_free(slab, &type, second);
+    fb_slab_free(slab, &type, second);
     expect_report(slab, "pool                0        0 B      2 KiB", "3.0 MiB",
                   "Double frees: 1.\n");
     fb_slab_close(slab);
@@ -109,19 +110,19 @@ START_TEST(a_slab_shows_its_figures_and_double_frees)
 START_TEST(a_slab_shows_a_backend_until_its_last_object_is_freed)
 {
     struct fb_slab *slab = open_slab(false);
-    void *pooled = fb_slab_new(slab);
+    void *pooled = fb_slab_new(slab, &type);
     switch_to(slab, "calloc");
-    void *first = fb_slab_new(slab), *second = fb_slab_new(slab);
+    void *first = fb_slab_new(slab, &type), *second = fb_slab_new(slab, &type);
     fb_slab_end_tick(slab, 0);
     expect_report(slab, "calloc              3      3 KiB      3 KiB", "3.0 MiB",
                   "Draining: pool still has 1 of these objects.\n");
     switch_to(slab, "pool");
-    fb_slab_free(slab, first);
+    fb_slab_free(slab, &type, first);
     expect_report(slab, "pool                2      2 KiB      3 KiB", "3.0 MiB",
                   "Draining: calloc still has 1 of these objects.\n");
-    fb_slab_free(slab, second);
+    fb_slab_free(slab, &type, second);
     expect_report(slab, "pool                1      1 KiB      3 KiB", "3.0 MiB", "");
-    fb_slab_free(slab, pooled);
+    fb_slab_free(slab, &type, pooled);
     fb_slab_close(slab);
 }
 

@@ -39,7 +39,7 @@ static void setup(void)
 
 static void free_each(void *context UNUSED, void *object)
 {
-    fb_slab_free(slab, object);
+    fb_slab_free(slab, &type, object);
 }
 
 static void teardown(void)
@@ -77,7 +77,7 @@ static size_t held(void)
 static void make(size_t i)
 {
     static const struct thing zeroes;
-    struct thing *thing = things[i] = fb_slab_new(slab);
+    struct thing *thing = things[i] = fb_slab_new(slab, &type);
     EXPECT(thing && (tags[i] = thing->tag) != 0 && !thing->name && !thing->flags && !thing->value);
     EXPECT(memcmp(thing->body, zeroes.body, sizeof zeroes.body) == 0);
     memset(thing->body, 'x', sizeof thing->body);
@@ -95,7 +95,7 @@ static void free_all_but_one_in(size_t apart)
 {
     for (size_t i = 0; i < MANY; i++)
         if (i % apart != apart - 1)
-            fb_slab_free(slab, things[i]);
+            fb_slab_free(slab, &type, things[i]);
 }
 
 /* Asks the kernel whether the page is a private copy, since `held_bytes` is the slab's own opinion.
@@ -116,7 +116,7 @@ START_TEST(a_freed_object_can_be_read_and_is_not_used_again_until_the_tick_ends)
     open_slab(_i);
     make(0);
     things[0]->flags = 1;
-    fb_slab_free(slab, things[0]);
+    fb_slab_free(slab, &type, things[0]);
     for (size_t i = 1; i < MANY; i++) {
         make(i);
         EXPECT(things[i] != things[0]);
@@ -131,9 +131,9 @@ START_TEST(a_second_free_and_a_free_of_null_are_harmless)
 {
     open_slab(_i);
     make(0);
-    fb_slab_free(slab, NULL);
-    fb_slab_free(slab, things[0]);
-    fb_slab_free(slab, things[0]);
+    fb_slab_free(slab, &type, NULL);
+    fb_slab_free(slab, &type, things[0]);
+    fb_slab_free(slab, &type, things[0]);
     end_ticks(1);
     make(1);
     make(2);
@@ -164,7 +164,7 @@ START_TEST(references_and_the_visit_agree_with_a_model)
         for (int step = 0; step < KEPT; step++) {
             size_t i = (size_t)random_below(KEPT);
             if (is_live[i])
-                fb_slab_free(slab, things[i]);
+                fb_slab_free(slab, &type, things[i]);
             is_live[i] = round % 10 < 6 && !one_in(4);
             if (is_live[i])
                 make(i);
@@ -206,13 +206,13 @@ START_TEST(every_size_and_alignment_is_served)
         type = (struct fb_slab_type){.layout = {sizes[i], 1U << i % 7}};
         open_slab(_i);
         for (size_t j = 0; j < 100; j++) {
-            char *object = fb_slab_new(slab);
+            char *object = fb_slab_new(slab, &type);
             EXPECT(object && (uintptr_t)object % type.layout.alignment == 0);
             for (size_t at = sizeof(uint32_t); at < sizes[i]; at++)
                 EXPECT(object[at] == 0);
             memset(object + sizeof(uint32_t), 'x', sizes[i] - sizeof(uint32_t));
             if (j % 3 > 0)
-                fb_slab_free(slab, object);
+                fb_slab_free(slab, &type, object);
             end_ticks(1);
         }
         teardown();
@@ -327,14 +327,14 @@ START_TEST(running_out_of_memory_loses_no_object)
     slab = fbi_slab_open(&type, &settings, false, &(struct fb_error){0});
     make(0);
     faults_start(FAULT_HEAP, 0, ONCE);
-    EXPECT(!fb_slab_new(slab) && faults_stop());
+    EXPECT(!fb_slab_new(slab, &type) && faults_stop());
 
     switch_to(0);
     for (long after = 0; after < 3; after++) {
         faults_start(FAULT_MALLOC, after, ONCE);
-        void *object = fb_slab_new(slab);
+        void *object = fb_slab_new(slab, &type);
         EXPECT(faults_stop() == !object);
-        fb_slab_free(slab, object);
+        fb_slab_free(slab, &type, object);
     }
     make(1);
     ck_assert_uint_eq(fb_slab_measure(slab).live_count, 2);

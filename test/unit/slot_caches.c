@@ -6,7 +6,9 @@
 #include "common/memory/slot_cache.h"
 
 #include <semaphore.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MANY = 20000 };
 
@@ -100,7 +102,7 @@ START_TEST(a_slot_is_used_again_only_by_its_own_group)
             put(*slot, small);
         struct fb_group *group = groups[random_below(i % 2 ? 3 : 100)];
         *slot = take(group, small);
-        EXPECT(block_of(&pool->depot, *slot)->group == group);
+        EXPECT(*group_of(*slot) == group);
     }
 
     for (size_t i = 0; i < MANY; i++)
@@ -134,7 +136,7 @@ START_TEST(a_collected_slot_is_not_handed_out_again_by_the_cache)
     put(slot, small);
     collect();
     collect();
-    ck_assert_uint_eq(fbi_pool_alloc_slots(pool, NULL, class_of(small), memory, 1), 1);
+    ck_assert_uint_eq(fbi_pool_refill(pool, NULL, class_of(small), memory, 1), 1);
     ck_assert_ptr_eq(memory[0], slot);
     ck_assert_ptr_ne(take(NULL, small), slot);
 }
@@ -248,6 +250,19 @@ START_TEST(objects_of_crossfires_size_waste_under_three_percent)
 }
 END_TEST
 
+/* Whether the first free leaves the bin nearly empty, part full or just flushed. */
+START_TEST(a_second_free_in_a_row_aborts)
+{
+    size_t count = (size_t[]){1, BIN_SLOTS / 2, BIN_SLOTS, BIN_SLOTS + 1}[_i];
+    for (size_t i = 0; i < count; i++)
+        memory[i] = take(NULL, small);
+    for (size_t i = 0; i < count; i++)
+        put(memory[i], small);
+    close(STDERR_FILENO);
+    put(memory[count - 1], small);
+}
+END_TEST
+
 Suite *slot_caches_suite(void)
 {
     TCase *tests;
@@ -260,5 +275,6 @@ Suite *slot_caches_suite(void)
     tcase_add_loop_test(tests, a_thread_that_is_idle_or_gone_strands_nothing, 0, 2);
     tcase_add_test(tests, threads_go_on_allocating_while_others_release);
     tcase_add_test(tests, objects_of_crossfires_size_waste_under_three_percent);
+    tcase_add_loop_test_raise_signal(tests, a_second_free_in_a_row_aborts, SIGABRT, 0, 4);
     return suite;
 }
