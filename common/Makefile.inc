@@ -147,6 +147,8 @@ libfirebreak_la_SOURCES = \
 	common/store/read.h \
 	common/store/salvage.c \
 	common/store/salvage.h \
+	common/store/schema.c \
+	common/store/schema.h \
 	common/store/state.c \
 	common/store/store.h \
 	common/store/verify.c \

@@ -44,18 +44,10 @@ libserver_a_SOURCES = \
 	server/config/value.c \
 	server/config/value.h \
 	server/config/world.c \
-	server/net/connection.c \
-	server/net/connection.h \
-	server/net/draw.c \
-	server/net/draw.h \
-	server/net/http.c \
-	server/net/http.h \
-	server/net/nap.c \
-	server/net/nap.h \
-	server/net/screen.c \
-	server/net/screen.h \
-	server/net/telnet.c \
-	server/net/telnet.h \
+	server/event.c \
+	server/event.h \
+	server/game.c \
+	server/game.h \
 	server/net/art/figures.c \
 	server/net/art/paint.h \
 	server/net/art/pictures.c \
@@ -63,6 +55,8 @@ libserver_a_SOURCES = \
 	server/net/art/textures.c \
 	server/net/art/tiles.c \
 	server/net/art/tiles.h \
+	server/net/connection.c \
+	server/net/connection.h \
 	server/net/crossfire/crossfire.c \
 	server/net/crossfire/crossfire.h \
 	server/net/crossfire/items.c \
@@ -75,6 +69,16 @@ libserver_a_SOURCES = \
 	server/net/crossfire/session.h \
 	server/net/crossfire/wire.c \
 	server/net/crossfire/wire.h \
+	server/net/draw.c \
+	server/net/draw.h \
+	server/net/http.c \
+	server/net/http.h \
+	server/net/nap.c \
+	server/net/nap.h \
+	server/net/screen.c \
+	server/net/screen.h \
+	server/net/telnet.c \
+	server/net/telnet.h \
 	server/player/character.c \
 	server/player/character.h \
 	server/player/front.h \
@@ -89,6 +93,7 @@ libserver_a_SOURCES = \
 	server/player/reach.h \
 	server/player/site_set.c \
 	server/player/site_set.h \
+	server/reload.c \
 	server/rules/actors.c \
 	server/rules/actors.h \
 	server/rules/behaviour.h \
@@ -132,6 +137,10 @@ libserver_a_SOURCES = \
 	server/rules/types.h \
 	server/rules/walk.c \
 	server/rules/walk.h \
+	server/server.c \
+	server/server.h \
+	server/token.c \
+	server/token.h \
 	server/view/faces.c \
 	server/view/faces.h \
 	server/view/layers.c \
@@ -160,16 +169,7 @@ libserver_a_SOURCES = \
 	server/web/snapshot.c \
 	server/web/snapshot.h \
 	server/web/web.c \
-	server/web/web.h \
-	server/event.c \
-	server/event.h \
-	server/game.c \
-	server/game.h \
-	server/reload.c \
-	server/server.c \
-	server/server.h \
-	server/token.c \
-	server/token.h
+	server/web/web.h
 
 # The assembler builds these into assets.o, unseen by the compiler's tracking of dependencies.
 dashboard_files = \

@@ -2,6 +2,7 @@
 #include "common/store/commit.h"
 
 #include "common/store/connection.h"
+#include "common/store/schema.h"
 
 static bool run_on(struct store *store, const char *sql, const char *name, struct fb_error *error)
 {

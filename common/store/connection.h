@@ -10,11 +10,6 @@
 
 #define STORE_FILE_NAME "firebreak.db"
 
-/* Conditions, in SQL, that hold of a row which reads back as it was written. */
-#define MAP_IS_SOUND "checksum IS row_checksum(path, file_hash, reset_at, life)"
-#define SQUARE_IS_SOUND "checksum IS row_checksum(map, x, y, lasting, stale, objects)"
-#define PLAYER_IS_SOUND "checksum IS row_checksum(name, secret, map, x, y, objects)"
-
 struct store {
     sqlite3 *db;
     int lock;    /* The writer's lock on the folder, or -1. */

@@ -2,6 +2,7 @@
 #include "common/store/read.h"
 
 #include "common/store/connection.h"
+#include "common/store/schema.h"
 
 struct reading {
     union {

@@ -3,6 +3,7 @@
 
 #include "common/base/util.h"
 #include "common/store/connection.h"
+#include "common/store/schema.h"
 #include "common/store/salvage.h"
 
 struct verifying {

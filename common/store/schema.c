@@ -1,0 +1,72 @@
+#include "common/store/schema.h"
+
+#include "common/store/connection.h"
+
+#include <stddef.h>
+
+#define APPLICATION_ID 1181893227 /* "FrBk" */
+#define FORMAT_VERSION 1
+#define QUOTE(text) #text
+#define PRAGMA(name, value) "PRAGMA " name " = " QUOTE(value) ";"
+#define IDENTITY PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
+
+static const char schema[] =
+    "BEGIN;"
+    "CREATE TABLE maps (path TEXT PRIMARY KEY, file_hash INTEGER NOT NULL,"
+    "  reset_at INTEGER NOT NULL, life INTEGER NOT NULL, checksum INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE squares (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
+    "  lasting INTEGER NOT NULL, stale INTEGER NOT NULL, objects BLOB NOT NULL,"
+    "  checksum INTEGER NOT NULL, PRIMARY KEY (map, x, y)) WITHOUT ROWID;"
+    "CREATE TABLE players (name TEXT PRIMARY KEY, secret TEXT NOT NULL, map TEXT NOT NULL,"
+    "  x INTEGER NOT NULL, y INTEGER NOT NULL, objects BLOB NOT NULL,"
+    "  checksum INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE damaged (found_at TEXT DEFAULT CURRENT_TIMESTAMP, player TEXT, secret TEXT,"
+    "  map TEXT, x INTEGER, y INTEGER, objects BLOB);" IDENTITY "COMMIT;";
+
+struct identity {
+    int application, version, tables;
+};
+
+static bool read_identity(void *context, sqlite3_stmt *row)
+{
+    *(struct identity *)context = (struct identity){
+        sqlite3_column_int(row, 0), sqlite3_column_int(row, 1), sqlite3_column_int(row, 2)};
+    return true;
+}
+
+bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error)
+{
+    struct identity found = {0};
+    sqlite3_stmt *query = fbi_store_bind(store, error,
+                                         "SELECT (SELECT * FROM pragma_application_id),"
+                                         " (SELECT * FROM pragma_user_version),"
+                                         " (SELECT count(*) FROM sqlite_schema)",
+                                         "");
+    if (!fbi_store_each_row(store, query, read_identity, &found, error))
+        return false;
+
+    bool blank = found.application == 0 && found.version == 0 && found.tables == 0;
+    if (blank && !may_create)
+        return fb_fail(error, FB_DAMAGED, "%s: it has no tables", store->file);
+    if (found.version > FORMAT_VERSION)
+        return fb_fail(
+            error, FB_INVALID,
+            "%s: the store has format version %d, which is newer than this program's (%d)"
+            "; it has been left untouched",
+            store->file, found.version, FORMAT_VERSION);
+    if (!blank && (found.application != APPLICATION_ID || found.version < 1))
+        return fb_fail(error, FB_INVALID, "%s: not a Firebreak store; it has been left untouched",
+                       store->file);
+    if (!may_create)
+        return fbi_store_run(store, "PRAGMA query_only = ON; PRAGMA cache_size = -256", error);
+
+    /* With a write-ahead log, readers and the writer never wait for each other. FULL makes each
+     * commit outlast a power cut, and not only a crash. The caches are small because the kernel
+     * has the same pages, and gives them up when memory is short. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    return fbi_store_run(store,
+                         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                         "PRAGMA cache_size = -512",
+                         error) &&
+           (!blank || fbi_store_run(store, schema, error));
+}
