@@ -15,6 +15,7 @@ struct commit_job {
     struct checkpoint checkpoint; /* Emptied by success, and kept after a failure. */
     bool succeeded;
     struct fb_error error;
+    char notice[1024]; /* What the last run did about the store's files, or empty. */
 };
 
 void fbi_commit_job_run(struct job *base, unsigned worker);

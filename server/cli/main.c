@@ -4,7 +4,9 @@
 #include "common/base/util.h"
 #include "server/base/text.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct subcommand *const subcommands[] = {
     &play_command,          &serve_command,        &check_command,       &cat_command,
@@ -67,8 +69,22 @@ static enum exit_status dispatch(int argc, char **argv)
     return EXIT_USAGE;
 }
 
+/* A closed standard descriptor would go to the next file that is opened: libuv aborts on closing
+ * one, and the log would be written into it. Writes to the stand-in fail, as they would have. */
+static bool fill_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != descriptor)
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
+    if (!fill_standard_descriptors()) {
+        perror("firebreak: /dev/null");
+        return EXIT_FAILED;
+    }
     enum exit_status status = dispatch(argc, argv);
 
     /* Output that was lost, to a full disk say, must not pass for success. */
