@@ -7,8 +7,14 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* Allocations and frees are each counted by size class, and in bytes. */
-enum { BYTES = SLOT_CLASSES + 1, COUNTERS };
+/* Allocations and frees are each counted by size class. A tiny object is taken to fill its slot,
+ * so that it usually costs one store and not two. OTHER_BYTES has the sizes of all larger objects,
+ * less what tiny ones leave of their slots. */
+enum { OTHER_BYTES = SLOT_CLASSES + 1, COUNTERS };
+
+/* The class of the library's own 48-byte objects, which the fast paths try first. */
+enum { OBJECT_CLASS = 2 };
+
 enum direction { ALLOCATED, FREED };
 
 /* Each thread counts for itself, so that counting costs no locked instruction. */
@@ -158,12 +164,20 @@ static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
     atomic_store_explicit(counter, sum, memory_order_release);
 }
 
+/* What one object adds to OTHER_BYTES, modulo 2^64. */
+static inline uint64_t other_bytes(size_t size_class, size_t size)
+{
+    return size - (size_class < TINY_CLASSES ? size_of_class((unsigned)size_class) : 0);
+}
+
 /* The class is written last: once the last free shows there, another thread may destroy the heap.
  */
 static inline void tally_alone(struct tally *tally, enum direction direction, size_t size_class,
-                               size_t count, size_t bytes)
+                               size_t count, size_t size)
 {
-    add_alone(&tally->counters[direction][BYTES], bytes);
+    uint64_t other = other_bytes(size_class, size);
+    if (size_class >= TINY_CLASSES || UNLIKELY(other != 0))
+        add_alone(&tally->counters[direction][OTHER_BYTES], count * other);
     add_alone(&tally->counters[direction][size_class], count);
 }
 
@@ -171,11 +185,13 @@ static inline void tally_up(struct fb_heap *heap, enum direction direction, size
                             struct fb_layout layout)
 {
     struct tally *tally = per_thread_mine(&heap->threads);
+    unsigned size_class = class_of(layout);
     if (LIKELY(tally)) {
-        tally_alone(tally, direction, class_of(layout), count, count * layout.size);
+        tally_alone(tally, direction, size_class, count, layout.size);
     } else {
-        heap->shared_tally.counters[direction][BYTES] += count * layout.size;
-        heap->shared_tally.counters[direction][class_of(layout)] += count;
+        heap->shared_tally.counters[direction][OTHER_BYTES] +=
+            count * other_bytes(size_class, layout.size);
+        heap->shared_tally.counters[direction][size_class] += count;
     }
 }
 
@@ -209,6 +225,15 @@ static size_t live_count(struct fb_heap *heap)
     return total_count(heap, ALLOCATED) - freed;
 }
 
+/* While other threads work, the counters are read at different moments, so the sum may dip. */
+static size_t live_bytes(struct fb_heap *heap)
+{
+    uint64_t bytes = live(heap, OTHER_BYTES);
+    for (unsigned size_class = 0; size_class < TINY_CLASSES; size_class++)
+        bytes += live(heap, size_class) * size_of_class(size_class);
+    return (size_t)MAX(0, (int64_t)bytes);
+}
+
 bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
                         void **memory, size_t count)
 {
@@ -228,10 +253,9 @@ static struct thread_state *cache_for(struct fb_heap *heap, unsigned size_class)
     return heap->pool && size_class < SLOT_CLASSES ? per_thread_mine(&heap->threads) : NULL;
 }
 
-static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *group, uint32_t size,
-                                       uint32_t alignment)
+static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *group,
+                                       struct fb_layout layout)
 {
-    struct fb_layout layout = {size, alignment};
     unsigned size_class = class_of(layout);
     struct thread_state *thread = cache_for(heap, size_class);
     void *memory;
@@ -245,38 +269,52 @@ static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *gr
     return memory;
 }
 
-/* The fast paths call nothing but in tail position, so they need no stack frame. */
+/* The fast paths call nothing but in tail position, and are kept apart so that none needs more
+ * registers than a call may use. Each store counts: in a churn, a store to a cold slot holds up all
+ * those behind it. */
 static ALWAYS_INLINE void *alloc_cached(struct fb_heap *heap, struct fb_group *group,
-                                        struct fb_layout layout, size_t size_class, size_t size)
+                                        struct fb_layout layout, size_t size_class)
 {
     struct thread_state *thread = per_thread_find(&heap->threads);
     long index;
     if (UNLIKELY(!thread))
-        return alloc_slowly(heap, group, layout.size, layout.alignment);
+        return alloc_slowly(heap, group, layout);
     struct bin *bin = thread->cache.recent[size_class];
     if (UNLIKELY(bin->group != group || !bin_pop(bin, &index)))
-        return alloc_slowly(heap, group, layout.size, layout.alignment);
+        return alloc_slowly(heap, group, layout);
     tally_alone(&thread->tally, ALLOCATED, size_class, 1, layout.size);
-    return size_class < TINY_CLASSES ? bin_tiny_slot(bin, index, size)
-                                     : bin_larger_slot(bin, index, size);
+    return size_class < TINY_CLASSES
+               ? bin_tiny_slot(bin, index, size_of_class((unsigned)size_class))
+               : bin_larger_slot(bin, index, (size_t)last_byte_of(layout) + 1);
+}
+
+static inline size_t larger_class(const struct fb_heap *heap, struct fb_layout layout)
+{
+    size_t size_class = heap->class_by_step[last_byte_of(layout) / SMALLEST_SLOT];
+    if (size_class < TINY_CLASSES)
+        __builtin_unreachable();
+    return size_class;
+}
+
+static NEVER_INLINE void *alloc_larger(struct fb_heap *heap, struct fb_group *group,
+                                       struct fb_layout layout)
+{
+    if (UNLIKELY(last_byte_of(layout) >= LARGEST_SLOT))
+        return alloc_slowly(heap, group, layout);
+    return alloc_cached(heap, group, layout, larger_class(heap, layout));
 }
 
 void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
 {
     /* Each tiny class gets code of its own, in which the zeroing is a few stores. */
-    size_t last = last_byte_of(layout);
-    if (last < 32)
-        return last < 16 ? alloc_cached(heap, group, layout, 0, 16)
-                         : alloc_cached(heap, group, layout, 1, 32);
-    if (last < LARGEST_TINY)
-        return last < 48 ? alloc_cached(heap, group, layout, 2, 48)
-                         : alloc_cached(heap, group, layout, 3, 64);
-    if (UNLIKELY(last >= LARGEST_SLOT))
-        return alloc_slowly(heap, group, layout.size, layout.alignment);
-    size_t size_class = heap->class_by_step[last / SMALLEST_SLOT];
-    if (size_class < TINY_CLASSES)
-        __builtin_unreachable();
-    return alloc_cached(heap, group, layout, size_class, last + 1);
+    size_t step = last_byte_of(layout) / SMALLEST_SLOT;
+    if (LIKELY(step == OBJECT_CLASS))
+        return alloc_cached(heap, group, layout, OBJECT_CLASS);
+    if (LIKELY(step >= TINY_CLASSES))
+        return alloc_larger(heap, group, layout);
+    return step == 0   ? alloc_cached(heap, group, layout, 0)
+           : step == 1 ? alloc_cached(heap, group, layout, 1)
+                       : alloc_cached(heap, group, layout, 3);
 }
 
 static void free_all(struct fb_heap *heap, void *const *memory, size_t count,
@@ -312,20 +350,35 @@ static NEVER_INLINE void free_slowly(struct fb_heap *heap, void *memory, struct 
     tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
 }
 
-void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
+static ALWAYS_INLINE void free_cached(struct fb_heap *heap, void *memory, struct fb_layout layout,
+                                      size_t size_class)
+{
+    struct thread_state *thread = per_thread_find(&heap->threads);
+    if (LIKELY(thread) && LIKELY(memory) &&
+        LIKELY(bin_push(thread->cache.recent[size_class], memory,
+                        atomic_load_explicit(&heap->has_groups, memory_order_relaxed))))
+        tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
+    else
+        free_slowly(heap, memory, layout);
+}
+
+static NEVER_INLINE void free_other(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
     size_t last = last_byte_of(layout);
-    struct thread_state *thread = per_thread_find(&heap->threads);
-    if (LIKELY(last < LARGEST_SLOT && memory && thread)) {
-        size_t size_class = heap->class_by_step[last / SMALLEST_SLOT];
-        struct bin *bin = thread->cache.recent[size_class];
-        bool has_groups = atomic_load_explicit(&heap->has_groups, memory_order_relaxed);
-        if (LIKELY(bin_push(bin, memory, has_groups))) {
-            tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
-            return;
-        }
-    }
-    free_slowly(heap, memory, layout);
+    if (UNLIKELY(last >= LARGEST_SLOT))
+        free_slowly(heap, memory, layout);
+    else if (last >= LARGEST_TINY)
+        free_cached(heap, memory, layout, larger_class(heap, layout));
+    else
+        free_cached(heap, memory, layout, last / SMALLEST_SLOT);
+}
+
+void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
+{
+    if (LIKELY(last_byte_of(layout) / SMALLEST_SLOT == OBJECT_CLASS))
+        free_cached(heap, memory, layout, OBJECT_CLASS);
+    else
+        free_other(heap, memory, layout);
 }
 
 void fb_heap_warm(struct fb_heap *heap, unsigned threads)
@@ -377,14 +430,14 @@ bool fb_heap_is_empty(struct fb_heap *heap)
 
 void fb_heap_note_peak(struct fb_heap *heap)
 {
-    size_t bytes = live(heap, BYTES), peak = heap->peak_bytes;
+    size_t bytes = live_bytes(heap), peak = heap->peak_bytes;
     while (bytes > peak && !atomic_compare_exchange_weak(&heap->peak_bytes, &peak, bytes))
         continue;
 }
 
 struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
 {
-    struct fb_heap_stats stats = {.live_count = live_count(heap), .live_bytes = live(heap, BYTES)};
+    struct fb_heap_stats stats = {.live_count = live_count(heap), .live_bytes = live_bytes(heap)};
     fb_heap_note_peak(heap);
     stats.allocations = total_count(heap, ALLOCATED);
     stats.peak_bytes = MAX(stats.live_bytes, heap->peak_bytes);

@@ -4,8 +4,6 @@
 #include <string.h>
 
 /* Records are written all the time, so no two may share a cache line. */
-enum { CACHE_LINE = 64 };
-
 void fbi_per_thread_init(struct per_thread *set, size_t record_size, void (*init_record)(void *))
 {
     set->record_size = round_up(record_size, CACHE_LINE);

@@ -14,7 +14,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum { THREAD_BUCKET_BITS = 6 };
+enum { CACHE_LINE = 64, THREAD_BUCKET_BITS = 6 };
 
 /* The first member of each record. */
 struct thread_record {

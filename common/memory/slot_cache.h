@@ -36,6 +36,7 @@ struct bin {
     _Atomic long capacity; /* 0 while the bin is closed. */
     long zeroed;           /* The slots below this one are as the pool gave them: all zeroes. */
     long collected;        /* The slots below this one have been taken by a collector. */
+    const void *latest;    /* The slot that was zeroed last, and so is in the processor's cache. */
     unsigned size_class;
     long refill; /* How many slots the next refill asks for, or 0 if the bin has never been used. */
     union {
@@ -103,10 +104,20 @@ static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
 {
     /* If gcc knows a bound on the size it zeroes by `rep stos`, which takes twice as long. */
     __asm__("" : "+r"(size));
-    if (index >= bin->zeroed)
-        return memset(bin->slots[index], 0, size);
-    bin->zeroed = index;
-    return bin->slots[index];
+    char *slot = bin->slots[index];
+    if (index < bin->zeroed) {
+        bin->zeroed = index;
+        return slot;
+    }
+
+    /* A slot may have lain untouched for long before it was freed. Prefetches fetch its lines side
+     * by side, where stores would wait for one after another. */
+    if (slot != bin->latest) {
+        bin->latest = slot;
+        for (size_t at = 0; at < size; at += CACHE_LINE)
+            __builtin_prefetch(slot + at, 1);
+    }
+    return memset(slot, 0, size);
 }
 
 /* Returns false if the bin is full or closed, or if `slot` is already on top of it. A caller that
