@@ -5,6 +5,7 @@
 
 #include <firebreak/site.h>
 
+#include "common/base/array.h"
 #include "common/base/containers.h"
 #include "common/base/timers.h"
 #include "common/load/commit_job.h"
@@ -60,6 +61,8 @@ struct fb_site {
     struct fb_site *next_unsaved;
     struct fb_site *prev_overhanging, *next_overhanging;
     struct fb_site *prev_with_strays, *next_with_strays;
+    struct overhang *overhangs_out, *overhangs_in; /* See common/edit/overhang.c. */
+    ARRAY(struct fb_handle) strays; /* Its creatures on other maps; see common/edit/strays.h. */
     UT_hash_handle hh;
     char path[];
 };
@@ -97,6 +100,10 @@ struct fb_world {
     struct fb_world_hooks hooks;
     struct fb_world_stats stats;
     struct fb_time now;
+    struct {
+        int64_t origin, shift;
+        struct fb_site *next_to_store;
+    } steady;                        /* See common/world/deadline.h. */
     struct fb_load_profile *profile; /* Or NULL. */
 
     struct fb_site *sites;

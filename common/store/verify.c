@@ -3,8 +3,8 @@
 
 #include "common/base/util.h"
 #include "common/store/connection.h"
-#include "common/store/schema.h"
 #include "common/store/salvage.h"
+#include "common/store/schema.h"
 
 struct verifying {
     struct store *store;
@@ -23,7 +23,7 @@ static bool check_square(void *context, sqlite3_stmt *row)
         verifying->census->damaged++;
         fb_warn(verifying->findings, "damaged-row", file, 0, "square %d,%d of %s is damaged", x, y,
                 map);
-    } else if (!fb_folder_has(verifying->folder, map)) {
+    } else if (verifying->folder && !fb_folder_has(verifying->folder, map)) {
         verifying->census->orphaned++;
         fb_warn(verifying->findings, "map-gone", file, 0,
                 "square %d,%d of %s is kept, but that map is gone", x, y, map);
@@ -79,9 +79,9 @@ static bool is_damage(const struct verifying *verifying, const struct fb_error *
     return true;
 }
 
-bool fb_store_verify(const char *state, const struct fb_folder *folder,
-                     const struct fb_warning_sink *findings, struct fb_store_census *census,
-                     struct fb_error *error)
+bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
+                      const struct fb_warning_sink *findings, struct fb_store_census *census,
+                      struct fb_error *error)
 {
     static const struct {
         const char *sql;
@@ -97,10 +97,7 @@ bool fb_store_verify(const char *state, const struct fb_folder *folder,
          list_set_aside},
     };
     *census = (struct fb_store_census){0};
-    struct store *store = fbi_store_open_reader(state, error);
     struct verifying verifying = {store, folder, findings, census};
-    if (!store)
-        return is_damage(&verifying, error);
 
     /* One transaction, so that all of it sees the same checkpoint. */
     bool ok = fbi_store_run(store, "BEGIN", error) &&
@@ -109,6 +106,20 @@ bool fb_store_verify(const char *state, const struct fb_folder *folder,
         ok = fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
                                 queries[i].visit, &verifying, error) ||
              is_damage(&verifying, error);
+    struct fb_error ignored;
+    fbi_store_run(store, "ROLLBACK", &ignored);
+    return ok;
+}
+
+bool fb_store_verify(const char *state, const struct fb_folder *folder,
+                     const struct fb_warning_sink *findings, struct fb_store_census *census,
+                     struct fb_error *error)
+{
+    *census = (struct fb_store_census){0};
+    struct store *store = fbi_store_open_reader(state, error);
+    if (!store)
+        return is_damage(&(struct verifying){.findings = findings, .census = census}, error);
+    bool ok = fbi_store_verify(store, folder, findings, census, error);
     fbi_store_close(store);
     return ok;
 }

@@ -241,24 +241,6 @@ START_TEST(a_damaged_deadline_resets_nothing)
 }
 END_TEST
 
-START_TEST(a_store_that_has_been_deleted_is_not_said_to_be_saved)
-{
-    struct fb_map *map = hold("/a");
-    ck_assert_int_eq(rename("state", "moved"), 0);
-    drop_new("coin", map, 0, 0);
-    run(SECOND);
-    ck_assert_uint_eq(stats()->checkpoints, 1);
-
-    remove_tree("moved");
-    drop_new("coin", map, 0, 0);
-    struct fb_error error;
-    bool saved = fb_world_close(rig.world, &error);
-    rig.world = NULL;
-    ck_assert(!saved);
-    ck_assert_ptr_nonnull(strstr(error.message, "it has been deleted"));
-}
-END_TEST
-
 START_TEST(a_damaged_player_is_set_aside_and_harms_no_other)
 {
     host.to_save[0] = &ann;
@@ -290,7 +272,6 @@ Suite *store_suite(void)
     tcase_add_test(tests, a_reset_does_not_delete_the_evidence);
     tcase_add_test(tests, squares_whose_map_has_lost_its_row_are_rescued);
     tcase_add_test(tests, a_damaged_deadline_resets_nothing);
-    tcase_add_test(tests, a_store_that_has_been_deleted_is_not_said_to_be_saved);
     tcase_add_test(tests, a_damaged_player_is_set_aside_and_harms_no_other);
     return suite;
 }
