@@ -2,9 +2,11 @@
  * only.
  *
  * Only heads are stored, so such a tail is derived: it exists exactly while its head's map and the
- * map that it falls on are both usable. Before any map departs all of them are removed, and
- * afterwards those that still have a map to fall on are made again. So no pointer ever leads to a
- * map that has left, and maps need not leave together. No published map has such a tail. */
+ * map that it falls on are both usable, and any that lie between. Before a map departs, the tails
+ * of the maps that reach it are removed, and afterwards those that still have a map to fall on are
+ * made again. So no pointer ever leads to a map that has left, and maps need not leave together.
+ * The cost is that of the map's neighbours, however many others are in memory. No published map has
+ * such a tail. */
 #ifndef COMMON_EDIT_OVERHANG_H
 #define COMMON_EDIT_OVERHANG_H
 
@@ -15,11 +17,12 @@
 bool fbi_tails_attach(struct fb_world *world, struct fb_object *head);
 void fbi_tails_remove(struct fb_world *world, struct fb_object *head);
 
-/* Make or remove every tail in the world that lies beyond the edge of its head's map. */
-void fbi_overhangs_attach(struct fb_world *world);
-void fbi_overhangs_remove(struct fb_world *world);
+/* Call the first while a map that is about to depart is still usable. Call the second after a map
+ * has departed or arrived. A tail for which there is no memory is left out. */
+void fbi_site_cut_overhangs(struct fb_site *site);
+void fbi_site_mend_overhangs(struct fb_site *site);
 
-/* Updates the world's list of maps that have such tails, after a map has arrived or departed. */
-void fbi_site_list_overhangs(struct fb_site *site);
+/* For closing the world: removes every tail that lies beyond the edge of its head's map. */
+void fbi_overhangs_remove(struct fb_world *world);
 
 #endif

@@ -5,15 +5,36 @@
 #include "common/load/stray_tag.h"
 #include "common/site/records.h"
 
-void fbi_site_list_strays(struct fb_site *site, bool has_any)
+static int by_slot(const void *left, const void *right)
 {
-    struct fb_world *world = site->world;
-    if (has_any && !site->prev_with_strays) {
-        DL_APPEND2(world->with_strays, site, prev_with_strays, next_with_strays);
-    } else if (!has_any && site->prev_with_strays) {
-        DL_DELETE2(world->with_strays, site, prev_with_strays, next_with_strays);
-        site->prev_with_strays = NULL;
+    const struct fb_handle *a = left, *b = right;
+    return (a->slot > b->slot) - (a->slot < b->slot);
+}
+
+/* Without this, a creature that paces across an edge would make the list grow for ever. */
+static void drop_stale_and_repeated(struct fb_site *home)
+{
+    array_sort(&home->strays, by_slot);
+    struct fb_handle *handles = home->strays.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < home->strays.count; i++)
+        if (fb_object_resolve(home->world, handles[i]) &&
+            (kept == 0 || handles[kept - 1].slot != handles[i].slot))
+            handles[kept++] = handles[i];
+    array_truncate(&home->strays, kept);
+}
+
+bool fbi_site_list_stray(struct fb_site *home, struct fb_object *stray)
+{
+    if (home->strays.count == home->strays.capacity) {
+        drop_stale_and_repeated(home);
+
+        /* With as much room again, the next sort is paid for by the pushes before it. */
+        if (!array_reserve(&home->strays, home->strays.count + 1))
+            array_truncate(&home->strays, home->strays.count);
     }
+    struct fb_handle handle = fb_object_handle(home->world, stray);
+    return handle.generation != 0 && array_push(&home->strays, handle);
 }
 
 bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
@@ -25,12 +46,18 @@ bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
         !fb_object_is(object, FB_TRAIT_MONSTER) || fb_object_is(object, FB_TRAIT_UNIQUE) ||
         fb_map_has_unique_floor(object->map, object->x, object->y))
         return true;
-    fbi_site_list_strays(fb_map_site(to), true);
-    if (fb_object_text(object, FB_KEY_STRAYED_FROM))
-        return true;
+    if (fb_object_text(object, FB_KEY_STRAYED_FROM)) {
+        int64_t epoch;
+        const char *path = fbi_stray_home(object, to->path, &epoch);
+        struct fb_site *home = path ? fb_world_site(world, NULL, path) : NULL;
+        return !path || (home && fbi_site_list_stray(home, object));
+    }
+
+    struct fb_site *home = fb_map_site(object->map);
+    if (!fbi_site_list_stray(home, object))
+        return false;
 
     /* Using the time makes the epoch differ from all that this map has had before. */
-    struct fb_site *home = fb_map_site(object->map);
     if (!home->epoch)
         home->epoch = world->last_epoch = MAX(world->now.wall, world->last_epoch + 1);
     char tag[STRAY_TAG_SIZE];

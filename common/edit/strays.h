@@ -1,5 +1,8 @@
 /* strays.h - keeping track of creatures that leave their home map. Loop thread only.
- * common/load/stray_tag.h says why. */
+ * common/load/stray_tag.h says why.
+ *
+ * A site keeps handles to its strays that are in memory, so a reset visits its own and no others.
+ * A handle may be stale, be listed twice, or name a creature that has come home. */
 #ifndef COMMON_EDIT_STRAYS_H
 #define COMMON_EDIT_STRAYS_H
 
@@ -10,7 +13,7 @@
 bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
                               const struct fb_map *to);
 
-/* Adds the site to the world's list of maps that may have strays, or takes it off. */
-void fbi_site_list_strays(struct fb_site *site, bool has_any);
+/* Adds a stray to its home's list. Returns false if memory ran out. */
+bool fbi_site_list_stray(struct fb_site *home, struct fb_object *stray);
 
 #endif

@@ -1,5 +1,7 @@
 /* Following tile links. Neighbours line up at their north or west ends, sizes need not match, and
  * links may loop. Every hop brings a coordinate nearer to its map, so a search always ends. */
+#include "common/site/tiling.h"
+
 #include "common/site/records.h"
 
 static struct fb_site *neighbour(struct fb_site *site, enum fb_edge edge)
@@ -27,18 +29,18 @@ static enum fb_reach hop(struct fb_place *place, enum fb_edge edge)
     return FB_REACHED;
 }
 
+enum fb_reach fbi_place_hop(struct fb_place *place)
+{
+    if (place->x < 0 || place->x >= fb_site_map(place->site)->width)
+        return hop(place, place->x < 0 ? FB_WEST : FB_EAST);
+    return hop(place, place->y < 0 ? FB_NORTH : FB_SOUTH);
+}
+
 enum fb_reach fb_place_resolve(struct fb_place *place)
 {
     enum fb_reach reach = fb_site_map(place->site) ? FB_REACHED : FB_NOT_READY;
-    while (reach == FB_REACHED) {
-        const struct fb_map *map = fb_site_map(place->site);
-        if (place->x < 0 || place->x >= map->width)
-            reach = hop(place, place->x < 0 ? FB_WEST : FB_EAST);
-        else if (place->y < 0 || place->y >= map->height)
-            reach = hop(place, place->y < 0 ? FB_NORTH : FB_SOUTH);
-        else
-            break;
-    }
+    while (reach == FB_REACHED && !fb_map_contains(fb_site_map(place->site), place->x, place->y))
+        reach = fbi_place_hop(place);
     return reach;
 }
 

@@ -20,25 +20,24 @@ static void remove_stray(struct fb_world *world, struct fb_object *stray)
 
 void fbi_site_remove_expired_strays(struct fb_site *site)
 {
-    bool has_any = false;
     for (struct mark_cursor at = {0}; fbi_map_next_marked(site->map, MARK_ACTOR, &at);) {
         struct fb_object *object = fb_map_top(&site->map->public, at.x, at.y);
         while (object) {
             int64_t epoch;
             const char *path = fbi_stray_home(object, site->path, &epoch);
-            const struct fb_site *home = path ? fb_world_site(site->world, NULL, path) : NULL;
+            struct fb_site *home = path ? fb_world_site(site->world, NULL, path) : NULL;
             if (home && home->epoch != epoch) {
                 /* Its tails are removed too, and one of them may be the next object, so start again
                  * from the top. */
                 remove_stray(site->world, object);
                 object = fb_map_top(&site->map->public, at.x, at.y);
             } else {
-                has_any |= path != NULL;
+                if (home)
+                    fbi_site_list_stray(home, object);
                 object = object->below;
             }
         }
     }
-    fbi_site_list_strays(site, has_any);
 }
 
 void fbi_site_end_epoch(struct fb_site *site)
@@ -46,7 +45,12 @@ void fbi_site_end_epoch(struct fb_site *site)
     if (!site->epoch)
         return;
     site->epoch = 0;
-    struct fb_site *other, *next;
-    DL_FOREACH_SAFE2 (site->world->with_strays, other, next, next_with_strays)
-        fbi_site_remove_expired_strays(other);
+    for (size_t i = 0; i < site->strays.count; i++) {
+        struct fb_object *stray = fb_object_resolve(site->world, site->strays.items[i]);
+        int64_t epoch;
+        if (stray && !(stray->flags & FB_OBJECT_HELD) && stray->map &&
+            fbi_stray_home(stray, stray->map->path, &epoch))
+            remove_stray(site->world, stray);
+    }
+    array_free(&site->strays);
 }

@@ -1,7 +1,6 @@
 #include "common/world/transition.h"
 
 #include "common/edit/overhang.h"
-#include "common/edit/strays.h"
 #include "common/site/site.h"
 
 #include <string.h>
@@ -25,9 +24,8 @@ void fbi_site_become(struct fb_site *site, enum fb_site_state state)
 
     /* While the map can still be reached, cut everything that leads into it or out of it. */
     if (departs) {
-        fbi_overhangs_remove(world);
+        fbi_site_cut_overhangs(site);
         fb_handle_revoke_scope(world->handles, &site->map->handles);
-        fbi_site_list_strays(site, false);
         memset(site->neighbours, 0, sizeof site->neighbours);
     }
 
@@ -35,8 +33,6 @@ void fbi_site_become(struct fb_site *site, enum fb_site_state state)
 
     if (state == FB_SITE_ABSENT)
         fbi_site_free_map(site);
-    if (arrives || departs) {
-        fbi_site_list_overhangs(site);
-        fbi_overhangs_attach(world);
-    }
+    if (arrives || departs)
+        fbi_site_mend_overhangs(site);
 }

@@ -189,6 +189,48 @@ START_TEST(a_tail_goes_when_a_tile_on_the_way_to_it_does)
 }
 END_TEST
 
+/* A tail that is made anew is another object, so its handle tells whether it was touched. */
+START_TEST(a_tail_is_not_touched_when_a_far_map_comes_or_goes)
+{
+    write_map("/far", 2, 2, "tile_path_2 far", "arch barn\nx 1\nend\n");
+    hold("/west");
+    struct fb_handle tail = fb_object_handle(rig.world, fb_map_top(hold("/east"), 0, 0));
+    hold("/far");
+    swap_out("/far");
+    hold("/far");
+    fb_site_reset(site("/far"));
+    run(0);
+    ck_assert_ptr_nonnull(fb_object_resolve(rig.world, tail));
+}
+END_TEST
+
+START_TEST(a_reset_removes_its_own_strays_however_they_have_wandered)
+{
+    enum { RATS = 40 };
+    struct fb_map *west = hold("/west"), *east = hold("/east"), *below = hold("/below");
+    struct fb_object *other = put_new("rat", east, 1, 4);
+    ck_assert(fb_object_put(rig.world, other, below, 5, 0));
+    size_t per_rat = below->objects - 12;
+    for (int i = 0; i < RATS; i++) {
+        struct fb_object *rat = put_new("rat", west, 0, 0);
+        for (int lap = 0; lap < 3; lap++)
+            ck_assert(fb_object_put(rig.world, rat, east, 1, 4) &&
+                      fb_object_put(rig.world, rat, west, 0, 0));
+        ck_assert(fb_object_put(rig.world, rat, below, 0, 0));
+        if (i % 4 == 0)
+            fb_object_destroy(rig.world, rat);
+    }
+    if (_i == 1) {
+        swap_out("/below");
+        below = hold("/below");
+    }
+    ck_assert_uint_eq(below->objects, 12 + per_rat * (1 + RATS * 3 / 4));
+    fb_site_reset(site("/west"));
+    ck_assert_uint_eq(below->objects, 12 + per_rat);
+    ck_assert_str_eq(names_at(below, 5, 0), "grass, rat (tooth)");
+}
+END_TEST
+
 START_TEST(an_object_walks_over_an_edge_and_is_stored_once)
 {
     struct fb_map *west = hold("/west"), *east = hold("/east");
@@ -220,6 +262,8 @@ Suite *tiling_suite(void)
     tcase_add_test(tests, a_tail_crosses_whichever_tile_comes_first);
     tcase_add_test(tests, a_tail_goes_when_its_heads_tile_does);
     tcase_add_test(tests, a_tail_goes_when_a_tile_on_the_way_to_it_does);
+    tcase_add_test(tests, a_tail_is_not_touched_when_a_far_map_comes_or_goes);
+    tcase_add_loop_test(tests, a_reset_removes_its_own_strays_however_they_have_wandered, 0, 2);
     tcase_add_test(tests, an_object_walks_over_an_edge_and_is_stored_once);
     return suite;
 }
