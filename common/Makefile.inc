@@ -88,6 +88,8 @@ libfirebreak_la_SOURCES = \
 	common/memory/checker.h \
 	common/memory/heap.c \
 	common/memory/heap_text.c \
+	common/memory/heap_totals.c \
+	common/memory/heap_totals.h \
 	common/memory/jemalloc.c \
 	common/memory/latch.h \
 	common/memory/pages.c \
@@ -126,6 +128,7 @@ libfirebreak_la_SOURCES = \
 	common/site/site.c \
 	common/site/site.h \
 	common/site/tiling.c \
+	common/site/tiling.h \
 	common/source/files.c \
 	common/source/files.h \
 	common/source/folder.c \

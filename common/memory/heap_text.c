@@ -3,6 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/base/util.h"
+#include "common/memory/heap_totals.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -43,11 +44,16 @@ static void list_heaps(const struct output *out, struct fb_heap *const *heaps, s
     for (size_t i = 0; i < count; i++) {
         struct fb_heap *heap = heaps[i];
         struct fb_heap_stats stats = fb_heap_inspect(heap, NULL);
+        size_t live;
+        struct short_text held = fbi_short_text("shared"), fragmentation = fbi_short_text("-");
+        if (fbi_heap_share_figures(heaps, count, i, &stats, &live)) {
+            held = fbi_text_bytes(stats.held_bytes);
+            fragmentation =
+                percentage((double)stats.wasted_bytes, (double)(stats.wasted_bytes + live));
+        }
         say(out, PLAIN, "%-9s %-9s %11zu %10s %10s %10s %13s", fb_heap_backend(heap)->name,
             state_of(i), stats.live_count, fbi_text_bytes(stats.live_bytes).text,
-            fbi_text_bytes(stats.peak_bytes).text, fbi_text_bytes(stats.held_bytes).text,
-            percentage((double)stats.wasted_bytes, (double)(stats.wasted_bytes + stats.live_bytes))
-                .text);
+            fbi_text_bytes(stats.peak_bytes).text, held.text, fragmentation.text);
     }
 }
 

@@ -91,7 +91,10 @@ bool fb_world_switch_heap(struct fb_world *world, const struct fb_backend *backe
 {
     struct heaps *heaps = &world->heaps;
     if (heaps->count == COUNT_OF(heaps->order))
-        return fb_fail(error, FB_BUSY, "%zu earlier heaps are still in use", heaps->count);
+        return fb_fail(error, FB_BUSY,
+                       "%zu earlier heaps are still draining, which is the limit; a heap goes when "
+                       "its last object does, so let maps swap out and players leave, or restart",
+                       heaps->count - 1);
     struct fb_heap *heap = fb_heap_create(backend, options, error);
     if (!heap)
         return false;

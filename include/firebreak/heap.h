@@ -131,6 +131,11 @@ bool fb_heap_is_empty(struct fb_heap *heap);
 /* The figures are read while other threads run, so they need not add up exactly. */
 struct fb_heap_stats fb_heap_measure(struct fb_heap *heap);
 
+/* The sums of several heaps' figures. Adding up fb_heap_measure() would count what jemalloc holds
+ * once for each heap on it; this counts it once. The heaps' peaks need not have been at one time.
+ */
+struct fb_heap_stats fb_heap_measure_all(struct fb_heap *const *heaps, size_t count);
+
 void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES]);
 
 /* A slower fb_heap_measure(), for an operator's request. It includes figures that are costly to
@@ -140,7 +145,8 @@ struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *det
 
 /* Gives the text of the server's `memory` command: a table of the heaps, then `summary` unless it
  * is NULL, then each heap's size classes and its allocator's own report. The first heap is shown as
- * in use, and the others as draining. It costs as much as fb_heap_inspect().
+ * in use, and the others as draining. What calloc or jemalloc holds is shown once, for the first
+ * heap on it. It costs as much as fb_heap_inspect().
  *
  * `write` gets one line at a time, but an allocator's report whole, with no final newline. The text
  * is borrowed for the call. A line is left out if memory runs out. */

@@ -85,6 +85,7 @@ START_TEST(heaps_in_use_are_limited)
     struct fb_error error;
     ck_assert(!fb_world_switch_heap(rig.world, backend, &rig.options.heap, &error));
     ck_assert_int_eq(error.status, FB_BUSY);
+    ck_assert_ptr_nonnull(strstr(error.message, "255 earlier heaps are still draining"));
 
     fb_object_destroy(rig.world, fb_map_top(yard, 0, 0)->below);
     run(1);

@@ -62,6 +62,31 @@ START_TEST(heaps_are_listed_and_then_described)
     fb_heap_destroy(heaps[1]);
 }
 
+START_TEST(what_heaps_share_is_counted_once)
+{
+    const struct fb_backend *backend = fb_backend_at((size_t)_i);
+    struct fb_heap_options options = fb_heap_defaults();
+    struct fb_heap *heaps[] = {fb_heap_create(backend, &options, &failure),
+                               fb_heap_create(backend, &options, &failure)};
+    struct fb_layout layout = {4 * MIB, 8};
+    void *memory[] = {fb_heap_alloc(heaps[0], NULL, layout), fb_heap_alloc(heaps[1], NULL, layout)};
+
+    struct fb_heap_stats total = fb_heap_measure_all(heaps, 2);
+    ck_assert_uint_eq(total.live_bytes, 8 * MIB);
+    ck_assert_uint_ge(total.held_bytes, total.live_bytes);
+    ck_assert_uint_lt(total.wasted_bytes, 4 * MIB);
+    if (strcmp(backend->name, "jemalloc") == 0)
+        ck_assert_uint_lt(total.held_bytes, fb_heap_measure(heaps[0]).held_bytes * 3 / 2);
+
+    struct fb_buffer out = {0};
+    fb_heap_report(heaps, 2, NULL, collect, &out);
+    ck_assert_int_eq(strstr(keep(&out), " shared ") != NULL, strcmp(backend->name, "pool") != 0);
+    for (size_t i = 0; i < 2; i++) {
+        fb_heap_free(heaps[i], memory[i], layout);
+        fb_heap_destroy(heaps[i]);
+    }
+}
+
 static const struct fb_slab_type type = {.layout = FB_LAYOUT_OF(struct thing),
                                          .flags_offset = offsetof(struct thing, flags)};
 
@@ -141,6 +166,7 @@ Suite *memory_text_suite(void)
     TCase *tests;
     Suite *suite = new_suite("memory_text", NULL, NULL, &tests);
     tcase_add_test(tests, heaps_are_listed_and_then_described);
+    add_test_per_backend(tests, what_heaps_share_is_counted_once);
     tcase_add_test(tests, a_slab_shows_its_figures_and_double_frees);
     tcase_add_test(tests, a_slab_shows_a_backend_until_its_last_object_is_freed);
     tcase_add_test(tests, a_slab_says_when_a_checker_has_changed_its_backend);
