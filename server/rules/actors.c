@@ -12,9 +12,9 @@
 /* Listing the 900 actors of the largest published map at once would take half a millisecond. */
 enum { LISTED_PER_TICK = 128 };
 
-uint32_t brood_number(const char *brood)
+uint64_t brood_number(const char *brood)
 {
-    return brood ? (uint32_t)XXH3_64bits(brood, strlen(brood)) | 1 : 0;
+    return brood ? XXH3_64bits(brood, strlen(brood)) | 1 : 0;
 }
 
 struct actor_list *actors_find(const struct game *game, const struct fb_site *site)
@@ -45,10 +45,40 @@ struct actor_list *actors_list_for(const struct game *game, const struct fb_obje
     return list && square < list->listed_to ? list : NULL;
 }
 
+void actors_push(struct actor_list *list, struct actor actor)
+{
+    if (array_push(&list->actors, actor) && actor.brood && !census_add(&list->census, actor.brood))
+        list->census_tick = 0;
+}
+
+static bool take_census(const struct game *game, struct actor_list *list)
+{
+    /* The room to spare is for the broods that begin or arrive in this tick. */
+    if (!census_reset(&list->census, list->actors.count + list->actors.count / 2))
+        return false;
+
+    /* The dead stay on the list until their turn comes, so each is looked up. */
+    const struct actor *actors = list->actors.items;
+    for (size_t i = 0; i < list->actors.count; i++)
+        if (actors[i].brood && fb_object_resolve(game->world, actors[i].self))
+            census_add(&list->census, actors[i].brood);
+    list->census_tick = game->stats.ticks;
+    return true;
+}
+
+bool actors_count_brood(const struct game *game, struct actor_list *list, uint64_t brood,
+                        size_t *count)
+{
+    if (list->census_tick != game->stats.ticks && !take_census(game, list))
+        return false;
+    *count = census_count(&list->census, brood);
+    return true;
+}
+
 static void enlist(struct game *game, struct actor_list *list, struct fb_object *object)
 {
     double speed = fabs(fb_object_float(object, FB_KEY_SPEED));
-    uint32_t brood = brood_number(fb_object_text(object, FB_KEY_SPAWNED_BY));
+    uint64_t brood = brood_number(fb_object_text(object, FB_KEY_SPAWNED_BY));
 
     /* One that never has a turn is listed only if a generator must count it. */
     if (speed <= LEAST_SPEED && !brood)
@@ -61,7 +91,7 @@ static void enlist(struct game *game, struct actor_list *list, struct fb_object 
         .brood = brood,
         .energy = (float)game_random(game, 100) / -100,
     };
-    array_push(&list->actors, actor);
+    actors_push(list, actor);
 }
 
 void actors_add(struct game *game, struct fb_object *object)
@@ -94,6 +124,7 @@ static void free_list(struct actor_list *list)
 {
     array_free(&list->actors);
     array_free(&list->visitors);
+    census_free(&list->census);
     free(list);
 }
 

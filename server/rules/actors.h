@@ -6,22 +6,15 @@
 #ifndef SERVER_RULES_ACTORS_H
 #define SERVER_RULES_ACTORS_H
 
-#include "server/player/player.h"
+#include "server/rules/census.h"
+#include "server/rules/visitors.h"
 
 struct actor {
     struct fb_handle self;
     struct fb_handle target; /* The body of the player that it is chasing. */
     float speed, energy;
-    uint32_t brood;     /* The brood_number() of its `spawned_by`. */
+    uint64_t brood;     /* The brood_number() of its `spawned_by`. */
     uint32_t last_tick; /* In which it ran, so that one which changes maps does not run twice. */
-};
-
-/* A player near a list's map, at a position that is given from that map's corner. */
-/* A player near a list's map, at a position that is given from that map's corner. */
-struct visitor {
-    struct player *player;
-    struct fb_handle body;
-    int x, y;
 };
 
 struct actor_list {
@@ -32,7 +25,9 @@ struct actor_list {
      * listed. It is SIZE_MAX at the end, and only then do they get turns. */
     size_t listed_to;
     ARRAY(struct actor) actors;
-    ARRAY(struct visitor) visitors; /* Empty between ticks. */
+    visitor_array visitors; /* Empty between ticks. */
+    struct census census;   /* Of the actors. It is good only in the tick `census_tick`. */
+    uint64_t census_tick;
     UT_hash_handle hh;
 };
 
@@ -61,11 +56,20 @@ struct actor_list *actors_list_for(const struct game *game, const struct fb_obje
 /* Lets something that the caller has put on a map act, if it is of a kind that does. */
 void actors_add(struct game *game, struct fb_object *object);
 
+/* Takes in an actor that has come from another list. */
+void actors_push(struct actor_list *list, struct actor actor);
+
+/* How many of the list's actors are alive and of this brood. Call it only during the actors' turns:
+ * the first call in a tick counts all broods, and the rest look their answer up. One that has left
+ * the list since then still counts. Returns false if memory ran out. */
+bool actors_count_brood(const struct game *game, struct actor_list *list, uint64_t brood,
+                        size_t *count);
+
 /* Drop one site's list, if it has one; and all lists. */
 void actors_drop(struct game *game, const struct fb_site *site);
 void actors_free(struct game *game);
 
 /* A hash of a `spawned_by`, which is quicker to compare. It is 0 only for NULL. */
-uint32_t brood_number(const char *brood);
+uint64_t brood_number(const char *brood);
 
 #endif

@@ -9,8 +9,9 @@ enum { USUAL_LIMIT = 5, HIGHEST_LIMIT = 100 };
 
 struct head_count {
     const struct game *game;
-    uint32_t brood;
-    long count;
+    uint64_t brood;
+    size_t count;
+    bool failed;
     const struct actor_list *counted[9];
     size_t lists;
 };
@@ -18,19 +19,16 @@ struct head_count {
 static void count_on_patch(void *context, const struct fb_patch *patch)
 {
     struct head_count *heads = context;
-    const struct actor_list *list = actors_find(heads->game, patch->site);
+    struct actor_list *list = actors_find(heads->game, patch->site);
     for (size_t i = 0; i < heads->lists; i++)
         if (heads->counted[i] == list)
             return;
     if (!list || heads->lists == COUNT_OF(heads->counted))
         return;
     heads->counted[heads->lists++] = list;
-
-    /* The dead stay on the list until their turn comes, so each match is looked up. */
-    const struct actor *actors = list->actors.items;
-    for (size_t i = 0; i < list->actors.count; i++)
-        heads->count += actors[i].brood == heads->brood &&
-                        fb_object_resolve(heads->game->world, actors[i].self);
+    size_t count = 0;
+    heads->failed |= !actors_count_brood(heads->game, list, heads->brood, &count);
+    heads->count += count;
 }
 
 /* Monsters that have chased somebody onto the next tile count too, while a player sees that tile.
@@ -41,7 +39,7 @@ static long count_brood(const struct game *game, const struct fb_map *map, const
     count_on_patch(&heads, &(struct fb_patch){.site = fb_map_site(map)});
     fb_place_cover((struct fb_place){fb_map_site(map), -1, -1}, map->width + 2, map->height + 2,
                    count_on_patch, &heads);
-    return heads.count;
+    return heads.failed ? HIGHEST_LIMIT : (long)heads.count;
 }
 
 static long limit_of(const struct fb_object *generator)

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { NOTICE_RADIUS = 8 };
+enum { NOTICE_RADIUS = 8, PURSUIT_RADIUS = 12 };
 
 static bool blocks_view(struct fb_place place)
 {
@@ -35,24 +35,35 @@ static bool can_see(const struct fb_object *self, const struct visitor *visitor)
     return true;
 }
 
+static const struct visitor *find_target(const struct turn *turn)
+{
+    const struct fb_object *self = turn->self;
+    const struct fb_object *body = fb_object_resolve(turn->game->world, turn->actor->target);
+    if (!body)
+        return NULL;
+
+    /* Only across a tile's edge is there any need to search. */
+    bool is_near = body->map == self->map &&
+                   MAX(abs(body->x - self->x), abs(body->y - self->y)) <= PURSUIT_RADIUS;
+    return visitors_find(&turn->list->visitors,
+                         is_near ? visitors_around(body->x, body->y, 0)
+                                 : visitors_around(self->x, self->y, PURSUIT_RADIUS),
+                         turn->actor->target);
+}
+
 /* A monster keeps to its quarry while that is within a player's range of sight. Otherwise it takes
  * the nearest player that it can see. */
 static const struct visitor *choose_quarry(const struct turn *turn)
 {
     const struct fb_object *self = turn->self;
-    const struct visitor *visitors = turn->list->visitors.items, *nearest = NULL;
-    size_t count = turn->list->visitors.count;
-    struct fb_handle target = turn->actor->target;
-    for (size_t i = 0; i < count; i++)
-        if (visitors[i].body.slot == target.slot &&
-            visitors[i].body.generation == target.generation &&
-            distance_to(self, &visitors[i]) <= NOTICE_RADIUS * 3 / 2)
-            return &visitors[i];
-    for (size_t i = 0; i < count; i++) {
-        int furthest = nearest ? distance_to(self, nearest) - 1 : NOTICE_RADIUS;
-        if (distance_to(self, &visitors[i]) <= furthest && can_see(self, &visitors[i]))
-            nearest = &visitors[i];
-    }
+    const struct visitor *nearest = find_target(turn);
+    if (nearest)
+        return nearest;
+    for (struct visitor_search search = visitors_around(self->x, self->y, NOTICE_RADIUS);
+         visitors_next_square(&turn->list->visitors, &search);)
+        if ((!nearest || distance_to(self, search.first) < distance_to(self, nearest)) &&
+            can_see(self, search.first))
+            nearest = search.first;
     return nearest;
 }
 

@@ -45,6 +45,7 @@ static struct actor_list *take_turn(struct game *game, struct actor_list *list, 
 static void run_list(struct game *game, struct actor_list *list)
 {
     uint32_t tick = (uint32_t)game->stats.ticks;
+    visitors_sort(&list->visitors);
     for (size_t i = 0; i < list->actors.count;) {
         struct actor actor = list->actors.items[i];
         struct actor_list *next_list = list;
@@ -65,7 +66,7 @@ static void run_list(struct game *game, struct actor_list *list)
         list->actors.items[i] = list->actors.items[last];
         array_truncate(&list->actors, last);
         if (next_list)
-            array_push(&next_list->actors, actor);
+            actors_push(next_list, actor);
     }
 }
 

@@ -84,20 +84,38 @@ static bool teleport_player(struct player *player, struct fb_object *device)
     return place.site != NULL;
 }
 
+/* The box that holds all the parts of an object. */
+static struct visitor_search footprint(const struct fb_object *head)
+{
+    struct visitor_search box = visitors_around(head->x, head->y, 0);
+    for (const struct fb_archetype *part = head->kind->archetype->next_part; part;
+         part = part->next_part) {
+        box.left = MIN(box.left, head->x + part->x);
+        box.right = MAX(box.right, head->x + part->x);
+        box.top = MIN(box.top, head->y + part->y);
+        box.bottom = MAX(box.bottom, head->y + part->y);
+    }
+    return box;
+}
+
+/* It tries once for each time that a player steps on it. Otherwise one that leads nowhere would say
+ * so on every turn. */
+static void try_on(struct player *player, struct fb_object *self)
+{
+    if (player->teleporter_tried || player->leaving || !player_stands_on(player, self))
+        return;
+    player->teleporter_tried = true;
+    player_interrupt(player);
+    teleport_player(player, self);
+}
+
 static void take_turn(const struct turn *turn)
 {
     struct fb_object *self = turn->self;
-
-    /* It tries once for each time that a player steps on it. Otherwise one that leads nowhere would
-     * say so on every turn. */
-    for (size_t i = 0; i < turn->list->visitors.count; i++) {
-        struct player *player = turn->list->visitors.items[i].player;
-        if (player->teleporter_tried || player->leaving || !player_stands_on(player, self))
-            continue;
-        player->teleporter_tried = true;
-        player_interrupt(player);
-        teleport_player(player, self);
-    }
+    for (struct visitor_search search = footprint(self);
+         visitors_next_square(&turn->list->visitors, &search);)
+        for (const struct visitor *visitor = search.first; visitor < search.end; visitor++)
+            try_on(visitor->player, self);
 
     /* Only players go to other maps. */
     struct fb_object *item = fb_object_text(self, FB_KEY_SLAYING) ? NULL : self->above;
