@@ -1,4 +1,6 @@
 libserver_a_SOURCES = \
+	server/base/budget.c \
+	server/base/budget.h \
 	server/base/embed.h \
 	server/base/json.c \
 	server/base/json.h \
@@ -29,6 +31,8 @@ libserver_a_SOURCES = \
 	server/commands/memory.h \
 	server/commands/operator.c \
 	server/commands/operator.h \
+	server/commands/password.c \
+	server/commands/password.h \
 	server/commands/preferences.c \
 	server/commands/preferences.h \
 	server/commands/queue.c \
@@ -97,6 +101,8 @@ libserver_a_SOURCES = \
 	server/rules/actors.c \
 	server/rules/actors.h \
 	server/rules/behaviour.h \
+	server/rules/census.c \
+	server/rules/census.h \
 	server/rules/combat.c \
 	server/rules/combat.h \
 	server/rules/container.c \
@@ -135,6 +141,8 @@ libserver_a_SOURCES = \
 	server/rules/travel.h \
 	server/rules/types.c \
 	server/rules/types.h \
+	server/rules/visitors.c \
+	server/rules/visitors.h \
 	server/rules/walk.c \
 	server/rules/walk.h \
 	server/server.c \

@@ -11,18 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void advance_running(struct game *game)
-{
-    while (game->running)
-        player_advance(game->running);
-}
-
 /* Advances each player who is in `queue` now. One who must wait again joins a queue again. */
 static void run_queue(struct game *game, struct player **queue)
 {
-    while (*queue)
-        player_queue(*queue, &game->running);
-    advance_running(game);
+    queue_wake(queue);
+    queue_run(game);
 }
 
 void game_tick(struct game *game, struct fb_time now)
@@ -38,7 +31,7 @@ void game_tick(struct game *game, struct fb_time now)
 void game_poll(struct game *game)
 {
     fbi_workers_collect(game->hashers, UINT32_MAX);
-    advance_running(game);
+    queue_run(game);
     if (game->maps_arrived) {
         game->maps_arrived = false;
         run_queue(game, &game->for_poll);

@@ -13,8 +13,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* For the store, the listeners, the loop itself, and connections that are on their way out. */
-enum { FILES_SET_ASIDE = 64 };
+enum {
+    /* Kept free for what is opened for a moment: a map and its folder on each worker and for the
+     * atlas, the store's temporary files, the config, /proc, and one caller on each listener. */
+    SPARE_FILES = 12,
+    /* Connections that are reading their last words may take this share of the files. */
+    MOST_LINGERING = 16,
+    LINGERING_SHARE = 32,
+};
 
 static void on_tick(uv_timer_t *ticker);
 
@@ -48,6 +54,19 @@ static void account_for_last_tick(struct server *server, struct fb_time now)
     server->busy_at_tick = busy;
 }
 
+static int64_t busy_in_this_tick(void *context)
+{
+    struct server *server = context;
+    return server_busy_ns(server) - server->busy_at_tick;
+}
+
+static void renew_budget(struct server *server)
+{
+    int64_t length_ns = server->config.tick * 1000000;
+    server->game->budget = (struct budget){
+        .tick = {length_ns, clock_ns(CLOCK_MONOTONIC) + length_ns, busy_in_this_tick, server}};
+}
+
 /* Between ticks the loop reads input and answers it at once, and adopts maps as they arrive. Before
  * it waits again, the net sends whatever the tick or the input gave it. */
 static void on_tick(uv_timer_t *ticker)
@@ -58,6 +77,8 @@ static void on_tick(uv_timer_t *ticker)
 
     struct fb_time now = fb_time_now();
     account_for_last_tick(server, now);
+    renew_budget(server);
+    net_catch_up(server->net);         /* What the last tick had no time to send goes out. */
     game_tick(server->game, now);      /* Players step, and their waiting commands run. */
     fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
     game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
@@ -140,16 +161,38 @@ struct game_settings server_game_settings(const struct server *server, const str
                                   server->token,     config->login_timeout, config->monsters};
 }
 
+static size_t most_lingering(const struct server *server)
+{
+    return MIN(server->file_limit / LINGERING_SHARE, MOST_LINGERING);
+}
+
+/* The files that players' connections must leave. */
+static size_t files_set_aside(const struct server *server)
+{
+    return server->own_files + SPARE_FILES + most_lingering(server) +
+           (server->web ? http_max_connections(server->file_limit) : 0);
+}
+
 void server_limit_connections(struct server *server)
 {
-    size_t set_aside = FILES_SET_ASIDE;
-    if (server->config.http.ss_family != AF_UNSPEC)
-        set_aside += HTTP_MAX_CONNECTIONS;
-    size_t possible = server->file_limit - MIN(server->file_limit / 2, set_aside);
+    size_t possible = server->file_limit - files_set_aside(server);
     if (possible < server->config.max_connections)
         log_write(server->log, LOG_WARNING, "the limit on open files allows only %zu connections",
                   possible);
-    net_set_limit(server->net, MIN(server->config.max_connections, possible));
+    net_set_limit(server->net, MIN(server->config.max_connections, possible),
+                  most_lingering(server));
+}
+
+static bool share_out_files(struct server *server, struct fb_error *error)
+{
+    server->own_files = system_open_files();
+    if (server->file_limit <= files_set_aside(server))
+        return fb_fail(error, FB_IO,
+                       "the limit of %zu open files leaves none for players, because the server "
+                       "needs %zu for itself; raise it with `ulimit -n` or LimitNOFILE",
+                       server->file_limit, files_set_aside(server));
+    server_limit_connections(server);
+    return true;
 }
 
 static bool open_world(struct server *server, struct fb_error *error)
@@ -208,7 +251,6 @@ static bool open_net(struct server *server, struct fb_error *error)
     server->net = net_create(&server->loop, server->game, server->log, &server->lag);
     if (!server->net)
         return fb_fail_memory(error);
-    server_limit_connections(server);
 
     log_write(server->log, LOG_INFO, "serving %s with the %s backend; the state is in %s",
               fb_folder_maps(server->folder), config->backend->name, config->state);
@@ -260,13 +302,14 @@ struct server *server_open(const struct config *config, const struct config_sour
     server->config = *config;
     server->source = source;
     server->log = log;
-    server->file_limit = system_raise_file_limit();
+    system_raise_file_limit();
+    server->file_limit = system_file_limit();
     uv_loop_configure(&server->loop, UV_METRICS_IDLE_TIME);
     uv_timer_init(&server->loop, &server->ticker);
     uv_async_init(&server->loop, &server->waker, on_wake);
     catch_signals(server);
     if (open_world(server, error) && open_game(server, error) && open_net(server, error) &&
-        open_web(server, error))
+        open_web(server, error) && share_out_files(server, error))
         return server;
 
     struct fb_error ignored;
@@ -277,6 +320,7 @@ struct server *server_open(const struct config *config, const struct config_sour
 void server_run(struct server *server)
 {
     server->busy_at_tick = server_busy_ns(server);
+    renew_budget(server);
     server_restart_tick(server);
     uv_run(&server->loop, UV_RUN_DEFAULT);
 }

@@ -23,7 +23,7 @@ struct server {
     struct protocol crossfire_protocol;
     struct web *web; /* NULL if listen.http is off. */
     char token[TOKEN_SIZE];
-    size_t file_limit;
+    size_t file_limit, own_files; /* The second is how many were open before any connection. */
 
     struct lag lag;
     int64_t busy_at_tick; /* What server_busy_ns() was when the tick began. */

@@ -19,6 +19,7 @@ test_unit_check_SOURCES = \
 	test/unit/attributes.c \
 	test/unit/commands.c \
 	test/unit/config.c \
+	test/unit/crowds.c \
 	test/unit/diagnostics.c \
 	test/unit/differences.c \
 	test/unit/editing.c \

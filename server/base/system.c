@@ -1,6 +1,7 @@
 #include "server/base/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -33,13 +34,32 @@ size_t system_peak_resident_bytes(void)
     return kibibytes * 1024;
 }
 
-size_t system_raise_file_limit(void)
+void system_raise_file_limit(void)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return 0;
-    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
-    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+size_t system_file_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : 0;
+}
+
+size_t system_open_files(void)
+{
+    /* Listing /proc/self/fd would take a file. The lowest free number is always given out, so a
+     * long gap is the end. */
+    enum { LONG_GAP = 256 };
+    size_t count = 0;
+    for (int file = 0, last = 0; file < last + LONG_GAP; file++) {
+        if (fcntl(file, F_GETFD) >= 0) {
+            count++;
+            last = file;
+        }
+    }
+    return count;
 }
 
 bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)

@@ -10,8 +10,12 @@
 size_t system_resident_bytes(void);
 size_t system_peak_resident_bytes(void);
 
-/* Lets the process open as many files as it is allowed to, and returns that number. */
-size_t system_raise_file_limit(void);
+/* Lets the process open as many files as it is allowed to. */
+void system_raise_file_limit(void);
+
+/* How many files the process may have open, and how many it has. */
+size_t system_file_limit(void);
+size_t system_open_files(void);
 
 /* Starts a thread that leaves signals to the main one. */
 bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

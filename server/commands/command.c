@@ -15,11 +15,7 @@
 
 #include <string.h>
 
-enum {
-    LONGEST_WALK = 1000,
-    /* Searching this many things by name takes about as long as a plain command. */
-    THINGS_PER_CREDIT = 256,
-};
+enum { LONGEST_WALK = 1000 };
 
 static command_handler do_help;
 
@@ -168,20 +164,6 @@ static void do_help(struct player *player, char *arguments)
     }
 }
 
-/* Most commands go through the pile underfoot or the pack. Without a price on that, a flood of them
- * on one huge pile would take the loop away from everybody else. */
-static int cost_of_things_at_hand(const struct player *player)
-{
-    const struct fb_object *body = player_body(player);
-    size_t count = 0;
-    for (const struct fb_object *thing = body; (thing = fb_object_walk(body, thing));)
-        count++;
-    for (const struct fb_object *thing = fb_map_top(body->map, body->x, body->y); thing;
-         thing = thing->below)
-        count++;
-    return (int)(count / THINGS_PER_CREDIT);
-}
-
 void command_run(struct player *player, char *line)
 {
     for (size_t length = strlen(line); length > 0 && strchr(" \t", line[length - 1]);)
@@ -203,7 +185,7 @@ void command_run(struct player *player, char *line)
     } else if (!may_use(player, command)) {
         player_say(player, TONE_REFUSAL, "Only an operator may do that; see `help dm`.");
     } else {
-        player->credit -= command->cost + cost_of_things_at_hand(player);
+        player->credit -= command->cost;
         command->run(player, line);
     }
 }

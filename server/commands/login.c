@@ -2,6 +2,7 @@
 
 #include "common/base/workers.h"
 #include "server/base/text.h"
+#include "server/commands/password.h"
 #include "server/rules/travel.h"
 
 #include <ctype.h>
@@ -21,11 +22,14 @@ struct login {
     struct player *player; /* NULL if the player left while the job was out. */
     enum { ASK_NAME, ASK_PASSWORD, ASK_AGAIN } question;
     int64_t began;
+    int64_t waited;     /* For the server, up to the last time that the clock started. */
+    int64_t stopped_at; /* FB_NEVER while the clock runs. */
     unsigned failures;
-    bool is_new, busy, finished, succeeded;
+    bool is_new, busy, finished;
+    enum password_result result;
     char name[MAX_NAME + 1];
     char password[MAX_COMMAND + 1];
-    char hash[crypto_pwhash_STRBYTES];
+    char hash[PASSWORD_HASH_SIZE];
 };
 
 struct player *login_begin(struct game *game, const struct front *front, void *context,
@@ -40,6 +44,7 @@ struct player *login_begin(struct game *game, const struct front *front, void *c
     player->login = login;
     login->player = player;
     login->began = game->now.monotonic;
+    login->stopped_at = FB_NEVER;
     return player;
 }
 
@@ -68,6 +73,8 @@ void player_drop(struct player *player)
 bool login_drop_oldest(struct game *game)
 {
     struct player *oldest = game->logging_in;
+    while (oldest && oldest->login->busy)
+        oldest = oldest->next;
     if (!oldest)
         return false;
     player_say(oldest, TONE_REFUSAL, "The server is full.");
@@ -75,13 +82,34 @@ bool login_drop_oldest(struct game *game)
     return true;
 }
 
+void login_stop_clock(struct player *player)
+{
+    player->login->stopped_at = MIN(player->login->stopped_at, player->game->now.monotonic);
+}
+
+void login_start_clock(struct player *player)
+{
+    struct login *login = player->login;
+    if (login->stopped_at == FB_NEVER || login->busy)
+        return;
+    login->waited += player->game->now.monotonic - login->stopped_at;
+    login->stopped_at = FB_NEVER;
+}
+
 void login_expire(struct game *game)
 {
-    /* One timeout holds for everybody, even after a reload, so the oldest login expires first. */
-    while (game->logging_in &&
-           game->now.monotonic - game->logging_in->login->began >= game->login_timeout) {
-        player_say(game->logging_in, TONE_REFUSAL, "You took too long to log in.");
-        player_drop(game->logging_in);
+    /* One timeout holds for everybody, even after a reload, so only the oldest need a look. */
+    int64_t now = game->now.monotonic;
+    struct player *player, *next;
+    DL_FOREACH_SAFE (game->logging_in, player, next) {
+        const struct login *login = player->login;
+        if (now - login->began < game->login_timeout)
+            break;
+        if (login->stopped_at == FB_NEVER &&
+            now - login->began - login->waited >= game->login_timeout) {
+            player_say(player, TONE_REFUSAL, "You took too long to log in.");
+            player_drop(player);
+        }
     }
 }
 
@@ -130,13 +158,8 @@ void login_prompt(struct player *player)
 static void run_hash(struct job *job, unsigned worker UNUSED)
 {
     struct login *login = CONTAINER_OF(job, struct login, job);
-    size_t length = strlen(login->password);
-    int result = login->is_new ? crypto_pwhash_str_alg(login->hash, login->password, length,
-                                                       crypto_pwhash_OPSLIMIT_INTERACTIVE,
-                                                       crypto_pwhash_MEMLIMIT_INTERACTIVE,
-                                                       crypto_pwhash_ALG_ARGON2ID13)
-                               : crypto_pwhash_str_verify(login->hash, login->password, length);
-    login->succeeded = result == 0;
+    login->result = login->is_new ? password_hash(login->password, login->hash)
+                                  : password_check(login->password, login->hash);
     sodium_memzero(login->password, sizeof login->password);
 }
 
@@ -145,10 +168,12 @@ static void finish_hash(struct job *job)
     struct login *login = CONTAINER_OF(job, struct login, job);
     login->busy = false;
     login->finished = true;
-    if (login->player)
-        player_queue(login->player, &login->player->game->running);
-    else
+    if (!login->player) {
         free_login(login);
+        return;
+    }
+    login->player->has_backlog = false;
+    player_queue(login->player, &login->player->game->ready);
 }
 
 static enum progress refuse(struct player *player)
@@ -167,11 +192,15 @@ static void conclude(struct player *player, struct character *character)
     login->question = ASK_NAME;
     if (login->is_new && character) {
         player_say(player, TONE_REFUSAL, "Somebody has just taken that name.");
+    } else if (login->result == PASSWORD_NO_MEMORY) {
+        log_write(game->log, LOG_ERROR,
+                  "cannot check the password of %s from %s: out of memory; a check needs %d MiB",
+                  login->name, player->address, (int)(PASSWORD_MEMORY / MIB));
+        player_say(player, TONE_REFUSAL,
+                   "The server is out of memory, and cannot check your password. Try again later.");
     } else if (login->is_new) {
-        login_as(player, login->succeeded
-                             ? character_add(&game->characters, login->name, login->hash)
-                             : NULL);
-    } else if (login->succeeded) {
+        login_as(player, character_add(&game->characters, login->name, login->hash));
+    } else if (login->result == PASSWORD_OK) {
         character->next_attempt = 0;
         login_as(player, character);
     } else {
@@ -204,6 +233,7 @@ static enum progress check_password(struct player *player)
         strncpy(login->hash, character->secret, sizeof login->hash - 1);
     }
     login->busy = true;
+    login_stop_clock(player);
     login->job = (struct job){.run = run_hash, .finish = finish_hash};
     fbi_workers_give(game->hashers, &login->job, login->is_new ? LANE_SPECULATIVE : LANE_URGENT);
     return NEXT_TICK;

@@ -1,5 +1,5 @@
 /* login.h - asking for a name and a password, which is checked off the loop. Loop thread only.
- * When a check ends, the player is put in the game's `running` queue to go on. */
+ * When a check ends, the player is put in the game's `ready` queue to go on. */
 #ifndef SERVER_COMMANDS_LOGIN_H
 #define SERVER_COMMANDS_LOGIN_H
 
@@ -19,10 +19,14 @@ void login_answer(struct player *player, char *line);
 void login_as(struct player *player, struct character *character);
 void login_as_local_operator(struct player *player);
 
-/* Drops those who have taken too long. */
+/* Drops those who have taken too long. Time spent waiting for the server is not theirs: the clock
+ * stands while a password is with the hasher, and from a stop to the next start. */
 void login_expire(struct game *game);
+void login_stop_clock(struct player *player);
+void login_start_clock(struct player *player);
 
-/* Makes room on a full server by dropping whoever has been logging in the longest, if anyone is. */
+/* Makes room on a full server by dropping whoever has been logging in the longest, except those who
+ * wait for the hasher. Returns false if there is nobody to drop. */
 bool login_drop_oldest(struct game *game);
 
 /* The player leaves at once, logged in or not, and the front end's `close` is called. */

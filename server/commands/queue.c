@@ -14,6 +14,11 @@ enum {
      * steady rate keeps a flood to a fraction of a millisecond a tick. */
     CREDIT_BURST = 512,
     CREDIT_PER_TICK = 64,
+    /* A turn starts no line after this long. That is time for some dozens of plain commands. */
+    TURN_NS = 100 * 1000,
+    /* Credit does not know that a search of a huge pile takes milliseconds, so one player's turns
+     * in a tick are limited by time as well. */
+    PLAYER_NS_PER_TICK = 5 * 1000 * 1000,
 };
 
 /* Stands in the queue for a line that was too long. No line holds a newline. */
@@ -28,13 +33,21 @@ struct player *game_join(struct game *game, const struct front *front, void *con
     return player;
 }
 
-static bool may_run_command(struct player *player)
+static void refill_credit(struct player *player)
 {
     uint64_t ticks = player->game->stats.ticks - player->credited_tick;
+    if (ticks == 0)
+        return;
     player->credited_tick = player->game->stats.ticks;
     player->credit =
         MIN(player->credit + (int)MIN(ticks, CREDIT_BURST) * CREDIT_PER_TICK, CREDIT_BURST);
-    return player->credit > 0 && !player->front->is_congested(player->context);
+    player->spent_ns = 0;
+}
+
+static bool may_run_command(const struct player *player)
+{
+    return player->credit > 0 && !player->front->is_congested(player->context) &&
+           (player->spent_ns < PLAYER_NS_PER_TICK || !budget_is_limited(&player->game->budget));
 }
 
 static void run_next_line(struct player *player)
@@ -85,9 +98,9 @@ static enum progress finish_answer(struct player *player)
     return DONE;
 }
 
-static enum progress run(struct player *player)
+static enum progress run(struct player *player, int64_t ends_at)
 {
-    for (;;) {
+    for (bool is_first = true;; is_first = false) {
         enum progress progress = player_run_activity(player);
         if (progress != DONE || player->leaving)
             return progress;
@@ -97,29 +110,64 @@ static enum progress run(struct player *player)
             player->owed_prompt = false;
             login_prompt(player);
         }
-        if (player->input_taken == player->input.length)
+        if (player->input_taken == player->input.length) {
+            player->has_backlog = false;
             return finish_answer(player);
-        if (!may_run_command(player))
-            return NEXT_TICK;
+        }
+        bool must_wait = !may_run_command(player);
+        if (must_wait || (!is_first && clock_ns(CLOCK_MONOTONIC) >= ends_at)) {
+            player->has_backlog = true;
+            return must_wait ? NEXT_TICK : NEXT_TURN;
+        }
         run_next_line(player);
     }
 }
 
-void player_advance(struct player *player)
+static enum budget_kind kind_of_turn(const struct player *player)
+{
+    return player->has_backlog ? BUDGET_BACKLOG : BUDGET_COMMANDS;
+}
+
+static void line_up(struct player *player)
+{
+    player_queue(player, player->has_backlog ? &player->game->backlog : &player->game->ready);
+    if (player->login)
+        login_stop_clock(player);
+}
+
+static enum progress run_and_charge(struct player *player)
 {
     struct game *game = player->game;
+    enum budget_kind kind = kind_of_turn(player);
     int64_t began = clock_ns(CLOCK_MONOTONIC);
-    enum progress progress = run(player);
+    enum progress progress =
+        run(player, budget_is_limited(&game->budget) ? began + TURN_NS : INT64_MAX);
+    int64_t spent = clock_ns(CLOCK_MONOTONIC) - began;
+    player->spent_ns += spent;
+    budget_charge(&game->budget, kind, spent);
     const struct fb_site *site = player->character ? player->character->place.site : NULL;
-    lag_note(game->host.lag, LAG_COMMANDS, site ? fb_site_path(site) : NULL,
-             clock_ns(CLOCK_MONOTONIC) - began);
+    lag_note(game->host.lag, LAG_COMMANDS, site ? fb_site_path(site) : NULL, spent);
+    return progress;
+}
+
+/* Returns whether the player has lined up for another turn. If not, it may have been freed. */
+static bool take_turn(struct player *player)
+{
+    struct game *game = player->game;
+    refill_credit(player);
+    if (player->login)
+        login_start_clock(player);
+    enum progress progress = run_and_charge(player);
     if (player->leaving) {
         player_drop(player);
-        return;
+        return false;
     }
-    player_queue(player, progress == DONE        ? NULL
-                         : progress == NEXT_TICK ? &game->for_tick
-                                                 : &game->for_poll);
+    if (progress == NEXT_TURN)
+        line_up(player);
+    else
+        player_queue(player, progress == DONE        ? NULL
+                             : progress == NEXT_TICK ? &game->for_tick
+                                                     : &game->for_poll);
     if (player->input_paused && player->input.length - player->input_taken < MAX_TYPED_AHEAD / 2) {
         player->input_paused = false;
         player->front->resume(player->context);
@@ -129,6 +177,34 @@ void player_advance(struct player *player)
      * flood of blank lines has no other answer. */
     if (player->input_paused && !player->login)
         prompt_if_owed(player);
+    return progress == NEXT_TURN;
+}
+
+void player_advance(struct player *player)
+{
+    struct game *game = player->game;
+    if (player->queue != &game->ready && player->queue != &game->backlog)
+        line_up(player);
+    while (budget_allows(&game->budget, kind_of_turn(player)) && take_turn(player))
+        continue;
+}
+
+void queue_wake(struct player **queue)
+{
+    while (*queue)
+        line_up(*queue);
+}
+
+void queue_run(struct game *game)
+{
+    for (;;) {
+        if (game->ready && budget_allows(&game->budget, BUDGET_COMMANDS))
+            take_turn(game->ready);
+        else if (game->backlog && budget_allows(&game->budget, BUDGET_BACKLOG))
+            take_turn(game->backlog);
+        else
+            return;
+    }
 }
 
 void player_start(struct player *player, enum arrival_rights rights)

@@ -1,5 +1,10 @@
 #include "server/commands/social.h"
 
+#include <string.h>
+
+/* `who` hands its lines over in batches of about this many bytes. */
+enum { WHO_BATCH = 4096 };
+
 void do_say(struct player *player, char *arguments)
 {
     if (!*arguments) {
@@ -8,25 +13,48 @@ void do_say(struct player *player, char *arguments)
     }
     player_say(player, TONE_SPEECH, "You say: %s", arguments);
 
+    struct fb_buffer remark = {0};
+    fb_buffer_printf(&remark, "%s says: %s", player->character->name, arguments);
+
     /* Whoever is not keeping up misses the remark. Otherwise talk could get them disconnected. */
     struct player *other;
     DL_FOREACH (player->game->players, other)
-        if (other != player && other->front && !other->front->is_congested(other->context) &&
-            site_set_has(&other->in_view, player->character->place.site))
-            player_say(other, TONE_SPEECH, "%s says: %s", player->character->name, arguments);
+        if (other != player && other->front &&
+            site_set_has(&other->in_view, player->character->place.site) &&
+            !other->front->is_congested(other->context))
+            other->front->text(other->context, TONE_SPEECH, fb_buffer_text(&remark));
+    fb_buffer_free(&remark);
+}
+
+/* A crowd that asks who is there makes millions of these lines, which is too many for printf(). */
+static void append_who_line(struct fb_buffer *out, const struct player *player)
+{
+    const struct character *character = player->character;
+    char columns[2 + MAX_NAME + 1];
+    memset(columns, ' ', sizeof columns);
+    memcpy(columns + 2, character->name, strnlen(character->name, MAX_NAME));
+    if (out->length > 0)
+        fb_buffer_puts(out, "\n");
+    fb_buffer_append(out, columns, sizeof columns);
+    fb_buffer_puts(out, character->place.site ? fb_site_path(character->place.site) : "arriving");
+    if (player->is_operator)
+        fb_buffer_puts(out, " (operator)");
 }
 
 void do_who(struct player *player, char *arguments UNUSED)
 {
     size_t count = player->game->stats.players;
     player_say(player, TONE_TITLE, "%zu player%s:", count, count == 1 ? "" : "s");
+    struct fb_buffer lines = {0};
     const struct player *other;
     DL_FOREACH (player->game->players, other) {
-        const struct character *character = other->character;
-        player_say(player, TONE_PLAIN, "  %-*s %s%s", MAX_NAME, character->name,
-                   character->place.site ? fb_site_path(character->place.site) : "arriving",
-                   other->is_operator ? " (operator)" : "");
+        append_who_line(&lines, other);
+        if (lines.length >= WHO_BATCH || !other->next) {
+            player->front->text(player->context, TONE_PLAIN, fb_buffer_text(&lines));
+            fb_buffer_truncate(&lines, 0);
+        }
     }
+    fb_buffer_free(&lines);
 }
 
 void do_quit(struct player *player, char *arguments UNUSED)

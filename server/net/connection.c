@@ -11,22 +11,22 @@
 #include <unistd.h>
 
 enum {
-    /* Past the first, the player's own commands wait. Only a single huge answer reaches the second.
-     */
+    /* The player's own commands wait when the peer leaves this much unread, or when the second
+     * amount has gathered since the last try to send. Only one huge answer reaches the third. */
     CONGESTED_AT = 64 * 1024,
+    MOST_GATHERED = 256 * 1024,
     DROPPED_AT = 4 * 1024 * 1024,
     USUAL_OUTPUT = 6 * 1024, /* A view in colour. */
     READ_SIZE = 4096,
     /* How long a closing connection may take to read its last words. */
     LINGER_MS = 2000,
-    /* How many may do so on a full server. Each holds a file, and maps need those too. */
-    MOST_LINGERING = 16,
     MOST_LISTENERS = 8,
 };
 
 struct listener {
     uv_tcp_t tcp;
     const struct protocol *protocol;
+    bool has_caller; /* libuv holds a connection for us, and listens no more until we take it. */
 };
 
 struct connection {
@@ -61,7 +61,8 @@ struct net {
     struct listener listeners[MOST_LISTENERS];
     size_t listener_count;
     struct connection *open, *closing, *to_flush;
-    size_t open_count, closing_count, limit;
+    size_t open_count, closing_count;
+    size_t limit, most_lingering;
     size_t handles; /* That libuv has yet to finish with. The net is freed after the last. */
     struct nap nap;
     char input[READ_SIZE];
@@ -168,32 +169,54 @@ static void flush(struct connection *connection)
     }
 }
 
-static void flush_all(struct net *net)
+static void flush_within_budget(struct net *net)
 {
-    while (net->to_flush)
+    struct budget *budget = &net->game->budget;
+    int64_t began = clock_ns(CLOCK_MONOTONIC), charged_to = began;
+    while (net->to_flush && budget_allows(budget, BUDGET_SENDING)) {
+        /* Most have sent their answer already, and are not worth a look at the clock. */
+        bool has_work = net->to_flush->output.length > 0 || net->to_flush->close_by;
         flush(net->to_flush);
+        if (has_work) {
+            int64_t now = clock_ns(CLOCK_MONOTONIC);
+            budget_charge(budget, BUDGET_SENDING, now - charged_to);
+            charged_to = now;
+        }
+    }
     while (net->closing && uv_now(net->flusher.loop) >= net->closing->close_by)
         destroy(net->closing);
+    lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
 
 static void on_prepare(uv_prepare_t *flusher)
 {
     struct net *net = CONTAINER_OF(flusher, struct net, flusher);
-    int64_t began = clock_ns(CLOCK_MONOTONIC);
-    flush_all(net);
-    lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
+    flush_within_budget(net);
     nap_if_busy(&net->nap, flusher->loop);
 }
 
 void net_tick(struct net *net)
 {
-    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    struct budget *budget = &net->game->budget;
+    int64_t began = clock_ns(CLOCK_MONOTONIC), charged_to = began;
     struct connection *connection, *next;
     DL_FOREACH_SAFE (net->open, connection, next) {
-        if (connection->protocol->tick) {
-            connection->protocol->tick(connection->session);
-            connection_send_now(connection);
-        }
+        if (!connection->protocol->tick)
+            continue;
+        if (!budget_allows(budget, BUDGET_SCREENS))
+            break;
+        connection->protocol->tick(connection->session);
+        connection_send_now(connection);
+        int64_t now = clock_ns(CLOCK_MONOTONIC);
+        budget_charge(budget, BUDGET_SCREENS, now - charged_to);
+        charged_to = now;
+    }
+
+    /* Those who have missed this tick are first in the next. */
+    while (connection && net->open != connection) {
+        struct connection *served = net->open;
+        DL_DELETE(net->open, served);
+        DL_APPEND(net->open, served);
     }
     lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
@@ -253,7 +276,8 @@ struct fb_buffer *connection_output(struct connection *connection)
 
 bool connection_is_congested(const struct connection *connection)
 {
-    return connection->output.length + connection->sending.length > CONGESTED_AT;
+    return connection->output.length + connection->sending.length >
+           (connection->sending.data ? CONGESTED_AT : MOST_GATHERED);
 }
 
 void connection_close(struct connection *connection)
@@ -307,22 +331,23 @@ void net_format_address(const struct sockaddr_storage *address, char *text, size
 
 static void cut_lingering_short(struct net *net)
 {
-    while (net->closing_count > MOST_LINGERING &&
-           net->open_count + net->closing_count > net->limit + MOST_LINGERING) {
+    while (net->closing_count > net->most_lingering &&
+           net->open_count + net->closing_count > net->limit + net->most_lingering) {
         struct connection *oldest = net->closing;
         flush(oldest);
         destroy(oldest);
     }
 }
 
-static void on_connection(uv_stream_t *server, int status)
+static void take_caller(struct listener *listener)
 {
-    struct listener *listener = CONTAINER_OF(server, struct listener, tcp);
+    uv_stream_t *server = (uv_stream_t *)&listener->tcp;
     struct net *net = server->data;
     cut_lingering_short(net);
-    struct connection *connection = status == 0 ? add_connection(net, listener->protocol) : NULL;
+    struct connection *connection = add_connection(net, listener->protocol);
     if (!connection)
         return;
+    listener->has_caller = false;
     uv_tcp_init(server->loop, &connection->tcp);
     if (uv_accept(server, &connection->stream) != 0) {
         destroy(connection);
@@ -341,6 +366,30 @@ static void on_connection(uv_stream_t *server, int status)
     uv_tcp_nodelay(&connection->tcp, true);
     uv_tcp_keepalive(&connection->tcp, true, 60);
     serve(connection, address);
+}
+
+static void accept_within_budget(struct net *net, struct listener *listener)
+{
+    struct budget *budget = &net->game->budget;
+    if (!listener->has_caller || !budget_allows(budget, BUDGET_ACCEPTING))
+        return;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    take_caller(listener);
+    budget_charge(budget, BUDGET_ACCEPTING, clock_ns(CLOCK_MONOTONIC) - began);
+}
+
+static void on_connection(uv_stream_t *server, int status)
+{
+    struct listener *listener = CONTAINER_OF(server, struct listener, tcp);
+    listener->has_caller = status == 0;
+    accept_within_budget(server->data, listener);
+}
+
+void net_catch_up(struct net *net)
+{
+    flush_within_budget(net);
+    for (size_t i = 0; i < net->listener_count; i++)
+        accept_within_budget(net, &net->listeners[i]);
 }
 
 bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
@@ -415,9 +464,10 @@ struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, stru
     return net;
 }
 
-void net_set_limit(struct net *net, size_t connections)
+void net_set_limit(struct net *net, size_t connections, size_t lingering)
 {
     net->limit = connections;
+    net->most_lingering = lingering;
 }
 
 static void on_own_handle_closed(uv_handle_t *handle)
@@ -429,7 +479,8 @@ void net_close(struct net *net)
 {
     if (!net)
         return;
-    flush_all(net);
+    while (net->to_flush)
+        flush(net->to_flush);
     while (net->open || net->closing)
         destroy(net->open ? net->open : net->closing);
     for (size_t i = 0; i < net->listener_count; i++)

@@ -1,7 +1,9 @@
 /* connection.h - listeners and byte streams, whatever protocol they carry. Loop thread only.
  *
  * Output gathers in a buffer and goes out by the end of the loop's pass, so that all the answers to
- * one packet cost one system call. A connection that lets too much pile up is dropped. */
+ * one packet cost one system call. A connection that lets too much pile up is dropped. Accepting,
+ * sending and the connections' ticks keep to the game's budget, and go on in the next tick where
+ * they stopped. */
 #ifndef SERVER_NET_CONNECTION_H
 #define SERVER_NET_CONNECTION_H
 
@@ -30,7 +32,10 @@ struct protocol {
 
 /* All four must outlive it. Returns NULL if memory ran out. */
 struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, struct lag *lag);
-void net_set_limit(struct net *net, size_t connections);
+
+/* Up to `lingering` more than `connections` may be open while they read their last words, and each
+ * listener holds one that it has yet to serve or refuse. */
+void net_set_limit(struct net *net, size_t connections, size_t lingering);
 
 /* Logs `listening NAME ADDRESS`, and sets `*address` to what was really bound. With `any_port`, a
  * port that is taken gives way to a free one. */
@@ -49,7 +54,11 @@ bool net_fail_to_listen(const char *name, const struct sockaddr_storage *address
 bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
                void (*closed)(void *context), void *context);
 
-/* Calls the `tick` of every open connection. */
+/* Sends and accepts what the last tick's budget left over. Call it before the game's tick, so that
+ * commands cannot make output faster than it is sent. */
+void net_catch_up(struct net *net);
+
+/* Calls the `tick` of every open connection, or of as many as the budget allows. */
 void net_tick(struct net *net);
 
 /* How long the loop has slept outside libuv; see nap.h. */
@@ -61,7 +70,7 @@ void net_close(struct net *net);
 
 void *connection_shared(const struct connection *connection);
 
-/* Append to this. It is sent before the loop next waits. */
+/* Append to this. It is sent before the loop next waits, if the budget allows. */
 struct fb_buffer *connection_output(struct connection *connection);
 
 /* For the end of an answer. One buffer then serves a whole crowd in turn and stays in the cache,

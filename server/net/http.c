@@ -20,6 +20,9 @@
 /* The longest that the thread sleeps, and so leaves deadlines and upkeep unattended. */
 enum { SWEEP_MS = 250 };
 
+/* A browser opens up to six connections. Where files are scarce, players need them more. */
+enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, SHARE_OF_FILES = 16 };
+
 struct visitor {
     int socket;
     int64_t deadline;
@@ -180,6 +183,11 @@ static int listen_on(struct sockaddr_storage *address)
     return -1;
 }
 
+size_t http_max_connections(size_t file_limit)
+{
+    return MAX(MIN(file_limit / SHARE_OF_FILES, MOST_CONNECTIONS), FEWEST_CONNECTIONS);
+}
+
 /* Takes the listener, and frees all that it made if it fails. */
 static struct http *start(int listener, struct http_handler handler)
 {
@@ -188,7 +196,7 @@ static struct http *start(int listener, struct http_handler handler)
         http->handler = handler;
         http->daemon = MHD_start_daemon(
             MHD_USE_EPOLL, 0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET, listener,
-            MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MAX_CONNECTIONS,
+            MHD_OPTION_CONNECTION_LIMIT, (unsigned)http_max_connections(system_file_limit()),
             MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_END);
     }
     if (!http || !http->daemon) {

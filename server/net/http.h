@@ -14,9 +14,6 @@
 
 struct http;
 
-/* A browser opens up to six. Past the limit, a connection waits in the kernel's queue. */
-enum { HTTP_MAX_CONNECTIONS = 32 };
-
 enum http_status {
     HTTP_OK = 200,
     HTTP_FORBIDDEN = 403,
@@ -39,6 +36,10 @@ struct http_handler {
     void (*upkeep)(void *context);
     void *context;
 };
+
+/* How many connections it serves at once, in a process that may open `file_limit` files. Any more
+ * wait in the kernel's queue. */
+size_t http_max_connections(size_t file_limit);
 
 /* Logs `listening http ADDRESS`. With `any_port`, a port that is taken gives way to a free one,
  * with a warning. Returns NULL on failure. */

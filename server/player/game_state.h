@@ -5,6 +5,7 @@
 
 #include <firebreak/site.h>
 
+#include "server/base/budget.h"
 #include "server/base/lag.h"
 #include "server/base/log.h"
 #include "server/player/character.h"
@@ -49,8 +50,10 @@ struct game {
     size_t swap_watchers;      /* How many of those have `watch` on. */
 
     /* A player who must wait is in one of these queues; see player_queue(). */
-    struct player *for_tick, *for_poll, *running;
-    bool maps_arrived; /* Since `for_poll` was last run. */
+    struct player *for_tick, *for_poll;
+    struct player *ready, *backlog; /* These wait only for a turn; see commands/queue.h. */
+    bool maps_arrived;              /* Since `for_poll` was last run. */
+    struct budget budget;           /* Whoever runs the loop renews it before each tick. */
 
     struct summaries *summaries;    /* See view/summary.h. */
     struct actor_list *actor_lists; /* See rules/actors.h. */

@@ -11,6 +11,7 @@
 
 enum progress {
     DONE,
+    NEXT_TURN, /* Others have theirs first. Only the command queue returns it. */
     NEXT_TICK,
     WHEN_READY, /* Of something that a worker is doing. It is looked at every tick as well. */
 };
@@ -46,6 +47,8 @@ struct player {
     bool input_paused, input_ended;
     int credit; /* Commands spend it, and each tick refills it. */
     uint64_t credited_tick;
+    int64_t spent_ns;    /* On its turns in that tick. */
+    bool has_backlog;    /* A turn has ended with lines left to run, and some are still left. */
     bool view_is_loaded; /* Every map in view was in memory after the last move. */
     bool owed_view, owed_prompt, leaving;
 
@@ -74,7 +77,7 @@ struct player {
     uint64_t wounded_at;
 
     struct player *prev, *next; /* In the game's `logging_in` or `players`. */
-    struct player **queue;      /* The game's `for_tick`, `for_poll` or `running`, or NULL. */
+    struct player **queue;      /* One of the game's four queues, or NULL. */
     struct player *prev_queued, *next_queued;
 };
 
@@ -108,7 +111,7 @@ void player_begin(struct player *player, activity *what);
 enum progress player_run_activity(struct player *player);
 
 /* Breaks off the activity from outside the player's own turn. The player's next command runs later
- * in the same tick. */
+ * in the same tick, if the budget allows. */
 void player_interrupt(struct player *player);
 
 #endif

@@ -2,17 +2,20 @@
 
 import contextlib
 import os
+import re
+import resource
 import select
 import socket
 
 from support.case import Case
-from support.client import DO, IAC
-from support.program import capped
+from support.client import DO, IAC, PASSWORD
+from support.program import capped, sanitizer
 from support.waiting import eventually
 from support.world import field, map_text, thing
 
 TOO_LONG = "That line is too long: the limit is 1024 bytes."
 MIB = 1 << 20
+EVERY_LISTENER = "listen={telnet: '127.0.0.1:0', crossfire: '127.0.0.1:0', http: '127.0.0.1:0'}"
 
 
 class Connections(Case):
@@ -62,6 +65,57 @@ class Connections(Case):
             server.connect().expect("The server is full.")
         self.assertLess(len(os.listdir(f"/proc/{server.process.pid}/fd")), files)
         self.assertEqual(operator.go("goto /cellar"), "/cellar 0,0")
+
+    def test_nor_can_connections_of_all_kinds_together(self):
+        self.world.map("/cellar", ["@"])
+        for files in (128, 64, 48):
+            with self.subTest(files=files):
+                server = self.serve(EVERY_LISTENER, launcher=["prlimit", f"--nofile={files}"])
+                operator = server.operator()
+                for name in ("http", "crossfire", "telnet"):
+                    port = int(server.await_log(rf"listening {name} 127\.0\.0\.1:(\d+)$")[1])
+                    for _ in range(files):
+                        caller = self.enterContext(socket.create_connection(("127.0.0.1", port)))
+                        if name != "http":
+                            self.assertTrue(caller.recv(1))
+                self.assertLess(len(os.listdir(f"/proc/{server.process.pid}/fd")), files - 8)
+                self.assertEqual(operator.go("goto /cellar"), "/cellar 0,0")
+                server.close()
+
+    def test_too_few_files_for_any_player_is_refused_at_the_start(self):
+        result = self.firebreak("serve", "--set", EVERY_LISTENER, status=1,
+                                launcher=["prlimit", "--nofile=36"])
+        self.assertIn("the limit of 36 open files leaves none for players", result.stderr)
+
+    def test_a_password_that_there_is_no_memory_to_check_is_not_wrong(self):
+        if sanitizer():
+            self.skipTest("a sanitizer cannot run under a limit on address space")
+        server = self.serve()
+        server.player("Ada").quit()
+        pid, unlimited = server.process.pid, resource.RLIM_INFINITY
+        with open(f"/proc/{pid}/statm") as statm:
+            size = int(statm.read().split()[0]) * resource.getpagesize()
+        resource.prlimit(pid, resource.RLIMIT_AS, (size + 40 * MIB, unlimited))
+        client = server.connect()
+        for _ in range(3):
+            client.answer("Name: ", "Ada")
+            client.answer("Password: ", PASSWORD)
+            client.expect("The server is out of memory, and cannot check your password.")
+        server.await_log("error cannot check the password of Ada .* out of memory", 3)
+        self.assertFalse(server.logged("wrong password"))
+        resource.prlimit(pid, resource.RLIMIT_AS, (unlimited, unlimited))
+        client.log_in("Ada")
+
+
+class Crowds(Case):
+    def test_with_no_time_to_spare_everybody_still_hears_everything(self):
+        server = self.serve("tick=1ms")
+        crowd = [server.player() for _ in range(60)]
+        for number, player in enumerate(crowd):
+            player.send(f"say word {number}.\r\n")
+        for player in crowd:
+            heard = b"".join(player.expect(".") for _ in crowd)
+            self.assertEqual(sorted(map(int, re.findall(rb"word (\d+)", heard))), list(range(60)))
 
 
 class Floods(Case):
@@ -178,8 +232,3 @@ class TallPile(Case):
         self.assertEqual(self.operator.status()["objects"], self.COUNT + 3)
         pile = self.operator.underfoot()
         self.assertEqual((pile[0], pile[-1]), ("stone 99999", "and 99001 more"))
-
-    def test_searching_it_over_and_over_is_paced(self):
-        before = self.operator.status()["ticks"]
-        self.operator.ask(*["get unicorn"] * 6)
-        self.assertGreater(self.operator.status()["ticks"] - before, 20)

@@ -49,7 +49,8 @@
     X(commands) \
     X(screens) \
     X(lag) \
-    X(stats)
+    X(stats) \
+    X(crowds)
 /* clang-format on */
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);

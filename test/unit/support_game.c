@@ -130,7 +130,7 @@ const char *type(struct client *client, const char *line)
     return heard(client);
 }
 
-struct client *join_as_guest(void)
+struct client *connect_client(void)
 {
     static const struct front front = {keep_text,    ignore_view, ignore_prompt,
                                        is_congested, do_nothing,  note_closed};
@@ -140,6 +140,12 @@ struct client *join_as_guest(void)
     EXPECT(client->player);
     client->player->sees_moves = false;
     player_start(client->player, MUST_LOG_IN);
+    return client;
+}
+
+struct client *join_as_guest(void)
+{
+    struct client *client = connect_client();
     type(client, "guest");
     EXPECT(client->player && player_body(client->player));
     return client;

@@ -22,7 +22,8 @@ void game_teardown(void);
 /* Writes /yard, 9 squares by 3, with these objects on its grass, and has a guest join there. */
 struct client *enter_yard(const char *objects);
 
-/* Logs a guest in. The client lasts until the test ends. */
+/* The first is asked its name, and the second is logged in. A client lasts until the test ends. */
+struct client *connect_client(void);
 struct client *join_as_guest(void);
 
 /* Runs that many ticks, waiting in each for the world's threads. */
