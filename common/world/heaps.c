@@ -5,12 +5,22 @@
 #include "common/site/events.h"
 #include "common/site/records.h"
 
+#include <assert.h>
 #include <string.h>
+
+static_assert(FB_MAX_HEAPS == UINT8_MAX + 1, "a heap's number is one byte");
 
 struct fb_heap *fb_world_heap(const struct fb_world *world, size_t index)
 {
     const struct heaps *heaps = &world->heaps;
     return index < heaps->count ? heaps->table.heaps[heaps->order[index]] : NULL;
+}
+
+size_t fb_world_heaps(const struct fb_world *world, struct fb_heap *heaps[FB_MAX_HEAPS])
+{
+    for (size_t i = 0; i < world->heaps.count; i++)
+        heaps[i] = fb_world_heap(world, i);
+    return world->heaps.count;
 }
 
 static void finish_job(struct job *job)
@@ -90,7 +100,7 @@ bool fb_world_switch_heap(struct fb_world *world, const struct fb_backend *backe
                           const struct fb_heap_options *options, struct fb_error *error)
 {
     struct heaps *heaps = &world->heaps;
-    if (heaps->count == COUNT_OF(heaps->order))
+    if (heaps->count == FB_MAX_HEAPS)
         return fb_fail(error, FB_BUSY,
                        "%zu earlier heaps are still draining, which is the limit; a heap goes when "
                        "its last object does, so let maps swap out and players leave, or restart",

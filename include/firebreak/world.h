@@ -123,13 +123,20 @@ void fb_world_settle(struct fb_world *world);
 
 void fb_world_set_policy(struct fb_world *world, const struct fb_policy *policy);
 
+/* An object numbers its heap in one byte, so a world has one in use and at most 255 draining. */
+#define FB_MAX_HEAPS 256
+
 /* Makes a heap for later loads and new objects. The old heap is destroyed when its last object
- * goes. On failure nothing changes. */
+ * goes. Fails with FB_BUSY if the world has FB_MAX_HEAPS already. On failure nothing changes. */
 bool fb_world_switch_heap(struct fb_world *world, const struct fb_backend *backend,
                           const struct fb_heap_options *options, struct fb_error *error);
 
 /* Index 0 is the heap in use, and the rest are draining. Returns NULL past the end. */
 struct fb_heap *fb_world_heap(const struct fb_world *world, size_t index);
+
+/* Gives all of them in that order, for fb_heap_measure_all() or fb_heap_report(), and returns how
+ * many there are. They are borrowed until the world's next tick or poll. */
+size_t fb_world_heaps(const struct fb_world *world, struct fb_heap *heaps[FB_MAX_HEAPS]);
 
 const struct fb_archetypes *fb_world_archetypes(const struct fb_world *world);
 

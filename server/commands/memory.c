@@ -21,10 +21,6 @@ void do_memory(struct player *player, char *arguments UNUSED)
              stats->objects, stats->maps_resident, fbi_text_bytes(resident).text,
              fbi_text_bytes(MAX(resident, system_peak_resident_bytes())).text);
 
-    /* An object numbers its heap in one byte, so a world has no more than these. */
-    struct fb_heap *heaps[UINT8_MAX + 1];
-    size_t count = 0;
-    while (count < COUNT_OF(heaps) && (heaps[count] = fb_world_heap(world, count)))
-        count++;
-    fb_heap_report(heaps, count, summary, say_line, player);
+    struct fb_heap *heaps[FB_MAX_HEAPS];
+    fb_heap_report(heaps, fb_world_heaps(world, heaps), summary, say_line, player);
 }

@@ -69,14 +69,9 @@ static void copy_player(void *context, const char *name, struct fb_place place)
 
 static struct heap_usage measure_heaps(const struct fb_world *world)
 {
-    struct heap_usage usage = {0};
-    struct fb_heap *heap;
-    for (size_t i = 0; (heap = fb_world_heap(world, i)); i++) {
-        struct fb_heap_stats stats = fb_heap_measure(heap);
-        usage.live_bytes += stats.live_bytes;
-        usage.held_bytes += stats.held_bytes;
-    }
-    return usage;
+    struct fb_heap *heaps[FB_MAX_HEAPS];
+    struct fb_heap_stats total = fb_heap_measure_all(heaps, fb_world_heaps(world, heaps));
+    return (struct heap_usage){.live_bytes = total.live_bytes, .held_bytes = total.held_bytes};
 }
 
 /* The buffers keep their memory, so once they have grown this allocates nothing. */

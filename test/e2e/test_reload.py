@@ -4,6 +4,8 @@ import re
 import signal
 
 from support.case import ANY_PORT, Case
+from support.waiting import eventually
+from support.web import ANY_HTTP_PORT, Web
 from support.world import field
 
 
@@ -88,6 +90,28 @@ class Reload(Case):
         self.operator.await_status(heaps=1)
         self.operator.ask("goto /cellar")
         self.assertEqual(self.operator.underfoot(), ["apple", "floor"])
+
+    def test_what_jemalloc_holds_counts_once_however_many_heaps_drain(self):
+        self.server.stop()
+        self.configure("allocator: {backend: jemalloc}\nswap: {timeout: off}\n")
+        server = self.serve(ANY_HTTP_PORT)
+        self.operator, web = server.operator(), Web(server)
+        for reserve in range(1, 9):
+            self.operator.ask("create apple")
+            self.reload(f"allocator: {{backend: jemalloc, reserve: {reserve}KiB}}\n"
+                        "swap: {timeout: off}\n")
+        rows = [line.split() for line in self.operator.ask("memory") if line.startswith("jemalloc")]
+        self.assertEqual([row[-2] for row in rows[1:]], ["shared"] * 8)
+        self.assertEqual(rows[0][-2], "MiB")
+        held = float(rows[0][-3]) * 2**20
+
+        def samples():
+            return web.json("/live.json")["history"]
+
+        # A sample may repeat the heap figures of the one before it.
+        taken = len(samples())
+        eventually(lambda: len(samples()) >= taken + 2, "a sample of the heaps")
+        self.assertLess(samples()[-1]["held_bytes"], 3 * held)
 
     def test_a_bad_file_changes_nothing_and_says_why(self):
         for mistake, cause in (("tikc: 1s", "tikc: unknown key"),
