@@ -9,9 +9,11 @@ import argparse
 import contextlib
 import json
 import math
+import os
 import re
 import resource
 import selectors
+import signal
 import socket
 import subprocess
 import tempfile
@@ -24,12 +26,14 @@ ARCHETYPES = """\
 Object floor\nis_floor 1\nend
 Object barn\nend\nMore\nObject barn_2\nx 1\nend
 Object rat\nmonster 1\nalive 1\nspeed 1\nend
-Object nest\ngenerator 1\nspeed 0.1\nother_arch rat\nend
+Object egg\nmonster 1\nalive 1\nend
+Object nest\ngenerator 1\nspeed 0.1\nother_arch egg\ngenerator_limit 1\nend
 Object teleporter\ntype 41\nspeed 1\nend
 """
 TICK_S = 0.12
 SAMPLE_S = 1.5  # By then the server's history has a sample of all that went before.
 PATIENCE_S = 600
+RING = 10  # Tiles that are linked in a ring, and that one operator looks after.
 LAST_ANSWER = b"You are at "  # To `where`, which follows whatever is measured.
 QUIET_GUEST = "guest\nview off\n"
 
@@ -115,6 +119,13 @@ class Server:
         goal = self.figure("ticks") + count
         self.wait_until(lambda: self.figure("ticks") >= goal)
 
+    def set_tick(self, seconds: float) -> None:
+        log = self.folder / "log"
+        reloads = log.read_text().count(" reloaded")
+        (self.folder / "firebreak.yaml").write_text(f"tick: {seconds * 1000:.0f}ms\n")
+        os.kill(self.pid, signal.SIGHUP)
+        self.wait_until(lambda: log.read_text().count(" reloaded") > reloads)
+
     def loop_ms(self) -> float:
         return int(Path(f"/proc/{self.pid}/schedstat").read_text().split()[0]) / 1e6
 
@@ -154,6 +165,7 @@ def serve(firebreak: str) -> Iterator[Server]:
         (folder / "maps").mkdir()
         (folder / "maps" / "archetypes").write_text(ARCHETYPES)
         (folder / "maps" / "town").write_text(map_text(50, ""))
+        (folder / "firebreak.yaml").write_text(f"tick: {TICK_S * 1000:.0f}ms\n")
         settings = ["listen={telnet: '127.0.0.1:0', http: '127.0.0.1:0', crossfire: off}",
                     "swap.timeout=off", "limits={connections: 10000, login_timeout: 3s}"]
         command = [firebreak, "serve", *(word for each in settings for word in ("--set", each))]
@@ -170,18 +182,17 @@ def serve(firebreak: str) -> Iterator[Server]:
 
 
 def to_each_tile(server: Server, count: int, command: str) -> None:
-    """Many operators share the work, because one player's commands are paced."""
-    operators = server.crowd(count // 100)
-    script = "".join(f"{command} /tile{{0}}-{tile}\n" for tile in range(100))
+    """Many operators share the work, because each swaps or resets only one map a tick."""
+    operators = server.crowd(count // RING)
+    script = "".join(f"{command} /tile{{0}}-{tile}\n" for tile in range(RING))
     server.run(operators, f"dm {server.token}\n{script}goto /town\n")
 
 
 def write_tiles(server: Server, count: int, objects: str) -> None:
-    """In rings of a hundred."""
-    for ring, tile in (divmod(number, 100) for number in range(count)):
+    for ring, tile in (divmod(number, RING) for number in range(count)):
         server.write_map(f"tile{ring}-{tile}", 4, objects,
-                         f"tile_path_2 /tile{ring}-{(tile + 1) % 100}\n"
-                         f"tile_path_4 /tile{ring}-{(tile - 1) % 100}\n")
+                         f"tile_path_2 /tile{ring}-{(tile + 1) % RING}\n"
+                         f"tile_path_4 /tile{ring}-{(tile - 1) % RING}\n")
 
 
 def tiles_load(server: Server, count: int) -> None:
@@ -210,21 +221,23 @@ def tiles_reset(server: Server, count: int) -> None:
     send_tiles_away(server, count, "reset")
 
 
-def watch_actors(server: Server, count: int, archetype: str, players: int) -> None:
+def watch_actors(server: Server, count: int, archetype: str, players: int, young: int = 0) -> None:
     side = 3 * math.isqrt(count) + 3
     rows = side // 3
     server.write_map("field", side + 20, "".join(
         f"arch {archetype}\nx {20 + at // rows * 3}\ny {20 + at % rows * 3}\nend\n"
         for at in range(count)))
     server.run(server.crowd(players), f"dm {server.token}\ngoto /field\n")
-    server.wait_until(lambda: server.figure("actors") >= count)
+    server.set_tick(0.001)  # A map's actors wake a few at a time, which would take half a minute.
+    server.wait_until(lambda: server.figure("actors") >= count + young)
+    server.set_tick(TICK_S)
     with server.measure(per_tick=True):
         server.pass_ticks(20)
 
 
 def generators(server: Server, count: int) -> None:
-    """A tick with generators on one map"""
-    watch_actors(server, count, "nest", 1)
+    """A tick with generators on one map, each of which has laid its one egg"""
+    watch_actors(server, count, "nest", 1, young=count)
 
 
 def monsters(server: Server, count: int) -> None:
