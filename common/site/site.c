@@ -34,6 +34,11 @@ struct fb_site *fb_world_next_site(const struct fb_world *world, const struct fb
     return site ? site->hh.next : world->sites;
 }
 
+int64_t fbi_world_steady_time(const struct fb_world *world)
+{
+    return world->steady.origin + world->now.monotonic;
+}
+
 void fbi_site_requeue(struct fb_site *site)
 {
     struct fb_site **queue = NULL;
@@ -144,6 +149,6 @@ struct fb_site_info fb_site_describe(const struct fb_site *site)
             info.leaves_in = MAX(0, world->policy.timeout - info.idle_for);
     }
     if (world->policy.reset && site->reset.due && site->holds == 0)
-        info.resets_in = MAX(0, site->reset.due - world->now.wall);
+        info.resets_in = MAX(0, site->reset.due - fbi_world_steady_time(world));
     return info;
 }

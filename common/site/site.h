@@ -25,4 +25,7 @@ void fbi_site_note_unsaved(struct fb_site *site, unsigned what);
 /* Whether every change to the site has been committed. */
 bool fbi_site_is_saved(const struct fb_site *site);
 
+/* The clock of reset deadlines; see common/world/deadline.h. */
+int64_t fbi_world_steady_time(const struct fb_world *world);
+
 #endif

@@ -2,6 +2,30 @@
 
 #include "common/site/site.h"
 
+#include <stdlib.h>
+
+/* The clocks are read one after the other, so a smaller difference may be no change at all. */
+enum { LEAST_SHIFT_MS = 500 };
+
+void fbi_deadlines_start(struct fb_world *world)
+{
+    world->steady.origin = world->now.wall - world->now.monotonic;
+}
+
+void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit)
+{
+    int64_t shift = world->now.wall - fbi_world_steady_time(world);
+    if (llabs(shift - world->steady.shift) >= LEAST_SHIFT_MS) {
+        world->steady.shift = shift;
+        world->steady.next_to_store = world->sites;
+    }
+    for (struct fb_site *site; limit > 0 && (site = world->steady.next_to_store); limit--) {
+        if (site->stored && site->reset.due)
+            fbi_site_note_unsaved(site, UNSAVED_DEADLINE);
+        world->steady.next_to_store = site->hh.next;
+    }
+}
+
 static void set_deadline(struct fb_site *site, int64_t due)
 {
     fbi_timers_set(&site->world->resets, &site->reset, due);
@@ -16,22 +40,25 @@ static int64_t timeout_of(const struct fb_site *site)
 
 void fbi_deadline_restart(struct fb_site *site)
 {
-    set_deadline(site, site->world->now.wall + timeout_of(site));
+    set_deadline(site, fbi_world_steady_time(site->world) + timeout_of(site));
 }
 
 void fbi_deadline_note_visit(struct fb_site *site)
 {
     if (site->reset_overdue && site->holds == 0)
-        set_deadline(site, site->world->now.wall);
+        set_deadline(site, fbi_world_steady_time(site->world));
     else if (!site->fixed_reset || !site->reset.due)
         fbi_deadline_restart(site);
 }
 
 int64_t fbi_deadline_to_store(const struct fb_site *site)
 {
+    if (!site->reset.due)
+        return 0;
+
     /* A held map's deadline is extended only when it falls due, and the server may crash just
      * before that. Storing one more timeout makes the reset after a crash late rather than early.
      */
-    bool is_put_off = site->holds > 0 && !site->fixed_reset && site->reset.due;
-    return site->reset.due + (is_put_off ? timeout_of(site) : 0);
+    bool is_put_off = site->holds > 0 && !site->fixed_reset;
+    return site->reset.due + site->world->steady.shift + (is_put_off ? timeout_of(site) : 0);
 }

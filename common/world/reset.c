@@ -26,8 +26,9 @@ void fbi_reset_tick(struct fb_world *world, size_t limit)
     if (!world->policy.reset || world->stats.store_failing)
         return;
 
+    int64_t now = fbi_world_steady_time(world);
     struct timer *timer;
-    for (; limit > 0 && (timer = fbi_timers_due(&world->resets, world->now.wall)); limit--) {
+    for (; limit > 0 && (timer = fbi_timers_due(&world->resets, now)); limit--) {
         struct fb_site *site = CONTAINER_OF(timer, struct fb_site, reset);
         if (site->holds > 0 && fb_site_map(site)) {
             site->reset_overdue = site->fixed_reset;

@@ -5,6 +5,7 @@
 #include "common/edit/reclaim.h"
 #include "common/site/events.h"
 #include "common/site/records.h"
+#include "common/world/deadline.h"
 #include "common/world/heaps.h"
 #include "common/world/reset.h"
 #include "common/world/save.h"
@@ -12,6 +13,10 @@
 #include "common/world/transition.h"
 
 #include <stdlib.h>
+
+/* After the wall clock is set, this many deadlines a tick are stored again. Crossfire's world then
+ * takes four ticks. */
+enum { SITES_PER_TICK = 1024 };
 
 struct fb_policy fb_policy_defaults(void)
 {
@@ -88,6 +93,7 @@ struct fb_world *fb_world_open(const struct fb_world_options *options, struct fb
     world->policy = options->policy;
     world->hooks = options->hooks;
     world->now = now;
+    fbi_deadlines_start(world);
     if (start(world, options, error))
         return world;
     destroy(world);
@@ -103,6 +109,7 @@ bool fb_world_close(struct fb_world *world, struct fb_error *error)
     for (struct fb_site *site = world->sites; site; site = site->hh.next)
         while (site->holds > 0)
             fb_site_release(site);
+    fbi_deadlines_follow_clock(world, SIZE_MAX);
     bool saved = fbi_saving_flush(world, error);
     world->hooks.event = NULL;
     destroy(world);
@@ -113,6 +120,7 @@ void fb_world_tick(struct fb_world *world, struct fb_time now)
 {
     world->now = now;
     fb_world_poll(world);
+    fbi_deadlines_follow_clock(world, SITES_PER_TICK);
     fbi_reset_tick(world, MAPS_PER_TICK);
     fbi_swap_tick(world);
     int64_t began = clock_ns(CLOCK_MONOTONIC);

@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 
-/* In milliseconds. Wall time is for reset deadlines, which outlast the process. */
+/* In milliseconds. Every wait runs on monotonic time. Wall time only carries reset deadlines from
+ * one run to the next, so it may jump. */
 struct fb_time {
     int64_t monotonic, wall;
 };

@@ -176,6 +176,34 @@ START_TEST(a_crash_never_brings_a_held_maps_reset_forward)
 }
 END_TEST
 
+static const int64_t clock_jumps[] = {3 * 3600 * SECOND, -3 * 3600 * SECOND};
+
+START_TEST(a_brief_jump_of_the_wall_clock_changes_nothing)
+{
+    change_inn_and_leave();
+    int64_t due = rig.now.wall + RESET;
+    rig.now.wall += clock_jumps[_i];
+    run(SECOND);
+    ck_assert_int_eq(fb_site_describe(site("/inn")).resets_in, RESET - SECOND);
+    rig.now.wall -= clock_jumps[_i];
+    run(SECOND);
+    ck_assert_int_eq(query("SELECT reset_at FROM maps"), due);
+    expect_reset_in(RESET - 2 * SECOND);
+}
+END_TEST
+
+START_TEST(a_wall_clock_that_stays_set_is_right_for_the_next_start)
+{
+    change_inn_and_leave();
+    swap_out("/inn");
+    rig.now.wall += clock_jumps[_i];
+    run(SECOND);
+    ck_assert_int_eq(query("SELECT reset_at FROM maps"), rig.now.wall + RESET - SECOND);
+    restart_after(10 * SECOND);
+    expect_reset_in(RESET - 11 * SECOND);
+}
+END_TEST
+
 START_TEST(many_deadlines_fall_due_in_order)
 {
     enum { COUNT = 40 };
@@ -310,6 +338,10 @@ Suite *resets_suite(void)
     tcase_add_test(tests, a_deadline_may_pass_while_no_world_is_open);
     tcase_add_test(tests, a_map_that_is_held_at_closing_has_its_whole_time_ahead);
     tcase_add_test(tests, a_crash_never_brings_a_held_maps_reset_forward);
+    tcase_add_loop_test(tests, a_brief_jump_of_the_wall_clock_changes_nothing, 0,
+                        (int)COUNT_OF(clock_jumps));
+    tcase_add_loop_test(tests, a_wall_clock_that_stays_set_is_right_for_the_next_start, 0,
+                        (int)COUNT_OF(clock_jumps));
     tcase_add_test(tests, many_deadlines_fall_due_in_order);
     tcase_add_test(tests, a_held_map_that_is_reset_on_request_loads_again);
     tcase_add_test(tests, a_unique_floor_keeps_its_square_whole);
