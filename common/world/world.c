@@ -35,6 +35,7 @@ static void free_sites(struct fb_world *world)
     for (struct fb_site *next; site; site = next) {
         next = site->hh.next;
         fbi_site_free_map(site);
+        array_free(&site->strays);
         free(site->failure);
         free(site);
     }
