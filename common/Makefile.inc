@@ -15,6 +15,8 @@ libfirebreak_la_SOURCES = \
 	common/base/file.c \
 	common/base/file.h \
 	common/base/hash.h \
+	common/base/store_files.c \
+	common/base/store_files.h \
 	common/base/text.c \
 	common/base/text.h \
 	common/base/timers.c \
@@ -129,6 +131,8 @@ libfirebreak_la_SOURCES = \
 	common/site/site.h \
 	common/site/tiling.c \
 	common/site/tiling.h \
+	common/source/exclusions.c \
+	common/source/exclusions.h \
 	common/source/files.c \
 	common/source/files.h \
 	common/source/folder.c \
@@ -144,17 +148,23 @@ libfirebreak_la_SOURCES = \
 	common/store/commit.h \
 	common/store/connection.c \
 	common/store/connection.h \
+	common/store/draft.c \
+	common/store/draft.h \
 	common/store/log.c \
 	common/store/log.h \
 	common/store/read.c \
 	common/store/read.h \
+	common/store/restore.c \
 	common/store/salvage.c \
 	common/store/salvage.h \
 	common/store/schema.c \
 	common/store/schema.h \
 	common/store/state.c \
+	common/store/state.h \
 	common/store/store.h \
 	common/store/verify.c \
+	common/store/watch.c \
+	common/store/watch.h \
 	common/world/deadline.c \
 	common/world/deadline.h \
 	common/world/epoch.c \

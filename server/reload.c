@@ -1,6 +1,8 @@
 /* Applying a changed config to a running server, with nobody disconnected. */
 #include "server/server.h"
 
+#include "common/base/store_files.h"
+
 #include <string.h>
 
 static bool same_heap(const struct config *a, const struct config *b)
@@ -36,7 +38,9 @@ static bool read_and_apply(struct server *server, struct fb_buffer *changed,
                            struct fb_buffer *need_restart, struct fb_error *error)
 {
     struct config next;
-    if (!config_load(&next, server->source, error))
+    const char *file = server->source->file ? server->source->file : DEFAULT_CONFIG_FILE;
+    if (!fbi_check_outside_store(server->config.state, file, error) ||
+        !config_load(&next, server->source, error))
         return false;
 
     /* A start map in another world must wait for the restart that brings that world. */

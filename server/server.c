@@ -232,7 +232,7 @@ static bool open_game(struct server *server, struct fb_error *error)
 static bool listen_for_crossfire(struct server *server, struct fb_error *error)
 {
     const struct config *config = &server->config;
-    server->pictures = pictures_open(config->world_path, error);
+    server->pictures = pictures_open(config->world_path, config->state, error);
     if (!server->pictures)
         return false;
     server->crossfire_protocol = crossfire_protocol(server->pictures);

@@ -1,5 +1,6 @@
 #include "server/token.h"
 
+#include "common/base/store_files.h"
 #include "server/base/system.h"
 
 #include <fcntl.h>
@@ -30,6 +31,8 @@ bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *erro
 {
     char path[PATH_MAX + 16];
     snprintf(path, sizeof path, "%s/operator.token", state);
+    if (!fbi_check_outside_store(state, path, error))
+        return false;
     struct fb_buffer contents = {0};
     bool readable =
         fbi_read_file(path, &contents, TOKEN_SIZE - 1, error) || error->status == FB_NOT_FOUND;

@@ -53,6 +53,7 @@ test_unit_check_SOURCES = \
 	test/unit/spellings.c \
 	test/unit/stats.c \
 	test/unit/store.c \
+	test/unit/store_files.c \
 	test/unit/store_v1.c \
 	test/unit/suites.h \
 	test/unit/support.c \

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 bool fbi_read_all(int file, struct fb_buffer *out, size_t limit)
@@ -25,4 +28,11 @@ bool fbi_read_file(const char *path, struct fb_buffer *out, size_t limit, struct
     if (file >= 0)
         close(file);
     return ok;
+}
+
+const char *fbi_folder_of(const char *path, char folder[PATH_MAX])
+{
+    snprintf(folder, PATH_MAX, "%s", path);
+    const char *found = dirname(folder);
+    return memmove(folder, found, strlen(found) + 1);
 }

@@ -13,11 +13,12 @@ struct commit_job {
     const struct fb_folder *folder;
     struct store *store;
     struct checkpoint checkpoint; /* Emptied by success, and kept after a failure. */
-    bool succeeded;
+    bool had_changes, succeeded;
     struct fb_error error;
     char notice[1024]; /* What the last run did about the store's files, or empty. */
 };
 
+/* With an empty checkpoint it only looks after the store's files. */
 void fbi_commit_job_run(struct job *base, unsigned worker);
 
 #endif

@@ -29,6 +29,8 @@ struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct
             fb_loader_close(loader);
             return NULL;
         }
+        if (loader->store)
+            fbi_store_exclude_from(loader->store, options->folder);
     }
     return loader;
 }

@@ -15,7 +15,8 @@ struct worker_tools {
 };
 
 /* `tools` starts as all zeroes, and must be closed even after a failure. */
-bool fbi_worker_tools_open(struct worker_tools *tools, const char *state, struct fb_error *error);
+bool fbi_worker_tools_open(struct worker_tools *tools, const struct store *writer,
+                           struct fb_error *error);
 void fbi_worker_tools_close(struct worker_tools *tools);
 
 #endif

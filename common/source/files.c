@@ -14,11 +14,28 @@
 /* Without O_NONBLOCK, opening a FIFO would hang a worker for good. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
-/* Passes `file` through if it is open on a regular file. Otherwise closes it and returns -1. */
-static int regular(int file, const char *name, struct fb_error *error)
+static bool is_excluded(const struct file_source *files, int folder, const char *relative)
 {
     struct stat status;
-    if (file < 0 || fstat(file, &status) != 0)
+    return fstatat(folder, relative, &status, 0) == 0 &&
+           fbi_exclusions_include(files->exclusions, &status);
+}
+
+/* Passes `file` through if it is open on a regular file. Otherwise closes it and returns -1. */
+static int regular(const struct file_source *files, int file, const char *name,
+                   struct fb_error *error)
+{
+    struct stat status;
+    bool is_open = file >= 0 && fstat(file, &status) == 0;
+
+    /* The name came to lead to the store just before it was opened. It is closing that would do the
+     * harm, so the descriptor is given up. */
+    if (is_open && fbi_exclusions_include(files->exclusions, &status)) {
+        fbi_fail_store_file(error, name);
+        return -1;
+    }
+
+    if (!is_open)
         fb_fail_errno(error, name);
     else if (!S_ISREG(status.st_mode))
         fb_fail(error, FB_NOT_FOUND, "%s: %s", name,
@@ -60,7 +77,12 @@ int fbi_files_open_map(const struct file_source *files, const char *path, char n
                        struct fb_error *error)
 {
     stpcpy(stpcpy(name, files->folder), path);
-    int file = open_beneath(files->folder_fd, path[1] ? path + 1 : ".");
+    const char *relative = path[1] ? path + 1 : ".";
+    if (is_excluded(files, files->folder_fd, relative)) {
+        fbi_fail_store_file(error, name);
+        return -1;
+    }
+    int file = open_beneath(files->folder_fd, relative);
 
     /* An old kernel lacks openat2(), which also refuses an absolute link that stays within the
      * folder. */
@@ -70,12 +92,15 @@ int fbi_files_open_map(const struct file_source *files, const char *path, char n
         fb_fail(error, FB_INVALID, "%s: a symbolic link leads out of the world folder", name);
         return -1;
     }
-    return regular(file, name, error);
+    return regular(files, file, name, error);
 }
 
-int fbi_file_open(const char *name, struct fb_error *error)
+int fbi_files_open(const struct file_source *files, const char *name, struct fb_error *error)
 {
-    return regular(open(name, OPEN_FLAGS), name, error);
+    if (!is_excluded(files, AT_FDCWD, name))
+        return regular(files, open(name, OPEN_FLAGS), name, error);
+    fbi_fail_store_file(error, name);
+    return -1;
 }
 
 static bool has_file(const struct source *source, const char *path)

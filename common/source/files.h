@@ -2,20 +2,23 @@
 #ifndef COMMON_SOURCE_FILES_H
 #define COMMON_SOURCE_FILES_H
 
+#include "common/source/exclusions.h"
 #include "common/source/source.h"
 
 struct file_source {
     struct source source;
     int folder_fd; /* Or -1. */
+    struct exclusions *exclusions;
     char folder[PATH_MAX - FB_MAX_PATH];
 };
 
-/* Makes a source with no folder. The caller then sets `folder` and `folder_fd`, and closes that. */
+/* Makes a source with no folder. The caller then sets its other fields, and frees them. */
 void fbi_files_init(struct file_source *files);
 
-/* Both open a regular file for the caller to close, or return -1. The second opens the file of a
- * resolved map path, which must lie within the folder, and writes its full name to `name`. */
-int fbi_file_open(const char *name, struct fb_error *error);
+/* Both open a regular file for the caller to close, or return -1. Neither opens a store's file. The
+ * second opens the file of a resolved map path, which must lie within the folder, and writes its
+ * full name to `name`. */
+int fbi_files_open(const struct file_source *files, const char *name, struct fb_error *error);
 int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
                        struct fb_error *error);
 

@@ -15,7 +15,7 @@ static bool read_archetypes(struct fb_folder *folder, const struct fb_warning_si
 {
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s/archetypes", folder->files.folder);
-    int file = fbi_file_open(name, error);
+    int file = fbi_files_open(&folder->files, name, error);
     if (file < 0)
         return false;
 
@@ -54,13 +54,22 @@ static bool open_folder(struct fb_folder *folder, const char *path,
 struct fb_folder *fb_folder_open(const char *path, const struct fb_warning_sink *warnings,
                                  struct fb_error *error)
 {
+    return fb_folder_open_excluding(path, NULL, warnings, error);
+}
+
+struct fb_folder *fb_folder_open_excluding(const char *path, const char *state,
+                                           const struct fb_warning_sink *warnings,
+                                           struct fb_error *error)
+{
     struct fb_folder *folder = calloc(1, sizeof *folder);
     if (!folder) {
         fb_fail_memory(error);
         return NULL;
     }
     fbi_files_init(&folder->files);
-    if (open_folder(folder, path, warnings, error))
+    folder->files.exclusions = fbi_exclusions_create(state);
+    if (folder->files.exclusions ? open_folder(folder, path, warnings, error)
+                                 : fb_fail_memory(error))
         return folder;
     fb_folder_close(folder);
     return NULL;
@@ -75,6 +84,7 @@ void fb_folder_close(struct fb_folder *folder)
     struct host_source *source, *next;
     LL_FOREACH_SAFE (folder->added, source, next)
         free(source);
+    fbi_exclusions_destroy(folder->files.exclusions);
     fb_archetypes_free(folder->archetypes);
     free(folder);
 }

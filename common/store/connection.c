@@ -3,9 +3,11 @@
 
 #include "common/base/hash.h"
 #include "common/base/util.h"
+#include "common/source/folder.h"
 #include "common/store/schema.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,10 +36,37 @@ bool fbi_store_fail(const struct store *store, struct fb_error *error)
                    cause ? ": " : "", cause ? strerror_r(cause, text, sizeof text) : "");
 }
 
+void fbi_store_take_connection(struct store *store, struct store *fresh)
+{
+    for (size_t i = 0; i < COUNT_OF(store->statements); i++)
+        sqlite3_finalize(store->statements[i].statement);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_close(store->db);
+    store->db = fresh->db;
+    store->inode = fresh->inode;
+    memcpy(store->statements, fresh->statements, sizeof store->statements);
+    free(fresh);
+}
+
+/* A reader that stayed with a database which its writer has left would miss every later commit. */
+static bool follow_writer(struct store *store, struct fb_error *error)
+{
+    if (!store->writer || store->inode == store->writer->inode ||
+        sqlite3_txn_state(store->db, NULL) != SQLITE_TXN_NONE || !sqlite3_get_autocommit(store->db))
+        return true;
+    struct store *fresh = fbi_store_connect(store->file, false, error);
+    if (!fresh)
+        return false;
+    fbi_store_take_connection(store, fresh);
+    return store->inode == store->writer->inode ||
+           fb_fail(error, FB_IO, "%s: it has been replaced", store->file);
+}
+
 bool fbi_store_run(struct store *store, const char *script, struct fb_error *error)
 {
-    return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ||
-           fbi_store_fail(store, error);
+    return follow_writer(store, error) &&
+           (sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ||
+            fbi_store_fail(store, error));
 }
 
 static sqlite3_stmt *prepare(struct store *store, const char *sql)
@@ -56,6 +85,8 @@ static sqlite3_stmt *prepare(struct store *store, const char *sql)
 sqlite3_stmt *fbi_store_bind(struct store *store, struct fb_error *error, const char *sql,
                              const char *types, ...)
 {
+    if (!follow_writer(store, error))
+        return NULL;
     sqlite3_stmt *statement = prepare(store, sql);
     int result = statement ? SQLITE_OK : SQLITE_ERROR;
     va_list arguments;
@@ -157,8 +188,12 @@ struct store *fbi_store_connect(const char *file, bool may_create, struct fb_err
     }
     store->lock = -1;
     snprintf(store->file, sizeof store->file, "%s", file);
-    if (open_database(store, may_create, error))
+    struct stat status;
+    if (open_database(store, may_create, error) &&
+        (stat(file, &status) == 0 || fb_fail_errno(error, file))) {
+        store->inode = status.st_ino;
         return store;
+    }
     fbi_store_close(store);
     return NULL;
 }
@@ -170,6 +205,8 @@ void fbi_store_close(struct store *store)
     for (size_t i = 0; i < COUNT_OF(store->statements); i++)
         sqlite3_finalize(store->statements[i].statement);
     sqlite3_close(store->db);
+    if (store->exclusions)
+        fbi_exclusions_remove(store->exclusions, &store->exclusion);
     if (store->lock >= 0)
         close(store->lock);
     free(store);
@@ -193,6 +230,20 @@ void fbi_store_unlink(const char *file)
 bool fbi_store_seal(struct store *store, struct fb_error *error)
 {
     return fbi_store_run(store, "PRAGMA journal_mode = DELETE", error);
+}
+
+void fbi_store_merge_log(struct store *store)
+{
+    sqlite3_busy_timeout(store->db, 0);
+    sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+}
+
+void fbi_store_exclude_from(struct store *store, const struct fb_folder *folder)
+{
+    store->exclusion.files = fbi_store_files_at(AT_FDCWD, sqlite3_db_filename(store->db, "main"));
+    store->exclusions = folder->files.exclusions;
+    fbi_exclusions_add(store->exclusions, &store->exclusion);
 }
 
 bool fbi_store_is_in_place(const struct store *store, struct fb_error *error)

@@ -2,25 +2,37 @@
 #ifndef COMMON_STORE_CONNECTION_H
 #define COMMON_STORE_CONNECTION_H
 
+#include "common/source/exclusions.h"
 #include "common/store/store.h"
 
 #include <limits.h>
 #include <sqlite3.h>
-#include <sys/types.h>
+#include <stdatomic.h>
 
-#define STORE_FILE_NAME "firebreak.db"
+/* Prepared on first use, and found again by the address of their text. */
+struct cached_statement {
+    const char *sql;
+    sqlite3_stmt *statement;
+};
 
 struct store {
-    sqlite3 *db;
-    int lock;    /* The writer's lock on the folder, or -1. */
-    ino_t inode; /* Of the writer's file. */
+    sqlite3 *db; /* Between transactions, this and its statements may be exchanged for new ones. */
+    struct cached_statement statements[64];
     char file[PATH_MAX];
 
-    /* Prepared on first use, and found again by the address of their text. */
-    struct {
-        const char *sql;
-        sqlite3_stmt *statement;
-    } statements[24];
+    /* Which database is open. A reader reopens its own when its writer's differs. */
+    _Atomic ino_t inode;
+    const struct store *writer; /* Or NULL. */
+
+    struct exclusions *exclusions; /* The list that `exclusion` is in, or NULL. */
+    struct exclusion exclusion;
+
+    /* The rest is for the writer alone. */
+    int lock;                 /* On the folder. A reader has -1. */
+    char target[PATH_MAX];    /* The database itself, relative to the folder. */
+    struct store_files files; /* Those that are open, as they were last seen. */
+    struct stat last_draft;
+    bool has_failed;
 };
 
 /* Opens `file` as a store of this version. With `may_create` it makes one if the file is missing or
@@ -50,7 +62,15 @@ bool fbi_store_each_row(struct store *store, sqlite3_stmt *statement,
 /* A text or blob column as a string. NULL and a failed allocation both read as empty. */
 const char *fbi_store_text(sqlite3_stmt *row, int column);
 
-/* Fails if the writer's file has been deleted or moved, which SQLite would not notice. */
+/* Moves the connection of `fresh` into `store`, closes the one that was there, and frees `fresh`.
+ */
+void fbi_store_take_connection(struct store *store, struct store *fresh);
+
+/* Copies as much of the log into the database as it can without waiting for a reader, and empties
+ * the log if that was all of it. */
+void fbi_store_merge_log(struct store *store);
+
+/* Fails if the writer's file has been deleted or moved. */
 bool fbi_store_is_in_place(const struct store *store, struct fb_error *error);
 
 /* Leaves WAL mode, which copies the log into the database, so that the store is one file and can be

@@ -1,4 +1,7 @@
 /* The state folder: making it, locking it, and finding the store in it. */
+#include "common/store/state.h"
+
+#include "common/base/file.h"
 #include "common/store/connection.h"
 #include "common/store/read.h"
 #include "common/store/salvage.h"
@@ -18,21 +21,35 @@ static bool name_file(const char *folder, char file[PATH_MAX], struct fb_error *
            fb_fail(error, FB_INVALID, "the state folder's path is too long");
 }
 
+static bool make_folder(const char *path, enum folder_owner owner, struct fb_error *error)
+{
+    if (mkdir(path, 0700) != 0)
+        return errno == EEXIST || fb_fail_errno(error, path);
+    char above[PATH_MAX];
+    struct stat parent;
+    if (owner == OWNER_OF_PARENT && stat(fbi_folder_of(path, above), &parent) == 0)
+        return lchown(path, parent.st_uid, parent.st_gid) == 0 || fb_fail_errno(error, path);
+    return true;
+}
+
 /* Makes the folders that lead to `file`. They are private, as the store holds password hashes. */
-static bool make_folders(char *file, struct fb_error *error)
+static bool make_folders(char *file, enum folder_owner owner, struct fb_error *error)
 {
     bool ok = true;
     for (char *slash = strchr(file + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        ok = mkdir(file, 0700) == 0 || errno == EEXIST || fb_fail_errno(error, file);
+        ok = make_folder(file, owner, error);
         *slash = '/';
     }
     return ok;
 }
 
 /* The kernel drops the lock however the process ends, so there is never a stale one to clear. */
-static int lock_folder(const char *folder, struct fb_error *error)
+int fbi_state_lock(const char *folder, enum folder_owner owner, struct fb_error *error)
 {
+    char file[PATH_MAX];
+    if (!name_file(folder, file, error) || !make_folders(file, owner, error))
+        return -1;
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
         return lock;
@@ -44,6 +61,121 @@ static int lock_folder(const char *folder, struct fb_error *error)
     if (lock >= 0)
         close(lock);
     return -1;
+}
+
+/* Whether neither `database` nor a log for it exists. */
+static bool is_free(const char *database)
+{
+    struct stat status;
+    return lstat(database, &status) != 0 &&
+           lstat(fbi_store_part_name(database, STORE_LOG).text, &status) != 0;
+}
+
+bool fbi_state_keep_aside(const char *database, const char *label, char aside[PATH_MAX],
+                          struct fb_error *error)
+{
+    *aside = '\0';
+    if (is_free(database))
+        return true;
+    unsigned number = 1;
+    do
+        snprintf(aside, PATH_MAX, "%s.%s-%u", database, label, number++);
+    while (!is_free(aside));
+    if (link(database, aside) != 0 && errno != ENOENT)
+        return fb_fail_errno(error, aside);
+
+    /* SQLite would take the old log for the new database's. */
+    struct store_part_name log = fbi_store_part_name(database, STORE_LOG);
+    struct stat status;
+    if (lstat(log.text, &status) != 0 ||
+        (status.st_size == 0 ? unlink(log.text)
+                             : rename(log.text, fbi_store_part_name(aside, STORE_LOG).text)) == 0)
+        return true;
+    fb_fail_errno(error, log.text);
+    unlink(aside);
+    return false;
+}
+
+void fbi_state_take_back(const char *database, const char *aside)
+{
+    if (!*aside)
+        return;
+    rename(fbi_store_part_name(aside, STORE_LOG).text,
+           fbi_store_part_name(database, STORE_LOG).text);
+    unlink(aside);
+}
+
+static bool may_use(const char *path, int rights, struct fb_error *error)
+{
+    if (faccessat(AT_FDCWD, path, rights, AT_EACCESS) == 0 || errno == ENOENT)
+        return true;
+    char text[128], owner[128] = "";
+    int cause = errno;
+    struct stat status;
+    if (cause == EACCES && stat(path, &status) == 0)
+        snprintf(owner, sizeof owner, " (its owner is user %u and its mode %03o; this is user %u)",
+                 status.st_uid, status.st_mode & ACCESSPERMS, geteuid());
+    return fb_fail(error, FB_IO, "%s: the server cannot write to it: %s%s", path,
+                   strerror_r(cause, text, sizeof text), owner);
+}
+
+/* SQLite would open a store that it cannot write for reading instead, and say nothing. */
+static bool may_write(const char *state, struct fb_error *error)
+{
+    char database[PATH_MAX], folder[PATH_MAX];
+    fbi_store_locate(state, database);
+    bool ok = may_use(fbi_folder_of(database, folder), W_OK | X_OK, error);
+    for (enum store_part part = 0; ok && part < STORE_PARTS; part++)
+        ok = may_use(fbi_store_part_name(database, part).text, R_OK | W_OK, error);
+    return ok;
+}
+
+/* The log grows for as long as a reader such as a backup lasts, and the limit makes it shrink again
+ * to what SQLite fills between two merges. The query opens the log of a store that had none. */
+static struct store *connect_writer(const char *file, struct fb_error *error)
+{
+    struct store *store = fbi_store_connect(file, true, error);
+    if (store &&
+        fbi_store_run(store, "PRAGMA journal_size_limit = 4194304; PRAGMA user_version", error))
+        return store;
+    fbi_store_close(store);
+    return NULL;
+}
+
+struct store_files fbi_store_find_files(const struct store *store)
+{
+    /* A symbolic link to the database can be lost too. */
+    struct store_files files = fbi_store_files_at(store->lock, store->target);
+    if (fstatat(store->lock, STORE_FILE_NAME, &files.parts[STORE_DATABASE], 0) != 0)
+        files.parts[STORE_DATABASE] = (struct stat){0};
+    return files;
+}
+
+static void note_open_files(struct store *store, const char *state)
+{
+    fbi_store_locate(state, store->target);
+    if (strcmp(store->target, store->file) == 0)
+        strcpy(store->target, STORE_FILE_NAME);
+    store->exclusion.files = store->files = fbi_store_find_files(store);
+}
+
+bool fbi_store_reopen_writer(struct store *store, struct fb_error *error)
+{
+    char state[PATH_MAX];
+    if (!may_write(fbi_folder_of(store->file, state), error))
+        return false;
+
+    /* No map is opened between SQLite's locking new files and their being excluded. */
+    if (store->exclusions)
+        pthread_mutex_lock(&store->exclusions->lock);
+    struct store *fresh = connect_writer(store->file, error);
+    if (fresh) {
+        fbi_store_take_connection(store, fresh);
+        note_open_files(store, state);
+    }
+    if (store->exclusions)
+        pthread_mutex_unlock(&store->exclusions->lock);
+    return fresh != NULL;
 }
 
 /* A symbolic link to a disk that is not mounted is not missing, and must not be replaced. */
@@ -83,20 +215,18 @@ static struct store *connect_if_sound(const char *file, struct fb_error *error)
     bool sound =
         probe ? fbi_store_check(probe, NULL, error) : is_missing(file) && create(file, error);
     fbi_store_close(probe);
-    return sound ? fbi_store_connect(file, true, error) : NULL;
+    return sound ? connect_writer(file, error) : NULL;
 }
 
 struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_sink *warnings,
                                     struct fb_error *error)
 {
     char file[PATH_MAX];
-    if (!name_file(folder, file, error) || !make_folders(file, error))
-        return NULL;
-    int lock = lock_folder(folder, error);
+    int lock = name_file(folder, file, error) ? fbi_state_lock(folder, OWNER_THIS_USER, error) : -1;
     if (lock < 0)
         return NULL;
 
-    struct store *store = connect_if_sound(file, error);
+    struct store *store = may_write(folder, error) ? connect_if_sound(file, error) : NULL;
     if (!store && error->status == FB_DAMAGED) {
         struct fb_error cause = *error;
         if (fbi_store_salvage(file, cause.message + strlen(file) + strlen(": "), warnings, error))
@@ -107,10 +237,8 @@ struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_
         return NULL;
     }
 
-    struct stat status = {0};
-    fstatat(lock, STORE_FILE_NAME, &status, 0);
     store->lock = lock;
-    store->inode = status.st_ino;
+    note_open_files(store, folder);
     if (fbi_store_repair_maps(store, warnings, error))
         return store;
     fbi_store_close(store);
@@ -121,4 +249,12 @@ struct store *fbi_store_open_reader(const char *folder, struct fb_error *error)
 {
     char file[PATH_MAX];
     return name_file(folder, file, error) ? fbi_store_connect(file, false, error) : NULL;
+}
+
+struct store *fbi_store_open_follower(const struct store *writer, struct fb_error *error)
+{
+    struct store *store = fbi_store_connect(writer->file, false, error);
+    if (store)
+        store->writer = writer;
+    return store;
 }

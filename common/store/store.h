@@ -5,7 +5,7 @@
 #ifndef COMMON_STORE_STORE_H
 #define COMMON_STORE_STORE_H
 
-#include <firebreak/error.h>
+#include <firebreak/folder.h>
 
 struct store;
 
@@ -15,6 +15,12 @@ struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_
                                     struct fb_error *error);
 struct store *fbi_store_open_reader(const char *folder, struct fb_error *error);
 void fbi_store_close(struct store *store);
+
+/* A reader that moves with `writer` if that has to write the store out again. Close it first. */
+struct store *fbi_store_open_follower(const struct store *writer, struct fb_error *error);
+
+/* Keeps `folder`, which must outlive the store, from opening the store's files as maps. */
+void fbi_store_exclude_from(struct store *store, const struct fb_folder *folder);
 
 const char *fbi_store_file(const struct store *store);
 

@@ -111,11 +111,13 @@ static void finish_commit(struct job *job)
     struct saving *saving = &world->saving;
     bool was_failing = world->stats.store_failing;
     world->stats.store_failing = !saving->commit.succeeded;
+    if (*saving->commit.notice)
+        fbi_world_emit(world, FB_EVENT_WARNING, NULL, saving->commit.notice);
     if (saving->commit.succeeded) {
         saving->phase = SAVE_FILLING;
         saving->committed++;
         saving->hurried |= was_failing;
-        world->stats.checkpoints++;
+        world->stats.checkpoints += saving->commit.had_changes;
         if (was_failing)
             fbi_world_emit(world, FB_EVENT_STORE_RECOVERED, NULL, "");
     } else {
@@ -127,10 +129,9 @@ static void finish_commit(struct job *job)
     }
 }
 
+/* An empty checkpoint goes to the store's thread too, which must notice a lost file even then. */
 static void start_commit(struct saving *saving)
 {
-    if (saving->commit.checkpoint.changes.count == 0)
-        return;
     saving->phase = SAVE_COMMITTING;
     saving->commit.job = (struct job){.run = fbi_commit_job_run, .finish = finish_commit};
     fbi_workers_give(saving->thread, &saving->commit.job, LANE_URGENT);

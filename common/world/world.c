@@ -67,9 +67,10 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
         return fb_fail_memory(error);
     if (!fbi_saving_open(world, options->state, error))
         return false;
+    fbi_store_exclude_from(world->saving.commit.store, world->folder);
 
     for (size_t i = 0; i < WORKER_COUNT; i++)
-        if (!fbi_worker_tools_open(&world->tools[i], options->state, error))
+        if (!fbi_worker_tools_open(&world->tools[i], world->saving.commit.store, error))
             return false;
     world->workers = fbi_workers_start(WORKER_COUNT, "fb-worker", world->hooks.wake,
                                        world->hooks.context, error);

@@ -17,6 +17,14 @@ struct fb_folder;
 struct fb_folder *fb_folder_open(const char *path, const struct fb_warning_sink *warnings,
                                  struct fb_error *error);
 
+/* The same, but the folder never opens a file of the store in `state`, under any name or link.
+ * Closing one would drop the locks that this process has on it. A world keeps its own folder away
+ * from its store in any case, so this is for a folder that is used beside a world or without one.
+ */
+struct fb_folder *fb_folder_open_excluding(const char *path, const char *state,
+                                           const struct fb_warning_sink *warnings,
+                                           struct fb_error *error);
+
 /* Frees the archetypes too, so nothing made from them may be left. Accepts NULL. */
 void fb_folder_close(struct fb_folder *folder);
 

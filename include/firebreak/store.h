@@ -1,5 +1,6 @@
 /* store.h - looking after a state folder's store from outside.
- * Both calls only read it, so a server may be running on it. Any thread; they wait for the disk. */
+ * Verifying and backing up only read it, so a server may be running on it. Any thread; the calls
+ * wait for the disk. */
 #ifndef FIREBREAK_STORE_H
 #define FIREBREAK_STORE_H
 
@@ -25,6 +26,18 @@ bool fb_store_verify(const char *state, const struct fb_folder *folder,
 /* Copies the store as of one checkpoint to `file`, which appears whole or not at all. It replaces
  * an earlier backup, but no other file. */
 bool fb_store_backup(const char *state, const char *file, struct fb_error *error);
+
+struct fb_store_restoration {
+    struct fb_store_census census; /* Of the backup. */
+    char kept[4096];               /* The path of the store that was replaced, or empty. */
+};
+
+/* Verifies the backup `file`, sending `findings` what is wrong with it, and makes a copy of it the
+ * store in `state`. That folder is made if need be, and if root calls this the copy belongs to the
+ * folder's owner. A failure or a crash leaves the old store in place. Fails with FB_DAMAGED if the
+ * backup is damaged, and with FB_BUSY if a world has the state folder. */
+bool fb_store_restore(const char *state, const char *file, const struct fb_warning_sink *findings,
+                      struct fb_store_restoration *result, struct fb_error *error);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,7 @@
 /* firebreak play: a server on this thread, and a terminal on another, joined by a socket. */
 #include "server/cli/cli.h"
 
+#include "common/base/store_files.h"
 #include "server/cli/console.h"
 #include "server/net/telnet.h"
 #include "server/server.h"
@@ -14,8 +15,14 @@ static int move_log_to_file(struct server *server)
 {
     char path[PATH_MAX + 16];
     snprintf(path, sizeof path, "%s/firebreak.log", server->config.state);
-    int file =
-        isatty(STDERR_FILENO) ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+    if (!isatty(STDERR_FILENO))
+        return -1;
+    struct fb_error error;
+    if (!fbi_check_outside_store(server->config.state, path, &error)) {
+        log_write(server->log, LOG_WARNING, "%s", error.message);
+        return -1;
+    }
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (file >= 0) {
         log_write(server->log, LOG_INFO, "the log goes on in %s", path);
         log_move(server->log, file);

@@ -1,9 +1,26 @@
-/* firebreak store verify, and firebreak store backup */
+/* firebreak store verify, backup and restore */
 #include "server/cli/cli.h"
 
 #include <firebreak/store.h>
 
 #include "common/base/util.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+/* Where server/firebreak.service.in has systemd keep the state. */
+#define SERVICE_STATE "/var/lib/firebreak"
+
+static void prepare(const struct config *config)
+{
+    /* A file that is too large is an error that is handled. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    /* Without --state, root gets a state folder of its own, and not the service's. */
+    if (geteuid() == 0 && !config_is_set(config, "state") && access(SERVICE_STATE, F_OK) == 0)
+        cli_print_safe(stderr, "firebreak: using %s; for the service, add --state " SERVICE_STATE,
+                       config->state);
+}
 
 /* A bad store must not get the exit status of bad usage or a bad config. */
 static enum exit_status fail_on_store(const struct fb_error *error)
@@ -19,6 +36,7 @@ static void print_finding(void *context UNUSED, const struct fb_warning *finding
 
 static enum exit_status verify(struct invocation *invocation)
 {
+    prepare(&invocation->config);
     struct fb_error error;
     struct fb_folder *folder = config_open_folder(&invocation->config, NULL, &error);
     if (!folder)
@@ -39,10 +57,30 @@ static enum exit_status verify(struct invocation *invocation)
 
 static enum exit_status backup(struct invocation *invocation)
 {
+    prepare(&invocation->config);
     struct fb_error error;
     if (!fb_store_backup(invocation->config.state, invocation->operands[0], &error))
         return fail_on_store(&error);
     cli_print_safe(stdout, "backed up to %s", invocation->operands[0]);
+    return EXIT_FINE;
+}
+
+static enum exit_status restore(struct invocation *invocation)
+{
+    prepare(&invocation->config);
+    const char *state = invocation->config.state, *file = invocation->operands[0];
+    struct fb_error error;
+    struct fb_store_restoration result;
+    if (!fb_store_restore(state, file, &(struct fb_warning_sink){print_finding, NULL}, &result,
+                          &error)) {
+        cli_print_safe(stderr, "firebreak: nothing was restored: %s%s", error.message,
+                       error.status == FB_BUSY ? "; stop it first" : "");
+        return EXIT_FAILED;
+    }
+    cli_print_safe(stdout, "restored %zu squares of %zu maps, and %zu players, to %s",
+                   result.census.squares, result.census.maps, result.census.players, state);
+    if (*result.kept)
+        cli_print_safe(stdout, "the store that was there is kept as %s", result.kept);
     return EXIT_FINE;
 }
 
@@ -65,6 +103,19 @@ const struct subcommand store_backup_command = {
     .summary = "copy the store, even while a server runs",
     .description =
         "Copies the store to FILE, as it stood at one checkpoint. It replaces an earlier backup,\n"
-        "but no other file. To restore, copy FILE into an empty state folder as firebreak.db.",
+        "but no other file. A backup that fails or is interrupted leaves FILE as it was.",
     .run = backup,
+};
+
+const struct subcommand store_restore_command = {
+    .name = "store restore",
+    .operands = "FILE",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "replace the store with a backup",
+    .description =
+        "Verifies the backup FILE, and makes a copy of it the store. The server must be stopped.\n"
+        "The old store is kept beside it as firebreak.db.replaced-N. If root runs this, the new\n"
+        "store belongs to the owner of the state folder.",
+    .run = restore,
 };

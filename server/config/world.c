@@ -40,7 +40,8 @@ static void suggest_world(const char *path, struct fb_buffer *out)
 struct fb_folder *config_open_folder(const struct config *config,
                                      const struct fb_warning_sink *warnings, struct fb_error *error)
 {
-    struct fb_folder *folder = fb_folder_open(config->world_path, warnings, error);
+    struct fb_folder *folder =
+        fb_folder_open_excluding(config->world_path, config->state, warnings, error);
     if (folder || error->status != FB_NOT_FOUND)
         return folder;
 

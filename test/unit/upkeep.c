@@ -1,9 +1,15 @@
-/* Verifying a store, backing it up, and salvaging one whose structure is damaged. */
+/* Verifying a store, backing it up, restoring it, and salvaging a damaged one. */
 #include "test/unit/support_world.h"
 
 #include <firebreak/store.h>
 
+#include "common/base/store_files.h"
+
+#include <glob.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Enough squares to fill many pages, so that damage to one page leaves the rest. */
@@ -101,6 +107,104 @@ START_TEST(a_backup_of_a_running_world_restores_it)
     ck_assert_int_eq(rename("backup", STORE_FILE), 0);
     open_world();
     ck_assert_uint_eq(coins_on(0), (size_t)SIDE * SIDE + 1);
+}
+END_TEST
+
+START_TEST(only_a_sound_backup_is_restored)
+{
+    struct fb_error error;
+    ck_assert(fb_store_backup("state", "backup", &error));
+    drop_new("coin", hold("/map00"), 0, 0);
+    close_world();
+
+    struct fb_buffer bytes = read_file("backup");
+    write_bytes("cut", bytes.data, bytes.length - PAGE);
+    write_bytes("empty", "", 0);
+    for (char *at = bytes.data;
+         (at = memmem(at, (size_t)(bytes.data + bytes.length - at), "coin", 4));)
+        *at = 'j';
+    write_bytes("altered", bytes.data, bytes.length);
+    fb_buffer_free(&bytes);
+
+    struct fb_store_restoration result;
+    const char *const unsound[] = {"cut", "empty", "altered", "missing", "world", "world/map00"};
+    for (size_t i = 0; i < COUNT_OF(unsound); i++) {
+        ck_assert(!fb_store_restore("state", unsound[i], NULL, &result, &error));
+        ck_assert_ptr_eq(strstr(error.message, unsound[i]), error.message);
+    }
+    open_world();
+    ck_assert_uint_eq(coins_on(0), (size_t)SIDE * SIDE + 1);
+}
+END_TEST
+
+START_TEST(a_restore_keeps_a_damaged_store_with_its_log)
+{
+    struct fb_error error;
+    ck_assert(fb_store_backup("state", "backup", &error));
+    close_world();
+    write_file(STORE_FILE, "ruined");
+    write_file(STORE_FILE "-wal", "its log");
+
+    struct fb_store_restoration result;
+    ck_assert_msg(fb_store_restore("state", "backup", NULL, &result, &error), "%s", error.message);
+    ck_assert_str_eq(result.kept, STORE_FILE ".replaced-1");
+    struct fb_buffer store = read_file(result.kept), log = read_file(format("%s-wal", result.kept));
+    ck_assert_str_eq(keep(&store), "ruined");
+    ck_assert_str_eq(keep(&log), "its log");
+    open_world();
+    ck_assert_uint_eq(coins_on(0), (size_t)SIDE * SIDE);
+    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], 0);
+}
+END_TEST
+
+static size_t count_files(void)
+{
+    glob_t found;
+    glob("{*,state/*}", GLOB_BRACE, NULL, &found);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+START_TEST(a_backup_or_restore_that_is_killed_leaves_nothing)
+{
+    struct fb_error error;
+    close_world();
+    ck_assert(fb_store_backup("state", "backup", &error));
+    size_t before = count_files();
+
+    /* The limit on the size of files kills it in the middle of its copy. */
+    pid_t child = fork();
+    if (child == 0) {
+        const rlim_t limit = (rlim_t)10 * PAGE;
+        struct fb_store_restoration result;
+        signal(SIGXFSZ, SIG_DFL);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, limit});
+        _exit(_i ? fb_store_restore("state", "backup", NULL, &result, &error)
+                 : fb_store_backup("state", "backup", &error));
+    }
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && WTERMSIG(status) == SIGXFSZ);
+    ck_assert_uint_eq(count_files(), before);
+    ck_assert_uint_eq(verify().squares, (size_t)MAPS * SIDE * SIDE);
+}
+END_TEST
+
+static off_t log_size(void)
+{
+    return fbi_store_files_in("state").parts[STORE_LOG].st_size;
+}
+
+START_TEST(the_log_shrinks_after_a_long_read_although_saving_never_pauses)
+{
+    query("INSERT INTO damaged (objects) VALUES (zeroblob(6000000))");
+    ck_assert_int_gt(log_size(), 5 * MIB);
+    for (int i = 0; i < 2; i++) {
+        drop_new("coin", hold("/map00"), 0, 0);
+        run(SECOND);
+    }
+    ck_assert_int_le(log_size(), 4 * MIB);
 }
 END_TEST
 
@@ -202,6 +306,10 @@ Suite *upkeep_suite(void)
     Suite *suite = new_suite("upkeep", setup, teardown, &tests);
     tcase_add_test(tests, verify_lists_damaged_rows_and_those_whose_map_is_gone);
     tcase_add_test(tests, a_backup_of_a_running_world_restores_it);
+    tcase_add_test(tests, only_a_sound_backup_is_restored);
+    tcase_add_test(tests, a_restore_keeps_a_damaged_store_with_its_log);
+    tcase_add_loop_test(tests, a_backup_or_restore_that_is_killed_leaves_nothing, 0, 2);
+    tcase_add_test(tests, the_log_shrinks_after_a_long_read_although_saving_never_pauses);
     tcase_add_test(tests, a_backup_replaces_nothing_but_a_backup);
     tcase_add_loop_test(tests, a_damaged_store_is_kept_aside_and_salvaged, 0, DAMAGES);
     tcase_add_loop_test(tests, damage_to_the_log_is_told_from_a_write_that_a_crash_cut_short, 0,

@@ -1,6 +1,7 @@
 #include "server/net/art/pictures.h"
 
 #include "common/base/containers.h"
+#include "common/base/store_files.h"
 #include "server/base/text.h"
 #include "server/net/art/tiles.h"
 
@@ -58,10 +59,13 @@ static bool read_records(struct pictures *pictures, FILE *file, const char *path
     return !ferror(file) || fb_fail_errno(error, path);
 }
 
-static bool read_file(struct pictures *pictures, const char *folder, struct fb_error *error)
+static bool read_file(struct pictures *pictures, const char *folder, const char *state,
+                      struct fb_error *error)
 {
     char path[PATH_MAX + sizeof "/crossfire.0"];
     snprintf(path, sizeof path, "%s/crossfire.0", folder);
+    if (state && !fbi_check_outside_store(state, path, error))
+        return false;
     FILE *file = fopen(path, "rbe");
     if (!file)
         return errno == ENOENT || fb_fail_errno(error, path);
@@ -70,10 +74,10 @@ static bool read_file(struct pictures *pictures, const char *folder, struct fb_e
     return succeeded;
 }
 
-struct pictures *pictures_open(const char *folder, struct fb_error *error)
+struct pictures *pictures_open(const char *folder, const char *state, struct fb_error *error)
 {
     struct pictures *pictures = calloc(1, sizeof *pictures);
-    if (pictures ? read_file(pictures, folder, error) : fb_fail_memory(error))
+    if (pictures ? read_file(pictures, folder, state, error) : fb_fail_memory(error))
         return pictures;
     pictures_close(pictures);
     return NULL;

@@ -15,8 +15,9 @@ struct picture {
     size_t size;
 };
 
-/* Reads the file `crossfire.0` of a world's folder, if there is one. Returns NULL on failure. */
-struct pictures *pictures_open(const char *folder, struct fb_error *error);
+/* Reads the file `crossfire.0` of a world's folder, if there is one. Returns NULL on failure, as
+ * when that file is really one of the store's. `state` is NULL if there is no store. */
+struct pictures *pictures_open(const char *folder, const char *state, struct fb_error *error);
 void pictures_close(struct pictures *pictures); /* Accepts NULL. */
 
 /* The picture lasts as long as `pictures`. Its `png` is NULL if memory ran out. */
