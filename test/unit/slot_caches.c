@@ -90,6 +90,30 @@ START_TEST(the_slot_that_was_freed_last_is_used_first)
 END_TEST
 
 /* There are more groups than bins, so bins keep changing hands. */
+/* There are more groups than bins, so a bin that held tiny slots is taken over for larger ones. */
+START_TEST(a_bin_that_is_taken_over_still_zeroes_its_slots)
+{
+    enum { GROUPS = 4 << BIN_BITS };
+    const struct fb_layout larger = {1024, 8};
+    struct fb_group *groups[GROUPS];
+    for (size_t i = 0; i < GROUPS; i++) {
+        groups[i] = backend->open_group(pool);
+        memory[i] = take(groups[i], larger);
+        memory[GROUPS + i] = take(groups[i], small);
+    }
+    for (size_t i = 0; i < GROUPS; i++) {
+        put(memory[i], larger);
+        memory[i] = take(groups[i], larger);
+    }
+    for (size_t i = 0; i < GROUPS; i++) {
+        put(memory[i], larger);
+        put(memory[GROUPS + i], small);
+        fbi_slot_cache_flush_group(cache, pool, groups[i]);
+        backend->close_group(pool, groups[i]);
+    }
+}
+END_TEST
+
 START_TEST(a_slot_is_used_again_only_by_its_own_group)
 {
     struct fb_group *groups[100] = {NULL};
@@ -269,6 +293,7 @@ Suite *slot_caches_suite(void)
     Suite *suite = new_suite("slot_caches", setup, teardown, &tests);
     tcase_add_test(tests, every_size_has_the_smallest_class_that_fits_it);
     tcase_add_test(tests, the_slot_that_was_freed_last_is_used_first);
+    tcase_add_test(tests, a_bin_that_is_taken_over_still_zeroes_its_slots);
     tcase_add_test(tests, a_slot_is_used_again_only_by_its_own_group);
     tcase_add_test(tests, a_collector_leaves_a_cache_that_its_owner_has_reopened);
     tcase_add_test(tests, a_collected_slot_is_not_handed_out_again_by_the_cache);
