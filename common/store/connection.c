@@ -153,9 +153,12 @@ static void row_checksum(sqlite3_context *context, int count, sqlite3_value **va
     sqlite3_result_int64(context, (int64_t)hash);
 }
 
-static bool open_database(struct store *store, bool may_create, struct fb_error *error)
+enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_CREATE };
+
+static bool open_database(struct store *store, enum access access, struct fb_error *error)
 {
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (may_create ? SQLITE_OPEN_CREATE : 0);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                (access == ACCESS_CREATE ? SQLITE_OPEN_CREATE : 0);
     if (sqlite3_open_v2(store->file, &store->db, flags, NULL) != SQLITE_OK ||
         sqlite3_create_function(store->db, "row_checksum", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
                                 NULL, row_checksum, NULL, NULL) != SQLITE_OK)
@@ -165,7 +168,7 @@ static bool open_database(struct store *store, bool may_create, struct fb_error 
      * of ours. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
-    return fbi_store_check_schema(store, may_create, error);
+    return fbi_store_check_schema(store, access != ACCESS_READ, error);
 }
 
 /* SQLite would take an empty file for a new store, and delete the log beside it. */
@@ -177,9 +180,9 @@ static bool has_bytes(const char *file, struct fb_error *error)
     return status.st_size > 0 || fb_fail(error, FB_DAMAGED, "%s: the file is empty", file);
 }
 
-struct store *fbi_store_connect(const char *file, bool may_create, struct fb_error *error)
+static struct store *connect_for(const char *file, enum access access, struct fb_error *error)
 {
-    if (!may_create && !has_bytes(file, error))
+    if (access != ACCESS_CREATE && !has_bytes(file, error))
         return NULL;
     struct store *store = calloc(1, sizeof *store);
     if (!store) {
@@ -189,13 +192,23 @@ struct store *fbi_store_connect(const char *file, bool may_create, struct fb_err
     store->lock = -1;
     snprintf(store->file, sizeof store->file, "%s", file);
     struct stat status;
-    if (open_database(store, may_create, error) &&
+    if (open_database(store, access, error) &&
         (stat(file, &status) == 0 || fb_fail_errno(error, file))) {
         store->inode = status.st_ino;
         return store;
     }
     fbi_store_close(store);
     return NULL;
+}
+
+struct store *fbi_store_connect(const char *file, bool may_create, struct fb_error *error)
+{
+    return connect_for(file, may_create ? ACCESS_CREATE : ACCESS_READ, error);
+}
+
+struct store *fbi_store_connect_to_write(const char *file, struct fb_error *error)
+{
+    return connect_for(file, ACCESS_WRITE, error);
 }
 
 void fbi_store_close(struct store *store)

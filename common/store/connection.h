@@ -32,12 +32,15 @@ struct store {
     char target[PATH_MAX];    /* The database itself, relative to the folder. */
     struct store_files files; /* Those that are open, as they were last seen. */
     struct stat last_draft;
-    bool has_failed;
+    bool has_failed, was_moved;
 };
 
 /* Opens `file` as a store of this version. With `may_create` it makes one if the file is missing or
  * empty, and can be written to. Without, an empty file is a damaged one. */
 struct store *fbi_store_connect(const char *file, bool may_create, struct fb_error *error);
+
+/* Opens a store for writing, but never makes one. */
+struct store *fbi_store_connect_to_write(const char *file, struct fb_error *error);
 
 /* Reports SQLite's last error, and returns false. */
 bool fbi_store_fail(const struct store *store, struct fb_error *error);

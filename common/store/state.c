@@ -134,7 +134,7 @@ static bool may_write(const char *state, struct fb_error *error)
  * to what SQLite fills between two merges. The query opens the log of a store that had none. */
 static struct store *connect_writer(const char *file, struct fb_error *error)
 {
-    struct store *store = fbi_store_connect(file, true, error);
+    struct store *store = fbi_store_connect_to_write(file, error);
     if (store &&
         fbi_store_run(store, "PRAGMA journal_size_limit = 4194304; PRAGMA user_version", error))
         return store;

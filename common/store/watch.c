@@ -152,13 +152,22 @@ static bool recover(struct store *store, const struct store_files *found, enum s
     return true;
 }
 
-/* If there can be no new connection, the old one is tried again. */
-static void reopen(struct store *store)
+static bool leads_to_database(const struct store *store, const char *path)
 {
     struct stat named;
-    struct fb_error ignored;
-    if (stat(store->file, &named) == 0 && is_same_file(&named, &store->files.parts[STORE_DATABASE]))
-        fbi_store_reopen_writer(store, &ignored);
+    return stat(path, &named) == 0 && is_same_file(&named, &store->files.parts[STORE_DATABASE]);
+}
+
+/* A folder that was moved whole has lost nothing, but the next start will not find it. SQLite's
+ * name for the file is absolute, so a host may change its working folder. */
+static void warn_if_moved(struct store *store, const struct fb_warning_sink *warnings)
+{
+    bool is_moved = !leads_to_database(store, sqlite3_db_filename(store->db, "main"));
+    if (is_moved && !store->was_moved)
+        fb_warn(warnings, "store-moved", store->file, 0,
+                "its folder has been moved, and saving goes on in the new place; before the next "
+                "start, move the folder back or name the new place as the state folder");
+    store->was_moved = is_moved;
 }
 
 bool fbi_store_check_files(struct store *store, const struct fb_warning_sink *warnings,
@@ -170,8 +179,12 @@ bool fbi_store_check_files(struct store *store, const struct fb_warning_sink *wa
     enum store_part lost = first_lost(store, &found);
     if (lost != STORE_PARTS)
         return recover(store, &found, lost, warnings, error);
-    if (store->has_failed)
-        reopen(store);
+    warn_if_moved(store, warnings);
+
+    /* If there can be no new connection, the old one is tried again. */
+    struct fb_error ignored;
+    if (store->has_failed && leads_to_database(store, store->file))
+        fbi_store_reopen_writer(store, &ignored);
     return true;
 }
 

@@ -3,7 +3,9 @@
 
 #include <firebreak/store.h>
 
-#include "common/base/store_files.h"
+#include "common/site/records.h"
+#include "common/store/connection.h"
+#include "common/store/state.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -111,6 +113,42 @@ START_TEST(saving_fails_for_as_long_as_the_store_cannot_be_written_again)
 }
 END_TEST
 
+START_TEST(a_folder_that_is_moved_is_followed_with_one_warning)
+{
+    ck_assert_int_eq(rename("state", "elsewhere"), 0);
+    drop_coin(1);
+    drop_coin(2);
+    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], 1);
+    ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_WARNING], "its folder has been moved"));
+    ck_assert_int_eq(rename("elsewhere", "state"), 0);
+    ck_assert_uint_eq(squares_after_crash(), 3);
+}
+END_TEST
+
+START_TEST(a_connection_that_will_never_write_again_is_replaced)
+{
+    struct fb_error error;
+    ck_assert(fbi_store_run(rig.world->saving.commit.store, "PRAGMA query_only = ON", &error));
+    drop_coin(1);
+    ck_assert(stats()->store_failing);
+    run(SECOND);
+    ck_assert(!stats()->store_failing);
+    ck_assert_uint_eq(squares_after_crash(), 2);
+}
+END_TEST
+
+/* The file may go between the check and the reopening, while `rm -r` is still at work. */
+START_TEST(reopening_never_exchanges_the_store_for_an_empty_one)
+{
+    struct fb_error error;
+    for (enum store_part part = 0; part < STORE_PARTS; part++)
+        unlink(fbi_store_part_name(STORE_FILE, part).text);
+    ck_assert(!fbi_store_reopen_writer(rig.world->saving.commit.store, &error));
+    run(SECOND);
+    ck_assert_uint_eq(squares_after_crash(), 1);
+}
+END_TEST
+
 START_TEST(a_file_that_is_moved_into_the_stores_place_is_kept)
 {
     struct fb_error error;
@@ -204,6 +242,9 @@ Suite *store_files_suite(void)
     tcase_add_loop_test(tests, a_file_that_is_lost_just_before_closing_is_written_again, 0, count);
     tcase_add_test(tests, a_folder_that_was_made_again_is_locked_again);
     tcase_add_test(tests, saving_fails_for_as_long_as_the_store_cannot_be_written_again);
+    tcase_add_test(tests, a_folder_that_is_moved_is_followed_with_one_warning);
+    tcase_add_test(tests, a_connection_that_will_never_write_again_is_replaced);
+    tcase_add_test(tests, reopening_never_exchanges_the_store_for_an_empty_one);
     tcase_add_test(tests, a_file_that_is_moved_into_the_stores_place_is_kept);
     tcase_add_test(tests, a_log_that_is_emptied_in_place_stops_saving_and_says_so);
     tcase_add_test(tests, the_log_is_emptied_when_there_is_nothing_to_save);
