@@ -1,7 +1,7 @@
 # Firebreak's settings. Every key is shown with its default.
 # Any of them can be overridden: firebreak serve --set swap.timeout=10s
 # SIGHUP or `reload` applies changes, except to the keys that are marked (restart).
-# A relative path is taken from the folder of this file.
+# A relative path is taken from the folder of this file. ~/ and $NAME are expanded in paths.
 
 world:
   path: maps              # holds `archetypes`, and the maps beside it or in maps/ (restart)

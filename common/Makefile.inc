@@ -28,6 +28,8 @@ libfirebreak_la_SOURCES = \
 	common/base/workers.h \
 	common/base/yaml.c \
 	common/base/yaml.h \
+	common/base/yaml_mistake.c \
+	common/base/yaml_mistake.h \
 	common/edit/change.c \
 	common/edit/change.h \
 	common/edit/create.c \

@@ -43,6 +43,8 @@ libserver_a_SOURCES = \
 	server/commands/status.h \
 	server/config/config.c \
 	server/config/config.h \
+	server/config/expand.c \
+	server/config/expand.h \
 	server/config/paths.c \
 	server/config/paths.h \
 	server/config/value.c \

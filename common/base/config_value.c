@@ -3,6 +3,7 @@
 #include <firebreak/clock.h>
 
 #include "common/base/text.h"
+#include "common/base/util.h"
 
 #include <locale.h>
 #include <stdlib.h>
@@ -13,28 +14,64 @@ struct unit {
     double size;
 };
 
-/* The first of each list is the one that a message suggests. */
+/* Each list begins with the units that messages use, from the smallest up. */
+enum { USUAL_UNITS = 4 };
+
 static const struct unit durations[] = {
-    {"s", 1e3}, {"ms", 1}, {"m", 6e4}, {"h", 36e5}, {"min", 6e4}, {"sec", 1e3}, {"d", 864e5}, {0},
+    {"ms", 1}, {"s", 1e3}, {"m", 6e4}, {"h", 36e5}, {"min", 6e4}, {"sec", 1e3}, {"d", 864e5}, {0},
 };
 static const struct unit sizes[] = {
-    {"MiB", 0x1p20}, {"KiB", 0x1p10}, {"GiB", 0x1p30}, {"M", 0x1p20}, {"K", 0x1p10}, {"G", 0x1p30},
-    {"MB", 1e6},     {"kB", 1e3},     {"GB", 1e9},     {"B", 1},      {"", 1},       {0},
+    {"B", 1},      {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"M", 0x1p20}, {"K", 0x1p10},
+    {"G", 0x1p30}, {"MB", 1e6},     {"kB", 1e3},     {"GB", 1e9},     {"", 1},       {0},
 };
 static const struct unit counts[] = {{"", 1}, {0}};
+
+/* Other names for the same units. The nearest by spelling may be a thousand times too large. */
+static const char *const synonyms[][2] = {
+    {"msec", "ms"}, {"milli", "ms"}, {"millisecond", "ms"}, {"sec", "s"},  {"second", "s"},
+    {"min", "m"},   {"minute", "m"}, {"hr", "h"},           {"hour", "h"}, {"day", "d"},
+    {"byte", "B"},  {"Ki", "KiB"},   {"KiB", "KiB"},        {"Mi", "MiB"}, {"MiB", "MiB"},
+    {"Gi", "GiB"},  {"GiB", "GiB"},  {"kB", "kB"},          {"MB", "MB"},  {"GB", "GB"},
+};
+
+static const struct unit *find_unit(const struct unit *units, const char *name)
+{
+    while (units->name && strcasecmp(units->name, name) != 0)
+        units++;
+    return units->name ? units : NULL;
+}
 
 bool fbi_config_is_off(const char *text)
 {
     return !strcasecmp(text, "off") || !strcasecmp(text, "no") || !strcasecmp(text, "false");
 }
 
-static struct short_text show(enum config_type type, int64_t number)
+/* Exactly, and as a config may have it. */
+static struct short_text show(const struct unit *units, int64_t number)
 {
-    if (type == CONFIG_DURATION)
-        return fbi_text_duration(number);
-    if (type == CONFIG_BYTES)
-        return fbi_text_bytes((size_t)number);
-    return fbi_short_text("%lld", (long long)number);
+    const struct unit *unit = units == counts || number == 0 ? units : units + USUAL_UNITS - 1;
+    while (number % (int64_t)unit->size != 0)
+        unit--;
+    return fbi_short_text("%lld%s", (long long)(number / (int64_t)unit->size), unit->name);
+}
+
+static bool refuse_unit(const struct unit *units, const char *text, const char *digits,
+                        const char *name, struct fb_error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++) {
+        size_t length = strlen(synonyms[i][0]);
+        if (strncasecmp(name, synonyms[i][0], length) == 0 && find_unit(units, synonyms[i][1]) &&
+            (!name[length] || strcasecmp(name + length, "s") == 0))
+            return fb_fail(error, FB_INVALID, "`%s` has an unknown unit; did you mean `%s%s`?",
+                           text, digits, synonyms[i][1]);
+    }
+    if (*name)
+        return fb_fail(
+            error, FB_INVALID,
+            "`%s` has an unknown unit; give one number, such as 1.5, and then %s, %s, %s or %s",
+            text, units[0].name, units[1].name, units[2].name, units[3].name);
+    return fb_fail(error, FB_INVALID, "`%s` has no unit; write `%sms`, `%ss`, `%sm` or `%sh`", text,
+                   digits, digits, digits, digits);
 }
 
 static bool refuse_number(const struct config_rule *rule, const char *text, struct fb_error *error)
@@ -78,21 +115,16 @@ static bool parse_number(const struct config_rule *rule, const char *text, int64
     if (rest == digits || *rest || (units == counts && *name))
         return refuse_number(rule, text, error);
 
-    struct suggestion suggestion = {.wanted = name};
-    const struct unit *unit = units;
-    for (; unit->name && strcasecmp(unit->name, name) != 0; unit++)
-        fbi_suggestion_consider(&suggestion, *unit->name ? unit->name : "B");
-    if (!unit->name && (*name || value != 0))
-        return fb_fail(error, FB_INVALID, "`%s` has %s unit; did you mean `%s%s`?", text,
-                       *name ? "an unknown" : "no", digits, suggestion.best);
+    const struct unit *unit = find_unit(units, name);
+    if (!unit && (*name || value != 0))
+        return refuse_unit(units, text, digits, name, error);
 
-    value *= unit->size;
+    value *= unit ? unit->size : 0;
     if (value < (double)rule->least || value > (double)rule->most)
-        return fb_fail(
-            error, FB_INVALID, "`%s` is too %s; the nearest valid value is %s%s", text,
-            value < (double)rule->least ? "small" : "large",
-            show(rule->type, value < (double)rule->least ? rule->least : rule->most).text,
-            rule->may_be_off ? ", or use `off`" : "");
+        return fb_fail(error, FB_INVALID, "`%s` is too %s; the nearest valid value is %s%s", text,
+                       value < (double)rule->least ? "small" : "large",
+                       show(units, value < (double)rule->least ? rule->least : rule->most).text,
+                       rule->may_be_off ? ", or use `off`" : "");
     *number = (int64_t)(value + 0.5);
     return true;
 }
@@ -132,6 +164,9 @@ bool fbi_config_parse_backend(const char *text, backend_lister *backend_at,
     }
     if (!*value && strcasecmp(text, "jemalloc") == 0)
         fb_fail(error, FB_INVALID, "this program was built without jemalloc. The choices are %s",
+                fb_buffer_text(&choices));
+    else if (!*value && suggestion.distance > 1)
+        fb_fail(error, FB_INVALID, "unknown backend `%s`. The choices are %s", text,
                 fb_buffer_text(&choices));
     else if (!*value)
         fb_fail(error, FB_INVALID, "unknown backend `%s`; did you mean `%s`? The choices are %s",

@@ -1,6 +1,8 @@
 #include "common/base/yaml.h"
 
 #include "common/base/utf8.h"
+#include "common/base/util.h"
+#include "common/base/yaml_mistake.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,6 +11,7 @@
 struct walk {
     const char *name;
     const char *text; /* What the parser reads. */
+    size_t size;
     yaml_parser_t parser;
     yaml_event_t event;
     const struct yaml_visitor *visitor;
@@ -99,6 +102,27 @@ static bool fail(const struct walk *walk, unsigned line, const char *cause)
     return fb_fail(walk->error, FB_INVALID, "%s:%u: %s", walk->name, line, cause);
 }
 
+/* Indentation and punctuation are ASCII, so of UTF-16 nothing else needs to be kept. */
+static bool explain_problem(const struct walk *walk, unsigned line)
+{
+    if (walk->parser.encoding == YAML_UTF8_ENCODING)
+        return fbi_yaml_explain(walk->name, walk->text, line, walk->error);
+    struct fb_buffer ascii = {0};
+    size_t low = walk->parser.encoding == YAML_UTF16BE_ENCODING;
+    for (size_t i = 2; i + 1 < walk->size; i += 2)
+        fb_buffer_append(&ascii, walk->text[i + !low] ? "?" : &walk->text[i + low], 1);
+    bool explained = fbi_yaml_explain(walk->name, fb_buffer_text(&ascii), line, walk->error);
+    fb_buffer_free(&ascii);
+    return explained;
+}
+
+/* An error within brackets or quotes may lie many lines after its cause, and libyaml names both. */
+static bool is_within_lines(const yaml_parser_t *parser)
+{
+    return parser->context && parser->context_mark.line != parser->problem_mark.line &&
+           !strstr(parser->context, "block mapping");
+}
+
 static bool next_event(struct walk *walk)
 {
     yaml_event_delete(&walk->event);
@@ -107,6 +131,11 @@ static bool next_event(struct walk *walk)
 
     const yaml_parser_t *parser = &walk->parser;
     unsigned line = line_of_problem(walk);
+    if ((parser->error == YAML_SCANNER_ERROR || parser->error == YAML_PARSER_ERROR) &&
+        !is_within_lines(parser) && explain_problem(walk, line))
+        return false;
+    if (parser->context && strstr(parser->context, "simple key"))
+        return fail(walk, (unsigned)parser->context_mark.line + 1, EXPECTED_KEY_AND_VALUE);
     if (!parser->context)
         return fail(walk, line, parser->problem ? parser->problem : "out of memory");
     return fb_fail(walk->error, FB_INVALID, "%s:%u: %s, %s that begins on line %zu", walk->name,
@@ -150,10 +179,15 @@ static bool walk_entry(struct walk *walk, const char *prefix)
     if (!next_event(walk))
         return false;
 
-    if (walk->event.type == YAML_SCALAR_EVENT)
-        entry.value = (const char *)walk->event.data.scalar.value;
-    else if (walk->event.type != YAML_ALIAS_EVENT)
-        entry.shape = walk->event.type == YAML_MAPPING_START_EVENT ? SHAPE_SECTION : SHAPE_LIST;
+    const yaml_event_t *event = &walk->event;
+    if (event->type == YAML_SCALAR_EVENT) {
+        entry.value = (const char *)event->data.scalar.value;
+        entry.is_literal = !event->data.scalar.plain_implicit;
+        if (!entry.is_literal && event->end_mark.line > event->start_mark.line)
+            entry.runs_on_to = (unsigned)event->end_mark.line + 1;
+    } else if (event->type != YAML_ALIAS_EVENT) {
+        entry.shape = event->type == YAML_MAPPING_START_EVENT ? SHAPE_SECTION : SHAPE_LIST;
+    }
 
     const struct yaml_visitor *visitor = walk->visitor;
     if (visitor->wants && !visitor->wants(visitor->context, &entry))
@@ -175,6 +209,11 @@ static bool walk_mapping(struct walk *walk, const char *prefix)
     return false;
 }
 
+bool fbi_yaml_is_null(const char *value)
+{
+    return !*value || strcmp(value, "~") == 0 || strcasecmp(value, "null") == 0;
+}
+
 static bool walk_stream(struct walk *walk, const char *prefix)
 {
     while (next_event(walk) && is_not_alias(walk)) {
@@ -184,11 +223,31 @@ static bool walk_stream(struct walk *walk, const char *prefix)
         if (type == YAML_MAPPING_START_EVENT && !walk_mapping(walk, prefix))
             return false;
         if (type == YAML_SEQUENCE_START_EVENT ||
-            (type == YAML_SCALAR_EVENT && walk->event.data.scalar.length > 0))
-            return fail(walk, line_of_event(walk),
-                        "expected `key: value`, with a space after the colon");
+            (type == YAML_SCALAR_EVENT &&
+             !fbi_yaml_is_null((const char *)walk->event.data.scalar.value)))
+            return fail(walk, line_of_event(walk), EXPECTED_KEY_AND_VALUE);
     }
     return false;
+}
+
+static bool check_syntax(struct walk *walk, const char *prefix UNUSED)
+{
+    while (next_event(walk))
+        if (walk->event.type == YAML_STREAM_END_EVENT)
+            return true;
+    return false;
+}
+
+static bool run_pass(struct walk *walk, bool (*pass)(struct walk *, const char *),
+                     const char *prefix)
+{
+    if (!yaml_parser_initialize(&walk->parser))
+        return fb_fail_memory(walk->error);
+    yaml_parser_set_input_string(&walk->parser, (const unsigned char *)walk->text, walk->size);
+    bool ok = pass(walk, prefix);
+    yaml_event_delete(&walk->event);
+    yaml_parser_delete(&walk->parser);
+    return ok;
 }
 
 bool fbi_yaml_walk(const char *name, const char *text, size_t size, const char *prefix,
@@ -201,16 +260,13 @@ bool fbi_yaml_walk(const char *name, const char *text, size_t size, const char *
         size = normal.length;
     }
 
-    struct walk walk = {.name = name, .text = text, .visitor = visitor, .error = error};
-    bool ok = !normal.failed && yaml_parser_initialize(&walk.parser);
-    if (ok) {
-        yaml_parser_set_input_string(&walk.parser, (const unsigned char *)text, size);
-        ok = walk_stream(&walk, prefix);
-        yaml_event_delete(&walk.event);
-        yaml_parser_delete(&walk.parser);
-    } else {
-        fb_fail_memory(error);
-    }
+    /* The syntax comes first, because the value before a syntax error may have swallowed the start
+     * of the faulty line, and would be blamed in its place. */
+    struct walk walk = {
+        .name = name, .text = text, .size = size, .visitor = visitor, .error = error};
+    bool ok = normal.failed
+                  ? fb_fail_memory(error)
+                  : run_pass(&walk, check_syntax, prefix) && run_pass(&walk, walk_stream, prefix);
     fb_buffer_free(&normal);
     return ok;
 }

@@ -13,8 +13,13 @@ struct yaml_entry {
     const char *key; /* Such as "swap.timeout". */
     enum yaml_shape shape;
     const char *value; /* Empty unless it is a value. */
+    bool is_literal;   /* It is text even if it spells a null, as when it is in quotes. */
     unsigned line;
+    unsigned runs_on_to; /* The last line of a value that has several and no quotes, or 0. */
 };
+
+/* Whether this is one of YAML's ways to give no value: nothing, `~` or `null`. */
+bool fbi_yaml_is_null(const char *value);
 
 struct yaml_visitor {
     /* A section comes before its keys. Returning false, with the error set, stops the walk. */

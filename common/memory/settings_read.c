@@ -71,7 +71,7 @@ static bool is_ours(const struct yaml_entry *entry)
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (edits_between(entry->key, keys[i].name) <= 1)
             return true;
-    return *entry->value && is_key_of_section(entry->key);
+    return !fbi_yaml_is_null(entry->value) && is_key_of_section(entry->key);
 }
 
 static bool wants(void *context UNUSED, const struct yaml_entry *entry)

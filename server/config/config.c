@@ -96,7 +96,7 @@ static bool apply_override(struct config *config, const struct config_override *
                            struct fb_error *error)
 {
     char key[128];
-    struct yaml_entry entry = {.key = override->key, .value = override->text};
+    struct yaml_entry entry = {.key = override->key, .value = override->text, .is_literal = true};
     if (!entry.key) {
         const char *equals = strchr(override->text, '=');
         if (!equals)

@@ -4,9 +4,9 @@
 
 #include "server/base/text.h"
 #include "server/config/config.h"
+#include "server/config/expand.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <uv.h>
 
@@ -15,16 +15,45 @@ static bool is_on(const char *text)
     return !strcasecmp(text, "on") || !strcasecmp(text, "yes") || !strcasecmp(text, "true");
 }
 
+static bool is_near(const char *text, const char *word)
+{
+    struct suggestion suggestion = {.wanted = text};
+    fbi_suggestion_consider(&suggestion, word);
+    return suggestion.distance <= 1;
+}
+
 static bool parse_switch(const char *text, bool *value, struct fb_error *error)
 {
     *value = is_on(text);
     if (*value || fbi_config_is_off(text))
         return true;
-    struct suggestion suggestion = {.wanted = text};
-    fbi_suggestion_consider(&suggestion, "off");
-    fbi_suggestion_consider(&suggestion, "on");
-    return fb_fail(error, FB_INVALID, "`%s` is neither on nor off; did you mean `%s`?", text,
-                   suggestion.best);
+    /* A word such as `of` is as near to one as to the other, and gets no suggestion. */
+    bool near_on = is_near(text, "on") || is_near(text, "yes") || is_near(text, "true");
+    bool near_off = is_near(text, "off") || is_near(text, "no") || is_near(text, "false");
+    return fb_fail(error, FB_INVALID, "`%s` is neither on nor off%s", text,
+                   near_on == near_off ? ""
+                   : near_on           ? "; did you mean `on`?"
+                                       : "; did you mean `off`?");
+}
+
+static bool is_ipv6(const char *text)
+{
+    return uv_ip6_addr(text, 0, &(struct sockaddr_in6){0}) == 0;
+}
+
+/* No one address is suggested, as that would decide who can connect. */
+static bool refuse_host(const char *text, const char *host, long port, struct fb_error *error)
+{
+    if (is_ipv6(host))
+        return fb_fail(error, FB_INVALID,
+                       "an IPv6 address goes in brackets and quotes: write '[%s]:%ld'", host, port);
+    if (is_ipv6(text))
+        return fb_fail(error, FB_INVALID, "`%s` has no port; give one as in '[%s]:4000'", text,
+                       text);
+    return fb_fail(error, FB_INVALID,
+                   "`%s` is not an IP address, and names are not looked up; `127.0.0.1:%ld` is for "
+                   "this machine only, and `0.0.0.0:%ld` for anyone",
+                   host, port, port);
 }
 
 /* HOST:PORT, [IPv6]:PORT, or a port alone, which is on loopback. No name is looked up. */
@@ -46,25 +75,8 @@ static bool parse_address(const char *text, listen_address *value, struct fb_err
                        text);
     if ((is_v6 ? uv_ip6_addr(host, (int)port, (struct sockaddr_in6 *)value)
                : uv_ip4_addr(host, (int)port, (struct sockaddr_in *)value)) != 0)
-        return fb_fail(error, FB_INVALID,
-                       "`%s` is not an IP address; did you mean `127.0.0.1:%ld`?", host, port);
+        return refuse_host(text, host, port, error);
     return true;
-}
-
-static bool parse_path(const char *text, const char *file, char *value, struct fb_error *error)
-{
-    const char *slash = file && text[0] != '/' ? strrchr(file, '/') : NULL;
-    const char *base = file;
-    int base_length = slash ? (int)(slash - file) + 1 : 0;
-    const char *home = getenv("HOME");
-    if (text[0] == '~' && text[1] == '/' && home) {
-        base = home;
-        base_length = (int)strlen(base);
-        text++;
-    }
-    memset(value, 0, PATH_MAX);
-    return snprintf(value, PATH_MAX, "%.*s%s", base_length, base ? base : "", text) < PATH_MAX ||
-           fb_fail(error, FB_INVALID, "the path is too long");
 }
 
 bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
@@ -74,7 +86,7 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
         return fb_fail(error, FB_INVALID, "the value is missing");
     switch (rule->type) {
     case CONFIG_PATH:
-        return parse_path(text, file, value, error);
+        return expand_path(text, file, value, error);
     case CONFIG_MAP:
         memset(value, 0, FB_MAX_PATH);
         return fb_path_resolve("/", text, value) ||

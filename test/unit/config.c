@@ -4,6 +4,7 @@
 #include "common/base/yaml.h"
 #include "server/config/config.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <uchar.h>
 
@@ -131,6 +132,103 @@ START_TEST(a_reload_holds_back_the_keys_that_need_a_restart)
 }
 END_TEST
 
+static bool load_text(struct config *config, const char *text, struct fb_error *failure)
+{
+    write_file("etc/a.yaml", text);
+    return config_load(config, &(struct config_source){.file = "etc/a.yaml"}, failure);
+}
+
+#define UNEVEN "did not find expected key: the indentation is "
+
+static const char *const mistakes[][2] = {
+    {"swap:\n  reset: on\n   timeout: 5s\n", "3: " UNEVEN "3 here but 2 on line 2"},
+    {"swap:\r\n  reset: on # c\r\n\r\n   timeout: 5s\r\n", "4: " UNEVEN "3 here but 2 on line 2"},
+    {"swap:\n  reset: on\n timeout: 5s\n", "3: " UNEVEN "1 here but 2 on line 2"},
+    {"swap:\n   reset: on\n  timeout: 5s\n", "2: " UNEVEN "3 here but 2 on line 3"},
+    {"swap:\n reset: on\n  timeout: 5s\n", "2: " UNEVEN "1 here but 2 on line 3"},
+    {"state: a\n tick: 1s\n", "2: " UNEVEN "1 here but 0 on line 1"},
+    {" state: a\ntick: 1s\n", "1: " UNEVEN "1 here but 0 on line 2"},
+    {"swap:\n  reset: on\n   timeout 5s\n", "3: swap.reset: this line's indentation"},
+    {"swap:\n  reset:on\n  timeout: 5s\n", "2: expected `key: value`"},
+    {"tick: 1s\nswap\n  reset: on\n", "2: expected `key: value`"},
+    {"listen:\n swap:\n  reset: on\n", "2: listen.swap: unknown key; did you mean `swap`?"},
+    {"listen:\n  telnet: [::1]:4000\n", "2: an IPv6 address needs quotes"},
+    {"listen: {http: off, telnet: [::]:4000}\n", "1: an IPv6 address needs quotes"},
+    {"listen: {telnet: '::1:4000'}\n", "1: listen.telnet: an IPv6 address goes in brackets"},
+    {"state: null\n", "1: state: the value is missing, as `null` means none"},
+    {"world: {path: ~}\n", "1: world.path: the value is missing, as `~` means none"},
+    {"state: $UNSET/game\n", "1: state: the environment variable $UNSET is not set"},
+    {"state: ${HOME:-x}\n", "1: state: `${HOME:-x}` is neither"},
+    {"state: ~no-such-user\n", "1: state: there is no user `no-such-user`"},
+};
+
+START_TEST(a_mistake_has_its_own_line_and_cause)
+{
+    struct config config;
+    struct fb_error failure;
+    ck_assert(!load_text(&config, mistakes[_i][0], &failure));
+    const char *start = format("etc/a.yaml:%s", mistakes[_i][1]);
+    ck_assert_str_eq(format("%.*s", (int)strlen(start), failure.message), start);
+}
+END_TEST
+
+START_TEST(uneven_indentation_is_found_in_utf16)
+{
+    ck_assert_ptr_nonnull(
+        strstr(read_utf16(u"\uFEFFa:\n   b: \u010A\n  c: 1\n", _i), ":2: " UNEVEN));
+}
+END_TEST
+
+/* A setting, and how its refusal ends. */
+static const char *const hints[][2] = {
+    {"swap.reset=of", "neither on nor off"},
+    {"swap.reset=0", "neither on nor off"},
+    {"swap.reset=none", "neither on nor off"},
+    {"swap.reset=flase", "did you mean `off`?"},
+    {"tick=120", "write `120ms`, `120s`, `120m` or `120h`"},
+    {"tick=500us", "ms, s, m or h"},
+    {"swap.timeout=1h30m", "ms, s, m or h"},
+    {"swap.timeout=2 hrs", "did you mean `2h`?"},
+    {"swap.timeout=5mins", "did you mean `5m`?"},
+    {"swap.max_memory=1TiB", "B, KiB, MiB or GiB"},
+    {"tick=2m", "the nearest valid value is 1m"},
+    {"limits.timeout=1s", "did you mean `limits.login_timeout`?"},
+    {"swap.min_objects=1", "max_objects_low, max_memory, reset, checkpoint"},
+    {"listen.telnet=example.org:23", "`0.0.0.0:23` for anyone"},
+    {"state=~", "write `~/` for the home folder"},
+};
+
+START_TEST(no_hint_changes_the_meaning)
+{
+    struct config config;
+    struct fb_error failure;
+    ck_assert(!load_with(&config, hints[_i][0], &failure));
+    size_t length = strlen(failure.message), wanted = strlen(hints[_i][1]);
+    ck_assert_str_eq(failure.message + length - MIN(length, wanted), hints[_i][1]);
+}
+END_TEST
+
+START_TEST(paths_are_expanded_unless_a_folder_has_that_very_name)
+{
+    static const char *const paths[][2] = {
+        {"$GAME/x", "/srv/x"},  {"${GAME}2/$PART", "/srv2/a b"}, {"$PART", "etc/a b"},
+        {"'null'", "etc/null"}, {"a$/5$1$", "etc/a$/5$1$"},      {"$PART/old", "etc/$PART/old"},
+    };
+    setenv("GAME", "/srv", true);
+    setenv("PART", "a b", true);
+    struct config config;
+    struct fb_error failure;
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        if (i == COUNT_OF(paths) - 1)
+            write_file("etc/$PART/old/firebreak.db", "");
+        ck_assert(load_text(&config, format("swap: null\nstate: %s\n", paths[i][0]), &failure));
+        ck_assert_str_eq(config.state, paths[i][1]);
+    }
+    ck_assert(load_with(&config, "world.path=$GAME/maps", &failure));
+    ck_assert_str_eq(config.world_path, "/srv/maps");
+}
+END_TEST
+
 Suite *config_suite(void)
 {
     TCase *tests;
@@ -142,5 +240,9 @@ Suite *config_suite(void)
     tcase_add_test(tests, an_override_may_be_a_whole_section);
     tcase_add_test(tests, a_bad_override_is_named_with_the_nearest_key);
     tcase_add_test(tests, a_reload_holds_back_the_keys_that_need_a_restart);
+    tcase_add_loop_test(tests, a_mistake_has_its_own_line_and_cause, 0, COUNT_OF(mistakes));
+    tcase_add_loop_test(tests, uneven_indentation_is_found_in_utf16, 0, 2);
+    tcase_add_loop_test(tests, no_hint_changes_the_meaning, 0, COUNT_OF(hints));
+    tcase_add_test(tests, paths_are_expanded_unless_a_folder_has_that_very_name);
     return suite;
 }
