@@ -8,6 +8,8 @@ libserver_a_SOURCES = \
 	server/base/lag.h \
 	server/base/log.c \
 	server/base/log.h \
+	server/base/name.c \
+	server/base/name.h \
 	server/base/system.c \
 	server/base/system.h \
 	server/base/text.c \
@@ -156,6 +158,8 @@ libserver_a_SOURCES = \
 	server/view/layers.c \
 	server/view/layers.h \
 	server/view/light.c \
+	server/view/search.c \
+	server/view/search.h \
 	server/view/sight.c \
 	server/view/sight.h \
 	server/view/summary.c \

@@ -4,12 +4,13 @@
 #include "server/player/reach.h"
 #include "server/rules/container.h"
 #include "server/rules/stacks.h"
+#include "server/view/search.h"
 #include "server/view/things.h"
 
 #include <string.h>
 
 /* `get all` and `drop all` name this many things, and count the rest. */
-enum { MOST_NAMED = 100 };
+enum { MOST_NAMED = 100, MOST_REFUSALS_NAMED = 10 };
 
 /* Only for this many things do they search far for a stack to join. Doing so for every item of a
  * hoard would take a second. */
@@ -21,7 +22,8 @@ struct transfer {
     struct fb_object *from; /* The top of a list. */
     struct fb_object *into; /* The body, a container, or NULL for the ground. */
     double room;            /* In that container. */
-    size_t moved;
+    size_t moved, refused;
+    bool told_sort; /* The player has heard what sort of thing the container holds. */
 };
 
 static bool can_be_dropped(const struct fb_object *object)
@@ -29,16 +31,44 @@ static bool can_be_dropped(const struct fb_object *object)
     return !fb_object_int(object, FB_KEY_NO_DROP);
 }
 
-static bool transfer_one(struct player *player, struct transfer *transfer, struct fb_object *object,
+static void refuse_fixed(struct player *player, struct transfer *transfer,
+                         const struct fb_object *object)
+{
+    if (transfer->refused++ < MOST_REFUSALS_NAMED)
+        player_say(player, TONE_REFUSAL, "You cannot %s the %s.", transfer->verb,
+                   fb_object_name(object));
+}
+
+static bool fits_container(struct player *player, struct transfer *transfer,
+                           const struct fb_object *object, int64_t count)
+{
+    const struct fb_object *container = transfer->into;
+    enum admission admission = container_admits(container, object, count, &transfer->room);
+    if (admission == WRONG_SORT && !transfer->told_sort)
+        player_say(player, TONE_REFUSAL, "The %s holds only %s.", fb_object_name(container),
+                   fb_object_text(container, FB_KEY_RACE));
+    else if (admission == TOO_BIG && transfer->refused++ < MOST_REFUSALS_NAMED)
+        player_say(player, TONE_REFUSAL, "The %s will not fit in the %s.", fb_object_name(object),
+                   fb_object_name(container));
+    transfer->told_sort |= admission == WRONG_SORT;
+    return admission == ADMITTED;
+}
+
+static bool has_refused(const struct transfer *transfer)
+{
+    return transfer->refused > 0 || transfer->told_sort;
+}
+
+static void transfer_one(struct player *player, struct transfer *transfer, struct fb_object *object,
                          int64_t count)
 {
     struct fb_world *world = player->game->world;
     struct fb_object *body = player_body(player), *into = transfer->into;
-    if (into && into != body && !container_admits(player, into, object, count, &transfer->room))
-        return false;
+    if (into && into != body && !fits_container(player, transfer, object, count))
+        return;
     object = stack_take(world, object, count);
     if (!object)
-        return false;
+        return;
 
     if (!into)
         fb_object_drop(world, object, body->map, body->x, body->y);
@@ -54,10 +84,10 @@ static bool transfer_one(struct player *player, struct transfer *transfer, struc
         fb_buffer_free(&name);
     }
     stack_merge(world, object, transfer->moved <= MOST_SORTED ? MERGE_THOROUGHLY : MERGE_HASTILY);
-    return true;
 }
 
-/* From the lowest up, so that a pile that is picked up and dropped again keeps its order. */
+/* From the lowest up, so that a pile that is picked up and dropped again keeps its order.
+ * Returns whether anything moved. */
 static bool transfer_all(struct player *player, struct transfer *transfer, const char *name)
 {
     struct fb_object *lowest = NULL;
@@ -65,17 +95,25 @@ static bool transfer_all(struct player *player, struct transfer *transfer, const
          object = thing_next(object))
         lowest = object;
 
+    struct search search = search_begin(name);
     for (struct fb_object *object = lowest, *next; object; object = next) {
         next = object->above;
-        if (object == transfer->into || !thing_is_shown(object) || !transfer->allows(object) ||
-            (*name && thing_fit(object, name) == FIT_NONE))
+        if (object == transfer->into || !thing_is_shown(object) ||
+            search_fit(&search, object) == FIT_NONE)
             continue;
-        if (!transfer_one(player, transfer, object, thing_count(object)))
-            return true;
+        if (transfer->allows(object))
+            transfer_one(player, transfer, object, thing_count(object));
+        else if (object->flags & FB_OBJECT_HELD) /* Nobody means the scenery by `all`. */
+            refuse_fixed(player, transfer, object);
     }
+    search_end(&search);
+
     if (transfer->moved > MOST_NAMED)
         player_say(player, TONE_PLAIN, "You %s %zu more things.", transfer->verb,
                    transfer->moved - MOST_NAMED);
+    if (transfer->refused > MOST_REFUSALS_NAMED)
+        player_say(player, TONE_REFUSAL, "You cannot %s %zu more.", transfer->verb,
+                   transfer->refused - MOST_REFUSALS_NAMED);
     return transfer->moved > 0;
 }
 
@@ -84,7 +122,8 @@ static bool transfer_named(struct player *player, struct transfer *transfer, con
 {
     size_t length = strcspn(words, " ");
     const char *rest = words + length + strspn(words + length, " ");
-    if (length == 3 && strncasecmp(words, "all", 3) == 0)
+    if (length == 3 && strncasecmp(words, "all", 3) == 0 &&
+        !(*rest && search_list(transfer->from, words, FIT_WHOLE, NULL)))
         return transfer_all(player, transfer, rest);
 
     /* A name may itself begin with a number, so it is tried whole first. */
@@ -100,8 +139,7 @@ static bool transfer_named(struct player *player, struct transfer *transfer, con
     }
     object = *words ? player_find(player, transfer->from, words, NULL) : NULL;
     if (object)
-        player_say(player, TONE_REFUSAL, "You cannot %s the %s.", transfer->verb,
-                   fb_object_name(object));
+        refuse_fixed(player, transfer, object);
     return object != NULL;
 }
 
@@ -124,7 +162,9 @@ void do_get(struct player *player, char *arguments)
                                .allows = thing_can_be_taken,
                                .from = player_underfoot(player),
                                .into = player_body(player)};
-    struct fb_object *container = take_container(player, arguments, " from ");
+    bool is_one_name = strcasestr(arguments, " from ") &&
+                       search_list(getting.from, arguments, FIT_WHOLE, NULL) != NULL;
+    struct fb_object *container = is_one_name ? NULL : take_container(player, arguments, " from ");
     if (container && !container_unlocks(player, container))
         return;
 
@@ -133,7 +173,7 @@ void do_get(struct player *player, char *arguments)
     struct fb_object *source = container ? container : player_open_container(player);
     unpacking.from = source ? source->inventory : NULL;
     if (!transfer_named(player, &unpacking, arguments) &&
-        (container || !transfer_named(player, &getting, arguments)))
+        (container || !transfer_named(player, &getting, arguments)) && !has_refused(&unpacking))
         player_say(player, TONE_REFUSAL, "There is nothing like that here to pick up.");
 }
 
@@ -144,7 +184,7 @@ static void give_up(struct player *player, struct transfer *transfer, const char
     struct transfer from_elsewhere = *transfer;
     from_elsewhere.allows = thing_can_be_taken;
     from_elsewhere.from = transfer->into ? player_underfoot(player) : open ? open->inventory : NULL;
-    if (!transfer_named(player, transfer, words) &&
+    if (!transfer_named(player, transfer, words) && !has_refused(transfer) &&
         !(strchr(words, '#') && transfer_named(player, &from_elsewhere, words)))
         player_say(player, TONE_REFUSAL, "You carry nothing like that.");
 }

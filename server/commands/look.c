@@ -1,9 +1,11 @@
 #include "server/commands/look.h"
 
+#include "server/base/name.h"
 #include "server/base/text.h"
 #include "server/player/holds.h"
 #include "server/player/reach.h"
 #include "server/rules/sign.h"
+#include "server/view/search.h"
 #include "server/view/things.h"
 #include "server/view/view.h"
 
@@ -83,6 +85,14 @@ void do_where(struct player *player, char *arguments UNUSED)
                place.y);
 }
 
+static struct fb_object *find_on_square(struct fb_object *top, const char *name)
+{
+    for (struct fb_object *object = top; object; object = object->below)
+        if (object->flags & FB_OBJECT_TRANSIENT && name_is_same(fb_object_name(object), name))
+            return object;
+    return search_list(top, name, FIT_PART, NULL);
+}
+
 /* Underfoot first, then in the pack, and then on the squares around. */
 static struct fb_object *find_nearby(const struct player *player, const char *name)
 {
@@ -91,7 +101,7 @@ static struct fb_object *find_nearby(const struct player *player, const char *na
     for (int i = 0; i < 9 && !object && *name; i++) {
         struct fb_place place = {fb_map_site(body->map), body->x + i % 3 - 1, body->y + i / 3 - 1};
         if (fb_place_resolve(&place) == FB_REACHED)
-            object = thing_find(fb_map_top(fb_site_map(place.site), place.x, place.y), name, NULL);
+            object = find_on_square(fb_map_top(fb_site_map(place.site), place.x, place.y), name);
     }
     return object;
 }
@@ -108,7 +118,7 @@ void do_examine(struct player *player, char *arguments)
 
     struct fb_buffer text = {0};
     thing_append_name(&text, object);
-    if (thing_can_be_taken(object))
+    if (thing_can_be_taken(object) && !(object->flags & FB_OBJECT_TRANSIENT))
         fb_buffer_printf(&text, ", %.3g kg", thing_kilograms(object));
     fb_buffer_puts(&text, ".");
     if (type == FB_TYPE_EXIT)

@@ -1,5 +1,6 @@
 #include "server/commands/operator.h"
 
+#include "server/base/name.h"
 #include "server/base/text.h"
 #include "server/rules/actors.h"
 #include "server/rules/stacks.h"
@@ -39,11 +40,43 @@ void do_dm(struct player *player, char *arguments)
         player_say(player, TONE_NOTICE, "[the server cannot save; the log says why]");
 }
 
+/* Many of Crossfire's maps have their file's name for a title, and that is a relative path. */
+static bool has_title(const struct fb_site *site, const char *title)
+{
+    const struct fb_map *map = fb_site_map(site);
+    return map && name_is_same(map->name, title) &&
+           !name_is_same(strrchr(fb_site_path(site), '/') + 1, title);
+}
+
+/* The map that was shown to the operator as `name`, if there is just one. Only a map that has been
+ * loaded can have been shown, so this needs no disk. A path comes before a title. */
+static struct fb_site *shown_site(const struct player *player, const char *name)
+{
+    const struct fb_world *world = player->game->world;
+    char path[FB_MAX_PATH];
+    if (!fb_path_resolve(fb_site_path(player->character->place.site), name, path))
+        return NULL;
+    struct fb_site *by_path = NULL, *by_title = NULL;
+    size_t paths = 0, titles = 0;
+    for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));) {
+        if (name_is_shown_as(fb_site_path(site), path) && fb_site_describe(site).load_ns > 0 &&
+            !fb_site_describe(site).failure) {
+            by_path = site;
+            paths++;
+        } else if (name[0] != '/' && has_title(site, name)) {
+            by_title = site;
+            titles++;
+        }
+    }
+    return paths == 1 ? by_path : paths == 0 && titles == 1 ? by_title : NULL;
+}
+
 /* A relative path is taken from the map that the operator is on. */
 static struct fb_site *named_site(struct player *player, const char *path, const char *usage)
 {
-    struct fb_site *site =
-        *path ? fb_world_site(player->game->world, player->character->place.site, path) : NULL;
+    struct fb_site *site = *path ? shown_site(player, path) : NULL;
+    if (!site && *path)
+        site = fb_world_site(player->game->world, player->character->place.site, path);
     if (!site && *path)
         player_say(player, TONE_REFUSAL, "A map path is at most %d bytes long.", FB_MAX_PATH - 1);
     else if (!site)
@@ -70,7 +103,7 @@ void do_goto(struct player *player, char *arguments)
 {
     static const char usage[] = "goto MAP [X Y]";
     long x = 0, y = 0;
-    bool has_square = take_last_number(arguments, &y);
+    bool has_square = !shown_site(player, arguments) && take_last_number(arguments, &y);
     if (has_square && (!take_last_number(arguments, &x) || x != (int16_t)x || y != (int16_t)y)) {
         player_say(player, TONE_REFUSAL, "Usage: %s", usage);
         return;
@@ -81,6 +114,16 @@ void do_goto(struct player *player, char *arguments)
                                               .at_entrance = !has_square,
                                               .exact = has_square,
                                               .corner_as_last_resort = true});
+}
+
+static const struct fb_archetype *named_archetype(const struct fb_archetypes *archetypes,
+                                                  const char *name)
+{
+    const struct fb_archetype *archetype = fb_archetype_find(archetypes, name);
+    for (size_t i = 1; !archetype && i < fb_archetypes_count(archetypes); i++)
+        if (name_is_shown_as(fb_archetype_at(archetypes, i)->name, name))
+            archetype = fb_archetype_at(archetypes, i);
+    return archetype;
 }
 
 static void suggest_archetype(struct player *player, const char *name)
@@ -125,7 +168,7 @@ void do_create(struct player *player, char *arguments)
     long wanted = 1;
     if (!fb_archetype_find(archetypes, arguments))
         take_last_number(arguments, &wanted);
-    const struct fb_archetype *archetype = fb_archetype_find(archetypes, arguments);
+    const struct fb_archetype *archetype = named_archetype(archetypes, arguments);
     if (!*arguments || wanted < 1 || wanted > MOST_CREATED) {
         player_say(player, TONE_REFUSAL,
                    "Usage: create ARCHETYPE [COUNT], with a count from 1 to %d", MOST_CREATED);

@@ -1,6 +1,7 @@
 #include "server/player/reach.h"
 
 #include "server/base/text.h"
+#include "server/view/search.h"
 #include "server/view/things.h"
 
 /* A tag is a handle squeezed into 31 bits. One that is stale could match only if its slot had been
@@ -52,11 +53,11 @@ struct fb_object *player_find(const struct player *player, struct fb_object *top
 {
     long tag;
     if (name[0] != '#' || !text_to_long(name + 1, 1, INT32_MAX, &tag))
-        return thing_find(top, name, test);
+        return search_list(top, name, FIT_PART, test);
     for (struct fb_object *object = thing_first(top); object; object = thing_next(object))
         if (object->flags & FB_OBJECT_HAS_HANDLE && player_tag(player, object) == tag)
             return !test || test(object) ? object : NULL;
-    return NULL;
+    return search_list(top, name, FIT_WHOLE, test);
 }
 
 struct fb_object *player_find_at_hand(const struct player *player, const char *name,

@@ -51,23 +51,20 @@ double container_room(const struct fb_object *container)
     return room;
 }
 
-bool container_admits(struct player *player, const struct fb_object *container,
-                      const struct fb_object *object, int64_t count, double *room)
+enum admission container_admits(const struct fb_object *container, const struct fb_object *object,
+                                int64_t count, double *room)
 {
     /* Far less than a gram, and far more than rounding can add up to. */
     const double slack = 1e-5;
-    *room -= thing_kilograms(object) * (double)count / (double)thing_count(object);
     const char *wanted = fb_object_text(container, FB_KEY_RACE),
                *race = fb_object_text(object, FB_KEY_RACE);
-    const char *name = fb_object_name(container);
     if (wanted && (thing_is_container(object) || !race || strcmp(wanted, race) != 0))
-        player_say(player, TONE_REFUSAL, "The %s holds only %s.", name, wanted);
-    else if (!nests(container, object) || *room < -slack)
-        player_say(player, TONE_REFUSAL, "The %s will not fit in the %s.", fb_object_name(object),
-                   name);
-    else
-        return true;
-    return false;
+        return WRONG_SORT;
+    double left = *room - thing_kilograms(object) * (double)count / (double)thing_count(object);
+    if (!nests(container, object) || left < -slack)
+        return TOO_BIG;
+    *room = left;
+    return ADMITTED;
 }
 
 void container_open(struct player *player, struct fb_object *container)

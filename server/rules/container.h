@@ -20,9 +20,11 @@ void container_close(struct player *player);
 /* The kilograms that it can still take, which may be infinite. */
 double container_room(const struct fb_object *container);
 
-/* Whether `count` pieces of `object` may go in. It takes their weight from `*room`, which starts as
- * container_room(), so that the contents are weighed once however many things follow. */
-bool container_admits(struct player *player, const struct fb_object *container,
-                      const struct fb_object *object, int64_t count, double *room);
+enum admission { ADMITTED, WRONG_SORT, TOO_BIG };
+
+/* Whether `count` pieces of `object` may go in. If so it takes their weight from `*room`, which
+ * starts as container_room(), so that the contents are weighed once however many things follow. */
+enum admission container_admits(const struct fb_object *container, const struct fb_object *object,
+                                int64_t count, double *room);
 
 #endif

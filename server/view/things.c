@@ -45,7 +45,7 @@ double thing_kilograms(const struct fb_object *object)
     return grams / 1000;
 }
 
-static const char *plural_of(const struct fb_object *object)
+const char *thing_plural(const struct fb_object *object)
 {
     /* The archetype's plural does not suit an object that has been given another name. */
     const struct fb_object plain = {.kind = object->kind->archetype->kind};
@@ -59,7 +59,7 @@ void thing_append_name(struct fb_buffer *out, const struct fb_object *object)
 {
     object = thing_head(object);
     if (thing_count(object) > 1)
-        fb_buffer_printf(out, "%" PRId64 " %s", thing_count(object), plural_of(object));
+        fb_buffer_printf(out, "%" PRId64 " %s", thing_count(object), thing_plural(object));
     else
         fb_buffer_puts(out, fb_object_name(object));
 
@@ -92,42 +92,4 @@ void thing_append_list(struct fb_buffer *out, struct fb_object *top)
     }
     if (count > LONGEST_LIST)
         fb_buffer_printf(out, "\n  and %zu more", count - LONGEST_LIST);
-}
-
-/* Whether `name` is `first`, a space and `second`. */
-static bool is_both(const char *name, const char *first, const char *second)
-{
-    size_t length = strlen(first);
-    return second && strncasecmp(name, first, length) == 0 && name[length] == ' ' &&
-           strcasecmp(name + length + 1, second) == 0;
-}
-
-enum fit thing_fit(const struct fb_object *object, const char *name)
-{
-    const char *singular = fb_object_name(object), *plural = plural_of(object);
-    const char *title = fb_object_text(object, FB_KEY_TITLE);
-    if (strcasecmp(singular, name) == 0 || strcasecmp(plural, name) == 0 ||
-        is_both(name, singular, title) || is_both(name, plural, title))
-        return FIT_WHOLE;
-    if (strcasecmp(fb_object_archetype_name(object), name) == 0)
-        return FIT_ARCHETYPE;
-    return strcasestr(singular, name) || strcasestr(plural, name) ? FIT_PART : FIT_NONE;
-}
-
-struct fb_object *thing_find(struct fb_object *top, const char *name,
-                             bool (*test)(const struct fb_object *))
-{
-    struct fb_object *best = NULL;
-    enum fit best_fit = FIT_NONE;
-    for (struct fb_object *object = thing_first(top); object && best_fit != FIT_WHOLE;
-         object = thing_next(object)) {
-        enum fit fit = test && !test(object) ? FIT_NONE
-                       : *name               ? thing_fit(object, name)
-                                             : FIT_WHOLE;
-        if (fit > best_fit) {
-            best = object;
-            best_fit = fit;
-        }
-    }
-    return best;
 }

@@ -28,6 +28,9 @@ int64_t thing_count(const struct fb_object *object);
 /* With all its pieces and all that it holds. */
 double thing_kilograms(const struct fb_object *object);
 
+/* What several pieces of it are called. */
+const char *thing_plural(const struct fb_object *object);
+
 /* Appends "sword of Dawn", or "3 apples". */
 void thing_append_name(struct fb_buffer *out, const struct fb_object *object);
 
@@ -38,14 +41,5 @@ struct fb_object *thing_next(const struct fb_object *object);
 
 /* Appends a line for each of those, indented. A very long list is cut short, and says so. */
 void thing_append_list(struct fb_buffer *out, struct fb_object *top);
-
-/* How well a name that a player typed fits an object. */
-enum fit { FIT_NONE, FIT_PART, FIT_ARCHETYPE, FIT_WHOLE };
-
-enum fit thing_fit(const struct fb_object *object, const char *name);
-
-/* The topmost of the things that fit best, or NULL. `test` may be NULL. */
-struct fb_object *thing_find(struct fb_object *top, const char *name,
-                             bool (*test)(const struct fb_object *));
 
 #endif

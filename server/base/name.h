@@ -1,0 +1,22 @@
+/* name.h - comparing a name that was typed with one that was shown. Any thread.
+ *
+ * Showing a name changes it: Latin-1 becomes UTF-8, a control character a question mark, and for a
+ * graphical client square brackets become round. Typing it changes it again, in case, in spacing
+ * and in how accents are composed. Two names that differ only in such ways have the same folded
+ * form. */
+#ifndef SERVER_BASE_NAME_H
+#define SERVER_BASE_NAME_H
+
+#include <firebreak/buffer.h>
+
+/* Appends the folded form of `name`, after a space unless either is empty. */
+void name_append_folded(struct fb_buffer *out, const char *name);
+
+/* Whether the two have the same folded form. False if memory ran out. */
+bool name_is_same(const char *a, const char *b);
+
+/* Whether `typed` is `name` or exactly what a terminal shows for it. This is for paths and
+ * archetypes, where case and spacing matter. */
+bool name_is_shown_as(const char *name, const char *typed);
+
+#endif

@@ -1,0 +1,101 @@
+#include "server/view/search.h"
+
+#include "common/base/util.h"
+#include "server/base/name.h"
+#include "server/view/things.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Crossfire's client shows the counts from two to twenty in words. */
+static long read_count(const char *word, size_t length)
+{
+    static const char *const words[] = {"two",       "three",    "four",     "five",    "six",
+                                        "seven",     "eight",    "nine",     "ten",     "eleven",
+                                        "twelve",    "thirteen", "fourteen", "fifteen", "sixteen",
+                                        "seventeen", "eighteen", "nineteen", "twenty"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strlen(words[i]) == length && memcmp(word, words[i], length) == 0)
+            return (long)i + 2;
+    return strspn(word, "0123456789") == length ? strtol(word, NULL, 10) : 0;
+}
+
+struct search search_begin(const char *name)
+{
+    struct search search = {0};
+    name_append_folded(&search.wanted, name);
+    const char *wanted = fb_buffer_text(&search.wanted), *space = strchr(wanted, ' ');
+    if (space) {
+        search.count = read_count(wanted, (size_t)(space - wanted));
+        search.after_count = (size_t)(space + 1 - wanted);
+    }
+    return search;
+}
+
+void search_end(struct search *search)
+{
+    fb_buffer_free(&search->wanted);
+    fb_buffer_free(&search->candidate);
+}
+
+/* A title counts only after its name, or `ring` would find a sword of Suffering. */
+static enum fit fit_name(struct search *search, const char *wanted, const char *name,
+                         const char *title)
+{
+    struct fb_buffer *candidate = &search->candidate;
+    fb_buffer_truncate(candidate, 0);
+    name_append_folded(candidate, name);
+    const char *found = strstr(fb_buffer_text(candidate), wanted);
+    enum fit fit = !found ? FIT_NONE : candidate->length == strlen(wanted) ? FIT_WHOLE : FIT_PART;
+    if (fit == FIT_NONE && title) {
+        name_append_folded(candidate, title);
+        if (strncmp(fb_buffer_text(candidate), wanted, strlen(wanted)) == 0)
+            fit = candidate->length == strlen(wanted) ? FIT_WHOLE : FIT_PART;
+    }
+    return candidate->failed ? FIT_NONE : fit;
+}
+
+static enum fit fit_object(struct search *search, const struct fb_object *object)
+{
+    const char *wanted = fb_buffer_text(&search->wanted);
+    const char *plural = thing_plural(object), *title = fb_object_text(object, FB_KEY_TITLE);
+    if (!*wanted)
+        return search->wanted.failed ? FIT_NONE : FIT_WHOLE;
+    if (search->count == thing_count(object) &&
+        fit_name(search, wanted + search->after_count, plural, title) == FIT_WHOLE)
+        return FIT_WHOLE;
+
+    enum fit as_one = fit_name(search, wanted, fb_object_name(object), title);
+    enum fit as_many = fit_name(search, wanted, plural, title), best = MAX(as_one, as_many);
+    if (best != FIT_WHOLE &&
+        fit_name(search, wanted, fb_object_archetype_name(object), NULL) == FIT_WHOLE)
+        return FIT_ARCHETYPE;
+    return best;
+}
+
+enum fit search_fit(struct search *search, const struct fb_object *object)
+{
+    object = thing_head(object);
+    if (object->kind != search->last_kind)
+        search->last_fit = fit_object(search, object);
+    search->last_kind = object->kind;
+    return search->last_fit;
+}
+
+struct fb_object *search_list(struct fb_object *top, const char *name, enum fit least,
+                              bool (*test)(const struct fb_object *))
+{
+    struct search search = search_begin(name);
+    struct fb_object *best = NULL;
+    enum fit best_fit = FIT_NONE;
+    for (struct fb_object *object = thing_first(top); object && best_fit != FIT_WHOLE;
+         object = thing_next(object)) {
+        enum fit fit = test && !test(object) ? FIT_NONE : search_fit(&search, object);
+        if (fit > best_fit) {
+            best = object;
+            best_fit = fit;
+        }
+    }
+    search_end(&search);
+    return best_fit >= least ? best : NULL;
+}
