@@ -40,7 +40,8 @@ static bool read_attribute(const struct read_context *context, enum fb_key key,
         /* Crossfire's own archetypes have fractions where whole numbers belong, and a dozen
          * warnings at every start would teach operators to ignore the log. */
         struct read_context reading = *context;
-        if (fbi_setting_parse(&(struct setting){.key = FB_KEY_SPEED, .value = field->value}))
+        if (key != FB_KEY_CUSTOM &&
+            fbi_setting_parse(&(struct setting){.key = FB_KEY_SPEED, .value = field->value}))
             reading.warnings = NULL;
         fbi_read_setting(&reading, key, field, &setting);
     }

@@ -53,11 +53,35 @@ void fbi_reader_finish(struct reader *reader)
     array_truncate(&reader->settings, 0);
 }
 
+static bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+/* Any word may be a custom key. But text that has strayed from its `msg` begins with a word too, so
+ * a line that reads as a sentence is not taken for one. */
+static bool can_be_key(const struct field *field)
+{
+    struct span key = field->key, value = field->value;
+    for (size_t i = 0; i < key.length; i++)
+        if (!is_letter(key.text[i]) && !strchr(i > 0 ? "_-.0123456789" : "_", key.text[i]))
+            return false;
+    return !(key.text[0] <= 'Z' && value.length > 0 && memchr(value.text, ' ', value.length) &&
+             strchr(".!?", value.text[value.length - 1]));
+}
+
 bool fbi_read_setting(const struct read_context *context, enum fb_key key,
                       const struct field *field, struct setting *setting)
 {
     *setting = (struct setting){.key = key, .name = field->key, .value = field->value};
-    if (fbi_setting_parse(setting))
+    bool is_parsed = fbi_setting_parse(setting);
+    if (key == FB_KEY_CUSTOM && !can_be_key(field)) {
+        READ_WARN(
+            context, "bad-key", "`%.*s%s%.*s` is not `key value`; it is kept, but does nothing",
+            SPAN_ARGS(field->key), field->value.length > 0 ? " " : "", SPAN_ARGS(field->value));
+        return false;
+    }
+    if (is_parsed)
         return true;
     if (fbi_key_type(key) == VALUE_FLOAT)
         READ_WARN(context, "bad-number", "`%s %.*s` is not a number; it counts as %g",

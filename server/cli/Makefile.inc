@@ -20,6 +20,8 @@ firebreak_SOURCES = \
 	server/cli/links.c \
 	server/cli/links.h \
 	server/cli/main.c \
+	server/cli/map_operands.c \
+	server/cli/map_operands.h \
 	server/cli/offline_loader.c \
 	server/cli/offline_loader.h \
 	server/cli/play.c \

@@ -1,6 +1,7 @@
 /* firebreak bench load */
 #include "server/cli/bench.h"
 
+#include "server/cli/map_operands.h"
 #include "server/lab/load_criteria.h"
 #include "server/lab/measurement.h"
 
@@ -11,6 +12,7 @@ static bool read_plan(const struct invocation *invocation, struct load_plan *pla
     *plan = (struct load_plan){
         .maps = (const char *const *)invocation->operands,
         .map_count = invocation->operand_count,
+        .skips_broken = all,
         .runs = all ? 1 : 10,
         .neighbours = cli_flag(invocation, "neighbours"),
         .from_store = cli_flag(invocation, "from-store"),
@@ -20,6 +22,22 @@ static bool read_plan(const struct invocation *invocation, struct load_plan *pla
         return fb_fail(error, FB_INVALID, "`bench load` needs MAP or --all%s; see --help",
                        all ? ", but not both" : "");
     return cli_number(invocation, "runs", 1, 100000, &plan->runs, error);
+}
+
+/* A sample is given a map path, and must not open the world before it is timed. */
+static bool find_maps(const struct invocation *invocation, struct load_plan *plan,
+                      struct map_operands *chosen, struct fb_error *error)
+{
+    if (plan->map_count == 0 || cli_flag(invocation, "sample"))
+        return true;
+    struct fb_folder *folder = config_open_folder(&invocation->config, NULL, error);
+    bool ok = folder && map_operands_read(chosen, folder, invocation->operands,
+                                          invocation->operand_count, error);
+    fb_folder_close(folder);
+    plan->maps = (const char *const *)chosen->maps.paths;
+    plan->map_count = chosen->maps.count;
+    plan->skips_broken = chosen->has_folder;
+    return ok;
 }
 
 static bool read_criteria(const struct invocation *invocation, const struct load_plan *plan,
@@ -62,11 +80,13 @@ static enum exit_status run(struct invocation *invocation)
     struct invocation rival_invocation = *invocation;
     struct bench bench, rival = {0};
     struct load_plan plan;
+    struct map_operands chosen = {0};
     struct load_criteria criteria = {0};
     struct fb_error error;
     bool passed = true;
     bool ok = bench_from_invocation(&bench, invocation, backends, &error) &&
               read_plan(invocation, &plan, &error) &&
+              find_maps(invocation, &plan, &chosen, &error) &&
               read_criteria(invocation, &plan, &criteria, &error) &&
               (!against || open_rival(&rival, &rival_invocation, against, &error));
     plan.against = against ? &rival : NULL;
@@ -75,6 +95,7 @@ static enum exit_status run(struct invocation *invocation)
     else if (ok)
         ok = measure(&bench, &plan, &criteria, &passed, &error);
 
+    fb_map_list_free(&chosen.maps);
     load_criteria_close(&criteria);
     bench_close(&rival);
     enum exit_status status = bench_conclude(&bench, ok, &error);
@@ -89,7 +110,8 @@ const struct subcommand bench_load_command = {
     .description =
         "Times the server's own load of each MAP, from opening the file until it can be walked,\n"
         "splits it into phases, and ranks the slowest. Each sample is a freshly started process,\n"
-        "the disk cache is warm, and the backends take turns.",
+        "the disk cache is warm, and the backends take turns. MAP is a map path, a map's file or\n"
+        "a folder of maps.",
     .options =
         (const struct cli_option[]){
             BENCH_OPTIONS("all"),

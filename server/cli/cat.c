@@ -1,7 +1,19 @@
 /* firebreak cat */
 #include "server/cli/cli.h"
 
+#include "server/cli/map_operands.h"
 #include "server/cli/offline_loader.h"
+
+static struct fb_map *load_operand(const struct offline_loader *offline, char *operand,
+                                   struct fb_error *error)
+{
+    struct map_operands chosen;
+    bool ok = map_operands_read(&chosen, offline->folder, &operand, 1, error) &&
+              (!chosen.has_folder || fb_fail(error, FB_IO, "%s is a folder, not a map", operand));
+    struct fb_map *map = ok ? offline_loader_load(offline, chosen.maps.paths[0], error) : NULL;
+    fb_map_list_free(&chosen.maps);
+    return map;
+}
 
 static enum exit_status cat(struct invocation *invocation)
 {
@@ -14,8 +26,8 @@ static enum exit_status cat(struct invocation *invocation)
     struct offline_loader offline;
     struct fb_error error;
     struct fb_buffer text = {0};
-    struct fb_map *map = offline_loader_open(&offline, config, options, &error)
-                             ? offline_loader_load(&offline, invocation->operands[0], &error)
+    struct fb_map *map = offline_loader_open(&offline, config, options, false, &error)
+                             ? load_operand(&offline, invocation->operands[0], &error)
                              : NULL;
     if (map)
         fb_map_write(map, &text);

@@ -4,7 +4,11 @@
 #include "server/base/text.h"
 #include "server/cli/findings.h"
 #include "server/cli/links.h"
+#include "server/cli/map_operands.h"
 #include "server/cli/offline_loader.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 struct check {
     struct offline_loader offline;
@@ -59,16 +63,33 @@ static void check_maps(struct check *check, char *const *paths, size_t count)
     }
 }
 
-static bool check_world(struct check *check, const struct invocation *invocation,
-                        struct fb_error *error)
+/* Takes out any operand that is the file `archetypes`, and returns whether there was one. */
+static bool take_archetypes(struct invocation *invocation)
+{
+    char name[PATH_MAX + sizeof "/archetypes"], archetypes[PATH_MAX], file[PATH_MAX];
+    snprintf(name, sizeof name, "%s/archetypes", invocation->config.world_path);
+    if (!realpath(name, archetypes))
+        return false;
+    size_t count = invocation->operand_count;
+    invocation->operand_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!realpath(invocation->operands[i], file) || strcmp(file, archetypes) != 0)
+            invocation->operands[invocation->operand_count++] = invocation->operands[i];
+    return invocation->operand_count < count;
+}
+
+static bool check_world(struct check *check, struct invocation *invocation, struct fb_error *error)
 {
     /* The loader keeps a pointer to the observer, which can only be made once the folder is
      * open. */
     struct fb_line_observer observer = {0};
     bool is_census = cli_flag(invocation, "census");
+    bool is_whole = invocation->operand_count == 0;
+    bool with_archetypes = is_whole || take_archetypes(invocation);
     struct fb_loader_options options = {.warnings = {findings_warn, &check->findings},
                                         .observer = is_census ? NULL : &observer};
-    if (!offline_loader_open(&check->offline, &invocation->config, options, error)) {
+    if (!offline_loader_open(&check->offline, &invocation->config, options, with_archetypes,
+                             error)) {
         if (error->status == FB_MALFORMED)
             findings_fail(&check->findings, error);
         return error->status == FB_MALFORMED;
@@ -80,15 +101,15 @@ static bool check_world(struct check *check, const struct invocation *invocation
         observer = *links_observer(check->links);
     }
 
-    struct fb_map_list all = {0};
-    if (invocation->operand_count > 0)
-        check_maps(check, invocation->operands, invocation->operand_count);
-    else if (fb_folder_list(check->offline.folder, &all, error))
-        check_maps(check, all.paths, all.count);
-    else
-        return false;
-    fb_map_list_free(&all);
-    return true;
+    const struct fb_folder *folder = check->offline.folder;
+    struct map_operands chosen = {0};
+    bool ok = is_whole ? fb_folder_list(folder, &chosen.maps, error)
+                       : map_operands_read(&chosen, folder, invocation->operands,
+                                           invocation->operand_count, error);
+    if (ok)
+        check_maps(check, chosen.maps.paths, chosen.maps.count);
+    fb_map_list_free(&chosen.maps);
+    return ok;
 }
 
 static enum exit_status run(struct invocation *invocation)
@@ -118,13 +139,15 @@ static enum exit_status run(struct invocation *invocation)
 
 const struct subcommand check_command = {
     .name = "check",
-    .operands = "[MAP]...",
+    .operands = "[MAP|FOLDER]...",
     .most_operands = SIZE_MAX,
     .summary = "load maps, and report what is wrong with them",
     .description =
         "Loads the maps, all of them by default, and reports `file:line: problem`. An error is a\n"
         "map that cannot be loaded. A warning is anything else that a player would run into:\n"
-        "bad tile links, exits to nowhere, unknown archetypes, numbers that are not numbers.",
+        "bad tile links, exits to nowhere, unknown archetypes, numbers that are not numbers.\n"
+        "MAP is a map path, such as /houses/inn, or the map's file. The archetypes' own warnings\n"
+        "are given for the whole world, or if their file is named.",
     .options =
         (const struct cli_option[]){
             {"census", NULL, "print each map's size and object counts instead, as TSV"},

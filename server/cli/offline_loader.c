@@ -1,10 +1,12 @@
 #include "server/cli/offline_loader.h"
 
 bool offline_loader_open(struct offline_loader *offline, const struct config *config,
-                         struct fb_loader_options options, struct fb_error *error)
+                         struct fb_loader_options options, bool warn_of_archetypes,
+                         struct fb_error *error)
 {
     *offline = (struct offline_loader){0};
-    options.folder = offline->folder = config_open_folder(config, &options.warnings, error);
+    options.folder = offline->folder =
+        config_open_folder(config, warn_of_archetypes ? &options.warnings : NULL, error);
     if (!offline->folder)
         return false;
     options.heap = offline->heap = fb_heap_create(config->backend, &config->heap, error);

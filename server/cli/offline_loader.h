@@ -14,7 +14,8 @@ struct offline_loader {
 
 /* `options` needs no folder and no heap. Close the loader even if this fails. */
 bool offline_loader_open(struct offline_loader *offline, const struct config *config,
-                         struct fb_loader_options options, struct fb_error *error);
+                         struct fb_loader_options options, bool warn_of_archetypes,
+                         struct fb_error *error);
 void offline_loader_close(struct offline_loader *offline);
 
 /* Loads a map for the caller to free. If there is no such map, the error suggests the nearest. */

@@ -182,11 +182,11 @@ static bool measure_map(const struct trial *trial, size_t index, json_t *measure
     return ok;
 }
 
-/* A map that the user named must load. With --all, a broken map is skipped. */
+/* A map that the user named must load. With --all or a folder, a broken map is skipped. */
 static bool skip(const struct trial *trial, const char *map, json_t *measurement,
                  const struct fb_error *error)
 {
-    if (trial->plan->map_count > 0 ||
+    if (!trial->plan->skips_broken ||
         (error->status != FB_MALFORMED && error->status != FB_NOT_FOUND))
         return false;
     json_t *entry = json_pack("{s:o, s:o}", "map", json_text(map, MASK_CONTROLS), "cause",

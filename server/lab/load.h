@@ -5,8 +5,9 @@
 #include "server/lab/bench.h"
 
 struct load_plan {
-    const char *const *maps; /* With none, every map is taken, and a broken one is skipped. */
+    const char *const *maps; /* With none, every map is taken. */
     size_t map_count;
+    bool skips_broken; /* Or else a map that does not load is a failure. */
     long runs;
     bool neighbours, from_store, after_release;
     struct bench *against; /* A second config, with its backends, or NULL. */

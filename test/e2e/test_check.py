@@ -75,6 +75,37 @@ class Findings(Case):
         self.assertEqual(self.firebreak("check", "/town").stdout,
                          "1 map checked: 0 errors, 0 warnings\n")
 
+    def test_maps_may_be_named_by_folder_or_by_file(self):
+        for path in ("/shops/a", "/shops/deep/b", "/shops2/c", "/caf\udce9"):
+            self.world.map(path, field(1, 1))
+        for operands, count in ((["/shops"], 2), (["maps/shops/", "/shops/a"], 2), (["/"], 5),
+                                (["maps/shops/a"], 1), (["./maps/town:12:"], 1), (["maps/café"], 1),
+                                ([self.world.file("/shops2")], 1)):
+            with self.subTest(operands):
+                self.assertRegex(self.firebreak("check", *operands).stdout,
+                                 rf"\A{count} maps? checked: 0 errors")
+        self.assertEqual(self.firebreak("cat", "maps/town").stdout,
+                         self.firebreak("cat", "/town").stdout)
+
+        self.world.write("/shops/broken", "arch map\n")
+        report = json.loads(self.firebreak("bench", "load", "/shops", "maps/town", "--runs", "1",
+                                           "--backend", "pool", "--json").stdout)
+        self.assertEqual([result["map"] for result in report["results"]],
+                         ["/shops/a", "/shops/deep/b", "/town"])
+
+    def test_the_archetypes_warnings_are_not_repeated_for_one_map(self):
+        self.world.write("/archetypes", "Object floor\nend\nObject floor\nend\n")
+        for operands, count in (([], 1), (["/town"], 0), (["maps/archetypes"], 1)):
+            self.assertIn(f"0 errors, {count} warning", self.firebreak("check", *operands).stdout)
+
+    def test_a_line_that_cannot_be_a_key_is_a_warning_each_time(self):
+        bad = ["name: pip", "name=pip", "<<<<<<< HEAD", "12", "name\xa0pip", "Beware of the dog."]
+        good = ["quest.step 1", "my-key", "_x9 Not a key."]
+        self.world.write("/town", HEADER + "".join(
+            f"arch apple\n{line}\nend\n" for line in bad + bad + good))
+        self.assertEqual(self.problems(0), [("warning", "bad-key", "maps/town", 6 + 3 * number)
+                                            for number in range(2 * len(bad))])
+
     def test_census_counts_the_objects_of_maps_and_of_no_other_files(self):
         self.world.write("/notes", "arch mappers, take note\n")
         self.world.write("/deep/.keep", "")
@@ -124,7 +155,7 @@ class DebiansMaps(Case):
         self.assertEqual((report["maps"], report["errors"]), (4338, 0))
         expected = {"unknown-archetype": (5, 4), "bad-number": (1, 1), "enter-off-map": (17, 17),
                     "tile-missing": (96, 83), "tile-one-way": (1, 1), "tile-wrong-return": (2, 2),
-                    "tile-unequal-edges": (5, 4)}
+                    "tile-unequal-edges": (5, 4), "bad-key": (1, 1)}
         self.assertEqual({code: (tally["count"], tally["maps"])
                           for code, tally in report["counts"].items() if code in expected},
                          expected)
