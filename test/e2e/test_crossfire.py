@@ -32,8 +32,47 @@ class LoggingIn(Graphical):
         client = self.connect()
         client.tell("setup map2cmd 1 sound2 3 loginmethod 2 mapsize 99x9", "requestinfo image_info")
         self.assertEqual(client.await_packet("setup"),
-                         b"map2cmd 1 sound2 FALSE loginmethod 0 mapsize 25x25")
+                         b"map2cmd 1 sound2 FALSE loginmethod 0 mapsize 25x9")
         self.assertTrue(client.await_packet("replyinfo").startswith(b"image_info\n"))
+
+    def test_what_the_java_client_insists_on_is_granted(self):
+        needs = b"newmapcmd 1 facecache 1 extendedTextInfos 1 itemcmd 2 spellmon 1 tick 1"
+        client = self.connect()
+        client.tell(b"setup " + needs)
+        self.assertEqual(client.await_packet("setup"), needs)
+
+    def test_every_request_for_information_is_answered(self):
+        client = self.connect()
+        for topic, answer in (("motd", b"motd"), ("skill_info 1", b"skill_info 1"),
+                              ("exp_table", b"exp_table\n\0\1")):
+            client.tell(f"requestinfo {topic}")
+            self.assertEqual(client.await_packet("replyinfo"), answer)
+
+    def test_the_map_has_the_size_that_was_answered(self):
+        self.world.map("/town", field(31, 31), enter_x=15, enter_y=15)
+        client = self.player(size=(9, 9))
+        for asked, size in (("31x19", (25, 19)), ("3x11", (9, 11)), ("0x0", (25, 25)),
+                            ("10X12", (10, 12)), ("big", (25, 25))):
+            with self.subTest(asked):
+                client.tell(f"setup mapsize {asked}")
+                self.assertEqual(client.await_packet("setup"), b"mapsize %dx%d" % size)
+                client.size = size
+                client.command("")
+                self.assertEqual(tuple(len(set(side)) for side in zip(*client.squares)), size)
+
+    def test_a_client_with_a_cache_is_sent_names_and_asks_for_pictures(self):
+        self.world.map("/town", ["@"], thing("apple", face="../odd one"))
+        self.world.write("/crossfire.0", "IMAGE 2 ./a/floor\nab")
+        client = self.connect()
+        client.tell("setup facecache 1")
+        client.log_in()
+        client.command("look")
+        floor, apple, _ = client.faces(0, 0)
+        self.assertEqual(client.face_names[floor], ("floor", 0x80000030 + ord("b")))
+        self.assertEqual(client.face_names[apple][0], "_._odd_one")
+        for face in (0, 9000, 70000, floor):
+            client.click(f"askface {face}")
+        self.assertEqual(client.pictures, {floor: b"ab"})
 
     def test_a_character_made_on_telnet_logs_in_with_its_password_hidden(self):
         self.world.map("/town", ["@"], thing("apple"))

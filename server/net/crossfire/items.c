@@ -65,7 +65,7 @@ static void send_list(struct session *session, struct fb_buffer *out,
 {
     wire_printf(out, "delinv %u", list->holder);
     for (size_t i = 0; i < list->count; i++)
-        session_send_picture(session, faces_number(session->faces, list->heads[i]));
+        session_introduce_face(session, faces_number(session->faces, list->heads[i]));
     size_t start = wire_begin(out, "item2 ");
     wire_put(out, list->holder, 4);
     for (size_t i = 0; i < list->count; i++)
@@ -100,7 +100,7 @@ static void send_gauges(struct fb_buffer *out, struct health health)
 static void introduce(struct session *session, struct fb_buffer *out, const struct fb_object *body)
 {
     const char *name = fb_object_name(body);
-    session_send_picture(session, faces_number(session->faces, body));
+    session_introduce_face(session, faces_number(session->faces, body));
     size_t start = wire_begin(out, "player ");
     wire_put(out, session->screen.body_tag, 4);
     wire_put(out, grams(thing_kilograms(body)), 4);

@@ -50,7 +50,7 @@ static void put_square(struct session *session, const struct square_change *chan
     }
     for (int layer = 0; layer < LAYERS; layer++) {
         if (change->layers >> layer & 1) {
-            session_send_picture(session, change->now->faces[layer]);
+            session_introduce_face(session, change->now->faces[layer]);
             put_byte(entries, FIELD_FACE + layer);
             put_pair(entries, change->now->faces[layer]);
         }

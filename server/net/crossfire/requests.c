@@ -38,32 +38,38 @@ static bool read_numbers(char *text, long least, long *numbers, size_t count)
     return !*text;
 }
 
-/* A size that is not granted is answered with the largest, and the client then asks again. */
-static void set_map_size(struct session *session, char *value, struct fb_buffer *answer)
+/* A side that is 0 or no number asks for the longest. */
+static int nearest_side(const char *text)
 {
-    long width, height;
-    const char *first = strsep(&value, "x");
-    if (value && text_to_long(first, SMALLEST_MAP, VIEW_SIDE, &width) &&
-        text_to_long(value, SMALLEST_MAP, VIEW_SIDE, &height)) {
-        screen_reset_map(&session->screen, (int)width, (int)height);
-        wire_printf(connection_output(session->connection), "newmap");
-    } else {
-        width = height = VIEW_SIDE;
-    }
-    fb_buffer_printf(answer, "%ldx%ld", width, height);
+    long side;
+    return text && text_to_long(text, 1, VIEW_SIDE, &side) ? (int)MAX(side, SMALLEST_MAP)
+                                                           : VIEW_SIDE;
 }
 
-static const char *fixed_answer(const char *option)
+/* The size in the answer is always the one that is then sent. Some clients take it as granted, and
+ * the others ask for it in turn. */
+static void set_map_size(struct session *session, char *value, struct fb_buffer *answer)
 {
-    /* Login method 0 is by prompts, and with no face cache each picture is sent outright. */
+    int width = nearest_side(strsep(&value, "xX")), height = nearest_side(value);
+    screen_reset_map(&session->screen, width, height);
+    wire_printf(connection_output(session->connection), "newmap");
+    fb_buffer_printf(answer, "%dx%d", width, height);
+}
+
+static const char *fixed_answer(const char *option, const char *value)
+{
+    /* Each names the only form that is sent: map2, item2, drawextinfo, and login by prompts. */
     static const char *const answers[][2] = {
-        {"map2cmd", "1"},     {"tick", "1"},      {"newmapcmd", "1"},
-        {"loginmethod", "0"}, {"facecache", "0"}, {"faceset", "0"},
+        {"map2cmd", "1"},     {"tick", "1"},    {"newmapcmd", "1"},         {"itemcmd", "2"},
+        {"loginmethod", "0"}, {"faceset", "0"}, {"extendedTextInfos", "1"},
     };
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         if (strcmp(option, answers[i][0]) == 0)
             return answers[i][1];
-    return "FALSE";
+
+    /* It asks to hear of every spell that the player learns, and there are none. */
+    return strcmp(option, "spellmon") == 0 && text_to_long(value, 0, 2, &(long){0}) ? value
+                                                                                    : "FALSE";
 }
 
 static bool on_setup(struct session *session, struct request request)
@@ -79,8 +85,11 @@ static bool on_setup(struct session *session, struct request request)
             session->shows_darkness = strcmp(value, "0") != 0;
             screen_reset_map(&session->screen, session->screen.width, session->screen.height);
             fb_buffer_printf(&answer, "%d", session->shows_darkness);
+        } else if (strcmp(option, "facecache") == 0) {
+            session->caches_pictures = strcmp(value, "1") == 0;
+            fb_buffer_printf(&answer, "%d", session->caches_pictures);
         } else {
-            fb_buffer_puts(&answer, fixed_answer(option));
+            fb_buffer_puts(&answer, fixed_answer(option, value));
         }
     }
     wire_printf(connection_output(session->connection), "setup%s", fb_buffer_text(&answer));
@@ -88,7 +97,16 @@ static bool on_setup(struct session *session, struct request request)
     return true;
 }
 
-/* These two are all that the client waits for. */
+/* This table cannot be empty: it begins with its length, which counts a level 0 that is not sent.
+ */
+static void send_no_levels(struct fb_buffer *out)
+{
+    size_t start = wire_begin(out, "replyinfo exp_table\n");
+    wire_put(out, 1, 2);
+    wire_end(out, start);
+}
+
+/* A client may wait for any answer, so a topic with nothing to tell gets an empty one. */
 static bool on_requestinfo(struct session *session, struct request request)
 {
     struct fb_buffer *out = connection_output(session->connection);
@@ -98,6 +116,20 @@ static bool on_requestinfo(struct session *session, struct request request)
                     LAST_FACE);
     else if (strcmp(topic, "image_sums") == 0)
         wire_printf(out, "replyinfo image_sums %s ", request.data);
+    else if (strcmp(topic, "exp_table") == 0)
+        send_no_levels(out);
+    else
+        wire_printf(out, "replyinfo %s%s%s", topic, *request.data ? " " : "", request.data);
+    return true;
+}
+
+static bool on_askface(struct session *session, struct request request)
+{
+    long face;
+    if (!read_numbers(request.data, 0, &face, 1))
+        return false;
+    if (face <= LAST_FACE)
+        session_send_picture(session, (uint16_t)face);
     return true;
 }
 
@@ -233,15 +265,11 @@ bool request_handle(struct session *session, char *packet, size_t size)
         bool (*handle)(struct session *session, struct request request);
         bool is_click; /* During the login it would be taken for an answer. */
     } handlers[] = {
-        {"ncom", on_ncom, false},
-        {"move", on_move, true},
-        {"apply", on_apply, true},
-        {"examine", on_examine, true},
-        {"lookat", on_lookat, true},
-        {"reply", on_reply, false},
-        {"addme", on_addme, false},
-        {"setup", on_setup, false},
-        {"requestinfo", on_requestinfo, false},
+        {"ncom", on_ncom, false},       {"move", on_move, true},
+        {"apply", on_apply, true},      {"examine", on_examine, true},
+        {"lookat", on_lookat, true},    {"reply", on_reply, false},
+        {"addme", on_addme, false},     {"setup", on_setup, false},
+        {"askface", on_askface, false}, {"requestinfo", on_requestinfo, false},
     };
     size_t length = strspn(packet, "abcdefghijklmnopqrstuvwxyz0123456789_");
     if (length == 0 || (length < size && packet[length] != ' '))

@@ -32,13 +32,19 @@ struct session {
 
     struct screen screen;
     bool shows_darkness;
-    uint8_t has_picture[LAST_FACE / 8 + 1]; /* A bit for each face. */
+    bool caches_pictures;                  /* It asks for those that it lacks. */
+    uint8_t knows_face[LAST_FACE / 8 + 1]; /* A bit for each. */
 
     size_t received;
     char packet[WIRE_HEADER + LONGEST_REQUEST + 1];
 };
 
-/* Sends the picture unless the client has it. Not to be called inside another packet. */
-void session_send_picture(struct session *session, uint16_t face);
+/* Neither may be called inside another packet. */
+
+/* Tells the client of a face, unless it knows it: by its picture, or if it caches those by name. */
+void session_introduce_face(struct session *session, uint16_t number);
+
+/* For a client that asks. A face that it was never told of is ignored. */
+void session_send_picture(struct session *session, uint16_t number);
 
 #endif

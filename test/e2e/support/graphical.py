@@ -35,6 +35,7 @@ class GraphicalClient(Stream):
         self.squares = {}  # By offset from the player: {layer: face, "light": level}.
         self.lists = {}  # By location.
         self.pictures, self.stats = {}, {}
+        self.face_names = {}  # With `facecache`: the name and checksum of each.
         self.messages, self.scrolls = [], []
         self.tag = self.name = None
         self.new_maps = self._sequence = 0
@@ -106,8 +107,12 @@ class GraphicalClient(Stream):
         return self._take(self._taken + count, 0)
 
     def _known(self, face):
-        assert face == 0 or face in self.pictures, f"face {face} came before its picture"
+        assert face == 0 or face in self.pictures or face in self.face_names, f"face {face} is new"
         return face
+
+    def _on_face2(self, data):
+        face, _, checksum = _read(data, "HBI")
+        self.face_names[face] = data.read().decode(), checksum
 
     def _on_image2(self, data):
         face, _, size = _read(data, "IBI")
