@@ -81,6 +81,8 @@ libserver_a_SOURCES = \
 	server/net/draw.h \
 	server/net/http.c \
 	server/net/http.h \
+	server/net/line_editor.c \
+	server/net/line_editor.h \
 	server/net/nap.c \
 	server/net/nap.h \
 	server/net/screen.c \

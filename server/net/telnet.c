@@ -3,8 +3,10 @@
 #include "common/base/util.h"
 #include "server/commands/queue.h"
 #include "server/net/draw.h"
+#include "server/net/line_editor.h"
 
 #include <libtelnet.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,43 +14,103 @@ struct session {
     struct connection *connection;
     struct player *player; /* NULL once it has left. */
     telnet_t *telnet;
-    bool is_console;
-    bool at_prompt; /* The cursor stands after one. */
-    bool echo_is_off, must_close;
+    bool is_console, must_close;
 
-    bool after_cr, overflowed;
-    size_t length;
-    char line[MAX_COMMAND + 1];
+    /* What has been negotiated. */
+    bool sends_end_of_record, suppresses_go_ahead;
+    bool echoes;        /* The client asked for that, as telnet does in character mode. */
+    bool hides_typing;  /* The server has offered to echo, only so that the client will stop. */
+    bool offer_is_open; /* So the next DO ECHO is an answer, and not a request. */
+
+    char prompt[32]; /* The last one, or empty. */
+    bool is_secret;  /* It asked for a password. */
+    bool at_prompt;  /* The cursor is on its line. */
+    size_t redrawn;  /* If the last thing written is a redrawn prompt, its size. */
+    struct line_editor editor;
 };
+
+static struct fb_buffer *output(struct session *session)
+{
+    session->redrawn = 0;
+    return connection_output(session->connection);
+}
+
+/* A prompt that was redrawn and has not been sent yet is taken back when more follows. So a burst
+ * of notices has one prompt after it, and a farewell has none. */
+static void take_back_prompt(struct session *session)
+{
+    size_t size = session->redrawn;
+    struct fb_buffer *out = output(session);
+    if (size > 0 && out->length >= size && !out->failed) {
+        fb_buffer_truncate(out, out->length - size);
+        session->at_prompt = false;
+    }
+}
 
 /* What is drawn is valid UTF-8, which never holds telnet's escape byte, so it needs no escaping. */
 static struct fb_buffer *fresh_line(struct session *session)
 {
-    struct fb_buffer *out = connection_output(session->connection);
+    take_back_prompt(session);
+    struct fb_buffer *out = output(session);
     if (session->at_prompt)
         fb_buffer_puts(out, "\r\n");
     session->at_prompt = false;
     return out;
 }
 
-static void set_echo(struct session *session, bool off)
+/* What is pasted after a name may be a password, though the game has yet to ask for one. */
+static bool may_show_typing(const struct session *session)
 {
-    /* A client stops echoing when the server offers to do it instead. */
-    if (off != session->echo_is_off)
-        telnet_negotiate(session->telnet, off ? TELNET_WILL : TELNET_WONT, TELNET_TELOPT_ECHO);
-    session->echo_is_off = off;
+    return !session->is_secret && (!session->player->login || player_is_idle(session->player));
+}
+
+/* The mark tells a MUD client that this is a prompt, and not the first half of a line. */
+static void draw_prompt(struct session *session, bool with_typing)
+{
+    fb_buffer_puts(output(session), session->prompt);
+    if (session->sends_end_of_record)
+        telnet_iac(session->telnet, TELNET_EOR);
+    else if (!session->suppresses_go_ahead)
+        telnet_iac(session->telnet, TELNET_GA);
+    if (with_typing && may_show_typing(session))
+        line_editor_redraw(&session->editor, output(session));
+    session->at_prompt = true;
+}
+
+/* The game prompts after its answer to a line, but not after what the player did not ask for. */
+static void redraw_prompt(struct session *session)
+{
+    if (session->player->owed_prompt || !*session->prompt)
+        return;
+    size_t start = output(session)->length;
+    draw_prompt(session, session->echoes || player_is_idle(session->player));
+    size_t end = output(session)->length;
+    session->redrawn = end - start;
+}
+
+static void set_secret(struct session *session, bool secret)
+{
+    bool hide = secret && !session->echoes;
+    if (hide != session->hides_typing) {
+        session->offer_is_open |= hide;
+        telnet_negotiate(session->telnet, hide ? TELNET_WILL : TELNET_WONT, TELNET_TELOPT_ECHO);
+    }
+    session->hides_typing = hide;
+    session->is_secret = secret;
 }
 
 static void show_text(void *context, enum tone tone, const char *text)
 {
     struct session *session = context;
     draw_text(fresh_line(session), tone, text, session->player->sees_colour);
+    redraw_prompt(session);
 }
 
 static void show_view(void *context, const struct view *view)
 {
     struct session *session = context;
     draw_view(fresh_line(session), view, session->player->sees_colour);
+    redraw_prompt(session);
 }
 
 static void show_prompt(void *context, const char *question, bool secret)
@@ -56,10 +118,10 @@ static void show_prompt(void *context, const char *question, bool secret)
     struct session *session = context;
     if (session->is_console)
         return;
-    struct fb_buffer *out = fresh_line(session);
-    set_echo(session, secret);
-    fb_buffer_puts(out, question ? question : "> ");
-    session->at_prompt = true;
+    fresh_line(session);
+    set_secret(session, secret);
+    snprintf(session->prompt, sizeof session->prompt, "%s", question ? question : "> ");
+    draw_prompt(session, session->echoes);
     connection_send_now(session->connection);
 }
 
@@ -76,7 +138,8 @@ static void resume(void *context)
 static void close_session(void *context)
 {
     struct session *session = context;
-    set_echo(session, false);
+    take_back_prompt(session);
+    set_secret(session, false);
     session->player = NULL;
     connection_close(session->connection);
 }
@@ -86,40 +149,58 @@ static const struct front front = {show_text,    show_view, show_prompt,
 
 static void end_line(struct session *session)
 {
-    session->line[session->length] = '\0';
-    if (!player_input(session->player, session->overflowed ? NULL : session->line))
+    if (session->echoes) {
+        fb_buffer_puts(output(session), "\r\n");
+        session->at_prompt = false;
+    }
+    if (!player_input(session->player, line_editor_text(&session->editor)))
         connection_set_reading(session->connection, false);
-    explicit_bzero(session->line, session->length);
-    session->length = 0;
-    session->overflowed = false;
+    line_editor_clear(&session->editor);
 }
 
-/* Clients end a line with CR LF, CR NUL, CR or LF. */
-static void take_byte(struct session *session, char byte)
+static void take_key(struct session *session, char key)
 {
-    bool ends_pair = session->after_cr && byte == '\n';
-    session->after_cr = byte == '\r';
-    if (ends_pair || byte == '\0')
+    if (session->must_close)
         return;
-    if (byte == '\r' || byte == '\n')
+    bool is_shown = session->echoes && may_show_typing(session);
+    bool ends_line = line_editor_take(&session->editor, key, is_shown ? output(session) : NULL);
+    session->at_prompt |= is_shown && session->editor.length > 0;
+    if (ends_line)
         end_line(session);
-    else if (byte == '\b' || byte == 0x7F)
-        session->length -= session->length > 0;
-    else if (session->length < MAX_COMMAND)
-        session->line[session->length++] = byte;
-    else
-        session->overflowed = true;
+}
+
+static void take_command(struct session *session, unsigned char command)
+{
+    if (command == TELNET_EC)
+        take_key(session, KEY_BACKSPACE);
+    else if (command == TELNET_EL || command == TELNET_IP)
+        take_key(session, KEY_ERASE_LINE);
+}
+
+static void set_option(struct session *session, unsigned char option, bool on)
+{
+    if (option == TELNET_TELOPT_EOR) {
+        session->sends_end_of_record = on;
+    } else if (option == TELNET_TELOPT_SGA) {
+        session->suppresses_go_ahead = on;
+    } else if (option == TELNET_TELOPT_ECHO) {
+        session->echoes = on && !session->offer_is_open;
+        session->offer_is_open &= !on;
+    }
 }
 
 static void on_telnet(telnet_t *telnet UNUSED, telnet_event_t *event, void *context)
 {
     struct session *session = context;
     if (event->type == TELNET_EV_DATA) {
-        for (size_t i = 0; i < event->data.size && !session->must_close; i++)
-            take_byte(session, event->data.buffer[i]);
+        for (size_t i = 0; i < event->data.size; i++)
+            take_key(session, event->data.buffer[i]);
+    } else if (event->type == TELNET_EV_IAC) {
+        take_command(session, event->iac.cmd);
+    } else if (event->type == TELNET_EV_DO || event->type == TELNET_EV_DONT) {
+        set_option(session, event->neg.telopt, event->type == TELNET_EV_DO);
     } else if (event->type == TELNET_EV_SEND) {
-        fb_buffer_append(connection_output(session->connection), event->data.buffer,
-                         event->data.size);
+        fb_buffer_append(output(session), event->data.buffer, event->data.size);
     } else if (event->type == TELNET_EV_ERROR || event->type == TELNET_EV_COMPRESS) {
         /* libtelnet would inflate a stream that was never agreed on, a thousand bytes for one. */
         session->must_close = true;
@@ -131,17 +212,23 @@ static void free_session(void *context)
     struct session *session = context;
     if (session->telnet)
         telnet_free(session->telnet);
+    line_editor_clear(&session->editor);
     free(session);
 }
 
 static void *open_session(struct connection *connection, struct game *game, const char *address)
 {
-    static const telnet_telopt_t no_options[] = {{-1, 0, 0}};
+    static const telnet_telopt_t options[] = {
+        {TELNET_TELOPT_ECHO, TELNET_WILL, TELNET_DONT},
+        {TELNET_TELOPT_SGA, TELNET_WILL, TELNET_DO},
+        {TELNET_TELOPT_EOR, TELNET_WILL, TELNET_DONT},
+        {-1, 0, 0},
+    };
     struct session *session = calloc(1, sizeof *session);
     if (!session)
         return NULL;
     session->connection = connection;
-    session->telnet = telnet_init(no_options, on_telnet, 0, session);
+    session->telnet = telnet_init(options, on_telnet, 0, session);
     session->player = session->telnet ? game_join(game, &front, session, address) : NULL;
     if (session->player)
         return session;
@@ -151,7 +238,9 @@ static void *open_session(struct connection *connection, struct game *game, cons
 
 static void start_telnet(void *context)
 {
-    player_start(((struct session *)context)->player, MUST_LOG_IN);
+    struct session *session = context;
+    telnet_negotiate(session->telnet, TELNET_WILL, TELNET_TELOPT_EOR);
+    player_start(session->player, MUST_LOG_IN);
 }
 
 static void start_console(void *context)
@@ -174,7 +263,7 @@ static void receive(void *context, const char *bytes, size_t count)
 static void end(void *context)
 {
     struct session *session = context;
-    if (session->length > 0)
+    if (session->editor.length > 0)
         end_line(session);
     player_end_input(session->player);
 }

@@ -4,8 +4,9 @@
 
 #include "server/net/connection.h"
 
-/* For telnet, MUD clients and nc. It negotiates nothing but the echo of passwords, so that a client
- * which knows no telnet sees only text. */
+/* For telnet, MUD clients and nc. A prompt ends in GA (RFC 854), or in EOR if the client accepts
+ * that (RFC 885), or in nothing if it only suppresses GA (RFC 858). The server echoes for a client
+ * that asks it to (RFC 857). No client has to answer any negotiation. */
 extern const struct protocol telnet_protocol;
 
 /* For the terminal of `firebreak play`: no login and no prompts, as that terminal has its own. */

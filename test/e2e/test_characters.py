@@ -32,7 +32,7 @@ class LoggingIn(Case):
     def test_echo_is_off_for_the_password_alone(self):
         client = self.serve().connect()
         client.answer("Name: ", "Ada")
-        self.assertNotIn(IAC, client.expect(IAC + WILL + ECHO))
+        self.assertNotIn(ECHO, client.expect(IAC + WILL + ECHO))
         client.send(IAC + DO + ECHO)
         client.answer("Password: ", PASSWORD)
         client.answer("Repeat password: ", PASSWORD)

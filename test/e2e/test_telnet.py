@@ -8,6 +8,9 @@ from support.server import set_options
 
 SB, SE, NOP = b"\xfa", b"\xf0", b"\xf1"
 TERMINAL_TYPE, WINDOW_SIZE, COMPRESSION = b"\x18", b"\x1f", b"\x56"
+GA, EOR, EC, EL = b"\xf9", b"\xef", b"\xf7", b"\xf8"
+ECHO, SUPPRESS_GO_AHEAD, END_OF_RECORD = b"\x01", b"\x03", b"\x19"
+CHARACTER_MODE = IAC + DO + SUPPRESS_GO_AHEAD + IAC + DO + ECHO
 HERE = "You are at /town 0,0."
 
 
@@ -46,6 +49,76 @@ class Lines(Case):
         for byte in b"\bwhi\bery\x7fe\r\n":
             player.send(bytes([byte]))
         self.assertEqual(player.ask(), [HERE])
+
+
+class Editing(Case):
+    def test_each_key_erases_what_it_should(self):
+        player = self.serve().player()
+        for typed in ("say né\x7fo", "say n€🐉\b\bo", "say ne\u0301\bo", b"say n\xe9\bo",
+                      b"say n\xe9\xa9\b\bo", "quit\x15say no", "quit\x03say no",
+                      "say oui ça \x17\x17no", b"say n\xc3\xa9" + IAC + EC + b"o",
+                      b"quit" + IAC + EL + b"say no", "\x1b[Asay \x1bOD\x1b[1;5Cn\x1b[3~\x1b[[Ao",
+                      "say no\x1b\b", "x" * 3000 + "\x15say no",
+                      "say no" + "€" * 400 + "\b" * 400):
+            with self.subTest(typed[:40]):
+                self.assertEqual(player.ask(typed), ["You say: no"])
+
+    def test_a_corrected_password_is_the_same_password(self):
+        client = self.serve().connect()
+        client.send("Ada\rsé\x7fesame\x1b[D\roops\x15sesame\r")
+        client.expect("Welcome, Ada.")
+
+    def test_in_character_mode_all_but_the_password_is_echoed(self):
+        client = self.serve().connect()
+        client.expect("Name: ")
+        client.send(CHARACTER_MODE + "Ad漢\x7fa\r\0sesame\r\0sesame\r\0".encode())
+        client.expect("Ad漢\b \b\b \ba\r\n")
+        client.expect("\r\n> ")
+        client.send("where\r\0")
+        client.expect(f"where\r\n{HERE}\r\n> ")
+        self.assertNotIn(b"sesame", client.transcript)
+        self.assertNotIn(IAC + WONT + ECHO, client.transcript)
+
+    def test_agreeing_to_hide_a_password_does_not_start_the_echo(self):
+        client = self.serve().connect()
+        client.send("Ada\r\n")
+        client.expect(IAC + WILL + ECHO)
+        client.send(IAC + DO + ECHO + b"sesame\r\nsesame\r\n")
+        client.expect(IAC + WONT + ECHO)
+        client.send(IAC + DONT + ECHO)
+        self.assertEqual(client.ask("where"), [HERE])
+
+
+class Prompts(Case):
+    def test_the_mark_is_the_one_that_was_negotiated(self):
+        server = self.serve()
+        for asked, mark in ((b"", IAC + GA), (IAC + DONT + END_OF_RECORD, IAC + GA),
+                            (IAC + DO + END_OF_RECORD, IAC + EOR),
+                            (IAC + DO + SUPPRESS_GO_AHEAD, b""),
+                            (IAC + DO + SUPPRESS_GO_AHEAD + IAC + DO + END_OF_RECORD, IAC + EOR)):
+            with self.subTest(asked):
+                client = server.connect()
+                client.expect(IAC + WILL + END_OF_RECORD)
+                client.expect(b"Name: " + IAC + GA)
+                client.send(asked + b"guest\r\n")
+                client.expect("\r\n> ")
+                client.send("where\r\n")
+                self.assertEqual(client.expect("\r\nYou are at"), mark)
+
+    def test_a_notice_is_followed_by_the_prompt_and_what_was_typed(self):
+        server = self.serve()
+        listener, speaker = server.player(), server.player()
+        listener.ask("colour off")
+        listener.send(CHARACTER_MODE + b"whe")
+        listener.expect("whe")
+        speaker.ask("say one")
+        listener.expect("\r\nguest 2 says: one\r\n> whe")
+        listener.send("re\r\0")
+        listener.expect(f"re\r\n{HERE}")
+
+    def test_a_farewell_has_no_prompt_after_it(self):
+        client = self.serve("limits.login_timeout=20ms").connect()
+        self.assertRegex(client.read_to_end(), rb"too long to log in\.\S*\r\n\Z")
 
 
 class Negotiation(Case):

@@ -22,7 +22,8 @@ _MARKER_ANSWER = b"Unknown command `%s`. Try `help`." % _MARKER
 
 def to_lines(received):
     """What a person would read: without telnet's negotiations, colours and prompts."""
-    text = re.sub(rb"\xff[\xfb-\xfe].|\x1b\[[0-9;]*m", b"", received, flags=re.DOTALL).decode()
+    text = re.sub(rb"\xff[\xfb-\xfe].|\xff[\xef\xf9]|\x1b\[[0-9;]*m", b"", received,
+                  flags=re.DOTALL).decode()
     return [line for line in text.split("\r\n") if line not in ("", "> ")]
 
 
