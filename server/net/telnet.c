@@ -15,6 +15,7 @@ struct session {
     struct player *player; /* NULL once it has left. */
     telnet_t *telnet;
     bool is_console, must_close;
+    bool owes_sign_of_life; /* One answers every AYT in a read, so that a flood costs little. */
 
     /* What has been negotiated. */
     bool sends_end_of_record, suppresses_go_ahead;
@@ -175,6 +176,8 @@ static void take_command(struct session *session, unsigned char command)
         take_key(session, KEY_BACKSPACE);
     else if (command == TELNET_EL || command == TELNET_IP)
         take_key(session, KEY_ERASE_LINE);
+    else if (command == TELNET_AYT)
+        session->owes_sign_of_life = true;
 }
 
 static void set_option(struct session *session, unsigned char option, bool on)
@@ -254,6 +257,9 @@ static void receive(void *context, const char *bytes, size_t count)
 {
     struct session *session = context;
     telnet_recv(session->telnet, bytes, count);
+    if (session->owes_sign_of_life)
+        show_text(session, TONE_NOTICE, "[the server is here]");
+    session->owes_sign_of_life = false;
     if (session->must_close)
         player_drop(session->player);
     else

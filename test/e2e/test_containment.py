@@ -59,7 +59,8 @@ class Text(Case):
     DEFUSED = "?[2J?]0;title??2J?2J?"
 
     def check_is_harmless(self, received):
-        """The server's own colours and line ends are all the control that there may be."""
+        """The server's own colours, line ends and prompt marks are all the control that there is."""
+        received = re.sub(rb"\A\xff\xfb\x19|(?<=[>:] )\xff\xf9", b"", received)
         text = re.sub(r"\x1b\[[0-9;]*m|\r?\n", "", received.decode())
         self.assertIn(self.DEFUSED, text)
         self.assertNotRegex(text, "[\x00-\x1f\x7f-\x9f\u202e]")

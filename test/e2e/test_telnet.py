@@ -8,7 +8,7 @@ from support.server import set_options
 
 SB, SE, NOP = b"\xfa", b"\xf0", b"\xf1"
 TERMINAL_TYPE, WINDOW_SIZE, COMPRESSION = b"\x18", b"\x1f", b"\x56"
-GA, EOR, EC, EL = b"\xf9", b"\xef", b"\xf7", b"\xf8"
+GA, EOR, EC, EL, AYT = b"\xf9", b"\xef", b"\xf7", b"\xf8", b"\xf6"
 ECHO, SUPPRESS_GO_AHEAD, END_OF_RECORD = b"\x01", b"\x03", b"\x19"
 CHARACTER_MODE = IAC + DO + SUPPRESS_GO_AHEAD + IAC + DO + ECHO
 HERE = "You are at /town 0,0."
@@ -115,6 +115,13 @@ class Prompts(Case):
         listener.expect("\r\nguest 2 says: one\r\n> whe")
         listener.send("re\r\0")
         listener.expect(f"re\r\n{HERE}")
+
+    def test_are_you_there_is_answered_and_the_line_is_kept(self):
+        player = self.serve().player()
+        player.send(b"whe" + IAC + AYT)
+        player.expect("[the server is here]")
+        player.send("re\r\n")
+        player.expect(HERE)
 
     def test_a_farewell_has_no_prompt_after_it(self):
         client = self.serve("limits.login_timeout=20ms").connect()
