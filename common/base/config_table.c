@@ -148,16 +148,16 @@ bool fbi_config_fill(void *context, const struct yaml_entry *entry)
                 reader->origins[key - table->keys].line);
     } else if (is_null) {
         refuse_null(&key->rule, entry->value, &cause);
-    } else if (reader->parse(reader, &key->rule, entry->value, (char *)reader->values + key->offset,
-                             &cause)) {
-        reader->origins[key - table->keys] = origin;
-        return true;
     } else if (entry->runs_on_to && reader->is_file) {
         origin.line = entry->runs_on_to;
         fb_fail(&cause, FB_INVALID,
                 "this line's indentation makes it part of the value on line "
                 "%u; " EXPECTED_KEY_AND_VALUE,
                 entry->line);
+    } else if (reader->parse(reader, &key->rule, entry->value, (char *)reader->values + key->offset,
+                             &cause)) {
+        reader->origins[key - table->keys] = origin;
+        return true;
     }
     return fbi_config_fail_at(origin, entry->key, cause.message, reader->error);
 }

@@ -51,15 +51,28 @@ static bool explain_address(const char *name, const struct line *line, struct fb
     for (const char *at = line->text; (at = memchr(at, '[', (size_t)(end - at))); at++) {
         size_t host = strspn(at + 1, "0123456789abcdefABCDEF:.");
         const char *close = at + 1 + host;
-        if (at > line->text && at[-1] == ' ' && memchr(at + 1, ':', host) &&
-            strncmp(close, "]:", 2) == 0)
-            return !fb_fail(error, FB_INVALID,
-                            "%s:%u: an IPv6 address needs quotes, or YAML takes it for a list: "
-                            "write '%.*s'",
-                            name, line->number, (int)(host + 3 + strspn(close + 2, "0123456789")),
-                            at);
+        if (*close == '%')
+            close += strcspn(close, "] \r\n");
+        if (at == line->text || at[-1] != ' ' || !memchr(at + 1, ':', host) || *close != ']')
+            continue;
+        size_t port = close[1] == ':' ? strspn(close + 2, "0123456789") : 0;
+        return !fb_fail(error, FB_INVALID,
+                        "%s:%u: an IPv6 address needs quotes, or YAML takes it for a list: "
+                        "write '%.*s:%.*s'",
+                        name, line->number, (int)(close + 1 - at), at, port ? (int)port : 4,
+                        port ? close + 2 : "PORT");
     }
     return false;
+}
+
+/* Such as `*:4000` or `%DATA%`. */
+static bool explain_indicator(const char *name, const struct line *line, struct fb_error *error)
+{
+    const char *value = line->text + key_length(line) + 1;
+    value += strspn(value, " \t");
+    return *value && strchr("*%@`", *value) &&
+           !fb_fail(error, FB_INVALID, "%s:%u: a value that begins with `%c` needs quotes in YAML",
+                    name, line->number, *value);
 }
 
 static size_t count_indented(const line_array *lines, unsigned indent)
@@ -106,7 +119,8 @@ static const struct line *find_sibling(const line_array *lines, const struct lin
 static bool explain(const char *name, const line_array *lines, const struct line *line,
                     struct fb_error *error)
 {
-    if (explain_address(name, line, error))
+    if (explain_address(name, line, error) ||
+        (has_key(line) && explain_indicator(name, line, error)))
         return true;
     if (line == lines->items || !has_key(line))
         return false;

@@ -9,8 +9,8 @@
 #define EXPECTED_KEY_AND_VALUE "expected `key: value`, with a space after the colon"
 
 /* `text` is indented with spaces, and libyaml gave up on its line `line`. Returns true, with
- * `name:line: cause` in the error, if the cause is an address without quotes, a missing colon or
- * uneven indentation. */
+ * `name:line: cause` in the error, if the cause is a value that lacks its quotes, a missing colon
+ * or uneven indentation. */
 bool fbi_yaml_explain(const char *name, const char *text, unsigned line, struct fb_error *error);
 
 #endif

@@ -38,7 +38,7 @@ struct fb_map *offline_loader_load(const struct offline_loader *offline, const c
 
     struct fb_buffer message = {0};
     fb_buffer_puts(&message, error->message);
-    config_suggest_map(offline->folder, path, &message);
+    config_suggest_map(offline->folder, path, true, &message);
     fb_fail(error, FB_NOT_FOUND, "%s", fb_buffer_text(&message));
     fb_buffer_free(&message);
     return NULL;

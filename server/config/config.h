@@ -82,7 +82,9 @@ struct fb_world_options config_world_options(const struct config *config,
 bool config_check_start(struct config *config, const struct fb_folder *folder, bool suggest,
                         struct fb_error *error);
 
-/* Appends "; did you mean `PATH`?" for the map nearest to `path`, if there are any. */
-void config_suggest_map(const struct fb_folder *folder, const char *path, struct fb_buffer *out);
+/* Appends "; did you mean `PATH`?" for the map nearest to `path`, if there are any. With
+ * `or_folder`, PATH may be a folder of maps. */
+void config_suggest_map(const struct fb_folder *folder, const char *path, bool or_folder,
+                        struct fb_buffer *out);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <uv.h>
 
 static bool is_on(const char *text)
@@ -53,7 +54,7 @@ static bool refuse_host(const char *text, const char *host, long port, struct fb
     return fb_fail(error, FB_INVALID,
                    "`%s` is not an IP address, and names are not looked up; `127.0.0.1:%ld` is for "
                    "this machine only, and `0.0.0.0:%ld` for anyone",
-                   host, port, port);
+                   *host ? host : text, port, port);
 }
 
 /* HOST:PORT, [IPv6]:PORT, or a port alone, which is on loopback. No name is looked up. */
@@ -79,6 +80,17 @@ static bool parse_address(const char *text, listen_address *value, struct fb_err
     return true;
 }
 
+/* Other keys take `off`, but here it would quietly make a folder of that name. */
+static bool parse_path(const char *text, const char *file, char *value, struct fb_error *error)
+{
+    if (!expand_path(text, file, value, error))
+        return false;
+    bool means_none = fbi_config_is_off(text) || strcasecmp(text, "none") == 0;
+    return !means_none || access(value, F_OK) == 0 ||
+           fb_fail(error, FB_INVALID,
+                   "this cannot be turned off; for a folder of that name, write `./%s`", text);
+}
+
 bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
                         void *value, struct fb_error *error)
 {
@@ -86,7 +98,7 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
         return fb_fail(error, FB_INVALID, "the value is missing");
     switch (rule->type) {
     case CONFIG_PATH:
-        return expand_path(text, file, value, error);
+        return parse_path(text, file, value, error);
     case CONFIG_MAP:
         memset(value, 0, FB_MAX_PATH);
         return fb_path_resolve("/", text, value) ||

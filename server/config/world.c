@@ -65,7 +65,8 @@ struct fb_world_options config_world_options(const struct config *config,
     };
 }
 
-void config_suggest_map(const struct fb_folder *folder, const char *path, struct fb_buffer *out)
+void config_suggest_map(const struct fb_folder *folder, const char *path, bool or_folder,
+                        struct fb_buffer *out)
 {
     struct fb_map_list list;
     struct fb_error ignored;
@@ -74,8 +75,21 @@ void config_suggest_map(const struct fb_folder *folder, const char *path, struct
     struct suggestion suggestion = {.wanted = path};
     for (size_t i = 0; i < list.count; i++)
         fbi_suggestion_consider(&suggestion, list.paths[i]);
-    if (suggestion.best)
-        fb_buffer_printf(out, "; did you mean `%s`?", suggestion.best);
+
+    /* Each path is cut down to its folders in place, so the best so far has to be a copy. */
+    char best[FB_MAX_PATH];
+    snprintf(best, sizeof best, "%s", suggestion.best ? suggestion.best : "");
+    for (size_t i = 0; or_folder && i < list.count; i++) {
+        for (char *slash; (slash = strrchr(list.paths[i] + 1, '/'));) {
+            size_t distance = suggestion.distance;
+            *slash = '\0';
+            fbi_suggestion_consider(&suggestion, list.paths[i]);
+            if (suggestion.distance < distance)
+                snprintf(best, sizeof best, "%s", list.paths[i]);
+        }
+    }
+    if (*best)
+        fb_buffer_printf(out, "; did you mean `%s`?", best);
     fb_map_list_free(&list);
 }
 
@@ -91,7 +105,7 @@ bool config_check_start(struct config *config, const struct fb_folder *folder, b
 
     struct fb_buffer hint = {0};
     if (suggest)
-        config_suggest_map(folder, config->start_map, &hint);
+        config_suggest_map(folder, config->start_map, false, &hint);
     config_fail(config, "world.start.map", error, "there is no map `%s` in %s%s", config->start_map,
                 fb_folder_maps(folder), fb_buffer_text(&hint));
     fb_buffer_free(&hint);

@@ -49,7 +49,7 @@ static bool check_exists(const struct fb_folder *folder, const char *map, struct
     if (fb_folder_has(folder, map))
         return true;
     struct fb_buffer hint = {0};
-    config_suggest_map(folder, map, &hint);
+    config_suggest_map(folder, map, true, &hint);
     fb_fail(error, FB_NOT_FOUND, "there is no map `%s` in %s%s", map, fb_folder_maps(folder),
             fb_buffer_text(&hint));
     fb_buffer_free(&hint);

@@ -84,6 +84,7 @@ class Findings(Case):
             with self.subTest(operands):
                 self.assertRegex(self.firebreak("check", *operands).stdout,
                                  rf"\A{count} maps? checked: 0 errors")
+        self.assertIn("did you mean `/shops`?", self.firebreak("check", "/shop", status=1).stdout)
         self.assertEqual(self.firebreak("cat", "maps/town").stdout,
                          self.firebreak("cat", "/town").stdout)
 

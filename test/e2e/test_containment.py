@@ -59,7 +59,7 @@ class Text(Case):
     DEFUSED = "?[2J?]0;title??2J?2J?"
 
     def check_is_harmless(self, received):
-        """The server's own colours, line ends and prompt marks are all the control that there is."""
+        """The server's own colours, line ends and prompt marks are the only controls allowed."""
         received = re.sub(rb"\A\xff\xfb\x19|(?<=[>:] )\xff\xf9", b"", received)
         text = re.sub(r"\x1b\[[0-9;]*m|\r?\n", "", received.decode())
         self.assertIn(self.DEFUSED, text)
