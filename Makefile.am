@@ -52,7 +52,7 @@ LDADD = libserver.a $(PROGRAM_LIBS) -lm libfirebreak.la
 check_PROGRAMS =
 EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 CONTRIBUTING.md README.md build-in debian \
 	docs quickstart common/memory/README.md server/lab/against_stock.py server/lab/scaling.py \
-	server/lab/crowds.py server/lab/stock-crossfire
+	server/lab/crowds.py server/lab/hoards.py server/lab/stock-crossfire
 
 dist-hook:
 	find "$(distdir)" -depth -path '*/__pycache__*' -delete

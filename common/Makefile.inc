@@ -128,7 +128,11 @@ libfirebreak_la_SOURCES = \
 	common/object/object.h \
 	common/site/events.c \
 	common/site/events.h \
+	common/site/pieces.c \
+	common/site/pieces.h \
 	common/site/records.h \
+	common/site/reserve.c \
+	common/site/reserve.h \
 	common/site/site.c \
 	common/site/site.h \
 	common/site/tiling.c \
@@ -150,10 +154,14 @@ libfirebreak_la_SOURCES = \
 	common/store/commit.h \
 	common/store/connection.c \
 	common/store/connection.h \
+	common/store/details.c \
+	common/store/details.h \
 	common/store/draft.c \
 	common/store/draft.h \
 	common/store/log.c \
 	common/store/log.h \
+	common/store/pieces.c \
+	common/store/pieces.h \
 	common/store/read.c \
 	common/store/read.h \
 	common/store/restore.c \
@@ -167,6 +175,10 @@ libfirebreak_la_SOURCES = \
 	common/store/verify.c \
 	common/store/watch.c \
 	common/store/watch.h \
+	common/world/capture.c \
+	common/world/capture.h \
+	common/world/cutting.c \
+	common/world/cutting.h \
 	common/world/deadline.c \
 	common/world/deadline.h \
 	common/world/epoch.c \

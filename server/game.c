@@ -18,10 +18,39 @@ static void run_queue(struct game *game, struct player **queue)
     queue_run(game);
 }
 
+enum audience { OPERATORS, SWAP_WATCHERS };
+
+static void tell(struct game *game, enum audience audience, const char *text)
+{
+    if (audience == SWAP_WATCHERS && game->swap_watchers == 0)
+        return;
+    struct player *player;
+    DL_FOREACH (game->players, player)
+        if (audience == OPERATORS ? player->is_operator : player->sees_swaps)
+            player_say(player, TONE_NOTICE, "[%s]", text);
+}
+
+/* A store that fails has been reported already, with its own cause. */
+static void watch_saving(struct game *game)
+{
+    struct fb_overdue overdue = fb_world_overdue(game->world);
+    if (game->saving_is_overdue == (overdue.cause != NULL) ||
+        fb_world_stats(game->world)->store_failing)
+        return;
+    game->saving_is_overdue = overdue.cause != NULL;
+    char text[256] = "saving has caught up";
+    if (overdue.cause)
+        snprintf(text, sizeof text,
+                 "saving is overdue, so a crash would lose more than promised: %s", overdue.cause);
+    log_write(game->log, overdue.cause ? LOG_ERROR : LOG_INFO, "%s", text);
+    tell(game, OPERATORS, text);
+}
+
 void game_tick(struct game *game, struct fb_time now)
 {
     game->now = now;
     game->stats.ticks++;
+    watch_saving(game);
     login_expire(game);
     run_queue(game, &game->for_tick);
     scheduler_tick(game);
@@ -135,18 +164,6 @@ void game_renew_bodies(struct game *game)
     struct player *player;
     DL_FOREACH (game->players, player)
         character_renew_body(&game->characters, player->character);
-}
-
-enum audience { OPERATORS, SWAP_WATCHERS };
-
-static void tell(struct game *game, enum audience audience, const char *text)
-{
-    if (audience == SWAP_WATCHERS && game->swap_watchers == 0)
-        return;
-    struct player *player;
-    DL_FOREACH (game->players, player)
-        if (audience == OPERATORS ? player->is_operator : player->sees_swaps)
-            player_say(player, TONE_NOTICE, "[%s]", text);
 }
 
 void game_hear(struct game *game, const struct fb_event *event)

@@ -26,6 +26,7 @@ test_unit_check_SOURCES = \
 	test/unit/handles.c \
 	test/unit/heap.c \
 	test/unit/heaps.c \
+	test/unit/hoards.c \
 	test/unit/lag.c \
 	test/unit/lifetimes.c \
 	test/unit/limits.c \

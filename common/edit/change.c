@@ -3,13 +3,15 @@
 
 #include <firebreak/edit.h>
 
+#include "common/site/pieces.h"
 #include "common/site/site.h"
 
 #include <assert.h>
 #include <string.h>
 
-void fbi_object_note_change(struct fb_object *object)
+void fbi_object_note_change(struct fb_world *world, struct fb_object *object)
 {
+    fbi_pieces_note_change(world, object);
     const struct fb_object *root = fb_object_root(object);
     if (!root->map)
         return;
@@ -33,7 +35,7 @@ bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key
     struct setting setting = {.key = key, .value = {value, strlen(value)}};
     fbi_setting_parse(&setting);
     struct origin origin = world_origin(world);
-    fbi_object_note_change(object);
+    fbi_object_note_change(world, object);
     if (!fbi_object_set(&origin, object, &setting))
         return false;
     if (fb_object_is_actor(object) && object->map)

@@ -2,6 +2,7 @@
 #include <firebreak/edit.h>
 
 #include "common/site/records.h"
+#include "common/site/reserve.h"
 
 #include <string.h>
 
@@ -30,8 +31,8 @@ bool fb_object_unpack(struct fb_world *world, struct fb_object *holder, const ch
     return true;
 }
 
-struct fb_object *fb_object_create(struct fb_world *world, const struct fb_archetype *archetype,
-                                   unsigned flags)
+static struct fb_object *create(struct fb_world *world, const struct fb_archetype *archetype,
+                                unsigned flags)
 {
     struct origin origin = world_origin(world);
     struct fb_object *object = fbi_object_new(&origin, archetype);
@@ -44,6 +45,18 @@ struct fb_object *fb_object_create(struct fb_world *world, const struct fb_arche
         return object;
     fb_object_destroy(world, object);
     return NULL;
+}
+
+struct fb_object *fb_object_create(struct fb_world *world, const struct fb_archetype *archetype,
+                                   unsigned flags)
+{
+    /* Players may come in however many objects there are. */
+    if (!(flags & FB_OBJECT_TRANSIENT) && !fbi_reserve_allows_objects(world))
+        return NULL;
+    struct fb_object *object = create(world, archetype, flags);
+    if (!object)
+        fbi_reserve_stop_objects(world);
+    return object;
 }
 
 struct fb_object *fb_object_copy(struct fb_world *world, const struct fb_object *original)

@@ -6,6 +6,7 @@
 #include "common/edit/overhang.h"
 #include "common/edit/reclaim.h"
 #include "common/edit/strays.h"
+#include "common/site/pieces.h"
 #include "common/site/site.h"
 
 #include <assert.h>
@@ -21,7 +22,7 @@ static struct map *depart(struct fb_world *world, struct fb_object *object)
 {
     assert(!(object->flags & (FB_OBJECT_FREED | FB_OBJECT_TAIL)));
     struct map *map = map_under(object);
-    fbi_object_note_change(object);
+    fbi_object_note_change(world, object);
     if (object->flags & FB_OBJECT_HELD) {
         fbi_object_unlink(&object->holder->inventory, object);
     } else if (map) {
@@ -33,6 +34,27 @@ static struct map *depart(struct fb_world *world, struct fb_object *object)
     return map;
 }
 
+/* Moves the handles and the pieces in an object to `to`, and counts it with its contents. Passing
+ * over whole pieces is what lets a laden player change maps as fast as anyone. */
+static size_t transfer_tree(struct fb_world *world, struct fb_object *object, struct map *to)
+{
+    if (object->flags & FB_OBJECT_HAS_HANDLE)
+        fb_handle_move(world->handles, object, to ? &to->handles : NULL);
+    size_t count = 1;
+    for (struct fb_object *item = object->inventory; item; item = item->below) {
+        struct piece *piece = piece_from(world, item);
+        if (piece)
+            fbi_piece_move(piece, to ? to->owner : NULL);
+        if (piece && !piece->summary.must_be_walked) {
+            count += piece->summary.objects;
+            item = piece->bottom;
+        } else {
+            count += transfer_tree(world, item, to);
+        }
+    }
+    return count;
+}
+
 /* Moves the object and its contents from one map's count and handle scope to another's. Either map
  * may be NULL. */
 static void transfer_counts(struct fb_world *world, struct fb_object *object, struct map *from,
@@ -40,10 +62,7 @@ static void transfer_counts(struct fb_world *world, struct fb_object *object, st
 {
     if (from == to)
         return;
-    size_t count = 0;
-    for (struct fb_object *each = object; each; each = fb_object_walk(object, each), count++)
-        if (each->flags & FB_OBJECT_HAS_HANDLE)
-            fb_handle_move(world->handles, each, to ? &to->handles : NULL);
+    size_t count = transfer_tree(world, object, to);
     if (from) {
         from->public.objects -= count;
         fbi_site_recount(from->owner);
@@ -61,7 +80,7 @@ static void arrive(struct fb_world *world, struct fb_object *object, struct map 
     /* This marks the square as lasting if a unique object has arrived. The mark is needed only
      * where one was taken, but setting it here too costs at most a stored row that could have been
      * deleted. */
-    fbi_object_note_change(object);
+    fbi_object_note_change(world, object);
 }
 
 static bool hovers(const struct fb_object *object)
@@ -81,6 +100,7 @@ bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_m
     while (below && hovers(below) && !fb_object_is(below, FB_TRAIT_FLOOR))
         below = below->below;
     fbi_map_insert(map_of(map), object, x, y, below);
+    fbi_pieces_note_insertion(world, object);
     arrive(world, object, from);
     return !fb_object_is(object, FB_TRAIT_HAS_PARTS) || fbi_tails_attach(world, object);
 }
@@ -121,6 +141,8 @@ struct fb_handle fb_object_handle(struct fb_world *world, struct fb_object *obje
     if (object->flags & FB_OBJECT_FREED)
         return (struct fb_handle){0};
     struct map *map = map_under(object);
+    if (!(object->flags & FB_OBJECT_HAS_HANDLE))
+        fbi_pieces_note_handle(world, object);
     object->flags |= FB_OBJECT_HAS_HANDLE;
     return fb_handle_make(world->handles, object, map ? &map->handles : NULL);
 }

@@ -51,4 +51,8 @@ bool fbi_read_objects(const struct read_context *context, struct span text, stru
  * `out->failed` is set. */
 void fbi_write_objects(struct fb_buffer *out, struct fb_object *top);
 
+/* What comes before one object's contents in that text, and what comes after. */
+void fbi_write_object_start(struct fb_buffer *out, const struct fb_object *object);
+void fbi_write_object_end(struct fb_buffer *out);
+
 #endif

@@ -47,21 +47,36 @@ static void write_position(struct fb_buffer *out, const struct fb_object *object
         write_number(out, "y", object->y);
 }
 
+static void write_start(struct fb_buffer *out, const struct fb_object *object, enum dialect dialect)
+{
+    write_line(out, "arch", fb_object_archetype_name(object));
+    if (!kind_is_plain(object->kind))
+        write_attributes(out, kind_of(object->kind));
+    write_position(out, object, dialect);
+    if (object->elevation != FB_NO_ELEVATION)
+        write_number(out, "elevation", object->elevation);
+    if (dialect == STORED && object->flags & FB_OBJECT_PLACED)
+        write_line(out, PLACED_MARK, "");
+}
+
+void fbi_write_object_start(struct fb_buffer *out, const struct fb_object *object)
+{
+    write_start(out, object, STORED);
+}
+
+void fbi_write_object_end(struct fb_buffer *out)
+{
+    fb_buffer_append(out, "end\n", 4);
+}
+
 static void write_list(struct fb_buffer *out, struct fb_object *top, enum dialect dialect)
 {
     for (const struct fb_object *object = fb_object_bottom(top); object; object = object->above) {
         if (object->flags & (FB_OBJECT_TAIL | FB_OBJECT_TRANSIENT))
             continue;
-        write_line(out, "arch", fb_object_archetype_name(object));
-        if (!kind_is_plain(object->kind))
-            write_attributes(out, kind_of(object->kind));
-        write_position(out, object, dialect);
-        if (object->elevation != FB_NO_ELEVATION)
-            write_number(out, "elevation", object->elevation);
-        if (dialect == STORED && object->flags & FB_OBJECT_PLACED)
-            write_line(out, PLACED_MARK, "");
+        write_start(out, object, dialect);
         write_list(out, object->inventory, dialect);
-        write_line(out, "end", "");
+        fbi_write_object_end(out);
     }
 }
 

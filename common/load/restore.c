@@ -164,7 +164,20 @@ static bool restore_square(void *context, const struct stored_square *square)
     return true;
 }
 
-bool fbi_restore(struct load *load)
+/* Stored squares bring kinds and take others away. Each object counts for its share of its kind. */
+static void recount_kinds(struct map *map)
+{
+    double bytes = 0;
+    for (int x = 0; x < map->public.width; x++)
+        for (int y = 0; y < map->public.height; y++)
+            for (struct fb_object *root = fb_map_top(&map->public, x, y); root; root = root->below)
+                for (const struct fb_object *each = root; each; each = fb_object_walk(root, each))
+                    if (!kind_is_plain(each->kind))
+                        bytes += (double)kind_of(each->kind)->size / kind_of(each->kind)->users;
+    map->kind_bytes = (size_t)(bytes + 0.5);
+}
+
+static bool lay_squares(struct load *load)
 {
     struct restoring restoring = {.load = load};
     bool ok = fbi_store_read_squares(load->store, load->path, restore_square, &restoring,
@@ -182,4 +195,13 @@ bool fbi_restore(struct load *load)
         fb_warn(load->context.warnings, "file-edited", load->context.name, 0,
                 "the file has been edited; only what players put down there is restored%s", taken);
     return ok;
+}
+
+bool fbi_restore(struct load *load)
+{
+    if (!lay_squares(load))
+        return false;
+    if (load->was_stored)
+        recount_kinds(load->map);
+    return true;
 }

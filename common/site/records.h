@@ -52,9 +52,10 @@ struct fb_site {
 
     int64_t epoch; /* See common/load/stray_tag.h. It is 0 until something has strayed. */
 
-    bool stored;       /* The store has squares of it, or may have. */
-    unsigned unsaved;  /* Of enum unsaved. */
-    uint64_t saved_in; /* The checkpoint that has its latest change. */
+    bool stored;          /* The store has squares of it, or may have. */
+    unsigned unsaved;     /* Of enum unsaved. */
+    uint64_t saved_in;    /* The checkpoint that has its latest change. */
+    struct piece *pieces; /* Those whose objects are on its map. */
 
     struct fb_site **queue; /* The world's `idle` or `waiting`, or NULL. */
     struct fb_site *prev, *next;
@@ -92,6 +93,30 @@ struct saving {
     int64_t due_at, last_tick;
     bool hurried; /* A map cannot leave or reset until it is committed. */
     struct fb_site *unsaved;
+    struct checkpoint rows; /* Captured, but not yet a whole tick's state; see capture.h. */
+
+    bool is_cutting;     /* A large change is being written as pieces, between ticks. */
+    bool is_only_pieces; /* The commit is no checkpoint. */
+    bool lacks_memory;   /* That, or the host, has put the checkpoint off. */
+    unsigned setbacks;   /* Times that a large change has come while the checkpoint was late. */
+
+    /* When the checkpoint that is still to be captured fell due, and when the one that is being
+     * committed did. FB_NEVER if there is no such checkpoint. */
+    int64_t capture_owed_since, commit_owed_since;
+};
+
+/* See common/site/pieces.h. */
+struct pieces {
+    struct piece *by_top, *retired;
+    int64_t last_number;
+    ARRAY(struct fb_handle) holders; /* Still to be cut, and flagged FB_OBJECT_INDEXED. */
+};
+
+/* See common/site/reserve.h. */
+struct reserve {
+    char *start;
+    size_t size;
+    size_t most_objects; /* How many there were when memory ran out, or 0 while it is whole. */
 };
 
 struct fb_world {
@@ -123,6 +148,8 @@ struct fb_world {
     struct reader *reader;       /* The loop's own, for inventories. */
     struct heaps heaps;
     struct saving saving;
+    struct pieces pieces;
+    struct reserve reserve;
 
     struct workers *workers;
     struct worker_tools tools[WORKER_COUNT];

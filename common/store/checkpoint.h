@@ -19,24 +19,39 @@ enum lasting {
 };
 
 enum change_type {
-    CHANGE_MAP,       /* `name` has changed squares, over a map with `source_hash`. */
-    CHANGE_DEADLINE,  /* `name` resets at `reset_at`. */
-    CHANGE_SQUARE,    /* `x`,`y` of `name` holds `objects`. */
-    CHANGE_SET_ASIDE, /* The damaged squares of `name` move to the table `damaged`. */
-    CHANGE_CLEAR,     /* Every square of `name` is forgotten. */
-    CHANGE_RESET,
-    CHANGE_PLAYER, /* `name`, with `secret`, stands at `x`,`y` of `map` and holds `objects`. */
+    CHANGE_MAP,         /* `name` has changed squares, over a map with `source_hash`. */
+    CHANGE_DEADLINE,    /* `name` resets at `reset_at`. */
+    CHANGE_DETAILS,     /* `name` has `parameters` and `reset_group`; see details.h. */
+    CHANGE_SQUARE,      /* `x`,`y` of `name` holds `objects`. */
+    CHANGE_SET_ASIDE,   /* The damaged squares of `name` move to the table `damaged`. */
+    CHANGE_CLEAR,       /* Every square of `name` is forgotten. */
+    CHANGE_RESET,       /* `name` resets; see `counts_reset`. */
+    CHANGE_PLAYER,      /* `name`, with `secret`, stands at `x`,`y` of `map` and holds `objects`. */
+    CHANGE_MOVE_PLAYER, /* `name` stands at `x`,`y` of `map`, and is otherwise as before. */
     CHANGE_FORGET_PLAYER,
+    CHANGE_PIECE, /* The pinned piece `piece` is `objects`; see pieces.h. */
+    CHANGE_UNPIN, /* No later change will refer to `piece`. */
 };
 
 struct change {
     enum change_type type;
     enum lasting lasting;
     int x, y;
+
+    /* A reset that counts adds one to `resets` in the map's details. One that does not count
+     * forgets the details, unless some square outlasts it. */
+    bool counts_reset;
     uint64_t source_hash;
-    int64_t reset_at, epoch;
-    size_t name, secret, map, objects; /* Offsets of strings in the checkpoint's text. */
+    int64_t reset_at, epoch, piece;
+
+    /* Offsets of strings in the checkpoint's text. */
+    size_t name, secret, map, parameters, reset_group, objects;
+    size_t objects_length; /* References have NULs in them. */
 };
+
+/* A reference to a piece is a NUL, which no text of objects has, and the number in big-endian. */
+enum { REFERENCE_SIZE = 9 };
+void fbi_spell_reference(int64_t piece, char reference[REFERENCE_SIZE]);
 
 /* All zeroes is an empty checkpoint. */
 struct checkpoint {
@@ -45,13 +60,23 @@ struct checkpoint {
     size_t text_in_use; /* How much of the text the changes so far refer to. */
 };
 
-/* Both return the offset of a string: a copy of `string`, or whatever has been appended to the
- * text since the offset `start`. */
+/* Returns the offset of a copy of `string`. */
 size_t fbi_checkpoint_string(struct checkpoint *checkpoint, const char *string);
-size_t fbi_checkpoint_end_string(struct checkpoint *checkpoint, size_t start);
 
-/* Returns false if memory ran out for the change or for its strings. The earlier changes stand. */
+/* These three return false if memory ran out for a change or for its strings. The earlier changes
+ * stand. The second sets `objects` to whatever has been appended to the text since the offset
+ * `start`. The third moves every change out of `other`, or none. */
 bool fbi_checkpoint_add(struct checkpoint *checkpoint, const struct change *change);
+bool fbi_checkpoint_add_objects(struct checkpoint *checkpoint, struct change change, size_t start);
+bool fbi_checkpoint_take_all(struct checkpoint *checkpoint, struct checkpoint *other);
+
+/* A point to go back to, which forgets every change added since. */
+struct checkpoint_mark {
+    size_t changes, text;
+};
+
+struct checkpoint_mark fbi_checkpoint_mark(const struct checkpoint *checkpoint);
+void fbi_checkpoint_go_back(struct checkpoint *checkpoint, struct checkpoint_mark mark);
 
 void fbi_checkpoint_clear(struct checkpoint *checkpoint);
 

@@ -1,7 +1,7 @@
 /* Writing a checkpoint, as one transaction. */
 #include "common/store/commit.h"
 
-#include "common/store/connection.h"
+#include "common/store/pieces.h"
 #include "common/store/schema.h"
 
 static bool run_on(struct store *store, const char *sql, const char *name, struct fb_error *error)
@@ -9,9 +9,18 @@ static bool run_on(struct store *store, const char *sql, const char *name, struc
     return fbi_store_step(store, fbi_store_bind(store, error, sql, "t", name), error);
 }
 
+/* Only a sound row gives up its references. Those of a damaged one could name anybody's pieces. */
+static bool release_from(struct store *store, const char *select, const char *name,
+                         struct fb_error *error)
+{
+    return fbi_store_release_objects(store, fbi_store_bind(store, error, select, "t", name), error);
+}
+
 static bool reset_map(struct store *store, const char *path, struct fb_error *error)
 {
-    return run_on(store, "DELETE FROM squares WHERE map = ?1 AND lasting = 0", path, error) &&
+    return release_from(store, "SELECT objects FROM squares WHERE map = ?1 AND lasting = 0", path,
+                        error) &&
+           run_on(store, "DELETE FROM squares WHERE map = ?1 AND lasting = 0", path, error) &&
            run_on(store,
                   "UPDATE squares SET stale = 1,"
                   " checksum = row_checksum(map, x, y, lasting, 1, objects)"
@@ -27,20 +36,66 @@ static bool reset_map(struct store *store, const char *path, struct fb_error *er
                   path, error);
 }
 
+static bool reset_details(struct store *store, const char *path, bool counts,
+                          struct fb_error *error)
+{
+    return run_on(store,
+                  counts ? "INSERT INTO map_details VALUES"
+                           " (?1, '', '', 1, row_checksum(?1, '', '', 1))"
+                           " ON CONFLICT (path) DO UPDATE SET resets = resets + 1,"
+                           " checksum = row_checksum(path, parameters, reset_group, resets + 1)"
+                           " WHERE " DETAILS_ARE_SOUND
+                         : "DELETE FROM map_details WHERE path = ?1"
+                           " AND NOT EXISTS (SELECT 1 FROM squares WHERE map = ?1)",
+                  path, error);
+}
+
+/* Their pieces stay in the store, in case the copy lacks some. */
 static bool set_aside(struct store *store, const char *path, struct fb_error *error)
 {
     return run_on(store,
-                  "INSERT INTO damaged (map, x, y, objects) SELECT map, x, y, objects FROM squares"
-                  " WHERE map = ?1 AND NOT " SQUARE_IS_SOUND,
+                  "INSERT INTO damaged (map, x, y, objects) SELECT map, x, y, with_pieces(objects)"
+                  " FROM squares WHERE map = ?1 AND NOT " SQUARE_IS_WHOLE,
                   path, error) &&
-           run_on(store, "DELETE FROM squares WHERE map = ?1 AND NOT " SQUARE_IS_SOUND, path,
-                  error);
+           (sqlite3_changes(store->db) == 0 ||
+            run_on(store, "DELETE FROM squares WHERE map = ?1 AND NOT " SQUARE_IS_WHOLE, path,
+                   error));
+}
+
+static bool write_square(struct store *store, const char *path, int64_t x, int64_t y,
+                         int64_t lasting, int64_t stale, struct span objects,
+                         struct fb_error *error)
+{
+    sqlite3_stmt *write = fbi_store_bind(store, error,
+                                         "REPLACE INTO squares VALUES (?1, ?2, ?3, ?4, ?5, ?6, "
+                                         "row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
+                                         "tiiii", path, x, y, lasting, stale);
+    sqlite3_stmt *old = fbi_store_bind(
+        store, error,
+        "SELECT objects FROM squares WHERE map = ?1 AND x = ?2 AND y = ?3 AND " SQUARE_IS_SOUND,
+        "tii", path, x, y);
+    return fbi_store_write_objects(store, write, old, objects, error);
+}
+
+static const char select_belongings[] =
+    "SELECT objects FROM players WHERE name = ?1 AND " PLAYER_IS_SOUND;
+
+static bool write_player(struct store *store, const char *name, const char *secret, const char *map,
+                         int64_t x, int64_t y, struct span objects, struct fb_error *error)
+{
+    sqlite3_stmt *write = fbi_store_bind(store, error,
+                                         "REPLACE INTO players VALUES (?1, ?2, ?3, ?4, ?5, ?6, "
+                                         "row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
+                                         "tttii", name, secret, map, x, y);
+    return fbi_store_write_objects(
+        store, write, fbi_store_bind(store, error, select_belongings, "t", name), objects, error);
 }
 
 static bool apply(struct store *store, const struct change *change, const char *text,
                   struct fb_error *error)
 {
     const char *name = text + change->name;
+    struct span objects = {text + change->objects, change->objects_length};
     int64_t x = change->x, y = change->y;
     sqlite3_stmt *statement = NULL;
     switch (change->type) {
@@ -56,31 +111,45 @@ static bool apply(struct store *store, const struct change *change, const char *
                            " checksum = row_checksum(path, file_hash, ?2, life) WHERE path = ?1",
                            "ti", name, change->reset_at);
         break;
-    case CHANGE_SQUARE:
-        statement =
-            fbi_store_bind(store, error,
-                           "REPLACE INTO squares VALUES"
-                           " (?1, ?2, ?3, ?4, 0, ?5, row_checksum(?1, ?2, ?3, ?4, 0, ?5))",
-                           "tiiib", name, x, y, (int64_t)change->lasting, text + change->objects);
+    case CHANGE_DETAILS:
+        statement = fbi_store_bind(
+            store, error,
+            "INSERT INTO map_details VALUES (?1, ?2, ?3, 0, row_checksum(?1, ?2, ?3, 0))"
+            " ON CONFLICT (path) DO UPDATE SET parameters = ?2, reset_group = ?3,"
+            " checksum = row_checksum(path, ?2, ?3, resets)",
+            "ttt", name, text + change->parameters, text + change->reset_group);
         break;
+    case CHANGE_SQUARE:
+        return write_square(store, name, x, y, change->lasting, false, objects, error);
     case CHANGE_SET_ASIDE:
         return set_aside(store, name, error);
     case CHANGE_CLEAR:
-        return run_on(store, "DELETE FROM squares WHERE map = ?1", name, error);
+        return release_from(store,
+                            "SELECT objects FROM squares WHERE map = ?1 AND " SQUARE_IS_SOUND, name,
+                            error) &&
+               run_on(store, "DELETE FROM squares WHERE map = ?1", name, error);
     case CHANGE_RESET:
         /* Damaged rows are set aside first, or the reset would delete them or give them good
          * checksums. */
-        return set_aside(store, name, error) && reset_map(store, name, error);
+        return set_aside(store, name, error) && reset_map(store, name, error) &&
+               reset_details(store, name, change->counts_reset, error);
     case CHANGE_PLAYER:
-        statement =
-            fbi_store_bind(store, error,
-                           "REPLACE INTO players VALUES"
-                           " (?1, ?2, ?3, ?4, ?5, ?6, row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
-                           "tttiib", name, text + change->secret, text + change->map, x, y,
-                           text + change->objects);
+        return write_player(store, name, text + change->secret, text + change->map, x, y, objects,
+                            error);
+    case CHANGE_MOVE_PLAYER:
+        statement = fbi_store_bind(store, error,
+                                   "UPDATE players SET map = ?2, x = ?3, y = ?4,"
+                                   " checksum = row_checksum(name, secret, ?2, ?3, ?4, objects)"
+                                   " WHERE name = ?1 AND " PLAYER_IS_SOUND,
+                                   "ttii", name, text + change->map, x, y);
         break;
     case CHANGE_FORGET_PLAYER:
-        return run_on(store, "DELETE FROM players WHERE name = ?1", name, error);
+        return release_from(store, select_belongings, name, error) &&
+               run_on(store, "DELETE FROM players WHERE name = ?1", name, error);
+    case CHANGE_PIECE:
+        return fbi_store_add_piece(store, change->piece, objects, error);
+    case CHANGE_UNPIN:
+        return fbi_store_unpin_piece(store, change->piece, error);
     }
     return fbi_store_step(store, statement, error);
 }
@@ -97,7 +166,7 @@ bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
 {
     /* The last rollback may itself have failed. */
     roll_back(store);
-    bool ok = fbi_store_is_in_place(store, error) && fbi_store_run(store, "BEGIN IMMEDIATE", error);
+    bool ok = fbi_store_run(store, "BEGIN IMMEDIATE", error);
     for (size_t i = 0; ok && i < checkpoint->changes.count; i++)
         ok = apply(store, &checkpoint->changes.items[i], checkpoint->text.data, error);
     if (ok && fbi_store_run(store, "COMMIT", error))
@@ -108,4 +177,60 @@ bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
     roll_back(store);
     sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
     return false;
+}
+
+void fbi_store_unpin_leftovers(struct store *store)
+{
+    struct fb_error ignored;
+    if (!fbi_store_run(store, "BEGIN IMMEDIATE", &ignored) ||
+        !fbi_store_unpin_all_pieces(store, &ignored) || !fbi_store_run(store, "COMMIT", &ignored))
+        roll_back(store);
+}
+
+struct shortening {
+    struct store *store;
+    struct fb_error *error;
+};
+
+/* SQLite copies the values of a row out of its page, so they last while the row is replaced. */
+static bool shorten_square(void *context, sqlite3_stmt *row)
+{
+    const struct shortening *shortening = context;
+    const char *path = (const char *)sqlite3_column_text(row, 0);
+    if (!path)
+        return fb_fail_memory(shortening->error);
+    return write_square(shortening->store, path, sqlite3_column_int64(row, 1),
+                        sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3),
+                        sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), shortening->error);
+}
+
+static bool shorten_player(void *context, sqlite3_stmt *row)
+{
+    const struct shortening *shortening = context;
+    const char *texts[3];
+    for (int i = 0; i < 3; i++)
+        if (!(texts[i] = (const char *)sqlite3_column_text(row, i)))
+            return fb_fail_memory(shortening->error);
+    return write_player(shortening->store, texts[0], texts[1], texts[2],
+                        sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4),
+                        fbi_store_blob(row, 5), shortening->error);
+}
+
+bool fbi_store_shorten_rows(struct store *store, struct fb_error *error)
+{
+    struct shortening shortening = {store, error};
+    return fbi_store_each_row(
+               store,
+               fbi_store_bind(
+                   store, error,
+                   "SELECT * FROM squares WHERE length(objects) > ?1 AND " SQUARE_IS_SOUND, "i",
+                   (int64_t)LONGEST_IN_ROW),
+               shorten_square, &shortening, error) &&
+           fbi_store_each_row(
+               store,
+               fbi_store_bind(
+                   store, error,
+                   "SELECT * FROM players WHERE length(objects) > ?1 AND " PLAYER_IS_SOUND, "i",
+                   (int64_t)LONGEST_IN_ROW),
+               shorten_player, &shortening, error);
 }

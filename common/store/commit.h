@@ -9,4 +9,12 @@
 bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
                       struct fb_error *error);
 
+/* Unpins the pieces that an earlier run left pinned, in a transaction of its own. If that fails
+ * they only take up room until the next run. */
+void fbi_store_unpin_leftovers(struct store *store);
+
+/* Within a transaction: moves each long text of format 1 out of its row. A damaged row stays
+ * exactly as it is. */
+bool fbi_store_shorten_rows(struct store *store, struct fb_error *error);
+
 #endif

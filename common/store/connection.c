@@ -258,11 +258,3 @@ void fbi_store_exclude_from(struct store *store, const struct fb_folder *folder)
     store->exclusions = folder->files.exclusions;
     fbi_exclusions_add(store->exclusions, &store->exclusion);
 }
-
-bool fbi_store_is_in_place(const struct store *store, struct fb_error *error)
-{
-    struct stat status;
-    return (fstatat(store->lock, STORE_FILE_NAME, &status, 0) == 0 &&
-            status.st_ino == store->inode) ||
-           fb_fail(error, FB_IO, "%s: it has been deleted or moved", store->file);
-}

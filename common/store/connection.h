@@ -73,9 +73,6 @@ void fbi_store_take_connection(struct store *store, struct store *fresh);
  * the log if that was all of it. */
 void fbi_store_merge_log(struct store *store);
 
-/* Fails if the writer's file has been deleted or moved. */
-bool fbi_store_is_in_place(const struct store *store, struct fb_error *error);
-
 /* Leaves WAL mode, which copies the log into the database, so that the store is one file and can be
  * renamed. */
 bool fbi_store_seal(struct store *store, struct fb_error *error);

@@ -1,7 +1,8 @@
 /* Reading rows back. */
 #include "common/store/read.h"
 
-#include "common/store/connection.h"
+#include "common/store/details.h"
+#include "common/store/pieces.h"
 #include "common/store/schema.h"
 
 struct reading {
@@ -15,6 +16,7 @@ struct reading {
     const struct fb_warning_sink *warnings;
     struct fb_error *error;
     bool found_damage;
+    struct fb_buffer objects; /* Of the row that is being visited, with its pieces. */
 };
 
 /* Converts the first `count` columns to text. That can fail for want of memory, and what failed
@@ -25,6 +27,14 @@ static bool have_text(const struct reading *reading, sqlite3_stmt *row, int coun
         if (!sqlite3_column_text(row, i) && sqlite3_errcode(reading->store->db) == SQLITE_NOMEM)
             return fb_fail_memory(reading->error);
     return true;
+}
+
+/* Clears `*is_sound` if a piece is damaged, and reads nothing if it is clear already. */
+static bool read_objects(struct reading *reading, sqlite3_stmt *row, int column, bool *is_sound)
+{
+    fb_buffer_truncate(&reading->objects, 0);
+    return !*is_sound || fbi_store_expand(reading->store, fbi_store_blob(row, column),
+                                          &reading->objects, is_sound, reading->error);
 }
 
 static bool visit_map(void *context, sqlite3_stmt *row)
@@ -44,13 +54,13 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
                          struct fb_error *error)
 {
     /* A map that has lost its own row is listed too, because its squares may hold players'
-     * belongings. */
+     * belongings. So is one with parameters and no squares, because only a reset removes them. */
     struct reading reading = {
         .visit.map = visit, .context = context, .store = store, .error = error};
     sqlite3_stmt *query = fbi_store_bind(
         store, error,
-        "SELECT map, file_hash, reset_at, life FROM (SELECT DISTINCT map FROM squares)"
-        " LEFT JOIN maps ON path = map",
+        "SELECT map, file_hash, reset_at, life FROM (SELECT DISTINCT map FROM squares"
+        " UNION SELECT path FROM map_details WHERE parameters != '') LEFT JOIN maps ON path = map",
         "");
     return fbi_store_each_row(store, query, visit_map, &reading, error);
 }
@@ -92,6 +102,7 @@ bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *wa
     sqlite3_stmt *query =
         fbi_store_bind(store, error, "SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, "");
     return fbi_store_each_row(store, query, warn_of_map, &reading, error) &&
+           fbi_store_repair_details(store, warnings, error) &&
            (!reading.found_damage ||
             fbi_store_run(store,
                           "BEGIN IMMEDIATE;"
@@ -108,17 +119,18 @@ bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *wa
 static bool visit_square(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
-    if (!have_text(reading, row, 2))
+    bool is_sound = sqlite3_column_int(row, 8);
+    if (!have_text(reading, row, 1) || !read_objects(reading, row, 1, &is_sound))
         return false;
     struct stored_square square = {
         .map = {fbi_store_text(row, 0), (uint64_t)sqlite3_column_int64(row, 2),
                 sqlite3_column_int64(row, 3), 0},
-        .objects = {fbi_store_text(row, 1), (size_t)sqlite3_column_bytes(row, 1)},
+        .objects = {fb_buffer_text(&reading->objects), reading->objects.length},
         .x = sqlite3_column_int(row, 4),
         .y = sqlite3_column_int(row, 5),
         .lasting = (enum lasting)sqlite3_column_int(row, 6),
         .stale = sqlite3_column_int(row, 7),
-        .damaged = !sqlite3_column_int(row, 8),
+        .damaged = !is_sound,
     };
     return reading->visit.square(reading->context, &square);
 }
@@ -134,23 +146,26 @@ bool fbi_store_read_squares(struct store *store, const char *path, square_visito
         " FROM squares LEFT JOIN (SELECT path, file_hash, reset_at FROM maps) ON path = map"
         " WHERE map = ?1 ORDER BY x, y",
         "t", path);
-    return fbi_store_each_row(store, query, visit_square, &reading, error);
+    bool ok = fbi_store_each_row(store, query, visit_square, &reading, error);
+    fb_buffer_free(&reading.objects);
+    return ok;
 }
 
 static bool visit_player(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
-    if (!have_text(reading, row, 4))
+    bool is_sound = sqlite3_column_int(row, 6);
+    if (!have_text(reading, row, 3) || !read_objects(reading, row, 3, &is_sound))
         return false;
     struct fb_player_record record = {
         .name = fbi_store_text(row, 0),
         .secret = fbi_store_text(row, 1),
         .map = fbi_store_text(row, 2),
-        .inventory = fbi_store_text(row, 3),
+        .inventory = fb_buffer_text(&reading->objects),
         .x = sqlite3_column_int(row, 4),
         .y = sqlite3_column_int(row, 5),
     };
-    if (sqlite3_column_int(row, 6))
+    if (is_sound)
         return reading->visit.player(reading->context, &record) || fb_fail_memory(reading->error);
 
     reading->found_damage = true;
@@ -171,15 +186,17 @@ bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void 
     sqlite3_stmt *query = fbi_store_bind(
         store, error, "SELECT name, secret, map, objects, x, y, " PLAYER_IS_SOUND " FROM players",
         "");
-    if (!fbi_store_each_row(store, query, visit_player, &reading, error))
+    bool ok = fbi_store_each_row(store, query, visit_player, &reading, error);
+    fb_buffer_free(&reading.objects);
+    if (!ok)
         return false;
     return !reading.found_damage || store->lock < 0 ||
            fbi_store_run(store,
                          "BEGIN IMMEDIATE;"
                          "INSERT INTO damaged (player, secret, map, x, y, objects)"
-                         " SELECT name, secret, map, x, y, objects FROM players"
-                         " WHERE NOT " PLAYER_IS_SOUND ";"
-                         "DELETE FROM players WHERE NOT " PLAYER_IS_SOUND ";"
+                         " SELECT name, secret, map, x, y, with_pieces(objects) FROM players"
+                         " WHERE NOT " PLAYER_IS_WHOLE ";"
+                         "DELETE FROM players WHERE NOT " PLAYER_IS_WHOLE ";"
                          "COMMIT",
                          error);
 }

@@ -20,7 +20,7 @@ struct stored_square {
     int x, y;
     enum lasting lasting;
     bool stale;   /* The map has been reset since it was written. */
-    bool damaged; /* It fails its checksum, so nothing else about it can be trusted. */
+    bool damaged; /* It or a piece of it fails its checksum, so none of it can be trusted. */
     struct span objects;
 };
 
@@ -43,7 +43,8 @@ bool fbi_store_read_squares(struct store *store, const char *path, square_visito
 bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void *context,
                             const struct fb_warning_sink *warnings, struct fb_error *error);
 
-/* Only for the writer. Copies damaged rows of `maps` to `damaged`, and clears their deadlines. */
+/* Only for the writer. Copies damaged rows of `maps` to `damaged`, and clears their deadlines.
+ * Calls fbi_store_repair_details() too. */
 bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *warnings,
                            struct fb_error *error);
 

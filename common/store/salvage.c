@@ -3,6 +3,7 @@
 #include "common/store/salvage.h"
 
 #include "common/base/util.h"
+#include "common/store/commit.h"
 #include "common/store/connection.h"
 #include "common/store/log.h"
 
@@ -87,9 +88,33 @@ static bool copy_squares_of(void *context, sqlite3_stmt *row)
                      INSERT_SQUARE);
 }
 
+static bool copy_piece(void *context, sqlite3_stmt *row)
+{
+    return copy_rows(context, "SELECT * FROM pieces WHERE piece = ?", fbi_store_text(row, 0),
+                     "INSERT OR IGNORE INTO pieces VALUES (?, ?, ?)");
+}
+
+/* The same for the pieces that lie between two damaged pages. */
+static bool copy_stranded_pieces(struct rescue *rescue)
+{
+    sqlite3_stmt *query = fbi_store_bind(
+        rescue->store, rescue->error,
+        "SELECT piece FROM piece_uses WHERE piece NOT IN (SELECT piece FROM pieces)", "");
+    return fbi_store_each_row(rescue->store, query, copy_piece, rescue, rescue->error);
+}
+
+/* The new store has a seed of its own, which stays if the old one is lost. Every store has this
+ * row, so the operator's count leaves it out. */
+static bool copy_seed(struct rescue *rescue)
+{
+    struct rescue uncounted = *rescue;
+    return copy_rows(&uncounted, "SELECT * FROM world WHERE id = 1", NULL,
+                     "REPLACE INTO world VALUES (?, ?, ?)");
+}
+
 static bool copy_tables(struct rescue *rescue)
 {
-    /* Each table is read from both ends, towards the damage. */
+    /* Each table is read from both ends, towards the damage. Format 1 lacks the last three. */
     static const struct {
         const char *forwards, *backwards, *insert;
     } tables[] = {
@@ -99,6 +124,13 @@ static bool copy_tables(struct rescue *rescue)
          "SELECT * FROM squares ORDER BY map DESC, x DESC, y DESC", INSERT_SQUARE},
         {"SELECT * FROM players ORDER BY name", "SELECT * FROM players ORDER BY name DESC",
          "INSERT OR IGNORE INTO players VALUES (?, ?, ?, ?, ?, ?, ?)"},
+        {"SELECT * FROM pieces ORDER BY piece", "SELECT * FROM pieces ORDER BY piece DESC",
+         "INSERT OR IGNORE INTO pieces VALUES (?, ?, ?)"},
+        {"SELECT * FROM piece_uses ORDER BY piece", "SELECT * FROM piece_uses ORDER BY piece DESC",
+         "INSERT OR IGNORE INTO piece_uses VALUES (?, ?, ?, ?)"},
+        {"SELECT * FROM map_details ORDER BY rowid",
+         "SELECT * FROM map_details ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO map_details VALUES (?, ?, ?, ?, ?)"},
     };
     struct store *store = rescue->store;
     bool ok = fbi_store_run(store, "BEGIN", rescue->error);
@@ -110,6 +142,8 @@ static bool copy_tables(struct rescue *rescue)
            fbi_store_each_row(store,
                               fbi_store_bind(store, rescue->error, "SELECT path FROM maps", ""),
                               copy_squares_of, rescue, rescue->error) &&
+           copy_stranded_pieces(rescue) && copy_seed(rescue) &&
+           fbi_store_shorten_rows(store, rescue->error) &&
            fbi_store_run(store, "COMMIT", rescue->error) && fbi_store_seal(store, rescue->error);
 }
 

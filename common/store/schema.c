@@ -1,17 +1,17 @@
 #include "common/store/schema.h"
 
-#include "common/store/connection.h"
+#include "common/store/commit.h"
+#include "common/store/pieces.h"
 
 #include <stddef.h>
 
 #define APPLICATION_ID 1181893227 /* "FrBk" */
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define QUOTE(text) #text
 #define PRAGMA(name, value) "PRAGMA " name " = " QUOTE(value) ";"
 #define IDENTITY PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
 
-static const char schema[] =
-    "BEGIN;"
+static const char format_1[] =
     "CREATE TABLE maps (path TEXT PRIMARY KEY, file_hash INTEGER NOT NULL,"
     "  reset_at INTEGER NOT NULL, life INTEGER NOT NULL, checksum INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE squares (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
@@ -21,7 +21,29 @@ static const char schema[] =
     "  x INTEGER NOT NULL, y INTEGER NOT NULL, objects BLOB NOT NULL,"
     "  checksum INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE damaged (found_at TEXT DEFAULT CURRENT_TIMESTAMP, player TEXT, secret TEXT,"
-    "  map TEXT, x INTEGER, y INTEGER, objects BLOB);" IDENTITY "COMMIT;";
+    "  map TEXT, x INTEGER, y INTEGER, objects BLOB);";
+
+/* Format 2 only adds tables, so the same queries read the squares and the players of both. */
+static const char format_2[] =
+    "CREATE TABLE pieces (piece INTEGER PRIMARY KEY, objects BLOB NOT NULL,"
+    "  checksum INTEGER NOT NULL);"
+    "CREATE TABLE piece_uses (piece INTEGER PRIMARY KEY, uses INTEGER NOT NULL,"
+    "  pinned INTEGER NOT NULL, checksum INTEGER NOT NULL);"
+    "CREATE TABLE map_details (path TEXT NOT NULL UNIQUE, parameters TEXT NOT NULL,"
+    "  reset_group TEXT NOT NULL, resets INTEGER NOT NULL, checksum INTEGER NOT NULL);"
+    "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), seed INTEGER NOT NULL,"
+    "  checksum INTEGER NOT NULL);"
+    "INSERT INTO world VALUES (1, random(), 0);"
+    "UPDATE world SET checksum = row_checksum(seed);" IDENTITY;
+
+/* After a failure the caller closes the connection, which rolls the transaction back. */
+static bool upgrade(struct store *store, int from, struct fb_error *error)
+{
+    return fbi_store_run(store, "BEGIN IMMEDIATE", error) &&
+           (from >= 1 || fbi_store_run(store, format_1, error)) &&
+           fbi_store_run(store, format_2, error) && fbi_store_shorten_rows(store, error) &&
+           fbi_store_run(store, "COMMIT", error);
+}
 
 struct identity {
     int application, version, tables;
@@ -34,15 +56,29 @@ static bool read_identity(void *context, sqlite3_stmt *row)
     return true;
 }
 
-bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error)
+static bool identify(struct store *store, struct identity *found, struct fb_error *error)
 {
-    struct identity found = {0};
+    *found = (struct identity){0};
     sqlite3_stmt *query = fbi_store_bind(store, error,
                                          "SELECT (SELECT * FROM pragma_application_id),"
                                          " (SELECT * FROM pragma_user_version),"
                                          " (SELECT count(*) FROM sqlite_schema)",
                                          "");
-    if (!fbi_store_each_row(store, query, read_identity, &found, error))
+    return fbi_store_each_row(store, query, read_identity, found, error);
+}
+
+bool fbi_store_read_format(struct store *store, int *format, struct fb_error *error)
+{
+    struct identity found;
+    bool ok = identify(store, &found, error);
+    *format = found.version;
+    return ok;
+}
+
+bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error)
+{
+    struct identity found;
+    if (!fbi_store_define_piece_functions(store, error) || !identify(store, &found, error))
         return false;
 
     bool blank = found.application == 0 && found.version == 0 && found.tables == 0;
@@ -68,5 +104,5 @@ bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_erro
                          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                          "PRAGMA cache_size = -512",
                          error) &&
-           (!blank || fbi_store_run(store, schema, error));
+           (found.version == FORMAT_VERSION || upgrade(store, found.version, error));
 }

@@ -1,16 +1,34 @@
-/* schema.h - the store's tables, and the version of its format. */
+/* schema.h - the store's tables, and the version of its format. docs/store.md describes them. */
 #ifndef COMMON_STORE_SCHEMA_H
 #define COMMON_STORE_SCHEMA_H
 
 #include "common/store/store.h"
 
+#define DETAILS_CHECKSUM "row_checksum(path, parameters, reset_group, resets)"
+
 /* Conditions, in SQL, that hold of a row which reads back as it was written. */
 #define MAP_IS_SOUND "checksum IS row_checksum(path, file_hash, reset_at, life)"
 #define SQUARE_IS_SOUND "checksum IS row_checksum(map, x, y, lasting, stale, objects)"
 #define PLAYER_IS_SOUND "checksum IS row_checksum(name, secret, map, x, y, objects)"
+#define PIECE_IS_SOUND "checksum IS row_checksum(piece, objects)"
+#define USES_ARE_SOUND "checksum IS row_checksum(piece, uses, pinned)"
+#define DETAILS_ARE_SOUND "checksum IS " DETAILS_CHECKSUM
+
+/* The same for a row together with every piece that it refers to. These read the pieces. */
+#define SQUARE_IS_WHOLE "iif(" SQUARE_IS_SOUND ", pieces_are_sound(objects), 0)"
+#define PLAYER_IS_WHOLE "iif(" PLAYER_IS_SOUND ", pieces_are_sound(objects), 0)"
+
+/* Yields the name and the values of each damaged row of `map_details` and of `world`. */
+#define SELECT_DAMAGED_DETAILS                                                            \
+    "SELECT path, printf('%s %s %s', resets, reset_group, parameters) FROM map_details"   \
+    " WHERE NOT " DETAILS_ARE_SOUND " UNION ALL SELECT 'the seed', seed FROM world WHERE" \
+    " checksum IS NOT row_checksum(seed)"
 
 /* Fails unless a new connection is to a store that this program can read. With `may_create` it
- * makes the tables in an empty database. */
+ * makes the tables in an empty database, or upgrades an older format in one transaction. */
 bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error);
+
+/* The version of the format as it is now: a server may upgrade a store that a reader has open. */
+bool fbi_store_read_format(struct store *store, int *format, struct fb_error *error);
 
 #endif

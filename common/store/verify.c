@@ -86,24 +86,29 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
     static const struct {
         const char *sql;
         bool (*visit)(void *context, sqlite3_stmt *row);
+        int format; /* The first that has its tables. */
     } queries[] = {
-        {"SELECT DISTINCT map FROM squares", count_map},
-        {"SELECT map, x, y, " SQUARE_IS_SOUND " FROM squares", check_square},
-        {"SELECT name, " PLAYER_IS_SOUND " FROM players", check_player},
-        {"SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, note_damaged_map},
+        {"SELECT DISTINCT map FROM squares", count_map, 1},
+        {"SELECT map, x, y, " SQUARE_IS_WHOLE " FROM squares", check_square, 1},
+        {"SELECT name, " PLAYER_IS_WHOLE " FROM players", check_player, 1},
+        {"SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, note_damaged_map, 1},
+        {SELECT_DAMAGED_DETAILS, note_damaged_map, 2},
         {"SELECT coalesce('the player `' || player || '`',"
          " 'square ' || x || ',' || y || ' of ' || map, 'the record of ' || map), found_at"
          " FROM damaged",
-         list_set_aside},
+         list_set_aside, 1},
     };
     *census = (struct fb_store_census){0};
     struct verifying verifying = {store, folder, findings, census};
 
     /* One transaction, so that all of it sees the same checkpoint. */
+    int format;
     bool ok = fbi_store_run(store, "BEGIN", error) &&
+              fbi_store_read_format(store, &format, error) &&
               (fbi_store_check(store, findings, error) || is_damage(&verifying, error));
     for (size_t i = 0; ok && i < COUNT_OF(queries); i++)
-        ok = fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
+        ok = format < queries[i].format ||
+             fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
                                 queries[i].visit, &verifying, error) ||
              is_damage(&verifying, error);
     struct fb_error ignored;

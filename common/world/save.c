@@ -4,120 +4,60 @@
  *
  * If the commit fails, the same checkpoint is tried again until it goes through, while later
  * changes wait as marks on their maps. So nothing has to be undone, and an outage takes no more
- * memory the longer it lasts. */
+ * memory the longer it lasts.
+ *
+ * Long lists are cut into pieces before the capture, a slice in each pass of the loop. When many
+ * have gathered they are committed by themselves, so no change is ever in memory twice over. */
 #include "common/world/save.h"
 
 #include "common/site/events.h"
-#include "common/site/records.h"
+#include "common/site/reserve.h"
+#include "common/store/pieces.h"
 #include "common/store/read.h"
-#include "common/world/deadline.h"
+#include "common/world/capture.h"
+#include "common/world/cutting.h"
 
-enum { RETRY_AFTER_MS = 1000 };
+enum { RETRY_AFTER_MS = 1000, OVERDUE_AFTER_MS = 1000 };
 
-static bool add_change(struct checkpoint *checkpoint, enum change_type type,
-                       const struct fb_site *site)
+/* A slice takes about half a millisecond. The bytes are enough to make a sync worth its wait. */
+enum { OBJECTS_PER_SLICE = 4096, BYTES_PER_COMMIT = 900 << 10 };
+
+/* Cutting starts this many ticks before a checkpoint is due, so that it seldom delays one. */
+enum { CUTTING_LEAD_TICKS = 3 };
+
+static void finish_commit(struct job *job);
+
+/* An empty checkpoint goes to the store's thread too, which must notice a lost file even then. */
+static void start_commit(struct saving *saving)
 {
-    return fbi_checkpoint_add(checkpoint, &(struct change){
-                                              .type = type,
-                                              .name = fbi_checkpoint_string(checkpoint, site->path),
-                                              .source_hash = site->map ? site->map->source_hash : 0,
-                                              .reset_at = fbi_deadline_to_store(site),
-                                              .epoch = site->epoch,
-                                          });
-}
-
-/* What a reset would do to a square as it now stands. */
-static enum lasting square_lasting(const struct map *map, int x, int y)
-{
-    if (fb_map_has_unique_floor(&map->public, x, y))
-        return LASTS_WHOLE;
-    enum lasting lasting = map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
-    for (const struct fb_object *object = fb_map_top(&map->public, x, y); object;
-         object = object->below) {
-        if (object->flags & (FB_OBJECT_TRANSIENT | FB_OBJECT_TAIL))
-            continue;
-        for (const struct fb_object *part = object; part; part = fb_object_walk(object, part))
-            if (fb_object_is(part, FB_TRAIT_UNIQUE))
-                lasting = LASTS_UNIQUES;
-    }
-    return lasting;
-}
-
-static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
-{
-    /* Each change to a held map counts as a visit, so its stored deadline moves on. */
-    if (site->holds > 0 && site->state == FB_SITE_RESIDENT)
-        fbi_deadline_note_visit(site);
-    if (!add_change(checkpoint, CHANGE_MAP, site))
-        return false;
-    site->stored = true;
-
-    struct map *map = site->map;
-    size_t name = checkpoint->changes.items[checkpoint->changes.count - 1].name;
-    for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_CHANGED, &at);) {
-        size_t start = checkpoint->text.length;
-        fbi_write_objects(&checkpoint->text, fb_map_top(&map->public, at.x, at.y));
-        struct change change = {
-            .type = CHANGE_SQUARE,
-            .lasting = square_lasting(map, at.x, at.y),
-            .x = at.x,
-            .y = at.y,
-            .name = name,
-            .objects = fbi_checkpoint_end_string(checkpoint, start),
-        };
-        if (!fbi_checkpoint_add(checkpoint, &change))
-            return false;
-    }
-    fbi_map_clear_marks(map, MARK_CHANGED);
-    site->unsaved &= ~(unsigned)UNSAVED_DEADLINE;
-    return true;
-}
-
-static bool capture_site(struct checkpoint *checkpoint, struct fb_site *site)
-{
-    static const enum change_type changes[] = {CHANGE_SET_ASIDE, CHANGE_CLEAR, CHANGE_SQUARE,
-                                               CHANGE_DEADLINE, CHANGE_RESET};
-    while (site->unsaved) {
-        unsigned step = lowest_bit(site->unsaved);
-        if (changes[step] == CHANGE_SQUARE ? !capture_squares(checkpoint, site)
-                                           : !add_change(checkpoint, changes[step], site))
-            return false;
-        site->unsaved &= ~(1U << step);
-    }
-    return true;
-}
-
-/* If memory runs out, what was captured stays in the checkpoint and the rest stays marked. The next
- * attempt adds to it, and within a checkpoint the later of two changes wins. */
-static bool capture(struct fb_world *world)
-{
-    struct saving *saving = &world->saving;
-    for (struct fb_site *site; (site = saving->unsaved); saving->unsaved = site->next_unsaved) {
-        site->saved_in = saving->committed + 1;
-        int64_t began = clock_ns(CLOCK_MONOTONIC);
-        if (!capture_site(&saving->commit.checkpoint, site))
-            return false;
-        fbi_world_report_work(world, FB_WORK_CAPTURE, site, began);
-    }
-    int64_t began = clock_ns(CLOCK_MONOTONIC);
-    bool saved = !world->hooks.save_players || world->hooks.save_players(world->hooks.context);
-    fbi_world_report_work(world, FB_WORK_CAPTURE, NULL, began);
-    return saved;
+    saving->phase = SAVE_COMMITTING;
+    saving->commit.job = (struct job){.run = fbi_commit_job_run, .finish = finish_commit};
+    fbi_workers_give(saving->thread, &saving->commit.job, LANE_URGENT);
 }
 
 static void finish_commit(struct job *job)
 {
     struct fb_world *world = CONTAINER_OF(job, struct fb_world, saving.commit.job);
     struct saving *saving = &world->saving;
-    bool was_failing = world->stats.store_failing;
-    world->stats.store_failing = !saving->commit.succeeded;
     if (*saving->commit.notice)
         fbi_world_emit(world, FB_EVENT_WARNING, NULL, saving->commit.notice);
+    if (!saving->commit.succeeded && saving->commit.error.status == FB_NO_MEMORY &&
+        fbi_reserve_spend(world)) {
+        start_commit(saving);
+        return;
+    }
+
+    bool was_failing = world->stats.store_failing;
+    world->stats.store_failing = !saving->commit.succeeded;
     if (saving->commit.succeeded) {
         saving->phase = SAVE_FILLING;
-        saving->committed++;
         saving->hurried |= was_failing;
-        world->stats.checkpoints += saving->commit.had_changes;
+        if (!saving->is_only_pieces) {
+            saving->committed++;
+            saving->commit_owed_since = FB_NEVER;
+            world->stats.checkpoints += saving->commit.had_changes;
+            fbi_reserve_fill(world);
+        }
         if (was_failing)
             fbi_world_emit(world, FB_EVENT_STORE_RECOVERED, NULL, "");
     } else {
@@ -129,12 +69,68 @@ static void finish_commit(struct job *job)
     }
 }
 
-/* An empty checkpoint goes to the store's thread too, which must notice a lost file even then. */
-static void start_commit(struct saving *saving)
+/* Large changes may come faster than slices can write them. A checkpoint that is late matters more
+ * than a short pass, so the slices then grow until they have caught up. */
+static size_t effort(const struct fb_world *world)
 {
-    saving->phase = SAVE_COMMITTING;
-    saving->commit.job = (struct job){.run = fbi_commit_job_run, .finish = finish_commit};
-    fbi_workers_give(saving->thread, &saving->commit.job, LANE_URGENT);
+    enum { PATIENCE_MS = 500, DOUBLING_MS = 100, DOUBLINGS_PER_SETBACK = 3, MOST_DOUBLINGS = 12 };
+    const struct saving *saving = &world->saving;
+    int64_t late = world->now.monotonic - MIN(saving->capture_owed_since, world->now.monotonic);
+    int64_t doublings = MAX(0, late - PATIENCE_MS) / DOUBLING_MS +
+                        (int64_t)saving->setbacks * DOUBLINGS_PER_SETBACK;
+    return (size_t)1 << MIN(doublings, MOST_DOUBLINGS);
+}
+
+/* Writes one slice, and returns whether that was the last. If not, it sees to the next. */
+static bool cut(struct fb_world *world)
+{
+    struct saving *saving = &world->saving;
+    struct checkpoint *pieces = &saving->commit.checkpoint;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    size_t before = pieces->changes.count;
+    enum cut_result result = fbi_cut_changes(world, pieces, OBJECTS_PER_SLICE * effort(world));
+    if (pieces->changes.count > before)
+        fbi_world_report_work(world, FB_WORK_CAPTURE, NULL, began);
+
+    bool must_commit = result == CUT_NO_MEMORY ? pieces->changes.count > 0
+                                               : pieces->text.length >= BYTES_PER_COMMIT;
+    saving->lacks_memory = result == CUT_NO_MEMORY && !must_commit && !fbi_reserve_spend(world);
+    saving->is_cutting = result != CUT_DONE && !saving->lacks_memory;
+    if (saving->is_cutting && must_commit) {
+        saving->is_only_pieces = true;
+        start_commit(saving);
+    } else if (saving->is_cutting && world->hooks.wake) {
+        world->hooks.wake(world->hooks.context);
+    }
+    return result == CUT_DONE;
+}
+
+bool fbi_saving_has_work(const struct fb_world *world)
+{
+    return world->saving.is_cutting && world->saving.phase == SAVE_FILLING;
+}
+
+void fbi_saving_poll(struct fb_world *world)
+{
+    if (fbi_saving_has_work(world))
+        cut(world);
+}
+
+static bool start_checkpoint(struct fb_world *world)
+{
+    struct saving *saving = &world->saving;
+    if (!fbi_capture(world)) {
+        saving->lacks_memory = true;
+        fbi_reserve_spend(world);
+        return false;
+    }
+    saving->hurried = saving->is_only_pieces = false;
+    saving->setbacks = 0;
+    saving->due_at = world->now.monotonic + world->policy.checkpoint;
+    saving->commit_owed_since = MIN(saving->capture_owed_since, world->now.monotonic);
+    saving->capture_owed_since = FB_NEVER;
+    start_commit(saving);
+    return true;
 }
 
 void fbi_saving_tick(struct fb_world *world)
@@ -144,25 +140,52 @@ void fbi_saving_tick(struct fb_world *world)
     int64_t tick_length = now - saving->last_tick;
     saving->last_tick = now;
 
+    /* Start early if the next tick would be past the time that is promised. */
+    bool is_due = saving->hurried || now + tick_length > saving->due_at;
+    bool was_due = saving->capture_owed_since != FB_NEVER;
+    if (is_due && !was_due)
+        saving->capture_owed_since = now;
+
     if (saving->phase == SAVE_FAILED && now >= saving->due_at) {
         start_commit(saving);
     } else if (saving->phase == SAVE_FILLING &&
-               /* Start early if the next tick would be past the time that is promised. */
-               (saving->hurried || now + tick_length > saving->due_at) && capture(world)) {
-        saving->hurried = false;
-        saving->due_at = now + world->policy.checkpoint;
-        start_commit(saving);
+               (is_due || was_due || now + CUTTING_LEAD_TICKS * tick_length > saving->due_at)) {
+        bool had_caught_up = !saving->is_cutting;
+        if (!cut(world))
+            saving->setbacks += was_due && had_caught_up;
+        else if (is_due || was_due)
+            start_checkpoint(world);
     }
+}
+
+struct fb_overdue fb_world_overdue(const struct fb_world *world)
+{
+    const struct saving *saving = &world->saving;
+    int64_t since = MIN(saving->capture_owed_since, saving->commit_owed_since);
+    if (since == FB_NEVER || world->now.monotonic - since <= OVERDUE_AFTER_MS)
+        return (struct fb_overdue){0};
+    const char *cause = "the disk is slow, or the store is locked";
+    if (world->stats.store_failing)
+        cause = "the store is failing";
+    else if (saving->lacks_memory)
+        cause = "there is no memory to capture the changes";
+    else if (saving->is_cutting)
+        cause = "a very large change is still being written";
+    return (struct fb_overdue){world->now.monotonic - since, cause};
 }
 
 bool fbi_saving_flush(struct fb_world *world, struct fb_error *error)
 {
     struct saving *saving = &world->saving;
+    if (saving->phase == SAVE_FAILED)
+        start_commit(saving);
+    saving->is_cutting = true;
+    fb_world_settle(world);
+    saving->is_cutting = false;
 
-    /* No commit is under way, so the remaining changes can be added to a checkpoint that failed. */
-    if (!capture(world))
-        return fb_fail_memory(error);
-    start_commit(saving);
+    while (saving->phase == SAVE_FILLING && !start_checkpoint(world))
+        if (world->reserve.size == 0)
+            return fb_fail_memory(error);
     fb_world_settle(world);
     if (saving->phase == SAVE_FAILED)
         *error = saving->commit.error;
@@ -187,11 +210,19 @@ bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error 
     struct saving *saving = &world->saving;
     saving->last_tick = world->now.monotonic;
     saving->due_at = world->now.monotonic + world->policy.checkpoint;
+    saving->capture_owed_since = saving->commit_owed_since = FB_NEVER;
+    fbi_reserve_fill(world);
     struct fb_warning_sink warnings = fbi_world_warning_sink(world);
     saving->commit.folder = world->folder;
     saving->commit.store = fbi_store_open_writer(state, &warnings, error);
-    if (!saving->commit.store)
+    if (!saving->commit.store ||
+        !fbi_store_read_last_piece(saving->commit.store, &world->pieces.last_number, error))
         return false;
+    fbi_store_unpin_leftovers(saving->commit.store);
+
+    /* Starting from the time also avoids the number of any piece that damage has destroyed, and
+     * that some row still refers to. */
+    world->pieces.last_number = MAX(world->pieces.last_number, world->now.wall * 1024);
 
     /* Knowing which maps have squares spares every other load a query. */
     if (!fbi_store_read_maps(saving->commit.store, note_stored_map, world, &saving->commit.error)) {
@@ -208,4 +239,7 @@ void fbi_saving_close(struct fb_world *world)
     fbi_workers_stop(world->saving.thread);
     fbi_store_close(world->saving.commit.store);
     fbi_checkpoint_clear(&world->saving.commit.checkpoint);
+    fbi_checkpoint_clear(&world->saving.rows);
+    fbi_pieces_free(world);
+    fbi_reserve_free(world);
 }

@@ -12,6 +12,10 @@ void fbi_saving_close(struct fb_world *world);
 /* Starts a commit if one is due and none is under way. */
 void fbi_saving_tick(struct fb_world *world);
 
+/* Writes one more slice of a large change, if the second says that one is waiting. */
+void fbi_saving_poll(struct fb_world *world);
+bool fbi_saving_has_work(const struct fb_world *world);
+
 /* Commits every change, and waits for the disk. The world must have settled. */
 bool fbi_saving_flush(struct fb_world *world, struct fb_error *error);
 

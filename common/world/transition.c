@@ -1,12 +1,14 @@
 #include "common/world/transition.h"
 
 #include "common/edit/overhang.h"
+#include "common/site/pieces.h"
 #include "common/site/site.h"
 
 #include <string.h>
 
 void fbi_site_free_map(struct fb_site *site)
 {
+    fbi_site_retire_pieces(site);
     struct load_job *job = site->job;
     site->job = NULL;
     site->map = NULL;

@@ -24,6 +24,11 @@ enum fb_object_flag {
     FB_OBJECT_PLACED = 1 << 3,    /* A player put it down; see fb_object_drop(). */
     FB_OBJECT_TRANSIENT = 1 << 4, /* Not stored with its square: a player's body. */
     FB_OBJECT_HAS_HANDLE = 1 << 5,
+
+    /* On a transient object: nothing that it holds has changed since fb_world_save_holder(). On any
+     * other object this is the library's own, as the next always is. */
+    FB_OBJECT_SAVED = 1 << 6,
+    FB_OBJECT_INDEXED = 1 << 7,
 };
 
 #define FB_NO_ELEVATION INT16_MIN

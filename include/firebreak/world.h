@@ -73,7 +73,7 @@ enum fb_work { FB_WORK_ADOPT, FB_WORK_RESET, FB_WORK_SWAP, FB_WORK_RECLAIM, FB_W
 struct fb_world_hooks {
     void *context;
 
-    /* Called on another thread when there is work for fb_world_poll(). */
+    /* Called on any thread when there is work for fb_world_poll(). */
     void (*wake)(void *context);
 
     /* Called in the middle of the world's work, so it may read the world but must not change it. */
@@ -110,7 +110,8 @@ struct fb_world *fb_world_open(const struct fb_world_options *options, struct fb
  * world is gone either way. */
 bool fb_world_close(struct fb_world *world, struct fb_error *error);
 
-/* Takes in what the other threads have finished. Maps may become usable, but none leaves memory. */
+/* Takes in what the other threads have finished. Maps may become usable, but none leaves memory.
+ * It also writes a slice of any large change, and calls `wake` if there is more. */
 void fb_world_poll(struct fb_world *world);
 
 /* Ends a tick: reclaims destroyed objects, lets maps leave or reset, and starts a checkpoint if one
@@ -153,6 +154,15 @@ struct fb_world_stats {
 };
 
 const struct fb_world_stats *fb_world_stats(const struct fb_world *world);
+
+/* Whether changes are older than `policy.checkpoint` promises, as of the last tick. A checkpoint
+ * is overdue if it is not on disk a second after it fell due. */
+struct fb_overdue {
+    int64_t milliseconds; /* Since it fell due, or 0 if none is overdue. */
+    const char *cause;    /* A constant phrase, or NULL if none is overdue. */
+};
+
+struct fb_overdue fb_world_overdue(const struct fb_world *world);
 
 #ifdef __cplusplus
 }

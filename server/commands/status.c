@@ -12,6 +12,7 @@ enum { GAUGE = false, COUNTER = true };
 void game_status(const struct game *game, struct game_status *status)
 {
     const struct fb_world_stats *world = fb_world_stats(game->world);
+    struct fb_overdue overdue = fb_world_overdue(game->world);
     size_t heaps = 0;
     while (fb_world_heap(game->world, heaps))
         heaps++;
@@ -47,20 +48,25 @@ void game_status(const struct game *game, struct game_status *status)
          game->stats.crossings_delayed},
         {"checkpoints", "Checkpoints committed.", COUNTER, world->checkpoints},
         {"checkpoints_failed", "Commits that failed.", COUNTER, world->checkpoints_failed},
+        {"saving_overdue_s", "Seconds that saving is behind its promise, or 0.", GAUGE,
+         (uint64_t)overdue.milliseconds / 1000},
         {"releases", "Times that unused memory was given back.", COUNTER, world->releases},
     };
     static_assert(sizeof figures <= sizeof status->figures, "each figure needs room");
     status->backend = fb_heap_backend(fb_world_heap(game->world, 0))->name;
     status->store_failing = world->store_failing;
+    status->overdue = overdue;
     status->count = COUNT_OF(figures);
     memcpy(status->figures, figures, sizeof figures);
 }
 
 json_t *game_status_json(const struct game_status *status, size_t resident_bytes)
 {
-    json_t *json = json_pack("{s:s, s:s, s:I}", "backend", status->backend, "store",
-                             status->store_failing ? "failing" : "ok", "rss_bytes",
-                             (json_int_t)resident_bytes);
+    const char *store = status->store_failing   ? "failing"
+                        : status->overdue.cause ? "overdue"
+                                                : "ok";
+    json_t *json = json_pack("{s:s, s:s, s:I}", "backend", status->backend, "store", store,
+                             "rss_bytes", (json_int_t)resident_bytes);
     for (size_t i = 0; i < status->count; i++)
         json_object_set_new(json, status->figures[i].name,
                             json_integer((json_int_t)status->figures[i].value));

@@ -18,6 +18,7 @@ struct figure {
 struct game_status {
     const char *backend;
     bool store_failing;
+    struct fb_overdue overdue;
     size_t count;
     struct figure figures[32];
 };

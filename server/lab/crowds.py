@@ -28,6 +28,7 @@ Object barn\nend\nMore\nObject barn_2\nx 1\nend
 Object rat\nmonster 1\nalive 1\nspeed 1\nend
 Object egg\nmonster 1\nalive 1\nend
 Object nest\ngenerator 1\nspeed 0.1\nother_arch egg\ngenerator_limit 1\nend
+Object sack\ntype 122\nweight 1\nend
 Object teleporter\ntype 41\nspeed 1\nend
 """
 TICK_S = 0.12

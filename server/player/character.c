@@ -2,6 +2,8 @@
 
 #include <firebreak/player.h>
 
+#include "server/view/layers.h"
+
 #include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
@@ -71,11 +73,22 @@ bool character_is_guest(const struct character *character)
     return character->secret[0] == '\0';
 }
 
-void character_changed(struct characters *characters, struct character *character)
+void character_moved(struct characters *characters, struct character *character)
 {
     if (!character->unsaved)
         LL_PREPEND2(characters->unsaved, character, next_unsaved);
     character->unsaved = true;
+    struct fb_object *body = fb_object_resolve(characters->world, character->body);
+    if (body)
+        fb_world_expect_holder(characters->world, body);
+}
+
+void character_changed(struct characters *characters, struct character *character)
+{
+    character_moved(characters, character);
+    struct fb_object *body = fb_object_resolve(characters->world, character->body);
+    if (body)
+        glow_forget(characters->world, body);
 }
 
 /* Returns a body that is nowhere yet, and sets `handle` to it. */
@@ -126,6 +139,7 @@ struct fb_object *character_embody(struct characters *characters, struct charact
         return NULL;
     }
     fb_buffer_free(&character->packed);
+    character->packed_is_saved = false;
     warn_of_unknown(characters, character, body);
     return body;
 }
@@ -145,6 +159,8 @@ void character_renew_body(struct characters *characters, struct character *chara
     }
     fb_object_destroy(world, old);
     character->body = handle;
+    if (body->inventory)
+        character_changed(characters, character);
 }
 
 static void drop_everything(struct fb_world *world, struct fb_object *body)
@@ -155,11 +171,40 @@ static void drop_everything(struct fb_world *world, struct fb_object *body)
     }
 }
 
+/* `body` is NULL if there is none. */
+static bool save(struct fb_world *world, struct character *character, struct fb_object *body)
+{
+    /* A guest is stored only so that a crash cannot lose what the guest was carrying. */
+    if (character_is_guest(character) && (body ? !body->inventory : !character->packed.length)) {
+        if (character->stored && !fb_world_forget_player(world, character->name))
+            return false;
+        character->stored = false;
+        return true;
+    }
+
+    struct fb_player_record record = {
+        .name = character->name,
+        .secret = character->secret,
+        .map = character->place.site ? fb_site_path(character->place.site) : "",
+        .x = character->place.x,
+        .y = character->place.y,
+        .inventory = fb_buffer_text(&character->packed),
+    };
+    if (character->stored && (body ? body->flags & FB_OBJECT_SAVED : character->packed_is_saved))
+        return fb_world_move_player(world, &record);
+    if (!(body ? fb_world_save_holder(world, &record, body) : fb_world_save_player(world, &record)))
+        return false;
+    character->stored = true;
+    character->packed_is_saved = !body;
+    return true;
+}
+
 void character_leave(struct characters *characters, struct character *character)
 {
+    struct fb_world *world = characters->world;
     character->player = NULL;
-    character_changed(characters, character);
-    struct fb_object *body = fb_object_resolve(characters->world, character->body);
+    character_moved(characters, character);
+    struct fb_object *body = fb_object_resolve(world, character->body);
     if (!body)
         return;
 
@@ -168,42 +213,23 @@ void character_leave(struct characters *characters, struct character *character)
         fb_object_pack(body, &character->packed);
     if (character_is_guest(character) || character->packed.failed) {
         fb_buffer_free(&character->packed);
-        drop_everything(characters->world, body);
+        drop_everything(world, body);
+    } else {
+        /* Saving the body writes only what has changed, where the text would be copied whole. While
+         * the store fails, though, a record for each visit would pile up. */
+        character->packed_is_saved =
+            body->flags & FB_OBJECT_SAVED ||
+            (!fb_world_stats(world)->store_failing && save(world, character, body));
     }
-    fb_object_destroy(characters->world, body);
-}
-
-static bool save(struct characters *characters, struct character *character,
-                 struct fb_buffer *scratch)
-{
-    const struct fb_object *body = fb_object_resolve(characters->world, character->body);
-    const struct fb_buffer *inventory = body ? scratch : &character->packed;
-    fb_buffer_truncate(scratch, 0);
-    if (body)
-        fb_object_pack(body, scratch);
-
-    /* A guest is stored only so that a crash cannot lose what the guest was carrying. */
-    bool keep = !character_is_guest(character) || inventory->length > 0;
-    struct fb_player_record record = {
-        .name = character->name,
-        .secret = character->secret,
-        .map = character->place.site ? fb_site_path(character->place.site) : "",
-        .x = character->place.x,
-        .y = character->place.y,
-        .inventory = fb_buffer_text(inventory),
-    };
-    if (inventory->failed || (keep && !fb_world_save_player(characters->world, &record)) ||
-        (!keep && character->stored && !fb_world_forget_player(characters->world, character->name)))
-        return false;
-    character->stored = keep;
-    return true;
+    fb_object_destroy(world, body);
 }
 
 bool characters_save(struct characters *characters)
 {
-    struct fb_buffer scratch = {0};
-    for (struct character *character;
-         (character = characters->unsaved) && save(characters, character, &scratch);) {
+    struct fb_world *world = characters->world;
+    for (struct character *character; (character = characters->unsaved);) {
+        if (!save(world, character, fb_object_resolve(world, character->body)))
+            return false;
         characters->unsaved = character->next_unsaved;
         character->unsaved = false;
         if (!character->stored && !character->player) {
@@ -212,8 +238,7 @@ bool characters_save(struct characters *characters)
             free_character(character);
         }
     }
-    fb_buffer_free(&scratch);
-    return !characters->unsaved;
+    return true;
 }
 
 static bool read_record(void *context, const struct fb_player_record *record)
@@ -222,7 +247,7 @@ static bool read_record(void *context, const struct fb_player_record *record)
     struct character *character = add(characters, record->name, record->secret);
     if (!character)
         return false;
-    character->stored = true;
+    character->stored = character->packed_is_saved = true;
     fb_buffer_puts(&character->packed, record->inventory);
     if (*record->map)
         character->place = (struct fb_place){fb_world_site(characters->world, NULL, record->map),

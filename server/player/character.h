@@ -23,6 +23,7 @@ struct character {
     /* What the character carries is in the body while there is one, and else in the text. */
     struct fb_handle body;
     struct fb_buffer packed;
+    bool packed_is_saved; /* The store has that text, or the next checkpoint does. */
 
     struct player *player; /* Or NULL. */
     int64_t next_attempt;  /* When its password may next be tried. */
@@ -59,8 +60,10 @@ struct character *character_add_guest(struct characters *characters);
 
 bool character_is_guest(const struct character *character);
 
-/* Has the next checkpoint save it. Call this whenever it moves, or its belongings change. */
+/* Both have the next checkpoint save it. Call the first whenever its belongings change. The second
+ * is for a step, and costs the same whatever is carried. */
 void character_changed(struct characters *characters, struct character *character);
+void character_moved(struct characters *characters, struct character *character);
 
 /* Returns the body, making it if there is none. The caller must put a new one on a map within the
  * tick. Returns NULL, with the belongings still packed, if they cannot be unpacked. */

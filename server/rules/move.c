@@ -2,16 +2,18 @@
 
 #include "server/player/holds.h"
 #include "server/rules/prefetch.h"
+#include "server/view/layers.h"
 
 void move_to(struct player *player, struct fb_object *body, struct fb_place place)
 {
     struct game *game = player->game;
+    glow_remember(game->world, body);
     fb_object_put(game->world, body, fb_site_map(place.site), place.x, place.y);
     player->character->place = place;
     player->owed_view = player->sees_moves;
     player->teleporter_tried = false;
     if (body->inventory || !character_is_guest(player->character))
-        character_changed(&game->characters, player->character);
+        character_moved(&game->characters, player->character);
     player->view_is_loaded = player_hold_view(player);
     prefetch_around(player);
 }

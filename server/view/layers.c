@@ -6,6 +6,8 @@
 /* As in Crossfire, whose maps are lit to suit it. */
 enum { FARTHEST_GLOW = 4 };
 
+#include <stdio.h>
+
 static int64_t own_glow(const struct fb_object *object)
 {
     return fb_object_int(object, FB_KEY_GLOW_RADIUS);
@@ -14,10 +16,27 @@ static int64_t own_glow(const struct fb_object *object)
 uint8_t glow_of(const struct fb_object *object)
 {
     int64_t glow = own_glow(object);
-    if (object->flags & FB_OBJECT_TRANSIENT)
+    if (object->flags & FB_OBJECT_TRANSIENT && glow == 0)
         for (const struct fb_object *item = object->inventory; item; item = item->below)
             glow = MAX(glow, own_glow(item));
     return (uint8_t)MAX(0, MIN(glow, FARTHEST_GLOW));
+}
+
+/* A body's own `glow_radius` is 0 if nothing is remembered, and -1 if it carries no light. */
+void glow_remember(struct fb_world *world, struct fb_object *body)
+{
+    if (own_glow(body) != 0 || !body->inventory)
+        return;
+    int glow = glow_of(body);
+    char value[8];
+    snprintf(value, sizeof value, "%d", glow > 0 ? glow : -1);
+    fb_object_set(world, body, FB_KEY_GLOW_RADIUS, value);
+}
+
+void glow_forget(struct fb_world *world, struct fb_object *body)
+{
+    if (own_glow(body) != 0)
+        fb_object_set(world, body, FB_KEY_GLOW_RADIUS, "0");
 }
 
 /* Returns the highest free layer of those that suit the object, or NULL. */

@@ -2,6 +2,8 @@
 #ifndef SERVER_VIEW_LAYERS_H
 #define SERVER_VIEW_LAYERS_H
 
+#include <firebreak/edit.h>
+
 #include "server/view/faces.h"
 
 /* From the bottom up. Fixtures and items have two layers each. */
@@ -22,5 +24,10 @@ struct layers layers_of(struct faces *faces, const struct fb_object *top);
 
 /* How far an object's light reaches. A player shines with whatever is in the pack. */
 uint8_t glow_of(const struct fb_object *object);
+
+/* The first spares glow_of() a search of all that a body carries. Call the second whenever that
+ * changes. */
+void glow_remember(struct fb_world *world, struct fb_object *body);
+void glow_forget(struct fb_world *world, struct fb_object *body);
 
 #endif

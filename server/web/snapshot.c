@@ -139,5 +139,7 @@ const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now
 {
     if (now.monotonic - snapshot->taken.monotonic > STALLED_AFTER_MS)
         return "the loop has stopped ticking";
-    return snapshot->status.store_failing ? "the store is failing" : NULL;
+    if (snapshot->status.store_failing)
+        return "the store is failing";
+    return snapshot->status.overdue.cause ? "saving is overdue" : NULL;
 }

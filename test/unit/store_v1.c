@@ -1,5 +1,7 @@
 /* A store of format version 1, exactly as the first release wrote it. Every later release must open
  * it whole, so nothing in this fixture may ever be edited. */
+#include "common/store/connection.h"
+#include "test/unit/support_faults.h"
 #include "test/unit/support_world.h"
 
 /* When it was written, near enough; its map resets two hours later. */
@@ -34,13 +36,18 @@ static const char *const statements[] = {
     "TEXT, x INTEGER, y INTEGER, objects BLOB);",
 };
 
+static void write_store(void)
+{
+    write_file(STORE_FILE, "");
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        query(statements[i]);
+}
+
 static void setup(void)
 {
     rig_setup();
     write_file("world/town", town);
-    write_file(STORE_FILE, "");
-    for (size_t i = 0; i < COUNT_OF(statements); i++)
-        query(statements[i]);
+    write_store();
     rig.now.wall = WRITTEN_AT;
     open_world();
 }
@@ -81,11 +88,57 @@ START_TEST(it_resets_when_it_was_due_to_and_keeps_what_is_unique)
 }
 END_TEST
 
+static void write_store_with_pile(const char *pile)
+{
+    remove_tree("state");
+    write_store();
+    struct fb_error error;
+    struct store *store = fbi_store_open_reader("state", &error);
+    ck_assert(fbi_store_run(store, "PRAGMA query_only = OFF", &error));
+    sqlite3_stmt *update = fbi_store_bind(
+        store, &error,
+        "UPDATE squares SET objects = ?1, checksum = row_checksum(map, x, y, lasting, stale, ?1)"
+        " WHERE x = 0",
+        "b", pile);
+    ck_assert(fbi_store_step(store, update, &error));
+    fbi_store_close(store);
+}
+
+/* Once no write reaches the disk any more, the files are as a kill would leave them. */
+START_TEST(an_upgrade_that_stops_at_any_write_loses_nothing)
+{
+    close_world();
+    const char *pile = repeat("arch coin\nend\n", 1000);
+    write_store_with_pile(pile);
+    const char *whole = map_text(stored_map("/town"));
+    ck_assert_uint_eq(stored_map("/town")->objects, 1002);
+    ck_assert_int_eq(query("PRAGMA user_version"), 1);
+
+    long writes = 0;
+    for (bool stopped = true; stopped; writes++) {
+        write_store_with_pile(pile);
+        struct fb_error error;
+        faults_start(FAULT_DISK, writes, FROM_THEN_ON);
+        fbi_store_close(fbi_store_open_writer("state", NULL, &error));
+        stopped = faults_stop();
+        ck_assert_int_eq(query("PRAGMA user_version"),
+                         1 + query("SELECT count(*) FROM sqlite_schema WHERE name = 'pieces'"));
+        open_world();
+        expect_same_text(map_text(hold("/town")), whole, "the town");
+        close_world();
+        ck_assert_int_eq(query("SELECT count(*) FROM players"), 1);
+    }
+    ck_assert_int_gt(writes, 10);
+    ck_assert_int_eq(query("SELECT length(objects) FROM pieces"), (int64_t)strlen(pile));
+}
+END_TEST
+
 Suite *store_v1_suite(void)
 {
     TCase *tests;
     Suite *suite = new_suite("store_v1", setup, rig_teardown, &tests);
     tcase_add_test(tests, it_opens_whole);
     tcase_add_test(tests, it_resets_when_it_was_due_to_and_keeps_what_is_unique);
+    tcase_add_test(tests, an_upgrade_that_stops_at_any_write_loses_nothing);
     return suite;
 }

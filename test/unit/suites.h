@@ -36,6 +36,7 @@
     X(heaps) \
     X(store) \
     X(store_v1) \
+    X(hoards) \
     X(store_files) \
     X(upkeep) \
     X(model) \

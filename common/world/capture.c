@@ -1,0 +1,111 @@
+#include "common/world/capture.h"
+
+#include "common/site/events.h"
+#include "common/world/cutting.h"
+#include "common/world/deadline.h"
+
+/* This bounds a checkpoint's size after a great many objects have gone. The rest wait their turn.
+ */
+enum { UNPINS_PER_CHECKPOINT = 4096 };
+
+static bool add_change(struct checkpoint *checkpoint, enum change_type type,
+                       const struct fb_site *site)
+{
+    return fbi_checkpoint_add(checkpoint, &(struct change){
+                                              .type = type,
+                                              .name = fbi_checkpoint_string(checkpoint, site->path),
+                                              .source_hash = site->map ? site->map->source_hash : 0,
+                                              .reset_at = fbi_deadline_to_store(site),
+                                              .epoch = site->epoch,
+                                          });
+}
+
+/* What a reset would do to a square as it now stands. */
+static enum lasting square_lasting(const struct map *map, int x, int y, struct list_summary objects)
+{
+    if (objects.has_unique_floor)
+        return LASTS_WHOLE;
+    return objects.has_unique || map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
+}
+
+static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
+{
+    /* Each change to a held map counts as a visit, so its stored deadline moves on. */
+    if (site->holds > 0 && site->state == FB_SITE_RESIDENT)
+        fbi_deadline_note_visit(site);
+    if (!add_change(checkpoint, CHANGE_MAP, site))
+        return false;
+    site->stored = true;
+
+    struct map *map = site->map;
+    size_t name = checkpoint->changes.items[checkpoint->changes.count - 1].name;
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_CHANGED, &at);) {
+        size_t start = checkpoint->text.length;
+        struct list_summary objects = fbi_write_with_pieces(site->world, &checkpoint->text,
+                                                            fb_map_top(&map->public, at.x, at.y));
+        struct change change = {
+            .type = CHANGE_SQUARE,
+            .lasting = square_lasting(map, at.x, at.y, objects),
+            .x = at.x,
+            .y = at.y,
+            .name = name,
+        };
+        if (!fbi_checkpoint_add_objects(checkpoint, change, start))
+            return false;
+    }
+    fbi_map_clear_marks(map, MARK_CHANGED);
+    site->unsaved &= ~(unsigned)UNSAVED_DEADLINE;
+    return true;
+}
+
+static bool capture_site(struct checkpoint *checkpoint, struct fb_site *site)
+{
+    static const enum change_type changes[] = {CHANGE_SET_ASIDE, CHANGE_CLEAR, CHANGE_SQUARE,
+                                               CHANGE_DEADLINE, CHANGE_RESET};
+    while (site->unsaved) {
+        unsigned step = lowest_bit(site->unsaved);
+        if (changes[step] == CHANGE_SQUARE ? !capture_squares(checkpoint, site)
+                                           : !add_change(checkpoint, changes[step], site))
+            return false;
+        site->unsaved &= ~(1U << step);
+    }
+    return true;
+}
+
+static bool capture_rows(struct fb_world *world)
+{
+    struct saving *saving = &world->saving;
+    for (struct fb_site *site; (site = saving->unsaved); saving->unsaved = site->next_unsaved) {
+        site->saved_in = saving->committed + 1;
+        int64_t began = clock_ns(CLOCK_MONOTONIC);
+        if (!capture_site(&saving->rows, site))
+            return false;
+        fbi_world_report_work(world, FB_WORK_CAPTURE, site, began);
+    }
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    bool saved = !world->hooks.save_players || world->hooks.save_players(world->hooks.context);
+    fbi_world_report_work(world, FB_WORK_CAPTURE, NULL, began);
+    return saved;
+}
+
+static void unpin_retired(struct pieces *pieces, struct checkpoint *checkpoint)
+{
+    for (size_t i = 0; i < UNPINS_PER_CHECKPOINT && pieces->retired; i++) {
+        struct piece *piece = pieces->retired;
+        struct change change = {.type = CHANGE_UNPIN, .piece = piece->number};
+        if (!fbi_checkpoint_add(checkpoint, &change))
+            return;
+        pieces->retired = piece->next;
+        free(piece);
+    }
+}
+
+/* The order within a commit is pieces, then the rows that refer to them, then unpinning. */
+bool fbi_capture(struct fb_world *world)
+{
+    struct checkpoint *commit = &world->saving.commit.checkpoint;
+    if (!capture_rows(world) || !fbi_checkpoint_take_all(commit, &world->saving.rows))
+        return false;
+    unpin_retired(&world->pieces, commit);
+    return true;
+}
