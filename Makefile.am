@@ -21,6 +21,7 @@ libfirebreak_la_LIBADD = $(SYSTEM_LIBS)
 libfirebreak_la_LDFLAGS = $(BIND_NOW) -version-info 1:0:1 -export-symbols-regex '^fb_'
 pkginclude_HEADERS = \
 	include/firebreak/archetype.h \
+	include/firebreak/assets.h \
 	include/firebreak/backend.h \
 	include/firebreak/buffer.h \
 	include/firebreak/clock.h \

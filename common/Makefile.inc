@@ -137,6 +137,8 @@ libfirebreak_la_SOURCES = \
 	common/site/site.h \
 	common/site/tiling.c \
 	common/site/tiling.h \
+	common/source/assets.c \
+	common/source/assets.h \
 	common/source/exclusions.c \
 	common/source/exclusions.h \
 	common/source/files.c \

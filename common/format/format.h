@@ -33,8 +33,10 @@ struct read_context {
     struct fb_load_profile *profile;         /* Or NULL. */
 };
 
-/* These three leave `file` open. The first returns NULL on failure. */
-struct fb_archetypes *fbi_read_archetypes(const struct read_context *context, int file);
+/* These three leave `file` open. The first adds to `archetypes`, which is fit only to be freed if
+ * it fails. */
+bool fbi_read_archetypes(const struct read_context *context, int file,
+                         struct fb_archetypes *archetypes, bool may_be_empty);
 
 /* Whether the first line that is neither blank nor a comment is `arch map`, or would be if the file
  * had the right encoding. */

@@ -1,4 +1,4 @@
-/* The archetypes file. It is read once, at start-up, so this is written for plainness. */
+/* A file of archetypes. It is read once, at start-up, so this is written for plainness. */
 #include "common/format/reader.h"
 
 #include "common/object/archetype.h"
@@ -110,7 +110,7 @@ static bool read_body(const struct read_context *context, struct draft *draft)
                           SPAN_ARGS(((struct span){draft->text.data, draft->name_length})));
 }
 
-static bool define(struct fb_archetypes *archetypes, const struct draft *draft)
+static bool define(struct fb_archetypes *archetypes, const char *file, const struct draft *draft)
 {
     if (draft->text.failed || draft->settings.failed || draft->inventory.failed)
         return false;
@@ -130,6 +130,7 @@ static bool define(struct fb_archetypes *archetypes, const struct draft *draft)
                                   .count = count,
                                   .inventory = {draft->inventory.data, draft->inventory.length},
                                   .is_tail = draft->is_tail,
+                                  .origin = {file, draft->line},
                               });
 }
 
@@ -140,9 +141,13 @@ static bool read_definition(const struct read_context *context, struct fb_archet
     if (fb_archetypes_count(archetypes) > MAX_ARCHETYPES)
         return fbi_lines_fail(lines, lines_number(lines), "there are more than %d archetypes",
                               MAX_ARCHETYPES);
-    if (fbi_archetype_find(archetypes, name))
-        READ_WARN(context, "duplicate-archetype", "`%.*s` is defined again; this one counts",
-                  SPAN_ARGS(name));
+    const struct archetype_slot *earlier = fbi_archetype_find(archetypes, name);
+    if (earlier) {
+        struct fb_file_line origin = fb_archetype_origin(archetypes, earlier->archetype);
+        READ_WARN(context, "duplicate-archetype",
+                  "`%.*s` is defined again; this one counts, and not the one at %s:%u",
+                  SPAN_ARGS(name), origin.file, origin.line);
+    }
 
     fb_buffer_truncate(&draft->text, 0);
     array_truncate(&draft->settings, 0);
@@ -150,16 +155,18 @@ static bool read_definition(const struct read_context *context, struct fb_archet
     fb_buffer_append(&draft->text, name.text, name.length);
     draft->name_length = draft->text.length;
     draft->line = lines_number(lines);
-    return read_body(context, draft) && (define(archetypes, draft) || fbi_lines_fail_memory(lines));
+    return read_body(context, draft) &&
+           (define(archetypes, context->name, draft) || fbi_lines_fail_memory(lines));
 }
 
 static bool read_definitions(const struct read_context *context, struct fb_archetypes *archetypes,
-                             struct draft *draft)
+                             struct draft *draft, bool may_be_empty)
 {
     struct lines *lines = &context->reader->lines;
+    size_t before = fb_archetypes_count(archetypes);
     struct field field;
     while (fbi_lines_next_field(lines, &field)) {
-        if (field_is(&field, "more") && fb_archetypes_count(archetypes) > 1) {
+        if (field_is(&field, "more") && fb_archetypes_count(archetypes) > before) {
             draft->is_tail = true;
             continue;
         }
@@ -175,25 +182,21 @@ static bool read_definitions(const struct read_context *context, struct fb_arche
         return false;
     if (draft->is_tail)
         return fbi_lines_fail(lines, lines_number(lines), "the file ends after `More`");
-    return fb_archetypes_count(archetypes) > 1 ||
+    return may_be_empty || fb_archetypes_count(archetypes) > before ||
            fbi_lines_fail(lines, lines_number(lines), "the file defines no archetypes");
 }
 
-struct fb_archetypes *fbi_read_archetypes(const struct read_context *context, int file)
+bool fbi_read_archetypes(const struct read_context *context, int file,
+                         struct fb_archetypes *archetypes, bool may_be_empty)
 {
     struct lines *lines = &context->reader->lines;
     fbi_lines_from_file(lines, context->name, file, context->error);
 
     struct draft draft = {0};
-    struct fb_archetypes *archetypes = fbi_archetypes_create();
-    bool ok =
-        archetypes ? read_definitions(context, archetypes, &draft) : fbi_lines_fail_memory(lines);
+    bool ok = read_definitions(context, archetypes, &draft, may_be_empty);
     fb_buffer_free(&draft.text);
     array_free(&draft.settings);
     fb_buffer_free(&draft.inventory);
     fbi_reader_finish(context->reader);
-    if (ok)
-        return archetypes;
-    fb_archetypes_free(archetypes);
-    return NULL;
+    return ok;
 }

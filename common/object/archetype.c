@@ -1,5 +1,6 @@
 #include "common/object/archetype.h"
 
+#include <firebreak/buffer.h>
 #include <firebreak/object.h>
 
 #include "common/base/hash.h"
@@ -12,6 +13,7 @@
 /* An archetype, its name, its kind and its inventory share one allocation, in that order. */
 struct entry {
     struct fb_archetype public;
+    uint32_t file_at, line; /* Its origin. The first is an offset into the set's `files`. */
     char name[];
 };
 
@@ -26,7 +28,9 @@ struct fb_archetypes {
     size_t capacity; /* Of the table: a power of two, and a third more than the count at least. */
     struct archetype_slot *slots;
     size_t count;
-    size_t head; /* The index of the last archetype that was not a tail. */
+    size_t head;            /* The index of the last archetype that was not a tail. */
+    struct fb_buffer files; /* The names of the files that were read, each with its NUL. */
+    size_t last_file_at;
 };
 
 static bool has_name(const struct archetype_slot *slot, struct span name)
@@ -89,15 +93,29 @@ static int16_t offset_of(const struct kind *kind, enum fb_key key)
     return (int16_t)(attribute ? attribute->number.integer : 0);
 }
 
+static bool note_file(struct fb_archetypes *archetypes, const char *file)
+{
+    struct fb_buffer *files = &archetypes->files;
+    if (files->length == 0 || strcmp(files->data + archetypes->last_file_at, file) != 0) {
+        archetypes->last_file_at = files->length;
+        fb_buffer_append(files, file, strlen(file) + 1);
+    }
+    return !files->failed;
+}
+
 bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definition *definition)
 {
     size_t kind_at = round_up(sizeof(struct entry) + definition->name.length + 1, sizeof(void *));
     size_t kind_size = fbi_kind_size(definition->settings, definition->count);
     size_t size = kind_at + kind_size + definition->inventory.length + 1;
-    struct entry *entry = make_room(archetypes) ? calloc(1, size) : NULL;
+    struct entry *entry = make_room(archetypes) && note_file(archetypes, definition->origin.file)
+                              ? calloc(1, size)
+                              : NULL;
     if (!entry)
         return false;
 
+    entry->file_at = (uint32_t)archetypes->last_file_at;
+    entry->line = definition->origin.line;
     struct fb_archetype *archetype = &entry->public;
     archetype->name = memcpy(entry->name, definition->name.text, definition->name.length);
     archetype->index = (uint32_t)archetypes->count;
@@ -132,7 +150,8 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
 struct fb_archetypes *fbi_archetypes_create(void)
 {
     struct fb_archetypes *archetypes = calloc(1, sizeof *archetypes);
-    if (archetypes && !fbi_archetypes_add(archetypes, &(struct definition){.name = {"blank", 5}})) {
+    if (archetypes && !fbi_archetypes_add(
+                          archetypes, &(struct definition){.name = {"blank", 5}, .origin = {""}})) {
         fb_archetypes_free(archetypes);
         return NULL;
     }
@@ -147,6 +166,7 @@ void fb_archetypes_free(struct fb_archetypes *archetypes)
         free((void *)archetypes->slots[i].archetype);
     free(archetypes->slots);
     free(archetypes->table);
+    fb_buffer_free(&archetypes->files);
     free(archetypes);
 }
 
@@ -178,4 +198,11 @@ size_t fb_archetypes_count(const struct fb_archetypes *archetypes)
 const struct fb_archetype *fb_archetype_at(const struct fb_archetypes *archetypes, size_t index)
 {
     return archetypes->slots[index].archetype;
+}
+
+struct fb_file_line fb_archetype_origin(const struct fb_archetypes *archetypes,
+                                        const struct fb_archetype *archetype)
+{
+    const struct entry *entry = (const struct entry *)archetype;
+    return (struct fb_file_line){archetypes->files.data + entry->file_at, entry->line};
 }

@@ -13,6 +13,7 @@ struct definition {
     size_t count;
     struct span inventory;
     bool is_tail; /* It is a further part of the archetype that was added last. */
+    struct fb_file_line origin;
 };
 
 /* The most that a set can hold, beside the blank one. Crossfire has 5,227. */

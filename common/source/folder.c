@@ -2,6 +2,7 @@
 
 #include "common/base/containers.h"
 #include "common/map/path.h"
+#include "common/object/archetype.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,27 +11,39 @@
 #include <string.h>
 #include <unistd.h>
 
+struct archetype_reading {
+    struct fb_folder *folder;
+    struct read_context context;
+};
+
+static bool read_archetype_file(void *context, const char *name, int file,
+                                struct fb_error *error UNUSED)
+{
+    struct archetype_reading *reading = context;
+    reading->context.name = name;
+    return fbi_read_archetypes(&reading->context, file, reading->folder->archetypes,
+                               reading->folder->assets.is_tree);
+}
+
 static bool read_archetypes(struct fb_folder *folder, const struct fb_warning_sink *warnings,
                             struct fb_error *error)
 {
-    char name[PATH_MAX];
-    snprintf(name, sizeof name, "%s/archetypes", folder->files.folder);
-    int file = fbi_files_open(&folder->files, name, error);
-    if (file < 0)
-        return false;
-
-    struct read_context context = {
-        .reader = fbi_reader_create(), .name = name, .warnings = warnings, .error = error};
-    if (context.reader)
-        folder->archetypes = fbi_read_archetypes(&context, file);
-    else
-        fb_fail_memory(error);
-    fbi_reader_destroy(context.reader);
-    close(file);
-    return folder->archetypes != NULL;
+    struct archetype_reading reading = {
+        folder, {.reader = fbi_reader_create(), .warnings = warnings, .error = error}};
+    folder->archetypes = fbi_archetypes_create();
+    bool ok = reading.context.reader && folder->archetypes
+                  ? fb_folder_read_assets(folder, FB_ASSET_ARCHETYPES, read_archetype_file,
+                                          &reading, error)
+                  : fb_fail_memory(error);
+    fbi_reader_destroy(reading.context.reader);
+    if (ok && fb_archetypes_count(folder->archetypes) == 1)
+        return fb_fail(error, FB_NOT_FOUND,
+                       "%s: it holds neither the file `archetypes` nor archetypes in *.arc files",
+                       folder->assets.path);
+    return ok;
 }
 
-static bool open_folder(struct fb_folder *folder, const char *path,
+static bool open_folder(struct fb_folder *folder, const char *path, const char *archetypes,
                         const struct fb_warning_sink *warnings, struct fb_error *error)
 {
     size_t length = strlen(path);
@@ -39,7 +52,8 @@ static bool open_folder(struct fb_folder *folder, const char *path,
     if (length + sizeof "/maps" > sizeof folder->files.folder)
         return fb_fail(error, FB_INVALID, "the world folder's path is too long");
     memcpy(folder->files.folder, path, length);
-    if (!read_archetypes(folder, warnings, error))
+    if (!fbi_assets_locate(&folder->assets, path, archetypes, error) ||
+        !read_archetypes(folder, warnings, error))
         return false;
 
     memcpy(folder->files.folder + length, "/maps", sizeof "/maps");
@@ -61,6 +75,14 @@ struct fb_folder *fb_folder_open_excluding(const char *path, const char *state,
                                            const struct fb_warning_sink *warnings,
                                            struct fb_error *error)
 {
+    return fb_folder_open_with_archetypes(path, NULL, state, warnings, error);
+}
+
+struct fb_folder *fb_folder_open_with_archetypes(const char *path, const char *archetypes,
+                                                 const char *state,
+                                                 const struct fb_warning_sink *warnings,
+                                                 struct fb_error *error)
+{
     struct fb_folder *folder = calloc(1, sizeof *folder);
     if (!folder) {
         fb_fail_memory(error);
@@ -68,7 +90,7 @@ struct fb_folder *fb_folder_open_excluding(const char *path, const char *state,
     }
     fbi_files_init(&folder->files);
     folder->files.exclusions = fbi_exclusions_create(state);
-    if (folder->files.exclusions ? open_folder(folder, path, warnings, error)
+    if (folder->files.exclusions ? open_folder(folder, path, archetypes, warnings, error)
                                  : fb_fail_memory(error))
         return folder;
     fb_folder_close(folder);
@@ -92,6 +114,17 @@ void fb_folder_close(struct fb_folder *folder)
 const struct fb_archetypes *fb_folder_archetypes(const struct fb_folder *folder)
 {
     return folder->archetypes;
+}
+
+const char *fb_folder_archetypes_path(const struct fb_folder *folder)
+{
+    return folder->assets.path;
+}
+
+bool fb_folder_read_assets(const struct fb_folder *folder, enum fb_asset asset,
+                           fb_asset_reader *read, void *context, struct fb_error *error)
+{
+    return fbi_assets_read(&folder->assets, &folder->files, asset, read, context, error);
 }
 
 const char *fb_folder_maps(const struct fb_folder *folder)

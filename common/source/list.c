@@ -37,6 +37,10 @@ static bool collect(const struct fb_folder *folder, FTS *tree, struct reader *re
                     path_array *paths, struct fb_error *error)
 {
     for (FTSENT *entry; (entry = fts_read(tree));) {
+        /* Version control keeps empty files and copies of maps in such a folder. */
+        if (entry->fts_info == FTS_D && entry->fts_level > FTS_ROOTLEVEL &&
+            entry->fts_name[0] == '.')
+            fts_set(tree, entry, FTS_SKIP);
         if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
             errno = entry->fts_errno;
             return fb_fail_errno(error, entry->fts_path);

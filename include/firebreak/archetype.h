@@ -67,6 +67,15 @@ const struct fb_archetype *fb_archetype_find(const struct fb_archetypes *archety
 size_t fb_archetypes_count(const struct fb_archetypes *archetypes);
 const struct fb_archetype *fb_archetype_at(const struct fb_archetypes *archetypes, size_t index);
 
+struct fb_file_line {
+    const char *file;
+    unsigned line;
+};
+
+/* Where the archetype's `Object` line is. The file's name lasts as long as the set. */
+struct fb_file_line fb_archetype_origin(const struct fb_archetypes *archetypes,
+                                        const struct fb_archetype *archetype);
+
 #ifdef __cplusplus
 }
 #endif

@@ -25,6 +25,14 @@ struct fb_folder *fb_folder_open_excluding(const char *path, const char *state,
                                            const struct fb_warning_sink *warnings,
                                            struct fb_error *error);
 
+/* The same again, but `path` need hold only maps. `archetypes` names a file of archetypes, a folder
+ * that holds the file `archetypes`, or else an arch tree; see assets.h. It and `state` may be NULL.
+ */
+struct fb_folder *fb_folder_open_with_archetypes(const char *path, const char *archetypes,
+                                                 const char *state,
+                                                 const struct fb_warning_sink *warnings,
+                                                 struct fb_error *error);
+
 /* Frees the archetypes too, so nothing made from them may be left. Accepts NULL. */
 void fb_folder_close(struct fb_folder *folder);
 
@@ -43,8 +51,8 @@ struct fb_map_list {
 };
 
 /* Lists the files that begin with `arch map`. A file that is empty or cut short within those words
- * is listed too, unless its name has a dot. Added sources are not asked. On success the caller
- * frees the list. */
+ * is listed too, unless its name has a dot. Hidden folders, such as .git, are not searched, and
+ * added sources are not asked. On success the caller frees the list. */
 bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
                     struct fb_error *error);
 void fb_map_list_free(struct fb_map_list *list);

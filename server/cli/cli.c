@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum common_option { CONFIG, SET, WORLD, STATE, HELP, COMMON_OPTIONS };
+enum common_option { CONFIG, SET, WORLD, ARCHETYPES, STATE, HELP, COMMON_OPTIONS };
 
 static const struct cli_option common_options[COMMON_OPTIONS + 1] = {
     [CONFIG] = {"config", "FILE",
                 "read this config file (default: " DEFAULT_CONFIG_FILE ", if there is one)"},
     [SET] = {"set", "KEY=VALUE", "override one key, as in --set swap.timeout=10s"},
     [WORLD] = {"world", "DIR", "the same as --set world.path=DIR"},
+    [ARCHETYPES] = {"archetypes", "PATH", "the same as --set world.archetypes=PATH"},
     [STATE] = {"state", "DIR", "the same as --set state=DIR"},
     [HELP] = {"help", NULL, "show this help"},
 };
@@ -67,9 +68,11 @@ static const struct cli_option *find_option(const struct cli_option *options, co
 static bool take_common(struct invocation *invocation, enum common_option option, const char *value,
                         struct fb_error *error)
 {
-    static const struct config_override overrides[] = {[SET] = {"--set", NULL, NULL},
-                                                       [WORLD] = {"--world", "world.path", NULL},
-                                                       [STATE] = {"--state", "state", NULL}};
+    static const struct config_override overrides[] = {
+        [SET] = {"--set", NULL, NULL},
+        [WORLD] = {"--world", "world.path", NULL},
+        [ARCHETYPES] = {"--archetypes", "world.archetypes", NULL},
+        [STATE] = {"--state", "state", NULL}};
     struct config_source *source = &invocation->source;
     if (option == CONFIG) {
         source->file = value;

@@ -20,6 +20,7 @@ enum { MAX_FILE_SIZE = 256 * 1024 };
 
 static const struct config_key keys[] = {
     {"world.path", FIELD(world_path), {.type = CONFIG_PATH}, CONFIG_NEEDS_RESTART},
+    {"world.archetypes", FIELD(archetypes), {CONFIG_PATH, true, 0, 0}, CONFIG_NEEDS_RESTART},
     {"world.start.map", FIELD(start_map), {.type = CONFIG_MAP}, CONFIG_LIVE},
     {"world.start.x", FIELD(start_x), {CONFIG_SQUARE, true, 0, FB_MAX_MAP_SIDE}, CONFIG_LIVE},
     {"world.start.y", FIELD(start_y), {CONFIG_SQUARE, true, 0, FB_MAX_MAP_SIDE}, CONFIG_LIVE},
@@ -157,7 +158,10 @@ static void set_defaults(struct config *config)
  * so the state then defaults to the user's XDG state folder. */
 static bool use_installed_world(struct config *config, struct fb_error *error)
 {
-    if (holds_archetypes(DEFAULT_WORLD, ".") || !holds_archetypes(INSTALLED_WORLD, "."))
+    bool has_bare_maps = *config->archetypes && strcmp(config->world_path, DEFAULT_WORLD) == 0 &&
+                         access(DEFAULT_WORLD, F_OK) == 0;
+    if (has_bare_maps || holds_archetypes(DEFAULT_WORLD, ".") ||
+        !holds_archetypes(INSTALLED_WORLD, "."))
         return true;
     if (!config_is_set(config, "world.path"))
         strcpy(config->world_path, INSTALLED_WORLD);

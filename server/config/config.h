@@ -34,6 +34,7 @@ struct config_source {
 
 struct config {
     char world_path[PATH_MAX];
+    char archetypes[PATH_MAX]; /* Empty if they are in the world's folder. */
     char start_map[FB_MAX_PATH];
     int start_x, start_y; /* Or -1. */
     char state[PATH_MAX];

@@ -98,7 +98,9 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
         return fb_fail(error, FB_INVALID, "the value is missing");
     switch (rule->type) {
     case CONFIG_PATH:
-        return parse_path(text, file, value, error);
+        memset(value, 0, PATH_MAX);
+        return (rule->may_be_off && fbi_config_is_off(text)) ||
+               parse_path(text, file, value, error);
     case CONFIG_MAP:
         memset(value, 0, FB_MAX_PATH);
         return fb_path_resolve("/", text, value) ||

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define SCORN "/world/world_105_115"
 
@@ -30,25 +31,48 @@ static void suggest_world(const char *path, struct fb_buffer *out)
         fb_buffer_printf(out, "; did you mean `%s%s`?", parent, suggestion.best);
     else if (*parent && holds_archetypes(parent, "."))
         fb_buffer_printf(out, "; did you mean `%s`?", parent);
-    else
-        fb_buffer_puts(out, "; give a folder that holds the file `archetypes`");
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
 }
 
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static void explain_no_archetypes(const char *path, struct fb_buffer *out)
+{
+    size_t length = out->length;
+    suggest_world(path, out);
+    bool has_suggestion = out->length > length;
+    if (!has_suggestion)
+        fb_buffer_puts(out, "; give a folder that holds the file `archetypes`");
+    if (is_folder(path))
+        fb_buffer_printf(out, "%s set world.archetypes to an arch tree or a file of archetypes",
+                         has_suggestion ? " If not," : ", or");
+}
+
 struct fb_folder *config_open_folder(const struct config *config,
                                      const struct fb_warning_sink *warnings, struct fb_error *error)
 {
-    struct fb_folder *folder =
-        fb_folder_open_excluding(config->world_path, config->state, warnings, error);
+    const char *archetypes = *config->archetypes ? config->archetypes : NULL;
+    if (archetypes && !is_folder(config->world_path)) {
+        config_fail(config, "world.path", error, "there is no folder `%s`", config->world_path);
+        return NULL;
+    }
+    struct fb_folder *folder = fb_folder_open_with_archetypes(config->world_path, archetypes,
+                                                              config->state, warnings, error);
     if (folder || error->status != FB_NOT_FOUND)
         return folder;
 
     struct fb_buffer cause = {0};
     fb_buffer_puts(&cause, error->message);
-    suggest_world(config->world_path, &cause);
-    config_fail(config, "world.path", error, "%s", fb_buffer_text(&cause));
+    if (!archetypes)
+        explain_no_archetypes(config->world_path, &cause);
+    config_fail(config, archetypes ? "world.archetypes" : "world.path", error, "%s",
+                fb_buffer_text(&cause));
     fb_buffer_free(&cause);
     return NULL;
 }

@@ -2,6 +2,8 @@
  * inventories. */
 #include "test/fuzz/fuzz.h"
 
+#include "common/object/archetype.h"
+
 #include <string.h>
 
 static void try_out(struct read_context *context, const struct fb_archetype *archetype)
@@ -20,11 +22,13 @@ static void try_out(struct read_context *context, const struct fb_archetype *arc
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct read_context context = fuzz_context();
-    struct fb_archetypes *archetypes = fbi_read_archetypes(&context, fuzz_file(data, size));
+    struct fb_archetypes *archetypes = fbi_archetypes_create();
+    REQUIRE(archetypes);
+    bool is_read = fbi_read_archetypes(&context, fuzz_file(data, size), archetypes, false);
     context.archetypes = archetypes;
-    for (size_t i = 1; archetypes && i < fb_archetypes_count(archetypes); i++)
+    for (size_t i = 1; is_read && i < fb_archetypes_count(archetypes); i++)
         try_out(&context, fb_archetype_at(archetypes, i));
-    fuzz_require_clean(&context, archetypes != NULL);
+    fuzz_require_clean(&context, is_read);
     fb_archetypes_free(archetypes);
     return 0;
 }

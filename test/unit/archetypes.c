@@ -97,7 +97,7 @@ START_TEST(warnings_name_their_line)
                      "counts as 0\n"
                      "world/archetypes:3: [no-value] `hp` has no value\n"
                      "world/archetypes:5: [duplicate-archetype] `torch` is defined again; this one "
-                     "counts\n");
+                     "counts, and not the one at world/archetypes:1\n");
     ck_assert_int_eq(fb_object_int(load_object("torch", ""), FB_KEY_HP), 2);
 }
 END_TEST
