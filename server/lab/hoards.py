@@ -2,8 +2,8 @@
 """Shows what saving costs while somebody has a hoard: an inventory or a pile of many things.
 
 Each case runs a real server, at one size and at ten times that. It prints the loop thread's CPU
-time, the longest that a bystander waited for an answer, and how much the server read and wrote.
-`--firebreak` takes any release, for comparison.
+time, the longest that a bystander waited for an answer, the most of the loop's time in one such
+wait, and how much the server read and wrote. `--firebreak` takes any release.
 """
 
 import argparse
@@ -25,29 +25,36 @@ def file_mib(server: Server) -> tuple[float, float]:
     return int(io["rchar"]) / 2**20, int(io["wchar"]) / 2**20
 
 
-def measure(server: Server, player: socket.socket, script: list[str]) -> str:
-    """The player types one entry of the script each tick, and then all is left to be saved."""
+def measure(server: Server, player: socket.socket, script: list[str], first: str = "") -> str:
+    """The player types one entry of the script each tick, and then all is left to be saved. The
+    bystander starts asking once `first` is answered, so its own length is not taken for saving."""
     bystander = server.crowd(1)
     cpu, (read, written) = server.loop_ms(), file_mib(server)
-    longest = 0.0
+    server.run([player], first)
+    longest = longest_cpu = 0.0
     for lines in script + [""] * SAVED_WITHIN_TICKS:
         player.sendall(lines.encode())
         until = time.monotonic() + TICK_S
         while (asked := time.monotonic()) < until:
+            cpu_when_asked = server.loop_ms()
             server.run(bystander, "")
             longest = max(longest, time.monotonic() - asked)
+            longest_cpu = max(longest_cpu, server.loop_ms() - cpu_when_asked)
             time.sleep(ASK_EVERY_S)
     read_now, written_now = file_mib(server)
-    return (f"{server.loop_ms() - cpu:8.1f} {longest * 1000:15.1f}"
+    return (f"{server.loop_ms() - cpu:8.1f} {longest * 1000:15.1f} {longest_cpu:12.1f}"
             f" {read_now - read:9.1f} {written_now - written:11.1f}")
 
 
-def hoarder(server: Server, count: int, then: str = "", saved: bool = True) -> socket.socket:
+def fill(count: int) -> str:
+    return f"create sack {SIZE}\n" * (count // SIZE)
+
+
+def hoarder(server: Server, count: int, then: str = "") -> socket.socket:
     (player,) = server.crowd(1)
     server.run([player], f"dm {server.token}\ngoto /town 30 30\n")
-    server.run([player], f"create sack {SIZE}\n" * (count // SIZE) + then)
-    if saved:
-        server.pass_ticks(SAVED_WITHIN_TICKS)
+    server.run([player], fill(count) + then)
+    server.pass_ticks(SAVED_WITHIN_TICKS)
     return player
 
 
@@ -63,14 +70,12 @@ def add_one(server: Server, count: int) -> str:
 
 def save_pack(server: Server, count: int) -> str:
     """Saving a pack that has just been filled"""
-    return measure(server, hoarder(server, count, saved=False), [])
+    return measure(server, hoarder(server, 0), [], fill(count))
 
 
 def save_pile(server: Server, count: int) -> str:
     """Saving a pile that has just been dropped"""
-    player = hoarder(server, count)
-    server.run([player], "drop all\n")
-    return measure(server, player, [])
+    return measure(server, hoarder(server, count), [], "drop all\n")
 
 
 def other_squares(server: Server, count: int) -> str:
@@ -95,8 +100,8 @@ def main() -> None:
     for name in set(args.cases) - CASES.keys():
         parser.error(f"there is no case `{name}`; there are {', '.join(CASES)}")
 
-    print(f"{'case':14} {'things':>8} {'loop ms':>8} {'longest wait ms':>15} {'read MiB':>9}"
-          f" {'written MiB':>11}")
+    print(f"{'case':14} {'things':>8} {'loop ms':>8} {'longest wait ms':>15} {'its loop ms':>12}"
+          f" {'read MiB':>9} {'written MiB':>11}")
     for name in args.cases or CASES:
         for count in (SIZE, 10 * SIZE):
             with serve(str(args.firebreak.resolve())) as server:
