@@ -34,10 +34,11 @@ static void tell(struct game *game, enum audience audience, const char *text)
 static void watch_saving(struct game *game)
 {
     struct fb_overdue overdue = fb_world_overdue(game->world);
-    if (game->saving_is_overdue == (overdue.cause != NULL) ||
-        fb_world_stats(game->world)->store_failing)
+    if (game->saving_is_overdue == (overdue.cause != NULL))
         return;
     game->saving_is_overdue = overdue.cause != NULL;
+    if (overdue.cause && fb_world_stats(game->world)->store_failing)
+        return;
     char text[256] = "saving has caught up";
     if (overdue.cause)
         snprintf(text, sizeof text,

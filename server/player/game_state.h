@@ -52,7 +52,7 @@ struct game {
     /* A player who must wait is in one of these queues; see player_queue(). */
     struct player *for_tick, *for_poll;
     struct player *ready, *backlog; /* These wait only for a turn; see commands/queue.h. */
-    bool saving_is_overdue;         /* And the log has been told. */
+    bool saving_is_overdue;         /* As of the last tick. */
     bool maps_arrived;              /* Since `for_poll` was last run. */
     struct budget budget;           /* Whoever runs the loop renews it before each tick. */
 
