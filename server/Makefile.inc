@@ -14,6 +14,8 @@ libserver_a_SOURCES = \
 	server/base/system.h \
 	server/base/text.c \
 	server/base/text.h \
+	server/base/warning_digest.c \
+	server/base/warning_digest.h \
 	server/commands/apply.c \
 	server/commands/apply.h \
 	server/commands/command.c \
@@ -58,6 +60,8 @@ libserver_a_SOURCES = \
 	server/game.h \
 	server/net/art/figures.c \
 	server/net/art/paint.h \
+	server/net/art/picture_files.c \
+	server/net/art/picture_files.h \
 	server/net/art/pictures.c \
 	server/net/art/pictures.h \
 	server/net/art/textures.c \

@@ -4,6 +4,7 @@
 
 #include "common/base/util.h"
 #include "server/base/system.h"
+#include "server/base/warning_digest.h"
 #include "server/event.h"
 #include "server/net/crossfire/crossfire.h"
 #include "server/net/http.h"
@@ -150,11 +151,6 @@ static void reload(void *context, struct fb_buffer *report)
     server_reload(context, report);
 }
 
-static void log_warning(void *context, const struct fb_warning *warning)
-{
-    log_write(context, LOG_WARNING, "%s:%u: %s", warning->file, warning->line, warning->message);
-}
-
 struct game_settings server_game_settings(const struct server *server, const struct config *config)
 {
     return (struct game_settings){config->start_map, config->start_x,       config->start_y,
@@ -198,8 +194,10 @@ static bool share_out_files(struct server *server, struct fb_error *error)
 static bool open_world(struct server *server, struct fb_error *error)
 {
     struct config *config = &server->config;
+    struct warning_digest digest = {.log = server->log};
     server->folder =
-        config_open_folder(config, &(struct fb_warning_sink){log_warning, server->log}, error);
+        config_open_folder(config, &(struct fb_warning_sink){warning_digest_add, &digest}, error);
+    warning_digest_finish(&digest);
     if (!server->folder || !config_check_start(config, server->folder, true, error))
         return false;
 
@@ -232,9 +230,13 @@ static bool open_game(struct server *server, struct fb_error *error)
 static bool listen_for_crossfire(struct server *server, struct fb_error *error)
 {
     const struct config *config = &server->config;
-    server->pictures = pictures_open(config->world_path, config->state, error);
+    struct warning_digest digest = {.log = server->log};
+    server->pictures = pictures_open(server->folder,
+                                     &(struct fb_warning_sink){warning_digest_add, &digest}, error);
+    warning_digest_finish(&digest);
     if (!server->pictures)
         return false;
+    pictures_report_missing(server->pictures, server->folder, server->log);
     server->crossfire_protocol = crossfire_protocol(server->pictures);
     server->crossfire = config->crossfire;
 

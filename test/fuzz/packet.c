@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!protocol.shared) {
         struct fb_error error;
-        protocol = crossfire_protocol(pictures_open(fb_folder_maps(fuzz_folder()), NULL, &error));
+        protocol = crossfire_protocol(pictures_open(fuzz_folder(), NULL, &error));
         REQUIRE(protocol.shared);
     }
     struct connection connection = {0};

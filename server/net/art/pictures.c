@@ -1,15 +1,14 @@
 #include "server/net/art/pictures.h"
 
+#include <firebreak/assets.h>
+
 #include "common/base/containers.h"
-#include "common/base/store_files.h"
-#include "server/base/text.h"
 #include "server/net/art/tiles.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define ADVICE "; the server draws its own, and `firebreak check` lists them"
 
 struct entry {
     UT_hash_handle hh;
@@ -19,7 +18,15 @@ struct entry {
 
 struct pictures {
     struct entry *by_name;
+    struct log *log; /* Where to report a missing picture. NULL once that has been done. */
 };
+
+static struct entry *find(const struct pictures *pictures, const char *name)
+{
+    struct entry *entry;
+    HASH_FIND_STR(pictures->by_name, name, entry);
+    return entry;
+}
 
 /* Returns NULL if memory ran out. */
 static struct entry *add(struct pictures *pictures, const char *name, const void *png, size_t size)
@@ -38,46 +45,23 @@ static struct entry *add(struct pictures *pictures, const char *name, const void
     return NULL;
 }
 
-/* Each record is a line `IMAGE SIZE PATH` and then that many bytes. The path ends in the name. */
-static bool read_records(struct pictures *pictures, FILE *file, const char *path,
-                         struct fb_error *error)
+static bool replace(void *context, const char *face, struct picture picture)
 {
-    char line[512], png[LARGEST_PICTURE];
-    for (size_t number = 1; fgets(line, sizeof line, file); number++) {
-        line[strcspn(line, "\n")] = '\0';
-        char *rest = line;
-        long size;
-        if (strcmp(text_take_word(&rest), "IMAGE") != 0 ||
-            !text_to_long(text_take_word(&rest), 1, LARGEST_PICTURE, &size) ||
-            fread(png, (size_t)size, 1, file) != 1)
-            return fb_fail(error, FB_IO, "%s: picture %zu is damaged, or larger than %d bytes",
-                           path, number, LARGEST_PICTURE);
-        const char *slash = strrchr(rest, '/');
-        if (!add(pictures, slash ? slash + 1 : rest, png, (size_t)size))
-            return fb_fail_memory(error);
-    }
-    return !ferror(file) || fb_fail_errno(error, path);
+    struct pictures *pictures = context;
+    struct entry *earlier = find(pictures, face);
+    if (earlier)
+        HASH_DEL(pictures->by_name, earlier);
+    free(earlier);
+    return add(pictures, face, picture.png, picture.size) != NULL;
 }
 
-static bool read_file(struct pictures *pictures, const char *folder, const char *state,
-                      struct fb_error *error)
-{
-    char path[PATH_MAX + sizeof "/crossfire.0"];
-    snprintf(path, sizeof path, "%s/crossfire.0", folder);
-    if (state && !fbi_check_outside_store(state, path, error))
-        return false;
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return errno == ENOENT || fb_fail_errno(error, path);
-    bool succeeded = read_records(pictures, file, path, error);
-    fclose(file);
-    return succeeded;
-}
-
-struct pictures *pictures_open(const char *folder, const char *state, struct fb_error *error)
+struct pictures *pictures_open(const struct fb_folder *folder,
+                               const struct fb_warning_sink *warnings, struct fb_error *error)
 {
     struct pictures *pictures = calloc(1, sizeof *pictures);
-    if (pictures ? read_file(pictures, folder, state, error) : fb_fail_memory(error))
+    if (pictures
+            ? picture_files_read(folder, &(struct picture_sink){replace, pictures, warnings}, error)
+            : fb_fail_memory(error))
         return pictures;
     pictures_close(pictures);
     return NULL;
@@ -96,11 +80,56 @@ void pictures_close(struct pictures *pictures)
     free(pictures);
 }
 
+bool pictures_are_optional(const struct fb_archetypes *archetypes)
+{
+    for (size_t i = 1; i < fb_archetypes_count(archetypes); i++) {
+        const struct fb_archetype *archetype = fb_archetype_at(archetypes, i);
+        const struct fb_object plain = {.kind = archetype->kind};
+        bool is_tail = fb_archetype_at(archetypes, i - 1)->next_part == archetype;
+        if (!is_tail && fb_object_text(&plain, FB_KEY_FACE) && !fb_object_custom(&plain, "glyph") &&
+            !fb_object_custom(&plain, "colour"))
+            return false;
+    }
+    return true;
+}
+
+void pictures_report_missing(struct pictures *pictures, const struct fb_folder *folder,
+                             struct log *log)
+{
+    const struct fb_archetypes *archetypes = fb_folder_archetypes(folder);
+    if (!pictures->by_name) {
+        log_write(log, pictures_are_optional(archetypes) ? LOG_INFO : LOG_WARNING,
+                  "no pictures come with %s, so the server draws its own",
+                  fb_folder_archetypes_path(folder));
+        return;
+    }
+
+    size_t count = 0;
+    const char *example = NULL;
+    for (size_t i = 1; i < fb_archetypes_count(archetypes); i++) {
+        const struct fb_archetype *archetype = fb_archetype_at(archetypes, i);
+        const char *face =
+            fb_object_text(&(struct fb_object){.kind = archetype->kind}, FB_KEY_FACE);
+        if (face && !find(pictures, face) &&
+            fb_archetype_find(archetypes, archetype->name) == archetype && count++ == 0)
+            example = face;
+    }
+    if (count == 0)
+        pictures->log = log;
+    else
+        log_write(log, LOG_WARNING,
+                  "pictures are missing for %zu archetype%s, such as the face `%s`" ADVICE, count,
+                  count == 1 ? "" : "s", example);
+}
+
 struct picture pictures_find(struct pictures *pictures, const struct face *face)
 {
-    struct entry *entry;
-    HASH_FIND_STR(pictures->by_name, face->name, entry);
+    struct entry *entry = find(pictures, face->name);
     if (!entry) {
+        if (pictures->log)
+            log_write(pictures->log, LOG_WARNING, "pictures are missing, such as `%s`" ADVICE,
+                      face->name);
+        pictures->log = NULL;
         char png[LARGEST_PICTURE];
         size_t size = tile_draw(face, png, sizeof png);
         entry = size ? add(pictures, face->name, png, size) : NULL;

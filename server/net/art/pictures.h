@@ -3,22 +3,22 @@
 #ifndef SERVER_NET_ART_PICTURES_H
 #define SERVER_NET_ART_PICTURES_H
 
-#include <firebreak/error.h>
-
+#include "server/base/log.h"
+#include "server/net/art/picture_files.h"
 #include "server/view/faces.h"
 
-/* A picture must fit in one packet. The largest of Crossfire's is 8 KiB. */
-enum { LARGEST_PICTURE = 60000 };
-
-struct picture {
-    const void *png;
-    size_t size;
-};
-
-/* Reads the file `crossfire.0` of a world's folder, if there is one. Returns NULL on failure, as
- * when that file is really one of the store's. `state` is NULL if there is no store. */
-struct pictures *pictures_open(const char *folder, const char *state, struct fb_error *error);
+/* Reads the world's pictures, if it has any. Returns NULL on failure. `warnings` may be NULL. */
+struct pictures *pictures_open(const struct fb_folder *folder,
+                               const struct fb_warning_sink *warnings, struct fb_error *error);
 void pictures_close(struct pictures *pictures); /* Accepts NULL. */
+
+/* Logs one line if pictures are missing: now if the archetypes show it, or else when a map first
+ * names such a face. The log must outlive `pictures`. */
+void pictures_report_missing(struct pictures *pictures, const struct fb_folder *folder,
+                             struct log *log);
+
+/* Whether every archetype that has a face says how to draw it, so that no pictures are needed. */
+bool pictures_are_optional(const struct fb_archetypes *archetypes);
 
 /* The picture lasts as long as `pictures`. Its `png` is NULL if memory ran out. */
 struct picture pictures_find(struct pictures *pictures, const struct face *face);
