@@ -60,6 +60,8 @@ static const struct command commands[] = {
      "What a guest carries falls to the ground. A named character keeps it."},
 
     {"goto", NULL, "MAP [X Y]", do_goto, OPERATOR, 0, "Jump to a map, or to a square of it.", NULL},
+    {"ghost", NULL, "[on|off]", do_ghost, OPERATOR, 0, "Whether you pass walls and go unharmed.",
+     NULL},
     {"create", NULL, "ARCHETYPE [COUNT]", do_create, OPERATOR, 0, "Make something.",
      "It goes in your pack if it can be carried, and else underfoot."},
     {"maps", NULL, "[COLUMN]", do_maps, OPERATOR, 7, "List the maps in memory.",

@@ -31,3 +31,8 @@ void do_watch(struct player *player, char *arguments)
     parse_switch(player, arguments, "Notices of loads and swaps", &player->sees_swaps);
     player->game->swap_watchers += player->sees_swaps;
 }
+
+void do_ghost(struct player *player, char *arguments)
+{
+    parse_switch(player, arguments, "Passing walls unharmed", &player->is_ghost);
+}

@@ -4,6 +4,6 @@
 
 #include "server/commands/handler.h"
 
-command_handler do_view, do_colour, do_watch;
+command_handler do_view, do_colour, do_watch, do_ghost;
 
 #endif

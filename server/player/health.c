@@ -16,7 +16,7 @@ struct health player_health(const struct player *player)
 int player_wound(struct player *player, int damage)
 {
     uint64_t now = player->game->stats.ticks;
-    int health = player_health(player).now - damage;
+    int health = player_health(player).now - (player->is_ghost ? 0 : damage);
     player->wounds = health > 0 ? FULL_HEALTH - health : 0;
 
     /* The ticks that have gone toward the next point still count, or steady blows would stop all

@@ -10,7 +10,8 @@ struct health {
 
 struct health player_health(const struct player *player);
 
-/* Returns the health that is left. At zero or less the player is defeated, and is whole again. */
+/* Returns the health that is left. At zero or less the player is defeated, and is whole again.
+ * A ghost takes no damage. */
 int player_wound(struct player *player, int damage);
 
 #endif

@@ -38,6 +38,7 @@ struct player {
     struct login *login;
     struct character *character;
     bool is_operator;
+    bool is_ghost; /* Nothing blocks or harms this operator. */
     unsigned wrong_tokens;
     bool sees_moves, sees_colour, sees_swaps;
 

@@ -17,7 +17,7 @@ bool creature_is_hostile(const struct fb_object *creature)
 void combat_strike_player(struct player *player, const struct fb_object *monster)
 {
     int64_t strength = fb_object_int(monster, FB_KEY_DAM);
-    if (strength <= 0 || player->leaving)
+    if (strength <= 0 || player->leaving || player->is_ghost)
         return;
     int health = player_wound(player, 1 + game_random(player->game, (int)strength));
     if (health > 0) {
