@@ -42,6 +42,7 @@ pkginclude_HEADERS = \
 	include/firebreak/slab.h \
 	include/firebreak/source.h \
 	include/firebreak/store.h \
+	include/firebreak/treasure.h \
 	include/firebreak/world.h
 
 bin_PROGRAMS = firebreak

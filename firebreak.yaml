@@ -6,6 +6,7 @@
 world:
   path: maps              # holds `archetypes`, and the maps beside it or in maps/ (restart)
   archetypes: off         # or a file of archetypes or an arch tree; `path` then needs only maps (restart)
+  treasure: on            # off rolls no random treasure, and leaves shops bare (restart)
   start:
     map: /town            # where new players appear
     x: off                # off means the map's enter square

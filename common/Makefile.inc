@@ -11,6 +11,7 @@ libfirebreak_la_SOURCES = \
 	common/base/config_value.c \
 	common/base/config_value.h \
 	common/base/containers.h \
+	common/base/dice.h \
 	common/base/error.c \
 	common/base/file.c \
 	common/base/file.h \
@@ -49,6 +50,8 @@ libfirebreak_la_SOURCES = \
 	common/format/read_header.c \
 	common/format/read_header.h \
 	common/format/read_objects.c \
+	common/format/read_treasures.c \
+	common/format/read_treasures.h \
 	common/format/reader.c \
 	common/format/reader.h \
 	common/format/scan.c \
@@ -126,6 +129,8 @@ libfirebreak_la_SOURCES = \
 	common/object/kind.h \
 	common/object/object.c \
 	common/object/object.h \
+	common/object/treasures.c \
+	common/object/treasures.h \
 	common/site/events.c \
 	common/site/events.h \
 	common/site/pieces.c \
@@ -149,6 +154,7 @@ libfirebreak_la_SOURCES = \
 	common/source/host.h \
 	common/source/list.c \
 	common/source/source.h \
+	common/source/treasure_files.c \
 	common/store/backup.c \
 	common/store/checkpoint.c \
 	common/store/checkpoint.h \

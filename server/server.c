@@ -195,8 +195,8 @@ static bool open_world(struct server *server, struct fb_error *error)
 {
     struct config *config = &server->config;
     struct warning_digest digest = {.log = server->log};
-    server->folder =
-        config_open_folder(config, &(struct fb_warning_sink){warning_digest_add, &digest}, error);
+    server->folder = config_open_folder_to_play(
+        config, &(struct fb_warning_sink){warning_digest_add, &digest}, error);
     warning_digest_finish(&digest);
     if (!server->folder || !config_check_start(config, server->folder, true, error))
         return false;

@@ -73,6 +73,7 @@ test_unit_check_SOURCES = \
 	test/unit/swapping.c \
 	test/unit/text.c \
 	test/unit/tiling.c \
+	test/unit/treasure_lists.c \
 	test/unit/upkeep.c \
 	test/unit/views.c \
 	test/unit/world_faults.c
@@ -88,7 +89,7 @@ test_corpus_round_trip_SOURCES = test/corpus/round_trip.c
 
 # The fuzzers' main() is libFuzzer's, so they are built only on request, and only by clang.
 EXTRA_PROGRAMS = test/fuzz/map test/fuzz/archetypes test/fuzz/square test/fuzz/command \
-	test/fuzz/packet
+	test/fuzz/packet test/fuzz/treasures
 FUZZ_SHARED = test/fuzz/fuzz.c test/fuzz/fuzz.h
 FUZZ_PLAYGROUND = test/fuzz/playground.c test/fuzz/playground.h $(FUZZ_SHARED)
 FUZZ_LINK = $(AM_LDFLAGS) -fsanitize=fuzzer
@@ -96,6 +97,8 @@ test_fuzz_map_SOURCES = test/fuzz/map.c $(FUZZ_SHARED)
 test_fuzz_map_LDFLAGS = $(FUZZ_LINK)
 test_fuzz_archetypes_SOURCES = test/fuzz/archetypes.c $(FUZZ_SHARED)
 test_fuzz_archetypes_LDFLAGS = $(FUZZ_LINK)
+test_fuzz_treasures_SOURCES = test/fuzz/treasures.c $(FUZZ_SHARED)
+test_fuzz_treasures_LDFLAGS = $(FUZZ_LINK)
 test_fuzz_square_SOURCES = test/fuzz/square.c $(FUZZ_SHARED)
 test_fuzz_square_LDFLAGS = $(FUZZ_LINK)
 test_fuzz_command_SOURCES = test/fuzz/command.c $(FUZZ_PLAYGROUND)

@@ -107,6 +107,7 @@ void fb_folder_close(struct fb_folder *folder)
     LL_FOREACH_SAFE (folder->added, source, next)
         free(source);
     fbi_exclusions_destroy(folder->files.exclusions);
+    fbi_treasures_free(folder->treasures);
     fb_archetypes_free(folder->archetypes);
     free(folder);
 }

@@ -4,12 +4,14 @@
 
 #include <firebreak/folder.h>
 
+#include "common/object/treasures.h"
 #include "common/source/assets.h"
 #include "common/source/files.h"
 #include "common/source/host.h"
 
 struct fb_folder {
     struct fb_archetypes *archetypes;
+    struct treasures *treasures; /* Or NULL. */
     struct assets assets;
     struct file_source files;
     struct host_source *added; /* A list. */

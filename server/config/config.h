@@ -44,6 +44,7 @@ struct config {
     const struct fb_backend *backend;
     struct fb_heap_options heap;
     struct fb_policy policy;
+    bool treasure;
     bool monsters;
     size_t max_connections;
     int64_t login_timeout;
@@ -73,6 +74,12 @@ void config_compare(const struct config *current, struct config *next, struct fb
 struct fb_folder *config_open_folder(const struct config *config,
                                      const struct fb_warning_sink *warnings,
                                      struct fb_error *error);
+
+/* The same for a folder that a world is to run on: it has its treasure lists, unless
+ * `world.treasure` is off. */
+struct fb_folder *config_open_folder_to_play(const struct config *config,
+                                             const struct fb_warning_sink *warnings,
+                                             struct fb_error *error);
 
 /* The options for a world on that folder, with no hooks. They borrow from the config. */
 struct fb_world_options config_world_options(const struct config *config,

@@ -1,6 +1,8 @@
 /* The config keys that name files, checked against the disk. */
 #include "server/config/config.h"
 
+#include <firebreak/treasure.h>
+
 #include "server/base/text.h"
 #include "server/config/paths.h"
 
@@ -74,6 +76,17 @@ struct fb_folder *config_open_folder(const struct config *config,
     config_fail(config, archetypes ? "world.archetypes" : "world.path", error, "%s",
                 fb_buffer_text(&cause));
     fb_buffer_free(&cause);
+    return NULL;
+}
+
+struct fb_folder *config_open_folder_to_play(const struct config *config,
+                                             const struct fb_warning_sink *warnings,
+                                             struct fb_error *error)
+{
+    struct fb_folder *folder = config_open_folder(config, warnings, error);
+    if (!folder || !config->treasure || fb_folder_read_treasures(folder, warnings, error))
+        return folder;
+    fb_folder_close(folder);
     return NULL;
 }
 

@@ -38,7 +38,7 @@ struct trial {
 static bool add_side(struct trial *trial, struct bench *bench, struct fb_error *error)
 {
     struct side *side = &trial->sides[trial->side_count++];
-    *side = (struct side){bench, config_open_folder(&bench->config, NULL, error)};
+    *side = (struct side){bench, config_open_folder_to_play(&bench->config, NULL, error)};
     for (size_t i = 0; i < bench->backend_count; i++)
         trial->contenders[trial->contender_count++] = (struct contender){bench, bench->backends[i]};
     return side->folder && bench_scratch(bench, bench->config.state, error);

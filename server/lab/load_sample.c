@@ -88,7 +88,7 @@ bool bench_load_sample(const struct config *config, const struct load_plan *plan
                        struct fb_error *error)
 {
     struct sample sample;
-    struct fb_folder *folder = config_open_folder(config, NULL, error);
+    struct fb_folder *folder = config_open_folder_to_play(config, NULL, error);
     struct fb_world *world = folder ? setup_open_world(config, folder, error) : NULL;
     if (world && profiled)
         fb_world_profile_loads(world, &sample.profile);

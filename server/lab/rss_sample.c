@@ -123,7 +123,8 @@ static bool tour_and_carry(struct rss_run *run, char *const *maps, size_t count,
 
 static bool open_run(struct rss_run *run, const struct config *config, struct fb_error *error)
 {
-    *run = (struct rss_run){.config = config, .folder = config_open_folder(config, NULL, error)};
+    *run = (struct rss_run){.config = config,
+                            .folder = config_open_folder_to_play(config, NULL, error)};
     run->world = run->folder ? setup_open_world(config, run->folder, error) : NULL;
     run->now = fb_time_now();
     run->began = run->now.monotonic;

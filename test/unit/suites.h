@@ -15,6 +15,7 @@
     X(memory_text) \
     X(handles) \
     X(archetypes) \
+    X(treasure_lists) \
     X(attributes) \
     X(differences) \
     X(maps) \
