@@ -20,6 +20,7 @@ lib_LTLIBRARIES = libfirebreak.la
 libfirebreak_la_LIBADD = $(SYSTEM_LIBS)
 libfirebreak_la_LDFLAGS = $(BIND_NOW) -version-info 1:0:1 -export-symbols-regex '^fb_'
 pkginclude_HEADERS = \
+	include/firebreak/animation.h \
 	include/firebreak/archetype.h \
 	include/firebreak/assets.h \
 	include/firebreak/backend.h \

@@ -46,6 +46,8 @@ libfirebreak_la_SOURCES = \
 	common/format/lines.h \
 	common/format/memo.c \
 	common/format/memo.h \
+	common/format/read_animations.c \
+	common/format/read_animations.h \
 	common/format/read_archetypes.c \
 	common/format/read_header.c \
 	common/format/read_header.h \
@@ -118,6 +120,8 @@ libfirebreak_la_SOURCES = \
 	common/memory/slab_text.c \
 	common/memory/slot_cache.c \
 	common/memory/slot_cache.h \
+	common/object/animations.c \
+	common/object/animations.h \
 	common/object/archetype.c \
 	common/object/archetype.h \
 	common/object/attribute.c \
@@ -142,6 +146,7 @@ libfirebreak_la_SOURCES = \
 	common/site/site.h \
 	common/site/tiling.c \
 	common/site/tiling.h \
+	common/source/animation_files.c \
 	common/source/assets.c \
 	common/source/assets.h \
 	common/source/exclusions.c \

@@ -14,6 +14,7 @@ if HAVE_CHECK
 check_PROGRAMS += test/unit/check
 TESTS = test/unit/check
 test_unit_check_SOURCES = \
+	test/unit/animations.c \
 	test/unit/archetypes.c \
 	test/unit/arrays.c \
 	test/unit/attributes.c \

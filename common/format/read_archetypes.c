@@ -72,8 +72,14 @@ static bool copy_inventory_line(struct reader *reader, enum fb_key key, const st
     return true;
 }
 
-static bool skip_animation(struct lines *lines)
+/* The frames make an animation that has the archetype's name. read_animations.c reads them. */
+static bool skip_animation(struct lines *lines, struct draft *draft)
 {
+    if (fb_buffer_reserve(&draft->text, draft->name_length))
+        add_setting(draft, &(struct setting){.key = FB_KEY_ANIMATION,
+                                             .name = {"", 0},
+                                             .value = {draft->text.data, draft->name_length}});
+
     unsigned opened_at = lines_number(lines);
     struct field field;
     while (fbi_lines_next_field(lines, &field))
@@ -100,7 +106,7 @@ static bool read_body(const struct read_context *context, struct draft *draft)
         if (nested > 0)
             ok = copy_inventory_line(reader, key, &field, &draft->inventory);
         else if (field_is(&field, "anim"))
-            ok = skip_animation(&reader->lines);
+            ok = skip_animation(&reader->lines, draft);
         else
             ok = read_attribute(context, key, &field, draft);
         nested -= is_end;

@@ -59,6 +59,19 @@ static bool read_file(const struct reading *reading, const char *name)
     return ok;
 }
 
+/* Maps may lie beside the archetypes, and a map or a folder of them may have any name. */
+static bool is_absent(const struct reading *reading, const char *name)
+{
+    struct fb_error error;
+    int file = fbi_files_open(reading->files, name, &error);
+    if (file < 0)
+        return error.status == FB_NOT_FOUND;
+    char start[sizeof "arch map"] = "";
+    bool is_map = read(file, start, sizeof start - 1) > 0 && strcmp(start, "arch map") == 0;
+    close(file);
+    return is_map;
+}
+
 static bool read_beside(const struct reading *reading, const char *archetypes)
 {
     char name[PATH_MAX + sizeof "crossfire.0"];
@@ -71,7 +84,7 @@ static bool read_beside(const struct reading *reading, const char *archetypes)
     const char *slash = strrchr(archetypes, '/');
     snprintf(name, sizeof name, "%.*s%s", slash ? (int)(slash - archetypes) + 1 : 0, archetypes,
              reading->names->collected);
-    return (access(name, F_OK) != 0 && errno == ENOENT) || read_file(reading, name);
+    return is_absent(reading, name) || read_file(reading, name);
 }
 
 static bool is_folder(const FTSENT *entry)

@@ -16,6 +16,7 @@
     X(handles) \
     X(archetypes) \
     X(treasure_lists) \
+    X(animations) \
     X(attributes) \
     X(differences) \
     X(maps) \
