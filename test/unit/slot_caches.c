@@ -89,7 +89,6 @@ START_TEST(the_slot_that_was_freed_last_is_used_first)
 }
 END_TEST
 
-/* There are more groups than bins, so bins keep changing hands. */
 /* There are more groups than bins, so a bin that held tiny slots is taken over for larger ones. */
 START_TEST(a_bin_that_is_taken_over_still_zeroes_its_slots)
 {
@@ -114,6 +113,45 @@ START_TEST(a_bin_that_is_taken_over_still_zeroes_its_slots)
 }
 END_TEST
 
+/* take() checks that each slot is zeroed. A slot that was handed out twice would be so too, and
+ * would then no longer hold its first owner's filling. */
+START_TEST(any_mix_of_sizes_groups_and_collections_gives_zeroed_slots)
+{
+    enum { LIVE = 2000 };
+    static const uint32_t sizes[] = {1, 16, 40, 48, 64, 65, 100, 664, 672, 1024, LARGEST_SLOT};
+    static struct fb_layout layouts[LIVE];
+    struct fb_group *groups[40] = {NULL};
+    for (size_t i = 1; i < COUNT_OF(groups); i++)
+        groups[i] = backend->open_group(pool);
+    memset(memory, 0, sizeof memory);
+    for (int i = 0; i < 5 * MANY; i++) {
+        int at = random_below(LIVE);
+        if (memory[at]) {
+            EXPECT(*(unsigned char *)memory[at] == (unsigned char)at);
+            put(memory[at], layouts[at]);
+            memory[at] = NULL;
+        } else {
+            layouts[at] = (struct fb_layout){RANDOM_FROM(sizes), 1};
+            memory[at] = take(groups[random_below(i % 2 ? 2 : 40)], layouts[at]);
+            *(unsigned char *)memory[at] = (unsigned char)at;
+        }
+        if (random_below(5000) == 0) {
+            collect();
+            backend->release(pool);
+        }
+    }
+
+    for (size_t i = 0; i < LIVE; i++)
+        if (memory[i])
+            put(memory[i], layouts[i]);
+    collect();
+    for (size_t i = 1; i < COUNT_OF(groups); i++)
+        backend->close_group(pool, groups[i]);
+    ck_assert_uint_eq(held_after_release(), 0);
+}
+END_TEST
+
+/* There are more groups than bins, so bins keep changing hands. */
 START_TEST(a_slot_is_used_again_only_by_its_own_group)
 {
     struct fb_group *groups[100] = {NULL};
@@ -294,6 +332,7 @@ Suite *slot_caches_suite(void)
     tcase_add_test(tests, every_size_has_the_smallest_class_that_fits_it);
     tcase_add_test(tests, the_slot_that_was_freed_last_is_used_first);
     tcase_add_test(tests, a_bin_that_is_taken_over_still_zeroes_its_slots);
+    tcase_add_test(tests, any_mix_of_sizes_groups_and_collections_gives_zeroed_slots);
     tcase_add_test(tests, a_slot_is_used_again_only_by_its_own_group);
     tcase_add_test(tests, a_collector_leaves_a_cache_that_its_owner_has_reopened);
     tcase_add_test(tests, a_collected_slot_is_not_handed_out_again_by_the_cache);
