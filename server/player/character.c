@@ -199,29 +199,39 @@ static bool save(struct fb_world *world, struct character *character, struct fb_
     return true;
 }
 
-void character_leave(struct characters *characters, struct character *character)
+bool character_disembody(struct characters *characters, struct character *character)
 {
     struct fb_world *world = characters->world;
-    character->player = NULL;
-    character_moved(characters, character);
     struct fb_object *body = fb_object_resolve(world, character->body);
     if (!body)
-        return;
+        return true;
+    fb_object_pack(body, &character->packed);
+    if (character->packed.failed) {
+        fb_buffer_free(&character->packed);
+        return false;
+    }
+
+    /* Saving the body writes only what has changed, where the text would be copied whole. While the
+     * store fails, though, a record for each visit would pile up. */
+    character_moved(characters, character);
+    character->packed_is_saved =
+        body->flags & FB_OBJECT_SAVED ||
+        (!fb_world_stats(world)->store_failing && save(world, character, body));
+    fb_object_destroy(world, body);
+    return true;
+}
+
+void character_leave(struct characters *characters, struct character *character)
+{
+    character->player = NULL;
+    character_moved(characters, character);
+    struct fb_object *body = fb_object_resolve(characters->world, character->body);
 
     /* Dropping needs no memory, so it is also what saves the things if packing them fails. */
-    if (!character_is_guest(character))
-        fb_object_pack(body, &character->packed);
-    if (character_is_guest(character) || character->packed.failed) {
-        fb_buffer_free(&character->packed);
-        drop_everything(world, body);
-    } else {
-        /* Saving the body writes only what has changed, where the text would be copied whole. While
-         * the store fails, though, a record for each visit would pile up. */
-        character->packed_is_saved =
-            body->flags & FB_OBJECT_SAVED ||
-            (!fb_world_stats(world)->store_failing && save(world, character, body));
+    if (body && (character_is_guest(character) || !character_disembody(characters, character))) {
+        drop_everything(characters->world, body);
+        fb_object_destroy(characters->world, body);
     }
-    fb_object_destroy(world, body);
 }
 
 bool characters_save(struct characters *characters)

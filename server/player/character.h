@@ -72,6 +72,10 @@ struct fb_object *character_embody(struct characters *characters, struct charact
 /* Replaces the body with a new one from the heap in use, unless memory ran out. */
 void character_renew_body(struct characters *characters, struct character *character);
 
+/* Destroys the body, and packs what it carried, even for a guest, until character_embody(). Returns
+ * false, with nothing changed, if memory ran out. */
+bool character_disembody(struct characters *characters, struct character *character);
+
 /* Destroys the body. A guest's things fall to the ground, and anyone else's are packed. */
 void character_leave(struct characters *characters, struct character *character);
 
