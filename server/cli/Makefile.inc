@@ -1,4 +1,6 @@
 firebreak_SOURCES = \
+	server/cli/asset_operands.c \
+	server/cli/asset_operands.h \
 	server/cli/bench.c \
 	server/cli/bench.h \
 	server/cli/bench_alloc.c \
@@ -17,11 +19,15 @@ firebreak_SOURCES = \
 	server/cli/console.h \
 	server/cli/findings.c \
 	server/cli/findings.h \
+	server/cli/line_finder.c \
+	server/cli/line_finder.h \
 	server/cli/links.c \
 	server/cli/links.h \
 	server/cli/main.c \
 	server/cli/map_operands.c \
 	server/cli/map_operands.h \
+	server/cli/names.c \
+	server/cli/names.h \
 	server/cli/offline_loader.c \
 	server/cli/offline_loader.h \
 	server/cli/play.c \

@@ -5,6 +5,7 @@
 #include "server/cli/findings.h"
 #include "server/cli/links.h"
 #include "server/cli/map_operands.h"
+#include "server/cli/names.h"
 #include "server/cli/offline_loader.h"
 
 #include <stdlib.h>
@@ -12,9 +13,25 @@
 
 struct check {
     struct offline_loader offline;
-    struct links *links; /* NULL for a census. */
+    struct links *links; /* NULL for a census, as is `names`. */
+    struct names *names;
+    struct asset_operands assets;
     struct findings findings;
+    char file[PATH_MAX]; /* Of the map being checked. */
 };
+
+static void observe_header(void *context, const char *text, unsigned line)
+{
+    struct check *check = context;
+    links_observe_header(check->links, text, line);
+}
+
+static void observe_object(void *context, const struct fb_object *object, unsigned line)
+{
+    struct check *check = context;
+    links_observe_object(check->links, object, line);
+    names_check_object(check->names, object, (struct fb_file_line){check->file, line});
+}
 
 /* Counts the objects that the file lists, which leaves out tails. */
 static void print_census(const struct fb_map *map)
@@ -50,6 +67,9 @@ static void check_maps(struct check *check, char *const *paths, size_t count)
             findings_progress(findings, i, count);
         findings->map = paths[i];
         findings->maps++;
+        char path[FB_MAX_PATH];
+        snprintf(check->file, sizeof check->file, "%s%s", fb_folder_maps(check->offline.folder),
+                 fb_path_resolve("/", paths[i], path) ? path : "");
 
         struct fb_error error;
         struct fb_map *map = offline_loader_load(&check->offline, paths[i], &error);
@@ -63,43 +83,33 @@ static void check_maps(struct check *check, char *const *paths, size_t count)
     }
 }
 
-/* Takes out any operand that is the file `archetypes`, and returns whether there was one. */
-static bool take_archetypes(struct invocation *invocation)
+static bool open_checkers(struct check *check, struct fb_error *error)
 {
-    char name[PATH_MAX + sizeof "/archetypes"], archetypes[PATH_MAX], file[PATH_MAX];
-    snprintf(name, sizeof name, "%s/archetypes", invocation->config.world_path);
-    if (!realpath(name, archetypes))
-        return false;
-    size_t count = invocation->operand_count;
-    invocation->operand_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!realpath(invocation->operands[i], file) || strcmp(file, archetypes) != 0)
-            invocation->operands[invocation->operand_count++] = invocation->operands[i];
-    return invocation->operand_count < count;
+    check->names = names_open(check->offline.folder, &check->findings);
+    if (!check->names)
+        return fb_fail_memory(error);
+    names_check_assets(check->names);
+    check->links = links_open(check->offline.folder, check->offline.heap, error);
+    return check->links != NULL;
 }
 
 static bool check_world(struct check *check, struct invocation *invocation, struct fb_error *error)
 {
-    /* The loader keeps a pointer to the observer, which can only be made once the folder is
-     * open. */
-    struct fb_line_observer observer = {0};
     bool is_census = cli_flag(invocation, "census");
     bool is_whole = invocation->operand_count == 0;
-    bool with_archetypes = is_whole || take_archetypes(invocation);
+    check->assets = asset_operands_take(invocation);
+    check->findings.assets = is_whole ? NULL : &check->assets;
+
+    struct fb_line_observer observer = {observe_header, observe_object, check};
     struct fb_loader_options options = {.warnings = {findings_warn, &check->findings},
                                         .observer = is_census ? NULL : &observer};
-    if (!offline_loader_open(&check->offline, &invocation->config, options, with_archetypes,
-                             error)) {
+    if (!offline_loader_open(&check->offline, &invocation->config, options, true, error)) {
         if (error->status == FB_MALFORMED)
             findings_fail(&check->findings, error);
         return error->status == FB_MALFORMED;
     }
-    if (!is_census) {
-        check->links = links_open(check->offline.folder, check->offline.heap, error);
-        if (!check->links)
-            return false;
-        observer = *links_observer(check->links);
-    }
+    if (!is_census && !open_checkers(check, error))
+        return false;
 
     const struct fb_folder *folder = check->offline.folder;
     struct map_operands chosen = {0};
@@ -131,6 +141,7 @@ static enum exit_status run(struct invocation *invocation)
     else
         json_decref(check.findings.problems);
     links_close(check.links);
+    names_close(check.names);
     offline_loader_close(&check.offline);
     if (!ran)
         return cli_fail(&error);
@@ -144,10 +155,11 @@ const struct subcommand check_command = {
     .summary = "load maps, and report what is wrong with them",
     .description =
         "Loads the maps, all of them by default, and reports `file:line: problem`. An error is a\n"
-        "map that cannot be loaded. A warning is anything else that a player would run into:\n"
-        "bad tile links, exits to nowhere, unknown archetypes, numbers that are not numbers.\n"
-        "MAP is a map path, such as /houses/inn, or the map's file. The archetypes' own warnings\n"
-        "are given for the whole world, or if their file is named.",
+        "file that cannot be loaded. A warning is anything else that a player would run into:\n"
+        "bad tile links, exits to nowhere, numbers that are not numbers, and archetypes, faces,\n"
+        "animations, treasure lists and styles that do not exist.\n"
+        "MAP is a map path, such as /houses/inn, or the map's file. Warnings about the archetypes\n"
+        "and the files that come with them are given for the whole world, or for a named file.",
     .options =
         (const struct cli_option[]){
             {"census", NULL, "print each map's size and object counts instead, as TSV"},

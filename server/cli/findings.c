@@ -62,9 +62,15 @@ static void add(struct findings *findings, const struct fb_warning *problem, boo
     }
 }
 
+bool findings_cover(const struct findings *findings, const char *file)
+{
+    return findings->map || !findings->assets || asset_operands_cover(findings->assets, file);
+}
+
 void findings_warn(void *context, const struct fb_warning *warning)
 {
-    add(context, warning, false);
+    if (findings_cover(context, warning->file))
+        add(context, warning, false);
 }
 
 /* The message is `file:line: cause`, or `file: cause`. */
@@ -122,8 +128,11 @@ void findings_finish(struct findings *findings)
     if (findings->errors + findings->warnings > 0)
         fputc('\n', findings->stream);
     for (const struct tally *tally = findings->tallies; tally->code; tally++)
-        fprintf(findings->stream, "%7zu  %-20s in %zu map%s\n", tally->count, tally->code,
-                tally->maps, plural(tally->maps));
+        if (tally->maps == 0)
+            fprintf(findings->stream, "%7zu  %s\n", tally->count, tally->code);
+        else
+            fprintf(findings->stream, "%7zu  %-20s in %zu map%s\n", tally->count, tally->code,
+                    tally->maps, plural(tally->maps));
     fprintf(findings->stream, "%zu map%s checked: %zu error%s, %zu warning%s\n", findings->maps,
             plural(findings->maps), findings->errors, plural(findings->errors), findings->warnings,
             plural(findings->warnings));

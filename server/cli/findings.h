@@ -4,6 +4,8 @@
 
 #include <firebreak/error.h>
 
+#include "server/cli/asset_operands.h"
+
 #include <jansson.h>
 #include <stdio.h>
 
@@ -13,6 +15,7 @@ struct findings {
     bool quiet;      /* Warnings are counted, but not printed. */
     bool progress;   /* A line of progress is showing, and must be erased first. */
     const char *map; /* The map being checked, or NULL. */
+    const struct asset_operands *assets; /* Between maps, the only files to warn of. Or NULL. */
     size_t maps, errors, warnings;
     json_t *problems;
 
@@ -20,13 +23,16 @@ struct findings {
         const char *code;
         bool is_error;
         size_t count, maps, last_map;
-    } tallies[32];
+    } tallies[64];
 };
+
+/* Whether a warning about `file` is wanted. */
+bool findings_cover(const struct findings *findings, const char *file);
 
 /* A warning sink's function. Its context is the findings. */
 void findings_warn(void *context, const struct fb_warning *warning);
 
-/* Records a map that cannot be loaded. */
+/* Records a file that cannot be loaded. */
 void findings_fail(struct findings *findings, const struct fb_error *error);
 
 /* Shows how far the check has come, if standard error is a terminal. */

@@ -27,7 +27,6 @@ struct links {
     const struct fb_folder *folder;
     struct fb_loader *loader;
     struct outline *outlines;
-    struct fb_line_observer observer;
 
     /* These describe the map being checked. */
     ARRAY(struct way_out) ways_out;
@@ -38,9 +37,8 @@ struct links {
 
 static const char *const edge_names[FB_EDGES] = {"north", "east", "south", "west"};
 
-static void observe_header(void *context, const char *text, unsigned line)
+void links_observe_header(struct links *links, const char *text, unsigned line)
 {
-    struct links *links = context;
     size_t length = strlen("tile_path_");
     if (strncmp(text, "tile_path_", length) == 0 && text[length] >= '1' && text[length] <= '4')
         links->tile_lines[text[length] - '1'] = line;
@@ -48,9 +46,8 @@ static void observe_header(void *context, const char *text, unsigned line)
         links->enter_line = line;
 }
 
-static void observe_object(void *context, const struct fb_object *object, unsigned line)
+void links_observe_object(struct links *links, const struct fb_object *object, unsigned line)
 {
-    struct links *links = context;
     uint8_t type = fb_object_traits(object)->type;
     if (type == FB_TYPE_EXIT || type == FB_TYPE_TELEPORTER)
         array_push(&links->ways_out, (struct way_out){object, line});
@@ -65,7 +62,6 @@ struct links *links_open(const struct fb_folder *folder, struct fb_heap *heap,
         return NULL;
     }
     links->folder = folder;
-    links->observer = (struct fb_line_observer){observe_header, observe_object, links};
     links->loader =
         fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = heap}, error);
     if (links->loader)
@@ -94,11 +90,6 @@ void links_close(struct links *links)
     fb_loader_close(links->loader);
     array_free(&links->ways_out);
     free(links);
-}
-
-const struct fb_line_observer *links_observer(struct links *links)
-{
-    return &links->observer;
 }
 
 static const struct outline *outline_of(struct links *links, const char *path)

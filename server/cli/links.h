@@ -11,8 +11,9 @@ struct links *links_open(const struct fb_folder *folder, struct fb_heap *heap,
                          struct fb_error *error);
 void links_close(struct links *links);
 
-/* Give this to the loader of the maps that are to be checked. */
-const struct fb_line_observer *links_observer(struct links *links);
+/* Call these from the line observer of the maps that are to be checked. */
+void links_observe_header(struct links *links, const char *text, unsigned line);
+void links_observe_object(struct links *links, const struct fb_object *object, unsigned line);
 
 /* Checks the map that was observed last, and forgets what was observed. If that map failed to load,
  * pass NULL. */

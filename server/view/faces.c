@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Crossfire's archetypes give this face to what should not be drawn. */
-#define BLANK_FACE "blank.111"
-
 struct entry {
     struct face face;
     uint16_t number;

@@ -6,6 +6,9 @@
 
 #include "server/view/symbols.h"
 
+/* Crossfire's archetypes give this face to what should not be drawn. */
+#define BLANK_FACE "blank.111"
+
 /* The most that Crossfire's client takes. Its own world has 6298; any beyond this are not drawn. */
 enum { LAST_FACE = 9999 };
 

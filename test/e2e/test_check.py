@@ -70,6 +70,54 @@ class Findings(Case):
             self.assertIn(f"{file}:{line}: warning: ", output)
         self.assertTrue(output.endswith("4 maps checked: 0 errors, 10 warnings\n"), output)
 
+    def add_assets(self):
+        self.world.write("/crossfire.0", "IMAGE 2 ./a/bar.111\nab")
+        self.world.write("/animations", "anim bars\nbar.111\nmina\n")
+        self.world.write("/treasures", "treasure fruit\narch apple\nend\n")
+
+    def test_names_that_do_not_exist_are_found_on_their_own_lines(self):
+        self.add_assets()
+        self.world.map("/town", field(1, 1),
+                       thing("apple", face="bar.111", animation="bars", randomitems="fruit",
+                             other_arch="coin"),
+                       thing("apple", animation="NONE", randomitems="none", msg="face a.111"),
+                       thing("sack", face="bar.112", holding=[thing("apple", animation="Bars")],
+                             randomitems="fruits", other_arch="coins"))
+        self.assertCountEqual(self.problems(0), [
+            ("warning", code, "maps/town", self.world.line_of("/town", line))
+            for code, line in (("unknown-face", "face bar.112"),
+                               ("unknown-animation", "animation Bars"),
+                               ("unknown-treasure", "randomitems fruits"),
+                               ("unknown-other-arch", "other_arch coins"))])
+
+    def test_a_name_in_an_archetype_is_reported_there_and_not_on_each_object(self):
+        self.add_assets()
+        self.world.write("/animations", "anim bars\nbar.111\nbar.112\nbar.112\nmina\n")
+        self.world.write("/archetypes", "Object floor\nface floor.111\nother_arch later\nend\n"
+                         "Object later\narch ghost\nmsg\nface no.111\nendmsg\n"
+                         "randomitems gold\nend\nend\n")
+        self.world.write("/treasures", "treasure fruit\narch floor\nend\n")
+        self.world.map("/town", field(2, 2), thing("floor", name="mat"))
+        self.assertCountEqual([problem[1:] for problem in self.problems(0)], [
+            ("unknown-face", "maps/archetypes", 2), ("unknown-archetype", "maps/archetypes", 6),
+            ("unknown-treasure", "maps/archetypes", 10), ("unknown-face", "maps/animations", 3)])
+
+    def test_a_world_without_one_kind_of_file_is_told_so_once(self):
+        self.world.write("/archetypes", "".join(
+            f"Object {name}\nface {name}.111\nanimation {name}\nrandomitems {name}\nend\n"
+            for name in ("floor", "wall")))
+        output = self.firebreak("check").stdout
+        for line, plural in enumerate(("pictures", "animations", "treasure lists"), 2):
+            self.assertRegex(output, rf"maps/archetypes:{line}: .*; no {plural} come with")
+        self.assertIn("0 errors, 3 warnings", output)
+
+    def test_in_a_drawn_world_a_face_must_be_an_archetypes_or_an_animations(self):
+        self.world.write("/archetypes", "Object floor\nface floor.111\nglyph .\nend\n")
+        self.world.write("/animations", "anim floor\nfloor.112\nmina\n")
+        self.world.map("/town", ["."], *(thing("floor", face=f"floor.11{n}") for n in (1, 2, 3)))
+        self.assertEqual(self.problems(0), [("warning", "unknown-face", "maps/town",
+                                             self.world.line_of("/town", "face floor.113"))])
+
     def test_only_the_named_maps_are_checked(self):
         self.world.write("/bad", "arch map\n")
         self.assertEqual(self.firebreak("check", "/town").stdout,
@@ -156,7 +204,8 @@ class DebiansMaps(Case):
         self.assertEqual((report["maps"], report["errors"]), (4338, 0))
         expected = {"unknown-archetype": (5, 4), "bad-number": (1, 1), "enter-off-map": (17, 17),
                     "tile-missing": (96, 83), "tile-one-way": (1, 1), "tile-wrong-return": (2, 2),
-                    "tile-unequal-edges": (5, 4), "bad-key": (1, 1)}
+                    "tile-unequal-edges": (5, 4), "bad-key": (1, 1), "unknown-face": (5, 1),
+                    "unknown-treasure": (15, 9), "unknown-other-arch": (3, 2)}
         self.assertEqual({code: (tally["count"], tally["maps"])
                           for code, tally in report["counts"].items() if code in expected},
                          expected)

@@ -126,10 +126,12 @@ struct picture pictures_find(struct pictures *pictures, const struct face *face)
 {
     struct entry *entry = find(pictures, face->name);
     if (!entry) {
-        if (pictures->log)
+        /* A name without a dot stands in for an object that has no face. */
+        if (pictures->log && strchr(face->name, '.')) {
             log_write(pictures->log, LOG_WARNING, "pictures are missing, such as `%s`" ADVICE,
                       face->name);
-        pictures->log = NULL;
+            pictures->log = NULL;
+        }
         char png[LARGEST_PICTURE];
         size_t size = tile_draw(face, png, sizeof png);
         entry = size ? add(pictures, face->name, png, size) : NULL;
