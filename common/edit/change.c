@@ -27,18 +27,32 @@ void fbi_object_note_change(struct fb_world *world, struct fb_object *object)
             map_mark(map, MARK_LASTING, root->x, root->y);
 }
 
-bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
-                   const char *value)
+static bool set(struct fb_world *world, struct fb_object *object, enum fb_key key,
+                const char *value)
 {
     assert(key != FB_KEY_X && key != FB_KEY_Y && fbi_key_type(key) != VALUE_TEXT);
     assert(*value && !strchr(value, '\n'));
     struct setting setting = {.key = key, .value = {value, strlen(value)}};
     fbi_setting_parse(&setting);
     struct origin origin = world_origin(world);
-    fbi_object_note_change(world, object);
     if (!fbi_object_set(&origin, object, &setting))
         return false;
-    if (fb_object_is_actor(object) && object->map)
+    if (!(object->flags & FB_OBJECT_HELD) && object->map && kind_is_marked(object->kind))
         map_mark(map_of(object->map), MARK_ACTOR, object->x, object->y);
     return true;
+}
+
+bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
+                   const char *value)
+{
+    fbi_object_note_change(world, object);
+    return set(world, object, key, value);
+}
+
+bool fb_object_set_unsaved(struct fb_world *world, struct fb_object *object, enum fb_key key,
+                           const char *value)
+{
+    assert(!(object->flags & FB_OBJECT_HELD) && object->map);
+    map_forget_note(map_of(object->map), object->x, object->y);
+    return set(world, object, key, value);
 }

@@ -121,9 +121,13 @@ static void read_lines_fast(struct parse *parse)
             if (UNLIKELY(!parse_coordinate(word, line.length, &y)))
                 break;
         } else if (STARTS_WITH(word, "end\n")) {
-            if (UNLIKELY(!node->kind || node->is_special || x >= (unsigned)map->width ||
-                         y >= (unsigned)map->height))
+            if (UNLIKELY(!node->kind || x >= (unsigned)map->width || y >= (unsigned)map->height))
                 break;
+            if (UNLIKELY(node->needs_care)) {
+                if (node->is_special)
+                    break;
+                map_mark(map_of(map), MARK_ACTOR, (int)x, (int)y);
+            }
             if (UNLIKELY(!builder_reserve(&parse->builder)))
                 break;
             builder_place_simple(map, take_object(parse, node, elevation), x, y);
@@ -179,6 +183,7 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
         __builtin_prefetch(node->archetype);
         __builtin_prefetch(node->kind);
         node->is_special = known && known->is_special;
+        node->needs_care = known && (known->is_special || known->is_mechanism);
         node->needs_slow_path = !known || known->is_special;
     }
     if (node->depth > 0)
@@ -212,6 +217,7 @@ static bool build_kind(struct parse *parse, struct memo_node *end)
         return false;
     if (fb_kind_acts(end->kind))
         end->is_special = true;
+    end->needs_care = end->is_special || fb_kind_is_mechanism(end->kind);
     return true;
 }
 

@@ -61,7 +61,7 @@ bool fbi_builder_set(struct builder *builder, struct fb_object *object,
     if (!fbi_object_set(&builder->origin, object, setting))
         return false;
     builder->map->kind_bytes += kind_of(object->kind)->size - replaced;
-    if (fb_object_is_actor(object))
+    if (!(object->flags & FB_OBJECT_HELD) && kind_is_marked(object->kind))
         map_mark(builder->map, MARK_ACTOR, object->x, object->y);
     return true;
 }

@@ -69,7 +69,7 @@ static inline void builder_place(struct builder *builder, struct fb_object *obje
     fbi_map_push(builder->map, object, x, y);
 }
 
-/* The same, but quicker, for an object that has no further parts and does not act. `map` is the
+/* The same, but quicker, for an object that has no further parts and needs no mark. `map` is the
  * builder's; as an argument it can stay in a register through the caller's loop. */
 static inline void builder_place_simple(struct fb_map *map, struct fb_object *object, unsigned x,
                                         unsigned y)

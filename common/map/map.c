@@ -157,7 +157,7 @@ void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
     map_forget_note(map, x, y);
     if (fb_object_is(object, FB_TRAIT_HAS_PARTS))
         map_mark(map, MARK_HEAD, x, y);
-    if (fb_kind_acts(object->kind))
+    if (kind_is_marked(object->kind))
         map_mark(map, MARK_ACTOR, x, y);
 }
 
@@ -220,7 +220,7 @@ size_t fb_map_each_actor(struct fb_map *map, size_t from,
         bool found = false, goes_on = true;
         for (struct fb_object *object = fb_map_top(map, at.x, at.y); object;
              object = object->below) {
-            found |= fb_object_is_actor(object);
+            found |= kind_is_marked(object->kind);
             if (fb_object_is_actor(object))
                 goes_on &= visit(context, object);
         }
@@ -232,4 +232,23 @@ size_t fb_map_each_actor(struct fb_map *map, size_t from,
             return at.next;
     }
     return SIZE_MAX;
+}
+
+void fb_map_each_mechanism(struct fb_map *map,
+                           void (*visit)(void *context, struct fb_object *mechanism), void *context)
+{
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(map_of(map), MARK_ACTOR, &at);)
+        for (struct fb_object *object = fb_map_top(map, at.x, at.y); object; object = object->below)
+            if (fb_kind_is_mechanism(object->kind) && !(object->flags & FB_OBJECT_TAIL))
+                visit(context, object);
+}
+
+bool fb_map_has_mechanism(const struct fb_map *map, int x, int y)
+{
+    if (!map_is_marked(map_of(map), MARK_ACTOR, x, y))
+        return false;
+    const struct fb_object *object = fb_map_top(map, x, y);
+    while (object && !fb_kind_is_mechanism(object->kind))
+        object = object->below;
+    return object != NULL;
 }

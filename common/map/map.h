@@ -13,7 +13,7 @@ enum mark {
     MARK_CHANGED, /* Since the last checkpoint. */
     MARK_LASTING, /* A unique object has been taken from it, and must not grow back. */
     MARK_HEAD,    /* It may hold the head of a multi-part object. */
-    MARK_ACTOR,   /* It may hold an actor. */
+    MARK_ACTOR,   /* It may hold an actor or a mechanism. */
     MARKS
 };
 
@@ -41,6 +41,12 @@ static inline struct map *map_of(const struct fb_map *public)
 static inline size_t square_index(const struct map *map, int x, int y)
 {
     return (size_t)x * (size_t)map->public.height + (size_t)y;
+}
+
+/* Whether a square with an object of this kind needs MARK_ACTOR. */
+static inline bool kind_is_marked(const struct fb_kind *kind)
+{
+    return fb_kind_acts(kind) || fb_kind_is_mechanism(kind);
 }
 
 static inline void map_mark(struct map *map, enum mark mark, int x, int y)

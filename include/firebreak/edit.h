@@ -50,6 +50,12 @@ void fb_object_destroy(struct fb_world *world, struct fb_object *object);
 bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
                    const char *value);
 
+/* The same, but the change is no reason to store the square, and is lost with the map unless
+ * something else has the square stored. It is for what would happen again after the next load, such
+ * as the frames of an endless motion. The object is on a square, and may be a tail. */
+bool fb_object_set_unsaved(struct fb_world *world, struct fb_object *object, enum fb_key key,
+                           const char *value);
+
 /* A reference that resolves to NULL once the object is destroyed or its map has left memory. If
  * memory ran out, it resolves to NULL from the start. */
 struct fb_handle fb_object_handle(struct fb_world *world, struct fb_object *object);

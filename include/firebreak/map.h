@@ -71,6 +71,15 @@ bool fb_map_has_unique_floor(const struct fb_map *map, int x, int y);
 size_t fb_map_each_actor(struct fb_map *map, size_t from,
                          bool (*visit)(void *context, struct fb_object *actor), void *context);
 
+/* Visits the heads of the mechanisms in the order of their squares, each square from the top down.
+ * It too skips the plain squares, and `visit` must not move or destroy anything. */
+void fb_map_each_mechanism(struct fb_map *map,
+                           void (*visit)(void *context, struct fb_object *mechanism),
+                           void *context);
+
+/* Whether any part of a mechanism is on a square. For most squares this reads one bit. */
+bool fb_map_has_mechanism(const struct fb_map *map, int x, int y);
+
 /* Sets `path` to the map path that `target` means when the map at `from` names it. The result is
  * absolute and holds no `.` or `..`, so it cannot leave the world. Returns false if it is too long.
  */

@@ -76,6 +76,39 @@ static inline bool fb_object_is_actor(const struct fb_object *object)
     return fb_kind_acts(object->kind) && !(object->flags & (FB_OBJECT_TAIL | FB_OBJECT_HELD));
 }
 
+/* Whether objects of this kind may send or hear signals, or be set off by what comes onto them. */
+static inline bool fb_kind_is_mechanism(const struct fb_kind *kind)
+{
+    switch (kind->traits.type) {
+    case FB_TYPE_ALTAR:
+    case FB_TYPE_BUTTON:
+    case FB_TYPE_CHECKER:
+    case FB_TYPE_CREATOR:
+    case FB_TYPE_DETECTOR:
+    case FB_TYPE_DUPLICATOR:
+    case FB_TYPE_GATE:
+    case FB_TYPE_LEVER:
+    case FB_TYPE_MAGIC_EAR:
+    case FB_TYPE_MARKER:
+    case FB_TYPE_MOVER:
+    case FB_TYPE_PEDESTAL:
+    case FB_TYPE_PIT:
+    case FB_TYPE_SIGN:
+    case FB_TYPE_SPELL_WALL:
+    case FB_TYPE_TELEPORTER:
+    case FB_TYPE_TIMED_GATE:
+    case FB_TYPE_TRAPDOOR:
+    case FB_TYPE_TRIGGER:
+    case FB_TYPE_TRIGGER_ALTAR:
+    case FB_TYPE_TRIGGER_BUTTON:
+    case FB_TYPE_TRIGGER_MARKER:
+    case FB_TYPE_TRIGGER_PEDESTAL:
+        return true;
+    default:
+        return false;
+    }
+}
+
 /* The object itself, unless it is a tail. */
 static inline struct fb_object *fb_object_head(struct fb_object *object)
 {

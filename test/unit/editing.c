@@ -155,6 +155,56 @@ START_TEST(objects_are_alike_in_all_but_their_number)
 }
 END_TEST
 
+static void name_mechanism(void *context, struct fb_object *mechanism)
+{
+    fb_buffer_printf(context, "%s %d,%d; ", fb_object_name(mechanism), mechanism->x, mechanism->y);
+}
+
+static bool count_actor(void *context, struct fb_object *actor UNUSED)
+{
+    return ++*(int *)context;
+}
+
+START_TEST(mechanisms_are_found_however_they_came)
+{
+    /* The second of two like objects takes the parser's fast path. */
+    write_map("/works", 6, 1, "",
+              "arch gate\nend\narch gate\nx 1\nend\n"
+              "arch coin\ntype 93\nx 2\nend\narch coin\ntype 93\nx 3\nend\n");
+    struct fb_map *works = hold("/works");
+    put_new("gate", works, 4, 0);
+    ck_assert(!fb_map_has_mechanism(works, 5, 0));
+    ck_assert(fb_object_set(rig.world, fb_map_top(works, 5, 0), FB_KEY_TYPE, "92"));
+    fb_object_destroy(rig.world, fb_map_top(works, 0, 0));
+
+    int actors = 0;
+    fb_map_each_actor(works, 0, count_actor, &actors);
+    ck_assert_int_eq(actors, 0);
+    struct fb_buffer found = {0};
+    fb_map_each_mechanism(works, name_mechanism, &found);
+    ck_assert_str_eq(fb_buffer_text(&found), "gate 1,0; coin 2,0; coin 3,0; gate 4,0; grass 5,0; ");
+    fb_buffer_free(&found);
+    ck_assert(!fb_map_has_mechanism(works, 0, 0) && fb_map_has_mechanism(works, 3, 0));
+}
+END_TEST
+
+START_TEST(an_unsaved_change_shows_but_is_not_stored)
+{
+    write_map("/works", 2, 1, "", "arch gate\nend\narch gate\nx 1\nend\n");
+    struct fb_map *works = hold("/works");
+    fb_map_notes(works)[0] = 7;
+    ck_assert(fb_object_set_unsaved(rig.world, fb_map_top(works, 0, 0), FB_KEY_WC, "3"));
+    ck_assert(fb_object_set(rig.world, fb_map_top(works, 1, 0), FB_KEY_WC, "4"));
+    ck_assert_int_eq(fb_object_int(fb_map_top(works, 0, 0), FB_KEY_WC), 3);
+    ck_assert_uint_eq(fb_map_notes(works)[0], 0);
+
+    swap_out("/works");
+    works = hold("/works");
+    ck_assert_int_eq(fb_object_int(fb_map_top(works, 0, 0), FB_KEY_WC), 0);
+    ck_assert_int_eq(fb_object_int(fb_map_top(works, 1, 0), FB_KEY_WC), 4);
+}
+END_TEST
+
 Suite *editing_suite(void)
 {
     TCase *tests;
@@ -169,5 +219,7 @@ Suite *editing_suite(void)
     tcase_add_test(tests, unpacking_is_all_or_nothing);
     tcase_add_test(tests, parts_move_and_vanish_together);
     tcase_add_test(tests, objects_are_alike_in_all_but_their_number);
+    tcase_add_test(tests, mechanisms_are_found_however_they_came);
+    tcase_add_test(tests, an_unsaved_change_shows_but_is_not_stored);
     return suite;
 }
