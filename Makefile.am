@@ -26,6 +26,7 @@ pkginclude_HEADERS = \
 	include/firebreak/backend.h \
 	include/firebreak/buffer.h \
 	include/firebreak/clock.h \
+	include/firebreak/dungeon.h \
 	include/firebreak/edit.h \
 	include/firebreak/error.h \
 	include/firebreak/folder.h \

@@ -31,6 +31,26 @@ libfirebreak_la_SOURCES = \
 	common/base/yaml.h \
 	common/base/yaml_mistake.c \
 	common/base/yaml_mistake.h \
+	common/dungeon/carve.c \
+	common/dungeon/carve.h \
+	common/dungeon/copier.c \
+	common/dungeon/copier.h \
+	common/dungeon/describe.c \
+	common/dungeon/dice.h \
+	common/dungeon/draft.h \
+	common/dungeon/generate.c \
+	common/dungeon/generate.h \
+	common/dungeon/grid.h \
+	common/dungeon/layout.c \
+	common/dungeon/layout.h \
+	common/dungeon/palette.c \
+	common/dungeon/palette.h \
+	common/dungeon/parameters.c \
+	common/dungeon/parameters.h \
+	common/dungeon/stock.c \
+	common/dungeon/stock.h \
+	common/dungeon/structure.c \
+	common/dungeon/structure.h \
 	common/edit/change.c \
 	common/edit/change.h \
 	common/edit/create.c \
@@ -149,6 +169,8 @@ libfirebreak_la_SOURCES = \
 	common/source/animation_files.c \
 	common/source/assets.c \
 	common/source/assets.h \
+	common/source/dungeon.c \
+	common/source/dungeon.h \
 	common/source/exclusions.c \
 	common/source/exclusions.h \
 	common/source/files.c \
@@ -159,6 +181,8 @@ libfirebreak_la_SOURCES = \
 	common/source/host.h \
 	common/source/list.c \
 	common/source/source.h \
+	common/source/styles.c \
+	common/source/styles.h \
 	common/source/treasure_files.c \
 	common/store/backup.c \
 	common/store/checkpoint.c \

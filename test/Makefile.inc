@@ -23,6 +23,7 @@ test_unit_check_SOURCES = \
 	test/unit/crowds.c \
 	test/unit/diagnostics.c \
 	test/unit/differences.c \
+	test/unit/dungeons.c \
 	test/unit/editing.c \
 	test/unit/handles.c \
 	test/unit/heap.c \

@@ -33,6 +33,7 @@
     X(resets) \
     X(reconcile) \
     X(sources) \
+    X(dungeons) \
     X(tiling) \
     X(races) \
     X(heaps) \

@@ -1,0 +1,46 @@
+/* dungeon.h - the parameters of random dungeons. Any thread.
+ *
+ * An exit whose path is `/!` leads to a generated level, and its `msg` says what kind of level,
+ * with one `key value` on each line. docs/dungeons.md lists the keys. */
+#ifndef FIREBREAK_DUNGEON_H
+#define FIREBREAK_DUNGEON_H
+
+#include <firebreak/buffer.h>
+#include <firebreak/folder.h>
+#include <firebreak/map.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FB_DUNGEON_PATH "/!"
+
+/* Custom keys of the exits that the generator makes. The first is on each way back, which leads to
+ * a level that may be gone, and gives the square of the dungeon's first exit as "X Y PATH". The
+ * second is on an exit to a `final_map` where the host should put a way back. */
+#define FB_DUNGEON_ENTRANCE "dungeon_entrance"
+#define FB_DUNGEON_WAY_BACK "dungeon_way_back"
+
+/* What a world needs in order to open a level. */
+struct fb_dungeon_level {
+    char name[33];               /* For its path. It holds no `/`, and does not end in a digit. */
+    struct fb_buffer parameters; /* With these and a seed, any later release builds the same. */
+};
+
+/* Describes the level behind the exit at x,y of the map `path`. `message` is the exit's, or NULL.
+ * On success the caller frees its parameters. A bad parameter is FB_INVALID, and the error names
+ * it. */
+bool fb_dungeon_describe(const char *message, const char *path, int x, int y,
+                         struct fb_dungeon_level *level, struct fb_error *error);
+
+/* Warns of each fault in the `message` of an exit on the map `path`. The codes are "bad-dungeon",
+ * "missing-style" and "missing-final-map", and each warning blames a line of `file`, in
+ * which the message begins after line `line`. */
+void fb_dungeon_check(const struct fb_folder *folder, const char *message, const char *path,
+                      const struct fb_warning_sink *warnings, const char *file, unsigned line);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
