@@ -169,10 +169,10 @@ START_TEST(mechanisms_are_found_however_they_came)
 {
     /* The second of two like objects takes the parser's fast path. */
     write_map("/works", 6, 1, "",
-              "arch gate\nend\narch gate\nx 1\nend\n"
+              "arch coin\ntype 91\nend\narch coin\ntype 91\nx 1\nend\n"
               "arch coin\ntype 93\nx 2\nend\narch coin\ntype 93\nx 3\nend\n");
     struct fb_map *works = hold("/works");
-    put_new("gate", works, 4, 0);
+    fb_object_put(rig.world, fb_object_copy(rig.world, fb_map_top(works, 1, 0)), works, 4, 0);
     ck_assert(!fb_map_has_mechanism(works, 5, 0));
     ck_assert(fb_object_set(rig.world, fb_map_top(works, 5, 0), FB_KEY_TYPE, "92"));
     fb_object_destroy(rig.world, fb_map_top(works, 0, 0));
@@ -182,7 +182,7 @@ START_TEST(mechanisms_are_found_however_they_came)
     ck_assert_int_eq(actors, 0);
     struct fb_buffer found = {0};
     fb_map_each_mechanism(works, name_mechanism, &found);
-    ck_assert_str_eq(fb_buffer_text(&found), "gate 1,0; coin 2,0; coin 3,0; gate 4,0; grass 5,0; ");
+    ck_assert_str_eq(fb_buffer_text(&found), "coin 1,0; coin 2,0; coin 3,0; coin 4,0; grass 5,0; ");
     fb_buffer_free(&found);
     ck_assert(!fb_map_has_mechanism(works, 0, 0) && fb_map_has_mechanism(works, 3, 0));
 }
@@ -190,7 +190,7 @@ END_TEST
 
 START_TEST(an_unsaved_change_shows_but_is_not_stored)
 {
-    write_map("/works", 2, 1, "", "arch gate\nend\narch gate\nx 1\nend\n");
+    write_map("/works", 2, 1, "", "arch coin\ntype 91\nend\narch coin\ntype 91\nx 1\nend\n");
     struct fb_map *works = hold("/works");
     fb_map_notes(works)[0] = 7;
     ck_assert(fb_object_set_unsaved(rig.world, fb_map_top(works, 0, 0), FB_KEY_WC, "3"));
