@@ -38,6 +38,7 @@ swap:
 
 game:
   monsters: on            # off stops monsters and generators; they then only block the way
+  gates: walk             # gates open when walked into; with `signal`, only levers and the like move them
 
 limits:
   connections: 2048       # at the limit, a new one replaces the one that has been logging in longest

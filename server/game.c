@@ -76,6 +76,8 @@ bool game_configure(struct game *game, const struct game_settings *settings)
     game->start = (struct fb_place){start, settings->start_x, settings->start_y};
     game->login_timeout = settings->login_timeout;
     game->monsters = settings->monsters;
+    game->gates_need_signals = settings->gates_need_signals;
+    game->animations = settings->animations;
     snprintf(game->token, sizeof game->token, "%s", settings->token);
     return true;
 }

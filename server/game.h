@@ -10,7 +10,8 @@ struct game_settings {
     int start_x, start_y; /* Or -1, for the map's enter square. */
     const char *token;    /* That makes a player an operator. */
     int64_t login_timeout;
-    bool monsters;
+    bool monsters, gates_need_signals;
+    const struct fb_animations *animations; /* Or NULL. They must outlive the game. */
 };
 
 /* Reads the stored characters. The log must outlive the game. Returns NULL on failure. */

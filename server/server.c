@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <firebreak/animation.h>
 #include <firebreak/backend.h>
 
 #include "common/base/util.h"
@@ -153,8 +154,14 @@ static void reload(void *context, struct fb_buffer *report)
 
 struct game_settings server_game_settings(const struct server *server, const struct config *config)
 {
-    return (struct game_settings){config->start_map, config->start_x,       config->start_y,
-                                  server->token,     config->login_timeout, config->monsters};
+    return (struct game_settings){.start_map = config->start_map,
+                                  .start_x = config->start_x,
+                                  .start_y = config->start_y,
+                                  .token = server->token,
+                                  .login_timeout = config->login_timeout,
+                                  .monsters = config->monsters,
+                                  .gates_need_signals = config->gates_need_signals,
+                                  .animations = server->animations};
 }
 
 static size_t most_lingering(const struct server *server)
@@ -218,6 +225,12 @@ static bool open_world(struct server *server, struct fb_error *error)
 static bool open_game(struct server *server, struct fb_error *error)
 {
     if (!token_load(server->config.state, server->token, error))
+        return false;
+    struct warning_digest digest = {.log = server->log};
+    server->animations = fb_animations_read(
+        server->folder, &(struct fb_warning_sink){warning_digest_add, &digest}, error);
+    warning_digest_finish(&digest);
+    if (!server->animations)
         return false;
     struct game_settings settings = server_game_settings(server, &server->config);
     struct game_host host = {server, wake, shut_down, reload, &server->lag};
@@ -351,6 +364,7 @@ bool server_close(struct server *server, struct fb_error *error)
     else if (server->tick_due)
         log_write(server->log, LOG_INFO, "stopped; everything is saved");
     game_free(server->game);
+    fb_animations_free(server->animations);
     fb_folder_close(server->folder);
 
     /* Only now, when no thread is left to wake it and a second signal can no longer lose anything.

@@ -15,6 +15,7 @@ struct server {
     struct log *log;
 
     struct fb_folder *folder;
+    struct fb_animations *animations;
     struct fb_world *world;
     struct game *game;
     struct net *net;

@@ -15,6 +15,7 @@ enum config_type {
     CONFIG_COUNT,    /* size_t, or 0 for `off` */
     CONFIG_BLOCKS,   /* unsigned */
     CONFIG_SWITCH,   /* bool */
+    CONFIG_GATES,    /* bool, which is true for `signal` */
     CONFIG_ADDRESS,  /* listen_address */
     CONFIG_BACKEND,  /* const struct fb_backend * */
 };

@@ -41,6 +41,7 @@ static const struct config_key keys[] = {
     {"swap.reset", FIELD(policy.reset), {.type = CONFIG_SWITCH}, CONFIG_LIVE},
     {"swap.checkpoint", FIELD(policy.checkpoint), {CONFIG_DURATION, false, 0, DAY}, CONFIG_LIVE},
     {"game.monsters", FIELD(monsters), {.type = CONFIG_SWITCH}, CONFIG_LIVE},
+    {"game.gates", FIELD(gates_need_signals), {.type = CONFIG_GATES}, CONFIG_LIVE},
     {"limits.connections", FIELD(max_connections), {CONFIG_COUNT, false, 1, 1000000}, CONFIG_LIVE},
     {"limits.login_timeout", FIELD(login_timeout), {CONFIG_DURATION, false, 1, DAY}, CONFIG_LIVE},
 };

@@ -45,7 +45,7 @@ struct config {
     struct fb_heap_options heap;
     struct fb_policy policy;
     bool treasure;
-    bool monsters;
+    bool monsters, gates_need_signals;
     size_t max_connections;
     int64_t login_timeout;
 

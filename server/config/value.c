@@ -37,6 +37,17 @@ static bool parse_switch(const char *text, bool *value, struct fb_error *error)
                                        : "; did you mean `off`?");
 }
 
+static bool parse_gates(const char *text, bool *need_signals, struct fb_error *error)
+{
+    *need_signals = strcasecmp(text, "signal") == 0;
+    if (*need_signals || strcasecmp(text, "walk") == 0)
+        return true;
+    return fb_fail(error, FB_INVALID, "`%s` is neither `walk` nor `signal`%s", text,
+                   is_near(text, "walk")     ? "; did you mean `walk`?"
+                   : is_near(text, "signal") ? "; did you mean `signal`?"
+                                             : "");
+}
+
 static bool is_ipv6(const char *text)
 {
     return uv_ip6_addr(text, 0, &(struct sockaddr_in6){0}) == 0;
@@ -107,6 +118,8 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
                fb_fail(error, FB_INVALID, "the map path is too long");
     case CONFIG_SWITCH:
         return parse_switch(text, value, error);
+    case CONFIG_GATES:
+        return parse_gates(text, value, error);
     case CONFIG_ADDRESS:
         return parse_address(text, value, error);
     case CONFIG_BACKEND:

@@ -42,7 +42,8 @@ struct game {
     struct fb_place start;
     char token[MAX_TOKEN + 1];
     int64_t login_timeout;
-    bool monsters;
+    bool monsters, gates_need_signals;
+    const struct fb_animations *animations; /* Or NULL. */
 
     struct characters characters;
     struct player *logging_in; /* The oldest first. */

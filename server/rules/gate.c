@@ -5,6 +5,8 @@
 static bool open_gate(struct player *player, struct fb_object *gate)
 {
     struct fb_world *world = player->game->world;
+    if (player->game->gates_need_signals)
+        return false;
 
     /* Tails are not stored, so a gate that has them could not stay open. It goes as a door does. */
     if (fb_object_is(gate, FB_TRAIT_HAS_PARTS | FB_TRAIT_ALIVE)) {

@@ -63,9 +63,10 @@ static void open_game(void)
     };
     world = fb_world_open(&options, now, &error);
     REQUIRE(world);
-    game = game_open(world, &(struct game_settings){"/town", -1, -1, "token", 1000, true},
-                     &(struct game_host){NULL, do_nothing, do_nothing, reload, &lag},
-                     log_open(open("/dev/null", O_WRONLY)), now, &error);
+    game =
+        game_open(world, &(struct game_settings){"/town", -1, -1, "token", 1000, true, false, NULL},
+                  &(struct game_host){NULL, do_nothing, do_nothing, reload, &lag},
+                  log_open(open("/dev/null", O_WRONLY)), now, &error);
     REQUIRE(game);
 }
 

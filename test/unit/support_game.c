@@ -83,9 +83,9 @@ void game_setup(void)
     fixture.log = log_open(fixture.log_file);
     EXPECT(fixture.log_file >= 0 && fixture.log);
     struct fb_error error;
-    game = game_open(rig.world, &(struct game_settings){"/yard", 0, 0, "token", TIMEOUT, true},
-                     &(struct game_host){.wake = do_nothing, .lag = &fixture.lag}, fixture.log,
-                     rig.now, &error);
+    game = game_open(
+        rig.world, &(struct game_settings){"/yard", 0, 0, "token", TIMEOUT, true, false, NULL},
+        &(struct game_host){.wake = do_nothing, .lag = &fixture.lag}, fixture.log, rig.now, &error);
     EXPECT_MSG(game, "%s", error.message);
 }
 
