@@ -33,6 +33,8 @@ libserver_a_SOURCES = \
 	server/commands/maps.h \
 	server/commands/memory.c \
 	server/commands/memory.h \
+	server/commands/old_password.c \
+	server/commands/old_password.h \
 	server/commands/operator.c \
 	server/commands/operator.h \
 	server/commands/password.c \

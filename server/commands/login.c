@@ -2,7 +2,7 @@
 
 #include "common/base/workers.h"
 #include "server/base/text.h"
-#include "server/commands/password.h"
+#include "server/commands/old_password.h"
 #include "server/rules/travel.h"
 
 #include <ctype.h>
@@ -29,7 +29,8 @@ struct login {
     enum password_result result;
     char name[MAX_NAME + 1];
     char password[MAX_COMMAND + 1];
-    char hash[PASSWORD_HASH_SIZE];
+    char secret[OLD_SECRET_SIZE];  /* What the password is checked against. */
+    char hash[PASSWORD_HASH_SIZE]; /* For a new character, or one with an old secret. Or empty. */
 };
 
 struct player *login_begin(struct game *game, const struct front *front, void *context,
@@ -158,8 +159,18 @@ void login_prompt(struct player *player)
 static void run_hash(struct job *job, unsigned worker UNUSED)
 {
     struct login *login = CONTAINER_OF(job, struct login, job);
-    login->result = login->is_new ? password_hash(login->password, login->hash)
-                                  : password_check(login->password, login->hash);
+    *login->hash = '\0';
+    if (login->is_new) {
+        login->result = password_hash(login->password, login->hash);
+    } else if (old_password_is_in(login->secret)) {
+        /* If there is no memory for the new hash, the next login tries again. */
+        login->result = old_password_check(login->password, login->secret);
+        if (login->result == PASSWORD_OK &&
+            password_hash(login->password, login->hash) != PASSWORD_OK)
+            *login->hash = '\0';
+    } else {
+        login->result = password_check(login->password, login->secret);
+    }
     sodium_memzero(login->password, sizeof login->password);
 }
 
@@ -202,6 +213,8 @@ static void conclude(struct player *player, struct character *character)
         login_as(player, character_add(&game->characters, login->name, login->hash));
     } else if (login->result == PASSWORD_OK) {
         character->next_attempt = 0;
+        if (*login->hash && old_password_is_in(character->secret))
+            character_set_secret(&game->characters, character, login->hash);
         login_as(player, character);
     } else {
         log_write(game->log, LOG_WARNING, "wrong password for %s from %s", character->name,
@@ -230,7 +243,7 @@ static enum progress check_password(struct player *player)
         if (game->now.monotonic < character->next_attempt)
             return NEXT_TICK;
         character->next_attempt = game->now.monotonic + DELAY_PER_FAILURE_MS;
-        strncpy(login->hash, character->secret, sizeof login->hash - 1);
+        strncpy(login->secret, character->secret, sizeof login->secret - 1);
     }
     login->busy = true;
     login_stop_clock(player);
@@ -245,6 +258,11 @@ static bool is_valid_name(const char *name)
     while (isalnum((unsigned char)name[length]) || name[length] == '-' || name[length] == '_')
         length++;
     return !name[length] && length <= MAX_NAME && isalpha((unsigned char)name[0]);
+}
+
+bool login_is_character_name(const char *name)
+{
+    return is_valid_name(name) && strcasecmp(name, "guest") != 0;
 }
 
 static void take_name(struct player *player, char *line)

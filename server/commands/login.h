@@ -14,6 +14,9 @@ void login_greet(struct player *player);
 void login_prompt(struct player *player);
 void login_answer(struct player *player, char *line);
 
+/* Whether somebody who types this name is asked for a password. Any thread. */
+bool login_is_character_name(const char *name);
+
 /* Skips the dialogue. Whoever was playing the character is dropped. NULL, for a character that
  * could not be made, has the player told so and leave. */
 void login_as(struct player *player, struct character *character);

@@ -83,6 +83,18 @@ void character_moved(struct characters *characters, struct character *character)
         fb_world_expect_holder(characters->world, body);
 }
 
+void character_set_secret(struct characters *characters, struct character *character,
+                          const char *secret)
+{
+    char *copy = strdup(secret);
+    if (!copy)
+        return;
+    free(character->secret);
+    character->secret = copy;
+    character->secret_is_new = true;
+    character_moved(characters, character);
+}
+
 void character_changed(struct characters *characters, struct character *character)
 {
     character_moved(characters, character);
@@ -190,11 +202,13 @@ static bool save(struct fb_world *world, struct character *character, struct fb_
         .y = character->place.y,
         .inventory = fb_buffer_text(&character->packed),
     };
-    if (character->stored && (body ? body->flags & FB_OBJECT_SAVED : character->packed_is_saved))
+    if (character->stored && !character->secret_is_new &&
+        (body ? body->flags & FB_OBJECT_SAVED : character->packed_is_saved))
         return fb_world_move_player(world, &record);
     if (!(body ? fb_world_save_holder(world, &record, body) : fb_world_save_player(world, &record)))
         return false;
     character->stored = true;
+    character->secret_is_new = false;
     character->packed_is_saved = !body;
     return true;
 }

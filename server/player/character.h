@@ -28,6 +28,7 @@ struct character {
     struct player *player; /* Or NULL. */
     int64_t next_attempt;  /* When its password may next be tried. */
     bool stored;           /* The store has a record of it. */
+    bool secret_is_new;    /* That record has an earlier one. */
     bool unsaved;
     struct character *next_unsaved;
     char key[MAX_NAME + 1]; /* The name in lower case. */
@@ -59,6 +60,10 @@ struct character *character_add(struct characters *characters, const char *name,
 struct character *character_add_guest(struct characters *characters);
 
 bool character_is_guest(const struct character *character);
+
+/* Has the next checkpoint save another secret. If memory ran out, the old one stays. */
+void character_set_secret(struct characters *characters, struct character *character,
+                          const char *secret);
 
 /* Both have the next checkpoint save it. Call the first whenever its belongings change. The second
  * is for a step, and costs the same whatever is carried. */

@@ -1,5 +1,5 @@
 /* Many players and many actors: the budget of a tick, the login queue, and the actors' look-ups. */
-#include "server/commands/password.h"
+#include "server/commands/old_password.h"
 #include "server/rules/visitors.h"
 #include "test/unit/support_game.h"
 
@@ -150,6 +150,29 @@ START_TEST(a_password_is_checked_as_libsodium_would)
 }
 END_TEST
 
+START_TEST(an_old_password_is_a_hash_or_else_plain_text)
+{
+    static const struct {
+        const char *field, *right, *wrong;
+    } cases[] = {
+        {"ab/G8gtZdMwak", "open sesame", "open sea"},
+        {"ab/G8gtZdMwak", "open ses", "ab/G8gtZdMwak"},
+        {"$1$saltsalt$obwvg5xfNucVhfWqn/gJz1", "family", "familY"},
+        {"plain words", "plain words", "plain wordy"},
+        {"thirteen0char", "thirteen0char", "thirteen"},
+        {"$1$money", "$1$money", ""},
+        {"", "", "x"},
+    };
+    struct fb_buffer secret = {0};
+    ck_assert(old_password_add(&secret, cases[_i].field));
+    ck_assert(old_password_is_in(secret.data));
+    ck_assert(!*cases[_i].right || !strstr(secret.data, cases[_i].right));
+    ck_assert_int_eq(old_password_check(cases[_i].right, secret.data), PASSWORD_OK);
+    ck_assert_int_eq(old_password_check(cases[_i].wrong, secret.data), PASSWORD_WRONG);
+    fb_buffer_free(&secret);
+}
+END_TEST
+
 START_TEST(a_search_finds_exactly_the_visitors_in_its_box)
 {
     visitor_array visitors = {0};
@@ -204,6 +227,7 @@ Suite *crowds_suite(void)
     tcase_add_test(tests, time_with_the_hasher_is_not_the_players);
     tcase_add_test(tests, nor_is_time_in_the_command_queue_but_the_rest_adds_up);
     tcase_add_test(tests, a_password_is_checked_as_libsodium_would);
+    tcase_add_loop_test(tests, an_old_password_is_a_hash_or_else_plain_text, 0, 7);
     tcase_add_test(tests, a_search_finds_exactly_the_visitors_in_its_box);
     tcase_add_test(tests, each_of_many_generators_keeps_its_own_limit);
     return suite;
