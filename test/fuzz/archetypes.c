@@ -1,7 +1,8 @@
 /* Any bytes are either refused or make archetypes that can all be found, and created with their
- * inventories. */
+ * inventories. The same bytes go to both readers of animations. */
 #include "test/fuzz/fuzz.h"
 
+#include "common/format/read_animations.h"
 #include "common/object/archetype.h"
 
 #include <string.h>
@@ -19,8 +20,23 @@ static void try_out(struct read_context *context, const struct fb_archetype *arc
     fbi_objects_free(context->origin.table, top);
 }
 
+static void try_animations(int file, __typeof__(fbi_read_animations) *read)
+{
+    struct read_context context = fuzz_context();
+    struct fb_animations *animations = fbi_animations_create();
+    REQUIRE(animations);
+    fuzz_require_clean(&context, read(&context, file, animations));
+    for (const struct fb_animation *each = NULL; (each = fb_animation_next(animations, each));)
+        REQUIRE(fb_animation_find(animations, each->name) == each &&
+                each->count % each->facings == 0 && *each->frames[each->count - 1]);
+    fb_animations_free(animations);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    try_animations(fuzz_file(data, size), fbi_read_animations);
+    try_animations(fuzz_file(data, size), fbi_read_archetype_animations);
+
     struct read_context context = fuzz_context();
     struct fb_archetypes *archetypes = fbi_archetypes_create();
     REQUIRE(archetypes);

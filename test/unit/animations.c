@@ -115,6 +115,27 @@ START_TEST(faults_name_their_line)
 }
 END_TEST
 
+START_TEST(a_tree_is_read_whole_or_leaves_nothing)
+{
+    write_file("t/a.arc", "Object a\nanim\na.111\nmina\nend\n");
+    write_file("t/b/b.arc", "Object b\nend\n");
+    write_file("t/b/b.face", "animation b\nb.111\nmina\nanimation b\nb.112\nmina\n");
+    long step = 0;
+    for (bool struck = true; struck; step++) {
+        long before = live_mallocs();
+        faults_start(FAULT_MALLOC, step, ONCE);
+        folder = fb_folder_open_with_archetypes(".", "t", NULL, NULL, &error);
+        set = folder ? fb_animations_read(folder, NULL, &error) : NULL;
+        struck = faults_stop();
+        EXPECT_MSG(set ? !struck : error.status == FB_NO_MEMORY, "step %ld: %s", step,
+                   error.message);
+        teardown();
+        EXPECT_MSG(live_mallocs() == before, "step %ld leaks", step);
+    }
+    ck_assert_int_gt(step, 10);
+}
+END_TEST
+
 Suite *animations_suite(void)
 {
     TCase *tests;
@@ -123,5 +144,6 @@ Suite *animations_suite(void)
     tcase_add_test(tests, in_a_tree_files_come_before_folders_and_the_last_wins);
     tcase_add_test(tests, a_block_in_an_archetype_takes_its_name);
     tcase_add_test(tests, faults_name_their_line);
+    tcase_add_test(tests, a_tree_is_read_whole_or_leaves_nothing);
     return suite;
 }
