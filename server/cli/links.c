@@ -1,8 +1,11 @@
 #include "server/cli/links.h"
 
+#include <firebreak/dungeon.h>
+
 #include "common/base/array.h"
 #include "common/base/containers.h"
 #include "common/base/util.h"
+#include "server/cli/line_finder.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -27,6 +30,7 @@ struct links {
     const struct fb_folder *folder;
     struct fb_loader *loader;
     struct outline *outlines;
+    struct line_finder finder;
 
     /* These describe the map being checked. */
     ARRAY(struct way_out) ways_out;
@@ -88,6 +92,7 @@ void links_close(struct links *links)
         free_outline(outline);
     }
     fb_loader_close(links->loader);
+    line_finder_free(&links->finder);
     array_free(&links->ways_out);
     free(links);
 }
@@ -154,16 +159,39 @@ static void check_tile(struct links *links, const struct fb_map *map, enum fb_ed
                 path);
 }
 
+/* The parameters are in the exit's `msg`, which may be its archetype's. */
+static void check_dungeon(struct links *links, const struct fb_map *map, struct way_out way)
+{
+    const struct fb_archetype *archetype = way.object->kind->archetype;
+    const char *message = fb_object_text(way.object, FB_KEY_MSG);
+    if (!message)
+        return;
+    struct fb_file_line start = {links->file, way.line};
+    if (message == fb_object_text(&(struct fb_object){.kind = archetype->kind}, FB_KEY_MSG))
+        start = fb_archetype_origin(fb_folder_archetypes(links->folder), archetype);
+    fb_dungeon_check(links->folder, message, map->path, links->warnings, start.file,
+                     line_finder_find(&links->finder, start, "msg", "").line);
+}
+
 static void check_way_out(struct links *links, const struct fb_map *map, struct way_out way)
 {
-    /* An exit with no path is scenery, or leads within its map. A random or a template map has
-     * no file to look for. */
+    /* An exit with no path is scenery, or leads within its map. */
     const char *target = fb_object_text(way.object, FB_KEY_SLAYING);
-    if (!target || strncmp(target, "/!", 2) == 0 || strncmp(target, "/@", 2) == 0)
+    if (!target)
         return;
-
-    char path[FB_MAX_PATH];
+    if (strncmp(target, FB_DUNGEON_PATH, strlen(FB_DUNGEON_PATH)) == 0) {
+        check_dungeon(links, map, way);
+        return;
+    }
     const char *what = fb_object_traits(way.object)->type == FB_TYPE_EXIT ? "exit" : "teleporter";
+    if (strncmp(target, "/@", 2) == 0) {
+        fb_warn(links->warnings, "exit-to-template", links->file, way.line,
+                "the %s leads to a template map, which this server does not make", what);
+        return;
+    }
+
+    /* A player's own copy is made from the published map, so a `unique` exit is like any other. */
+    char path[FB_MAX_PATH];
     const struct outline *other =
         fb_path_resolve(map->path, target, path) ? outline_of(links, path) : NULL;
     if (!other || other->state != FINE) {
@@ -174,7 +202,8 @@ static void check_way_out(struct links *links, const struct fb_map *map, struct 
     }
     int x = (int)fb_object_int(way.object, FB_KEY_HP),
         y = (int)fb_object_int(way.object, FB_KEY_SP);
-    if ((x < 0 || x >= other->width || y < 0 || y >= other->height) && !(x == -1 && y == -1))
+    /* Two of -1 mean the enter square, and one alone counts as 0. */
+    if (x < -1 || x >= other->width || y < -1 || y >= other->height)
         fb_warn(links->warnings, "exit-off-map", links->file, way.line,
                 "the %s leads to %d,%d, which is outside %s (%d by %d)", what, x, y, path,
                 other->width, other->height);

@@ -70,6 +70,27 @@ class Findings(Case):
             self.assertIn(f"{file}:{line}: warning: ", output)
         self.assertTrue(output.endswith("4 maps checked: 0 errors, 10 warnings\n"), output)
 
+    def test_random_per_player_and_template_exits(self):
+        self.world.map("/styles/wallstyles/stone", ["#"])
+        self.world.map("/caves/end", field(2, 2))
+        self.world.map(
+            "/caves/top", field(1, 1),
+            way("stairs", 0, 0, "/!", msg="wallstyle stone\ndecorstyle none\nfinal_map /caves/end"),
+            way("stairs", 0, 0, "/!"),
+            way("stairs", 0, 0, "/!", msg="xsize 20\n\nwallstyle glass\nfinal_map /caves/and"),
+            way("stairs", 0, 0, "end", (-1, 1), unique=1),
+            way("stairs", 0, 0, "end", (1, -1)))
+        self.world.map("/caves/a", ["."], way("stairs", 0, 0, "home", unique=1))
+        self.world.map("/caves/b", ["."], way("stairs", 0, 0, "end", (-1, 2), unique=1))
+        self.world.map("/caves/c", ["."], way("stairs", 0, 0, "/@copy!/caves/end"))
+        self.assertCountEqual(self.problems(0), [
+            ("warning", code, f"maps{path}", self.world.line_of(path, line))
+            for code, path, line in (("missing-style", "/caves/top", "wallstyle glass"),
+                                     ("missing-final-map", "/caves/top", "final_map /caves/and"),
+                                     ("exit-to-nowhere", "/caves/a", "arch stairs"),
+                                     ("exit-off-map", "/caves/b", "arch stairs"),
+                                     ("exit-to-template", "/caves/c", "arch stairs"))])
+
     def add_assets(self):
         self.world.write("/crossfire.0", "IMAGE 2 ./a/bar.111\nab")
         self.world.write("/animations", "anim bars\nbar.111\nmina\n")
@@ -205,7 +226,8 @@ class DebiansMaps(Case):
         expected = {"unknown-archetype": (5, 4), "bad-number": (1, 1), "enter-off-map": (17, 17),
                     "tile-missing": (96, 83), "tile-one-way": (1, 1), "tile-wrong-return": (2, 2),
                     "tile-unequal-edges": (5, 4), "bad-key": (1, 1), "unknown-face": (5, 1),
-                    "unknown-treasure": (15, 9), "unknown-other-arch": (3, 2)}
+                    "unknown-treasure": (15, 9), "unknown-other-arch": (3, 2),
+                    "exit-to-template": (5, 1), "missing-style": (1, 1)}
         self.assertEqual({code: (tally["count"], tally["maps"])
                           for code, tally in report["counts"].items() if code in expected},
                          expected)
