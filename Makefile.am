@@ -34,6 +34,7 @@ pkginclude_HEADERS = \
 	include/firebreak/heap.h \
 	include/firebreak/key.h \
 	include/firebreak/keys.def \
+	include/firebreak/lifetime.h \
 	include/firebreak/loader.h \
 	include/firebreak/map.h \
 	include/firebreak/object.h \

@@ -157,6 +157,8 @@ libfirebreak_la_SOURCES = \
 	common/object/treasures.h \
 	common/site/events.c \
 	common/site/events.h \
+	common/site/group.c \
+	common/site/group.h \
 	common/site/pieces.c \
 	common/site/pieces.h \
 	common/site/records.h \
@@ -180,6 +182,8 @@ libfirebreak_la_SOURCES = \
 	common/source/host.c \
 	common/source/host.h \
 	common/source/list.c \
+	common/source/make.c \
+	common/source/make.h \
 	common/source/source.h \
 	common/source/styles.c \
 	common/source/styles.h \
@@ -223,10 +227,14 @@ libfirebreak_la_SOURCES = \
 	common/world/heaps.c \
 	common/world/heaps.h \
 	common/world/hold.c \
+	common/world/level.c \
+	common/world/level.h \
 	common/world/loading.c \
 	common/world/loading.h \
 	common/world/players.c \
 	common/world/poll.c \
+	common/world/recall.c \
+	common/world/recall.h \
 	common/world/reset.c \
 	common/world/reset.h \
 	common/world/save.c \

@@ -41,16 +41,18 @@ bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
                               const struct fb_map *to)
 {
     /* A reset does not bring back a monster that is unique, stood on a unique floor, or was put
-     * there by a player. So those need no tag. */
+     * there by a player, and some maps never reset. So those need no tag. */
     if (object->flags & (FB_OBJECT_HELD | FB_OBJECT_PLACED) || !object->map || object->map == to ||
         !fb_object_is(object, FB_TRAIT_MONSTER) || fb_object_is(object, FB_TRAIT_UNIQUE) ||
-        fb_map_has_unique_floor(object->map, object->x, object->y))
+        fb_map_has_unique_floor(object->map, object->x, object->y) ||
+        (lifetime_is_endless(map_of(object->map)->lifetime) &&
+         !fb_object_text(object, FB_KEY_STRAYED_FROM)))
         return true;
     if (fb_object_text(object, FB_KEY_STRAYED_FROM)) {
         int64_t epoch;
         const char *path = fbi_stray_home(object, to->path, &epoch);
-        struct fb_site *home = path ? fb_world_site(world, NULL, path) : NULL;
-        return !path || (home && fbi_site_list_stray(home, object));
+        struct fb_site *home = path ? fb_world_find_site(world, NULL, path) : NULL;
+        return !home || fbi_site_list_stray(home, object);
     }
 
     struct fb_site *home = fb_map_site(object->map);

@@ -3,9 +3,6 @@
 
 #include "common/format/reader.h"
 
-/* Crossfire's default, and its cap. */
-enum { LONGEST_RESET = 7200 };
-
 enum header_key {
     WIDTH,
     HEIGHT,
@@ -14,8 +11,10 @@ enum header_key {
     RESET_TIMEOUT,
     FIXED_RESET,
     DARKNESS,
+    UNIQUE,
     OTHER_NUMBER,
     NAME,
+    RESET_GROUP,
     TILE_PATH, /* And one for each further edge. */
     OTHER_STRING = TILE_PATH + FB_EDGES,
     TEXT_BLOCK,
@@ -26,7 +25,8 @@ struct header {
     int64_t numbers[OTHER_NUMBER + 1];
     char name[256];
     char tiles[FB_EDGES][FB_MAX_PATH];
-    unsigned size_line; /* The last that gave the width or the height. */
+    size_t group_at, group_length; /* Within the text that is kept. */
+    unsigned size_line;            /* The last that gave the width or the height. */
 };
 
 static enum header_key classify(struct span name)
@@ -52,7 +52,8 @@ static enum header_key classify(struct span name)
         {"outdoor", OTHER_NUMBER},
         {"darkness", DARKNESS},
         {"swap_time", OTHER_NUMBER},
-        {"unique", OTHER_NUMBER},
+        {"unique", UNIQUE},
+        {"reset_group", RESET_GROUP},
         {"template", OTHER_NUMBER},
         {"nosmooth", OTHER_NUMBER},
         {"first_load", OTHER_NUMBER},
@@ -133,6 +134,12 @@ static bool read_line(const struct read_context *context, const char *path,
             header->size_line = lines_number(lines);
     } else if (key == NAME) {
         copy_span(header->name, sizeof header->name, field->value);
+    } else if (key == RESET_GROUP) {
+        header->group_at = kept_at + field->key.length + 1;
+        header->group_length = field->value.length;
+        while (header->group_length > 1 &&
+               strchr(" \t", field->value.text[header->group_length - 1]))
+            header->group_length--;
     } else if (key < OTHER_STRING) {
         char target[FB_MAX_PATH];
         if (!copy_span(target, sizeof target, field->value) ||
@@ -210,9 +217,12 @@ bool fbi_read_header(const struct read_context *context, const char *path, struc
     for (int edge = 0; edge < FB_EDGES; edge++)
         like.tiles[edge] = header.tiles[edge][0] ? header.tiles[edge] : NULL;
 
-    return (!reader->text.failed &&
-            fbi_builder_make_map(builder, &like, fb_buffer_text(&reader->text))) ||
-           fbi_lines_fail_memory(&reader->lines);
+    if (reader->text.failed || !fbi_builder_make_map(builder, &like, fb_buffer_text(&reader->text)))
+        return fbi_lines_fail_memory(&reader->lines);
+    struct map *map = builder->map;
+    map->lifetime = header.numbers[UNIQUE] != 0 ? FB_LIFETIME_UNIQUE : FB_LIFETIME_RESETS;
+    map->reset_group = (struct span){map->header + header.group_at, header.group_length};
+    return true;
 }
 
 bool fbi_read_header_text(const struct read_context *context, const char *path, struct span text,

@@ -2,6 +2,7 @@
 
 #include "common/load/restore.h"
 #include "common/map/tails.h"
+#include "common/source/make.h"
 
 /* Tails come last, because a stored square may bring a head or take one away. */
 static bool complete(struct load *load)
@@ -19,7 +20,16 @@ bool fbi_load(struct load *load)
 {
     char name[PATH_MAX];
     load->context.name = name;
-    load->map = load->source->make(load->source, load->path, name, &load->context);
+    load->seed = fbi_map_seed(load->store_seed, load->path, load->resets);
+    struct map_request request = {
+        .path = load->path, .parameters = load->parameters, .seed = load->seed};
+    load->map = fbi_make_map(load->folder, request, name, &load->context);
+
+    /* Only its header could tell that no reset applies to this map. */
+    if (load->map && lifetime_is_endless(load->map->lifetime)) {
+        load->seed = fbi_map_seed(load->store_seed, load->path, 0);
+        load->is_overdue = false;
+    }
     bool ok = load->map && complete(load);
     if (!ok) {
         fbi_map_free(load->map);

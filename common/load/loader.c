@@ -2,9 +2,10 @@
 #include <firebreak/loader.h>
 
 #include "common/load/load.h"
-#include "common/source/folder.h"
+#include "common/store/details.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct fb_loader {
     struct fb_loader_options options;
@@ -44,6 +45,50 @@ void fb_loader_close(struct fb_loader *loader)
     free(loader);
 }
 
+struct recalling {
+    struct load *load;
+    char *parameters; /* Owned. */
+    bool has_details;
+};
+
+static bool recall_details(void *context, const struct map_details *details)
+{
+    struct recalling *recalling = context;
+    recalling->has_details = true;
+    recalling->load->resets = details->resets;
+    return !*details->level_key || (recalling->parameters = strdup(details->parameters)) ||
+           fb_fail_memory(recalling->load->context.error);
+}
+
+/* Learns from the store what a world would know of the map. */
+static bool recall(struct recalling *recalling)
+{
+    struct load *load = recalling->load;
+    struct fb_error *error = load->context.error;
+    struct world_details world;
+    if (!fbi_store_read_world(load->store, &world, error) ||
+        !fbi_store_read_details(load->store, load->path, recall_details, recalling, error) ||
+        !fbi_store_is_overdue(load->store, load->path, load->reset_before, &load->is_overdue,
+                              error))
+        return false;
+    load->store_seed = world.seed;
+    load->parameters = recalling->parameters;
+    load->resets += load->is_overdue && recalling->has_details;
+    return !load->parameters || !load->is_overdue ||
+           fb_fail(error, FB_NOT_FOUND, "%s: the level has reset, and is gone", load->path);
+}
+
+/* One transaction, so that the seed and the squares are those of one checkpoint. */
+static bool load_as_stored(struct load *load)
+{
+    struct recalling recalling = {.load = load};
+    bool ok = fbi_store_begin_reading(load->store, load->context.error) && recall(&recalling) &&
+              fbi_load(load);
+    fbi_store_end_reading(load->store);
+    free(recalling.parameters);
+    return ok;
+}
+
 struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct fb_error *error)
 {
     char resolved[FB_MAX_PATH];
@@ -52,7 +97,7 @@ struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct
         return NULL;
     }
     struct load load = {
-        .source = fbi_folder_source(loader->options.folder, resolved),
+        .folder = loader->options.folder,
         .path = resolved,
         .store = loader->store,
         .without_world = true,
@@ -64,7 +109,7 @@ struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct
                     .origin = {.table = &loader->table},
                     .observer = loader->options.observer},
     };
-    return fbi_load(&load) ? &load.map->public : NULL;
+    return (loader->store ? load_as_stored(&load) : fbi_load(&load)) ? &load.map->public : NULL;
 }
 
 void fb_map_free(struct fb_map *map)

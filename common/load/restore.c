@@ -9,6 +9,7 @@
 #include "common/load/lists.h"
 #include "common/load/reconcile.h"
 #include "common/load/stray_tag.h"
+#include "common/store/details.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -92,10 +93,12 @@ static bool drop_expired_strays(const struct load *load, struct fb_object **list
         int64_t epoch;
         struct stored_map home;
         const char *path = fbi_stray_home(object, load->path, &epoch);
-        if (path && !fbi_store_read_map(load->store, path, &home, load->context.error))
+        bool is_overdue;
+        if (path && (!fbi_store_read_map(load->store, path, &home, load->context.error) ||
+                     !fbi_store_is_overdue(load->store, path, load->reset_before, &is_overdue,
+                                           load->context.error)))
             return false;
-        if (path &&
-            (home.epoch != epoch || (home.reset_at != 0 && home.reset_at < load->reset_before))) {
+        if (path && (home.epoch != epoch || is_overdue)) {
             fbi_list_take_uniques(&object->inventory, load->path, true, list);
             fbi_object_unlink(list, object);
             fbi_objects_free(load->map->origin.table, object);
@@ -132,10 +135,9 @@ static bool restore_square(void *context, const struct stored_square *square)
         return true;
     }
 
-    bool overdue = square->map.reset_at != 0 && square->map.reset_at < load->reset_before;
-    if (overdue && square->lasting == LASTS_NOT)
+    if (load->is_overdue && square->lasting == LASTS_NOT)
         return true;
-    bool stale = square->stale || (overdue && square->lasting == LASTS_UNIQUES);
+    bool stale = square->stale || (load->is_overdue && square->lasting == LASTS_UNIQUES);
 
     struct read_context reading = load->context;
     reading.name = fbi_store_file(load->store);

@@ -3,7 +3,7 @@
 #define COMMON_MAP_MAP_H
 
 #include <firebreak/handle.h>
-#include <firebreak/map.h>
+#include <firebreak/lifetime.h>
 
 #include "common/base/util.h"
 #include "common/object/object.h"
@@ -17,6 +17,9 @@ enum mark {
     MARKS
 };
 
+/* Crossfire's default for `reset_timeout`, and its cap. */
+enum { LONGEST_RESET = 7200 };
+
 /* One allocation holds this struct, the column pointers, the marks and the strings. The columns
  * are allocations of their own, so that they fit the same blocks as the objects do. */
 struct map {
@@ -27,6 +30,9 @@ struct map {
     size_t size;          /* Of this allocation. */
     size_t kind_bytes;    /* Of the kinds that it was loaded with. */
     bool overhangs;       /* Some multi-part object reaches past an edge. */
+    bool used_seed; /* Its contents depend on its seed, which a reset must therefore change. */
+    enum fb_lifetime lifetime;
+    struct span reset_group; /* Within `header`. Empty if it has none. */
     uint64_t *marks[MARKS];
     uint16_t *notes; /* Or NULL. */
     struct fb_handle_scope handles;
@@ -36,6 +42,11 @@ struct map {
 static inline struct map *map_of(const struct fb_map *public)
 {
     return (struct map *)public;
+}
+
+static inline bool lifetime_is_endless(enum fb_lifetime lifetime)
+{
+    return lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE;
 }
 
 static inline size_t square_index(const struct map *map, int x, int y)

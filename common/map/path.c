@@ -1,8 +1,9 @@
 /* Map paths. They are resolved as text, without asking the file system. */
 #include "common/map/path.h"
 
-#include <firebreak/map.h>
+#include <firebreak/lifetime.h>
 
+#include <stdio.h>
 #include <string.h>
 
 static size_t without_last(const char *path, size_t length)
@@ -44,6 +45,27 @@ bool fb_path_resolve(const char *from, const char *target, char path[FB_MAX_PATH
         path[length++] = '/';
     path[length] = '\0';
     return true;
+}
+
+const char *fb_path_split_private(const char *path, char owner[FB_MAX_PATH])
+{
+    if (strncmp(path, "/~", 2) != 0)
+        return NULL;
+    const char *name = path + 2, *original = strchr(name, '/');
+    if (!original || original == name || !original[1])
+        return NULL;
+    if (owner)
+        snprintf(owner, FB_MAX_PATH, "%.*s", (int)(original - name), name);
+    return original;
+}
+
+bool fb_path_make_private(const char *owner, const char *original, char path[FB_MAX_PATH])
+{
+    char resolved[FB_MAX_PATH];
+    if (!*owner || strchr(owner, '/') || !fb_path_resolve("/", original, resolved) || !resolved[1])
+        return false;
+    const char *inner = fb_path_split_private(resolved, NULL);
+    return snprintf(path, FB_MAX_PATH, "/~%s%s", owner, inner ? inner : resolved) < FB_MAX_PATH;
 }
 
 bool fbi_path_is_under(const char *path, const char *prefix)

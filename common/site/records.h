@@ -3,7 +3,7 @@
 #ifndef COMMON_SITE_RECORDS_H
 #define COMMON_SITE_RECORDS_H
 
-#include <firebreak/site.h>
+#include <firebreak/lifetime.h>
 
 #include "common/base/array.h"
 #include "common/base/containers.h"
@@ -23,13 +23,21 @@ enum unsaved {
     UNSAVED_SQUARES = 1 << 2,
     UNSAVED_DEADLINE = 1 << 3,
     UNSAVED_RESET = 1 << 4,
+    UNSAVED_DETAILS = 1 << 5,
+};
+
+/* What a level is built from. Its site owns it. */
+struct level {
+    struct fb_site *site;
+    const char *parameters; /* In this allocation. */
+    UT_hash_handle hh;
+    char key[];
 };
 
 struct fb_site {
     struct fb_world *world;
-    const struct source *source;
     enum fb_site_state state;
-    unsigned holds;
+    unsigned holds, references;
     struct map *map; /* While resident or leaving, and until a reset has been committed. */
     struct fb_site *neighbours[FB_EDGES]; /* Looked up when first needed. */
 
@@ -48,7 +56,17 @@ struct fb_site {
     struct timer reset;
     int reset_timeout; /* This and `fixed_reset` are copied from the map at each load. */
     bool fixed_reset;
-    bool reset_overdue; /* A fixed deadline passed while it was held. */
+    bool reset_overdue; /* A fixed deadline passed while it or its group was in use. */
+
+    enum fb_lifetime lifetime; /* A level's is set when it is opened, and any other at each load. */
+    struct level *level;       /* Or NULL. */
+    struct reset_group *group; /* Or NULL. */
+    struct fb_site *prev_in_group, *next_in_group;
+
+    /* With details, the store has its deadline even if it is untouched, and its resets are counted.
+     * See common/store/details.h. */
+    bool has_details;
+    int64_t resets;
 
     int64_t epoch; /* See common/load/stray_tag.h. It is 0 until something has strayed. */
 
@@ -57,7 +75,7 @@ struct fb_site {
     uint64_t saved_in;    /* The checkpoint that has its latest change. */
     struct piece *pieces; /* Those whose objects are on its map. */
 
-    struct fb_site **queue; /* The world's `idle` or `waiting`, or NULL. */
+    struct fb_site **queue; /* The world's `idle`, `waiting` or `gone`, or NULL. */
     struct fb_site *prev, *next;
     struct fb_site *next_unsaved;
     struct fb_site *prev_overhanging, *next_overhanging;
@@ -134,9 +152,17 @@ struct fb_world {
     struct fb_site *sites;
     struct fb_site *idle;        /* Resident and not held, in the order in which they fell idle. */
     struct fb_site *waiting;     /* Leaving or resetting, in the order in which they began to. */
+    struct fb_site *gone;        /* Of levels that have ended, and that nothing refers to. */
     struct fb_site *overhanging; /* Usable, with a multi-part object that reaches past an edge. */
     struct fb_site *with_strays; /* Usable, and may have creatures from other maps. */
     int64_t last_epoch;
+    uint64_t seed; /* The store's. */
+    struct reset_group *groups;
+    struct {
+        struct level *by_key;
+        int64_t last_number;
+        bool number_is_unsaved;
+    } levels;
     struct timers resets;
     size_t leaving_objects, leaving_bytes;
     unsigned prefetching;

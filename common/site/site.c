@@ -1,7 +1,9 @@
 #include "common/site/site.h"
 
-#include "common/source/folder.h"
+#include "common/site/group.h"
+#include "common/source/make.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,13 +22,57 @@ struct fb_site *fb_world_site(struct fb_world *world, const struct fb_site *from
     if (!site)
         return NULL;
     site->world = world;
-    site->source = fbi_folder_source(world->folder, resolved);
     memcpy(site->path, resolved, length);
     HASH_ADD_KEYPTR(hh, world->sites, site->path, length, site);
     if (HASH_ADDED(site))
         return site;
     free(site);
     return NULL;
+}
+
+struct fb_site *fb_world_find_site(const struct fb_world *world, const struct fb_site *from,
+                                   const char *path)
+{
+    char resolved[FB_MAX_PATH];
+    struct fb_site *site = NULL;
+    if (fb_path_resolve(from ? from->path : "/", path, resolved))
+        HASH_FIND(hh, world->sites, resolved, (unsigned)strlen(resolved), site);
+    return site;
+}
+
+void fbi_site_destroy(struct fb_site *site)
+{
+    struct fb_world *world = site->world;
+    if (world->steady.next_to_store == site)
+        world->steady.next_to_store = site->hh.next;
+    if (site->queue)
+        DL_DELETE(*site->queue, site);
+    if (site->lifetime == FB_LIFETIME_LEVEL)
+        HASH_DEL(world->levels.by_key, site->level);
+    fbi_site_leave_group(site);
+    fbi_site_set_timer(site, 0);
+    HASH_DEL(world->sites, site);
+    array_free(&site->strays);
+    free(site->level);
+    free(site->failure);
+    free(site);
+}
+
+void fb_site_ref(struct fb_site *site)
+{
+    if (!site)
+        return;
+    site->references++;
+    fbi_site_requeue(site);
+}
+
+void fb_site_unref(struct fb_site *site)
+{
+    if (!site)
+        return;
+    assert(site->references > 0);
+    site->references--;
+    fbi_site_requeue(site);
 }
 
 struct fb_site *fb_world_next_site(const struct fb_world *world, const struct fb_site *site)
@@ -46,6 +92,8 @@ void fbi_site_requeue(struct fb_site *site)
         queue = &site->world->idle;
     else if (site->state == FB_SITE_LEAVING || site->state == FB_SITE_RESETTING)
         queue = &site->world->waiting;
+    else if (site->lifetime == FB_LIFETIME_GONE && site->holds == 0 && site->references == 0)
+        queue = &site->world->gone;
     if (queue == site->queue)
         return;
 
@@ -120,6 +168,19 @@ enum fb_site_state fb_site_state(const struct fb_site *site)
     return site->state;
 }
 
+enum fb_lifetime fb_site_lifetime(const struct fb_site *site)
+{
+    bool is_known = site->reset_timeout > 0;
+    return !is_known && fb_path_split_private(site->path, NULL) ? FB_LIFETIME_PRIVATE
+                                                                : site->lifetime;
+}
+
+uint64_t fb_site_seed(const struct fb_site *site)
+{
+    return fbi_map_seed(site->world->seed, site->path,
+                        lifetime_is_endless(site->lifetime) ? 0 : site->resets);
+}
+
 struct fb_map *fb_site_map(const struct fb_site *site)
 {
     return state_is_usable(site->state) ? &site->map->public : NULL;
@@ -148,7 +209,8 @@ struct fb_site_info fb_site_describe(const struct fb_site *site)
         if (world->policy.timeout != FB_NEVER)
             info.leaves_in = MAX(0, world->policy.timeout - info.idle_for);
     }
-    if (world->policy.reset && site->reset.due && site->holds == 0)
-        info.resets_in = MAX(0, site->reset.due - fbi_world_steady_time(world));
+    int64_t reset_time = fbi_site_reset_time(site);
+    if (world->policy.reset && reset_time)
+        info.resets_in = MAX(0, reset_time - fbi_world_steady_time(world));
     return info;
 }

@@ -10,6 +10,9 @@ static inline bool state_is_usable(enum fb_site_state state)
     return state == FB_SITE_RESIDENT || state == FB_SITE_LEAVING;
 }
 
+/* Frees a site that has no map, no job and nothing unsaved. */
+void fbi_site_destroy(struct fb_site *site);
+
 /* Only the bookkeeping of a change of state. Call fbi_site_become(), which does the rest too. */
 void fbi_site_record_state(struct fb_site *site, enum fb_site_state state);
 

@@ -7,8 +7,11 @@
 static struct fb_site *neighbour(struct fb_site *site, enum fb_edge edge)
 {
     const char *path = site->map->public.tiles[edge];
-    if (path && !site->neighbours[edge])
-        site->neighbours[edge] = fb_world_site(site->world, NULL, path);
+    if (path && !site->neighbours[edge]) {
+        /* No link leads into a level, because its site may be freed. */
+        struct fb_site *found = fb_world_site(site->world, NULL, path);
+        site->neighbours[edge] = found && !found->level ? found : NULL;
+    }
     return site->neighbours[edge];
 }
 

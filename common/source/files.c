@@ -110,15 +110,15 @@ static bool has_file(const struct source *source, const char *path)
     return fstatat(files->folder_fd, path + 1, &status, 0) == 0 && S_ISREG(status.st_mode);
 }
 
-static struct map *read_file(const struct source *source, const char *path, char name[PATH_MAX],
-                             const struct read_context *context)
+static struct map *read_file(const struct source *source, const struct map_request *request,
+                             char name[PATH_MAX], const struct read_context *context)
 {
     const struct file_source *files = CONTAINER_OF(source, struct file_source, source);
-    int file = fbi_files_open_map(files, path, name, context->error);
+    int file = fbi_files_open_map(files, request->original, name, context->error);
     if (file < 0)
         return NULL;
     profile_enter(context->profile, FB_PHASE_PARSE);
-    struct map *map = fbi_read_map(context, path, file);
+    struct map *map = fbi_read_map(context, request->path, file);
     profile_enter(context->profile, FB_PHASE_OPEN);
     close(file);
     return map;

@@ -171,5 +171,9 @@ bool fb_folder_has(const struct fb_folder *folder, const char *map_path)
     if (!fb_path_resolve("/", map_path, path))
         return false;
     const struct source *source = fbi_folder_source(folder, path);
-    return source->has(source, path);
+    if (source->has(source, path))
+        return true;
+    const char *original = fb_path_split_private(path, NULL);
+    source = original ? fbi_folder_source(folder, original) : NULL;
+    return source && source->has(source, original);
 }

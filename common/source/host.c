@@ -12,6 +12,8 @@ struct fb_builder {
     struct builder builder;
     struct read_context context; /* Its error is the one below. */
     const char *path;
+    const struct map_request *request;
+    bool used_seed;
     struct fb_error error; /* The first failure, or FB_OK. */
 };
 
@@ -28,6 +30,17 @@ bool fb_builder_start(struct fb_builder *builder, const char *header)
         return fb_fail(&builder->error, FB_INVALID, "%s: the map is started twice", builder->path);
     return fbi_read_header_text(&builder->context, builder->path,
                                 (struct span){header, strlen(header)}, &builder->builder);
+}
+
+const char *fb_builder_parameters(const struct fb_builder *builder)
+{
+    return builder->request->parameters;
+}
+
+uint64_t fb_builder_seed(struct fb_builder *builder)
+{
+    builder->used_seed = true;
+    return builder->request->seed;
 }
 
 static bool is_ready(struct fb_builder *builder)
@@ -138,17 +151,18 @@ static uint64_t hash_of(uint64_t version)
     return XXH3_64bits(&bytes, sizeof bytes);
 }
 
-static struct map *build_map(const struct source *source, const char *path, char name[PATH_MAX],
-                             const struct read_context *context)
+static struct map *build_map(const struct source *source, const struct map_request *request,
+                             char name[PATH_MAX], const struct read_context *context)
 {
     const struct fb_source *host = &CONTAINER_OF(source, struct host_source, source)->host;
+    const char *path = request->original;
     stpcpy(name, path);
-    if (!has_map(source, path)) {
+    if (!request->parameters && !has_map(source, path)) {
         fb_fail(context->error, FB_NOT_FOUND, "%s: its source has no such map", path);
         return NULL;
     }
 
-    struct fb_builder builder = {.context = *context, .path = path};
+    struct fb_builder builder = {.context = *context, .path = request->path, .request = request};
     builder.context.error = &builder.error;
     struct fb_error host_error; /* This stands if the host fails without saying why. */
     fb_fail(&host_error, FB_INVALID, "%s: its source failed", path);
@@ -167,6 +181,7 @@ static struct map *build_map(const struct source *source, const char *path, char
         return NULL;
     }
     map->source_hash = hash_of(version);
+    map->used_seed = builder.used_seed;
     return map;
 }
 

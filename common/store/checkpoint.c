@@ -69,6 +69,7 @@ bool fbi_checkpoint_take_all(struct checkpoint *checkpoint, struct checkpoint *o
         change.name += shift;
         change.secret += shift;
         change.map += shift;
+        change.level_key += shift;
         change.parameters += shift;
         change.reset_group += shift;
         change.objects += shift;

@@ -21,11 +21,14 @@ enum lasting {
 enum change_type {
     CHANGE_MAP,         /* `name` has changed squares, over a map with `source_hash`. */
     CHANGE_DEADLINE,    /* `name` resets at `reset_at`. */
-    CHANGE_DETAILS,     /* `name` has `parameters` and `reset_group`; see details.h. */
+    CHANGE_DETAILS,     /* `name` has these details; see details.h. One without a deadline gets
+                           `reset_at`. */
+    CHANGE_LAST_LEVEL,  /* No level has had a number above `count`. */
     CHANGE_SQUARE,      /* `x`,`y` of `name` holds `objects`. */
     CHANGE_SET_ASIDE,   /* The damaged squares of `name` move to the table `damaged`. */
     CHANGE_CLEAR,       /* Every square of `name` is forgotten. */
-    CHANGE_RESET,       /* `name` resets; see `counts_reset`. */
+    CHANGE_RESET,       /* `name` resets. Its details stay as they are. */
+    CHANGE_FORGET_MAP,  /* Nothing is left of `name`, but for its damaged squares. */
     CHANGE_PLAYER,      /* `name`, with `secret`, stands at `x`,`y` of `map` and holds `objects`. */
     CHANGE_MOVE_PLAYER, /* `name` stands at `x`,`y` of `map`, and is otherwise as before. */
     CHANGE_FORGET_PLAYER,
@@ -37,15 +40,12 @@ struct change {
     enum change_type type;
     enum lasting lasting;
     int x, y;
-
-    /* A reset that counts adds one to `resets` in the map's details. One that does not count
-     * forgets the details, unless some square outlasts it. */
-    bool counts_reset;
     uint64_t source_hash;
     int64_t reset_at, epoch, piece;
+    int64_t count; /* Of the map's resets, or of levels. */
 
     /* Offsets of strings in the checkpoint's text. */
-    size_t name, secret, map, parameters, reset_group, objects;
+    size_t name, secret, map, level_key, parameters, reset_group, objects;
     size_t objects_length; /* References have NULs in them. */
 };
 

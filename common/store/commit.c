@@ -36,18 +36,30 @@ static bool reset_map(struct store *store, const char *path, struct fb_error *er
                   path, error);
 }
 
-static bool reset_details(struct store *store, const char *path, bool counts,
+static bool clear_map(struct store *store, const char *path, struct fb_error *error)
+{
+    return release_from(store, "SELECT objects FROM squares WHERE map = ?1 AND " SQUARE_IS_SOUND,
+                        path, error) &&
+           run_on(store, "DELETE FROM squares WHERE map = ?1", path, error);
+}
+
+/* A map with no squares needs a row in `maps` only for its deadline, so that row has no hash. */
+static bool write_details(struct store *store, const struct change *change, const char *text,
                           struct fb_error *error)
 {
-    return run_on(store,
-                  counts ? "INSERT INTO map_details VALUES"
-                           " (?1, '', '', 1, row_checksum(?1, '', '', 1))"
-                           " ON CONFLICT (path) DO UPDATE SET resets = resets + 1,"
-                           " checksum = row_checksum(path, parameters, reset_group, resets + 1)"
-                           " WHERE " DETAILS_ARE_SOUND
-                         : "DELETE FROM map_details WHERE path = ?1"
-                           " AND NOT EXISTS (SELECT 1 FROM squares WHERE map = ?1)",
-                  path, error);
+    const char *path = text + change->name;
+    sqlite3_stmt *write = fbi_store_bind(
+        store, error,
+        "REPLACE INTO map_details VALUES (?1, ?2, ?3, ?4, ?5, row_checksum(?1, ?2, ?3, ?4, ?5))",
+        "tttti", path, text + change->level_key, text + change->parameters,
+        text + change->reset_group, change->count);
+    if (!fbi_store_step(store, write, error))
+        return false;
+    write = fbi_store_bind(
+        store, error,
+        "INSERT OR IGNORE INTO maps SELECT ?1, 0, ?2, 0, row_checksum(?1, 0, ?2, 0) WHERE ?2 != 0",
+        "ti", path, change->reset_at);
+    return fbi_store_step(store, write, error);
 }
 
 /* Their pieces stay in the store, in case the copy lacks some. */
@@ -112,27 +124,26 @@ static bool apply(struct store *store, const struct change *change, const char *
                            "ti", name, change->reset_at);
         break;
     case CHANGE_DETAILS:
+        return write_details(store, change, text, error);
+    case CHANGE_LAST_LEVEL:
         statement = fbi_store_bind(
-            store, error,
-            "INSERT INTO map_details VALUES (?1, ?2, ?3, 0, row_checksum(?1, ?2, ?3, 0))"
-            " ON CONFLICT (path) DO UPDATE SET parameters = ?2, reset_group = ?3,"
-            " checksum = row_checksum(path, ?2, ?3, resets)",
-            "ttt", name, text + change->parameters, text + change->reset_group);
+            store, error, "UPDATE world SET last_level = ?1, checksum = row_checksum(seed, ?1)",
+            "i", change->count);
         break;
     case CHANGE_SQUARE:
         return write_square(store, name, x, y, change->lasting, false, objects, error);
     case CHANGE_SET_ASIDE:
         return set_aside(store, name, error);
     case CHANGE_CLEAR:
-        return release_from(store,
-                            "SELECT objects FROM squares WHERE map = ?1 AND " SQUARE_IS_SOUND, name,
-                            error) &&
-               run_on(store, "DELETE FROM squares WHERE map = ?1", name, error);
+        return clear_map(store, name, error);
     case CHANGE_RESET:
         /* Damaged rows are set aside first, or the reset would delete them or give them good
          * checksums. */
-        return set_aside(store, name, error) && reset_map(store, name, error) &&
-               reset_details(store, name, change->counts_reset, error);
+        return set_aside(store, name, error) && reset_map(store, name, error);
+    case CHANGE_FORGET_MAP:
+        return set_aside(store, name, error) && clear_map(store, name, error) &&
+               run_on(store, "DELETE FROM maps WHERE path = ?1", name, error) &&
+               run_on(store, "DELETE FROM map_details WHERE path = ?1", name, error);
     case CHANGE_PLAYER:
         return write_player(store, name, text + change->secret, text + change->map, x, y, objects,
                             error);

@@ -14,8 +14,9 @@ static bool visit_details(void *context, sqlite3_stmt *row)
     const struct reading *reading = context;
     struct map_details details = {
         (const char *)sqlite3_column_text(row, 0), (const char *)sqlite3_column_text(row, 1),
-        (const char *)sqlite3_column_text(row, 2), sqlite3_column_int64(row, 3)};
-    if (!details.path || !details.parameters || !details.reset_group)
+        (const char *)sqlite3_column_text(row, 2), (const char *)sqlite3_column_text(row, 3),
+        sqlite3_column_int64(row, 4)};
+    if (!details.path || !details.level_key || !details.parameters || !details.reset_group)
         return fb_fail_memory(reading->error);
     return reading->visit(reading->context, &details);
 }
@@ -35,20 +36,58 @@ bool fbi_store_read_details(struct store *store, const char *path, details_visit
                               error);
 }
 
-static bool keep_seed(void *seed, sqlite3_stmt *row)
+static bool keep_world(void *details, sqlite3_stmt *row)
 {
-    *(uint64_t *)seed = (uint64_t)sqlite3_column_int64(row, 0);
+    *(struct world_details *)details = (struct world_details){
+        (uint64_t)sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
     return true;
 }
 
-bool fbi_store_read_seed(struct store *store, uint64_t *seed, struct fb_error *error)
+bool fbi_store_read_world(struct store *store, struct world_details *details,
+                          struct fb_error *error)
 {
     int format;
-    *seed = 0;
+    *details = (struct world_details){0};
     return fbi_store_read_format(store, &format, error) &&
            (format == 1 ||
-            fbi_store_each_row(store, fbi_store_bind(store, error, "SELECT seed FROM world", ""),
-                               keep_seed, seed, error));
+            fbi_store_each_row(
+                store, fbi_store_bind(store, error, "SELECT seed, last_level FROM world", ""),
+                keep_world, details, error));
+}
+
+static bool keep_truth(void *truth, sqlite3_stmt *row)
+{
+    *(bool *)truth = sqlite3_column_int(row, 0);
+    return true;
+}
+
+bool fbi_store_is_overdue(struct store *store, const char *path, int64_t before, bool *is_overdue,
+                          struct fb_error *error)
+{
+    static const char alone[] = "SELECT reset_at != 0 AND reset_at < ?2 FROM maps WHERE path = ?1";
+    static const char with_group[] =
+        "SELECT max(reset_at) != 0 AND max(reset_at) < ?2 FROM maps WHERE path IN (SELECT ?1"
+        " UNION SELECT other.path FROM map_details own CROSS JOIN map_details other"
+        " WHERE own.path = ?1 AND own.reset_group != '' AND other.reset_group = own.reset_group)";
+    int format;
+    *is_overdue = false;
+    return before == 0 ||
+           (fbi_store_read_format(store, &format, error) &&
+            fbi_store_each_row(
+                store,
+                fbi_store_bind(store, error, format == 1 ? alone : with_group, "ti", path, before),
+                keep_truth, is_overdue, error));
+}
+
+bool fbi_store_begin_reading(struct store *store, struct fb_error *error)
+{
+    return fbi_store_run(store, "BEGIN", error);
+}
+
+void fbi_store_end_reading(struct store *store)
+{
+    struct fb_error ignored;
+    fbi_store_run(store, "ROLLBACK", &ignored);
 }
 
 struct repairing {
@@ -78,7 +117,7 @@ bool fbi_store_repair_details(struct store *store, const struct fb_warning_sink 
                           "BEGIN IMMEDIATE;"
                           "INSERT INTO damaged (map, objects) " SELECT_DAMAGED_DETAILS ";"
                           "UPDATE map_details SET checksum = " DETAILS_CHECKSUM ";"
-                          "UPDATE world SET checksum = row_checksum(seed);"
+                          "UPDATE world SET checksum = " WORLD_CHECKSUM ";"
                           "COMMIT",
                           error));
 }

@@ -47,6 +47,7 @@ static bool visit_map(void *context, sqlite3_stmt *row)
                                   .source_hash = (uint64_t)sqlite3_column_int64(row, 1),
                                   .reset_at = sqlite3_column_int64(row, 2),
                                   .epoch = sqlite3_column_int64(row, 3),
+                                  .has_squares = sqlite3_column_int(row, 4),
                               });
 }
 
@@ -54,13 +55,14 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
                          struct fb_error *error)
 {
     /* A map that has lost its own row is listed too, because its squares may hold players'
-     * belongings. So is one with parameters and no squares, because only a reset removes them. */
+     * belongings. So is one that has only details. */
     struct reading reading = {
         .visit.map = visit, .context = context, .store = store, .error = error};
     sqlite3_stmt *query = fbi_store_bind(
         store, error,
-        "SELECT map, file_hash, reset_at, life FROM (SELECT DISTINCT map FROM squares"
-        " UNION SELECT path FROM map_details WHERE parameters != '') LEFT JOIN maps ON path = map",
+        "SELECT map, file_hash, reset_at, life, max(has_squares) FROM"
+        " (SELECT DISTINCT map, 1 AS has_squares FROM squares"
+        " UNION ALL SELECT path, 0 FROM map_details) LEFT JOIN maps ON path = map GROUP BY map",
         "");
     return fbi_store_each_row(store, query, visit_map, &reading, error);
 }
@@ -68,7 +70,7 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
 static bool keep_map(void *context, const struct stored_map *map)
 {
     *(struct stored_map *)context =
-        (struct stored_map){NULL, map->source_hash, map->reset_at, map->epoch};
+        (struct stored_map){NULL, map->source_hash, map->reset_at, map->epoch, false};
     return true;
 }
 
@@ -124,7 +126,7 @@ static bool visit_square(void *context, sqlite3_stmt *row)
         return false;
     struct stored_square square = {
         .map = {fbi_store_text(row, 0), (uint64_t)sqlite3_column_int64(row, 2),
-                sqlite3_column_int64(row, 3), 0},
+                sqlite3_column_int64(row, 3), 0, true},
         .objects = {fb_buffer_text(&reading->objects), reading->objects.length},
         .x = sqlite3_column_int(row, 4),
         .y = sqlite3_column_int(row, 5),

@@ -13,6 +13,7 @@ struct stored_map {
     uint64_t source_hash; /* Its column is called `file_hash`. */
     int64_t reset_at;     /* Wall time, or 0 if no reset is due. */
     int64_t epoch;        /* See common/load/stray_tag.h. Its column is called `life`. */
+    bool has_squares;     /* Only fbi_store_read_maps() sets this. */
 };
 
 struct stored_square {

@@ -109,7 +109,7 @@ static bool copy_seed(struct rescue *rescue)
 {
     struct rescue uncounted = *rescue;
     return copy_rows(&uncounted, "SELECT * FROM world WHERE id = 1", NULL,
-                     "REPLACE INTO world VALUES (?, ?, ?)");
+                     "REPLACE INTO world VALUES (?, ?, ?, ?)");
 }
 
 static bool copy_tables(struct rescue *rescue)
@@ -130,7 +130,7 @@ static bool copy_tables(struct rescue *rescue)
          "INSERT OR IGNORE INTO piece_uses VALUES (?, ?, ?, ?)"},
         {"SELECT * FROM map_details ORDER BY rowid",
          "SELECT * FROM map_details ORDER BY rowid DESC",
-         "INSERT OR IGNORE INTO map_details VALUES (?, ?, ?, ?, ?)"},
+         "INSERT OR IGNORE INTO map_details VALUES (?, ?, ?, ?, ?, ?)"},
     };
     struct store *store = rescue->store;
     bool ok = fbi_store_run(store, "BEGIN", rescue->error);

@@ -29,12 +29,13 @@ static const char format_2[] =
     "  checksum INTEGER NOT NULL);"
     "CREATE TABLE piece_uses (piece INTEGER PRIMARY KEY, uses INTEGER NOT NULL,"
     "  pinned INTEGER NOT NULL, checksum INTEGER NOT NULL);"
-    "CREATE TABLE map_details (path TEXT NOT NULL UNIQUE, parameters TEXT NOT NULL,"
-    "  reset_group TEXT NOT NULL, resets INTEGER NOT NULL, checksum INTEGER NOT NULL);"
-    "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), seed INTEGER NOT NULL,"
+    "CREATE TABLE map_details (path TEXT NOT NULL UNIQUE, level_key TEXT NOT NULL,"
+    "  parameters TEXT NOT NULL, reset_group TEXT NOT NULL, resets INTEGER NOT NULL,"
     "  checksum INTEGER NOT NULL);"
-    "INSERT INTO world VALUES (1, random(), 0);"
-    "UPDATE world SET checksum = row_checksum(seed);" IDENTITY;
+    "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), seed INTEGER NOT NULL,"
+    "  last_level INTEGER NOT NULL, checksum INTEGER NOT NULL);"
+    "INSERT INTO world VALUES (1, random(), 0, 0);"
+    "UPDATE world SET checksum = " WORLD_CHECKSUM ";" IDENTITY;
 
 /* After a failure the caller closes the connection, which rolls the transaction back. */
 static bool upgrade(struct store *store, int from, struct fb_error *error)

@@ -4,7 +4,8 @@
 
 #include "common/store/store.h"
 
-#define DETAILS_CHECKSUM "row_checksum(path, parameters, reset_group, resets)"
+#define DETAILS_CHECKSUM "row_checksum(path, level_key, parameters, reset_group, resets)"
+#define WORLD_CHECKSUM "row_checksum(seed, last_level)"
 
 /* Conditions, in SQL, that hold of a row which reads back as it was written. */
 #define MAP_IS_SOUND "checksum IS row_checksum(path, file_hash, reset_at, life)"
@@ -19,10 +20,10 @@
 #define PLAYER_IS_WHOLE "iif(" PLAYER_IS_SOUND ", pieces_are_sound(objects), 0)"
 
 /* Yields the name and the values of each damaged row of `map_details` and of `world`. */
-#define SELECT_DAMAGED_DETAILS                                                            \
-    "SELECT path, printf('%s %s %s', resets, reset_group, parameters) FROM map_details"   \
-    " WHERE NOT " DETAILS_ARE_SOUND " UNION ALL SELECT 'the seed', seed FROM world WHERE" \
-    " checksum IS NOT row_checksum(seed)"
+#define SELECT_DAMAGED_DETAILS                                                       \
+    "SELECT path, printf('%s %s %s %s', resets, reset_group, level_key, parameters)" \
+    " FROM map_details WHERE NOT " DETAILS_ARE_SOUND " UNION ALL SELECT 'the seed'," \
+    " printf('%s %s', seed, last_level) FROM world WHERE checksum IS NOT " WORLD_CHECKSUM
 
 /* Fails unless a new connection is to a store that this program can read. With `may_create` it
  * makes the tables in an empty database, or upgrades an older format in one transaction. */

@@ -3,6 +3,7 @@
 
 #include "common/base/util.h"
 #include "common/store/connection.h"
+#include "common/store/details.h"
 #include "common/store/salvage.h"
 #include "common/store/schema.h"
 
@@ -12,6 +13,21 @@ struct verifying {
     const struct fb_warning_sink *findings;
     struct fb_store_census *census;
 };
+
+static bool note_level(void *found, const struct map_details *details)
+{
+    *(bool *)found = *details->level_key;
+    return true;
+}
+
+/* Damage to the details is reported by a later query. */
+static bool is_level(struct store *store, const char *path)
+{
+    bool found = false;
+    struct fb_error ignored;
+    fbi_store_read_details(store, path, note_level, &found, &ignored);
+    return found;
+}
 
 static bool check_square(void *context, sqlite3_stmt *row)
 {
@@ -23,7 +39,8 @@ static bool check_square(void *context, sqlite3_stmt *row)
         verifying->census->damaged++;
         fb_warn(verifying->findings, "damaged-row", file, 0, "square %d,%d of %s is damaged", x, y,
                 map);
-    } else if (verifying->folder && !fb_folder_has(verifying->folder, map)) {
+    } else if (verifying->folder && !fb_folder_has(verifying->folder, map) &&
+               !is_level(verifying->store, map)) {
         verifying->census->orphaned++;
         fb_warn(verifying->findings, "map-gone", file, 0,
                 "square %d,%d of %s is kept, but that map is gone", x, y, map);
@@ -103,7 +120,7 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
 
     /* One transaction, so that all of it sees the same checkpoint. */
     int format;
-    bool ok = fbi_store_run(store, "BEGIN", error) &&
+    bool ok = fbi_store_begin_reading(store, error) &&
               fbi_store_read_format(store, &format, error) &&
               (fbi_store_check(store, findings, error) || is_damage(&verifying, error));
     for (size_t i = 0; ok && i < COUNT_OF(queries); i++)
@@ -111,8 +128,7 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
              fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
                                 queries[i].visit, &verifying, error) ||
              is_damage(&verifying, error);
-    struct fb_error ignored;
-    fbi_store_run(store, "ROLLBACK", &ignored);
+    fbi_store_end_reading(store);
     return ok;
 }
 

@@ -1,6 +1,7 @@
 #include "common/world/capture.h"
 
 #include "common/site/events.h"
+#include "common/site/group.h"
 #include "common/world/cutting.h"
 #include "common/world/deadline.h"
 
@@ -20,10 +21,22 @@ static bool add_change(struct checkpoint *checkpoint, enum change_type type,
                                           });
 }
 
+static bool add_details(struct checkpoint *checkpoint, const struct fb_site *site)
+{
+    const struct level *level = site->level;
+    struct change change = {
+        .type = CHANGE_DETAILS, .reset_at = fbi_deadline_to_store(site), .count = site->resets};
+    change.name = fbi_checkpoint_string(checkpoint, site->path);
+    change.level_key = fbi_checkpoint_string(checkpoint, level ? level->key : "");
+    change.parameters = fbi_checkpoint_string(checkpoint, level ? level->parameters : "");
+    change.reset_group = fbi_checkpoint_string(checkpoint, site->group ? site->group->name : "");
+    return fbi_checkpoint_add(checkpoint, &change);
+}
+
 /* What a reset would do to a square as it now stands. */
 static enum lasting square_lasting(const struct map *map, int x, int y, struct list_summary objects)
 {
-    if (objects.has_unique_floor)
+    if (objects.has_unique_floor || lifetime_is_endless(map->lifetime))
         return LASTS_WHOLE;
     return objects.has_unique || map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
 }
@@ -58,16 +71,32 @@ static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
     return true;
 }
 
+static bool capture_step(struct checkpoint *checkpoint, struct fb_site *site, enum unsaved step)
+{
+    switch (step) {
+    case UNSAVED_DAMAGE:
+        return add_change(checkpoint, CHANGE_SET_ASIDE, site);
+    case UNSAVED_RECONCILED:
+        return add_change(checkpoint, CHANGE_CLEAR, site);
+    case UNSAVED_SQUARES:
+        return capture_squares(checkpoint, site);
+    case UNSAVED_DEADLINE:
+        return add_change(checkpoint, CHANGE_DEADLINE, site);
+    case UNSAVED_RESET:
+        return add_change(checkpoint, site->level ? CHANGE_FORGET_MAP : CHANGE_RESET, site);
+    case UNSAVED_DETAILS:
+        break;
+    }
+    return add_details(checkpoint, site);
+}
+
 static bool capture_site(struct checkpoint *checkpoint, struct fb_site *site)
 {
-    static const enum change_type changes[] = {CHANGE_SET_ASIDE, CHANGE_CLEAR, CHANGE_SQUARE,
-                                               CHANGE_DEADLINE, CHANGE_RESET};
     while (site->unsaved) {
-        unsigned step = lowest_bit(site->unsaved);
-        if (changes[step] == CHANGE_SQUARE ? !capture_squares(checkpoint, site)
-                                           : !add_change(checkpoint, changes[step], site))
+        unsigned step = 1U << lowest_bit(site->unsaved);
+        if (!capture_step(checkpoint, site, step))
             return false;
-        site->unsaved &= ~(1U << step);
+        site->unsaved &= ~step;
     }
     return true;
 }
@@ -75,6 +104,11 @@ static bool capture_site(struct checkpoint *checkpoint, struct fb_site *site)
 static bool capture_rows(struct fb_world *world)
 {
     struct saving *saving = &world->saving;
+    struct change last_level = {.type = CHANGE_LAST_LEVEL, .count = world->levels.last_number};
+    if (world->levels.number_is_unsaved && !fbi_checkpoint_add(&saving->rows, &last_level))
+        return false;
+    world->levels.number_is_unsaved = false;
+
     for (struct fb_site *site; (site = saving->unsaved); saving->unsaved = site->next_unsaved) {
         site->saved_in = saving->committed + 1;
         int64_t began = clock_ns(CLOCK_MONOTONIC);

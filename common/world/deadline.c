@@ -1,5 +1,6 @@
 #include "common/world/deadline.h"
 
+#include "common/site/group.h"
 #include "common/site/site.h"
 
 #include <stdlib.h>
@@ -20,7 +21,7 @@ void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit)
         world->steady.next_to_store = world->sites;
     }
     for (struct fb_site *site; limit > 0 && (site = world->steady.next_to_store); limit--) {
-        if (site->stored && site->reset.due)
+        if ((site->stored || site->has_details) && site->reset.due)
             fbi_site_note_unsaved(site, UNSAVED_DEADLINE);
         world->steady.next_to_store = site->hh.next;
     }
@@ -28,8 +29,11 @@ void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit)
 
 static void set_deadline(struct fb_site *site, int64_t due)
 {
-    fbi_timers_set(&site->world->resets, &site->reset, due);
-    if (site->stored)
+    /* It is writing the details that gives an untouched map a row for its deadline. */
+    if (site->has_details && !site->reset.due)
+        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
+    fbi_site_set_timer(site, due);
+    if (site->stored || site->has_details)
         fbi_site_note_unsaved(site, UNSAVED_DEADLINE);
 }
 
@@ -45,10 +49,38 @@ void fbi_deadline_restart(struct fb_site *site)
 
 void fbi_deadline_note_visit(struct fb_site *site)
 {
+    if (lifetime_is_endless(site->lifetime))
+        return;
     if (site->reset_overdue && site->holds == 0)
         set_deadline(site, fbi_world_steady_time(site->world));
     else if (!site->fixed_reset || !site->reset.due)
         fbi_deadline_restart(site);
+}
+
+void fbi_deadline_ensure(struct fb_site *site)
+{
+    if (site->group ? !site->group->latest : !site->reset.due)
+        fbi_deadline_restart(site);
+}
+
+void fbi_deadline_note_load(struct fb_site *site)
+{
+    if (lifetime_is_endless(site->lifetime) && site->reset.due) {
+        set_deadline(site, 0);
+        struct fb_site *other = fbi_site_other_member(site);
+        if (other)
+            fbi_deadline_ensure(other);
+    }
+
+    /* A level has had the longest timeout until its header could be read. */
+    if (site->level && site->reset.due > fbi_world_steady_time(site->world) + timeout_of(site))
+        fbi_deadline_restart(site);
+
+    /* A prefetch is no visit, so it does not put off a reset that is already set. */
+    if (site->holds > 0)
+        fbi_deadline_note_visit(site);
+    else if (!lifetime_is_endless(site->lifetime))
+        fbi_deadline_ensure(site);
 }
 
 int64_t fbi_deadline_to_store(const struct fb_site *site)

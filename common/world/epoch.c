@@ -25,8 +25,8 @@ void fbi_site_remove_expired_strays(struct fb_site *site)
         while (object) {
             int64_t epoch;
             const char *path = fbi_stray_home(object, site->path, &epoch);
-            struct fb_site *home = path ? fb_world_site(site->world, NULL, path) : NULL;
-            if (home && home->epoch != epoch) {
+            struct fb_site *home = path ? fb_world_find_site(site->world, NULL, path) : NULL;
+            if (path && (home ? home->epoch : 0) != epoch) {
                 /* Its tails are removed too, and one of them may be the next object, so start again
                  * from the top. */
                 remove_stray(site->world, object);

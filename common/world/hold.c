@@ -1,4 +1,5 @@
 /* The host's requests for maps: holds and prefetches. */
+#include "common/site/group.h"
 #include "common/site/site.h"
 #include "common/world/deadline.h"
 #include "common/world/loading.h"
@@ -19,6 +20,9 @@ static void note_first_hold(struct fb_site *site)
     else
         stats->prefetch_misses += site->state != FB_SITE_FAILED;
     site->prefetched = false;
+    if (site->group)
+        site->group->held++;
+    fbi_site_requeue(site);
 
     if (state_is_usable(site->state)) {
         fbi_site_become(site, FB_SITE_RESIDENT);
@@ -40,17 +44,21 @@ void fb_site_hold(struct fb_site *site)
 void fb_site_release(struct fb_site *site)
 {
     assert(site->holds > 0);
-    if (--site->holds > 0 || site->state != FB_SITE_RESIDENT)
+    if (--site->holds > 0)
         return;
+    if (site->group)
+        site->group->held--;
     fbi_site_requeue(site);
-    fbi_deadline_note_visit(site);
+    if (site->state == FB_SITE_RESIDENT)
+        fbi_deadline_note_visit(site);
 }
 
 void fb_site_prefetch(struct fb_site *site)
 {
     struct fb_world *world = site->world;
-    if (site->state != FB_SITE_ABSENT || world->now.monotonic < site->not_before ||
-        world->prefetching == MAX_PREFETCHING || fbi_world_is_full(world))
+    if (site->state != FB_SITE_ABSENT || site->lifetime == FB_LIFETIME_GONE ||
+        world->now.monotonic < site->not_before || world->prefetching == MAX_PREFETCHING ||
+        fbi_world_is_full(world))
         return;
     site->prefetched = true;
     world->stats.prefetches++;

@@ -1,11 +1,13 @@
 #include "common/world/loading.h"
 
 #include "common/site/events.h"
+#include "common/site/group.h"
 #include "common/site/site.h"
 #include "common/world/deadline.h"
 #include "common/world/epoch.h"
 #include "common/world/transition.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,6 +41,28 @@ static void pass_on_warnings(struct fb_site *site, struct load_job *job)
     fb_buffer_free(&job->warnings);
 }
 
+/* Takes over what the map's header says of its lifetime. Returns false if memory ran out. */
+static bool learn_lifetime(struct fb_site *site, const struct map *map)
+{
+    if (!site->level && !fbi_site_is_in_group(site, map->reset_group)) {
+        struct fb_site *other = fbi_site_other_member(site);
+        if (!fbi_site_join_group(site, map->reset_group))
+            return false;
+        if (other)
+            fbi_deadline_ensure(other);
+        site->has_details = true;
+        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
+    }
+    if (map->used_seed && !site->has_details && !lifetime_is_endless(map->lifetime)) {
+        site->has_details = true;
+        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
+    }
+    site->lifetime = map->lifetime;
+    site->reset_timeout = map->public.reset_timeout;
+    site->fixed_reset = map->public.fixed_reset;
+    return true;
+}
+
 static void adopt(struct fb_site *site, struct load_job *job)
 {
     int64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -47,8 +71,6 @@ static void adopt(struct fb_site *site, struct load_job *job)
     site->map = load->map;
     site->map->owner = site;
     site->stored = load->was_stored;
-    site->reset_timeout = site->map->public.reset_timeout;
-    site->fixed_reset = site->map->public.fixed_reset;
     free(site->failure);
     site->failure = NULL;
     fbi_site_become(site, FB_SITE_RESIDENT);
@@ -63,9 +85,7 @@ static void adopt(struct fb_site *site, struct load_job *job)
     if (load->was_stored)
         fbi_site_remove_expired_strays(site);
 
-    /* A prefetch is no visit, so it does not put off a reset that is already set. */
-    if (site->holds > 0 || !site->reset.due)
-        fbi_deadline_note_visit(site);
+    fbi_deadline_note_load(site);
     profile_stop(load->context.profile);
     site->load_ns = job->nanoseconds + clock_ns(CLOCK_MONOTONIC) - start;
 
@@ -87,7 +107,7 @@ static void finish_load(struct job *base)
      * when the reset ends. */
     if (site->state == FB_SITE_RESETTING)
         return;
-    if (job->load.map) {
+    if (job->load.map && learn_lifetime(site, job->load.map)) {
         int64_t began = clock_ns(CLOCK_MONOTONIC);
         adopt(site, job);
         fbi_world_report_work(site->world, FB_WORK_ADOPT, site, began);
@@ -101,6 +121,13 @@ static void finish_load(struct job *base)
 void fbi_site_start_load(struct fb_site *site, enum lane lane)
 {
     struct fb_world *world = site->world;
+    if (site->lifetime == FB_LIFETIME_GONE) {
+        char *failure;
+        fail(site, asprintf(&failure, "%s: the level has reset, and is gone", site->path) < 0
+                       ? NULL
+                       : failure);
+        return;
+    }
     struct load_job *job = malloc(sizeof *job);
     if (!job) {
         fail(site, NULL);
@@ -113,8 +140,11 @@ void fbi_site_start_load(struct fb_site *site, enum lane lane)
         .speculative = lane == LANE_SPECULATIVE,
         .tools = world->tools,
         .hooks = &world->hooks,
-        .load = {.source = site->source,
+        .load = {.folder = world->folder,
                  .path = site->path,
+                 .parameters = site->level ? site->level->parameters : NULL,
+                 .store_seed = world->seed,
+                 .resets = site->resets,
                  .context = {.archetypes = fb_folder_archetypes(world->folder),
                              .origin = world_origin(world),
                              .profile = world->profile}},

@@ -13,7 +13,6 @@
 #include "common/site/events.h"
 #include "common/site/reserve.h"
 #include "common/store/pieces.h"
-#include "common/store/read.h"
 #include "common/world/capture.h"
 #include "common/world/cutting.h"
 
@@ -192,19 +191,6 @@ bool fbi_saving_flush(struct fb_world *world, struct fb_error *error)
     return saving->phase != SAVE_FAILED;
 }
 
-static bool note_stored_map(void *context, const struct stored_map *map)
-{
-    struct fb_world *world = context;
-    struct fb_site *site = fb_world_site(world, NULL, map->path);
-    if (!site)
-        return strlen(map->path) >= FB_MAX_PATH || fb_fail_memory(&world->saving.commit.error);
-    site->stored = true;
-    site->epoch = map->epoch;
-    world->last_epoch = MAX(world->last_epoch, map->epoch);
-    fbi_timers_set(&world->resets, &site->reset, map->reset_at);
-    return true;
-}
-
 bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error *error)
 {
     struct saving *saving = &world->saving;
@@ -224,11 +210,6 @@ bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error 
      * that some row still refers to. */
     world->pieces.last_number = MAX(world->pieces.last_number, world->now.wall * 1024);
 
-    /* Knowing which maps have squares spares every other load a query. */
-    if (!fbi_store_read_maps(saving->commit.store, note_stored_map, world, &saving->commit.error)) {
-        *error = saving->commit.error;
-        return false;
-    }
     saving->thread =
         fbi_workers_start(1, "fb-store", world->hooks.wake, world->hooks.context, error);
     return saving->thread != NULL;

@@ -4,8 +4,7 @@
 
 #include <firebreak/world.h>
 
-/* Opens the store, makes a site for each map in it, and starts the store's thread. It must be
- * closed even after a failure. */
+/* Opens the store and starts its thread. It must be closed even after a failure. */
 bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error *error);
 void fbi_saving_close(struct fb_world *world);
 

@@ -130,4 +130,6 @@ void fbi_swap_tick(struct fb_world *world)
         if (site == last)
             break;
     }
+    while (world->gone)
+        fbi_site_destroy(world->gone);
 }

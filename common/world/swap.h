@@ -7,7 +7,8 @@
 /* Whether the limits leave no room for a prefetch. */
 bool fbi_world_is_full(const struct fb_world *world);
 
-/* Chooses the idle maps that must leave, and frees leaving and resetting ones once saved. */
+/* Chooses the idle maps that must leave, and frees leaving and resetting ones once saved. It
+ * then frees the sites of levels that are gone. */
 void fbi_swap_tick(struct fb_world *world);
 
 #endif

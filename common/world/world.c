@@ -4,9 +4,10 @@
 #include "common/edit/overhang.h"
 #include "common/edit/reclaim.h"
 #include "common/site/events.h"
-#include "common/site/records.h"
+#include "common/site/site.h"
 #include "common/world/deadline.h"
 #include "common/world/heaps.h"
+#include "common/world/recall.h"
 #include "common/world/reset.h"
 #include "common/world/save.h"
 #include "common/world/swap.h"
@@ -30,14 +31,9 @@ static void free_sites(struct fb_world *world)
 {
     fbi_overhangs_remove(world);
     fbi_reclaim_now(world);
-    struct fb_site *site = world->sites;
-    HASH_CLEAR(hh, world->sites);
-    for (struct fb_site *next; site; site = next) {
-        next = site->hh.next;
-        fbi_site_free_map(site);
-        array_free(&site->strays);
-        free(site->failure);
-        free(site);
+    while (world->sites) {
+        fbi_site_free_map(world->sites);
+        fbi_site_destroy(world->sites);
     }
 }
 
@@ -65,7 +61,7 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
     world->reader = fbi_reader_create();
     if (!world->handles || !world->reader)
         return fb_fail_memory(error);
-    if (!fbi_saving_open(world, options->state, error))
+    if (!fbi_saving_open(world, options->state, error) || !fbi_world_recall_sites(world, error))
         return false;
     fbi_store_exclude_from(world->saving.commit.store, world->folder);
 

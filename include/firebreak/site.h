@@ -28,7 +28,11 @@ void fb_site_prefetch(struct fb_site *site);
 bool fb_site_swap(struct fb_site *site);
 
 /* Returns the map to its first state, except for unique objects and squares with a unique floor. A
- * held map is then loaded again. No transient object may be on it. */
+ * held map is then loaded again. No transient object may be on it.
+ *
+ * As for the maps of lifetime.h: a unique or private one only leaves memory, with nothing lost. The
+ * rest of a reset group resets too, unless one of those is held. Levels end, unless any member of
+ * their group is held. */
 void fb_site_reset(struct fb_site *site);
 
 const char *fb_site_path(const struct fb_site *site);

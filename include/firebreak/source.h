@@ -48,6 +48,13 @@ bool fb_folder_add_source(struct fb_folder *folder, const char *prefix,
  * "arch map\nwidth 8\nheight 8\nend\n". */
 bool fb_builder_start(struct fb_builder *builder, const char *header);
 
+/* A level's parameters, which are borrowed as the builder is. NULL if the map is no level. */
+const char *fb_builder_parameters(const struct fb_builder *builder);
+
+/* The map's seed; see fb_site_seed(). A map may depend on it and on the parameters, as well as on
+ * its path and its version. */
+uint64_t fb_builder_seed(struct fb_builder *builder);
+
 /* These add an object of the named archetype, on top of a square or inside an earlier object. As
  * in a map file, it holds nothing, and its tails are made later. They return NULL on failure. */
 const struct fb_object *fb_builder_put(struct fb_builder *builder, const char *archetype, int x,

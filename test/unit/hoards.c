@@ -1,6 +1,5 @@
 /* Large piles and inventories: pieces, slices, what a map counts for, and overdue checkpoints. */
 #include "common/store/commit.h"
-#include "common/store/details.h"
 #include "test/unit/support_world.h"
 
 enum { TICK = 120 };
@@ -306,41 +305,6 @@ START_TEST(a_checkpoint_that_is_put_off_becomes_overdue)
 }
 END_TEST
 
-static bool describe_details(void *text, const struct map_details *details)
-{
-    fb_buffer_printf(text, "%s|%s|%s|%d;", details->path, details->parameters, details->reset_group,
-                     (int)details->resets);
-    return true;
-}
-
-START_TEST(a_store_has_its_own_seed_and_keeps_details)
-{
-    struct fb_error error;
-    struct store *store = fbi_store_open_writer("other", NULL, &error);
-    uint64_t seed;
-    ck_assert(fbi_store_read_seed(store, &seed, &error));
-    ck_assert_uint_ne(seed, (uint64_t)query("SELECT seed FROM world"));
-
-    struct checkpoint checkpoint = {0};
-    for (int counts = 0; counts < 2; counts++) {
-        struct change change = {.type = CHANGE_DETAILS, .counts_reset = counts};
-        change.name = fbi_checkpoint_string(&checkpoint, counts ? "/kept" : "/forgotten");
-        change.parameters = fbi_checkpoint_string(&checkpoint, "depth 3");
-        change.reset_group = fbi_checkpoint_string(&checkpoint, "caves");
-        ck_assert(fbi_checkpoint_add(&checkpoint, &change));
-        change.type = CHANGE_RESET;
-        ck_assert(fbi_checkpoint_add(&checkpoint, &change));
-    }
-    ck_assert(fbi_store_commit(store, &checkpoint, &error));
-    fbi_checkpoint_clear(&checkpoint);
-
-    struct fb_buffer text = {0};
-    ck_assert(fbi_store_read_details(store, NULL, describe_details, &text, &error));
-    ck_assert_str_eq(keep(&text), "/kept|depth 3|caves|1;");
-    fbi_store_close(store);
-}
-END_TEST
-
 Suite *hoards_suite(void)
 {
     TCase *tests;
@@ -355,6 +319,5 @@ Suite *hoards_suite(void)
     tcase_add_test(tests, a_damaged_piece_sets_its_square_aside);
     tcase_add_test(tests, a_map_from_the_store_counts_for_what_it_holds);
     tcase_add_test(tests, a_checkpoint_that_is_put_off_becomes_overdue);
-    tcase_add_test(tests, a_store_has_its_own_seed_and_keeps_details);
     return suite;
 }

@@ -1,0 +1,63 @@
+#include "common/world/recall.h"
+
+#include "common/site/group.h"
+#include "common/store/details.h"
+#include "common/store/read.h"
+#include "common/world/deadline.h"
+#include "common/world/level.h"
+
+#include <string.h>
+
+struct recalling {
+    struct fb_world *world;
+    struct fb_error *error;
+};
+
+static bool recall_map(void *context, const struct stored_map *map)
+{
+    const struct recalling *recalling = context;
+    struct fb_world *world = recalling->world;
+    struct fb_site *site = fb_world_site(world, NULL, map->path);
+    if (!site)
+        return strlen(map->path) >= FB_MAX_PATH || fb_fail_memory(recalling->error);
+    site->stored = map->has_squares;
+    site->epoch = map->epoch;
+    world->last_epoch = MAX(world->last_epoch, map->epoch);
+    fbi_site_set_timer(site, map->reset_at);
+    return true;
+}
+
+static bool recall_details(void *context, const struct map_details *details)
+{
+    const struct recalling *recalling = context;
+    struct fb_site *site = fb_world_find_site(recalling->world, NULL, details->path);
+    if (!site || site->has_details)
+        return true;
+    site->has_details = true;
+    site->resets = details->resets;
+    struct span group = {details->reset_group, strlen(details->reset_group)};
+    if (!fbi_site_join_group(site, group) ||
+        (*details->level_key &&
+         !fbi_site_make_level(site, details->level_key, details->parameters)))
+        return fb_fail_memory(recalling->error);
+    return true;
+}
+
+bool fbi_world_recall_sites(struct fb_world *world, struct fb_error *error)
+{
+    struct store *store = world->saving.commit.store;
+    struct recalling recalling = {world, error};
+    struct world_details details;
+    if (!fbi_store_read_world(store, &details, error) ||
+        !fbi_store_read_maps(store, recall_map, &recalling, error) ||
+        !fbi_store_read_details(store, NULL, recall_details, &recalling, error))
+        return false;
+    world->seed = details.seed;
+    world->levels.last_number = details.last_level;
+    fbi_levels_avoid_files(world);
+
+    /* Damage can take a deadline away, and a level without one might never be visited again. */
+    for (const struct level *level = world->levels.by_key; level; level = level->hh.next)
+        fbi_deadline_ensure(level->site);
+    return true;
+}
