@@ -68,26 +68,27 @@ static void finish_commit(struct job *job)
     }
 }
 
-/* Large changes may come faster than slices can write them. A checkpoint that is late matters more
- * than a short pass, so the slices then grow until they have caught up. */
-static size_t effort(const struct fb_world *world)
+/* Large changes may come in every tick, so that slices catch up only to be set back again, or may
+ * come faster than slices can write them. Saving matters more than a short pass, so slices then
+ * grow. A mere wait for the disk is no reason, as longer passes would not shorten it. */
+static size_t slice_size(const struct fb_world *world, unsigned setbacks)
 {
-    enum { PATIENCE_MS = 500, DOUBLING_MS = 100, DOUBLINGS_PER_SETBACK = 3, MOST_DOUBLINGS = 12 };
-    const struct saving *saving = &world->saving;
-    int64_t late = world->now.monotonic - MIN(saving->capture_owed_since, world->now.monotonic);
-    int64_t doublings = MAX(0, late - PATIENCE_MS) / DOUBLING_MS +
-                        (int64_t)saving->setbacks * DOUBLINGS_PER_SETBACK;
-    return (size_t)1 << MIN(doublings, MOST_DOUBLINGS);
+    enum { PATIENCE_MS = 3000, DOUBLING_MS = 250, DOUBLINGS_PER_SETBACK = 3, MOST_DOUBLINGS = 12 };
+    int64_t now = world->now.monotonic;
+    int64_t late = now - MIN(world->saving.capture_owed_since, now);
+    int64_t doublings =
+        MAX(0, late - PATIENCE_MS) / DOUBLING_MS + (int64_t)setbacks * DOUBLINGS_PER_SETBACK;
+    return (size_t)OBJECTS_PER_SLICE << MIN(doublings, MOST_DOUBLINGS);
 }
 
 /* Writes one slice, and returns whether that was the last. If not, it sees to the next. */
-static bool cut(struct fb_world *world)
+static bool cut(struct fb_world *world, size_t objects)
 {
     struct saving *saving = &world->saving;
     struct checkpoint *pieces = &saving->commit.checkpoint;
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     size_t before = pieces->changes.count;
-    enum cut_result result = fbi_cut_changes(world, pieces, OBJECTS_PER_SLICE * effort(world));
+    enum cut_result result = fbi_cut_changes(world, pieces, objects);
     if (pieces->changes.count > before)
         fbi_world_report_work(world, FB_WORK_CAPTURE, NULL, began);
 
@@ -112,7 +113,7 @@ bool fbi_saving_has_work(const struct fb_world *world)
 void fbi_saving_poll(struct fb_world *world)
 {
     if (fbi_saving_has_work(world))
-        cut(world);
+        cut(world, slice_size(world, 0));
 }
 
 static bool start_checkpoint(struct fb_world *world)
@@ -150,7 +151,7 @@ void fbi_saving_tick(struct fb_world *world)
     } else if (saving->phase == SAVE_FILLING &&
                (is_due || was_due || now + CUTTING_LEAD_TICKS * tick_length > saving->due_at)) {
         bool had_caught_up = !saving->is_cutting;
-        if (!cut(world))
+        if (!cut(world, slice_size(world, had_caught_up ? saving->setbacks : 0)))
             saving->setbacks += was_due && had_caught_up;
         else if (is_due || was_due)
             start_checkpoint(world);
