@@ -14,7 +14,7 @@ void lag_note(struct lag *lag, enum lag_phase phase, const char *map, int64_t na
     share->total_ns += nanoseconds;
     if (nanoseconds > share->longest_ns) {
         share->longest_ns = nanoseconds;
-        share->map = map;
+        snprintf(share->map, sizeof share->map, "%s", map ? map : "");
     }
 }
 
@@ -33,7 +33,7 @@ static void keep_as_slow(struct lag *lag, int64_t cost_ns, int64_t wall_ms)
     const struct lag_share *share = &lag->current[worst];
     struct slow_tick *slow = &lag->slow[lag->slow_count++ % LAG_SLOW_TICKS];
     *slow = (struct slow_tick){lag->ticks, wall_ms, cost_ns, worst, share->total_ns, ""};
-    snprintf(slow->map, sizeof slow->map, "%s", share->map ? share->map : "");
+    memcpy(slow->map, share->map, sizeof slow->map);
 }
 
 void lag_end_tick(struct lag *lag, int64_t cost_ns, int64_t length_ms, int64_t wall_ms)

@@ -26,13 +26,16 @@ enum {
     LAG_SLOW_TICKS = 16,
 };
 
+/* A longer map path is cut short. */
+enum { LAG_PATH_SIZE = 128 };
+
 struct slow_tick {
     uint64_t number;
     int64_t ended_at; /* Milliseconds of Unix time. */
     int64_t cost_ns;
     enum lag_phase phase; /* The phase that cost the most. */
     int64_t phase_ns;
-    char map[128]; /* The map of that phase's longest stretch, or empty. */
+    char map[LAG_PATH_SIZE]; /* The map of that phase's longest stretch, or empty. */
 };
 
 /* Start from all zeroes. Both histories are rings: entry N is at N modulo their size. */
@@ -46,11 +49,11 @@ struct lag {
     double usual_ns; /* A running mean. */
     struct lag_share {
         int64_t total_ns, longest_ns;
-        const char *map;
+        char map[LAG_PATH_SIZE];
     } current[LAG_PHASES];
 };
 
-/* `map` may be NULL, and must last until the tick ends. */
+/* `map` may be NULL. It is copied, because a level's path may not outlast the tick. */
 void lag_note(struct lag *lag, enum lag_phase phase, const char *map, int64_t nanoseconds);
 
 /* `cost_ns` is all the time for which the loop was not waiting. A tick is slow if that is a quarter

@@ -1,7 +1,10 @@
 #include "server/commands/maps.h"
 
+#include <firebreak/lifetime.h>
+
 #include "server/base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +24,25 @@ static const char *state_name(const struct row *row)
     if (fb_site_state(fb_map_site(row->map)) == FB_SITE_LEAVING)
         return "leaving";
     return row->info.holds > 0 ? "in use" : "idle";
+}
+
+struct kind_text {
+    char text[96];
+};
+
+/* With the space before it. An ordinary map that resets alone has none. */
+static struct kind_text kind_text(const struct fb_site *site)
+{
+    static const char *const names[] = {[FB_LIFETIME_RESETS] = "",
+                                        [FB_LIFETIME_UNIQUE] = " unique",
+                                        [FB_LIFETIME_PRIVATE] = " private",
+                                        [FB_LIFETIME_LEVEL] = " level",
+                                        [FB_LIFETIME_GONE] = ""};
+    const char *name = names[fb_site_lifetime(site)], *group = fb_site_reset_group(site);
+    struct kind_text kind;
+    snprintf(kind.text, sizeof kind.text, "%s%s%s", name, group ? " in group " : "",
+             group ? group : "");
+    return kind;
 }
 
 /* Whatever an operator is looking for comes first: the largest, the slowest, the next to go. */
@@ -78,14 +100,15 @@ void do_maps(struct player *player, char *arguments)
     array_sort(&list, by_key);
     const struct row *rows = list.items;
 
-    player_say(player, TONE_TITLE, "%-*s %-7s %7s %9s %8s %8s", width, "map", "state", "objects",
-               "bytes", "load", "swap in");
+    player_say(player, TONE_TITLE, "%-*s %-7s %7s %9s %8s %8s kind", width, "map", "state",
+               "objects", "bytes", "load", "swap in");
     for (size_t i = 0; i < list.count; i++)
-        player_say(player, TONE_PLAIN, "%-*s %-7s %7zu %9s %8s %8s", width, rows[i].map->path,
+        player_say(player, TONE_PLAIN, "%-*s %-7s %7zu %9s %8s %8s%s", width, rows[i].map->path,
                    state_name(&rows[i]), rows[i].map->objects,
                    fbi_text_bytes(fb_map_bytes(rows[i].map)).text,
                    text_nanoseconds((double)rows[i].info.load_ns).text,
-                   fbi_text_duration(rows[i].info.leaves_in).text);
+                   fbi_text_duration(rows[i].info.leaves_in).text,
+                   kind_text(fb_map_site(rows[i].map)).text);
     player_say(player, TONE_PLAIN, "%zu in memory; %zu more with changes in the store.", list.count,
                away);
     array_free(&list);

@@ -40,9 +40,9 @@ static json_t *list_maps(const struct snapshot *snapshot)
         list = append(
             list,
             json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:o}", "path",
-                      json_text(map->path, KEEP_CONTROLS), "state", state_name(map), "objects",
-                      (json_int_t)map->objects, "bytes", (json_int_t)map->bytes, "idle_ms",
-                      (json_int_t)map->idle_for, "leaves_in_ms",
+                      json_text(snapshot_text(snapshot, map->path), KEEP_CONTROLS), "state",
+                      state_name(map), "objects", (json_int_t)map->objects, "bytes",
+                      (json_int_t)map->bytes, "idle_ms", (json_int_t)map->idle_for, "leaves_in_ms",
                       map->leaves_in == FB_NEVER ? json_null() : json_integer(map->leaves_in),
                       "name", json_text(snapshot_text(snapshot, map->name), KEEP_CONTROLS),
                       "failure", json_text(snapshot_text(snapshot, map->failure), KEEP_CONTROLS)));
@@ -54,11 +54,11 @@ static json_t *list_players(const struct snapshot *snapshot)
     json_t *list = json_array();
     const struct snapshot_player *player;
     for (size_t i = 0; (player = snapshot_player(snapshot, i)); i++)
-        list =
-            append(list, json_pack("{s:o, s:o, s:i, s:i}", "name",
-                                   json_text(snapshot_text(snapshot, player->name), KEEP_CONTROLS),
-                                   "map", json_text(player->path, KEEP_CONTROLS), "x", player->x,
-                                   "y", player->y));
+        list = append(
+            list, json_pack("{s:o, s:o, s:i, s:i}", "name",
+                            json_text(snapshot_text(snapshot, player->name), KEEP_CONTROLS), "map",
+                            json_text(snapshot_text(snapshot, player->path), KEEP_CONTROLS), "x",
+                            player->x, "y", player->y));
     return list;
 }
 

@@ -44,7 +44,7 @@ static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
         return;
     const struct fb_map *map = fb_site_map(site);
     struct snapshot_map copy = {
-        .path = fb_site_path(site),
+        .path = copy_text(snapshot, fb_site_path(site)),
         .state = fb_site_state(site),
         .is_held = info.holds > 0,
         .idle_for = info.idle_for,
@@ -62,8 +62,8 @@ static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
 static void copy_player(void *context, const char *name, struct fb_place place)
 {
     struct snapshot *snapshot = context;
-    struct snapshot_player copy = {copy_text(snapshot, name), fb_site_path(place.site), place.x,
-                                   place.y};
+    struct snapshot_player copy = {.name = copy_text(snapshot, name), .x = place.x, .y = place.y};
+    copy.path = copy_text(snapshot, fb_site_path(place.site));
     array_push(&snapshot->players, copy);
 }
 

@@ -13,10 +13,9 @@
 
 #include <stdatomic.h>
 
-/* A `path` is borrowed from the world, which keeps it unchanged until it closes. Other strings are
- * offsets into the snapshot's text, where 0 is the empty string. */
+/* Strings are offsets into the snapshot's text, where 0 is the empty string. */
 struct snapshot_map {
-    const char *path;
+    size_t path;
     enum fb_site_state state;
     bool is_held;
     int64_t idle_for, leaves_in;
@@ -26,8 +25,7 @@ struct snapshot_map {
 };
 
 struct snapshot_player {
-    size_t name;
-    const char *path;
+    size_t name, path;
     int x, y;
 };
 
