@@ -112,51 +112,105 @@ libserver_a_SOURCES = \
 	server/reload.c \
 	server/rules/actors.c \
 	server/rules/actors.h \
+	server/rules/altar.c \
+	server/rules/altar.h \
 	server/rules/behaviour.h \
+	server/rules/breakable.c \
+	server/rules/breakable.h \
+	server/rules/burden.c \
+	server/rules/burden.h \
+	server/rules/button.c \
+	server/rules/button.h \
 	server/rules/census.c \
 	server/rules/census.h \
+	server/rules/checker.c \
+	server/rules/checker.h \
 	server/rules/combat.c \
 	server/rules/combat.h \
 	server/rules/container.c \
 	server/rules/container.h \
+	server/rules/creator.c \
+	server/rules/creator.h \
 	server/rules/creature.c \
 	server/rules/creature.h \
 	server/rules/destination.c \
 	server/rules/destination.h \
+	server/rules/detector.c \
+	server/rules/detector.h \
+	server/rules/dispatch.c \
+	server/rules/dispatch.h \
 	server/rules/door.c \
 	server/rules/door.h \
+	server/rules/ear.c \
+	server/rules/ear.h \
+	server/rules/effects.c \
+	server/rules/effects.h \
 	server/rules/exit.c \
 	server/rules/exit.h \
 	server/rules/gate.c \
 	server/rules/gate.h \
 	server/rules/generator.c \
 	server/rules/generator.h \
+	server/rules/lever.c \
+	server/rules/lever.h \
 	server/rules/lock.c \
 	server/rules/lock.h \
+	server/rules/marker.c \
+	server/rules/marker.h \
+	server/rules/mechanism.c \
+	server/rules/mechanism.h \
 	server/rules/monster.c \
 	server/rules/monster.h \
 	server/rules/move.c \
 	server/rules/move.h \
+	server/rules/mover.c \
+	server/rules/mover.h \
+	server/rules/pit.c \
+	server/rules/pit.h \
 	server/rules/prefetch.c \
 	server/rules/prefetch.h \
+	server/rules/rollable.c \
+	server/rules/rollable.h \
+	server/rules/sacrifice.c \
+	server/rules/sacrifice.h \
 	server/rules/scheduler.c \
 	server/rules/scheduler.h \
+	server/rules/shove.c \
+	server/rules/shove.h \
 	server/rules/sign.c \
 	server/rules/sign.h \
+	server/rules/slide.c \
+	server/rules/slide.h \
+	server/rules/speech.c \
+	server/rules/speech.h \
 	server/rules/stacks.c \
 	server/rules/stacks.h \
 	server/rules/steps.c \
 	server/rules/steps.h \
 	server/rules/teleporter.c \
 	server/rules/teleporter.h \
+	server/rules/timed_gate.c \
+	server/rules/timed_gate.h \
+	server/rules/trapdoor.c \
+	server/rules/trapdoor.h \
 	server/rules/travel.c \
 	server/rules/travel.h \
+	server/rules/trigger.c \
+	server/rules/trigger.h \
+	server/rules/trigger_altar.c \
+	server/rules/trigger_altar.h \
+	server/rules/trigger_button.c \
+	server/rules/trigger_button.h \
 	server/rules/types.c \
 	server/rules/types.h \
+	server/rules/unsupported.c \
+	server/rules/unsupported.h \
 	server/rules/visitors.c \
 	server/rules/visitors.h \
 	server/rules/walk.c \
 	server/rules/walk.h \
+	server/rules/wiring.c \
+	server/rules/wiring.h \
 	server/server.c \
 	server/server.h \
 	server/token.c \

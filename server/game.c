@@ -4,6 +4,7 @@
 #include "server/commands/queue.h"
 #include "server/event.h"
 #include "server/rules/actors.h"
+#include "server/rules/effects.h"
 #include "server/rules/scheduler.h"
 #include "server/view/summary.h"
 
@@ -152,6 +153,7 @@ void game_free(struct game *game)
         return;
     fbi_workers_stop(game->hashers);
     actors_free(game);
+    effects_free(game);
     characters_free(&game->characters);
     summaries_free(game->summaries);
     free(game);

@@ -3,6 +3,8 @@
 #include "common/base/workers.h"
 #include "server/base/text.h"
 #include "server/commands/old_password.h"
+#include "server/rules/dispatch.h"
+#include "server/rules/effects.h"
 #include "server/rules/travel.h"
 
 #include <ctype.h>
@@ -68,7 +70,12 @@ void player_drop(struct player *player)
 {
     if (player->login)
         login_end(player);
+    struct game *game = player->game;
+    struct fb_object *body = player_body(player);
+    if (body)
+        effect_leaving(game, body);
     player_remove(player);
+    dispatch_effects(game);
 }
 
 bool login_drop_oldest(struct game *game)

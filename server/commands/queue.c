@@ -3,6 +3,7 @@
 #include "server/commands/command.h"
 #include "server/commands/look.h"
 #include "server/player/holds.h"
+#include "server/rules/dispatch.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -98,10 +99,20 @@ static enum progress finish_answer(struct player *player)
     return DONE;
 }
 
+/* Mechanisms answer the last command, and then the activity. If they give the player a new one, it
+ * waits for the next tick: two teleporters could otherwise pass a player to and fro for ever. */
+static enum progress run_activity(struct player *player)
+{
+    dispatch_effects(player->game);
+    enum progress progress = player_run_activity(player);
+    dispatch_effects(player->game);
+    return progress == DONE && player->activity ? NEXT_TICK : progress;
+}
+
 static enum progress run(struct player *player, int64_t ends_at)
 {
     for (bool is_first = true;; is_first = false) {
-        enum progress progress = player_run_activity(player);
+        enum progress progress = run_activity(player);
         if (progress != DONE || player->leaving)
             return progress;
 

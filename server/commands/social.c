@@ -1,5 +1,7 @@
 #include "server/commands/social.h"
 
+#include "server/rules/speech.h"
+
 #include <string.h>
 
 /* `who` hands its lines over in batches of about this many bytes. */
@@ -24,6 +26,7 @@ void do_say(struct player *player, char *arguments)
             !other->front->is_congested(other->context))
             other->front->text(other->context, TONE_SPEECH, fb_buffer_text(&remark));
     fb_buffer_free(&remark);
+    speech_spread(player, arguments);
 }
 
 /* A crowd that asks who is there makes millions of these lines, which is too many for printf(). */

@@ -116,8 +116,10 @@ static void update_list(uint64_t *shown, const struct player *player, uint32_t h
         list->heads[list->count] = head;
         list->tags[list->count++] = tag;
 
-        /* A new kind may have the address of an old one, so the count is taken in as well. */
-        const uint64_t facts[] = {digest, tag, (uintptr_t)head->kind, (uint64_t)thing_count(head)};
+        /* A new kind may have the address of an old one, so the count and the face are taken in as
+         * well. */
+        const uint64_t facts[] = {digest, tag, (uintptr_t)head->kind, (uint64_t)thing_count(head),
+                                  faces_number(summaries_faces(player->game->summaries), head)};
         digest = XXH3_64bits(facts, sizeof facts);
     }
     list->changed = digest != *shown;

@@ -5,6 +5,7 @@
 
 #include <firebreak/site.h>
 
+#include "common/base/array.h"
 #include "server/base/budget.h"
 #include "server/base/lag.h"
 #include "server/base/log.h"
@@ -27,6 +28,18 @@ struct game_stats {
     uint64_t crossings, crossings_delayed; /* Of tile edges; and those that waited for the tile. */
     uint64_t chases;                       /* The sum of `chasing` over all ticks. */
     size_t actors, chasing; /* In the last tick: those near a player, and those after one. */
+};
+
+struct effect_queue {
+    ARRAY(struct effect) items;
+    size_t taken;
+};
+
+/* See rules/effects.h. */
+struct effects {
+    struct effect_queue signals, others;
+    uint64_t chain; /* Counts the times that they have been worked out. */
+    unsigned depth; /* Of those that are noted now. */
 };
 
 struct game {
@@ -57,6 +70,7 @@ struct game {
     bool maps_arrived;              /* Since `for_poll` was last run. */
     struct budget budget;           /* Whoever runs the loop renews it before each tick. */
 
+    struct effects effects;
     struct summaries *summaries;    /* See view/summary.h. */
     struct actor_list *actor_lists; /* See rules/actors.h. */
     struct workers *hashers;        /* See commands/login.h. */

@@ -59,6 +59,7 @@ struct player {
             int dx, dy;
             long steps;
             bool waited;
+            struct fb_place reached;
         } walk;
         struct arrival arrival;
         struct {

@@ -1,6 +1,7 @@
 #include "server/rules/actors.h"
 
 #include "common/base/hash.h"
+#include "server/rules/effects.h"
 
 #include <assert.h>
 #include <math.h>
@@ -99,6 +100,8 @@ void actors_add(struct game *game, struct fb_object *object)
     struct actor_list *list = fb_object_is_actor(object) ? actors_list_for(game, object) : NULL;
     if (list)
         enlist(game, list, object);
+    if (fb_kind_is_mechanism(object->kind))
+        effect_start(game, object);
 }
 
 struct search {
@@ -125,6 +128,7 @@ static void free_list(struct actor_list *list)
     array_free(&list->actors);
     array_free(&list->visitors);
     census_free(&list->census);
+    wiring_free(&list->wiring);
     free(list);
 }
 

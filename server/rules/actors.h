@@ -8,6 +8,7 @@
 
 #include "server/rules/census.h"
 #include "server/rules/visitors.h"
+#include "server/rules/wiring.h"
 
 struct actor {
     struct fb_handle self;
@@ -28,6 +29,7 @@ struct actor_list {
     visitor_array visitors; /* Empty between ticks. */
     struct census census;   /* Of the actors. It is good only in the tick `census_tick`. */
     uint64_t census_tick;
+    struct wiring wiring;
     UT_hash_handle hh;
 };
 
@@ -53,7 +55,8 @@ void actors_list_more(struct game *game, struct actor_list *list);
  * has yet to reach the object's square and so will find it there. */
 struct actor_list *actors_list_for(const struct game *game, const struct fb_object *object);
 
-/* Lets something that the caller has put on a map act, if it is of a kind that does. */
+/* Lets something that the caller has put on a map act or hear signals, if it is of a kind that
+ * does. */
 void actors_add(struct game *game, struct fb_object *object);
 
 /* Takes in an actor that has come from another list. */

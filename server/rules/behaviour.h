@@ -12,6 +12,27 @@ enum bump {
     BUMP_WALK_ENDS,  /* The step was spent on it, and the walk is over. */
 };
 
+/* A mechanism, and what has touched it. */
+struct contact {
+    struct game *game;
+    const struct wiring *wiring; /* Of its map. */
+    struct fb_object *head, *part;
+
+    /* What arrived or left. It is NULL if that no longer exists, and if a player has put things
+     * down. It may have moved again since. */
+    struct fb_object *thing;
+};
+
+/* A signal, and one member of the group that it was sent to. */
+struct signal {
+    struct game *game;
+    struct fb_object *head;
+    bool is_push;
+    bool by_weight; /* A button or a pedestal sent it. */
+};
+
+enum counted { WITHOUT_PLAYERS, WITH_PLAYERS };
+
 struct behaviour {
     /* For a type that Crossfire has given two meanings: whether this row is the object's. */
     bool (*covers)(const struct fb_object *head);
@@ -20,9 +41,9 @@ struct behaviour {
     bool (*apply)(struct player *player, struct fb_object *head);
 
     /* A player has stepped onto this part of it. It must not move or destroy anything. */
-    void (*arrive)(struct player *player, const struct fb_object *part);
+    void (*step_on)(struct player *player, struct fb_object *part);
 
-    /* A player has stepped onto a part that `move_on` arms, and every `arrive` has run. Only the
+    /* A player has stepped onto a part that `move_on` arms, and every `step_on` has run. Only the
      * topmost such object is asked. Returns whether that ends the walk. */
     bool (*carry_off)(struct player *player, struct fb_object *head);
 
@@ -33,8 +54,39 @@ struct behaviour {
     enum bump (*bump)(struct player *player, struct fb_object *head);
     bool explains_itself; /* Its `msg` is shown to a player whose way it blocks. */
 
-    /* It has the energy for a turn. */
+    /* Whether its `move_block` does not apply to this player. */
+    bool (*admits)(const struct player *player, const struct fb_object *head);
+
+    /* An actor has the energy for a turn. */
     void (*take_turn)(const struct turn *turn);
+
+    /* The rest is for the types of fb_kind_is_mechanism(). None of these calls another mechanism:
+     * each notes its effects, and returns. See effects.h. */
+
+    /* Something that its `move_on` covers has arrived; one that its `move_off` covers has left. */
+    void (*arrive)(const struct contact *contact);
+    void (*leave)(const struct contact *contact);
+
+    /* Its map has come into somebody's view. It should change only what is out of date. */
+    void (*wake)(const struct contact *contact);
+
+    /* It hears a signal. */
+    void (*signal)(const struct signal *signal);
+
+    /* Whether hearing this signal would make it do something that is worth paying an altar for. */
+    bool (*heeds)(const struct signal *signal);
+    bool only_speaks;
+
+    /* It is a button of some sort, and what is on it holds it down. */
+    bool (*is_down)(const struct fb_object *part, enum counted counted);
+
+    /* Words are said nearby. It must not move or destroy anything. */
+    void (*hear)(struct game *game, struct fb_object *head, const char *words);
+
+    /* Its speed, or 0 if it is at rest; and its turn. It is asked when its map comes into view,
+     * after a signal and after effect_start(), and then in every tick until it says 0. */
+    double (*pace)(const struct game *game, const struct fb_object *head);
+    void (*run)(struct game *game, struct fb_object *head);
 };
 
 #endif

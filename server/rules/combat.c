@@ -1,6 +1,7 @@
 #include "server/rules/combat.h"
 
 #include "server/player/health.h"
+#include "server/rules/effects.h"
 #include "server/rules/stacks.h"
 #include "server/rules/travel.h"
 
@@ -32,22 +33,22 @@ void combat_strike_player(struct player *player, const struct fb_object *monster
     travel_to_start(player);
 }
 
-static int64_t best_weapon(const struct fb_object *body)
+int64_t combat_blow(const struct player *player)
 {
     int64_t best = 0;
-    for (const struct fb_object *item = body->inventory; item; item = item->below)
+    for (const struct fb_object *item = player_body(player)->inventory; item; item = item->below)
         if (fb_object_traits(item)->type == FB_TYPE_WEAPON)
             best = MAX(best, fb_object_int(item, FB_KEY_DAM));
-    return best;
+    return BARE_HANDED_DAMAGE + best;
 }
 
 bool combat_strike_monster(struct player *player, struct fb_object *monster)
 {
     struct fb_world *world = player->game->world;
-    int64_t health =
-        fb_object_int(monster, FB_KEY_HP) - BARE_HANDED_DAMAGE - best_weapon(player_body(player));
+    int64_t health = fb_object_int(monster, FB_KEY_HP) - combat_blow(player);
     if (health <= 0) {
         player_say(player, TONE_PLAIN, "You hit the %s, and kill it.", fb_object_name(monster));
+        effect_leaving(player->game, monster);
         spill_and_destroy(world, monster);
         return false;
     }

@@ -1,12 +1,14 @@
 #include "server/rules/move.h"
 
 #include "server/player/holds.h"
+#include "server/rules/effects.h"
 #include "server/rules/prefetch.h"
 #include "server/view/layers.h"
 
 void move_to(struct player *player, struct fb_object *body, struct fb_place place)
 {
     struct game *game = player->game;
+    effect_leaving(game, body);
     glow_remember(game->world, body);
     fb_object_put(game->world, body, fb_site_map(place.site), place.x, place.y);
     player->character->place = place;

@@ -1,6 +1,7 @@
 #include "server/rules/scheduler.h"
 
 #include "server/player/holds.h"
+#include "server/rules/dispatch.h"
 #include "server/rules/types.h"
 #include "server/view/view.h"
 
@@ -88,11 +89,21 @@ void scheduler_tick(struct game *game)
         } else if (list->actors.count > 0) {
             began = clock_ns(CLOCK_MONOTONIC);
             run_list(game, list);
+            dispatch_effects(game);
             lag_note(game->host.lag, LAG_MONSTERS, fb_site_path(list->site),
                      clock_ns(CLOCK_MONOTONIC) - began);
         }
     }
     game->stats.chases += game->stats.chasing;
+
+    HASH_ITER (hh, game->actor_lists, list, next) {
+        if (!fb_site_map(list->site) || (list->wiring.is_made && list->wiring.running.count == 0))
+            continue;
+        began = clock_ns(CLOCK_MONOTONIC);
+        dispatch_turns(game, list);
+        lag_note(game->host.lag, LAG_MONSTERS, fb_site_path(list->site),
+                 clock_ns(CLOCK_MONOTONIC) - began);
+    }
 
     /* Players come and go between ticks, so no list may keep a pointer to one. */
     HASH_ITER (hh, game->actor_lists, list, next)

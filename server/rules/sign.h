@@ -1,4 +1,5 @@
-/* sign.h - things with writing on them: signs, which are also read by stepping there, and books. */
+/* sign.h - things with writing on them: books, and signs. A sign is also read by stepping there,
+ * and speaks to its whole map on a signal. */
 #ifndef SERVER_RULES_SIGN_H
 #define SERVER_RULES_SIGN_H
 

@@ -1,6 +1,7 @@
 #include "server/rules/steps.h"
 
 #include "common/base/util.h"
+#include "server/rules/effects.h"
 
 /* By direction. Adding 6 to a direction gives its southward part. */
 static const int eastward[DIRECTIONS] = {0, 1, 1, 1, 0, -1, -1, -1};
@@ -10,7 +11,7 @@ struct fb_place place_of(const struct fb_object *object)
     return (struct fb_place){fb_map_site(object->map), object->x, object->y};
 }
 
-static struct fb_place one_step(struct fb_place from, int direction)
+struct fb_place one_step(struct fb_place from, int direction)
 {
     return (struct fb_place){from.site, from.x + eastward[direction % DIRECTIONS],
                              from.y + eastward[(direction + 6) % DIRECTIONS]};
@@ -47,6 +48,14 @@ static bool is_on_unique_floor(struct fb_place place)
     return fb_map_has_unique_floor(fb_site_map(place.site), place.x, place.y);
 }
 
+static bool put(struct game *game, struct fb_object *creature, struct fb_place to)
+{
+    effect_leaving(game, creature);
+    bool has_moved = fb_object_put(game->world, creature, fb_site_map(to.site), to.x, to.y);
+    effect_arrival(game, creature);
+    return has_moved;
+}
+
 /* A creature never steps onto a unique floor or off one. Those squares do not reset with the rest,
  * so a reset would leave two of the creature, or none. */
 static bool try_step(struct game *game, struct fb_object *self, struct fb_place from, int direction,
@@ -56,7 +65,7 @@ static bool try_step(struct game *game, struct fb_object *self, struct fb_place 
     if ((limit == WITHIN_MAP && !fb_map_contains(fb_site_map(to.site), to.x, to.y)) ||
         !has_room_at(self, &to) || is_on_unique_floor(to) != is_on_unique_floor(from))
         return false;
-    fb_object_put(game->world, self, fb_site_map(to.site), to.x, to.y);
+    put(game, self, to);
     return true;
 }
 
@@ -88,5 +97,5 @@ bool creature_step_aside(struct game *game, struct fb_object *creature,
     /* In a passage they change places. */
     return !fb_object_is(creature, FB_TRAIT_HAS_PARTS) && creature->map == passer->map &&
            is_on_unique_floor(from) == is_on_unique_floor(place_of(passer)) &&
-           fb_object_put(game->world, creature, passer->map, passer->x, passer->y);
+           put(game, creature, place_of(passer));
 }

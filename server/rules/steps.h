@@ -13,6 +13,9 @@ int direction_of(int dx, int dy);
 /* Where an object on a map stands. */
 struct fb_place place_of(const struct fb_object *object);
 
+/* The next square, which is not resolved. */
+struct fb_place one_step(struct fb_place from, int direction);
+
 /* Whether all of `object` would fit with its head at `*place`, which is resolved if so. */
 bool has_room_at(const struct fb_object *object, struct fb_place *place);
 

@@ -1,6 +1,8 @@
 #include "server/rules/teleporter.h"
 
 #include "server/player/reach.h"
+#include "server/rules/mechanism.h"
+#include "server/rules/shove.h"
 #include "server/rules/steps.h"
 #include "server/rules/travel.h"
 #include "server/view/things.h"
@@ -79,7 +81,12 @@ static bool teleport_player(struct player *player, struct fb_object *device)
         return true;
     }
     struct fb_place place = destination(player->game, device, player_body(player));
-    if (place.site)
+
+    /* Travel sets nothing off where it lands. That suits a mat, which may land on its partner. */
+    if (place.site && fb_object_traits(device)->type == FB_TYPE_TELEPORTER &&
+        shove_fits(player_body(player), place.x, place.y))
+        shove_to(player->game, player_body(player), place.x, place.y);
+    else if (place.site)
         travel_begin(player, (struct arrival){.target = place});
     return place.site != NULL;
 }
@@ -109,6 +116,19 @@ static void try_on(struct player *player, struct fb_object *self)
     teleport_player(player, self);
 }
 
+/* Sends the lowest loose thing on a part. Only players go to other maps. */
+static void teleport_thing(struct game *game, const struct fb_object *part)
+{
+    const struct fb_object *self = thing_head(part);
+    struct fb_object *thing = fb_object_text(self, FB_KEY_SLAYING) ? NULL : part->above;
+    while (thing && (!shove_can_move(thing) || thing->flags & FB_OBJECT_TRANSIENT ||
+                     (fb_object_is(thing, FB_TRAIT_MONSTER) && !game->monsters)))
+        thing = thing->above;
+    struct fb_place place = thing ? destination(game, self, thing) : (struct fb_place){0};
+    if (place.site)
+        shove_near(game, thing, place.x, place.y, LAND_NEAREST);
+}
+
 static void take_turn(const struct turn *turn)
 {
     struct fb_object *self = turn->self;
@@ -116,19 +136,41 @@ static void take_turn(const struct turn *turn)
          visitors_next_square(&turn->list->visitors, &search);)
         for (const struct visitor *visitor = search.first; visitor < search.end; visitor++)
             try_on(visitor->player, self);
+    teleport_thing(turn->game, self);
+}
 
-    /* Only players go to other maps. */
-    struct fb_object *item = fb_object_text(self, FB_KEY_SLAYING) ? NULL : self->above;
-    while (item && !thing_can_be_taken(item))
-        item = item->above;
-    struct fb_place place = item ? destination(turn->game, self, item) : (struct fb_place){0};
-    if (place.site)
-        fb_object_put(turn->game->world, item, self->map, place.x, place.y);
+static void act_on_signal(const struct signal *signal)
+{
+    struct fb_object *self = signal->head;
+    struct visitor_search box = footprint(self);
+    for (int x = MAX(box.left, 0); x <= MIN(box.right, self->map->width - 1); x++) {
+        for (int y = MAX(box.top, 0); y <= MIN(box.bottom, self->map->height - 1); y++) {
+            struct fb_object *part = fb_map_top(self->map, x, y);
+            while (part && fb_object_head(part) != self)
+                part = part->below;
+            if (!part)
+                continue;
+            teleport_thing(signal->game, part);
+            struct player *player = player_on(signal->game, part);
+            if (player) {
+                player_interrupt(player);
+                teleport_player(player, self);
+            }
+        }
+    }
+}
+
+/* Whoever pays may mean to be standing on it by the next signal. */
+static bool always(const struct signal *signal UNUSED)
+{
+    return true;
 }
 
 const struct behaviour teleporter_behaviour = {
     .apply = teleport_player,
     .take_turn = take_turn,
+    .signal = act_on_signal,
+    .heeds = always,
 };
 
 const struct behaviour shop_mat_behaviour = {

@@ -1,5 +1,5 @@
-/* teleporter.h - teleporters, which act on their own turn or when they are applied; and shop mats,
- * which are teleporters that act when they are stepped on. */
+/* teleporter.h - teleporters, which act on their own turn, on a signal, or when they are applied;
+ * and shop mats, which are teleporters that act when they are stepped on. */
 #ifndef SERVER_RULES_TELEPORTER_H
 #define SERVER_RULES_TELEPORTER_H
 

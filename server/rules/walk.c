@@ -1,6 +1,8 @@
 #include "server/rules/walk.h"
 
 #include "server/player/holds.h"
+#include "server/rules/dispatch.h"
+#include "server/rules/effects.h"
 #include "server/rules/move.h"
 #include "server/rules/sign.h"
 #include "server/rules/types.h"
@@ -32,27 +34,25 @@ static void report_obstacle(struct player *player, const struct fb_object *obsta
         show_message(player, obstacle);
 }
 
-static struct fb_object *obstacle_at(struct fb_place place)
+static struct fb_object *obstacle_at(const struct player *player, struct fb_place place)
 {
-    struct fb_object *part =
-        fb_map_obstacle(fb_site_map(place.site), place.x, place.y, FB_MOVE_WALK);
-    return part ? fb_object_head(part) : NULL;
+    return player->is_ghost ? NULL : type_obstacle(player, place);
 }
 
 /* Returns whether the walk may go on. */
 static bool step_onto(struct player *player, struct fb_place place)
 {
     struct fb_map *map = fb_site_map(place.site);
-    struct fb_object *obstacle = obstacle_at(place);
+    struct fb_object *obstacle = obstacle_at(player, place);
     if (obstacle) {
         open_what_is_shut(player, map, place.x, place.y);
-        obstacle = obstacle_at(place);
+        obstacle = obstacle_at(player, place);
     }
     if (obstacle) {
         enum bump bump = type_bump(player, obstacle);
         if (bump != BUMP_LOOK_AGAIN)
             return bump == BUMP_WALK_ON;
-        obstacle = obstacle_at(place);
+        obstacle = obstacle_at(player, place);
     }
     if (obstacle) {
         report_obstacle(player, obstacle);
@@ -66,13 +66,25 @@ static bool step_onto(struct player *player, struct fb_place place)
         stats->crossings_delayed += player->walk.waited;
     }
     player->walk.waited = false;
-    move_to(player, player_body(player), place);
-    return !type_arrive(player, fb_map_top(map, place.x, place.y));
+    player->walk.reached = place;
+    struct fb_object *body = player_body(player);
+    move_to(player, body, place);
+    effect_arrival(player->game, body);
+    return !type_step_on(player, fb_map_top(map, place.x, place.y));
+}
+
+/* A pit or a mover that takes the player elsewhere ends the walk. */
+static bool was_moved(const struct player *player)
+{
+    struct fb_place place = player->character->place, reached = player->walk.reached;
+    return place.site != reached.site || place.x != reached.x || place.y != reached.y;
 }
 
 static enum progress walk(struct player *player)
 {
     uint64_t tick = player->game->stats.ticks;
+    if (was_moved(player))
+        return DONE;
     if (tick < player->next_step_tick)
         return NEXT_TICK;
 
@@ -95,7 +107,8 @@ static enum progress walk(struct player *player)
     player->next_step_tick = tick + 1;
     bool goes_on = step_onto(player, place);
     site_set_release(&player->needed);
-    return goes_on && --player->walk.steps > 0 ? NEXT_TICK : DONE;
+    dispatch_effects(player->game);
+    return goes_on && player->activity == walk && --player->walk.steps > 0 ? NEXT_TICK : DONE;
 }
 
 void walk_begin(struct player *player, int dx, int dy, long steps)
@@ -104,5 +117,6 @@ void walk_begin(struct player *player, int dx, int dy, long steps)
     player->walk.dy = dy;
     player->walk.steps = steps;
     player->walk.waited = false;
+    player->walk.reached = player->character->place;
     player_begin(player, walk);
 }

@@ -4,6 +4,7 @@
 #include "common/base/util.h"
 #include "server/view/things.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,6 +107,18 @@ static uint16_t number_by_name(struct faces *faces, const char *name,
     return entry->number;
 }
 
+/* A mechanism with no animation has no face for its other states, so each gets one that the server
+ * draws. Its name is the state's, as in `open_gate.state`. */
+static uint16_t number_by_state(struct faces *faces, const struct symbol *state,
+                                const struct fb_object *object)
+{
+    char name[sizeof state->label + sizeof ".state"];
+    snprintf(name, sizeof name, "%s.state", state->label);
+    for (char *space; (space = strchr(name, ' '));)
+        *space = '_';
+    return number_by_name(faces, name, object);
+}
+
 uint16_t faces_number(struct faces *faces, const struct fb_object *object)
 {
     if (object->flags & FB_OBJECT_TAIL && is_one_picture(object->head))
@@ -120,6 +133,9 @@ uint16_t faces_number(struct faces *faces, const struct fb_object *object)
     const struct fb_archetype *archetype = kind->archetype;
     if (kind != archetype->kind && face_name(kind) != face_name(archetype->kind))
         return number_by_name(faces, face_name(kind), object);
+    const struct symbol *state = kind != archetype->kind ? symbol_of_change(object) : NULL;
+    if (state && !fb_object_text(object, FB_KEY_ANIMATION))
+        return number_by_state(faces, state, object);
     uint16_t *known = &faces->by_archetype[archetype->index];
     if (!*known)
         *known = number_by_name(faces, face_name(kind), object);

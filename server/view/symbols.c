@@ -85,6 +85,11 @@ static bool blocks(const struct fb_object *object)
     return fb_object_traits(object)->move_block & FB_MOVE_WALK;
 }
 
+static bool is_set(const struct fb_object *object, enum fb_key key)
+{
+    return fb_object_int(object, key) != 0;
+}
+
 /* The first rule that has a word of the archetype's name, and that agrees on whether it blocks. */
 static const struct symbol *guess_terrain(const struct fb_object *object)
 {
@@ -218,6 +223,8 @@ static struct symbol guess(const struct fb_object *object, const struct fb_objec
         return guess_creature(head, fb_object_name(head));
     if (fb_object_is(head, FB_TRAIT_ALIVE))
         return make("##", BROWN, PROMINENCE_GROUND, "barrier");
+    if (blocks(object) && is_set(head, FB_KEY_CAN_ROLL))
+        return make("O ", GREY, PROMINENCE_THING, "something to push");
     return thing_can_be_taken(object) ? guess_item(type) : guess_scenery(object);
 }
 
@@ -237,11 +244,64 @@ static void apply_colour(struct symbol *symbol, const char *name)
             symbol->colour = colours[i].colour;
 }
 
+/* The symbol for the state that a mechanism is in, or NULL if it is drawn as anything else is. */
+static const struct symbol *symbol_of_state(const struct fb_object *object)
+{
+    static const struct symbol open_gate = {"' ", CYAN, PROMINENCE_GROUND, "open gate"},
+                               moving_gate = {"|'", CYAN, PROMINENCE_WAY, "moving gate"},
+                               lever = {"\\_", YELLOW, PROMINENCE_THING, "lever"},
+                               pulled_lever = {"_/", YELLOW, PROMINENCE_THING, "pulled lever"},
+                               button = {"=-", YELLOW, PROMINENCE_THING, "button"},
+                               pressed_button = {"_-", YELLOW, PROMINENCE_THING, "pressed button"},
+                               altar = {"TT", WHITE, PROMINENCE_THING, "altar"},
+                               used_altar = {"TT", DARK_GREY, PROMINENCE_THING, "used altar"},
+                               open_pit = {"()", RED, PROMINENCE_WAY, "open pit"},
+                               shut_pit = {"--", BROWN, PROMINENCE_GROUND, "shut pit"};
+    bool is_floor = fb_object_is(object, FB_TRAIT_FLOOR);
+    switch (fb_object_traits(object)->type) {
+    case FB_TYPE_GATE:
+    case FB_TYPE_TIMED_GATE:
+        if (!blocks(object))
+            return &open_gate;
+        return is_set(object, FB_KEY_SIGNALLED) && fb_object_float(object, FB_KEY_SPEED) != 0
+                   ? &moving_gate
+                   : NULL;
+    case FB_TYPE_LEVER:
+    case FB_TYPE_TRIGGER:
+        return is_set(object, FB_KEY_VALUE) ? &pulled_lever : &lever;
+    case FB_TYPE_BUTTON:
+    case FB_TYPE_PEDESTAL:
+    case FB_TYPE_TRIGGER_BUTTON:
+    case FB_TYPE_TRIGGER_PEDESTAL:
+    case FB_TYPE_DETECTOR:
+        return is_set(object, FB_KEY_VALUE) ? &pressed_button : &button;
+    case FB_TYPE_ALTAR:
+        return is_set(object, FB_KEY_VALUE) ? &used_altar : &altar;
+    case FB_TYPE_TRIGGER_ALTAR:
+        return is_set(object, FB_KEY_TICKS_LEFT) ? &used_altar : &altar;
+    case FB_TYPE_PIT:
+        return fb_object_int(object, FB_KEY_WC) <= 0 ? &open_pit : is_floor ? NULL : &shut_pit;
+    case FB_TYPE_TRAPDOOR:
+        return is_set(object, FB_KEY_VALUE) ? &open_pit : NULL;
+    default:
+        return NULL;
+    }
+}
+
+const struct symbol *symbol_of_change(const struct fb_object *object)
+{
+    const struct symbol *state = symbol_of_state(object);
+    const struct fb_object plain = {.kind = object->kind->archetype->kind};
+    return state && state != symbol_of_state(&plain) ? state : NULL;
+}
+
 static struct symbol work_out(const struct fb_object *object, const struct fb_object *head)
 {
-    uint8_t type = fb_object_traits(object)->type;
-    if ((type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE) && !blocks(object))
-        return make("' ", CYAN, PROMINENCE_GROUND, "open gate");
+    /* A `glyph` is for the state that its archetype is in. */
+    const struct symbol *state =
+        fb_object_custom(object, "glyph") ? symbol_of_change(object) : symbol_of_state(object);
+    if (state)
+        return *state;
 
     struct symbol symbol = guess(object, head);
     const char *glyph = fb_object_custom(object, "glyph");

@@ -36,4 +36,8 @@ void symbols_free(struct symbols *symbols); /* Accepts NULL. */
 
 struct symbol symbol_of(struct symbols *symbols, const struct fb_object *object);
 
+/* If it is a mechanism in another state than its archetype's, the symbol of that state, which lasts
+ * for ever. Otherwise NULL. */
+const struct symbol *symbol_of_change(const struct fb_object *object);
+
 #endif

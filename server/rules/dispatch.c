@@ -1,0 +1,217 @@
+#include "server/rules/dispatch.h"
+
+#include "server/rules/effects.h"
+#include "server/rules/mechanism.h"
+#include "server/rules/shove.h"
+#include "server/rules/types.h"
+
+/* Two pits may lead to each other with no signal between them, so depth has a bound of its own. */
+enum { DEEPEST_CHAIN = 64 };
+
+static double pace_of(const struct game *game, const struct behaviour *row,
+                      const struct fb_object *head)
+{
+    return head && row->pace ? row->pace(game, head) : 0;
+}
+
+/* Returns NULL if it has been destroyed or picked up. */
+static struct fb_object *on_map(const struct game *game, struct fb_handle handle)
+{
+    struct fb_object *object = fb_object_resolve(game->world, handle);
+    return object && !(object->flags & FB_OBJECT_HELD) && object->map ? object : NULL;
+}
+
+struct survey {
+    struct game *game;
+    struct wiring *wiring;
+};
+
+static void add_member(void *context, struct fb_object *head)
+{
+    const struct survey *survey = context;
+    const struct behaviour *row = type_row(head);
+    int32_t group = (int32_t)fb_object_int(head, FB_KEY_CONNECTED);
+    if (group || row->wake || pace_of(survey->game, row, head) > 0)
+        wiring_add(survey->wiring, row, fb_object_handle(survey->game->world, head), group);
+}
+
+static struct wiring *make_wiring(struct game *game, struct actor_list *list)
+{
+    struct wiring *wiring = &list->wiring;
+    if (wiring->is_made)
+        return wiring;
+    wiring->is_made = true;
+    fb_map_each_mechanism(fb_site_map(list->site), add_member, &(struct survey){game, wiring});
+    wiring_sort(wiring);
+
+    for (size_t i = 0; i < wiring->members.count; i++) {
+        struct wired *member = &wiring->members.items[i];
+        struct fb_object *head = on_map(game, member->self);
+        if (head && member->row->wake)
+            member->row->wake(&(struct contact){game, wiring, head, head, NULL});
+        if (pace_of(game, member->row, head) > 0)
+            wiring_start(wiring, member);
+    }
+    return wiring;
+}
+
+/* Returns NULL if the map is not in memory, or if memory ran out. */
+static struct wiring *wiring_at(struct game *game, struct fb_site *site)
+{
+    struct actor_list *list = fb_site_map(site) ? actors_open(game, site) : NULL;
+    return list ? make_wiring(game, list) : NULL;
+}
+
+static void report_loop(struct game *game, struct wiring *wiring, struct fb_place place)
+{
+    if (!wiring->loop_was_logged)
+        log_write(game->log, LOG_WARNING,
+                  "%s %d,%d: mechanisms set each other off without end, and were stopped",
+                  fb_site_path(place.site), place.x, place.y);
+    wiring->loop_was_logged = true;
+}
+
+static void deliver(struct game *game, const struct effect *effect)
+{
+    struct wiring *wiring = wiring_at(game, effect->place.site);
+    struct group group = wiring ? wiring_group(wiring, effect->group) : (struct group){0};
+    if (group.first == group.end)
+        return;
+    if (!group_count_signal(group, game->effects.chain)) {
+        report_loop(game, wiring, effect->place);
+        return;
+    }
+    for (struct wired *member = group.first; member != group.end; member++) {
+        struct signal signal = {game, on_map(game, member->self), effect->is_push,
+                                effect->by_weight};
+        if (!signal.head || !member->row->signal || !mechanism_listens(&signal))
+            continue;
+        member->row->signal(&signal);
+        if (pace_of(game, member->row, signal.head) > 0)
+            wiring_start(wiring, member);
+    }
+}
+
+static void deliver_signals(struct game *game)
+{
+    for (struct effect effect; effects_take_signal(game, &effect);)
+        deliver(game, &effect);
+}
+
+static bool is_set_off(const struct fb_object *part, const struct effect *effect,
+                       const struct fb_object *thing)
+{
+    int64_t mask = effect->kind == EFFECT_LEAVING ? fb_object_int(part, FB_KEY_MOVE_OFF)
+                                                  : fb_object_traits(part)->move_on;
+    return mask & (thing ? mechanism_move_type(thing) : FB_MOVE_WALK);
+}
+
+static void touch_square(struct game *game, struct wiring *wiring, const struct effect *effect)
+{
+    /* One mechanism may rearrange the square, so all are found before any is set off. */
+    struct fb_object *thing = fb_object_resolve(game->world, effect->thing);
+    ARRAY(struct fb_object *) parts = {0};
+    for (struct fb_object *part =
+             fb_map_top(fb_site_map(effect->place.site), effect->place.x, effect->place.y);
+         part; part = part->below)
+        if (fb_kind_is_mechanism(part->kind) && part != thing && is_set_off(part, effect, thing))
+            array_push(&parts, part);
+
+    for (size_t i = 0; i < parts.count; i++) {
+        struct fb_object *part = parts.items[i];
+        if (part->flags & FB_OBJECT_FREED)
+            continue;
+        struct contact contact = {game, wiring, fb_object_head(part), part,
+                                  on_map(game, effect->thing)};
+        const struct behaviour *row = type_row(contact.head);
+        void (*hook)(const struct contact *) =
+            effect->kind == EFFECT_LEAVING ? row->leave : row->arrive;
+        if (hook)
+            hook(&contact);
+        deliver_signals(game);
+    }
+    array_free(&parts);
+}
+
+static void start(struct game *game, struct wiring *wiring, struct fb_object *head,
+                  struct fb_handle self)
+{
+    int32_t group = (int32_t)fb_object_int(head, FB_KEY_CONNECTED);
+    if (!wiring_find(wiring, group, self)) {
+        size_t before = wiring->members.count;
+        add_member(&(struct survey){game, wiring}, head);
+        if (wiring->members.count > before)
+            wiring_sort(wiring);
+    }
+    struct wired *member = wiring_find(wiring, group, self);
+    if (member && pace_of(game, member->row, head) > 0)
+        wiring_start(wiring, member);
+}
+
+static bool is_at(const struct fb_object *thing, struct fb_place place)
+{
+    return thing && thing->map == fb_site_map(place.site) && thing->x == place.x &&
+           thing->y == place.y;
+}
+
+static void work_out(struct game *game, struct wiring *wiring, const struct effect *effect)
+{
+    struct fb_object *thing = on_map(game, effect->thing);
+    struct player *player = thing ? player_of(game, thing) : NULL;
+    struct fb_place place = effect->place;
+    switch (effect->kind) {
+    case EFFECT_START:
+        if (thing)
+            start(game, wiring, thing, effect->thing);
+        break;
+    case EFFECT_PLAYER_PUSHED:
+        if (player && thing->map == fb_site_map(place.site) && !type_obstacle(player, place))
+            shove_to(game, thing, place.x, place.y);
+        break;
+    case EFFECT_PLAYER_MOVED:
+        if (player && is_at(thing, place))
+            type_step_on(player, fb_map_top(thing->map, place.x, place.y));
+        touch_square(game, wiring, effect);
+        break;
+    default:
+        touch_square(game, wiring, effect);
+    }
+}
+
+void dispatch_effects(struct game *game)
+{
+    if (!effects_are_waiting(game))
+        return;
+    deliver_signals(game);
+    for (struct effect effect; effects_take_other(game, &effect); deliver_signals(game)) {
+        struct wiring *wiring = wiring_at(game, effect.place.site);
+        game->effects.depth = effect.depth + 1;
+        deliver_signals(game); /* Those of a map whose wiring has only now been made. */
+        if (wiring && effect.depth > DEEPEST_CHAIN && effect.kind != EFFECT_START)
+            report_loop(game, wiring, effect.place);
+        else if (wiring)
+            work_out(game, wiring, &effect);
+    }
+    game->effects.depth = 0;
+    game->effects.chain++;
+}
+
+/* Energy works as it does for the actors. */
+void dispatch_turns(struct game *game, struct actor_list *list)
+{
+    struct wiring *wiring = make_wiring(game, list);
+    for (size_t i = 0; i < wiring->running.count;) {
+        struct wired *member = &wiring->members.items[wiring->running.items[i]];
+        struct fb_object *head = on_map(game, member->self);
+        double pace = pace_of(game, member->row, head);
+        if (pace <= 0) {
+            wiring_stop(wiring, i);
+            continue;
+        }
+        if (member->energy > 0)
+            member->row->run(game, head);
+        member->energy += member->energy > 0 ? -1 : (float)pace;
+        i++;
+    }
+    dispatch_effects(game);
+}

@@ -1,0 +1,159 @@
+#include "server/rules/mechanism.h"
+
+#include <firebreak/animation.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static void set_text(struct game *game, struct fb_object *object, enum fb_key key, const char *text,
+                     enum keeping keeping)
+{
+    if (keeping == STORED)
+        fb_object_set(game->world, object, key, text);
+    else
+        fb_object_set_unsaved(game->world, object, key, text);
+}
+
+void mechanism_set_as(struct game *game, struct fb_object *object, enum fb_key key, int64_t value,
+                      enum keeping keeping)
+{
+    if (fb_object_int(object, key) == value)
+        return;
+    char number[24];
+    snprintf(number, sizeof number, "%" PRId64, value);
+    set_text(game, object, key, number, keeping);
+}
+
+void mechanism_set(struct game *game, struct fb_object *object, enum fb_key key, int64_t value)
+{
+    mechanism_set_as(game, object, key, value, STORED);
+}
+
+static const struct fb_animation *animation_of(const struct game *game,
+                                               const struct fb_object *head)
+{
+    const char *name = fb_object_text(head, FB_KEY_ANIMATION);
+    return name && game->animations ? fb_animation_find(game->animations, name) : NULL;
+}
+
+int mechanism_frames(const struct game *game, const struct fb_object *head)
+{
+    const struct fb_animation *animation = animation_of(game, head);
+    return animation ? (int)MIN(animation->count, INT8_MAX) : 0;
+}
+
+const char *mechanism_face(const struct game *game, const struct fb_object *head, int frame)
+{
+    const struct fb_animation *animation = animation_of(game, head);
+    return animation ? animation->frames[MIN((size_t)frame, animation->count - 1)] : NULL;
+}
+
+void mechanism_show(struct game *game, struct fb_object *head, int frame, enum keeping keeping)
+{
+    const char *face = mechanism_face(game, head, frame);
+    if (face && !object_has_text(head, FB_KEY_FACE, face))
+        set_text(game, head, FB_KEY_FACE, face, keeping);
+}
+
+bool mechanism_is_on(const struct fb_object *head)
+{
+    return fb_object_int(head, FB_KEY_VALUE) != 0;
+}
+
+void mechanism_switch(struct game *game, struct fb_object *head, bool on)
+{
+    if (on == mechanism_is_on(head))
+        return;
+    mechanism_set(game, head, FB_KEY_VALUE, on);
+    mechanism_show(game, head, on, STORED);
+}
+
+double mechanism_speed(const struct game *game UNUSED, const struct fb_object *head)
+{
+    return fabs(fb_object_float(head, FB_KEY_SPEED));
+}
+
+bool mechanism_listens(const struct signal *signal)
+{
+    return fb_object_int(signal->head,
+                         signal->is_push ? FB_KEY_ACTIVATE_ON_PUSH : FB_KEY_ACTIVATE_ON_RELEASE);
+}
+
+bool mechanism_is_heeded(const struct contact *sender, bool is_push, bool then_releases)
+{
+    struct game *game = sender->game;
+    int32_t number = (int32_t)fb_object_int(sender->head, FB_KEY_CONNECTED);
+    struct group group = wiring_group(sender->wiring, number);
+    if (!number || !group_can_hear(group, game->effects.chain))
+        return false;
+
+    /* Words are worth paying for only where they are all that the map offers. */
+    bool speaks = false, offers_more = false;
+    for (const struct wired *member = group.first; member != group.end; member++) {
+        const struct behaviour *row = member->row;
+        struct signal signal = {game, fb_object_resolve(game->world, member->self), is_push, false};
+        if (!signal.head || signal.head->flags & FB_OBJECT_HELD || !row->heeds)
+            continue;
+        if (then_releases && !mechanism_listens(&signal))
+            signal.is_push = false;
+        bool heeds = mechanism_listens(&signal) && row->heeds(&signal);
+        if (heeds && !row->only_speaks)
+            return true;
+        speaks |= heeds;
+        offers_more |= !row->only_speaks;
+    }
+    return speaks && !offers_more;
+}
+
+unsigned mechanism_move_type(const struct fb_object *thing)
+{
+    unsigned move_type = fb_object_traits(thing)->move_type;
+    return move_type ? move_type : FB_MOVE_WALK;
+}
+
+bool mechanism_feels(const struct fb_object *part, const struct fb_object *thing)
+{
+    return fb_object_traits(part)->move_on & mechanism_move_type(thing);
+}
+
+bool object_has_text(const struct fb_object *object, enum fb_key key, const char *text)
+{
+    const char *own = text ? fb_object_text(object, key) : NULL;
+    return own && strcmp(own, text) == 0;
+}
+
+struct player *player_of(struct game *game, const struct fb_object *object)
+{
+    const struct character *character =
+        object->flags & FB_OBJECT_TRANSIENT
+            ? character_find(&game->characters, fb_object_name(object))
+            : NULL;
+    return character && character->player && !character->player->leaving ? character->player : NULL;
+}
+
+bool object_is_ghost(struct game *game, const struct fb_object *object)
+{
+    const struct player *player = player_of(game, object);
+    return player && player->is_ghost;
+}
+
+struct player *player_on(struct game *game, const struct fb_object *object)
+{
+    const struct fb_object *body = fb_map_top(object->map, object->x, object->y);
+    while (body && !(body->flags & FB_OBJECT_TRANSIENT))
+        body = body->below;
+    return body ? player_of(game, body) : NULL;
+}
+
+void mechanism_announce(struct game *game, const struct fb_object *object, const char *text)
+{
+    /* Whoever is not keeping up misses it, as with talk. */
+    const struct fb_site *site = fb_map_site(object->map);
+    struct player *player;
+    DL_FOREACH (game->players, player)
+        if (player->character->place.site == site && player->front &&
+            !player->front->is_congested(player->context))
+            player_say(player, TONE_READING, "%s", text);
+}

@@ -1,0 +1,128 @@
+#include "server/rules/sacrifice.h"
+
+#include "server/rules/effects.h"
+#include "server/rules/mechanism.h"
+#include "server/rules/stacks.h"
+#include "server/view/things.h"
+
+#include <string.h>
+
+/* What one piece of `thing` counts for, or 0 if the altar does not take it. */
+static int64_t worth_of(const struct fb_object *altar, const struct fb_object *thing)
+{
+    const char *wanted = fb_object_text(altar, FB_KEY_SLAYING);
+    if (!wanted || thing == altar || thing->flags & FB_OBJECT_TAIL ||
+        fb_object_is(thing, FB_TRAIT_ALIVE | FB_TRAIT_FLOOR) || fb_kind_is_mechanism(thing->kind) ||
+        fb_object_int(thing, FB_KEY_UNPAID))
+        return 0;
+    if (strcmp(wanted, "money") == 0 && fb_object_traits(thing)->type == FB_TYPE_MONEY)
+        return MAX(fb_object_int(thing, FB_KEY_VALUE), 0);
+    return strcmp(wanted, fb_object_archetype_name(thing)) == 0 ||
+           strcmp(wanted, fb_object_name(thing)) == 0 ||
+           object_has_text(thing, FB_KEY_SLAYING, wanted);
+}
+
+static struct fb_object *top_of(const struct fb_object *part)
+{
+    return fb_map_top(part->map, part->x, part->y);
+}
+
+enum offering {
+    NOTHING_OFFERED,
+    TOO_LITTLE,
+    ENOUGH,
+    ENOUGH_FROM_A_PLAYER, /* Some of it was put down by a player. */
+};
+
+static enum offering look(const struct contact *altar)
+{
+    if (altar->thing && !worth_of(altar->head, altar->thing))
+        return NOTHING_OFFERED;
+    double total = 0;
+    bool is_from_a_player = false;
+    for (const struct fb_object *thing = top_of(altar->part); thing; thing = thing->below) {
+        int64_t worth = worth_of(altar->head, thing);
+        total += (double)worth * (double)thing_count(thing);
+        is_from_a_player |= worth && thing->flags & FB_OBJECT_PLACED;
+    }
+    if (total == 0)
+        return NOTHING_OFFERED;
+    if (total < (double)fb_object_int(altar->head, FB_KEY_FOOD))
+        return TOO_LITTLE;
+    return is_from_a_player ? ENOUGH_FROM_A_PLAYER : ENOUGH;
+}
+
+static void take_pieces(struct game *game, struct fb_object *stack, int64_t count)
+{
+    if (count < thing_count(stack)) {
+        stack_set_count(game->world, stack, thing_count(stack) - count);
+    } else if (count > 0) {
+        effect_leaving(game, stack);
+        spill_and_destroy(game->world, stack);
+    }
+}
+
+/* The stack with the least worth a piece, or NULL. */
+static struct fb_object *cheapest(const struct contact *altar)
+{
+    struct fb_object *best = NULL;
+    for (struct fb_object *thing = top_of(altar->part); thing; thing = thing->below) {
+        int64_t worth = worth_of(altar->head, thing);
+        if (worth && (!best || worth < worth_of(altar->head, best)))
+            best = thing;
+    }
+    return best;
+}
+
+/* No change is given. So first go all the pieces that do not overpay, and then one more, of the
+ * least worth that is left. */
+static void take(const struct contact *altar)
+{
+    int64_t owed = fb_object_int(altar->head, FB_KEY_FOOD);
+    for (struct fb_object *thing = top_of(altar->part), *next; thing && owed > 0; thing = next) {
+        /* Its tails go with it, but none of them is on its own square. */
+        next = thing->below;
+        int64_t worth = worth_of(altar->head, thing);
+        int64_t count = worth ? MIN(thing_count(thing), owed / worth) : 0;
+        owed -= count * worth;
+        if (count > 0)
+            take_pieces(altar->game, thing, count);
+    }
+    struct fb_object *last = owed > 0 ? cheapest(altar) : NULL;
+    if (last)
+        take_pieces(altar->game, last, 1);
+}
+
+/* Returns NULL if there is no reason. */
+static const char *reason_to_refuse(enum offering offering, enum readiness readiness)
+{
+    if (readiness == ALTAR_SPENT)
+        return "nothing more is asked here";
+    if (readiness == ALTAR_SPRUNG)
+        return "it is too soon after the last one";
+    if (readiness == ALTAR_USELESS && offering != ENOUGH)
+        return "you would get nothing for it";
+    return offering == TOO_LITTLE ? "it is not enough" : NULL;
+}
+
+bool sacrifice_take(const struct contact *altar, enum readiness readiness)
+{
+    enum offering offering = look(altar);
+    if (offering == NOTHING_OFFERED)
+        return false;
+    struct player *player = altar->thing ? NULL : player_on(altar->game, altar->part);
+    const char *reason = reason_to_refuse(offering, readiness);
+    if (reason) {
+        if (player)
+            player_say(player, TONE_REFUSAL, "Your offering is not taken: %s.", reason);
+        return false;
+    }
+
+    take(altar);
+    const char *message = fb_object_text(altar->head, FB_KEY_MSG);
+    if (message)
+        mechanism_announce(altar->game, altar->head, message);
+    else if (player)
+        player_say(player, TONE_PLAIN, "Your offering is taken.");
+    return true;
+}

@@ -1,0 +1,28 @@
+/* shove.h - mechanisms moving things about their map. Loop thread only.
+ *
+ * A thing lands only on a free square. Nothing but a player is moved off a unique floor onto a
+ * square that resets, where it would be lost; nor the other way, unless a player put it down, as
+ * the reset would double it. */
+#ifndef SERVER_RULES_SHOVE_H
+#define SERVER_RULES_SHOVE_H
+
+#include "server/player/game_state.h"
+
+/* Whether it is a player, a monster, or something that can be picked up or rolled. */
+bool shove_can_move(const struct fb_object *thing);
+
+/* Whether the thing may be moved to x,y, which need not be on its map. */
+bool shove_fits(const struct fb_object *thing, int x, int y);
+
+/* Moves it to a square of its map, free or not, and notes the effects of that. */
+void shove_to(struct game *game, struct fb_object *thing, int x, int y);
+
+/* The rest return whether there was room. The first goes to any neighbouring square. */
+bool shove_aside(struct game *game, struct fb_object *thing);
+
+/* To a square within three steps of x,y that no wall parts from it. */
+enum landing { LAND_ANYWHERE, LAND_NEAREST };
+
+bool shove_near(struct game *game, struct fb_object *thing, int x, int y, enum landing landing);
+
+#endif
