@@ -43,6 +43,8 @@ libserver_a_SOURCES = \
 	server/commands/preferences.h \
 	server/commands/queue.c \
 	server/commands/queue.h \
+	server/commands/recall.c \
+	server/commands/recall.h \
 	server/commands/social.c \
 	server/commands/social.h \
 	server/commands/status.c \
@@ -95,6 +97,8 @@ libserver_a_SOURCES = \
 	server/net/screen.h \
 	server/net/telnet.c \
 	server/net/telnet.h \
+	server/player/absence.c \
+	server/player/absence.h \
 	server/player/character.c \
 	server/player/character.h \
 	server/player/front.h \
@@ -141,6 +145,8 @@ libserver_a_SOURCES = \
 	server/rules/dispatch.h \
 	server/rules/door.c \
 	server/rules/door.h \
+	server/rules/dungeon.c \
+	server/rules/dungeon.h \
 	server/rules/ear.c \
 	server/rules/ear.h \
 	server/rules/effects.c \

@@ -3,6 +3,7 @@
 #include "common/base/workers.h"
 #include "server/commands/queue.h"
 #include "server/event.h"
+#include "server/player/absence.h"
 #include "server/rules/actors.h"
 #include "server/rules/effects.h"
 #include "server/rules/scheduler.h"
@@ -184,8 +185,11 @@ void game_hear(struct game *game, const struct fb_event *event)
         actors_drop(game, event->site); /* Any list is of the map that was there before. */
         tell(game, SWAP_WATCHERS, text);
         break;
-    case FB_EVENT_SWAPPED:
     case FB_EVENT_RESET:
+        absences_note_reset(&game->characters, event->site);
+        tell(game, SWAP_WATCHERS, text);
+        break;
+    case FB_EVENT_SWAPPED:
         tell(game, SWAP_WATCHERS, text);
         break;
     case FB_EVENT_STORE_FAILED:

@@ -1,5 +1,6 @@
 /* From an exit to the parameters of the level behind it. */
 #include <firebreak/dungeon.h>
+#include <firebreak/lifetime.h>
 
 #include "common/dungeon/parameters.h"
 
@@ -44,8 +45,12 @@ bool fb_dungeon_describe(const char *message, const char *path, int x, int y,
         return fb_fail(error, FB_INVALID, "no exit could lead back to a map with this path");
     if (!parameters.entrance.path[0])
         parameters.entrance = parameters.origin;
+
+    /* The final map is shared, even if the dungeon is entered from a player's own map. */
+    const char *original = fb_path_split_private(parameters.origin.path, NULL);
     if (!resolve(path, parameters.entrance.path, error) ||
-        (parameters.final_map[0] && !resolve(path, parameters.final_map, error)))
+        (parameters.final_map[0] &&
+         !resolve(original ? original : path, parameters.final_map, error)))
         return false;
 
     name_after(parameters.final_map[0] ? parameters.final_map : parameters.entrance.path,

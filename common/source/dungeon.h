@@ -5,9 +5,9 @@
 
 #include "common/source/files.h"
 
-/* `parameters` are from fb_dungeon_describe(), in this release or an earlier one. Returns as a
- * source's `make` does. */
+/* `text` is the parameters from fb_dungeon_describe(), in this release or an earlier one. Returns
+ * as a source's `make` does. */
 struct map *fbi_dungeon_make(const struct file_source *files, const char *path, uint64_t seed,
-                             const char *parameters, const struct read_context *context);
+                             const char *text, const struct read_context *context);
 
 #endif

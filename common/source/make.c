@@ -1,6 +1,7 @@
 #include "common/source/make.h"
 
 #include "common/base/hash.h"
+#include "common/source/dungeon.h"
 #include "common/source/folder.h"
 
 #include <endian.h>
@@ -20,8 +21,8 @@ static struct map *make_level(const struct fb_folder *folder, const struct map_r
     if (source != &folder->files.source)
         return source->make(source, request, name, context);
     stpcpy(name, request->path);
-    fb_fail(context->error, FB_NOT_FOUND, "%s: no source builds levels", name);
-    return NULL;
+    return fbi_dungeon_make(&folder->files, request->path, request->seed, request->parameters,
+                            context);
 }
 
 /* The path of the map that `path` is a private copy of, or NULL if it is none. */

@@ -9,6 +9,7 @@
 #include "server/commands/memory.h"
 #include "server/commands/operator.h"
 #include "server/commands/preferences.h"
+#include "server/commands/recall.h"
 #include "server/commands/social.h"
 #include "server/commands/status.h"
 #include "server/rules/walk.h"
@@ -49,6 +50,8 @@ static const struct command commands[] = {
      "It lies DX squares east of you and DY south. Either may be negative."},
     {"say", NULL, "TEXT", do_say, ANYONE, 15, "Speak to everyone on or near your map.", NULL},
     {"where", NULL, "", do_where, ANYONE, 0, "Tell your map and your square.", NULL},
+    {"recall", NULL, "", do_recall, ANYONE, 7, "Go back to the start, from anywhere.",
+     "You keep what you carry. It is the way out when you are shut in."},
     {"who", NULL, "", do_who, ANYONE, 31, "List the players.", NULL},
     {"view", NULL, "[on|off]", do_view, ANYONE, 0, "Whether each move is followed by the view.",
      NULL},

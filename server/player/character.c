@@ -1,7 +1,9 @@
 #include "server/player/character.h"
 
+#include <firebreak/lifetime.h>
 #include <firebreak/player.h>
 
+#include "server/player/absence.h"
 #include "server/view/layers.h"
 
 #include <assert.h>
@@ -71,6 +73,15 @@ struct character *character_add_guest(struct characters *characters)
 bool character_is_guest(const struct character *character)
 {
     return character->secret[0] == '\0';
+}
+
+void character_set_place(struct character *character, struct fb_place place)
+{
+    if (place.site != character->place.site) {
+        fb_site_ref(place.site);
+        fb_site_unref(character->place.site);
+    }
+    character->place = place;
 }
 
 void character_moved(struct characters *characters, struct character *character)
@@ -238,6 +249,7 @@ bool character_disembody(struct characters *characters, struct character *charac
 void character_leave(struct characters *characters, struct character *character)
 {
     character->player = NULL;
+    absence_begin(characters, character);
     character_moved(characters, character);
     struct fb_object *body = fb_object_resolve(characters->world, character->body);
 
@@ -251,6 +263,7 @@ void character_leave(struct characters *characters, struct character *character)
 bool characters_save(struct characters *characters)
 {
     struct fb_world *world = characters->world;
+    absences_note_resets_under_way(characters);
     for (struct character *character; (character = characters->unsaved);) {
         if (!save(world, character, fb_object_resolve(world, character->body)))
             return false;
@@ -259,6 +272,7 @@ bool characters_save(struct characters *characters)
         if (!character->stored && !character->player) {
             assert(characters->by_key);
             HASH_DEL(characters->by_key, character);
+            fb_site_unref(character->place.site);
             free_character(character);
         }
     }
@@ -273,9 +287,10 @@ static bool read_record(void *context, const struct fb_player_record *record)
         return false;
     character->stored = character->packed_is_saved = true;
     fb_buffer_puts(&character->packed, record->inventory);
-    if (*record->map)
-        character->place = (struct fb_place){fb_world_site(characters->world, NULL, record->map),
-                                             record->x, record->y};
+    struct fb_site *site =
+        *record->map ? fb_world_site(characters->world, NULL, record->map) : NULL;
+    character_set_place(character, (struct fb_place){site, record->x, record->y});
+    absence_begin(characters, character);
     return !character->packed.failed;
 }
 
@@ -286,6 +301,7 @@ bool characters_read(struct characters *characters, struct fb_error *error)
 
 void characters_free(struct characters *characters)
 {
+    absences_free(characters);
     struct character *character = characters->by_key;
     HASH_CLEAR(hh, characters->by_key);
     for (struct character *next; character; character = next) {

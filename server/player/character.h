@@ -18,7 +18,7 @@ enum { MAX_NAME = 24 };
 struct character {
     char name[MAX_NAME + 1];
     char *secret;          /* The password's hash. Empty for a guest. */
-    struct fb_place place; /* The site is NULL before the first arrival. */
+    struct fb_place place; /* The site is NULL before the first arrival, or if its level ended. */
 
     /* What the character carries is in the body while there is one, and else in the text. */
     struct fb_handle body;
@@ -31,7 +31,8 @@ struct character {
     bool secret_is_new;    /* That record has an earlier one. */
     bool unsaved;
     struct character *next_unsaved;
-    char key[MAX_NAME + 1]; /* The name in lower case. */
+    struct character *prev_absent, *next_absent; /* See absence.h. */
+    char key[MAX_NAME + 1];                      /* The name in lower case. */
     UT_hash_handle hh;
 };
 
@@ -40,6 +41,7 @@ struct characters {
     struct fb_world *world;
     struct log *log;
     struct character *by_key, *unsaved;
+    struct absentees *absentees; /* See absence.h. */
     unsigned guests_so_far;
 };
 
@@ -64,6 +66,9 @@ bool character_is_guest(const struct character *character);
 /* Has the next checkpoint save another secret. If memory ran out, the old one stays. */
 void character_set_secret(struct characters *characters, struct character *character,
                           const char *secret);
+
+/* The only way to change `place`. It keeps the site from being freed, as a level's can be. */
+void character_set_place(struct character *character, struct fb_place place);
 
 /* Both have the next checkpoint save it. Call the first whenever its belongings change. The second
  * is for a step, and costs the same whatever is carried. */

@@ -1,5 +1,7 @@
 #include "server/player/player.h"
 
+#include "server/player/absence.h"
+
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +27,7 @@ void player_admit(struct player *player, struct character *character)
     game->stats.players++;
     player->character = character;
     character->player = player;
+    absence_end(&player->game->characters, character);
     log_write(game->log, LOG_INFO, "%s joined from %s", character->name, player->address);
 }
 

@@ -26,6 +26,8 @@ struct arrival {
     bool defaults_to_entrance;  /* Take a negative coordinate from the entrance. */
     bool exact;                 /* Land on the target even if it is blocked. */
     bool corner_as_last_resort; /* Land on 0,0 if neither target nor entrance is on the map. */
+    bool respects_privacy;      /* Only an operator may land on another player's own map. */
+    struct fb_handle exit;      /* The one that was taken, if any. */
 };
 
 struct player {

@@ -11,7 +11,7 @@ void move_to(struct player *player, struct fb_object *body, struct fb_place plac
     effect_leaving(game, body);
     glow_remember(game->world, body);
     fb_object_put(game->world, body, fb_site_map(place.site), place.x, place.y);
-    player->character->place = place;
+    character_set_place(player->character, place);
     player->owed_view = player->sees_moves;
     player->teleporter_tried = false;
     if (body->inventory || !character_is_guest(player->character))

@@ -20,11 +20,11 @@ static void prefetch_tile(void *context UNUSED, const struct fb_patch *patch)
         fb_site_prefetch(patch->site);
 }
 
-static void prefetch_exits_at(struct game *game, struct fb_object *top)
+static void prefetch_exits_at(const struct player *player, struct fb_object *top)
 {
     for (struct fb_object *object = top; object; object = object->below) {
         struct fb_site *site = fb_object_traits(object)->type == FB_TYPE_EXIT
-                                   ? destination_site(game->world, fb_object_head(object))
+                                   ? destination_foresee(player, fb_object_head(object))
                                    : NULL;
         if (site)
             fb_site_prefetch(site);
@@ -33,7 +33,8 @@ static void prefetch_exits_at(struct game *game, struct fb_object *top)
 
 static void prefetch_exits(void *context, const struct fb_patch *patch)
 {
-    struct game *game = context;
+    const struct player *player = context;
+    struct game *game = player->game;
     if (!patch->map)
         return;
     const struct summary *summaries = summaries_items(game->summaries);
@@ -42,11 +43,11 @@ static void prefetch_exits(void *context, const struct fb_patch *patch)
     for (int x = 0; x < patch->width; x++)
         for (int y = 0; y < patch->height; y++)
             if (summaries[squares[x][y]].has_exit)
-                prefetch_exits_at(game, fb_map_top(patch->map, patch->x + x, patch->y + y));
+                prefetch_exits_at(player, fb_map_top(patch->map, patch->x + x, patch->y + y));
 }
 
 void prefetch_around(struct player *player)
 {
     player_cover(player, SIGHT_RADIUS + TILE_MARGIN, prefetch_tile, NULL);
-    player_cover(player, EXIT_RADIUS, prefetch_exits, player->game);
+    player_cover(player, EXIT_RADIUS, prefetch_exits, player);
 }

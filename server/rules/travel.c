@@ -1,7 +1,11 @@
 #include "server/rules/travel.h"
 
+#include <firebreak/lifetime.h>
+
+#include "server/player/absence.h"
 #include "server/player/holds.h"
 #include "server/rules/destination.h"
+#include "server/rules/dungeon.h"
 #include "server/rules/move.h"
 
 #include <stdlib.h>
@@ -74,7 +78,11 @@ static void arrive(struct player *player, struct fb_place place)
     }
     if (player->arrival_message)
         player_say(player, TONE_READING, "%s", player->arrival_message);
-    move_to(player, body, player->arrival.exact ? place : find_room(place, body));
+    struct fb_place landing = player->arrival.exact ? place : find_room(place, body);
+    const struct fb_object *exit = fb_object_resolve(player->game->world, player->arrival.exit);
+    if (exit && !(exit->flags & FB_OBJECT_HELD))
+        dungeon_leave_way_back(player->game->world, exit, is_walled(place) ? landing : place);
+    move_to(player, body, landing);
 }
 
 static struct arrival arrival_at_start(const struct game *game)
@@ -83,18 +91,30 @@ static struct arrival arrival_at_start(const struct game *game)
         .target = game->start, .defaults_to_entrance = true, .corner_as_last_resort = true};
 }
 
+/* The map must be in memory, because a published one may have a path that only looks private. */
+static bool is_kept_out(const struct player *player, const struct fb_site *site)
+{
+    return player->arrival.respects_privacy && fb_site_map(site) &&
+           destination_is_forbidden(player, site);
+}
+
 /* Returns whether there is somewhere else to try. */
 static bool turn_back(struct player *player, const struct fb_site *culprit)
 {
     struct game *game = player->game;
     const char *failure = fb_site_describe(culprit).failure;
-    if (!player_body(player) && player->arrival.target.site != game->start.site) {
+    if (!player_body(player) &&
+        (player->arrival.target.site != game->start.site || is_kept_out(player, culprit))) {
         player_say(player, TONE_NOTICE,
                    "The map that you were on is closed; you are back at the start.");
         player->arrival = arrival_at_start(game);
         return true;
     }
-    player_say(player, TONE_REFUSAL, "You stop: the way is closed.");
+    player_say(player, TONE_REFUSAL, "You stop: the way is closed.%s",
+               is_kept_out(player, culprit) ? " That map is another player's own."
+               : fb_site_lifetime(culprit) == FB_LIFETIME_LEVEL
+                   ? " Its dungeon cannot be made; the server's log says why."
+                   : "");
     if (player->is_operator)
         player_say(player, TONE_NOTICE, "%s",
                    failure ? failure : "The enter square is off the map.");
@@ -118,7 +138,10 @@ static enum progress travel(struct player *player)
         enum fb_reach reach;
         if (player_resolve(player, &place, &reach) != DONE)
             return WHEN_READY;
-        if (reach == FB_REACHED) {
+        if (is_kept_out(player, place.site)) {
+            if (turn_back(player, place.site))
+                continue;
+        } else if (reach == FB_REACHED) {
             arrive(player, place);
         } else if (map && !arrival->at_entrance) {
             arrival->at_entrance = true;
@@ -144,9 +167,19 @@ void travel_begin(struct player *player, struct arrival arrival)
 void travel_enter_world(struct player *player)
 {
     struct fb_place place = player->character->place;
+    if (absence_missed_reset(player->character))
+        player_say(player, TONE_NOTICE, "%s",
+                   place.site
+                       ? "This map was reset while you were away, so doors may have locked "
+                         "again. If you are shut in, `recall` takes you to the start."
+                       : "The dungeon that you were in was reset while you were away, and is "
+                         "gone. You are at the start, where `recall` also takes you.");
+
+    /* A stored guest comes back only to drop things, and drops them just where it stood. */
     travel_begin(player, place.site ? (struct arrival){.target = place,
                                                        .corner_as_last_resort = true,
-                                                       .exact = !player->front}
+                                                       .exact = !player->front,
+                                                       .respects_privacy = player->front != NULL}
                                     : arrival_at_start(player->game));
 }
 
@@ -157,20 +190,14 @@ void travel_to_start(struct player *player)
 
 void travel_by_exit(struct player *player, const struct fb_object *exit)
 {
-    struct fb_site *site = destination_site(player->game->world, exit);
-    const char *kind = destination_unsupported_kind(exit);
-    const char *message = fb_object_text(exit, FB_KEY_MSG);
-    if (site) {
-        int x = (int)fb_object_int(exit, FB_KEY_HP), y = (int)fb_object_int(exit, FB_KEY_SP);
-        travel_begin(player,
-                     (struct arrival){.target = {site, x, y}, .at_entrance = x == -1 && y == -1});
-        player->arrival_message = message ? strdup(message) : NULL;
-    } else if (kind) {
-        player_say(player, TONE_REFUSAL,
-                   "You stop: the way is closed. It leads to a %s map, and this server does not "
-                   "make those.",
-                   kind);
-    } else {
-        player_say(player, TONE_REFUSAL, "You stop: the way is closed.");
-    }
+    struct arrival arrival = destination_open(player, exit);
+    if (!arrival.target.site)
+        return;
+    arrival.respects_privacy = true;
+    arrival.exit = fb_object_handle(player->game->world, (struct fb_object *)exit);
+    travel_begin(player, arrival);
+
+    /* A dungeon's exit has parameters in place of a message. */
+    const char *message = dungeon_is_behind(exit) ? NULL : fb_object_text(exit, FB_KEY_MSG);
+    player->arrival_message = message ? strdup(message) : NULL;
 }

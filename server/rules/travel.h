@@ -9,7 +9,8 @@
 
 void travel_begin(struct player *player, struct arrival arrival);
 
-/* To where the character was last, or to the start if it is new or that map is closed. */
+/* To where the character was last, or to the start if it is new or that map is closed to it. The
+ * player is told if the map has reset since. */
 void travel_enter_world(struct player *player);
 void travel_to_start(struct player *player);
 

@@ -82,9 +82,15 @@ class Exits(Case):
         self.assertEqual(self.serve("world.start.map=/keep/yard").player().go("apply"),
                          "/keep/cellar 0,0")
 
-    def test_maps_that_are_made_to_order_are_closed_and_say_why(self):
-        self.world.map("/town", ["@.."], way("stairs", 0, 0, "/!", msg="xsize 20"),
-                       way("stairs", 1, 0, "/@/hall"), way("stairs", 2, 0, "/hall", unique=1))
-        self.assertEqual(self.serve().player().ask("apply", "east", "apply", "east", "apply"), [
-            f"{CLOSED} It leads to a {sort} map, and this server does not make those."
-            for sort in ("random", "template", "per-player")])
+    def test_one_coordinate_alone_leaves_the_other_at_zero(self):
+        self.world.map("/town", ["@.."], way("stairs", 0, 0, "/hall", (-1, 2)),
+                       way("stairs", 1, 0, "/hall", (3, -1)),
+                       thing("stairs", 2, 0, slaying="/hall", sp=1))
+        player = self.serve().player()
+        self.assertEqual(player.go("apply"), "/hall 0,2")
+        self.assertEqual(player.go("recall", "east", "apply"), "/hall 3,0")
+        self.assertEqual(player.go("recall", "east 2", "apply"), "/hall 0,1")
+
+    def test_a_template_exit_is_closed_and_says_why(self):
+        self.assertEqual(self.apply(way("stairs", 0, 0, "/@/hall")), [
+            f"{CLOSED} It leads to a template map, and this server does not make those.", STAYED])

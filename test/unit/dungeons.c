@@ -339,6 +339,9 @@ START_TEST(each_way_on_leads_one_level_deeper_until_the_final_map)
     ck_assert_str_eq(fb_object_custom(way_back(map), FB_DUNGEON_ENTRANCE), "3 4 /keep/cellar2");
     ck_assert_str_eq(fb_object_text(way_on(map), FB_KEY_SLAYING), "/keep/lair");
 
+    EXPECT(fb_dungeon_describe("final_map lair", "/~Al/keep/home", 0, 0, &next, &reading.error));
+    EXPECT(strstr(keep(&next.parameters), "final_map /keep/lair\n"));
+
     EXPECT(!way_on(build("dungeon_level 3\ndungeon_depth 4\n", 1)));
     EXPECT(!way_on(build("dungeon_level 6\ndungeon_depth 1\n", 1)));
 }

@@ -57,7 +57,8 @@ class Client(Stream):
         self.send(f"{text}\r\n")
 
     def log_in(self, name, password=PASSWORD):
-        """Makes the character if need be, and returns once it stands in the world."""
+        """Makes the character if need be, and waits until it stands in the world. Returns the lines
+        that came meanwhile."""
         self.answer("Name: ", name)
         if name != "guest":
             is_new = b"is a new character" in self.expect("Password: ")
@@ -65,7 +66,7 @@ class Client(Stream):
             if is_new:
                 self.answer("Repeat password: ", password)
         self.expect("Welcome, ")
-        self.ask("view off")
+        return self.ask("view off")
 
     def ask(self, *commands):
         """Types the commands all at once. Returns every line received until they have run."""
