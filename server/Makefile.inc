@@ -21,6 +21,8 @@ libserver_a_SOURCES = \
 	server/commands/command.c \
 	server/commands/command.h \
 	server/commands/handler.h \
+	server/commands/inspect.c \
+	server/commands/inspect.h \
 	server/commands/items.c \
 	server/commands/items.h \
 	server/commands/lag.c \
@@ -33,6 +35,8 @@ libserver_a_SOURCES = \
 	server/commands/maps.h \
 	server/commands/memory.c \
 	server/commands/memory.h \
+	server/commands/named_site.c \
+	server/commands/named_site.h \
 	server/commands/old_password.c \
 	server/commands/old_password.h \
 	server/commands/operator.c \
@@ -45,10 +49,14 @@ libserver_a_SOURCES = \
 	server/commands/queue.h \
 	server/commands/recall.c \
 	server/commands/recall.h \
+	server/commands/reset.c \
+	server/commands/reset.h \
 	server/commands/social.c \
 	server/commands/social.h \
 	server/commands/status.c \
 	server/commands/status.h \
+	server/commands/trial_load.c \
+	server/commands/trial_load.h \
 	server/config/config.c \
 	server/config/config.h \
 	server/config/expand.c \

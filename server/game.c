@@ -2,6 +2,7 @@
 
 #include "common/base/workers.h"
 #include "server/commands/queue.h"
+#include "server/commands/trial_load.h"
 #include "server/event.h"
 #include "server/player/absence.h"
 #include "server/rules/actors.h"
@@ -153,6 +154,7 @@ void game_free(struct game *game)
     if (!game)
         return;
     fbi_workers_stop(game->hashers);
+    trial_free(game);
     actors_free(game);
     effects_free(game);
     characters_free(&game->characters);

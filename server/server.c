@@ -233,7 +233,7 @@ static bool open_game(struct server *server, struct fb_error *error)
     if (!server->animations)
         return false;
     struct game_settings settings = server_game_settings(server, &server->config);
-    struct game_host host = {server, wake, shut_down, reload, &server->lag};
+    struct game_host host = {server, wake, shut_down, reload, &server->lag, server->folder};
     server->game = game_open(server->world, &settings, &host, server->log, fb_time_now(), error);
     if (server->game)
         game_see_off_stored_guests(server->game);

@@ -2,6 +2,7 @@
 
 #include "server/base/text.h"
 #include "server/commands/apply.h"
+#include "server/commands/inspect.h"
 #include "server/commands/items.h"
 #include "server/commands/lag.h"
 #include "server/commands/look.h"
@@ -10,6 +11,7 @@
 #include "server/commands/operator.h"
 #include "server/commands/preferences.h"
 #include "server/commands/recall.h"
+#include "server/commands/reset.h"
 #include "server/commands/social.h"
 #include "server/commands/status.h"
 #include "server/rules/walk.h"
@@ -63,10 +65,14 @@ static const struct command commands[] = {
      "What a guest carries falls to the ground. A named character keeps it."},
 
     {"goto", NULL, "MAP [X Y]", do_goto, OPERATOR, 0, "Jump to a map, or to a square of it.", NULL},
+    {"summon", NULL, "NAME", do_summon, OPERATOR, 0, "Bring a player to your side.", NULL},
     {"ghost", NULL, "[on|off]", do_ghost, OPERATOR, 0, "Whether you pass walls and go unharmed.",
      NULL},
     {"create", NULL, "ARCHETYPE [COUNT]", do_create, OPERATOR, 0, "Make something.",
      "It goes in your pack if it can be carried, and else underfoot."},
+    {"dump", NULL, "[NAME]", do_dump, OPERATOR, 7, "Show all that is underfoot, as map text.",
+     "With a name, it shows one thing underfoot or in your pack, and then its archetype."},
+    {"mapinfo", NULL, "[MAP]", do_mapinfo, OPERATOR, 7, "Describe this map, or another.", NULL},
     {"maps", NULL, "[COLUMN]", do_maps, OPERATOR, 7, "List the maps in memory.",
      "They can be sorted by map, state, objects, bytes, load or swap."},
     {"memory", NULL, "", do_memory, OPERATOR, 7, "Show where the memory is.", NULL},
@@ -75,8 +81,9 @@ static const struct command commands[] = {
     {"watch", NULL, "[on|off]", do_watch, OPERATOR, 0, "Whether you hear of loads and swaps.",
      NULL},
     {"swap", NULL, "MAP", do_swap, OPERATOR, 0, "Swap an idle map out now.", NULL},
-    {"reset", NULL, "MAP", do_reset, OPERATOR, 0, "Return an empty map to its published state.",
-     NULL},
+    {"reset", NULL, "[MAP]", do_reset, OPERATOR, 0, "Reset this map or another, from its file.",
+     "Players on it keep their places and what they carry. If the file is broken, a map that\n"
+     "players are on stays as it is."},
     {"reload", NULL, "", do_reload, OPERATOR, 0, "Read the config file again.", NULL},
     {"shutdown", NULL, "", do_shutdown, OPERATOR, 0, "Save everything and stop the server.", NULL},
 };

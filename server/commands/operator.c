@@ -2,6 +2,7 @@
 
 #include "server/base/name.h"
 #include "server/base/text.h"
+#include "server/commands/named_site.h"
 #include "server/rules/actors.h"
 #include "server/rules/stacks.h"
 #include "server/rules/travel.h"
@@ -40,50 +41,6 @@ void do_dm(struct player *player, char *arguments)
         player_say(player, TONE_NOTICE, "[the server cannot save; the log says why]");
 }
 
-/* Many of Crossfire's maps have their file's name for a title, and that is a relative path. */
-static bool has_title(const struct fb_site *site, const char *title)
-{
-    const struct fb_map *map = fb_site_map(site);
-    return map && name_is_same(map->name, title) &&
-           !name_is_same(strrchr(fb_site_path(site), '/') + 1, title);
-}
-
-/* The map that was shown to the operator as `name`, if there is just one. Only a map that has been
- * loaded can have been shown, so this needs no disk. A path comes before a title. */
-static struct fb_site *shown_site(const struct player *player, const char *name)
-{
-    const struct fb_world *world = player->game->world;
-    char path[FB_MAX_PATH];
-    if (!fb_path_resolve(fb_site_path(player->character->place.site), name, path))
-        return NULL;
-    struct fb_site *by_path = NULL, *by_title = NULL;
-    size_t paths = 0, titles = 0;
-    for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));) {
-        if (name_is_shown_as(fb_site_path(site), path) && fb_site_describe(site).load_ns > 0 &&
-            !fb_site_describe(site).failure) {
-            by_path = site;
-            paths++;
-        } else if (name[0] != '/' && has_title(site, name)) {
-            by_title = site;
-            titles++;
-        }
-    }
-    return paths == 1 ? by_path : paths == 0 && titles == 1 ? by_title : NULL;
-}
-
-/* A relative path is taken from the map that the operator is on. */
-static struct fb_site *named_site(struct player *player, const char *path, const char *usage)
-{
-    struct fb_site *site = *path ? shown_site(player, path) : NULL;
-    if (!site && *path)
-        site = fb_world_site(player->game->world, player->character->place.site, path);
-    if (!site && *path)
-        player_say(player, TONE_REFUSAL, "A map path is at most %d bytes long.", FB_MAX_PATH - 1);
-    else if (!site)
-        player_say(player, TONE_REFUSAL, "Usage: %s", usage);
-    return site;
-}
-
 /* Cuts a number off the end of `text`, if one stands there after a space or a comma. Names of maps
  * and archetypes may have spaces in them, so arguments are read from the right. */
 static bool take_last_number(char *text, long *number)
@@ -101,19 +58,45 @@ static bool take_last_number(char *text, long *number)
 
 void do_goto(struct player *player, char *arguments)
 {
-    static const char usage[] = "goto MAP [X Y]";
     long x = 0, y = 0;
     bool has_square = !shown_site(player, arguments) && take_last_number(arguments, &y);
-    if (has_square && (!take_last_number(arguments, &x) || x != (int16_t)x || y != (int16_t)y)) {
-        player_say(player, TONE_REFUSAL, "Usage: %s", usage);
+    bool is_garbled =
+        has_square && (!take_last_number(arguments, &x) || x != (int16_t)x || y != (int16_t)y);
+    if (is_garbled || !*arguments) {
+        player_say(player, TONE_REFUSAL, "Usage: goto MAP [X Y]");
         return;
     }
-    struct fb_site *site = named_site(player, arguments, usage);
+    struct fb_site *site = named_site(player, arguments);
     if (site)
         travel_begin(player, (struct arrival){.target = {site, (int)x, (int)y},
                                               .at_entrance = !has_square,
                                               .exact = has_square,
                                               .corner_as_last_resort = true});
+}
+
+void do_summon(struct player *player, char *arguments)
+{
+    const struct character *character =
+        strlen(arguments) <= MAX_NAME ? character_find(&player->game->characters, arguments) : NULL;
+    struct player *other = character ? character->player : NULL;
+    if (!*arguments) {
+        player_say(player, TONE_REFUSAL, "Usage: summon NAME");
+    } else if (!other) {
+        player_say(player, TONE_REFUSAL,
+                   "Nobody called `%.40s` is playing; `who` lists the players.", arguments);
+    } else if (other == player) {
+        player_say(player, TONE_REFUSAL, "You are here already.");
+    } else {
+        log_write(player->game->log, LOG_INFO, "%s summons %s", player->character->name,
+                  character->name);
+        player_say(other, TONE_NOTICE, "%s summons you.", player->character->name);
+        player_interrupt(other);
+
+        /* This map is in memory, so the journey is over before the operator's next command. */
+        travel_begin(other, (struct arrival){.target = player->character->place});
+        player_run_activity(other);
+        player_say(player, TONE_PLAIN, "You summon %s.", character->name);
+    }
 }
 
 static const struct fb_archetype *named_archetype(const struct fb_archetypes *archetypes,
@@ -186,71 +169,6 @@ void do_create(struct player *player, char *arguments)
     bool carried = thing_can_be_taken(&(struct fb_object){.kind = archetype->kind});
     player_say(player, TONE_PLAIN, "Created %ld of %s, %s.%s", made, archetype->name,
                carried ? "in your pack" : "underfoot", made < wanted ? " Memory ran out." : "");
-}
-
-/* The answer comes once it has happened, so that the next command sees the result. */
-static enum progress await_departure(struct player *player)
-{
-    struct fb_site *site = player->awaited.site;
-    bool is_reset = player->awaited.state == FB_SITE_RESETTING;
-    if (fb_site_state(site) != player->awaited.state) {
-        bool came_back = !is_reset && fb_site_describe(site).holds > 0;
-        player_say(player, TONE_PLAIN, "%s %s.", fb_site_path(site),
-                   is_reset    ? "has been reset"
-                   : came_back ? "is in use again"
-                               : "has been swapped out");
-    } else if (fb_world_stats(player->game->world)->store_failing) {
-        player_say(player, TONE_REFUSAL, "%s must wait until the server can save again.",
-                   fb_site_path(site));
-    } else {
-        return NEXT_TICK;
-    }
-    return DONE;
-}
-
-static void await(struct player *player, struct fb_site *site)
-{
-    player->awaited.site = site;
-    player->awaited.state = fb_site_state(site);
-    player_begin(player, await_departure);
-}
-
-void do_swap(struct player *player, char *arguments)
-{
-    struct fb_site *site = named_site(player, arguments, "swap MAP");
-    if (site && fb_site_swap(site))
-        await(player, site);
-    else if (site)
-        player_say(player, TONE_REFUSAL, "%s is %s.", fb_site_path(site),
-                   fb_site_map(site) ? "in use: a player is on it or can see it" : "not in memory");
-}
-
-static bool is_occupied(const struct game *game, const struct fb_site *site)
-{
-    const struct player *player;
-    DL_FOREACH (game->players, player)
-        if (player->character->place.site == site && player_body(player))
-            return true;
-    return false;
-}
-
-void do_reset(struct player *player, char *arguments)
-{
-    struct game *game = player->game;
-    struct fb_site *site = named_site(player, arguments, "reset MAP");
-    if (!site)
-        return;
-    if (is_occupied(game, site)) {
-        player_say(player, TONE_REFUSAL, "%s is in use: a player is on it.", fb_site_path(site));
-    } else if (fb_world_stats(game->world)->store_failing) {
-        player_say(player, TONE_REFUSAL, "Nothing can be reset until the server can save again.");
-    } else if (!fb_site_map(site) && !fb_site_describe(site).changed) {
-        player_say(player, TONE_PLAIN, "%s is not in memory and has no changes to reset.",
-                   fb_site_path(site));
-    } else {
-        fb_site_reset(site);
-        await(player, site);
-    }
 }
 
 void do_reload(struct player *player, char *arguments UNUSED)

@@ -4,6 +4,6 @@
 
 #include "server/commands/handler.h"
 
-command_handler do_dm, do_goto, do_create, do_swap, do_reset, do_reload, do_shutdown;
+command_handler do_dm, do_goto, do_summon, do_create, do_reload, do_shutdown;
 
 #endif

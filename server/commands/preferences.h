@@ -1,4 +1,4 @@
-/* preferences.h - the commands that turn something that a player is shown on or off. */
+/* preferences.h - the commands that turn one of a player's settings on or off. */
 #ifndef SERVER_COMMANDS_PREFERENCES_H
 #define SERVER_COMMANDS_PREFERENCES_H
 

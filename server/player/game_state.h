@@ -19,7 +19,8 @@ struct game_host {
     void (*wake)(void *context); /* Called on another thread, to have game_poll() called. */
     void (*shut_down)(void *context);
     void (*reload)(void *context, struct fb_buffer *report);
-    struct lag *lag; /* The game adds its commands to it, and shows it. */
+    struct lag *lag;                /* The game adds its commands to it, and shows it. */
+    const struct fb_folder *folder; /* The world's. */
 };
 
 struct game_stats {
@@ -73,7 +74,8 @@ struct game {
     struct effects effects;
     struct summaries *summaries;    /* See view/summary.h. */
     struct actor_list *actor_lists; /* See rules/actors.h. */
-    struct workers *hashers;        /* See commands/login.h. */
+    struct workers *hashers;        /* See commands/login.h. They run trial loads too. */
+    struct trial *trial;            /* See commands/trial_load.h. */
 };
 
 /* A number from 0 up to, but not including, `limit`. */

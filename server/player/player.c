@@ -2,6 +2,8 @@
 
 #include "server/player/absence.h"
 
+#include <firebreak/lifetime.h>
+
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,6 +48,7 @@ void player_remove(struct player *player)
     game->swap_watchers -= player->sees_swaps;
     site_set_release(&player->needed);
     site_set_release(&player->in_view);
+    player_set_subject(player, NULL);
     if (player->front)
         player->front->close(player->context);
 
@@ -98,6 +101,13 @@ void player_queue(struct player *player, struct player **queue)
 void player_begin(struct player *player, activity *what)
 {
     player->activity = what;
+}
+
+void player_set_subject(struct player *player, struct fb_site *site)
+{
+    fb_site_ref(site);
+    fb_site_unref(player->subject);
+    player->subject = site;
 }
 
 enum progress player_run_activity(struct player *player)

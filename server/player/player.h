@@ -25,6 +25,7 @@ struct arrival {
     bool at_entrance;           /* Go to the entrance, whatever the target's coordinates are. */
     bool defaults_to_entrance;  /* Take a negative coordinate from the entrance. */
     bool exact;                 /* Land on the target even if it is blocked. */
+    bool avoids_walls;          /* Go to the entrance if the target is deep inside a wall. */
     bool corner_as_last_resort; /* Land on 0,0 if neither target nor entrance is on the map. */
     bool respects_privacy;      /* Only an operator may land on another player's own map. */
     struct fb_handle exit;      /* The one that was taken, if any. */
@@ -64,12 +65,11 @@ struct player {
             struct fb_place reached;
         } walk;
         struct arrival arrival;
-        struct {
-            struct fb_site *site;
-            enum fb_site_state state; /* The wait ends when the site is no longer in this state. */
-        } awaited;
+        enum fb_site_state awaited_state; /* The wait ends when `subject` leaves this state. */
+        uint64_t trial;                   /* See commands/trial_load.h. */
         int64_t paused_until;
     };
+    struct fb_site *subject; /* The map that an operator's activity is about, or NULL. */
     char *arrival_message;   /* Shown when the activity brings the player somewhere, or NULL. */
     struct site_set needed;  /* The maps that the activity waits for. */
     struct site_set in_view; /* The maps that the player can see. */
@@ -110,6 +110,9 @@ void player_queue(struct player *player, struct player **queue);
 
 /* Starts an activity. One that is running may call this to hand over to another. */
 void player_begin(struct player *player, activity *what);
+
+/* Sets `subject`, and keeps that site from being freed without keeping its map in memory. */
+void player_set_subject(struct player *player, struct fb_site *site);
 
 /* Runs the activity, and any that it hands over to, until one must wait. */
 enum progress player_run_activity(struct player *player);

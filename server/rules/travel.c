@@ -68,6 +68,12 @@ static struct fb_place find_room(struct fb_place target, const struct fb_object 
     return best;
 }
 
+static bool is_buried(const struct arrival *arrival, struct fb_place place)
+{
+    return arrival->avoids_walls && !arrival->at_entrance && !arrival->exact &&
+           is_walled(find_room(place, NULL));
+}
+
 static void arrive(struct player *player, struct fb_place place)
 {
     struct fb_object *body = character_embody(&player->game->characters, player->character);
@@ -141,7 +147,7 @@ static enum progress travel(struct player *player)
         if (is_kept_out(player, place.site)) {
             if (turn_back(player, place.site))
                 continue;
-        } else if (reach == FB_REACHED) {
+        } else if (reach == FB_REACHED && !is_buried(arrival, place)) {
             arrive(player, place);
         } else if (map && !arrival->at_entrance) {
             arrival->at_entrance = true;

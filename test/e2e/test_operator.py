@@ -5,7 +5,7 @@ import time
 
 from support.case import Case
 from support.client import CLOSED
-from support.world import field
+from support.world import field, thing
 
 
 class Token(Case):
@@ -22,7 +22,8 @@ class Token(Case):
 
     def test_is_needed_for_every_operators_command(self):
         commands = ("goto /town", "create apple", "maps", "memory", "swap /town", "reset /town",
-                    "status", "watch", "reload", "shutdown")
+                    "status", "watch", "reload", "shutdown", "reset", "mapinfo", "dump", "ghost",
+                    "summon guest 1")
         self.assertEqual(self.serve().player().ask(*commands),
                          ["Only an operator may do that; see `help dm`."] * len(commands))
 
@@ -40,7 +41,8 @@ class Commands(Case):
     def setUp(self):
         super().setUp()
         self.world.map("/old hall", ["%@#"])
-        self.operator = self.serve().operator()
+        self.server = self.serve()
+        self.operator = self.server.operator()
 
     def test_goto(self):
         self.assertEqual(self.operator.go("goto /old hall"), "/old hall 1,0")
@@ -92,10 +94,9 @@ class Commands(Case):
                          ["/town has been swapped out."])
         self.assertEqual(self.operator.status()["maps_resident"], 1)
 
-    def test_reset_takes_only_an_empty_map(self):
-        self.operator.ask("goto /old hall 0 0", "get apple")
-        self.assertEqual(self.operator.ask("reset /old hall", "goto /town", "reset /old hall"), [
-            "/old hall is in use: a player is on it.", "/old hall has been reset."])
+    def test_reset_of_an_empty_map(self):
+        self.operator.ask("goto /old hall 0 0", "get apple", "goto /town")
+        self.assertEqual(self.operator.ask("reset /old hall"), ["/old hall has been reset."])
         self.operator.ask("goto /old hall 0 0")
         self.assertEqual(self.operator.underfoot(), ["apple", "floor"])
 
@@ -113,3 +114,76 @@ class Commands(Case):
         self.assertRegex(loaded, r"^\[loaded /yard: 4 objects in ")
         self.assertEqual(swapped, "[swapped out /town: on request]")
         self.assertEqual(self.operator.ask("watch off", "goto /town")[1:], [])
+
+    def test_goto_takes_a_private_map_as_its_owner_is_typed(self):
+        self.server.player("Bob")
+        for path in ("/~Bob/town", "~Bob/town", "~bob/town", "/~BOB/town"):
+            self.assertEqual(self.operator.go("goto /old hall", f"goto {path}"), "/~Bob/town 0,0")
+
+    def test_summon(self):
+        bob, guest = self.server.player("Bob"), self.server.player()
+        self.assertEqual(self.operator.ask("goto /old hall", "summon bob", "lookat -1 0"),
+                         ["You summon Bob.", "You see:", "  Bob", "  apple", "  floor"])
+        self.assertEqual(bob.ask("where"), ["guest 1 summons you.", "You are at /old hall 0,0."])
+        self.operator.ask("goto /town 4 4", "summon guest 2")
+        self.assertIn(guest.where(), ("/town 3,4", "/town 4,3"))
+
+    def test_summon_says_why_it_cannot(self):
+        self.server.player("Bob").quit()
+        self.assertEqual(self.operator.ask("summon", "summon Bob", "summon guest 1"), [
+            "Usage: summon NAME", "Nobody called `Bob` is playing; `who` lists the players.",
+            "You are here already."])
+
+    def test_mapinfo(self):
+        self.world.map("/west", [".@%"], name="West End", tile_path_2="town", reset_timeout=90,
+                       reset_group="ends")
+        self.operator.ask("goto /west 2 0", "get apple")
+        path, *rows = self.operator.ask("mapinfo")
+        facts = {row[:12].rstrip(): row[13:] for row in rows}
+        self.assertEqual(path, "/west")
+        self.assertLessEqual({
+            "name": "West End", "size": "3 by 1", "enter": "1,0", "east": "/town", "players": "1",
+            "kind": "shared, and resets", "reset group": "ends", "state": "in use",
+            "reset time": "1m30s after the last visit", "changed": "yes"}.items(), facts.items())
+
+    def test_mapinfo_of_another_map_loads_nothing(self):
+        self.assertEqual(self.operator.ask("mapinfo old hall"),
+                         ["/old hall has not been loaded, and has no changes."])
+        self.operator.ask("goto /old hall 0 0", "get apple", "goto /town", "swap /old hall")
+        self.assertRegex("\n".join(self.operator.ask("mapinfo /old hall")),
+                         r"(?s)state +not in memory\n.*changed +yes\n.*reset in +\d")
+        self.assertEqual(self.operator.resident_maps(), ["/town"])
+
+    def test_dump_shows_what_players_cannot_see(self):
+        self.world.map("/vault", [" @"], thing("sack", 1, 0, [thing("coin", nrof=3)], mood="glum"),
+                       thing("sign", 1, 0, invisible=1, msg="Boo."))
+        self.assertEqual("|".join(self.operator.ask("goto /vault", "dump")),
+                         "arch floor|  x 1|  y 0|end|arch sack|  x 1|  y 0|  mood glum|"
+                         "  arch coin|    nrof 3|  end|end|"
+                         "arch sign|  x 1|  y 0|  invisible 1|  msg|Boo.|  endmsg|end")
+        self.assertEqual(self.operator.ask("dump sign")[-6:],
+                         ["end", "Object sign", "  glyph ?", "  type 98", "  no_pick 1", "end"])
+        self.assertEqual(self.operator.ask("dump apple", "goto /vault 0 0", "dump"), [
+            "There is nothing like that underfoot or in your pack.", "There is nothing underfoot."])
+
+    def test_dump_of_a_hoard_is_cut_short(self):
+        *shown, last = self.operator.ask("create pebble 3000", "drop all", "dump")
+        self.assertEqual(shown.count("arch pebble") + int(last.split()[0]), 3000)
+        self.assertRegex(last, r"^\d+ more left out")
+
+    def test_a_ghost_is_not_hit(self):
+        self.world.map("/den", ["@."], thing("rat", 1, 0, speed=1, dam=5, hp=9))
+        self.operator.ask("ghost on", "goto /den")
+        ticks = self.operator.status()["ticks"]
+        heard = []
+        while self.operator.status()["ticks"] < ticks + 10:
+            heard += self.operator.ask()
+        self.assertEqual(heard, [])
+        self.operator.send("ghost off\r\n")
+        self.operator.expect("The rat hits you.")
+
+    def test_a_ghost_passes_walls_and_leaves_doors_shut(self):
+        self.world.map("/cell", ["@#~D."])
+        self.assertEqual(self.operator.go("goto /cell", "ghost on", "east 4"), "/cell 4,0")
+        self.assertEqual(self.operator.ask("ghost off", "west 2")[1:],
+                         ["You open the door.", "Your way is blocked: water."])

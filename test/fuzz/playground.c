@@ -65,7 +65,7 @@ static void open_game(void)
     REQUIRE(world);
     game =
         game_open(world, &(struct game_settings){"/town", -1, -1, "token", 1000, true, false, NULL},
-                  &(struct game_host){NULL, do_nothing, do_nothing, reload, &lag},
+                  &(struct game_host){NULL, do_nothing, do_nothing, reload, &lag, options.folder},
                   log_open(open("/dev/null", O_WRONLY)), now, &error);
     REQUIRE(game);
 }
