@@ -75,6 +75,7 @@ test_unit_check_SOURCES = \
 	test/unit/swapping.c \
 	test/unit/text.c \
 	test/unit/tiling.c \
+	test/unit/travel.c \
 	test/unit/treasure_lists.c \
 	test/unit/upkeep.c \
 	test/unit/views.c \

@@ -168,6 +168,9 @@ void travel_begin(struct player *player, struct arrival arrival)
     player->arrival_message = NULL;
     player->arrival = arrival;
     player_begin(player, travel);
+
+    /* The player's turn may be ticks away, and a level that ended meanwhile would be freed. */
+    site_set_hold(&player->needed, arrival.target.site);
 }
 
 void travel_enter_world(struct player *player)

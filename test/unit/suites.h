@@ -51,6 +51,7 @@
     X(views) \
     X(players) \
     X(rules) \
+    X(travel) \
     X(commands) \
     X(screens) \
     X(lag) \
