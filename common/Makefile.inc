@@ -59,6 +59,7 @@ libfirebreak_la_SOURCES = \
 	common/edit/overhang.h \
 	common/edit/reclaim.c \
 	common/edit/reclaim.h \
+	common/edit/roll.c \
 	common/edit/strays.c \
 	common/edit/strays.h \
 	common/format/format.h \
@@ -94,6 +95,10 @@ libfirebreak_la_SOURCES = \
 	common/load/reconcile.h \
 	common/load/restore.c \
 	common/load/restore.h \
+	common/load/roller.c \
+	common/load/roller.h \
+	common/load/stock.c \
+	common/load/stock.h \
 	common/load/stray_tag.c \
 	common/load/stray_tag.h \
 	common/load/worker.c \

@@ -189,6 +189,8 @@ libserver_a_SOURCES = \
 	server/rules/sacrifice.h \
 	server/rules/scheduler.c \
 	server/rules/scheduler.h \
+	server/rules/shop.c \
+	server/rules/shop.h \
 	server/rules/shove.c \
 	server/rules/shove.h \
 	server/rules/sign.c \

@@ -76,6 +76,7 @@ test_unit_check_SOURCES = \
 	test/unit/text.c \
 	test/unit/tiling.c \
 	test/unit/travel.c \
+	test/unit/treasure.c \
 	test/unit/treasure_lists.c \
 	test/unit/upkeep.c \
 	test/unit/views.c \

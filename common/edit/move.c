@@ -83,12 +83,6 @@ static void arrive(struct fb_world *world, struct fb_object *object, struct map 
     fbi_object_note_change(world, object);
 }
 
-static bool hovers(const struct fb_object *object)
-{
-    return fb_object_is(object, FB_TRAIT_NO_PICK) &&
-           fb_object_traits(object)->move_type & (FB_MOVE_FLY_LOW | FB_MOVE_FLY_HIGH);
-}
-
 bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                    int y)
 {
@@ -97,7 +91,7 @@ bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_m
         return false;
     struct map *from = depart(world, object);
     struct fb_object *below = fb_map_top(map, x, y);
-    while (below && hovers(below) && !fb_object_is(below, FB_TRAIT_FLOOR))
+    while (below && object_hovers(below))
         below = below->below;
     fbi_map_insert(map_of(map), object, x, y, below);
     fbi_pieces_note_insertion(world, object);

@@ -12,6 +12,7 @@ enum header_key {
     FIXED_RESET,
     DARKNESS,
     UNIQUE,
+    DIFFICULTY,
     OTHER_NUMBER,
     NAME,
     RESET_GROUP,
@@ -48,7 +49,7 @@ static enum header_key classify(struct span name)
         {"reset_timeout", RESET_TIMEOUT},
         {"fixed_resettime", FIXED_RESET},
         {"region", OTHER_STRING},
-        {"difficulty", OTHER_NUMBER},
+        {"difficulty", DIFFICULTY},
         {"outdoor", OTHER_NUMBER},
         {"darkness", DARKNESS},
         {"swap_time", OTHER_NUMBER},
@@ -221,6 +222,7 @@ bool fbi_read_header(const struct read_context *context, const char *path, struc
         return fbi_lines_fail_memory(&reader->lines);
     struct map *map = builder->map;
     map->lifetime = header.numbers[UNIQUE] != 0 ? FB_LIFETIME_UNIQUE : FB_LIFETIME_RESETS;
+    map->difficulty = (int)MAX(0, MIN(header.numbers[DIFFICULTY], INT32_MAX));
     map->reset_group = (struct span){map->header + header.group_at, header.group_length};
     return true;
 }

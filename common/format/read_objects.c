@@ -126,7 +126,7 @@ static void read_lines_fast(struct parse *parse)
             if (UNLIKELY(node->needs_care)) {
                 if (node->is_special)
                     break;
-                map_mark(map_of(map), MARK_ACTOR, (int)x, (int)y);
+                map_mark_for(map_of(map), node->kind, (int)x, (int)y);
             }
             if (UNLIKELY(!builder_reserve(&parse->builder)))
                 break;
@@ -183,7 +183,7 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
         __builtin_prefetch(node->archetype);
         __builtin_prefetch(node->kind);
         node->is_special = known && known->is_special;
-        node->needs_care = known && (known->is_special || known->is_mechanism);
+        node->needs_care = known && (known->is_special || known->needs_mark);
         node->needs_slow_path = !known || known->is_special;
     }
     if (node->depth > 0)
@@ -217,7 +217,7 @@ static bool build_kind(struct parse *parse, struct memo_node *end)
         return false;
     if (fb_kind_acts(end->kind))
         end->is_special = true;
-    end->needs_care = end->is_special || fb_kind_is_mechanism(end->kind);
+    end->needs_care = end->is_special || kind_needs_mark(end->kind);
     return true;
 }
 

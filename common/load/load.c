@@ -1,16 +1,24 @@
 #include "common/load/load.h"
 
 #include "common/load/restore.h"
+#include "common/load/stock.h"
 #include "common/map/tails.h"
 #include "common/source/make.h"
 
-/* Tails come last, because a stored square may bring a head or take one away. */
+/* Tails come last, because a stored square or a roll may bring a head, or take one away. */
 static bool complete(struct load *load)
 {
+    if (load->treasures)
+        fbi_map_rate_difficulty(load->map);
     if (load->store) {
         profile_enter(load->context.profile, FB_PHASE_STORED);
         if (!fbi_restore(load))
             return false;
+    }
+    if (load->treasures) {
+        profile_enter(load->context.profile, FB_PHASE_PARSE);
+        if (!fbi_map_stock(load->map, load->treasures, load->seed, &load->context))
+            return fb_fail_memory(load->context.error);
     }
     profile_enter(load->context.profile, FB_PHASE_TAILS);
     return fbi_map_build_tails(load->map) || fb_fail_memory(load->context.error);

@@ -2,12 +2,14 @@
 #ifndef COMMON_LOAD_LOAD_H
 #define COMMON_LOAD_LOAD_H
 
+#include "common/object/treasures.h"
 #include "common/source/source.h"
 #include "common/store/store.h"
 
 struct load {
     /* The caller sets these. */
     const struct fb_folder *folder;
+    const struct treasures *treasures; /* NULL if nothing is to be rolled. */
     const char *path;
     const char *parameters; /* A level's, or NULL. */
     uint64_t store_seed;
@@ -26,8 +28,8 @@ struct load {
     bool found_damage;   /* Some stored squares were skipped, and must be set aside. */
 };
 
-/* Asks the source for the map, lays the stored squares over it, and builds the tails. On failure
- * there is no map, and nothing is left allocated. */
+/* Asks the source for the map, lays the stored squares over it, rolls the treasure that lies in
+ * view, and builds the tails. On failure there is no map, and nothing is left allocated. */
 bool fbi_load(struct load *load);
 
 #endif

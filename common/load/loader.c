@@ -1,7 +1,9 @@
 /* Loading maps on the calling thread, with no world. */
 #include <firebreak/loader.h>
+#include <firebreak/treasure.h>
 
 #include "common/load/load.h"
+#include "common/source/folder.h"
 #include "common/store/details.h"
 
 #include <stdlib.h>
@@ -12,6 +14,7 @@ struct fb_loader {
     struct heap_table table;
     struct reader *reader;
     struct store *store;
+    const struct treasures *treasures; /* NULL unless it has been asked to roll. */
 };
 
 struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct fb_error *error)
@@ -43,6 +46,11 @@ void fb_loader_close(struct fb_loader *loader)
     fbi_store_close(loader->store);
     fbi_reader_destroy(loader->reader);
     free(loader);
+}
+
+void fb_loader_roll_treasure(struct fb_loader *loader)
+{
+    loader->treasures = loader->options.folder->treasures;
 }
 
 struct recalling {
@@ -98,6 +106,7 @@ struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct
     }
     struct load load = {
         .folder = loader->options.folder,
+        .treasures = loader->treasures,
         .path = resolved,
         .store = loader->store,
         .without_world = true,

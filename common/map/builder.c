@@ -61,7 +61,7 @@ bool fbi_builder_set(struct builder *builder, struct fb_object *object,
     if (!fbi_object_set(&builder->origin, object, setting))
         return false;
     builder->map->kind_bytes += kind_of(object->kind)->size - replaced;
-    if (!(object->flags & FB_OBJECT_HELD) && kind_is_marked(object->kind))
-        map_mark(builder->map, MARK_ACTOR, object->x, object->y);
+    if (!(object->flags & FB_OBJECT_HELD))
+        map_mark_for(builder->map, object->kind, object->x, object->y);
     return true;
 }

@@ -157,8 +157,7 @@ void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
     map_forget_note(map, x, y);
     if (fb_object_is(object, FB_TRAIT_HAS_PARTS))
         map_mark(map, MARK_HEAD, x, y);
-    if (kind_is_marked(object->kind))
-        map_mark(map, MARK_ACTOR, x, y);
+    map_mark_for(map, object->kind, x, y);
 }
 
 void fbi_map_push(struct map *map, struct fb_object *object, int x, int y)

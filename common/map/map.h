@@ -10,10 +10,11 @@
 
 /* A bit per square, for each of these. */
 enum mark {
-    MARK_CHANGED, /* Since the last checkpoint. */
-    MARK_LASTING, /* A unique object has been taken from it, and must not grow back. */
-    MARK_HEAD,    /* It may hold the head of a multi-part object. */
-    MARK_ACTOR,   /* It may hold an actor or a mechanism. */
+    MARK_CHANGED,  /* Since the last checkpoint. */
+    MARK_LASTING,  /* A unique object has been taken from it, and must not grow back. */
+    MARK_HEAD,     /* It may hold the head of a multi-part object. */
+    MARK_ACTOR,    /* It may hold an actor or a mechanism. */
+    MARK_TREASURE, /* It may hold something with treasure to roll. Only the load reads this. */
     MARKS
 };
 
@@ -31,6 +32,7 @@ struct map {
     size_t kind_bytes;    /* Of the kinds that it was loaded with. */
     bool overhangs;       /* Some multi-part object reaches past an edge. */
     bool used_seed; /* Its contents depend on its seed, which a reset must therefore change. */
+    int difficulty; /* The header's, or 0. A load that rolls treasure makes it at least 1. */
     enum fb_lifetime lifetime;
     struct span reset_group; /* Within `header`. Empty if it has none. */
     uint64_t *marks[MARKS];
@@ -64,6 +66,15 @@ static inline void map_mark(struct map *map, enum mark mark, int x, int y)
 {
     size_t index = square_index(map, x, y);
     map->marks[mark][index / 64] |= bit(index);
+}
+
+/* Sets the marks that a square needs for holding an object of this kind, apart from MARK_HEAD. */
+static inline void map_mark_for(struct map *map, const struct fb_kind *kind, int x, int y)
+{
+    if (kind_may_have_treasure(kind))
+        map_mark(map, MARK_TREASURE, x, y);
+    if (kind_is_marked(kind))
+        map_mark(map, MARK_ACTOR, x, y);
 }
 
 static inline void map_unmark(struct map *map, enum mark mark, int x, int y)

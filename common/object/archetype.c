@@ -131,7 +131,7 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
     struct archetype_slot *slot = &archetypes->slots[archetypes->count];
     *slot = (struct archetype_slot){archetype, archetype->kind, "",
                                     archetype->x || archetype->y || fb_kind_acts(archetype->kind),
-                                    fb_kind_is_mechanism(archetype->kind)};
+                                    kind_needs_mark(archetype->kind)};
     if (definition->name.length < sizeof slot->short_name)
         memcpy(slot->short_name, definition->name.text, definition->name.length);
     if (definition->is_tail) {

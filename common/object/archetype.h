@@ -30,7 +30,7 @@ struct archetype_slot {
     const struct fb_kind *kind;
     char short_name[15]; /* Empty if the name does not fit. */
     bool is_special : 1; /* It has parts or an offset, or it acts. */
-    bool is_mechanism : 1;
+    bool needs_mark : 1;
 };
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes);

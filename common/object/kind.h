@@ -9,6 +9,7 @@
 
 #include <firebreak/archetype.h>
 #include <firebreak/heap.h>
+#include <firebreak/object.h>
 
 #include "common/object/key.h"
 
@@ -40,6 +41,29 @@ static inline struct kind *kind_of(const struct fb_kind *public)
 static inline bool kind_is_plain(const struct fb_kind *kind)
 {
     return kind->archetype->kind == kind;
+}
+
+/* Whether it is a treasure marker, a shop floor, a chest or a container. */
+static inline bool kind_may_have_treasure(const struct fb_kind *kind)
+{
+    uint8_t type = kind->traits.type;
+    return type == FB_TYPE_TREASURE || type == FB_TYPE_SHOP_FLOOR || type == FB_TYPE_CONTAINER;
+}
+
+/* Whether a load must mark its square, though it may not act. */
+static inline bool kind_needs_mark(const struct fb_kind *kind)
+{
+    return fb_kind_is_mechanism(kind) || kind_may_have_treasure(kind);
+}
+
+/* Counts one more user of a kind that no other thread has seen, which needs no locked instruction.
+ */
+static inline void kind_add_user_unshared(const struct fb_kind *public)
+{
+    _Atomic uint32_t *users = &kind_of(public)->users;
+    if (!kind_is_plain(public))
+        atomic_store_explicit(users, atomic_load_explicit(users, memory_order_relaxed) + 1,
+                              memory_order_relaxed);
 }
 
 static inline struct fb_layout kind_layout(size_t size)

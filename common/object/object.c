@@ -81,11 +81,19 @@ struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype
     return kind;
 }
 
-static void release_kind(const struct heap_table *table, const struct fb_kind *public)
+static inline size_t release_kind(const struct heap_table *table, const struct fb_kind *public)
 {
     struct kind *kind = kind_of(public);
-    if (!kind_is_plain(public) && atomic_fetch_sub(&kind->users, 1) == 1)
-        fb_heap_free(table->heaps[kind->heap], kind, kind_layout(kind->size));
+    if (kind_is_plain(public) || atomic_fetch_sub(&kind->users, 1) != 1)
+        return 0;
+    size_t size = kind->size;
+    fb_heap_free(table->heaps[kind->heap], kind, kind_layout(size));
+    return size;
+}
+
+size_t fbi_kind_release(const struct heap_table *table, const struct fb_kind *kind)
+{
+    return release_kind(table, kind);
 }
 
 bool fbi_object_set(const struct origin *origin, struct fb_object *object,

@@ -48,6 +48,13 @@ static inline void object_hold(struct fb_object *holder, struct fb_object *objec
     object_push(&holder->inventory, object);
 }
 
+/* Whether it stays above what is put on its square, as a cloud does. */
+static inline bool object_hovers(const struct fb_object *object)
+{
+    return fb_object_is(object, FB_TRAIT_NO_PICK) && !fb_object_is(object, FB_TRAIT_FLOOR) &&
+           fb_object_traits(object)->move_type & (FB_MOVE_FLY_LOW | FB_MOVE_FLY_HIGH);
+}
+
 void fbi_object_unlink(struct fb_object **top, struct fb_object *object);
 
 /* Makes the list whose top is `contents` the inventory of `holder`, which has none. */
@@ -63,6 +70,9 @@ struct fb_object *fbi_object_new(const struct origin *origin, const struct fb_ar
  * heap's common group. In a map's own group, each size would take a block to itself. */
 struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype *archetype,
                           const struct setting *settings, size_t count);
+
+/* Counts one user fewer, and frees the kind after the last. Returns the bytes that it freed. */
+size_t fbi_kind_release(const struct heap_table *table, const struct fb_kind *kind);
 
 /* Gives the object a new kind, in which `setting` replaces any other of its key. If memory ran out
  * it returns false and nothing has changed. */

@@ -1,5 +1,7 @@
 #include "common/object/treasures.h"
 
+#include <firebreak/object.h>
+
 #include "common/base/containers.h"
 
 #include <stdlib.h>
@@ -90,6 +92,17 @@ bool fbi_treasures_add(struct treasures *treasures, const char *name, const char
     return false;
 }
 
+/* A draw then need not read the archetype's attributes. */
+static void learn_of_archetype(struct treasure_entry *entry)
+{
+    const struct fb_object plain = {.kind = entry->archetype->kind};
+    int64_t count = fb_object_int(&plain, FB_KEY_NROF);
+    entry->is_cursed = fb_object_int(&plain, FB_KEY_CURSED) || fb_object_int(&plain, FB_KEY_DAMNED);
+    entry->is_single = count == 1;
+    if (count > 1)
+        entry->nrof = 0;
+}
+
 void fbi_treasures_link(struct treasures *treasures, const struct fb_archetypes *archetypes,
                         const struct fb_warning_sink *warnings)
 {
@@ -99,7 +112,9 @@ void fbi_treasures_link(struct treasures *treasures, const struct fb_archetypes 
             const struct treasure_names *names = &named->list.names[i];
             if (names->archetype) {
                 entry->archetype = fb_archetype_find(archetypes, names->archetype);
-                if (!entry->archetype)
+                if (entry->archetype)
+                    learn_of_archetype(entry);
+                else
                     fb_warn(warnings, "unknown-archetype", named->file, names->line,
                             "unknown archetype `%.80s` in the treasure list `%.80s`; the entry "
                             "gives nothing",
@@ -128,19 +143,28 @@ static bool give_entry(struct draw *draw, const struct treasure_list *list, size
         return is_too_hard(draw, entry) || fbi_treasure_draw(draw, entry->list);
     if (!entry->archetype)
         return true;
+    uint32_t count = entry->nrof ? 1 + dice_below(&draw->dice, entry->nrof) : 0;
     return draw->give(draw, &(struct product){
-                                entry->archetype,
-                                entry->nrof ? 1 + dice_below(&draw->dice, entry->nrof) : 0,
-                                entry->has_changes ? list->names[index].changes : NULL,
+                                .archetype = entry->archetype,
+                                .count = count == 1 && entry->is_single ? 0 : count,
+                                .changes = entry->has_changes ? list->names[index].changes : NULL,
+                                .is_cursed = entry->is_cursed,
                             });
+}
+
+static bool take_step(struct draw *draw)
+{
+    if (!draw_has_steps(draw))
+        return false;
+    draw->steps++;
+    return true;
 }
 
 static bool draw_each(struct draw *draw, const struct treasure_list *list, size_t index)
 {
     do {
-        if (draw->steps >= MOST_DRAW_STEPS)
+        if (!take_step(draw))
             break;
-        draw->steps++;
         const struct treasure_entry *entry = &list->entries[index];
         bool succeeds = entry->chance >= 100 || 1 + dice_below(&draw->dice, 100) < entry->chance;
         size_t branch = succeeds ? entry->yes : entry->no;
@@ -156,8 +180,7 @@ static bool draw_one(struct draw *draw, const struct treasure_list *list)
 {
     const struct treasure_entry *entries = list->entries;
     uint32_t total = entries[list->count - 1].chance;
-    while (total > 0 && draw->steps < MOST_DRAW_STEPS) {
-        draw->steps++;
+    while (total > 0 && take_step(draw)) {
         uint32_t point = dice_below(&draw->dice, total);
         size_t index = 0;
         for (size_t left = list->count; left > 1; left -= left / 2)
@@ -170,7 +193,7 @@ static bool draw_one(struct draw *draw, const struct treasure_list *list)
 
 bool fbi_treasure_draw(struct draw *draw, const struct treasure_list *list)
 {
-    if (list->count == 0 || draw->depth == DEEPEST_DRAW)
+    if (!take_step(draw) || draw->depth == DEEPEST_DRAW)
         return true;
     draw->depth++;
     bool goes_on = list->draws_one ? draw_one(draw, list) : draw_each(draw, list, 0);

@@ -24,6 +24,7 @@ struct treasure_entry {
     uint16_t next, yes, no;
     uint16_t magic;
     bool has_changes;
+    bool is_cursed, is_single; /* Of the archetype. A single one has `nrof 1`. */
 };
 
 /* What is seldom needed after linking. It is kept apart so that a draw reads less memory. */
@@ -38,9 +39,12 @@ enum { MAX_TREASURE_ENTRIES = UINT16_MAX };
 struct treasure_list {
     struct treasure_entry *entries;
     struct treasure_names *names; /* One for each entry. */
-    size_t count;
+    size_t count;                 /* At least 1. */
     bool draws_one;
 };
+
+/* As a value of `randomitems`, this names no list. */
+#define NO_TREASURE "none"
 
 struct treasures;
 
@@ -69,10 +73,11 @@ struct product {
     const struct fb_archetype *archetype;
     uint32_t count;       /* Or 0, for as many as the archetype says. */
     char *const *changes; /* Or NULL. */
+    bool is_cursed;
 };
 
 /* Lists may name each other in a circle, so a draw follows them only this deep, and tries only this
- * many entries. Crossfire's go 6 deep, and its longest has about 200 entries. */
+ * many lists and entries. */
 enum { DEEPEST_DRAW = 32, MOST_DRAW_STEPS = 10000 };
 
 struct draw {
@@ -83,6 +88,11 @@ struct draw {
     /* Is given each product, and returns whether the draw should go on. It may itself draw. */
     bool (*give)(struct draw *draw, const struct product *product);
 };
+
+static inline bool draw_has_steps(const struct draw *draw)
+{
+    return draw->steps < MOST_DRAW_STEPS;
+}
 
 /* Rolls a list once. Returns false if `give` stopped it. */
 bool fbi_treasure_draw(struct draw *draw, const struct treasure_list *list);

@@ -3,6 +3,7 @@
 #include "common/site/events.h"
 #include "common/site/group.h"
 #include "common/site/site.h"
+#include "common/source/folder.h"
 #include "common/world/deadline.h"
 #include "common/world/epoch.h"
 #include "common/world/transition.h"
@@ -141,6 +142,7 @@ void fbi_site_start_load(struct fb_site *site, enum lane lane)
         .tools = world->tools,
         .hooks = &world->hooks,
         .load = {.folder = world->folder,
+                 .treasures = world->folder->treasures,
                  .path = site->path,
                  .parameters = site->level ? site->level->parameters : NULL,
                  .store_seed = world->seed,

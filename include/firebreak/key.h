@@ -54,6 +54,7 @@ enum fb_type {
     FB_TYPE_SPELL_WALL = 62,
     FB_TYPE_CHECKER = 64,
     FB_TYPE_EXIT = 66,
+    FB_TYPE_SHOP_FLOOR = 68,
     FB_TYPE_SHOP_MAT = 69,
     FB_TYPE_DUPLICATOR = 83,
     FB_TYPE_GATE = 91,

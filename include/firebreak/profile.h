@@ -18,7 +18,7 @@ struct fb_world;
 enum fb_load_phase {
     FB_PHASE_OPEN,     /* Finding, opening and closing the file. */
     FB_PHASE_READ,     /* Reading the file's bytes from the kernel. */
-    FB_PHASE_PARSE,    /* Turning them into objects, and linking those to their squares. */
+    FB_PHASE_PARSE,    /* Turning them into linked objects, and rolling treasure. */
     FB_PHASE_ALLOCATE, /* Asking the heap for the map and for its objects. */
     FB_PHASE_STORED,   /* All the work of applying stored squares. */
     FB_PHASE_TAILS,    /* Building the other parts of multi-part objects. */

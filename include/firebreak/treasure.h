@@ -10,6 +10,10 @@
 extern "C" {
 #endif
 
+struct fb_loader;
+struct fb_object;
+struct fb_world;
+
 /* Reads the lists that come with the archetypes; see assets.h. A world that is then opened on the
  * folder rolls treasure. If there is no file of lists, nothing is ever rolled.
  *
@@ -20,6 +24,19 @@ bool fb_folder_read_treasures(struct fb_folder *folder, const struct fb_warning_
 
 /* Whether a list of that name has been read. `randomitems none` names no list. Any thread. */
 bool fb_folder_has_treasure(const struct fb_folder *folder, const char *list);
+
+/* A world's loads roll what lies in view, at markers and on shop floors. This has a loader's do the
+ * same, from now on. With a state folder it rolls what a world on that store would. */
+void fb_loader_roll_treasure(struct fb_loader *loader);
+
+/* Rolls what is inside a chest, a monster or any other object that has `randomitems`, and sets that
+ * key to `none`. Markers and chests within it are rolled too, unless a player put them there. Call
+ * it before the contents are shown, taken or spilt, and before a chest leaves its map. The world's
+ * loop thread only.
+ *
+ * It does nothing the second time, or without lists, or to an object that is on no map at any
+ * depth. Returns false if memory ran out, and what was not rolled can then be rolled later. */
+bool fb_object_roll_treasure(struct fb_world *world, struct fb_object *object);
 
 #ifdef __cplusplus
 }

@@ -1,6 +1,8 @@
 /* firebreak cat */
 #include "server/cli/cli.h"
 
+#include <firebreak/treasure.h>
+
 #include "server/cli/map_operands.h"
 #include "server/cli/offline_loader.h"
 
@@ -15,6 +17,20 @@ static struct fb_map *load_operand(const struct offline_loader *offline, char *o
     return map;
 }
 
+/* A map stands with its treasure, but is published without. */
+static bool open_loader(struct offline_loader *offline, const struct config *config,
+                        struct fb_loader_options options, struct fb_error *error)
+{
+    if (!offline_loader_open(offline, config, options, false, error))
+        return false;
+    if (!options.state || !config->treasure)
+        return true;
+    if (!fb_folder_read_treasures(offline->folder, NULL, error))
+        return false;
+    fb_loader_roll_treasure(offline->loader);
+    return true;
+}
+
 static enum exit_status cat(struct invocation *invocation)
 {
     const struct config *config = &invocation->config;
@@ -26,7 +42,7 @@ static enum exit_status cat(struct invocation *invocation)
     struct offline_loader offline;
     struct fb_error error;
     struct fb_buffer text = {0};
-    struct fb_map *map = offline_loader_open(&offline, config, options, false, &error)
+    struct fb_map *map = open_loader(&offline, config, options, &error)
                              ? load_operand(&offline, invocation->operands[0], &error)
                              : NULL;
     if (map)
@@ -49,7 +65,7 @@ const struct subcommand cat_command = {
     .summary = "load a map, and write it back to standard output",
     .description =
         "Loads a map, such as /town, into objects and writes it back as a map file. With\n"
-        "--state DIR it is written as it now stands, with what players have changed. That is\n"
-        "safe while a server runs.",
+        "--state DIR it is written as it now stands, with its random treasure and what players\n"
+        "have changed. That is safe while a server runs.",
     .run = cat,
 };

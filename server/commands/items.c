@@ -64,6 +64,7 @@ static void transfer_one(struct player *player, struct transfer *transfer, struc
 {
     struct fb_world *world = player->game->world;
     struct fb_object *body = player_body(player), *into = transfer->into;
+    container_fill(player, object);
     if (into && into != body && !fits_container(player, transfer, object, count))
         return;
     object = stack_take(world, object, count);
@@ -165,7 +166,7 @@ void do_get(struct player *player, char *arguments)
     bool is_one_name = strcasestr(arguments, " from ") &&
                        search_list(getting.from, arguments, FIT_WHOLE, NULL) != NULL;
     struct fb_object *container = is_one_name ? NULL : take_container(player, arguments, " from ");
-    if (container && !container_unlocks(player, container))
+    if (container && !container_reach_into(player, container))
         return;
 
     /* Without `from`, an open container comes first, as it is what the player is looking at. */
@@ -211,7 +212,7 @@ void do_put(struct player *player, char *arguments)
     if (!container || !*arguments)
         player_say(player, TONE_REFUSAL,
                    "Usage: put NAME in CONTAINER, which you carry or stand on");
-    else if (container_unlocks(player, container))
+    else if (container_reach_into(player, container))
         give_up(player,
                 &(struct transfer){.verb = "put away",
                                    .allows = can_be_dropped,

@@ -4,6 +4,7 @@
 #include "server/base/text.h"
 #include "server/player/holds.h"
 #include "server/player/reach.h"
+#include "server/rules/container.h"
 #include "server/rules/sign.h"
 #include "server/view/search.h"
 #include "server/view/things.h"
@@ -115,9 +116,10 @@ void do_examine(struct player *player, char *arguments)
     }
     object = fb_object_head(object);
     uint8_t type = fb_object_traits(object)->type;
+    container_fill(player, object);
 
     struct fb_buffer text = {0};
-    thing_append_name(&text, object);
+    thing_append_label(&text, object);
     if (thing_can_be_taken(object) && !(object->flags & FB_OBJECT_TRANSIENT))
         fb_buffer_printf(&text, ", %.3g kg", thing_kilograms(object));
     fb_buffer_puts(&text, ".");

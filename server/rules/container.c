@@ -1,5 +1,7 @@
 #include "server/rules/container.h"
 
+#include <firebreak/treasure.h>
+
 #include "server/player/reach.h"
 #include "server/rules/lock.h"
 #include "server/view/things.h"
@@ -16,12 +18,24 @@ struct fb_object *container_find(const struct player *player, const char *name)
     return container ? fb_object_head(container) : NULL;
 }
 
-bool container_unlocks(struct player *player, const struct fb_object *container)
+void container_fill(struct player *player, struct fb_object *object)
 {
-    if (!fb_object_text(container, FB_KEY_SLAYING) || lock_find_key(player, container))
-        return true;
-    player_say(player, TONE_REFUSAL, "The %s is locked.", fb_object_name(container));
-    return false;
+    if (!thing_is_container(object))
+        return;
+    fb_object_roll_treasure(player->game->world, object);
+    const struct fb_object *body = player_body(player);
+    if (fb_object_root(object) == body && !(body->flags & FB_OBJECT_SAVED))
+        character_changed(&player->game->characters, player->character);
+}
+
+bool container_reach_into(struct player *player, struct fb_object *container)
+{
+    if (fb_object_text(container, FB_KEY_SLAYING) && !lock_find_key(player, container)) {
+        player_say(player, TONE_REFUSAL, "The %s is locked.", fb_object_name(container));
+        return false;
+    }
+    container_fill(player, container);
+    return true;
 }
 
 static int depth_within(const struct fb_object *object, const struct fb_object *limit)
@@ -69,7 +83,7 @@ enum admission container_admits(const struct fb_object *container, const struct 
 
 void container_open(struct player *player, struct fb_object *container)
 {
-    if (!container_unlocks(player, container))
+    if (!container_reach_into(player, container))
         return;
     player->open_container = fb_object_handle(player->game->world, container);
     struct fb_buffer list = {0};

@@ -10,8 +10,12 @@ extern const struct behaviour container_behaviour;
 /* The container at hand that `name` means, or NULL. */
 struct fb_object *container_find(const struct player *player, const char *name);
 
-/* Whether it has no lock, or the player carries the key. */
-bool container_unlocks(struct player *player, const struct fb_object *container);
+/* Rolls the treasure of an object if it is a container, and has not been rolled. Call it before the
+ * player learns what it holds or weighs, or moves it. */
+void container_fill(struct player *player, struct fb_object *object);
+
+/* Whether it has no lock, or the player carries the key. If so, it has been filled. */
+bool container_reach_into(struct player *player, struct fb_object *container);
 
 /* Both tell the player what came of it. A player has at most one container open. */
 void container_open(struct player *player, struct fb_object *container);

@@ -1,5 +1,7 @@
 #include "server/rules/stacks.h"
 
+#include <firebreak/treasure.h>
+
 #include "server/view/things.h"
 
 #include <inttypes.h>
@@ -50,6 +52,7 @@ void stack_merge(struct fb_world *world, struct fb_object *object, enum merge_de
 
 void spill_and_destroy(struct fb_world *world, struct fb_object *object)
 {
+    fb_object_roll_treasure(world, object);
     for (struct fb_object *item = fb_object_bottom(object->inventory), *next; item; item = next) {
         next = item->above;
         if (thing_can_be_taken(item))

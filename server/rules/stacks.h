@@ -19,7 +19,8 @@ void stack_merge(struct fb_world *world, struct fb_object *object, enum merge_de
 /* Returns false if memory ran out. */
 bool stack_set_count(struct fb_world *world, struct fb_object *object, int64_t count);
 
-/* Destroys something on a square, leaving behind whatever it held that can be picked up. */
+/* Destroys something on a square, leaving behind whatever it held that can be picked up. Its
+ * treasure is rolled first. */
 void spill_and_destroy(struct fb_world *world, struct fb_object *object);
 
 #endif

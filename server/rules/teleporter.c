@@ -2,6 +2,7 @@
 
 #include "server/player/reach.h"
 #include "server/rules/mechanism.h"
+#include "server/rules/shop.h"
 #include "server/rules/shove.h"
 #include "server/rules/steps.h"
 #include "server/rules/travel.h"
@@ -173,6 +174,12 @@ const struct behaviour teleporter_behaviour = {
     .heeds = always,
 };
 
+static bool cross_mat(struct player *player, struct fb_object *mat)
+{
+    shop_settle(player);
+    return teleport_player(player, mat);
+}
+
 const struct behaviour shop_mat_behaviour = {
-    .carry_off = teleport_player,
+    .carry_off = cross_mat,
 };

@@ -38,17 +38,24 @@ void search_end(struct search *search)
     fb_buffer_free(&search->candidate);
 }
 
-/* A title counts only after its name, or `ring` would find a sword of Suffering. */
+/* What follows a name when it is shown. Either may be NULL. */
+struct endings {
+    const char *texts[2];
+};
+
+/* An ending counts only after its name, or `ring` would find a sword of Suffering. */
 static enum fit fit_name(struct search *search, const char *wanted, const char *name,
-                         const char *title)
+                         struct endings endings)
 {
     struct fb_buffer *candidate = &search->candidate;
     fb_buffer_truncate(candidate, 0);
     name_append_folded(candidate, name);
     const char *found = strstr(fb_buffer_text(candidate), wanted);
     enum fit fit = !found ? FIT_NONE : candidate->length == strlen(wanted) ? FIT_WHOLE : FIT_PART;
-    if (fit == FIT_NONE && title) {
-        name_append_folded(candidate, title);
+    for (size_t i = 0; fit == FIT_NONE && i < COUNT_OF(endings.texts); i++) {
+        if (!endings.texts[i])
+            continue;
+        name_append_folded(candidate, endings.texts[i]);
         if (strncmp(fb_buffer_text(candidate), wanted, strlen(wanted)) == 0)
             fit = candidate->length == strlen(wanted) ? FIT_WHOLE : FIT_PART;
     }
@@ -58,17 +65,19 @@ static enum fit fit_name(struct search *search, const char *wanted, const char *
 static enum fit fit_object(struct search *search, const struct fb_object *object)
 {
     const char *wanted = fb_buffer_text(&search->wanted);
-    const char *plural = thing_plural(object), *title = fb_object_text(object, FB_KEY_TITLE);
+    const char *plural = thing_plural(object);
+    struct endings endings = {
+        {fb_object_text(object, FB_KEY_TITLE), thing_is_unpaid(object) ? UNPAID_NOTE : NULL}};
     if (!*wanted)
         return search->wanted.failed ? FIT_NONE : FIT_WHOLE;
     if (search->count == thing_count(object) &&
-        fit_name(search, wanted + search->after_count, plural, title) == FIT_WHOLE)
+        fit_name(search, wanted + search->after_count, plural, endings) == FIT_WHOLE)
         return FIT_WHOLE;
 
-    enum fit as_one = fit_name(search, wanted, fb_object_name(object), title);
-    enum fit as_many = fit_name(search, wanted, plural, title), best = MAX(as_one, as_many);
-    if (best != FIT_WHOLE &&
-        fit_name(search, wanted, fb_object_archetype_name(object), NULL) == FIT_WHOLE)
+    enum fit as_one = fit_name(search, wanted, fb_object_name(object), endings);
+    enum fit as_many = fit_name(search, wanted, plural, endings), best = MAX(as_one, as_many);
+    if (best != FIT_WHOLE && fit_name(search, wanted, fb_object_archetype_name(object),
+                                      (struct endings){0}) == FIT_WHOLE)
         return FIT_ARCHETYPE;
     return best;
 }

@@ -68,6 +68,18 @@ void thing_append_name(struct fb_buffer *out, const struct fb_object *object)
         fb_buffer_printf(out, " %s", title);
 }
 
+bool thing_is_unpaid(const struct fb_object *object)
+{
+    return fb_object_int(object, FB_KEY_UNPAID) != 0;
+}
+
+void thing_append_label(struct fb_buffer *out, const struct fb_object *object)
+{
+    thing_append_name(out, object);
+    if (thing_is_unpaid(object))
+        fb_buffer_puts(out, " " UNPAID_NOTE);
+}
+
 struct fb_object *thing_first(struct fb_object *top)
 {
     while (top && (!thing_is_shown(top) || top->flags & FB_OBJECT_TRANSIENT))
@@ -88,7 +100,7 @@ void thing_append_list(struct fb_buffer *out, struct fb_object *top)
         if (++count > LONGEST_LIST)
             continue;
         fb_buffer_puts(out, "\n  ");
-        thing_append_name(out, object);
+        thing_append_label(out, object);
     }
     if (count > LONGEST_LIST)
         fb_buffer_printf(out, "\n  and %zu more", count - LONGEST_LIST);

@@ -34,6 +34,12 @@ const char *thing_plural(const struct fb_object *object);
 /* Appends "sword of Dawn", or "3 apples". */
 void thing_append_name(struct fb_buffer *out, const struct fb_object *object);
 
+/* A shop's goods are unpaid until they are carried over its mat. A label is the name, and for such
+ * goods this note after it. */
+#define UNPAID_NOTE "(unpaid)"
+bool thing_is_unpaid(const struct fb_object *object);
+void thing_append_label(struct fb_buffer *out, const struct fb_object *object);
+
 /* Step through what a player can make out in a list, from its top: the things that are shown, down
  * to the first floor, and no players. Both return NULL after the last. */
 struct fb_object *thing_first(struct fb_object *top);

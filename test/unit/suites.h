@@ -32,6 +32,7 @@
     X(prefetch) \
     X(resets) \
     X(reconcile) \
+    X(treasure) \
     X(sources) \
     X(dungeons) \
     X(tiling) \

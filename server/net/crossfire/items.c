@@ -8,6 +8,7 @@ enum {
     /* The singular and the plural, with a NUL between them, must fit in 255 bytes. */
     LONGEST_NAME = 127,
 
+    ITEM_UNPAID = 0x200,
     ITEM_OPEN = 0x2000,
     ITEM_FIXED = 0x4000,
     UPDATE_FLAGS = 0x02,
@@ -50,7 +51,8 @@ static void put_item(struct session *session, struct fb_buffer *out, const struc
     int64_t count = thing_count(object);
     wire_put(out, tag, 4);
     wire_put(out,
-             (is_loose ? 0 : ITEM_FIXED) | (tag == session->screen.container_tag ? ITEM_OPEN : 0),
+             (is_loose ? 0 : ITEM_FIXED) | (thing_is_unpaid(object) ? ITEM_UNPAID : 0) |
+                 (tag == session->screen.container_tag ? ITEM_OPEN : 0),
              4);
     wire_put(out, is_loose ? grams(thing_kilograms(object) / (double)count) : UINT32_MAX, 4);
     wire_put(out, faces_number(session->faces, object), 4);
