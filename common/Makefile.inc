@@ -218,6 +218,8 @@ libfirebreak_la_SOURCES = \
 	common/store/state.c \
 	common/store/state.h \
 	common/store/store.h \
+	common/store/upgrade.c \
+	common/store/upgrade.h \
 	common/store/verify.c \
 	common/store/watch.c \
 	common/store/watch.h \

@@ -1,6 +1,5 @@
 #include "common/store/schema.h"
 
-#include "common/store/commit.h"
 #include "common/store/pieces.h"
 
 #include <stddef.h>
@@ -37,12 +36,16 @@ static const char format_2[] =
     "INSERT INTO world VALUES (1, random(), 0, 0);"
     "UPDATE world SET checksum = " WORLD_CHECKSUM ";" IDENTITY;
 
+bool fbi_store_add_format_2(struct store *store, struct fb_error *error)
+{
+    return fbi_store_run(store, format_2, error);
+}
+
 /* After a failure the caller closes the connection, which rolls the transaction back. */
-static bool upgrade(struct store *store, int from, struct fb_error *error)
+static bool create_tables(struct store *store, struct fb_error *error)
 {
     return fbi_store_run(store, "BEGIN IMMEDIATE", error) &&
-           (from >= 1 || fbi_store_run(store, format_1, error)) &&
-           fbi_store_run(store, format_2, error) && fbi_store_shorten_rows(store, error) &&
+           fbi_store_run(store, format_1, error) && fbi_store_add_format_2(store, error) &&
            fbi_store_run(store, "COMMIT", error);
 }
 
@@ -105,5 +108,5 @@ bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_erro
                          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                          "PRAGMA cache_size = -512",
                          error) &&
-           (found.version == FORMAT_VERSION || upgrade(store, found.version, error));
+           (!blank || create_tables(store, error));
 }

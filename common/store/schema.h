@@ -26,8 +26,11 @@
     " printf('%s %s', seed, last_level) FROM world WHERE checksum IS NOT " WORLD_CHECKSUM
 
 /* Fails unless a new connection is to a store that this program can read. With `may_create` it
- * makes the tables in an empty database, or upgrades an older format in one transaction. */
+ * makes the tables in an empty database. An older format is left for upgrade.h. */
 bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error);
+
+/* Within a transaction: gives a store of format 1 the tables and the version of format 2. */
+bool fbi_store_add_format_2(struct store *store, struct fb_error *error);
 
 /* The version of the format as it is now: a server may upgrade a store that a reader has open. */
 bool fbi_store_read_format(struct store *store, int *format, struct fb_error *error);

@@ -5,6 +5,7 @@
 #include "common/store/connection.h"
 #include "common/store/read.h"
 #include "common/store/salvage.h"
+#include "common/store/upgrade.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -135,7 +136,7 @@ static bool may_write(const char *state, struct fb_error *error)
 static struct store *connect_writer(const char *file, struct fb_error *error)
 {
     struct store *store = fbi_store_connect_to_write(file, error);
-    if (store &&
+    if (store && fbi_store_upgrade(store, error) &&
         fbi_store_run(store, "PRAGMA journal_size_limit = 4194304; PRAGMA user_version", error))
         return store;
     fbi_store_close(store);
