@@ -41,12 +41,10 @@ bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
                               const struct fb_map *to)
 {
     /* A reset does not bring back a monster that is unique, stood on a unique floor, or was put
-     * there by a player, and some maps never reset. So those need no tag. */
+     * there by a player. So those need no tag. */
     if (object->flags & (FB_OBJECT_HELD | FB_OBJECT_PLACED) || !object->map || object->map == to ||
         !fb_object_is(object, FB_TRAIT_MONSTER) || fb_object_is(object, FB_TRAIT_UNIQUE) ||
-        fb_map_has_unique_floor(object->map, object->x, object->y) ||
-        (lifetime_is_endless(map_of(object->map)->lifetime) &&
-         !fb_object_text(object, FB_KEY_STRAYED_FROM)))
+        fb_map_has_unique_floor(object->map, object->x, object->y))
         return true;
     if (fb_object_text(object, FB_KEY_STRAYED_FROM)) {
         int64_t epoch;

@@ -26,11 +26,63 @@ static void take_placed(struct fb_object **from, struct fb_object **into)
     }
 }
 
-static bool is_unique_item(const struct fb_object *object)
+static bool is_item(const struct fb_object *object)
 {
-    return fb_object_is(object, FB_TRAIT_UNIQUE) && fb_object_is(object, FB_TRAIT_HAS_WEIGHT) &&
+    return fb_object_is(object, FB_TRAIT_HAS_WEIGHT) &&
            !fb_object_is(object,
                          FB_TRAIT_NO_PICK | FB_TRAIT_FLOOR | FB_TRAIT_ALIVE | FB_TRAIT_HAS_PARTS);
+}
+
+static bool is_fixture(const struct fb_object *object)
+{
+    int type = fb_object_traits(object)->type;
+    return !is_placed(object) && !is_item(object) && !fb_object_is(object, FB_TRAIT_ALIVE) &&
+           type != FB_TYPE_DOOR && type != FB_TYPE_LOCKED_DOOR && type != FB_TYPE_TREASURE;
+}
+
+static bool stays_taken(const struct map *map, const struct fb_object *object)
+{
+    return lifetime_is_endless(map->lifetime)
+               ? !is_fixture(object)
+               : fb_object_is(object, FB_TRAIT_UNIQUE) && is_item(object);
+}
+
+static size_t count_like(const struct fb_object *list, const struct fb_object *fixture)
+{
+    size_t count = 0;
+    for (; list; list = list->below)
+        count += list->kind->archetype == fixture->kind->archetype && is_fixture(list);
+    return count;
+}
+
+static bool has_fixtures_of(const struct fb_object *list, const struct fb_object *other)
+{
+    for (const struct fb_object *object = other; object; object = object->below)
+        if (is_fixture(object) && count_like(list, object) != count_like(other, object))
+            return false;
+    return true;
+}
+
+/* Replaces the new map's square with the stored one, if they have the same fixtures. */
+static bool keep_whole(struct map *map, struct fb_object *list, const struct stored_square *square)
+{
+    if (square->stale || !fb_map_contains(&map->public, square->x, square->y))
+        return false;
+    struct fb_object **top = &map->public.columns[square->x][square->y];
+    if (!has_fixtures_of(*top, list) || !has_fixtures_of(list, *top))
+        return false;
+
+    /* Things from an earlier square may have been put back here. */
+    struct fb_object *placed = NULL;
+    take_placed(top, &placed);
+    for (const struct fb_object *object = placed; object; object = object->below)
+        map->public.objects -= fbi_object_count(object);
+    fbi_list_discard(map, *top);
+    *top = NULL;
+    fbi_list_lay_down(map, list, square->x, square->y);
+    fbi_list_lay_down(map, placed, square->x, square->y);
+    map_mark(map, MARK_CHANGED, square->x, square->y);
+    return true;
 }
 
 static bool has_solid_tail_at(const struct fb_object *head, int x, int y)
@@ -90,7 +142,8 @@ static void put_back(struct reconciling *reconciling, struct map *map, struct fb
      * the map has no open square at all, the nearest square of any sort is used. */
     int x = MAX(0, MIN(square->x, map->public.width - 1));
     int y = MAX(0, MIN(square->y, map->public.height - 1));
-    bool seeks_floor = square->lasting == LASTS_WHOLE && !reconciling->lacks_unique_floor;
+    bool seeks_floor = square->lasting == LASTS_WHOLE && !lifetime_is_endless(map->lifetime) &&
+                       !reconciling->lacks_unique_floor;
     if (!seeks_floor || !find_nearest(&map->public, is_open_and_lasting, &x, &y)) {
         reconciling->lacks_unique_floor |= seeks_floor;
         find_nearest(&map->public, is_open, &x, &y);
@@ -108,13 +161,14 @@ struct unique_item {
     struct fb_object *object; /* NULL once it has been paired off. */
 };
 
-static void list_items(unique_items *items, struct fb_object *top, int x, int y)
+static void list_items(const struct map *map, unique_items *items, struct fb_object *top, int x,
+                       int y)
 {
     for (struct fb_object *object = top; object; object = object->below) {
         if (is_placed(object))
             continue;
-        list_items(items, fb_object_contents(object), x, y);
-        if (!is_unique_item(object))
+        list_items(map, items, fb_object_contents(object), x, y);
+        if (!stays_taken(map, object))
             continue;
         const char *name = fb_object_name(object);
         struct unique_item item = {object->kind->archetype,
@@ -130,6 +184,10 @@ static void list_items(unique_items *items, struct fb_object *top, int x, int y)
 void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, struct fb_object *list,
                           const struct stored_square *square)
 {
+    bool is_endless = lifetime_is_endless(map->lifetime);
+    if (is_endless && keep_whole(map, list, square))
+        return;
+
     /* A unique item that a stray has brought exists nowhere else, because its home counts it as
      * taken. So it is kept. */
     struct fb_object *kept = NULL;
@@ -142,12 +200,13 @@ void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, stru
         put_back(reconciling, map, kept, square);
 
     /* Items are matched over the whole map, because a monster may have carried one about. */
-    list_items(&reconciling->untaken, list, square->x, square->y);
+    list_items(map, &reconciling->untaken, list, square->x, square->y);
     fbi_objects_free(map->origin.table, list);
-    if (square->lasting == LASTS_NOT || !fb_map_contains(&map->public, square->x, square->y))
+    if ((square->lasting == LASTS_NOT && !is_endless) ||
+        !fb_map_contains(&map->public, square->x, square->y))
         return;
     map_mark(map, MARK_LASTING, square->x, square->y);
-    if (square->lasting == LASTS_UNIQUES)
+    if (square->lasting == LASTS_UNIQUES || is_endless)
         map_mark(map, MARK_CHANGED, square->x, square->y);
 }
 
@@ -219,7 +278,7 @@ bool fbi_reconcile_finish(struct reconciling *reconciling, struct map *map)
 {
     unique_items published = {0};
     for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_LASTING, &at);)
-        list_items(&published, fb_map_top(&map->public, at.x, at.y), at.x, at.y);
+        list_items(map, &published, fb_map_top(&map->public, at.x, at.y), at.x, at.y);
     bool ok = !published.failed && !reconciling->untaken.failed &&
               pair_off(map, &published, &reconciling->untaken, has_same_name) &&
               pair_off(map, &published, &reconciling->untaken, has_same_square);

@@ -2,7 +2,11 @@
  * rewritten.
  *
  * The new map wins, with two exceptions: what players put down goes on the nearest open square, and
- * a unique item that they took stays taken. */
+ * a unique item that they took stays taken.
+ *
+ * Nothing comes back on a map that never resets, so there more is kept. A stored square stays whole
+ * if the new map has the same fixtures on it: whatever players cannot take, kill or open. On the
+ * other stored squares, all but the fixtures are treated as unique items are. */
 #ifndef COMMON_LOAD_RECONCILE_H
 #define COMMON_LOAD_RECONCILE_H
 

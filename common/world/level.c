@@ -28,8 +28,9 @@ void fbi_levels_avoid_files(struct fb_world *world)
         const char *end = strchr(entry->d_name, '\0'), *digits = end;
         while (digits > entry->d_name && isdigit((unsigned char)digits[-1]))
             digits--;
-        int64_t number = end - digits <= MOST_DIGITS ? strtoll(digits, NULL, 10) : 0;
-        world->levels.last_number = MAX(world->levels.last_number, number);
+        int64_t number =
+            digits < end && end - digits <= MOST_DIGITS ? strtoll(digits, NULL, 10) : -1;
+        world->levels.last_number = MAX(world->levels.last_number, number + 1);
     }
     closedir(folder);
 }
@@ -92,7 +93,7 @@ struct fb_site *fb_world_open_level(struct fb_world *world, const struct fb_leve
 
     char path[FB_MAX_PATH];
     do
-        spell_path(level->name, ++world->levels.last_number, path);
+        spell_path(level->name, world->levels.last_number++, path);
     while (fb_world_find_site(world, NULL, path));
     world->levels.number_is_unsaved = true;
     site = fb_world_site(world, NULL, path);
