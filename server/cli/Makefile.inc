@@ -6,6 +6,7 @@ firebreak_SOURCES = \
 	server/cli/bench_alloc.c \
 	server/cli/bench_compare.c \
 	server/cli/bench_host.c \
+	server/cli/bench_levels.c \
 	server/cli/bench_load.c \
 	server/cli/bench_report.c \
 	server/cli/bench_rss.c \

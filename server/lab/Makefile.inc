@@ -16,6 +16,8 @@ libserver_a_SOURCES += \
 	server/lab/host_sample.c \
 	server/lab/json_fields.c \
 	server/lab/json_fields.h \
+	server/lab/levels.c \
+	server/lab/levels.h \
 	server/lab/load.c \
 	server/lab/load.h \
 	server/lab/load_criteria.c \
