@@ -236,6 +236,8 @@ libfirebreak_la_SOURCES = \
 	common/world/hold.c \
 	common/world/level.c \
 	common/world/level.h \
+	common/world/lifetime.c \
+	common/world/lifetime.h \
 	common/world/loading.c \
 	common/world/loading.h \
 	common/world/players.c \

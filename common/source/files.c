@@ -1,5 +1,7 @@
 #include "common/source/files.h"
 
+#include "common/format/read_header.h"
+#include "common/format/reader.h"
 #include "common/map/path.h"
 
 #include <errno.h>
@@ -122,6 +124,28 @@ static struct map *read_file(const struct source *source, const struct map_reque
     profile_enter(context->profile, FB_PHASE_OPEN);
     close(file);
     return map;
+}
+
+struct map *fbi_files_read_header(const struct file_source *files, const char *path,
+                                  const struct read_context *context)
+{
+    char name[PATH_MAX];
+    int file = fbi_files_open_map(files, path, name, context->error);
+    if (file < 0)
+        return NULL;
+    struct read_context named = *context;
+    named.name = name;
+    struct builder builder;
+    fbi_builder_begin(&builder, &context->origin, NULL);
+    fbi_lines_from_file(&context->reader->lines, name, file, context->error);
+    bool ok = fbi_read_header(&named, path, &builder);
+    fbi_reader_finish(context->reader);
+    fbi_builder_end(&builder);
+    close(file);
+    if (ok)
+        return builder.map;
+    fbi_map_free(builder.map);
+    return NULL;
 }
 
 void fbi_files_init(struct file_source *files)

@@ -22,4 +22,9 @@ int fbi_files_open(const struct file_source *files, const char *name, struct fb_
 int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
                        struct fb_error *error);
 
+/* Returns the map of a resolved map path with no objects, or NULL. The context needs no name and no
+ * archetypes. */
+struct map *fbi_files_read_header(const struct file_source *files, const char *path,
+                                  const struct read_context *context);
+
 #endif

@@ -1,11 +1,11 @@
 #include "common/world/loading.h"
 
 #include "common/site/events.h"
-#include "common/site/group.h"
 #include "common/site/site.h"
 #include "common/source/folder.h"
 #include "common/world/deadline.h"
 #include "common/world/epoch.h"
+#include "common/world/lifetime.h"
 #include "common/world/transition.h"
 
 #include <stdio.h>
@@ -42,28 +42,6 @@ static void pass_on_warnings(struct fb_site *site, struct load_job *job)
     fb_buffer_free(&job->warnings);
 }
 
-/* Takes over what the map's header says of its lifetime. Returns false if memory ran out. */
-static bool learn_lifetime(struct fb_site *site, const struct map *map)
-{
-    if (!site->level && !fbi_site_is_in_group(site, map->reset_group)) {
-        struct fb_site *other = fbi_site_other_member(site);
-        if (!fbi_site_join_group(site, map->reset_group))
-            return false;
-        if (other)
-            fbi_deadline_ensure(other);
-        site->has_details = true;
-        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
-    }
-    if (map->used_seed && !site->has_details && !lifetime_is_endless(map->lifetime)) {
-        site->has_details = true;
-        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
-    }
-    site->lifetime = map->lifetime;
-    site->reset_timeout = map->public.reset_timeout;
-    site->fixed_reset = map->public.fixed_reset;
-    return true;
-}
-
 static void adopt(struct fb_site *site, struct load_job *job)
 {
     int64_t start = clock_ns(CLOCK_MONOTONIC);
@@ -81,7 +59,7 @@ static void adopt(struct fb_site *site, struct load_job *job)
     if (load->was_reconciled)
         fbi_site_note_unsaved(site, UNSAVED_RECONCILED | UNSAVED_SQUARES);
 
-    if (load->was_reconciled)
+    if (load->was_reconciled && !lifetime_is_endless(site->lifetime))
         fbi_site_end_epoch(site);
     if (load->was_stored)
         fbi_site_remove_expired_strays(site);
@@ -108,7 +86,7 @@ static void finish_load(struct job *base)
      * when the reset ends. */
     if (site->state == FB_SITE_RESETTING)
         return;
-    if (job->load.map && learn_lifetime(site, job->load.map)) {
+    if (job->load.map && fbi_site_learn_lifetime(site, job->load.map)) {
         int64_t began = clock_ns(CLOCK_MONOTONIC);
         adopt(site, job);
         fbi_world_report_work(site->world, FB_WORK_ADOPT, site, began);

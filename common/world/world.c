@@ -7,6 +7,7 @@
 #include "common/site/site.h"
 #include "common/world/deadline.h"
 #include "common/world/heaps.h"
+#include "common/world/lifetime.h"
 #include "common/world/recall.h"
 #include "common/world/reset.h"
 #include "common/world/save.h"
@@ -70,7 +71,8 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
             return false;
     world->workers = fbi_workers_start(WORKER_COUNT, "fb-worker", world->hooks.wake,
                                        world->hooks.context, error);
-    if (!world->workers || !fb_world_switch_heap(world, options->backend, &options->heap, error))
+    if (!world->workers || !fb_world_switch_heap(world, options->backend, &options->heap, error) ||
+        !fbi_world_learn_lifetimes(world, error))
         return false;
 
     /* Deadlines may have passed while no server ran, and nobody must see those maps unreset. */
