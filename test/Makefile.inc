@@ -25,11 +25,13 @@ test_unit_check_SOURCES = \
 	test/unit/differences.c \
 	test/unit/dungeons.c \
 	test/unit/editing.c \
+	test/unit/endless_maps.c \
 	test/unit/handles.c \
 	test/unit/heap.c \
 	test/unit/heaps.c \
 	test/unit/hoards.c \
 	test/unit/lag.c \
+	test/unit/levels.c \
 	test/unit/lifetimes.c \
 	test/unit/limits.c \
 	test/unit/load_faults.c \
@@ -45,6 +47,7 @@ test_unit_check_SOURCES = \
 	test/unit/races.c \
 	test/unit/random_maps.c \
 	test/unit/reconcile.c \
+	test/unit/reset_groups.c \
 	test/unit/resets.c \
 	test/unit/rules.c \
 	test/unit/scanning.c \

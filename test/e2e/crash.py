@@ -10,6 +10,9 @@ act one at a time, so the world goes through one known series of states. After k
   - that state must include everything done before the last committed checkpoint was captured.
 
 Meanwhile hounds chase a fifth player to and fro across a tile edge, and each must exist once too.
+That player also opens dungeons and resets them, and the store must keep no part of one.
+
+The maps are of every kind: ordinary, unique, in a reset group, private, and a generated level.
 
 The seed fixes the choices and the delays. Where in the server's work a kill lands is up to the
 scheduler, so a failure keeps its folder.
@@ -31,7 +34,7 @@ from support.client import listed_under
 from support.server import Server, set_options
 from support.stream import Closed
 from support.waiting import PATIENCE
-from support.world import World, field, thing
+from support.world import World, field, thing, way
 
 SETTINGS = ("listen.telnet=127.0.0.1:0", "listen.crossfire=off", "listen.http=off",
             "tick=2ms", "swap.checkpoint=8ms", "swap.timeout=4ms",
@@ -39,10 +42,16 @@ SETTINGS = ("listen.telnet=127.0.0.1:0", "listen.crossfire=off", "listen.http=of
 NAMED, GUESTS = ("Ada", "Bo"), ("first guest", "second guest")
 
 # Each island is two tiles, side by side. There are more islands than players, so some are idle.
-ISLANDS, TILE_WIDTH = 6, 2
-SQUARES = [(f"/island_{island}/{side}", x) for island in range(ISLANDS)
-           for side in ("west", "east") for x in range(TILE_WIDTH)]
-ITEMS = {f"item-{number:02}": SQUARES[number % len(SQUARES)] for number in range(2 * len(SQUARES))}
+TILE_WIDTH = 2
+ISLANDS = {"/plain": {}, "/bare": {}, "/unique": {"unique": 1}, "/group": {"reset_group": "isles"},
+           "/~Ada/private": {}}
+PUBLISHED = [(f"{island}/{side}", x) for island in ISLANDS for side in ("west", "east")
+             for x in range(TILE_WIDTH)]
+ITEMS = {f"item-{number:02}": PUBLISHED[number % len(PUBLISHED)] for number in range(48)}
+
+# The edge of the first level that is opened serves as one more island.
+LEVEL = "/random/pit0000"
+SQUARES = PUBLISHED + [(LEVEL, x) for x in range(2 * TILE_WIDTH)]
 
 MOOR, MOOR_WIDTH = ("/moor/west", "/moor/east"), 3
 HOUNDS = [f"hound-{number}" for number in range(MOOR_WIDTH)]
@@ -54,10 +63,15 @@ SHARE_OF_KILLS_AT_START = 0.1
 
 def build_world(folder):
     world = World(folder)
-    for path in {path for path, _ in SQUARES}:
+    for path in {path for path, _ in PUBLISHED}:
         link = {"tile_path_2": "east"} if path.endswith("west") else {"tile_path_4": "west"}
         items = [thing("pebble", x, name=item) for item, (on, x) in ITEMS.items() if on == path]
-        world.map(path, field(TILE_WIDTH, 1), *items, **link)
+        world.map(path.removeprefix("/~Ada"), field(TILE_WIDTH, 1), *items, **link,
+                  **ISLANDS[path.rpartition("/")[0]])
+    for folder, archetype in (("floorstyles", "floor"), ("exitstyles/generic", "stairs")):
+        world.map(f"/styles/{folder}/plain", [" "], thing(archetype))
+    world.map("/pit", field(2, 1), *(way("stairs", x, 0, "/!", msg="wallstyle none")
+                                     for x in range(2)))
     hounds = [thing("rat", x, 1, name=name, speed=1) for x, name in enumerate(HOUNDS)]
     world.map(MOOR[0], field(MOOR_WIDTH, 3), *hounds, tile_path_2="east")
     world.map(MOOR[1], field(MOOR_WIDTH, 3), tile_path_4="west")
@@ -69,6 +83,12 @@ def count_hounds(folder):
     counts = {hound: (west + east).count(f"name {hound}\n") for hound in HOUNDS}
     assert set(counts.values()) == {1}, f"not found exactly once: {counts}"
     return east.count("name hound-")
+
+
+def check_store(folder):
+    """A square of a level whose record is gone would count as orphaned."""
+    result = program.run("store", "verify", cwd=folder)
+    assert " 0 damaged, 0 set aside earlier, 0 whose map is gone" in result.stdout, result
 
 
 def goto(square):
@@ -94,6 +114,7 @@ class Round:
         self.history = []  # Each state so far, as a crash would leave it.
         self.surely_saved = 0  # An index into the history.
         self.status = {}
+        self.dungeons_ended = 0
         self._reached = {}  # By the count of commits: the latest state that was reached before it.
 
     def take_stock(self):
@@ -145,7 +166,7 @@ class Round:
 
     def _act(self):
         actions = {self._get: 8, self._drop: 6, self.jump: 5, self._step: 2, self._leave: 1,
-                   self._flee: 1}
+                   self._flee: 1, self._delve: 1}
         action, = self.chance.choices(list(actions), list(actions.values()))
         action(self.chance.choice(NAMED + GUESTS))
 
@@ -157,9 +178,12 @@ class Round:
     def _items_at(self, place):
         return [item for item in ITEMS if self.state[item] == place]
 
-    def _is_free(self, square):
-        """Players keep apart, or one would block another's step, or displace it on logging in."""
-        return all(self.state.get(name) != square for name in self.clients)
+    def _may_enter(self, name, square):
+        """Players keep apart, or one would block another's step, or displace it on logging in.
+        A character logs in as no operator, and so would be put out of another's private map."""
+        if name == "Bo" and square[0].startswith("/~Ada"):
+            return False
+        return all(self.state.get(other) != square for other in self.clients)
 
     def _hand_over(self, name, source, target, command, answer):
         if items := self._items_at(source):
@@ -180,19 +204,27 @@ class Round:
         assert reached == f"{square[0]} {square[1]},0", f"{command} led to {reached}"
 
     def jump(self, name):
-        square = self.chance.choice([square for square in SQUARES if self._is_free(square)])
+        square = self.chance.choice([each for each in SQUARES if self._may_enter(name, each)])
         self._move(name, square, goto(square))
 
     def _step(self, name):
         here = SQUARES.index(self.state[name])
         there = here + self.chance.choice((-1, 1))
         same_island = here // (2 * TILE_WIDTH) == there // (2 * TILE_WIDTH)
-        if same_island and self._is_free(SQUARES[there]):
+        if same_island and self._may_enter(name, SQUARES[there]):
             self._move(name, SQUARES[there], "east" if there > here else "west")
 
     def _flee(self, _):
         self.quarry.ask(self.chance.choice((goto((MOOR[0], 0)), goto((MOOR[1], MOOR_WIDTH - 1)),
                                             "goto /town")))
+
+    def _delve(self, _):
+        level = self.quarry.go(goto(("/pit", 1)), "apply").split()[0]
+        assert level.startswith("/random/") and level != LEVEL, level
+        self.quarry.ask("create pebble", "drop pebble", "goto /town")
+        if self.chance.random() < 0.5:
+            self.quarry.ask(f"reset {level}")
+            self.dungeons_ended += 1
 
     def _leave(self, name):
         if name in GUESTS:
@@ -238,9 +270,10 @@ class CrashTest:
         finally:
             server.close()
 
-    def _settle_in(self, server, chance):
+    def _settle_in(self, server, _):
         """Makes the named characters, and takes them to the islands."""
-        for name, square in zip(NAMED, chance.sample(SQUARES, len(NAMED))):
+        assert server.operator().go(goto(("/pit", 0)), "apply").startswith(LEVEL)
+        for name, square in zip(NAMED, SQUARES[::2 * TILE_WIDTH]):
             server.operator(name).ask(goto(square))
 
     def _recover(self, server, chance):
@@ -260,8 +293,10 @@ class CrashTest:
         self._last_killed = this = self._recover(server, chance)
         this.play_until_killed()
         self.totals["hounds found on the other tile"] += count_hounds(self.folder)
+        check_store(self.folder)
         self.totals.update({"actions": len(this.history) - 1,
                             "actions known to be committed": this.surely_saved,
+                            "dungeons ended": this.dungeons_ended,
                             "swaps": this.status["swaps_timeout"]})
 
 

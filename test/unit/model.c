@@ -1,12 +1,20 @@
 /* Players wander at random over a small tiled world while its maps swap and reset, its heap is
  * switched and it is closed and opened. After each step it must agree with a model: plain arrays
  * of numbered items and monsters. The workers are seldom waited for, so they really do race the
- * loop. */
+ * loop.
+ *
+ * One tile is unique, and two share a reset group. Players also jump to a private map, and to the
+ * two levels of a dungeon. */
 #include "test/unit/support_world.h"
 
+#include <firebreak/lifetime.h>
+#include <firebreak/source.h>
+
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { ACROSS = 3, MAPS = ACROSS * 2, SIDE = 3, PLAYERS = 3, PILE = 12, STEPS = 6000, SEEDS = 6 };
+enum { UNIQUE_TILE = 3, FIRST_MEMBER, LAST_MEMBER, PRIVATE, FIRST_LEVEL, LAST_LEVEL, MAPS };
+enum { ACROSS = 3, TILES = ACROSS * 2, SIDE = 3, PLAYERS = 3, PILE = 12, STEPS = 6000, SEEDS = 6 };
 
 /* An item's number is its `value`. Multiples of four are unique. */
 struct pile {
@@ -22,6 +30,7 @@ struct whereabouts {
 enum { GONE = -1 };
 
 struct model {
+    const char *paths[MAPS];
     struct whereabouts monsters[MAPS];
     struct pile squares[MAPS][SIDE][SIDE];
     struct pile packs[PLAYERS];
@@ -37,7 +46,7 @@ struct player {
 static struct model model, published, captured;
 static struct player players[PLAYERS];
 static int last_item;
-static const char *paths[MAPS];
+static unsigned dungeons_ended;
 
 static struct {
     struct fb_handle handle;
@@ -123,7 +132,7 @@ static void expect_agreement(void)
 {
     size_t objects = 0;
     for (int i = 0; i < MAPS; i++) {
-        const struct fb_map *map = fb_site_map(site(paths[i]));
+        const struct fb_map *map = fb_site_map(site(model.paths[i]));
         if (map) {
             expect_map(map, &model, i);
             objects += map->objects;
@@ -151,6 +160,16 @@ static void publish_square(struct fb_buffer *text, struct pile *pile, int x, int
     }
 }
 
+static const char *header_of(int i)
+{
+    if (i >= TILES)
+        return "";
+    int row = i / ACROSS * ACROSS, other_row = (i + ACROSS) % TILES;
+    return format("tile_path_1 %d\ntile_path_2 %d\ntile_path_3 %d\ntile_path_4 %d\nunique %d\n%s",
+                  other_row, row + (i + 1) % ACROSS, other_row, row + (i + ACROSS - 1) % ACROSS,
+                  i == UNIQUE_TILE, i >= FIRST_MEMBER ? "reset_group pair" : "");
+}
+
 /* The tiles wrap round in both directions, and each has a barn that reaches onto three others. */
 static void publish(void)
 {
@@ -162,15 +181,64 @@ static void publish(void)
         for (int x = 0; x < SIDE; x++)
             for (int y = 0; y < SIDE; y++)
                 publish_square(&text, &published.squares[i][x][y], x, y);
-        int row = i / ACROSS * ACROSS, other_row = (i + ACROSS) % MAPS;
-        paths[i] = format("/%d", i);
-        write_map(paths[i], SIDE, SIDE,
-                  format("tile_path_1 %d\ntile_path_2 %d\ntile_path_3 %d\ntile_path_4 %d",
-                         other_row, row + (i + 1) % ACROSS, other_row,
-                         row + (i + ACROSS - 1) % ACROSS),
-                  keep(&text));
+        if (i < FIRST_LEVEL)
+            write_map(format("/%d", i), SIDE, SIDE, header_of(i), keep(&text));
+        fb_buffer_free(&text);
+        published.paths[i] = format("%s/%d", i == PRIVATE ? "/~Ada" : "", i);
     }
-    model = captured = published;
+    model = published;
+}
+
+static int number_in(const char *text)
+{
+    return (int)strtol(text, NULL, 10);
+}
+
+static void set_number(struct fb_builder *builder, const struct fb_object *object, enum fb_key key,
+                       int number)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%d", number);
+    fb_builder_set(builder, object, key, text);
+}
+
+/* A level's parameters are its index in the model. */
+static bool build_level(void *context UNUSED, const char *path UNUSED, struct fb_builder *builder,
+                        uint64_t *version UNUSED, struct fb_error *error UNUSED)
+{
+    int index = number_in(fb_builder_parameters(builder));
+    fb_builder_start(builder, "arch map\nwidth 3\nheight 3\nend\n");
+    set_number(builder, fb_builder_put(builder, "rat", 0, 0), FB_KEY_HP, index + 1);
+    fb_builder_put(builder, "vault", 1, 1);
+    for (int x = 0; x < SIDE; x++) {
+        for (int y = 0; y < SIDE; y++) {
+            const struct pile *pile = &published.squares[index][x][y];
+            for (const int *item = pile->items; item < pile->items + pile->count; item++)
+                set_number(builder,
+                           fb_builder_put(builder, is_unique(*item) ? "crown" : "coin", x, y),
+                           FB_KEY_VALUE, *item);
+        }
+    }
+    return true;
+}
+
+static void open_dungeon(void)
+{
+    struct fb_site *level = NULL;
+    for (int i = FIRST_LEVEL; i <= LAST_LEVEL; i++) {
+        const char *key = format("%d", i);
+        EXPECT(!fb_world_find_level(rig.world, key));
+        level = fb_world_open_level(rig.world, &(struct fb_level){key, "cave", key, level});
+        model.paths[i] = format("%s", fb_site_path(level));
+    }
+}
+
+static int index_of(const struct fb_site *wanted)
+{
+    int index = 0;
+    while (strcmp(model.paths[index], fb_site_path(wanted)) != 0)
+        index++;
+    return index;
 }
 
 static bool save_players(void *context UNUSED)
@@ -183,7 +251,7 @@ static bool save_players(void *context UNUSED)
         fb_object_pack(body_of(i), &pack);
         struct fb_player_record record = {.name = (char[]){(char)('0' + i), '\0'},
                                           .secret = "",
-                                          .map = paths[players[i].map],
+                                          .map = model.paths[players[i].map],
                                           .x = players[i].x,
                                           .y = players[i].y,
                                           .inventory = fb_buffer_text(&pack)};
@@ -194,15 +262,10 @@ static bool save_players(void *context UNUSED)
     return true;
 }
 
-static int number_in(const char *text)
-{
-    return (int)strtol(text, NULL, 10);
-}
-
 static bool note_pack(void *packs, const struct fb_player_record *record)
 {
     const struct player *player = &players[number_in(record->name)];
-    EXPECT(strcmp(record->map, paths[player->map]) == 0);
+    EXPECT(strcmp(record->map, model.paths[player->map]) == 0);
     EXPECT(record->x == player->x && record->y == player->y);
     ((const char **)packs)[player - players] = format("%s", record->inventory);
     return true;
@@ -218,7 +281,8 @@ static void bring_players_in(void)
     watched.handle = (struct fb_handle){0};
 
     for (int i = 0; i < PLAYERS; i++) {
-        struct fb_object *body = put_hero(hold(paths[players[i].map]), players[i].x, players[i].y);
+        struct fb_object *body =
+            put_hero(hold(model.paths[players[i].map]), players[i].x, players[i].y);
         EXPECT(fb_object_unpack(rig.world, body, packs[i] ? packs[i] : "", &error));
         players[i].body = fb_object_handle(rig.world, body);
     }
@@ -248,27 +312,40 @@ static struct fb_object *pick_underfoot(int who)
     return pick(underfoot(who), fb_map_top(body->map, body->x, body->y));
 }
 
-static void walk(int who)
+static void go_to(int who, struct fb_place place)
 {
     struct player *player = &players[who];
-    struct fb_site *from = site(paths[player->map]), *awaited = player->awaited;
-    struct fb_place place = {from, player->x, player->y};
-    place.x += random_below(3) - 1;
-    place.y += random_below(3) - 1;
+    struct fb_site *from = site(model.paths[player->map]), *awaited = player->awaited;
     enum fb_reach reach = fb_place_resolve(&place);
-    EXPECT(reach != FB_NOWHERE);
+    if (reach == FB_NOWHERE) {
+        EXPECT(player->map >= TILES);
+        return;
+    }
 
     fb_site_hold(place.site);
     if (reach == FB_REACHED) {
         EXPECT(fb_object_put(rig.world, body_of(who), fb_site_map(place.site), place.x, place.y));
         fb_site_release(from);
-        *player = (struct player){number_in(fb_site_path(place.site) + 1), place.x, place.y,
-                                  player->body, NULL};
+        *player = (struct player){index_of(place.site), place.x, place.y, player->body, NULL};
     } else {
         player->awaited = place.site;
     }
     if (awaited)
         fb_site_release(awaited);
+}
+
+static void walk(int who)
+{
+    struct fb_place place = {site(model.paths[players[who].map]), players[who].x, players[who].y};
+    place.x += random_below(3) - 1;
+    place.y += random_below(3) - 1;
+    go_to(who, place);
+}
+
+static void jump(int who)
+{
+    struct fb_site *awaited = players[who].awaited;
+    go_to(who, (struct fb_place){awaited ? awaited : site(RANDOM_FROM(model.paths)), 1, 1});
 }
 
 /* Half of them have several parts, and so straddle the edges. As in the game, none enters a vault.
@@ -277,7 +354,7 @@ static void move_a_monster(int who UNUSED)
 {
     int number = random_below(MAPS);
     struct whereabouts *at = &model.monsters[number];
-    const struct fb_map *map = at->map == GONE ? NULL : fb_site_map(site(paths[at->map]));
+    const struct fb_map *map = at->map == GONE ? NULL : fb_site_map(site(model.paths[at->map]));
     if (!map)
         return;
     struct fb_place to = {fb_map_site(map), at->x, at->y};
@@ -287,7 +364,7 @@ static void move_a_monster(int who UNUSED)
         return;
     EXPECT(fb_object_put(rig.world, find_monster(map, at->x, at->y, number), fb_site_map(to.site),
                          to.x, to.y));
-    *at = (struct whereabouts){number_in(fb_site_path(to.site) + 1), to.x, to.y};
+    *at = (struct whereabouts){index_of(to.site), to.x, to.y};
 }
 
 static void get(int who)
@@ -339,31 +416,64 @@ static void reset_square(struct pile *pile, const struct pile *original)
     *pile = after;
 }
 
-static void reset_a_map(int who UNUSED)
+static void reset_in_model(int map)
 {
-    int map = random_below(MAPS);
-    for (int i = 0; i < PLAYERS; i++)
-        if (players[i].map == map)
-            return;
-    fb_site_reset(site(paths[map]));
     for (int i = 0; i < MAPS; i++)
         if (model.monsters[i].map == map)
             model.monsters[i].map = GONE;
     model.monsters[map] = published.monsters[map];
-    for (int x = 0; x < SIDE; x++)
-        for (int y = 0; y < SIDE; y++)
-            if (!is_vault(x, y))
+    for (int x = 0; x < SIDE; x++) {
+        for (int y = 0; y < SIDE; y++) {
+            if (map >= FIRST_LEVEL)
+                model.squares[map][x][y] = published.squares[map][x][y];
+            else if (!is_vault(x, y))
                 reset_square(&model.squares[map][x][y], &published.squares[map][x][y]);
+        }
+    }
+}
+
+static bool is_held(int map)
+{
+    for (int i = 0; i < PLAYERS; i++)
+        if (players[i].map == map || players[i].awaited == site(model.paths[map]))
+            return true;
+    return false;
+}
+
+/* The other member of its reset group, or itself. */
+static int partner_of(int map)
+{
+    if (map == FIRST_MEMBER || map == FIRST_LEVEL)
+        return map + 1;
+    return map == LAST_MEMBER || map == LAST_LEVEL ? map - 1 : map;
+}
+
+static void reset_a_map(int who UNUSED)
+{
+    int map = random_below(MAPS), partner = partner_of(map);
+    for (int i = 0; i < PLAYERS; i++)
+        if (players[i].map == map)
+            return;
+    fb_site_reset(site(model.paths[map]));
+    if (map == UNIQUE_TILE || map == PRIVATE)
+        return;
+    reset_in_model(map);
+    if (!is_held(partner))
+        reset_in_model(partner);
+    if (map >= FIRST_LEVEL && !is_held(map) && !is_held(partner)) {
+        open_dungeon();
+        dungeons_ended++;
+    }
 }
 
 static void swap_a_map(int who UNUSED)
 {
-    fb_site_swap(site(RANDOM_FROM(paths)));
+    fb_site_swap(site(RANDOM_FROM(model.paths)));
 }
 
 static void prefetch_a_map(int who UNUSED)
 {
-    fb_site_prefetch(site(RANDOM_FROM(paths)));
+    fb_site_prefetch(site(RANDOM_FROM(model.paths)));
 }
 
 static void end_tick(int who UNUSED)
@@ -387,7 +497,7 @@ static void inspect_the_store(int who UNUSED)
 {
     fb_world_settle(rig.world);
     for (int i = 0; i < MAPS; i++)
-        expect_map(stored_map(paths[i]), &captured, i);
+        expect_map(stored_map(captured.paths[i]), &captured, i);
 }
 
 static void change_policy(int who UNUSED)
@@ -417,7 +527,8 @@ static void take_a_step(void)
         void (*act)(int who);
         int per_thousand;
     } actions[] = {
-        {walk, 240},
+        {walk, 200},
+        {jump, 40},
         {move_a_monster, 80},
         {get, 90},
         {drop, 110},
@@ -451,6 +562,10 @@ static void setup(void)
     published = (struct model){0};
     memset(players, 0, sizeof players);
     last_item = 0;
+    dungeons_ended = 0;
+    struct fb_error error;
+    EXPECT(fb_folder_add_source(rig.folder, "/random", &(struct fb_source){.build = build_level},
+                                &error));
 }
 
 /* Each run of the loop is a seed, and each seed starts on another backend. */
@@ -460,6 +575,12 @@ START_TEST(the_world_agrees_with_a_model)
     rig.options.backend = fb_backend_at((size_t)_i % fb_backend_count());
     publish();
     open_world();
+    open_dungeon();
+
+    /* Only a load tells the world of a map's group. */
+    for (int i = 0; i < MAPS; i++)
+        visit(model.paths[i]);
+    run(SECOND);
     bring_players_in();
     for (int step = 0; step < STEPS; step++) {
         take_a_step();
@@ -468,8 +589,10 @@ START_TEST(the_world_agrees_with_a_model)
 
     restart(0);
     for (int i = 0; i < MAPS; i++)
-        hold(paths[i]);
+        hold(model.paths[i]);
     expect_agreement();
+    ck_assert_uint_gt(dungeons_ended, 0);
+    ck_assert_int_eq(query("SELECT count(*) FROM map_details WHERE level_key != ''"), 2);
     ck_assert_uint_gt(rig.events[FB_EVENT_SWAPPED], 20);
     ck_assert_uint_gt(rig.events[FB_EVENT_RESET], 20);
     ck_assert_uint_eq(rig.events[FB_EVENT_LOAD_FAILED] + rig.events[FB_EVENT_WARNING], 0);

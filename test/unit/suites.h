@@ -34,6 +34,9 @@
     X(reconcile) \
     X(treasure) \
     X(sources) \
+    X(endless_maps) \
+    X(reset_groups) \
+    X(levels) \
     X(dungeons) \
     X(tiling) \
     X(races) \

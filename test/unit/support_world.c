@@ -15,6 +15,7 @@ static struct {
     struct fb_heap *heap;
     struct fb_loader *loader;
     struct fb_map *map;
+    int64_t reset_before;
 } view;
 
 /* It allocates nothing, so that it works while allocations fail. */
@@ -235,11 +236,19 @@ struct fb_object *put_hero(struct fb_map *map, int x, int y)
 
 const struct fb_map *stored_map(const char *path)
 {
+    return stored_map_at(path, 0);
+}
+
+const struct fb_map *stored_map_at(const char *path, int64_t wall)
+{
     struct fb_error error;
-    if (!view.loader) {
+    if (!view.loader || view.reset_before != wall) {
+        close_view();
+        view.reset_before = wall;
         view.heap = fb_heap_create(fb_backend_find("calloc"), &rig.options.heap, &error);
         view.loader = fb_loader_open(
-            &(struct fb_loader_options){.folder = rig.folder, .heap = view.heap, .state = "state"},
+            &(struct fb_loader_options){
+                .folder = rig.folder, .heap = view.heap, .state = "state", .reset_before = wall},
             &error);
         EXPECT_MSG(view.heap && view.loader, "%s", error.message);
     }

@@ -78,6 +78,9 @@ struct fb_object *put_hero(struct fb_map *map, int x, int y);
 /* A map as a restart after a crash would find it. It lasts until the next call. */
 const struct fb_map *stored_map(const char *path);
 
+/* The same for a restart at that wall time, by which some resets may have fallen due. */
+const struct fb_map *stored_map_at(const char *path, int64_t wall);
+
 /* Runs SQL on the store's file, and returns the first value that it yields, or 0. */
 int64_t query(const char *sql);
 
