@@ -207,6 +207,14 @@ static enum progress reset_if_sound(struct player *player)
     return DONE;
 }
 
+/* A deadline on an untouched map means that its treasure is due to be rolled anew. */
+static bool has_nothing_to_reset(const struct fb_site *site)
+{
+    struct fb_site_info info = fb_site_describe(site);
+    return !fb_site_map(site) && !info.changed && info.resets_in == FB_NEVER &&
+           !fb_site_reset_group(site);
+}
+
 void do_reset(struct player *player, char *arguments)
 {
     struct fb_site *site = named_site(player, arguments);
@@ -216,7 +224,7 @@ void do_reset(struct player *player, char *arguments)
         player_set_subject(player, site);
         player->trial = 0;
         player_begin(player, reset_if_sound);
-    } else if (!fb_site_map(site) && !fb_site_describe(site).changed) {
+    } else if (has_nothing_to_reset(site)) {
         player_say(player, TONE_PLAIN, "%s is not in memory and has no changes to reset.",
                    fb_site_path(site));
     } else {

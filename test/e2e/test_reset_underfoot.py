@@ -103,6 +103,14 @@ class Underfoot(Case):
             self.assertEqual(player.underfoot(), ["apple", "floor"])
             self.assertEqual(player.inventory(), ["apple"])
 
+    def test_an_untouched_member_that_is_not_in_memory_resets_its_group(self):
+        for path in ("/upper", "/lower"):
+            self.world.map(path, ["%"], reset_group="keep")
+        self.operator.ask("goto /upper", "goto /lower", "get apple", "goto /town", "swap /upper")
+        self.assertEqual(self.operator.ask("reset /upper"), ["/upper has been reset."])
+        self.operator.ask("goto /lower")
+        self.assertEqual(self.operator.underfoot(), ["apple", "floor"])
+
     def test_a_home_shows_the_edit_and_keeps_what_is_in_it(self):
         self.world.map("/porch", ["@"], way("stairs", 0, 0, "/home", unique=1))
         self.world.map("/home", ["@."])
