@@ -3,6 +3,7 @@
 #include "server/base/text.h"
 #include "server/player/reach.h"
 #include "server/rules/container.h"
+#include "server/rules/effects.h"
 #include "server/rules/stacks.h"
 #include "server/view/search.h"
 #include "server/view/things.h"
@@ -188,6 +189,8 @@ static void give_up(struct player *player, struct transfer *transfer, const char
     if (!transfer_named(player, transfer, words) && !has_refused(transfer) &&
         !(strchr(words, '#') && transfer_named(player, &from_elsewhere, words)))
         player_say(player, TONE_REFUSAL, "You carry nothing like that.");
+    if (!transfer->into && transfer->moved + from_elsewhere.moved > 0)
+        effect_drop(player->game, player_body(player));
 }
 
 void do_drop(struct player *player, char *arguments)

@@ -20,8 +20,8 @@ static struct fb_object *find_match(const struct game *game, const struct fb_obj
         if ((!type || type == (each == body ? FB_TYPE_PLAYER : fb_object_traits(each)->type)) &&
             (!slaying || object_has_text(each, FB_KEY_SLAYING, slaying)) &&
             (!archetype || strcmp(fb_object_archetype_name(each), archetype) == 0) &&
-            (!title || object_has_text(each, FB_KEY_TITLE, title)) &&
-            !fb_object_int(each, FB_KEY_UNPAID) && !mark_has_expired(game, each))
+            (!title || object_has_text(each, FB_KEY_TITLE, title)) && !thing_is_unpaid(each) &&
+            !mark_has_expired(game, each))
             return each;
     return NULL;
 }

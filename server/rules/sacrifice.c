@@ -13,7 +13,7 @@ static int64_t worth_of(const struct fb_object *altar, const struct fb_object *t
     const char *wanted = fb_object_text(altar, FB_KEY_SLAYING);
     if (!wanted || thing == altar || thing->flags & FB_OBJECT_TAIL ||
         fb_object_is(thing, FB_TRAIT_ALIVE | FB_TRAIT_FLOOR) || fb_kind_is_mechanism(thing->kind) ||
-        fb_object_int(thing, FB_KEY_UNPAID))
+        thing_is_unpaid(thing))
         return 0;
     if (strcmp(wanted, "money") == 0 && fb_object_traits(thing)->type == FB_TYPE_MONEY)
         return MAX(fb_object_int(thing, FB_KEY_VALUE), 0);
