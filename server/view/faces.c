@@ -108,12 +108,12 @@ static uint16_t number_by_name(struct faces *faces, const char *name,
 }
 
 /* A mechanism with no animation has no face for its other states, so each gets one that the server
- * draws. Its name is the state's, as in `open_gate.state`. */
+ * draws. Its name is the state's and the colour's, as in `open_gate.80`. */
 static uint16_t number_by_state(struct faces *faces, const struct symbol *state,
                                 const struct fb_object *object)
 {
-    char name[sizeof state->label + sizeof ".state"];
-    snprintf(name, sizeof name, "%s.state", state->label);
+    char name[sizeof state->label + sizeof ".255"];
+    snprintf(name, sizeof name, "%s.%d", state->label, symbol_of(faces->symbols, object).colour);
     for (char *space; (space = strchr(name, ' '));)
         *space = '_';
     return number_by_name(faces, name, object);

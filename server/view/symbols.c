@@ -300,8 +300,13 @@ static struct symbol work_out(const struct fb_object *object, const struct fb_ob
     /* A `glyph` is for the state that its archetype is in. */
     const struct symbol *state =
         fb_object_custom(object, "glyph") ? symbol_of_change(object) : symbol_of_state(object);
-    if (state)
-        return *state;
+    if (state) {
+        /* Levers and buttons are told apart by their colours, so they keep them. */
+        struct symbol symbol = *state;
+        if (symbol.colour == YELLOW)
+            apply_colour(&symbol, fb_object_custom(object, "colour"));
+        return symbol;
+    }
 
     struct symbol symbol = guess(object, head);
     const char *glyph = fb_object_custom(object, "glyph");
