@@ -14,6 +14,7 @@ if HAVE_CHECK
 check_PROGRAMS += test/unit/check
 TESTS = test/unit/check
 test_unit_check_SOURCES = \
+	test/unit/altars.c \
 	test/unit/animations.c \
 	test/unit/archetypes.c \
 	test/unit/arrays.c \
@@ -39,6 +40,7 @@ test_unit_check_SOURCES = \
 	test/unit/maps.c \
 	test/unit/memory_text.c \
 	test/unit/model.c \
+	test/unit/obstacles.c \
 	test/unit/paths.c \
 	test/unit/players.c \
 	test/unit/pool.c \
@@ -53,6 +55,7 @@ test_unit_check_SOURCES = \
 	test/unit/scanning.c \
 	test/unit/screens.c \
 	test/unit/settings.c \
+	test/unit/signals.c \
 	test/unit/slabs.c \
 	test/unit/slot_caches.c \
 	test/unit/sources.c \
@@ -73,6 +76,8 @@ test_unit_check_SOURCES = \
 	test/unit/support_gate.h \
 	test/unit/support_loader.c \
 	test/unit/support_loader.h \
+	test/unit/support_works.c \
+	test/unit/support_works.h \
 	test/unit/support_world.c \
 	test/unit/support_world.h \
 	test/unit/swapping.c \

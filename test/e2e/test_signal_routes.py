@@ -8,17 +8,19 @@ from support.program import DEBIAN_WORLD
 from support.waiting import eventually
 from support.world import thing
 
+APARTMENT = "/~Ann/scorn/apartment/apartments"
 BEGINNERS = "/scorn/misc/beginners"
 GATEHOUSE = "/scorn/misc/gatehouse"
 BASEMENT = "/scorn/houses/alfalfa_basement"
+TEMPLE = "/scorn/temples/mostrai2"
 WELL = "/santo_dominion/magara/well/top"
 
 
 class Routes(Case):
-    def start(self, place, *settings):
+    def start(self, place, *settings, name="guest"):
         server = self.serve("game.gates=signal", "game.monsters=off",
                             *(settings or [f"world.path={DEBIAN_WORLD}"]))
-        self.player = server.operator()
+        self.player = server.operator(name)
         self.player.ask("get card")
         self.assertEqual(self.player.go(f"goto {place.replace(',', ' ')}"), place)
         return self.player
@@ -97,3 +99,28 @@ class Routes(Case):
         player = self.start(f"{WELL} 21,8")
         player.ask("south")
         eventually(lambda: player.where() == f"{WELL} 21,11", "the movers")
+
+    def enter_apartment(self):
+        player = self.start("/world/world_105_115 5,37", name="Ann")
+        player.ask("create platinacoin 200")
+        self.assertEqual(player.go("north 3", "west 4", "apply"), f"{APARTMENT} 1,2")
+        return player
+
+    def test_the_apartments_altar_opens_its_gate(self):
+        player = self.enter_apartment()
+        player.ask("south", "drop platinum")
+        self.wait(25)
+        self.assertNotIn("platinum", "\n".join(player.underfoot() + player.inventory()))
+        self.assertEqual(player.go("south 2"), f"{APARTMENT} 1,5")
+
+    def test_the_apartment_stays_shut_unpaid(self):
+        player = self.enter_apartment()
+        player.ask("south")
+        self.wait(25)
+        self.assertEqual(player.go("south 2"), f"{APARTMENT} 1,3")
+
+    def test_a_random_dungeon(self):
+        player = self.start(f"{TEMPLE} 5,2")
+        level = player.go("apply")
+        self.assertRegex(level, r"^/random/mostrai\d{4} ")
+        self.assertEqual([player.go("apply"), player.go("apply")], [f"{TEMPLE} 5,2", level])

@@ -56,6 +56,9 @@
     X(players) \
     X(rules) \
     X(travel) \
+    X(signals) \
+    X(obstacles) \
+    X(altars) \
     X(commands) \
     X(screens) \
     X(lag) \

@@ -53,7 +53,7 @@ static bool save_players(void *context UNUSED)
     return game_save_players(game);
 }
 
-static void add_archetypes(void)
+static void add_archetypes(const char *more)
 {
     struct fb_buffer text = read_file("world/archetypes");
     fb_buffer_puts(&text, "Object door\ntype 23\nalive 1\nend\n"
@@ -66,13 +66,19 @@ static void add_archetypes(void)
                           "Object teleporter\ntype 41\nspeed 1\nend\n"
                           "Object chest\ntype 4\nend\n"
                           "Object nest\ngenerator 1\nspeed 1\nother_arch rat\nend\n");
+    fb_buffer_puts(&text, more);
     write_file("world/archetypes", keep(&text));
 }
 
 void game_setup(void)
 {
+    game_setup_with("");
+}
+
+void game_setup_with(const char *archetypes)
+{
     write_archetypes();
-    add_archetypes();
+    add_archetypes(archetypes);
     rig_setup_on_own_archetypes();
     rig.options.hooks.event = hear;
     rig.options.hooks.save_players = save_players;
@@ -112,6 +118,12 @@ void play_ticks(int count)
         fb_world_settle(rig.world);
         game_poll(game);
     }
+}
+
+struct fb_buffer read_log(void)
+{
+    log_move(fixture.log, fixture.log_file); /* This waits for the log's thread. */
+    return read_file("log");
 }
 
 const char *heard(struct client *client)

@@ -19,6 +19,12 @@ extern struct game *game;
 void game_setup(void);
 void game_teardown(void);
 
+/* As game_setup(), with further archetypes. */
+void game_setup_with(const char *archetypes);
+
+/* All that the game has logged. The caller frees it. */
+struct fb_buffer read_log(void);
+
 /* Writes /yard, 9 squares by 3, with these objects on its grass, and has a guest join there. */
 struct client *enter_yard(const char *objects);
 
