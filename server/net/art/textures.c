@@ -112,8 +112,8 @@ texture *texture_for(const struct face *face)
     } named[] = {
         {"grass forest ferns reeds meadow", grass},
         {"heather buttercups poppies bluebells fireweed", flowers},
-        {"wheat cabbages furrows lavender", crops},
-        {"cobbles street flagstones storeroom pan", paving},
+        {"wheat cabbages furrows lavender straw", crops},
+        {"cobbles street flagstones storeroom shop_floor pan", paving},
         {"bridge boardwalk floorboards rails timber bookshelf", boards},
         {"roof thatch", roof},
         {"window", window},
