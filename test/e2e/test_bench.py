@@ -76,7 +76,7 @@ class Benchmarks(Case):
         self.assertEqual((report["tiles"], len(tour["after_each_tour_bytes"])), (4, 2))
         self.assertGreater(tour["objects"], 4 * 900)
         self.assertGreater(len(tour["timeline"]), 5)
-        self.assertEqual(everything["maps"], 39)
+        self.assertEqual(everything["maps"], 55)
 
     def test_host_does_the_same_work_on_the_free_list_and_on_each_backend(self):
         report = self.bench("host", "--maps=3", "--runs=2")
@@ -103,7 +103,7 @@ class Benchmarks(Case):
         def returned(setting):
             report = self.bench("host", "--backend=pool", "--runs=1",
                                 "--set", f"allocator.release_after={setting}")
-            self.assertEqual(report["maps"], 39)
+            self.assertEqual(report["maps"], 55)
             for result in report["results"]:
                 self.assertGreater(result["peak_bytes"][0] - result["start_bytes"][0],
                                    0.9 * 664 * report["objects"])
