@@ -53,7 +53,7 @@ static inline enum cell grid_get(const struct grid *grid, struct point point)
 
 static inline void grid_set(struct grid *grid, struct point point, enum cell cell)
 {
-    grid->cells[grid_index(grid, point)] = cell;
+    grid->cells[grid_index(grid, point)] = (uint8_t)cell;
 }
 
 #endif

@@ -43,7 +43,7 @@ static bool mirror(struct grid *grid, bool is_eastward, struct dice *dice)
             point.x = MIN(point.x, whole.width - 1 - point.x);
         else
             point.y = MIN(point.y, whole.height - 1 - point.y);
-        whole.cells[i] = grid_get(grid, point);
+        whole.cells[i] = (uint8_t)grid_get(grid, point);
     }
     int along = 1 + 2 * dice_choose(dice, (is_eastward ? grid->height : grid->width) / 2);
     grid_set(&whole,
@@ -68,7 +68,7 @@ static bool expand(struct grid *grid)
                 if (grid_get(grid, (struct point){x, y}) == CELL_OPEN)
                     large.cells[i] = CELL_OPEN;
         if (point.x % 2 == 0 && point.y % 2 == 0)
-            large.cells[i] = grid_get(grid, (struct point){point.x / 2, point.y / 2});
+            large.cells[i] = (uint8_t)grid_get(grid, (struct point){point.x / 2, point.y / 2});
     }
     replace_grid(grid, large);
     return true;
@@ -101,8 +101,9 @@ static bool draw(struct grid *grid, const struct parameters *parameters, struct 
 
     return make_grid(grid, mirrors_x ? half_of(width) : width,
                      mirrors_y ? half_of(height) : height) &&
-           fbi_carve(grid, style, dice) && (!mirrors_x || mirror(grid, true, dice)) &&
-           (!mirrors_y || mirror(grid, false, dice)) && (!is_expanded || expand(grid));
+           fbi_carve(grid, (enum layout_style)style, dice) &&
+           (!mirrors_x || mirror(grid, true, dice)) && (!mirrors_y || mirror(grid, false, dice)) &&
+           (!is_expanded || expand(grid));
 }
 
 /* A breadth-first search. Both arrays have an entry for each square. */

@@ -151,8 +151,8 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
 struct fb_archetypes *fbi_archetypes_create(void)
 {
     struct fb_archetypes *archetypes = calloc(1, sizeof *archetypes);
-    if (archetypes && !fbi_archetypes_add(
-                          archetypes, &(struct definition){.name = {"blank", 5}, .origin = {""}})) {
+    if (archetypes && !fbi_archetypes_add(archetypes, &(struct definition){.name = {"blank", 5},
+                                                                           .origin = {"", 0}})) {
         fb_archetypes_free(archetypes);
         return NULL;
     }
