@@ -57,7 +57,7 @@ static void weigh_first_of_group(const struct contact *contact)
     const struct fb_object *first = NULL;
     for (const struct wired *member = group.first; member != group.end && !first; member++)
         first = button_of(contact->game, member);
-    if (first == contact->head && !fb_object_int(first, FB_KEY_SIGNALLED))
+    if (first && first == contact->head && !fb_object_int(first, FB_KEY_SIGNALLED))
         weigh_with(contact, mechanism_is_on(first) ? WITH_PLAYERS : WITHOUT_PLAYERS);
 }
 
