@@ -15,15 +15,23 @@ PAGE_TIME_MS = 3000
 PATIENCE_S = 120
 
 
-def _run(url, *arguments):
+def find_chromium():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         raise AssertionError("there is no chromium on PATH; `./quickstart test` installs it")
+    return chromium
+
+
+def flags(profile):
     # Chromium's sandbox refuses to run as root.
     sandbox = ("--no-sandbox",) if os.geteuid() == 0 else ()
+    return [*FLAGS, *sandbox, f"--user-data-dir={profile}"]
+
+
+def _run(url, *arguments):
     with tempfile.TemporaryDirectory(prefix="chromium-", ignore_cleanup_errors=True) as profile:
         result = subprocess.run(
-            [chromium, *FLAGS, *sandbox, f"--user-data-dir={profile}",
+            [find_chromium(), *flags(profile),
              f"--virtual-time-budget={PAGE_TIME_MS}", *arguments, url],
             stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace",
             timeout=PATIENCE_S)
