@@ -58,6 +58,7 @@ check_PROGRAMS =
 EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 CONTRIBUTING.md README.md build-in debian \
 	docs quickstart common/memory/README.md server/lab/against_stock.py server/lab/scaling.py \
 	server/lab/crowds.py server/lab/hoards.py server/lab/stock-crossfire
+EXTRA_DIST += .eslintignore .eslintrc.json .tsconfig.json
 
 dist-hook:
 	find "$(distdir)" -depth -path '*/__pycache__*' -delete
