@@ -47,19 +47,25 @@ def include_faults(tree):
                 yield f"{name}:{number}: {header} is private to the library"
 
 
-def symbols(file, which):
-    return subprocess.check_output(["nm", "--extern-only", "--just-symbols", which, file],
-                                   text=True).split()
+def symbols(objects, which):
+    """Pairs of a source file and a symbol of its object file."""
+    sources = {str(file): name for name, file in objects.items()}
+    listing = subprocess.check_output(
+        ["nm", "--extern-only", "--portability", "--print-file-name", which, *sources], text=True)
+    for line in listing.splitlines():
+        file, _, rest = line.rpartition(": ")
+        yield sources[file], rest.split()[0]
 
 
 def read_uses(tree, build):
     """For each source file, the others that it takes symbols from, with one such symbol each."""
     objects = {name: build / name.with_suffix(".o") for name in tree.files if name.suffix == ".c"}
-    owners = {symbol: name for name, file in objects.items()
-              for symbol in symbols(file, "--defined-only")}
-    return {name: {owners[symbol]: symbol for symbol in symbols(file, "--undefined-only")
-                   if symbol in owners}
-            for name, file in objects.items()}
+    owners = {symbol: name for name, symbol in symbols(objects, "--defined-only")}
+    uses = {name: {} for name in objects}
+    for name, symbol in symbols(objects, "--undefined-only"):
+        if symbol in owners:
+            uses[name][owners[symbol]] = symbol
+    return uses
 
 
 def reachable(uses, start):

@@ -72,6 +72,7 @@ static ALWAYS_INLINE size_t take_slots(struct block *block, void **memory, ptrdi
 static inline void zero_slots(void *const *memory, ptrdiff_t step, size_t count, size_t slot_size)
 {
     assert(count > 0);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no run is empty. */
     if ((char *)memory[0] + (count - 1) * slot_size == memory[(ptrdiff_t)(count - 1) * step]) {
         memset(memory[0], 0, count * slot_size);
         return;
@@ -290,6 +291,7 @@ static void return_pages(struct pool *pool, struct fb_group *group, struct block
     memset(block->free, 0, words * sizeof(uint64_t));
     block->words_with_free = 0;
     block->live = block->slots;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
     DL_DELETE(group->open[block->size_class], block);
     latch_unlock(&group->lock);
 

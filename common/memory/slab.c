@@ -5,6 +5,8 @@
 #include "common/memory/checker.h"
 #include "common/memory/pages.h"
 
+#include <assert.h>
+
 /* Faulting in costs about 400 us a MiB and giving back about 100, so each of these three budgets is
  * under half a millisecond. Warming still keeps up with a large map every second. */
 #define WARM_PER_TICK MIB
@@ -44,6 +46,7 @@ static size_t refill(struct slab *slab, size_t wanted)
     if (!make_room(slab, wanted))
         return 0;
     void **slots = slab->public.ready;
+    assert(slots);
     size_t count = fbi_slab_pool_take(slab->pool, slots, wanted);
 
     /* So that they come off the stack in address order. */
@@ -150,6 +153,7 @@ static void recycle_one(struct slab *slab, void *object)
 static void recycle(struct slab *slab)
 {
     size_t count = slab_freed_count(slab);
+    assert(count == 0 || (slab->freed_base && slab->public.ready)); /* make_room() saw to it. */
     slab->peak_count = MAX(slab->peak_count, slab->out - slab_ready_count(slab));
     slab->public.freed = slab->freed_base;
     if (slab->heaps) {
@@ -238,6 +242,7 @@ void fb_slab_end_tick(struct fb_slab *slab, int64_t now)
 static bool use_pool(struct slab *slab, size_t reserve, struct fb_error *error)
 {
     size_t slot_size = round_up(slab->layout.size, slab->layout.alignment);
+    assert(slot_size > 0);
     if (!slab->pool && !(slab->pool = fbi_slab_pool_open(slab->freed, slot_size, error)))
         return false;
     slab->current = NULL;

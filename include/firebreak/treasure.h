@@ -1,6 +1,9 @@
 /* treasure.h - random treasure, from a world's treasure lists.
  *
- * Nothing is rolled until the host has read the lists. docs/treasure.md has the rules. */
+ * Nothing is rolled until the host has read the lists. docs/treasure.md has the rules.
+ *
+ * The lists never change once they are read, so any thread may use them. A loader or a world rolls
+ * only on the thread that owns it. */
 #ifndef FIREBREAK_TREASURE_H
 #define FIREBREAK_TREASURE_H
 
