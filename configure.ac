@@ -33,6 +33,10 @@ dnl What the program needs besides.
 PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet jansson libsodium libcrypt libedit libpng
     libmicrohttpd >= 0.9.71])
 
+dnl Debian's wslay comes with no file for pkg-config.
+AC_CHECK_LIB([wslay], [wslay_event_recv], [PROGRAM_LIBS="$PROGRAM_LIBS -lwslay"],
+    [AC_MSG_ERROR([wslay is missing (Debian: libwslay-dev)])])
+
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes],
     [have_check=no; AC_MSG_WARN([Check is missing, so `make check' will run no tests])])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
