@@ -56,17 +56,9 @@ static void account_for_last_tick(struct server *server, struct fb_time now)
     server->busy_at_tick = busy;
 }
 
-static int64_t busy_in_this_tick(void *context)
-{
-    struct server *server = context;
-    return server_busy_ns(server) - server->busy_at_tick;
-}
-
 static void renew_budget(struct server *server)
 {
-    int64_t length_ns = server->config.tick * 1000000;
-    server->game->budget = (struct budget){
-        .tick = {length_ns, clock_ns(CLOCK_MONOTONIC) + length_ns, busy_in_this_tick, server}};
+    server->game->budget = budget_for_tick(server->config.tick * 1000000);
 }
 
 /* Between ticks the loop reads input and answers it at once, and adopts maps as they arrive. Before

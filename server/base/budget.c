@@ -2,24 +2,68 @@
 
 #include "common/base/util.h"
 
-/* If one kind takes the common half and the other four their own shares, a quarter of the tick is
- * left for reading sockets and for the piece of work that is under way when time runs out. */
-enum { COMMON_SHARE = 2, OWN_SHARE = 16 };
+enum {
+    /* If one kind takes the common half and the other four their own shares, a quarter of the tick
+     * is left for reading sockets and for the piece of work that is under way when time runs out.
+     */
+    COMMON_SHARE = 2,
+    OWN_SHARE = 16,
+    /* A thread cannot use more CPU time than passes on the wall clock, which is far cheaper to
+     * read. So a stretch this short is taken to be all work. */
+    SHORT_NS = 1000 * 1000,
+};
+
+static void check_cpu(struct budget *budget, int64_t now)
+{
+    budget->checked = (struct clocks){now, clock_ns(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+struct budget budget_for_tick(int64_t length_ns)
+{
+    struct budget budget = {.length_ns = length_ns};
+    check_cpu(&budget, clock_ns(CLOCK_MONOTONIC));
+    budget.began = budget.checked;
+    return budget;
+}
 
 bool budget_is_limited(const struct budget *budget)
 {
-    return budget->tick.length_ns > 0;
+    return budget->length_ns > 0;
 }
 
-bool budget_allows(const struct budget *budget, enum budget_kind kind)
+static bool has_common_share(struct budget *budget)
 {
-    const struct budget_tick *tick = &budget->tick;
-    return !budget_is_limited(budget) || budget->spent_ns[kind] < tick->length_ns / OWN_SHARE ||
-           (tick->busy_ns(tick->context) < tick->length_ns / COMMON_SHARE &&
-            clock_ns(CLOCK_MONOTONIC) < tick->next_due_ns);
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    int64_t cpu_limit = budget->began.cpu + budget->length_ns / COMMON_SHARE;
+    if (now >= budget->began.wall + budget->length_ns || budget->checked.cpu >= cpu_limit)
+        return false;
+    if (budget->checked.cpu + (now - budget->checked.wall) >= cpu_limit)
+        check_cpu(budget, now);
+    return budget->checked.cpu < cpu_limit;
 }
 
-void budget_charge(struct budget *budget, enum budget_kind kind, int64_t nanoseconds)
+bool budget_allows(struct budget *budget, enum budget_kind kind)
 {
-    budget->spent_ns[kind] += nanoseconds;
+    return !budget_is_limited(budget) || budget->spent_ns[kind] < budget->length_ns / OWN_SHARE ||
+           has_common_share(budget);
+}
+
+struct clocks budget_begin(struct budget *budget)
+{
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (now - budget->checked.wall > SHORT_NS)
+        check_cpu(budget, now);
+    return (struct clocks){now, budget->checked.cpu};
+}
+
+struct clocks budget_end(struct budget *budget, enum budget_kind kind, struct clocks began)
+{
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    struct clocks took = {now - began.wall, now - began.wall};
+    if (took.wall > SHORT_NS) {
+        check_cpu(budget, now);
+        took.cpu = MIN(took.wall, budget->checked.cpu - began.cpu);
+    }
+    budget->spent_ns[kind] += took.cpu;
+    return took;
 }

@@ -2,7 +2,10 @@
  *
  * Any kind of work may go on until the loop has been busy for half of the tick, or the next tick is
  * due. After that, a kind goes on only until it has had a sixteenth of the tick, so that no kind
- * starves another. What is left waits for the next tick, and none of it is lost. */
+ * starves another. What is left waits for the next tick, and none of it is lost.
+ *
+ * Work is counted in the thread's CPU time. By the wall clock, a loop that had been kept off the
+ * processor would turn players away, and then sit idle for the rest of the tick. */
 #ifndef SERVER_BASE_BUDGET_H
 #define SERVER_BASE_BUDGET_H
 
@@ -18,24 +21,30 @@ enum budget_kind {
     BUDGET_KINDS
 };
 
-struct budget_tick {
-    int64_t length_ns;
-    int64_t next_due_ns;               /* On the monotonic clock. */
-    int64_t (*busy_ns)(void *context); /* How long the loop has worked since the tick began. */
-    void *context;
+/* Nanoseconds by the monotonic clock, and by the thread's CPU clock. */
+struct clocks {
+    int64_t wall, cpu;
 };
 
-/* All zeroes allows everything. Each tick starts by assigning a new one, with only `tick` set. */
+/* All zeroes allows everything. */
 struct budget {
-    struct budget_tick tick;
+    int64_t length_ns;
+    struct clocks began;   /* When the tick did. */
+    struct clocks checked; /* When the CPU clock was last read, which takes a system call. */
     int64_t spent_ns[BUDGET_KINDS];
 };
 
-/* Ask before each piece of work, and charge for it afterwards. The first piece of each kind in a
- * tick is always allowed. */
-bool budget_allows(const struct budget *budget, enum budget_kind kind);
-void budget_charge(struct budget *budget, enum budget_kind kind, int64_t nanoseconds);
+/* The budget of a tick that begins now. */
+struct budget budget_for_tick(int64_t length_ns);
 
 bool budget_is_limited(const struct budget *budget);
+
+/* Ask before each piece of work. The first piece of each kind in a tick is always allowed. */
+bool budget_allows(struct budget *budget, enum budget_kind kind);
+
+/* Call these around each piece of work, and give the second what the first returned. It charges the
+ * work to `kind` and returns how long it took. The CPU time may be up to a millisecond too high. */
+struct clocks budget_begin(struct budget *budget);
+struct clocks budget_end(struct budget *budget, enum budget_kind kind, struct clocks began);
 
 #endif

@@ -18,8 +18,10 @@ enum {
     /* A turn starts no line after this long. That is time for some dozens of plain commands. */
     TURN_NS = 100 * 1000,
     /* Credit does not know that a search of a huge pile takes milliseconds, so one player's turns
-     * in a tick are limited by time as well. */
-    PLAYER_NS_PER_TICK = 5 * 1000 * 1000,
+     * in a tick are limited by CPU time as well: to this share of it, which is 5 ms of the usual
+     * tick, and never to less than that. */
+    PLAYER_SHARE = 24,
+    LEAST_PLAYER_NS = 5 * 1000 * 1000,
 };
 
 /* Stands in the queue for a line that was too long. No line holds a newline. */
@@ -47,8 +49,10 @@ static void refill_credit(struct player *player)
 
 static bool may_run_command(const struct player *player)
 {
+    const struct budget *budget = &player->game->budget;
     return player->credit > 0 && !player->front->is_congested(player->context) &&
-           (player->spent_ns < PLAYER_NS_PER_TICK || !budget_is_limited(&player->game->budget));
+           (player->spent_ns < MAX(budget->length_ns / PLAYER_SHARE, LEAST_PLAYER_NS) ||
+            !budget_is_limited(budget));
 }
 
 static void run_next_line(struct player *player)
@@ -150,14 +154,13 @@ static enum progress run_and_charge(struct player *player)
 {
     struct game *game = player->game;
     enum budget_kind kind = kind_of_turn(player);
-    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    struct clocks began = budget_begin(&game->budget);
     enum progress progress =
-        run(player, budget_is_limited(&game->budget) ? began + TURN_NS : INT64_MAX);
-    int64_t spent = clock_ns(CLOCK_MONOTONIC) - began;
-    player->spent_ns += spent;
-    budget_charge(&game->budget, kind, spent);
+        run(player, budget_is_limited(&game->budget) ? began.wall + TURN_NS : INT64_MAX);
+    struct clocks took = budget_end(&game->budget, kind, began);
+    player->spent_ns += took.cpu;
     const struct fb_site *site = player->character ? player->character->place.site : NULL;
-    lag_note(game->host.lag, LAG_COMMANDS, site ? fb_site_path(site) : NULL, spent);
+    lag_note(game->host.lag, LAG_COMMANDS, site ? fb_site_path(site) : NULL, took.wall);
     return progress;
 }
 

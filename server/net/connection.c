@@ -172,20 +172,18 @@ static void flush(struct connection *connection)
 static void flush_within_budget(struct net *net)
 {
     struct budget *budget = &net->game->budget;
-    int64_t began = clock_ns(CLOCK_MONOTONIC), charged_to = began;
     while (net->to_flush && budget_allows(budget, BUDGET_SENDING)) {
         /* Most have sent their answer already, and are not worth a look at the clock. */
-        bool has_work = net->to_flush->output.length > 0 || net->to_flush->close_by;
-        flush(net->to_flush);
-        if (has_work) {
-            int64_t now = clock_ns(CLOCK_MONOTONIC);
-            budget_charge(budget, BUDGET_SENDING, now - charged_to);
-            charged_to = now;
+        if (net->to_flush->output.length == 0 && !net->to_flush->close_by) {
+            flush(net->to_flush);
+            continue;
         }
+        struct clocks began = budget_begin(budget);
+        flush(net->to_flush);
+        lag_note(net->lag, LAG_SENDING, NULL, budget_end(budget, BUDGET_SENDING, began).wall);
     }
     while (net->closing && uv_now(net->flusher.loop) >= net->closing->close_by)
         destroy(net->closing);
-    lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
 
 static void on_prepare(uv_prepare_t *flusher)
@@ -198,18 +196,17 @@ static void on_prepare(uv_prepare_t *flusher)
 void net_tick(struct net *net)
 {
     struct budget *budget = &net->game->budget;
-    int64_t began = clock_ns(CLOCK_MONOTONIC), charged_to = began;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
     struct connection *connection, *next;
     DL_FOREACH_SAFE (net->open, connection, next) {
         if (!connection->protocol->tick)
             continue;
         if (!budget_allows(budget, BUDGET_SCREENS))
             break;
+        struct clocks screen_began = budget_begin(budget);
         connection->protocol->tick(connection->session);
         connection_send_now(connection);
-        int64_t now = clock_ns(CLOCK_MONOTONIC);
-        budget_charge(budget, BUDGET_SCREENS, now - charged_to);
-        charged_to = now;
+        budget_end(budget, BUDGET_SCREENS, screen_began);
     }
 
     /* Those who have missed this tick are first in the next. */
@@ -373,9 +370,9 @@ static void accept_within_budget(struct net *net, struct listener *listener)
     struct budget *budget = &net->game->budget;
     if (!listener->has_caller || !budget_allows(budget, BUDGET_ACCEPTING))
         return;
-    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    struct clocks began = budget_begin(budget);
     take_caller(listener);
-    budget_charge(budget, BUDGET_ACCEPTING, clock_ns(CLOCK_MONOTONIC) - began);
+    budget_end(budget, BUDGET_ACCEPTING, began);
 }
 
 static void on_connection(uv_stream_t *server, int status)

@@ -8,16 +8,12 @@
 #define WHERE "You are at /yard 0,0.\n"
 #define HOUR_NS (INT64_C(3600) * 1000000000)
 
-static int64_t busy_all_tick(void *context UNUSED)
-{
-    return HOUR_NS;
-}
-
 /* The common share is gone, and so is that of `spent`. No test lasts long enough to use another. */
 static void spend(enum budget_kind spent)
 {
-    game->budget = (struct budget){.tick = {HOUR_NS, INT64_MAX, busy_all_tick, NULL}};
-    budget_charge(&game->budget, spent, HOUR_NS);
+    game->budget = budget_for_tick(HOUR_NS);
+    game->budget.began.cpu -= HOUR_NS;
+    game->budget.spent_ns[spent] = HOUR_NS;
 }
 
 static void send_line(struct client *client, const char *line)
@@ -60,6 +56,43 @@ START_TEST(a_flood_that_has_spent_its_share_delays_nobody_else)
     game->budget = (struct budget){0};
     play_ticks(20);
     expect_same_text(heard(ann), repeat(WHERE, LINES), "the answers");
+}
+END_TEST
+
+START_TEST(a_players_share_grows_with_the_tick)
+{
+    struct client *ann = enter_yard("");
+    send_line(ann, "");
+    game->budget = budget_for_tick(HOUR_NS);
+    ann->player->spent_ns = HOUR_NS / 100;
+    send_line(ann, "where");
+    ck_assert_str_eq(heard(ann), WHERE);
+
+    ann->player->spent_ns = HOUR_NS / 10;
+    send_line(ann, "where");
+    ck_assert_str_eq(heard(ann), "");
+    play_ticks(1);
+    ck_assert_str_eq(heard(ann), WHERE);
+}
+END_TEST
+
+START_TEST(time_off_the_processor_is_not_work)
+{
+    enum { AWAY_NS = 50 * 1000 * 1000 };
+    struct budget budget = budget_for_tick(HOUR_NS);
+    struct clocks began = budget_begin(&budget);
+    nanosleep(&(struct timespec){.tv_nsec = AWAY_NS}, NULL);
+    struct clocks took = budget_end(&budget, BUDGET_COMMANDS, began);
+    ck_assert_int_ge(took.wall, AWAY_NS);
+    ck_assert_int_le(took.cpu, clock_ns(CLOCK_THREAD_CPUTIME_ID) - budget.began.cpu);
+    ck_assert_int_eq(budget.spent_ns[BUDGET_COMMANDS], took.cpu);
+
+    /* Three quarters of the tick go by with no work done, and then the rest of it. */
+    budget.spent_ns[BUDGET_COMMANDS] = HOUR_NS;
+    budget.checked.wall = budget.began.wall -= HOUR_NS * 3 / 4;
+    ck_assert(budget_allows(&budget, BUDGET_COMMANDS));
+    budget.began.wall -= HOUR_NS / 4;
+    ck_assert(!budget_allows(&budget, BUDGET_COMMANDS));
 }
 END_TEST
 
@@ -221,6 +254,8 @@ Suite *crowds_suite(void)
     Suite *suite = new_suite("crowds", game_setup, game_teardown, &tests);
     tcase_add_test(tests, commands_beyond_the_budget_wait_and_run_in_order_of_arrival);
     tcase_add_test(tests, a_flood_that_has_spent_its_share_delays_nobody_else);
+    tcase_add_test(tests, a_players_share_grows_with_the_tick);
+    tcase_add_test(tests, time_off_the_processor_is_not_work);
     tcase_add_test(tests, a_player_who_waits_for_a_turn_may_leave);
     tcase_add_test(tests, what_a_player_carries_does_not_slow_their_commands);
     tcase_add_test(tests, who_lists_everybody_in_columns);
