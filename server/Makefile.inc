@@ -99,8 +99,6 @@ libserver_a_SOURCES = \
 	server/net/http.h \
 	server/net/line_editor.c \
 	server/net/line_editor.h \
-	server/net/nap.c \
-	server/net/nap.h \
 	server/net/screen.c \
 	server/net/screen.h \
 	server/net/telnet.c \

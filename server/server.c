@@ -44,8 +44,7 @@ void server_restart_tick(struct server *server)
 
 int64_t server_busy_ns(struct server *server)
 {
-    return (int64_t)(uv_hrtime() - uv_metrics_idle_time(&server->loop) -
-                     net_napped_ns(server->net));
+    return (int64_t)(uv_hrtime() - uv_metrics_idle_time(&server->loop));
 }
 
 /* A tick's cost runs from its start to the next one's, so it takes in the input between them. */

@@ -3,7 +3,6 @@
 #include "common/base/containers.h"
 #include "common/base/util.h"
 #include "server/commands/login.h"
-#include "server/net/nap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,7 +63,6 @@ struct net {
     size_t open_count, closing_count;
     size_t limit, most_lingering;
     size_t handles; /* That libuv has yet to finish with. The net is freed after the last. */
-    struct nap nap;
     char input[READ_SIZE];
 };
 
@@ -188,9 +186,7 @@ static void flush_within_budget(struct net *net)
 
 static void on_prepare(uv_prepare_t *flusher)
 {
-    struct net *net = CONTAINER_OF(flusher, struct net, flusher);
-    flush_within_budget(net);
-    nap_if_busy(&net->nap, flusher->loop);
+    flush_within_budget(CONTAINER_OF(flusher, struct net, flusher));
 }
 
 void net_tick(struct net *net)
@@ -218,11 +214,6 @@ void net_tick(struct net *net)
     lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
 
-uint64_t net_napped_ns(const struct net *net)
-{
-    return net->nap.total_ns;
-}
-
 static void on_alloc(uv_handle_t *handle, size_t suggested UNUSED, uv_buf_t *buffer)
 {
     struct net *net = CONTAINER_OF(handle, struct connection, handle)->net;
@@ -242,7 +233,6 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
     } else if (count < 0) {
         destroy(connection);
     } else if (count > 0 && !connection->close_by) {
-        connection->net->nap.reads++;
         connection->protocol->receive(connection->session, buffer->base, (size_t)count);
     }
 }

@@ -61,9 +61,6 @@ void net_catch_up(struct net *net);
 /* Calls the `tick` of every open connection, or of as many as the budget allows. */
 void net_tick(struct net *net);
 
-/* How long the loop has slept outside libuv; see nap.h. */
-uint64_t net_napped_ns(const struct net *net);
-
 /* Sends what it can at once, closes everything, and frees the net when the loop has run on. The
  * players must have been dismissed. Accepts NULL. */
 void net_close(struct net *net);
