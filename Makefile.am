@@ -32,6 +32,7 @@ pkginclude_HEADERS = \
 	include/firebreak/folder.h \
 	include/firebreak/handle.h \
 	include/firebreak/heap.h \
+	include/firebreak/import.h \
 	include/firebreak/key.h \
 	include/firebreak/keys.def \
 	include/firebreak/lifetime.h \

@@ -80,6 +80,25 @@ libfirebreak_la_SOURCES = \
 	common/format/scan.c \
 	common/format/scan.h \
 	common/format/write.c \
+	common/import/accounts.c \
+	common/import/accounts.h \
+	common/import/characters.c \
+	common/import/characters.h \
+	common/import/contents.c \
+	common/import/contents.h \
+	common/import/import.c \
+	common/import/importer.c \
+	common/import/importer.h \
+	common/import/items.c \
+	common/import/items.h \
+	common/import/listing.c \
+	common/import/listing.h \
+	common/import/merge.c \
+	common/import/merge.h \
+	common/import/spelling.c \
+	common/import/spelling.h \
+	common/import/target.c \
+	common/import/target.h \
 	common/load/commit_job.c \
 	common/load/commit_job.h \
 	common/load/heap_job.c \
@@ -91,6 +110,8 @@ libfirebreak_la_SOURCES = \
 	common/load/load_job.c \
 	common/load/load_job.h \
 	common/load/loader.c \
+	common/load/overlay.c \
+	common/load/overlay.h \
 	common/load/reconcile.c \
 	common/load/reconcile.h \
 	common/load/restore.c \
@@ -204,6 +225,8 @@ libfirebreak_la_SOURCES = \
 	common/store/details.h \
 	common/store/draft.c \
 	common/store/draft.h \
+	common/store/imports.c \
+	common/store/imports.h \
 	common/store/log.c \
 	common/store/log.h \
 	common/store/pieces.c \

@@ -31,6 +31,7 @@ test_unit_check_SOURCES = \
 	test/unit/heap.c \
 	test/unit/heaps.c \
 	test/unit/hoards.c \
+	test/unit/import_faults.c \
 	test/unit/lag.c \
 	test/unit/levels.c \
 	test/unit/lifetimes.c \

@@ -20,6 +20,19 @@ void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_
     }
 }
 
+void fbi_list_take_placed(struct fb_object **from, struct fb_object **into)
+{
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        if (object->flags & FB_OBJECT_PLACED) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+        } else {
+            fbi_list_take_placed(&object->inventory, into);
+        }
+    }
+}
+
 void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y)
 {
     for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {

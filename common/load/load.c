@@ -1,5 +1,6 @@
 #include "common/load/load.h"
 
+#include "common/load/overlay.h"
 #include "common/load/restore.h"
 #include "common/load/stock.h"
 #include "common/map/tails.h"
@@ -12,7 +13,7 @@ static bool complete(struct load *load)
         fbi_map_rate_difficulty(load->map);
     if (load->store) {
         profile_enter(load->context.profile, FB_PHASE_STORED);
-        if (!fbi_restore(load))
+        if ((load->may_have_overlay && !fbi_overlay_load(load)) || !fbi_restore(load))
             return false;
     }
     if (load->treasures) {

@@ -13,8 +13,9 @@ struct load {
     const char *path;
     const char *parameters; /* A level's, or NULL. */
     uint64_t store_seed;
-    int64_t resets;       /* How many the map has had. */
-    struct store *store;  /* NULL if the map has no stored squares. */
+    int64_t resets;      /* How many the map has had. */
+    struct store *store; /* NULL if it has nothing for the map. */
+    bool may_have_overlay;
     int64_t reset_before; /* See struct fb_loader_options. */
     bool is_overdue;      /* By that, the map counts as reset though the store does not show it. */
     bool without_world;   /* No world will adopt the map, so the load removes expired strays. */

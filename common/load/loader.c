@@ -109,6 +109,7 @@ struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct
         .treasures = loader->treasures,
         .path = resolved,
         .store = loader->store,
+        .may_have_overlay = true,
         .without_world = true,
         .reset_before = loader->options.reset_before,
         .context = {.reader = loader->reader,

@@ -13,19 +13,6 @@ static bool is_placed(const struct fb_object *object)
     return object->flags & FB_OBJECT_PLACED;
 }
 
-static void take_placed(struct fb_object **from, struct fb_object **into)
-{
-    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
-        next = object->above;
-        if (is_placed(object)) {
-            fbi_object_unlink(from, object);
-            object_push(into, object);
-        } else {
-            take_placed(&object->inventory, into);
-        }
-    }
-}
-
 static bool is_item(const struct fb_object *object)
 {
     return fb_object_is(object, FB_TRAIT_HAS_WEIGHT) &&
@@ -74,7 +61,7 @@ static bool keep_whole(struct map *map, struct fb_object *list, const struct sto
 
     /* Things from an earlier square may have been put back here. */
     struct fb_object *placed = NULL;
-    take_placed(top, &placed);
+    fbi_list_take_placed(top, &placed);
     for (const struct fb_object *object = placed; object; object = object->below)
         map->public.objects -= fbi_object_count(object);
     fbi_list_discard(map, *top);
@@ -135,8 +122,8 @@ static bool find_nearest(const struct fb_map *map, bool (*suits)(const struct fb
     return false;
 }
 
-static void put_back(struct reconciling *reconciling, struct map *map, struct fb_object *list,
-                     const struct stored_square *square)
+void fbi_reconcile_put_back(struct reconciling *reconciling, struct map *map,
+                            struct fb_object *list, const struct stored_square *square)
 {
     /* What lay on a unique floor goes to another one, so that the next reset does not remove it. If
      * the map has no open square at all, the nearest square of any sort is used. */
@@ -195,9 +182,9 @@ void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, stru
     for (struct fb_object *object = list; object; object = object->below)
         if (fbi_stray_home(object, map->public.path, &epoch))
             fbi_list_take_uniques(&object->inventory, map->public.path, true, &kept);
-    take_placed(&list, &kept);
+    fbi_list_take_placed(&list, &kept);
     if (kept)
-        put_back(reconciling, map, kept, square);
+        fbi_reconcile_put_back(reconciling, map, kept, square);
 
     /* Items are matched over the whole map, because a monster may have carried one about. */
     list_items(map, &reconciling->untaken, list, square->x, square->y);

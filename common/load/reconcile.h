@@ -27,6 +27,11 @@ struct reconciling {
 void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, struct fb_object *list,
                           const struct stored_square *square);
 
+/* Takes ownership of `list`, things that players put down on `square`, and lays them on the nearest
+ * open square. */
+void fbi_reconcile_put_back(struct reconciling *reconciling, struct map *map,
+                            struct fb_object *list, const struct stored_square *square);
+
 /* Call this after the last square, even after a failure. Returns false if memory ran out. */
 bool fbi_reconcile_finish(struct reconciling *reconciling, struct map *map);
 

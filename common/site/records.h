@@ -71,6 +71,7 @@ struct fb_site {
     int64_t epoch; /* See common/load/stray_tag.h. It is 0 until something has strayed. */
 
     bool stored;          /* The store has squares of it, or may have. */
+    bool has_overlay;     /* See common/load/overlay.h. */
     unsigned unsaved;     /* Of enum unsaved. */
     uint64_t saved_in;    /* The checkpoint that has its latest change. */
     struct piece *pieces; /* Those whose objects are on its map. */

@@ -172,14 +172,24 @@ static void roll_back(struct store *store)
         fbi_store_run(store, "ROLLBACK", &ignored);
 }
 
-bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
-                      struct fb_error *error)
+bool fbi_store_begin(struct store *store, struct fb_error *error)
 {
     /* The last rollback may itself have failed. */
     roll_back(store);
-    bool ok = fbi_store_run(store, "BEGIN IMMEDIATE", error);
+    return fbi_store_run(store, "BEGIN IMMEDIATE", error);
+}
+
+bool fbi_store_apply(struct store *store, const struct checkpoint *checkpoint,
+                     struct fb_error *error)
+{
+    bool ok = true;
     for (size_t i = 0; ok && i < checkpoint->changes.count; i++)
         ok = apply(store, &checkpoint->changes.items[i], checkpoint->text.data, error);
+    return ok;
+}
+
+bool fbi_store_end(struct store *store, bool ok, struct fb_error *error)
+{
     if (ok && fbi_store_run(store, "COMMIT", error))
         return true;
 
@@ -188,6 +198,13 @@ bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
     roll_back(store);
     sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
     return false;
+}
+
+bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
+                      struct fb_error *error)
+{
+    bool ok = fbi_store_begin(store, error) && fbi_store_apply(store, checkpoint, error);
+    return fbi_store_end(store, ok, error);
 }
 
 void fbi_store_unpin_leftovers(struct store *store)

@@ -9,6 +9,13 @@
 bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
                       struct fb_error *error);
 
+/* The same in steps, for a transaction of several checkpoints. Call the last after a failure too:
+ * it commits if `ok`, and otherwise rolls back and leaves `error` as it is. */
+bool fbi_store_begin(struct store *store, struct fb_error *error);
+bool fbi_store_apply(struct store *store, const struct checkpoint *checkpoint,
+                     struct fb_error *error);
+bool fbi_store_end(struct store *store, bool ok, struct fb_error *error);
+
 /* Unpins the pieces that an earlier run left pinned, in a transaction of its own. If that fails
  * they only take up room until the next run. */
 void fbi_store_unpin_leftovers(struct store *store);

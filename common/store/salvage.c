@@ -114,7 +114,7 @@ static bool copy_seed(struct rescue *rescue)
 
 static bool copy_tables(struct rescue *rescue)
 {
-    /* Each table is read from both ends, towards the damage. Format 1 lacks the last three. */
+    /* Each table is read from both ends, towards the damage. Format 1 has only the first three. */
     static const struct {
         const char *forwards, *backwards, *insert;
     } tables[] = {
@@ -131,6 +131,10 @@ static bool copy_tables(struct rescue *rescue)
         {"SELECT * FROM map_details ORDER BY rowid",
          "SELECT * FROM map_details ORDER BY rowid DESC",
          "INSERT OR IGNORE INTO map_details VALUES (?, ?, ?, ?, ?, ?)"},
+        {"SELECT * FROM overlays ORDER BY rowid", "SELECT * FROM overlays ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO overlays VALUES (?, ?, ?)"},
+        {"SELECT * FROM imports ORDER BY file", "SELECT * FROM imports ORDER BY file DESC",
+         "INSERT OR IGNORE INTO imports VALUES (?, ?, ?)"},
     };
     struct store *store = rescue->store;
     bool ok = fbi_store_run(store, "BEGIN", rescue->error);

@@ -13,6 +13,8 @@
 #define PLAYER_IS_SOUND "checksum IS row_checksum(name, secret, map, x, y, objects)"
 #define PIECE_IS_SOUND "checksum IS row_checksum(piece, objects)"
 #define USES_ARE_SOUND "checksum IS row_checksum(piece, uses, pinned)"
+#define OVERLAY_IS_SOUND "checksum IS row_checksum(map, objects)"
+#define IMPORT_IS_SOUND "checksum IS row_checksum(file, file_hash)"
 #define DETAILS_ARE_SOUND "checksum IS " DETAILS_CHECKSUM
 
 /* The same for a row together with every piece that it refers to. These read the pieces. */

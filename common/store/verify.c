@@ -69,6 +69,15 @@ static bool note_damaged_map(void *context, sqlite3_stmt *row)
     return true;
 }
 
+static bool note_damaged_import(void *context, sqlite3_stmt *row)
+{
+    struct verifying *verifying = context;
+    verifying->census->damaged++;
+    fb_warn(verifying->findings, "damaged-row", verifying->store->file, 0, "%s is damaged",
+            fbi_store_text(row, 0));
+    return true;
+}
+
 static bool list_set_aside(void *context, sqlite3_stmt *row)
 {
     struct verifying *verifying = context;
@@ -110,6 +119,10 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
         {"SELECT name, " PLAYER_IS_WHOLE " FROM players", check_player, 1},
         {"SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, note_damaged_map, 1},
         {SELECT_DAMAGED_DETAILS, note_damaged_map, 2},
+        {"SELECT 'the overlay of ' || map FROM overlays WHERE NOT " OVERLAY_IS_SOUND
+         " UNION ALL SELECT 'the record of importing ' || file FROM imports"
+         " WHERE NOT " IMPORT_IS_SOUND,
+         note_damaged_import, 2},
         {"SELECT coalesce('the player `' || player || '`',"
          " 'square ' || x || ',' || y || ' of ' || map, 'the record of ' || map), found_at"
          " FROM damaged",

@@ -115,7 +115,7 @@ void fbi_site_start_load(struct fb_site *site, enum lane lane)
     *job = (struct load_job){
         .job = {.run = fbi_load_job_run, .finish = finish_load},
         .site = site,
-        .stored = site->stored,
+        .stored = site->stored || site->has_overlay,
         .speculative = lane == LANE_SPECULATIVE,
         .tools = world->tools,
         .hooks = &world->hooks,
@@ -125,6 +125,7 @@ void fbi_site_start_load(struct fb_site *site, enum lane lane)
                  .parameters = site->level ? site->level->parameters : NULL,
                  .store_seed = world->seed,
                  .resets = site->resets,
+                 .may_have_overlay = site->has_overlay,
                  .context = {.archetypes = fb_folder_archetypes(world->folder),
                              .origin = world_origin(world),
                              .profile = world->profile}},

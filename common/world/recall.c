@@ -2,6 +2,7 @@
 
 #include "common/site/group.h"
 #include "common/store/details.h"
+#include "common/store/imports.h"
 #include "common/store/read.h"
 #include "common/world/deadline.h"
 #include "common/world/level.h"
@@ -43,6 +44,14 @@ static bool recall_details(void *context, const struct map_details *details)
     return true;
 }
 
+static bool recall_overlay(void *world, const char *path)
+{
+    struct fb_site *site = fb_world_site(world, NULL, path);
+    if (site)
+        site->has_overlay = true;
+    return site || strlen(path) >= FB_MAX_PATH;
+}
+
 bool fbi_world_recall_sites(struct fb_world *world, struct fb_error *error)
 {
     struct store *store = world->saving.commit.store;
@@ -50,7 +59,8 @@ bool fbi_world_recall_sites(struct fb_world *world, struct fb_error *error)
     struct world_details details;
     if (!fbi_store_read_world(store, &details, error) ||
         !fbi_store_read_maps(store, recall_map, &recalling, error) ||
-        !fbi_store_read_details(store, NULL, recall_details, &recalling, error))
+        !fbi_store_read_details(store, NULL, recall_details, &recalling, error) ||
+        !fbi_store_read_overlaid(store, recall_overlay, world, error))
         return false;
     world->seed = details.seed;
     world->levels.last_number = details.last_level;

@@ -20,6 +20,7 @@ firebreak_SOURCES = \
 	server/cli/console.h \
 	server/cli/findings.c \
 	server/cli/findings.h \
+	server/cli/import.c \
 	server/cli/line_finder.c \
 	server/cli/line_finder.h \
 	server/cli/links.c \

@@ -8,6 +8,7 @@
 static bool read_plan(const struct invocation *invocation, struct load_plan *plan,
                       struct fb_error *error)
 {
+    const struct config *config = &invocation->config;
     bool all = cli_flag(invocation, "all");
     *plan = (struct load_plan){
         .maps = (const char *const *)invocation->operands,
@@ -17,6 +18,7 @@ static bool read_plan(const struct invocation *invocation, struct load_plan *pla
         .neighbours = cli_flag(invocation, "neighbours"),
         .from_store = cli_flag(invocation, "from-store"),
         .after_release = cli_flag(invocation, "after-release"),
+        .state = config_is_overridden(config, "state") ? config->state : NULL,
     };
     if (all == (plan->map_count > 0))
         return fb_fail(error, FB_INVALID, "`bench load` needs MAP or --all%s; see --help",
@@ -111,7 +113,8 @@ const struct subcommand bench_load_command = {
         "Times the server's own load of each MAP, from opening the file until it can be walked,\n"
         "splits it into phases, and ranks the slowest. Each sample is a freshly started process,\n"
         "the disk cache is warm, and the backends take turns. MAP is a map path, a map's file or\n"
-        "a folder of maps.",
+        "a folder of maps. With --state DIR the maps load as that store has them, and --all takes\n"
+        "in the players' own maps. The store is only read, so a server may be running on it.",
     .options =
         (const struct cli_option[]){
             BENCH_OPTIONS("all"),

@@ -4,8 +4,10 @@
 #include "server/base/text.h"
 
 #include <assert.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum common_option { CONFIG, SET, WORLD, ARCHETYPES, STATE, HELP, COMMON_OPTIONS };
 
@@ -199,6 +201,20 @@ void cli_print_safe(FILE *stream, const char *format, ...)
     fprintf(stream, "%s\n", fb_buffer_text(&safe));
     fb_buffer_free(&raw);
     fb_buffer_free(&safe);
+}
+
+/* Where server/firebreak.service.in has systemd keep the state. */
+#define SERVICE_STATE "/var/lib/firebreak"
+
+void cli_prepare_for_store(const struct config *config)
+{
+    /* A file that is too large is an error that is handled. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    /* Without --state, root gets a state folder of its own, and not the service's. */
+    if (geteuid() == 0 && !config_is_set(config, "state") && access(SERVICE_STATE, F_OK) == 0)
+        cli_print_safe(stderr, "firebreak: using %s; for the service, add --state " SERVICE_STATE,
+                       config->state);
 }
 
 enum exit_status cli_fail(const struct fb_error *error)

@@ -43,7 +43,7 @@ extern const struct subcommand bench_load_command, bench_storm_command, bench_wa
 extern const struct subcommand store_verify_command, store_backup_command, store_restore_command;
 extern const struct subcommand bench_levels_command;
 extern const struct subcommand bench_rss_command, bench_alloc_command, bench_host_command;
-extern const struct subcommand bench_compare_command, bench_report_command;
+extern const struct subcommand bench_compare_command, bench_report_command, import_command;
 
 /* Parses the arguments that follow the subcommand's name, loads the config, and runs it. */
 enum exit_status cli_run(const struct subcommand *subcommand, int argc, char **argv);
@@ -62,6 +62,9 @@ bool cli_number(const struct invocation *invocation, const char *option, long le
 
 /* Opens a server, and a log on standard error that the caller closes after the server. */
 struct server *cli_open_server(const struct invocation *invocation, struct fb_error *error);
+
+/* Call it first in a subcommand that works on a store without a server. */
+void cli_prepare_for_store(const struct config *config);
 
 /* Prints the error, and returns the status that it calls for. */
 enum exit_status cli_fail(const struct fb_error *error);

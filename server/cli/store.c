@@ -5,23 +5,6 @@
 
 #include "common/base/util.h"
 
-#include <signal.h>
-#include <unistd.h>
-
-/* Where server/firebreak.service.in has systemd keep the state. */
-#define SERVICE_STATE "/var/lib/firebreak"
-
-static void prepare(const struct config *config)
-{
-    /* A file that is too large is an error that is handled. */
-    signal(SIGXFSZ, SIG_IGN);
-
-    /* Without --state, root gets a state folder of its own, and not the service's. */
-    if (geteuid() == 0 && !config_is_set(config, "state") && access(SERVICE_STATE, F_OK) == 0)
-        cli_print_safe(stderr, "firebreak: using %s; for the service, add --state " SERVICE_STATE,
-                       config->state);
-}
-
 /* A bad store must not get the exit status of bad usage or a bad config. */
 static enum exit_status fail_on_store(const struct fb_error *error)
 {
@@ -36,7 +19,7 @@ static void print_finding(void *context UNUSED, const struct fb_warning *finding
 
 static enum exit_status verify(struct invocation *invocation)
 {
-    prepare(&invocation->config);
+    cli_prepare_for_store(&invocation->config);
     struct fb_error error;
     struct fb_folder *folder = config_open_folder(&invocation->config, NULL, &error);
     if (!folder)
@@ -57,7 +40,7 @@ static enum exit_status verify(struct invocation *invocation)
 
 static enum exit_status backup(struct invocation *invocation)
 {
-    prepare(&invocation->config);
+    cli_prepare_for_store(&invocation->config);
     struct fb_error error;
     if (!fb_store_backup(invocation->config.state, invocation->operands[0], &error))
         return fail_on_store(&error);
@@ -67,7 +50,7 @@ static enum exit_status backup(struct invocation *invocation)
 
 static enum exit_status restore(struct invocation *invocation)
 {
-    prepare(&invocation->config);
+    cli_prepare_for_store(&invocation->config);
     const char *state = invocation->config.state, *file = invocation->operands[0];
     struct fb_error error;
     struct fb_store_restoration result;

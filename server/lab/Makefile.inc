@@ -55,6 +55,8 @@ libserver_a_SOURCES += \
 	server/lab/singles_loops.h \
 	server/lab/stats.c \
 	server/lab/stats.h \
+	server/lab/store_copy.c \
+	server/lab/store_copy.h \
 	server/lab/storm.c \
 	server/lab/storm.h \
 	server/lab/verdict.c \

@@ -1,5 +1,5 @@
 /* bench.h - what every benchmark has: a config, backends to compare, a scratch folder, and a way to
- * run itself in a fresh process. No benchmark touches the configured state folder. */
+ * run itself in a fresh process. No benchmark changes the configured state folder. */
 #ifndef SERVER_LAB_BENCH_H
 #define SERVER_LAB_BENCH_H
 

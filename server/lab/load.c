@@ -1,6 +1,8 @@
 /* The latency test: taking its samples, and ranking the maps. */
 #include "server/lab/load.h"
 
+#include <firebreak/lifetime.h>
+
 #include "common/base/util.h"
 #include "server/base/json.h"
 #include "server/lab/json_fields.h"
@@ -8,6 +10,10 @@
 #include "server/lab/progress.h"
 #include "server/lab/sample_sets.h"
 #include "server/lab/setup.h"
+#include "server/lab/store_copy.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     /* About what an evening's play leaves on a busy map. */
@@ -33,7 +39,16 @@ struct trial {
     size_t contender_count;
     const char *const *maps;
     size_t map_count;
+    char snapshot[PATH_MAX]; /* A folder with a copy of the plan's store. Empty if it has none. */
 };
+
+/* Sets `to` to a new state folder in the scratch folder. It gets a copy of the store in `from`,
+ * unless that is empty. */
+static bool make_state(struct bench *bench, const char *from, char to[PATH_MAX],
+                       struct fb_error *error)
+{
+    return bench_scratch(bench, to, error) && (!*from || store_copy(from, to, error));
+}
 
 static bool add_side(struct trial *trial, struct bench *bench, struct fb_error *error)
 {
@@ -41,7 +56,10 @@ static bool add_side(struct trial *trial, struct bench *bench, struct fb_error *
     *side = (struct side){bench, config_open_folder_to_play(&bench->config, NULL, error)};
     for (size_t i = 0; i < bench->backend_count; i++)
         trial->contenders[trial->contender_count++] = (struct contender){bench, bench->backends[i]};
-    return side->folder && bench_scratch(bench, bench->config.state, error);
+
+    /* What the store holds is measured, however long ago it was due to reset. */
+    bench->config.policy.reset &= !trial->plan->state;
+    return side->folder && make_state(bench, trial->snapshot, bench->config.state, error);
 }
 
 static bool check_exists(const struct fb_folder *folder, const char *map, struct fb_error *error)
@@ -58,11 +76,14 @@ static bool check_exists(const struct fb_folder *folder, const char *map, struct
 
 /* Makes the store that the samples will find, and loads the maps once, which warms the disk cache
  * and shows any fault in them here and not once per sample. */
-static bool prepare(const struct side *side, const struct load_plan *plan, const char *map,
+static bool prepare(const struct trial *trial, const struct side *side, const char *map,
                     struct fb_error *error)
 {
+    const struct load_plan *plan = trial->plan;
+
     /* A new store, or a map would find the changes that were made to it as a neighbour. */
-    if (plan->from_store && !bench_scratch(side->bench, side->bench->config.state, error))
+    if (plan->from_store &&
+        !make_state(side->bench, trial->snapshot, side->bench->config.state, error))
         return false;
     struct fb_world *world = setup_open_world(&side->bench->config, side->folder, error);
     if (!world)
@@ -201,7 +222,7 @@ static bool measure_maps(const struct trial *trial, json_t *measurement, struct 
     for (size_t i = 0; i < trial->map_count; i++) {
         bool ready = true;
         for (size_t side = 0; ready && side < trial->side_count; side++)
-            ready = prepare(&trial->sides[side], trial->plan, trial->maps[i], error);
+            ready = prepare(trial, &trial->sides[side], trial->maps[i], error);
         if (ready ? !measure_map(trial, i, measurement, error)
                   : !skip(trial, trial->maps[i], measurement, error))
             return false;
@@ -213,14 +234,36 @@ static bool measure_maps(const struct trial *trial, json_t *measurement, struct 
                    fb_folder_maps(trial->sides[0].folder));
 }
 
+/* Players' own maps are in no folder. The world knows those that its store has. */
+static bool list_private_maps(const struct side *side, struct fb_map_list *list,
+                              struct fb_error *error)
+{
+    struct fb_world *world = setup_open_world(&side->bench->config, side->folder, error);
+    if (!world)
+        return false;
+    bool ok = true;
+    for (struct fb_site *site = NULL; ok && (site = fb_world_next_site(world, site));) {
+        if (fb_site_lifetime(site) != FB_LIFETIME_PRIVATE)
+            continue;
+        char **paths = reallocarray(list->paths, list->count + 1, sizeof *paths);
+        list->paths = paths ? paths : list->paths;
+        ok = (paths && (paths[list->count] = strdup(fb_site_path(site)))) || fb_fail_memory(error);
+        list->count += ok;
+    }
+    struct fb_error later;
+    return fb_world_close(world, ok ? error : &later) && ok;
+}
+
 json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error)
 {
     struct trial trial = {.plan = plan, .maps = plan->maps, .map_count = plan->map_count};
     struct fb_map_list found = {0};
-    bool ok = add_side(&trial, bench, error) &&
+    bool ok = (!plan->state || make_state(bench, plan->state, trial.snapshot, error)) &&
+              add_side(&trial, bench, error) &&
               (!plan->against || add_side(&trial, plan->against, error));
     if (ok && plan->map_count == 0) {
-        ok = fb_folder_list(trial.sides[0].folder, &found, error);
+        ok = fb_folder_list(trial.sides[0].folder, &found, error) &&
+             (!plan->state || list_private_maps(&trial.sides[0], &found, error));
         trial.maps = (const char *const *)found.paths;
         trial.map_count = found.count;
     }
@@ -228,12 +271,12 @@ json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct f
     json_t *measurement = measurement_new("load");
     json_object_update_new(
         measurement,
-        json_pack("{s:o*, s:b, s:b, s:b, s:b, s:I, s:I, s:[], s:[]}", "map",
+        json_pack("{s:o*, s:b, s:b, s:b, s:b, s:b, s:I, s:I, s:[], s:[]}", "map",
                   plan->map_count == 1 ? json_text(plan->maps[0], MASK_CONTROLS) : NULL, "all",
                   plan->map_count == 0, "neighbours", plan->neighbours, "from_store",
-                  plan->from_store, "after_release", plan->after_release, "reserve_bytes",
-                  (json_int_t)bench->config.heap.reserve, "contenders",
-                  (json_int_t)trial.contender_count, "ranking", "skipped"));
+                  plan->from_store, "state", plan->state != NULL, "after_release",
+                  plan->after_release, "reserve_bytes", (json_int_t)bench->config.heap.reserve,
+                  "contenders", (json_int_t)trial.contender_count, "ranking", "skipped"));
     ok = ok && measure_maps(&trial, measurement, error);
     fb_map_list_free(&found);
     for (size_t i = 0; i < trial.side_count; i++)

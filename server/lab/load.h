@@ -10,6 +10,7 @@ struct load_plan {
     bool skips_broken; /* Or else a map that does not load is a failure. */
     long runs;
     bool neighbours, from_store, after_release;
+    const char *state;     /* A state folder whose store the maps come from, or NULL. Only read. */
     struct bench *against; /* A second config, with its backends, or NULL. */
 };
 

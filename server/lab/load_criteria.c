@@ -44,6 +44,7 @@ bool load_criteria_set_baseline(struct load_criteria *criteria, const char *path
         bool planned;
     } modes[] = {{"neighbours", "--neighbours", plan->neighbours},
                  {"from_store", "--from-store", plan->from_store},
+                 {"state", "--state", plan->state != NULL},
                  {"after_release", "--after-release", plan->after_release}};
     for (size_t i = 0; i < COUNT_OF(modes); i++)
         if (field_flag(json_object_get(criteria->baseline, "measurement"), modes[i].key) !=

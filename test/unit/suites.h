@@ -49,6 +49,7 @@
     X(model) \
     X(load_faults) \
     X(world_faults) \
+    X(import_faults) \
     X(text) \
     X(config) \
     X(settings) \

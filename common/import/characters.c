@@ -1,0 +1,169 @@
+#include "common/import/characters.h"
+
+#include "common/base/containers.h"
+#include "common/base/file.h"
+#include "common/import/spelling.h"
+#include "common/store/commit.h"
+#include "common/store/read.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* After this long, Crossfire starts a character at its bed. */
+enum { PLACE_LASTS_SECONDS = 3600 };
+
+struct roster_entry {
+    char key[NAME_MAX + 1]; /* The name in lower case, as names match in any case. */
+    char name[NAME_MAX + 1];
+    bool is_imported;
+    UT_hash_handle hh;
+};
+
+static void make_key(const char *name, char key[NAME_MAX + 1])
+{
+    snprintf(key, NAME_MAX + 1, "%s", name);
+    for (; *key; key++)
+        *key = (char)(*key >= 'A' && *key <= 'Z' ? *key - 'A' + 'a' : *key);
+}
+
+static struct roster_entry *find(const struct roster *roster, const char *name)
+{
+    char key[NAME_MAX + 1] = "";
+    make_key(name, key);
+    struct roster_entry *entry;
+    HASH_FIND_STR(roster->by_key, key, entry);
+    return entry;
+}
+
+static bool add(struct roster *roster, const char *name, bool is_imported)
+{
+    struct roster_entry *entry = calloc(1, sizeof *entry);
+    if (!entry)
+        return false;
+    make_key(name, entry->key);
+    snprintf(entry->name, sizeof entry->name, "%s", name);
+    entry->is_imported = is_imported;
+    HASH_ADD_STR(roster->by_key, key, entry);
+    if (HASH_ADDED(entry))
+        return true;
+    free(entry);
+    return false;
+}
+
+static bool add_stored(void *roster, const struct fb_player_record *record)
+{
+    return add(roster, record->name, false);
+}
+
+bool fbi_roster_read(struct importer *importer, struct roster *roster)
+{
+    return fbi_store_read_players(importer->store, add_stored, roster, &importer->options->findings,
+                                  importer->error);
+}
+
+void fbi_roster_free(struct roster *roster)
+{
+    struct roster_entry *entry = roster->by_key;
+    HASH_CLEAR(hh, roster->by_key);
+    for (struct roster_entry *next; entry; entry = next) {
+        next = entry->hh.next;
+        free(entry);
+    }
+    fbi_accounts_free(&roster->accounts);
+}
+
+void fbi_roster_note_imported(struct roster *roster, const char *name)
+{
+    struct roster_entry *entry = find(roster, name);
+    if (entry && strcmp(entry->name, name) == 0)
+        entry->is_imported = true;
+}
+
+bool fbi_roster_is_imported(const struct roster *roster, const char *name)
+{
+    const struct roster_entry *entry = find(roster, name);
+    return entry && entry->is_imported && strcmp(entry->name, name) == 0;
+}
+
+/* If `map` is one of the owner's private maps, returns the name of its file. It is spelt
+ * ~OWNER/NAME, or in older files as a path that ends in /OWNER/NAME. */
+static const char *private_name(const char *map, const char *owner)
+{
+    const char *slash = strrchr(map, '/');
+    size_t length = strlen(owner);
+    if (!slash || slash[1] != '_' || (size_t)(slash - map) <= length)
+        return NULL;
+    const char *folder = slash - length;
+    return strchr("~/", folder[-1]) && strncmp(folder, owner, length) == 0 ? slash + 1 : NULL;
+}
+
+static bool is_beside(const char *file, const char *name)
+{
+    char folder[PATH_MAX], path[2 * PATH_MAX];
+    return strlen(name) <= NAME_MAX &&
+           snprintf(path, sizeof path, "%s/%s", fbi_folder_of(file, folder), name) > 0 &&
+           access(path, F_OK) == 0;
+}
+
+/* Returns false if the map is gone. Crossfire's random maps always are. */
+static bool find_place(struct importer *importer, const struct saved_file *file, const char *map,
+                       char path[FB_MAX_PATH])
+{
+    if (!map)
+        return false;
+    char original[FB_MAX_PATH];
+    const char *name = private_name(map, file->owner);
+    if (name && is_beside(file->path, name))
+        return fbi_spelling_resolve(importer, name, '_', NULL, original) == 1 &&
+               fb_path_make_private(file->owner, original, path);
+    return fbi_spelling_resolve(importer, map, '/', NULL, path) == 1;
+}
+
+static bool store_character(struct importer *importer, const struct saved_file *file,
+                            const struct contents *contents, const char *secret)
+{
+    char path[FB_MAX_PATH];
+    const struct saved_place *place = &contents->place;
+    if (contents->age > PLACE_LASTS_SECONDS || !find_place(importer, file, place->map, path))
+        place = find_place(importer, file, contents->bed.map, path) ? &contents->bed : NULL;
+
+    struct checkpoint changes = {0};
+    struct change change = {
+        .type = CHANGE_PLAYER, .x = place ? place->x : 0, .y = place ? place->y : 0};
+    change.name = fbi_checkpoint_string(&changes, file->owner);
+    change.secret = fbi_checkpoint_string(&changes, secret);
+    change.map = fbi_checkpoint_string(&changes, place ? path : "");
+    size_t start = changes.text.length;
+    fbi_write_objects(&changes.text, contents->objects->inventory);
+    bool ok =
+        (fbi_checkpoint_add_objects(&changes, change, start) || fb_fail_memory(importer->error)) &&
+        fbi_store_apply(importer->store, &changes, importer->error);
+    fbi_checkpoint_clear(&changes);
+    return ok;
+}
+
+bool fbi_character_import(struct importer *importer, struct roster *roster,
+                          const struct saved_file *file, const struct contents *contents)
+{
+    const struct roster_entry *namesake = find(roster, file->owner);
+    if (namesake)
+        return fbi_importer_leave_out(importer, file->path,
+                                      "the store already has a character `%s`", namesake->name);
+
+    const struct fb_import_options *options = importer->options;
+    struct fb_old_character character = {file->path, file->owner, contents->password,
+                                         fbi_accounts_password(&roster->accounts, file->owner)};
+    struct fb_buffer secret = {0};
+    struct fb_error refusal = {0};
+    bool ok;
+    if (options->admit(options->context, &character, &secret, &refusal))
+        ok = ((!secret.failed && add(roster, file->owner, true)) ||
+              fb_fail_memory(importer->error)) &&
+             store_character(importer, file, contents, fb_buffer_text(&secret));
+    else if (refusal.status == FB_INVALID)
+        ok = fbi_importer_leave_out(importer, file->path, "%s", refusal.message);
+    else
+        ok = fb_fail(importer->error, refusal.status, "%s", refusal.message);
+    fb_buffer_free(&secret);
+    return ok;
+}

@@ -1,0 +1,231 @@
+/* An import reads every file twice: first to find the bad ones before the store is even opened, and
+ * then to take them, in one transaction. Only one file is in memory at a time. */
+#include <firebreak/backend.h>
+
+#include "common/base/file.h"
+#include "common/import/characters.h"
+#include "common/import/merge.h"
+#include "common/import/spelling.h"
+#include "common/store/commit.h"
+#include "common/store/imports.h"
+#include "common/store/state.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+/* Whether `path`, which need not exist yet, is `folder` or lies in it. */
+static bool is_within(const char *path, const char *folder)
+{
+    char near[PATH_MAX], above[PATH_MAX];
+    struct stat wanted, status;
+    snprintf(near, sizeof near, "%s", path);
+    while (!realpath(near, above)) {
+        if (strcmp(fbi_folder_of(near, above), near) == 0)
+            return false;
+        stpcpy(near, above);
+    }
+    if (stat(folder, &wanted) != 0)
+        return false;
+    for (char *end = strchr(above, '\0'); end; end = strrchr(above, '/')) {
+        *end = '\0';
+        if (stat(*above ? above : "/", &status) == 0 && is_same_file(&status, &wanted))
+            return true;
+    }
+    return false;
+}
+
+static bool check_file(struct importer *importer, const struct saved_file *file,
+                       struct roster *roster)
+{
+    struct fb_buffer text = {0};
+    struct contents contents;
+    struct read_context context = fbi_importer_context(importer, file->path);
+    bool ok = fbi_contents_fetch(importer, file, &text, &contents) &&
+              (file->type == SAVED_ACCOUNTS
+                   ? fbi_accounts_read(&context, (struct span){fb_buffer_text(&text), text.length},
+                                       &roster->accounts)
+                   : fbi_contents_parse(importer, file, &text, NULL, &contents));
+    fbi_contents_free(importer, &contents);
+    fb_buffer_free(&text);
+    return ok;
+}
+
+static bool check_files(struct importer *importer, const saved_files *files, struct roster *roster)
+{
+    size_t bad = 0;
+    for (size_t i = 0; i < files->count; i++) {
+        if (files->items[i].type == SAVED_OTHER || check_file(importer, &files->items[i], roster))
+            continue;
+        if (importer->error->status == FB_NO_MEMORY)
+            return false;
+        fb_warn(&importer->options->findings, "bad-file", "", 0, "%s", importer->error->message);
+        bad++;
+    }
+    return bad == 0 ||
+           fb_fail(importer->error, FB_MALFORMED, "%zu %s cannot be read; repair or remove %s", bad,
+                   bad == 1 ? "file" : "files", bad == 1 ? "it" : "them");
+}
+
+/* Returns NULL if the file is left out, and with `*failed` set if the import must end. */
+static struct map *publish(struct importer *importer, const struct saved_file *file,
+                           const struct contents *contents, bool *failed)
+{
+    char original[FB_MAX_PATH], path[FB_MAX_PATH];
+    size_t count = fbi_spelling_resolve(importer, file->map, file->separator,
+                                        contents->map ? &contents->map->public : NULL, original);
+    struct map *map = NULL;
+    struct fb_error cause;
+    if (count != 1)
+        fbi_importer_leave_out(importer, file->path, "the world has %s map of that name",
+                               count == 0 ? "no" : "more than one");
+    else if (file->owner && !fb_path_make_private(file->owner, original, path))
+        fbi_importer_leave_out(importer, file->path, "the path of the copy would be too long");
+    else if ((map = fbi_target_publish(importer, file->owner ? path : original, &cause)))
+        return map;
+    else if (cause.status == FB_NO_MEMORY)
+        *failed = !fb_fail_memory(importer->error);
+    else
+        fbi_importer_leave_out(importer, file->path, "its map does not load: %s", cause.message);
+    return NULL;
+}
+
+static bool take_map(struct importer *importer, const struct roster *roster,
+                     const struct saved_file *file, struct contents *contents, bool *was_taken)
+{
+    if (file->owner && !fbi_roster_is_imported(roster, file->owner))
+        return fbi_importer_leave_out(importer, file->path, "its owner was not taken");
+    bool failed = false;
+    struct map *published = publish(importer, file, contents, &failed);
+    if (!published)
+        return !failed;
+    struct target target;
+    *was_taken = fbi_target_open(importer, published, &target) &&
+                 fbi_merge(importer, file, contents, &target);
+    fbi_target_close(&target);
+    return *was_taken;
+}
+
+static bool take_contents(struct importer *importer, struct roster *roster,
+                          const struct saved_file *file, struct contents *contents)
+{
+    struct fb_import_census *census = importer->census;
+    size_t *const counts[] = {[SAVED_CHARACTER] = &census->characters,
+                              [SAVED_PRIVATE_MAP] = &census->private_maps,
+                              [SAVED_UNIQUE_ITEMS] = &census->unique_items,
+                              [SAVED_OVERLAY] = &census->overlays};
+    bool is_character = file->type == SAVED_CHARACTER, was_taken = false;
+    if (is_character ? !fbi_character_import(importer, roster, file, contents)
+                     : !take_map(importer, roster, file, contents, &was_taken))
+        return false;
+    if (is_character ? !fbi_roster_is_imported(roster, file->owner) : !was_taken)
+        return true;
+    ++*counts[file->type];
+    return fbi_store_record_import(importer->store, file->path + file->name_at, contents->hash,
+                                   importer->error);
+}
+
+static bool take_file(struct importer *importer, struct roster *roster,
+                      const struct saved_file *file)
+{
+    struct fb_buffer text = {0};
+    struct contents contents;
+    enum import_record record;
+    bool ok = fbi_contents_fetch(importer, file, &text, &contents) &&
+              fbi_store_find_import(importer->store, file->path + file->name_at, contents.hash,
+                                    &record, importer->error);
+    if (ok && record == IMPORTED_NEVER) {
+        ok = fbi_contents_parse(importer, file, &text, &importer->options->findings, &contents) &&
+             take_contents(importer, roster, file, &contents);
+    } else if (ok && record == IMPORTED_OTHER) {
+        fbi_importer_leave_out(importer, file->path,
+                               "it has changed since it was imported, and taking it again would "
+                               "double things");
+    } else if (ok) {
+        importer->census->taken_before++;
+        if (file->type == SAVED_CHARACTER)
+            fbi_roster_note_imported(roster, file->owner);
+    }
+    fbi_contents_free(importer, &contents);
+    fb_buffer_free(&text);
+    return ok;
+}
+
+static bool take_files(struct importer *importer, const saved_files *files, struct roster *roster)
+{
+    bool ok =
+        fbi_roster_read(importer, roster) && fbi_store_begin(importer->store, importer->error);
+    for (size_t i = 0; ok && i < files->count; i++) {
+        const struct saved_file *file = &files->items[i];
+        if (file->type == SAVED_OTHER)
+            fbi_importer_leave_out(importer, file->path, "%s", file->reason);
+        else if (file->type != SAVED_ACCOUNTS)
+            ok = take_file(importer, roster, file);
+    }
+    return fbi_store_end(importer->store, ok, importer->error);
+}
+
+/* Root runs imports for a server that is another user. SQLite gives the files that it makes beside
+ * a store to the store's owner, so only a new store needs giving away. */
+static bool make_store_for_server(const struct fb_import_options *options, struct fb_error *error)
+{
+    if (geteuid() != 0 || fbi_store_files_in(options->state).parts[STORE_DATABASE].st_ino != 0)
+        return true;
+    int lock = fbi_state_lock(options->state, OWNER_OF_PARENT, error);
+    if (lock < 0)
+        return false;
+    flock(lock, LOCK_UN);
+    struct store *store = fbi_store_open_writer(options->state, &options->findings, error);
+    bool ok = store != NULL;
+    fbi_store_close(store);
+    struct stat folder;
+    ok = ok && ((fstat(lock, &folder) == 0 && fchownat(lock, STORE_FILE_NAME, folder.st_uid,
+                                                       folder.st_gid, AT_SYMLINK_NOFOLLOW) == 0) ||
+                fb_fail_errno(error, options->state));
+    close(lock);
+    return ok;
+}
+
+static bool open_store(struct importer *importer)
+{
+    const struct fb_import_options *options = importer->options;
+    if (make_store_for_server(options, importer->error))
+        importer->store =
+            fbi_store_open_writer(options->state, &options->findings, importer->error);
+    if (importer->store)
+        fbi_store_exclude_from(importer->store, options->folder);
+    return importer->store != NULL;
+}
+
+bool fb_import(const struct fb_import_options *options, struct fb_import_census *census,
+               struct fb_error *error)
+{
+    *census = (struct fb_import_census){0};
+    if (is_within(options->state, options->from))
+        return fb_fail(error, FB_INVALID,
+                       "the state folder %s lies in %s, which must stay untouched", options->state,
+                       options->from);
+
+    struct importer importer = {.options = options, .census = census, .error = error};
+    struct fb_heap_options heap = fb_heap_defaults();
+    struct roster roster = {0};
+    saved_files files = {0};
+    bool ok = fbi_saved_files_list(options->from, &files, error) &&
+              (importer.heaps.heaps[0] = fb_heap_create(fb_backend_at(0), &heap, error)) &&
+              ((importer.reader = fbi_reader_create()) || fb_fail_memory(error)) &&
+              check_files(&importer, &files, &roster) && open_store(&importer) &&
+              fb_folder_list(options->folder, &importer.published, error) &&
+              take_files(&importer, &files, &roster);
+
+    fbi_store_close(importer.store);
+    fb_map_list_free(&importer.published);
+    fbi_roster_free(&roster);
+    fbi_reader_destroy(importer.reader);
+    fb_heap_destroy(importer.heaps.heaps[0]);
+    fbi_saved_files_free(&files);
+    if (!ok)
+        *census = (struct fb_import_census){0};
+    return ok;
+}

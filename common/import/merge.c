@@ -1,0 +1,244 @@
+#include "common/import/merge.h"
+
+#include "common/import/items.h"
+#include "common/load/lists.h"
+#include "common/load/overlay.h"
+#include "common/load/reconcile.h"
+#include "common/store/imports.h"
+
+#include <string.h>
+
+struct merging {
+    struct importer *importer;
+    const char *file;
+    struct map *published, *stored;
+    bool is_whole; /* The file has whole squares, and not only their unique parts. */
+    struct reconciling reconciling;
+    struct fb_buffer texts[2];
+    size_t contested; /* Squares that the store's own players have changed. */
+};
+
+static struct fb_object *take_square(struct map *map, int x, int y)
+{
+    struct fb_object *list = fb_map_top(&map->public, x, y);
+    map->public.columns[x][y] = NULL;
+    return list;
+}
+
+/* Moves the objects of a square onto a loose list. They keep their positions. */
+static void move_square(struct map *map, int x, int y, struct fb_object **list)
+{
+    for (struct fb_object *object = fb_object_bottom(take_square(map, x, y)), *next; object;
+         object = next) {
+        next = object->above;
+        object->map = NULL;
+        object_push(list, object);
+    }
+}
+
+static struct fb_object *take_all(struct map *map)
+{
+    struct fb_object *list = NULL;
+    for (int x = 0; x < map->public.width; x++)
+        for (int y = 0; y < map->public.height; y++)
+            move_square(map, x, y, &list);
+    return list;
+}
+
+/* Takes what the file stands in for: unique objects, and all from a unique floor upward. */
+static struct fb_object *take_saved_part(const struct merging *merging, struct map *map, int x,
+                                         int y)
+{
+    struct fb_object **top = &map->public.columns[x][y], *part = NULL;
+    bool takes_rest = merging->is_whole;
+    for (struct fb_object *object = fb_object_bottom(*top), *next; object; object = next) {
+        next = object->above;
+        bool is_unique = fb_object_is(object, FB_TRAIT_UNIQUE);
+        takes_rest |= is_unique && fb_object_is(object, FB_TRAIT_FLOOR);
+        if (takes_rest || is_unique) {
+            fbi_object_unlink(top, object);
+            object_push(&part, object);
+        }
+    }
+    return part;
+}
+
+static void describe_square(struct fb_buffer *text, const struct map *map, int x, int y)
+{
+    fb_buffer_truncate(text, 0);
+    fbi_write_objects(text, fb_map_top(&map->public, x, y));
+}
+
+static bool texts_differ(const struct merging *merging)
+{
+    return strcmp(fb_buffer_text(&merging->texts[0]), fb_buffer_text(&merging->texts[1])) != 0;
+}
+
+/* Puts the placed items of `saved` on the nearest open square, one that lasts if there is any, and
+ * frees the rest. */
+static void bring_items(struct merging *merging, struct fb_object *saved, int x, int y)
+{
+    enum lasting lasting = merging->is_whole ? LASTS_NOT : LASTS_UNIQUES;
+    for (const struct fb_object *object = saved; object; object = object->below)
+        if (fb_object_is(object, FB_TRAIT_UNIQUE) && fb_object_is(object, FB_TRAIT_FLOOR))
+            lasting = LASTS_WHOLE;
+    struct stored_square square = {.x = x, .y = y, .lasting = lasting};
+    struct fb_object *placed = NULL;
+    fbi_list_take_placed(&saved, &placed);
+    if (placed)
+        fbi_reconcile_put_back(&merging->reconciling, merging->stored, placed, &square);
+    fbi_objects_free(merging->stored->origin.table, saved);
+}
+
+/* Takes ownership of `saved`. Returns false if memory ran out. */
+static bool merge_square(struct merging *merging, struct fb_object *saved, int x, int y)
+{
+    struct map *stored = merging->stored;
+    describe_square(&merging->texts[0], merging->published, x, y);
+    struct fb_object *published = take_saved_part(merging, merging->published, x, y);
+    if (!saved && !published)
+        return true;
+    describe_square(&merging->texts[1], stored, x, y);
+    map_mark(stored, MARK_LASTING, x, y);
+
+    bool ok = fbi_items_compare(&stored->origin, saved, &published);
+    if (texts_differ(merging)) {
+        merging->contested++;
+        ok = ok && fbi_items_remove(stored, x, y, published);
+        bring_items(merging, saved, x, y);
+    } else {
+        fbi_list_discard(stored, take_saved_part(merging, stored, x, y));
+        fbi_list_lay_down(stored, saved, x, y);
+        describe_square(&merging->texts[1], stored, x, y);
+        if (texts_differ(merging))
+            map_mark(stored, MARK_CHANGED, x, y);
+    }
+    fbi_objects_free(stored->origin.table, published);
+    return ok && !merging->texts[0].failed && !merging->texts[1].failed;
+}
+
+/* Takes ownership of `saved`, whose squares mean nothing on the published map. Whatever is like
+ * none of the `*published` objects is an item that players brought. */
+static bool merge_astray(struct merging *merging, struct fb_object *saved,
+                         struct fb_object **published)
+{
+    bool ok = fbi_items_compare(&merging->stored->origin, saved, published);
+    for (struct fb_object *object = fb_object_bottom(saved); object;) {
+        struct fb_object *square = NULL;
+        int x = object->x, y = object->y;
+        for (struct fb_object *next; object && object->x == x && object->y == y; object = next) {
+            next = object->above;
+            object_push(&square, object);
+        }
+        bring_items(merging, square, x, y);
+    }
+    return ok;
+}
+
+/* `saved` is no larger than the published map. */
+static bool merge_squares(struct merging *merging, struct map *saved)
+{
+    for (int x = 0; x < merging->published->public.width; x++) {
+        for (int y = 0; y < merging->published->public.height; y++) {
+            bool is_saved = fb_map_contains(&saved->public, x, y);
+            if (!merge_square(merging, is_saved ? take_square(saved, x, y) : NULL, x, y))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool merge_private_map(struct merging *merging, struct map *saved)
+{
+    const struct fb_map *published = &merging->published->public;
+    if (saved->public.width <= published->width && saved->public.height <= published->height)
+        return merge_squares(merging, saved);
+
+    fbi_importer_leave_out(merging->importer, merging->file,
+                           "all but its items: it is %d by %d, and the published map only %d by %d",
+                           saved->public.width, saved->public.height, published->width,
+                           published->height);
+    struct fb_object *objects = take_all(merging->published);
+    bool ok = merge_astray(merging, take_all(saved), &objects);
+    fbi_objects_free(&merging->importer->heaps, objects);
+    return ok;
+}
+
+static bool merge_unique_items(struct merging *merging, struct fb_object **objects)
+{
+    const struct fb_map *size = &merging->published->public;
+    struct map *saved = fbi_map_create(&merging->published->origin, size, "");
+    if (!saved)
+        return false;
+    struct fb_object *astray = NULL, *nothing = NULL;
+    for (struct fb_object *object = fb_object_bottom(*objects), *next; object; object = next) {
+        next = object->above;
+        if (fb_map_contains(size, object->x, object->y))
+            fbi_map_push(saved, object, object->x, object->y);
+        else
+            object_push(&astray, object);
+    }
+    *objects = NULL;
+    if (astray)
+        fbi_importer_leave_out(merging->importer, merging->file,
+                               "all but the items of what lies outside the %d by %d map",
+                               size->width, size->height);
+    bool ok = merge_squares(merging, saved);
+    fbi_map_free(saved);
+    return merge_astray(merging, astray, &nothing) && ok;
+}
+
+/* Outdoors, Crossfire saves the darkness of the hour. */
+static bool has_own_header(const struct map *overlay, const struct fb_map *published)
+{
+    const struct fb_map *own = &overlay->public;
+    return own->width != published->width || own->height != published->height ||
+           own->enter_x != published->enter_x || own->enter_y != published->enter_y ||
+           own->reset_timeout != published->reset_timeout ||
+           (own->darkness != published->darkness && !strstr(overlay->header, "outdoor 1\n"));
+}
+
+/* Stored squares hide the overlay, so those that the store may have get a copy of their share. */
+static bool merge_overlay(struct importer *importer, const char *file, struct map *overlay,
+                          struct target *target)
+{
+    struct map *stored = target->stored.map;
+    if (has_own_header(overlay, &stored->public))
+        fbi_importer_leave_out(importer, file, "its header, which differs from the published one");
+
+    struct fb_object *list = take_all(overlay);
+    struct fb_buffer text = {0};
+    fbi_write_objects(&text, list);
+    for (const struct fb_object *each = list; each && target->stored.was_stored; each = each->below)
+        map_mark(stored, MARK_CHANGED, MIN(each->x, stored->public.width - 1),
+                 MIN(each->y, stored->public.height - 1));
+    fbi_overlay_lay(stored, list);
+    bool ok = (!text.failed || fb_fail_memory(importer->error)) &&
+              fbi_store_write_overlay(importer->store, stored->public.path, fb_buffer_text(&text),
+                                      importer->error);
+    fb_buffer_free(&text);
+    return ok;
+}
+
+bool fbi_merge(struct importer *importer, const struct saved_file *file, struct contents *contents,
+               struct target *target)
+{
+    if (file->type == SAVED_OVERLAY)
+        return merge_overlay(importer, file->path, contents->map, target) &&
+               fbi_target_save(importer, target);
+
+    struct merging merging = {.importer = importer,
+                              .file = file->path,
+                              .published = target->published,
+                              .stored = target->stored.map,
+                              .is_whole = file->type == SAVED_PRIVATE_MAP};
+    bool ok = merging.is_whole ? merge_private_map(&merging, contents->map)
+                               : merge_unique_items(&merging, &contents->objects);
+    if (merging.contested > 0)
+        fbi_importer_leave_out(importer, file->path,
+                               "all but the items on squares that players here have changed: %zu",
+                               merging.contested);
+    fb_buffer_free(&merging.texts[0]);
+    fb_buffer_free(&merging.texts[1]);
+    return ok ? fbi_target_save(importer, target) : fb_fail_memory(importer->error);
+}
