@@ -237,6 +237,46 @@ START_TEST(a_reset_restocks_but_not_on_a_unique_floor)
 }
 END_TEST
 
+START_TEST(a_private_copy_has_its_own_treasure_for_good)
+{
+    const char *published = map_text(hold_new("", IN_VIEW));
+    struct fb_map *map = hold("/~Ann/a");
+    ck_assert_str_ne(map_text(map), published);
+    int64_t kept = count_of(fb_map_top(map, 1, 0));
+    fb_object_destroy(rig.world, fb_map_top(map, 0, 0));
+    fb_object_destroy(rig.world, fb_map_top(map, 0, 1));
+
+    write_map("/a", 3, 3, "", IN_VIEW "arch table\nx 2\ny 2\nend\n");
+    for (int round = 0; round < 2; round++) {
+        reset("/~Ann/a");
+        map = hold("/~Ann/a");
+        ck_assert_str_eq(names_at(map, 0, 0), "grass");
+        ck_assert_str_eq(names_at(map, 0, 1), "grass, shelf");
+        ck_assert_int_eq(count_of(fb_map_top(map, 1, 0)), kept);
+    }
+}
+END_TEST
+
+START_TEST(nor_does_it_come_back_where_the_file_is_rebuilt)
+{
+    write_map("/a", 3, 3, "", "arch marker\nend\narch shelf\nend\narch chest\nend\n");
+    struct fb_map *map = hold("/~Ann/a");
+    for (int taken = 0; taken < 2; taken++)
+        fb_object_destroy(rig.world, fb_map_top(map, 0, 0));
+    fb_object_destroy(rig.world, roll(fb_map_top(map, 0, 0))->inventory);
+    ck_assert_str_eq(names_at(map, 0, 0), "grass, shelf, chest");
+
+    write_map("/a", 3, 3, "",
+              "arch marker\nend\narch shelf\nend\narch table\nend\narch chest\nend\n");
+    for (int round = 0; round < 2; round++) {
+        swap_out("/~Ann/a");
+        map = hold("/~Ann/a");
+        roll(fb_map_top(map, 0, 0));
+        ck_assert_str_eq(names_at(map, 0, 0), "grass, shelf, table, chest");
+    }
+}
+END_TEST
+
 START_TEST(an_inside_is_rolled_when_asked_and_only_once)
 {
     struct fb_map *map =
@@ -441,6 +481,8 @@ Suite *treasure_suite(void)
     tcase_add_test(tests, what_was_taken_stays_taken_and_changes_nothing_else);
     tcase_add_test(tests, switching_it_off_and_on_neither_doubles_nor_loses);
     tcase_add_test(tests, a_reset_restocks_but_not_on_a_unique_floor);
+    tcase_add_test(tests, a_private_copy_has_its_own_treasure_for_good);
+    tcase_add_test(tests, nor_does_it_come_back_where_the_file_is_rebuilt);
     tcase_add_test(tests, an_inside_is_rolled_when_asked_and_only_once);
     tcase_add_test(tests, chests_on_one_square_differ_and_a_reset_changes_them);
     tcase_add_test(tests, monsters_that_die_on_one_square_differ);
