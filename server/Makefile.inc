@@ -250,10 +250,14 @@ libserver_a_SOURCES = \
 	server/web/assets.h \
 	server/web/atlas.c \
 	server/web/atlas.h \
+	server/web/atlas_cache.c \
+	server/web/atlas_cache.h \
 	server/web/dashboard_json.c \
 	server/web/dashboard_json.h \
 	server/web/history.c \
 	server/web/history.h \
+	server/web/map_index.c \
+	server/web/map_index.h \
 	server/web/metrics.c \
 	server/web/metrics.h \
 	server/web/snapshot.c \

@@ -2,6 +2,7 @@
 #include "server/server.h"
 
 #include "common/base/store_files.h"
+#include "server/web/web.h"
 
 #include <string.h>
 
@@ -70,6 +71,7 @@ void server_reload(struct server *server, struct fb_buffer *report)
         fb_buffer_printf(report, "; needs a restart: %s", need_restart.data);
 
     log_write(server->log, ok ? LOG_INFO : LOG_ERROR, "%s", fb_buffer_text(report));
+    web_note_reload(server->web, ok, fb_buffer_text(report));
     fb_buffer_free(&changed);
     fb_buffer_free(&need_restart);
 }

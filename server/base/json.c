@@ -15,3 +15,17 @@ json_t *json_text(const char *text, enum json_controls controls)
     fb_buffer_free(&utf8);
     return string;
 }
+
+static int gather(const char *bytes, size_t count, void *buffer)
+{
+    fb_buffer_append(buffer, bytes, count);
+    return 0;
+}
+
+void json_write(json_t *json, struct fb_buffer *out)
+{
+    if (json_dump_callback(json, gather, out, JSON_COMPACT) != 0)
+        out->failed = true;
+    fb_buffer_puts(out, "\n");
+    json_decref(json);
+}

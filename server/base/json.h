@@ -2,6 +2,8 @@
 #ifndef SERVER_BASE_JSON_H
 #define SERVER_BASE_JSON_H
 
+#include <firebreak/buffer.h>
+
 #include <jansson.h>
 
 enum json_controls {
@@ -11,5 +13,10 @@ enum json_controls {
 
 /* Returns a new reference, or NULL if memory ran out. Bytes that are not UTF-8 count as Latin-1. */
 json_t *json_text(const char *text, enum json_controls controls);
+
+/* Appends `json` as one line, and releases it. NULL stands for memory that ran out, and fails
+ * `out`.
+ */
+void json_write(json_t *json, struct fb_buffer *out);
 
 #endif

@@ -1,37 +1,33 @@
-/* atlas.h - where a world's tiled maps lie in relation to each other, and what they look like.
+/* atlas.h - where a world's maps lie in relation to each other. Any thread.
  *
- * A map file names only its four neighbours, so the whole is found by loading every map and
- * following the links. Maps that are linked together make a sheet. An atlas is plain data. */
+ * A map file names only its four neighbours, so the whole is found by following the links. Maps
+ * that are linked together make a sheet. Any other map is placed at the exit on a sheet from which
+ * it is reached through the fewest maps. */
 #ifndef SERVER_WEB_ATLAS_H
 #define SERVER_WEB_ATLAS_H
 
-#include <firebreak/folder.h>
-#include <firebreak/map.h>
+#include "server/web/map_index.h"
 
-#include <stdatomic.h>
+struct atlas_place {
+    const struct indexed_map *map;
+    const struct indexed_map
+        *tile; /* The map itself if it is on a sheet; NULL if none leads here. */
 
-/* A tile of the bundled world has this many squares a side, and so is sketched whole. */
-enum { SKETCH_SIDE = 30 };
+    /* Of a tile. */
+    size_t sheet;    /* The index of the first tile of its sheet. */
+    int column, row; /* From the first tile of its sheet, so perhaps negative. */
 
-struct atlas_tile {
-    const char *path;
-    int width, height; /* In squares. */
-    size_t sheet;      /* The index of the first tile of its sheet. */
-    int column, row;   /* From the first tile of its sheet, so perhaps negative. */
-    uint8_t sketch[SKETCH_SIDE][SKETCH_SIDE]; /* Row by row, in xterm's palette of 256. */
+    int x, y; /* Of any other map: the square of that exit, on `tile`. */
 };
 
 /* All zeroes is an empty atlas. */
 struct atlas {
-    struct atlas_tile *tiles; /* Sheet by sheet. */
-    size_t count;
-    struct fb_map_list maps; /* Owns the paths. */
+    struct atlas_place *places; /* One for each map that has a file: the tiles, then the rest. */
+    size_t count, tile_count;
 };
 
-/* Takes as long as loading every map, on a heap of its own, and leaves out those that do not load.
- * It fails soon after another thread sets `*stop`. Free the atlas either way. */
-bool atlas_build(struct atlas *atlas, const struct fb_folder *folder, const atomic_bool *stop,
-                 struct fb_error *error);
+/* The atlas points into the index. Returns false if memory ran out; free the atlas either way. */
+bool atlas_build(struct atlas *atlas, const struct map_index *index);
 
 void atlas_free(struct atlas *atlas);
 

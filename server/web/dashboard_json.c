@@ -1,5 +1,4 @@
 /* json_pack() fails on a NULL for `o`, and releases the rest, so a failure anywhere reaches the
- *
  * top. */
 #include "server/web/dashboard_json.h"
 
@@ -32,21 +31,55 @@ static const char *state_name(const struct snapshot_map *map)
     return map->state == FB_SITE_RESIDENT && map->is_held ? "in use" : names[map->state];
 }
 
+static json_t *duration(int64_t milliseconds)
+{
+    return milliseconds == FB_NEVER ? json_null() : json_integer(milliseconds);
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return text ? json_text(text, KEEP_CONTROLS) : json_null();
+}
+
+static json_t *describe_map(const struct snapshot *snapshot, const struct snapshot_map *map)
+{
+    return json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:I, s:o, s:o}", "path",
+                     json_text(snapshot_text(snapshot, map->path), KEEP_CONTROLS), "state",
+                     state_name(map), "objects", (json_int_t)map->objects, "bytes",
+                     (json_int_t)map->bytes, "idle_ms", (json_int_t)map->idle_for, "leaves_in_ms",
+                     duration(map->leaves_in), "resets_in_ms", duration(map->resets_in), "load_ns",
+                     (json_int_t)map->load_ns, "name",
+                     json_text(snapshot_text(snapshot, map->name), KEEP_CONTROLS), "failure",
+                     json_text(snapshot_text(snapshot, map->failure), KEEP_CONTROLS));
+}
+
 static json_t *list_maps(const struct snapshot *snapshot)
 {
     json_t *list = json_array();
     const struct snapshot_map *map;
     for (size_t i = 0; (map = snapshot_map(snapshot, i)); i++)
-        list = append(
-            list,
-            json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:o}", "path",
-                      json_text(snapshot_text(snapshot, map->path), KEEP_CONTROLS), "state",
-                      state_name(map), "objects", (json_int_t)map->objects, "bytes",
-                      (json_int_t)map->bytes, "idle_ms", (json_int_t)map->idle_for, "leaves_in_ms",
-                      map->leaves_in == FB_NEVER ? json_null() : json_integer(map->leaves_in),
-                      "name", json_text(snapshot_text(snapshot, map->name), KEEP_CONTROLS),
-                      "failure", json_text(snapshot_text(snapshot, map->failure), KEEP_CONTROLS)));
+        list = append(list, describe_map(snapshot, map));
     return list;
+}
+
+static json_t *list_heaps(const struct snapshot *snapshot)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < snapshot->each_heap.count; i++) {
+        const struct snapshot_heap *heap = &snapshot->each_heap.items[i];
+        list = append(list, json_pack("{s:s, s:I}", "backend", heap->backend, "live_bytes",
+                                      (json_int_t)heap->live_bytes));
+    }
+    return list;
+}
+
+static json_t *describe_reload(const struct snapshot_reload *reload, struct fb_time now)
+{
+    if (!*reload->report)
+        return json_null();
+    return json_pack("{s:I, s:b, s:o}", "age_ms", (json_int_t)(now.monotonic - reload->at),
+                     "applied", reload->was_applied, "report",
+                     json_text(reload->report, KEEP_CONTROLS));
 }
 
 static json_t *list_players(const struct snapshot *snapshot)
@@ -81,46 +114,75 @@ static json_t *list_history(const struct history *history)
     const struct history_sample *sample;
     for (size_t i = 0; (sample = history_sample(history, i)); i++)
         list =
-            append(list, json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "time_ms",
+            append(list, json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "time_ms",
                                    (json_int_t)sample->time, "tick_mean_ns",
                                    nanoseconds(sample->tick_mean_ms), "tick_max_ns",
                                    nanoseconds(sample->tick_max_ms), "rss_bytes",
                                    (json_int_t)sample->resident_bytes, "held_bytes",
                                    (json_int_t)sample->heaps.held_bytes, "live_bytes",
-                                   (json_int_t)sample->heaps.live_bytes, "loads",
+                                   (json_int_t)sample->heaps.live_bytes, "draining_bytes",
+                                   (json_int_t)sample->heaps.draining_bytes, "loads",
                                    (json_int_t)sample->loads, "swaps", (json_int_t)sample->swaps));
     return list;
 }
 
 json_t *dashboard_json_live(const struct snapshot *snapshot, const struct history *history,
-                            bool atlas_ready, struct fb_time now)
+                            struct dashboard_facts facts, struct fb_time now)
 {
     struct lag_summary ticks = lag_summary(&snapshot->lag);
-    return json_pack("{s:s?, s:b, s:o, s:{s:I, s:I}, s:o, s:o, s:o, s:o}", "trouble",
-                     snapshot_trouble(snapshot, now), "surveyed", atlas_ready, "status",
-                     game_status_json(&snapshot->status, system_resident_bytes()), "ticks",
-                     "p50_ns", nanoseconds(ticks.median_ms), "p99_ns", nanoseconds(ticks.p99_ms),
-                     "maps", list_maps(snapshot), "players", list_players(snapshot), "slow_ticks",
-                     list_slow_ticks(&snapshot->lag, now), "history", list_history(history));
+    /* clang-format off */
+    return json_pack("{s:s?, s:s, s:I, s:I, s:b, s:I, s:b, s:o, s:{s:I, s:I}, s:o,"
+                     " s:b, s:o, s:o, s:o, s:o, s:o}",
+                     "trouble", snapshot_trouble(snapshot, now),
+                     "version", PACKAGE_VERSION,
+                     "run", (json_int_t)facts.run,
+                     "age_ms", (json_int_t)(now.monotonic - snapshot->taken.monotonic),
+                     "surveyed", facts.atlas_revision > 0,
+                     "atlas_revision", (json_int_t)facts.atlas_revision,
+                     "can_play", facts.can_play,
+                     "status", game_status_json(&snapshot->status, system_resident_bytes()),
+                     "ticks", "p50_ns", nanoseconds(ticks.median_ms),
+                              "p99_ns", nanoseconds(ticks.p99_ms),
+                     "reload", describe_reload(&snapshot->reload, now),
+                     "listed", snapshot->has_lists,
+                     "maps", list_maps(snapshot),
+                     "players", list_players(snapshot),
+                     "heaps", list_heaps(snapshot),
+                     "slow_ticks", list_slow_ticks(&snapshot->lag, now),
+                     "history", list_history(history));
+    /* clang-format on */
 }
 
-static json_t *describe_tile(const struct atlas_tile *tile)
+static json_t *describe_tile(const struct atlas_place *place)
 {
-    char sketch[sodium_base64_ENCODED_LEN(sizeof tile->sketch, sodium_base64_VARIANT_ORIGINAL)];
-    sodium_bin2base64(sketch, sizeof sketch, (const uint8_t *)tile->sketch, sizeof tile->sketch,
+    static const uint8_t blank[SKETCH_SIZE];
+    const struct indexed_map *map = place->map;
+    char sketch[sodium_base64_ENCODED_LEN(SKETCH_SIZE, sodium_base64_VARIANT_ORIGINAL)];
+    sodium_bin2base64(sketch, sizeof sketch, map->sketch ? map->sketch : blank, SKETCH_SIZE,
                       sodium_base64_VARIANT_ORIGINAL);
-    return json_pack("{s:o, s:I, s:i, s:i, s:i, s:i, s:s}", "path",
-                     json_text(tile->path, KEEP_CONTROLS), "sheet", (json_int_t)tile->sheet,
-                     "column", tile->column, "row", tile->row, "width", tile->width, "height",
-                     tile->height, "sketch", sketch);
+    return json_pack("{s:o, s:I, s:i, s:i, s:i, s:i, s:s, s:o}", "path",
+                     json_text(map->path, KEEP_CONTROLS), "sheet", (json_int_t)place->sheet,
+                     "column", place->column, "row", place->row, "width", map->width, "height",
+                     map->height, "sketch", sketch, "failure", text_or_null(map->failure));
+}
+
+static json_t *describe_untiled(const struct atlas_place *place)
+{
+    json_t *entrance = json_null();
+    if (place->tile)
+        entrance = json_pack("{s:o, s:i, s:i}", "map", json_text(place->tile->path, KEEP_CONTROLS),
+                             "x", place->x, "y", place->y);
+    return json_pack("{s:o, s:o, s:o}", "path", json_text(place->map->path, KEEP_CONTROLS),
+                     "entrance", entrance, "failure", text_or_null(place->map->failure));
 }
 
 json_t *dashboard_json_atlas(const struct atlas *atlas, const char *failure)
 {
-    json_t *tiles = json_array();
-    for (size_t i = 0; i < atlas->count; i++)
-        tiles = append(tiles, describe_tile(&atlas->tiles[i]));
-    return json_pack("{s:o, s:i, s:o}", "failure",
-                     failure ? json_text(failure, KEEP_CONTROLS) : json_null(), "sketch_side",
-                     SKETCH_SIDE, "tiles", tiles);
+    json_t *tiles = json_array(), *untiled = json_array();
+    for (size_t i = 0; i < atlas->tile_count; i++)
+        tiles = append(tiles, describe_tile(&atlas->places[i]));
+    for (size_t i = atlas->tile_count; i < atlas->count; i++)
+        untiled = append(untiled, describe_untiled(&atlas->places[i]));
+    return json_pack("{s:o, s:i, s:o, s:o}", "failure", text_or_null(failure), "sketch_side",
+                     SKETCH_SIDE, "tiles", tiles, "untiled", untiled);
 }

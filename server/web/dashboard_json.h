@@ -6,12 +6,18 @@
 #include "server/web/atlas.h"
 #include "server/web/history.h"
 
-/* The body of /live.json. `atlas_ready` becomes `surveyed`, which tells the dashboard to fetch the
- * atlas. */
-json_t *dashboard_json_live(const struct snapshot *snapshot, const struct history *history,
-                            bool atlas_ready, struct fb_time now);
+/* What /live.json says beside the loop's snapshot. */
+struct dashboard_facts {
+    uint32_t run;            /* Differs from one start of the server to the next. */
+    uint64_t atlas_revision; /* When either changes, the page fetches the atlas. 0 is none yet. */
+    bool can_play;
+};
 
-/* The body of /atlas.json. `failure` is why the atlas could not be built, or NULL. */
+/* The body of /live.json. */
+json_t *dashboard_json_live(const struct snapshot *snapshot, const struct history *history,
+                            struct dashboard_facts facts, struct fb_time now);
+
+/* The body of /atlas.json. `failure` is why some maps could not be read, or NULL. */
 json_t *dashboard_json_atlas(const struct atlas *atlas, const char *failure);
 
 #endif

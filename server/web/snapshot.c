@@ -1,7 +1,10 @@
 #include "server/web/snapshot.h"
 
+#include <firebreak/backend.h>
+
 #include "common/base/util.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Set beside the index of the spare copy while that is newer than the reader's. */
@@ -26,8 +29,10 @@ void snapshots_free(struct snapshots *snapshots)
     for (size_t i = 0; i < COUNT_OF(snapshots->copies); i++) {
         array_free(&snapshots->copies[i].maps);
         array_free(&snapshots->copies[i].players);
+        array_free(&snapshots->copies[i].each_heap);
         fb_buffer_free(&snapshots->copies[i].text);
     }
+    array_free(&snapshots->each_heap);
 }
 
 static size_t copy_text(struct snapshot *snapshot, const char *text)
@@ -49,10 +54,12 @@ static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
         .is_held = info.holds > 0,
         .idle_for = info.idle_for,
         .leaves_in = info.leaves_in,
+        .resets_in = info.resets_in,
+        .load_ns = info.load_ns,
         .objects = map ? map->objects : 0,
         .bytes = map ? fb_map_bytes(map) : 0,
     };
-    if (map && copy.is_held)
+    if (map)
         copy.name = copy_text(snapshot, map->name);
     if (info.failure)
         copy.failure = copy_text(snapshot, info.failure);
@@ -67,21 +74,36 @@ static void copy_player(void *context, const char *name, struct fb_place place)
     array_push(&snapshot->players, copy);
 }
 
-static struct heap_usage measure_heaps(const struct fb_world *world)
+static void measure_heaps(struct snapshots *snapshots, bool list_each)
 {
     struct fb_heap *heaps[FB_MAX_HEAPS];
-    struct fb_heap_stats total = fb_heap_measure_all(heaps, fb_world_heaps(world, heaps));
-    return (struct heap_usage){.live_bytes = total.live_bytes, .held_bytes = total.held_bytes};
+    size_t count = fb_world_heaps(snapshots->source.world, heaps);
+    struct fb_heap_stats total = fb_heap_measure_all(heaps, count);
+    size_t in_use = count > 1 ? fb_heap_measure(heaps[0]).live_bytes : total.live_bytes;
+    snapshots->heaps = (struct heap_usage){
+        .live_bytes = total.live_bytes,
+        .held_bytes = total.held_bytes,
+        .draining_bytes = total.live_bytes - MIN(in_use, total.live_bytes),
+    };
+    array_truncate(&snapshots->each_heap, 0);
+    for (size_t i = 0; list_each && i < count; i++)
+        array_push(&snapshots->each_heap,
+                   (struct snapshot_heap){fb_heap_backend(heaps[i])->name,
+                                          i > 0 ? fb_heap_measure(heaps[i]).live_bytes : in_use});
 }
 
 /* The buffers keep their memory, so once they have grown this allocates nothing. */
-static bool fill(struct snapshot *snapshot, const struct snapshot_source *source)
+static bool fill(struct snapshot *snapshot, const struct snapshots *snapshots)
 {
+    const struct snapshot_source *source = &snapshots->source;
+    snapshot->heaps = snapshots->heaps;
+    snapshot->reload = snapshots->reload;
     game_status(source->game, &snapshot->status);
     snapshot->world = *fb_world_stats(source->world);
     snapshot->lag = *source->lag;
     array_truncate(&snapshot->maps, 0);
     array_truncate(&snapshot->players, 0);
+    array_truncate(&snapshot->each_heap, 0);
     fb_buffer_truncate(&snapshot->text, 0);
     if (!snapshot->has_lists)
         return true;
@@ -89,23 +111,34 @@ static bool fill(struct snapshot *snapshot, const struct snapshot_source *source
     for (struct fb_site *site = NULL; (site = fb_world_next_site(source->world, site));)
         copy_site(snapshot, site);
     game_each_player(source->game, copy_player, snapshot);
-    return !snapshot->maps.failed && !snapshot->players.failed && !snapshot->text.failed;
+    for (size_t i = 0; i < snapshots->each_heap.count; i++)
+        array_push(&snapshot->each_heap, snapshots->each_heap.items[i]);
+    return !snapshot->maps.failed && !snapshot->players.failed && !snapshot->each_heap.failed &&
+           !snapshot->text.failed;
 }
 
 bool snapshots_publish(struct snapshots *snapshots, struct fb_time now)
 {
-    if (now.monotonic >= snapshots->heaps_due) {
-        snapshots->heaps = measure_heaps(snapshots->source.world);
-        snapshots->heaps_due = now.monotonic + MEASURE_HEAPS_EVERY_MS;
-    }
     struct snapshot *snapshot = &snapshots->copies[snapshots->filling];
     snapshot->taken = now;
     snapshot->has_lists = now.monotonic < snapshots->lists_wanted_until;
-    snapshot->heaps = snapshots->heaps;
-    if (!fill(snapshot, &snapshots->source))
+    if (now.monotonic >= snapshots->heaps_due ||
+        (snapshot->has_lists && snapshots->each_heap.count == 0)) {
+        measure_heaps(snapshots, snapshot->has_lists);
+        snapshots->heaps_due = now.monotonic + MEASURE_HEAPS_EVERY_MS;
+    }
+    if (!fill(snapshot, snapshots))
         return false;
     snapshots->filling = atomic_exchange(&snapshots->spare, snapshots->filling | FRESH) % FRESH;
     return true;
+}
+
+void snapshots_note_reload(struct snapshots *snapshots, bool was_applied, const char *report,
+                           struct fb_time now)
+{
+    snapshots->reload = (struct snapshot_reload){.at = now.monotonic, .was_applied = was_applied};
+    snprintf(snapshots->reload.report, sizeof snapshots->reload.report, "%s", report);
+    snapshots->heaps_due = now.monotonic; /* It may have made a heap. */
 }
 
 const struct snapshot *snapshots_latest(struct snapshots *snapshots)

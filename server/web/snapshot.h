@@ -18,9 +18,9 @@ struct snapshot_map {
     size_t path;
     enum fb_site_state state;
     bool is_held;
-    int64_t idle_for, leaves_in;
+    int64_t idle_for, leaves_in, resets_in, load_ns;
     size_t objects, bytes;
-    size_t name; /* Only of a map that is held. */
+    size_t name; /* Only of a map that is in memory. */
     size_t failure;
 };
 
@@ -31,6 +31,19 @@ struct snapshot_player {
 
 struct heap_usage {
     size_t live_bytes, held_bytes;
+    size_t draining_bytes; /* The live bytes that are on heaps no longer in use. */
+};
+
+struct snapshot_heap {
+    const char *backend;
+    size_t live_bytes;
+};
+
+/* The last reload of the config. */
+struct snapshot_reload {
+    int64_t at; /* Milliseconds on the monotonic clock. */
+    bool was_applied;
+    char report[1024]; /* Empty if there has been none. */
 };
 
 struct snapshot {
@@ -39,10 +52,12 @@ struct snapshot {
     struct fb_world_stats world;
     struct heap_usage heaps;
     struct lag lag;
+    struct snapshot_reload reload;
 
     bool has_lists;                  /* If not, these are empty; see snapshots_want_lists(). */
     ARRAY(struct snapshot_map) maps; /* All but those that are absent and unchanged. */
     ARRAY(struct snapshot_player) players;
+    ARRAY(struct snapshot_heap) each_heap; /* The one in use, and then those that are draining. */
     struct fb_buffer text;
 };
 
@@ -60,7 +75,9 @@ struct snapshots {
     atomic_uint spare;
     _Atomic int64_t lists_wanted_until;
     struct heap_usage heaps;
+    ARRAY(struct snapshot_heap) each_heap; /* Empty unless the lists were wanted at the time. */
     int64_t heaps_due;
+    struct snapshot_reload reload;
 };
 
 /* What the source points to must outlive the last reading. */
@@ -69,6 +86,10 @@ void snapshots_free(struct snapshots *snapshots);
 
 /* Loop thread only. Returns false if memory ran out, and the reader then keeps what it has. */
 bool snapshots_publish(struct snapshots *snapshots, struct fb_time now);
+
+/* Loop thread only. Later snapshots carry a copy of `report`, cut short if it is long. */
+void snapshots_note_reload(struct snapshots *snapshots, bool was_applied, const char *report,
+                           struct fb_time now);
 
 /* The reader's thread only, after the first publication. It is valid until the next call. */
 const struct snapshot *snapshots_latest(struct snapshots *snapshots);

@@ -1,14 +1,17 @@
 #include "server/web/web.h"
 
 #include "common/base/util.h"
+#include "server/base/json.h"
 #include "server/base/system.h"
 #include "server/config/config.h"
 #include "server/net/connection.h"
 #include "server/net/http.h"
 #include "server/web/assets.h"
+#include "server/web/atlas_cache.h"
 #include "server/web/dashboard_json.h"
 #include "server/web/metrics.h"
 
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,52 +27,16 @@ struct web {
     unsigned open_handles;  /* The web is freed when both have closed. */
     struct snapshots snapshots;
     struct http *http;
-    struct history history; /* Only the listener's thread uses it. */
-
-    /* The listener's thread starts the atlas thread, which owns the results until `is_done`. */
-    struct {
-        const struct fb_folder *folder;
-        pthread_t thread;
-        bool is_started;
-        atomic_bool must_stop, is_done;
-        struct atlas atlas;
-        bool succeeded;
-        struct fb_error error;
-    } builder;
+    struct history history;   /* Only the listener's thread uses it. */
+    struct atlas_cache atlas; /* The same. */
+    uint32_t run;             /* Tells a page that is left open that the server is another. */
 };
-
-static void *build_atlas(void *context)
-{
-    struct web *web = context;
-    web->builder.succeeded = atlas_build(&web->builder.atlas, web->builder.folder,
-                                         &web->builder.must_stop, &web->builder.error);
-    atomic_store(&web->builder.is_done, true);
-    return NULL;
-}
-
-/* The first call starts building the atlas, so a server whose dashboard is unused never does. */
-static bool is_atlas_ready(struct web *web)
-{
-    if (!web->builder.is_started)
-        web->builder.is_started =
-            system_start_thread(&web->builder.thread, "fb-atlas", build_atlas, web);
-    return atomic_load(&web->builder.is_done);
-}
-
-static int gather(const char *bytes, size_t count, void *buffer)
-{
-    fb_buffer_append(buffer, bytes, count);
-    return 0;
-}
 
 /* Takes `json`. NULL means that memory ran out. */
 static void reply_json(struct http_reply *reply, json_t *json)
 {
     reply->type = "application/json";
-    if (json_dump_callback(json, gather, &reply->body, JSON_COMPACT) != 0)
-        reply->body.failed = true;
-    fb_buffer_puts(&reply->body, "\n");
-    json_decref(json);
+    json_write(json, &reply->body);
 }
 
 static void reply_line(struct http_reply *reply, enum http_status status, const char *line)
@@ -78,14 +45,23 @@ static void reply_line(struct http_reply *reply, enum http_status status, const 
     fb_buffer_printf(&reply->body, "%s\n", line);
 }
 
-static void reply_atlas(struct web *web, struct http_reply *reply)
+static void reply_atlas(struct web *web, struct http_reply *reply, struct fb_time now)
 {
-    if (is_atlas_ready(web))
-        reply_json(reply, dashboard_json_atlas(
-                              &web->builder.atlas,
-                              web->builder.succeeded ? NULL : web->builder.error.message));
-    else
+    atlas_cache_refresh(&web->atlas, now.monotonic);
+    if (web->atlas.revision == 0) {
         reply_line(reply, HTTP_UNAVAILABLE, "the world is still being surveyed");
+        return;
+    }
+    reply->type = "application/json";
+    fb_buffer_append(&reply->body, web->atlas.json.data, web->atlas.json.length);
+}
+
+static void reply_live(struct web *web, const struct snapshot *snapshot, struct http_reply *reply,
+                       struct fb_time now)
+{
+    atlas_cache_refresh(&web->atlas, now.monotonic);
+    struct dashboard_facts facts = {.run = web->run, .atlas_revision = web->atlas.revision};
+    reply_json(reply, dashboard_json_live(snapshot, &web->history, facts, now));
 }
 
 static const struct snapshot *await_lists(struct web *web)
@@ -122,9 +98,9 @@ static void answer(void *context, const char *path, struct http_reply *reply)
         const char *trouble = snapshot_trouble(snapshot, now);
         reply_line(reply, trouble ? HTTP_UNAVAILABLE : HTTP_OK, trouble ? trouble : "ok");
     } else if (is_live) {
-        reply_json(reply, dashboard_json_live(snapshot, &web->history, is_atlas_ready(web), now));
+        reply_live(web, snapshot, reply, now);
     } else if (strcmp(path, "/atlas.json") == 0) {
-        reply_atlas(web, reply);
+        reply_atlas(web, reply, now);
     } else {
         reply_line(reply, HTTP_NOT_FOUND, "not found; try /, /metrics, /status.json or /healthz");
     }
@@ -171,7 +147,8 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
         fb_fail_memory(error);
         return NULL;
     }
-    web->builder.folder = folder;
+    web->run = randombytes_random();
+    atlas_cache_init(&web->atlas, folder);
     snapshots_init(&web->snapshots, source);
     uv_timer_init(loop, &web->publisher);
     uv_async_init(loop, &web->publish_now, on_bell);
@@ -182,6 +159,12 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
         return web;
     web_close(web);
     return NULL;
+}
+
+void web_note_reload(struct web *web, bool was_applied, const char *report)
+{
+    if (web)
+        snapshots_note_reload(&web->snapshots, was_applied, report, fb_time_now());
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -198,10 +181,7 @@ void web_close(struct web *web)
     /* Stop the listener first, or a late request could start an atlas thread that is never
      * joined. */
     http_close(web->http);
-    atomic_store(&web->builder.must_stop, true);
-    if (web->builder.is_started)
-        pthread_join(web->builder.thread, NULL);
-    atlas_free(&web->builder.atlas);
+    atlas_cache_free(&web->atlas);
     snapshots_free(&web->snapshots);
     uv_close((uv_handle_t *)&web->publisher, on_closed);
     uv_close((uv_handle_t *)&web->publish_now, on_closed);

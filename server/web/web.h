@@ -17,6 +17,9 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
                      const struct fb_folder *folder, struct snapshot_source source, struct log *log,
                      struct fb_error *error);
 
+/* Has the dashboard show how a reload of the config ended. `report` is copied. Accepts NULL. */
+void web_note_reload(struct web *web, bool was_applied, const char *report);
+
 /* Stops its threads, and frees it on a later pass of the loop. Accepts NULL. */
 void web_close(struct web *web);
 

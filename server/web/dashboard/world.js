@@ -86,7 +86,7 @@ function showTile(cell, map) {
   cell.dataset.state = map.state;
   cell.style.setProperty("--life", life);
   cell.title = tooltip(map);
-  cell.replaceChildren(element("span", "caption", map.name || timeLeft(map)));
+  cell.replaceChildren(element("span", "caption", timeLeft(map) || map.name));
 }
 
 function showPlayers(players) {
