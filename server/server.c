@@ -160,8 +160,7 @@ static size_t most_lingering(const struct server *server)
     return MIN(server->file_limit / LINGERING_SHARE, MOST_LINGERING);
 }
 
-/* The files that players' connections must leave. */
-static size_t files_set_aside(const struct server *server)
+size_t server_files_set_aside(const struct server *server)
 {
     return server->own_files + SPARE_FILES + most_lingering(server) +
            (server->web ? http_max_connections(server->file_limit) : 0);
@@ -169,7 +168,7 @@ static size_t files_set_aside(const struct server *server)
 
 void server_limit_connections(struct server *server)
 {
-    size_t possible = server->file_limit - files_set_aside(server);
+    size_t possible = server->file_limit - server_files_set_aside(server);
     if (possible < server->config.max_connections)
         log_write(server->log, LOG_WARNING, "the limit on open files allows only %zu connections",
                   possible);
@@ -180,11 +179,11 @@ void server_limit_connections(struct server *server)
 static bool share_out_files(struct server *server, struct fb_error *error)
 {
     server->own_files = system_open_files();
-    if (server->file_limit <= files_set_aside(server))
+    if (server->file_limit <= server_files_set_aside(server))
         return fb_fail(error, FB_IO,
                        "the limit of %zu open files leaves none for players, because the server "
                        "needs %zu for itself; raise it with `ulimit -n` or LimitNOFILE",
-                       server->file_limit, files_set_aside(server));
+                       server->file_limit, server_files_set_aside(server));
     server_limit_connections(server);
     return true;
 }

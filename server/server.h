@@ -62,6 +62,9 @@ int64_t server_busy_ns(struct server *server);
 /* Reads the config again and applies it, or changes nothing. Says which in the log and `report`. */
 void server_reload(struct server *server, struct fb_buffer *report);
 
+/* How many of `file_limit` the players' connections must leave. */
+size_t server_files_set_aside(const struct server *server);
+
 /* What the game and the network are told of a config, at start-up and on a reload. */
 struct game_settings server_game_settings(const struct server *server, const struct config *config);
 void server_limit_connections(struct server *server);

@@ -4,6 +4,7 @@ firebreak_SOURCES = \
 	server/cli/bench.c \
 	server/cli/bench.h \
 	server/cli/bench_alloc.c \
+	server/cli/bench_bystander.c \
 	server/cli/bench_compare.c \
 	server/cli/bench_host.c \
 	server/cli/bench_levels.c \

@@ -49,12 +49,12 @@ static enum exit_status run(struct invocation *invocation)
 const struct subcommand bench_walk_command = {
     .name = "bench walk",
     .operands = "",
-    .summary = "time the ticks while a crowd walks the outdoors",
+    .summary = "time ticks and answers while a crowd walks the outdoors",
     .description =
-        "Connects players over loopback and spreads them over the world's tiles. Each "
-        "takes\n"
+        "Connects players over loopback and spreads them over the world's tiles. Each takes\n"
         "a step every tick, is sent the view, and drops something now and then. Reports the CPU\n"
-        "time that the loop used per tick, and how many tile edges were crossed with no wait.",
+        "time that the loop used per tick, the time from each command to its answer, and how\n"
+        "many tile edges were crossed with no wait.",
     .options =
         (const struct cli_option[]){
             BENCH_OPTIONS("the configured one"),

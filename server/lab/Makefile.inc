@@ -1,10 +1,14 @@
 libserver_a_SOURCES += \
 	server/lab/alloc.c \
 	server/lab/alloc.h \
+	server/lab/answers.c \
+	server/lab/answers.h \
 	server/lab/bench.c \
 	server/lab/bench.h \
 	server/lab/bots.c \
 	server/lab/bots.h \
+	server/lab/bystander.c \
+	server/lab/bystander.h \
 	server/lab/chasers.c \
 	server/lab/chasers.h \
 	server/lab/compare_files.c \

@@ -21,6 +21,7 @@ enum {
 struct bot {
     int socket;
     struct random_walk walk;
+    unanswered_array unanswered;
 };
 
 struct bots {
@@ -32,6 +33,7 @@ struct bots {
     bool walking;
     atomic_bool must_stop;
     atomic_size_t received;
+    struct answers answers;
     size_t count;
     struct bot members[];
 };
@@ -68,11 +70,7 @@ static void send_and_free(const struct bot *bot, struct fb_buffer *out)
 
 static void take_turn(struct bots *bots, struct bot *bot, size_t step, bool drops)
 {
-    char text[16384];
-    for (ssize_t count = sizeof text; count == sizeof text;) {
-        count = recv(bot->socket, text, sizeof text, MSG_DONTWAIT);
-        bots->received += (size_t)MAX(count, 0);
-    }
+    bots->received += answers_read(&bots->answers, bot->socket, &bot->unanswered);
     struct fb_buffer out = {0};
     if (drops) {
         add_command(bots, &out, "create %s", bots->item);
@@ -84,6 +82,7 @@ static void take_turn(struct bots *bots, struct bot *bot, size_t step, bool drop
     if (bots->plan.monsters > 0 && step % STEPS_PER_TURN == 0)
         bot->walk.heading = (bot->walk.heading + 3) % 8;
     add_command(bots, &out, "%s", random_walk_step(&bot->walk, bots->outdoors));
+    answers_expect(&bots->answers, &bot->unanswered);
     send_and_free(bot, &out);
 }
 
@@ -111,6 +110,7 @@ static bool add_bot(struct bots *bots, struct metered_server *metered, struct fb
         bots->plan.graphical ? &metered->server->crossfire : &metered->server->telnet, error);
     if (bot->socket < 0)
         return false;
+    answers_watch(bot->socket);
 
     static const char *const handshake[] = {"version 1023 1029 bench", "setup mapsize 25x25",
                                             "addme", "reply guest"};
@@ -126,9 +126,22 @@ static bool add_bot(struct bots *bots, struct metered_server *metered, struct fb
     return ++bots->count % CONNECTIONS_PER_TICK != 0 || metered_server_run(metered, 1, error);
 }
 
+/* Both ends of each connection are in this process. */
+static bool have_files(const struct server *server, size_t players, struct fb_error *error)
+{
+    size_t needed = server_files_set_aside(server) + 2 * players;
+    return needed <= server->file_limit ||
+           fb_fail(error, FB_IO,
+                   "%zu players need %zu open files, and the limit is %zu; raise it with "
+                   "`ulimit -n`",
+                   players, needed, server->file_limit);
+}
+
 struct bots *bots_start(struct metered_server *metered, const struct outdoors *outdoors,
                         const struct bots_plan *plan, struct fb_error *error)
 {
+    if (!have_files(metered->server, plan->players, error))
+        return NULL;
     struct bots *bots = calloc(1, sizeof *bots + plan->players * sizeof(struct bot));
     if (!bots) {
         fb_fail_memory(error);
@@ -136,6 +149,7 @@ struct bots *bots_start(struct metered_server *metered, const struct outdoors *o
     }
     bots->plan = *plan;
     bots->outdoors = outdoors;
+    bots->answers.graphical = plan->graphical;
     bots->item = setup_item(metered->server->world)->name;
     bots->tick_ns = metered->server->config.tick * 1000000;
 
@@ -161,14 +175,34 @@ size_t bots_bytes_received(const struct bots *bots)
     return bots->received;
 }
 
+static void stop_walking(struct bots *bots)
+{
+    bots->must_stop = true;
+    if (bots->walking)
+        pthread_join(bots->thread, NULL);
+    bots->walking = false;
+}
+
+struct answers *bots_halt(struct bots *bots)
+{
+    int64_t now = clock_ns(CLOCK_REALTIME);
+    stop_walking(bots);
+    for (struct bot *bot = bots->members; bot < bots->members + bots->count; bot++) {
+        bots->received += answers_read(&bots->answers, bot->socket, &bot->unanswered);
+        answers_settle(&bots->answers, &bot->unanswered, now);
+    }
+    return &bots->answers;
+}
+
 void bots_stop(struct bots *bots)
 {
     if (!bots)
         return;
-    bots->must_stop = true;
-    if (bots->walking)
-        pthread_join(bots->thread, NULL);
-    for (size_t i = 0; i < bots->count; i++)
+    stop_walking(bots);
+    for (size_t i = 0; i < bots->count; i++) {
         close(bots->members[i].socket);
+        array_free(&bots->members[i].unanswered);
+    }
+    answers_free(&bots->answers);
     free(bots);
 }

@@ -3,6 +3,7 @@
 #ifndef SERVER_LAB_BOTS_H
 #define SERVER_LAB_BOTS_H
 
+#include "server/lab/answers.h"
 #include "server/lab/metered_server.h"
 #include "server/lab/outdoors.h"
 
@@ -21,6 +22,10 @@ struct bots *bots_start(struct metered_server *metered, const struct outdoors *o
 
 /* The bytes that the players have received so far. */
 size_t bots_bytes_received(const struct bots *bots);
+
+/* Ends the walk, and returns its answers, which last until bots_stop(). A command that has none yet
+ * counts with the time that it has waited so far. */
+struct answers *bots_halt(struct bots *bots);
 
 /* Disconnects the players, and frees them. Accepts NULL. */
 void bots_stop(struct bots *bots);

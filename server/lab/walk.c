@@ -30,6 +30,18 @@ static json_t *describe_costs(const struct metered_server *metered, bool wall)
     return result;
 }
 
+static json_t *describe_answers(struct answers *answers)
+{
+    double *waits = answers->waits_ms.items;
+    size_t count = answers->waits_ms.count;
+    if (count == 0 || answers->waits_ms.failed)
+        return json_null();
+    struct summary summary = stats_summarise(waits, count);
+    return json_pack("{s:I, s:I, s:f, s:f, s:f}", "count", (json_int_t)count, "late",
+                     (json_int_t)answers->late, "median", summary.median, "p99",
+                     stats_percentile(waits, count, 0.99), "max", summary.max);
+}
+
 /* The counters so far. What happened in a run is the difference between two of these. */
 static json_t *read_counters(const struct metered_server *metered, const struct bots *bots)
 {
@@ -58,11 +70,12 @@ static json_t *read_counters(const struct metered_server *metered, const struct 
     return result;
 }
 
-static bool measure(struct metered_server *metered, const struct bots *bots, long ticks,
-                    json_t *result, struct fb_error *error)
+static bool measure(struct metered_server *metered, struct bots *bots, long ticks, json_t *result,
+                    struct fb_error *error)
 {
     json_t *before = read_counters(metered, bots);
     bool ok = metered_server_run(metered, ticks, error);
+    json_object_set_new(result, "answer_ms", describe_answers(bots_halt(bots)));
     json_t *after = read_counters(metered, bots), *value;
     const char *name;
     json_object_foreach (after, name, value)
@@ -130,6 +143,16 @@ static void print_table(const json_t *measurement)
                field_number(result, "players"), field_number(cpu, "median"),
                field_number(cpu, "p99"), field_number(cpu, "max"), field_number(wall, "p99"),
                field_number(wall, "overruns"));
+    }
+
+    printf("\nFrom a command to its answer, in milliseconds\n%-9s %7s %7s %7s %7s %8s %8s\n",
+           "backend", "players", "median", "p99", "worst", "commands", "late");
+    json_array_foreach (results, i, result) {
+        const json_t *answer = json_object_get(result, "answer_ms");
+        printf("%-9s %7.0f %7.3f %7.2f %7.2f %8.0f %8.0f\n", field_text(result, "backend"),
+               field_number(result, "players"), field_number(answer, "median"),
+               field_number(answer, "p99"), field_number(answer, "max"),
+               field_number(answer, "count"), field_number(answer, "late"));
     }
 
     printf("\n%-9s %7s %8s %6s %6s %15s %7s %13s\n", "backend", "players", "steps", "loads",

@@ -3,6 +3,7 @@
 import json
 import re
 
+from support import program
 from support.case import Case
 from support.program import BACKENDS, BUNDLED_WORLD, sanitizer
 
@@ -41,9 +42,16 @@ class Benchmarks(Case):
         self.fail(f"even the longest run did too little: {results}")
 
     def walk_until(self, least, *options):
-        """Returns the result of a walk in which each counter passed its value in `least`."""
+        """Returns the result of a walk in which each counter passed its value in `least`, and some
+        answer came before the next command."""
+        def is_enough(results):
+            [result] = results
+            answers = result["answer_ms"]
+            return (all(result[name] > count for name, count in least.items())
+                    and answers["late"] < answers["count"] - result["players"])
+
         [result] = self.bench_until(
-            lambda results: all(results[0][name] > count for name, count in least.items()),
+            is_enough,
             (("walk", f"--seconds={seconds}", "--set", "tick=20ms", *options)
              for seconds in (1, 4, 16, 64)))
         return result
@@ -63,12 +71,36 @@ class Benchmarks(Case):
         # A run of N ticks has N + 1 tick boundaries, and a player may step before the first too.
         self.assertLessEqual(result["steps"], 8 * (result["ticks"] + 2))
         self.assertGreater(result["tick_cpu_ms"]["median"], 0)
+        self.check_answers(result)
+
+    def check_answers(self, result):
+        answers = result["answer_ms"]
+        self.assertGreaterEqual(answers["count"], result["steps"])
+        self.assertTrue(0 < answers["median"] <= answers["p99"] <= answers["max"])
+
+    def test_walk_says_when_it_has_too_few_files(self):
+        result = self.firebreak("bench", "walk", "--players=100", "--world", BUNDLED_WORLD,
+                                status=1, launcher=["prlimit", "--nofile=200"])
+        self.assertRegex(result.stderr, r"100 players need 2\d\d open files, and the limit is 200")
+
+    def test_bystander_times_round_trips_with_and_without_a_traveller(self):
+        for tick in (20, 200, 2000):
+            result = program.run("bench", "bystander", "--json", "--runs=1", "--world",
+                                 BUNDLED_WORLD, "--set", f"tick={tick}ms", cwd=self.folder)
+            if "within 10 ticks" not in result.stderr:
+                break
+        self.assertEqual(result.returncode, 0, result.stderr)
+        results = json.loads(result.stdout)["results"]
+        self.assertEqual([each["scenario"] for each in results], ["nobody enters", "one enters"])
+        for each in results:
+            self.assertTrue(0 < each["median_us"][0] <= each["worst_us"][0])
 
     def test_walk_can_have_graphical_clients_and_monsters(self):
         result = self.walk_until({"steps": 20, "chasing_ticks": 100, "allocations_per_s": 0},
                                  "--players=4", "--protocol=crossfire", "--monsters=3")
         self.assertAlmostEqual(result["monsters_chasing"],
                                result["chasing_ticks"] / result["ticks"], places=5)
+        self.check_answers(result)
 
     def test_rss_tours_and_then_loads_everything(self):
         report = self.bench("rss", "--backend=pool", "--release-after=1s", "--tiles=4", "--tours=2")
