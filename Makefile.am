@@ -25,6 +25,7 @@ pkginclude_HEADERS = \
 	include/firebreak/assets.h \
 	include/firebreak/backend.h \
 	include/firebreak/buffer.h \
+	include/firebreak/cache.h \
 	include/firebreak/clock.h \
 	include/firebreak/dungeon.h \
 	include/firebreak/edit.h \

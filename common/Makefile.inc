@@ -31,6 +31,13 @@ libfirebreak_la_SOURCES = \
 	common/base/yaml.h \
 	common/base/yaml_mistake.c \
 	common/base/yaml_mistake.h \
+	common/compiled/blocks.c \
+	common/compiled/blocks.h \
+	common/compiled/compiled.h \
+	common/compiled/fingerprint.c \
+	common/compiled/layout.h \
+	common/compiled/read.c \
+	common/compiled/write.c \
 	common/dungeon/carve.c \
 	common/dungeon/carve.h \
 	common/dungeon/copier.c \
@@ -101,6 +108,8 @@ libfirebreak_la_SOURCES = \
 	common/import/target.h \
 	common/load/commit_job.c \
 	common/load/commit_job.h \
+	common/load/compile_job.c \
+	common/load/compile_job.h \
 	common/load/heap_job.c \
 	common/load/heap_job.h \
 	common/load/lists.c \
@@ -197,6 +206,9 @@ libfirebreak_la_SOURCES = \
 	common/source/animation_files.c \
 	common/source/assets.c \
 	common/source/assets.h \
+	common/source/cache.c \
+	common/source/cache.h \
+	common/source/compiler.c \
 	common/source/dungeon.c \
 	common/source/dungeon.h \
 	common/source/exclusions.c \
@@ -210,7 +222,10 @@ libfirebreak_la_SOURCES = \
 	common/source/list.c \
 	common/source/make.c \
 	common/source/make.h \
+	common/source/prune.c \
 	common/source/source.h \
+	common/source/stamp.c \
+	common/source/stamp.h \
 	common/source/styles.c \
 	common/source/styles.h \
 	common/source/treasure_files.c \
@@ -248,6 +263,8 @@ libfirebreak_la_SOURCES = \
 	common/store/watch.h \
 	common/world/capture.c \
 	common/world/capture.h \
+	common/world/compiling.c \
+	common/world/compiling.h \
 	common/world/cutting.c \
 	common/world/cutting.h \
 	common/world/deadline.c \

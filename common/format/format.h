@@ -19,6 +19,12 @@ struct reader;
 struct reader *fbi_reader_create(void);
 void fbi_reader_destroy(struct reader *reader);
 
+/* What a header says, where the map shows only what that means for one map path. */
+struct header_spelling {
+    bool has_name;
+    char tiles[FB_EDGES][FB_MAX_PATH];
+};
+
 /* What a read needs to know. */
 struct read_context {
     struct reader *reader;
@@ -31,6 +37,10 @@ struct read_context {
     struct origin origin;
     const struct fb_line_observer *observer; /* Or NULL. */
     struct fb_load_profile *profile;         /* Or NULL. */
+    struct header_spelling *spelling;        /* Or NULL. All zeroes, for the read to fill in. */
+
+    /* Or NULL. It is given the path, with its NUL, of each map that the cache should compile. */
+    struct fb_buffer *uncompiled;
 };
 
 /* These three leave `file` open. The first adds to `archetypes`, which is fit only to be freed if

@@ -135,6 +135,8 @@ static bool read_line(const struct read_context *context, const char *path,
             header->size_line = lines_number(lines);
     } else if (key == NAME) {
         copy_span(header->name, sizeof header->name, field->value);
+        if (context->spelling)
+            context->spelling->has_name = true;
     } else if (key == RESET_GROUP) {
         header->group_at = kept_at + field->key.length + 1;
         header->group_length = field->value.length;
@@ -147,6 +149,8 @@ static bool read_line(const struct read_context *context, const char *path,
             !fb_path_resolve(path, target, header->tiles[key - TILE_PATH]))
             return fbi_lines_fail(lines, lines_number(lines), "the path is longer than %d bytes",
                                   FB_MAX_PATH - 1);
+        if (context->spelling)
+            copy_span(context->spelling->tiles[key - TILE_PATH], FB_MAX_PATH, field->value);
     }
     return true;
 }

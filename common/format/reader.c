@@ -42,12 +42,17 @@ void fbi_reader_destroy(struct reader *reader)
     free(reader);
 }
 
-void fbi_reader_finish(struct reader *reader)
+void fbi_reader_finish_text(struct reader *reader)
 {
-    fbi_memo_clear(&reader->memo);
     if (reader->text.capacity > KEPT_TEXT)
         fb_buffer_free(&reader->text);
     fb_buffer_truncate(&reader->text, 0);
+}
+
+void fbi_reader_finish(struct reader *reader)
+{
+    fbi_memo_clear(&reader->memo);
+    fbi_reader_finish_text(reader);
     if (reader->settings.capacity > KEPT_SETTINGS)
         array_free(&reader->settings);
     array_truncate(&reader->settings, 0);

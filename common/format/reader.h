@@ -27,6 +27,9 @@ struct reader {
 /* Ends a read, and frees any extra memory that a large input needed. */
 void fbi_reader_finish(struct reader *reader);
 
+/* The same, but quicker, for a read that has used no memo and no settings. */
+void fbi_reader_finish_text(struct reader *reader);
+
 /* Makes a setting of a line whose key is `key`. Warns and returns false if the line cannot be a
  * key, or its value is not the number that it should be; the setting is usable even so. */
 bool fbi_read_setting(const struct read_context *context, enum fb_key key,

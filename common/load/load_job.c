@@ -30,6 +30,7 @@ void fbi_load_job_run(struct job *base, unsigned worker)
     job->load.context.reader = job->tools[worker].reader;
     job->load.context.warnings = &(struct fb_warning_sink){keep_warning, job};
     job->load.context.error = &error;
+    job->load.context.uncompiled = &job->uncompiled;
 
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     profile_enter(job->load.context.profile, FB_PHASE_OPEN);
@@ -45,6 +46,7 @@ void fbi_load_job_free(struct job *base, unsigned worker UNUSED)
     struct load_job *job = CONTAINER_OF(base, struct load_job, job);
     fbi_map_free(job->load.map);
     fb_buffer_free(&job->warnings);
+    fb_buffer_free(&job->uncompiled);
     free(job->failure);
     free(job);
 }

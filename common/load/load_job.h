@@ -24,7 +24,8 @@ struct load_job {
     int64_t nanoseconds;
     struct fb_buffer warnings; /* Each ends in a NUL. */
     unsigned warning_count;
-    char *failure; /* Why there is no map. NULL if memory ran out. */
+    struct fb_buffer uncompiled; /* See struct read_context. */
+    char *failure;               /* Why there is no map. NULL if memory ran out. */
 };
 
 /* The two things that `job.run` can be. The second frees the map, if any, and the job itself. */

@@ -42,16 +42,27 @@ bool fbi_builder_refill(struct builder *builder)
     return true;
 }
 
-const struct fb_kind *fbi_builder_make_kind(struct builder *builder,
-                                            const struct fb_archetype *archetype,
-                                            const struct setting *settings, size_t count)
+static const struct fb_kind *count_kind(struct builder *builder, const struct kind *kind)
 {
-    struct kind *kind = fbi_kind_new(&builder->origin, archetype, settings, count);
     if (!kind)
         return NULL;
     if (builder->map)
         builder->map->kind_bytes += kind->size;
     return &kind->public;
+}
+
+const struct fb_kind *fbi_builder_make_kind(struct builder *builder,
+                                            const struct fb_archetype *archetype,
+                                            const struct setting *settings, size_t count)
+{
+    return count_kind(builder, fbi_kind_new(&builder->origin, archetype, settings, count));
+}
+
+const struct fb_kind *fbi_builder_copy_kind(struct builder *builder,
+                                            const struct fb_archetype *archetype,
+                                            const struct kind_image *image)
+{
+    return count_kind(builder, fbi_kind_copy(&builder->origin, archetype, image));
 }
 
 bool fbi_builder_set(struct builder *builder, struct fb_object *object,

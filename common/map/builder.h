@@ -37,6 +37,11 @@ const struct fb_kind *fbi_builder_make_kind(struct builder *builder,
                                             const struct fb_archetype *archetype,
                                             const struct setting *settings, size_t count);
 
+/* The same for a kind that is ready-made. The image must be sound. */
+const struct fb_kind *fbi_builder_copy_kind(struct builder *builder,
+                                            const struct fb_archetype *archetype,
+                                            const struct kind_image *image);
+
 /* No other thread has seen the kind yet, so the caller can count its users without atomics. */
 static inline void builder_set_users(const struct fb_kind *kind, uint32_t users)
 {

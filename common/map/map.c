@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-static size_t mark_words(const struct fb_map *map)
-{
-    return ((size_t)map->width * (size_t)map->height + 63) / 64;
-}
-
 static struct fb_layout column_layout(const struct fb_map *map)
 {
     return (struct fb_layout){(uint32_t)((size_t)map->height * sizeof(void *)), sizeof(void *)};

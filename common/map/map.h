@@ -56,6 +56,12 @@ static inline size_t square_index(const struct map *map, int x, int y)
     return (size_t)x * (size_t)map->public.height + (size_t)y;
 }
 
+/* The length of each of `marks`. */
+static inline size_t mark_words(const struct fb_map *map)
+{
+    return ((size_t)map->width * (size_t)map->height + 63) / 64;
+}
+
 /* Whether a square with an object of this kind needs MARK_ACTOR. */
 static inline bool kind_is_marked(const struct fb_kind *kind)
 {

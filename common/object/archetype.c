@@ -176,6 +176,11 @@ void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes)
     prefetch_all(archetypes->table, archetypes->capacity * BYTES_PER_PLACE);
 }
 
+const struct archetype_slot *fbi_archetype_slots(const struct fb_archetypes *archetypes)
+{
+    return archetypes->slots;
+}
+
 const struct archetype_slot *fbi_archetype_find(const struct fb_archetypes *archetypes,
                                                 struct span name)
 {

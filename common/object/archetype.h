@@ -35,6 +35,9 @@ struct archetype_slot {
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes);
 
+/* All of them, by the archetype's index. */
+const struct archetype_slot *fbi_archetype_slots(const struct fb_archetypes *archetypes);
+
 /* Returns NULL if there is none of that name. */
 const struct archetype_slot *fbi_archetype_find(const struct fb_archetypes *archetypes,
                                                 struct span name);

@@ -95,6 +95,29 @@ struct kind *fbi_kind_init(void *memory, size_t size, const struct fb_archetype 
     return kind;
 }
 
+bool fbi_kind_image_is_sound(const struct kind_image *image)
+{
+    const char *body = image->body.text;
+    size_t length = image->body.length;
+    if (image->count == 0 || image->count > length / sizeof(struct attribute) ||
+        length > INT32_MAX - sizeof(struct kind) || body[length - 1] != '\0')
+        return false;
+
+    size_t text_at = sizeof(struct kind) + image->count * sizeof(struct attribute);
+    bool is_placeholder = image->traits.flags & FB_TRAIT_PLACEHOLDER;
+    for (size_t i = 0; i < image->count; i++) {
+        struct attribute attribute;
+        memcpy(&attribute, body + i * sizeof attribute, sizeof attribute);
+        size_t name_size = attribute.key == FB_KEY_CUSTOM ? attribute.name_length + 1U : 0;
+        if (attribute.key >= FB_KEY_COUNT || attribute.text < text_at + name_size ||
+            attribute.text >= sizeof(struct kind) + length ||
+            (attribute.key == FB_KEY_ARCH) != (is_placeholder && i == 0) ||
+            (attribute.key == FB_KEY_ARCH && !body[attribute.text - sizeof(struct kind)]))
+            return false;
+    }
+    return true;
+}
+
 struct setting fbi_kind_setting(const struct kind *kind, const struct attribute *attribute)
 {
     const char *text = attribute_text(kind, attribute);

@@ -83,6 +83,23 @@ static inline const char *attribute_name(const struct kind *kind, const struct a
                : fb_key_name(attribute->key);
 }
 
+/* All that makes a kind but its archetype. It has no pointers in its body, so it can be stored. */
+struct kind_image {
+    struct fb_traits traits;
+    uint32_t count;
+    struct span body; /* The attributes and their text, at any alignment. It is borrowed. */
+};
+
+static inline struct kind_image kind_image_of(const struct fb_kind *public)
+{
+    const struct kind *kind = kind_of(public);
+    return (struct kind_image){
+        public->traits, kind->count, {(const char *)kind->attributes, kind->size - sizeof *kind}};
+}
+
+/* Whether a kind that is made from the image would be safe to read. */
+bool fbi_kind_image_is_sound(const struct kind_image *image);
+
 size_t fbi_kind_size(const struct setting *settings, size_t count);
 
 /* Builds a kind with no users in `size` zeroed bytes, where `size` is from fbi_kind_size(). While

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 static_assert(sizeof(struct fb_object) <= 48, "48 bytes is a size class of the pool and jemalloc");
 
@@ -78,6 +79,21 @@ struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype
         return NULL;
     struct kind *kind = fbi_kind_init(memory, size, archetype, settings, count);
     kind->heap = origin->heap;
+    return kind;
+}
+
+struct kind *fbi_kind_copy(const struct origin *origin, const struct fb_archetype *archetype,
+                           const struct kind_image *image)
+{
+    size_t size = sizeof(struct kind) + image->body.length;
+    struct kind *kind = fb_heap_alloc(origin_heap(origin), NULL, kind_layout(size));
+    if (!kind)
+        return NULL;
+    kind->public = (struct fb_kind){archetype, image->traits};
+    kind->size = (uint32_t)size;
+    kind->count = image->count;
+    kind->heap = origin->heap;
+    memcpy(kind->attributes, image->body.text, image->body.length);
     return kind;
 }
 

@@ -71,6 +71,10 @@ struct fb_object *fbi_object_new(const struct origin *origin, const struct fb_ar
 struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype *archetype,
                           const struct setting *settings, size_t count);
 
+/* The same, from an image that is sound. */
+struct kind *fbi_kind_copy(const struct origin *origin, const struct fb_archetype *archetype,
+                           const struct kind_image *image);
+
 /* Counts one user fewer, and frees the kind after the last. Returns the bytes that it freed. */
 size_t fbi_kind_release(const struct heap_table *table, const struct fb_kind *kind);
 

@@ -9,6 +9,7 @@
 #include "common/base/containers.h"
 #include "common/base/timers.h"
 #include "common/load/commit_job.h"
+#include "common/load/compile_job.h"
 #include "common/load/heap_job.h"
 #include "common/load/load_job.h"
 
@@ -124,6 +125,16 @@ struct saving {
     int64_t capture_owed_since, commit_owed_since;
 };
 
+/* See common/world/compiling.h. */
+struct compiling {
+    struct workers *thread; /* NULL if there is no cache. */
+    struct compile_job job;
+    bool is_active;           /* The thread has the job. */
+    struct fb_buffer waiting; /* Map paths, each with its NUL. */
+    bool has_failed;          /* The host has been told, and is not told again. */
+    int64_t not_before;       /* Since a failure. */
+};
+
 /* See common/site/pieces.h. */
 struct pieces {
     struct piece *by_top, *retired;
@@ -175,6 +186,7 @@ struct fb_world {
     struct reader *reader;       /* The loop's own, for inventories. */
     struct heaps heaps;
     struct saving saving;
+    struct compiling compiling;
     struct pieces pieces;
     struct reserve reserve;
 

@@ -52,7 +52,7 @@ static int regular(const struct file_source *files, int file, const char *name,
     return -1;
 }
 
-static int open_beneath(int folder UNUSED, const char *relative UNUSED)
+static int open_beneath(int folder UNUSED, const char *relative UNUSED, uint64_t flags UNUSED)
 {
 #ifdef __SANITIZE_THREAD__
     /* TSan sees neither this call nor libuv's way of closing, so it would take the file for the
@@ -60,7 +60,7 @@ static int open_beneath(int folder UNUSED, const char *relative UNUSED)
     errno = ENOSYS;
     return -1;
 #else
-    struct open_how how = {.flags = OPEN_FLAGS, .resolve = RESOLVE_BENEATH};
+    struct open_how how = {.flags = flags, .resolve = RESOLVE_BENEATH};
     return (int)syscall(SYS_openat2, folder, relative, &how, sizeof how);
 #endif
 }
@@ -75,16 +75,21 @@ static bool is_within(const struct file_source *files, const char *name)
     return fbi_path_is_under(target, root);
 }
 
+void fbi_files_name_map(const struct file_source *files, const char *path, char name[PATH_MAX])
+{
+    stpcpy(stpcpy(name, files->folder), path);
+}
+
 int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
                        struct fb_error *error)
 {
-    stpcpy(stpcpy(name, files->folder), path);
+    fbi_files_name_map(files, path, name);
     const char *relative = path[1] ? path + 1 : ".";
     if (is_excluded(files, files->folder_fd, relative)) {
         fbi_fail_store_file(error, name);
         return -1;
     }
-    int file = open_beneath(files->folder_fd, relative);
+    int file = open_beneath(files->folder_fd, relative, OPEN_FLAGS);
 
     /* An old kernel lacks openat2(), which also refuses an absolute link that stays within the
      * folder. */
@@ -95,6 +100,23 @@ int fbi_files_open_map(const struct file_source *files, const char *path, char n
         return -1;
     }
     return regular(files, file, name, error);
+}
+
+static NEVER_INLINE int open_quietly(const struct file_source *files, const char *path)
+{
+    char name[PATH_MAX];
+    return fbi_files_open_map(files, path, name, &(struct fb_error){0});
+}
+
+/* Closing a descriptor that has O_PATH drops no lock, so even a store's file may be opened so. */
+bool fbi_files_stat_map(const struct file_source *files, const char *path, struct stat *status)
+{
+    int file = open_beneath(files->folder_fd, path + 1, O_PATH | O_CLOEXEC);
+    if (file < 0 && (file = open_quietly(files, path)) < 0)
+        return false;
+    bool ok = fstat(file, status) == 0 && S_ISREG(status->st_mode);
+    close(file);
+    return ok;
 }
 
 int fbi_files_open(const struct file_source *files, const char *name, struct fb_error *error)
@@ -112,8 +134,8 @@ static bool has_file(const struct source *source, const char *path)
     return fstatat(files->folder_fd, path + 1, &status, 0) == 0 && S_ISREG(status.st_mode);
 }
 
-static struct map *read_file(const struct source *source, const struct map_request *request,
-                             char name[PATH_MAX], const struct read_context *context)
+struct map *fbi_files_read_map(const struct source *source, const struct map_request *request,
+                               char name[PATH_MAX], const struct read_context *context)
 {
     const struct file_source *files = CONTAINER_OF(source, struct file_source, source);
     int file = fbi_files_open_map(files, request->original, name, context->error);
@@ -150,5 +172,5 @@ struct map *fbi_files_read_header(const struct file_source *files, const char *p
 
 void fbi_files_init(struct file_source *files)
 {
-    *files = (struct file_source){.source = {has_file, read_file}, .folder_fd = -1};
+    *files = (struct file_source){.source = {has_file, fbi_files_read_map}, .folder_fd = -1};
 }

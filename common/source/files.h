@@ -9,6 +9,7 @@ struct file_source {
     struct source source;
     int folder_fd; /* Or -1. */
     struct exclusions *exclusions;
+    struct cache *cache; /* Or NULL. With one, `source.make` is the cache's. */
     char folder[PATH_MAX - FB_MAX_PATH];
 };
 
@@ -21,6 +22,15 @@ void fbi_files_init(struct file_source *files);
 int fbi_files_open(const struct file_source *files, const char *name, struct fb_error *error);
 int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
                        struct fb_error *error);
+
+void fbi_files_name_map(const struct file_source *files, const char *path, char name[PATH_MAX]);
+
+/* The status of the file that fbi_files_open_map() would open. Returns false if there is none. */
+bool fbi_files_stat_map(const struct file_source *files, const char *path, struct stat *status);
+
+/* The source's `make`, which parses the map's text. */
+struct map *fbi_files_read_map(const struct source *source, const struct map_request *request,
+                               char name[PATH_MAX], const struct read_context *context);
 
 /* Returns the map of a resolved map path with no objects, or NULL. The context needs no name and no
  * archetypes. */

@@ -3,6 +3,7 @@
 #include "common/base/containers.h"
 #include "common/map/path.h"
 #include "common/object/archetype.h"
+#include "common/source/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,6 +107,7 @@ void fb_folder_close(struct fb_folder *folder)
     struct host_source *source, *next;
     LL_FOREACH_SAFE (folder->added, source, next)
         free(source);
+    fbi_cache_free(folder->files.cache);
     fbi_exclusions_destroy(folder->files.exclusions);
     fbi_treasures_free(folder->treasures);
     fb_archetypes_free(folder->archetypes);

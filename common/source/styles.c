@@ -89,11 +89,11 @@ static bool read_style(struct style_search *search, const char *path)
                                    .warnings = &(struct fb_warning_sink){0},
                                    .error = &error,
                                    .archetypes = search->context->archetypes,
-                                   .origin = search->context->origin};
-    int file = fbi_files_open_map(search->files, path, name, &error);
-    struct map *map = file >= 0 ? fbi_read_map(&context, path, file) : NULL;
-    if (file >= 0)
-        close(file);
+                                   .origin = search->context->origin,
+                                   .uncompiled = search->context->uncompiled};
+    const struct source *source = &search->files->source;
+    struct map *map =
+        source->make(source, &(struct map_request){.path = path, .original = path}, name, &context);
     if (!map && (error.status == FB_NO_MEMORY || error.status == FB_IO)) {
         *search->context->error = error;
         return false;

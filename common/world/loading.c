@@ -3,6 +3,7 @@
 #include "common/site/events.h"
 #include "common/site/site.h"
 #include "common/source/folder.h"
+#include "common/world/compiling.h"
 #include "common/world/deadline.h"
 #include "common/world/epoch.h"
 #include "common/world/lifetime.h"
@@ -81,6 +82,7 @@ static void finish_load(struct job *base)
     site->world->prefetching -= job->speculative;
     site->world->heaps.loads[job->load.context.origin.heap]--;
     fb_heap_note_peak(origin_heap(&job->load.context.origin));
+    fbi_compiling_add(site->world, &job->uncompiled);
 
     /* The map was reset during this load, so what was read may be out of date. The map is freed
      * when the reset ends. */

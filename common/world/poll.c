@@ -1,5 +1,6 @@
 /* Taking in what the other threads have finished. */
 #include "common/site/records.h"
+#include "common/world/compiling.h"
 #include "common/world/save.h"
 
 /* A poll adopts at most this many maps before it returns. Each takes a microsecond or two here, but
@@ -22,4 +23,5 @@ void fb_world_settle(struct fb_world *world)
     while (fbi_workers_wait(world->saving.thread) || fbi_saving_has_work(world) ||
            fbi_workers_wait(world->workers))
         fb_world_poll(world);
+    fbi_compiling_settle(world);
 }

@@ -5,6 +5,7 @@
 #include "common/edit/reclaim.h"
 #include "common/site/events.h"
 #include "common/site/site.h"
+#include "common/world/compiling.h"
 #include "common/world/deadline.h"
 #include "common/world/heaps.h"
 #include "common/world/lifetime.h"
@@ -45,6 +46,7 @@ static void destroy(struct fb_world *world)
     free_sites(world);
     fb_world_settle(world);
     fbi_workers_stop(world->workers);
+    fbi_compiling_close(world);
     for (size_t i = 0; i < WORKER_COUNT; i++)
         fbi_worker_tools_close(&world->tools[i]);
     fbi_saving_close(world);
@@ -69,6 +71,8 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
     for (size_t i = 0; i < WORKER_COUNT; i++)
         if (!fbi_worker_tools_open(&world->tools[i], world->saving.commit.store, error))
             return false;
+    if (!fbi_compiling_open(world, error))
+        return false;
     world->workers = fbi_workers_start(WORKER_COUNT, "fb-worker", world->hooks.wake,
                                        world->hooks.context, error);
     if (!world->workers || !fb_world_switch_heap(world, options->backend, &options->heap, error) ||
@@ -128,6 +132,7 @@ void fb_world_tick(struct fb_world *world, struct fb_time now)
     fbi_world_report_work(world, FB_WORK_RECLAIM, NULL, began);
     fbi_saving_tick(world);
     fbi_heaps_tick(world);
+    fbi_compiling_tick(world);
 }
 
 void fb_world_set_policy(struct fb_world *world, const struct fb_policy *policy)

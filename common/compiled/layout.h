@@ -1,0 +1,64 @@
+/* layout.h - a compiled map: what parsing its file gave, in a form that needs no parsing.
+ *
+ *     struct compiled_header
+ *     its strings     each with a NUL: the header's lines, the name, the four tile paths as spelt
+ *     marks           the map's bitmaps, for each of `compiled_marks`
+ *     plain kinds     an archetype's index, in two bytes, for each
+ *     other kinds     a struct compiled_kind for each, and then its attributes as they are in
+ * memory padding         to a multiple of four bytes, so that no record lies across two blocks
+ *     records         the objects, square by square and from the bottom up
+ *     warnings        for each: its line in four bytes, and its code and message with their NULs
+ *
+ * Kinds are numbered in that order. Numbers are in the machine's own byte order. */
+#ifndef COMMON_COMPILED_LAYOUT_H
+#define COMMON_COMPILED_LAYOUT_H
+
+#include "common/map/map.h"
+
+/* Raise this when the layout changes, or what the parser makes of some text. Copies with another
+ * number are then passed over, as are those of another release, other keys or other archetypes. */
+enum { COMPILED_FORMAT = 1 };
+
+static const enum mark compiled_marks[] = {MARK_HEAD, MARK_ACTOR, MARK_TREASURE};
+
+struct compiled_header {
+    int32_t width, height, enter_x, enter_y;
+    int32_t reset_timeout, darkness, difficulty;
+    uint32_t fixed_reset, is_unique;
+    uint32_t group_at, group_length; /* Within the header's lines. */
+    uint32_t string_bytes, warning_bytes;
+    uint32_t plain_kinds, other_kinds;
+};
+
+struct compiled_kind {
+    struct fb_traits traits;
+    uint32_t archetype, count;
+    uint32_t size; /* Of what follows. */
+};
+
+/* Nearly every object is one of these. Its `code` is its kind's number plus FIRST_KIND, times two,
+ * plus one if it is on the square after the last object's. Lower codes are commands. */
+struct record {
+    uint16_t code;
+    int16_t value; /* The object's elevation, or the command's operand. */
+};
+
+enum command {
+    GO_TO_COLUMN, /* The next object is in this column, counted from its first square. */
+    GO_TO_ROW,
+    LONG_OBJECT, /* A struct long_record follows. The operand is unused. */
+    END_OF_MAP,
+    FIRST_KIND
+};
+
+enum { SHORT_KINDS = (UINT16_MAX + 1) / 2 - FIRST_KIND };
+
+/* An object that holds others or is held, or whose kind has too high a number for a record. What it
+ * holds follows it, from the bottom up. */
+struct long_record {
+    uint32_t kind, holds;
+    int16_t x, y; /* These count only for an object that is held. */
+    int16_t elevation, unused;
+};
+
+#endif

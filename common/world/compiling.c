@@ -1,0 +1,78 @@
+#include "common/world/compiling.h"
+
+#include "common/site/events.h"
+#include "common/source/folder.h"
+
+#include <stdio.h>
+
+/* This is about 500 paths. A map that finds no room is compiled after its next load. */
+#define MOST_WAITING (16 * KIB)
+
+/* While the cache cannot be written, each try costs a parse. */
+enum { RETRY_AFTER_MS = 60000 };
+
+bool fbi_compiling_open(struct fb_world *world, struct fb_error *error)
+{
+    if (!world->folder->files.cache)
+        return true;
+    world->compiling.job.folder = world->folder;
+    world->compiling.thread = fbi_workers_start(1, "fb-compiler", NULL, NULL, error);
+    return world->compiling.thread != NULL;
+}
+
+void fbi_compiling_close(struct fb_world *world)
+{
+    fbi_workers_stop(world->compiling.thread);
+    fb_buffer_free(&world->compiling.waiting);
+}
+
+void fbi_compiling_add(struct fb_world *world, struct fb_buffer *paths)
+{
+    struct compiling *compiling = &world->compiling;
+    if (paths->length > 0 && compiling->waiting.length < MOST_WAITING &&
+        (!compiling->has_failed || world->now.monotonic >= compiling->not_before))
+        fb_buffer_append(&compiling->waiting, paths->data, paths->length);
+    fb_buffer_free(paths);
+}
+
+static void finish_job(struct job *job)
+{
+    struct fb_world *world = CONTAINER_OF(job, struct fb_world, compiling.job.job);
+    struct compiling *compiling = &world->compiling;
+    compiling->is_active = false;
+    fb_buffer_free(&compiling->job.paths);
+    if (!compiling->job.failed)
+        return;
+
+    fb_buffer_free(&compiling->waiting);
+    compiling->not_before = world->now.monotonic + RETRY_AFTER_MS;
+    if (compiling->has_failed)
+        return;
+    compiling->has_failed = true;
+    char message[sizeof compiling->job.error.message + 100];
+    snprintf(message, sizeof message,
+             "cannot write the cache: %s; maps load from their text, which is only slower",
+             compiling->job.error.message);
+    fbi_world_emit(world, FB_EVENT_WARNING, NULL, message);
+}
+
+/* A job starts at a tick and not as a load ends, so that the player is shown the map first. */
+void fbi_compiling_tick(struct fb_world *world)
+{
+    struct compiling *compiling = &world->compiling;
+    if (compiling->is_active)
+        fbi_workers_collect(compiling->thread, 1);
+    if (compiling->is_active || compiling->waiting.length == 0)
+        return;
+    compiling->job.job = (struct job){.run = fbi_compile_job_run, .finish = finish_job};
+    compiling->job.paths = compiling->waiting;
+    compiling->waiting = (struct fb_buffer){0};
+    compiling->is_active = true;
+    fbi_workers_give(compiling->thread, &compiling->job.job, LANE_URGENT);
+}
+
+void fbi_compiling_settle(struct fb_world *world)
+{
+    for (fbi_compiling_tick(world); world->compiling.is_active; fbi_compiling_tick(world))
+        fbi_workers_wait(world->compiling.thread);
+}
