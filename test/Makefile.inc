@@ -88,6 +88,7 @@ test_unit_check_SOURCES = \
 	test/unit/treasure.c \
 	test/unit/treasure_lists.c \
 	test/unit/upkeep.c \
+	test/unit/verdicts.c \
 	test/unit/views.c \
 	test/unit/world_faults.c
 test_unit_check_LDADD = $(LDADD) $(CHECK_LIBS)

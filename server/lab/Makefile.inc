@@ -13,6 +13,8 @@ libserver_a_SOURCES += \
 	server/lab/chasers.h \
 	server/lab/compare_files.c \
 	server/lab/compare_files.h \
+	server/lab/finding.c \
+	server/lab/finding.h \
 	server/lab/free_list.c \
 	server/lab/free_list.h \
 	server/lab/host.c \
@@ -44,6 +46,8 @@ libserver_a_SOURCES += \
 	server/lab/report.h \
 	server/lab/report_html.c \
 	server/lab/report_html.h \
+	server/lab/report_text.c \
+	server/lab/report_text.h \
 	server/lab/rss.c \
 	server/lab/rss.h \
 	server/lab/rss_sample.c \

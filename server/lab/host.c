@@ -71,7 +71,7 @@ static void print_table(const json_t *measurement)
                median(result, "after_bytes") / (double)MIB, median(result, "returned_percent"));
 }
 
-bool bench_host(struct bench *bench, const struct host_plan *plan, struct fb_error *error)
+json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct fb_error *error)
 {
     /* A bad world is the user's mistake, and should not be reported as a failed sample. */
     struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
@@ -90,5 +90,11 @@ bool bench_host(struct bench *bench, const struct host_plan *plan, struct fb_err
             ok = take_sample(bench, backend, plan->maps, measurement,
                              json_array_get(json_object_get(measurement, "results"), i), error);
         }
-    return measurement_deliver(bench, measurement, ok, print_table);
+    return keep_json_if(ok, measurement);
+}
+
+bool bench_host(struct bench *bench, const struct host_plan *plan, struct fb_error *error)
+{
+    json_t *measurement = host_measure(bench, plan, error);
+    return measurement_deliver(bench, measurement, measurement != NULL, print_table);
 }

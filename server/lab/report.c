@@ -3,11 +3,13 @@
 #include "common/base/util.h"
 #include "server/base/json.h"
 #include "server/lab/alloc.h"
+#include "server/lab/host.h"
 #include "server/lab/json_fields.h"
 #include "server/lab/load.h"
 #include "server/lab/measurement.h"
 #include "server/lab/progress.h"
 #include "server/lab/report_html.h"
+#include "server/lab/report_text.h"
 #include "server/lab/rss.h"
 #include "server/lab/setup.h"
 #include "server/lab/storm.h"
@@ -16,9 +18,14 @@
 /* The storm runs in real time, and nearly all of a 120 ms tick would be spent waiting. */
 enum { STORM_TICK_MS = 40 };
 
+static long count_runs(const struct report_plan *plan, long if_quick, long otherwise)
+{
+    return (plan->quick ? if_quick : otherwise) * plan->repeat;
+}
+
 static json_t *run_load(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
 {
-    struct load_plan load = {.maps = &plan->map, .map_count = 1, .runs = plan->quick ? 3 : 40};
+    struct load_plan load = {.maps = &plan->map, .map_count = 1, .runs = count_runs(plan, 3, 40)};
     return load_measure(bench, &load, error);
 }
 
@@ -26,7 +33,7 @@ static json_t *run_storm(struct bench *bench, const struct report_plan *plan,
                          struct fb_error *error)
 {
     struct storm_plan storm = {
-        .map = plan->map, .idle_maps = plan->quick ? 20 : 500, .runs = plan->quick ? 1 : 3};
+        .map = plan->map, .idle_maps = plan->quick ? 20 : 500, .runs = count_runs(plan, 1, 5)};
     int64_t configured = bench->config.tick;
     bench->config.tick = MIN(configured, STORM_TICK_MS);
     json_t *measurement = storm_measure(bench, &storm, error);
@@ -45,10 +52,22 @@ static json_t *run_rss(struct bench *bench, const struct report_plan *plan, stru
     return rss_measure(bench, &rss, error);
 }
 
+static json_t *run_memory(struct bench *bench, const struct report_plan *plan,
+                          struct fb_error *error)
+{
+    return rss_measure_every_map(bench, count_runs(plan, 1, 3), error);
+}
+
+static json_t *run_host(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
+{
+    struct host_plan host = {.maps = plan->quick ? 4 : 65, .runs = count_runs(plan, 1, 5)};
+    return host_measure(bench, &host, error);
+}
+
 static json_t *run_alloc(struct bench *bench, const struct report_plan *plan,
                          struct fb_error *error)
 {
-    struct alloc_plan alloc = {.runs = plan->quick ? 3 : 5,
+    struct alloc_plan alloc = {.runs = count_runs(plan, 3, 5),
                                .most_aligned = plan->quick ? 1000 : 200000,
                                .quick = plan->quick};
     return alloc_measure(bench, &alloc, error);
@@ -60,7 +79,9 @@ static const struct part {
 } parts[] = {
     {"load", "timing map loads", run_load},
     {"storm", "timing ticks in a swap storm", run_storm},
-    {"rss", "watching resident memory", run_rss},
+    {"memory", "loading every map", run_memory},
+    {"rss", "watching resident memory on a tour", run_rss},
+    {"host", "timing the example host", run_host},
     {"alloc", "timing the allocators", run_alloc},
 };
 
@@ -97,13 +118,17 @@ static json_t *new_report(const struct bench *bench, const struct report_plan *p
     return report;
 }
 
-static void print_verdict(const json_t *report)
+/* Adds the verdict, with the command to run instead if it lacks samples. */
+static void conclude(const struct bench *bench, const struct report_plan *plan, json_t *report)
 {
-    const json_t *verdict = json_object_get(report, "verdict"), *finding;
-    size_t i;
-    json_array_foreach (json_object_get(verdict, "findings"), i, finding)
-        printf("On %s, %s.\n", field_text(finding, "measure"), field_text(finding, "text"));
-    printf("\n%s\n", field_text(verdict, "headline"));
+    json_t *verdict = verdict_reach(report);
+    long more = (long)field_number(verdict, "more_samples");
+    struct report_plan next = *plan;
+    next.quick = false;
+    next.repeat = plan->quick ? 1 : MIN(plan->repeat * more, REPORT_MOST_REPEATS);
+    json_object_set_new(verdict, "run_instead",
+                        more > 0 ? report_text_command(bench, &next) : json_null());
+    json_object_set_new(report, "verdict", verdict);
 }
 
 bool bench_report(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
@@ -122,10 +147,10 @@ bool bench_report(struct bench *bench, const struct report_plan *plan, struct fb
     ok = ok && settled.map && run_parts(bench, &settled, report, error);
     fb_map_list_free(&maps);
     if (ok) {
-        json_object_set_new(report, "verdict", verdict_reach(report));
+        conclude(bench, plan, report);
         ok = report_html_write(report, plan->output, error);
     }
     if (ok)
         progress_note("wrote %s", plan->output);
-    return measurement_deliver(bench, report, ok, print_verdict);
+    return measurement_deliver(bench, report, ok, report_text_print);
 }

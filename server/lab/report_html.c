@@ -36,6 +36,13 @@ static void advance_to(const char *slot, const char **rest, struct fb_buffer *pa
     *rest = found + strlen(slot);
 }
 
+/* The page has one script, made of the two modules, so the second must not import the first. */
+static const char *after_import(const char *script)
+{
+    static const char end[] = "from \"./charts.js\";";
+    return strstr(script, end) + strlen(end);
+}
+
 static bool render(const json_t *report, struct fb_buffer *page)
 {
     const char *rest = report_html;
@@ -45,7 +52,7 @@ static bool render(const json_t *report, struct fb_buffer *page)
     int status = json_dump_callback(report, append_escaped, page, JSON_REAL_PRECISION(9));
     advance_to("{{script}}", &rest, page);
     fb_buffer_puts(page, report_charts);
-    fb_buffer_puts(page, report_script);
+    fb_buffer_puts(page, after_import(report_script));
     fb_buffer_puts(page, rest);
     return status == 0 && !page->failed;
 }

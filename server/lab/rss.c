@@ -64,6 +64,14 @@ static json_t *spawn(struct bench *bench, const struct fb_backend *backend, cons
     return result;
 }
 
+static json_t *load_every_map(struct bench *bench, const struct fb_backend *backend,
+                              struct fb_error *error)
+{
+    progress_show("%s: loading every map", backend->name);
+    const char *const head[] = {"bench", "rss", "--sample", TOUR_SETTINGS};
+    return spawn(bench, backend, head, COUNT_OF(head), &(string_array){0}, error);
+}
+
 static bool measure_backend(struct bench *bench, const struct fb_backend *backend,
                             const struct rss_plan *plan, const string_array *tiles,
                             json_t *measurement, struct fb_error *error)
@@ -82,9 +90,7 @@ static bool measure_backend(struct bench *bench, const struct fb_backend *backen
         measurement_add_result(measurement, result);
     }
 
-    progress_show("%s: loading every map", backend->name);
-    const char *const head[] = {"bench", "rss", "--sample", TOUR_SETTINGS};
-    json_t *result = spawn(bench, backend, head, COUNT_OF(head), &(string_array){0}, error);
+    json_t *result = load_every_map(bench, backend, error);
     return result && json_array_append_new(json_object_get(measurement, "all_maps"), result) == 0;
 }
 
@@ -155,6 +161,27 @@ json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_
         ok = measure_backend(bench, bench->backends[i], plan, &tiles, measurement, error);
     array_free(&tiles);
     outdoors_free(&outdoors);
+    return keep_json_if(ok, measurement);
+}
+
+json_t *rss_measure_every_map(struct bench *bench, long runs, struct fb_error *error)
+{
+    static const char *const figures[] = {"start_bytes", "peak_bytes", "after_bytes"};
+    json_t *measurement = measurement_new("memory");
+    bool ok = true;
+    for (size_t i = 0; ok && i < bench->backend_count; i++) {
+        json_t *result = json_pack("{s:s}", "backend", bench->backends[i]->name);
+        for (long run = 0; ok && run < runs; run++) {
+            json_t *sample = load_every_map(bench, bench->backends[i], error);
+            ok = sample != NULL;
+            for (size_t figure = 0; figure < COUNT_OF(figures); figure++)
+                field_append(result, figures[figure], field_number(sample, figures[figure]));
+            json_object_set(measurement, "maps", json_object_get(sample, "maps"));
+            json_object_set(measurement, "objects", json_object_get(sample, "objects"));
+            json_decref(sample);
+        }
+        measurement_add_result(measurement, result);
+    }
     return keep_json_if(ok, measurement);
 }
 

@@ -16,6 +16,10 @@ bool bench_rss(struct bench *bench, const struct rss_plan *plan, struct fb_error
 /* Measures without printing. Returns the measurement for the caller to free, or NULL on failure. */
 json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_error *error);
 
+/* Only the loading of every map, which needs no tiles, `runs` times over. Each result has lists of
+ * `start_bytes`, `peak_bytes` and `after_bytes`. Returns as rss_measure() does. */
+json_t *rss_measure_every_map(struct bench *bench, long runs, struct fb_error *error);
+
 /* The bodies of those processes, which tour some maps, or hold all of them. Each prints its result
  * as JSON. */
 bool bench_rss_tour(const struct config *config, char *const *maps, size_t count, long tours,

@@ -3,137 +3,151 @@
 #include <firebreak/buffer.h>
 
 #include "common/base/util.h"
+#include "server/lab/finding.h"
 #include "server/lab/json_fields.h"
-#include "server/lab/sample_sets.h"
 
 #include <string.h>
 
-/* Resident memory is not among these: it is measured once, and one sample proves nothing. */
-static const struct measure {
-    const char *name, *part, *samples;
-    const char *key, *value; /* Which of the part's results count, or NULL for all. */
-} measures[] = {
-    {"map load", "load", "samples_us", NULL, NULL},
-    {"the costliest pass as maps time out", "storm", "pass_cpu_us", "scenario", "timeouts"},
-    {"bulk allocation", "alloc", "ns_per_object", "workload", "bulk"},
+/* Resident memory repeats so closely that a few pages are a proven difference, and times shift by a
+ * few percent with the mere placing of code. Neither is a reason to choose a backend. The page and
+ * docs/lab.md state these tolerances too. */
+static const struct quantity microseconds = {"time", "us", 1, 5, 0};
+static const struct quantity nanoseconds = {"time", "ns", 1, 5, 0};
+static const struct quantity mebibytes = {"memory", "MiB", MIB, 2, 1};
+
+/* The host's figures are not among these, as the server does not allocate as that host does. */
+static const struct measure measures[] = {
+    {"map load", "Loading a map from its text, until it can be walked.", &microseconds, "load",
+     "samples_us", NULL, NULL},
+    {"compiled load", "Loading the same map from the copy that is compiled after its first load.",
+     &microseconds, "compiled", "samples_us", NULL, NULL},
+    {"the costliest pass as maps time out",
+     "The most work that the game's loop does without a break, while all idle maps leave at once.",
+     &microseconds, "storm", "pass_cpu_us", "scenario", "timeouts"},
+    {"bulk allocation", "Allocating and freeing one object, in the batches that a load uses.",
+     &nanoseconds, "alloc", "ns_per_object", "workload", "bulk"},
+    {"memory with every map", "The RAM that the process takes with the whole world loaded.",
+     &mebibytes, "memory", "peak_bytes", NULL, NULL},
+    {"memory after the maps leave", "The RAM that it still takes once it has freed them all.",
+     &mebibytes, "memory", "after_bytes", NULL, NULL},
 };
 
-/* Each backend's first result that counts, in a list that the caller frees. For the allocators
- * that is the one at our own object size. */
-static json_t *contenders_in(const json_t *report, const struct measure *measure)
+/* The findings whose `key` is `value`, in a list that the caller frees. */
+static json_t *findings_with(const json_t *findings, const char *key, const char *value)
 {
-    json_t *contenders = json_array(), *seen = json_object(), *result;
+    json_t *chosen = json_array(), *finding;
     size_t i;
-    json_array_foreach (json_object_get(json_object_get(report, measure->part), "results"), i,
-                        result) {
-        const char *backend = field_text(result, "backend");
-        if (json_object_get(seen, backend) ||
-            (measure->key && strcmp(field_text(result, measure->key), measure->value) != 0))
+    json_array_foreach (findings, i, finding)
+        if (strcmp(field_text(finding, key), value) == 0)
+            json_array_append(chosen, finding);
+    return chosen;
+}
+
+/* The backend that wins all that is won of one quantity, or of any if that is NULL. It is "" if
+ * nothing is won, and NULL if there are several winners. */
+static const char *sole_winner(const json_t *findings, const char *quantity)
+{
+    const char *sole = "";
+    const json_t *finding;
+    size_t i;
+    json_array_foreach (findings, i, finding) {
+        const char *winner = field_text(finding, "winner");
+        if (!*winner || (quantity && strcmp(field_text(finding, "quantity"), quantity) != 0))
             continue;
-        json_object_set(seen, backend, result);
-        json_array_append(contenders, result);
+        if (*sole && strcmp(sole, winner) != 0)
+            return NULL;
+        sole = winner;
     }
-    json_decref(seen);
-    return contenders;
+    return sole;
 }
 
-static const json_t *fastest(const json_t *contenders, const char *samples)
+static json_t *write_headline(const json_t *findings, bool lacks_samples)
 {
-    const json_t *best = json_array_get(contenders, 0), *result;
-    size_t i;
-    json_array_foreach (contenders, i, result)
-        if (field_summarise(result, samples).mean < field_summarise(best, samples).mean)
-            best = result;
-    return best;
+    const char *winner = sole_winner(findings, NULL);
+    const char *fastest = sole_winner(findings, "time"), *leanest = sole_winner(findings, "memory");
+    if (json_array_size(json_object_get(json_array_get(findings, 0), "figures")) < 2)
+        return json_string("Only one backend was measured, so the figures favour none.");
+    if (winner && *winner)
+        return json_sprintf("The figures favour %s.", winner);
+    if (winner && lacks_samples)
+        return json_string("There are too few samples to favour a backend.");
+    if (winner)
+        return json_string("The leading backends are level, so the figures favour none.");
+    if (fastest && leanest)
+        return json_sprintf("The fastest backend is %s, and the leanest is %s.", fastest, leanest);
+    return json_string("The figures favour no one backend.");
 }
 
-static json_t *judge(const json_t *contenders, const struct measure *measure)
+/* Adds a sentence that ends in the names of the measures, if there are any. Frees `findings`. */
+static void name_measures(const char *subject, const char *verb, json_t *findings, json_t *reasons)
 {
-    const json_t *best = fastest(contenders, measure->samples), *other;
-    const char *name = field_text(best, "backend");
-    struct fb_buffer text = {0};
-    json_t *slower = json_array();
-    size_t i;
-    json_array_foreach (contenders, i, other) {
-        if (other == best)
-            continue;
-        struct difference d = sample_sets_difference(other, best, measure->samples);
-        fb_buffer_puts(&text, text.length > 0 ? "; " : "");
-        if (d.proven)
-            fb_buffer_printf(&text, "%s takes %.1f%% +/- %.1f%% less time than %s", name,
-                             -d.percent, d.percent_margin, field_text(other, "backend"));
-        else
-            fb_buffer_printf(&text, "no difference proven between %s and %s", name,
-                             field_text(other, "backend"));
-        if (d.proven)
-            json_array_append(slower, json_object_get(other, "backend"));
+    struct fb_buffer names = {0};
+    size_t count = json_array_size(findings);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            fb_buffer_puts(&names, i + 1 < count ? ", " : count > 2 ? ", and " : " and ");
+        fb_buffer_puts(&names, field_text(json_array_get(findings, i), "measure"));
     }
-    bool beats_all = json_array_size(slower) == json_array_size(contenders) - 1;
-    json_t *finding =
-        json_pack("{s:s, s:s?, s:o, s:s}", "measure", measure->name, "winner",
-                  beats_all ? name : NULL, "slower", slower, "text", fb_buffer_text(&text));
-    fb_buffer_free(&text);
-    return finding;
+    if (count > 0)
+        json_array_append_new(reasons,
+                              json_sprintf("%s %s %s.", subject, verb, fb_buffer_text(&names)));
+    fb_buffer_free(&names);
+    json_decref(findings);
 }
 
-static bool is_beaten(const json_t *finding, const json_t *backend)
+static void name_wins(const json_t *findings, json_t *reasons)
+{
+    const json_t *figure;
+    size_t i;
+    json_array_foreach (json_object_get(json_array_get(findings, 0), "figures"), i, figure) {
+        const char *backend = field_text(figure, "backend");
+        name_measures(backend, "wins on", findings_with(findings, "winner", backend), reasons);
+    }
+}
+
+static bool is_beaten(const json_t *finding, const char *backend)
 {
     const json_t *slower;
     size_t i;
     json_array_foreach (json_object_get(finding, "slower"), i, slower)
-        if (json_equal(slower, backend))
+        if (strcmp(json_string_value(slower), backend) == 0)
             return true;
     return false;
 }
 
-static json_t *favour(const json_t *findings, const json_t *win)
+static void name_defeats(const json_t *findings, const char *favoured, json_t *reasons)
 {
-    struct fb_buffer text = {0};
-    fb_buffer_printf(&text, "The figures favour %s. On %s, %s.", field_text(win, "winner"),
-                     field_text(win, "measure"), field_text(win, "text"));
     const json_t *finding;
     size_t i;
-    json_array_foreach (findings, i, finding)
-        if (is_beaten(finding, json_object_get(win, "winner")))
-            fb_buffer_printf(&text, " But it is beaten on %s.", field_text(finding, "measure"));
-    json_t *headline = json_string(fb_buffer_text(&text));
-    fb_buffer_free(&text);
-    return headline;
-}
-
-/* Sets `*favoured`, which borrows from the findings, if there is such a backend. */
-static json_t *conclude(const json_t *findings, const char **favoured)
-{
-    const json_t *first_win = NULL, *finding;
-    size_t i;
     json_array_foreach (findings, i, finding) {
-        const char *winner = field_text(finding, "winner");
-        if (*winner && !first_win)
-            first_win = finding;
-        else if (*winner && strcmp(winner, field_text(first_win, "winner")) != 0)
-            return json_sprintf("The figures favour no one backend: %s wins one measure, and %s "
-                                "another.",
-                                field_text(first_win, "winner"), winner);
+        const char *best = field_text(finding, "best");
+        if (is_beaten(finding, favoured))
+            json_array_append_new(reasons, json_sprintf("It is beaten on %s: %s, against %s on %s.",
+                                                        field_text(finding, "measure"),
+                                                        finding_figure(finding, favoured),
+                                                        finding_figure(finding, best), best));
     }
-    if (json_array_size(findings) == 0)
-        return json_string("Only one backend was measured, so the figures favour none.");
-    if (!first_win)
-        return json_string("The figures prove no difference between the leading backends.");
-    *favoured = field_text(first_win, "winner");
-    return favour(findings, first_win);
 }
 
 json_t *verdict_reach(const json_t *report)
 {
-    json_t *findings = json_array();
+    json_t *findings = json_array(), *reasons = json_array();
+    int more_samples = 0;
     for (size_t i = 0; i < COUNT_OF(measures); i++) {
-        json_t *contenders = contenders_in(report, &measures[i]);
-        if (json_array_size(contenders) > 1)
-            json_array_append_new(findings, judge(contenders, &measures[i]));
-        json_decref(contenders);
+        json_t *finding = finding_reach(report, &measures[i]);
+        more_samples = MAX(more_samples, (int)field_number(finding, "more_samples"));
+        if (finding)
+            json_array_append_new(findings, finding);
     }
-    const char *favoured = NULL;
-    json_t *headline = conclude(findings, &favoured);
-    return json_pack("{s:s?, s:o, s:o}", "favoured", favoured, "headline", headline, "findings",
-                     findings);
+
+    const char *winner = sole_winner(findings, NULL);
+    const char *favoured = winner && *winner ? winner : NULL;
+    name_wins(findings, reasons);
+    if (favoured)
+        name_defeats(findings, favoured, reasons);
+    name_measures("There are too few samples", "to judge",
+                  findings_with(findings, "outcome", "too few samples"), reasons);
+    return json_pack("{s:s?, s:o, s:o, s:i, s:o}", "favoured", favoured, "headline",
+                     write_headline(findings, more_samples > 0), "reasons", reasons, "more_samples",
+                     more_samples, "findings", findings);
 }

@@ -4,12 +4,15 @@
 
 #include <jansson.h>
 
-/* A backend wins a measure by being proven faster than every other, and is favoured if it wins one
- * and no other backend does. The headline names any measure on which it is beaten.
+/* A backend is favoured if it wins a measure of time or of memory, and no other backend wins one.
+ * Returns an object for the caller to free:
  *
- * Returns an object for the caller to free: the `favoured` backend or null, a `headline`, and
- * `findings`, each with its `measure`, its `winner` or null, the backends proven `slower` than the
- * fastest, and a `text`. */
+ *   favoured       That backend, or null.
+ *   headline       One sentence.
+ *   reasons        Sentences: who wins what, where the favoured backend is beaten, and which
+ *                  measures have too few samples.
+ *   more_samples   About how many times as many samples would settle those, or 0 if there are none.
+ *   findings       One for each measure that the report has; see finding.h. */
 json_t *verdict_reach(const json_t *report);
 
 #endif

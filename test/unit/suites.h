@@ -64,6 +64,7 @@
     X(screens) \
     X(lag) \
     X(stats) \
+    X(verdicts) \
     X(crowds)
 /* clang-format on */
 

@@ -1,111 +1,163 @@
 // Elements, tables and charts. Strings only ever become text nodes or attribute values, so no name
 // from a map can become markup.
-"use strict";
+//
+// A chart places things by percentages and is never scaled, so its labels are the same size on any
+// screen.
 
-const PALETTE_SIZE = 7;
-const colour = (index) => `var(--series-${index % PALETTE_SIZE})`;
+/**
+ * @typedef {Node | string | Children} Child
+ * @typedef {Child[]} Children
+ * @typedef {Record<string, string | number>} Attributes
+ * @typedef {{name: string, series: number}} Contender `series` chooses its colour and its dashes.
+ */
 
+/** @type {(element: Element, children: Children) => void} */
+function append(element, children) {
+  for (const child of children) {
+    if (Array.isArray(child)) append(element, child);
+    else element.append(child);
+  }
+}
+
+/** @type {(element: Element, attributes: Attributes, children: Children) => Element} */
 function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children.flat(Infinity));
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  append(element, children);
   return element;
 }
 
-const html = (tag, attributes, ...children) =>
+/** @type {(tag: string, attributes: Attributes, ...children: Children) => Element} */
+export const html = (tag, attributes, ...children) =>
   fill(document.createElement(tag), attributes, children);
+
+/** @type {typeof html} */
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const number = (value, digits = 0) =>
+/** @type {(value: number, digits?: number) => string} */
+export const number = (value, digits = 0) =>
   value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 
-function median(values) {
+/** @param {number} share */
+export const percent = (share) => `${(100 * share).toFixed(2)}%`;
+
+/** @param {number[]} values */
+export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-const key = (name, paint) =>
-  html("span", { class: "key" }, html("i", { style: `background: ${paint}` }), name);
+/** @param {Contender} contender */
+export const paint = ({ series }) => `series-${series % 6}`;
 
-const table = (headings, rows) =>
-  html("table", {},
-    html("tr", {}, headings.map((heading) => html("th", {}, heading))),
-    rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell)))));
-
-const definitions = (pairs) =>
-  html("dl", {}, pairs.map(([term, text]) => [html("dt", {}, term), html("dd", {}, text)]));
-
-// Maps 0..most onto from..to, with about `count` round ticks.
-function scale(most, from, to, count) {
-  const rough = (most || 1) / count;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
-  const steps = Math.ceil((most || 1) / step);
-  const place = (value) => from + ((to - from) * value) / (steps * step);
-  place.ticks = Array.from({ length: steps + 1 }, (_, i) => i * step);
-  place.label = (value) => number(value, step < 1 ? Math.ceil(-Math.log10(step)) : 0);
-  return place;
+/**
+ * A column for each contender, so that the table is narrow enough for a phone. A row's `about`
+ * explains its term, and takes the whole width under the figures.
+ * @typedef {{term: string, cells?: Children, about?: string}} Row
+ * @param {string} corner
+ * @param {Contender[]} contenders
+ * @param {Row[]} rows
+ */
+export function table(corner, contenders, rows) {
+  const whole = { colspan: contenders.length + 1 };
+  return html("div", { class: "table" }, html("table", {},
+    html("thead", {}, html("tr", {},
+      html("th", { scope: "col" }, corner),
+      contenders.map((each) => html("th", { scope: "col", class: paint(each) }, each.name)))),
+    rows.map(({ term, cells, about }) => html("tbody", {},
+      html("tr", {},
+        html("th", { scope: "row", ...(cells ? {} : whole) }, term),
+        (cells || []).map((cell) => html("td", {}, cell))),
+      about ? html("tr", {}, html("td", { class: "about", ...whole }, about)) : []))));
 }
 
-const chart = (width, height, title, ...children) =>
-  svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title }, children);
+/** @param {[string, string][]} pairs */
+export const definitions = (pairs) =>
+  html("dl", {}, pairs.map(([term, text]) =>
+    html("div", {}, html("dt", {}, term), html("dd", {}, text))));
 
-const xAxis = (x, top, bottom, title) => [
-  x.ticks.map((tick) => [
-    svg("line", { class: "grid", x1: x(tick), x2: x(tick), y1: top, y2: bottom }),
-    svg("text", { x: x(tick), y: bottom + 14, "text-anchor": "middle" }, x.label(tick)),
-  ]),
-  svg("text", { x: x(x.ticks.at(-1) / 2), y: bottom + 30, "text-anchor": "middle" }, title),
+/**
+ * An axis from 0 to at least `most`, in no more round steps than fit across a phone.
+ * @param {number} most
+ */
+function axis(most) {
+  const rough = (most || 1) / 5;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((multiple) => multiple * power >= rough) || 10);
+  const steps = Math.ceil((most || 1) / step);
+  const digits = step < 1 ? Math.ceil(-Math.log10(step)) : 0;
+  return {
+    end: steps * step,
+    ticks: Array.from({ length: steps + 1 },
+      (_, i) => ({ share: i / steps, label: number(i * step, digits) })),
+  };
+}
+
+/** @type {(x: ReturnType<typeof axis>, title: string) => Children} */
+const labelsUnder = (x, title) => [
+  x.ticks.map(({ share, label }) =>
+    svg("text", { class: "middle", x: percent(share), y: "100%", dy: 17 }, label)),
+  svg("text", { class: "middle", x: "50%", y: "100%", dy: 35 }, title),
 ];
 
-// A row of dots for each of `sets`, which have a name, a paint, values, a mean and a stddev.
-function stripChart(sets, unit) {
-  const [width, row, left] = [540, 62, 72];
-  const bottom = sets.length * row;
-  const most = Math.max(...sets.flatMap((set) => [...set.values, set.mean + set.stddev]));
+/**
+ * A row of dots for each set, with its name above it.
+ * @param {(Contender & {values: number[], mean: number, stddev: number})[]} sets
+ * @param {string} unit
+ */
+export function stripChart(sets, unit) {
+  const [row, band] = [68, 36];
+  const values = sets.flatMap((set) => set.values);
+  const most = values.reduce((a, b) => Math.max(a, b));
   // One disturbed sample must not squash the rest, so the far ones are left hollow at the edge.
-  const reach = 2.5 * Math.max(...sets.map((set) => median(set.values)));
-  const axis = scale(Math.min(most, reach), left, width - 20, 8);
-  const edge = axis.ticks.at(-1);
-  const x = (value) => axis(Math.min(value, edge));
+  const x = axis(Math.min(most, 2.5 * Math.max(...sets.map((set) => median(set.values)))));
+  /** @param {number} value */
+  const share = (value) => Math.min(Math.max(value / x.end, 0), 1);
   const rows = sets.map((set, i) => {
-    const middle = (i + 0.5) * row;
-    const low = x(Math.max(set.mean - set.stddev, 0));
-    const centre = x(median(set.values));
-    // Steps of the golden ratio spread the dots evenly, and the same way every time.
-    const spread = (n) => (((n * 0.618) % 1) - 0.5) * 32;
-    return [
-      svg("text", { class: "name", x: 0, y: middle + 4 }, set.name),
-      svg("rect", { x: low, width: x(set.mean + set.stddev) - low, y: middle - 22, height: 44,
-                    rx: 4, fill: set.paint, opacity: 0.13 }),
+    const top = (i + 1) * row - band - 6;
+    const [low, high] = [share(set.mean - set.stddev), share(set.mean + set.stddev)];
+    const centre = percent(share(median(set.values)));
+    return svg("g", { class: paint(set) },
+      svg("text", { class: "name", x: 0, y: top - 6 }, set.name),
+      x.ticks.map(({ share: at }) =>
+        svg("line", { class: "grid", x1: percent(at), x2: percent(at), y1: top, y2: top + band })),
+      svg("rect", { x: percent(low), width: percent(high - low), y: top, height: band, rx: 4 }),
+      // Steps of the golden ratio spread the dots evenly, and the same way every time.
       set.values.map((value, n) =>
-        svg("circle", { class: "sample", cx: x(value), cy: middle + spread(n), r: 2.5,
-                        fill: value > edge ? "transparent" : set.paint, stroke: set.paint,
-                        opacity: 0.75 },
-          svg("title", {}, `${number(value, 1)} ${unit}`))),
-      svg("line", { class: "median", x1: centre, x2: centre, y1: middle - 22, y2: middle + 22 }),
-    ];
+        svg("circle", { class: value > x.end ? "sample far" : "sample", r: 2.5,
+                        cx: percent(share(value)), cy: top + 4 + ((n * 0.618) % 1) * (band - 8) })),
+      svg("line", { class: "median", x1: centre, x2: centre, y1: top, y2: top + band }));
   });
-  const isCut = sets.some((set) => Math.max(...set.values) > edge);
-  const title = isCut ? `${unit} (hollow dots lie beyond the scale)` : unit;
-  return chart(width, bottom + 36, `Samples in ${unit}`, xAxis(axis, 0, bottom, title), rows);
+  return html("figure", { class: "strips" },
+    svg("svg", { height: sets.length * row, role: "img", "aria-label": `Samples in ${unit}` },
+      rows, labelsUnder(x, most > x.end ? `${unit}; hollow dots lie further out` : unit)));
 }
 
-// Each of `lines` has a name, a paint and [x, y] points. `top` lets charts share a scale.
-function lineChart(lines, { width, height, xTitle, yTitle, top }) {
+/**
+ * Each line has dashes of its own, so that none hides another. `top` lets charts share a scale.
+ * @param {(Contender & {points: number[][]})[]} lines
+ * @param {{xTitle: string, yTitle: string, top?: number}} options
+ */
+export function lineChart(lines, { xTitle, yTitle, top }) {
   const points = lines.flatMap((line) => line.points);
-  const [left, right, bottom] = [42, width - 12, height - 36];
-  const x = scale(Math.max(...points.map(([across]) => across)), left, right, width / 40);
-  const y = scale(top ?? Math.max(...points.map(([, up]) => up)), bottom, 22, 5);
-  return chart(width, height, `${yTitle} by ${xTitle}`,
-    svg("text", { x: 0, y: 11 }, yTitle),
-    xAxis(x, bottom, bottom + 3, xTitle),
-    y.ticks.map((tick) => [
-      svg("line", { class: "grid", x1: left, x2: right, y1: y(tick), y2: y(tick) }),
-      svg("text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, y.label(tick)),
-    ]),
-    lines.map((line) =>
-      svg("polyline",
-        { stroke: line.paint, points: line.points.map(([a, b]) => `${x(a)},${y(b)}`).join(" ") },
-        svg("title", {}, line.name))));
+  const x = axis(Math.max(...points.map(([across]) => across)));
+  const y = axis(top || Math.max(...points.map(([, up]) => up)));
+  /** @param {number[]} point */
+  const place = ([across, up]) => `${(100 * across) / x.end},${100 - (100 * up) / y.end}`;
+  return html("figure", { class: "lines" },
+    svg("svg", { role: "img", "aria-label": `${yTitle} by ${xTitle}` },
+      svg("text", { x: 0, dx: -44, y: -15 }, yTitle),
+      y.ticks.map(({ share, label }) => {
+        const level = percent(1 - share);
+        return [svg("line", { class: "grid", x1: 0, x2: "100%", y1: level, y2: level }),
+                svg("text", { class: "end", x: -7, y: level, dy: 4 }, label)];
+      }),
+      labelsUnder(x, xTitle),
+      svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+        lines.map((line) =>
+          svg("polyline", { class: paint(line), points: line.points.map(place).join(" ") })))),
+    html("figcaption", {}, lines.map((line) =>
+      html("span", { class: paint(line) },
+        svg("svg", { "aria-hidden": "true" }, svg("line", { x2: "100%", y1: "50%", y2: "50%" })),
+        line.name))));
 }
