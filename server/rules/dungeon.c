@@ -3,20 +3,25 @@
 #include <firebreak/dungeon.h>
 #include <firebreak/lifetime.h>
 
+#include "common/base/hash.h"
 #include "common/base/text.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct level_key {
-    char text[FB_MAX_PATH + 2 * sizeof "-32768"];
+    char text[FB_MAX_PATH + 2 * sizeof "-32768" + sizeof "0123456789abcdef"];
 };
 
 static struct level_key key_of(const struct fb_object *exit)
 {
+    const char *parameters = fb_object_text(exit, FB_KEY_MSG);
+    uint64_t hash = parameters ? XXH3_64bits(parameters, strlen(parameters)) : 0;
     struct level_key key;
-    snprintf(key.text, sizeof key.text, "%d %d %s", exit->x, exit->y, exit->map->path);
+    snprintf(key.text, sizeof key.text, "%d %d %" PRIx64 " %s", exit->x, exit->y, hash,
+             exit->map->path);
     return key;
 }
 
@@ -77,7 +82,7 @@ struct fb_place dungeon_way_out(struct fb_world *world, const struct fb_object *
     const char *entrance = fb_object_custom(exit, FB_DUNGEON_ENTRANCE);
     const char *target = fb_object_text(exit, FB_KEY_SLAYING);
     struct fb_site *site = entrance && target ? fb_world_find_site(world, NULL, target) : NULL;
-    if (!entrance || (site && fb_site_lifetime(site) != FB_LIFETIME_GONE))
+    if (!entrance || (site && fb_site_lifetime(site) == FB_LIFETIME_LEVEL))
         return (struct fb_place){0};
     char *rest;
     int x = (int16_t)strtol(entrance, &rest, 10);

@@ -1,7 +1,8 @@
 /* dungeon.h - the exits of random dungeons. Loop thread only.
  *
- * A level is found by the square of the exit that leads to it. The exit itself never changes, so it
- * leaves nothing in the store, and the level is shared even across a reset of the exit's map.
+ * A level is found by the square and the parameters of the exit that leads to it. The exit itself
+ * never changes, so it leaves nothing in the store, and the level is shared even across a reset of
+ * the exit's map.
  * Each `exit` here is a head that is on a map. */
 #ifndef SERVER_RULES_DUNGEON_H
 #define SERVER_RULES_DUNGEON_H
@@ -17,7 +18,7 @@ struct fb_site *dungeon_open_level(struct player *player, const struct fb_object
 
 bool dungeon_is_way_back(const struct fb_object *exit);
 
-/* If the exit is a way back to a level that has ended, the dungeon's entrance. Otherwise the site
+/* If the exit is a way back that leads to no open level, the dungeon's entrance. Otherwise the site
  * is NULL. */
 struct fb_place dungeon_way_out(struct fb_world *world, const struct fb_object *exit);
 

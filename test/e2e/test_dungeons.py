@@ -68,6 +68,15 @@ class Dungeons(Case):
         level = operator.go("apply")
         self.assertEqual(operator.go("goto /hall", "reset /town", "recall", "apply"), level)
 
+    def test_an_edit_to_its_parameters_shows_at_once_and_shuts_nobody_in(self):
+        server = self.serve()
+        guest, operator = server.player(), server.operator()
+        old = guest.go("apply").split()[0]
+        self.dig("dungeon_name Warren")
+        operator.ask("reset", "goto /town 1 0", "apply")
+        self.assertIn("Warren, level 0", operator.ask("mapinfo")[1])
+        self.assertEqual((guest.where().split()[0], guest.go("apply")), (old, "/town 1,0"))
+
     def test_a_reset_ends_all_its_levels_and_the_exit_makes_new_ones(self):
         self.dig_in_the_open("dungeon_depth 2")
         server = self.serve()
@@ -92,6 +101,11 @@ class Dungeons(Case):
         operator.ask("apply", f"reset {above.split()[0]}")
         self.assertEqual(operator.underfoot(), ["stairs", "floor"])
         self.assertEqual(operator.go("apply"), "/town 1,0")
+
+        # Naming the level that has gone must not make it count as open again.
+        operator.await_count("ticks", 20)
+        self.assertIn(CLOSED, operator.ask(f"goto {above.split()[0]}")[0])
+        self.assertEqual(operator.go("goto /lair", "apply"), "/town 1,0")
 
     def test_the_final_map_gets_no_way_back_if_the_exit_says_so(self):
         self.world.map("/lair", [".@"])
