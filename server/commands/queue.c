@@ -15,6 +15,8 @@ enum {
      * steady rate keeps a flood to a fraction of a millisecond a tick. */
     CREDIT_BURST = 512,
     CREDIT_PER_TICK = 64,
+    /* More journeys than this in a row, each set off by the end of the last, are a loop. */
+    MOST_TIMES_PASSED_ON = 16,
     /* A turn starts no line after this long. That is time for some dozens of plain commands. */
     TURN_NS = 100 * 1000,
     /* Credit does not know that a search of a huge pile takes milliseconds, so one player's turns
@@ -104,13 +106,21 @@ static enum progress finish_answer(struct player *player)
 }
 
 /* Mechanisms answer the last command, and then the activity. If they give the player a new one, it
- * waits for the next tick: two teleporters could otherwise pass a player to and fro for ever. */
+ * waits for the next tick: two teleporters could otherwise pass a player to and fro for ever. No
+ * command runs meanwhile, not even `recall`, so in the end the player is set down. */
 static enum progress run_activity(struct player *player)
 {
     dispatch_effects(player->game);
     enum progress progress = player_run_activity(player);
     dispatch_effects(player->game);
-    return progress == DONE && player->activity ? NEXT_TICK : progress;
+    if (progress != DONE)
+        return progress;
+    if (player->activity && ++player->times_passed_on < MOST_TIMES_PASSED_ON)
+        return NEXT_TICK;
+    player->times_passed_on = 0;
+    player->activity = NULL;
+    site_set_release(&player->needed);
+    return DONE;
 }
 
 static enum progress run(struct player *player, int64_t ends_at)

@@ -74,6 +74,7 @@ struct player {
     struct site_set needed;  /* The maps that the activity waits for. */
     struct site_set in_view; /* The maps that the player can see. */
     uint64_t next_step_tick;
+    unsigned times_passed_on; /* How many activities in a row mechanisms have begun. */
 
     struct fb_handle open_container;
     bool teleporter_tried; /* The teleporter underfoot has had its turn since the last move. */

@@ -22,7 +22,8 @@ static bool go_through(struct player *player, struct fb_object *exit)
 {
     if (exit->flags & FB_OBJECT_HELD)
         return false;
-    travel_by_exit(player, exit);
+    if (!travel_is_under_way(player))
+        travel_by_exit(player, exit);
     return true;
 }
 

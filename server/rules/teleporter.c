@@ -106,11 +106,16 @@ static struct visitor_search footprint(const struct fb_object *head)
     return box;
 }
 
+static bool can_be_taken(const struct player *player)
+{
+    return player && !player->leaving && !travel_is_under_way(player);
+}
+
 /* It tries once for each time that a player steps on it. Otherwise one that leads nowhere would say
  * so on every turn. */
 static void try_on(struct player *player, struct fb_object *self)
 {
-    if (player->teleporter_tried || player->leaving || !player_stands_on(player, self))
+    if (player->teleporter_tried || !can_be_taken(player) || !player_stands_on(player, self))
         return;
     player->teleporter_tried = true;
     player_interrupt(player);
@@ -153,7 +158,7 @@ static void act_on_signal(const struct signal *signal)
                 continue;
             teleport_thing(signal->game, part);
             struct player *player = player_on(signal->game, part);
-            if (player) {
+            if (can_be_taken(player)) {
                 player_interrupt(player);
                 teleport_player(player, self);
             }
@@ -177,7 +182,7 @@ const struct behaviour teleporter_behaviour = {
 static bool cross_mat(struct player *player, struct fb_object *mat)
 {
     shop_settle(player);
-    return teleport_player(player, mat);
+    return travel_is_under_way(player) || teleport_player(player, mat);
 }
 
 const struct behaviour shop_mat_behaviour = {

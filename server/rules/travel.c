@@ -7,6 +7,7 @@
 #include "server/rules/destination.h"
 #include "server/rules/dungeon.h"
 #include "server/rules/move.h"
+#include "server/rules/shop.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -173,6 +174,11 @@ void travel_begin(struct player *player, struct arrival arrival)
     site_set_hold(&player->needed, arrival.target.site);
 }
 
+bool travel_is_under_way(const struct player *player)
+{
+    return player->activity == travel;
+}
+
 void travel_enter_world(struct player *player)
 {
     struct fb_place place = player->character->place;
@@ -194,6 +200,9 @@ void travel_enter_world(struct player *player)
 
 void travel_to_start(struct player *player)
 {
+    /* This way out of a shop crosses no mat. */
+    if (player_body(player))
+        shop_settle(player);
     travel_begin(player, arrival_at_start(player->game));
 }
 

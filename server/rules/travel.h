@@ -17,4 +17,8 @@ void travel_to_start(struct player *player);
 /* To where an exit or a teleporter leads, showing its `msg` on arrival. */
 void travel_by_exit(struct player *player, const struct fb_object *exit);
 
+/* No exit or teleporter takes a player of whom this is true. Otherwise a ring of teleporters could
+ * break off every `recall` that has to wait for the start map. */
+bool travel_is_under_way(const struct player *player);
+
 #endif

@@ -154,6 +154,34 @@ START_TEST(a_mover_cannot_carry_a_player_into_a_wall_or_hold_one_for_ever)
 }
 END_TEST
 
+START_TEST(no_teleporter_breaks_off_a_journey)
+{
+    struct client *ann = enter_works(AT(1, 0, "sender", "speed 1\nhp 5\n"));
+    type(ann, "goto /yard 1 0");
+    player_input(ann->player, "goto /away");
+    player_advance(ann->player);
+
+    /* The world is not ticked or polled, so /away does not arrive. */
+    for (int i = 0; i < 10; i++)
+        game_tick(game, rig.now);
+    ck_assert_str_eq(place_text(ann), "/yard 1,0");
+    play_ticks(2);
+    ck_assert_str_eq(place_text(ann), "/away 0,0");
+}
+END_TEST
+
+/* Leaving either square sends the signal on which the other's teleporter acts. */
+START_TEST(one_who_is_passed_on_without_end_can_still_recall)
+{
+    struct client *ann =
+        enter_works(AT(1, 0, "checker", "hp 1\n"), AT(1, 0, "sender", "slaying /yard\nhp 5\n"),
+                    AT(5, 0, "checker", "hp 1\n"), AT(5, 0, "sender", "slaying /yard\nhp 1\n"));
+    player_input(ann->player, "east");
+    type(ann, "recall");
+    ck_assert_str_eq(place_text(ann), "/yard 0,0");
+}
+END_TEST
+
 START_TEST(nothing_stops_or_moves_a_ghost)
 {
     struct client *ann = enter_works(AT(1, 0, "wall", ""), AT(2, 0, "boulder", ""),
@@ -177,6 +205,8 @@ Suite *obstacles_suite(void)
     tcase_add_test(tests, a_pit_that_opens_drops_what_lies_on_it);
     tcase_add_test(tests, movers_carry_a_player_only_if_they_have_a_level);
     tcase_add_test(tests, a_mover_cannot_carry_a_player_into_a_wall_or_hold_one_for_ever);
+    tcase_add_test(tests, no_teleporter_breaks_off_a_journey);
+    tcase_add_test(tests, one_who_is_passed_on_without_end_can_still_recall);
     tcase_add_test(tests, nothing_stops_or_moves_a_ghost);
     return suite;
 }
