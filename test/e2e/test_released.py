@@ -3,19 +3,16 @@
 test/released/write_state.py shows what was played to make the state."""
 
 import hashlib
-import re
 import shutil
 import time
 
 from support.case import ANY_PORT, Case
-from support.program import SOURCE
+from support.released import NO_RESETS, RELEASES, STILL, Released, files_in
 
-RELEASE = SOURCE / "test" / "released" / "0.1"
+RELEASE = RELEASES / "0.1"
 
 # Every reset deadline in the store is before this Unix time.
 LAST_DEADLINE = 1798283127
-NO_RESETS = "swap.reset=off"
-STILL = "game.monsters=off"
 
 HOUND = "arch rat|name hound|speed 0.5|hp 20|{}|arch pebble|name bone|end|end|"
 STORED = {
@@ -28,50 +25,19 @@ STORED = {
 }
 
 
-def files_in(folder):
-    return [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
-
-
 class Frozen(Case):
-    def test_no_file_has_changed(self):
-        lines = (RELEASE / "SHA256SUMS").read_text().splitlines()
-        self.assertCountEqual(lines, [
-            f"{hashlib.sha256((RELEASE / file).read_bytes()).hexdigest()}  {file}"
-            for file in files_in(RELEASE) if file.name != "SHA256SUMS"])
-
-
-class Released(Case):
-    def setUp(self):
-        super().setUp()
-        # File by file, since the source may be read-only and the copy must not be.
-        for name in ("maps", "state"):
-            (self.folder / name).mkdir(exist_ok=True)
-            for file in (RELEASE / name).iterdir():
-                shutil.copyfile(file, self.folder / name / file.name)
+    def test_no_file_of_any_release_has_changed(self):
+        for release in RELEASES.glob("[0-9]*/"):
+            self.assertCountEqual((release / "SHA256SUMS").read_text().splitlines(), [
+                f"{hashlib.sha256((release / file).read_bytes()).hexdigest()}  {file}"
+                for file in files_in(release) if file.name != "SHA256SUMS"])
 
 
 class State(Released):
-    def things_on(self, path):
-        """What the store has there, but for the floors, with a bar for each end of line."""
-        text = self.firebreak("cat", path, "--state", "state", "--set", NO_RESETS).stdout
-        objects = text.partition("\nend\n")[2].replace("\n", "|")
-        return re.sub(r"arch (floor|shelf)\|(x \d+\|)?end\|", "", objects)
+    release = RELEASE
 
     def all_things(self):
         return {path: self.things_on(path) for path in STORED}
-
-    def log_in(self, server, name, password):
-        client = server.connect()
-        client.answer("Name: ", name)
-        self.assertNotIn(b"new character", client.expect("Password: "))
-        client.send(f"{password}\r\n")
-        client.expect(f"Welcome, {name}.")
-        client.ask("view off")
-        return client
-
-    def pile(self, operator, path, x):
-        self.assertEqual(operator.go(f"goto {path} {x} 0"), f"{path} {x},0")
-        return operator.underfoot()
 
     def test_the_commands_that_only_read_see_all_of_it_and_change_nothing(self):
         self.assertEqual(self.firebreak("store", "verify").stdout,
@@ -159,6 +125,8 @@ class State(Released):
 
 class Config(Released):
     """A reload names each key whose value differs, so it is how two files are compared."""
+
+    release = RELEASE
 
     # What each key meant in 0.1, in other units where it has any, and a value that differs.
     KEYS = {
