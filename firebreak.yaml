@@ -6,6 +6,7 @@
 world:
   path: maps              # holds `archetypes`, and the maps beside it or in maps/ (restart)
   archetypes: off         # or a file of archetypes or an arch tree; `path` then needs only maps (restart)
+  cache: on               # keeps compiled maps in `cache` in the state folder; or a folder, or off (restart)
   treasure: on            # off rolls no random treasure, and leaves shops bare (restart)
   start:
     map: /town            # where new players appear

@@ -195,7 +195,8 @@ static bool open_world(struct server *server, struct fb_error *error)
     server->folder = config_open_folder_to_play(
         config, &(struct fb_warning_sink){warning_digest_add, &digest}, error);
     warning_digest_finish(&digest);
-    if (!server->folder || !config_check_start(config, server->folder, true, error))
+    if (!server->folder || !config_check_start(config, server->folder, true, error) ||
+        !config_use_cache(config, server->folder, error))
         return false;
 
     struct fb_world_options options = config_world_options(config, server->folder);

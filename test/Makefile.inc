@@ -19,7 +19,9 @@ test_unit_check_SOURCES = \
 	test/unit/archetypes.c \
 	test/unit/arrays.c \
 	test/unit/attributes.c \
+	test/unit/cache.c \
 	test/unit/commands.c \
+	test/unit/compiling.c \
 	test/unit/config.c \
 	test/unit/crowds.c \
 	test/unit/diagnostics.c \
@@ -77,6 +79,8 @@ test_unit_check_SOURCES = \
 	test/unit/support_gate.h \
 	test/unit/support_loader.c \
 	test/unit/support_loader.h \
+	test/unit/support_same.c \
+	test/unit/support_same.h \
 	test/unit/support_works.c \
 	test/unit/support_works.h \
 	test/unit/support_world.c \
@@ -98,17 +102,21 @@ test_unit_check_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=a
 	-Wl,--wrap=realloc,--wrap=reallocarray,--wrap=strdup,--wrap=free
 endif
 
-check_PROGRAMS += test/corpus/round_trip
+SAME_MAP = test/unit/support_same.c test/unit/support_same.h
+check_PROGRAMS += test/corpus/round_trip test/corpus/compiled
+test_corpus_compiled_SOURCES = test/corpus/compiled.c $(SAME_MAP)
 test_corpus_round_trip_SOURCES = test/corpus/round_trip.c
 
 # The fuzzers' main() is libFuzzer's, so they are built only on request, and only by clang.
 EXTRA_PROGRAMS = test/fuzz/map test/fuzz/archetypes test/fuzz/square test/fuzz/command \
-	test/fuzz/packet test/fuzz/treasures
+	test/fuzz/packet test/fuzz/treasures test/fuzz/compiled
 FUZZ_SHARED = test/fuzz/fuzz.c test/fuzz/fuzz.h
 FUZZ_PLAYGROUND = test/fuzz/playground.c test/fuzz/playground.h $(FUZZ_SHARED)
 FUZZ_LINK = $(AM_LDFLAGS) -fsanitize=fuzzer
 test_fuzz_map_SOURCES = test/fuzz/map.c $(FUZZ_SHARED)
 test_fuzz_map_LDFLAGS = $(FUZZ_LINK)
+test_fuzz_compiled_SOURCES = test/fuzz/compiled.c $(SAME_MAP) $(FUZZ_SHARED)
+test_fuzz_compiled_LDFLAGS = $(FUZZ_LINK)
 test_fuzz_archetypes_SOURCES = test/fuzz/archetypes.c $(FUZZ_SHARED)
 test_fuzz_archetypes_LDFLAGS = $(FUZZ_LINK)
 test_fuzz_treasures_SOURCES = test/fuzz/treasures.c $(FUZZ_SHARED)

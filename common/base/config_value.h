@@ -16,6 +16,7 @@ enum config_type {
     CONFIG_BLOCKS,   /* unsigned */
     CONFIG_SWITCH,   /* bool */
     CONFIG_GATES,    /* bool, which is true for `signal` */
+    CONFIG_CACHE,    /* struct cache_setting */
     CONFIG_ADDRESS,  /* listen_address */
     CONFIG_BACKEND,  /* const struct fb_backend * */
 };

@@ -17,6 +17,7 @@ firebreak_SOURCES = \
 	server/cli/check.c \
 	server/cli/cli.c \
 	server/cli/cli.h \
+	server/cli/compile.c \
 	server/cli/console.c \
 	server/cli/console.h \
 	server/cli/findings.c \

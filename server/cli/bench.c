@@ -9,6 +9,11 @@ bool bench_from_invocation(struct bench *bench, struct invocation *invocation,
     *bench = (struct bench){.config = invocation->config,
                             .source = &invocation->source,
                             .as_json = cli_flag(invocation, "json")};
+
+    /* A benchmark's state is in its scratch folder, and so must its cache be. */
+    if (bench->config.cache.place == CACHE_AT_PATH)
+        bench->config.cache.place = CACHE_IN_STATE;
+
     const char *const *names;
     size_t count = cli_values(invocation, "backend", &names);
     for (; bench->backend_count < MIN(count, BENCH_MAX_BACKENDS); bench->backend_count++) {

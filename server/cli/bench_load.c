@@ -18,11 +18,16 @@ static bool read_plan(const struct invocation *invocation, struct load_plan *pla
         .neighbours = cli_flag(invocation, "neighbours"),
         .from_store = cli_flag(invocation, "from-store"),
         .after_release = cli_flag(invocation, "after-release"),
+        .compiled = cli_flag(invocation, "compiled"),
+        .cold = cli_flag(invocation, "cold"),
         .state = config_is_overridden(config, "state") ? config->state : NULL,
     };
     if (all == (plan->map_count > 0))
         return fb_fail(error, FB_INVALID, "`bench load` needs MAP or --all%s; see --help",
                        all ? ", but not both" : "");
+    if (plan->cold && plan->after_release)
+        return fb_fail(error, FB_INVALID,
+                       "--after-release times a second load, which cannot be --cold");
     return cli_number(invocation, "runs", 1, 100000, &plan->runs, error);
 }
 
@@ -93,7 +98,8 @@ static enum exit_status run(struct invocation *invocation)
               (!against || open_rival(&rival, &rival_invocation, against, &error));
     plan.against = against ? &rival : NULL;
     if (ok && cli_flag(invocation, "sample") && plan.map_count > 0)
-        ok = bench_load_sample(&bench.config, &plan, cli_flag(invocation, "profiled"), &error);
+        ok =
+            bench_load_sample(&invocation->config, &plan, cli_flag(invocation, "profiled"), &error);
     else if (ok)
         ok = measure(&bench, &plan, &criteria, &passed, &error);
 
@@ -121,6 +127,8 @@ const struct subcommand bench_load_command = {
             {"runs", "N", "take N samples of each backend (default: 10)"},
             {"all", NULL, "load every map; by default once, on the configured backend"},
             {"against", "FILE", "compare the config with this one, each on its own backend"},
+            {"compiled", NULL, "load a compiled copy, and not the text; it is made in $TMPDIR"},
+            {"cold", NULL, "take the file out of the page cache before each sample"},
             {"neighbours", NULL, "load the map and the four tiles next to it"},
             {"from-store", NULL, "load a map that comes back with 50 changed squares"},
             {"after-release", NULL,

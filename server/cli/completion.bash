@@ -7,7 +7,7 @@ _firebreak() {
     local group=${groups[${COMP_WORDS[1]:-none}]:-}
 
     if ((COMP_CWORD == 1)); then
-        choices="play serve check cat import ${!groups[*]} --help --version"
+        choices="play serve check cat compile import ${!groups[*]} --help --version"
     elif ((COMP_CWORD == 2)) && [[ $group ]]; then
         choices=$group
     elif [[ $previous == --backend ]]; then

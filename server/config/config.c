@@ -21,6 +21,7 @@ enum { MAX_FILE_SIZE = 256 * 1024 };
 static const struct config_key keys[] = {
     {"world.path", FIELD(world_path), {.type = CONFIG_PATH}, CONFIG_NEEDS_RESTART},
     {"world.archetypes", FIELD(archetypes), {CONFIG_PATH, true, 0, 0}, CONFIG_NEEDS_RESTART},
+    {"world.cache", FIELD(cache), {.type = CONFIG_CACHE}, CONFIG_NEEDS_RESTART},
     {"world.treasure", FIELD(treasure), {.type = CONFIG_SWITCH}, CONFIG_NEEDS_RESTART},
     {"world.start.map", FIELD(start_map), {.type = CONFIG_MAP}, CONFIG_LIVE},
     {"world.start.x", FIELD(start_x), {CONFIG_SQUARE, true, 0, FB_MAX_MAP_SIDE}, CONFIG_LIVE},

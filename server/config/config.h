@@ -21,6 +21,12 @@
 /* An `ss_family` of AF_UNSPEC is a listener that is off. */
 typedef struct sockaddr_storage listen_address;
 
+/* Where compiled maps are kept. */
+struct cache_setting {
+    enum { CACHE_IN_STATE, CACHE_AT_PATH, CACHE_OFF } place;
+    char path[PATH_MAX];
+};
+
 /* Where the settings come from. It borrows its strings, which must outlive any reload. */
 struct config_source {
     const char *file; /* Or NULL, for DEFAULT_CONFIG_FILE if there is one. */
@@ -35,6 +41,7 @@ struct config_source {
 struct config {
     char world_path[PATH_MAX];
     char archetypes[PATH_MAX]; /* Empty if they are in the world's folder. */
+    struct cache_setting cache;
     char start_map[FB_MAX_PATH];
     int start_x, start_y; /* Or -1. */
     char state[PATH_MAX];
@@ -80,6 +87,13 @@ struct fb_folder *config_open_folder(const struct config *config,
 struct fb_folder *config_open_folder_to_play(const struct config *config,
                                              const struct fb_warning_sink *warnings,
                                              struct fb_error *error);
+
+/* Sets `path` to the cache's folder. Returns false if `world.cache` is off. */
+bool config_cache_folder(const struct config *config, char path[PATH_MAX]);
+
+/* Has the folder use that cache, unless it is off. */
+bool config_use_cache(const struct config *config, struct fb_folder *folder,
+                      struct fb_error *error);
 
 /* The options for a world on that folder, with no hooks. They borrow from the config. */
 struct fb_world_options config_world_options(const struct config *config,

@@ -102,6 +102,16 @@ static bool parse_path(const char *text, const char *file, char *value, struct f
                    "this cannot be turned off; for a folder of that name, write `./%s`", text);
 }
 
+static bool parse_cache(const char *text, const char *file, struct cache_setting *value,
+                        struct fb_error *error)
+{
+    memset(value, 0, sizeof *value);
+    value->place = is_on(text)                                                ? CACHE_IN_STATE
+                   : fbi_config_is_off(text) || strcasecmp(text, "none") == 0 ? CACHE_OFF
+                                                                              : CACHE_AT_PATH;
+    return value->place != CACHE_AT_PATH || expand_path(text, file, value->path, error);
+}
+
 bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
                         void *value, struct fb_error *error)
 {
@@ -120,6 +130,8 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
         return parse_switch(text, value, error);
     case CONFIG_GATES:
         return parse_gates(text, value, error);
+    case CONFIG_CACHE:
+        return parse_cache(text, file, value, error);
     case CONFIG_ADDRESS:
         return parse_address(text, value, error);
     case CONFIG_BACKEND:

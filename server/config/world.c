@@ -1,6 +1,7 @@
 /* The config keys that name files, checked against the disk. */
 #include "server/config/config.h"
 
+#include <firebreak/cache.h>
 #include <firebreak/treasure.h>
 
 #include "server/base/text.h"
@@ -88,6 +89,25 @@ struct fb_folder *config_open_folder_to_play(const struct config *config,
         return folder;
     fb_folder_close(folder);
     return NULL;
+}
+
+bool config_cache_folder(const struct config *config, char path[PATH_MAX])
+{
+    /* A path that is cut short here is too long for the library, which then says so. */
+    if (config->cache.place == CACHE_IN_STATE)
+        snprintf(path, PATH_MAX, "%.*s/cache", (int)(PATH_MAX - sizeof "/cache"), config->state);
+    else
+        memcpy(path, config->cache.path, PATH_MAX);
+    return config->cache.place != CACHE_OFF;
+}
+
+bool config_use_cache(const struct config *config, struct fb_folder *folder, struct fb_error *error)
+{
+    char path[PATH_MAX];
+    struct fb_error cause;
+    return !config_cache_folder(config, path) || fb_folder_use_cache(folder, path, &cause) ||
+           config_fail(config, config->cache.place == CACHE_AT_PATH ? "world.cache" : "state",
+                       error, "%s", cause.message);
 }
 
 struct fb_world_options config_world_options(const struct config *config,

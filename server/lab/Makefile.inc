@@ -38,6 +38,8 @@ libserver_a_SOURCES += \
 	server/lab/mimalloc_backend.h \
 	server/lab/outdoors.c \
 	server/lab/outdoors.h \
+	server/lab/page_cache.c \
+	server/lab/page_cache.h \
 	server/lab/plot.c \
 	server/lab/plot.h \
 	server/lab/progress.c \

@@ -7,13 +7,16 @@
 #include "server/base/json.h"
 #include "server/lab/json_fields.h"
 #include "server/lab/measurement.h"
+#include "server/lab/page_cache.h"
 #include "server/lab/progress.h"
 #include "server/lab/sample_sets.h"
 #include "server/lab/setup.h"
 #include "server/lab/store_copy.h"
 
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     /* About what an evening's play leaves on a busy map. */
@@ -26,6 +29,7 @@ enum {
 struct side {
     struct bench *bench;
     struct fb_folder *folder;
+    struct fb_buffer files; /* The map files and copies that a sample uses, each with its NUL. */
 };
 
 struct trial {
@@ -34,6 +38,7 @@ struct trial {
     size_t side_count;
     struct contender {
         const struct bench *bench;
+        const struct fb_buffer *files;
         const struct fb_backend *backend;
     } contenders[2 * BENCH_MAX_BACKENDS];
     size_t contender_count;
@@ -53,13 +58,52 @@ static bool make_state(struct bench *bench, const char *from, char to[PATH_MAX],
 static bool add_side(struct trial *trial, struct bench *bench, struct fb_error *error)
 {
     struct side *side = &trial->sides[trial->side_count++];
-    *side = (struct side){bench, config_open_folder_to_play(&bench->config, NULL, error)};
+    *side = (struct side){bench, config_open_folder_to_play(&bench->config, NULL, error), {0}};
     for (size_t i = 0; i < bench->backend_count; i++)
-        trial->contenders[trial->contender_count++] = (struct contender){bench, bench->backends[i]};
+        trial->contenders[trial->contender_count++] =
+            (struct contender){bench, &side->files, bench->backends[i]};
 
     /* What the store holds is measured, however long ago it was due to reset. */
     bench->config.policy.reset &= !trial->plan->state;
-    return side->folder && make_state(bench, trial->snapshot, bench->config.state, error);
+    bench->config.cache.place = trial->plan->compiled ? CACHE_AT_PATH : CACHE_OFF;
+    return side->folder && make_state(bench, trial->snapshot, bench->config.state, error) &&
+           bench_scratch(bench, bench->config.cache.path, error) &&
+           config_use_cache(&bench->config, side->folder, error);
+}
+
+static void list_copies(const struct side *side, struct fb_buffer *files)
+{
+    const char *cache = side->bench->config.cache.path;
+    DIR *entries = opendir(cache);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (entry->d_name[0] != '.')
+            fb_buffer_printf(files, "%s/%s%c", cache, entry->d_name, '\0');
+    if (entries)
+        closedir(entries);
+}
+
+/* The cache is emptied for each map, so that all that it holds is what that map's samples read. */
+static void empty_cache(struct side *side)
+{
+    struct fb_buffer *files = &side->files;
+    fb_buffer_truncate(files, 0);
+    list_copies(side, files);
+    for (size_t at = 0; at < files->length; at += strlen(files->data + at) + 1)
+        unlink(files->data + at);
+    fb_buffer_truncate(files, 0);
+}
+
+static bool list_files(struct side *side, struct fb_world *world, struct fb_error *error)
+{
+    for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));) {
+        const char *path = fb_site_path(site);
+        if (fb_site_map(site) && fb_site_lifetime(site) == FB_LIFETIME_PRIVATE)
+            path = fb_path_split_private(path, NULL);
+        if (fb_site_map(site))
+            fb_buffer_printf(&side->files, "%s%s%c", fb_folder_maps(side->folder), path, '\0');
+    }
+    list_copies(side, &side->files);
+    return !side->files.failed || fb_fail_memory(error);
 }
 
 static bool check_exists(const struct fb_folder *folder, const char *map, struct fb_error *error)
@@ -75,8 +119,8 @@ static bool check_exists(const struct fb_folder *folder, const char *map, struct
 }
 
 /* Makes the store that the samples will find, and loads the maps once, which warms the disk cache
- * and shows any fault in them here and not once per sample. */
-static bool prepare(const struct trial *trial, const struct side *side, const char *map,
+ * and compiles them if there is a cache. Any fault in them shows here and not once per sample. */
+static bool prepare(const struct trial *trial, struct side *side, const char *map,
                     struct fb_error *error)
 {
     const struct load_plan *plan = trial->plan;
@@ -85,6 +129,7 @@ static bool prepare(const struct trial *trial, const struct side *side, const ch
     if (plan->from_store &&
         !make_state(side->bench, trial->snapshot, side->bench->config.state, error))
         return false;
+    empty_cache(side);
     struct fb_world *world = setup_open_world(&side->bench->config, side->folder, error);
     if (!world)
         return false;
@@ -95,6 +140,7 @@ static bool prepare(const struct trial *trial, const struct side *side, const ch
     for (int edge = 0; ok && plan->neighbours && edge < FB_EDGES; edge++)
         ok = !fb_site_map(site)->tiles[edge] ||
              setup_hold(world, fb_site_map(site)->tiles[edge], error);
+    ok = ok && list_files(side, world, error);
     for (site = NULL; ok && plan->from_store && (site = fb_world_next_site(world, site));)
         if (fb_site_map(site))
             setup_change_squares(world, fb_site_map(site), CHANGED_SQUARES);
@@ -106,7 +152,7 @@ static bool prepare(const struct trial *trial, const struct side *side, const ch
 static json_t *take_sample(const struct contender *contender, const struct load_plan *plan,
                            const char *map, bool profiled, struct fb_error *error)
 {
-    const char *arguments[10] = {"bench", "load", "--sample", map, "--set", "swap.reset=off"};
+    const char *arguments[13] = {"bench", "load", "--sample", map, "--set", "swap.reset=off"};
     size_t count = 6;
     if (plan->neighbours)
         arguments[count++] = "--neighbours";
@@ -114,7 +160,20 @@ static json_t *take_sample(const struct contender *contender, const struct load_
         arguments[count++] = "--after-release";
     if (profiled)
         arguments[count++] = "--profiled";
+
     const struct bench *bench = contender->bench;
+    char cache[sizeof "world.cache=" + PATH_MAX];
+    snprintf(cache, sizeof cache, "world.cache=%s", bench->config.cache.path);
+    if (plan->compiled) {
+        arguments[count++] = "--compiled";
+        arguments[count++] = "--set";
+        arguments[count++] = cache;
+    }
+
+    const struct fb_buffer *files = contender->files;
+    for (size_t at = 0; plan->cold && at < files->length; at += strlen(files->data + at) + 1)
+        if (!page_cache_evict(files->data + at, error))
+            return NULL;
     return bench_spawn(bench, arguments, contender->backend, bench->config.state, error);
 }
 
@@ -217,7 +276,7 @@ static bool skip(const struct trial *trial, const char *map, json_t *measurement
     return true;
 }
 
-static bool measure_maps(const struct trial *trial, json_t *measurement, struct fb_error *error)
+static bool measure_maps(struct trial *trial, json_t *measurement, struct fb_error *error)
 {
     for (size_t i = 0; i < trial->map_count; i++) {
         bool ready = true;
@@ -277,9 +336,13 @@ json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct f
                   plan->from_store, "state", plan->state != NULL, "after_release",
                   plan->after_release, "reserve_bytes", (json_int_t)bench->config.heap.reserve,
                   "contenders", (json_int_t)trial.contender_count, "ranking", "skipped"));
+    json_object_update_new(measurement,
+                           json_pack("{s:b, s:b}", "compiled", plan->compiled, "cold", plan->cold));
     ok = ok && measure_maps(&trial, measurement, error);
     fb_map_list_free(&found);
-    for (size_t i = 0; i < trial.side_count; i++)
+    for (size_t i = 0; i < trial.side_count; i++) {
         fb_folder_close(trial.sides[i].folder);
+        fb_buffer_free(&trial.sides[i].files);
+    }
     return keep_json_if(ok, measurement);
 }

@@ -10,6 +10,8 @@ struct load_plan {
     bool skips_broken; /* Or else a map that does not load is a failure. */
     long runs;
     bool neighbours, from_store, after_release;
+    bool compiled;         /* Load from a cache in the scratch folder, and not from the text. */
+    bool cold;             /* Take the maps' files out of the page cache before each sample. */
     const char *state;     /* A state folder whose store the maps come from, or NULL. Only read. */
     struct bench *against; /* A second config, with its backends, or NULL. */
 };

@@ -44,6 +44,8 @@ bool load_criteria_set_baseline(struct load_criteria *criteria, const char *path
         bool planned;
     } modes[] = {{"neighbours", "--neighbours", plan->neighbours},
                  {"from_store", "--from-store", plan->from_store},
+                 {"compiled", "--compiled", plan->compiled},
+                 {"cold", "--cold", plan->cold},
                  {"state", "--state", plan->state != NULL},
                  {"after_release", "--after-release", plan->after_release}};
     for (size_t i = 0; i < COUNT_OF(modes); i++)

@@ -1,6 +1,7 @@
 /* One sample of the latency test: start as the server does, and then ask for the map as it does. */
 #include "server/lab/load.h"
 
+#include <firebreak/cache.h>
 #include <firebreak/profile.h>
 
 #include "common/base/util.h"
@@ -89,7 +90,9 @@ bool bench_load_sample(const struct config *config, const struct load_plan *plan
 {
     struct sample sample;
     struct fb_folder *folder = config_open_folder_to_play(config, NULL, error);
-    struct fb_world *world = folder ? setup_open_world(config, folder, error) : NULL;
+    struct fb_world *world = folder && (!plan->compiled || config_use_cache(config, folder, error))
+                                 ? setup_open_world(config, folder, error)
+                                 : NULL;
     if (world && profiled)
         fb_world_profile_loads(world, &sample.profile);
     bool ok = world && load_all(world, plan, &sample, error);
@@ -97,6 +100,9 @@ bool bench_load_sample(const struct config *config, const struct load_plan *plan
         swap_out_and_release(world, config->policy);
         ok = load_all(world, plan, &sample, error);
     }
+    if (ok && fb_folder_cache_stats(folder).misses > 0)
+        ok = fb_fail(error, FB_IO, "%s was loaded from its text; can $TMPDIR take the cache?",
+                     plan->maps[0]);
     if (ok)
         measurement_print_json(
             json_pack("{s:f, s:f, s:i, s:I, s:i, s:o*}", "us", (double)sample.load_ns / 1e3,

@@ -51,12 +51,14 @@ static void print_phases(const json_t *results)
 static void print_map(const json_t *measurement, const json_t *entry)
 {
     json_t *results = results_of(measurement, entry);
-    printf("\n%s%s%s%s: %.0f objects, in microseconds\n", field_text(entry, "map"),
+    printf("\n%s%s%s%s%s%s: %.0f objects, in microseconds\n", field_text(entry, "map"),
            field_flag(measurement, "neighbours") ? " and its neighbours" : "",
            field_flag(measurement, "from_store") || field_flag(measurement, "state")
                ? ", from the store"
                : "",
            field_flag(measurement, "after_release") ? ", after a release" : "",
+           field_flag(measurement, "compiled") ? ", compiled" : "",
+           field_flag(measurement, "cold") ? ", cold" : "",
            field_number(json_array_get(results, 0), "objects"));
     sample_sets_print(results, &microsecond_keys);
     print_phases(results);

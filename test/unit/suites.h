@@ -24,6 +24,7 @@
     X(spellings) \
     X(scanning) \
     X(random_maps) \
+    X(cache) \
     X(paths) \
     X(editing) \
     X(lifetimes) \
@@ -34,6 +35,7 @@
     X(reconcile) \
     X(treasure) \
     X(sources) \
+    X(compiling) \
     X(endless_maps) \
     X(reset_groups) \
     X(levels) \

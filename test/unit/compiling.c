@@ -1,0 +1,130 @@
+/* A world with a cache: it compiles what it has parsed, and never needs to. */
+#include <firebreak/cache.h>
+
+#include "test/unit/support_world.h"
+
+#include <unistd.h>
+
+static void use_cache(const char *path)
+{
+    struct fb_error error;
+    EXPECT_MSG(fb_folder_use_cache(rig.folder, path, &error), "%s", error.message);
+}
+
+static struct fb_cache_stats counts(void)
+{
+    return fb_folder_cache_stats(rig.folder);
+}
+
+static size_t copies(void)
+{
+    struct fb_cache_size size;
+    EXPECT(fb_folder_prune_cache(rig.folder, &size, &(struct fb_error){0}));
+    EXPECT_MSG(size.removed == 0, "the world left a useless copy");
+    return size.copies;
+}
+
+START_TEST(a_map_is_compiled_after_its_first_load_and_keeps_what_was_stored)
+{
+    write_map("/a", 3, 3, "", "arch apple\nend\n");
+    use_cache("cache");
+    open_world();
+    drop_new("coin", hold("/a"), 1, 1);
+    EXPECT(counts().misses == 1 && counts().written == 1);
+    const char *before = map_text(fb_site_map(site("/a")));
+
+    swap_out("/a");
+    expect_same_text(map_text(hold("/a")), before, "from the copy");
+    EXPECT(counts().hits == 1 && counts().misses == 1 && rig.events[FB_EVENT_WARNING] == 0);
+
+    swap_out("/a");
+    remove_tree("cache");
+    expect_same_text(map_text(hold("/a")), before, "without the cache");
+    EXPECT(counts().misses == 2 && copies() == 1);
+}
+END_TEST
+
+START_TEST(a_load_does_not_wait_for_its_copy)
+{
+    write_map("/a", 3, 3, "", "");
+    use_cache("cache");
+    open_world();
+    fb_site_hold(site("/a"));
+    while (!fb_site_map(site("/a")))
+        fb_world_poll(rig.world);
+    EXPECT(access("cache", F_OK) != 0);
+    close_world();
+    ck_assert_uint_eq(copies(), 1);
+}
+END_TEST
+
+START_TEST(private_maps_share_one_copy)
+{
+    write_map("/a", 3, 3, "", "");
+    use_cache("cache");
+    open_world();
+    hold("/~ann/a");
+    hold("/~bob/a");
+    EXPECT(counts().hits == 1 && copies() == 1);
+}
+END_TEST
+
+START_TEST(the_copy_of_a_deleted_map_goes_when_another_is_written)
+{
+    write_map("/a", 3, 3, "", "");
+    write_map("/b", 3, 3, "", "");
+    use_cache("cache");
+    open_world();
+    hold("/a");
+    EXPECT(unlink("world/a") == 0);
+    restart_after(0);
+    hold("/b");
+    ck_assert_uint_eq(copies(), 1);
+}
+END_TEST
+
+START_TEST(a_cache_that_cannot_be_written_is_told_of_once_and_tried_again)
+{
+    write_map("/a", 3, 3, "", "");
+    write_file("obstacle", "");
+    use_cache("obstacle/cache");
+    open_world();
+    for (int i = 0; i < 3; i++) {
+        hold("/a");
+        swap_out("/a");
+        run(TIMEOUT);
+    }
+    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], 1);
+    EXPECT(strstr(rig.messages[FB_EVENT_WARNING], "obstacle/cache: Not a directory"));
+
+    EXPECT(unlink("obstacle") == 0);
+    hold("/a");
+    ck_assert_uint_eq(copies(), 1);
+}
+END_TEST
+
+START_TEST(a_cache_among_the_maps_adds_none)
+{
+    write_map("/a", 3, 3, "", "");
+    use_cache("world");
+    open_world();
+    hold("/a");
+    struct fb_map_list maps;
+    EXPECT(copies() == 1 && fb_folder_list(rig.folder, &maps, &(struct fb_error){0}));
+    ck_assert_uint_eq(maps.count, 1);
+    fb_map_list_free(&maps);
+}
+END_TEST
+
+Suite *compiling_suite(void)
+{
+    TCase *tests;
+    Suite *suite = new_suite("compiling", rig_setup, rig_teardown, &tests);
+    tcase_add_test(tests, a_map_is_compiled_after_its_first_load_and_keeps_what_was_stored);
+    tcase_add_test(tests, a_load_does_not_wait_for_its_copy);
+    tcase_add_test(tests, private_maps_share_one_copy);
+    tcase_add_test(tests, the_copy_of_a_deleted_map_goes_when_another_is_written);
+    tcase_add_test(tests, a_cache_that_cannot_be_written_is_told_of_once_and_tried_again);
+    tcase_add_test(tests, a_cache_among_the_maps_adds_none);
+    return suite;
+}
