@@ -63,12 +63,7 @@ bool fbi_roster_read(struct importer *importer, struct roster *roster)
 
 void fbi_roster_free(struct roster *roster)
 {
-    struct roster_entry *entry = roster->by_key;
-    HASH_CLEAR(hh, roster->by_key);
-    for (struct roster_entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(roster->by_key, free);
     fbi_accounts_free(&roster->accounts);
 }
 

@@ -58,12 +58,7 @@ void fb_animations_free(struct fb_animations *animations)
 {
     if (!animations)
         return;
-    struct entry *entry = animations->by_name;
-    HASH_CLEAR(hh, animations->by_name);
-    for (struct entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(animations->by_name, free);
     free(animations);
 }
 

@@ -39,12 +39,7 @@ void fb_handles_destroy(struct fb_handles *handles)
 {
     if (!handles)
         return;
-    struct fb_handle_entry *entry = handles->entries;
-    HASH_CLEAR(hh, handles->entries);
-    for (struct fb_handle_entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(handles->entries, free);
     free(handles->slots);
     free(handles);
 }

@@ -45,12 +45,7 @@ void fbi_treasures_free(struct treasures *treasures)
 {
     if (!treasures)
         return;
-    struct named_list *named = treasures->lists;
-    HASH_CLEAR(hh, treasures->lists);
-    for (struct named_list *next; named; named = next) {
-        next = named->hh.next;
-        free_named(named);
-    }
+    HASH_FREE_ALL(treasures->lists, free_named);
     free(treasures);
 }
 

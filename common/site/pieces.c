@@ -109,12 +109,7 @@ void fbi_site_retire_pieces(struct fb_site *site)
 
 void fbi_pieces_free(struct fb_world *world)
 {
-    struct piece *live = world->pieces.by_top;
-    HASH_CLEAR(hh, world->pieces.by_top);
-    for (struct piece *next; live; live = next) {
-        next = live->hh.next;
-        free(live);
-    }
+    HASH_FREE_ALL(world->pieces.by_top, free);
     for (struct piece *piece; (piece = world->pieces.retired); free(piece))
         world->pieces.retired = piece->next;
     array_free(&world->pieces.holders);

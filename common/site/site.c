@@ -7,22 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct fb_site *fb_world_site(struct fb_world *world, const struct fb_site *from, const char *path)
+static struct fb_site *add_site(struct fb_world *world, const char *path)
 {
-    char resolved[FB_MAX_PATH];
-    if (!fb_path_resolve(from ? from->path : "/", path, resolved))
+    if (!fbi_timers_reserve(&world->resets, HASH_COUNT(world->sites) + 1))
         return NULL;
-    unsigned length = (unsigned)strlen(resolved);
-    struct fb_site *site;
-    HASH_FIND(hh, world->sites, resolved, length, site);
-    if (site || !fbi_timers_reserve(&world->resets, HASH_COUNT(world->sites) + 1))
-        return site;
-
-    site = calloc(1, sizeof *site + length + 1);
+    unsigned length = (unsigned)strlen(path);
+    struct fb_site *site = calloc(1, sizeof *site + length + 1);
     if (!site)
         return NULL;
     site->world = world;
-    memcpy(site->path, resolved, length);
+    memcpy(site->path, path, length);
     HASH_ADD_KEYPTR(hh, world->sites, site->path, length, site);
     if (HASH_ADDED(site))
         return site;
@@ -30,14 +24,30 @@ struct fb_site *fb_world_site(struct fb_world *world, const struct fb_site *from
     return NULL;
 }
 
+/* Leaves `resolved` empty if the path is too long. */
+static struct fb_site *look_up(const struct fb_world *world, const struct fb_site *from,
+                               const char *path, char resolved[FB_MAX_PATH])
+{
+    struct fb_site *site = NULL;
+    if (fb_path_resolve(from ? from->path : "/", path, resolved))
+        HASH_FIND_STR(world->sites, resolved, site);
+    else
+        *resolved = '\0';
+    return site;
+}
+
+struct fb_site *fb_world_site(struct fb_world *world, const struct fb_site *from, const char *path)
+{
+    char resolved[FB_MAX_PATH];
+    struct fb_site *site = look_up(world, from, path, resolved);
+    return site || !*resolved ? site : add_site(world, resolved);
+}
+
 struct fb_site *fb_world_find_site(const struct fb_world *world, const struct fb_site *from,
                                    const char *path)
 {
     char resolved[FB_MAX_PATH];
-    struct fb_site *site = NULL;
-    if (fb_path_resolve(from ? from->path : "/", path, resolved))
-        HASH_FIND(hh, world->sites, resolved, (unsigned)strlen(resolved), site);
-    return site;
+    return look_up(world, from, path, resolved);
 }
 
 void fbi_site_destroy(struct fb_site *site)

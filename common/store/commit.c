@@ -215,50 +215,45 @@ void fbi_store_unpin_leftovers(struct store *store)
         roll_back(store);
 }
 
-struct shortening {
-    struct store *store;
-    struct fb_error *error;
-};
-
 /* SQLite copies the values of a row out of its page, so they last while the row is replaced. */
 static bool shorten_square(void *context, sqlite3_stmt *row)
 {
-    const struct shortening *shortening = context;
+    const struct store_visit *visit = context;
     const char *path = (const char *)sqlite3_column_text(row, 0);
     if (!path)
-        return fb_fail_memory(shortening->error);
-    return write_square(shortening->store, path, sqlite3_column_int64(row, 1),
+        return fb_fail_memory(visit->error);
+    return write_square(visit->store, path, sqlite3_column_int64(row, 1),
                         sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3),
-                        sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), shortening->error);
+                        sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), visit->error);
 }
 
 static bool shorten_player(void *context, sqlite3_stmt *row)
 {
-    const struct shortening *shortening = context;
+    const struct store_visit *visit = context;
     const char *texts[3];
     for (int i = 0; i < 3; i++)
         if (!(texts[i] = (const char *)sqlite3_column_text(row, i)))
-            return fb_fail_memory(shortening->error);
-    return write_player(shortening->store, texts[0], texts[1], texts[2],
+            return fb_fail_memory(visit->error);
+    return write_player(visit->store, texts[0], texts[1], texts[2],
                         sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4),
-                        fbi_store_blob(row, 5), shortening->error);
+                        fbi_store_blob(row, 5), visit->error);
 }
 
 bool fbi_store_shorten_rows(struct store *store, struct fb_error *error)
 {
-    struct shortening shortening = {store, error};
+    struct store_visit visit = {store, error};
     return fbi_store_each_row(
                store,
                fbi_store_bind(
                    store, error,
                    "SELECT * FROM squares WHERE length(objects) > ?1 AND " SQUARE_IS_SOUND, "i",
                    (int64_t)LONGEST_IN_ROW),
-               shorten_square, &shortening, error) &&
+               shorten_square, &visit, error) &&
            fbi_store_each_row(
                store,
                fbi_store_bind(
                    store, error,
                    "SELECT * FROM players WHERE length(objects) > ?1 AND " PLAYER_IS_SOUND, "i",
                    (int64_t)LONGEST_IN_ROW),
-               shorten_player, &shortening, error);
+               shorten_player, &visit, error);
 }

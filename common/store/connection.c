@@ -44,6 +44,7 @@ void fbi_store_take_connection(struct store *store, struct store *fresh)
     sqlite3_close(store->db);
     store->db = fresh->db;
     store->inode = fresh->inode;
+    store->format = fresh->format;
     memcpy(store->statements, fresh->statements, sizeof store->statements);
     free(fresh);
 }

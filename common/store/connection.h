@@ -19,6 +19,7 @@ struct store {
     sqlite3 *db; /* Between transactions, this and its statements may be exchanged for new ones. */
     struct cached_statement statements[64];
     char file[PATH_MAX];
+    int format; /* As of connecting, upgrading, or the last fbi_store_begin_reading(). */
 
     /* Which database is open. A reader reopens its own when its writer's differs. */
     _Atomic ino_t inode;
@@ -61,6 +62,12 @@ bool fbi_store_step(struct store *store, sqlite3_stmt *statement, struct fb_erro
 bool fbi_store_each_row(struct store *store, sqlite3_stmt *statement,
                         bool (*visit)(void *context, sqlite3_stmt *row), void *context,
                         struct fb_error *error);
+
+/* The context of a visitor that runs further statements. */
+struct store_visit {
+    struct store *store;
+    struct fb_error *error;
+};
 
 /* A text or blob column as a string. NULL and a failed allocation both read as empty. */
 const char *fbi_store_text(sqlite3_stmt *row, int column);

@@ -24,10 +24,7 @@ static bool visit_details(void *context, sqlite3_stmt *row)
 bool fbi_store_read_details(struct store *store, const char *path, details_visitor *visit,
                             void *context, struct fb_error *error)
 {
-    int format;
-    if (!fbi_store_read_format(store, &format, error))
-        return false;
-    if (format == 1)
+    if (store->format == 1)
         return true;
     sqlite3_stmt *query =
         path ? fbi_store_bind(store, error, "SELECT * FROM map_details WHERE path = ?1", "t", path)
@@ -46,13 +43,11 @@ static bool keep_world(void *details, sqlite3_stmt *row)
 bool fbi_store_read_world(struct store *store, struct world_details *details,
                           struct fb_error *error)
 {
-    int format;
     *details = (struct world_details){0};
-    return fbi_store_read_format(store, &format, error) &&
-           (format == 1 ||
+    return store->format == 1 ||
             fbi_store_each_row(
                 store, fbi_store_bind(store, error, "SELECT seed, last_level FROM world", ""),
-                keep_world, details, error));
+                keep_world, details, error);
 }
 
 static bool keep_truth(void *truth, sqlite3_stmt *row)
@@ -69,19 +64,16 @@ bool fbi_store_is_overdue(struct store *store, const char *path, int64_t before,
         "SELECT max(reset_at) != 0 AND max(reset_at) < ?2 FROM maps WHERE path IN (SELECT ?1"
         " UNION SELECT other.path FROM map_details own CROSS JOIN map_details other"
         " WHERE own.path = ?1 AND own.reset_group != '' AND other.reset_group = own.reset_group)";
-    int format;
+    const char *sql = store->format == 1 ? alone : with_group;
     *is_overdue = false;
     return before == 0 ||
-           (fbi_store_read_format(store, &format, error) &&
-            fbi_store_each_row(
-                store,
-                fbi_store_bind(store, error, format == 1 ? alone : with_group, "ti", path, before),
-                keep_truth, is_overdue, error));
+           fbi_store_each_row(store, fbi_store_bind(store, error, sql, "ti", path, before),
+                              keep_truth, is_overdue, error);
 }
 
 bool fbi_store_begin_reading(struct store *store, struct fb_error *error)
 {
-    return fbi_store_run(store, "BEGIN", error);
+    return fbi_store_run(store, "BEGIN", error) && fbi_store_refresh_format(store, error);
 }
 
 void fbi_store_end_reading(struct store *store)

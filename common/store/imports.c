@@ -60,11 +60,9 @@ bool fbi_store_read_overlay(struct store *store, const char *path, struct fb_buf
 {
     static const char sql[] = "SELECT objects, " OVERLAY_IS_SOUND " FROM overlays WHERE map = ?1";
     struct overlay_reading reading = {objects, false, error};
-    int format;
-    bool ok =
-        fbi_store_read_format(store, &format, error) &&
-        (format == 1 || fbi_store_each_row(store, fbi_store_bind(store, error, sql, "t", path),
-                                           keep_overlay, &reading, error));
+    bool ok = store->format == 1 ||
+              fbi_store_each_row(store, fbi_store_bind(store, error, sql, "t", path), keep_overlay,
+                                 &reading, error);
     *is_damaged = reading.is_damaged;
     return ok;
 }

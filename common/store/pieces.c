@@ -252,14 +252,9 @@ bool fbi_store_unpin_piece(struct store *store, int64_t number, struct fb_error 
            delete_if_unused(store, number, error);
 }
 
-struct visit {
-    struct store *store;
-    struct fb_error *error;
-};
-
 static bool unpin_row(void *context, sqlite3_stmt *row)
 {
-    const struct visit *visit = context;
+    const struct store_visit *visit = context;
     return fbi_store_unpin_piece(visit->store, sqlite3_column_int64(row, 0), visit->error);
 }
 
@@ -267,7 +262,7 @@ bool fbi_store_unpin_all_pieces(struct store *store, struct fb_error *error)
 {
     sqlite3_stmt *query =
         fbi_store_bind(store, error, "SELECT piece FROM piece_uses WHERE pinned", "");
-    return fbi_store_each_row(store, query, unpin_row, &(struct visit){store, error}, error);
+    return fbi_store_each_row(store, query, unpin_row, &(struct store_visit){store, error}, error);
 }
 
 static bool keep_number(void *number, sqlite3_stmt *row)
@@ -285,13 +280,13 @@ bool fbi_store_read_last_piece(struct store *store, int64_t *number, struct fb_e
 
 static bool release_row(void *context, sqlite3_stmt *row)
 {
-    const struct visit *visit = context;
+    const struct store_visit *visit = context;
     return release_references(visit->store, fbi_store_blob(row, 0), visit->error);
 }
 
 bool fbi_store_release_objects(struct store *store, sqlite3_stmt *old, struct fb_error *error)
 {
-    return fbi_store_each_row(store, old, release_row, &(struct visit){store, error}, error);
+    return fbi_store_each_row(store, old, release_row, &(struct store_visit){store, error}, error);
 }
 
 bool fbi_store_write_objects(struct store *store, sqlite3_stmt *write, sqlite3_stmt *old,

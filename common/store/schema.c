@@ -5,7 +5,6 @@
 #include <stddef.h>
 
 #define APPLICATION_ID 1181893227 /* "FrBk" */
-#define FORMAT_VERSION 2
 #define QUOTE(text) #text
 #define PRAGMA(name, value) "PRAGMA " name " = " QUOTE(value) ";"
 #define IDENTITY PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
@@ -75,12 +74,15 @@ static bool identify(struct store *store, struct identity *found, struct fb_erro
     return fbi_store_each_row(store, query, read_identity, found, error);
 }
 
-bool fbi_store_read_format(struct store *store, int *format, struct fb_error *error)
+bool fbi_store_refresh_format(struct store *store, struct fb_error *error)
 {
+    if (store->format == FORMAT_VERSION)
+        return true;
     struct identity found;
-    bool ok = identify(store, &found, error);
-    *format = found.version;
-    return ok;
+    if (!identify(store, &found, error))
+        return false;
+    store->format = found.version;
+    return true;
 }
 
 bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error)
@@ -101,6 +103,7 @@ bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_erro
     if (!blank && (found.application != APPLICATION_ID || found.version < 1))
         return fb_fail(error, FB_INVALID, "%s: not a Firebreak store; it has been left untouched",
                        store->file);
+    store->format = blank ? FORMAT_VERSION : found.version;
     if (!may_create)
         return fbi_store_run(store, "PRAGMA query_only = ON; PRAGMA cache_size = -256", error);
 

@@ -4,6 +4,9 @@
 
 #include "common/store/store.h"
 
+/* The format that this program writes. */
+#define FORMAT_VERSION 2
+
 #define DETAILS_CHECKSUM "row_checksum(path, level_key, parameters, reset_group, resets)"
 #define WORLD_CHECKSUM "row_checksum(seed, last_level)"
 
@@ -34,7 +37,7 @@ bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_erro
 /* Within a transaction: gives a store of format 1 the tables and the version of format 2. */
 bool fbi_store_add_format_2(struct store *store, struct fb_error *error);
 
-/* The version of the format as it is now: a server may upgrade a store that a reader has open. */
-bool fbi_store_read_format(struct store *store, int *format, struct fb_error *error);
+/* Brings the connection's `format` up to date: a server may upgrade a store that a reader has open. */
+bool fbi_store_refresh_format(struct store *store, struct fb_error *error);
 
 #endif

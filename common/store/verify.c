@@ -132,12 +132,10 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
     struct verifying verifying = {store, folder, findings, census};
 
     /* One transaction, so that all of it sees the same checkpoint. */
-    int format;
     bool ok = fbi_store_begin_reading(store, error) &&
-              fbi_store_read_format(store, &format, error) &&
               (fbi_store_check(store, findings, error) || is_damage(&verifying, error));
     for (size_t i = 0; ok && i < COUNT_OF(queries); i++)
-        ok = format < queries[i].format ||
+        ok = store->format < queries[i].format ||
              fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
                                 queries[i].visit, &verifying, error) ||
              is_damage(&verifying, error);

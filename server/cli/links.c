@@ -85,12 +85,7 @@ void links_close(struct links *links)
 {
     if (!links)
         return;
-    struct outline *outline = links->outlines;
-    HASH_CLEAR(hh, links->outlines);
-    for (struct outline *next; outline; outline = next) {
-        next = outline->hh.next;
-        free_outline(outline);
-    }
+    HASH_FREE_ALL(links->outlines, free_outline);
     fb_loader_close(links->loader);
     line_finder_free(&links->finder);
     array_free(&links->ways_out);

@@ -113,10 +113,5 @@ void absences_note_resets_under_way(struct characters *characters)
 
 void absences_free(struct characters *characters)
 {
-    struct absentees *absentees = characters->absentees;
-    HASH_CLEAR(hh, characters->absentees);
-    for (struct absentees *next; absentees; absentees = next) {
-        next = absentees->hh.next;
-        free(absentees);
-    }
+    HASH_FREE_ALL(characters->absentees, free);
 }

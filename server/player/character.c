@@ -302,10 +302,5 @@ bool characters_read(struct characters *characters, struct fb_error *error)
 void characters_free(struct characters *characters)
 {
     absences_free(characters);
-    struct character *character = characters->by_key;
-    HASH_CLEAR(hh, characters->by_key);
-    for (struct character *next; character; character = next) {
-        next = character->hh.next;
-        free_character(character);
-    }
+    HASH_FREE_ALL(characters->by_key, free_character);
 }

@@ -144,11 +144,5 @@ void actors_drop(struct game *game, const struct fb_site *site)
 
 void actors_free(struct game *game)
 {
-    struct actor_list *list = game->actor_lists;
-    HASH_CLEAR(hh, game->actor_lists);
-    while (list) {
-        struct actor_list *next = list->hh.next;
-        free_list(list);
-        list = next;
-    }
+    HASH_FREE_ALL(game->actor_lists, free_list);
 }

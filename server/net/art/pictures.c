@@ -71,12 +71,7 @@ void pictures_close(struct pictures *pictures)
 {
     if (!pictures)
         return;
-    struct entry *entry = pictures->by_name;
-    HASH_CLEAR(hh, pictures->by_name);
-    for (struct entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(pictures->by_name, free);
     free(pictures);
 }
 

@@ -1,6 +1,6 @@
-/* watch.h - looking after the writer's files while a server runs. The store's thread only. */
-#ifndef COMMON_STORE_WATCH_H
-#define COMMON_STORE_WATCH_H
+/* upkeep.h - looking after the writer's files while a server runs. The store's thread only. */
+#ifndef COMMON_STORE_UPKEEP_H
+#define COMMON_STORE_UPKEEP_H
 
 #include "common/store/store.h"
 
