@@ -50,12 +50,31 @@ static void watch_saving(struct game *game)
     tell(game, OPERATORS, text);
 }
 
+/* A guest who has things but no player was cut off while on no map. Each comes back just long enough
+ * to leave, and leaving is what drops a guest's things. */
+static void see_off_guests(struct game *game, const char *cause)
+{
+    game->guest_left_bodiless = false;
+    struct character *character, *next;
+    HASH_ITER (hh, game->characters.by_key, character, next) {
+        bool is_cut_off =
+            character_is_guest(character) && !character->player && character->packed.length > 0;
+        struct player *player = is_cut_off ? game_join(game, NULL, NULL, cause) : NULL;
+        if (player) {
+            login_as(player, character);
+            player_end_input(player);
+        }
+    }
+}
+
 void game_tick(struct game *game, struct fb_time now)
 {
     game->now = now;
     game->stats.ticks++;
     watch_saving(game);
     login_expire(game);
+    if (game->guest_left_bodiless)
+        see_off_guests(game, "a reset");
     run_queue(game, &game->for_tick);
     scheduler_tick(game);
     run_queue(game, &game->for_poll);
@@ -85,19 +104,9 @@ bool game_configure(struct game *game, const struct game_settings *settings)
     return true;
 }
 
-/* A guest in the store is one whom a crash cut off. Each comes back just long enough to leave, and
- * leaving is what drops a guest's things. */
 void game_see_off_stored_guests(struct game *game)
 {
-    struct character *character, *next;
-    HASH_ITER (hh, game->characters.by_key, character, next) {
-        struct player *player =
-            character_is_guest(character) ? game_join(game, NULL, NULL, "a crash") : NULL;
-        if (player) {
-            login_as(player, character);
-            player_end_input(player);
-        }
-    }
+    see_off_guests(game, "a crash");
 
     /* A reset may stand in the way of a load, and takes a few ticks to commit. If the store cannot
      * be written, the rest are seen off when it can. */

@@ -79,7 +79,10 @@ static size_t meet_deadline(struct fb_site *site)
         fbi_site_set_timer(site, 0);
         return 0;
     }
-    if (site->state == FB_SITE_ABSENT && !site->stored && !site->has_details) {
+
+    /* Resetting such a map changes nothing, so it is done only if the host may want the event. */
+    if (site->state == FB_SITE_ABSENT && !site->stored && !site->has_details &&
+        site->references == 0) {
         fbi_site_set_timer(site, 0);
         return 0;
     }

@@ -75,7 +75,10 @@ struct fb_site *fb_world_find_site(const struct fb_world *world, const struct fb
 /* A level that has reset leaves nothing in the store, and a tick then frees its site. To keep a
  * pointer to a site that may be a level's past a tick, either hold it or take a reference. That
  * keeps only the site: the level still swaps and resets, and is then FB_LIFETIME_GONE. References
- * are counted, and need not be given back before the world closes. Both calls accept NULL. */
+ * are counted, and need not be given back before the world closes. Both calls accept NULL.
+ *
+ * When the deadline of an untouched map passes while it is not in memory, FB_EVENT_RESET is sent
+ * only if its site has a reference. */
 void fb_site_ref(struct fb_site *site);
 void fb_site_unref(struct fb_site *site);
 

@@ -69,6 +69,7 @@ struct game {
     struct player *ready, *backlog; /* These wait only for a turn; see commands/queue.h. */
     bool saving_is_overdue;         /* As of the last tick. */
     bool maps_arrived;              /* Since `for_poll` was last run. */
+    bool guest_left_bodiless;       /* So what the guest carried has yet to be dropped. */
     struct budget budget;           /* Whoever runs the loop renews it before each tick. */
 
     struct effects effects;

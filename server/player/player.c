@@ -39,6 +39,8 @@ void player_remove(struct player *player)
     player_queue(player, NULL);
     if (player->character) {
         log_write(game->log, LOG_INFO, "%s left", player->character->name);
+        game->guest_left_bodiless |= player->front && character_is_guest(player->character) &&
+                                     player->character->packed.length > 0;
         character_leave(&game->characters, player->character);
         DL_DELETE(game->players, player);
         game->stats.players--;

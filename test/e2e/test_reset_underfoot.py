@@ -1,5 +1,10 @@
 """`reset` of a map that players stand on, as a map maker uses it after each edit."""
 
+import socket
+import sqlite3
+import struct
+from contextlib import closing
+
 from support.case import Case
 from support.world import field, thing, way
 
@@ -43,6 +48,23 @@ class Underfoot(Case):
         operator = self.serve().operator("Ada")
         self.assertEqual(operator.inventory(), ["pebble"])
         self.assertEqual(operator.picture(), ["@%.%"])
+
+    def test_a_guest_who_is_cut_off_meanwhile_drops_their_things(self):
+        self.operator.ask("goto /town", "create apple", "drop apple", "goto /yard")
+        guest = self.server.player()
+        guest.ask("get apple", "east")
+
+        # The reset lasts for as long as it cannot be committed.
+        with closing(sqlite3.connect(self.folder / "state" / "firebreak.db")) as store:
+            store.execute("BEGIN IMMEDIATE")
+            self.operator.send("reset /town\r\n")
+            self.server.await_log("Ada resets /town")
+            guest.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            guest.close()
+            self.server.await_log("guest 1 left")
+        self.server.await_log("guest 1 left", count=2)
+        self.operator.ask("goto /town 1 0")
+        self.assertEqual(self.operator.underfoot(), ["apple", "floor"])
 
     def test_whoever_is_now_in_a_wall_or_off_the_map_is_moved(self):
         bob = self.bring("Bob", 3)
