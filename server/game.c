@@ -50,8 +50,8 @@ static void watch_saving(struct game *game)
     tell(game, OPERATORS, text);
 }
 
-/* A guest who has things but no player was cut off while on no map. Each comes back just long enough
- * to leave, and leaving is what drops a guest's things. */
+/* A guest who has things but no player was cut off while on no map. Each comes back just long
+ * enough to leave, and leaving is what drops a guest's things. */
 static void see_off_guests(struct game *game, const char *cause)
 {
     game->guest_left_bodiless = false;

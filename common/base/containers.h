@@ -10,14 +10,14 @@
 #define HASH_ADDED(item) ((item)->hh.tbl != NULL)
 
 /* Empties the table `head`, and calls `release` on each item that was in it. */
-#define HASH_FREE_ALL(head, release)                            \
-    do {                                                        \
-        __typeof__(head) item_ = (head), next_;                 \
-        HASH_CLEAR(hh, head);                                   \
-        for (; item_; item_ = next_) {                          \
-            next_ = item_->hh.next;                             \
-            release(item_);                                     \
-        }                                                       \
+#define HASH_FREE_ALL(head, release)            \
+    do {                                        \
+        __typeof__(head) item_ = (head), next_; \
+        HASH_CLEAR(hh, head);                   \
+        for (; item_; item_ = next_) {          \
+            next_ = item_->hh.next;             \
+            release(item_);                     \
+        }                                       \
     } while (0)
 
 #endif

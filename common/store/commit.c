@@ -234,9 +234,8 @@ static bool shorten_player(void *context, sqlite3_stmt *row)
     for (int i = 0; i < 3; i++)
         if (!(texts[i] = (const char *)sqlite3_column_text(row, i)))
             return fb_fail_memory(visit->error);
-    return write_player(visit->store, texts[0], texts[1], texts[2],
-                        sqlite3_column_int64(row, 3), sqlite3_column_int64(row, 4),
-                        fbi_store_blob(row, 5), visit->error);
+    return write_player(visit->store, texts[0], texts[1], texts[2], sqlite3_column_int64(row, 3),
+                        sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), visit->error);
 }
 
 bool fbi_store_shorten_rows(struct store *store, struct fb_error *error)

@@ -45,9 +45,9 @@ bool fbi_store_read_world(struct store *store, struct world_details *details,
 {
     *details = (struct world_details){0};
     return store->format == 1 ||
-            fbi_store_each_row(
-                store, fbi_store_bind(store, error, "SELECT seed, last_level FROM world", ""),
-                keep_world, details, error);
+           fbi_store_each_row(
+               store, fbi_store_bind(store, error, "SELECT seed, last_level FROM world", ""),
+               keep_world, details, error);
 }
 
 static bool keep_truth(void *truth, sqlite3_stmt *row)

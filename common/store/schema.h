@@ -37,7 +37,8 @@ bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_erro
 /* Within a transaction: gives a store of format 1 the tables and the version of format 2. */
 bool fbi_store_add_format_2(struct store *store, struct fb_error *error);
 
-/* Brings the connection's `format` up to date: a server may upgrade a store that a reader has open. */
+/* Brings the connection's `format` up to date: a server may upgrade a store that a reader has open.
+ */
 bool fbi_store_refresh_format(struct store *store, struct fb_error *error);
 
 #endif

@@ -1,40 +1,13 @@
-/* Players wander at random over a small tiled world while its maps swap and reset, its heap is
- * switched and it is closed and opened. After each step it must agree with a model: plain arrays
- * of numbered items and monsters. The workers are seldom waited for, so they really do race the
- * loop.
- *
- * One tile is unique, and two share a reset group. Players also jump to a private map, and to the
- * two levels of a dungeon. */
-#include "test/unit/support_world.h"
+/* Players wander at random over the model's world while its maps swap and reset, its heap is
+ * switched and it is closed and opened. After each step the world must agree with the model. The
+ * workers are seldom waited for, so they really do race the loop. */
+#include "test/unit/support_model.h"
 
 #include <firebreak/lifetime.h>
-#include <firebreak/source.h>
 
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { UNIQUE_TILE = 3, FIRST_MEMBER, LAST_MEMBER, PRIVATE, FIRST_LEVEL, LAST_LEVEL, MAPS };
-enum { ACROSS = 3, TILES = ACROSS * 2, SIDE = 3, PLAYERS = 3, PILE = 12, STEPS = 6000, SEEDS = 6 };
-
-/* An item's number is its `value`. Multiples of four are unique. */
-struct pile {
-    int count;
-    int items[PILE];
-};
-
-/* Each map publishes one monster, whose `hp` is one more than the map's number. */
-struct whereabouts {
-    int map, x, y; /* The map is GONE if it went with the reset of a map that was not its home. */
-};
-
-enum { GONE = -1 };
-
-struct model {
-    const char *paths[MAPS];
-    struct whereabouts monsters[MAPS];
-    struct pile squares[MAPS][SIDE][SIDE];
-    struct pile packs[PLAYERS];
-};
+enum { STEPS = 6000, SEEDS = 6 };
 
 /* A player holds the map that it is on, and the one that it last failed to enter. */
 struct player {
@@ -43,85 +16,14 @@ struct player {
     struct fb_site *awaited;
 };
 
-static struct model model, published, captured;
+static struct model captured;
 static struct player players[PLAYERS];
-static int last_item;
 static unsigned dungeons_ended;
 
 static struct {
     struct fb_handle handle;
     int item;
 } watched;
-
-static bool is_unique(int item)
-{
-    return item % 4 == 0;
-}
-
-static bool is_vault(int x, int y)
-{
-    return x == 1 && y == 1;
-}
-
-static void push(struct pile *pile, int item)
-{
-    EXPECT(pile->count < PILE);
-    pile->items[pile->count++] = item;
-}
-
-/* Leaves room for the two published items that a reset may bring back. */
-static bool has_room(const struct pile *pile)
-{
-    return pile->count < PILE - 2;
-}
-
-static int item_of(const struct fb_object *object)
-{
-    return (int)fb_object_int(object, FB_KEY_VALUE);
-}
-
-static void expect_pile(struct fb_object *top, const struct pile *pile)
-{
-    int count = 0;
-    for (struct fb_object *object = fb_object_bottom(top); object; object = object->above)
-        if (item_of(object) != 0)
-            EXPECT_MSG(count < pile->count && item_of(object) == pile->items[count++],
-                       "item %d is out of place in: %s", item_of(object), names(top));
-    EXPECT_MSG(count == pile->count, "item %d is missing from: %s", pile->items[count], names(top));
-}
-
-static struct fb_object *find_monster(const struct fb_map *map, int x, int y, int number)
-{
-    struct fb_object *found = NULL;
-    for (struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
-        if (fb_object_int(object, FB_KEY_HP) != number + 1)
-            continue;
-        EXPECT_MSG(!found, "monster %d is there twice", number);
-        found = object;
-    }
-    return found;
-}
-
-static void expect_monsters(const struct fb_map *map, const struct model *expected, int index)
-{
-    for (int i = 0; i < MAPS * SIDE * SIDE; i++) {
-        int number = i % MAPS, x = i / MAPS / SIDE, y = i / MAPS % SIDE;
-        const struct whereabouts *at = &expected->monsters[number];
-        bool belongs = at->map == index && at->x == x && at->y == y;
-        EXPECT_MSG((find_monster(map, x, y, number) != NULL) == belongs,
-                   "monster %d should%s be on %s at %d,%d", number, belongs ? "" : " not",
-                   map->path, x, y);
-    }
-}
-
-static void expect_map(const struct fb_map *map, const struct model *expected, int index)
-{
-    expect_sound(map);
-    expect_monsters(map, expected, index);
-    for (int x = 0; x < SIDE; x++)
-        for (int y = 0; y < SIDE; y++)
-            expect_pile(fb_map_top(map, x, y), &expected->squares[index][x][y]);
-}
 
 static struct fb_object *body_of(int player)
 {
@@ -144,82 +46,6 @@ static void expect_agreement(void)
 
     const struct fb_object *object = fb_object_resolve(rig.world, watched.handle);
     EXPECT(!object || (item_of(object) == watched.item && !(object->flags & FB_OBJECT_FREED)));
-}
-
-static void publish_square(struct fb_buffer *text, struct pile *pile, int x, int y)
-{
-    if (is_vault(x, y))
-        fb_buffer_printf(text, "arch vault\nx %d\ny %d\nend\n", x, y);
-
-    /* A reset puts unique items on top. Publishing them there spares the model from knowing
-     * whether a square was ever stored. */
-    while (pile->count < 2 && !one_in(3) && !(pile->count > 0 && is_unique(last_item))) {
-        push(pile, ++last_item);
-        fb_buffer_printf(text, "arch %s\nvalue %d\nx %d\ny %d\nend\n",
-                         is_unique(last_item) ? "crown" : "coin", last_item, x, y);
-    }
-}
-
-static const char *header_of(int i)
-{
-    if (i >= TILES)
-        return "";
-    int row = i / ACROSS * ACROSS, other_row = (i + ACROSS) % TILES;
-    return format("tile_path_1 %d\ntile_path_2 %d\ntile_path_3 %d\ntile_path_4 %d\nunique %d\n%s",
-                  other_row, row + (i + 1) % ACROSS, other_row, row + (i + ACROSS - 1) % ACROSS,
-                  i == UNIQUE_TILE, i >= FIRST_MEMBER ? "reset_group pair" : "");
-}
-
-/* The tiles wrap round in both directions, and each has a barn that reaches onto three others. */
-static void publish(void)
-{
-    for (int i = 0; i < MAPS; i++) {
-        struct fb_buffer text = {0};
-        fb_buffer_printf(&text, "arch barn\nx %d\ny %d\nend\n", SIDE - 1, SIDE - 1);
-        fb_buffer_printf(&text, "arch %s\nmonster 1\nhp %d\nend\n", i % 2 ? "rat" : "barn", i + 1);
-        published.monsters[i] = (struct whereabouts){i, 0, 0};
-        for (int x = 0; x < SIDE; x++)
-            for (int y = 0; y < SIDE; y++)
-                publish_square(&text, &published.squares[i][x][y], x, y);
-        if (i < FIRST_LEVEL)
-            write_map(format("/%d", i), SIDE, SIDE, header_of(i), keep(&text));
-        fb_buffer_free(&text);
-        published.paths[i] = format("%s/%d", i == PRIVATE ? "/~Ada" : "", i);
-    }
-    model = published;
-}
-
-static int number_in(const char *text)
-{
-    return (int)strtol(text, NULL, 10);
-}
-
-static void set_number(struct fb_builder *builder, const struct fb_object *object, enum fb_key key,
-                       int number)
-{
-    char text[16];
-    snprintf(text, sizeof text, "%d", number);
-    fb_builder_set(builder, object, key, text);
-}
-
-/* A level's parameters are its index in the model. */
-static bool build_level(void *context UNUSED, const char *path UNUSED, struct fb_builder *builder,
-                        uint64_t *version UNUSED, struct fb_error *error UNUSED)
-{
-    int index = number_in(fb_builder_parameters(builder));
-    fb_builder_start(builder, "arch map\nwidth 3\nheight 3\nend\n");
-    set_number(builder, fb_builder_put(builder, "rat", 0, 0), FB_KEY_HP, index + 1);
-    fb_builder_put(builder, "vault", 1, 1);
-    for (int x = 0; x < SIDE; x++) {
-        for (int y = 0; y < SIDE; y++) {
-            const struct pile *pile = &published.squares[index][x][y];
-            for (const int *item = pile->items; item < pile->items + pile->count; item++)
-                set_number(builder,
-                           fb_builder_put(builder, is_unique(*item) ? "crown" : "coin", x, y),
-                           FB_KEY_VALUE, *item);
-        }
-    }
-    return true;
 }
 
 static void open_dungeon(void)
@@ -392,44 +218,17 @@ static void conjure(int who)
 {
     if (!has_room(&model.packs[who]))
         return;
-    struct fb_object *object = create(is_unique(++last_item) ? "crown" : "rat");
-    EXPECT(fb_object_set(rig.world, object, FB_KEY_VALUE, format("%d", last_item)));
+    int item = model_new_item();
+    struct fb_object *object = create(is_unique(item) ? "crown" : "rat");
+    EXPECT(fb_object_set(rig.world, object, FB_KEY_VALUE, format("%d", item)));
     fb_object_give(rig.world, object, body_of(who));
-    push(&model.packs[who], last_item);
+    push(&model.packs[who], item);
 }
 
 static void destroy(int who)
 {
     if (underfoot(who)->count > 0)
         fb_object_destroy(rig.world, pick_underfoot(who));
-}
-
-static void reset_square(struct pile *pile, const struct pile *original)
-{
-    struct pile after = {0};
-    for (int i = 0; i < original->count; i++)
-        if (!is_unique(original->items[i]))
-            push(&after, original->items[i]);
-    for (int i = 0; i < pile->count; i++)
-        if (is_unique(pile->items[i]))
-            push(&after, pile->items[i]);
-    *pile = after;
-}
-
-static void reset_in_model(int map)
-{
-    for (int i = 0; i < MAPS; i++)
-        if (model.monsters[i].map == map)
-            model.monsters[i].map = GONE;
-    model.monsters[map] = published.monsters[map];
-    for (int x = 0; x < SIDE; x++) {
-        for (int y = 0; y < SIDE; y++) {
-            if (map >= FIRST_LEVEL)
-                model.squares[map][x][y] = published.squares[map][x][y];
-            else if (!is_vault(x, y))
-                reset_square(&model.squares[map][x][y], &published.squares[map][x][y]);
-        }
-    }
 }
 
 static bool is_held(int map)
@@ -457,9 +256,9 @@ static void reset_a_map(int who UNUSED)
     fb_site_reset(site(model.paths[map]));
     if (map == UNIQUE_TILE || map == PRIVATE)
         return;
-    reset_in_model(map);
+    model_reset(map);
     if (!is_held(partner))
-        reset_in_model(partner);
+        model_reset(partner);
     if (map >= FIRST_LEVEL && !is_held(map) && !is_held(partner)) {
         open_dungeon();
         dungeons_ended++;
@@ -559,13 +358,8 @@ static void setup(void)
 
     /* The model could not tell when a timed reset falls, so it asks for its own. */
     rig.options.policy.reset = false;
-    published = (struct model){0};
     memset(players, 0, sizeof players);
-    last_item = 0;
     dungeons_ended = 0;
-    struct fb_error error;
-    EXPECT(fb_folder_add_source(rig.folder, "/random", &(struct fb_source){.build = build_level},
-                                &error));
 }
 
 /* Each run of the loop is a seed, and each seed starts on another backend. */
@@ -573,7 +367,7 @@ START_TEST(the_world_agrees_with_a_model)
 {
     random_seed((uint64_t)_i);
     rig.options.backend = fb_backend_at((size_t)_i % fb_backend_count());
-    publish();
+    model_publish();
     open_world();
     open_dungeon();
 
