@@ -258,9 +258,9 @@ libfirebreak_la_SOURCES = \
 	common/store/store.h \
 	common/store/upgrade.c \
 	common/store/upgrade.h \
-	common/store/upkeep.c \
-	common/store/upkeep.h \
 	common/store/verify.c \
+	common/store/writer_files.c \
+	common/store/writer_files.h \
 	common/world/capture.c \
 	common/world/capture.h \
 	common/world/compiling.c \

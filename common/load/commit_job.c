@@ -1,7 +1,7 @@
 #include "common/load/commit_job.h"
 
 #include "common/base/util.h"
-#include "common/store/upkeep.h"
+#include "common/store/writer_files.h"
 
 #include <stdio.h>
 

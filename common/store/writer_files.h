@@ -1,6 +1,6 @@
-/* upkeep.h - looking after the writer's files while a server runs. The store's thread only. */
-#ifndef COMMON_STORE_UPKEEP_H
-#define COMMON_STORE_UPKEEP_H
+/* writer_files.h - looking after the store's files while a server runs. The store's thread only. */
+#ifndef COMMON_STORE_WRITER_FILES_H
+#define COMMON_STORE_WRITER_FILES_H
 
 #include "common/store/store.h"
 

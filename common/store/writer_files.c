@@ -1,7 +1,7 @@
 /* SQLite does not notice when its files are deleted or replaced: it goes on writing to the ones
  * that it has open, which no later start will find. But for the same reason the connection still
  * has the whole store, and can write it out again. */
-#include "common/store/upkeep.h"
+#include "common/store/writer_files.h"
 
 #include "common/base/file.h"
 #include "common/store/connection.h"
