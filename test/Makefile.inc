@@ -79,10 +79,10 @@ test_unit_check_SOURCES = \
 	test/unit/support_gate.h \
 	test/unit/support_loader.c \
 	test/unit/support_loader.h \
-	test/unit/support_same.c \
-	test/unit/support_same.h \
 	test/unit/support_model.c \
 	test/unit/support_model.h \
+	test/unit/support_same.c \
+	test/unit/support_same.h \
 	test/unit/support_works.c \
 	test/unit/support_works.h \
 	test/unit/support_world.c \

@@ -42,3 +42,12 @@ class Recall(Case):
         alice.quit()
         server.operator().ask("swap /vault")
         self.assertEqual(self.log_in(server)[1], [])
+
+    def test_one_is_told_even_if_the_map_was_untouched_and_had_swapped_out(self):
+        self.world.map("/vault", ["@."], reset_timeout=1)
+        server = self.serve("swap.timeout=10ms")
+        alice = server.player("Alice")
+        alice.ask("apply")
+        alice.quit()
+        server.await_log("info reset /vault")
+        self.assertRegex("\n".join(self.log_in(server)[1]), "This map was reset")
