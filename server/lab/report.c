@@ -23,10 +23,28 @@ static long count_runs(const struct report_plan *plan, long if_quick, long other
     return (plan->quick ? if_quick : otherwise) * plan->repeat;
 }
 
+static json_t *time_loads(struct bench *bench, const struct report_plan *plan, bool compiled,
+                          struct fb_error *error)
+{
+    struct load_plan load = {
+        .maps = &plan->map, .map_count = 1, .runs = count_runs(plan, 3, 40), .compiled = compiled};
+
+    /* It chooses its own cache, which the benchmarks after it must not inherit. */
+    struct config configured = bench->config;
+    json_t *measurement = load_measure(bench, &load, error);
+    bench->config.cache = configured.cache;
+    return measurement;
+}
+
 static json_t *run_load(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
 {
-    struct load_plan load = {.maps = &plan->map, .map_count = 1, .runs = count_runs(plan, 3, 40)};
-    return load_measure(bench, &load, error);
+    return time_loads(bench, plan, false, error);
+}
+
+static json_t *run_compiled(struct bench *bench, const struct report_plan *plan,
+                            struct fb_error *error)
+{
+    return time_loads(bench, plan, true, error);
 }
 
 static json_t *run_storm(struct bench *bench, const struct report_plan *plan,
@@ -78,6 +96,7 @@ static const struct part {
     json_t *(*run)(struct bench *bench, const struct report_plan *plan, struct fb_error *error);
 } parts[] = {
     {"load", "timing map loads", run_load},
+    {"compiled", "timing compiled loads", run_compiled},
     {"storm", "timing ticks in a swap storm", run_storm},
     {"memory", "loading every map", run_memory},
     {"rss", "watching resident memory on a tour", run_rss},

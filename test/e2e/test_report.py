@@ -9,7 +9,7 @@ from support.page import DESKTOP, PHONE, Page, Screen
 from support.program import BUNDLED_WORLD
 from support.world import field
 
-SECTIONS = ["verdict", "load", "storm", "memory", "rss", "host", "alloc", "machine"]
+SECTIONS = ["verdict", "load", "compiled", "storm", "memory", "rss", "host", "alloc", "machine"]
 
 # The text that is under 12 px as drawn, leaves its section, or overlaps another label of its chart.
 UNREADABLE = """[...document.querySelectorAll("section *")].filter((each) => {
@@ -57,13 +57,14 @@ class Report(Case):
         self.assertEqual(page.text("#headline"), verdict["headline"])
         self.assertEqual(page.evaluate("document.querySelector('#advice code').textContent"),
                          verdict["run_instead"])
-        self.assertEqual(count(".finding .bars i"), 5 * backends)
+        self.assertEqual(count(".finding .bars i"), 6 * backends)
         self.assertEqual(
-            page.texts(".finding:nth-child(4) .value"),
+            page.texts(".finding:nth-child(5) .value"),
             [f"{each['peak_bytes'][0] / 2**20:.1f} MiB" for each in report["memory"]["results"]])
-        self.assertEqual([count(each) for each in ("#load .sample",
+        self.assertEqual([count(each) for each in ("#load .sample", "#compiled .sample",
                                                    "#storm polyline", "#rss polyline")],
-                         [3 * backends, 4 * backends, backends])
+                         [3 * backends, 3 * backends, 4 * backends, backends])
+        self.assertTrue(report["compiled"]["compiled"] and not report["load"]["compiled"])
         self.assertIn("free list", page.text("#host thead"))
         self.assertIn("Two threads", page.text("#alloc"))
         self.assertIn(report["machine"]["kernel"], page.text("#machine"))
@@ -71,7 +72,7 @@ class Report(Case):
                             "NaN|undefined|Infinity|Left out")
 
         # Each phase has its explanation under it.
-        for part in ["load"]:
+        for part in "load", "compiled":
             self.assertEqual(count(f"#{part} .columns > :last-child .about"),
                              len(report[part]["results"][0]["phases"]))
         self.assert_readable(page, DESKTOP, Screen(768, 1024), PHONE)
@@ -108,7 +109,7 @@ class Report(Case):
     def test_repeat_multiplies_the_samples(self):
         report = json.loads(self.report("--repeat=2", "--backend=pool", "--json").stdout)
         self.assertEqual([finding["samples"] for finding in report["verdict"]["findings"]],
-                         [6, 6, 2, 2])
+                         [6, 6, 6, 2, 2])
         self.assertIn("from 1 to 100", self.report("--repeat=0", status=2).stderr)
 
     def test_a_page_that_cannot_be_written_is_refused_before_the_measuring(self):

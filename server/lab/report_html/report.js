@@ -200,6 +200,18 @@ const drawTextLoad = ({ map, results }) => [
   drawLoads(results, []),
 ];
 
+/** @param {{results: Load[]}} load */
+const drawCompiledLoad = ({ results }) => [
+  note("After a map's first load, the server keeps a compiled copy, which needs no parsing as ",
+    "text. These are loads of the same map from that copy, with the check that it is still fresh."),
+  drawLoads(results, [{
+    term: "speed-up",
+    about: "The median load from text, over the median compiled load.",
+    cells: results.map((result, i) =>
+      `${number(report.load.results[i].median_us / result.median_us, 1)}×`),
+  }]),
+];
+
 /**
  * @param {{map: string, tick_ms: number, results: (Result & {scenario: string, swaps: number,
  *          idle_maps: number, tick_cpu_us: number[][], pass_cpu_us: number[]})[]}} storm
@@ -341,7 +353,7 @@ const drawMachine = (machine) => [
 ];
 
 const sections = {
-  verdict: drawVerdict, load: drawTextLoad, storm: drawStorm,
+  verdict: drawVerdict, load: drawTextLoad, compiled: drawCompiledLoad, storm: drawStorm,
   memory: drawMemory, rss: drawTour, host: drawHost, alloc: drawAllocators, machine: drawMachine,
 };
 for (const [name, draw] of Object.entries(sections)) {
