@@ -2,6 +2,7 @@
 
 test/released/write_state_0_2.py shows what was imported and played to make it."""
 
+import json
 import re
 import shutil
 import time
@@ -12,15 +13,18 @@ from support.waiting import eventually
 RELEASE = RELEASES / "0.2"
 LEVEL = "/random/town0000"
 
-# Every reset deadline in the store is before this Unix time.
-LAST_DEADLINE = 1798381544
+# Its maps include treasure and a level, so a change to the roll or to the generator shows here.
+SEEN = json.loads((RELEASE / "seen.json").read_text())
+
+# A map resets two hours after its players leave, and one that they were on two hours later still.
+LAST_DEADLINE = SEEN["time"] + 4 * 3600 + 1
 
 
 def stones(numbers, position=""):
     return "".join(f"arch pebble|name stone {number}|{position}end|" for number in numbers)
 
 
-HOUND = "arch rat|name hound|speed 0.5|hp 20|{}|arch pebble|name bone|end|end|"
+HOUND = "arch rat|name hound|speed 0.5|hp 20|x 17|arch pebble|name bone|end|end|"
 WIRED = "connected 1|activate_on_push 1|activate_on_release 1"
 STORED = {
     "/town": f"arch book|name diary|msg|{'Rain again.|' * 100}endmsg|end|arch coin|nrof 5|x 2|end|"
@@ -30,7 +34,6 @@ STORED = {
     "/home": "arch apple|x 1|end|arch coin|nrof 3|x 1|end|",
     "/cellar": "",
     "/quarry": stones([*range(150, 200), *range(201, 300), 7], "x 1|"),
-    "/east": HOUND.format("strayed_from 1798367140258 /west|x 2"),
     "/west": "",
     "/works": f"arch sign|name lever|type 93|{WIRED}|value 1|end|"
               f"arch gate|{WIRED}|signalled 1|value 1|move_block 0|speed 0|x 1|end|",
@@ -41,10 +44,6 @@ STORED = {
     "/~Cy/flat": "arch apple|x 1|end|arch book|name atlas|x 2|end|",
 }
 
-# These come from the store's seed, so a change to the roll or to the generator shows here.
-PRINTED = {"/mine": (RELEASE / "printed/mine").read_text(),
-           LEVEL: (RELEASE / "printed/level").read_text()}
-
 
 class State(Released):
     release = RELEASE
@@ -54,7 +53,7 @@ class State(Released):
 
     def assert_whole(self, changes=None):
         self.assertEqual({path: self.things_on(path) for path in STORED}, STORED | (changes or {}))
-        self.assertEqual({path: self.printed(path) for path in PRINTED}, PRINTED)
+        self.assertEqual({path: self.printed(path) for path in SEEN["maps"]}, SEEN["maps"])
 
     def test_the_commands_that_only_read_see_all_of_it_and_change_nothing(self):
         self.assertEqual(self.firebreak("store", "verify").stdout,
@@ -81,16 +80,17 @@ class State(Released):
         server = self.serve()
         ada = self.log_in(server, "Ada", "open sesame")
         self.assertEqual((ada.where(), ada.inventory()),
-                         ("/~Ada/flat 0,0", ["962118 coins", "key", "sack"]))
+                         ("/~Ada/flat 0,0", [SEEN["ada_coins"], "key", "sack"]))
         self.assertEqual(ada.ask("examine sack")[1:], ["  5 coins", "  purse"])
         bob = self.log_in(server, "Bob", "pässword 2")
-        self.assertEqual((bob.where(), bob.inventory()), (f"{LEVEL} 1,3", ["apple", "3 coins"]))
+        self.assertEqual((bob.where(), bob.inventory()),
+                         (SEEN["bob_place"], ["apple", "3 coins"]))
         cy = self.log_in(server, "Cy", "open sesame")
         self.assertEqual((cy.where(), cy.inventory()), ("/inn 1,0", ["9 coins"]))
         self.assertEqual(self.log_in(server, "Dee", "stones").go("east", "drop all"), "/quarry 2,0")
 
         # The level's way back leads to the exit, and that to the same level again.
-        self.assertEqual([bob.go("apply"), bob.go("apply")], ["/town 4,0", f"{LEVEL} 1,3"])
+        self.assertEqual([bob.go("apply"), bob.go("apply")], ["/town 4,0", SEEN["bob_place"]])
         server.stop()
         self.assertEqual(server.logged(r"^\S+ (warning|error) "), [])
 
@@ -106,8 +106,9 @@ class State(Released):
         operator.ask("west 2", "apply")
         eventually(lambda: "move_block 0" not in self.things_on("/works"), "the gate to shut")
 
+        untaken, = re.findall(r"nrof (\d+)", SEEN["maps"]["/mine"])
         self.assertEqual([self.pile(operator, "/mine", x) for x in range(2)],
-                         [["floor"], ["692059 coins", "floor"]])
+                         [["floor"], [f"{untaken} coins", "floor"]])
         self.assertNotIn("coins", str(operator.ask("east", "open chest")))
         self.assertIn("coins", str(operator.ask("east", "open chest")))
 
@@ -119,8 +120,8 @@ class State(Released):
         for path in "/home", "/vault", "/~Ada/flat":
             self.assertEqual(self.things_on(path), STORED[path])
         self.assertEqual(self.things_on("/inn"), "arch apple|end|" + STORED["/inn"])
-        self.assertEqual((self.things_on("/west"), self.things_on("/east")),
-                         (HOUND.format("x 17"), ""))
+        self.assertRegex(SEEN["maps"]["/east"], r"strayed_from \d+ /west")
+        self.assertEqual((self.things_on("/west"), self.things_on("/east")), (HOUND, ""))
         self.assertNotIn("value 1", self.things_on("/works"), "it is in the group of /mine")
         self.assertEqual(self.things_on("/mine").count("arch coin"), 2)
 

@@ -6,13 +6,15 @@ Makes FOLDER as 0.2/ was made, by the program of that release. No test runs it.
     maps/       A small world.
     crossfire/  A Crossfire server's saved state, for the import.
     state/      The store after the import and some play, left as a crash would leave it.
-    printed/    The maps that depend on the store's random seed, as `cat --state` printed them.
+    seen.json   What differs from one recording to the next, as this program saw it.
 """
 
 import atexit
 import hashlib
+import json
 import shutil
 import sys
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -30,6 +32,7 @@ SETTINGS = ("swap.reset=off", "game.gates=signal")
 program.use(sys.argv[1])
 folder = Path(sys.argv[2])
 folder.mkdir()
+seen = {}
 
 
 def write_world():
@@ -112,6 +115,7 @@ def play_and_stop():
     ada.ask("get sack", "east", "get diary", "goto /home 0 0", "get apple", "east", "drop apple",
             "east", "get key", "goto /town 3 0", "apply", "east", "get apple", "east", "drop apple")
     ada.ask("goto /mine 0 0", "get all", "east 2", "open chest", "get all from chest")
+    seen["ada_coins"] = ada.inventory()[0]
     ada.ask("goto /works 0 0", "apply")
     eventually(lambda: ada.go("east") == "/works 2,0", "the gate to open")
     ada.ask("goto /east 3 0")
@@ -132,14 +136,15 @@ def play_and_crash():
     bob = operator(server, "Bob", "pässword 2")
     bob.ask("goto /town 2 0", "get 7 coins", "goto /home 1 0", "drop 3 coins", "goto /inn 0 0",
             "get apple", "goto /town 4 0", "apply", "drop 1 coin", "create pebble", "drop pebble")
+    seen["bob_place"] = bob.where()
     await_stored(LEVEL, "arch pebble\n")
     server.kill()
 
 
 def freeze():
-    (folder / "printed").mkdir()
-    for name, path in ("mine", "/mine"), ("level", LEVEL):
-        (folder / "printed" / name).write_text(firebreak("cat", path))
+    seen["maps"] = {path: firebreak("cat", path) for path in ("/east", "/mine", LEVEL)}
+    seen["time"] = int(time.time())
+    (folder / "seen.json").write_text(json.dumps(seen, indent=1) + "\n")
     for file in (folder / "state").iterdir():
         if file.is_dir():
             shutil.rmtree(file)
