@@ -101,6 +101,14 @@ class Treasure(Case):
         self.assertIn("The shop asks no price. The goods are yours.", player.ask("east"))
         self.assertEqual(player.inventory(), ["apple"] * 2)
 
+    def test_or_until_they_are_taken_back_to_the_start(self):
+        self.world.map("/town", ["@."], shop_floor(1, 0, "apple"))
+        player = self.serve().player()
+        player.ask("east", "get apple")
+        self.assertEqual(player.inventory(), ["apple (unpaid)"])
+        self.assertIn("The shop asks no price. The goods are yours.", player.ask("recall"))
+        self.assertEqual(player.inventory(), ["apple"])
+
     def test_only_cat_with_a_state_shows_it(self):
         self.world.map("/town", ["@"], marker(0, 0, "coins"))
         player = self.serve().player()
