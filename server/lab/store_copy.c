@@ -36,6 +36,11 @@ bool store_copy(const char *from, const char *to, struct fb_error *error)
 {
     if (mkdir(to, 0700) != 0)
         return fb_fail_errno(error, to);
+    if (fbi_store_files_in(from).parts[STORE_DATABASE].st_ino == 0)
+        return fb_fail(error, FB_NOT_FOUND,
+                       "there is no %s/" STORE_FILE_NAME
+                       "; `firebreak import` makes one from a Crossfire server's state",
+                       from);
     int lock = open(from, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0)
         return fb_fail_errno(error, from);
