@@ -30,7 +30,7 @@ dnl Without Valgrind's header the pool works as ever, but Valgrind cannot see in
 AC_CHECK_HEADERS([valgrind/memcheck.h])
 
 dnl What the program needs besides.
-PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet jansson libsodium libcrypt libedit libpng
+PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet jansson libsodium libcrypt libedit libpng libmd
     libmicrohttpd >= 0.9.71])
 
 dnl Debian's wslay comes with no file for pkg-config.

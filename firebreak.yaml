@@ -19,7 +19,11 @@ tick: 120ms               # the length of a tick; a player takes at most one ste
 listen:                   # HOST:PORT or off; port 0 picks a free one (restart)
   telnet: 127.0.0.1:4000
   crossfire: 127.0.0.1:13327  # for Crossfire's client; if this default is taken, a free port is used
-  http: 127.0.0.1:4080    # the dashboard and /metrics; if this default is taken, a free port is used
+  http: 127.0.0.1:4080    # /play, the dashboard and /metrics; if this default is taken, a free port is used
+
+play:                     # playing in a browser, at /play on listen.http (restart)
+  enabled: auto           # on, off, or auto: on only if listen.http is on loopback
+  origins: []             # other sites whose pages may connect, as in [https://mud.example.org]
 
 allocator:
   backend: pool           # pool, calloc or jemalloc

@@ -61,6 +61,8 @@ libserver_a_SOURCES = \
 	server/config/config.h \
 	server/config/expand.c \
 	server/config/expand.h \
+	server/config/origins.c \
+	server/config/origins.h \
 	server/config/paths.c \
 	server/config/paths.h \
 	server/config/value.c \
@@ -81,20 +83,28 @@ libserver_a_SOURCES = \
 	server/net/art/tiles.h \
 	server/net/connection.c \
 	server/net/connection.h \
+	server/net/crossfire/animations.c \
+	server/net/crossfire/animations.h \
 	server/net/crossfire/crossfire.c \
 	server/net/crossfire/crossfire.h \
 	server/net/crossfire/items.c \
 	server/net/crossfire/items.h \
 	server/net/crossfire/map.c \
 	server/net/crossfire/map.h \
+	server/net/crossfire/nearby.c \
+	server/net/crossfire/nearby.h \
 	server/net/crossfire/requests.c \
 	server/net/crossfire/requests.h \
 	server/net/crossfire/session.c \
 	server/net/crossfire/session.h \
+	server/net/crossfire/websocket.c \
+	server/net/crossfire/websocket.h \
 	server/net/crossfire/wire.c \
 	server/net/crossfire/wire.h \
 	server/net/draw.c \
 	server/net/draw.h \
+	server/net/handshake.c \
+	server/net/handshake.h \
 	server/net/http.c \
 	server/net/http.h \
 	server/net/line_editor.c \
@@ -234,6 +244,8 @@ libserver_a_SOURCES = \
 	server/view/layers.c \
 	server/view/layers.h \
 	server/view/light.c \
+	server/view/motion.c \
+	server/view/motion.h \
 	server/view/search.c \
 	server/view/search.h \
 	server/view/sight.c \
@@ -260,6 +272,10 @@ libserver_a_SOURCES = \
 	server/web/map_index.h \
 	server/web/metrics.c \
 	server/web/metrics.h \
+	server/web/play.c \
+	server/web/play.h \
+	server/web/play_assets.c \
+	server/web/play_assets.h \
 	server/web/snapshot.c \
 	server/web/snapshot.h \
 	server/web/web.c \
@@ -276,3 +292,27 @@ dashboard_files = \
 	server/web/dashboard/world.js
 EXTRA_DIST += $(dashboard_files)
 server/web/assets.$(OBJEXT): $(dashboard_files)
+
+play_files = \
+	server/web/play/controls.js \
+	server/web/play/dom.js \
+	server/web/play/figures.js \
+	server/web/play/index.html \
+	server/web/play/link.js \
+	server/web/play/log.js \
+	server/web/play/login.js \
+	server/web/play/main.js \
+	server/web/play/packet.js \
+	server/web/play/pictures.js \
+	server/web/play/prompt.js \
+	server/web/play/route.js \
+	server/web/play/sketches.js \
+	server/web/play/squares.js \
+	server/web/play/style.css \
+	server/web/play/things.js \
+	server/web/play/tiles.js \
+	server/web/play/units.js \
+	server/web/play/view.js \
+	server/web/play/walker.js
+EXTRA_DIST += $(play_files)
+server/web/play_assets.$(OBJEXT): $(play_files)

@@ -189,6 +189,11 @@ void game_hear(struct game *game, const struct fb_event *event)
     enum log_level level = event_describe(event, text, sizeof text);
     log_write(game->log, level, "%s", text);
 
+    if (event->type == FB_EVENT_LOADED) {
+        snprintf(game->last_load.path, sizeof game->last_load.path, "%s",
+                 fb_site_path(event->site));
+        game->last_load.nanoseconds = fb_site_describe(event->site).load_ns;
+    }
     switch (event->type) {
     case FB_EVENT_LOADED:
     case FB_EVENT_LOAD_FAILED:

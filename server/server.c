@@ -8,6 +8,7 @@
 #include "server/base/warning_digest.h"
 #include "server/event.h"
 #include "server/net/crossfire/crossfire.h"
+#include "server/net/crossfire/websocket.h"
 #include "server/net/http.h"
 #include "server/net/telnet.h"
 #include "server/web/web.h"
@@ -231,9 +232,11 @@ static bool open_game(struct server *server, struct fb_error *error)
     return server->game != NULL;
 }
 
-static bool listen_for_crossfire(struct server *server, struct fb_error *error)
+/* Only a server that graphical clients can reach needs them. */
+static bool open_pictures(struct server *server, struct fb_error *error)
 {
-    const struct config *config = &server->config;
+    if (server->pictures)
+        return true;
     struct warning_digest digest = {.log = server->log};
     server->pictures = pictures_open(server->folder,
                                      &(struct fb_warning_sink){warning_digest_add, &digest}, error);
@@ -241,6 +244,14 @@ static bool listen_for_crossfire(struct server *server, struct fb_error *error)
     if (!server->pictures)
         return false;
     pictures_report_missing(server->pictures, server->folder, server->log);
+    return true;
+}
+
+static bool listen_for_crossfire(struct server *server, struct fb_error *error)
+{
+    const struct config *config = &server->config;
+    if (!open_pictures(server, error))
+        return false;
     server->crossfire_protocol = crossfire_protocol(server->pictures);
     server->crossfire = config->crossfire;
 
@@ -273,13 +284,27 @@ static bool open_net(struct server *server, struct fb_error *error)
     return config->crossfire.ss_family == AF_UNSPEC || listen_for_crossfire(server, error);
 }
 
+static bool allow_play(struct server *server, struct play_access *play, struct fb_error *error)
+{
+    if (!open_pictures(server, error))
+        return false;
+    server->websocket_protocol = websocket_protocol(server->pictures);
+    play->channel = net_open_channel(server->net, &server->websocket_protocol, error);
+    play->is_on = play->channel >= 0;
+    memcpy(play->origins, server->config.play_origins, sizeof play->origins);
+    return play->is_on;
+}
+
 static bool open_web(struct server *server, struct fb_error *error)
 {
     if (server->config.http.ss_family == AF_UNSPEC)
         return true;
+    struct play_access play = {0};
+    if (config_allows_play(&server->config) && !allow_play(server, &play, error))
+        return false;
     struct snapshot_source source = {server->world, server->game, &server->lag};
-    server->web =
-        web_open(&server->loop, &server->config.http, server->folder, source, server->log, error);
+    server->web = web_open(&server->loop, &server->config.http, &play, server->folder, source,
+                           server->log, error);
     return server->web != NULL;
 }
 

@@ -111,9 +111,10 @@ test_corpus_round_trip_SOURCES = test/corpus/round_trip.c
 
 # The fuzzers' main() is libFuzzer's, so they are built only on request, and only by clang.
 EXTRA_PROGRAMS = test/fuzz/map test/fuzz/archetypes test/fuzz/square test/fuzz/command \
-	test/fuzz/packet test/fuzz/treasures test/fuzz/compiled
+	test/fuzz/packet test/fuzz/treasures test/fuzz/compiled test/fuzz/websocket
 FUZZ_SHARED = test/fuzz/fuzz.c test/fuzz/fuzz.h
 FUZZ_PLAYGROUND = test/fuzz/playground.c test/fuzz/playground.h $(FUZZ_SHARED)
+FUZZ_CONNECTION = test/fuzz/fake_connection.c test/fuzz/fake_connection.h $(FUZZ_PLAYGROUND)
 FUZZ_LINK = $(AM_LDFLAGS) -fsanitize=fuzzer
 test_fuzz_map_SOURCES = test/fuzz/map.c $(FUZZ_SHARED)
 test_fuzz_map_LDFLAGS = $(FUZZ_LINK)
@@ -127,8 +128,10 @@ test_fuzz_square_SOURCES = test/fuzz/square.c $(FUZZ_SHARED)
 test_fuzz_square_LDFLAGS = $(FUZZ_LINK)
 test_fuzz_command_SOURCES = test/fuzz/command.c $(FUZZ_PLAYGROUND)
 test_fuzz_command_LDFLAGS = $(FUZZ_LINK)
-test_fuzz_packet_SOURCES = test/fuzz/packet.c $(FUZZ_PLAYGROUND)
+test_fuzz_packet_SOURCES = test/fuzz/packet.c $(FUZZ_CONNECTION)
 test_fuzz_packet_LDFLAGS = $(FUZZ_LINK)
+test_fuzz_websocket_SOURCES = test/fuzz/websocket.c $(FUZZ_CONNECTION)
+test_fuzz_websocket_LDFLAGS = $(FUZZ_LINK)
 
 .PHONY: fuzzers
 fuzzers: $(EXTRA_PROGRAMS)

@@ -140,7 +140,9 @@ bool fbi_config_fill(void *context, const struct yaml_entry *entry)
         fb_fail(&cause, FB_INVALID,
                 "expected a single value, not a list; an IPv6 address needs a "
                 "port and quotes, as in '[::1]:4000'");
-    } else if (entry->shape != SHAPE_VALUE) {
+    } else if (entry->shape != SHAPE_VALUE && !entry->items && key->rule.type == CONFIG_ORIGINS) {
+        fb_fail(&cause, FB_INVALID, "expected a list of values, as in [https://mud.example.org]");
+    } else if (entry->shape != SHAPE_VALUE && key->rule.type != CONFIG_ORIGINS) {
         fb_fail(&cause, FB_INVALID, "expected a single value, not a %s",
                 entry->shape == SHAPE_LIST ? "list" : "section");
     } else if (reader->is_file && reader->origins[key - table->keys].line > 0) {
@@ -154,8 +156,8 @@ bool fbi_config_fill(void *context, const struct yaml_entry *entry)
                 "this line's indentation makes it part of the value on line "
                 "%u; " EXPECTED_KEY_AND_VALUE,
                 entry->line);
-    } else if (reader->parse(reader, &key->rule, entry->value, (char *)reader->values + key->offset,
-                             &cause)) {
+    } else if (reader->parse(reader, &key->rule, entry->items ? entry->items : entry->value,
+                             (char *)reader->values + key->offset, &cause)) {
         reader->origins[key - table->keys] = origin;
         return true;
     }

@@ -18,6 +18,8 @@ enum config_type {
     CONFIG_GATES,    /* bool, which is true for `signal` */
     CONFIG_CACHE,    /* struct cache_setting */
     CONFIG_ADDRESS,  /* listen_address */
+    CONFIG_AUTO,     /* enum config_auto */
+    CONFIG_ORIGINS,  /* char[ORIGINS_SIZE]. It alone may be given as a YAML list. */
     CONFIG_BACKEND,  /* const struct fb_backend * */
 };
 

@@ -170,6 +170,27 @@ static bool skip_complex_key(struct walk *walk, const char *prefix)
 
 static bool walk_mapping(struct walk *walk, const char *prefix);
 
+static bool visit_list(struct walk *walk, struct yaml_entry *entry)
+{
+    struct fb_buffer items = {0};
+    bool ok, is_flat = true;
+    fb_buffer_puts(&items, "[");
+    while ((ok = next_event(walk)) && walk->event.type != YAML_SEQUENCE_END_EVENT) {
+        if (walk->event.type == YAML_SCALAR_EVENT)
+            fb_buffer_printf(&items, "%s ", (const char *)walk->event.data.scalar.value);
+        else
+            is_flat = false;
+        if (!(ok = skip_node(walk)))
+            break;
+    }
+    fb_buffer_puts(&items, "]");
+    entry->items = is_flat ? items.data : NULL;
+    ok = ok && (items.failed ? fb_fail_memory(walk->error)
+                             : walk->visitor->visit(walk->visitor->context, entry));
+    fb_buffer_free(&items);
+    return ok;
+}
+
 static bool walk_entry(struct walk *walk, const char *prefix)
 {
     char key[128];
@@ -192,8 +213,10 @@ static bool walk_entry(struct walk *walk, const char *prefix)
     const struct yaml_visitor *visitor = walk->visitor;
     if (visitor->wants && !visitor->wants(visitor->context, &entry))
         return skip_node(walk);
+    if (entry.shape == SHAPE_LIST)
+        return visit_list(walk, &entry);
     return is_not_alias(walk) && visitor->visit(visitor->context, &entry) &&
-           (entry.shape == SHAPE_SECTION ? walk_mapping(walk, key) : skip_node(walk));
+           (entry.shape != SHAPE_SECTION || walk_mapping(walk, key));
 }
 
 /* The visitor refuses a section that it does not know, so this goes only as deep as the keys do. */

@@ -13,6 +13,7 @@ struct yaml_entry {
     const char *key; /* Such as "swap.timeout". */
     enum yaml_shape shape;
     const char *value; /* Empty unless it is a value. */
+    const char *items; /* Of a list of values: "[a b ]". Otherwise NULL. */
     bool is_literal;   /* It is text even if it spells a null, as when it is in quotes. */
     unsigned line;
     unsigned runs_on_to; /* The last line of a value that has several and no quotes, or 0. */

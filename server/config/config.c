@@ -9,6 +9,7 @@
 #include "server/config/value.h"
 
 #include <assert.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,6 +32,8 @@ static const struct config_key keys[] = {
     {"listen.telnet", FIELD(telnet), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
     {"listen.crossfire", FIELD(crossfire), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
     {"listen.http", FIELD(http), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
+    {"play.enabled", FIELD(play), {CONFIG_AUTO, true, 0, 0}, CONFIG_NEEDS_RESTART},
+    {"play.origins", FIELD(play_origins), {CONFIG_ORIGINS, true, 0, 0}, CONFIG_NEEDS_RESTART},
     ALLOCATOR_KEYS(struct config, backend, policy.release_after, heap),
     {"swap.timeout", FIELD(policy.timeout), {CONFIG_DURATION, true, 0, 365 * DAY}, CONFIG_LIVE},
     {"swap.max_objects", FIELD(policy.max_objects), {CONFIG_COUNT, true, 1, LOTS}, CONFIG_LIVE},
@@ -75,6 +78,23 @@ bool config_is_set(const struct config *config, const char *key)
 bool config_is_overridden(const struct config *config, const char *key)
 {
     return config_is_set(config, key) && config->origins[find_key(key) - keys].line == 0;
+}
+
+static bool is_loopback(const listen_address *address)
+{
+    if (address->ss_family == AF_INET)
+        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
+               IN_LOOPBACKNET;
+    const struct in6_addr *v6 = &((const struct sockaddr_in6 *)address)->sin6_addr;
+    return IN6_IS_ADDR_LOOPBACK(v6) ||
+           (IN6_IS_ADDR_V4MAPPED(v6) && v6->s6_addr[12] == IN_LOOPBACKNET);
+}
+
+bool config_allows_play(const struct config *config)
+{
+    return config->http.ss_family != AF_UNSPEC &&
+           (config->play == CONFIG_IS_AUTO ? is_loopback(&config->http)
+                                           : config->play == CONFIG_IS_ON);
 }
 
 static bool parse(const struct config_reader *reader, const struct config_rule *rule,

@@ -7,6 +7,7 @@
 #include <firebreak/world.h>
 
 #include "common/base/config_table.h"
+#include "server/config/origins.h"
 
 #include <limits.h>
 #include <sys/socket.h>
@@ -38,6 +39,8 @@ struct config_source {
     size_t override_count;
 };
 
+enum config_auto { CONFIG_IS_AUTO, CONFIG_IS_ON, CONFIG_IS_OFF };
+
 struct config {
     char world_path[PATH_MAX];
     char archetypes[PATH_MAX]; /* Empty if they are in the world's folder. */
@@ -48,6 +51,8 @@ struct config {
     int64_t tick;
     listen_address telnet, crossfire, http;
     bool any_port_will_do; /* Use a free port if the given one is taken. No key sets this. */
+    enum config_auto play;
+    char play_origins[ORIGINS_SIZE];
     const struct fb_backend *backend;
     struct fb_heap_options heap;
     struct fb_policy policy;
@@ -67,6 +72,9 @@ bool config_is_set(const struct config *config, const char *key);
 
 /* Whether `key` was given a value on the command line. */
 bool config_is_overridden(const struct config *config, const char *key);
+
+/* Whether listen.http lets browsers play. Left to itself it does so only on loopback. */
+bool config_allows_play(const struct config *config);
 
 /* Fails with FB_INVALID, blaming the place where `key` was set. */
 bool config_fail(const struct config *config, const char *key, struct fb_error *error,

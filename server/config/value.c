@@ -37,6 +37,14 @@ static bool parse_switch(const char *text, bool *value, struct fb_error *error)
                                        : "; did you mean `off`?");
 }
 
+static bool parse_auto(const char *text, enum config_auto *value, struct fb_error *error)
+{
+    *value = is_on(text) ? CONFIG_IS_ON : fbi_config_is_off(text) ? CONFIG_IS_OFF : CONFIG_IS_AUTO;
+    return *value != CONFIG_IS_AUTO || strcasecmp(text, "auto") == 0 ||
+           fb_fail(error, FB_INVALID, "`%s` is none of `auto`, `on` and `off`%s", text,
+                   is_near(text, "auto") ? "; did you mean `auto`?" : "");
+}
+
 static bool parse_gates(const char *text, bool *need_signals, struct fb_error *error)
 {
     *need_signals = strcasecmp(text, "signal") == 0;
@@ -128,6 +136,10 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
                fb_fail(error, FB_INVALID, "the map path is too long");
     case CONFIG_SWITCH:
         return parse_switch(text, value, error);
+    case CONFIG_AUTO:
+        return parse_auto(text, value, error);
+    case CONFIG_ORIGINS:
+        return origins_parse(text, value, error);
     case CONFIG_GATES:
         return parse_gates(text, value, error);
     case CONFIG_CACHE:

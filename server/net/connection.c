@@ -4,6 +4,7 @@
 #include "common/base/util.h"
 #include "server/commands/login.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +24,13 @@ enum {
 };
 
 struct listener {
-    uv_tcp_t tcp;
+    union {
+        uv_handle_t handle;
+        uv_stream_t stream;
+        uv_tcp_t tcp;
+        uv_pipe_t pipe; /* Of a channel. */
+    };
+    int other_end; /* Of a channel, or else -1. */
     const struct protocol *protocol;
     bool has_caller; /* libuv holds a connection for us, and listens no more until we take it. */
 };
@@ -62,6 +69,7 @@ struct net {
     struct connection *open, *closing, *to_flush;
     size_t open_count, closing_count;
     size_t limit, most_lingering;
+    bool is_closing;
     size_t handles; /* That libuv has yet to finish with. The net is freed after the last. */
     char input[READ_SIZE];
 };
@@ -118,9 +126,19 @@ static void on_written(uv_write_t *write, int status)
         set_to_flush(connection, true);
 }
 
+static void frame_output(struct connection *connection)
+{
+    enum connection_fate fate = !connection->close_by         ? CONNECTION_GOES_ON
+                                : connection->net->is_closing ? CONNECTION_ENDS_WITH_SERVER
+                                                              : CONNECTION_ENDS;
+    connection->protocol->frame(connection->session, &connection->output, fate);
+}
+
 static bool send_output(struct connection *connection)
 {
     struct fb_buffer *output = &connection->output;
+    if (connection->protocol->frame && connection->session && !connection->sending.data)
+        frame_output(connection);
     if (output->failed || output->length > DROPPED_AT)
         return false;
     if (output->length == 0 || connection->sending.data)
@@ -326,15 +344,19 @@ static void cut_lingering_short(struct net *net)
     }
 }
 
+static void read_channel(struct listener *listener);
+
 static void take_caller(struct listener *listener)
 {
-    uv_stream_t *server = (uv_stream_t *)&listener->tcp;
+    uv_stream_t *server = &listener->stream;
     struct net *net = server->data;
     cut_lingering_short(net);
     struct connection *connection = add_connection(net, listener->protocol);
     if (!connection)
         return;
     listener->has_caller = false;
+    if (listener->other_end >= 0)
+        read_channel(listener);
     uv_tcp_init(server->loop, &connection->tcp);
     if (uv_accept(server, &connection->stream) != 0) {
         destroy(connection);
@@ -370,6 +392,58 @@ static void on_connection(uv_stream_t *server, int status)
     struct listener *listener = CONTAINER_OF(server, struct listener, tcp);
     listener->has_caller = status == 0;
     accept_within_budget(server->data, listener);
+}
+
+/* Each socket comes with one byte, so a read of one byte brings one socket. The rest wait in the
+ * kernel, where they count against no limit of ours, as callers do in a listener's backlog. */
+static void on_channel_alloc(uv_handle_t *handle, size_t suggested UNUSED, uv_buf_t *buffer)
+{
+    *buffer = uv_buf_init(((struct net *)handle->data)->input, 1);
+}
+
+static void on_channel_read(uv_stream_t *channel, ssize_t count, const uv_buf_t *buffer UNUSED)
+{
+    if (count <= 0)
+        return;
+    uv_read_stop(channel);
+    on_connection(channel, 0);
+}
+
+static void read_channel(struct listener *listener)
+{
+    uv_read_start(&listener->stream, on_channel_alloc, on_channel_read);
+}
+
+int net_open_channel(struct net *net, const struct protocol *protocol, struct fb_error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0) {
+        fb_fail(error, FB_IO, "cannot listen for %s connections: %s", protocol->name,
+                strerror(errno));
+        return -1;
+    }
+    struct listener *listener = &net->listeners[net->listener_count++];
+    *listener = (struct listener){.protocol = protocol, .other_end = ends[1]};
+    uv_pipe_init(net->flusher.loop, &listener->pipe, true);
+    listener->pipe.data = net;
+    net->handles++;
+    uv_pipe_open(&listener->pipe, ends[0]);
+    read_channel(listener);
+    return listener->other_end;
+}
+
+bool net_hand_over(int channel, int socket)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof socket)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof socket), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &socket, sizeof socket);
+    return sendmsg(channel, &message, MSG_NOSIGNAL) == 1;
 }
 
 void net_catch_up(struct net *net)
@@ -411,13 +485,14 @@ bool net_listen(struct net *net, const struct protocol *protocol, struct sockadd
 {
     struct listener *listener = &net->listeners[net->listener_count++];
     listener->protocol = protocol;
+    listener->other_end = -1;
     uv_tcp_init(net->flusher.loop, &listener->tcp);
     listener->tcp.data = net;
     net->handles++;
 
     int result = uv_tcp_bind(&listener->tcp, (struct sockaddr *)address, 0);
     if (result == 0)
-        result = uv_listen((uv_stream_t *)&listener->tcp, SOMAXCONN, on_connection);
+        result = uv_listen(&listener->stream, SOMAXCONN, on_connection);
     if (result == 0)
         result =
             uv_tcp_getsockname(&listener->tcp, (struct sockaddr *)address, &(int){sizeof *address});
@@ -466,11 +541,15 @@ void net_close(struct net *net)
 {
     if (!net)
         return;
+    net->is_closing = true;
     while (net->to_flush)
         flush(net->to_flush);
     while (net->open || net->closing)
         destroy(net->open ? net->open : net->closing);
-    for (size_t i = 0; i < net->listener_count; i++)
-        uv_close((uv_handle_t *)&net->listeners[i].tcp, on_own_handle_closed);
+    for (size_t i = 0; i < net->listener_count; i++) {
+        if (net->listeners[i].other_end >= 0)
+            close(net->listeners[i].other_end);
+        uv_close(&net->listeners[i].handle, on_own_handle_closed);
+    }
     uv_close((uv_handle_t *)&net->flusher, on_own_handle_closed);
 }

@@ -14,6 +14,8 @@
 struct net;
 struct connection;
 
+enum connection_fate { CONNECTION_GOES_ON, CONNECTION_ENDS, CONNECTION_ENDS_WITH_SERVER };
+
 struct protocol {
     const char *name;
     void *shared; /* By all its sessions; see connection_shared(). */
@@ -26,6 +28,9 @@ struct protocol {
     void (*end)(void *session);  /* The peer will send no more, but may still be reading. */
     void (*lose)(void *session); /* The connection has failed. It must call connection_close(). */
     void (*free)(void *session);
+
+    /* May be NULL. Replaces the output that has gathered by the bytes to send for it. */
+    void (*frame)(void *session, struct fb_buffer *output, enum connection_fate fate);
 
     void (*refuse)(struct fb_buffer *out); /* Says that the server is full. */
 };
@@ -41,6 +46,14 @@ void net_set_limit(struct net *net, size_t connections, size_t lingering);
  * port that is taken gives way to a free one. */
 bool net_listen(struct net *net, const struct protocol *protocol, struct sockaddr_storage *address,
                 bool any_port, struct fb_error *error);
+
+/* A listener for TCP sockets that another thread has accepted, with the same limits as any other.
+ * Returns the channel to send them through, which lasts until net_close(), or -1 on failure. */
+int net_open_channel(struct net *net, const struct protocol *protocol, struct fb_error *error);
+
+/* Any thread. It never waits, and fails if some hundreds are already on their way. The caller still
+ * closes its own copy of the socket. */
+bool net_hand_over(int channel, int socket);
 
 /* For a listener of any kind, on any thread. An address reads "127.0.0.1:4000" or "[::1]:4000", and
  * `cause` is one of libuv's error codes. */

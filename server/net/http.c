@@ -4,6 +4,7 @@
 #include "common/base/util.h"
 #include "server/base/system.h"
 #include "server/net/connection.h"
+#include "server/net/handshake.h"
 
 #include <errno.h>
 #include <microhttpd.h>
@@ -24,7 +25,8 @@ enum { SWEEP_MS = 250 };
 enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, SHARE_OF_FILES = 16 };
 
 struct visitor {
-    int socket;
+    int socket;  /* -1 once it has been handed over. */
+    int channel; /* For that. */
     int64_t deadline;
     struct visitor *prev, *next;
 };
@@ -59,11 +61,10 @@ static bool host_is(const char *host, const char *name)
 }
 
 /* The connection is asked for its address, because the listener's may be a wildcard. */
-static bool is_for_us(struct MHD_Connection *connection, int socket)
+static bool is_own_host(const char *host, int socket)
 {
-    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
     struct sockaddr_storage local = {0};
-    if (!host || getsockname(socket, (struct sockaddr *)&local, &(socklen_t){sizeof local}) != 0)
+    if (getsockname(socket, (struct sockaddr *)&local, &(socklen_t){sizeof local}) != 0)
         return false;
 
     char name[NET_ADDRESS_SIZE];
@@ -90,6 +91,11 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http
         return MHD_NO;
     }
     bool ok = MHD_add_response_header(response, "Content-Type", reply->type);
+    if (reply->location)
+        ok = ok && MHD_add_response_header(response, "Location", reply->location);
+    if (reply->status == HTTP_UPGRADE_REQUIRED)
+        ok = ok && MHD_add_response_header(response, "Upgrade", "websocket") &&
+             MHD_add_response_header(response, "Sec-WebSocket-Version", WEBSOCKET_VERSION);
     for (size_t i = 0; ok && i < COUNT_OF(fixed_headers); i++)
         ok = MHD_add_response_header(response, fixed_headers[i][0], fixed_headers[i][1]);
     ok = ok && MHD_queue_response(connection, reply->status, response);
@@ -97,26 +103,51 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http
     return ok ? MHD_YES : MHD_NO;
 }
 
+/* libmicrohttpd closes its copy of the socket without shutting it down, so the loop's copy lives
+ * on, and the visitor's place is free again. A client must send nothing before it has the answer,
+ * and one that has done so is dropped. */
+static void on_upgraded(void *context, struct MHD_Connection *connection UNUSED,
+                        void *request UNUSED, const char *early UNUSED, size_t early_size,
+                        int socket, struct MHD_UpgradeResponseHandle *upgrade)
+{
+    struct visitor *visitor = context;
+    if (early_size == 0 && net_hand_over(visitor->channel, socket))
+        visitor->socket = -1;
+    MHD_upgrade_action(upgrade, MHD_UPGRADE_ACTION_CLOSE);
+}
+
 /* Answering on the first call, as soon as the headers are in, has libmicrohttpd read no body and
  * close the connection afterwards. So a connection is one exchange, with one deadline. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method, const char *version UNUSED,
+                                  const char *path, const char *method, const char *version,
                                   const char *upload UNUSED, size_t *upload_size UNUSED,
-                                  void **request UNUSED)
+                                  void **slot UNUSED)
 {
     struct http *http = context;
-    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    struct visitor *visitor =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    if (!visitor)
+        return MHD_NO;
+    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+    struct http_request request = {
+        path, host, MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin"),
+        host && is_own_host(host, visitor->socket)};
     struct http_reply reply = {.status = HTTP_OK, .type = "text/plain; charset=utf-8"};
-    if (!is_for_us(connection, socket)) {
+    if (!request.is_own_host &&
+        !(host && http->handler.allows_host(http->handler.context, &request))) {
         reply.status = HTTP_FORBIDDEN;
         fb_buffer_puts(&reply.body, "the Host must be localhost or this server's IP address\n");
     } else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
         reply.status = HTTP_METHOD_NOT_ALLOWED;
         fb_buffer_puts(&reply.body, "this server is read-only: use GET or HEAD\n");
     } else {
-        http->handler.answer(http->handler.context, path, &reply);
+        http->handler.answer(http->handler.context, &request, &reply);
     }
-    return send_reply(connection, &reply);
+    if (reply.status != HTTP_SWITCHING_PROTOCOLS ||
+        !handshake_check(connection, method, version, &reply))
+        return send_reply(connection, &reply);
+    visitor->channel = reply.channel;
+    return handshake_accept(connection, on_upgraded, visitor);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **slot,
@@ -136,7 +167,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         shutdown(socket, SHUT_RDWR);
         return;
     }
-    *visitor = (struct visitor){socket, clock_ns(CLOCK_MONOTONIC) + EXCHANGE_NS, NULL, NULL};
+    *visitor =
+        (struct visitor){.socket = socket, .deadline = clock_ns(CLOCK_MONOTONIC) + EXCHANGE_NS};
     DL_APPEND(http->visitors, visitor);
 }
 
@@ -146,7 +178,8 @@ static void dismiss_the_overdue(struct http *http)
     int64_t now = clock_ns(CLOCK_MONOTONIC);
     for (struct visitor *oldest = http->visitors; oldest && oldest->deadline < now;
          oldest = oldest->next)
-        shutdown(oldest->socket, SHUT_RDWR);
+        if (oldest->socket >= 0)
+            shutdown(oldest->socket, SHUT_RDWR);
 }
 
 static void *serve(void *context)
@@ -194,10 +227,11 @@ static struct http *start(int listener, struct http_handler handler)
     struct http *http = calloc(1, sizeof *http);
     if (http) {
         http->handler = handler;
-        http->daemon = MHD_start_daemon(
-            MHD_USE_EPOLL, 0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET, listener,
-            MHD_OPTION_CONNECTION_LIMIT, (unsigned)http_max_connections(system_file_limit()),
-            MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_END);
+        http->daemon =
+            MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_UPGRADE, 0, NULL, NULL, on_request, http,
+                             MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
+                             (unsigned)http_max_connections(system_file_limit()),
+                             MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_END);
     }
     if (!http || !http->daemon) {
         close(listener);
@@ -214,8 +248,8 @@ static struct http *start(int listener, struct http_handler handler)
     return NULL;
 }
 
-struct http *http_open(const struct sockaddr_storage *address, bool any_port,
-                       struct http_handler handler, struct log *log, struct fb_error *error)
+struct http *http_open(struct sockaddr_storage *address, bool any_port, struct http_handler handler,
+                       struct log *log, struct fb_error *error)
 {
     struct sockaddr_storage bound = *address;
     char text[NET_ADDRESS_SIZE];
@@ -236,6 +270,7 @@ struct http *http_open(const struct sockaddr_storage *address, bool any_port,
         fb_fail(error, FB_IO, "cannot start listen.http: out of memory, files or threads");
         return NULL;
     }
+    *address = bound;
     net_format_address(&bound, text, sizeof text);
     log_write(log, LOG_INFO, "listening http %s", text);
     return http;

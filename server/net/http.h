@@ -1,8 +1,8 @@
-/* http.h - a read-only HTTP listener on a thread of its own. It knows no routes.
+/* http.h - an HTTP listener on a thread of its own. It knows no routes.
  *
  * It answers GET and HEAD, and only for a `Host` that is localhost or the address that the request
- * came to. Any other name could be a stranger's, pointed at this machine so that a page of theirs
- * may read ours. */
+ * came to, or that the handler allows. Any other name could be a stranger's, pointed at this
+ * machine so that a page of theirs may read ours. */
 #ifndef SERVER_NET_HTTP_H
 #define SERVER_NET_HTTP_H
 
@@ -15,11 +15,21 @@
 struct http;
 
 enum http_status {
+    HTTP_SWITCHING_PROTOCOLS = 101,
     HTTP_OK = 200,
+    HTTP_FOUND = 302,
+    HTTP_BAD_REQUEST = 400,
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
     HTTP_METHOD_NOT_ALLOWED = 405,
+    HTTP_UPGRADE_REQUIRED = 426,
     HTTP_UNAVAILABLE = 503,
+};
+
+struct http_request {
+    const char *path, *host;
+    const char *origin; /* Or NULL. */
+    bool is_own_host;   /* `host` is localhost, or the address that the request came to. */
 };
 
 /* It starts as an empty 200 in plain text. If the body has `failed`, the connection is dropped. */
@@ -27,12 +37,19 @@ struct http_reply {
     enum http_status status;
     const char *type;
     struct fb_buffer body;
+    const char *location; /* With HTTP_FOUND. A constant. */
+
+    /* With HTTP_SWITCHING_PROTOCOLS. If the request is a sound WebSocket handshake, the socket goes
+     * through this channel; see net_open_channel(). */
+    int channel;
 };
 
-/* Both are called on the listener's thread: `answer` for one request at a time, and `upkeep` before
- * the first request and then several times a second, with or without requests. */
+/* All are called on the listener's thread: `allows_host` for a request whose host is not our own,
+ * `answer` for one request at a time, and `upkeep` before the first request and then several times
+ * a second, with or without requests. */
 struct http_handler {
-    void (*answer)(void *context, const char *path, struct http_reply *reply);
+    bool (*allows_host)(void *context, const struct http_request *request);
+    void (*answer)(void *context, const struct http_request *request, struct http_reply *reply);
     void (*upkeep)(void *context);
     void *context;
 };
@@ -41,10 +58,10 @@ struct http_handler {
  * wait in the kernel's queue. */
 size_t http_max_connections(size_t file_limit);
 
-/* Logs `listening http ADDRESS`. With `any_port`, a port that is taken gives way to a free one,
- * with a warning. Returns NULL on failure. */
-struct http *http_open(const struct sockaddr_storage *address, bool any_port,
-                       struct http_handler handler, struct log *log, struct fb_error *error);
+/* Logs `listening http ADDRESS`, and sets `*address` to what was really bound. With `any_port`, a
+ * port that is taken gives way to a free one, with a warning. Returns NULL on failure. */
+struct http *http_open(struct sockaddr_storage *address, bool any_port, struct http_handler handler,
+                       struct log *log, struct fb_error *error);
 
 /* Drops every connection. Once it returns, the handler is not running. Accepts NULL. */
 void http_close(struct http *http);

@@ -48,6 +48,10 @@ struct game {
     struct game_host host;
     struct log *log;
     struct game_stats stats;
+    struct {
+        char path[FB_MAX_PATH]; /* Empty before the first. */
+        int64_t nanoseconds;
+    } last_load;
     struct fb_time now;
     int64_t started;
     uint64_t random;

@@ -2,6 +2,7 @@
 
 #include "common/base/containers.h"
 #include "common/base/util.h"
+#include "server/view/motion.h"
 #include "server/view/things.h"
 
 #include <stdio.h>
@@ -12,13 +13,15 @@ struct entry {
     struct face face;
     uint16_t number;
     UT_hash_handle hh;
-    char name[];
+    char
+        key[]; /* Its name, and for one that moves its animation and `frame_ticks`, between NULs. */
 };
 
 struct faces {
     struct symbols *symbols;
     const struct fb_archetype *player; /* Whose face bodies have, or NULL. */
     struct entry *by_name;
+    struct fb_buffer key; /* Of the last search, kept to spare an allocation. */
     uint16_t count;
     struct entry *by_number[LAST_FACE + 1];
     uint16_t by_archetype[]; /* 0 until it has been looked up. */
@@ -44,6 +47,7 @@ void faces_free(struct faces *faces)
     HASH_CLEAR(hh, faces->by_name);
     for (size_t number = 1; number <= faces->count; number++)
         free(faces->by_number[number]);
+    fb_buffer_free(&faces->key);
     free(faces);
 }
 
@@ -79,32 +83,75 @@ struct corner face_corner(const struct fb_object *object)
     return (struct corner){(uint8_t)MIN(dx, UINT8_MAX), (uint8_t)MIN(dy, UINT8_MAX)};
 }
 
+static struct entry *find(const struct faces *faces, const struct fb_buffer *key)
+{
+    struct entry *entry;
+    HASH_FIND(hh, faces->by_name, key->data, key->length, entry);
+    return entry;
+}
+
+/* The entry has copies of the face's strings. Returns NULL if there is no room for it. */
+static struct entry *add(struct faces *faces, const struct fb_buffer *key, const struct face *face)
+{
+    struct entry *entry =
+        faces->count < LAST_FACE ? calloc(1, sizeof *entry + key->length + 1) : NULL;
+    if (!entry)
+        return NULL;
+    memcpy(entry->key, key->data, key->length);
+    HASH_ADD_KEYPTR(hh, faces->by_name, entry->key, key->length, entry);
+    if (!HASH_ADDED(entry)) {
+        free(entry);
+        return NULL;
+    }
+    entry->face = *face;
+    entry->face.name = entry->key;
+    entry->face.animation = face->animation ? strchr(entry->key, '\0') + 1 : NULL;
+    entry->number = ++faces->count;
+    faces->by_number[entry->number] = entry;
+    return entry;
+}
+
+/* If the face is new and there is an `object`, the rest of `face` is filled in from that. */
+static uint16_t number_of(struct faces *faces, struct face face, const struct fb_object *object)
+{
+    struct fb_buffer *key = &faces->key;
+    fb_buffer_truncate(key, 0);
+    fb_buffer_append(key, face.name, strlen(face.name) + (face.animation != NULL));
+    if (face.animation) {
+        fb_buffer_append(key, face.animation, strlen(face.animation) + 1);
+        fb_buffer_append(key, &face.frame_ticks, 1);
+    }
+    if (key->failed || strcmp(face.name, BLANK_FACE) == 0)
+        return 0;
+    struct entry *entry = find(faces, key);
+    if (entry)
+        return entry->number;
+
+    if (object) {
+        struct corner corner = face_corner(object);
+        face.symbol = symbol_of(faces->symbols, object);
+        face.traits = *fb_object_traits(object);
+        face.width = corner.dx + 1;
+        face.height = corner.dy + 1;
+    }
+    entry = add(faces, key, &face);
+    return entry ? entry->number : 0;
+}
+
+uint16_t faces_frame(struct faces *faces, const struct face *face, const char *name)
+{
+    struct face frame = *face;
+    frame.name = name;
+    frame.animation = NULL;
+    return number_of(faces, frame, NULL);
+}
+
 static uint16_t number_by_name(struct faces *faces, const char *name,
                                const struct fb_object *object)
 {
-    struct entry *entry;
-    HASH_FIND_STR(faces->by_name, name, entry);
-    if (entry)
-        return entry->number;
-    if (faces->count == LAST_FACE || strcmp(name, BLANK_FACE) == 0)
-        return 0;
-
-    size_t length = strlen(name);
-    entry = calloc(1, sizeof *entry + length + 1);
-    if (!entry)
-        return 0;
-    memcpy(entry->name, name, length + 1);
-    HASH_ADD_KEYPTR(hh, faces->by_name, entry->name, length, entry);
-    if (!HASH_ADDED(entry)) {
-        free(entry);
-        return 0;
-    }
-    struct corner corner = face_corner(object);
-    entry->face = (struct face){entry->name, symbol_of(faces->symbols, object),
-                                *fb_object_traits(object), corner.dx + 1, corner.dy + 1};
-    entry->number = ++faces->count;
-    faces->by_number[entry->number] = entry;
-    return entry->number;
+    struct face face = {.name = name, .frame_ticks = motion_frame_ticks(object)};
+    face.animation = face.frame_ticks ? fb_object_text(object, FB_KEY_ANIMATION) : NULL;
+    return number_of(faces, face, object);
 }
 
 /* A mechanism with no animation has no face for its other states, so each gets one that the server
@@ -131,7 +178,8 @@ uint16_t faces_number(struct faces *faces, const struct fb_object *object)
     }
 
     const struct fb_archetype *archetype = kind->archetype;
-    if (kind != archetype->kind && face_name(kind) != face_name(archetype->kind))
+    if ((kind != archetype->kind && face_name(kind) != face_name(archetype->kind)) ||
+        motion_is_own(object))
         return number_by_name(faces, face_name(kind), object);
     const struct symbol *state = kind != archetype->kind ? symbol_of_change(object) : NULL;
     if (state && !fb_object_text(object, FB_KEY_ANIMATION))

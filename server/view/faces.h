@@ -1,6 +1,7 @@
 /* faces.h - numbers for the pictures that objects name. Loop thread only.
  *
- * A face is numbered when it is first met and keeps its number. 0 is no picture. */
+ * A face is numbered when it is first met and keeps its number. 0 is no picture. One picture
+ * has a number for where it stands still, and another for each way in which it is animated. */
 #ifndef SERVER_VIEW_FACES_H
 #define SERVER_VIEW_FACES_H
 
@@ -18,7 +19,9 @@ struct face {
     const char *name;
     struct symbol symbol;
     struct fb_traits traits;
-    int width, height; /* In squares. */
+    int width, height;     /* In squares. */
+    const char *animation; /* The name of one that runs all the time, or NULL. */
+    uint8_t frame_ticks;   /* How long each of its frames is shown. */
 };
 
 /* Both must outlive it. Returns NULL if memory ran out. */
@@ -28,7 +31,10 @@ void faces_free(struct faces *faces); /* Accepts NULL. */
 /* Returns 0 if the object is not drawn, or if memory ran out. */
 uint16_t faces_number(struct faces *faces, const struct fb_object *object);
 
-/* For a number that faces_number() gave, other than 0. It lasts as long as `faces`. */
+/* The still face called `name`, as a frame of the animation of `face`. Returns 0 as above. */
+uint16_t faces_frame(struct faces *faces, const struct face *face, const char *name);
+
+/* For a number that either of those gave, other than 0. It lasts as long as `faces`. */
 const struct face *faces_at(const struct faces *faces, uint16_t number);
 
 /* Parts that share one face are one big picture, which hangs from their south-east corner. This is

@@ -27,6 +27,7 @@ struct web {
     unsigned open_handles;  /* The web is freed when both have closed. */
     struct snapshots snapshots;
     struct http *http;
+    struct play_access play;
     struct history history;   /* Only the listener's thread uses it. */
     struct atlas_cache atlas; /* The same. */
     uint32_t run;             /* Tells a page that is left open that the server is another. */
@@ -60,7 +61,8 @@ static void reply_live(struct web *web, const struct snapshot *snapshot, struct 
                        struct fb_time now)
 {
     atlas_cache_refresh(&web->atlas, now.monotonic);
-    struct dashboard_facts facts = {.run = web->run, .atlas_revision = web->atlas.revision};
+    struct dashboard_facts facts = {
+        .run = web->run, .can_play = web->play.is_on, .atlas_revision = web->atlas.revision};
     reply_json(reply, dashboard_json_live(snapshot, &web->history, facts, now));
 }
 
@@ -78,9 +80,17 @@ static const struct snapshot *await_lists(struct web *web)
     return snapshot;
 }
 
-static void answer(void *context, const char *path, struct http_reply *reply)
+static bool allows_host(void *context, const struct http_request *request)
+{
+    return play_allows_host(&((struct web *)context)->play, request);
+}
+
+static void answer(void *context, const struct http_request *request, struct http_reply *reply)
 {
     struct web *web = context;
+    if (play_answer(&web->play, request, reply))
+        return;
+    const char *path = request->path;
     bool is_metrics = strcmp(path, "/metrics") == 0, is_live = strcmp(path, "/live.json") == 0;
     const struct snapshot *snapshot =
         is_metrics || is_live ? await_lists(web) : snapshots_latest(&web->snapshots);
@@ -126,6 +136,16 @@ static void on_bell(uv_async_t *publish_now)
     publish(&((struct web *)publish_now->data)->publisher);
 }
 
+/* A wildcard is no address to go to. */
+static void log_play_address(const struct sockaddr_storage *address, struct log *log)
+{
+    char text[NET_ADDRESS_SIZE];
+    net_format_address(address, text, sizeof text);
+    bool is_wildcard = strstr(text, "0.0.0.0:") == text || strstr(text, "[::]:") == text;
+    log_write(log, LOG_INFO, "play in a browser at http://%s%s/play",
+              is_wildcard ? "localhost" : "", is_wildcard ? strrchr(text, ':') : text);
+}
+
 static bool start(struct web *web, const struct sockaddr_storage *address, struct log *log,
                   struct fb_error *error)
 {
@@ -133,20 +153,25 @@ static bool start(struct web *web, const struct sockaddr_storage *address, struc
         return fb_fail_memory(error);
     char text[NET_ADDRESS_SIZE];
     net_format_address(address, text, sizeof text);
-    web->http = http_open(address, strcmp(text, DEFAULT_HTTP_ADDRESS) == 0,
-                          (struct http_handler){answer, keep_history, web}, log, error);
+    struct sockaddr_storage bound = *address;
+    web->http =
+        http_open(&bound, strcmp(text, DEFAULT_HTTP_ADDRESS) == 0,
+                  (struct http_handler){allows_host, answer, keep_history, web}, log, error);
+    if (web->http && web->play.is_on)
+        log_play_address(&bound, log);
     return web->http != NULL;
 }
 
 struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
-                     const struct fb_folder *folder, struct snapshot_source source, struct log *log,
-                     struct fb_error *error)
+                     const struct play_access *play, const struct fb_folder *folder,
+                     struct snapshot_source source, struct log *log, struct fb_error *error)
 {
     struct web *web = calloc(1, sizeof *web);
     if (!web) {
         fb_fail_memory(error);
         return NULL;
     }
+    web->play = *play;
     web->run = randombytes_random();
     atlas_cache_init(&web->atlas, folder);
     snapshots_init(&web->snapshots, source);

@@ -1,4 +1,4 @@
-/* web.h - what listen.http serves: metrics, status, health and the dashboard.
+/* web.h - what listen.http serves: metrics, status, health, the dashboard and play.
  *
  * The loop's only part is to publish a snapshot a few times a second. Requests are answered from
  * the latest on the listener's thread, and the atlas is built on a third, so no request can hold
@@ -6,16 +6,17 @@
 #ifndef SERVER_WEB_WEB_H
 #define SERVER_WEB_WEB_H
 
+#include "server/web/play.h"
 #include "server/web/snapshot.h"
 
 #include <uv.h>
 
 struct web;
 
-/* Everything but the address must outlive web_close(). Returns NULL on failure. */
+/* Everything but the address and `play` must outlive web_close(). Returns NULL on failure. */
 struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
-                     const struct fb_folder *folder, struct snapshot_source source, struct log *log,
-                     struct fb_error *error);
+                     const struct play_access *play, const struct fb_folder *folder,
+                     struct snapshot_source source, struct log *log, struct fb_error *error);
 
 /* Has the dashboard show how a reload of the config ended. `report` is copied. Accepts NULL. */
 void web_note_reload(struct web *web, bool was_applied, const char *report);

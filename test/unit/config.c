@@ -4,6 +4,7 @@
 #include "common/base/yaml.h"
 #include "server/config/config.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uchar.h>
@@ -102,6 +103,45 @@ START_TEST(an_override_may_be_a_whole_section)
     ck_assert(!config.policy.reset);
     ck_assert(config_is_overridden(&config, "swap.timeout"));
     ck_assert(!config_is_set(&config, "tick"));
+}
+END_TEST
+
+START_TEST(play_is_on_by_default_only_on_loopback)
+{
+    static const struct {
+        const char *address;
+        bool is_loopback;
+    } cases[] = {{"127.0.0.1:1", true},          {"127.8.8.8:1", true},          {"[::1]:1", true},
+                 {"[::ffff:127.0.0.1]:1", true}, {"0.0.0.0:1", false},           {"[::]:1", false},
+                 {"192.0.2.127:1", false},       {"[::ffff:192.0.2.1]:1", false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct config config;
+        struct fb_error failure;
+        char setting[64];
+        snprintf(setting, sizeof setting, "listen.http=%s", cases[i].address);
+        ck_assert(load_with(&config, setting, &failure));
+        ck_assert_msg(config_allows_play(&config) == cases[i].is_loopback, "%s", setting);
+        config.play = CONFIG_IS_ON;
+        ck_assert(config_allows_play(&config));
+    }
+}
+END_TEST
+
+START_TEST(origins_may_be_listed_in_several_ways)
+{
+    static const char *const settings[] = {
+        "play.origins=https://a.example,http://[::1]:81",
+        "play.origins=['https://A.example:443/', \"http://[::1]:81\"]",
+        "play={origins: [https://a.example, 'http://[::1]:81']}",
+    };
+    struct config config;
+    struct fb_error failure;
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        ck_assert_msg(load_with(&config, settings[i], &failure), "%s", failure.message);
+        ck_assert_str_eq(config.play_origins, "https://a.example http://[::1]:81 ");
+    }
+    ck_assert(load_with(&config, "play={origins: []}", &failure));
+    ck_assert_str_eq(config.play_origins, "");
 }
 END_TEST
 
@@ -245,6 +285,8 @@ Suite *config_suite(void)
     tcase_add_loop_test(tests, errors_in_utf16_have_the_right_line, 0, 2);
     tcase_add_loop_test(tests, utf16_without_a_byte_order_mark_is_not_guessed_at, 0, 2);
     tcase_add_test(tests, an_override_may_be_a_whole_section);
+    tcase_add_test(tests, play_is_on_by_default_only_on_loopback);
+    tcase_add_test(tests, origins_may_be_listed_in_several_ways);
     tcase_add_test(tests, a_bad_override_is_named_with_the_nearest_key);
     tcase_add_test(tests, a_reload_holds_back_the_keys_that_need_a_restart);
     tcase_add_loop_test(tests, a_mistake_has_its_own_line_and_cause, 0, COUNT_OF(mistakes));

@@ -165,7 +165,20 @@ static int light_on(const struct shape *shape, double x, double y)
     return inside ? (int)(98 - (across + down) * (shape->form == BOX ? 7 : 17)) : 0;
 }
 
-struct rgba figure_paint(const struct shape *figure, struct rgba colour, double x, double y)
+/* A flame or a jet leans and stretches. They are the shapes in the two brightest inks. */
+static struct shape in_phase(struct shape shape, int phase)
+{
+    static const int8_t lean[PHASES] = {0, 1, 0, -1}, stretch[PHASES] = {0, 2, 3, 1};
+    if ((shape.ink == FLAME || shape.ink == PALE) && (shape.form == CONE || shape.form == OVAL)) {
+        shape.left = (uint8_t)(shape.left + lean[phase]);
+        shape.right = (uint8_t)(shape.right + lean[phase]);
+        shape.top = (uint8_t)MAX(0, shape.top - stretch[phase]);
+    }
+    return shape;
+}
+
+struct rgba figure_paint(const struct shape *figure, struct rgba colour, double x, double y,
+                         int phase)
 {
     const struct rgba inks[] = {
         [OWN] = colour,
@@ -180,7 +193,8 @@ struct rgba figure_paint(const struct shape *figure, struct rgba colour, double 
     };
     struct rgba point = {0};
     for (const struct shape *shape = figure; shape->form != END; shape++) {
-        int light = light_on(shape, x, y);
+        struct shape moved = in_phase(*shape, phase);
+        int light = light_on(&moved, x, y);
         if (light)
             point = paint_shade(inks[shape->ink], light + paint_noise((int)x, (int)y, 7));
     }

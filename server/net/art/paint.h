@@ -9,6 +9,9 @@
 
 enum { TILE = 32 };
 
+/* An animation that the server draws has this many frames, numbered from 0. */
+enum { PHASES = 4 };
+
 /* All zeroes is clear. */
 struct rgba {
     uint8_t red, green, blue, alpha;
@@ -25,8 +28,12 @@ bool face_is_any(const struct face *face, const char *words);
 typedef struct rgba texture(struct rgba colour, int x, int y);
 texture *texture_for(const struct face *face); /* NULL if it is neither ground nor wall. */
 
-/* figures.c. A figure stands on whatever is under it. */
+/* How far down its texture has run in a phase: 0 unless it is water. */
+int texture_drift(texture *surface, int phase);
+
+/* figures.c. A figure stands on whatever is under it. In a later phase, flames and jets flicker. */
 const struct shape *figure_for(const struct face *face);
-struct rgba figure_paint(const struct shape *figure, struct rgba colour, double x, double y);
+struct rgba figure_paint(const struct shape *figure, struct rgba colour, double x, double y,
+                         int phase);
 
 #endif

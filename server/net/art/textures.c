@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { WAVE_LENGTH = 8 };
+
 static const struct rgba TURF = {92, 150, 72, 255};
 
 static struct rgba grain(struct rgba colour, int percent, int x, int y)
@@ -44,8 +46,8 @@ static struct rgba water(struct rgba colour, int x, int y)
     static const int swell[] = {0, 0, 1, 1, 2, 2, 1, 1};
     struct rgba deep = {(uint8_t)(colour.red / 3 + 25), (uint8_t)(colour.green / 2 + 50),
                         (uint8_t)(colour.blue / 3 + 110), 255};
-    bool is_crest = (y + swell[x % 8]) % 8 == 3 && paint_noise(x / 8, y / 8, 3) > 0;
-    return grain(deep, is_crest ? 128 : 94, x / 3, y);
+    bool is_crest = (y + swell[x % 8]) % WAVE_LENGTH == 3 && paint_noise(x / 8, 1, 3) != x / 4 % 3;
+    return grain(deep, is_crest ? 128 : 94, x / 3, y % WAVE_LENGTH);
 }
 
 /* Courses of blocks, each lit from above and a little unlike the next. */
@@ -102,6 +104,11 @@ static struct rgba peak(struct rgba colour, int x, int y)
 static struct rgba foliage(struct rgba colour, int x, int y)
 {
     return grain(colour, 42 + paint_noise((x + y / 4 * 2) / 4, y / 4, 26) + (3 - y % 4) * 6, x, y);
+}
+
+int texture_drift(texture *surface, int phase)
+{
+    return surface == water ? phase * WAVE_LENGTH / PHASES : 0;
 }
 
 texture *texture_for(const struct face *face)

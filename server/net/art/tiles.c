@@ -79,16 +79,27 @@ static void set_off(struct canvas *canvas)
     }
 }
 
+/* As in Crossfire, the last digit of a name such as `river.113` counts the frames from 1. */
+static int phase_of(const struct face *face)
+{
+    const char *dot = strrchr(face->name, '.');
+    bool is_frame = dot && strlen(dot) == strlen(".111") && dot[1] == '1' && dot[2] == '1' &&
+                    dot[3] >= '1' && dot[3] <= '9';
+    return is_frame ? (dot[3] - '1') % PHASES : 0;
+}
+
 static void paint(struct canvas *canvas, const struct face *face)
 {
     struct rgba colour = colour_of(face->symbol.colour), *pixel = canvas->pixels;
     texture *surface = texture_for(face);
     const struct shape *figure = figure_for(face);
+    int phase = phase_of(face), drift = texture_drift(surface, phase);
+    int bob = face->symbol.prominence == PROMINENCE_CREATURE ? phase / 2 : 0;
     for (int y = 0; y < canvas->height; y++)
         for (int x = 0; x < canvas->width; x++)
-            *pixel++ = surface ? surface(colour, x % TILE, y % TILE)
+            *pixel++ = surface ? surface(colour, x % TILE, (y + TILE - drift) % TILE)
                                : figure_paint(figure, colour, (x + 0.5) * TILE / canvas->width,
-                                              (y + 0.5) * TILE / canvas->height);
+                                              (y + bob + 0.5) * TILE / canvas->height, phase);
     set_off(canvas);
 }
 

@@ -4,6 +4,7 @@
 #include "server/commands/queue.h"
 #include "server/net/crossfire/items.h"
 #include "server/net/crossfire/map.h"
+#include "server/net/crossfire/nearby.h"
 #include "server/net/crossfire/requests.h"
 
 #include <stdlib.h>
@@ -171,6 +172,9 @@ static void show_world(struct session *session)
     session->admitted = true;
     send_item_changes(session);
     send_map_changes(session);
+    if (session->wants_nearby)
+        send_nearby(session);
+    session->wants_nearby = false;
 
     /* The client repaints only when it is sent this. */
     size_t start = wire_begin(out, "tick ");

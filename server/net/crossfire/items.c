@@ -1,5 +1,6 @@
 #include "server/net/crossfire/items.h"
 
+#include "server/net/crossfire/animations.h"
 #include "server/view/things.h"
 
 #include <string.h>
@@ -45,7 +46,7 @@ static void put_names(struct fb_buffer *out, const struct fb_object *object)
 }
 
 static void put_item(struct session *session, struct fb_buffer *out, const struct fb_object *object,
-                     uint32_t tag)
+                     uint32_t tag, struct motion motion)
 {
     bool is_loose = thing_can_be_taken(object);
     int64_t count = thing_count(object);
@@ -57,7 +58,8 @@ static void put_item(struct session *session, struct fb_buffer *out, const struc
     wire_put(out, is_loose ? grams(thing_kilograms(object) / (double)count) : UINT32_MAX, 4);
     wire_put(out, faces_number(session->faces, object), 4);
     put_names(out, object);
-    wire_put(out, 0, 3); /* No animation, and so no speed for it. */
+    wire_put(out, motion.animation, 2);
+    wire_put(out, motion.ticks, 1);
     wire_put(out, (uint32_t)count, 4);
     wire_put(out, (uint32_t)fb_object_int(object, FB_KEY_CLIENT_TYPE), 2);
 }
@@ -66,12 +68,13 @@ static void send_list(struct session *session, struct fb_buffer *out,
                       const struct listed_items *list)
 {
     wire_printf(out, "delinv %u", list->holder);
+    struct motion motions[LONGEST_ITEM_LIST];
     for (size_t i = 0; i < list->count; i++)
-        session_introduce_face(session, faces_number(session->faces, list->heads[i]));
+        motions[i] = introduce_moving_face(session, faces_number(session->faces, list->heads[i]));
     size_t start = wire_begin(out, "item2 ");
     wire_put(out, list->holder, 4);
     for (size_t i = 0; i < list->count; i++)
-        put_item(session, out, list->heads[i], list->tags[i]);
+        put_item(session, out, list->heads[i], list->tags[i], motions[i]);
     wire_end(out, start);
 }
 

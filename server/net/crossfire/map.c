@@ -1,5 +1,7 @@
 #include "server/net/crossfire/map.h"
 
+#include "server/net/crossfire/animations.h"
+
 enum {
     /* An entry begins with two coordinates of six bits, each with this added, and then its type. */
     COORDINATE_BIAS = 15,
@@ -8,9 +10,13 @@ enum {
 
     FIELD_FORGET = 0x00,
     FIELD_LIGHT = 0x21,
-    FIELD_FACE = 0x50, /* Plus the layer. */
+    FIELD_FACE = 0x50,      /* Plus the layer. */
+    FIELD_ANIMATION = 0x70, /* Plus the layer. */
     FIELD_END = 0xFF,
-    LONGEST_ENTRY = 2 + 2 + 3 * LAYERS + 1,
+
+    /* All copies keep in step, as the parts of one creature must. */
+    ANIMATION_IN_STEP = 0x8000 | 0x4000,
+    LONGEST_ENTRY = 2 + 2 + 4 * LAYERS + 1,
 };
 
 /* The packet is gathered apart, because the pictures that it names must go out ahead of it. */
@@ -35,6 +41,19 @@ static void begin_entry(struct entries *entries, int x, int y, int type)
     put_pair(entries, (x + COORDINATE_BIAS) << 10 | (y + COORDINATE_BIAS) << 4 | type);
 }
 
+static void put_layer(struct session *session, int layer, uint16_t face, struct entries *entries)
+{
+    struct motion motion = introduce_moving_face(session, face);
+    if (motion.animation) {
+        put_byte(entries, FIELD_ANIMATION + layer);
+        put_pair(entries, ANIMATION_IN_STEP | motion.animation);
+        put_byte(entries, motion.ticks);
+    } else {
+        put_byte(entries, FIELD_FACE + layer);
+        put_pair(entries, face);
+    }
+}
+
 static void put_square(struct session *session, const struct square_change *change,
                        struct entries *entries)
 {
@@ -48,13 +67,9 @@ static void put_square(struct session *session, const struct square_change *chan
         put_byte(entries, FIELD_LIGHT);
         put_byte(entries, change->now->light);
     }
-    for (int layer = 0; layer < LAYERS; layer++) {
-        if (change->layers >> layer & 1) {
-            session_introduce_face(session, change->now->faces[layer]);
-            put_byte(entries, FIELD_FACE + layer);
-            put_pair(entries, change->now->faces[layer]);
-        }
-    }
+    for (int layer = 0; layer < LAYERS; layer++)
+        if (change->layers >> layer & 1)
+            put_layer(session, layer, change->now->faces[layer], entries);
     put_byte(entries, FIELD_END);
 }
 

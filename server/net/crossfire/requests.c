@@ -88,6 +88,9 @@ static bool on_setup(struct session *session, struct request request)
         } else if (strcmp(option, "facecache") == 0) {
             session->caches_pictures = strcmp(value, "1") == 0;
             fb_buffer_printf(&answer, "%d", session->caches_pictures);
+        } else if (strcmp(option, "animations") == 0) {
+            session->animates = strcmp(value, "1") == 0;
+            fb_buffer_printf(&answer, "%d", session->animates);
         } else {
             fb_buffer_puts(&answer, fixed_answer(option, value));
         }
@@ -118,6 +121,8 @@ static bool on_requestinfo(struct session *session, struct request request)
         wire_printf(out, "replyinfo image_sums %s ", request.data);
     else if (strcmp(topic, "exp_table") == 0)
         send_no_levels(out);
+    else if (strcmp(topic, "nearby") == 0 && session->admitted)
+        session->wants_nearby = true;
     else
         wire_printf(out, "replyinfo %s%s%s", topic, *request.data ? " " : "", request.data);
     return true;

@@ -8,11 +8,6 @@ enum {
     BYTES_PER_REQUEST = 1024,
 };
 
-static bool knows_face(const struct session *session, uint16_t face)
-{
-    return session->knows_face[face / 8] >> face % 8 & 1;
-}
-
 /* Clients work this out again for the files in their caches, so it has to be Crossfire's sum. */
 static uint32_t checksum(struct picture picture)
 {
@@ -50,9 +45,9 @@ static void put_picture(struct fb_buffer *out, uint16_t face, struct picture pic
 
 void session_introduce_face(struct session *session, uint16_t number)
 {
-    if (!number || knows_face(session, number))
+    if (!number || face_set_has(&session->known, number))
         return;
-    session->knows_face[number / 8] |= (uint8_t)(1U << number % 8);
+    face_set_add(&session->known, number);
     const struct face *face = faces_at(session->faces, number);
     struct picture picture = pictures_find(session->pictures, face);
     if (picture.png && session->caches_pictures)
@@ -63,7 +58,7 @@ void session_introduce_face(struct session *session, uint16_t number)
 
 void session_send_picture(struct session *session, uint16_t number)
 {
-    if (!knows_face(session, number))
+    if (!face_set_has(&session->known, number))
         return;
     const struct face *face = faces_at(session->faces, number);
     struct picture picture = pictures_find(session->pictures, face);

@@ -15,6 +15,20 @@ enum {
     SMALLEST_MAP = 9,
 };
 
+struct face_set {
+    uint8_t bits[LAST_FACE / 8 + 1];
+};
+
+static inline bool face_set_has(const struct face_set *set, uint16_t face)
+{
+    return set->bits[face / 8] >> face % 8 & 1;
+}
+
+static inline void face_set_add(struct face_set *set, uint16_t face)
+{
+    set->bits[face / 8] |= (uint8_t)(1U << face % 8);
+}
+
 struct session {
     struct connection *connection;
     struct player *player; /* NULL once it has left. */
@@ -32,8 +46,10 @@ struct session {
 
     struct screen screen;
     bool shows_darkness;
-    bool caches_pictures;                  /* It asks for those that it lacks. */
-    uint8_t knows_face[LAST_FACE / 8 + 1]; /* A bit for each. */
+    bool caches_pictures; /* It asks for those that it lacks. */
+    bool animates;
+    struct face_set known, moving; /* Those that it was told of; and with an animation. */
+    bool wants_nearby;             /* See nearby.h. However often it asks, a tick answers once. */
 
     size_t received;
     char packet[WIRE_HEADER + LONGEST_REQUEST + 1];

@@ -13,6 +13,7 @@ FLOOR, CREATURE = 0, 5  # Layers.
 OPEN = 0x2000
 
 Item = namedtuple("Item", "tag flags grams face name count")
+Moving = namedtuple("Moving", "frames ticks")
 
 
 def packet(contents):
@@ -27,8 +28,10 @@ def _read(data, layout):
 class GraphicalClient(Stream):
     """It fails the test on a packet that it does not know, or on a face that has no picture yet."""
 
+    listener = "crossfire"
+
     def __init__(self, server, size=(25, 25)):
-        port = int(server.await_log(r"listening crossfire 127\.0\.0\.1:(\d+)$")[1])
+        port = int(server.await_log(rf"listening {self.listener} 127\.0\.0\.1:(\d+)$")[1])
         self.socket = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
         super().__init__(self.socket.fileno())
         self.size = size
@@ -36,6 +39,7 @@ class GraphicalClient(Stream):
         self.lists = {}  # By location.
         self.pictures, self.stats = {}, {}
         self.face_names = {}  # With `facecache`: the name and checksum of each.
+        self.animations = {}  # With `animations`: the frames of each.
         self.messages, self.scrolls = [], []
         self.tag = self.name = None
         self.new_maps = self._sequence = 0
@@ -50,8 +54,7 @@ class GraphicalClient(Stream):
         """Takes in packets as far as one with that word, and returns its data."""
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
-            length, = struct.unpack(">H", self._take_bytes(2, deadline))
-            word, _, data = self._take_bytes(length, deadline).partition(b" ")
+            word, _, data = self._take_packet(deadline).partition(b" ")
             word = word.decode().split("\n")[0]
             if word not in ("version", "setup", "replyinfo", "query", "addme_success", "tick",
                             "comc", "upditem", "goodbye"):
@@ -100,6 +103,10 @@ class GraphicalClient(Stream):
         square = self.squares.get((dx, dy), {})
         return [square[layer] for layer in range(10) if square.get(layer)]
 
+    def _take_packet(self, deadline):
+        length, = struct.unpack(">H", self._take_bytes(2, deadline))
+        return self._take_bytes(length, deadline)
+
     def _take_bytes(self, count, deadline):
         while len(self.transcript) < self._taken + count:
             if not self._receive(deadline, "a packet"):
@@ -119,6 +126,11 @@ class GraphicalClient(Stream):
         assert face not in self.pictures, f"picture {face} came twice"
         self.pictures[face] = data.read()
         assert len(self.pictures[face]) == size
+
+    def _on_anim(self, data):
+        number, _ = _read(data, "HH")
+        self.animations[number] = [self._known(face)
+                                   for face, in struct.iter_unpack(">H", data.read())]
 
     def _on_drawextinfo(self, data):
         self.messages.append(data.read().decode().split(" ", 3)[3])
@@ -171,6 +183,9 @@ class GraphicalClient(Stream):
                 del self.squares[offset]
             elif field == 0x21:
                 square["light"], = _read(data, "B")
+            elif field >= 0x70:
+                number, ticks = _read(data, "HB")
+                square[field - 0x70] = Moving(self.animations[number & 0x1FFF], ticks)
             elif face := self._known(*_read(data, "H")):
                 square[field - 0x50] = face
             else:

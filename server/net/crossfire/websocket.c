@@ -1,0 +1,220 @@
+/* Messages become packets with their lengths, and packets become messages. In between is the same
+ * session as on TCP, so every limit and delay holds for both. */
+#include "server/net/crossfire/websocket.h"
+
+#include "server/net/crossfire/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <wslay/wslay.h>
+
+/* A peer that sends pings and reads no pongs is dropped when this many bytes of them wait. */
+enum { MOST_PONGS = 64 * 1024 };
+
+struct websocket {
+    struct protocol inner;
+    struct session *session;
+    wslay_event_context_ptr wslay;
+    struct fb_buffer frames; /* To go out ahead of the connection's output. */
+
+    /* Only during receive(). */
+    const char *input;
+    size_t input_left;
+    struct fb_buffer packets;
+};
+
+static ssize_t read_input(wslay_event_context_ptr wslay, uint8_t *bytes, size_t room,
+                          int flags UNUSED, void *context)
+{
+    struct websocket *websocket = context;
+    size_t count = MIN(room, websocket->input_left);
+    if (count == 0) {
+        wslay_event_set_error(wslay, WSLAY_ERR_WOULDBLOCK);
+        return -1;
+    }
+    memcpy(bytes, websocket->input, count);
+    websocket->input += count;
+    websocket->input_left -= count;
+    return (ssize_t)count;
+}
+
+static ssize_t write_frames(wslay_event_context_ptr wslay UNUSED, const uint8_t *bytes,
+                            size_t count, int flags UNUSED, void *context)
+{
+    fb_buffer_append(&((struct websocket *)context)->frames, bytes, count);
+    return (ssize_t)count;
+}
+
+/* The session counts packets. Pings and fragments must count too, or they could come without end.
+ */
+static void count_frame(wslay_event_context_ptr wslay UNUSED,
+                        const struct wslay_event_on_frame_recv_start_arg *frame, void *context)
+{
+    if (!frame->fin || wslay_is_ctrl_frame(frame->opcode))
+        ((struct websocket *)context)->session->requests++;
+}
+
+static void take_message(wslay_event_context_ptr wslay,
+                         const struct wslay_event_on_msg_recv_arg *message, void *context)
+{
+    static const uint8_t reason[] = "send each packet as a binary message";
+    struct websocket *websocket = context;
+    if (message->opcode == WSLAY_BINARY_FRAME) {
+        wire_put(&websocket->packets, (uint32_t)message->msg_length, WIRE_HEADER);
+        if (message->msg_length > 0)
+            fb_buffer_append(&websocket->packets, message->msg, message->msg_length);
+    } else if (message->opcode == WSLAY_TEXT_FRAME) {
+        wslay_event_queue_close(wslay, WSLAY_CODE_UNSUPPORTED_DATA, reason, sizeof reason - 1);
+        wslay_event_shutdown_read(wslay);
+    }
+}
+
+static bool start_framing(struct websocket *websocket)
+{
+    static const struct wslay_event_callbacks callbacks = {
+        .recv_callback = read_input,
+        .send_callback = write_frames,
+        .on_frame_recv_start_callback = count_frame,
+        .on_msg_recv_callback = take_message,
+    };
+    if (wslay_event_context_server_init(&websocket->wslay, &callbacks, websocket) != 0)
+        return false;
+    wslay_event_config_set_max_recv_msg_length(websocket->wslay, LONGEST_REQUEST);
+    return true;
+}
+
+/* Once a close frame has gone out nothing may follow it, so then a message is no failure. */
+static bool send_packets(wslay_event_context_ptr wslay, const struct fb_buffer *packets)
+{
+    for (size_t at = 0, size; at < packets->length; at += WIRE_HEADER + size) {
+        size = wire_get(packets->data + at, WIRE_HEADER);
+        struct wslay_event_msg message = {WSLAY_BINARY_FRAME,
+                                          (const uint8_t *)packets->data + at + WIRE_HEADER, size};
+        if (wslay_event_queue_msg(wslay, &message) == WSLAY_ERR_NOMEM)
+            return false;
+    }
+    return wslay_event_send(wslay) == 0;
+}
+
+static void frame(void *context, struct fb_buffer *output, enum connection_fate fate)
+{
+    struct websocket *websocket = context;
+    bool ok = !output->failed && send_packets(websocket->wslay, output);
+    if (ok && fate != CONNECTION_GOES_ON) {
+        uint16_t code =
+            fate == CONNECTION_ENDS_WITH_SERVER ? WSLAY_CODE_GOING_AWAY : WSLAY_CODE_NORMAL_CLOSURE;
+        wslay_event_queue_close(websocket->wslay, code, NULL, 0);
+        ok = wslay_event_send(websocket->wslay) == 0;
+    }
+    fb_buffer_free(output);
+    *output = websocket->frames;
+    output->failed |= !ok;
+    websocket->frames = (struct fb_buffer){0};
+}
+
+static void *open_session(struct connection *connection, struct game *game, const char *address)
+{
+    struct websocket *websocket = calloc(1, sizeof *websocket);
+    if (!websocket || !start_framing(websocket)) {
+        free(websocket);
+        return NULL;
+    }
+    websocket->inner = crossfire_protocol(connection_shared(connection));
+    websocket->session = websocket->inner.open(connection, game, address);
+    if (websocket->session)
+        return websocket;
+    wslay_event_context_free(websocket->wslay);
+    free(websocket);
+    return NULL;
+}
+
+static void start(void *context)
+{
+    struct websocket *websocket = context;
+    websocket->inner.start(websocket->session);
+}
+
+/* Fills `packets`, and answers pings and a close. Returns false if the connection cannot go on. */
+static bool read_frames(struct websocket *websocket, const char *bytes, size_t count)
+{
+    websocket->input = bytes;
+    websocket->input_left = count;
+    bool ok = wslay_event_want_read(websocket->wslay) && wslay_event_recv(websocket->wslay) == 0;
+    if (wslay_event_want_write(websocket->wslay)) {
+        ok &= wslay_event_send(websocket->wslay) == 0;
+        connection_output(websocket->session->connection); /* So that frame() is called. */
+    }
+    return ok && !websocket->packets.failed && websocket->frames.length <= MOST_PONGS;
+}
+
+static void receive(void *context, const char *bytes, size_t count)
+{
+    struct websocket *websocket = context;
+    struct session *session = websocket->session;
+    struct fb_buffer *packets = &websocket->packets;
+    bool ok = read_frames(websocket, bytes, count);
+    if (ok)
+        websocket->inner.receive(session, fb_buffer_text(packets), packets->length);
+    if (packets->data)
+        explicit_bzero(packets->data, packets->length); /* One may have been a password. */
+    fb_buffer_free(packets);
+
+    if (!session->player || (ok && wslay_event_want_read(websocket->wslay)))
+        return;
+    if (ok && wslay_event_get_close_received(websocket->wslay))
+        websocket->inner.end(session);
+    else
+        websocket->inner.lose(session);
+}
+
+static void tick(void *context)
+{
+    struct websocket *websocket = context;
+    websocket->inner.tick(websocket->session);
+}
+
+static void end(void *context)
+{
+    struct websocket *websocket = context;
+    websocket->inner.end(websocket->session);
+}
+
+static void lose(void *context)
+{
+    struct websocket *websocket = context;
+    websocket->inner.lose(websocket->session);
+}
+
+static void free_session(void *context)
+{
+    struct websocket *websocket = context;
+    websocket->inner.free(websocket->session);
+    wslay_event_context_free(websocket->wslay);
+    fb_buffer_free(&websocket->frames);
+    free(websocket);
+}
+
+static void refuse(struct fb_buffer *out)
+{
+    struct websocket websocket = {0};
+    if (!start_framing(&websocket))
+        return;
+    crossfire_protocol(NULL).refuse(out);
+    frame(&websocket, out, CONNECTION_ENDS);
+    wslay_event_context_free(websocket.wslay);
+}
+
+struct protocol websocket_protocol(struct pictures *pictures)
+{
+    return (struct protocol){.name = "websocket",
+                             .shared = pictures,
+                             .open = open_session,
+                             .start = start,
+                             .receive = receive,
+                             .tick = tick,
+                             .end = end,
+                             .lose = lose,
+                             .free = free_session,
+                             .frame = frame,
+                             .refuse = refuse};
+}

@@ -1,0 +1,112 @@
+// The WebSocket to the server. It tries again by itself whenever the connection is lost.
+import {Packet, commandPacket} from "./packet.js";
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 3000;
+const NORMAL_CLOSURE = 1000;
+
+// A player hears from the server every tick, and a tick lasts a minute at most.
+const STALLED_AFTER_MS = 5000;
+const DEAD_AFTER_MS = 70000;
+const HANDSHAKE_MS = 10000;
+
+/**
+ * @typedef {object} Listener
+ * @property {() => void} opened
+ * @property {(packet: Packet) => void} received
+ * @property {(isStalled: boolean) => void} stalled
+ * @property {() => void} lost Another try follows.
+ * @property {() => void} dismissed The server has ended it on purpose, so no try follows.
+ */
+
+export class Link {
+  /** @param {Listener} listener */
+  constructor(listener) {
+    this.listener = listener;
+    /** @type {WebSocket | null} */
+    this.socket = null;
+    this.retryMs = FIRST_RETRY_MS;
+    this.heardAt = this.sent = this.answered = 0;
+    this.isTicking = this.isStalled = false;
+    setInterval(() => this.watch(), 1000);
+  }
+
+  connect() {
+    if (this.socket) return;
+    const url = new URL("ws", location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    const socket = this.socket = new WebSocket(url);
+    this.heardAt = performance.now();
+    this.sent = this.answered = 0;
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => this.listener.opened();
+    socket.onmessage = event => this.receive(new Packet(event.data));
+    socket.onclose = event => this.end(event.code === NORMAL_CLOSURE);
+  }
+
+  /** @param {Packet} packet */
+  receive(packet) {
+    this.heardAt = performance.now();
+    this.retryMs = FIRST_RETRY_MS;
+    this.setStalled(false);
+    if (packet.word === "tick") this.isTicking = true;
+    if (packet.word === "comc") this.answered = packet.number(2);
+    this.listener.received(packet);
+  }
+
+  /** @param {boolean} isOnPurpose */
+  end(isOnPurpose) {
+    if (!this.socket) return;
+    this.socket.onclose = this.socket.onmessage = null;
+    this.socket.close();
+    this.socket = null;
+    this.isTicking = this.isStalled = false;
+    if (isOnPurpose) {
+      this.listener.dismissed();
+      return;
+    }
+    // The waits differ, so that a crowd does not come back all at once.
+    setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random() / 2));
+    this.retryMs = Math.min(2 * this.retryMs, LONGEST_RETRY_MS);
+    this.listener.lost();
+  }
+
+  // A cable that is pulled closes nothing, so silence is the only sign of it.
+  watch() {
+    const silence = performance.now() - this.heardAt;
+    const isConnecting = this.socket && this.socket.readyState === WebSocket.CONNECTING;
+    if (isConnecting ? silence > HANDSHAKE_MS : this.isTicking && silence > DEAD_AFTER_MS) {
+      this.end(false);
+    } else if (this.isTicking && silence > STALLED_AFTER_MS) {
+      this.setStalled(true);
+    }
+  }
+
+  /** @param {boolean} isStalled */
+  setStalled(isStalled) {
+    if (isStalled === this.isStalled) return;
+    this.isStalled = isStalled;
+    this.listener.stalled(isStalled);
+  }
+
+  /**
+   * Does nothing while there is no connection.
+   * @param {string | Uint8Array} packet
+   */
+  send(packet) {
+    if (!this.socket || this.socket.readyState !== WebSocket.OPEN) return;
+    this.socket.send(typeof packet === "string" ? new TextEncoder().encode(packet) : packet);
+  }
+
+  /** @param {string} line */
+  command(line) {
+    if (!this.isTicking) return;
+    this.sent = (this.sent + 1) & 0xFFFF;
+    this.send(commandPacket(this.sent, line));
+  }
+
+  // Whether every command has run.
+  get isIdle() {
+    return this.sent === this.answered;
+  }
+}

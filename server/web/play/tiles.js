@@ -1,0 +1,144 @@
+// The tiles around the player, each in the colour of its state, and the story of their changes.
+import {byId, element, setText} from "./dom.js";
+import {bytes, count, fileName, nanoseconds} from "./units.js";
+
+/**
+ * @typedef {object} Tile
+ * @property {string} path
+ * @property {number} column From the player's tile.
+ * @property {number} row
+ * @property {string} state
+ * @property {number} objects
+ * @property {number} bytes
+ * @property {number} load_ns
+ * @property {number} idle_ms
+ * @property {number | null} leaves_in_ms
+ *
+ * @typedef {object} Nearby The answer to `requestinfo nearby`.
+ * @property {string} name Of the player's map.
+ * @property {number} width
+ * @property {number} height
+ * @property {number} x
+ * @property {number} y
+ * @property {Tile[]} tiles The player's comes first.
+ * @property {{path: string, ns: number}} last_load
+ */
+
+const MOST_CHANGES = 12;
+const ALWAYS_IN_LEGEND = ["in use", "idle", "absent"];
+
+/** @type {Record<string, string>} */
+const LABELS = {
+  "in use": "in use", "idle": "idle", "loading": "loading", "leaving": "leaving",
+  "resetting": "resetting", "failed": "failed", "stored": "stored", "absent": "on disk",
+};
+
+/** @param {Tile} tile */
+const isInMemory = tile => tile.objects > 0 || tile.state === "in use" || tile.state === "idle";
+
+/** @param {Tile} tile */
+function describe(tile) {
+  const facts = [LABELS[tile.state]];
+  if (isInMemory(tile)) facts.push(count(tile.objects, "object"), bytes(tile.bytes));
+  if (tile.state === "idle" && tile.leaves_in_ms !== null) {
+    facts.push(`leaves in ${Math.ceil(tile.leaves_in_ms / 1000)} s`);
+  }
+  return `${tile.path}: ${facts.join(", ")}`;
+}
+
+/**
+ * From 1 down to 0, as an idle map's time runs out.
+ * @param {Tile} tile
+ */
+function lifeOf({state, idle_ms: idle, leaves_in_ms: left}) {
+  return state === "idle" && left !== null ? left / Math.max(1, idle + left) : 1;
+}
+
+export class Tiles {
+  /** @param {import("./sketches.js").Sketches} sketches */
+  constructor(sketches) {
+    this.sketches = sketches;
+    /** @type {Map<string, HTMLButtonElement>} */
+    this.buttons = new Map();
+    /** @type {Map<string, Tile>} As last reported, by path. */
+    this.last = new Map();
+    this.chosen = "";
+  }
+
+  clear() {
+    this.last.clear();
+    this.sketches.canvases.clear();
+    byId("changes").replaceChildren();
+  }
+
+  /** @param {Nearby} nearby */
+  show(nearby) {
+    const {tiles, width, height} = nearby;
+    this.sketches.add(nearby);
+    const around = byId("around"), longest = Math.max(width, height);
+    around.classList.toggle("alone", tiles.length === 1);
+    const measures = {wide: width / longest, high: height / longest,
+                      x: (nearby.x + 0.5) / width, y: (nearby.y + 0.5) / height};
+    for (const [name, value] of Object.entries(measures)) {
+      around.style.setProperty(`--${name}`, String(value));
+    }
+    this.showGrid(tiles);
+    this.showLegend(tiles);
+    this.showChanges(tiles);
+    setText("chosen", describe(tiles.find(tile => tile.path === this.chosen) || tiles[0]));
+  }
+
+  /**
+   * A button stays with its map, so it slides when the player crosses an edge, and keeps the focus.
+   * @param {Tile[]} tiles
+   */
+  showGrid(tiles) {
+    const old = this.buttons;
+    this.buttons = new Map();
+    for (const tile of tiles) {
+      let key = tile.path;
+      while (this.buttons.has(key)) key += "\n";  // A world that wraps round has a map twice.
+      const button = old.get(key) || byId("tiles").appendChild(element("button", "tile"));
+      old.delete(key);
+      this.buttons.set(key, button);
+      button.dataset.state = tile.state;
+      button.dataset.path = tile.path;
+      button.title = describe(tile);
+      button.style.setProperty("--column", String(tile.column));
+      button.style.setProperty("--row", String(tile.row));
+      button.style.setProperty("--life", lifeOf(tile).toFixed(2));
+      button.onclick = () => { this.chosen = tile.path; };
+      const sketch = key === tile.path && this.sketches.canvases.get(key);
+      if (sketch && sketch.parentNode !== button) button.replaceChildren(sketch);
+    }
+    for (const button of old.values()) button.remove();
+  }
+
+  /** @param {Tile[]} tiles */
+  showLegend(tiles) {
+    byId("legend").replaceChildren(...Object.entries(LABELS).flatMap(([state, label]) => {
+      const total = tiles.filter(tile => tile.state === state).length;
+      const item = element("li", "", `${label} `, element("b", "", String(total)));
+      item.dataset.state = state;
+      return total || ALWAYS_IN_LEGEND.includes(state) ? [item] : [];
+    }));
+  }
+
+  /** @param {Tile[]} tiles */
+  showChanges(tiles) {
+    const list = byId("changes");
+    const now = new Map(tiles.map(tile => [tile.path, tile]));
+    for (const tile of now.values()) {
+      const before = this.last.get(tile.path);
+      if (!before || isInMemory(before) === isInMemory(tile)) continue;
+      const change = isInMemory(tile) ? `loaded in ${nanoseconds(tile.load_ns)}`
+                                      : `left, freeing ${bytes(before.bytes)}`;
+      const item = element("li", "", element("span", "", fileName(tile.path)),
+                           element("span", "quiet", change));
+      item.dataset.state = isInMemory(tile) ? "idle" : "absent";
+      list.prepend(item);
+      if (list.childElementCount > MOST_CHANGES) list.children[MOST_CHANGES].remove();
+    }
+    this.last = now;
+  }
+}

@@ -1,0 +1,33 @@
+/* Any bytes on a WebSocket leave the game sound. They are answered with whole frames, each a packet
+ * or a pong, and then with one close frame. */
+#include "test/fuzz/fuzz.h"
+
+#include "server/net/crossfire/websocket.h"
+#include "server/net/crossfire/wire.h"
+#include "test/fuzz/fake_connection.h"
+
+enum { BINARY = 0x82, CLOSE = 0x88, PONG = 0x8A, LENGTH_FOLLOWS = 126 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct fb_buffer sent = {0};
+    fake_connection_run(websocket_protocol, data, size, &sent);
+    uint32_t kind = 0;
+    for (size_t at = 0, length; at < sent.length; at += length) {
+        REQUIRE(kind != CLOSE && sent.length - at >= 2);
+        kind = wire_get(sent.data + at++, 1);
+        length = wire_get(sent.data + at++, 1);
+        REQUIRE((kind == BINARY || kind == CLOSE || kind == PONG) && length <= LENGTH_FOLLOWS);
+        if (length == LENGTH_FOLLOWS) {
+            REQUIRE(sent.length - at >= 2);
+            length = wire_get(sent.data + at, 2);
+            at += 2;
+        }
+        REQUIRE(length <= sent.length - at);
+        if (kind == BINARY)
+            require_sound_packet(sent.data + at, length);
+    }
+    REQUIRE(kind == CLOSE);
+    fb_buffer_free(&sent);
+    return 0;
+}
