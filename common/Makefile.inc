@@ -54,8 +54,8 @@ libfirebreak_la_SOURCES = \
 	common/dungeon/palette.h \
 	common/dungeon/parameters.c \
 	common/dungeon/parameters.h \
-	common/dungeon/stock.c \
-	common/dungeon/stock.h \
+	common/dungeon/populate.c \
+	common/dungeon/populate.h \
 	common/dungeon/structure.c \
 	common/dungeon/structure.h \
 	common/edit/change.c \
@@ -282,12 +282,12 @@ libfirebreak_la_SOURCES = \
 	common/world/loading.h \
 	common/world/players.c \
 	common/world/poll.c \
-	common/world/recall.c \
-	common/world/recall.h \
 	common/world/reset.c \
 	common/world/reset.h \
 	common/world/save.c \
 	common/world/save.h \
+	common/world/stored_sites.c \
+	common/world/stored_sites.h \
 	common/world/swap.c \
 	common/world/swap.h \
 	common/world/transition.c \

@@ -17,8 +17,9 @@ struct copier {
     struct builder *builder;
     uint64_t hash; /* Of the archetype and the square of everything that was put. */
     bool failed;
-    ARRAY(struct kind_copy)
-    kinds; /* Those that were copied unchanged, for later copies to share. */
+
+    /* Those that were copied unchanged, for later copies to share. */
+    ARRAY(struct kind_copy) kinds;
 };
 
 /* A line that a copy has in place of its pick's. `name` matters only to FB_KEY_CUSTOM. */

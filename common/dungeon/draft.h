@@ -1,4 +1,5 @@
-/* draft.h - a level while its objects are being put on it. */
+/* draft.h - a level while its objects are being put on it. It owns the layout and the copier, and
+ * borrows the rest. One thread at a time. */
 #ifndef COMMON_DUNGEON_DRAFT_H
 #define COMMON_DUNGEON_DRAFT_H
 

@@ -1,6 +1,6 @@
 #include "common/dungeon/generate.h"
 
-#include "common/dungeon/stock.h"
+#include "common/dungeon/populate.h"
 #include "common/dungeon/structure.h"
 #include "common/format/read_header.h"
 
@@ -33,7 +33,7 @@ static bool build(struct level_draft *draft, const char *path, const struct read
     if (!start_map(draft, path, context))
         return false;
     fbi_structure_build(draft);
-    fbi_stock_level(draft);
+    fbi_populate_level(draft);
     return !draft->copier.failed || fb_fail_memory(context->error);
 }
 

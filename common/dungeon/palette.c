@@ -1,12 +1,9 @@
 #include "common/dungeon/palette.h"
 
-/* Crossfire's numbers for the other types that move a player. */
-enum { TYPE_MOVER = 40, TYPE_PIT = 94, TYPE_TRAPDOOR = 95 };
-
 static bool carries_off(uint8_t type)
 {
     return type == FB_TYPE_EXIT || type == FB_TYPE_TELEPORTER || type == FB_TYPE_SHOP_MAT ||
-           type == TYPE_MOVER || type == TYPE_PIT || type == TYPE_TRAPDOOR;
+           type == FB_TYPE_MOVER || type == FB_TYPE_PIT || type == FB_TYPE_TRAPDOOR;
 }
 
 static bool holds_unique(const struct fb_object *object)

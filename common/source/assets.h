@@ -11,7 +11,8 @@ struct assets {
     bool is_tree;
 };
 
-/* `archetypes` is as for fb_folder_open_with_archetypes(), and `world` is the world's folder. */
+/* `archetypes` is as for fb_folder_open_with_archetypes(), and `world` is the world's folder.
+ * Returns false if the path is too long, or if `archetypes` names nothing. */
 bool fbi_assets_locate(struct assets *assets, const char *world, const char *archetypes,
                        struct fb_error *error);
 

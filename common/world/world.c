@@ -9,9 +9,9 @@
 #include "common/world/deadline.h"
 #include "common/world/heaps.h"
 #include "common/world/lifetime.h"
-#include "common/world/recall.h"
 #include "common/world/reset.h"
 #include "common/world/save.h"
+#include "common/world/stored_sites.h"
 #include "common/world/swap.h"
 #include "common/world/transition.h"
 
@@ -64,7 +64,8 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
     world->reader = fbi_reader_create();
     if (!world->handles || !world->reader)
         return fb_fail_memory(error);
-    if (!fbi_saving_open(world, options->state, error) || !fbi_world_recall_sites(world, error))
+    if (!fbi_saving_open(world, options->state, error) ||
+        !fbi_world_read_stored_sites(world, error))
         return false;
     fbi_store_exclude_from(world->saving.commit.store, world->folder);
 

@@ -1,4 +1,4 @@
-#include "common/world/recall.h"
+#include "common/world/stored_sites.h"
 
 #include "common/site/group.h"
 #include "common/store/details.h"
@@ -9,18 +9,18 @@
 
 #include <string.h>
 
-struct recalling {
+struct reading {
     struct fb_world *world;
     struct fb_error *error;
 };
 
-static bool recall_map(void *context, const struct stored_map *map)
+static bool note_map(void *context, const struct stored_map *map)
 {
-    const struct recalling *recalling = context;
-    struct fb_world *world = recalling->world;
+    const struct reading *reading = context;
+    struct fb_world *world = reading->world;
     struct fb_site *site = fb_world_site(world, NULL, map->path);
     if (!site)
-        return strlen(map->path) >= FB_MAX_PATH || fb_fail_memory(recalling->error);
+        return strlen(map->path) >= FB_MAX_PATH || fb_fail_memory(reading->error);
     site->stored = map->has_squares;
     site->epoch = map->epoch;
     world->last_epoch = MAX(world->last_epoch, map->epoch);
@@ -28,10 +28,10 @@ static bool recall_map(void *context, const struct stored_map *map)
     return true;
 }
 
-static bool recall_details(void *context, const struct map_details *details)
+static bool note_details(void *context, const struct map_details *details)
 {
-    const struct recalling *recalling = context;
-    struct fb_site *site = fb_world_find_site(recalling->world, NULL, details->path);
+    const struct reading *reading = context;
+    struct fb_site *site = fb_world_find_site(reading->world, NULL, details->path);
     if (!site || site->has_details)
         return true;
     site->has_details = true;
@@ -40,11 +40,11 @@ static bool recall_details(void *context, const struct map_details *details)
     if (!fbi_site_join_group(site, group) ||
         (*details->level_key &&
          !fbi_site_make_level(site, details->level_key, details->parameters)))
-        return fb_fail_memory(recalling->error);
+        return fb_fail_memory(reading->error);
     return true;
 }
 
-static bool recall_overlay(void *world, const char *path)
+static bool note_overlay(void *world, const char *path)
 {
     struct fb_site *site = fb_world_site(world, NULL, path);
     if (site)
@@ -52,15 +52,15 @@ static bool recall_overlay(void *world, const char *path)
     return site || strlen(path) >= FB_MAX_PATH;
 }
 
-bool fbi_world_recall_sites(struct fb_world *world, struct fb_error *error)
+bool fbi_world_read_stored_sites(struct fb_world *world, struct fb_error *error)
 {
     struct store *store = world->saving.commit.store;
-    struct recalling recalling = {world, error};
+    struct reading reading = {world, error};
     struct world_details details;
     if (!fbi_store_read_world(store, &details, error) ||
-        !fbi_store_read_maps(store, recall_map, &recalling, error) ||
-        !fbi_store_read_details(store, NULL, recall_details, &recalling, error) ||
-        !fbi_store_read_overlaid(store, recall_overlay, world, error))
+        !fbi_store_read_maps(store, note_map, &reading, error) ||
+        !fbi_store_read_details(store, NULL, note_details, &reading, error) ||
+        !fbi_store_read_overlaid(store, note_overlay, world, error))
         return false;
     world->seed = details.seed;
     world->levels.last_number = details.last_level;
