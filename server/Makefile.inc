@@ -115,6 +115,8 @@ libserver_a_SOURCES = \
 	server/net/telnet.h \
 	server/player/absence.c \
 	server/player/absence.h \
+	server/player/bodies.c \
+	server/player/bodies.h \
 	server/player/character.c \
 	server/player/character.h \
 	server/player/front.h \
@@ -173,6 +175,8 @@ libserver_a_SOURCES = \
 	server/rules/gate.h \
 	server/rules/generator.c \
 	server/rules/generator.h \
+	server/rules/keys.c \
+	server/rules/keys.h \
 	server/rules/lever.c \
 	server/rules/lever.h \
 	server/rules/lock.c \

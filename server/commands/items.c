@@ -65,7 +65,7 @@ static void transfer_one(struct player *player, struct transfer *transfer, struc
 {
     struct fb_world *world = player->game->world;
     struct fb_object *body = player_body(player), *into = transfer->into;
-    container_fill(player, object);
+    container_roll_treasure(player, object);
     if (into && into != body && !fits_container(player, transfer, object, count))
         return;
     object = stack_take(world, object, count);

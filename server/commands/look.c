@@ -116,7 +116,7 @@ void do_examine(struct player *player, char *arguments)
     }
     object = fb_object_head(object);
     uint8_t type = fb_object_traits(object)->type;
-    container_fill(player, object);
+    container_roll_treasure(player, object);
 
     struct fb_buffer text = {0};
     thing_append_label(&text, object);

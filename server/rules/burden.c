@@ -1,5 +1,6 @@
 #include "server/rules/burden.h"
 
+#include "server/rules/keys.h"
 #include "server/rules/mechanism.h"
 #include "server/view/things.h"
 

@@ -1,6 +1,8 @@
 #include "server/rules/checker.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/effects.h"
+#include "server/rules/keys.h"
 #include "server/rules/marker.h"
 #include "server/rules/mechanism.h"
 #include "server/rules/stacks.h"

@@ -2,10 +2,9 @@
 
 #include "server/player/health.h"
 #include "server/rules/effects.h"
+#include "server/rules/keys.h"
 #include "server/rules/stacks.h"
 #include "server/rules/travel.h"
-
-#include <stdio.h>
 
 enum { BARE_HANDED_DAMAGE = 5 };
 
@@ -52,9 +51,7 @@ bool combat_strike_monster(struct player *player, struct fb_object *monster)
         spill_and_destroy(world, monster);
         return false;
     }
-    char number[24];
-    snprintf(number, sizeof number, "%d", (int)health);
-    fb_object_set(world, monster, FB_KEY_HP, number);
+    object_set_number(world, monster, FB_KEY_HP, health);
     player_say(player, TONE_PLAIN, "You hit the %s.", fb_object_name(monster));
     return true;
 }

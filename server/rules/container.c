@@ -18,7 +18,7 @@ struct fb_object *container_find(const struct player *player, const char *name)
     return container ? fb_object_head(container) : NULL;
 }
 
-void container_fill(struct player *player, struct fb_object *object)
+void container_roll_treasure(struct player *player, struct fb_object *object)
 {
     if (!thing_is_container(object))
         return;
@@ -34,7 +34,7 @@ bool container_reach_into(struct player *player, struct fb_object *container)
         player_say(player, TONE_REFUSAL, "The %s is locked.", fb_object_name(container));
         return false;
     }
-    container_fill(player, container);
+    container_roll_treasure(player, container);
     return true;
 }
 

@@ -12,7 +12,7 @@ struct fb_object *container_find(const struct player *player, const char *name);
 
 /* Rolls the treasure of an object if it is a container, and has not been rolled. Call it before the
  * player learns what it holds or weighs, or moves it. */
-void container_fill(struct player *player, struct fb_object *object);
+void container_roll_treasure(struct player *player, struct fb_object *object);
 
 /* Whether it has no lock, or the player carries the key. If so, it has been filled. */
 bool container_reach_into(struct player *player, struct fb_object *container);

@@ -1,6 +1,7 @@
 #include "server/rules/detector.h"
 
 #include "server/rules/effects.h"
+#include "server/rules/keys.h"
 #include "server/rules/marker.h"
 #include "server/rules/mechanism.h"
 

@@ -1,5 +1,6 @@
 #include "server/rules/dispatch.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
 #include "server/rules/shove.h"
@@ -21,18 +22,18 @@ static struct fb_object *on_map(const struct game *game, struct fb_handle handle
     return object && !(object->flags & FB_OBJECT_HELD) && object->map ? object : NULL;
 }
 
-struct survey {
+struct wiring_search {
     struct game *game;
     struct wiring *wiring;
 };
 
 static void add_member(void *context, struct fb_object *head)
 {
-    const struct survey *survey = context;
+    const struct wiring_search *search = context;
     const struct behaviour *row = type_row(head);
     int32_t group = (int32_t)fb_object_int(head, FB_KEY_CONNECTED);
-    if (group || row->wake || pace_of(survey->game, row, head) > 0)
-        wiring_add(survey->wiring, row, fb_object_handle(survey->game->world, head), group);
+    if (group || row->wake || pace_of(search->game, row, head) > 0)
+        wiring_add(search->wiring, row, fb_object_handle(search->game->world, head), group);
 }
 
 static struct wiring *make_wiring(struct game *game, struct actor_list *list)
@@ -41,7 +42,8 @@ static struct wiring *make_wiring(struct game *game, struct actor_list *list)
     if (wiring->is_made)
         return wiring;
     wiring->is_made = true;
-    fb_map_each_mechanism(fb_site_map(list->site), add_member, &(struct survey){game, wiring});
+    fb_map_each_mechanism(fb_site_map(list->site), add_member,
+                          &(struct wiring_search){game, wiring});
     wiring_sort(wiring);
 
     for (size_t i = 0; i < wiring->members.count; i++) {
@@ -139,7 +141,7 @@ static void start(struct game *game, struct wiring *wiring, struct fb_object *he
     int32_t group = (int32_t)fb_object_int(head, FB_KEY_CONNECTED);
     if (!wiring_find(wiring, group, self)) {
         size_t before = wiring->members.count;
-        add_member(&(struct survey){game, wiring}, head);
+        add_member(&(struct wiring_search){game, wiring}, head);
         if (wiring->members.count > before)
             wiring_sort(wiring);
     }

@@ -4,7 +4,7 @@
 #include <firebreak/lifetime.h>
 
 #include "common/base/hash.h"
-#include "common/base/text.h"
+#include "server/rules/keys.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -109,8 +109,8 @@ void dungeon_leave_way_back(struct fb_world *world, const struct fb_object *exit
     if (!way_back)
         return;
     if (!fb_object_set(world, way_back, FB_KEY_SLAYING, level->path) ||
-        !fb_object_set(world, way_back, FB_KEY_HP, fbi_short_text("%d", exit->x).text) ||
-        !fb_object_set(world, way_back, FB_KEY_SP, fbi_short_text("%d", exit->y).text)) {
+        !object_set_number(world, way_back, FB_KEY_HP, exit->x) ||
+        !object_set_number(world, way_back, FB_KEY_SP, exit->y)) {
         fb_object_destroy(world, way_back);
         return;
     }

@@ -1,5 +1,6 @@
 #include "server/rules/ear.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
 
@@ -64,7 +65,7 @@ static void reply(struct game *game, const struct fb_object *ear, const char *li
         if (*line != '@')
             fb_buffer_append(&text, line, (size_t)(next_line(line) - line));
     if (text.length > 0)
-        mechanism_announce(game, ear, fb_buffer_text(&text));
+        announce_on_map(game, ear, fb_buffer_text(&text));
     fb_buffer_free(&text);
 }
 

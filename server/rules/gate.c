@@ -1,5 +1,6 @@
 #include "server/rules/gate.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/combat.h"
 #include "server/rules/shove.h"
 #include "server/rules/slide.h"

@@ -1,5 +1,7 @@
 #include "server/rules/marker.h"
 
+#include "server/player/bodies.h"
+#include "server/rules/keys.h"
 #include "server/rules/mechanism.h"
 #include "server/rules/sign.h"
 

@@ -2,10 +2,11 @@
 
 #include <firebreak/animation.h>
 
+#include "common/base/text.h"
+#include "server/rules/keys.h"
+
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 static void set_text(struct game *game, struct fb_object *object, enum fb_key key, const char *text,
                      enum keeping keeping)
@@ -19,11 +20,8 @@ static void set_text(struct game *game, struct fb_object *object, enum fb_key ke
 void mechanism_set_as(struct game *game, struct fb_object *object, enum fb_key key, int64_t value,
                       enum keeping keeping)
 {
-    if (fb_object_int(object, key) == value)
-        return;
-    char number[24];
-    snprintf(number, sizeof number, "%" PRId64, value);
-    set_text(game, object, key, number, keeping);
+    if (fb_object_int(object, key) != value)
+        set_text(game, object, key, fbi_short_text("%" PRId64, value).text, keeping);
 }
 
 void mechanism_set(struct game *game, struct fb_object *object, enum fb_key key, int64_t value)
@@ -116,44 +114,4 @@ unsigned mechanism_move_type(const struct fb_object *thing)
 bool mechanism_feels(const struct fb_object *part, const struct fb_object *thing)
 {
     return fb_object_traits(part)->move_on & mechanism_move_type(thing);
-}
-
-bool object_has_text(const struct fb_object *object, enum fb_key key, const char *text)
-{
-    const char *own = text ? fb_object_text(object, key) : NULL;
-    return own && strcmp(own, text) == 0;
-}
-
-struct player *player_of(struct game *game, const struct fb_object *object)
-{
-    const struct character *character =
-        object->flags & FB_OBJECT_TRANSIENT
-            ? character_find(&game->characters, fb_object_name(object))
-            : NULL;
-    return character && character->player && !character->player->leaving ? character->player : NULL;
-}
-
-bool object_is_ghost(struct game *game, const struct fb_object *object)
-{
-    const struct player *player = player_of(game, object);
-    return player && player->is_ghost;
-}
-
-struct player *player_on(struct game *game, const struct fb_object *object)
-{
-    const struct fb_object *body = fb_map_top(object->map, object->x, object->y);
-    while (body && !(body->flags & FB_OBJECT_TRANSIENT))
-        body = body->below;
-    return body ? player_of(game, body) : NULL;
-}
-
-void mechanism_announce(struct game *game, const struct fb_object *object, const char *text)
-{
-    /* Whoever is not keeping up misses it, as with talk. */
-    const struct fb_site *site = fb_map_site(object->map);
-    struct player *player;
-    DL_FOREACH (game->players, player)
-        if (player->character->place.site == site && player->front &&
-            !player->front->is_congested(player->context))
-            player_say(player, TONE_READING, "%s", text);
 }

@@ -1,4 +1,4 @@
-/* mechanism.h - what the types of mechanism share: their state, their frames, and what is on them.
+/* mechanism.h - what the types of mechanism share: their state, their frames, and what they heed.
  * A change for which there is no memory is left out. Loop thread only. */
 #ifndef SERVER_RULES_MECHANISM_H
 #define SERVER_RULES_MECHANISM_H
@@ -40,20 +40,5 @@ unsigned mechanism_move_type(const struct fb_object *thing);
 
 /* Whether the part's `move_on` covers the thing. */
 bool mechanism_feels(const struct fb_object *part, const struct fb_object *thing);
-
-/* Whether the key has exactly this text. `text` may be NULL, which matches nothing. */
-bool object_has_text(const struct fb_object *object, enum fb_key key, const char *text);
-
-/* Whose body it is. Returns NULL for any other object, and for a player who is leaving. */
-struct player *player_of(struct game *game, const struct fb_object *object);
-
-/* Whether it is the body of an operator whom mechanisms leave alone. */
-bool object_is_ghost(struct game *game, const struct fb_object *object);
-
-/* Whoever stands on the object's square, or NULL. */
-struct player *player_on(struct game *game, const struct fb_object *object);
-
-/* Shows `text` to everyone on the object's map. */
-void mechanism_announce(struct game *game, const struct fb_object *object, const char *text);
 
 #endif

@@ -1,5 +1,6 @@
 #include "server/rules/mover.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
 #include "server/rules/steps.h"

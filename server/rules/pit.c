@@ -1,5 +1,6 @@
 #include "server/rules/pit.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/slide.h"
 #include "server/view/things.h"
 

@@ -1,7 +1,8 @@
 #include "server/rules/sacrifice.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/effects.h"
-#include "server/rules/mechanism.h"
+#include "server/rules/keys.h"
 #include "server/rules/stacks.h"
 #include "server/view/things.h"
 
@@ -121,7 +122,7 @@ bool sacrifice_take(const struct contact *altar, enum readiness readiness)
     take(altar);
     const char *message = fb_object_text(altar->head, FB_KEY_MSG);
     if (message)
-        mechanism_announce(altar->game, altar->head, message);
+        announce_on_map(altar->game, altar->head, message);
     else if (player)
         player_say(player, TONE_PLAIN, "Your offering is taken.");
     return true;

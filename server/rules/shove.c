@@ -1,7 +1,7 @@
 #include "server/rules/shove.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/effects.h"
-#include "server/rules/mechanism.h"
 #include "server/rules/move.h"
 #include "server/rules/steps.h"
 #include "server/view/things.h"
@@ -69,13 +69,6 @@ bool shove_aside(struct game *game, struct fb_object *thing)
     return found;
 }
 
-static bool is_wall(const struct fb_map *map, int x, int y)
-{
-    const struct fb_object *obstacle = fb_map_obstacle(map, x, y, FB_MOVE_WALK);
-    return obstacle && !(obstacle->flags & FB_OBJECT_TRANSIENT) &&
-           !fb_object_is(thing_head(obstacle), FB_TRAIT_MONSTER);
-}
-
 bool shove_near(struct game *game, struct fb_object *thing, int x, int y, enum landing landing)
 {
     if (!fb_map_contains(thing->map, x, y))
@@ -97,7 +90,7 @@ bool shove_near(struct game *game, struct fb_object *thing, int x, int y, enum l
                 seen[to.x - x + REACH][to.y - y + REACH])
                 continue;
             seen[to.x - x + REACH][to.y - y + REACH] = true;
-            if (!is_wall(thing->map, to.x, to.y))
+            if (!is_walled(to))
                 queue[count++] = to;
         }
     }

@@ -1,5 +1,6 @@
 #include "server/rules/sign.h"
 
+#include "server/player/bodies.h"
 #include "server/rules/mechanism.h"
 #include "server/view/things.h"
 
@@ -53,7 +54,7 @@ static void read_in_passing(struct player *player, struct fb_object *part)
 static void speak(const struct signal *signal)
 {
     if (count_showing(signal->game, signal->head))
-        mechanism_announce(signal->game, signal->head, fb_object_text(signal->head, FB_KEY_MSG));
+        announce_on_map(signal->game, signal->head, fb_object_text(signal->head, FB_KEY_MSG));
 }
 
 static bool heeds(const struct signal *signal)

@@ -2,16 +2,12 @@
 
 #include <firebreak/treasure.h>
 
+#include "server/rules/keys.h"
 #include "server/view/things.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 bool stack_set_count(struct fb_world *world, struct fb_object *object, int64_t count)
 {
-    char number[24];
-    snprintf(number, sizeof number, "%" PRId64, count);
-    return fb_object_set(world, object, FB_KEY_NROF, number);
+    return object_set_number(world, object, FB_KEY_NROF, count);
 }
 
 struct fb_object *stack_take(struct fb_world *world, struct fb_object *stack, int64_t count)

@@ -23,6 +23,14 @@ int direction_of(int dx, int dy)
     return by_sign[(dy > 0) - (dy < 0) + 1][(dx > 0) - (dx < 0) + 1];
 }
 
+bool is_walled(struct fb_place place)
+{
+    struct fb_object *obstacle =
+        fb_map_obstacle(fb_site_map(place.site), place.x, place.y, FB_MOVE_WALK);
+    return obstacle && !(obstacle->flags & FB_OBJECT_TRANSIENT) &&
+           !fb_object_is(fb_object_head(obstacle), FB_TRAIT_MONSTER);
+}
+
 bool has_room_at(const struct fb_object *object, struct fb_place *place)
 {
     if (fb_place_resolve(place) != FB_REACHED)

@@ -16,6 +16,9 @@ struct fb_place place_of(const struct fb_object *object);
 /* The next square, which is not resolved. */
 struct fb_place one_step(struct fb_place from, int direction);
 
+/* Whether something other than a player or a monster blocks a square of a map in memory. */
+bool is_walled(struct fb_place place);
+
 /* Whether all of `object` would fit with its head at `*place`, which is resolved if so. */
 bool has_room_at(const struct fb_object *object, struct fb_place *place);
 

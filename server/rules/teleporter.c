@@ -1,7 +1,7 @@
 #include "server/rules/teleporter.h"
 
+#include "server/player/bodies.h"
 #include "server/player/reach.h"
-#include "server/rules/mechanism.h"
 #include "server/rules/shop.h"
 #include "server/rules/shove.h"
 #include "server/rules/steps.h"

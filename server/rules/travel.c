@@ -8,6 +8,7 @@
 #include "server/rules/dungeon.h"
 #include "server/rules/move.h"
 #include "server/rules/shop.h"
+#include "server/rules/steps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,14 +23,6 @@ static bool is_free(struct fb_place place, const struct fb_object *body)
         return false;
     const struct fb_object *obstacle = fb_map_obstacle(map, place.x, place.y, FB_MOVE_WALK);
     return !obstacle || obstacle == body;
-}
-
-static bool is_walled(struct fb_place place)
-{
-    const struct fb_object *obstacle =
-        fb_map_obstacle(fb_site_map(place.site), place.x, place.y, FB_MOVE_WALK);
-    return obstacle && !fb_object_is(obstacle, FB_TRAIT_MONSTER) &&
-           !(obstacle->flags & FB_OBJECT_TRANSIENT);
 }
 
 /* Whether only living things stand on the straight way from one square to another near it. */
