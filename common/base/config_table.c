@@ -119,6 +119,21 @@ static void refuse_null(const struct config_rule *rule, const char *value, struc
                 hint);
 }
 
+/* YAML takes a section's only line for its value if that line lacks its `: `. The key that was
+ * meant is then the value's first word, and any other is a poor suggestion. */
+static void refuse_value_of_section(const struct config_table *table,
+                                    const struct yaml_entry *entry, const struct config_key *first,
+                                    struct fb_error *cause)
+{
+    char name[128];
+    snprintf(name, sizeof name, "%s.%.*s", entry->key, (int)strcspn(entry->value, ":= "),
+             entry->value);
+    if (fbi_config_find_key(table, name) || fbi_config_find_section(table, name))
+        fb_fail(cause, FB_INVALID, "this is a section; for `%s`, " EXPECTED_KEY_AND_VALUE, name);
+    else
+        fb_fail(cause, FB_INVALID, "this is a section; did you mean `%s`?", first->name);
+}
+
 bool fbi_config_fill(void *context, const struct yaml_entry *entry)
 {
     const struct config_reader *reader = context;
@@ -133,7 +148,7 @@ bool fbi_config_fill(void *context, const struct yaml_entry *entry)
         return true;
 
     if (member) {
-        fb_fail(&cause, FB_INVALID, "this is a section; did you mean `%s`?", member->name);
+        refuse_value_of_section(table, entry, member, &cause);
     } else if (!key) {
         refuse_unknown(table, entry->key, &cause);
     } else if (entry->shape == SHAPE_LIST && key->rule.type == CONFIG_ADDRESS) {
