@@ -186,11 +186,14 @@ void character_renew_body(struct characters *characters, struct character *chara
         character_changed(characters, character);
 }
 
+/* But for marks: a detector would find one on the ground, and nobody could pick it up. */
 static void drop_everything(struct fb_world *world, struct fb_object *body)
 {
     for (struct fb_object *item = fb_object_bottom(body->inventory), *next; item; item = next) {
         next = item->above;
-        fb_object_drop(world, item, body->map, body->x, body->y);
+        if (fb_object_traits(item)->type != FB_TYPE_FORCE ||
+            !fb_object_is(item, FB_TRAIT_INVISIBLE))
+            fb_object_drop(world, item, body->map, body->x, body->y);
     }
 }
 

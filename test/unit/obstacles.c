@@ -119,6 +119,18 @@ START_TEST(a_mark_passes_a_checker_until_its_time_is_up)
 }
 END_TEST
 
+START_TEST(a_guests_marks_are_not_left_on_the_ground)
+{
+    struct client *guest = enter_works(AT(0, 0, "marker", ""), AT(0, 0, "apple", ""));
+    play_ticks(10);
+    type(guest, "get apple");
+    ck_assert_ptr_nonnull(player_body(guest->player)->inventory->below);
+    type(guest, "east");
+    type(guest, "quit");
+    ck_assert_str_eq(things_at(1, 0), "apple");
+}
+END_TEST
+
 START_TEST(a_pit_that_opens_drops_what_lies_on_it)
 {
     struct client *ann = enter_works(AT(0, 0, "lever", ""), AT(3, 0, "pit", "hp 8\n"),
@@ -202,6 +214,7 @@ Suite *obstacles_suite(void)
     tcase_add_test(tests, a_broken_wall_leaves_rubble_unless_its_last_frame_is_blank);
     tcase_add_test(tests, a_checker_pushes_on_entry_and_releases_on_leaving);
     tcase_add_test(tests, a_mark_passes_a_checker_until_its_time_is_up);
+    tcase_add_test(tests, a_guests_marks_are_not_left_on_the_ground);
     tcase_add_test(tests, a_pit_that_opens_drops_what_lies_on_it);
     tcase_add_test(tests, movers_carry_a_player_only_if_they_have_a_level);
     tcase_add_test(tests, a_mover_cannot_carry_a_player_into_a_wall_or_hold_one_for_ever);
