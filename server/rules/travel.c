@@ -78,7 +78,10 @@ static void arrive(struct player *player, struct fb_place place)
     }
     if (player->arrival_message)
         player_say(player, TONE_READING, "%s", player->arrival_message);
-    struct fb_place landing = player->arrival.exact ? place : find_room(place, body);
+
+    /* A stored guest must not drop things inside a wall that an edit has brought. */
+    bool is_exact = player->arrival.exact && (player->front || !is_walled(place));
+    struct fb_place landing = is_exact ? place : find_room(place, body);
     const struct fb_object *exit = fb_object_resolve(player->game->world, player->arrival.exit);
     if (exit && !(exit->flags & FB_OBJECT_HELD))
         dungeon_leave_way_back(player->game->world, exit, is_walled(place) ? landing : place);

@@ -66,6 +66,15 @@ class Underfoot(Case):
         self.operator.ask("goto /town 1 0")
         self.assertEqual(self.operator.underfoot(), ["apple", "floor"])
 
+    def test_a_guests_things_are_not_dropped_inside_a_new_wall(self):
+        self.bring("guest", 3, "get apple")
+        self.operator.ask("reset", "swap /town")
+        self.server.kill()
+        self.world.map("/yard", ["@..#"])
+        operator = self.serve().operator("Ada")
+        operator.ask("east 2")
+        self.assertEqual(operator.underfoot(), ["apple", "floor"])
+
     def test_whoever_is_now_in_a_wall_or_off_the_map_is_moved(self):
         bob = self.bring("Bob", 3)
         self.world.map("/yard", ["#.@"])
