@@ -287,13 +287,22 @@ libserver_a_SOURCES = \
 
 # The assembler builds these into assets.o, unseen by the compiler's tracking of dependencies.
 dashboard_files = \
+	server/web/dashboard/catalogue.js \
 	server/web/dashboard/charts.js \
+	server/web/dashboard/details.js \
+	server/web/dashboard/explorer.js \
+	server/web/dashboard/feed.js \
 	server/web/dashboard/icon.svg \
 	server/web/dashboard/index.html \
+	server/web/dashboard/lists.js \
 	server/web/dashboard/main.js \
+	server/web/dashboard/markers.js \
+	server/web/dashboard/notices.js \
 	server/web/dashboard/show.js \
 	server/web/dashboard/style.css \
-	server/web/dashboard/world.js
+	server/web/dashboard/table.js \
+	server/web/dashboard/world.js \
+	server/web/dashboard/zoom.js
 EXTRA_DIST += $(dashboard_files)
 server/web/assets.$(OBJEXT): $(dashboard_files)
 

@@ -101,8 +101,8 @@ static json_t *list_slow_ticks(const struct lag *lag, struct fb_time now)
     const struct slow_tick *tick;
     for (size_t i = 0; (tick = lag_slow_tick(lag, i)); i++)
         list =
-            append(list, json_pack("{s:I, s:I, s:s, s:o}", "age_ms",
-                                   (json_int_t)(now.wall - tick->ended_at), "ns",
+            append(list, json_pack("{s:I, s:I, s:I, s:s, s:o}", "number", (json_int_t)tick->number,
+                                   "age_ms", (json_int_t)(now.wall - tick->ended_at), "ns",
                                    (json_int_t)tick->cost_ns, "phase", lag_phase_name(tick->phase),
                                    "map", json_text(tick->map, KEEP_CONTROLS)));
     return list;

@@ -1,55 +1,47 @@
-"""The dashboard, as Chromium shows it."""
+"""The dashboard: the data that it reads, and the page as a person uses it."""
 
-import re
-from html.parser import HTMLParser
-from xml.etree.ElementTree import TreeBuilder
+import signal
 
-from support import browser
 from support.case import Case
+from support.page import DESKTOP, PHONE, SERVER_DOWN, Page
 from support.waiting import eventually
 from support.web import ANY_HTTP_PORT, Web
-from support.world import field
+from support.world import field, way
 
 NORTH, EAST, SOUTH, WEST = (f"tile_path_{number}" for number in range(1, 5))
 
+# Whatever overlaps another label, leaves the grid or its card, or makes the page scroll sideways.
+MISPLACED = """(() => {
+    const box = element => element.getBoundingClientRect();
+    const inside = (a, b) => a.left > b.left - 1 && a.right < b.right + 1;
+    const meet = (a, b) => a.left < b.right && b.left < a.right &&
+                           a.top < b.bottom && b.top < a.bottom;
+    const all = selector => [...document.querySelectorAll(selector)]
+        .filter(each => each.checkVisibility());
+    const view = box(document.getElementById("viewport"));
+    const width = document.documentElement.clientWidth;
+    return [
+        ...all(".label").filter(label => !inside(box(label), view) ||
+            box(label).top < view.top - 1 || box(label).bottom > view.bottom + 1 ||
+            all("#markers div").some(other => other != label && meet(box(label), box(other)))),
+        ...all("section :is(table, h2, h3, button, input, select, li, dd, .axis span)")
+            .filter(each => !inside(box(each), box(each.closest("section")))),
+        ...all("section, .notice, nav").filter(each => box(each).right > width),
+    ].map(each => each.outerHTML.slice(0, 200));
+})()"""
 
-class Parser(HTMLParser):
-    """Chromium writes a document out well formed, but for the elements that have no end tag."""
-
-    def __init__(self):
-        super().__init__()
-        self.tree = TreeBuilder()
-
-    def handle_starttag(self, tag, attributes):
-        self.tree.start(tag, dict(attributes))
-        if tag in ("meta", "link", "img"):
-            self.tree.end(tag)
-
-    def handle_endtag(self, tag):
-        self.tree.end(tag)
-
-    def handle_data(self, data):
-        self.tree.data(data)
-
-
-def open_page(web):
-    parser = Parser()
-    parser.feed(browser.dump_dom(web.url).strip())
-    return parser.tree.close()
+TILE_WIDTH = "document.querySelector('.tile').getBoundingClientRect().width"
+FOCUSED_ROW = "document.activeElement.dataset.key"
 
 
-def text_of(page, name):
-    return "".join(page.find(f".//*[@id='{name}']").itertext())
+def tile(path):
+    return f".tile[data-path='{path}']"
 
 
-def tiles_of(page):
-    return {tile.get("data-path"): tile for tile in page.iterfind(".//*[@class='tile']")}
-
-
-class Dashboard(Case):
+class DashboardCase(Case):
     def watch(self, *settings):
-        server = self.serve(ANY_HTTP_PORT, *settings)
-        return server.operator("Ada"), Web(server)
+        self.server = self.serve(ANY_HTTP_PORT, "swap.timeout=1h", *settings)
+        self.web = Web(self.server)
 
     def row_of_tiles(self, *paths, **header):
         """Only eastward links, and so large that from the middle of one no other is needed."""
@@ -57,57 +49,14 @@ class Dashboard(Case):
             self.world.map(path, field(80, 1), enter_x=40, **({EAST: east} if east else {}),
                            **header)
 
-    def test_shows_tiles_where_they_lie_and_as_they_stand(self):
-        paths = ("/stored", "/idle", "/used", "/absent", "/failed")
-        self.row_of_tiles(*paths)
-        self.world.map("/below", field(80, 1), **{NORTH: "/absent"})
-        operator, web = self.watch("swap.timeout=1h")
-        web.await_states({"/town": "in use"})
-        self.world.write("/failed", "no longer a map")
-        operator.ask("goto /stored", "create apple", "drop all", "goto /idle", "goto /used",
-                     "goto /failed", "swap /stored")
-        web.await_states({"/stored": "stored", "/used": "in use", "/failed": "failed"})
 
-        page = open_page(web)
-        tiles = tiles_of(page)
-        places = {path: re.search(r"grid-area: (\d+ / \d+)", tile.get("style"))[1]
-                  for path, tile in tiles.items()}
-        self.assertEqual(places, {path: f"1 / {i}" for i, path in enumerate(paths, 1)}
-                         | {"/below": "2 / 4"})
-        self.assertEqual([tiles[path].get("data-state") for path in paths],
-                         ["stored", "idle", "in use", "absent", "failed"])
-        self.assertRegex("".join(tiles["/idle"].itertext()), r"^(1h00m|5\dm\d\ds)$")
-        self.assertIn("--life: ", tiles["/idle"].get("style"))
-        self.assertEqual(tiles["/used"].findtext("*[@class='player']/span"), "Ada")
-        self.assertRegex(text_of(page, "untiled"), r"^/townidle \w+$")
+class Data(DashboardCase):
+    def atlas(self):
+        self.web.await_states({})
+        return self.web.json("/atlas.json")
 
-    def test_a_world_without_tiles_still_has_figures_and_charts(self):
-        _, web = self.watch()
-        web.await_states({"/town": "in use"})
-        eventually(lambda: len(web.json("/live.json")["history"]) > 1, "some history")
-        page = open_page(web)
-        self.assertEqual(text_of(page, "health"), "healthy")
-        self.assertEqual(text_of(page, "atlas-status"), "This world has no tiled maps.")
-        self.assertIn("Players1Maps in memory1", text_of(page, "figures"))
-        lines = [path.get("d") for path in page.iterfind(".//svg/g/path[2]")]
-        self.assertEqual(len(lines), 7)
-        for line in lines:
-            self.assertRegex(line, r"^M[\d.,]+( [\d.,]+)+$")
-
-    def test_hostile_names_stay_text(self):
-        name = "</script><marquee onstart=alert(1)>&amp;\"'"
-        tiled, untiled = "/<marquee>tiled", "/\"><marquee>"
-        self.row_of_tiles(tiled, "/other", name=name)
-        self.world.map(untiled, field(2, 2))
-        operator, web = self.watch("swap.timeout=1h")
-        operator.ask(f"goto {untiled}", f"goto {tiled}")
-        web.await_states({tiled: "in use", untiled: "idle"})
-
-        page = open_page(web)
-        self.assertEqual(page.findall(".//marquee"), [])
-        self.assertEqual(tiles_of(page)[tiled].findtext("*[@class='caption']"), name)
-        self.assertIn(untiled, text_of(page, "untiled"))
-        self.assertIn("<marquee>tiled", text_of(page, "players"))
+    def places(self):
+        return {each["path"]: (each["column"], each["row"]) for each in self.atlas()["tiles"]}
 
     def test_links_that_loop_or_disagree_put_no_tile_on_another(self):
         self.world.map("/a", field(2, 2), **{EAST: "/b", WEST: "/b", SOUTH: "/c"})
@@ -115,8 +64,254 @@ class Dashboard(Case):
         self.world.map("/c", field(2, 2), **{EAST: "/e"})
         self.world.map("/d", field(2, 2))
         self.world.map("/e", field(2, 2))
-        _, web = self.watch()
-        web.await_states({})
-        self.assertEqual({tile["path"]: (tile["column"], tile["row"])
-                          for tile in web.json("/atlas.json")["tiles"]},
-                         {"/a": (0, 0), "/b": (1, 0), "/c": (0, 1), "/d": (1, 1)})
+        self.watch()
+        self.assertEqual(self.places(), {"/a": (0, 0), "/b": (1, 0), "/c": (0, 1), "/d": (1, 1)})
+        self.assertEqual([each["path"] for each in self.atlas()["untiled"]], ["/e", "/town"])
+
+    def test_broken_tiles_keep_their_places_and_mended_ones_are_read_again(self):
+        self.world.map("/a", field(2, 2), **{EAST: "/b", SOUTH: "/no_map", WEST: "/missing"})
+        self.world.write("/b", "arch map\nwidth 2\nheight 2\nend\narch floor\n")
+        self.world.write("/no_map", "nothing like one")
+        self.watch()
+        self.assertEqual(self.places(), {"/a": (0, 0), "/b": (1, 0), "/no_map": (0, 1)})
+        self.assertRegex(self.atlas()["tiles"][1]["failure"], r"/b:\d+: ")
+
+        self.world.map("/new", field(2, 2))
+        self.world.map("/b", field(2, 2), **{EAST: "/new"})
+        self.world.map("/missing", field(2, 2))
+        self.world.write("/a", "broken in its turn")
+        self.world.file("/no_map").unlink()
+        wanted = {"/missing": (-1, 0), "/a": (0, 0), "/b": (1, 0), "/new": (2, 0)}
+        eventually(lambda: self.places() == wanted, "the new layout")
+        tiles = self.atlas()["tiles"]
+        self.assertEqual([each["path"] for each in tiles if each["failure"]], ["/a"])
+        self.assertEqual(len({each["sketch"] for each in tiles}), 1)
+
+    def test_a_tile_that_only_a_later_map_names_is_sketched(self):
+        self.row_of_tiles("/z", "/a")
+        self.watch()
+        first, second = self.atlas()["tiles"]
+        self.assertEqual(first["sketch"], second["sketch"])
+        self.assertNotIn("AAAA", first["sketch"])
+
+    def test_an_untiled_map_is_placed_at_the_nearest_way_in(self):
+        self.world.map("/a", field(4, 4), way("stairs", 1, 2, "inn/hall"), **{EAST: "/b"})
+        self.world.map("/b", field(4, 4), way("stairs", 3, 0, "/inn/yard"))
+        self.world.map("/inn/hall", field(2, 2), way("stairs", 0, 0, "cellar"),
+                       way("stairs", 1, 0, "yard"), way("stairs", 1, 1, "/nowhere"))
+        self.world.map("/inn/cellar", field(2, 2), way("stairs", 0, 0, "hall"))
+        self.world.map("/inn/yard", field(2, 2))
+        self.watch()
+        door, gate = {"map": "/a", "x": 1, "y": 2}, {"map": "/b", "x": 3, "y": 0}
+        self.assertEqual({each["path"]: each["entrance"] for each in self.atlas()["untiled"]},
+                         {"/inn/hall": door, "/inn/cellar": door, "/inn/yard": gate, "/town": None})
+
+    def test_reloads_and_draining_heaps_are_reported(self):
+        self.configure("allocator: {backend: pool}\n")
+        self.watch()
+        operator = self.server.operator()
+        self.assertIsNone(self.web.json("/live.json")["reload"])
+
+        def await_live(condition):
+            return eventually(lambda: condition(live := self.web.json("/live.json")) and live,
+                              "news of the reload")
+
+        self.configure("allocator: {backend: calloc}\n")
+        operator.ask("reload")
+        live = await_live(lambda live: live["history"][-1]["draining_bytes"] and live["heaps"])
+        self.assertEqual([each["backend"] for each in live["heaps"]], ["calloc", "pool"])
+        self.assertGreater(live["heaps"][1]["live_bytes"], 0)
+        self.assertTrue(live["reload"]["applied"])
+
+        self.configure("tikc: 1s\n")
+        self.server.process.send_signal(signal.SIGHUP)
+        live = await_live(lambda live: not live["reload"]["applied"])
+        self.assertIn("firebreak.yaml:1: tikc: unknown key", live["reload"]["report"])
+
+
+class InBrowser(DashboardCase):
+    """Browsers are dear to start, so one visit tries everything in turn."""
+
+    HOSTILE_NAME = "</script><marquee onstart=alert(1)>&amp;\"'"
+    HOSTILE_PATH = "/\"><marquee>" + "_long" * 20
+    ROW = ("/stored", "/idle", "/used", "/absent", "/broken", *(f"/east_{n}" for n in range(25)))
+
+    def test_a_visit(self):
+        self.build_world()
+        self.configure("allocator: {backend: pool}\n")
+        self.watch("tick=20ms")
+        self.page = Page(self)
+        self.gather_players()
+        self.page.open(self.web.url)
+        for step in (self.see_the_grid, self.use_the_lists, self.use_the_keyboard,
+                     self.use_a_phone, self.mend_a_tile, self.reload, self.stall, self.restart):
+            step()
+            self.page.check()
+
+    def build_world(self):
+        self.row_of_tiles(*self.ROW, name=self.HOSTILE_NAME)
+        self.world.map("/below", field(80, 1), way("stairs", 7, 0, "/large"), **{NORTH: "/absent"})
+        self.world.map("/east_0", field(80, 1), **{WEST: "/broken", EAST: "/east_1"})
+        self.world.write("/broken", "no longer a map")
+        self.world.map("/large", field(40, 40))
+        self.world.map(self.HOSTILE_PATH, field(2, 2))
+        self.world.map("/isle_1", field(2, 2), **{EAST: "/isle_2"})
+        for path in ("/isle_2", *(f"/spare/{number}" for number in range(300))):
+            self.world.map(path, field(1, 1))
+
+    def gather_players(self):
+        self.operator = self.server.operator()
+        self.operator.ask("goto /stored", "create apple", "drop all", "goto /idle", "goto /large",
+                          f"goto {self.HOSTILE_PATH}", "goto /used", "swap /stored")
+        self.guests = [self.server.operator() for _ in range(23)]
+        for number, guest in enumerate(self.guests[:-2]):
+            guest.ask(f"goto /east_{number // 2 + 1}")
+        self.web.await_states({"/stored": "stored", "/used": "in use"})
+
+    def keys(self, card):
+        return self.page.evaluate(
+            "[...document.querySelectorAll(arguments[0])].map(row => row.dataset.key)",
+            f"{card} tbody tr")
+
+    def await_chosen_tile(self, path):
+        self.page.wait("""(tile => tile?.ariaSelected == "true" &&
+            (({x, y, width, height}) => document.elementFromPoint(x + width / 2, y + height / 2))(
+                tile.getBoundingClientRect()) == tile)(document.querySelector(arguments[0]))""",
+                       tile(path))
+
+    def see_the_grid(self):
+        page = self.page
+        page.await_text("#maps h2", r"^Maps 336$")
+        page.await_text("#health", "^healthy$")
+        page.await_text("#figures", "Players\n24\n")
+        tiles = page.evaluate("""Object.fromEntries([...document.querySelectorAll(".tile")].map(
+            tile => [tile.dataset.path, [tile.style.gridArea, tile.dataset.state]]))""")
+        self.assertEqual([tiles[path] for path in (*self.ROW[:5], "/below")],
+                         [["1 / 1", "stored"], ["1 / 2", "idle"], ["1 / 3", "in use"],
+                          ["1 / 4", "absent"], ["1 / 5", "failed"], ["2 / 4", "absent"]])
+        legend = dict(each.rsplit(" ", 1) for each in page.texts("#states button"))
+        self.assertEqual(sum(map(int, legend.values())), 336)
+        self.assertEqual((legend["failed"], legend["stored changes"]), ("1", "1"))
+        self.assertEqual(page.evaluate("document.querySelectorAll('.plot g').length"), 7)
+        self.assertIn(self.HOSTILE_NAME, page.text("#maps"))
+        self.assertIn(self.HOSTILE_PATH, page.text("#maps"))
+        self.assertIsNone(page.evaluate("document.querySelector('marquee')"))
+        self.assertEqual(page.evaluate("document.getElementById('play').checkVisibility()"),
+                         self.web.request("/play").status == 200)
+        self.assertTrue(page.texts(".label"))
+        self.assertEqual(page.evaluate(MISPLACED), [])
+
+    def use_the_lists(self):
+        page = self.page
+        self.assertEqual(self.keys("#players"), [f"guest {number}" for number in range(1, 25)])
+        self.assertEqual(self.keys("#maps")[0], "/broken")
+        page.evaluate("document.querySelector('#maps .rows').scrollTop = 1e6")
+        page.wait("document.querySelectorAll('#maps tbody tr').length == 336")
+
+        page.click("#maps th:last-child button")
+        self.assertEqual(self.keys("#maps")[0], "/large")
+        page.click("#maps tbody tr")
+        self.await_chosen_tile("/below")
+        self.assertRegex(page.text("#details"), r"(?s)1,600.*The way in is at /below 7,0\.")
+
+        page.click("#maps input")
+        page.type("ISLE_2\n")
+        self.assertEqual(self.keys("#maps"), ["/isle_2"])
+        self.await_chosen_tile("/isle_2")
+        page.press("Escape")
+
+        page.click("#players input")
+        page.type("east_11\n")
+        self.assertEqual(self.keys("#players"), ["guest 22"])
+        self.await_chosen_tile("/east_11")
+        page.press("Escape")
+        self.guests[20].ask("goto /east_24")
+        self.await_chosen_tile("/east_24")
+        self.assertEqual(page.text(".label.chosen"), "guest 22")
+        self.assertEqual(page.evaluate(MISPLACED), [])
+
+    def use_the_keyboard(self):
+        page = self.page
+        page.click("#players th:nth-child(2) button")
+        page.press("Tab", "Tab", "Home", "ArrowDown", "Enter")
+        self.assertEqual(page.evaluate(FOCUSED_ROW), "guest 3")
+        self.guests[1].ask("goto /used")
+        eventually(lambda: self.keys("#players")[-1] == "guest 3", "the row to move")
+        self.assertEqual(page.evaluate(FOCUSED_ROW), "guest 3")
+        self.assertEqual(page.evaluate("document.activeElement.ariaSelected"), "true")
+        self.guests[1].quit()
+        page.wait(f"{FOCUSED_ROW} == 'guest 1'")
+
+        page.click("#zoom-fit")
+        fitted = page.evaluate(TILE_WIDTH)
+        page.press("Tab", "+", "ArrowRight", "ArrowRight")
+        self.assertAlmostEqual(page.evaluate(TILE_WIDTH), 2 * fitted, delta=1)
+        self.assertRegex(page.text("#details"), r"^/broken\s+maps/broken:1: not a map")
+        page.press("0", "Escape")
+
+    def use_a_phone(self):
+        page = self.page
+        page.resize(PHONE)
+        page.wait(f"{TILE_WIDTH} < 12")
+        self.assertEqual(page.evaluate(MISPLACED), [])
+        for least in (20, 40):
+            page.tap("#zoom-in")
+            page.wait(f"{TILE_WIDTH} > {least}")
+        page.tap(tile("/idle"))
+        page.await_text("#details", r"(?s)^/idle.*Objects\s80\s.*Leaves in\s(1h00m|5\dm)")
+        page.tap("#states [data-state='failed']")
+        page.await_text("#maps h2", "^Maps 1 of 336$")
+        page.tap("#maps tbody tr")
+        self.await_chosen_tile("/broken")
+        self.assertEqual(page.evaluate(MISPLACED), [])
+        page.resize(DESKTOP)
+
+    def mend_a_tile(self):
+        self.world.map("/broken", field(80, 1))
+        self.page.await_text("#details-figures", r"State\sabsent")
+
+    def reload(self):
+        self.configure("allocator: {backend: calloc}\n")
+        self.operator.ask("reload")
+        self.page.await_text("#draining", r"The old pool heap is draining, with \d.* left")
+        self.page.await_text(".chart", r"draining [1-9]")
+        self.configure("tikc: 1s\n")
+        self.operator.ask("reload")
+        self.page.await_text("#reload.red", "Reload failed.* tikc: unknown key")
+
+    def stall(self):
+        page = self.page
+        self.addCleanup(self.server.process.send_signal, signal.SIGCONT)
+        self.server.process.send_signal(signal.SIGSTOP)
+        page.await_text("#outage", "The server does not answer")
+        page.await_text("#figures dd", r"^[–\s]+$")
+        self.server.process.send_signal(signal.SIGCONT)
+        page.await_text("#health", "healthy")
+
+        # What the listener says to a first visit while only the loop is stalled.
+        stalled = {"age_ms": 3000, "listed": False, "maps": [], "players": [], "heaps": [],
+                   "run": 0}
+        page.evaluate("""(window.realFetch = fetch, window.fetch = async path => Response.json(
+            {...await (await realFetch(path)).json(), ...arguments[0]}), null)""", stalled)
+        page.await_text("#health", "the loop has stopped ticking")
+        self.assertEqual(page.text("#players .rows > p"), "Not known until the server answers.")
+        page.evaluate("(window.fetch = realFetch, null)")
+
+    def restart(self):
+        page = self.page
+        page.tolerate(SERVER_DOWN)
+        self.configure("")
+        for paths, status in ((["/isle_1", "/town"], ""), ([], "This world has no tiled maps.")):
+            self.server.stop()
+            page.await_text("#health", "the server does not answer")
+            self.assertNotIn("Nobody is playing", page.text("#players"))
+            for path in (*self.ROW, "/isle_1"):
+                self.world.file(path).unlink(missing_ok=True)
+            self.row_of_tiles(*paths)
+            self.watch(f"listen.http=127.0.0.1:{self.web.port}")
+            page.await_text("#restart", "The server has restarted")
+            page.wait("document.getElementById('atlas-status').textContent == arguments[0]", status)
+            self.assertEqual(page.evaluate(
+                "[...document.querySelectorAll('.tile')].map(tile => tile.dataset.path)"), paths)
+            page.await_text("#health", "^healthy$")
+            page.await_text("#players", "Nobody is playing")

@@ -1,13 +1,14 @@
 // The charts, drawn afresh from the server's history of one sample a second.
 import {byId, bytes, count, element, nanoseconds, seconds} from "./show.js";
 
-// `base` is the step between the units of a chart's figures. Each series is [key, label, colour].
+// `base` is the step between the units of a chart's figures. Each series is [key, label, colour],
+// and one that is optional is left out while it has been zero throughout.
 const CHARTS = [
   {title: "Tick time", format: nanoseconds, base: 1000,
    series: [["tick_max_ns", "slowest", "orange"], ["tick_mean_ns", "mean", "blue"]]},
   {title: "Memory", format: bytes, base: 1024,
    series: [["rss_bytes", "resident", "violet"], ["held_bytes", "held", "blue"],
-            ["live_bytes", "live", "green"]]},
+            ["live_bytes", "live", "green"], ["draining_bytes", "draining", "yellow", "optional"]]},
   {title: "Loads and swaps a second", format: count, base: 1000,
    series: [["loads", "loads", "orange"], ["swaps", "swaps", "blue"]]},
 ];
@@ -36,7 +37,8 @@ function trace(history, [key, , colour], span, top) {
              svg("path", {d: `M${line}`}));
 }
 
-function chart({title, format, base, series}, history) {
+function chart({title, format, base, series: all}, history, isLive) {
+  const series = all.filter(([key, , , optional]) => !optional || history.some(each => each[key]));
   const last = history.at(-1);
   const span = Math.max(last.time_ms - history[0].time_ms, 1000);
   const top = ceiling(Math.max(...series.flatMap(([key]) => history.map(each => each[key]))), base);
@@ -45,15 +47,21 @@ function chart({title, format, base, series}, history) {
   return element("section", "chart",
     element("h2", "", title),
     element("ul", "legend", ...series.map(([key, label, colour]) =>
-      element("li", colour, `${label} `, element("b", "", format(last[key]))))),
+      element("li", colour, `${label} `, element("b", "", isLive ? format(last[key]) : "–")))),
     element("div", "plot",
       svg("svg", {viewBox: "0 0 100 100", preserveAspectRatio: "none"},
           svg("path", {class: "rules", d: "M0,0H100M0,50H100M0,100H100"}),
           ...series.map(one => trace(history, one, span, top))),
       axis("y", [format(top), format(top / 2), "0"]),
-      axis("x", [`${seconds(span / 1000)} ago`, "now"])));
+      axis("x", [`${seconds(span / 1000)} ${isLive ? "ago" : "before"}`,
+                 isLive ? "now" : "last update"])));
 }
 
-export function showCharts(history) {
-  byId("charts").replaceChildren(...CHARTS.map(each => chart(each, history)));
+let drawn;
+
+export function showCharts(history, isLive) {
+  const latest = `${history.at(-1).time_ms} ${isLive}`;
+  if (latest === drawn) return;
+  drawn = latest;
+  byId("charts").replaceChildren(...CHARTS.map(each => chart(each, history, isLive)));
 }

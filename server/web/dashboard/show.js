@@ -1,9 +1,11 @@
+// @ts-nocheck
 // Turning figures into words, and words into elements. Nothing here or elsewhere parses HTML, so a
 // name can only ever be text; the Content-Security-Policy holds the page to that.
 
+/** @type {(id: string) => any} */
 export const byId = id => document.getElementById(id);
 
-export function element(tag, className, ...children) {
+export function element(tag, className = "", ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
   made.append(...children);
@@ -27,21 +29,7 @@ export function seconds(value) {
   return `${Math.floor(amount / 60)}${large}${String(amount % 60).padStart(2, "0")}${small}`;
 }
 
-const MOST_ROWS = 8;
-
-// `describe` gives an item's {cells}, and perhaps its {state} and {title}.
-export function fillTable(table, items, describe, ifEmpty) {
-  const rows = items.slice(0, MOST_ROWS).map(describe).map(({cells, state, title}) => {
-    const row = element("tr", "", ...cells.map(cell => element("td", "", cell)));
-    if (state) row.dataset.state = state;
-    row.title = title ?? cells.join(" ");
-    return row;
-  });
-  const more = items.length - rows.length;
-  if (more > 0 || items.length === 0) {
-    const note = element("td", "quiet", more > 0 ? `and ${count(more)} more` : ifEmpty);
-    note.colSpan = 3;
-    rows.push(element("tr", "", note));
-  }
-  table.replaceChildren(...rows);
+// Text that is set again is no longer selected, so it could not be copied.
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
 }

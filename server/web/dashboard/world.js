@@ -1,17 +1,15 @@
-// The grid of tiles with the players on it, and the list of the maps that are on no grid.
-import {byId, bytes, count, element, fillTable, seconds} from "./show.js";
+// @ts-nocheck
+// The grid of tiles, each over a sketch of its ground.
+import {STATES, ownName, timeLeft} from "./catalogue.js";
+import {byId, bytes, count, element} from "./show.js";
+import {setShape} from "./zoom.js";
 
-const STATES = {
-  "in use": "in use", idle: "idle", loading: "loading", leaving: "leaving",
-  stored: "stored changes", failed: "failed", absent: "absent",
-};
+// By path, the tiles of the sheet on show. Each has its `cell`, and its `column` and `row` from 0.
+export let shown = new Map();
 
-// Past these, there is no room for words on the grid.
-const MOST_CAPTIONED_SIDE = 8;
-const MOST_NAMED_PLAYERS = 12;
-
-const tiled = new Set();  // The paths on every sheet.
-let shown = new Map();    // By path, the tiles of the sheet on show, each with its `cell`.
+let sheets = [];  // The largest first.
+let sketchSide = 0;
+let lastShown;    // A tile of that sheet, by which it is found again in the next atlas.
 
 // Colours 16 to 231 are a cube and the rest are greys. The sixteen below them are left clear.
 function xterm(index) {
@@ -37,94 +35,72 @@ function showSheet(tiles, side) {
   const [west, columns] = extent(tiles.map(tile => tile.column));
   const [north, rows] = extent(tiles.map(tile => tile.row));
   const terrain = Object.assign(byId("terrain"), {width: columns * side, height: rows * side});
-  byId("sheet").style.width = `${100 * Math.min(1, columns / rows)}%`;
-  byId("sheet").classList.toggle("dense", Math.max(columns, rows) > MOST_CAPTIONED_SIDE);
   shown = new Map(tiles.map(tile => {
     const [column, row] = [tile.column - west, tile.row - north];
     paint(terrain.getContext("2d"), tile, side, column, row);
     const cell = element("div", "tile");
     cell.dataset.path = tile.path;
+    cell.id = `tile-${column}-${row}`;
+    cell.setAttribute("role", "option");
     cell.style.gridArea = `${row + 1} / ${column + 1}`;
-    return [tile.path, {...tile, cell}];
+    return [tile.path, {...tile, column, row, cell}];
   }));
   byId("tiles").replaceChildren(...[...shown.values()].map(tile => tile.cell));
+  byId("sheets").value = lastShown = tiles[0].path;
+  setShape(columns, rows);
 }
 
-// Opens on the largest sheet.
+const sheetOf = path => sheets.find(tiles => tiles.some(tile => tile.path === path));
+
+export function showSheetOf(path) {
+  if (!shown.has(path)) showSheet(sheetOf(path), sketchSide);
+}
+
+// Opens on the largest sheet. `atlas` is null while the server is making it.
 export function showAtlas(atlas) {
   const bySheet = new Map();
-  for (const tile of atlas.tiles) {
-    tiled.add(tile.path);
+  for (const tile of atlas?.tiles ?? []) {
     if (!bySheet.has(tile.sheet)) bySheet.set(tile.sheet, []);
     bySheet.get(tile.sheet).push(tile);
   }
-  const sheets = [...bySheet.values()].sort((a, b) => b.length - a.length);
-  byId("atlas-status").textContent = atlas.failure ? `The maps could not be read: ${atlas.failure}`
+  sheets = [...bySheet.values()].sort((a, b) => b.length - a.length);
+  byId("atlas-status").textContent = !atlas ? "Reading the world's maps…"
+    : atlas.failure ? `The maps could not be read: ${atlas.failure}`
     : sheets.length ? "" : "This world has no tiled maps.";
-  if (sheets.length === 0) return;
 
   const menu = byId("sheets");
-  menu.append(...sheets.map(tiles => new Option(`${tiles.length} tiles from ${tiles[0].path}`)));
-  menu.hidden = sheets.length === 1;
-  menu.onchange = () => showSheet(sheets[menu.selectedIndex], atlas.sketch_side);
-  menu.onchange();
+  menu.replaceChildren(...sheets.map(tiles =>
+    new Option(`${tiles.length} tiles from ${tiles[0].path}`, tiles[0].path)));
+  menu.hidden = sheets.length < 2;
+  byId("world").classList.toggle("tiled", sheets.length > 0);
+  shown = new Map();
+  byId("tiles").replaceChildren();
+  sketchSide = atlas?.sketch_side;
+  if (sheets.length > 0) showSheet(sheetOf(lastShown) ?? sheets[0], sketchSide);
 }
-
-const timeLeft = map => map.state === "idle" && map.leaves_in_ms !== null
-  ? seconds(map.leaves_in_ms / 1000) : "";
 
 function tooltip(map) {
   const size = map.objects ? `${count(map.objects)} objects, ${bytes(map.bytes)}` : "";
-  return [map.name, map.path, `${STATES[map.state] ?? map.state} ${timeLeft(map)}`, size, map.failure]
+  return [ownName(map), map.path, `${STATES[map.state]} ${timeLeft(map)}`, size, map.failure]
     .filter(Boolean).join("\n");
 }
 
 function showTile(cell, map) {
   // Most of a large world is absent and stays so, and the browser need not draw that again.
   if (map.state === "absent" && cell.dataset.state === "absent") return;
-  const life = timeLeft(map) && map.leaves_in_ms / (map.leaves_in_ms + map.idle_ms || 1);
-  cell.dataset.state = map.state;
+  // In coarse steps, because each one starts a transition.
+  const life = timeLeft(map) &&
+    Math.round(25 * map.leaves_in_ms / (map.leaves_in_ms + map.idle_ms || 1)) / 25;
+  if (cell.dataset.state !== map.state) cell.dataset.state = map.state;
   cell.style.setProperty("--life", life);
   cell.title = tooltip(map);
-  cell.replaceChildren(element("span", "caption", timeLeft(map) || map.name));
 }
 
-function showPlayers(players) {
-  const here = players.filter(player => shown.has(player.map));
-  byId("tiles").classList.toggle("crowded", here.length > MOST_NAMED_PLAYERS);
-  for (const player of here) {
-    const tile = shown.get(player.map);
-    const dot = element("div", "player", element("span", "", player.name));
-    dot.style.left = `${100 * (player.x + 0.5) / tile.width}%`;
-    dot.style.top = `${100 * (player.y + 0.5) / tile.height}%`;
-    tile.cell.append(dot);
+// `maps` is by path, and `chosen` is the path of a tile or null.
+export function showTiles(maps, chosen) {
+  for (const [path, {cell}] of shown) {
+    showTile(cell, maps.get(path) ?? {path, state: "absent"});
+    if (cell.ariaSelected !== String(path === chosen)) cell.ariaSelected = path === chosen;
   }
-}
-
-function showLegend(states) {
-  byId("states").replaceChildren(...Object.entries(STATES).map(([state, label]) => {
-    const tally = count(states.filter(each => each === state).length);
-    const item = element("li", "", `${label} `, element("b", "", tally));
-    item.dataset.state = state;
-    return item;
-  }));
-}
-
-function showUntiled(maps) {
-  const rank = map => Object.keys(STATES).indexOf(map.state);
-  const untiled = maps.filter(map => !tiled.has(map.path) && map.state !== "stored")
-    .sort((a, b) => rank(a) - rank(b) || a.path.localeCompare(b.path));
-  fillTable(byId("untiled"), untiled, map => ({
-    cells: [map.name || map.path, `${map.state} ${timeLeft(map)}`],
-    state: map.state,
-    title: tooltip(map),
-  }), "None in memory.");
-}
-
-export function showWorld(maps, players) {
-  const known = new Map(maps.map(map => [map.path, map]));
-  for (const [path, {cell}] of shown) showTile(cell, known.get(path) ?? {path, state: "absent"});
-  showPlayers(players);
-  showLegend([...shown.values()].map(tile => tile.cell.dataset.state));
-  showUntiled(maps);
+  byId("viewport").setAttribute("aria-activedescendant", shown.get(chosen)?.cell.id ?? "");
 }

@@ -1,0 +1,150 @@
+// Ties the grid, the lists and the details together: what is chosen in one is shown in all.
+import {Catalogue, timeLeft} from "./catalogue.js";
+import {showDetails} from "./details.js";
+import {Lists} from "./lists.js";
+import {showMarkers} from "./markers.js";
+import {byId} from "./show.js";
+import {showAtlas, showSheetOf, showTiles, shown} from "./world.js";
+import {reveal, startZoom} from "./zoom.js";
+
+/** @typedef {import("./catalogue.js").Spot} Spot */
+/** @typedef {import("./markers.js").Marker} Marker */
+/**
+ * @typedef {object} Choice
+ * @property {string} map Empty if none is chosen.
+ * @property {string} [player] The choice then follows this player from map to map.
+ * @property {string} [tick] The slow tick that named the map.
+ */
+
+// A row that is chosen is shown on tiles of at least this many pixels.
+const LEGIBLE_TILE = 60;
+
+/** @type {Record<string, number[]>} */
+const HEADINGS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
+
+/** @type {import("./feed.js").News} */
+let news = {live: null, atlas: null, outage: null, age: 0, restarted: false};
+let catalogue = new Catalogue(null);
+let maps = catalogue.merge([]);
+/** @type {Choice} */
+let choice = {map: ""};
+
+const players = () => news.live ? news.live.players : [];
+const chosenPlayer = () => players().find(player => player.name === choice.player);
+const chosenSpot = () => catalogue.locate(choice.map, chosenPlayer());
+
+/**
+ * Returns null unless the spot is on the sheet on show.
+ * @param {?Spot} spot
+ */
+function onSheet(spot) {
+  const tile = spot && shown.get(spot.tile);
+  return spot && tile ? {column: tile.column + spot.across, row: tile.row + spot.down} : null;
+}
+
+function drawMarkers() {
+  /** @type {Marker[]} */
+  const dots = [];
+  for (const player of players()) {
+    const spot = catalogue.locate(player.map, player);
+    const point = onSheet(spot);
+    if (!spot || !point) continue;
+    const dot = {...point, text: player.name, kind: spot.entrance ? "indoors" : ""};
+    if (player.name === choice.player) dots.unshift({...dot, kind: `${dot.kind} chosen`});
+    else dots.push(dot);
+  }
+  const spot = chosenSpot();
+  const door = spot && spot.entrance && !chosenPlayer() && onSheet(spot);
+  if (door) dots.unshift({...door, text: choice.map.replace(/.*\//, ""), kind: "door chosen"});
+
+  /** @type {Marker[]} */
+  const captions = [];
+  for (const [path, {column, row}] of shown) {
+    const map = maps.get(path);
+    const text = map && (map.state === "failed" ? "failed" : timeLeft(map) || map.name);
+    if (text) captions.push({column, row, text});
+  }
+  showMarkers(dots, captions);
+}
+
+function draw() {
+  const spot = chosenSpot();
+  showTiles(maps, spot && spot.tile);
+  drawMarkers();
+  showDetails(choice, maps, spot, players());
+  lists.show(news, [...maps.values()], choice);
+}
+
+/** @param {number} leastTile */
+function revealChoice(leastTile) {
+  const spot = chosenSpot();
+  if (spot) showSheetOf(spot.tile);
+  const point = onSheet(spot);
+  if (point) reveal(point.column, point.row, leastTile);
+}
+
+/** @param {Choice} chosen */
+function chooseRow(chosen) {
+  choice = chosen;
+  revealChoice(LEGIBLE_TILE);
+  draw();
+  if (choice.map) byId("world").scrollIntoView({block: "nearest"});
+}
+
+/**
+ * The nearest tile that way from the chosen one, so that a gap in the sheet is no barrier.
+ * @param {number[]} heading
+ * @returns {string | undefined}
+ */
+function tileToward([east, south]) {
+  const spot = chosenSpot();
+  const from = spot && shown.get(spot.tile);
+  if (!from) return shown.keys().next().value;
+  let [best, least] = [from.path, Infinity];
+  for (const tile of shown.values()) {
+    const [across, down] = [tile.column - from.column, tile.row - from.row];
+    const ahead = across * east + down * south;
+    const distance = ahead + 2 * Math.abs(across * south + down * east);
+    if (ahead > 0 && distance < least) [best, least] = [tile.path, distance];
+  }
+  return best;
+}
+
+const lists = new Lists(chooseRow);
+startZoom(drawMarkers);
+byId("sheets").addEventListener("change", () => {
+  showSheetOf(byId("sheets").value);
+  draw();
+});
+byId("tiles").onclick = (/** @type {MouseEvent} */ event) => {
+  choice = {map: /** @type {HTMLElement} */ (event.target).dataset.path || ""};
+  draw();
+};
+byId("viewport").addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
+  if (event.key === "Escape") choice = {map: ""};
+  else if (event.key in HEADINGS) choice = {map: tileToward(HEADINGS[event.key]) || ""};
+  else return;
+  event.preventDefault();
+  revealChoice(0);
+  draw();
+});
+
+/** @param {import("./feed.js").News} latest */
+export function showWorld(latest) {
+  news = latest;
+  if (news.atlas !== catalogue.atlas) {
+    catalogue = new Catalogue(news.atlas);
+    showAtlas(news.atlas);
+  }
+  // Without the loop's list, the maps that are in memory would be called absent.
+  maps = news.live && news.live.listed ? catalogue.merge(news.live.maps) : new Map();
+
+  const player = chosenPlayer();
+  if (player && player.map !== choice.map) {
+    choice = {...choice, map: player.map};
+    revealChoice(0);
+  }
+  // A map that the world no longer has is forgotten: a level that ended, or one of another world.
+  if (news.atlas && maps.size > 0 && !maps.has(choice.map)) choice = {...choice, map: ""};
+  draw();
+}

@@ -1,0 +1,78 @@
+// The server's health, and the notices under it: outages, restarts, reloads and draining heaps.
+import {byId, bytes, seconds, setText} from "./show.js";
+
+/** @typedef {import("./feed.js").News} News */
+/** @typedef {import("./feed.js").Live} Live */
+
+// How long news that needs no action stays up.
+const GOOD_NEWS_MS = 30000;
+
+const OUTAGES = {silent: "the server does not answer", stalled: "the loop has stopped ticking"};
+
+/**
+ * @param {string} id
+ * @param {string} text Empty to hide the notice.
+ * @param {string} [aside] Apart from the text, so that a screen reader is not told of each change.
+ */
+function notify(id, text, aside = "") {
+  const notice = byId(id);
+  notice.hidden = !text;
+  setText(notice.children[0], text);
+  setText(notice.children[1], aside);
+}
+
+/** @param {string} words */
+const sentence = words =>
+  words[0].toUpperCase() + words.slice(1) + (/[.?]$/.test(words) ? "" : ".");
+
+/** @param {number} milliseconds */
+const ago = milliseconds => `${seconds(milliseconds / 1000)} ago`;
+
+/** @param {News} news */
+function showHealth({live, outage, age}) {
+  const trouble = outage ? OUTAGES[outage] : live && live.trouble;
+  setText(byId("health"), trouble || "healthy");
+  byId("health").classList.toggle("ok", !trouble);
+  document.title = trouble ? `Firebreak: ${trouble}` : "Firebreak";
+  document.body.classList.toggle("stale", Boolean(outage));
+  notify("outage", outage ? `${sentence(OUTAGES[outage])} Nothing below is live.` : "",
+         live ? `Last updated ${ago(age)}. Still trying.` : "Still trying.");
+}
+
+/** @param {Live["reload"]} reload */
+function showReload(reload) {
+  if (!reload) return notify("reload", "");
+  const needsRestart = reload.report.includes("needs a restart");
+  const isDone = reload.applied && !needsRestart;
+  byId("reload").className = `notice ${isDone ? "blue" : reload.applied ? "yellow" : "red"}`;
+  notify("reload", isDone && reload.age_ms > GOOD_NEWS_MS ? "" : sentence(reload.report),
+         ago(reload.age_ms));
+}
+
+/** @param {import("./feed.js").Heap[]} heaps */
+function showDraining([inUse, ...old]) {
+  if (old.length === 0) return notify("draining", "");
+  const left = old.reduce((sum, heap) => sum + heap.live_bytes, 0);
+  const backends = [...new Set(old.map(heap => heap.backend))].join(" and ");
+  const which = old.length > 1 ? `${old.length} old ${backends} heaps are`
+    : `The old ${backends} heap is`;
+  notify("draining", `${which} draining, with ${bytes(left)} left.`,
+         `Maps that load now go to the new ${inUse.backend} heap, which has ` +
+         `${bytes(inUse.live_bytes)}.`);
+  byId("draining").querySelector("progress").value =
+    inUse.live_bytes / (inUse.live_bytes + left || 1);
+}
+
+/** @param {News} news */
+export function showNotices(news) {
+  showHealth(news);
+  const live = news.outage ? null : news.live;
+  const uptime = live ? 1000 * live.status.uptime_s : Infinity;
+  notify("restart", news.restarted && uptime < GOOD_NEWS_MS ? "The server has restarted." : "",
+         live ? ago(uptime) : "");
+  showReload(live && live.reload);
+  showDraining(live ? live.heaps : []);
+  setText(byId("about"),
+          live ? `${live.status.backend} backend · up ${seconds(uptime / 1000)}` : "");
+  byId("play").hidden = !live || !live.can_play;
+}
