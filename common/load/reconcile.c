@@ -72,6 +72,41 @@ static bool keep_whole(struct map *map, struct fb_object *list, const struct sto
     return true;
 }
 
+static bool is_same_mechanism(const struct fb_object *a, const struct fb_object *b)
+{
+    return a->kind->archetype == b->kind->archetype && is_fixture(a) && is_fixture(b) &&
+           fb_object_int(a, FB_KEY_CONNECTED) == fb_object_int(b, FB_KEY_CONNECTED);
+}
+
+/* Several may be alike, so they are paired in their order. Returns NULL if `list` has too few. */
+static struct fb_object *find_counterpart(struct fb_object *list, const struct fb_object *mechanism)
+{
+    size_t skipped = 0;
+    for (const struct fb_object *above = mechanism->above; above; above = above->above)
+        skipped += is_same_mechanism(above, mechanism);
+    while (list && !(is_same_mechanism(list, mechanism) && skipped-- == 0))
+        list = list->below;
+    return list;
+}
+
+/* A gate that shut again while its altar stayed spent would lock its owner out for good. */
+static void keep_mechanisms(struct map *map, struct fb_object *list,
+                            const struct stored_square *square)
+{
+    if (!fb_map_contains(&map->public, square->x, square->y))
+        return;
+    for (struct fb_object *ours = fb_map_top(&map->public, square->x, square->y); ours;
+         ours = ours->below) {
+        struct fb_object *stored =
+            fb_kind_is_mechanism(ours->kind) ? find_counterpart(list, ours) : NULL;
+        if (stored && fb_object_traits(stored)->type == fb_object_traits(ours)->type) {
+            const struct fb_kind *published = ours->kind;
+            ours->kind = stored->kind;
+            stored->kind = published;
+        }
+    }
+}
+
 static bool has_solid_tail_at(const struct fb_object *head, int x, int y)
 {
     for (const struct fb_archetype *part = head->kind->archetype->next_part; part;
@@ -174,6 +209,8 @@ void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, stru
     bool is_endless = lifetime_is_endless(map->lifetime);
     if (is_endless && keep_whole(map, list, square))
         return;
+    if (is_endless)
+        keep_mechanisms(map, list, square);
 
     /* A unique item that a stray has brought exists nowhere else, because its home counts it as
      * taken. So it is kept. */

@@ -6,7 +6,8 @@
  *
  * Nothing comes back on a map that never resets, so there more is kept. A stored square stays whole
  * if the new map has the same fixtures on it: whatever players cannot take, kill or open. On the
- * other stored squares, all but the fixtures are treated as unique items are. */
+ * other stored squares, all but the fixtures are treated as unique items are, and a mechanism that
+ * is still there keeps its state. */
 #ifndef COMMON_LOAD_RECONCILE_H
 #define COMMON_LOAD_RECONCILE_H
 

@@ -32,6 +32,23 @@ class PrivateMaps(Case):
         self.assertEqual(alice.go("recall", "apply"), HOME)
         self.assertEqual(alice.underfoot()[0], "apple")
 
+    def test_a_gate_that_was_paid_for_stays_open_when_its_square_is_edited(self):
+        def publish(*additions):
+            self.world.map("/homes/flat_1", ["@.."], *additions,
+                           thing("pebble", type=18, no_pick=1, move_on="walk", slaying="apple",
+                                 food=1, connected=1),
+                           thing("gate", 1, wc=1, connected=1, activate_on_push=1))
+        publish()
+        alice = self.serve("game.gates=signal").operator("Alice")
+        alice.ask("create apple", "apply", "drop apple")
+        eventually(lambda: alice.go("east 2") == "/~Alice/homes/flat_1 2,0", "the gate to open")
+
+        for additions in (["fog"], ["fog", "plank"]):
+            publish(*(thing(archetype, 1) for archetype in additions))
+            self.assertEqual(alice.go("reset", "west"), "/~Alice/homes/flat_1 1,0")
+            self.assertLessEqual({"gate", *additions}, set(alice.underfoot()))
+            alice.ask("east")
+
     def test_only_a_unique_exit_leads_to_another_copy(self):
         alice = self.serve().player("Alice")
         self.assertEqual(alice.go("apply", "east 2", "apply"), "/~Alice/homes/attic 0,0")
