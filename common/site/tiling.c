@@ -80,11 +80,21 @@ static bool is_empty(const struct fb_patch *patch)
     return patch->width <= 0 || patch->height <= 0;
 }
 
+static bool reaches_past(const struct fb_patch *patch, enum fb_edge edge)
+{
+    return edge == FB_WEST    ? patch->x < 0
+           : edge == FB_NORTH ? patch->y < 0
+           : edge == FB_EAST  ? patch->x + patch->width > patch->map->width
+                              : patch->y + patch->height > patch->map->height;
+}
+
 static void cover(const struct covering *covering, struct fb_patch patch)
 {
     static const enum fb_edge edges[] = {FB_WEST, FB_EAST, FB_NORTH, FB_SOUTH};
     patch.map = fb_site_map(patch.site);
     for (size_t i = 0; patch.map && i < COUNT_OF(edges); i++) {
+        if (!reaches_past(&patch, edges[i]))
+            continue;
         struct fb_patch beyond = cut(&patch, edges[i]);
         struct fb_place corner = {beyond.site, beyond.x, beyond.y};
         if (is_empty(&beyond) || hop(&corner, edges[i]) == FB_NOWHERE)

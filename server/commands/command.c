@@ -97,9 +97,15 @@ static const struct direction {
     {"west", "w", -1, 0},      {"northwest", "nw", -1, -1},
 };
 
+/* `name` is in lower case. Its first letter rules out most words without a call. */
+static bool is_word(const char *word, const char *name)
+{
+    return (word[0] | ('a' - 'A')) == name[0] && strcasecmp(word, name) == 0;
+}
+
 static bool is_called(const char *word, const char *name, const char *alias)
 {
-    return strcasecmp(word, name) == 0 || (alias && strcasecmp(word, alias) == 0);
+    return is_word(word, name) || (alias && is_word(word, alias));
 }
 
 static const struct direction *find_direction(const char *word)

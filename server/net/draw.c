@@ -4,6 +4,7 @@
 #include "server/base/text.h"
 #include "server/view/view.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,9 +17,12 @@ enum {
     BLANK = 0,         /* The stamp for what cannot be seen. */
     /* A town has dozens of doors in view. The legend names the nearest, and fits the screen. */
     MOST_WAYS_NAMED = 10,
+    ROW_SIZE = 32, /* VIEW_SIDE in whole words. */
+    INK_SIZE = 16, /* Room for a colour's escape sequence. */
 };
 
 _Static_assert(2 * VIEW_SIDE + ENTRY_MARGIN + LONGEST_LABEL <= TERMINAL_WIDTH, "the legend fits");
+_Static_assert((int)VIEW_SIDE < ROW_SIZE, "a row and its end fit a word of bits");
 
 void draw_text(struct fb_buffer *out, enum tone tone, const char *text, bool colour)
 {
@@ -38,10 +42,10 @@ void draw_text(struct fb_buffer *out, enum tone tone, const char *text, bool col
 }
 
 /* A thousand players may each be sent a view every tick. So each different thing in a view is
- * worked out once, as a stamp, and drawing a square is one copy with no branch. */
+ * worked out once, as a stamp, and a run of equal squares is drawn at once, with no branch. */
 struct stamp {
-    char inked[16];   /* The escape sequence for its colour, and then its glyph. */
-    uint8_t glyph_at; /* Within that. */
+    char ink[INK_SIZE]; /* The escape sequence for its colour. */
+    uint8_t ink_size;
     uint8_t colour, prominence;
     uint8_t distance; /* Of its nearest square, unless it is ground. */
     const struct symbol *symbol;
@@ -49,7 +53,7 @@ struct stamp {
 
 struct picture {
     bool colour;
-    uint8_t squares[VIEW_SIDE][VIEW_SIDE]; /* Stamps, by y and then x. */
+    uint8_t squares[VIEW_SIDE][ROW_SIZE]; /* Stamps, by y and then x. */
     size_t count;
     struct stamp stamps[MOST_STAMPS];
     struct known {
@@ -66,15 +70,17 @@ static uint8_t add_stamp(struct picture *picture, const struct symbol *symbol)
                             .prominence = symbol->prominence,
                             .distance = UINT8_MAX,
                             .symbol = symbol};
-    char *at = stamp->inked;
     if (picture->colour && picture->count != BLANK) {
-        at = stpcpy(at, "\x1b[38;5;");
-        for (int unit = symbol->colour >= 100 ? 100 : 10; unit > 0; unit /= 10)
-            *at++ = (char)('0' + symbol->colour / unit % 10);
+        static const char start[] = "\x1b[38;5;";
+        char *at = stamp->ink + sizeof start - 1;
+        memcpy(stamp->ink, start, sizeof start);
+        if (symbol->colour >= 100)
+            *at++ = (char)('0' + symbol->colour / 100);
+        *at++ = (char)('0' + symbol->colour / 10 % 10);
+        *at++ = (char)('0' + symbol->colour % 10);
         *at++ = 'm';
+        stamp->ink_size = (uint8_t)(at - stamp->ink);
     }
-    stamp->glyph_at = (uint8_t)(at - stamp->inked);
-    memcpy(at, symbol->glyph, sizeof symbol->glyph);
     return (uint8_t)picture->count++;
 }
 
@@ -91,12 +97,11 @@ static uint8_t stamp_for(struct picture *picture, const struct symbol *symbol)
 
 static void compose_column(struct picture *picture, const struct view *view, int x)
 {
-    int height = 2 * view->radius_y + 1;
     uint32_t seen = view->seen.columns[x];
     if (x == view->radius_x)
         seen &= ~(UINT32_C(1) << view->radius_y);
 
-    for (int y = 0; y < height; y++, seen >>= 1) {
+    for (int y = 0; seen; y++, seen >>= 1) {
         uint16_t summary = (uint16_t)(view->squares[x][y] * (seen & 1));
         struct known *known = &picture->known[summary % COUNT_OF(picture->known)];
         if (UNLIKELY(known->summary != summary)) {
@@ -128,22 +133,67 @@ static void compose(struct picture *picture, const struct view *view, bool colou
     picture->squares[view->radius_y][view->radius_x] = own;
 }
 
-static void draw_stamps(struct fb_buffer *out, const struct picture *picture,
-                        const uint8_t *indices, size_t count)
+static uint64_t load_word(const uint8_t *bytes)
 {
-    char row[(VIEW_SIDE + 1) * sizeof picture->stamps->inked], *at = row;
-    int pen = -1;
-    for (size_t i = 0; i < count; i++) {
-        /* The copy may run past `inked`, but not past the stamp, and the excess is overwritten. */
-        const struct stamp *stamp = &picture->stamps[indices[i]];
-        size_t skip = (size_t)(stamp->colour == pen) * stamp->glyph_at;
-        memcpy(at, (const char *)stamp + skip, sizeof stamp->inked);
-        at += stamp->glyph_at + sizeof stamp->symbol->glyph - skip;
-        pen = stamp->colour;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
+/* A bit for each square whose stamp differs from the one before it. */
+static uint32_t find_changes(const uint8_t row[ROW_SIZE])
+{
+    _Static_assert(MOST_STAMPS <= 0x80, "adding 0x7F to a stamp cannot carry into the next");
+    const uint64_t ones = UINT64_C(0x0101010101010101), gather = UINT64_C(0x0102040810204080);
+    uint32_t changes = 0;
+    uint64_t before = row[0];
+    for (size_t i = 0; i < ROW_SIZE; i += sizeof(uint64_t)) {
+        uint64_t word = load_word(row + i);
+        uint64_t differs = ((word ^ (word << 8 | before)) + 0x7F * ones) >> 7 & ones;
+        changes |= (uint32_t)(differs * gather >> 56) << i;
+        before = word >> 56;
     }
-    if (picture->colour)
-        at = stpcpy(at, PLAIN);
-    fb_buffer_append(out, row, (size_t)(at - row));
+    return changes;
+}
+
+/* The most that draw_run() writes, of which all past the run is overwritten or left out. */
+enum { RUN_ROOM = INK_SIZE + 2 * ROW_SIZE };
+
+/* Returns the end of the run. `pen` is the colour in use, or -1. */
+static char *draw_run(char *at, const struct stamp *stamp, int pen, size_t length)
+{
+    uint16_t glyph, glyphs[ROW_SIZE];
+    memcpy(&glyph, stamp->symbol->glyph, sizeof glyph);
+    for (size_t i = 0; i < ROW_SIZE; i++)
+        glyphs[i] = glyph;
+    size_t ink_size = (size_t)(stamp->colour != pen) * stamp->ink_size;
+    memcpy(at, stamp->ink, INK_SIZE);
+    memcpy(at + ink_size, glyphs, sizeof glyphs);
+    return at + ink_size + length * sizeof glyph;
+}
+
+static char *end_colour(char *at, const struct picture *picture)
+{
+    memcpy(at, PLAIN, sizeof PLAIN);
+    return picture->colour ? at + sizeof PLAIN - 1 : at;
+}
+
+static void draw_row(struct fb_buffer *out, const struct picture *picture, int y, int width)
+{
+    char text[VIEW_SIDE * INK_SIZE + RUN_ROOM], *at = text;
+    const uint8_t *row = picture->squares[y];
+    uint32_t row_end = UINT32_C(1) << width;
+    uint32_t ends = (find_changes(row) & (row_end - 1)) | row_end;
+    int pen = -1;
+    for (size_t x = 0; ends; ends &= ends - 1) {
+        const struct stamp *stamp = &picture->stamps[row[x]];
+        size_t end = lowest_bit(ends);
+        int colour = stamp->colour;
+        at = draw_run(at, stamp, pen, end - x);
+        pen = colour;
+        x = end;
+    }
+    fb_buffer_append(out, text, (size_t)(end_colour(at, picture) - text));
 }
 
 struct legend {
@@ -183,9 +233,10 @@ static void make_legend(struct legend *legend, struct picture *picture)
 
 static void draw_entry(struct fb_buffer *out, const struct picture *picture, uint8_t index)
 {
-    fb_buffer_puts(out, "  ");
-    draw_stamps(out, picture, &index, 1);
-    fb_buffer_puts(out, " ");
+    char text[2 + RUN_ROOM] = "  ";
+    char *end = end_colour(draw_run(text + 2, &picture->stamps[index], -1, 1), picture);
+    *end++ = ' ';
+    fb_buffer_append(out, text, (size_t)(end - text));
     text_append_safe(out, picture->stamps[index].symbol->label, " ");
 }
 
@@ -198,10 +249,10 @@ void draw_view(struct fb_buffer *out, const struct view *view, bool colour)
 
     size_t entry = 0;
     for (int y = 0; y <= 2 * view->radius_y; y++) {
-        draw_stamps(out, &picture, picture.squares[y], 2 * (size_t)view->radius_x + 1);
+        draw_row(out, &picture, y, 2 * view->radius_x + 1);
         if (entry < legend.count)
             draw_entry(out, &picture, legend.stamps[entry++]);
-        fb_buffer_puts(out, "\r\n");
+        fb_buffer_append(out, "\r\n", 2);
     }
 
     /* What did not fit beside the view goes under it. */
@@ -212,6 +263,6 @@ void draw_view(struct fb_buffer *out, const struct view *view, bool colour)
                 break;
             draw_entry(out, &picture, legend.stamps[entry]);
         }
-        fb_buffer_puts(out, "\r\n");
+        fb_buffer_append(out, "\r\n", 2);
     }
 }

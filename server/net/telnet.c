@@ -121,7 +121,10 @@ static void show_prompt(void *context, const char *question, bool secret)
         return;
     fresh_line(session);
     set_secret(session, secret);
-    snprintf(session->prompt, sizeof session->prompt, "%s", question ? question : "> ");
+    if (question)
+        snprintf(session->prompt, sizeof session->prompt, "%s", question);
+    else
+        memcpy(session->prompt, "> ", sizeof "> ");
     draw_prompt(session, session->echoes);
     connection_send_now(session->connection);
 }

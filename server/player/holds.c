@@ -24,8 +24,33 @@ static void hold_patch(void *context, const struct fb_patch *patch)
         holding->complete = false;
 }
 
+struct comparison {
+    const struct site_set *held;
+    size_t matched;
+    bool differs;
+};
+
+static void compare_patch(void *context, const struct fb_patch *patch)
+{
+    struct comparison *comparison = context;
+    size_t next = comparison->matched++;
+    comparison->differs |= !patch->map || next >= comparison->held->sites.count ||
+                           comparison->held->sites.items[next] != patch->site;
+}
+
+/* Whether the view is of the maps that are held, and all are in memory, as after most steps. */
+static bool view_is_held(const struct player *player)
+{
+    struct comparison comparison = {.held = &player->in_view};
+    player_cover(player, SIGHT_RADIUS, compare_patch, &comparison);
+    return !comparison.differs && comparison.matched == player->in_view.sites.count;
+}
+
 bool player_hold_view(struct player *player)
 {
+    if (view_is_held(player))
+        return true;
+
     /* The new holds come first, so that a map which stays in view is never idle in between. */
     struct holding holding = {.complete = true};
     player_cover(player, SIGHT_RADIUS, hold_patch, &holding);

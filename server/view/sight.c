@@ -71,17 +71,27 @@ static void sweep_both_ways(const struct grid *walls, struct grid *seen, int dep
     }
 }
 
-/* Swaps the two off-diagonal quarters, then those of each quarter, and so on down to bits. */
-static void transpose(struct grid *grid)
+/* Swaps the two off-diagonal quarters of each block that is `2 * half` bits to a side. With those
+ * two constant, the compiler does several columns at once. */
+static ALWAYS_INLINE void swap_quarters(struct grid *grid, size_t half, uint32_t mask)
 {
-    uint32_t mask = 0xFFFF;
-    for (size_t half = 16; half > 0; half /= 2, mask ^= mask << half) {
-        for (size_t i = 0; i < COUNT_OF(grid->columns); i = (i + half + 1) & ~half) {
-            uint32_t differing = (grid->columns[i] >> half ^ grid->columns[i + half]) & mask;
-            grid->columns[i] ^= differing << half;
-            grid->columns[i + half] ^= differing;
+    for (size_t block = 0; block < COUNT_OF(grid->columns); block += 2 * half) {
+        uint32_t *first = &grid->columns[block];
+        for (size_t i = 0; i < half; i++) {
+            uint32_t differing = (first[i] >> half ^ first[i + half]) & mask;
+            first[i] ^= differing << half;
+            first[i + half] ^= differing;
         }
     }
+}
+
+static void transpose(struct grid *grid)
+{
+    swap_quarters(grid, 16, 0x0000FFFF);
+    swap_quarters(grid, 8, 0x00FF00FF);
+    swap_quarters(grid, 4, 0x0F0F0F0F);
+    swap_quarters(grid, 2, 0x33333333);
+    swap_quarters(grid, 1, 0x55555555);
 }
 
 struct grid sight_from(const struct grid *walls, int x, int y)

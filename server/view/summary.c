@@ -114,13 +114,18 @@ static uint16_t number_of_summary(struct summaries *summaries, const struct summ
     return number;
 }
 
+/* Stands in a pile for a body that carries no light. Each has a kind of its own, for its name, but
+ * they all look alike, and every step makes a pile with one in it. */
+static const struct fb_kind any_body;
+
 /* Returns false if the square's summary may depend on more than these kinds. */
 static bool list_kinds(const struct fb_object *object, const struct fb_kind *kinds[LOW_PILE])
 {
     for (size_t i = 0; object && i < LOW_PILE; object = object->below) {
-        if (object->flags & (FB_OBJECT_TAIL | FB_OBJECT_TRANSIENT))
+        bool is_body = object->flags & FB_OBJECT_TRANSIENT;
+        if (object->flags & FB_OBJECT_TAIL || (is_body && glow_of(object) > 0))
             return false;
-        kinds[i++] = object->kind;
+        kinds[i++] = is_body ? &any_body : object->kind;
     }
     return !object;
 }
@@ -140,7 +145,7 @@ static uint16_t number_of_square(struct summaries *summaries, const struct fb_ob
     struct summary summary = summarise(summaries, top);
     pile.number = number_of_summary(summaries, &summary);
     for (size_t i = 0; i < LOW_PILE && pile.kinds[i]; i++)
-        if (pile.kinds[i] != pile.kinds[i]->archetype->kind)
+        if (pile.kinds[i] != &any_body && pile.kinds[i] != pile.kinds[i]->archetype->kind)
             pile.good_until = summaries->readings;
     if (is_low && pile.number < FIRST_TEMPORARY)
         *known = pile;
@@ -175,6 +180,24 @@ static uint16_t look_into(struct summaries *summaries, const struct fb_map *map,
     return number;
 }
 
+/* Copies notes four at a time, and returns whether it copied them all and none was zero. */
+static bool copy_notes(uint16_t *numbers, const uint16_t *notes, int count)
+{
+    enum { AT_ONCE = sizeof(uint64_t) / sizeof *notes };
+    const uint64_t ones = UINT64_C(0x0001000100010001);
+    if (count < AT_ONCE)
+        return false;
+    uint64_t borrows = 0;
+    for (int i = 0; i < count; i += AT_ONCE) {
+        int from = MIN(i, count - AT_ONCE);
+        uint64_t word;
+        memcpy(&word, notes + from, sizeof word);
+        memcpy(numbers + from, &word, sizeof word);
+        borrows |= (word - ones) & ~word;
+    }
+    return !(borrows & ones << 15);
+}
+
 void summaries_read(struct summaries *summaries, const struct fb_patch *patch, uint16_t *numbers,
                     size_t stride)
 {
@@ -189,6 +212,8 @@ void summaries_read(struct summaries *summaries, const struct fb_patch *patch, u
 
     for (int x = patch->x; x < patch->x + patch->width; x++, numbers += stride) {
         uint16_t *notes = all_notes ? all_notes + (size_t)x * height : NULL;
+        if (notes && copy_notes(numbers, notes + patch->y, patch->height))
+            continue;
         for (int i = 0, y = patch->y; i < patch->height; i++, y++)
             numbers[i] =
                 LIKELY(notes && notes[y]) ? notes[y] : look_into(summaries, map, notes, x, y);

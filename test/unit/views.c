@@ -1,6 +1,7 @@
 /* Line of sight, and the summaries that views are made of. */
 #include "test/unit/support_world.h"
 
+#include "server/net/draw.h"
 #include "server/view/view.h"
 
 /* Always full, soon full, and never full. */
@@ -172,6 +173,57 @@ START_TEST(a_lamp_shines_as_soon_as_another_player_takes_it)
 }
 END_TEST
 
+/* A row of the view as it must be drawn, a square at a time. Its legend entry would follow. */
+static const char *row_by_squares(const struct view *view, int y, bool colour)
+{
+    struct fb_buffer row = {0};
+    int pen = -1;
+    for (int x = 0; x <= 2 * view->radius_x; x++) {
+        const struct symbol *symbol = x == view->radius_x && y == view->radius_y
+                                          ? &own_symbol
+                                          : &view->summaries[view->squares[x][y]].symbol;
+        bool is_blank = symbol != &own_symbol && !grid_has(&view->seen, x, y);
+        if (colour && !is_blank && symbol->colour != pen)
+            fb_buffer_printf(&row, "\x1b[38;5;%dm", symbol->colour);
+        fb_buffer_append(&row, is_blank ? "  " : symbol->glyph, 2);
+        pen = is_blank ? -1 : symbol->colour;
+    }
+    fb_buffer_puts(&row, colour ? "\x1b[0m" : "");
+    return keep(&row);
+}
+
+START_TEST(runs_of_any_length_are_drawn_as_their_squares_would_be)
+{
+    static const struct summary kinds[] = {{.symbol = {", ", 71, PROMINENCE_GROUND, "grass"}},
+                                           {.symbol = {"&&", 71, PROMINENCE_GROUND, "hedge"}},
+                                           {.symbol = {"##", 250, PROMINENCE_GROUND, "wall"}},
+                                           {.symbol = {"r ", 203, PROMINENCE_CREATURE, "rat"}}};
+    struct summary table[1 + COUNT_OF(kinds)] = {0};
+    memcpy(&table[1], kinds, sizeof kinds);
+    for (int round = 0; round < 100; round++) {
+        struct view view = {
+            .radius_x = round % (SIGHT_RADIUS + 1), .radius_y = round % 3, .summaries = table};
+        int choice = 0, usual_run = 1 + round / 4;
+        for (int y = 0; y <= 2 * view.radius_y; y++) {
+            for (int x = 0; x <= 2 * view.radius_x; x++) {
+                choice = random_below(usual_run) ? choice : random_below((int)COUNT_OF(table));
+                view.squares[x][y] = (uint16_t)MAX(choice, 1);
+                if (choice > 0)
+                    grid_add(&view.seen, x, y);
+            }
+        }
+
+        struct fb_buffer out = {0};
+        draw_view(&out, &view, _i);
+        const char *line = keep(&out);
+        for (int y = 0; y <= 2 * view.radius_y; y++, line = strchr(line, '\n') + 1) {
+            const char *row = row_by_squares(&view, y, _i);
+            EXPECT(strncmp(line, row, strlen(row)) == 0 && strchr(" \r", line[strlen(row)]));
+        }
+    }
+}
+END_TEST
+
 Suite *views_suite(void)
 {
     TCase *tests;
@@ -184,5 +236,6 @@ Suite *views_suite(void)
     tcase_add_test(tests, a_kind_that_was_freed_is_not_mistaken_for_the_next_at_its_address);
     tcase_add_test(tests, a_long_label_is_cut_between_characters);
     tcase_add_test(tests, a_lamp_shines_as_soon_as_another_player_takes_it);
+    tcase_add_loop_test(tests, runs_of_any_length_are_drawn_as_their_squares_would_be, 0, 2);
     return suite;
 }
