@@ -99,6 +99,15 @@ static bool measure(struct metered_server *metered, struct bots *bots, long tick
     return ok;
 }
 
+static void warn_of_falling_behind(const json_t *result)
+{
+    const json_t *answer = json_object_get(result, "answer_ms");
+    if (field_number(answer, "late") > field_number(answer, "count") / 100)
+        progress_note("%s, %.0f players: the walkers fell behind their typing, and were sent fewer "
+                      "views for it, so these ticks cost less than they should",
+                      field_text(result, "backend"), field_number(result, "players"));
+}
+
 static bool run_bots(struct bench *bench, const struct outdoors *outdoors,
                      const struct fb_backend *backend, long players, const struct walk_plan *plan,
                      json_t *measurement, struct fb_error *error)
@@ -121,6 +130,7 @@ static bool run_bots(struct bench *bench, const struct outdoors *outdoors,
             : NULL;
     bool ok =
         bots && measure(&metered, bots, MAX(1, plan->seconds * 1000 / config.tick), result, error);
+    warn_of_falling_behind(result);
     bots_stop(bots);
     metered_server_close(&metered);
     return ok;
