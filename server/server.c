@@ -23,6 +23,9 @@ enum {
     /* Connections that are reading their last words may take this share of the files. */
     MOST_LINGERING = 16,
     LINGERING_SHARE = 32,
+    /* The shortest that Linux allows. With the usual one, a worker that is loading a map on the
+     * same core keeps it for a millisecond or more after a command has woken the loop. */
+    TIME_SLICE_NS = 100 * 1000,
 };
 
 static void on_tick(uv_timer_t *ticker);
@@ -353,7 +356,11 @@ void server_run(struct server *server)
     server->busy_at_tick = server_busy_ns(server);
     renew_budget(server);
     server_restart_tick(server);
+
+    /* Only while it runs, because a thread that it started later would inherit the slice. */
+    uint64_t usual_slice = system_set_time_slice(TIME_SLICE_NS);
     uv_run(&server->loop, UV_RUN_DEFAULT);
+    system_set_time_slice(usual_slice);
 }
 
 void server_stop(struct server *server)

@@ -3,11 +3,13 @@
 #include "common/base/util.h"
 
 enum {
-    /* If one kind takes the common half and the other four their own shares, a quarter of the tick
-     * is left for reading sockets and for the piece of work that is under way when time runs out.
-     */
-    COMMON_SHARE = 2,
-    OWN_SHARE = 16,
+    /* Shares are in sixteenths of a tick. Commands have the largest because a player who keeps to
+     * the game's pace and is put off for a tick never catches up. The rest of the tick is for the
+     * other kinds' own shares, and for the piece of work that is under way when time runs out. */
+    WHOLE_TICK = 16,
+    COMMANDS_SHARE = 13,
+    COMMON_SHARE = 8,
+    OWN_SHARE = 1,
     /* A thread cannot use more CPU time than passes on the wall clock, which is far cheaper to
      * read. So a stretch this short is taken to be all work. */
     SHORT_NS = 1000 * 1000,
@@ -31,10 +33,16 @@ bool budget_is_limited(const struct budget *budget)
     return budget->length_ns > 0;
 }
 
-static bool has_common_share(struct budget *budget)
+static int64_t share_ns(const struct budget *budget, int share)
+{
+    return budget->length_ns / WHOLE_TICK * share;
+}
+
+/* Whether the loop has worked for less than `share` of this tick, and the next is not yet due. */
+static bool has_time(struct budget *budget, int share)
 {
     int64_t now = clock_ns(CLOCK_MONOTONIC);
-    int64_t cpu_limit = budget->began.cpu + budget->length_ns / COMMON_SHARE;
+    int64_t cpu_limit = budget->began.cpu + share_ns(budget, share);
     if (now >= budget->began.wall + budget->length_ns || budget->checked.cpu >= cpu_limit)
         return false;
     if (budget->checked.cpu + (now - budget->checked.wall) >= cpu_limit)
@@ -44,8 +52,8 @@ static bool has_common_share(struct budget *budget)
 
 bool budget_allows(struct budget *budget, enum budget_kind kind)
 {
-    return !budget_is_limited(budget) || budget->spent_ns[kind] < budget->length_ns / OWN_SHARE ||
-           has_common_share(budget);
+    return !budget_is_limited(budget) || budget->spent_ns[kind] < share_ns(budget, OWN_SHARE) ||
+           has_time(budget, kind == BUDGET_COMMANDS ? COMMANDS_SHARE : COMMON_SHARE);
 }
 
 struct clocks budget_begin(struct budget *budget)

@@ -1,8 +1,9 @@
 /* budget.h - how much of a tick the work that clients cause may take. Loop thread only.
  *
- * Any kind of work may go on until the loop has been busy for half of the tick, or the next tick is
- * due. After that, a kind goes on only until it has had a sixteenth of the tick, so that no kind
- * starves another. What is left waits for the next tick, and none of it is lost.
+ * Any kind of work may go on until the loop has been busy for half of the tick, and commands for
+ * about four fifths of it, or until the next tick is due. After that, a kind goes on only until it
+ * has had a sixteenth of the tick, so that no kind starves another. What is left waits for the next
+ * tick, and none of it is lost.
  *
  * Work is counted in the thread's CPU time. By the wall clock, a loop that had been kept off the
  * processor would turn players away, and then sit idle for the rest of the tick. */

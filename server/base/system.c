@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 size_t system_resident_bytes(void)
@@ -72,6 +74,24 @@ bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void 
     if (started)
         pthread_setname_np(*thread, name);
     return started;
+}
+
+uint64_t system_set_time_slice(uint64_t nanoseconds)
+{
+    /* The kernel's struct sched_attr, which glibc declares only from 2.41 on. */
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t niceness;
+        uint32_t priority;
+        uint64_t slice_ns, deadline_ns, period_ns;
+    } settings = {0};
+    if (syscall(SYS_sched_getattr, 0, &settings, sizeof settings, 0) != 0 ||
+        settings.policy != SCHED_OTHER)
+        return 0;
+    uint64_t before = settings.slice_ns;
+    settings.slice_ns = nanoseconds;
+    return syscall(SYS_sched_setattr, 0, &settings, 0) == 0 ? before : 0;
 }
 
 bool system_write_all(int file, const void *bytes, size_t count)

@@ -5,6 +5,7 @@
 #include "common/base/file.h"
 
 #include <pthread.h>
+#include <stdint.h>
 
 /* The process's resident memory, or 0 if /proc cannot tell. */
 size_t system_resident_bytes(void);
@@ -22,5 +23,10 @@ bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void 
 
 /* Blocks until all is written. Returns false, with errno set, if the file will take no more. */
 bool system_write_all(int file, const void *bytes, size_t count);
+
+/* Asks that this thread be given the processor for this long at a time, and returns the length
+ * before. A shorter slice makes a thread run sooner when it wakes, and gives it no larger share.
+ * Where that cannot be chosen, as before Linux 6.12, it does nothing and returns 0. */
+uint64_t system_set_time_slice(uint64_t nanoseconds);
 
 #endif

@@ -1,9 +1,12 @@
 /* Many players and many actors: the budget of a tick, the login queue, and the actors' look-ups. */
+#include "server/base/system.h"
 #include "server/commands/old_password.h"
 #include "server/rules/visitors.h"
 #include "test/unit/support_game.h"
 
 #include "common/base/workers.h"
+
+#include <sys/resource.h>
 
 #define WHERE "You are at /yard 0,0.\n"
 #define HOUR_NS (INT64_C(3600) * 1000000000)
@@ -76,6 +79,18 @@ START_TEST(a_players_share_grows_with_the_tick)
 }
 END_TEST
 
+START_TEST(commands_may_take_more_of_a_tick_than_floods)
+{
+    struct budget budget = budget_for_tick(HOUR_NS);
+    budget.spent_ns[BUDGET_COMMANDS] = budget.spent_ns[BUDGET_BACKLOG] = HOUR_NS / 4;
+    budget.began.cpu -= HOUR_NS * 3 / 4;
+    ck_assert(budget_allows(&budget, BUDGET_COMMANDS));
+    ck_assert(!budget_allows(&budget, BUDGET_BACKLOG));
+    budget.began.cpu -= HOUR_NS / 8;
+    ck_assert(!budget_allows(&budget, BUDGET_COMMANDS));
+}
+END_TEST
+
 START_TEST(time_off_the_processor_is_not_work)
 {
     enum { AWAY_NS = 50 * 1000 * 1000 };
@@ -87,12 +102,23 @@ START_TEST(time_off_the_processor_is_not_work)
     ck_assert_int_le(took.cpu, clock_ns(CLOCK_THREAD_CPUTIME_ID) - budget.began.cpu);
     ck_assert_int_eq(budget.spent_ns[BUDGET_COMMANDS], took.cpu);
 
-    /* Three quarters of the tick go by with no work done, and then the rest of it. */
+    /* Most of the tick goes by with no work done, and then the rest of it. */
     budget.spent_ns[BUDGET_COMMANDS] = HOUR_NS;
-    budget.checked.wall = budget.began.wall -= HOUR_NS * 3 / 4;
+    budget.checked.wall = budget.began.wall -= HOUR_NS * 7 / 8;
     ck_assert(budget_allows(&budget, BUDGET_COMMANDS));
-    budget.began.wall -= HOUR_NS / 4;
+    budget.began.wall -= HOUR_NS / 8;
     ck_assert(!budget_allows(&budget, BUDGET_COMMANDS));
+}
+END_TEST
+
+START_TEST(a_time_slice_is_set_without_changing_the_niceness)
+{
+    enum { SLICE_NS = 200 * 1000 };
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 1);
+    int niceness = getpriority(PRIO_PROCESS, 0);
+    uint64_t usual = system_set_time_slice(SLICE_NS);
+    ck_assert_int_eq(getpriority(PRIO_PROCESS, 0), niceness);
+    ck_assert_uint_eq(system_set_time_slice(usual), usual ? SLICE_NS : 0);
 }
 END_TEST
 
@@ -255,7 +281,9 @@ Suite *crowds_suite(void)
     tcase_add_test(tests, commands_beyond_the_budget_wait_and_run_in_order_of_arrival);
     tcase_add_test(tests, a_flood_that_has_spent_its_share_delays_nobody_else);
     tcase_add_test(tests, a_players_share_grows_with_the_tick);
+    tcase_add_test(tests, commands_may_take_more_of_a_tick_than_floods);
     tcase_add_test(tests, time_off_the_processor_is_not_work);
+    tcase_add_test(tests, a_time_slice_is_set_without_changing_the_niceness);
     tcase_add_test(tests, a_player_who_waits_for_a_turn_may_leave);
     tcase_add_test(tests, what_a_player_carries_does_not_slow_their_commands);
     tcase_add_test(tests, who_lists_everybody_in_columns);
