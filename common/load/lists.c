@@ -42,9 +42,26 @@ void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y)
     }
 }
 
+void fbi_list_count_kinds(struct map *map, const struct fb_object *list)
+{
+    /* Each object counts for its share of its kind. */
+    double bytes = 0;
+    for (const struct fb_object *root = list; root; root = root->below)
+        for (const struct fb_object *each = root; each; each = fb_object_walk(root, each))
+            if (!kind_is_plain(each->kind))
+                bytes += (double)kind_of(each->kind)->size / kind_of(each->kind)->users;
+    map->kind_bytes += (size_t)(bytes + 0.5);
+}
+
+void fbi_list_free(struct map *map, struct fb_object *list)
+{
+    size_t freed = fbi_objects_free(map->origin.table, list);
+    map->kind_bytes -= MIN(freed, map->kind_bytes);
+}
+
 void fbi_list_discard(struct map *map, struct fb_object *list)
 {
     for (const struct fb_object *object = list; object; object = object->below)
         map->public.objects -= fbi_object_count(object);
-    fbi_objects_free(map->origin.table, list);
+    fbi_list_free(map, list);
 }

@@ -18,7 +18,13 @@ void fbi_list_take_placed(struct fb_object **from, struct fb_object **into);
 /* Puts a loose list on top of a square, in the same order. */
 void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y);
 
-/* Frees a list that has been taken off the map, and subtracts it from the map's count. */
+/* Adds the kinds of a list that has just been read, which nothing else uses, to the map's bytes. */
+void fbi_list_count_kinds(struct map *map, const struct fb_object *list);
+
+/* Frees a loose list, and subtracts the kinds that go with it from the map's bytes. */
+void fbi_list_free(struct map *map, struct fb_object *list);
+
+/* The same for a list that has been taken off the map, which also leaves the count of objects. */
 void fbi_list_discard(struct map *map, struct fb_object *list);
 
 #endif

@@ -1,5 +1,6 @@
 #include "common/load/overlay.h"
 
+#include "common/load/lists.h"
 #include "common/store/imports.h"
 
 void fbi_overlay_lay(struct map *map, struct fb_object *list)
@@ -36,6 +37,7 @@ bool fbi_overlay_load(struct load *load)
     if (is_damaged)
         fb_warn(load->context.warnings, "damaged-row", reading.name, 0,
                 "the overlay of %s is damaged, and is not used", load->path);
+    fbi_list_count_kinds(load->map, list);
     fbi_overlay_lay(load->map, list);
     return ok;
 }

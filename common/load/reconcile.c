@@ -225,7 +225,7 @@ void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, stru
 
     /* Items are matched over the whole map, because a monster may have carried one about. */
     list_items(map, &reconciling->untaken, list, square->x, square->y);
-    fbi_objects_free(map->origin.table, list);
+    fbi_list_free(map, list);
     if ((square->lasting == LASTS_NOT && !is_endless) ||
         !fb_map_contains(&map->public, square->x, square->y))
         return;

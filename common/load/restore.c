@@ -23,7 +23,7 @@ static struct fb_object *keep_uniques(struct map *map, struct fb_object *list)
 {
     struct fb_object *kept = NULL;
     fbi_list_take_uniques(&list, map->public.path, false, &kept);
-    fbi_objects_free(map->origin.table, list);
+    fbi_list_free(map, list);
     return kept;
 }
 
@@ -101,7 +101,7 @@ static bool drop_expired_strays(const struct load *load, struct fb_object **list
         if (path && (home.epoch != epoch || is_overdue)) {
             fbi_list_take_uniques(&object->inventory, load->path, true, list);
             fbi_object_unlink(list, object);
-            fbi_objects_free(load->map->origin.table, object);
+            fbi_list_free(load->map, object);
         }
     }
     return true;
@@ -148,8 +148,9 @@ static bool restore_square(void *context, const struct stored_square *square)
     struct fb_object *list;
     if (!fbi_read_objects(&reading, square->objects, &list))
         return false;
+    fbi_list_count_kinds(map, list);
     if (!drop_expired_strays(load, &list)) {
-        fbi_objects_free(map->origin.table, list);
+        fbi_list_free(map, list);
         return false;
     }
     if (stale)
@@ -166,20 +167,7 @@ static bool restore_square(void *context, const struct stored_square *square)
     return true;
 }
 
-/* Stored squares bring kinds and take others away. Each object counts for its share of its kind. */
-static void recount_kinds(struct map *map)
-{
-    double bytes = 0;
-    for (int x = 0; x < map->public.width; x++)
-        for (int y = 0; y < map->public.height; y++)
-            for (struct fb_object *root = fb_map_top(&map->public, x, y); root; root = root->below)
-                for (const struct fb_object *each = root; each; each = fb_object_walk(root, each))
-                    if (!kind_is_plain(each->kind))
-                        bytes += (double)kind_of(each->kind)->size / kind_of(each->kind)->users;
-    map->kind_bytes = (size_t)(bytes + 0.5);
-}
-
-static bool lay_squares(struct load *load)
+bool fbi_restore(struct load *load)
 {
     struct restoring restoring = {.load = load};
     bool ok = fbi_store_read_squares(load->store, load->path, restore_square, &restoring,
@@ -197,13 +185,4 @@ static bool lay_squares(struct load *load)
         fb_warn(load->context.warnings, "file-edited", load->context.name, 0,
                 "the file has been edited; only what players put down there is restored%s", taken);
     return ok;
-}
-
-bool fbi_restore(struct load *load)
-{
-    if (!lay_squares(load))
-        return false;
-    if (load->was_stored)
-        recount_kinds(load->map);
-    return true;
 }

@@ -142,6 +142,7 @@ void fbi_free_batch_begin(struct free_batch *batch, const struct heap_table *tab
 {
     batch->table = table;
     batch->heap = 0;
+    batch->kind_bytes = 0;
     batch->count = 0;
 }
 
@@ -158,7 +159,8 @@ void fbi_free_batch_add(struct free_batch *batch, struct fb_object *top)
     for (struct fb_object *object = top; object; object = object->below) {
         if (fb_object_contents(object))
             fbi_free_batch_add(batch, object->inventory);
-        release_kind(batch->table, object->kind);
+        if (!kind_is_plain(object->kind))
+            batch->kind_bytes += release_kind(batch->table, object->kind);
         if (batch->count == COUNT_OF(batch->objects) || object->heap != batch->heap)
             fbi_free_batch_flush(batch);
         batch->heap = object->heap;
@@ -166,10 +168,11 @@ void fbi_free_batch_add(struct free_batch *batch, struct fb_object *top)
     }
 }
 
-void fbi_objects_free(const struct heap_table *table, struct fb_object *top)
+size_t fbi_objects_free(const struct heap_table *table, struct fb_object *top)
 {
     struct free_batch batch;
     fbi_free_batch_begin(&batch, table);
     fbi_free_batch_add(&batch, top);
     fbi_free_batch_flush(&batch);
+    return batch.kind_bytes;
 }

@@ -89,6 +89,7 @@ struct free_batch {
     const struct heap_table *table;
     uint8_t heap;
     size_t count;
+    size_t kind_bytes; /* Of the kinds that have lost their last user. */
     void *objects[256];
 };
 
@@ -98,7 +99,7 @@ void fbi_free_batch_begin(struct free_batch *batch, const struct heap_table *tab
 void fbi_free_batch_add(struct free_batch *batch, struct fb_object *top);
 void fbi_free_batch_flush(struct free_batch *batch);
 
-/* The three above, for one list. */
-void fbi_objects_free(const struct heap_table *table, struct fb_object *top);
+/* The three above, for one list. Returns the bytes of the kinds that it freed. */
+size_t fbi_objects_free(const struct heap_table *table, struct fb_object *top);
 
 #endif

@@ -288,6 +288,17 @@ START_TEST(a_map_from_the_store_counts_for_what_it_holds)
 }
 END_TEST
 
+START_TEST(a_map_from_the_store_does_not_count_what_was_taken)
+{
+    write_map("/named", 2, 1, "", "arch coin\nname old\nend\narch coin\nname old\nx 1\nend\n");
+    write_map("/never", 2, 1, "", "");
+    for (int x = 0; x < 2; x++)
+        fb_object_destroy(rig.world, fb_map_top(hold("/named"), x, 0));
+    swap_out("/named");
+    ck_assert_uint_eq(fb_map_bytes(hold("/named")), fb_map_bytes(hold("/never")));
+}
+END_TEST
+
 START_TEST(a_checkpoint_that_is_put_off_becomes_overdue)
 {
     host.refuses = true;
@@ -318,6 +329,7 @@ Suite *hoards_suite(void)
     tcase_add_test(tests, what_is_unique_within_a_piece_outlasts_a_reset);
     tcase_add_test(tests, a_damaged_piece_sets_its_square_aside);
     tcase_add_test(tests, a_map_from_the_store_counts_for_what_it_holds);
+    tcase_add_test(tests, a_map_from_the_store_does_not_count_what_was_taken);
     tcase_add_test(tests, a_checkpoint_that_is_put_off_becomes_overdue);
     return suite;
 }
