@@ -73,7 +73,7 @@ static json_t *run_rss(struct bench *bench, const struct report_plan *plan, stru
 static json_t *run_memory(struct bench *bench, const struct report_plan *plan,
                           struct fb_error *error)
 {
-    return rss_measure_every_map(bench, count_runs(plan, 1, 3), error);
+    return rss_measure_every_map(bench, count_runs(plan, 2, 3), error);
 }
 
 static json_t *run_host(struct bench *bench, const struct report_plan *plan, struct fb_error *error)

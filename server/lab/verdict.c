@@ -65,16 +65,18 @@ static json_t *write_headline(const json_t *findings, bool lacks_samples)
 {
     const char *winner = sole_winner(findings, NULL);
     const char *fastest = sole_winner(findings, "time"), *leanest = sole_winner(findings, "memory");
+    const char *the = lacks_samples ? "So far, the" : "The";
     if (json_array_size(json_object_get(json_array_get(findings, 0), "figures")) < 2)
         return json_string("Only one backend was measured, so the figures favour none.");
     if (winner && *winner)
-        return json_sprintf("The figures favour %s.", winner);
+        return json_sprintf("%s figures favour %s.", the, winner);
     if (winner && lacks_samples)
         return json_string("There are too few samples to favour a backend.");
     if (winner)
         return json_string("The leading backends are level, so the figures favour none.");
     if (fastest && leanest)
-        return json_sprintf("The fastest backend is %s, and the leanest is %s.", fastest, leanest);
+        return json_sprintf("%s fastest backend is %s, and the leanest is %s.", the, fastest,
+                            leanest);
     return json_string("The figures favour no one backend.");
 }
 

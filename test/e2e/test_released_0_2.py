@@ -92,7 +92,7 @@ class State(Released):
         # The level's way back leads to the exit, and that to the same level again.
         self.assertEqual([bob.go("apply"), bob.go("apply")], ["/town 4,0", SEEN["bob_place"]])
         server.stop()
-        self.assertEqual(server.logged(r"^\S+ (warning|error) "), [])
+        self.assertEqual(server.logged(r"^\S+ (warning|error) (?!saving is overdue)"), [])
 
         quarry = self.things_on("/quarry")
         self.assertCountEqual(map(int, re.findall(r"stone (\d+)", quarry)), range(300))

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from statistics import mean
 
 from support.case import Case
 from support.page import DESKTOP, PHONE, Page, Screen
@@ -60,7 +61,8 @@ class Report(Case):
         self.assertEqual(count(".finding .bars i"), 6 * backends)
         self.assertEqual(
             page.texts(".finding:nth-child(5) .value"),
-            [f"{each['peak_bytes'][0] / 2**20:.1f} MiB" for each in report["memory"]["results"]])
+            [f"{mean(each['peak_bytes']) / 2**20:.1f} MiB"
+             for each in report["memory"]["results"]])
         self.assertEqual([count(each) for each in ("#load .sample", "#compiled .sample",
                                                    "#storm polyline", "#rss polyline")],
                          [3 * backends, 3 * backends, 4 * backends, backends])
@@ -97,11 +99,12 @@ class Report(Case):
         self.assertRegex(result.stdout, r"\AOnly one backend was measured.*\n\nmeans +pool\n")
 
     def test_too_few_samples_come_with_the_command_that_takes_more(self):
-        options = ["--set", "swap.timeout=9s", "--backend", "calloc", "--backend", "pool",
+        self.world.map("/hall", field(3, 3))
+        options = ["--set", "tick=5ms", "--backend", "calloc", "--backend", "pool",
                    "--output", "Bob's $page.html", "/town"]
         output = self.report(*options).stdout
-        self.assertRegex(output, "too few samples to judge .*memory with every map")
-        self.assertRegex(output, r"\nmemory with every map +[\d.]+ MiB +[\d.]+ MiB\n"
+        self.assertRegex(output, "too few samples to judge .*the costliest pass")
+        self.assertRegex(output, r"\nthe costliest pass as maps time out +[\d.]+ us +[\d.]+ us\n"
                                  r"  too few samples to tell \w+ from \w+\n")
         self.assertEqual(shlex.split(re.search("quiet machine:\n(.*)", output)[1]),
                          ["firebreak", "bench", "report", *options])
@@ -109,7 +112,7 @@ class Report(Case):
     def test_repeat_multiplies_the_samples(self):
         report = json.loads(self.report("--repeat=2", "--backend=pool", "--json").stdout)
         self.assertEqual([finding["samples"] for finding in report["verdict"]["findings"]],
-                         [6, 6, 6, 2, 2])
+                         [6, 6, 6, 4, 4])
         self.assertIn("from 1 to 100", self.report("--repeat=0", status=2).stderr)
 
     def test_a_page_that_cannot_be_written_is_refused_before_the_measuring(self):

@@ -143,6 +143,16 @@ START_TEST(too_few_samples_are_not_taken_for_no_difference)
 }
 END_TEST
 
+START_TEST(a_winner_is_provisional_while_a_measure_lacks_samples)
+{
+    add_loads(POOL_FASTEST);
+    add_memory("[[485], [450], [398]]");
+    ck_assert_str_eq(headline(), "So far, the figures favour pool.");
+    ck_assert_str_eq(reason(1), "There are too few samples to judge memory with every map and "
+                                "memory after the maps leave.");
+}
+END_TEST
+
 START_TEST(one_backend_has_figures_but_no_verdict)
 {
     add_loads("[[1, 2, 3]]");
@@ -162,6 +172,7 @@ Suite *verdicts_suite(void)
     tcase_add_test(tests, two_winners_on_time_favour_neither);
     tcase_add_test(tests, a_small_difference_is_level_whether_or_not_it_is_proven);
     tcase_add_test(tests, too_few_samples_are_not_taken_for_no_difference);
+    tcase_add_test(tests, a_winner_is_provisional_while_a_measure_lacks_samples);
     tcase_add_test(tests, one_backend_has_figures_but_no_verdict);
     return suite;
 }

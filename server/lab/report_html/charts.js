@@ -86,10 +86,13 @@ function axis(most) {
   const step = power * ([1, 2, 5].find((multiple) => multiple * power >= rough) || 10);
   const steps = Math.ceil((most || 1) / step);
   const digits = step < 1 ? Math.ceil(-Math.log10(step)) : 0;
+  /** @param {number} value */
+  const label = (value) =>
+    (step > 1000 ? value.toLocaleString("en", { notation: "compact" }) : number(value, digits));
   return {
     end: steps * step,
     ticks: Array.from({ length: steps + 1 },
-      (_, i) => ({ share: i / steps, label: number(i * step, digits) })),
+      (_, i) => ({ share: i / steps, label: label(i * step) })),
   };
 }
 

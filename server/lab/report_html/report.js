@@ -70,6 +70,9 @@ const contender = ({ backend }) => ({ name: backend, series: backends.indexOf(ba
 /** @type {(n: number, noun: string) => string} */
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** @param {number} runs */
+const mediansOf = (runs) => (runs > 1 ? `medians of ${number(runs)} runs` : "from one run");
+
 /** @param {number} value */
 const figure = (value) => number(value, value < 1000 ? 1 : 0);
 
@@ -144,7 +147,7 @@ function drawVerdict({ headline, reasons, run_instead: command, findings }) {
        note("Less is better. A backend wins a measure if it beats each of the others by at least ",
          "5% in time, or by 2% and 1 MiB in memory, and Student's t-test finds at 95% confidence ",
          "that this is not chance. The ± is the margin at that confidence. Backends that are ",
-         "closer are level. A backend is favoured if no other wins a measure.")]),
+         "closer are level. A backend is favoured if it alone wins any measure.")]),
   ];
 }
 
@@ -189,7 +192,7 @@ function drawLoads(results, more) {
      ])],
     [table("phase, in µs", contenders, phases),
      note("Timing the phases slows a load, so they come from a separate one. Read them as ",
-       "proportions.")]);
+       "proportions. The faults are page faults.")]);
 }
 
 /** @param {{map: string, results: Load[]}} load */
@@ -230,7 +233,7 @@ function drawStorm({ map, results, tick_ms: tick }) {
       `once. The server holds ${count(results[0].idle_maps, "idle map")}, which no player is `,
       `near, and the map that a player enters is ${map}. A tick is one step of the game, here `,
       `${number(tick)}\u00a0ms. The charts show the CPU time that the game's loop used in `,
-      `each tick, as the median of ${count(results[0].pass_cpu_us.length, "run")}.`),
+      `each tick, and are ${mediansOf(results[0].pass_cpu_us.length)}.`),
     html("div", { class: "panels" }, scenarios.map(([scenario, group]) =>
       html("div", {},
         html("h3", {}, `${scenario}: ${count(group[0].swaps, "swap")}`),
@@ -251,7 +254,7 @@ function drawMemory({ maps, objects, results }) {
   return [
     note(`A process loads ${count(maps, "map")}, with ${count(objects, "object")}, and then lets `,
       "them go. The figures are its resident memory: the RAM that the kernel counts as in use by ",
-      `it. Medians of ${count(results[0].peak_bytes.length, "run")}.`),
+      `it. They are ${mediansOf(results[0].peak_bytes.length)}.`),
     table("MiB", results.map(contender), [
       row("start_bytes", "at the start",
         `Before any map. It includes the reserve of ${figure(report.load.reserve_bytes / MIB)} ` +
@@ -295,8 +298,8 @@ function drawHost({ maps, objects, size, runs, results }) {
       `${count(objects, "object")} of its own, of ${size} bytes each, from ${count(maps, "map")}. `,
       "It takes them from Firebreak's slab, which hands out objects of one size, on each backend. ",
       "The free list is Crossfire's way: it keeps freed objects for reuse, and gives nothing ",
-      `back. Medians of ${count(runs, "run")}. They do not count in the verdict, as this server `,
-      "does not use the slab."),
+      `back. The figures are ${mediansOf(runs)}. They do not count in the verdict, as this `,
+      "server does not use the slab."),
     columns(
       table("ms", contenders, [
         time("open_us", "open", "Starting the slab, which makes its reserve ready."),
