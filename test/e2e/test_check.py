@@ -209,6 +209,8 @@ class DebiansMaps(Case):
         super().setUp()
 
     def test_census(self):
+        if sanitizer():
+            self.skipTest("the findings take the same maps through the sanitizer")
         lines = self.firebreak("check", "--census", "--world", DEBIAN_WORLD).stdout.splitlines()
         census = {path: [int(number) for number in numbers]
                   for path, *numbers in (line.split("\t") for line in lines[1:])}

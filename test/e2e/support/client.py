@@ -19,6 +19,9 @@ VIEW_ROWS, VIEW_COLUMNS = 17, 50
 _MARKER = b"~~over~~"
 _MARKER_ANSWER = b"Unknown command `%s`. Try `help`." % _MARKER
 
+# Operators are told of a slow disk, which on a busy machine may come between any two answers.
+_SLOW_MACHINE = re.compile(r"\[saving (is overdue, .*: the disk is slow.*|has caught up)\]")
+
 
 def to_lines(received):
     """What a person would read: without telnet's negotiations, colours and prompts."""
@@ -71,7 +74,8 @@ class Client(Stream):
     def ask(self, *commands):
         """Types the commands all at once. Returns every line received until they have run."""
         self.send(b"".join(to_bytes(line) + b"\r\n" for line in (*commands, _MARKER)))
-        return to_lines(self.expect(_MARKER_ANSWER))
+        return [line for line in to_lines(self.expect(_MARKER_ANSWER))
+                if not _SLOW_MACHINE.fullmatch(line)]
 
     def last_words(self):
         """Waits for the server to close the connection, and returns the lines not yet read."""
