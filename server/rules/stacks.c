@@ -51,7 +51,11 @@ void spill_and_destroy(struct fb_world *world, struct fb_object *object)
     fb_object_roll_treasure(world, object);
     for (struct fb_object *item = fb_object_bottom(object->inventory), *next; item; item = next) {
         next = item->above;
-        if (thing_can_be_taken(item))
+        if (!thing_can_be_taken(item))
+            continue;
+        if (object->flags & FB_OBJECT_PLACED)
+            fb_object_drop(world, item, object->map, object->x, object->y);
+        else
             fb_object_put(world, item, object->map, object->x, object->y);
     }
     fb_object_destroy(world, object);

@@ -20,7 +20,7 @@ void stack_merge(struct fb_world *world, struct fb_object *object, enum merge_de
 bool stack_set_count(struct fb_world *world, struct fb_object *object, int64_t count);
 
 /* Destroys something on a square, leaving behind whatever it held that can be picked up. Its
- * treasure is rolled first. */
+ * treasure is rolled first. If a player put it down, what it held counts as put down too. */
 void spill_and_destroy(struct fb_world *world, struct fb_object *object);
 
 #endif

@@ -138,6 +138,21 @@ START_TEST(an_altar_that_does_nothing_takes_what_the_map_made_but_not_a_players_
 }
 END_TEST
 
+START_TEST(what_a_sacrificed_container_held_outlasts_an_edit)
+{
+    struct client *ann =
+        enter_works("arch sack\narch apple\nend\nend\n",
+                    AT(1, 0, "altar", "slaying sack\nfood 1\n"), AT(5, 0, "grate", ""));
+    type(ann, "get sack");
+    type(ann, "east");
+    type(ann, "drop sack");
+    ck_assert_str_eq(things_at(1, 0), "altar, guest 1, apple");
+    write_map("/yard", 9, 3, "", "");
+    swap_yard(ann);
+    ck_assert_str_eq(things_at(1, 0), "apple, guest 1");
+}
+END_TEST
+
 Suite *altars_suite(void)
 {
     TCase *tests;
@@ -151,5 +166,6 @@ Suite *altars_suite(void)
     tcase_add_test(tests, an_alternating_altar_skips_a_signal_that_a_lever_has_sent);
     tcase_add_test(tests,
                    an_altar_that_does_nothing_takes_what_the_map_made_but_not_a_players_things);
+    tcase_add_test(tests, what_a_sacrificed_container_held_outlasts_an_edit);
     return suite;
 }
