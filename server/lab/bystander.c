@@ -104,14 +104,21 @@ static bool log_in(struct players *players, struct metered_server *metered, stru
     return true;
 }
 
-static bool has_arrived(const struct game *game, const char *path)
+static bool check_arrival(const struct game *game, const char *path, struct fb_error *error)
 {
     const struct fb_site *target = fb_world_site(game->world, NULL, path);
     const struct player *player;
-    DL_FOREACH (game->players, player)
-        if (player->is_operator && player_is_idle(player))
-            return target && site_set_has(&player->in_view, target);
-    return false;
+    DL_FOREACH (game->players, player) {
+        if (!player->is_operator || !player_is_idle(player))
+            continue;
+        if (target && fb_site_map(target) && site_set_has(&player->in_view, target))
+            return true;
+        const char *failure = target ? fb_site_describe(target).failure : "its path is too long";
+        if (failure)
+            return fb_fail(error, FB_IO, "the player could not enter the map: %s", failure);
+    }
+    return fb_fail(error, FB_IO, "the player did not enter %s within %d ticks", path,
+                   MEASURED_TICKS);
 }
 
 static bool measure(struct players *players, struct metered_server *metered, json_t *result,
@@ -131,12 +138,11 @@ static bool measure(struct players *players, struct metered_server *metered, jso
         return false;
     if (players->trips_us.failed)
         return fb_fail_memory(error);
-    if (players->trips_us.count == 0 ||
-        (players->destination && !has_arrived(metered->server->game, players->destination)))
-        return fb_fail(error, FB_IO, "%s within %d ticks",
-                       players->trips_us.count ? "the player did not enter the map"
-                                               : "the bystanders had too few answers",
+    if (players->trips_us.count == 0)
+        return fb_fail(error, FB_IO, "the bystanders had too few answers within %d ticks",
                        MEASURED_TICKS);
+    if (players->destination && !check_arrival(metered->server->game, players->destination, error))
+        return false;
 
     struct summary trips = stats_summarise(players->trips_us.items, players->trips_us.count);
     field_append(result, "round_trips", (double)trips.n);

@@ -102,9 +102,11 @@ static bool measure(struct metered_server *metered, struct bots *bots, long tick
 static void warn_of_falling_behind(const json_t *result)
 {
     const json_t *answer = json_object_get(result, "answer_ms");
-    if (field_number(answer, "late") > field_number(answer, "count") / 100)
-        progress_note("%s, %.0f players: the walkers fell behind their typing, and were sent fewer "
-                      "views for it, so these ticks cost less than they should",
+    double typed = field_number(answer, "count");
+    if (field_number(answer, "late") > typed / 100 ||
+        typed < field_number(result, "players") * field_number(result, "ticks") * 0.99)
+        progress_note("%s, %.0f players: the walkers fell behind and were sent fewer views, so "
+                      "these ticks cost less than they should",
                       field_text(result, "backend"), field_number(result, "players"));
 }
 
