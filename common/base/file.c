@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,4 +36,15 @@ const char *fbi_folder_of(const char *path, char folder[PATH_MAX])
     snprintf(folder, PATH_MAX, "%s", path);
     const char *found = dirname(folder);
     return memmove(folder, found, strlen(found) + 1);
+}
+
+char *fbi_absolute_path(const char *path)
+{
+    char *here = path[0] == '/' ? strdup("") : getcwd(NULL, 0), *whole = NULL;
+    if (here && asprintf(&whole, "%s%s%s", here, *here ? "/" : "", path) < 0)
+        whole = NULL;
+    free(here);
+    for (size_t length = whole ? strlen(whole) : 0; length > 1 && whole[length - 1] == '/';)
+        whole[--length] = '\0';
+    return whole;
 }

@@ -16,4 +16,8 @@ bool fbi_read_file(const char *path, struct fb_buffer *out, size_t limit, struct
 /* Writes the folder that holds `path` to `folder`, and returns that. */
 const char *fbi_folder_of(const char *path, char folder[PATH_MAX]);
 
+/* `path` as it is from the current folder, with no link followed and no final slash. The caller
+ * frees it. Returns NULL, with errno set, on failure. */
+char *fbi_absolute_path(const char *path);
+
 #endif

@@ -25,7 +25,7 @@ bool fbi_blocks_next(struct blocks *blocks)
     char *window = blocks->reader->lines.window;
     blocks->at = blocks->end = window;
     profile_enter(blocks->profile, FB_PHASE_READ);
-    ssize_t got = TEMP_FAILURE_RETRY(read(blocks->file, window, BLOCK_SIZE));
+    ssize_t got = TEMP_FAILURE_RETRY(pread(blocks->file, window, BLOCK_SIZE, blocks->next_at));
     profile_enter(blocks->profile, FB_PHASE_PARSE);
 
     uint64_t stored;
@@ -36,6 +36,7 @@ bool fbi_blocks_next(struct blocks *blocks)
     if (stored != checksum(window, size, blocks->seed))
         return false;
     blocks->seed = stored;
+    blocks->next_at += got;
     blocks->end = window + size;
     return true;
 }

@@ -22,13 +22,14 @@ struct blocks {
     struct fb_load_profile *profile; /* Or NULL. */
     uint64_t seed;
     int file;
+    off_t next_at;
 };
 
 /* The caller keeps `file`. The reader must be idle, and fbi_reader_finish_text() ends its use. */
 static inline struct blocks blocks_from(int file, uint64_t seed, const struct read_context *context)
 {
     const char *window = context->reader->lines.window;
-    return (struct blocks){window, window, context->reader, context->profile, seed, file};
+    return (struct blocks){window, window, context->reader, context->profile, seed, file, 0};
 }
 
 /* How much of the current block has been taken. */

@@ -17,7 +17,7 @@
 
 /* Raise this when the layout changes, or what the parser makes of some text. Copies with another
  * number are then passed over, as are those of another release, other keys or other archetypes. */
-enum { COMPILED_FORMAT = 1 };
+enum { COMPILED_FORMAT = 2 };
 
 static const enum mark compiled_marks[] = {MARK_HEAD, MARK_ACTOR, MARK_TREASURE};
 
@@ -44,9 +44,9 @@ struct record {
 };
 
 enum command {
-    GO_TO_COLUMN, /* The next object is in this column, counted from its first square. */
-    GO_TO_ROW,
-    LONG_OBJECT, /* A struct long_record follows. The operand is unused. */
+    NEXT_COLUMN, /* Go to its first square. */
+    SKIP_ROWS,   /* Go down as many squares as the operand says. */
+    LONG_OBJECT, /* A struct long_record follows. */
     END_OF_MAP,
     FIRST_KIND
 };

@@ -129,6 +129,7 @@ static bool read_plain_kinds(struct reading *reading)
         if (index >= known)
             return false;
         reading->kinds[i] = (struct counted_kind){slots[index].kind, 0};
+        archetype_prefetch_parts(&slots[index]);
     }
     reading->kind_count = count;
     return true;
@@ -142,6 +143,7 @@ static bool read_other_kinds(struct reading *reading)
         struct compiled_kind compiled;
         if (!blocks_copy(reading->input, &compiled, sizeof compiled) || compiled.archetype >= known)
             return false;
+        archetype_prefetch_parts(&slots[compiled.archetype]);
         struct kind_image image = {compiled.traits,
                                    compiled.count,
                                    {blocks_take(reading->input, compiled.size), compiled.size}};
@@ -156,29 +158,31 @@ static bool read_other_kinds(struct reading *reading)
     return blocks_take(reading->input, -blocks_offset(reading->input) % sizeof(struct record));
 }
 
-/* Takes the records of objects until a command comes, the block ends or memory runs out. */
-static void read_records_fast(struct reading *reading)
+/* Takes the records of objects until the spares or the block are used up, and then returns true, or
+ * until some other record comes. */
+static NEVER_INLINE bool read_run(struct reading *reading)
 {
-    struct builder *builder = &reading->builder;
-    struct fb_map *map = &builder->map->public;
+    struct builder_run run = builder_run_begin(&reading->builder, reading->x, reading->y);
     struct counted_kind *kinds = reading->kinds;
-    const size_t kind_count = reading->kind_count;
-    const unsigned x = reading->x, height = (unsigned)map->height;
-    const char *at = reading->input->at, *end = reading->input->end;
-    unsigned y = reading->y;
+    const size_t kind_count = reading->kind_count, height = (size_t)run.map->height;
+    const char *at = reading->input->at;
+    size_t count = (size_t)(reading->input->end - at) / sizeof(struct record);
+    const char *end = at + MIN(count, builder_run_room(&run)) * sizeof(struct record);
 
-    for (struct record record; (size_t)(end - at) >= sizeof record; at += sizeof record) {
-        memcpy(&record, at, sizeof record);
+    for (struct record record; at < end; at += sizeof record) {
+        memcpy(&record.code, at + offsetof(struct record, code), sizeof record.code);
+        memcpy(&record.value, at + offsetof(struct record, value), sizeof record.value);
         size_t number = (size_t)record.code / 2 - FIRST_KIND;
-        unsigned row = y + record.code % 2;
-        if (UNLIKELY(number >= kind_count || row >= height || !builder_reserve(builder)))
+        size_t step = record.code % 2;
+        if (UNLIKELY(number >= kind_count || run.y + step >= height))
             break;
-        y = row;
         kinds[number].users++;
-        builder_place_simple(map, builder_take(builder, kinds[number].kind, record.value), x, y);
+        builder_run_place(&run, kinds[number].kind, record.value, step);
     }
+    builder_run_end(&reading->builder, &run);
     reading->input->at = at;
-    reading->y = y;
+    reading->y = (unsigned)run.y;
+    return at == end && count > 0;
 }
 
 /* Each object is linked before what it holds is read, so a failure leaves none loose. */
@@ -206,16 +210,16 @@ static bool read_long(struct reading *reading, struct fb_object *holder, unsigne
     return true;
 }
 
+/* No command goes back, so the squares that lie ahead are empty. */
 static bool obey(struct reading *reading, struct record record)
 {
     const struct fb_map *map = &reading->builder.map->public;
     switch (record.code / 2) {
-    case GO_TO_COLUMN:
-        reading->x = (unsigned)record.value;
+    case NEXT_COLUMN:
         reading->y = 0;
-        return reading->x < (unsigned)map->width;
-    case GO_TO_ROW:
-        reading->y = (unsigned)record.value;
+        return ++reading->x < (unsigned)map->width;
+    case SKIP_ROWS:
+        reading->y += (uint16_t)record.value;
         return reading->y < (unsigned)map->height;
     case LONG_OBJECT:
         return read_long(reading, NULL, 0);
@@ -228,12 +232,11 @@ static bool read_objects(struct reading *reading)
 {
     struct blocks *input = reading->input;
     for (;;) {
-        read_records_fast(reading);
-        if (input->at == input->end) {
-            if (!fbi_blocks_next(input))
-                return false;
+        if ((input->at == input->end && !fbi_blocks_next(input)) ||
+            !builder_reserve(&reading->builder))
+            return false;
+        if (read_run(reading))
             continue;
-        }
         struct record record;
         if (!blocks_copy(input, &record, sizeof record))
             return false;

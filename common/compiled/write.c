@@ -174,7 +174,7 @@ static void write_object(struct writer *writer, const struct fb_object *object, 
     uint32_t kind = number_of(writer, object->kind);
     bool is_long = object->inventory || kind >= SHORT_KINDS;
     if (step > !is_long) {
-        put_command(writer, GO_TO_ROW, object->y);
+        put_command(writer, SKIP_ROWS, step);
         step = 0;
     }
     if (is_long) {
@@ -189,7 +189,8 @@ static void write_objects(struct writer *writer)
 {
     const struct fb_map *map = &writer->map->public;
     for (int x = 0; x < map->width; x++) {
-        put_command(writer, GO_TO_COLUMN, x);
+        if (x > 0)
+            put_command(writer, NEXT_COLUMN, 0);
         for (int y = 0, last_y = 0; y < map->height; y++) {
             for (const struct fb_object *object = fb_object_bottom(fb_map_top(map, x, y)); object;
                  object = object->above) {

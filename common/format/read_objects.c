@@ -182,6 +182,8 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
         node->depth = !known;
         __builtin_prefetch(node->archetype);
         __builtin_prefetch(node->kind);
+        if (known)
+            archetype_prefetch_parts(known);
         node->is_special = known && known->is_special;
         node->needs_care = known && (known->is_special || known->needs_mark);
         node->needs_slow_path = !known || known->is_special;

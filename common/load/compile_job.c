@@ -3,6 +3,7 @@
 #include "common/base/util.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Only a write makes the cache grow, so it is pruned after the first and then after this many.
  * Pruning Crossfire's world costs about as much as compiling fifty of its maps. */
@@ -14,7 +15,12 @@ enum { WRITES_PER_PRUNING = 1000 };
 void fbi_compile_job_run(struct job *base, unsigned worker UNUSED)
 {
     struct compile_job *job = CONTAINER_OF(base, struct compile_job, job);
-    struct fb_compiler *compiler = fb_compiler_open(job->folder, &job->error);
+
+    /* A state folder that has been moved must not be made again, where it could not be moved back.
+     */
+    bool has_place =
+        !job->state || access(job->state, F_OK) == 0 || fb_fail_errno(&job->error, job->state);
+    struct fb_compiler *compiler = has_place ? fb_compiler_open(job->folder, &job->error) : NULL;
     unsigned written = 0;
     job->failed = !compiler;
     for (size_t at = 0; !job->failed && at < job->paths.length;) {

@@ -13,6 +13,7 @@ struct compile_job {
 
     /* The loop sets these. */
     const struct fb_folder *folder;
+    char *state;            /* The world's state folder if the cache is in it, or else NULL. */
     struct fb_buffer paths; /* Each ends in a NUL. */
 
     /* The job sets these. */

@@ -18,6 +18,12 @@ static int64_t kind_int(const struct fb_kind *kind, enum fb_key key)
     return fb_object_int(&(struct fb_object){.kind = kind}, key);
 }
 
+/* The first test spares most loads the cache misses of a call into the locale. */
+static bool means_none(const char *name)
+{
+    return (name[0] | 0x20) == NO_TREASURE[0] && strcasecmp(name, NO_TREASURE) == 0;
+}
+
 struct holder fbi_holder_describe(const struct treasures *treasures, const struct fb_kind *kind,
                                   int map_difficulty)
 {
@@ -38,7 +44,7 @@ struct holder fbi_holder_describe(const struct treasures *treasures, const struc
     }
 
     const char *name = fb_object_text(&(struct fb_object){.kind = kind}, FB_KEY_RANDOMITEMS);
-    if (name && holder.times > 0 && strcasecmp(name, NO_TREASURE) != 0)
+    if (name && holder.times > 0 && !means_none(name))
         holder.list = fbi_treasures_find(treasures, name);
     return holder;
 }
@@ -128,9 +134,18 @@ static bool give_inventory(struct roller *roller, struct fb_object *object)
     return true;
 }
 
+static struct fb_object *new_object(struct roller *roller, const struct fb_archetype *archetype)
+{
+    if (!roller->builder)
+        return fbi_object_new(&roller->context.origin, archetype);
+    return builder_reserve(roller->builder)
+               ? builder_take(roller->builder, archetype->kind, FB_NO_ELEVATION)
+               : NULL;
+}
+
 static bool make_product(struct roller *roller, const struct product *product)
 {
-    struct fb_object *object = fbi_object_new(&roller->context.origin, product->archetype);
+    struct fb_object *object = new_object(roller, product->archetype);
     if (!object)
         return false;
     object_push(&roller->products, object);

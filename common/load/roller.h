@@ -4,6 +4,7 @@
 #define COMMON_LOAD_ROLLER_H
 
 #include "common/format/format.h"
+#include "common/map/builder.h"
 #include "common/object/treasures.h"
 
 enum holder_role {
@@ -29,6 +30,7 @@ struct roller {
     struct draw draw; /* The caller sets its dice, and clears its steps for each new holder. */
     const struct treasures *treasures;
     struct read_context context;
+    struct builder *builder; /* Or NULL. The caller may set one that has the same origin. */
     int map_difficulty;
     size_t objects, kind_bytes; /* Of all that has been made. */
 

@@ -58,6 +58,7 @@ struct known_holder {
 struct stocking {
     struct map *map;
     struct roller roller;
+    struct builder builder; /* It has no map, and only hands out objects. */
     struct known_holder known[1 << KNOWN_KIND_BITS];
     struct free_batch markers;
 };
@@ -85,7 +86,7 @@ static struct known_holder *look_up(struct stocking *stocking, const struct fb_k
 static bool note_stocked(struct map *map, struct fb_object *floor, struct known_holder *known)
 {
     if (known->stocked) {
-        fbi_kind_release(map->origin.table, floor->kind);
+        kind_drop_user_unshared(floor->kind);
         floor->kind = known->stocked;
     } else {
         if (!fbi_object_set(&map->origin, floor,
@@ -197,6 +198,8 @@ static NEVER_INLINE bool stock_marked(struct map *map, const struct treasures *t
     fbi_free_batch_begin(&stocking.markers, map->origin.table);
     fbi_roller_begin(&stocking.roller, treasures, context, map->difficulty);
     stocking.roller.context.origin = map->origin;
+    stocking.roller.builder = &stocking.builder;
+    fbi_builder_begin(&stocking.builder, &map->origin, context->profile);
 
     bool ok = true;
     for (struct mark_cursor at = {0}; ok && fbi_map_next_marked(map, MARK_TREASURE, &at);)
@@ -205,6 +208,7 @@ static NEVER_INLINE bool stock_marked(struct map *map, const struct treasures *t
     map->public.objects += stocking.roller.objects;
     map->kind_bytes += stocking.roller.kind_bytes;
     fbi_roller_end(&stocking.roller);
+    fbi_builder_end(&stocking.builder);
     fbi_free_batch_flush(&stocking.markers);
     for (size_t i = 0; i < COUNT_OF(stocking.known); i++)
         forget(&stocking, &stocking.known[i]);

@@ -8,6 +8,9 @@
 #include "common/map/map.h"
 #include "common/map/profile.h"
 
+#include <assert.h>
+#include <string.h>
+
 /* Objects are asked of the heap this many at a time. Those that a load does not use go back. */
 enum { BUILDER_SPARES = 64 };
 
@@ -57,11 +60,21 @@ static inline bool builder_reserve(struct builder *builder)
     return LIKELY(builder->spares_used < BUILDER_SPARES) || fbi_builder_refill(builder);
 }
 
+/* A backend mostly hands out fresh memory in address order, and zeroing a batch of it would wait
+ * for one cache miss after another. So each object that is taken fetches the place of one in the
+ * next batch. A wrong guess does no harm. */
+static inline void builder_look_ahead(const struct fb_object *object)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond any allocation. */
+    __builtin_prefetch((const void *)((uintptr_t)object + BUILDER_SPARES * sizeof *object), 1);
+}
+
 /* Returns the reserved object, unlinked. */
 static inline struct fb_object *builder_take(struct builder *builder, const struct fb_kind *kind,
                                              int elevation)
 {
     struct fb_object *object = builder->spares[builder->spares_used++];
+    builder_look_ahead(object);
     object->kind = kind;
     object->elevation = (int16_t)elevation;
     object->heap = builder->origin.heap;
@@ -83,6 +96,73 @@ static inline void builder_place_simple(struct fb_map *map, struct fb_object *ob
     object->x = (int16_t)x;
     object->y = (int16_t)y;
     object_push(&map->columns[x][y], object);
+}
+
+/* Takes and places objects in one column, like builder_take() and builder_place_simple() but in
+ * half the instructions. Keep it in a local variable, and do not use the builder until it has
+ * ended. */
+struct builder_run {
+    void **next, **end; /* The spares that are left. */
+    struct fb_map *map;
+    struct fb_object **column;
+    struct fb_object *top; /* Of the square that it has come to. */
+    size_t y;
+    uint64_t small_fields; /* With the run's x and heap. */
+};
+
+/* The last eight bytes of an object, as one word. Words with different fields set can be added. */
+static inline uint64_t small_fields_of(struct fb_object object)
+{
+    static_assert(offsetof(struct fb_object, x) + sizeof(uint64_t) <= sizeof object &&
+                      offsetof(struct fb_object, heap) == offsetof(struct fb_object, x) + 7,
+                  "the small fields fill one word");
+    uint64_t word;
+    memcpy(&word, (const char *)&object + offsetof(struct fb_object, x), sizeof word);
+    return word;
+}
+
+static inline struct builder_run builder_run_begin(struct builder *builder, unsigned x, unsigned y)
+{
+    struct fb_object **column = builder->map->public.columns[x];
+    return (struct builder_run){
+        builder->spares + builder->spares_used,
+        builder->spares + BUILDER_SPARES,
+        &builder->map->public,
+        column,
+        column[y],
+        y,
+        small_fields_of((struct fb_object){.x = (int16_t)x, .heap = builder->origin.heap})};
+}
+
+static inline size_t builder_run_room(const struct builder_run *run)
+{
+    return (size_t)(run->end - run->next);
+}
+
+/* The run must have room. With a `step` of 1 it first moves down to the next square, which must be
+ * on the map and empty. Nothing is read back from the map, so no object waits for the one before.
+ */
+static inline void builder_run_place(struct builder_run *run, const struct fb_kind *kind,
+                                     int16_t elevation, size_t step)
+{
+    struct fb_object *object = *run->next++;
+    builder_look_ahead(object);
+    run->y += step;
+    uint64_t word = run->small_fields + run->y * small_fields_of((struct fb_object){.y = 1}) +
+                    (uint16_t)elevation * small_fields_of((struct fb_object){.elevation = 1});
+    memcpy((char *)object + offsetof(struct fb_object, x), &word, sizeof word);
+    object->kind = kind;
+    object->map = run->map;
+
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a mask, since a branch could not be predicted. */
+    run->top = (struct fb_object *)((uintptr_t)run->top & (step - 1));
+    object_push(&run->top, object);
+    run->column[run->y] = object;
+}
+
+static inline void builder_run_end(struct builder *builder, const struct builder_run *run)
+{
+    builder->spares_used = BUILDER_SPARES - builder_run_room(run);
 }
 
 /* Changes one attribute of an object that is on the map, at any depth, and that shares its kind

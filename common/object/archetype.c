@@ -129,14 +129,18 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
                                       definition->inventory.length);
 
     struct archetype_slot *slot = &archetypes->slots[archetypes->count];
-    *slot = (struct archetype_slot){archetype, archetype->kind, "",
+    *slot = (struct archetype_slot){archetype,
+                                    archetype->kind,
+                                    "",
                                     archetype->x || archetype->y || fb_kind_acts(archetype->kind),
-                                    kind_needs_mark(archetype->kind)};
+                                    kind_needs_mark(archetype->kind),
+                                    false};
     if (definition->name.length < sizeof slot->short_name)
         memcpy(slot->short_name, definition->name.text, definition->name.length);
     if (definition->is_tail) {
         struct archetype_slot *head = &archetypes->slots[archetypes->head];
         ((struct fb_archetype *)slot[-1].archetype)->next_part = archetype;
+        slot[-1].has_next_part = true;
         kind_of(head->kind)->public.traits.flags |= FB_TRAIT_HAS_PARTS;
         head->is_special = true;
     } else {

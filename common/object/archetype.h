@@ -31,7 +31,19 @@ struct archetype_slot {
     char short_name[15]; /* Empty if the name does not fit. */
     bool is_special : 1; /* It has parts or an offset, or it acts. */
     bool needs_mark : 1;
+    bool has_next_part : 1; /* It is in the next slot. */
 };
+
+/* Each part leads to the next, so building tails would wait for one cache miss after another. */
+static inline void archetype_prefetch_parts(const struct archetype_slot *slot)
+{
+    if (!slot->has_next_part)
+        return;
+    do {
+        __builtin_prefetch(slot->archetype);
+        __builtin_prefetch(&slot->kind->traits);
+    } while (slot++->has_next_part);
+}
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes);
 

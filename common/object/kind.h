@@ -66,6 +66,15 @@ static inline void kind_add_user_unshared(const struct fb_kind *public)
                               memory_order_relaxed);
 }
 
+/* The reverse, for a kind that has another user. */
+static inline void kind_drop_user_unshared(const struct fb_kind *public)
+{
+    _Atomic uint32_t *users = &kind_of(public)->users;
+    if (!kind_is_plain(public))
+        atomic_store_explicit(users, atomic_load_explicit(users, memory_order_relaxed) - 1,
+                              memory_order_relaxed);
+}
+
 static inline struct fb_layout kind_layout(size_t size)
 {
     return (struct fb_layout){(uint32_t)size, _Alignof(struct kind)};

@@ -1,30 +1,30 @@
 #include "common/source/cache.h"
 
+#include "common/base/file.h"
 #include "common/source/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
-uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name[PATH_MAX])
+#define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
+
+uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name[COPY_NAME_SIZE])
 {
     uint64_t both[] = {XXH3_64bits(path, strlen(path)), cache->world_hash};
     uint64_t key = XXH3_64bits(both, sizeof both);
 
     /* A first call of snprintf() would cost a small map a tenth of its load. */
-    char *at = mempcpy(name, cache->folder, cache->folder_length);
-    *at++ = '/';
+    char *at = name;
     for (int digit = COPY_NAME_DIGITS; digit-- > 0;)
         *at++ = "0123456789abcdef"[key >> 4 * digit & 15];
     memcpy(at, COPY_SUFFIX, sizeof COPY_SUFFIX);
     return key ^ cache->fingerprint;
 }
 
-/* By its whole path, because the folder may be deleted and made again at any time. */
-int fbi_cache_open_copy(const char *name)
+int fbi_cache_open_copy(int folder, const char *name)
 {
-    return open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+    return openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 }
 
 void fbi_cache_close_copy(const struct file_source *files, int copy, bool is_genuine)
@@ -36,8 +36,8 @@ void fbi_cache_close_copy(const struct file_source *files, int copy, bool is_gen
 }
 
 /* The window holds the copy's first block, so the text passes through the memo's idle memory. */
-static bool text_has_hash(const struct file_source *files, const char *path, struct reader *reader,
-                          uint64_t hash)
+static NEVER_INLINE bool text_has_hash(const struct file_source *files, const char *path,
+                                       struct reader *reader, uint64_t hash)
 {
     char name[PATH_MAX];
     struct fb_error ignored;
@@ -71,13 +71,13 @@ static bool is_fresh(const struct file_source *files, const char *path,
            text_has_hash(files, path, context->reader, head->source_hash);
 }
 
-struct map *fbi_cache_read(const struct file_source *files, const struct map_request *request,
-                           const struct read_context *context, struct copy_head *head,
-                           bool *is_stamp_old)
+static struct map *read_copy(const struct file_source *files, const struct map_request *request,
+                             const struct read_context *context, struct copy_head *head,
+                             bool *is_stamp_old)
 {
-    char name[PATH_MAX];
+    char name[COPY_NAME_SIZE];
     uint64_t seed = fbi_cache_locate(files->cache, request->original, name);
-    int copy = fbi_cache_open_copy(name);
+    int copy = fbi_cache_open_copy(files->cache->folder_fd, name);
     if (copy < 0)
         return NULL;
 
@@ -94,6 +94,32 @@ struct map *fbi_cache_read(const struct file_source *files, const struct map_req
     profile_enter(context->profile, FB_PHASE_OPEN);
     fbi_cache_close_copy(files, copy, map != NULL);
     return map;
+}
+
+/* The folder may be made, deleted or replaced at any time. Returns whether it has been. Other
+ * threads may be using the descriptor, so its number is kept. */
+static bool follow_folder(const struct cache *cache)
+{
+    struct stat held, named;
+    if (stat(cache->folder, &named) != 0 || fstat(cache->folder_fd, &held) != 0 ||
+        (held.st_ino == named.st_ino && held.st_dev == named.st_dev))
+        return false;
+    int folder = open(cache->folder, FOLDER_FLAGS);
+    if (folder < 0)
+        return false;
+    bool ok = dup3(folder, cache->folder_fd, O_CLOEXEC) >= 0;
+    close(folder);
+    return ok;
+}
+
+struct map *fbi_cache_read(const struct file_source *files, const struct map_request *request,
+                           const struct read_context *context, struct copy_head *head,
+                           bool *is_stamp_old)
+{
+    struct map *map = read_copy(files, request, context, head, is_stamp_old);
+    return map || !follow_folder(files->cache)
+               ? map
+               : read_copy(files, request, context, head, is_stamp_old);
 }
 
 static struct map *make(const struct source *source, const struct map_request *request,
@@ -121,23 +147,16 @@ static struct map *make(const struct source *source, const struct map_request *r
     return map;
 }
 
-/* The process may change its working folder later. Returns NULL, with errno set, on failure. */
-static char *absolute(const char *path)
-{
-    char *here = path[0] == '/' ? strdup("") : getcwd(NULL, 0), *whole = NULL;
-    if (here && asprintf(&whole, "%s%s%s", here, *here ? "/" : "", path) < 0)
-        whole = NULL;
-    free(here);
-    return whole;
-}
-
 static bool fill_in(struct cache *cache, const struct fb_folder *folder, const char *path,
                     struct fb_error *error)
 {
-    if (!(cache->folder = absolute(path)))
+    /* Until the folder is there, any other holds the descriptor's number. */
+    if ((cache->folder_fd = open(path, FOLDER_FLAGS)) < 0 &&
+        (cache->folder_fd = open("/", FOLDER_FLAGS)) < 0)
         return fb_fail_errno(error, path);
-    cache->folder_length = strlen(cache->folder);
-    if (cache->folder_length + 1 + COPY_NAME_SIZE > PATH_MAX)
+    if (!(cache->folder = fbi_absolute_path(path)))
+        return fb_fail_errno(error, path);
+    if (strlen(cache->folder) + 1 + COPY_NAME_SIZE > PATH_MAX)
         return fb_fail(error, FB_INVALID, "the cache folder's path is too long");
     if (!(cache->archetypes = realpath(folder->assets.path, NULL)))
         return fb_fail_errno(error, folder->assets.path);
@@ -172,6 +191,8 @@ void fbi_cache_free(struct cache *cache)
 {
     if (!cache)
         return;
+    if (cache->folder_fd >= 0)
+        close(cache->folder_fd);
     free(cache->folder);
     free(cache->archetypes);
     free(cache->maps);

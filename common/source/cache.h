@@ -36,17 +36,17 @@ struct cache {
     uint64_t fingerprint; /* Of the archetypes and the program. */
     _Atomic uint64_t hits, misses, written;
     char *folder, *archetypes, *maps; /* Absolute paths. */
-    size_t folder_length;
+    int folder_fd; /* Leads to the folder, if that was there at the last miss. Never -1. */
 };
 
 /* Accepts NULL. */
 void fbi_cache_free(struct cache *cache);
 
-/* Sets `name` to the file of the copy of the map at `path`. Returns the seed of its blocks. */
-uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name[PATH_MAX]);
+/* Sets `name` to that of the copy of the map at `path`. Returns the seed of its blocks. */
+uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name[COPY_NAME_SIZE]);
 
 /* Opens a copy to read, or returns -1. Only fbi_cache_close_copy() may close it. */
-int fbi_cache_open_copy(const char *name);
+int fbi_cache_open_copy(int folder, const char *name);
 
 /* `is_genuine` tells that it has read as a copy. If not, it may be a link to a store's file. */
 void fbi_cache_close_copy(const struct file_source *files, int copy, bool is_genuine);

@@ -161,7 +161,8 @@ static enum fb_compiled compile_file(const struct file_source *files, const char
         return FB_COMPILED_ALREADY;
 
     char name[PATH_MAX];
-    uint64_t seed = fbi_cache_locate(files->cache, path, name);
+    uint64_t seed =
+        fbi_cache_locate(files->cache, path, stpcpy(stpcpy(name, files->cache->folder), "/"));
     struct fb_buffer content = {0}, blocks = {0};
     enum fb_compiled outcome = FB_COMPILED_BAD_MAP;
     if (compile(files->cache, path, file, context, head, &content)) {

@@ -39,14 +39,15 @@ static bool is_useless(int copy, const struct stat *status)
            is_gone(strchr(start.origin, '\0') + 1);
 }
 
-static void consider(const struct file_source *files, const char *name, struct fb_cache_size *size)
+static void consider(const struct file_source *files, int folder, const char *name,
+                     struct fb_cache_size *size)
 {
-    int copy = fbi_cache_open_copy(name);
+    int copy = fbi_cache_open_copy(folder, name);
     if (copy < 0)
         return;
     struct stat status;
     if (fstat(copy, &status) == 0 && S_ISREG(status.st_mode)) {
-        if (is_useless(copy, &status) && unlink(name) == 0) {
+        if (is_useless(copy, &status) && unlinkat(folder, name, 0) == 0) {
             size->removed++;
         } else {
             size->copies++;
@@ -67,13 +68,9 @@ bool fb_folder_prune_cache(const struct fb_folder *folder, struct fb_cache_size 
     if (!entries)
         return errno == ENOENT || fb_fail_errno(error, cache->folder);
 
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        char name[PATH_MAX];
-        if (is_named_as_copy(entry->d_name)) {
-            stpcpy(stpcpy(stpcpy(name, cache->folder), "/"), entry->d_name);
-            consider(&folder->files, name, size);
-        }
-    }
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (is_named_as_copy(entry->d_name))
+            consider(&folder->files, dirfd(entries), entry->d_name, size);
     closedir(entries);
     return true;
 }

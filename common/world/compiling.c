@@ -1,6 +1,9 @@
 #include "common/world/compiling.h"
 
+#include "common/base/file.h"
+#include "common/map/path.h"
 #include "common/site/events.h"
+#include "common/source/cache.h"
 #include "common/source/folder.h"
 
 #include <stdio.h>
@@ -11,10 +14,17 @@
 /* While the cache cannot be written, each try costs a parse. */
 enum { RETRY_AFTER_MS = 60000 };
 
-bool fbi_compiling_open(struct fb_world *world, struct fb_error *error)
+bool fbi_compiling_open(struct fb_world *world, const char *state, struct fb_error *error)
 {
     if (!world->folder->files.cache)
         return true;
+    char *whole = fbi_absolute_path(state);
+    if (!whole)
+        return fb_fail_errno(error, state);
+    if (fbi_path_is_under(world->folder->files.cache->folder, whole))
+        world->compiling.job.state = whole;
+    else
+        free(whole);
     world->compiling.job.folder = world->folder;
     world->compiling.thread = fbi_workers_start(1, "fb-compiler", NULL, NULL, error);
     return world->compiling.thread != NULL;
@@ -23,6 +33,7 @@ bool fbi_compiling_open(struct fb_world *world, struct fb_error *error)
 void fbi_compiling_close(struct fb_world *world)
 {
     fbi_workers_stop(world->compiling.thread);
+    free(world->compiling.job.state);
     fb_buffer_free(&world->compiling.waiting);
 }
 

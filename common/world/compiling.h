@@ -7,7 +7,7 @@
 #include "common/site/records.h"
 
 /* Starts the thread if the world's folder has a cache. Close even after a failure. */
-bool fbi_compiling_open(struct fb_world *world, struct fb_error *error);
+bool fbi_compiling_open(struct fb_world *world, const char *state, struct fb_error *error);
 void fbi_compiling_close(struct fb_world *world);
 
 /* Adds map paths, each with its NUL, to those that wait. Frees `paths`. */

@@ -72,7 +72,7 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
     for (size_t i = 0; i < WORKER_COUNT; i++)
         if (!fbi_worker_tools_open(&world->tools[i], world->saving.commit.store, error))
             return false;
-    if (!fbi_compiling_open(world, error))
+    if (!fbi_compiling_open(world, options->state, error))
         return false;
     world->workers = fbi_workers_start(WORKER_COUNT, "fb-worker", world->hooks.wake,
                                        world->hooks.context, error);

@@ -2,11 +2,12 @@
 """Times map loads on Firebreak and on stock Crossfire in one run, and prints the ratios.
 
 It needs root, as stock-crossfire does. The two take turns, so that a slow spell of the machine
-falls on both alike.
+falls on both alike. Stock always parses the text; Firebreak does unless --compiled is given.
 """
 
 import argparse
 import json
+import os
 import random
 import statistics
 import subprocess
@@ -30,12 +31,22 @@ def pick_maps(firebreak: str, world: str, count: int, seed: int) -> list[str]:
     return random.Random(seed).sample(large, count)
 
 
-def medians(firebreak: str, world: str, path: str, runs: int) -> dict[str, float]:
+def evict(file: str) -> None:
+    """Takes a file out of the page cache, as `bench load --cold` does for itself."""
+    with open(file, "rb") as opened:
+        os.fdatasync(opened)
+        os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def medians(firebreak: str, world: str, path: str, runs: int, modes: list[str]) -> dict[str, float]:
     """Microseconds, for stock and for each backend."""
     samples: dict[str, list[float]] = {name: [] for name in ["stock", *BACKENDS]}
     for _ in range(runs):
+        if "--cold" in modes:
+            evict(f"{world}/maps{path}")
         samples["stock"].append(float(output_of(STOCK, "load", path, "1")))
-        report = output_of(firebreak, "bench", "load", path, "--world", world, "--runs=1", "--json")
+        report = output_of(firebreak, "bench", "load", path, "--world", world, "--runs=1", "--json",
+                           *modes)
         for result in json.loads(report)["results"]:
             samples[result["backend"]] += result["samples_us"]
     return {name: statistics.median(values) for name, values in samples.items()}
@@ -53,16 +64,20 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=10, help="samples of each (default: 10)")
     parser.add_argument("--random", type=int, default=20, metavar="N", help="maps picked at random")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--compiled", action="store_true", help="load Firebreak's compiled copies")
+    parser.add_argument("--cold", action="store_true", help="with the files out of the page cache")
     args = parser.parse_args()
+    modes = ["--compiled"] * args.compiled + ["--cold"] * args.cold
+    title = f"median microseconds, {'compiled' if args.compiled else 'text'}{', cold' * args.cold}"
 
     world = output_of(STOCK, "data").strip()
-    print(f"{'median microseconds':44} {'stock':>7}", *(f"{name:>15}" for name in BACKENDS))
+    print(f"{title:44} {'stock':>7}", *(f"{name:>15}" for name in BACKENDS))
     for path in args.maps:
-        print_row(path, medians(args.firebreak, world, path, args.runs))
+        print_row(path, medians(args.firebreak, world, path, args.runs, modes))
 
     rows = []
     for path in pick_maps(args.firebreak, world, args.random, args.seed):
-        rows.append(medians(args.firebreak, world, path, args.runs))
+        rows.append(medians(args.firebreak, world, path, args.runs, modes))
         print_row(path, rows[-1])
     if rows:
         means = {name: statistics.geometric_mean(row[name] for row in rows) for name in rows[0]}

@@ -64,7 +64,7 @@ static const char *copy_of(const char *path)
 {
     char name[PATH_MAX];
     fbi_cache_locate(reading.folder->files.cache, path, name);
-    return format("cache%s", strrchr(name, '/'));
+    return format("cache/%s", name);
 }
 
 static void note_warning(void *text, const struct fb_warning *warning)
@@ -98,7 +98,7 @@ static void rewrite_head(enum stamp_trust trust, const struct stamp *stamp)
 {
     char name[PATH_MAX];
     uint64_t seed = fbi_cache_locate(reading.folder->files.cache, "/map", name);
-    struct fb_buffer old = read_file(name), new = {0};
+    struct fb_buffer old = read_file(copy_of("/map")), new = {0};
     struct copy_head *head = (void *)old.data;
     head->trust = trust;
     head->stamp = stamp ? *stamp : head->stamp;
@@ -260,7 +260,7 @@ START_TEST(the_format_does_not_change_unnoticed)
     struct fb_buffer copy = read_file(copy_of("/map"));
     size_t start = sizeof(struct copy_head) + ((struct copy_head *)(void *)copy.data)->origin_bytes;
     uint64_t hash = XXH3_64bits(copy.data + start, copy.length - start - sizeof hash);
-    EXPECT_MSG(BYTE_ORDER != LITTLE_ENDIAN || hash == 0x13b6ef6846deb3da,
+    EXPECT_MSG(BYTE_ORDER != LITTLE_ENDIAN || hash == 0x1930ef0c050db619,
                "the hash is 0x%016" PRIx64, hash);
     fb_buffer_free(&copy);
 }

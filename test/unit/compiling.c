@@ -3,6 +3,7 @@
 
 #include "test/unit/support_world.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 static void use_cache(const char *path)
@@ -103,6 +104,17 @@ START_TEST(a_cache_that_cannot_be_written_is_told_of_once_and_tried_again)
 }
 END_TEST
 
+START_TEST(a_state_folder_that_was_moved_is_not_made_again)
+{
+    write_map("/a", 3, 3, "", "");
+    use_cache("state/cache");
+    open_world();
+    EXPECT(rename("state", "moved") == 0);
+    hold("/a");
+    EXPECT(access("state", F_OK) != 0 && rename("moved", "state") == 0);
+}
+END_TEST
+
 START_TEST(a_cache_among_the_maps_adds_none)
 {
     write_map("/a", 3, 3, "", "");
@@ -125,6 +137,7 @@ Suite *compiling_suite(void)
     tcase_add_test(tests, private_maps_share_one_copy);
     tcase_add_test(tests, the_copy_of_a_deleted_map_goes_when_another_is_written);
     tcase_add_test(tests, a_cache_that_cannot_be_written_is_told_of_once_and_tried_again);
+    tcase_add_test(tests, a_state_folder_that_was_moved_is_not_made_again);
     tcase_add_test(tests, a_cache_among_the_maps_adds_none);
     return suite;
 }
