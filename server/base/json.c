@@ -24,7 +24,7 @@ static int gather(const char *bytes, size_t count, void *buffer)
 
 void json_write(json_t *json, struct fb_buffer *out)
 {
-    if (json_dump_callback(json, gather, out, JSON_COMPACT) != 0)
+    if (json_dump_callback(json, gather, out, JSON_COMPACT | JSON_ENCODE_ANY) != 0)
         out->failed = true;
     fb_buffer_puts(out, "\n");
     json_decref(json);

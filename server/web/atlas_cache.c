@@ -1,6 +1,5 @@
 #include "server/web/atlas_cache.h"
 
-#include "server/base/json.h"
 #include "server/base/system.h"
 #include "server/web/dashboard_json.h"
 
@@ -15,7 +14,7 @@ static void *update(void *context)
     if (!ok || !cache->is_written || cache->index.changes != cache->changes_written) {
         struct atlas atlas;
         if (atlas_build(&atlas, &cache->index))
-            json_write(dashboard_json_atlas(&atlas, ok ? NULL : error.message), &cache->next);
+            dashboard_json_atlas(&atlas, ok ? NULL : error.message, &cache->next);
         atlas_free(&atlas);
         if (cache->next.failed)
             fb_buffer_free(&cache->next);

@@ -176,13 +176,26 @@ static json_t *describe_untiled(const struct atlas_place *place)
                      "entrance", entrance, "failure", text_or_null(place->map->failure));
 }
 
-json_t *dashboard_json_atlas(const struct atlas *atlas, const char *failure)
+/* One place at a time, because a tree of them all would leave megabytes in the C library's heap. */
+static void write_places(const struct atlas_place *places, size_t count,
+                         json_t *(*describe)(const struct atlas_place *), struct fb_buffer *out)
 {
-    json_t *tiles = json_array(), *untiled = json_array();
-    for (size_t i = 0; i < atlas->tile_count; i++)
-        tiles = append(tiles, describe_tile(&atlas->places[i]));
-    for (size_t i = atlas->tile_count; i < atlas->count; i++)
-        untiled = append(untiled, describe_untiled(&atlas->places[i]));
-    return json_pack("{s:o, s:i, s:o, s:o}", "failure", text_or_null(failure), "sketch_side",
-                     SKETCH_SIDE, "tiles", tiles, "untiled", untiled);
+    fb_buffer_puts(out, "[");
+    for (size_t i = 0; i < count; i++) {
+        fb_buffer_puts(out, i > 0 ? "," : "");
+        json_write(describe(&places[i]), out);
+    }
+    fb_buffer_puts(out, "]");
+}
+
+void dashboard_json_atlas(const struct atlas *atlas, const char *failure, struct fb_buffer *out)
+{
+    fb_buffer_puts(out, "{\"failure\":");
+    json_write(text_or_null(failure), out);
+    fb_buffer_printf(out, ",\"sketch_side\":%d,\"tiles\":", SKETCH_SIDE);
+    write_places(atlas->places, atlas->tile_count, describe_tile, out);
+    fb_buffer_puts(out, ",\"untiled\":");
+    write_places(atlas->places + atlas->tile_count, atlas->count - atlas->tile_count,
+                 describe_untiled, out);
+    fb_buffer_puts(out, "}\n");
 }

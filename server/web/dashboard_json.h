@@ -1,5 +1,4 @@
-/* dashboard_json.h - the JSON that the dashboard reads. Any thread.
- * Each returns a new reference, or NULL if memory ran out. */
+/* dashboard_json.h - the JSON that the dashboard reads. Any thread. */
 #ifndef SERVER_WEB_DASHBOARD_JSON_H
 #define SERVER_WEB_DASHBOARD_JSON_H
 
@@ -13,11 +12,11 @@ struct dashboard_facts {
     bool can_play;
 };
 
-/* The body of /live.json. */
+/* The body of /live.json, as a new reference, or NULL if memory ran out. */
 json_t *dashboard_json_live(const struct snapshot *snapshot, const struct history *history,
                             struct dashboard_facts facts, struct fb_time now);
 
-/* The body of /atlas.json. `failure` is why some maps could not be read, or NULL. */
-json_t *dashboard_json_atlas(const struct atlas *atlas, const char *failure);
+/* Appends the body of /atlas.json. `failure` is why some maps could not be read, or NULL. */
+void dashboard_json_atlas(const struct atlas *atlas, const char *failure, struct fb_buffer *out);
 
 #endif
