@@ -88,7 +88,12 @@ function chooseRow(chosen) {
   choice = chosen;
   revealChoice(LEGIBLE_TILE);
   draw();
-  if (choice.map) byId("world").scrollIntoView({block: "nearest"});
+  // Where the cards are one above another, the grid is out of sight of the row.
+  const {top, bottom} = byId("frame").getBoundingClientRect();
+  const isAbove = byId("world").offsetTop < byId("lists").offsetTop;
+  if (choice.map && (isAbove || top < 0 || bottom > innerHeight)) {
+    byId("world").scrollIntoView({block: "nearest"});
+  }
 }
 
 /**

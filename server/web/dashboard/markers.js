@@ -90,7 +90,8 @@ export function showMarkers(dots, captions) {
   for (const {x, y, first, others} of clusters) {
     const name = first.text.length > MOST_NAME_LETTERS
       ? `${first.text.slice(0, MOST_NAME_LETTERS - 1)}…` : first.text;
-    const text = others ? `${name} +${others}` : name;
+    const isDoor = first.kind === "door chosen";
+    const text = !others ? name : isDoor ? `${name} (${others} near)` : `${name} +${others}`;
     const width = widthOf(text);
     const [east, west, centre] = [x + DOT + GAP + 1, x - width - GAP - 1, x + (DOT - width) / 2];
     const [south, north] = [y + DOT + GAP + 1, y - LABEL_HEIGHT - GAP - 1];
