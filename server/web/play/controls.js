@@ -1,6 +1,8 @@
 // Keys, clicks and touches on the world and on the buttons over it.
 import {byId} from "./dom.js";
 
+const HOLD_MS = 300;  // A touch that is shorter than this is one step.
+
 /** @type {Record<string, number[] | undefined>} By the key's place on the keyboard. */
 const DIRECTIONS = {
   ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0],
@@ -31,7 +33,8 @@ function listenToKeys({link, walker, prompt}) {
     if (isTaken || !link.isTicking || event.ctrlKey || event.altKey || event.metaKey) return;
     const direction = DIRECTIONS[event.code];
     const command = COMMANDS[event.key], opening = OPENINGS[event.key];
-    if (direction) walker.press(event.code, direction);
+    if (direction && event.repeat) walker.repeat();
+    else if (direction) walker.press(event.code, direction);
     else if (opening !== undefined) prompt.open(opening);
     else if (event.key === "Escape") walker.abandonRoute();
     else if (!command) return;
@@ -60,8 +63,15 @@ function listenToWorld({link, walker, view}) {
 function listenToButtons({link, walker, prompt}) {
   for (const button of byId("pad").querySelectorAll("button")) {
     const direction = String(button.dataset.step).split(" ").map(Number);
-    button.onpointerdown = () => walker.press("pad", direction);
-    button.onpointerup = button.onpointerleave = () => walker.release("pad");
+    let timer = 0;
+    button.onpointerdown = () => {
+      walker.press("pad", direction);
+      timer = setTimeout(() => walker.repeat(), HOLD_MS);
+    };
+    button.onpointerup = button.onpointerleave = () => {
+      clearTimeout(timer);
+      walker.release("pad");
+    };
     button.oncontextmenu = event => event.preventDefault();
     button.onclick = event => {
       if (event.detail === 0) walker.step(direction);  // From a keyboard or a screen reader.
@@ -72,6 +82,11 @@ function listenToButtons({link, walker, prompt}) {
     button.onmousedown = event => event.preventDefault();  // The focus stays where it was.
     button.onclick = () => command ? link.command(command) : prompt.open("say ");
   }
+  byId("enlarge").onclick = () => {
+    const isLarge = document.body.classList.toggle("reading");
+    byId("enlarge").setAttribute("aria-pressed", String(isLarge));
+    byId("log").scrollTop = byId("log").scrollHeight;
+  };
 }
 
 /** @param {Parts} parts */

@@ -32,8 +32,12 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-/** @param {HTMLCanvasElement} canvas */
-export const brushOf = canvas => /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {CanvasRenderingContext2DSettings} [settings]
+ */
+export const brushOf = (canvas, settings) =>
+  /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", settings));
 
 /**
  * @param {number} width

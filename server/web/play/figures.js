@@ -24,16 +24,19 @@ export function showPlace({name, x, y, last_load: load}) {
 }
 
 // These come over HTTP, whose thread can ask for the resident memory without holding up the game.
+// Returns whether the server answered.
 export async function showStatus() {
   const controller = new AbortController();
   setTimeout(() => controller.abort(), PATIENCE_MS);
   const status = await fetch("status.json", {signal: controller.signal})
     .then(response => response.json()).catch(() => null);
-  if (!status) return;  // The link shows an outage.
+  byId("figures").classList.toggle("stale", !status);
+  if (!status) return false;
   setText("backend", status.backend);
   setText("players", count(status.players, "player"));
   setText("map-bytes", bytes(status.map_bytes));
   setText("maps", count(status.maps_resident, "map"));
   setText("resident", bytes(status.rss_bytes));
   setText("objects", count(status.objects, "object"));
+  return true;
 }

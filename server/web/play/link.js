@@ -5,9 +5,11 @@ const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
 const NORMAL_CLOSURE = 1000;
 
-// A player hears from the server every tick, and a tick lasts a minute at most.
-const STALLED_AFTER_MS = 5000;
-const DEAD_AFTER_MS = 70000;
+// A server that has been silent for a while is asked a question. The rest count from then. A guest
+// who connects anew has lost their things, so a stalled server gets a long time to recover.
+const PROBE_AFTER_MS = 2000;
+const STALLED_AFTER_MS = 3000;
+const DEAD_AFTER_MS = 60000;
 const HANDSHAKE_MS = 10000;
 
 /**
@@ -15,7 +17,7 @@ const HANDSHAKE_MS = 10000;
  * @property {() => void} opened
  * @property {(packet: Packet) => void} received
  * @property {(isStalled: boolean) => void} stalled
- * @property {() => void} lost Another try follows.
+ * @property {(failures: number) => void} lost So many times in a row. Another try follows.
  * @property {() => void} dismissed The server has ended it on purpose, so no try follows.
  */
 
@@ -25,8 +27,7 @@ export class Link {
     this.listener = listener;
     /** @type {WebSocket | null} */
     this.socket = null;
-    this.retryMs = FIRST_RETRY_MS;
-    this.heardAt = this.sent = this.answered = 0;
+    this.heardAt = this.probedAt = this.failures = this.sent = this.answered = 0;
     this.isTicking = this.isStalled = false;
     setInterval(() => this.watch(), 1000);
   }
@@ -36,7 +37,7 @@ export class Link {
     const url = new URL("ws", location.href);
     url.protocol = url.protocol.replace("http", "ws");
     const socket = this.socket = new WebSocket(url);
-    this.heardAt = performance.now();
+    this.probedAt = performance.now();
     this.sent = this.answered = 0;
     socket.binaryType = "arraybuffer";
     socket.onopen = () => this.listener.opened();
@@ -47,7 +48,7 @@ export class Link {
   /** @param {Packet} packet */
   receive(packet) {
     this.heardAt = performance.now();
-    this.retryMs = FIRST_RETRY_MS;
+    this.probedAt = this.failures = 0;
     this.setStalled(false);
     if (packet.word === "tick") this.isTicking = true;
     if (packet.word === "comc") this.answered = packet.number(2);
@@ -66,18 +67,22 @@ export class Link {
       return;
     }
     // The waits differ, so that a crowd does not come back all at once.
-    setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random() / 2));
-    this.retryMs = Math.min(2 * this.retryMs, LONGEST_RETRY_MS);
-    this.listener.lost();
+    const wait = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS);
+    setTimeout(() => this.connect(), wait * (0.5 + Math.random() / 2));
+    this.listener.lost(this.failures);
   }
 
   // A cable that is pulled closes nothing, so silence is the only sign of it.
   watch() {
-    const silence = performance.now() - this.heardAt;
-    const isConnecting = this.socket && this.socket.readyState === WebSocket.CONNECTING;
-    if (isConnecting ? silence > HANDSHAKE_MS : this.isTicking && silence > DEAD_AFTER_MS) {
+    if (!this.socket) return;
+    const now = performance.now(), isOpen = this.socket.readyState === WebSocket.OPEN;
+    if (!this.probedAt) {
+      if (now - this.heardAt < PROBE_AFTER_MS) return;
+      this.probedAt = now;
+      this.send("requestinfo alive");  // A topic that the server does not know is still answered.
+    } else if (now - this.probedAt > (isOpen ? DEAD_AFTER_MS : HANDSHAKE_MS)) {
       this.end(false);
-    } else if (this.isTicking && silence > STALLED_AFTER_MS) {
+    } else if (now - this.probedAt > STALLED_AFTER_MS && this.isTicking) {
       this.setStalled(true);
     }
   }

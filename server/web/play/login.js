@@ -13,9 +13,10 @@ export class Login {
   constructor(link, onAsk) {
     this.link = link;
     this.onAsk = onAsk;
-    /** @type {string[]} The name, and perhaps a password. */
-    this.given = [];
-    /** @type {string[]} What answers the next questions without asking. */
+    this.name = this.password = "";
+    /** @type {string[]} What a new connection answers without asking: a name, and a password. */
+    this.known = [];
+    /** @type {string[]} What this connection has yet to give of that. */
     this.ready = [];
     this.advice = "";
     this.isAsked = this.isSecret = false;
@@ -26,20 +27,30 @@ export class Login {
     byId("guest").onclick = () => this.submit("guest");
   }
 
+  begin() {
+    this.ready = [...this.known];
+    this.isAsked = false;
+  }
+
+  succeed() {
+    this.known = this.password ? [this.name, this.password] : [this.name];
+  }
+
   /** @param {string} answer */
   submit(answer) {
     inputById("answer").value = "";
-    if (this.isAsked) {
+    if (this.isAsked && this.link.socket) {
       this.reply(answer);
     } else if (!this.link.socket) {
-      this.ready = [answer];
+      this.known = [answer];
       this.link.connect();
     }
   }
 
   /** @param {string} answer */
   reply(answer) {
-    this.given = this.isSecret ? [this.given[0], answer] : [answer];
+    if (!this.isSecret) this.name = answer;
+    this.password = this.isSecret ? answer : "";
     this.isAsked = false;
     this.advice = "";
     this.link.send(`reply ${answer}`);
@@ -55,34 +66,29 @@ export class Login {
     const space = query.indexOf(" ");
     this.isSecret = (Number(query.slice(0, space)) & HIDDEN) !== 0;
     this.isAsked = true;
-    const answer = this.ready.shift();
-    if (answer === undefined) this.show(query.slice(space + 1).trim());
+    const isFirst = this.ready.length === this.known.length, answer = this.ready.shift();
+    if (answer === undefined || isFirst === this.isSecret) this.show(query.slice(space + 1).trim());
     else this.reply(answer);
   }
 
   /** @param {string} question */
   show(question) {
+    this.known = [];
+    this.ready = [];
     const input = inputById("answer");
     if (input.type === "password") input.value = "";
     input.type = this.isSecret ? "password" : "text";
     input.autocomplete = this.isSecret ? "current-password" : "username";
     byId("guest").hidden = this.isSecret;
     setText("question", question);
-    setText("advice", this.advice || (this.isSecret ? `You are ${this.given[0]}.` : FIRST_ADVICE));
+    setText("advice", this.advice || (this.isSecret ? `You are ${this.name}.` : FIRST_ADVICE));
     this.onAsk();
     input.focus();
   }
 
-  /** @param {boolean} wasPlaying */
-  lose(wasPlaying) {
-    this.isAsked = false;
-    if (wasPlaying) this.ready = [...this.given];
-  }
-
   // After `quit`, or a login from elsewhere, coming back unasked would undo the player's wish.
   dismiss() {
-    this.given = [];
-    this.ready = [];
+    this.password = "";
     this.isAsked = this.isSecret = false;
     this.show("Name:");
   }

@@ -16,11 +16,15 @@ import {Walker} from "./walker.js";
 
 const NEARBY_EVERY_MS = 200;
 const STATUS_EVERY_MS = 1000;
+const FAILURES_OF_A_REFUSAL = 4;
 
 const link = new Link({opened, received, stalled, lost, dismissed});
 const login = new Login(link, () => setPhase("login", link.socket ? "connected" : "not playing"));
 const squares = new Squares();
-const pictures = new Pictures(() => { view.isStale = things.isStale = sketches.isStale = true; });
+const pictures = new Pictures(() => {
+  things.isStale = sketches.isStale = true;
+  view.redraw();
+});
 const view = new View(/** @type {HTMLCanvasElement} */ (byId("view")), squares, pictures);
 const walker = new Walker(link, squares, view);
 const things = new Things(link, pictures);
@@ -58,8 +62,9 @@ function showOutage(status, title, detail) {
 // The server may be another, with another world, so nothing that is numbered is kept.
 function opened() {
   for (const part of [squares, pictures, things, tiles, walker.router.isPassable]) part.clear();
-  view.isStale = true;
+  view.redraw();
   things.show();
+  login.begin();
   const side = 2 * RADIUS + 1;
   link.send("version 1023 1029 Firebreak's page");
   link.send(`setup mapsize ${side}x${side} darkness 1 animations 1`);
@@ -73,11 +78,20 @@ function stalled(isStalled) {
   else play();
 }
 
-function lost() {
+/** @param {number} failures */
+async function lost(failures) {
   if (isAdmitted) addLine("The connection was lost.", "refusal");
-  login.lose(isAdmitted);
   isAdmitted = false;
-  showOutage("reconnecting", "The connection is lost", "This page will come back by itself.");
+
+  // A browser does not say why a WebSocket failed. But if the server still answers, it has refused.
+  const isRefused = failures >= FAILURES_OF_A_REFUSAL && await showStatus();
+  if (link.failures !== failures) return;
+  if (isRefused) {
+    showOutage("refused", "The server refuses to let this page play",
+               `It needs play.enabled on, and perhaps ${location.origin} in play.origins.`);
+  } else {
+    showOutage("reconnecting", "The connection is lost", "This page will come back by itself.");
+  }
 }
 
 function dismissed() {
@@ -86,14 +100,12 @@ function dismissed() {
 }
 
 function play() {
-  isAdmitted = true;
   setPhase("playing", "connected");
   byId("view").focus({preventScroll: true});
 }
 
 /** @type {Record<string, ((packet: import("./packet.js").Packet) => void) | undefined>} */
 const handlers = {
-  addme_success: play,
   anim: packet => pictures.addAnimation(packet),
   image2: packet => pictures.addImage(packet),
   item2: packet => things.setList(packet),
@@ -102,6 +114,11 @@ const handlers = {
   stats: showHealth,
   upditem: packet => things.update(packet),
 
+  addme_success() {
+    isAdmitted = true;
+    login.succeed();
+    play();
+  },
   drawextinfo(packet) {
     const {text, style} = parseMessage(packet.text());
     login.hear(text);
@@ -109,6 +126,7 @@ const handlers = {
   },
   newmap() {
     squares.clear();
+    view.redraw();
     walker.abandonRoute();
   },
   map2(packet) {

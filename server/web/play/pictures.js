@@ -1,8 +1,8 @@
 // The pictures and animations that the server has sent. Their numbers last for one connection.
 import {brushOf, newCanvas} from "./dom.js";
 
-export const SQUARE = 32;  // Pixels of a picture.
-const TICK_MS = 120;       // Animations keep Crossfire's pace, whatever the server's tick is.
+export const SQUARE = 32;    // Pixels of a picture.
+export const TICK_MS = 120;  // Animations keep Crossfire's pace, whatever the server's tick is.
 
 /**
  * How something looks: a face, or with `ticks` for each frame an animation.
@@ -10,12 +10,14 @@ const TICK_MS = 120;       // Animations keep Crossfire's pace, whatever the ser
  * @typedef {{image: ImageBitmap, colour: string}} Picture
  */
 
+const sampler = brushOf(newCanvas(1, 1), {willReadFrequently: true});
+
 /** @param {ImageBitmap} image */
 function meanColour(image) {
-  const brush = brushOf(newCanvas(1, 1));
-  brush.imageSmoothingQuality = "high";
-  brush.drawImage(image, 0, 0, 1, 1);
-  const [red, green, blue, alpha] = brush.getImageData(0, 0, 1, 1).data;
+  sampler.imageSmoothingQuality = "high";
+  sampler.clearRect(0, 0, 1, 1);
+  sampler.drawImage(image, 0, 0, 1, 1);
+  const [red, green, blue, alpha] = sampler.getImageData(0, 0, 1, 1).data;
   return `rgb(${red} ${green} ${blue} / ${Math.min(1, alpha / 160)})`;
 }
 

@@ -116,12 +116,14 @@ export class Tiles {
 
   /** @param {Tile[]} tiles */
   showLegend(tiles) {
-    byId("legend").replaceChildren(...Object.entries(LABELS).flatMap(([state, label]) => {
+    const items = Object.entries(LABELS).flatMap(([state, label]) => {
       const total = tiles.filter(tile => tile.state === state).length;
       const item = element("li", "", `${label} `, element("b", "", String(total)));
       item.dataset.state = state;
       return total || ALWAYS_IN_LEGEND.includes(state) ? [item] : [];
-    }));
+    });
+    const text = items.map(item => item.textContent).join("");
+    if (byId("legend").textContent !== text) byId("legend").replaceChildren(...items);
   }
 
   /** @param {Tile[]} tiles */

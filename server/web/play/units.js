@@ -8,7 +8,7 @@
 function scaled(value, step, units) {
   let index = 0;
   for (; value >= step && index < units.length - 1; index++) value /= step;
-  return `${value.toFixed(index > 0 && value < 100 ? 1 : 0)} ${units[index]}`;
+  return `${value.toFixed(index > 0 && value < 100 ? 1 : 0)}\u00A0${units[index]}`;
 }
 
 /** @param {number} value */

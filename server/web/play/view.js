@@ -1,6 +1,6 @@
 // Draws the squares on the canvas: layers, big pictures, darkness, and a glide from step to step.
 import {brushOf, newCanvas} from "./dom.js";
-import {SQUARE, animationTick, prefersStillness} from "./pictures.js";
+import {SQUARE, TICK_MS, animationTick, prefersStillness} from "./pictures.js";
 import {CREATURE, FULL_LIGHT, LAYERS, RADIUS} from "./squares.js";
 
 const SIDE = 2 * RADIUS + 1;
@@ -25,11 +25,10 @@ export class View {
     this.glide = {x: 0, y: 0, began: 0};
     /** @type {{x: number, y: number} | null} A square to outline, as Squares counts them. */
     this.target = null;
-    this.isStale = true;
-    this.isAnimated = false;
+    this.isDue = this.isAnimated = false;
     this.drawnTick = 0;
     new ResizeObserver(() => this.fit()).observe(canvas);
-    requestAnimationFrame(now => this.frame(now));
+    setInterval(() => this.isAnimated && !prefersStillness.matches && this.redraw(), TICK_MS);
   }
 
   fit() {
@@ -55,7 +54,7 @@ export class View {
    * @param {number} dy
    */
   follow(dx, dy) {
-    this.isStale = true;
+    this.redraw();
     if (prefersStillness.matches || (!dx && !dy)) return;
     const began = performance.now(), lag = this.lag(began);
     const within = (/** @type {number} */ squares) => Math.max(-1.5, Math.min(1.5, squares));
@@ -73,16 +72,20 @@ export class View {
             dy: Math.round((event.clientY - box.y - box.height / 2) / size)};
   }
 
-  /** @param {number} now */
-  frame(now) {
-    requestAnimationFrame(next => this.frame(next));
-    if (this.isStale || (this.isAnimated && animationTick(now) !== this.drawnTick)) this.draw(now);
+  // A view in which nothing moves asks for no frames, and so costs no battery.
+  redraw() {
+    if (this.isDue) return;
+    this.isDue = true;
+    requestAnimationFrame(now => {
+      this.isDue = false;
+      this.draw(now);
+    });
   }
 
   /** @param {number} now */
   draw(now) {
     const {canvas, size} = this, brush = brushOf(canvas), lag = this.lag(now);
-    this.isStale = lag.x !== 0 || lag.y !== 0;
+    if (lag.x || lag.y) this.redraw();
     this.isAnimated = false;
     this.drawnTick = animationTick(now);
     brush.resetTransform();

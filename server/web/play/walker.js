@@ -2,7 +2,6 @@
 // run, so the player stops as soon as they let go.
 import {Router} from "./route.js";
 
-const HOLD_MS = 200;  // A press that is shorter than this is one step.
 const MOST_REFUSALS = 6;
 
 export class Walker {
@@ -18,7 +17,7 @@ export class Walker {
     this.router = new Router(squares);
     /** @type {Map<string, number[]>} The direction of each key or button that is down. */
     this.held = new Map();
-    this.heldSince = 0;
+    this.isRepeating = false;
     /** @type {{x: number, y: number} | null} Where the last step of a route should lead. */
     this.expected = null;
   }
@@ -36,17 +35,19 @@ export class Walker {
   }
 
   /**
+   * A press is one step, until repeat() says that it is being held.
    * @param {string} source
    * @param {number[]} direction
    */
   press(source, direction) {
-    if (this.held.has(source)) return;
     this.abandonRoute();
-    const isWalking = this.held.size > 0 && performance.now() - this.heldSince > HOLD_MS;
+    if (this.held.size === 0) this.isRepeating = false;
     this.held.set(source, direction);
-    if (isWalking) return;
-    this.heldSince = performance.now();
-    this.step(direction);
+    if (!this.isRepeating) this.step(direction);
+  }
+
+  repeat() {
+    this.isRepeating = true;
   }
 
   /** @param {string} source */
@@ -61,11 +62,12 @@ export class Walker {
   goTo(dx, dy) {
     this.abandonRoute();
     this.view.target = {x: this.squares.x + dx, y: this.squares.y + dy};
+    this.view.redraw();
   }
 
   abandonRoute() {
+    if (this.view.target) this.view.redraw();
     this.view.target = this.expected = null;
-    this.view.isStale = true;
     this.router.refused.clear();
   }
 
@@ -73,7 +75,7 @@ export class Walker {
   tick() {
     if (!this.link.isIdle) return;
     if (this.view.target) this.followRoute(this.view.target);
-    else if (performance.now() - this.heldSince > HOLD_MS) this.step(this.heldDirection());
+    else if (this.isRepeating) this.step(this.heldDirection());
   }
 
   /** @param {{x: number, y: number}} target */
