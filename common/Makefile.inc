@@ -162,6 +162,7 @@ libfirebreak_la_SOURCES = \
 	common/memory/per_thread.h \
 	common/memory/pool.c \
 	common/memory/pool.h \
+	common/memory/pool_block.h \
 	common/memory/pool_block_cache.c \
 	common/memory/pool_depot.c \
 	common/memory/settings.c \

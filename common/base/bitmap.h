@@ -25,4 +25,15 @@ static inline bool bits_are_set(const uint64_t *words, size_t first, size_t end)
     return true;
 }
 
+/* The first bit of a range that has `value`, or `end` if none has. */
+static inline size_t bits_find(const uint64_t *words, size_t first, size_t end, bool value)
+{
+    for (size_t at = first; at < end; at = (at | 63) + 1) {
+        uint64_t found = (value ? words[at / 64] : ~words[at / 64]) >> at % 64;
+        if (found)
+            return MIN(at + lowest_bit(found), end);
+    }
+    return end;
+}
+
 #endif

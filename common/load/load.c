@@ -40,7 +40,9 @@ bool fbi_load(struct load *load)
         load->is_overdue = false;
     }
     bool ok = load->map && complete(load);
-    if (!ok) {
+    if (ok) {
+        fbi_map_close_group(load->map);
+    } else {
         fbi_map_free(load->map);
         load->map = NULL;
     }

@@ -62,22 +62,28 @@ struct map *fbi_map_create(const struct origin *origin, const struct fb_map *lik
                            const char *header)
 {
     struct fb_heap *heap = origin_heap(origin);
+    struct origin own = *origin;
+    if (!fb_group_open(heap, &own.group))
+        return NULL;
     size_t size = size_needed(like, header);
-    struct map *map = fb_heap_alloc(heap, NULL, map_layout(size));
-    if (!map)
-        return NULL;
-    lay_out(map, like, header);
-    map->size = size;
-    map->origin = *origin;
-
-    if (!fb_group_open(heap, &map->origin.group) ||
-        !fb_heap_alloc_many(heap, map->origin.group, column_layout(like),
-                            (void **)map->public.columns, (size_t)like->width)) {
-        fb_group_close(heap, map->origin.group);
-        fb_heap_free(heap, map, map_layout(size));
-        return NULL;
+    struct map *map = origin_alloc(&own, map_layout(size));
+    if (map) {
+        lay_out(map, like, header);
+        map->size = size;
+        map->origin = own;
+        if (fb_heap_alloc_many(heap, own.group, column_layout(like), (void **)map->public.columns,
+                               (size_t)like->width))
+            return map;
     }
-    return map;
+    fb_group_close(heap, own.group);
+    free_uncached(heap, map, map_layout(size));
+    return NULL;
+}
+
+void fbi_map_close_group(struct map *map)
+{
+    fb_group_close(origin_heap(&map->origin), map->origin.group);
+    map->origin.group = NULL;
 }
 
 void fbi_map_free(struct map *map)
@@ -97,8 +103,8 @@ void fbi_map_free(struct map *map)
                       column_layout(public));
     if (map->notes)
         fb_heap_free(heap, map->notes, notes_layout(public));
-    fb_group_close(heap, map->origin.group);
-    fb_heap_free(heap, map, map_layout(map->size));
+    fbi_map_close_group(map);
+    free_uncached(heap, map, map_layout(map->size));
 }
 
 uint16_t *fb_map_notes(struct fb_map *map)

@@ -25,7 +25,7 @@ enum { LONGEST_RESET = 7200 };
  * are allocations of their own, so that they fit the same blocks as the objects do. */
 struct map {
     struct fb_map public;
-    struct origin origin; /* The map's own group. */
+    struct origin origin; /* Its group is the map's own until the load ends. */
     const char *header;   /* Its lines as they were read, without `arch map` and `end`. */
     uint64_t source_hash; /* Stored squares apply as they are only while this is unchanged. */
     size_t size;          /* Of this allocation. */
@@ -114,6 +114,9 @@ void fbi_map_clear_marks(struct map *map, enum mark mark);
  * NULL if memory ran out. */
 struct map *fbi_map_create(const struct origin *origin, const struct fb_map *like,
                            const char *header);
+
+/* Ends the load, and lets the next map begin where this one ends. */
+void fbi_map_close_group(struct map *map);
 
 /* Frees the map and everything on it. Its handles must have been revoked. Accepts NULL. */
 void fbi_map_free(struct map *map);

@@ -1,35 +1,39 @@
-/* The pool backend: groups, size classes, and the slots within a block. pool.h draws the layout. */
+/* The pool backend: groups, their lists of blocks, and giving memory back. pool.h draws the layout.
+ */
 #include "common/memory/pool.h"
 
-#include "common/base/bitmap.h"
 #include "common/base/containers.h"
 #include "common/memory/backends.h"
 #include "common/memory/pages.h"
+#include "common/memory/pool_block.h"
 
-#include <assert.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void format_block(const struct depot *depot, struct block *block, struct fb_group *group,
-                         unsigned size_class)
-{
-    for (size_t offset = 0; offset < depot->block_size; offset += SMALLEST_BLOCK)
-        *group_of(block->memory + offset) = group;
-    block->size_class = (uint8_t)size_class;
-    block->slot_size = size_of_class(size_class);
-    block->reciprocal = UINT32_MAX / block->slot_size + 1;
-    block->slots = (uint16_t)((uint32_t)depot->block_size / block->slot_size);
-    block->live = 0;
-    block->returned_pages = 0;
-    block->thinned_in = 0;
+enum {
+    /* The free bytes at which a mixed block is used again. Filling smaller gaps scatters maps over
+     * more pages and saves under 0.1%. It is less than a page, so a release finds every free one.
+     */
+    WORTH_FILLING = 2048,
+    /* Room for one of the library's objects. */
+    SMALLEST_SCRAP = 48,
+};
 
-    size_t words = (block->slots + 63U) / 64;
-    assert(words > 0 && words <= 64);
-    for (size_t i = 0; i < words; i++)
-        block->free[i] = UINT64_MAX;
-    block->free[words - 1] >>= words * 64 - block->slots;
-    block->words_with_free = UINT64_MAX >> (64 - words);
+static inline void unlist(struct fb_group *group, struct block *block)
+{
+    if (block->list != UNLISTED)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
+        DL_DELETE(group->lists[block->list], block);
+    block->list = UNLISTED;
+}
+
+/* Joining at the back lets the blocks in front fill up while this one may drain. */
+static inline void move_to_back(struct fb_group *group, struct block *block, unsigned list)
+{
+    unlist(group, block);
+    DL_APPEND(group->lists[list], block);
+    block->list = (uint8_t)list;
 }
 
 /* Counts a block's returned pages as held again, since they are about to be touched. */
@@ -40,45 +44,6 @@ static inline void reclaim_pages(struct pool *pool, struct block *block)
             (size_t)__builtin_popcount(block->returned_pages) * pool->depot.page_size;
         block->returned_pages = 0;
     }
-}
-
-/* Takes the lowest free slots, so that a fresh block is handed out in address order. They are
- * written at every `step` from `memory`. Free slots mostly lie in long runs, which need no search.
- */
-static ALWAYS_INLINE size_t take_slots(struct block *block, void **memory, ptrdiff_t step,
-                                       size_t wanted)
-{
-    size_t count = MIN(wanted, (size_t)(block->slots - block->live));
-    size_t size = block->slot_size;
-    for (size_t left = count; left > 0;) {
-        size_t index = lowest_bit(block->words_with_free);
-        uint64_t word = block->free[index];
-        size_t first = lowest_bit(word);
-        size_t run = word == UINT64_MAX ? 64 : lowest_bit(~(word >> first));
-        run = MIN(run, left);
-        char *slot = block->memory + (index * 64 + first) * size;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < run; i++, memory += step, slot += size)
-            *memory = slot;
-        left -= run;
-        block->free[index] = word &= ~(UINT64_MAX >> (64 - run) << first);
-        block->words_with_free &= ~((uint64_t)(word == 0) << index);
-    }
-    block->live = (uint16_t)(block->live + count);
-    return count;
-}
-
-/* Slots taken from one block ascend, so the two ends tell whether there is a gap between them. */
-static inline void zero_slots(void *const *memory, ptrdiff_t step, size_t count, size_t slot_size)
-{
-    assert(count > 0);
-    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no run is empty. */
-    if ((char *)memory[0] + (count - 1) * slot_size == memory[(ptrdiff_t)(count - 1) * step]) {
-        memset(memory[0], 0, count * slot_size);
-        return;
-    }
-    for (size_t i = 0; i < count; i++, memory += step)
-        memset(*memory, 0, slot_size);
 }
 
 /* What is too large for a slot goes straight to the system. */
@@ -97,35 +62,85 @@ static struct fb_group *or_common(struct pool *pool, struct fb_group *group)
     return group ? group : &pool->common;
 }
 
+static void add_block(struct pool *pool, struct fb_group *named, struct block *block,
+                      unsigned size_class)
+{
+    for (size_t offset = 0; offset < pool->depot.block_size; offset += SMALLEST_BLOCK)
+        *group_of(block->memory + offset) = named;
+    block_format(block, pool->depot.block_size, named ? SMALLEST_SLOT : size_of_class(size_class));
+    block->size_class = (uint8_t)size_class;
+    block->list = (uint8_t)(named ? ROOMY : size_class);
+    block->returned_pages = 0;
+    block->thinned_in = 0;
+
+    struct fb_group *group = or_common(pool, named);
+    DL_PREPEND(group->lists[block->list], block);
+    group->block_count++;
+}
+
+/* Finds a block for a group whose list is empty, or NULL if memory ran out. It lets go of the
+ * group's lock meanwhile. A warm block costs no page fault, so it comes before a thinned one. The
+ * pool grows only when there is neither. */
+static struct block *find_room(struct pool *pool, struct fb_group *named, unsigned size_class)
+{
+    struct fb_group *group = or_common(pool, named);
+    for (;;) {
+        bool may_grow = !named || !named->lists[THINNED];
+        latch_unlock(&group->lock);
+        struct block *block = fbi_block_cache_take(&pool->caches, size_class, may_grow);
+        latch_lock(&group->lock);
+        if (block)
+            add_block(pool, named, block, size_class);
+        else if (!may_grow && (block = named->lists[THINNED]))
+            move_to_back(group, block, ROOMY);
+        if (block || may_grow)
+            return block;
+    }
+}
+
+static inline unsigned list_to_take_from(const struct fb_group *named, unsigned size_class)
+{
+    if (!named)
+        return size_class;
+    return size_class < TINY_CLASSES && named->lists[SCRAPS] ? SCRAPS : ROOMY;
+}
+
+/* For a mixed block that had no more room for some size. */
+static void set_aside(struct fb_group *group, struct block *block)
+{
+    block->cursor = 0;
+    if (block->list == ROOMY && block_free_bytes(block) >= SMALLEST_SCRAP)
+        move_to_back(group, block, SCRAPS);
+    else
+        unlist(group, block);
+}
+
 static ALWAYS_INLINE size_t alloc_slots(struct pool *pool, struct fb_group *named,
                                         unsigned size_class, void **memory, ptrdiff_t step,
                                         size_t count, bool zero)
 {
     struct fb_group *group = or_common(pool, named);
-    size_t made = 0;
+    size_t made = 0, size = size_of_class(size_class);
     while (made < count) {
         latch_lock(&group->lock);
-        struct block *block = group->open[size_class];
-        if (UNLIKELY(!block)) {
+        struct block *block = group->lists[list_to_take_from(named, size_class)];
+        if (UNLIKELY(!block) && !(block = find_room(pool, named, size_class))) {
             latch_unlock(&group->lock);
-            block = fbi_block_cache_take(&pool->caches, size_class);
-            if (!block)
-                break;
-            format_block(&pool->depot, block, named, size_class);
-            latch_lock(&group->lock);
-            DL_PREPEND(group->open[size_class], block);
-            group->block_count++;
+            break;
         }
         reclaim_pages(pool, block);
         void **next = memory + (ptrdiff_t)made * step;
-        size_t taken = take_slots(block, next, step, count - made);
+        size_t taken = named ? block_take_mixed(block, size, next, step, count - made)
+                             : block_take_uniform(block, next, step, count - made);
+        made += taken;
         if (block->live == block->slots)
-            DL_DELETE(group->open[size_class], block);
+            unlist(group, block);
+        else if (made < count)
+            set_aside(group, block);
         latch_unlock(&group->lock);
 
-        if (zero)
-            zero_slots(next, step, taken, block->slot_size);
-        made += taken;
+        if (zero && taken > 0)
+            zero_taken(next, step, taken, size);
     }
     return made;
 }
@@ -146,46 +161,6 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
                : alloc_large(state, layout.size, memory, count);
 }
 
-static inline void set_free_word(struct block *block, size_t index, uint64_t word)
-{
-    block->free[index] = word;
-    block->words_with_free |= bit(index);
-}
-
-/* How many of the pointers, up to `most`, each follow the one before by `size`. */
-static inline size_t count_run(void *const *memory, size_t most, size_t size)
-{
-    size_t run = 1;
-    const char *expected = (char *)memory[0] + size;
-#pragma GCC unroll 4
-    for (; run < most; run++, expected += size)
-        if (memory[run] != expected)
-            break;
-    return run;
-}
-
-/* Frees the leading pointers that lie in one block, and returns their number. Neighbours that are
- * freed in order are marked together. */
-static inline size_t put_slots(struct block *block, size_t block_size, void *const *memory,
-                               size_t count)
-{
-    uintptr_t base = (uintptr_t)block->memory;
-    size_t freed = 0, size = block->slot_size;
-    for (uintptr_t offset;
-         freed < count && (offset = (uintptr_t)memory[freed] - base) < block_size;) {
-        size_t slot = offset * block->reciprocal >> 32, run = 1;
-        if (freed + 1 < count && memory[freed + 1] == (char *)memory[freed] + size)
-            run = count_run(memory + freed,
-                            MIN(count - freed, MIN(64 - slot % 64, block->slots - slot)), size);
-        uint64_t bits = UINT64_MAX >> (64 - run) << slot % 64;
-        assert(!(block->free[slot / 64] & bits) && "freed twice");
-        set_free_word(block, slot / 64, block->free[slot / 64] | bits);
-        freed += run;
-    }
-    block->live = (uint16_t)(block->live - freed);
-    return freed;
-}
-
 static void free_large(struct pool *pool, size_t size, void *const *memory, size_t count)
 {
     size = round_up(size, pool->depot.page_size);
@@ -194,23 +169,21 @@ static void free_large(struct pool *pool, size_t size, void *const *memory, size
     pool->large_bytes -= count * size;
 }
 
-/* Before slots are put in a block. Joining at the back lets the blocks in front fill up while this
- * one may drain. */
-static inline void lock_and_list(struct fb_group *group, struct block *block)
-{
-    latch_lock(&group->lock);
-    if (block->live == block->slots)
-        DL_APPEND(group->open[block->size_class], block);
-}
-
-/* Afterwards. A block that is now empty leaves its group. */
-static inline void unlock_and_retire(struct pool *pool, struct fb_group *group, struct block *block)
+/* After slots have been put in a block. One that is now empty leaves its group. */
+static inline void relist_and_unlock(struct pool *pool, struct fb_group *group, struct block *block)
 {
     bool empty = block->live == 0;
     if (empty) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
-        DL_DELETE(group->open[block->size_class], block);
+        unlist(group, block);
         group->block_count--;
+    } else if (group == &pool->common) {
+        if (block->list == UNLISTED)
+            move_to_back(group, block, block->size_class);
+    } else {
+        block->cursor = 0;
+        unsigned list = block->returned_pages ? THINNED : ROOMY;
+        if (block->list != list && block_free_bytes(block) >= WORTH_FILLING)
+            move_to_back(group, block, list);
     }
     latch_unlock(&group->lock);
 
@@ -220,33 +193,47 @@ static inline void unlock_and_retire(struct pool *pool, struct fb_group *group, 
     }
 }
 
-void fbi_pool_free_slots(struct pool *pool, void *const *memory, size_t count)
+void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *memory, size_t count)
 {
+    size_t size = size_of_class(size_class), block_size = pool->depot.block_size;
     for (size_t done = 0; done < count;) {
         /* A block keeps its group while any slot is live, so this read needs no lock. */
         struct block *block = block_of(&pool->depot, memory[done]);
-        struct fb_group *group = or_common(pool, *group_of(memory[done]));
-        lock_and_list(group, block);
-        done += put_slots(block, pool->depot.block_size, memory + done, count - done);
-        unlock_and_retire(pool, group, block);
+        struct fb_group *named = *group_of(memory[done]), *group = or_common(pool, named);
+        latch_lock(&group->lock);
+        done += named ? block_put(block, block_size, size, true, memory + done, count - done)
+                      : block_put(block, block_size, size, false, memory + done, count - done);
+        relist_and_unlock(pool, group, block);
     }
 }
 
 static void free_many(void *state, void *const *memory, size_t count, struct fb_layout layout)
 {
-    if (LIKELY(class_of(layout) < SLOT_CLASSES))
-        fbi_pool_free_slots(state, memory, count);
+    unsigned size_class = class_of(layout);
+    if (LIKELY(size_class < SLOT_CLASSES))
+        fbi_pool_free_slots(state, size_class, memory, count);
     else
         free_large(state, layout.size, memory, count);
 }
 
-/* Groups come from the pool itself, so that their memory is given back with everything else. */
+/* The group that has been closed longest, or NULL. */
+static struct fb_group *take_closed(struct pool *pool)
+{
+    latch_lock(&pool->closed_lock);
+    struct fb_group *group = pool->closed;
+    if (group) {
+        DL_DELETE(pool->closed, group);
+        pool->closed_count--;
+    }
+    latch_unlock(&pool->closed_lock);
+    return group;
+}
+
+/* New groups come from the pool itself, so that their memory is given back with everything else. */
 static struct fb_group *open_group(void *state)
 {
-    void *memory;
-    if (alloc(state, NULL, FB_LAYOUT_OF(struct fb_group), &memory, 1) == 0)
-        return NULL;
-    return memory;
+    void *group = take_closed(state);
+    return group || alloc(state, NULL, FB_LAYOUT_OF(struct fb_group), &group, 1) ? group : NULL;
 }
 
 static void close_group(void *state, struct fb_group *group)
@@ -260,9 +247,10 @@ static void close_group(void *state, struct fb_group *group)
         free_many(pool, (void *[]){group}, 1, FB_LAYOUT_OF(struct fb_group));
         return;
     }
-    group->next = pool->closed;
-    while (!atomic_compare_exchange_weak(&pool->closed, &group->next, group))
-        continue;
+    latch_lock(&pool->closed_lock);
+    DL_APPEND(pool->closed, group);
+    pool->closed_count++;
+    latch_unlock(&pool->closed_lock);
 }
 
 /* A bit for each page that has no live slot, and that has not been given back yet. */
@@ -285,14 +273,13 @@ static void return_pages(struct pool *pool, struct fb_group *group, struct block
                          unsigned pages)
 {
     uint64_t borrowed[64];
-    size_t words = (block->slots + 63U) / 64, page_size = pool->depot.page_size;
+    size_t words = block_words(block), page_size = pool->depot.page_size;
     int count = block->slots - block->live;
     memcpy(borrowed, block->free, words * sizeof(uint64_t));
     memset(block->free, 0, words * sizeof(uint64_t));
     block->words_with_free = 0;
     block->live = block->slots;
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
-    DL_DELETE(group->open[block->size_class], block);
+    unlist(group, block);
     latch_unlock(&group->lock);
 
     for (unsigned left = pages; left;) {
@@ -301,30 +288,28 @@ static void return_pages(struct pool *pool, struct fb_group *group, struct block
         left &= ~0U << (first + run);
     }
 
-    lock_and_list(group, block);
+    latch_lock(&group->lock);
     for (size_t i = 0; i < words; i++)
         if (borrowed[i])
-            set_free_word(block, i, block->free[i] | borrowed[i]);
+            block_mark_free(block, i, borrowed[i]);
     block->live = (uint16_t)(block->live - count);
     pool->returned_bytes += (size_t)__builtin_popcount(pages & ~block->returned_pages) * page_size;
     block->returned_pages |= (uint16_t)pages;
-    unlock_and_retire(pool, group, block);
+    relist_and_unlock(pool, group, block);
 }
 
 /* Moves the first block of a list to its back, giving back its free pages. Returns false if this
  * release has been round the whole list. */
-static bool thin_first(struct pool *pool, struct fb_group *group, size_t size_class,
-                       uint8_t release)
+static bool thin_first(struct pool *pool, struct fb_group *group, unsigned list, uint8_t release)
 {
     latch_lock(&group->lock);
-    struct block **list = &group->open[size_class], *block = *list;
+    struct block *block = group->lists[list];
     if (!block || block->thinned_in == release) {
         latch_unlock(&group->lock);
         return false;
     }
     block->thinned_in = release;
-    DL_DELETE(*list, block);
-    DL_APPEND(*list, block);
+    move_to_back(group, block, list);
     unsigned pages = pages_to_return(&pool->depot, block);
     if (pages)
         return_pages(pool, group, block, pages);
@@ -340,8 +325,8 @@ static void thin_out(struct pool *pool, struct fb_group *group, uint8_t release)
     latch_lock(&group->lock);
     size_t left = group->block_count;
     latch_unlock(&group->lock);
-    for (size_t size_class = 0; size_class < SLOT_CLASSES; size_class++) {
-        for (; left > 0 && thin_first(pool, group, size_class, release); left--)
+    for (unsigned list = 0; list < SLOT_CLASSES; list++) {
+        for (; left > 0 && thin_first(pool, group, list, release); left--)
             sched_yield(); /* A waiter only looks at the lock now and then. */
     }
 }
@@ -350,8 +335,10 @@ static void release(void *state)
 {
     struct pool *pool = state;
     uint8_t number = (uint8_t)(1 + pool->releases++ % UINT8_MAX);
-    struct fb_group *group, *next;
-    LL_FOREACH_SAFE (atomic_exchange(&pool->closed, NULL), group, next) {
+    latch_lock(&pool->closed_lock);
+    size_t left = pool->closed_count;
+    latch_unlock(&pool->closed_lock);
+    for (struct fb_group *group; left > 0 && (group = take_closed(pool)); left--) {
         thin_out(pool, group, number);
         close_group(pool, group);
     }

@@ -6,7 +6,7 @@
  *   | header  | a bitmap of free slots   |         |         |     |         |
  *   +---------+--------------------------+---------+---------+-- --+---------+
  *                                        /          \
- *                                       | slot | slot | ... one size, one group
+ *                                       | slot | slot | ... of one group; see pool_block.h
  *
  * An address alone leads to its block's header, and the pool never writes to a free slot. So the
  * free pages of a block can go back to the system while the rest of it is in use.
@@ -40,8 +40,10 @@ struct block {
     uint32_t slot_size;
     uint32_t reciprocal; /* Of slot_size, times 2^32: freeing multiplies and does not divide. */
     uint16_t slots, live;
-    uint16_t returned_pages; /* A bit for each page that was given back to the system. */
-    uint8_t size_class;
+    uint16_t returned_pages;  /* A bit for each page that was given back to the system. */
+    uint16_t cursor;          /* The slot at which a search of a mixed block goes on. */
+    uint8_t list;             /* Which of its group's lists it is on, or UNLISTED. */
+    uint8_t size_class;       /* Of the allocation that it was taken for. */
     uint8_t thinned_in;       /* The number of the release that last looked at it, or 0. */
     uint64_t words_with_free; /* Which words of `free` are not zero, so no search is needed. */
     uint64_t free[];
@@ -78,11 +80,20 @@ struct block_caches {
     struct per_thread threads;
 };
 
+/* The common group has a list for each size class, of the blocks with a free slot. Any other group
+ * has these three. */
+enum {
+    ROOMY,   /* Blocks with a gap that is worth filling. */
+    THINNED, /* The same, but some of the gap has been given back to the system. */
+    SCRAPS,  /* Blocks that have been searched to their end, but may have room for tiny objects. */
+    UNLISTED = UINT8_MAX,
+};
+
 struct fb_group {
     struct latch lock;
     size_t block_count;
-    struct fb_group *next;            /* Among the pool's closed groups. */
-    struct block *open[SLOT_CLASSES]; /* The blocks with a free slot. Full ones are on no list. */
+    struct fb_group *prev, *next; /* Among the pool's closed groups. */
+    struct block *lists[SLOT_CLASSES];
 };
 
 /* The backend's state. */
@@ -95,8 +106,11 @@ struct pool {
     atomic_size_t returned_bytes; /* Of blocks that are in use. */
     atomic_uint releases;
 
-    /* Groups that were closed with something still alive in them. */
-    _Atomic(struct fb_group *) closed;
+    /* Groups that were closed with something still alive in them, the longest closed first. Each is
+     * opened again under a new owner, who fills the gaps in its blocks. */
+    struct latch closed_lock;
+    struct fb_group *closed;
+    size_t closed_count;
 };
 
 static inline struct segment *segment_of(const void *address)
@@ -131,14 +145,14 @@ static inline struct fb_group **group_of(const void *slot)
  * does. */
 size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_class, void **top,
                        size_t count);
-void fbi_pool_free_slots(struct pool *pool, void *const *memory, size_t count);
+void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *memory, size_t count);
 
 void fbi_depot_init(struct depot *depot, size_t block_size);
 void fbi_depot_destroy(struct depot *depot);
 
-/* Sets `*list` to at most `wanted` resident blocks and returns their number, 0 if memory ran out.
- */
-unsigned fbi_depot_take(struct depot *depot, unsigned wanted, struct block **list);
+/* Sets `*list` to at most `wanted` resident blocks and returns their number. That is 0 if memory
+ * ran out, or if none is warm and `may_grow` is false. */
+unsigned fbi_depot_take(struct depot *depot, unsigned wanted, bool may_grow, struct block **list);
 void fbi_depot_put(struct depot *depot, struct block *list);
 
 /* Faults in `bytes` more, as far as memory allows. */
@@ -151,8 +165,8 @@ void fbi_block_caches_init(struct block_caches *caches, struct depot *depot,
                            const struct fb_heap_options *options);
 void fbi_block_caches_destroy(struct block_caches *caches);
 
-/* An empty block from the calling thread's cache, or NULL if memory ran out. */
-struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class);
+/* An empty block from the calling thread's cache, or NULL if the depot gave none. */
+struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class, bool may_grow);
 void fbi_block_cache_put(struct block_caches *caches, struct block *block);
 
 /* Empties every thread's cache into the depot. */

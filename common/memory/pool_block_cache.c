@@ -41,7 +41,7 @@ void fbi_block_caches_destroy(struct block_caches *caches)
     fbi_per_thread_destroy(&caches->threads);
 }
 
-struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class)
+struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class, bool may_grow)
 {
     struct block_cache *cache = per_thread_mine(&caches->threads);
     if (!cache)
@@ -54,7 +54,7 @@ struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_cl
         /* Only this thread adds to the cache, so it is still empty afterwards. */
         pthread_mutex_unlock(&cache->lock);
         struct block *blocks;
-        unsigned count = fbi_depot_take(caches->depot, caches->batch, &blocks);
+        unsigned count = fbi_depot_take(caches->depot, caches->batch, may_grow, &blocks);
         if (count == 0)
             return NULL;
         pthread_mutex_lock(&cache->lock);

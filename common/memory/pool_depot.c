@@ -124,10 +124,10 @@ static unsigned take_warm(struct depot *depot, unsigned wanted, struct block **l
     return count;
 }
 
-unsigned fbi_depot_take(struct depot *depot, unsigned wanted, struct block **list)
+unsigned fbi_depot_take(struct depot *depot, unsigned wanted, bool may_grow, struct block **list)
 {
     unsigned count = take_warm(depot, wanted, list);
-    return count > 0 ? count : take_cold(depot, wanted, list);
+    return count > 0 || !may_grow ? count : take_cold(depot, wanted, list);
 }
 
 void fbi_depot_put(struct depot *depot, struct block *list)

@@ -1,12 +1,7 @@
 /* size_class.h - the sizes of the pool's slots, by which every heap also sorts its counts.
  *
- *   up to 128 bytes   steps of 16
- *   up to 512         4 steps to each doubling, which wastes less than a fifth
+ *   up to 256 bytes   steps of 16
  *   up to 4096        16 steps to each doubling, which wastes less than a sixteenth
- *
- * A group leaves a part-filled block in each class that it uses. So the middle sizes, of which a
- * map has a few, share classes. Sizes above those come in numbers when they are a host's own
- * objects, and there the rounding is what costs.
  *
  * A multiple of 32 or 64 always lands in a class that is a multiple too, and blocks are aligned, so
  * alignment costs nothing but the rounding. */
@@ -21,22 +16,13 @@ enum {
     SMALLEST_SLOT = 16,
     LARGEST_TINY =
         64, /* Four stores zero such a slot, which is less than a call of memset() costs. */
-    LARGEST_SMALL = 128,
-    LARGEST_MIDDLE = 512,
+    LARGEST_SMALL = 256,
     LARGEST_SLOT = 4096,
 
     TINY_CLASSES = LARGEST_TINY / SMALLEST_SLOT,
-    FIRST_MIDDLE_CLASS = LARGEST_SMALL / SMALLEST_SLOT,
-    FIRST_BIG_CLASS = FIRST_MIDDLE_CLASS + 2 * 4,
-    SLOT_CLASSES = FIRST_BIG_CLASS + 3 * 16, /* Which is also the class of everything larger. */
+    SMALL_CLASSES = LARGEST_SMALL / SMALLEST_SLOT,
+    SLOT_CLASSES = SMALL_CLASSES + 4 * 16, /* Which is also the class of everything larger. */
 };
-
-/* Counts the steps from 2^`from` up to `size`, where each doubling has 2^`bits` of them. */
-static inline unsigned steps_up_to(size_t size, unsigned from, unsigned bits)
-{
-    unsigned log = 63 - (unsigned)__builtin_clzll(size - 1);
-    return ((log - from - 1) << bits) + (unsigned)((size - 1) >> (log - bits));
-}
 
 /* The size, rounded up to the alignment, less 1. */
 static inline uint32_t last_byte_of(struct fb_layout layout)
@@ -49,28 +35,26 @@ static inline unsigned class_of(struct fb_layout layout)
     size_t last = last_byte_of(layout);
     if (LIKELY(last < LARGEST_SMALL))
         return (unsigned)last / SMALLEST_SLOT;
-    if (last < LARGEST_MIDDLE)
-        return FIRST_MIDDLE_CLASS + steps_up_to(last + 1, 7, 2);
-    return last < LARGEST_SLOT ? FIRST_BIG_CLASS + steps_up_to(last + 1, 9, 4) : SLOT_CLASSES;
+    if (last >= LARGEST_SLOT)
+        return SLOT_CLASSES;
+    unsigned log = 63 - (unsigned)__builtin_clzll(last);
+    return (log - 8) * 16 + (unsigned)(last >> (log - 4));
 }
 
 static inline uint32_t size_of_class(unsigned size_class)
 {
-    if (size_class < FIRST_MIDDLE_CLASS)
-        return (size_class + 1) * SMALLEST_SLOT;
-    unsigned middle = size_class - FIRST_MIDDLE_CLASS, big = size_class - FIRST_BIG_CLASS;
-    return size_class < FIRST_BIG_CLASS ? (5 + middle % 4) << (5 + middle / 4)
-                                        : (17 + big % 16) << (5 + big / 16);
+    return size_class < SMALL_CLASSES ? (size_class + 1) * SMALLEST_SLOT
+                                      : (17 + size_class % 16) << (3 + size_class / 16);
 }
 
-/* The row of fb_heap_classes() that a class counts toward. Each row has four of the big classes. */
+/* The row of fb_heap_classes() that a class counts toward. Above 128 bytes there are four rows to
+ * each doubling. */
 static inline unsigned row_of_class(unsigned size_class)
 {
-    return size_class < FIRST_BIG_CLASS ? size_class
-                                        : FIRST_BIG_CLASS + (size_class - FIRST_BIG_CLASS) / 4;
+    return size_class < 8 ? size_class : size_class < 16 ? 4 + size_class / 2 : 8 + size_class / 4;
 }
 
-_Static_assert(FIRST_BIG_CLASS + (SLOT_CLASSES - FIRST_BIG_CLASS) / 4 == FB_SIZE_CLASSES - 1,
+_Static_assert(8 + SLOT_CLASSES / 4 == FB_SIZE_CLASSES - 1,
                "the last row is for what is larger than a slot");
 
 #endif

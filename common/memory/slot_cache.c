@@ -11,6 +11,7 @@
 /* Slots on their way back to the pool. They are freed after the cache's lock is let go. */
 struct surplus {
     long count;
+    unsigned size_class;
     void *slots[BIN_SLOTS];
 };
 
@@ -38,13 +39,14 @@ static long capacity_for(unsigned size_class)
 static void copy_out(struct surplus *surplus, const struct bin *bin, long first, long count)
 {
     surplus->count = count;
+    surplus->size_class = bin->size_class;
     memcpy(surplus->slots, bin->slots + first, (size_t)count * sizeof(void *));
 }
 
 static void give_back(struct pool *pool, const struct surplus *surplus)
 {
     if (surplus->count > 0)
-        fbi_pool_free_slots(pool, surplus->slots, (size_t)surplus->count);
+        fbi_pool_free_slots(pool, surplus->size_class, surplus->slots, (size_t)surplus->count);
 }
 
 /* Forgets the `count` slots that have waited longest. */
@@ -104,7 +106,7 @@ static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bi
 static struct bin *bin_for(struct slot_cache *cache, struct pool *pool, struct fb_group *group,
                            unsigned size_class)
 {
-    size_t index = (spread((uintptr_t)group, BIN_BITS) + size_class) % COUNT_OF(cache->bins);
+    size_t index = (spread((uintptr_t)group, 16) + size_class) % COUNT_OF(cache->bins);
     struct bin *bin = &cache->bins[index];
     if (bin->group != group || bin->size_class != size_class || !bin->refill)
         reassign(cache, pool, bin, group, size_class);
@@ -157,7 +159,7 @@ void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memo
     flush(cache, pool, bin, capacity_for(size_class) / 4);
     assert(bin->below_slots[count_of(bin)] != memory && "freed twice");
     if (!bin_push(bin, memory, false))
-        fbi_pool_free_slots(pool, &memory, 1); /* A collector has closed the bin again. */
+        fbi_pool_free_slots(pool, size_class, &memory, 1); /* A collector has closed it again. */
 }
 
 void fbi_slot_cache_flush_group(struct slot_cache *cache, struct pool *pool,

@@ -25,7 +25,7 @@
 
 enum {
     /* As many as there are classes, so that no two classes of one group compete for a bin. */
-    BIN_BITS = 6,
+    BINS = SLOT_CLASSES,
     /* Enough to make the locks of a refill cost under half a nanosecond a slot. */
     BIN_SLOTS = 128,
 };
@@ -56,7 +56,7 @@ struct slot_cache {
     const void *closed_by; /* The collector that closed the bins, or NULL if they are open. */
 
     struct bin none; /* Always closed. It is `recent` for a class that has no bin. */
-    struct bin bins[1 << BIN_BITS];
+    struct bin bins[BINS];
 };
 
 /* `cache` is all zeroes. Only the other functions touch `bins`, so a cache that is never given to

@@ -73,8 +73,7 @@ struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype
                           const struct setting *settings, size_t count)
 {
     size_t size = fbi_kind_size(settings, count);
-    void *memory =
-        size <= INT32_MAX ? fb_heap_alloc(origin_heap(origin), NULL, kind_layout(size)) : NULL;
+    void *memory = size <= INT32_MAX ? origin_alloc(origin, kind_layout(size)) : NULL;
     if (!memory)
         return NULL;
     struct kind *kind = fbi_kind_init(memory, size, archetype, settings, count);
@@ -86,7 +85,7 @@ struct kind *fbi_kind_copy(const struct origin *origin, const struct fb_archetyp
                            const struct kind_image *image)
 {
     size_t size = sizeof(struct kind) + image->body.length;
-    struct kind *kind = fb_heap_alloc(origin_heap(origin), NULL, kind_layout(size));
+    struct kind *kind = origin_alloc(origin, kind_layout(size));
     if (!kind)
         return NULL;
     kind->public = (struct fb_kind){archetype, image->traits};
@@ -103,7 +102,7 @@ static inline size_t release_kind(const struct heap_table *table, const struct f
     if (kind_is_plain(public) || atomic_fetch_sub(&kind->users, 1) != 1)
         return 0;
     size_t size = kind->size;
-    fb_heap_free(table->heaps[kind->heap], kind, kind_layout(size));
+    free_uncached(table->heaps[kind->heap], kind, kind_layout(size));
     return size;
 }
 

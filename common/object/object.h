@@ -28,6 +28,20 @@ static inline struct fb_heap *origin_heap(const struct origin *origin)
     return origin->table->heaps[origin->heap];
 }
 
+/* For the parts of a map that come in every size. These two pass by the thread's cache, whose slots
+ * would leave gaps in the map, and keep its blocks from emptying after it has gone. */
+static inline void *origin_alloc(const struct origin *origin, struct fb_layout layout)
+{
+    void *memory;
+    return fb_heap_alloc_many(origin_heap(origin), origin->group, layout, &memory, 1) ? memory
+                                                                                      : NULL;
+}
+
+static inline void free_uncached(struct fb_heap *heap, void *memory, struct fb_layout layout)
+{
+    fb_heap_free_many(heap, &memory, 1, layout);
+}
+
 /* Puts `object` on top of the list whose top is `*top`. The caller sets its map or holder. */
 static inline void object_push(struct fb_object **top, struct fb_object *object)
 {
@@ -66,8 +80,7 @@ size_t fbi_object_count(const struct fb_object *object);
 /* An unlinked object that differs in nothing from its archetype, or NULL if memory ran out. */
 struct fb_object *fbi_object_new(const struct origin *origin, const struct fb_archetype *archetype);
 
-/* A kind with no users yet, or NULL if memory ran out. Kinds come in every size, so they go in the
- * heap's common group. In a map's own group, each size would take a block to itself. */
+/* A kind with no users yet, or NULL if memory ran out. */
 struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype *archetype,
                           const struct setting *settings, size_t count);
 

@@ -92,7 +92,8 @@ const struct fb_backend *fb_heap_backend(const struct fb_heap *heap);
 /* Returns false if memory ran out. A backend with no use for groups gives the common one. */
 bool fb_group_open(struct fb_heap *heap, struct fb_group **group);
 
-/* Ends allocation from `group`. What was allocated from it lives on until it is freed. */
+/* Ends allocation from `group`. What was allocated from it lives on until it is freed. The
+ * pool gives the room that is left in its blocks to a later group, so close it early. */
 void fb_group_close(struct fb_heap *heap, struct fb_group *group);
 
 /* Returns NULL if memory ran out. */

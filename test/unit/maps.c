@@ -179,6 +179,24 @@ START_TEST(an_observer_learns_where_things_stood)
 }
 END_TEST
 
+START_TEST(small_maps_share_a_block_with_all_their_parts)
+{
+    struct fb_map *maps[4] = {load_object("sack", "name bag\nweight 3\n")->map};
+    for (size_t i = 1; i < COUNT_OF(maps); i++)
+        ck_assert((maps[i] = fb_loader_load(reading.loader, "/map", &reading.error)));
+
+    /* One block more holds the group's own record. A checker keeps what a load did not use. */
+    struct fb_class_stats classes[FB_SIZE_CLASSES];
+    fb_heap_classes(reading.heap, classes);
+    size_t blocks = 0;
+    for (size_t i = 0; i < FB_SIZE_CLASSES; i++)
+        blocks += classes[i].blocks;
+    ck_assert_uint_le(blocks, 3);
+    for (size_t i = 1; i < COUNT_OF(maps); i++)
+        fb_map_free(maps[i]);
+}
+END_TEST
+
 Suite *maps_suite(void)
 {
     TCase *tests;
@@ -191,6 +209,7 @@ Suite *maps_suite(void)
     tcase_add_test(tests, objects_stack_in_file_order);
     tcase_add_test(tests, inventories_nest_in_file_order_and_do_not_merge);
     tcase_add_test(tests, each_object_is_an_allocation_and_equal_kinds_are_shared);
+    tcase_add_test(tests, small_maps_share_a_block_with_all_their_parts);
     tcase_add_test(tests, a_placeholder_does_nothing_and_is_written_back_intact);
     tcase_add_test(tests, tails_go_just_above_the_topmost_floor);
     tcase_add_test(tests, a_tail_blocks_by_its_own_values);

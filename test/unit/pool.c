@@ -156,15 +156,15 @@ END_TEST
 
 START_TEST(release_gives_everything_back)
 {
-    static const struct fb_layout layouts[] = {{16, 8}, {48, 8}};
+    static const struct fb_layout sizes[] = {{16, 8}, {48, 8}};
     options.block_size = 8 * KIB << _i;
     open_pool();
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        ck_assert_uint_eq(backend->alloc(pool, NULL, layouts[i], memory, MANY), MANY);
-        size_t held = measure().held_bytes, needed = (size_t)MANY * layouts[i].size;
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        ck_assert_uint_eq(backend->alloc(pool, NULL, sizes[i], memory, MANY), MANY);
+        size_t held = measure().held_bytes, needed = (size_t)MANY * sizes[i].size;
         ck_assert(held >= needed && held < needed + needed / 8);
 
-        backend->free(pool, memory, MANY, layouts[i]);
+        backend->free(pool, memory, MANY, sizes[i]);
         ck_assert_uint_eq(measure().held_bytes, held);
         ck_assert(is_resident(memory[MANY / 2]));
         backend->release(pool);
@@ -230,6 +230,156 @@ START_TEST(groups_do_not_share_blocks)
 }
 END_TEST
 
+/* What a load asks for, in one group: a record, columns, and objects with kinds among them. */
+enum { MAPS = 100, MOST_PARTS = MANY / MAPS };
+static struct fb_layout layouts[MANY];
+static size_t parts[MAPS], live_bytes;
+
+static void load_map(size_t map)
+{
+    struct fb_group *group = backend->open_group(pool);
+    uint32_t side = 1 + (uint32_t)random_below(40);
+    size_t first = map * MOST_PARTS, count = 1 + side + side * side;
+    for (size_t i = 0, run; i < count; i += run) {
+        struct fb_layout layout = {400 + side * side, 8};
+        run = 1;
+        if (i == 1) {
+            layout.size = 8 * side;
+            run = side;
+        } else if (i > 0 && random_below(2) == 0) {
+            layout = (struct fb_layout){50 + (uint32_t)random_below(200), 1U << random_below(7)};
+        } else if (i > 0) {
+            layout = small;
+            run = MIN(64, count - i);
+        }
+        EXPECT(backend->alloc(pool, group, layout, memory + first + i, run) == run);
+        for (size_t at = first + i; at < first + i + run; at++) {
+            char *bytes = memory[at];
+            EXPECT((uintptr_t)bytes % layout.alignment == 0);
+            EXPECT(bytes[0] == 0 && memcmp(bytes, bytes + 1, layout.size - 1) == 0);
+            memset(bytes, (int)(1 + at % 127), layout.size);
+            layouts[at] = layout;
+        }
+        live_bytes += run * layout.size;
+    }
+    parts[map] = count;
+    backend->close_group(pool, group);
+}
+
+static void free_map(size_t map)
+{
+    for (; parts[map] > 0; parts[map]--) {
+        size_t at = map * MOST_PARTS + parts[map] - 1;
+        char *bytes = memory[at];
+        EXPECT(bytes[0] == (char)(1 + at % 127) &&
+               memcmp(bytes, bytes + 1, layouts[at].size - 1) == 0);
+        backend->free(pool, memory + at, 1, layouts[at]);
+        live_bytes -= layouts[at].size;
+    }
+}
+
+static size_t percent_wasted(void)
+{
+    struct fb_heap_stats stats = {.live_bytes = live_bytes};
+    backend->measure(pool, &stats);
+    return 100 * stats.wasted_bytes / (live_bytes + stats.wasted_bytes);
+}
+
+START_TEST(maps_that_come_and_go_waste_little)
+{
+    options.block_size = 8 * KIB << _i;
+    open_pool();
+    live_bytes = 0;
+    for (size_t map = 0; map < MAPS; map++)
+        load_map(map);
+    ck_assert_uint_lt(percent_wasted(), 2);
+
+    for (int round = 0; round < 6; round++) {
+        for (size_t map = 0; map < MAPS; map++)
+            if (random_below(3) == 0)
+                free_map(map);
+        if (round % 2)
+            backend->release(pool);
+        for (size_t map = 0; map < MAPS; map++)
+            if (parts[map] == 0)
+                load_map(map);
+    }
+    backend->release(pool);
+    ck_assert_uint_lt(percent_wasted(), 5);
+
+    for (size_t map = 0; map < MAPS; map++)
+        free_map(map);
+    backend->release(pool);
+    ck_assert_uint_eq(measure().held_bytes, 0);
+}
+END_TEST
+
+static void *take_from(struct fb_group *group, uint32_t size)
+{
+    void *taken;
+    EXPECT(backend->alloc(pool, group, (struct fb_layout){size, 8}, &taken, 1) == 1);
+    return taken;
+}
+
+START_TEST(the_next_group_begins_where_the_last_ended)
+{
+    open_pool();
+    struct fb_group *group = backend->open_group(pool);
+    char *first = take_from(group, 400);
+    ck_assert_ptr_eq(take_from(group, 48), first + 400);
+    backend->close_group(pool, group);
+    ck_assert_ptr_eq(take_from(backend->open_group(pool), 80), first + 448);
+}
+END_TEST
+
+START_TEST(tiny_objects_fill_what_larger_ones_pass_over)
+{
+    open_pool();
+    struct fb_group *group = backend->open_group(pool);
+    char *first = take_from(group, 3072);
+    take_from(group, 3072);
+    take_from(group, 3072);
+    ck_assert_ptr_eq(take_from(group, 48), first + 2 * 3072);
+}
+END_TEST
+
+START_TEST(a_group_that_stays_open_uses_its_gaps_again)
+{
+    enum { LIVE = 2000 };
+    open_pool();
+    struct fb_group *group = backend->open_group(pool);
+    live_bytes = 0;
+    for (int i = 0; i < 20 * LIVE; i++) {
+        int at = i < LIVE ? i : random_below(LIVE);
+        if (i >= LIVE) {
+            backend->free(pool, memory + at, 1, layouts[at]);
+            live_bytes -= layouts[at].size;
+        }
+        layouts[at] = (struct fb_layout){1 + (uint32_t)random_below(700), 8};
+        memory[at] = take_from(group, layouts[at].size);
+        live_bytes += layouts[at].size;
+    }
+    ck_assert_uint_lt(percent_wasted(), 33);
+}
+END_TEST
+
+START_TEST(a_thinned_block_comes_after_warm_ones_and_before_growing)
+{
+    bool has_reserve = _i;
+    options.block_size = 64 * KIB;
+    options.reserve = has_reserve ? MIB : 0;
+    open_pool();
+    struct fb_group *group = backend->open_group(pool);
+    char *survivor = take_from(group, 48);
+    backend->close_group(pool, group);
+    backend->release(pool);
+    ck_assert(!is_resident(survivor + options.block_size - 1));
+
+    char *next = take_from(backend->open_group(pool), 48);
+    ck_assert((next == survivor + 48) == !has_reserve);
+}
+END_TEST
+
 START_TEST(large_allocations_go_back_at_once)
 {
     const struct fb_layout large = {MIB, 8};
@@ -255,6 +405,11 @@ Suite *pool_suite(void)
     tcase_add_test(tests, release_keeps_the_reserve);
     tcase_add_test(tests, a_survivor_pins_a_page_and_not_a_block);
     tcase_add_test(tests, groups_do_not_share_blocks);
+    tcase_add_loop_test(tests, maps_that_come_and_go_waste_little, 0, 2);
+    tcase_add_test(tests, the_next_group_begins_where_the_last_ended);
+    tcase_add_test(tests, tiny_objects_fill_what_larger_ones_pass_over);
+    tcase_add_test(tests, a_group_that_stays_open_uses_its_gaps_again);
+    tcase_add_loop_test(tests, a_thinned_block_comes_after_warm_ones_and_before_growing, 0, 2);
     tcase_add_test(tests, large_allocations_go_back_at_once);
     return suite;
 }

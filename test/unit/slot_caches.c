@@ -92,7 +92,7 @@ END_TEST
 /* There are more groups than bins, so a bin that held tiny slots is taken over for larger ones. */
 START_TEST(a_bin_that_is_taken_over_still_zeroes_its_slots)
 {
-    enum { GROUPS = 4 << BIN_BITS };
+    enum { GROUPS = 4 * BINS };
     const struct fb_layout larger = {1024, 8};
     struct fb_group *groups[GROUPS];
     for (size_t i = 0; i < GROUPS; i++) {
