@@ -108,7 +108,7 @@ static inline unsigned list_to_take_from(const struct fb_group *named, unsigned 
 /* For a mixed block that had no more room for some size. */
 static void set_aside(struct fb_group *group, struct block *block)
 {
-    block->cursor = 0;
+    block_rewind(block);
     if (block->list == ROOMY && block_free_bytes(block) >= SMALLEST_SCRAP)
         move_to_back(group, block, SCRAPS);
     else
@@ -148,17 +148,23 @@ static ALWAYS_INLINE size_t alloc_slots(struct pool *pool, struct fb_group *name
 size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_class, void **top,
                        size_t count)
 {
-    return alloc_slots(pool, group, size_class, top, -1, count,
-                       size_of_class(size_class) > LARGEST_TINY);
+    bool zero = size_class >= TINY_CLASSES;
+    return group ? alloc_slots(pool, group, size_class, top, -1, count, zero)
+                 : alloc_slots(pool, NULL, size_class, top, -1, count, zero);
 }
 
 static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
                     size_t count)
 {
     unsigned size_class = class_of(layout);
-    return LIKELY(size_class < SLOT_CLASSES)
-               ? alloc_slots(state, group, size_class, memory, 1, count, true)
-               : alloc_large(state, layout.size, memory, count);
+    if (UNLIKELY(size_class == SLOT_CLASSES))
+        return alloc_large(state, layout.size, memory, count);
+
+    /* The compiler makes a copy for each kind of block, and another for a map's kinds. */
+    if (!group)
+        return alloc_slots(state, NULL, size_class, memory, 1, count, true);
+    return count == 1 ? alloc_slots(state, group, size_class, memory, 1, 1, true)
+                      : alloc_slots(state, group, size_class, memory, 1, count, true);
 }
 
 static void free_large(struct pool *pool, size_t size, void *const *memory, size_t count)
@@ -170,17 +176,18 @@ static void free_large(struct pool *pool, size_t size, void *const *memory, size
 }
 
 /* After slots have been put in a block. One that is now empty leaves its group. */
-static inline void relist_and_unlock(struct pool *pool, struct fb_group *group, struct block *block)
+static ALWAYS_INLINE void relist_and_unlock(struct pool *pool, struct fb_group *group,
+                                            struct block *block, bool is_mixed)
 {
     bool empty = block->live == 0;
     if (empty) {
         unlist(group, block);
         group->block_count--;
-    } else if (group == &pool->common) {
+    } else if (!is_mixed) {
         if (block->list == UNLISTED)
             move_to_back(group, block, block->size_class);
     } else {
-        block->cursor = 0;
+        block_rewind(block);
         unsigned list = block->returned_pages ? THINNED : ROOMY;
         if (block->list != list && block_free_bytes(block) >= WORTH_FILLING)
             move_to_back(group, block, list);
@@ -193,17 +200,24 @@ static inline void relist_and_unlock(struct pool *pool, struct fb_group *group, 
     }
 }
 
+static ALWAYS_INLINE size_t free_in_block(struct pool *pool, struct fb_group *group, bool is_mixed,
+                                          size_t size, void *const *memory, size_t count)
+{
+    struct block *block = block_of(&pool->depot, memory[0]);
+    latch_lock(&group->lock);
+    size_t freed = block_put(block, pool->depot.block_size, size, is_mixed, memory, count);
+    relist_and_unlock(pool, group, block, is_mixed);
+    return freed;
+}
+
 void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *memory, size_t count)
 {
-    size_t size = size_of_class(size_class), block_size = pool->depot.block_size;
-    for (size_t done = 0; done < count;) {
+    size_t size = size_of_class(size_class);
+    for (size_t freed; count > 0; memory += freed, count -= freed) {
         /* A block keeps its group while any slot is live, so this read needs no lock. */
-        struct block *block = block_of(&pool->depot, memory[done]);
-        struct fb_group *named = *group_of(memory[done]), *group = or_common(pool, named);
-        latch_lock(&group->lock);
-        done += named ? block_put(block, block_size, size, true, memory + done, count - done)
-                      : block_put(block, block_size, size, false, memory + done, count - done);
-        relist_and_unlock(pool, group, block);
+        struct fb_group *named = *group_of(memory[0]);
+        freed = named ? free_in_block(pool, named, true, size, memory, count)
+                      : free_in_block(pool, &pool->common, false, size, memory, count);
     }
 }
 
@@ -279,6 +293,7 @@ static void return_pages(struct pool *pool, struct fb_group *group, struct block
     memset(block->free, 0, words * sizeof(uint64_t));
     block->words_with_free = 0;
     block->live = block->slots;
+    block_rewind(block);
     unlist(group, block);
     latch_unlock(&group->lock);
 
@@ -295,7 +310,7 @@ static void return_pages(struct pool *pool, struct fb_group *group, struct block
     block->live = (uint16_t)(block->live - count);
     pool->returned_bytes += (size_t)__builtin_popcount(pages & ~block->returned_pages) * page_size;
     block->returned_pages |= (uint16_t)pages;
-    relist_and_unlock(pool, group, block);
+    relist_and_unlock(pool, group, block, group != &pool->common);
 }
 
 /* Moves the first block of a list to its back, giving back its free pages. Returns false if this

@@ -41,7 +41,7 @@ struct block {
     uint32_t reciprocal; /* Of slot_size, times 2^32: freeing multiplies and does not divide. */
     uint16_t slots, live;
     uint16_t returned_pages;  /* A bit for each page that was given back to the system. */
-    uint16_t cursor;          /* The slot at which a search of a mixed block goes on. */
+    uint16_t gap, gap_end;    /* In a mixed block, the free slots that are being handed out. */
     uint8_t list;             /* Which of its group's lists it is on, or UNLISTED. */
     uint8_t size_class;       /* Of the allocation that it was taken for. */
     uint8_t thinned_in;       /* The number of the release that last looked at it, or 0. */

@@ -30,7 +30,8 @@ static inline void block_format(struct block *block, size_t block_size, uint32_t
     block->reciprocal = UINT32_MAX / slot_size + 1;
     block->slots = (uint16_t)((uint32_t)block_size / slot_size);
     block->live = 0;
-    block->cursor = 0;
+    block->gap = 0;
+    block->gap_end = block->slots;
 
     size_t words = block_words(block);
     assert(words > 0 && words <= 64);
@@ -38,6 +39,12 @@ static inline void block_format(struct block *block, size_t block_size, uint32_t
         block->free[i] = UINT64_MAX;
     block->free[words - 1] >>= words * 64 - block->slots;
     block->words_with_free = UINT64_MAX >> (64 - words);
+}
+
+/* Makes the next search of a mixed block begin at its start. */
+static inline void block_rewind(struct block *block)
+{
+    block->gap = block->gap_end = 0;
 }
 
 static inline void block_mark_taken(struct block *block, size_t index, uint64_t bits)
@@ -93,30 +100,32 @@ static ALWAYS_INLINE size_t block_take_uniform(struct block *block, void **memor
     return count;
 }
 
-/* Takes the first places that fit, from the cursor on. Fewer than `wanted` means that there are no
- * more. Any allocation may be cached and handed out again, so each is as aligned as any request of
- * its size could need. */
+/* Takes the first places that fit, from the block's `gap` on. Fewer than `wanted` means that there
+ * are no more. Any allocation may be cached and handed out again, so each is as aligned as any
+ * request of its size could need. */
 static ALWAYS_INLINE size_t block_take_mixed(struct block *block, size_t size, void **memory,
                                              ptrdiff_t step, size_t wanted)
 {
     size_t span = size / SMALLEST_SLOT;
     size_t alignment = MIN(span & -span, FB_MAX_ALIGNMENT / SMALLEST_SLOT);
-    size_t at = block->cursor, left = wanted;
+    size_t at = block->gap, end = block->gap_end, left = wanted;
     while (left > 0) {
-        at = round_up(bits_find(block->free, at, block->slots, true), alignment);
-        if (at + span > block->slots)
-            break;
-        size_t enough = at + left * span;
-        size_t end = bits_find(block->free, at, MIN(enough, block->slots), false);
-        size_t run = end == enough ? left : (uint32_t)(end - at) / (uint32_t)span;
-        if (run > 0) {
-            memory = write_run(memory, step, block->memory + at * SMALLEST_SLOT, size, run);
-            block_mark_range(block, at, run * span, block_mark_taken);
-            left -= run;
+        at = round_up(at, alignment);
+        if (UNLIKELY(at + span > end)) {
+            if (end == block->slots)
+                break;
+            at = bits_find(block->free, end, block->slots, true);
+            end = bits_find(block->free, at, block->slots, false);
+            continue;
         }
-        at = end;
+        size_t run = at + left * span <= end ? left : (uint32_t)(end - at) / (uint32_t)span;
+        memory = write_run(memory, step, block->memory + at * SMALLEST_SLOT, size, run);
+        block_mark_range(block, at, run * span, block_mark_taken);
+        at += run * span;
+        left -= run;
     }
-    block->cursor = (uint16_t)at;
+    block->gap = (uint16_t)at;
+    block->gap_end = (uint16_t)end;
     block->live = (uint16_t)(block->live + (wanted - left) * span);
     return wanted - left;
 }
@@ -157,10 +166,14 @@ static ALWAYS_INLINE size_t block_put(struct block *block, size_t block_size, si
          freed < count && (offset = (uintptr_t)memory[freed] - base) < block_size;) {
         size_t slot = is_mixed ? offset / SMALLEST_SLOT : offset * block->reciprocal >> 32, run = 1;
         if (freed + 1 < count && memory[freed + 1] == (char *)memory[freed] + size) {
-            size_t room = (uint32_t)(block->slots - slot) / (uint32_t)span;
+            size_t room = is_mixed ? (uint32_t)(block->slots - slot) / (uint32_t)span
+                                   : MIN(64 - slot % 64, block->slots - slot);
             run = count_run(memory + freed, MIN(count - freed, room), size);
         }
-        block_mark_range(block, slot, run * span, block_mark_free);
+        if (is_mixed)
+            block_mark_range(block, slot, run * span, block_mark_free);
+        else
+            block_mark_free(block, slot / 64, UINT64_MAX >> (64 - run) << slot % 64);
         freed += run;
     }
     block->live = (uint16_t)(block->live - freed * span);

@@ -106,8 +106,8 @@ static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bi
 static struct bin *bin_for(struct slot_cache *cache, struct pool *pool, struct fb_group *group,
                            unsigned size_class)
 {
-    size_t index = (spread((uintptr_t)group, 16) + size_class) % COUNT_OF(cache->bins);
-    struct bin *bin = &cache->bins[index];
+    size_t index = spread((uintptr_t)group, 6) + size_class;
+    struct bin *bin = &cache->bins[index < BINS ? index : index - BINS];
     if (bin->group != group || bin->size_class != size_class || !bin->refill)
         reassign(cache, pool, bin, group, size_class);
     cache->recent[size_class] = bin;
