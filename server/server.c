@@ -15,6 +15,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 enum {
     /* Kept free for what is opened for a moment: a map and its folder on each worker and for the
@@ -83,9 +85,10 @@ static void on_tick(uv_timer_t *ticker)
     schedule_tick(server);
 }
 
-static void on_wake(uv_async_t *waker)
+static void on_wake(uv_poll_t *waker, int status UNUSED, int events UNUSED)
 {
     struct server *server = waker->loop->data;
+    eventfd_read(server->wake_file, &(eventfd_t){0});
     fb_world_poll(server->world);
     game_poll(server->game);
 }
@@ -105,7 +108,19 @@ static void on_signal(uv_signal_t *handle, int number)
 
 static void wake(void *context)
 {
-    uv_async_send(&((struct server *)context)->waker);
+    eventfd_write(((struct server *)context)->wake_file, 1);
+}
+
+/* With a uv_async_t the loop would spin until the sender had returned from its system call. A
+ * worker often cannot, because the loop that it woke has just taken its core. */
+static bool open_waker(struct server *server, struct fb_error *error)
+{
+    server->wake_file = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (server->wake_file < 0 ||
+        uv_poll_init(&server->loop, &server->waker, server->wake_file) != 0)
+        return fb_fail_errno(error, "cannot start the loop");
+    uv_poll_start(&server->waker, UV_READABLE, on_wake);
+    return true;
 }
 
 static void hear(void *context, const struct fb_event *event)
@@ -340,10 +355,9 @@ struct server *server_open(const struct config *config, const struct config_sour
     server->file_limit = system_file_limit();
     uv_loop_configure(&server->loop, UV_METRICS_IDLE_TIME);
     uv_timer_init(&server->loop, &server->ticker);
-    uv_async_init(&server->loop, &server->waker, on_wake);
     catch_signals(server);
-    if (open_world(server, error) && open_game(server, error) && open_net(server, error) &&
-        open_web(server, error) && share_out_files(server, error))
+    if (open_waker(server, error) && open_world(server, error) && open_game(server, error) &&
+        open_net(server, error) && open_web(server, error) && share_out_files(server, error))
         return server;
 
     struct fb_error ignored;
@@ -395,6 +409,8 @@ bool server_close(struct server *server, struct fb_error *error)
     uv_walk(&server->loop, close_handle, NULL);
     while (uv_loop_close(&server->loop) == UV_EBUSY)
         uv_run(&server->loop, UV_RUN_DEFAULT);
+    if (server->wake_file >= 0)
+        close(server->wake_file);
     pictures_close(server->pictures);
     free(server);
     return saved;

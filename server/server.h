@@ -31,7 +31,8 @@ struct server {
 
     uv_timer_t ticker;
     uint64_t tick_due;
-    uv_async_t waker;
+    int wake_file; /* Other threads write to it, and `waker` watches it. */
+    uv_poll_t waker;
     uv_signal_t signals[3];
     bool stops_on_hangup; /* SIGHUP means that its terminal has gone, and is no call to reload. */
 

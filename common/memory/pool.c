@@ -7,7 +7,6 @@
 #include "common/memory/pages.h"
 #include "common/memory/pool_block.h"
 
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -342,7 +341,7 @@ static void thin_out(struct pool *pool, struct fb_group *group, uint8_t release)
     latch_unlock(&group->lock);
     for (unsigned list = 0; list < SLOT_CLASSES; list++) {
         for (; left > 0 && thin_first(pool, group, list, release); left--)
-            sched_yield(); /* A waiter only looks at the lock now and then. */
+            latch_give_way(&group->lock);
     }
 }
 
