@@ -64,11 +64,13 @@ static json_t *spawn(struct bench *bench, const struct fb_backend *backend, cons
     return result;
 }
 
-static json_t *load_every_map(struct bench *bench, const struct fb_backend *backend,
+static json_t *load_every_map(struct bench *bench, const struct fb_backend *backend, long swaps,
                               struct fb_error *error)
 {
+    char count[24];
+    snprintf(count, sizeof count, "%ld", swaps);
     progress_show("%s: loading every map", backend->name);
-    const char *const head[] = {"bench", "rss", "--sample", TOUR_SETTINGS};
+    const char *const head[] = {"bench", "rss", "--sample", "--swaps", count, TOUR_SETTINGS};
     return spawn(bench, backend, head, COUNT_OF(head), &(string_array){0}, error);
 }
 
@@ -90,7 +92,7 @@ static bool measure_backend(struct bench *bench, const struct fb_backend *backen
         measurement_add_result(measurement, result);
     }
 
-    json_t *result = load_every_map(bench, backend, error);
+    json_t *result = load_every_map(bench, backend, plan->swaps, error);
     return result && json_array_append_new(json_object_get(measurement, "all_maps"), result) == 0;
 }
 
@@ -111,6 +113,18 @@ static void print_tour(const json_t *result)
            field_text(result, "release_after"), start, peak - start, first,
            measurement_returned(start, peak, first), last,
            mebibytes(carrying, "after_bytes") - mebibytes(carrying, "before_bytes"));
+}
+
+static void print_stages(const json_t *result)
+{
+    const json_t *stage;
+    size_t i;
+    json_array_foreach (json_object_get(result, "stages"), i, stage) {
+        double live = mebibytes(stage, "live_bytes"), wasted = mebibytes(stage, "wasted_bytes");
+        printf("%-9s %-15s %7.0f %9.1f %9.1f %13.1f%%\n", field_text(result, "backend"),
+               field_text(stage, "stage"), field_number(stage, "maps"), live,
+               mebibytes(stage, "resident_bytes"), wasted > 0 ? 100 * wasted / (live + wasted) : 0);
+    }
 }
 
 static void print_table(const json_t *measurement)
@@ -136,6 +150,12 @@ static void print_table(const json_t *measurement)
                field_number(result, "maps"), field_number(result, "objects"), peak, after,
                measurement_returned(mebibytes(result, "start_bytes"), peak, after));
     }
+
+    printf("\n%-9s %-15s %7s %9s %9s %14s\n", "backend", "stage", "maps", "live", "resident",
+           "fragmentation");
+    json_array_foreach (json_object_get(measurement, "all_maps"), i, result)
+        print_stages(result);
+    puts("(fragmentation is the allocator's own figure; glibc's leaves out its chunks' headers)");
 }
 
 json_t *rss_measure(struct bench *bench, const struct rss_plan *plan, struct fb_error *error)
@@ -172,7 +192,7 @@ json_t *rss_measure_every_map(struct bench *bench, long runs, struct fb_error *e
     for (size_t i = 0; ok && i < bench->backend_count; i++) {
         json_t *result = json_pack("{s:s}", "backend", bench->backends[i]->name);
         for (long run = 0; ok && run < runs; run++) {
-            json_t *sample = load_every_map(bench, bench->backends[i], error);
+            json_t *sample = load_every_map(bench, bench->backends[i], 0, error);
             ok = sample != NULL;
             for (size_t figure = 0; figure < COUNT_OF(figures); figure++)
                 field_append(result, figures[figure], field_number(sample, figures[figure]));

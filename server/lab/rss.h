@@ -6,6 +6,7 @@
 
 struct rss_plan {
     long tiles, tours;
+    long swaps; /* How often a random half of all maps leaves and comes back. */
     const char *const *release_after; /* The settings to compare, as the config spells them. */
     size_t settings;
 };
@@ -24,6 +25,6 @@ json_t *rss_measure_every_map(struct bench *bench, long runs, struct fb_error *e
  * as JSON. */
 bool bench_rss_tour(const struct config *config, char *const *maps, size_t count, long tours,
                     struct fb_error *error);
-bool bench_rss_everything(const struct config *config, struct fb_error *error);
+bool bench_rss_everything(const struct config *config, long swaps, struct fb_error *error);
 
 #endif

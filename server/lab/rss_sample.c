@@ -4,6 +4,7 @@
 
 #include <firebreak/edit.h>
 
+#include "common/base/dice.h"
 #include "common/base/util.h"
 #include "server/base/system.h"
 #include "server/lab/measurement.h"
@@ -48,15 +49,20 @@ static void pass_time(struct rss_run *run, int64_t milliseconds)
     }
 }
 
+static void wait_for_release(struct rss_run *run, size_t staying)
+{
+    while (fb_world_stats(run->world)->maps_resident > staying)
+        pass_time(run, 1);
+    int64_t release_after = run->config->policy.release_after;
+    pass_time(run, (release_after == FB_NEVER ? 0 : release_after) + AFTERMATH_MS);
+}
+
 static void leave_and_wait(struct rss_run *run, const struct fb_site *home)
 {
     for (struct fb_site *site = NULL; (site = fb_world_next_site(run->world, site));)
         while (fb_site_describe(site).holds > (site == home))
             fb_site_release(site);
-    while (fb_world_stats(run->world)->maps_resident > (home != NULL))
-        pass_time(run, 1);
-    int64_t release_after = run->config->policy.release_after;
-    pass_time(run, (release_after == FB_NEVER ? 0 : release_after) + AFTERMATH_MS);
+    wait_for_release(run, home != NULL);
 }
 
 /* Something to pick up if the map has any, and else whatever lies in its middle. */
@@ -167,19 +173,72 @@ bool bench_rss_tour(const struct config *config, char *const *maps, size_t count
     return close_run(&run, result, ok && tour_and_carry(&run, maps, count, result, error));
 }
 
-bool bench_rss_everything(const struct config *config, struct fb_error *error)
+/* A map that does not load is left out. */
+static void hold_every_map(struct rss_run *run, const struct fb_map_list *maps)
+{
+    struct fb_error ignored;
+    for (size_t i = 0; i < maps->count; i++) {
+        struct fb_site *site = fb_world_site(run->world, NULL, maps->paths[i]);
+        if (site && fb_site_describe(site).holds == 0)
+            setup_hold(run->world, maps->paths[i], &ignored);
+    }
+}
+
+static void let_half_leave(struct rss_run *run, struct dice *dice)
+{
+    size_t staying = 0;
+    for (struct fb_site *site = NULL; (site = fb_world_next_site(run->world, site));) {
+        if (fb_site_describe(site).holds == 0)
+            continue;
+        if (dice_below(dice, 2))
+            fb_site_release(site);
+        else
+            staying += fb_site_map(site) != NULL;
+    }
+    wait_for_release(run, staying);
+}
+
+static void add_stage(struct rss_run *run, json_t *result, const char *name)
+{
+    struct fb_heap_stats heap = fb_heap_inspect(fb_world_heap(run->world, 0), NULL);
+    json_array_append_new(json_object_get(result, "stages"),
+                          json_pack("{s:s, s:I, s:I, s:I, s:I}", "stage", name, "maps",
+                                    (json_int_t)fb_world_stats(run->world)->maps_resident,
+                                    "resident_bytes", resident(), "live_bytes",
+                                    (json_int_t)heap.live_bytes, "wasted_bytes",
+                                    (json_int_t)heap.wasted_bytes));
+}
+
+static void swap_halves(struct rss_run *run, const struct fb_map_list *maps, long swaps,
+                        json_t *result)
+{
+    struct dice dice = {0};
+    for (long i = 0; i < swaps; i++) {
+        let_half_leave(run, &dice);
+        if (i == 0)
+            add_stage(run, result, "half left");
+        hold_every_map(run, maps);
+    }
+    add_stage(run, result, "swapped");
+    let_half_leave(run, &dice);
+    add_stage(run, result, "half left again");
+}
+
+bool bench_rss_everything(const struct config *config, long swaps, struct fb_error *error)
 {
     struct rss_run run;
     struct fb_map_list maps = {0};
     bool ok = open_run(&run, config, error) && fb_folder_list(run.folder, &maps, error);
-    json_t *result = json_pack("{s:I}", "start_bytes", resident());
-    for (size_t i = 0; ok && i < maps.count; i++)
-        setup_hold(run.world, maps.paths[i], error);
+    json_t *result = json_pack("{s:I, s:[]}", "start_bytes", resident(), "stages");
     if (ok) {
+        hold_every_map(&run, &maps);
         const struct fb_world_stats *stats = fb_world_stats(run.world);
         json_object_update_new(result, json_pack("{s:I, s:I, s:I}", "peak_bytes", resident(),
                                                  "maps", (json_int_t)stats->maps_resident,
                                                  "objects", (json_int_t)stats->objects));
+        add_stage(&run, result, "loaded");
+        if (swaps > 0)
+            swap_halves(&run, &maps, swaps, result);
         leave_and_wait(&run, NULL);
         json_object_set_new(result, "after_bytes", json_integer(resident()));
     }

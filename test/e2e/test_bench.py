@@ -109,6 +109,11 @@ class Benchmarks(Case):
         self.assertGreater(tour["objects"], 4 * 900)
         self.assertGreater(len(tour["timeline"]), 5)
         self.assertEqual(everything["maps"], 55)
+        loaded, half, swapped, _ = everything["stages"]
+        self.assertTrue(0 < half["maps"] < loaded["maps"] == swapped["maps"] == 55)
+        self.assertLess(half["live_bytes"], swapped["live_bytes"])
+        if not sanitizer():  # Red zones count as waste.
+            self.assertLess(swapped["wasted_bytes"], 0.1 * swapped["live_bytes"])
 
     def test_host_does_the_same_work_on_the_free_list_and_on_each_backend(self):
         report = self.bench("host", "--maps=3", "--runs=2")
