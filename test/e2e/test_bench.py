@@ -175,6 +175,8 @@ class Benchmarks(Case):
         self.assertTrue(report["singles"])
 
     def test_alloc_calls_each_peer_one_object_at_a_time(self):
+        if sanitizer():
+            self.skipTest("slow there, and test_alloc_runs_each_workload runs the same code")
         report = self.bench("alloc", "--singles", "--runs=2", "--quick")
         self.assertEqual(report["results"], [])
         rows = [("pair, short tick", 32), ("pair, long tick", 1000), ("fill then free", 30000),
@@ -196,6 +198,8 @@ class Benchmarks(Case):
                       self.firebreak("bench", "compare", saved, saved).stdout)
 
     def test_alloc_prints_a_row_of_costs_and_ratios_for_each_workload(self):
+        if sanitizer():
+            self.skipTest("slow there, and test_alloc_runs_each_workload runs the same code")
         table = self.firebreak("bench", "alloc", "--singles", "--runs=1", "--quick").stdout
         rows = re.findall(r"^\D+ (?:48|664) +\d+((?: +\d+\.\d+){8})$", table, re.MULTILINE)
         self.assertEqual(len(rows), 10)

@@ -339,6 +339,7 @@ Suite *slot_caches_suite(void)
     tcase_add_loop_test(tests, a_thread_that_is_idle_or_gone_strands_nothing, 0, 2);
     tcase_add_test(tests, threads_go_on_allocating_while_others_release);
     tcase_add_test(tests, objects_of_crossfires_size_waste_under_three_percent);
-    tcase_add_loop_test_raise_signal(tests, a_second_free_in_a_row_aborts, SIGABRT, 0, 4);
+    if (!is_under_tsan()) /* There the tests share one process, which this would end. */
+        tcase_add_loop_test_raise_signal(tests, a_second_free_in_a_row_aborts, SIGABRT, 0, 4);
     return suite;
 }
