@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
@@ -24,7 +25,15 @@ uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name
 
 int fbi_cache_open_copy(int folder, const char *name)
 {
-    return openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+    int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW;
+#ifdef __SANITIZE_THREAD__
+    /* TSan does not see openat(); open_beneath() in files.c tells what would follow. */
+    char path[sizeof "/proc/self/fd/2147483647/" + COPY_NAME_SIZE];
+    snprintf(path, sizeof path, "/proc/self/fd/%d/%.*s", folder, COPY_NAME_SIZE - 1, name);
+    return open(path, flags);
+#else
+    return openat(folder, name, flags);
+#endif
 }
 
 void fbi_cache_close_copy(const struct file_source *files, int copy, bool is_genuine)
@@ -101,7 +110,8 @@ static struct map *read_copy(const struct file_source *files, const struct map_r
 static bool follow_folder(const struct cache *cache)
 {
     struct stat held, named;
-    if (stat(cache->folder, &named) != 0 || fstat(cache->folder_fd, &held) != 0 ||
+    if (stat(cache->folder, &named) != 0 ||
+        fstatat(cache->folder_fd, "", &held, AT_EMPTY_PATH) != 0 ||
         (held.st_ino == named.st_ino && held.st_dev == named.st_dev))
         return false;
     int folder = open(cache->folder, FOLDER_FLAGS);
