@@ -74,7 +74,7 @@ class Store(Case):
     def test_root_leaves_only_files_that_the_servers_user_owns(self):
         self.server.stop()
         state = self.folder / "state"
-        for file in (state, *state.iterdir()):
+        for file in (state, *state.rglob("*")):
             os.chown(file, *SERVICE_USER)
         for command in (["verify"], ["backup", "world.bak"], ["restore", "world.bak"],
                         ["restore", "world.bak", "--state", "state/new/folder"]):
