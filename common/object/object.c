@@ -117,7 +117,10 @@ bool fbi_object_set(const struct origin *origin, struct fb_object *object,
     assert(setting->key != FB_KEY_CUSTOM && setting->key != FB_KEY_ARCH);
     const struct kind *old = kind_of(object->kind);
     size_t old_count = kind_is_plain(object->kind) ? 0 : old->count;
-    struct setting *settings = calloc(old_count + 1, sizeof *settings);
+
+    /* A load that stocks a shop comes here, and would otherwise never call malloc(). */
+    struct setting few[8];
+    struct setting *settings = old_count < COUNT_OF(few) ? few : calloc(old_count + 1, sizeof *few);
     if (!settings)
         return false;
 
@@ -127,7 +130,8 @@ bool fbi_object_set(const struct origin *origin, struct fb_object *object,
             settings[count++] = fbi_kind_setting(old, &old->attributes[i]);
     settings[count++] = *setting;
     struct kind *kind = fbi_kind_new(origin, object->kind->archetype, settings, count);
-    free(settings);
+    if (settings != few)
+        free(settings);
     if (!kind)
         return false;
 

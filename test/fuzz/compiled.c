@@ -75,7 +75,7 @@ static void use(struct map *map)
                 count += fbi_object_count(each);
             }
     REQUIRE(count == map->public.objects);
-    for (int mark = 0; mark < MARKS; mark++)
+    for (enum mark mark = 0; mark < MARKS; mark++)
         for (struct mark_cursor at = {0}; fbi_map_next_marked(map, mark, &at);)
             REQUIRE(fb_map_contains(&map->public, at.x, at.y));
 }
