@@ -68,7 +68,9 @@ class Serving(Cache):
         self.assertIn("plum", str(self.serve().player().underfoot()))
 
     def test_two_servers_share_one_and_it_can_be_deleted_under_them(self):
-        self.world.map("/town", field(2, 1), way("portal", 1, 0, "/inn"))
+        """The inn is two exits away, so that no prefetch loads it before the deletion."""
+        self.world.map("/town", field(2, 1), way("portal", 1, 0, "/lane"))
+        self.world.map("/lane", field(2, 1), way("portal", 1, 0, "/inn"))
         self.world.map("/inn", field(1, 1), thing("apple"))
         players = [self.serve("world.cache=shared", f"state={name}").player()
                    for name in ("one", "two")]
@@ -76,10 +78,11 @@ class Serving(Cache):
         shutil.rmtree(self.folder / "shared", ignore_errors=True)
         for player in players:
             player.go("east")
+            player.go("east")
             self.assertIn("apple", str(player.underfoot()))
         for server in self.servers:
             server.stop()
-        self.assertTrue(self.copies("shared"))
+        self.assertIn(b"maps/inn", b"".join(self.copies("shared").values()))
         self.assertEqual([server.logged("cache") for server in self.servers], [[], []])
 
     def test_off_writes_nothing(self):
