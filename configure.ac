@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Firebreak], [0.1.0], [], [firebreak])
+AC_INIT([Firebreak], [0.2.0], [], [firebreak])
 AC_CONFIG_SRCDIR([common/memory/heap.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
