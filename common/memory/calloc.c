@@ -5,6 +5,7 @@
 #include "common/base/util.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <malloc.h>
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -99,6 +100,10 @@ static void release(void *state UNUSED)
 static bool create(void **state, const struct fb_heap_options *options UNUSED,
                    struct fb_error *error)
 {
+    /* Where another malloc has replaced glibc's, as under ASan, glibc's is set up only by the first
+     * malloc_trim(). Two threads that get there at once make it abort when they exit. */
+    if (strcmp(fb_calloc_provider(), LIBC_SO) != 0)
+        malloc_trim(0);
     *state = calloc(1, sizeof(struct calloc_state));
     return *state || fb_fail_memory(error);
 }
