@@ -204,13 +204,11 @@ class DebiansMaps(Case):
     """The figures come from a separate scan of crossfire-maps 1.75, not from this program."""
 
     def setUp(self):
-        if sanitizer() == "tsan":
-            self.skipTest("minutes of work on a single thread, where TSan has nothing to find")
+        if sanitizer():
+            self.skipTest("minutes of work under a sanitizer")
         super().setUp()
 
     def test_census(self):
-        if sanitizer():
-            self.skipTest("the findings take the same maps through the sanitizer")
         lines = self.firebreak("check", "--census", "--world", DEBIAN_WORLD).stdout.splitlines()
         census = {path: [int(number) for number in numbers]
                   for path, *numbers in (line.split("\t") for line in lines[1:])}

@@ -40,7 +40,7 @@ run() {
     if [ "$tool" = asan ]; then
         ASAN_OPTIONS="detect_leaks=1:exitcode=$found" LSAN_OPTIONS='' "$@"
     else
-        valgrind --quiet --leak-check=full --error-exitcode="$found" "$@"
+        valgrind --quiet --read-inline-info=no --leak-check=full --error-exitcode="$found" "$@"
     fi
 }
 
