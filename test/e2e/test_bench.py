@@ -166,6 +166,8 @@ class Benchmarks(Case):
         self.assertIn("--maps", self.firebreak(*command, "--maps=0", status=2).stderr)
 
     def test_alloc_runs_each_workload(self):
+        if sanitizer() == "tsan":
+            self.skipTest("millions of allocations, and the unit tests have the threads' part")
         report = self.bench("alloc", "--backend=pool", "--runs=1", "--aligned=1000", "--quick")
         self.assertEqual({result["workload"] for result in report["results"]},
                          {"bulk", "bulk, singly", "churn", "two threads", "aligned"})

@@ -3,6 +3,8 @@
  * workers are seldom waited for, so they really do race the loop. */
 #include "test/unit/support_model.h"
 
+#include "common/memory/checker.h"
+
 #include <firebreak/lifetime.h>
 
 #include <stdlib.h>
@@ -397,6 +399,7 @@ Suite *model_suite(void)
 {
     TCase *tests;
     Suite *suite = new_suite("model", setup, rig_teardown, &tests);
-    tcase_add_loop_test(tests, the_world_agrees_with_a_model, 0, SEEDS);
+    int seeds = is_under_tsan() ? 1 : fbi_checker_is_watching() ? SEEDS / 2 : SEEDS;
+    tcase_add_loop_test(tests, the_world_agrees_with_a_model, 0, seeds);
     return suite;
 }

@@ -32,11 +32,12 @@ static void setup(void)
 }
 
 /* Counts the squares that a start would find if the world were killed now. A child does the
- * copying, because closing the files here would drop the world's locks. */
+ * copying, because closing the files here would drop the world's locks. Unlike fork(), _Fork()
+ * skips jemalloc's handlers, which take more locks than TSan can keep track of. */
 static size_t squares_after_crash(void)
 {
     remove_tree("crashed");
-    pid_t child = fork();
+    pid_t child = _Fork();
     if (child == 0) {
         execlp("cp", "cp", "-RL", "state", "crashed", NULL);
         _exit(1);
@@ -191,7 +192,7 @@ END_TEST
 /* Only another process can see this one's locks. */
 static bool is_locked(const char *path)
 {
-    pid_t child = fork();
+    pid_t child = _Fork();
     if (child == 0) {
         struct flock lock = {.l_type = F_WRLCK};
         _exit(fcntl(open(path, O_RDWR), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK);

@@ -174,7 +174,7 @@ START_TEST(a_backup_or_restore_that_is_killed_leaves_nothing)
     size_t before = count_files();
 
     /* The limit on the size of files kills it in the middle of its copy. */
-    pid_t child = fork();
+    pid_t child = _Fork();
     if (child == 0) {
         const rlim_t limit = (rlim_t)10 * PAGE;
         struct fb_store_restoration result;
