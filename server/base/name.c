@@ -78,3 +78,8 @@ bool name_is_shown_as(const char *name, const char *typed)
     text_append_safe(&shown_typed, typed, " ");
     return hold_the_same(&shown, &shown_typed);
 }
+
+bool name_is_unambiguous(const char *typed)
+{
+    return is_printable_ascii(typed) && !strchr(typed, '?');
+}

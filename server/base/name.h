@@ -19,4 +19,7 @@ bool name_is_same(const char *a, const char *b);
  * archetypes, where case and spacing matter. */
 bool name_is_shown_as(const char *name, const char *typed);
 
+/* Whether no other name of one line is shown as `typed`, so that an exact lookup is enough. */
+bool name_is_unambiguous(const char *typed);
+
 #endif

@@ -14,19 +14,28 @@ static bool has_title(const struct fb_site *site, const char *title)
            !name_is_same(strrchr(fb_site_path(site), '/') + 1, title);
 }
 
-/* Only a map that has been loaded can have been shown, so this needs no disk. A path comes before a
- * title. */
+/* Only a map that has been loaded can have been shown, so this needs no disk. */
+static bool may_have_been_shown(const struct fb_site *site)
+{
+    return fb_site_describe(site).load_ns > 0 && !fb_site_describe(site).failure;
+}
+
+/* A path comes before a title. Only a title or an unusual path needs a scan of the sites. */
 struct fb_site *shown_site(const struct player *player, const char *name)
 {
     const struct fb_world *world = player->game->world;
     char path[FB_MAX_PATH];
     if (!fb_path_resolve(fb_site_path(player->character->place.site), name, path))
         return NULL;
+    if (name[0] == '/' && name_is_unambiguous(path)) {
+        struct fb_site *site = fb_world_find_site(world, NULL, path);
+        return site && may_have_been_shown(site) ? site : NULL;
+    }
+
     struct fb_site *by_path = NULL, *by_title = NULL;
     size_t paths = 0, titles = 0;
     for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));) {
-        if (name_is_shown_as(fb_site_path(site), path) && fb_site_describe(site).load_ns > 0 &&
-            !fb_site_describe(site).failure) {
+        if (name_is_shown_as(fb_site_path(site), path) && may_have_been_shown(site)) {
             by_path = site;
             paths++;
         } else if (name[0] != '/' && has_title(site, name)) {
