@@ -67,6 +67,7 @@ static ALWAYS_INLINE void block_mark_range(struct block *block, size_t first, si
     size_t index = first / 64, shift = first % 64;
     for (; UNLIKELY(shift + count > 64); count -= 64 - shift, shift = 0)
         mark(block, index++, UINT64_MAX << shift);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): count is not 0. */
     mark(block, index, UINT64_MAX >> (64 - count) << shift);
 }
 
