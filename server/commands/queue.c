@@ -71,7 +71,7 @@ static void run_next_line(struct player *player)
     }
 
     player->credit--;
-    player->owed_prompt = true;
+    player->owed_prompt = player->has_acted = true;
     if (strcmp(line, TOO_LONG) == 0)
         player_say(player, TONE_REFUSAL, "That line is too long: the limit is %d bytes.",
                    MAX_COMMAND);
@@ -90,19 +90,37 @@ static void prompt_if_owed(struct player *player)
     }
 }
 
-/* For when the queue is empty. So a player who types ahead is shown only the last move's view. */
-static enum progress finish_answer(struct player *player)
+static bool is_owed_view(const struct player *player)
 {
-    if (player->owed_view && player->front) {
-        if (!player->view_is_loaded && !player_hold_view(player))
-            return WHEN_READY;
+    return player->owed_view && player->front && !player->leaving && player_body(player);
+}
+
+/* A walk is shown step by step. It waits neither for a map at the edge of the view nor for a client
+ * that has stopped reading, since its last view makes up for both. */
+static void show_step(struct player *player)
+{
+    if (is_owed_view(player) && !player->front->is_congested(player->context))
         look_around(player);
-    }
+}
+
+/* The view that ends a command is whole, and comes before the next command runs. */
+static enum progress show_move(struct player *player)
+{
+    if (!is_owed_view(player))
+        return DONE;
+    if (!player->view_is_loaded && !player_hold_view(player))
+        return WHEN_READY;
+    look_around(player);
+    return DONE;
+}
+
+static void finish_answer(struct player *player)
+{
+    player->has_backlog = false;
     if (player->input_ended)
         player->leaving = true;
     else
         prompt_if_owed(player);
-    return DONE;
 }
 
 /* Mechanisms answer the last command, and then the activity. If they give the player a new one, it
@@ -111,10 +129,12 @@ static enum progress finish_answer(struct player *player)
 static enum progress run_activity(struct player *player)
 {
     dispatch_effects(player->game);
+    bool was_busy = player->activity != NULL;
     enum progress progress = player_run_activity(player);
     dispatch_effects(player->game);
     if (progress != DONE)
         return progress;
+    player->has_acted |= was_busy;
     if (player->activity && ++player->times_passed_on < MOST_TIMES_PASSED_ON)
         return NEXT_TICK;
     player->times_passed_on = 0;
@@ -127,6 +147,10 @@ static enum progress run(struct player *player, int64_t ends_at)
 {
     for (bool is_first = true;; is_first = false) {
         enum progress progress = run_activity(player);
+        if (progress == DONE)
+            progress = show_move(player);
+        else
+            show_step(player);
         if (progress != DONE || player->leaving)
             return progress;
 
@@ -136,8 +160,8 @@ static enum progress run(struct player *player, int64_t ends_at)
             login_prompt(player);
         }
         if (player->input_taken == player->input.length) {
-            player->has_backlog = false;
-            return finish_answer(player);
+            finish_answer(player);
+            return DONE;
         }
         bool must_wait = !may_run_command(player);
         if (must_wait || (!is_first && clock_ns(CLOCK_MONOTONIC) >= ends_at)) {
@@ -160,6 +184,13 @@ static void line_up(struct player *player)
         login_stop_clock(player);
 }
 
+static void settle(struct player *player)
+{
+    if (player->has_acted && player->front && player->front->settled)
+        player->front->settled(player->context);
+    player->has_acted = false;
+}
+
 static enum progress run_and_charge(struct player *player)
 {
     struct game *game = player->game;
@@ -167,6 +198,8 @@ static enum progress run_and_charge(struct player *player)
     struct clocks began = budget_begin(&game->budget);
     enum progress progress =
         run(player, budget_is_limited(&game->budget) ? began.wall + TURN_NS : INT64_MAX);
+    if (progress != NEXT_TURN)
+        settle(player);
     struct clocks took = budget_end(&game->budget, kind, began);
     player->spent_ns += took.cpu;
     const struct fb_site *site = player->character ? player->character->place.site : NULL;

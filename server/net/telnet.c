@@ -126,7 +126,6 @@ static void show_prompt(void *context, const char *question, bool secret)
     else
         memcpy(session->prompt, "> ", sizeof "> ");
     draw_prompt(session, session->echoes);
-    connection_send_now(session->connection);
 }
 
 static bool is_congested(void *context)
@@ -148,8 +147,13 @@ static void close_session(void *context)
     connection_close(session->connection);
 }
 
-static const struct front front = {show_text,    show_view, show_prompt,
-                                   is_congested, resume,    close_session};
+static void send_answer(void *context)
+{
+    connection_send_now(((struct session *)context)->connection);
+}
+
+static const struct front front = {show_text, show_view,     show_prompt, is_congested,
+                                   resume,    close_session, send_answer};
 
 static void end_line(struct session *session)
 {

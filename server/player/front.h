@@ -27,6 +27,10 @@ struct front {
 
     /* The player is gone, and the pointer to it is no longer good. */
     void (*close)(void *context);
+
+    /* A turn is over in which the player ran a command or moved, so it is time to send what came of
+     * that. More commands may be queued, or a walk under way. May be NULL. */
+    void (*settled)(void *context);
 };
 
 #endif

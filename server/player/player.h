@@ -54,6 +54,7 @@ struct player {
     int64_t spent_ns;    /* On its turns in that tick. */
     bool has_backlog;    /* A turn has ended with lines left to run, and some are still left. */
     bool view_is_loaded; /* Every map in view was in memory after the last move. */
+    bool has_acted;      /* Since the front end's `settled` was last called. */
     bool owed_view, owed_prompt, leaving;
 
     activity *activity; /* Or NULL. The union is its state. */

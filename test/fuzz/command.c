@@ -52,8 +52,8 @@ static void note_closed(void *context UNUSED)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct front front = {show_text,    show_view,  show_prompt,
-                                       is_congested, do_nothing, note_closed};
+    static const struct front front = {show_text,  show_view,   show_prompt, is_congested,
+                                       do_nothing, note_closed, NULL};
     player = game_join(playground_game(), &front, NULL, "fuzzer");
     player_start(player, MUST_LOG_IN);
     player_input(player, "guest");

@@ -144,8 +144,8 @@ const char *type(struct client *client, const char *line)
 
 struct client *connect_client(void)
 {
-    static const struct front front = {keep_text,    ignore_view, ignore_prompt,
-                                       is_congested, do_nothing,  note_closed};
+    static const struct front front = {keep_text,  ignore_view, ignore_prompt, is_congested,
+                                       do_nothing, note_closed, NULL};
     EXPECT(fixture.client_count < COUNT_OF(fixture.clients));
     struct client *client = &fixture.clients[fixture.client_count++];
     client->player = game_join(game, &front, client, "test");

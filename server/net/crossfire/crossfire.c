@@ -70,8 +70,8 @@ static void close_session(void *context)
     connection_close(session->connection);
 }
 
-static const struct front front = {show_text,    show_view, show_prompt,
-                                   is_congested, resume,    close_session};
+static const struct front front = {show_text, show_view,     show_prompt, is_congested,
+                                   resume,    close_session, NULL};
 
 static void *open_session(struct connection *connection, struct game *game, const char *address)
 {
