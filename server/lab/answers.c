@@ -62,8 +62,8 @@ size_t answers_read(struct answers *answers, int socket, unanswered_array *unans
     while (read_some(socket, text, &arrived))
         continue;
 
-    /* The server sends these only when it has run all that the player has typed: an
-     * acknowledgement, or a prompt with telnet's Go Ahead. */
+    /* The server sends these only after the view that a command has led to: an acknowledgement, or
+     * a prompt with telnet's Go Ahead. */
     const char *mark = answers->graphical ? "\x0b"
                                             "comc "
                                           : "> \xff\xf9";

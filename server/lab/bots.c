@@ -14,6 +14,7 @@
 enum {
     STEPS_PER_DROP = 25,
     STEPS_PER_TURN = 5,
+    READ_AFTER_TURNS = 2,
     /* Fewer than any kernel's queue of connections that wait to be accepted. */
     CONNECTIONS_PER_TICK = 100,
 };
@@ -68,9 +69,14 @@ static void send_and_free(const struct bot *bot, struct fb_buffer *out)
     fb_buffer_free(out);
 }
 
-static void take_turn(struct bots *bots, struct bot *bot, size_t step, bool drops)
+static void read_answers(struct bots *bots, struct bot *bot)
 {
     bots->received += answers_read(&bots->answers, bot->socket, &bot->unanswered);
+}
+
+static void take_turn(struct bots *bots, struct bot *bot, size_t step, bool drops)
+{
+    read_answers(bots, bot);
     struct fb_buffer out = {0};
     if (drops) {
         add_command(bots, &out, "create %s", bots->item);
@@ -96,6 +102,10 @@ static void *run_bots(void *argument)
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                             &(struct timespec){due / 1000000000, due % 1000000000}, NULL);
         size_t number = turn % bots->count, step = turn / bots->count;
+
+        /* What the next tick sends a graphical client would hide when its answer came. */
+        if (bots->plan.graphical && turn >= READ_AFTER_TURNS)
+            read_answers(bots, &bots->members[(turn - READ_AFTER_TURNS) % bots->count]);
         take_turn(bots, &bots->members[number], step, (step + number) % STEPS_PER_DROP == 0);
     }
     return NULL;
@@ -188,7 +198,7 @@ struct answers *bots_halt(struct bots *bots)
     int64_t now = clock_ns(CLOCK_REALTIME);
     stop_walking(bots);
     for (struct bot *bot = bots->members; bot < bots->members + bots->count; bot++) {
-        bots->received += answers_read(&bots->answers, bot->socket, &bot->unanswered);
+        read_answers(bots, bot);
         answers_settle(&bots->answers, &bot->unanswered, now);
     }
     return &bots->answers;

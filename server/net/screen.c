@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A step that was taken on arrival and the next tick's can both fall between two updates. */
+/* A step onto a mover, and the push that it gives, can both fall between two updates. */
 enum { LONGEST_SCROLL = 2 };
 
 void screen_reset_map(struct screen *screen, int width, int height)
@@ -84,17 +84,42 @@ static void update_square(struct screen *screen, int x, int y, const struct laye
     change->now = shown;
 }
 
+/* A temporary number may stand for another summary by now. */
+static bool has_temporary_summary(const struct view *view)
+{
+    uint16_t bits = 0;
+    for (int x = 0; x < VIEW_SIDE; x++)
+        for (int y = 0; y < VIEW_SIDE; y++)
+            bits |= view->squares[x][y];
+    return bits > UINT16_MAX - TEMPORARY_SUMMARIES;
+}
+
+/* Returns whether the view may look different from the last one. */
+static bool note_view(struct screen *screen, const struct view *view)
+{
+    int darkness = view->viewer->map->darkness, glow = darkness ? glow_of(view->viewer) : 0;
+    if (darkness == screen->darkness && glow == screen->glow &&
+        memcmp(screen->summaries, view->squares, sizeof view->squares) == 0)
+        return has_temporary_summary(view);
+    screen->darkness = darkness;
+    screen->glow = glow;
+    memcpy(screen->summaries, view->squares, sizeof view->squares);
+    return true;
+}
+
 void screen_update_map(struct screen *screen, const struct player *player,
                        struct map_changes *changes)
 {
     const struct fb_object *body = player_body(player);
-    struct layers squares[VIEW_SIDE][VIEW_SIDE];
     struct view view;
     view_make(&view, player->game->summaries, body, screen->width / 2, screen->height / 2);
-    view_light(&view, squares);
-
     follow(screen, (struct fb_place){fb_map_site(body->map), body->x, body->y}, changes);
     changes->count = 0;
+    if (!note_view(screen, &view) && !changes->cleared && !changes->scroll_x && !changes->scroll_y)
+        return;
+
+    struct layers squares[VIEW_SIDE][VIEW_SIDE];
+    view_light(&view, squares);
     for (int x = 0; x < screen->width; x++)
         for (int y = 0; y < screen->height; y++)
             update_square(screen, x, y, &squares[x][y], changes);

@@ -21,6 +21,10 @@ struct screen {
     struct fb_place centre; /* The site is NULL if the client must start afresh. */
     struct layers squares[VIEW_SIDE][VIEW_SIDE]; /* All zeroes for one that is out of sight. */
 
+    /* All that those were worked out from. Most updates find it the same, and stop there. */
+    uint16_t summaries[VIEW_SIDE][VIEW_SIDE];
+    int darkness, glow;
+
     uint32_t body_tag, container_tag; /* 0 for none. */
     uint64_t digests[ITEM_LISTS];
     struct health health;

@@ -77,6 +77,7 @@ class PlayPage(Case):
         x, y = map(int, page.await_text("#square", r"(\d+), (\d+)").groups())
         page.press("ArrowUp", "a")
         page.await_text("#log .reading", "The general store")
+        self.await_square(x, y - 1)
         page.press("Numpad3", "ArrowLeft")
         self.await_square(x, y)
         page.click("#view", across=0.5 + 3 / 23)

@@ -1,4 +1,4 @@
-/* A graphical client's connection: cutting its bytes into packets, and the agenda of its tick. */
+/* A graphical client's connection: cutting its bytes into packets, and when it is sent what. */
 #include "server/net/crossfire/crossfire.h"
 
 #include "server/commands/queue.h"
@@ -14,12 +14,21 @@
  * itself, so this is for the packets that never reach it. */
 enum { REQUESTS_PER_TICK = 128 };
 
+/* Nor is anything read while this many commands wait for their `comc`. */
+enum { MOST_UNANSWERED = 1024 };
+
+/* The GTK client repaints only when it is sent a `tick`, and each one also moves its animations on.
+ * So a player's own action borrows a later tick's packet, and the animations keep their pace. This
+ * many may be on loan, which is more than a person's quickest burst of clicks. */
+enum { MOST_TICKS_AHEAD = 8 };
+
 enum { QUERY_PLAIN = 0, QUERY_HIDDEN = 4 };
 
 static void pace_reading(struct session *session)
 {
-    connection_set_reading(session->connection,
-                           !session->queue_is_full && session->requests < REQUESTS_PER_TICK);
+    connection_set_reading(session->connection, !session->queue_is_full &&
+                                                    session->requests < REQUESTS_PER_TICK &&
+                                                    session->unanswered.count < MOST_UNANSWERED);
 }
 
 static void show_text(void *context, enum tone tone, const char *text)
@@ -64,14 +73,77 @@ static void resume(void *context)
 static void close_session(void *context)
 {
     struct session *session = context;
-    requests_acknowledge(session);
+    requests_acknowledge(session, session->unanswered.count);
     wire_printf(connection_output(session->connection), "goodbye");
     session->player = NULL;
     connection_close(session->connection);
 }
 
-static const struct front front = {show_text, show_view,     show_prompt, is_congested,
-                                   resume,    close_session, NULL};
+static void send_changes(struct session *session)
+{
+    struct fb_buffer *out = connection_output(session->connection);
+    size_t before = out->length;
+    if (!session->admitted)
+        wire_printf(out, "addme_success");
+    session->admitted = true;
+    send_item_changes(session);
+    send_map_changes(session);
+    session->is_unpainted |= out->length != before;
+}
+
+static void send_tick(struct session *session)
+{
+    struct fb_buffer *out = connection_output(session->connection);
+    size_t start = wire_begin(out, "tick ");
+    wire_put(out, ++session->ticks, 4);
+    wire_end(out, start);
+    session->is_unpainted = false;
+}
+
+static void borrow_tick(struct session *session)
+{
+    if (!session->is_unpainted || session->has_steady_ticks ||
+        session->ticks_ahead == MOST_TICKS_AHEAD)
+        return;
+    send_tick(session);
+    session->ticks_ahead++;
+    session->ticked_early = true;
+}
+
+/* A loan is paid back when there is nothing to paint. A player who acts in every tick may leave no
+ * such moment, and then what others do is painted with that player's next action. */
+static void send_or_repay_tick(struct session *session)
+{
+    bool is_busy = session->ticked_early && session->ticks_ahead > MOST_TICKS_AHEAD / 2;
+    if (session->ticks_ahead == 0 || (session->is_unpainted && !is_busy))
+        send_tick(session);
+    else
+        session->ticks_ahead--;
+    session->ticked_early = false;
+}
+
+/* A command is acknowledged only after all that it changed has been sent. That is also what keeps a
+ * held key from queueing steps without end. */
+static void show_outcome(void *context)
+{
+    struct session *session = context;
+    if (is_congested(session))
+        return;
+    if (player_body(session->player)) {
+        send_changes(session);
+        borrow_tick(session);
+    }
+    requests_acknowledge(session, requests_finished(session));
+    connection_send_now(session->connection);
+}
+
+static const struct front front = {.text = show_text,
+                                   .view = show_view,
+                                   .prompt = show_prompt,
+                                   .is_congested = is_congested,
+                                   .resume = resume,
+                                   .close = close_session,
+                                   .settled = show_outcome};
 
 static void *open_session(struct connection *connection, struct game *game, const char *address)
 {
@@ -142,13 +214,13 @@ static bool take_bytes(struct session *session, const char *bytes, size_t count)
     return true;
 }
 
-/* A command is acknowledged only once it has run, which is what keeps a held key from queueing more
- * steps than the player can take. */
 static void advance(struct session *session)
 {
     player_advance(session->player);
-    if (session->player && player_is_idle(session->player))
-        requests_acknowledge(session);
+
+    /* Some commands, such as `run_stop`, give the game nothing to do. */
+    if (session->player && requests_finished(session) > 0)
+        show_outcome(session);
 }
 
 static void receive(void *context, const char *bytes, size_t count)
@@ -164,38 +236,27 @@ static void receive(void *context, const char *bytes, size_t count)
     }
 }
 
-static void show_world(struct session *session)
-{
-    struct fb_buffer *out = connection_output(session->connection);
-    if (!session->admitted)
-        wire_printf(out, "addme_success");
-    session->admitted = true;
-    send_item_changes(session);
-    send_map_changes(session);
-    if (session->wants_nearby)
-        send_nearby(session);
-    session->wants_nearby = false;
-
-    /* The client repaints only when it is sent this. */
-    size_t start = wire_begin(out, "tick ");
-    wire_put(out, ++session->ticks, 4);
-    wire_end(out, start);
-}
-
 static void tick(void *context)
 {
     struct session *session = context;
+    if (session->running && player_is_idle(session->player)) {
+        requests_run_on(session);
+        advance(session);
+    }
+    if (!session->player)
+        return;
+    if (!is_congested(session)) {
+        if (player_body(session->player)) {
+            send_changes(session);
+            if (session->wants_nearby)
+                send_nearby(session);
+            session->wants_nearby = false;
+            send_or_repay_tick(session);
+        }
+        requests_acknowledge(session, requests_finished(session));
+    }
     session->requests = 0;
     pace_reading(session);
-    if (player_is_idle(session->player)) {
-        requests_acknowledge(session);
-        if (session->running) {
-            requests_run_on(session);
-            advance(session);
-        }
-    }
-    if (session->player && player_body(session->player) && !is_congested(session))
-        show_world(session);
 }
 
 static void end(void *context)
@@ -210,8 +271,10 @@ static void lose(void *context)
 
 static void free_session(void *context)
 {
-    explicit_bzero(((struct session *)context)->packet, sizeof((struct session *)context)->packet);
-    free(context);
+    struct session *session = context;
+    explicit_bzero(session->packet, sizeof session->packet);
+    array_free(&session->unanswered);
+    free(session);
 }
 
 struct protocol crossfire_protocol(struct pictures *pictures)

@@ -15,6 +15,11 @@ struct request {
     size_t size;
 };
 
+static size_t bytes_queued(const struct player *player)
+{
+    return player->input.length - player->input_taken;
+}
+
 static void FB_PRINTF(2, 3) type(struct session *session, const char *format, ...)
 {
     char line[LONGEST_REQUEST + 1];
@@ -24,8 +29,10 @@ static void FB_PRINTF(2, 3) type(struct session *session, const char *format, ..
     va_end(arguments);
     for (char *end = line; (end = strpbrk(end, "\r\n"));)
         *end = ' ';
+    size_t queued = bytes_queued(session->player);
     if (session->started && !player_input(session->player, line))
         session->queue_is_full = true;
+    session->typed += bytes_queued(session->player) - queued;
     explicit_bzero(line, strlen(line));
 }
 
@@ -91,6 +98,9 @@ static bool on_setup(struct session *session, struct request request)
         } else if (strcmp(option, "animations") == 0) {
             session->animates = strcmp(value, "1") == 0;
             fb_buffer_printf(&answer, "%d", session->animates);
+        } else if (strcmp(option, "steadyticks") == 0) {
+            session->has_steady_ticks = strcmp(value, "1") == 0;
+            fb_buffer_printf(&answer, "%d", session->has_steady_ticks);
         } else {
             fb_buffer_puts(&answer, fixed_answer(option, value));
         }
@@ -153,16 +163,31 @@ static bool on_reply(struct session *session, struct request request)
     return true;
 }
 
-void requests_acknowledge(struct session *session)
+size_t requests_finished(const struct session *session)
 {
-    for (size_t i = 0; i < session->unanswered_count; i++) {
-        struct fb_buffer *out = connection_output(session->connection);
+    /* While there is an activity, the last line that the game took has yet to finish. */
+    uint64_t taken = session->typed - bytes_queued(session->player);
+    uint64_t unfinished = taken + (session->player->activity ? 0 : 1);
+    size_t count = 0;
+    while (count < session->unanswered.count && session->unanswered.items[count].typed < unfinished)
+        count++;
+    return count;
+}
+
+void requests_acknowledge(struct session *session, size_t count)
+{
+    if (count == 0)
+        return;
+    struct fb_buffer *out = connection_output(session->connection);
+    struct unanswered *commands = session->unanswered.items;
+    for (size_t i = 0; i < count; i++) {
         size_t start = wire_begin(out, "comc ");
-        wire_put(out, session->unanswered[i], 2);
+        wire_put(out, commands[i].sequence, 2);
         wire_put(out, ACTION_MICROSECONDS, 4);
         wire_end(out, start);
     }
-    session->unanswered_count = 0;
+    session->unanswered.count -= count;
+    memmove(commands, commands + count, session->unanswered.count * sizeof *commands);
 }
 
 void requests_run_on(struct session *session)
@@ -197,9 +222,6 @@ static bool on_ncom(struct session *session, struct request request)
     enum { COUNT_AT = 2, LINE_AT = 6 };
     if (request.size < LINE_AT)
         return false;
-    if (session->unanswered_count == MOST_UNANSWERED)
-        requests_acknowledge(session);
-    session->unanswered[session->unanswered_count++] = (uint16_t)wire_get(request.data, COUNT_AT);
 
     int32_t count = (int32_t)wire_get(request.data + COUNT_AT, LINE_AT - COUNT_AT);
     const char *line = request.data + LINE_AT;
@@ -213,6 +235,9 @@ static bool on_ncom(struct session *session, struct request request)
         type(session, "take %d %s", count, after(line, "take"));
     else if (!after(line, "fire_stop")) /* The client sends that whenever Shift is let go. */
         type(session, "%s", line);
+    uint16_t sequence = (uint16_t)wire_get(request.data, COUNT_AT);
+    if (!array_push(&session->unanswered, (struct unanswered){sequence, session->typed}))
+        connection_output(session->connection)->failed = true;
     return true;
 }
 

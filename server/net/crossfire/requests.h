@@ -9,8 +9,11 @@
  * player may have left on return. */
 bool request_handle(struct session *session, char *packet, size_t size);
 
-/* Tells the client that all its commands so far have run. */
-void requests_acknowledge(struct session *session);
+/* How many of the unanswered commands have run. */
+size_t requests_finished(const struct session *session);
+
+/* Tells the client that so many of them have run, counting from the oldest. */
+void requests_acknowledge(struct session *session, size_t count);
 
 /* Queues the next step of a run, if the last one is over. */
 void requests_run_on(struct session *session);

@@ -2,6 +2,7 @@
 #ifndef SERVER_NET_CROSSFIRE_SESSION_H
 #define SERVER_NET_CROSSFIRE_SESSION_H
 
+#include "common/base/array.h"
 #include "server/net/art/pictures.h"
 #include "server/net/connection.h"
 #include "server/net/crossfire/wire.h"
@@ -10,8 +11,6 @@
 enum {
     /* Room for a command that is too long, so that the player can be told so. */
     LONGEST_REQUEST = 2 * MAX_COMMAND,
-    /* The client stops repeating a key once 10 commands are unanswered. */
-    MOST_UNANSWERED = 16,
     SMALLEST_MAP = 9,
 };
 
@@ -29,6 +28,12 @@ static inline void face_set_add(struct face_set *set, uint16_t face)
     set->bits[face / 8] |= (uint8_t)(1U << face % 8);
 }
 
+/* A command that is owed a `comc`. It has run once the game has taken `typed` bytes of lines. */
+struct unanswered {
+    uint16_t sequence;
+    uint64_t typed;
+};
+
 struct session {
     struct connection *connection;
     struct player *player; /* NULL once it has left. */
@@ -37,12 +42,17 @@ struct session {
     bool started, admitted; /* The login has begun; and is over. */
     bool queue_is_full;     /* The game will take no more of this player's lines for now. */
     unsigned requests;      /* Since the last tick. */
-    uint32_t ticks;
+
+    uint32_t ticks;        /* How many `tick` packets it has been sent. */
+    unsigned ticks_ahead;  /* How many more that is than the server has had. */
+    bool ticked_early;     /* One has gone out since the server's last tick. */
+    bool is_unpainted;     /* Changes have gone out since the last one. */
+    bool has_steady_ticks; /* It repaints by itself, and wants one at each of the server's. */
 
     const char *running; /* The command for each step of a run, or NULL. */
     bool run_refused;
-    uint16_t unanswered[MOST_UNANSWERED];
-    size_t unanswered_count;
+    uint64_t typed; /* The bytes of all the lines that the game has been given. */
+    ARRAY(struct unanswered) unanswered;
 
     struct screen screen;
     bool shows_darkness;

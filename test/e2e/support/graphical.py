@@ -42,7 +42,7 @@ class GraphicalClient(Stream):
         self.animations = {}  # With `animations`: the frames of each.
         self.messages, self.scrolls = [], []
         self.tag = self.name = None
-        self.new_maps = self._sequence = 0
+        self.new_maps = self.ticks = self._sequence = 0
 
     def close(self):
         self.socket.close()
@@ -56,8 +56,8 @@ class GraphicalClient(Stream):
         while time.monotonic() < deadline:
             word, _, data = self._take_packet(deadline).partition(b" ")
             word = word.decode().split("\n")[0]
-            if word not in ("version", "setup", "replyinfo", "query", "addme_success", "tick",
-                            "comc", "upditem", "goodbye"):
+            if word not in ("version", "setup", "replyinfo", "query", "addme_success", "comc",
+                            "upditem", "goodbye"):
                 getattr(self, f"_on_{word}")(io.BytesIO(data))
             if word == wanted:
                 return data
@@ -116,6 +116,9 @@ class GraphicalClient(Stream):
     def _known(self, face):
         assert face == 0 or face in self.pictures or face in self.face_names, f"face {face} is new"
         return face
+
+    def _on_tick(self, _):
+        self.ticks += 1
 
     def _on_face2(self, data):
         face, _, checksum = _read(data, "HBI")
