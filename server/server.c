@@ -179,10 +179,16 @@ static size_t most_lingering(const struct server *server)
     return MIN(server->file_limit / LINGERING_SHARE, MOST_LINGERING);
 }
 
+static size_t http_listeners(const struct config *config)
+{
+    return (size_t)(config->http.ss_family != AF_UNSPEC) +
+           (config->dashboard.ss_family != AF_UNSPEC);
+}
+
 size_t server_files_set_aside(const struct server *server)
 {
     return server->own_files + SPARE_FILES + most_lingering(server) +
-           (server->web ? http_max_connections(server->file_limit) : 0);
+           http_listeners(&server->config) * http_max_connections(server->file_limit);
 }
 
 void server_limit_connections(struct server *server)
@@ -302,26 +308,24 @@ static bool open_net(struct server *server, struct fb_error *error)
     return config->crossfire.ss_family == AF_UNSPEC || listen_for_crossfire(server, error);
 }
 
-static bool allow_play(struct server *server, struct play_access *play, struct fb_error *error)
+static bool open_play_channel(struct server *server, int *channel, struct fb_error *error)
 {
     if (!open_pictures(server, error))
         return false;
     server->websocket_protocol = websocket_protocol(server->pictures);
-    play->channel = net_open_channel(server->net, &server->websocket_protocol, error);
-    play->is_on = play->channel >= 0;
-    memcpy(play->origins, server->config.play_origins, sizeof play->origins);
-    return play->is_on;
+    *channel = net_open_channel(server->net, &server->websocket_protocol, error);
+    return *channel >= 0;
 }
 
 static bool open_web(struct server *server, struct fb_error *error)
 {
-    if (server->config.http.ss_family == AF_UNSPEC)
+    if (http_listeners(&server->config) == 0)
         return true;
-    struct play_access play = {0};
-    if (config_allows_play(&server->config) && !allow_play(server, &play, error))
+    int channel = -1;
+    if (config_allows_play(&server->config) && !open_play_channel(server, &channel, error))
         return false;
     struct snapshot_source source = {server->world, server->game, &server->lag};
-    server->web = web_open(&server->loop, &server->config.http, &play, server->folder, source,
+    server->web = web_open(&server->loop, &server->config, channel, server->folder, source,
                            server->log, error);
     return server->web != NULL;
 }

@@ -22,7 +22,7 @@ struct server {
     listen_address telnet, crossfire; /* As bound, so with the real ports. */
     struct pictures *pictures;
     struct protocol crossfire_protocol, websocket_protocol;
-    struct web *web; /* NULL if listen.http is off. */
+    struct web *web; /* NULL if listen.http and listen.dashboard are off. */
     char token[TOKEN_SIZE];
     size_t file_limit, own_files; /* The second is how many were open before any connection. */
 

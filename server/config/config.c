@@ -32,6 +32,7 @@ static const struct config_key keys[] = {
     {"listen.telnet", FIELD(telnet), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
     {"listen.crossfire", FIELD(crossfire), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
     {"listen.http", FIELD(http), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
+    {"listen.dashboard", FIELD(dashboard), {.type = CONFIG_ADDRESS}, CONFIG_NEEDS_RESTART},
     {"play.enabled", FIELD(play), {CONFIG_AUTO, true, 0, 0}, CONFIG_NEEDS_RESTART},
     {"play.origins", FIELD(play_origins), {CONFIG_ORIGINS, true, 0, 0}, CONFIG_NEEDS_RESTART},
     ALLOCATOR_KEYS(struct config, backend, policy.release_after, heap),

@@ -49,7 +49,7 @@ struct config {
     int start_x, start_y; /* Or -1. */
     char state[PATH_MAX];
     int64_t tick;
-    listen_address telnet, crossfire, http;
+    listen_address telnet, crossfire, http, dashboard;
     bool any_port_will_do; /* Use a free port if the given one is taken. No key sets this. */
     enum config_auto play;
     char play_origins[ORIGINS_SIZE];

@@ -34,26 +34,33 @@ static bool is_key(const char *text)
            size == sizeof key;
 }
 
-static bool refuse(struct http_reply *reply, enum http_status status, const char *cause)
+bool handshake_is_attempted(struct MHD_Connection *connection)
 {
-    reply->status = status;
-    fb_buffer_printf(&reply->body, "%s\n", cause);
-    return false;
+    return has_token(header(connection, "Upgrade"), "websocket") ||
+           *header(connection, "Sec-WebSocket-Key");
 }
 
 bool handshake_check(struct MHD_Connection *connection, const char *method, const char *version,
                      struct http_reply *reply)
 {
-    if (!has_token(header(connection, "Upgrade"), "websocket") ||
-        !has_token(header(connection, "Connection"), "upgrade"))
-        return refuse(reply, HTTP_UPGRADE_REQUIRED, "this address is for a WebSocket; try /play");
-    if (strcmp(header(connection, "Sec-WebSocket-Version"), WEBSOCKET_VERSION) != 0)
-        return refuse(reply, HTTP_UPGRADE_REQUIRED,
-                      "Sec-WebSocket-Version must be " WEBSOCKET_VERSION);
-    if (strcmp(method, "GET") != 0 || strcmp(version, MHD_HTTP_VERSION_1_1) != 0)
-        return refuse(reply, HTTP_BAD_REQUEST, "a WebSocket needs GET and HTTP/1.1");
-    return is_key(header(connection, "Sec-WebSocket-Key")) ||
-           refuse(reply, HTTP_BAD_REQUEST, "Sec-WebSocket-Key must be 16 bytes in base64");
+    if (!has_token(header(connection, "Upgrade"), "websocket"))
+        http_refuse(reply, HTTP_UPGRADE_REQUIRED,
+                    "there is no `Upgrade: websocket` header, which a proxy must pass on; "
+                    "the page is at /play");
+    else if (!has_token(header(connection, "Connection"), "upgrade"))
+        http_refuse(reply, HTTP_UPGRADE_REQUIRED,
+                    "there is no `Connection: upgrade` header, which a proxy must send");
+    else if (strcmp(header(connection, "Sec-WebSocket-Version"), WEBSOCKET_VERSION) != 0)
+        http_refuse(reply, HTTP_UPGRADE_REQUIRED,
+                    "Sec-WebSocket-Version must be " WEBSOCKET_VERSION);
+    else if (strcmp(method, "GET") != 0)
+        http_refuse(reply, HTTP_BAD_REQUEST, "the method must be GET");
+    else if (strcmp(version, MHD_HTTP_VERSION_1_1) != 0)
+        http_refuse(reply, HTTP_BAD_REQUEST,
+                    "the request must be HTTP/1.1; nginx needs `proxy_http_version 1.1`");
+    else if (!is_key(header(connection, "Sec-WebSocket-Key")))
+        http_refuse(reply, HTTP_BAD_REQUEST, "Sec-WebSocket-Key must be 16 bytes in base64");
+    return !reply->refusal;
 }
 
 enum MHD_Result handshake_accept(struct MHD_Connection *connection, MHD_UpgradeHandler upgraded,

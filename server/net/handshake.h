@@ -9,6 +9,9 @@
 
 #define WEBSOCKET_VERSION "13"
 
+/* Whether the client wanted a WebSocket, even if a proxy has dropped its `Upgrade` header. */
+bool handshake_is_attempted(struct MHD_Connection *connection);
+
 /* Returns false, with the refusal in `reply`, unless the request is a sound handshake. */
 bool handshake_check(struct MHD_Connection *connection, const char *method, const char *version,
                      struct http_reply *reply);

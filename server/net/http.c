@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -24,17 +25,38 @@ enum { SWEEP_MS = 250 };
 /* A browser opens up to six connections. Where files are scarce, players need them more. */
 enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, SHARE_OF_FILES = 16 };
 
+/* Anybody can have a WebSocket refused, and a page tries every few seconds, so each cause is logged
+ * only this often. There are fewer causes than MOST_CAUSES. */
+#define REFUSAL_QUIET_NS INT64_C(60000000000)
+enum { MOST_CAUSES = 16 };
+
+struct refusal {
+    const char *cause;
+    int64_t quiet_until;
+    size_t left_out;
+};
+
 struct visitor {
+    struct http *http;
     int socket;  /* -1 once it has been handed over. */
     int channel; /* For that. */
     int64_t deadline;
     struct visitor *prev, *next;
 };
 
+/* Each has its own places for connections, so a crowd on one does not shut anybody out of another.
+ */
+struct listener {
+    struct http *http;
+    struct MHD_Daemon *daemon; /* NULL if it is off. */
+};
+
 struct http {
-    struct MHD_Daemon *daemon;
+    struct listener listeners[HTTP_LISTENERS];
     struct http_handler handler;
+    struct log *log;
     struct visitor *visitors;
+    struct refusal refusals[MOST_CAUSES];
     int stop; /* An eventfd. */
     pthread_t thread;
 };
@@ -103,15 +125,39 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http
     return ok ? MHD_YES : MHD_NO;
 }
 
+static void log_refusal(struct http *http, struct MHD_Connection *connection, const char *cause)
+{
+    struct refusal *refusal = http->refusals, *last = refusal + MOST_CAUSES - 1;
+    while (refusal < last && refusal->cause && refusal->cause != cause)
+        refusal++;
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (refusal->cause && now < refusal->quiet_until) {
+        refusal->left_out++;
+        return;
+    }
+    char more[64] = "";
+    if (refusal->left_out > 0)
+        snprintf(more, sizeof more, "; %zu more since the last such line", refusal->left_out);
+    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+    const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+    log_write(http->log, LOG_WARNING, "refused a WebSocket: %s (Host %.100s, Origin %.100s%s)",
+              cause, host ? host : "none", origin ? origin : "none", more);
+    *refusal = (struct refusal){cause, now + REFUSAL_QUIET_NS, 0};
+}
+
 /* libmicrohttpd closes its copy of the socket without shutting it down, so the loop's copy lives
  * on, and the visitor's place is free again. A client must send nothing before it has the answer,
  * and one that has done so is dropped. */
-static void on_upgraded(void *context, struct MHD_Connection *connection UNUSED,
-                        void *request UNUSED, const char *early UNUSED, size_t early_size,
-                        int socket, struct MHD_UpgradeResponseHandle *upgrade)
+static void on_upgraded(void *context, struct MHD_Connection *connection, void *request UNUSED,
+                        const char *early UNUSED, size_t early_size, int socket,
+                        struct MHD_UpgradeResponseHandle *upgrade)
 {
     struct visitor *visitor = context;
-    if (early_size == 0 && net_hand_over(visitor->channel, socket))
+    if (early_size > 0)
+        log_refusal(visitor->http, connection, "the client sent data before it had the answer");
+    else if (!net_hand_over(visitor->channel, socket))
+        log_refusal(visitor->http, connection, "too many are waiting for the game to take them");
+    else
         visitor->socket = -1;
     MHD_upgrade_action(upgrade, MHD_UPGRADE_ACTION_CLOSE);
 }
@@ -123,7 +169,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *upload UNUSED, size_t *upload_size UNUSED,
                                   void **slot UNUSED)
 {
-    struct http *http = context;
+    const struct listener *listener = context;
+    struct http *http = listener->http;
     struct visitor *visitor =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     if (!visitor)
@@ -131,29 +178,32 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
     struct http_request request = {
         path, host, MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin"),
-        host && is_own_host(host, visitor->socket)};
+        host && is_own_host(host, visitor->socket), (size_t)(listener - http->listeners)};
     struct http_reply reply = {.status = HTTP_OK, .type = "text/plain; charset=utf-8"};
     if (!request.is_own_host &&
         !(host && http->handler.allows_host(http->handler.context, &request))) {
-        reply.status = HTTP_FORBIDDEN;
-        fb_buffer_puts(&reply.body, "the Host must be localhost or this server's IP address\n");
+        http_refuse(&reply, HTTP_FORBIDDEN,
+                    "the Host must be localhost or this server's IP address, or for playing, "
+                    "a host in `play.origins`");
     } else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
-        reply.status = HTTP_METHOD_NOT_ALLOWED;
-        fb_buffer_puts(&reply.body, "this server is read-only: use GET or HEAD\n");
+        http_refuse(&reply, HTTP_METHOD_NOT_ALLOWED, "this server is read-only: use GET or HEAD");
     } else {
         http->handler.answer(http->handler.context, &request, &reply);
     }
-    if (reply.status != HTTP_SWITCHING_PROTOCOLS ||
-        !handshake_check(connection, method, version, &reply))
-        return send_reply(connection, &reply);
-    visitor->channel = reply.channel;
-    return handshake_accept(connection, on_upgraded, visitor);
+    bool is_for_socket = reply.status == HTTP_SWITCHING_PROTOCOLS;
+    if (is_for_socket && handshake_check(connection, method, version, &reply)) {
+        visitor->channel = reply.channel;
+        return handshake_accept(connection, on_upgraded, visitor);
+    }
+    if (reply.refusal && (is_for_socket || handshake_is_attempted(connection)))
+        log_refusal(http, connection, reply.refusal);
+    return send_reply(connection, &reply);
 }
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **slot,
                           enum MHD_ConnectionNotificationCode change)
 {
-    struct http *http = context;
+    struct http *http = ((struct listener *)context)->http;
     struct visitor *visitor = *slot;
     if (change == MHD_CONNECTION_NOTIFY_CLOSED) {
         if (visitor)
@@ -167,8 +217,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         shutdown(socket, SHUT_RDWR);
         return;
     }
-    *visitor =
-        (struct visitor){.socket = socket, .deadline = clock_ns(CLOCK_MONOTONIC) + EXCHANGE_NS};
+    *visitor = (struct visitor){
+        .http = http, .socket = socket, .deadline = clock_ns(CLOCK_MONOTONIC) + EXCHANGE_NS};
     DL_APPEND(http->visitors, visitor);
 }
 
@@ -185,16 +235,24 @@ static void dismiss_the_overdue(struct http *http)
 static void *serve(void *context)
 {
     struct http *http = context;
-    int events = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-    struct pollfd files[] = {{.fd = http->stop, .events = POLLIN},
-                             {.fd = events, .events = POLLIN}};
+    struct pollfd files[1 + HTTP_LISTENERS] = {{.fd = http->stop, .events = POLLIN}};
     while (!files[0].revents) {
         http->handler.upkeep(http->handler.context);
         dismiss_the_overdue(http);
-        MHD_run(http->daemon);
+        nfds_t count = 1;
         MHD_UNSIGNED_LONG_LONG wait = SWEEP_MS;
-        MHD_get_timeout(http->daemon, &wait);
-        poll(files, COUNT_OF(files), (int)MIN(wait, SWEEP_MS));
+        for (size_t i = 0; i < HTTP_LISTENERS; i++) {
+            struct MHD_Daemon *daemon = http->listeners[i].daemon;
+            if (!daemon)
+                continue;
+            MHD_run(daemon);
+            MHD_UNSIGNED_LONG_LONG due = SWEEP_MS;
+            MHD_get_timeout(daemon, &due);
+            wait = MIN(wait, due);
+            int events = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+            files[count++] = (struct pollfd){.fd = events, .events = POLLIN};
+        }
+        poll(files, count, (int)wait);
     }
     return NULL;
 }
@@ -221,59 +279,72 @@ size_t http_max_connections(size_t file_limit)
     return MAX(MIN(file_limit / SHARE_OF_FILES, MOST_CONNECTIONS), FEWEST_CONNECTIONS);
 }
 
-/* Takes the listener, and frees all that it made if it fails. */
-static struct http *start(int listener, struct http_handler handler)
+static bool open_listener(struct listener *listener, struct http_address *wanted,
+                          struct fb_error *error)
 {
-    struct http *http = calloc(1, sizeof *http);
-    if (http) {
-        http->handler = handler;
-        http->daemon =
-            MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_UPGRADE, 0, NULL, NULL, on_request, http,
-                             MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT,
-                             (unsigned)http_max_connections(system_file_limit()),
-                             MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_END);
+    struct log *log = listener->http->log;
+    struct sockaddr_storage bound = wanted->address;
+    char text[NET_ADDRESS_SIZE];
+    int socket = listen_on(&bound);
+    if (socket < 0 && errno == EADDRINUSE && wanted->any_port) {
+        net_format_address(&wanted->address, text, sizeof text);
+        log_write(log, LOG_WARNING, "%s is taken, so listen.%s picks a free port", text,
+                  wanted->name);
+        ((struct sockaddr_in *)&bound)->sin_port = 0;
+        socket = listen_on(&bound);
     }
-    if (!http || !http->daemon) {
-        close(listener);
-        free(http);
-        return NULL;
+    if (socket < 0)
+        return net_fail_to_listen(wanted->name, &wanted->address, uv_translate_sys_error(errno),
+                                  error);
+
+    listener->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_UPGRADE, 0, NULL, NULL, on_request, listener,
+                         MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT,
+                         (unsigned)http_max_connections(system_file_limit()),
+                         MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener, MHD_OPTION_END);
+    if (!listener->daemon) {
+        close(socket);
+        return fb_fail(error, FB_IO, "cannot start listen.%s: out of memory or files",
+                       wanted->name);
     }
-    http->stop = eventfd(0, EFD_CLOEXEC);
-    if (http->stop >= 0 && system_start_thread(&http->thread, "http", serve, http))
-        return http;
-    if (http->stop >= 0)
-        close(http->stop);
-    MHD_stop_daemon(http->daemon);
-    free(http);
-    return NULL;
+    wanted->address = bound;
+    net_format_address(&bound, text, sizeof text);
+    log_write(log, LOG_INFO, "listening %s %s", wanted->name, text);
+    return true;
 }
 
-struct http *http_open(struct sockaddr_storage *address, bool any_port, struct http_handler handler,
+/* The thread must not be running. */
+static void free_http(struct http *http)
+{
+    for (size_t i = 0; i < HTTP_LISTENERS; i++)
+        if (http->listeners[i].daemon)
+            MHD_stop_daemon(http->listeners[i].daemon);
+    if (http->stop >= 0)
+        close(http->stop);
+    free(http);
+}
+
+struct http *http_open(struct http_address addresses[HTTP_LISTENERS], struct http_handler handler,
                        struct log *log, struct fb_error *error)
 {
-    struct sockaddr_storage bound = *address;
-    char text[NET_ADDRESS_SIZE];
-    int listener = listen_on(&bound);
-    if (listener < 0 && errno == EADDRINUSE && any_port) {
-        net_format_address(address, text, sizeof text);
-        log_write(log, LOG_WARNING, "%s is taken, so listen.http picks a free port", text);
-        ((struct sockaddr_in *)&bound)->sin_port = 0;
-        listener = listen_on(&bound);
-    }
-    if (listener < 0) {
-        net_fail_to_listen("http", address, uv_translate_sys_error(errno), error);
-        return NULL;
-    }
-
-    struct http *http = start(listener, handler);
+    struct http *http = malloc(sizeof *http);
     if (!http) {
-        fb_fail(error, FB_IO, "cannot start listen.http: out of memory, files or threads");
+        fb_fail_memory(error);
         return NULL;
     }
-    *address = bound;
-    net_format_address(&bound, text, sizeof text);
-    log_write(log, LOG_INFO, "listening http %s", text);
-    return http;
+    *http = (struct http){.handler = handler, .log = log, .stop = eventfd(0, EFD_CLOEXEC)};
+    bool ok = true;
+    for (size_t i = 0; ok && i < HTTP_LISTENERS; i++) {
+        http->listeners[i].http = http;
+        ok = addresses[i].address.ss_family == AF_UNSPEC ||
+             open_listener(&http->listeners[i], &addresses[i], error);
+    }
+    if (ok && http->stop >= 0 && system_start_thread(&http->thread, "http", serve, http))
+        return http;
+    if (ok)
+        fb_fail(error, FB_IO, "cannot start serving HTTP: out of files or threads");
+    free_http(http);
+    return NULL;
 }
 
 void http_close(struct http *http)
@@ -282,7 +353,5 @@ void http_close(struct http *http)
         return;
     eventfd_write(http->stop, 1);
     pthread_join(http->thread, NULL);
-    MHD_stop_daemon(http->daemon);
-    close(http->stop);
-    free(http);
+    free_http(http);
 }

@@ -1,6 +1,6 @@
-/* http.h - an HTTP listener on a thread of its own. It knows no routes.
+/* http.h - the HTTP listeners, which share a thread of their own. They know no routes.
  *
- * It answers GET and HEAD, and only for a `Host` that is localhost or the address that the request
+ * They answer GET and HEAD, and only for a `Host` that is localhost or the address that the request
  * came to, or that the handler allows. Any other name could be a stranger's, pointed at this
  * machine so that a page of theirs may read ours. */
 #ifndef SERVER_NET_HTTP_H
@@ -13,6 +13,14 @@
 #include <sys/socket.h>
 
 struct http;
+
+enum { HTTP_LISTENERS = 2 };
+
+struct http_address {
+    const char *name;                /* A constant: its key in the config is `listen.NAME`. */
+    struct sockaddr_storage address; /* AF_UNSPEC if the listener is off. */
+    bool any_port;                   /* A port that is taken gives way to a free one. */
+};
 
 enum http_status {
     HTTP_SWITCHING_PROTOCOLS = 101,
@@ -30,6 +38,7 @@ struct http_request {
     const char *path, *host;
     const char *origin; /* Or NULL. */
     bool is_own_host;   /* `host` is localhost, or the address that the request came to. */
+    size_t listener;    /* The index of the address that it came to. */
 };
 
 /* It starts as an empty 200 in plain text. If the body has `failed`, the connection is dropped. */
@@ -38,11 +47,21 @@ struct http_reply {
     const char *type;
     struct fb_buffer body;
     const char *location; /* With HTTP_FOUND. A constant. */
+    const char *refusal;  /* Set by http_refuse(). */
 
     /* With HTTP_SWITCHING_PROTOCOLS. If the request is a sound WebSocket handshake, the socket goes
      * through this channel; see net_open_channel(). */
     int channel;
 };
+
+/* Answers with `cause`, which is a constant. If the request was for a WebSocket the cause is logged
+ * too, because a browser does not show it. */
+static inline void http_refuse(struct http_reply *reply, enum http_status status, const char *cause)
+{
+    reply->status = status;
+    reply->refusal = cause;
+    fb_buffer_printf(&reply->body, "%s\n", cause);
+}
 
 /* All are called on the listener's thread: `allows_host` for a request whose host is not our own,
  * `answer` for one request at a time, and `upkeep` before the first request and then several times
@@ -54,13 +73,13 @@ struct http_handler {
     void *context;
 };
 
-/* How many connections it serves at once, in a process that may open `file_limit` files. Any more
- * wait in the kernel's queue. */
+/* How many connections each listener serves at once, in a process that may open `file_limit` files.
+ * Any more wait in the kernel's queue. */
 size_t http_max_connections(size_t file_limit);
 
-/* Logs `listening http ADDRESS`, and sets `*address` to what was really bound. With `any_port`, a
- * port that is taken gives way to a free one, with a warning. Returns NULL on failure. */
-struct http *http_open(struct sockaddr_storage *address, bool any_port, struct http_handler handler,
+/* Logs `listening NAME ADDRESS` for each, and sets its address to what was really bound. `log` must
+ * outlive http_close(). Returns NULL on failure. */
+struct http *http_open(struct http_address addresses[HTTP_LISTENERS], struct http_handler handler,
                        struct log *log, struct fb_error *error);
 
 /* Drops every connection. Once it returns, the handler is not running. Accepts NULL. */

@@ -10,11 +10,15 @@ static bool is_route(const char *path)
            strncmp(path, "/play/", strlen("/play/")) == 0;
 }
 
+bool play_needs(const char *path)
+{
+    return strcmp(path, "/status.json") == 0 || strcmp(path, "/icon.svg") == 0;
+}
+
 bool play_allows_host(const struct play_access *access, const struct http_request *request)
 {
-    const char *path = request->path;
-    return access->is_on && origins_include_host(access->origins, request->host) &&
-           (is_route(path) || strcmp(path, "/status.json") == 0 || strcmp(path, "/icon.svg") == 0);
+    return origins_include_host(access->origins, request->host) &&
+           (is_route(request->path) || (access->is_on && play_needs(request->path)));
 }
 
 /* Any page may open a WebSocket to any address, and only `Origin` tells whose page it is. A program
@@ -30,10 +34,18 @@ static bool allows_origin(const struct play_access *access, const struct http_re
             strcasecmp(origin + strlen("http://"), request->host) == 0);
 }
 
-static void refuse(struct http_reply *reply, enum http_status status, const char *cause)
+/* Where there is no dashboard, the page goes without its link to it. */
+static void send_asset(const struct play_access *access, const struct asset *asset,
+                       struct http_reply *reply)
 {
-    reply->status = status;
-    fb_buffer_printf(&reply->body, "%s\n", cause);
+    static const char link[] = "<a href=\"./\" target=\"_blank\">dashboard</a>";
+    const char *rest = asset->text, *found = access->is_alone ? strstr(rest, link) : NULL;
+    if (found) {
+        fb_buffer_append(&reply->body, rest, (size_t)(found - rest));
+        rest = found + strlen(link);
+    }
+    fb_buffer_puts(&reply->body, rest);
+    reply->type = asset->type;
 }
 
 bool play_answer(const struct play_access *access, const struct http_request *request,
@@ -43,18 +55,18 @@ bool play_answer(const struct play_access *access, const struct http_request *re
         return false;
     const struct asset *asset = play_asset_find(request->path);
     if (!access->is_on) {
-        refuse(reply, HTTP_FORBIDDEN,
-               "playing in a browser is off; the operator can set `play.enabled: on`");
+        http_refuse(reply, HTTP_FORBIDDEN,
+                    "playing in a browser is off; the operator can set `play.enabled: on`");
     } else if (asset) {
-        reply->type = asset->type;
-        fb_buffer_puts(&reply->body, asset->text);
+        send_asset(access, asset, reply);
     } else if (strcmp(request->path, "/play/") == 0) {
         reply->status = HTTP_FOUND;
         reply->location = "../play";
     } else if (strcmp(request->path, "/ws") != 0) {
-        refuse(reply, HTTP_NOT_FOUND, "not found; try /play");
+        http_refuse(reply, HTTP_NOT_FOUND, "not found; try /play");
     } else if (!allows_origin(access, request)) {
-        refuse(reply, HTTP_FORBIDDEN, "the Origin must be this server, or be in `play.origins`");
+        http_refuse(reply, HTTP_FORBIDDEN,
+                    "the Origin must be this server, or be in `play.origins`");
     } else {
         reply->status = HTTP_SWITCHING_PROTOCOLS;
         reply->channel = access->channel;

@@ -8,9 +8,13 @@
 
 struct play_access {
     bool is_on;
+    bool is_alone;              /* Its listener has no dashboard and no metrics. */
     int channel;                /* If it is on: where a WebSocket goes; see net_open_channel(). */
     char origins[ORIGINS_SIZE]; /* The other sites whose pages may connect. */
 };
+
+/* Whether the page asks for this path, which is not one of its own routes. */
+bool play_needs(const char *path);
 
 /* A listed origin may be this server under a name, or a proxy for it. So its host may ask for what
  * the page needs, and for nothing else. */

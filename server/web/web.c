@@ -3,13 +3,13 @@
 #include "common/base/util.h"
 #include "server/base/json.h"
 #include "server/base/system.h"
-#include "server/config/config.h"
 #include "server/net/connection.h"
 #include "server/net/http.h"
 #include "server/web/assets.h"
 #include "server/web/atlas_cache.h"
 #include "server/web/dashboard_json.h"
 #include "server/web/metrics.h"
+#include "server/web/play.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -20,6 +20,8 @@ enum { PUBLISH_EVERY_MS = 250 };
 
 /* A snapshot this old shows that the loop has stalled, and no request waits for a better one. */
 enum { OVERDUE_MS = 2 * PUBLISH_EVERY_MS };
+
+enum { LISTEN_HTTP, LISTEN_DASHBOARD };
 
 struct web {
     uv_timer_t publisher;
@@ -61,8 +63,9 @@ static void reply_live(struct web *web, const struct snapshot *snapshot, struct 
                        struct fb_time now)
 {
     atlas_cache_refresh(&web->atlas, now.monotonic);
-    struct dashboard_facts facts = {
-        .run = web->run, .can_play = web->play.is_on, .atlas_revision = web->atlas.revision};
+    struct dashboard_facts facts = {.run = web->run,
+                                    .can_play = web->play.is_on && !web->play.is_alone,
+                                    .atlas_revision = web->atlas.revision};
     reply_json(reply, dashboard_json_live(snapshot, &web->history, facts, now));
 }
 
@@ -82,15 +85,24 @@ static const struct snapshot *await_lists(struct web *web)
 
 static bool allows_host(void *context, const struct http_request *request)
 {
-    return play_allows_host(&((struct web *)context)->play, request);
+    return request->listener == LISTEN_HTTP &&
+           play_allows_host(&((struct web *)context)->play, request);
 }
 
 static void answer(void *context, const struct http_request *request, struct http_reply *reply)
 {
     struct web *web = context;
-    if (play_answer(&web->play, request, reply))
-        return;
     const char *path = request->path;
+    if (request->listener == LISTEN_HTTP) {
+        if (play_answer(&web->play, request, reply))
+            return;
+        if (web->play.is_alone && !play_needs(path) && strcmp(path, "/healthz") != 0) {
+            http_refuse(reply, HTTP_FORBIDDEN,
+                        "this address is only for /play and /ws; the dashboard and the metrics "
+                        "are served at `listen.dashboard`");
+            return;
+        }
+    }
     bool is_metrics = strcmp(path, "/metrics") == 0, is_live = strcmp(path, "/live.json") == 0;
     const struct snapshot *snapshot =
         is_metrics || is_live ? await_lists(web) : snapshots_latest(&web->snapshots);
@@ -112,7 +124,7 @@ static void answer(void *context, const struct http_request *request, struct htt
     } else if (strcmp(path, "/atlas.json") == 0) {
         reply_atlas(web, reply, now);
     } else {
-        reply_line(reply, HTTP_NOT_FOUND, "not found; try /, /metrics, /status.json or /healthz");
+        http_refuse(reply, HTTP_NOT_FOUND, "not found; try /, /metrics, /status.json or /healthz");
     }
 }
 
@@ -146,32 +158,47 @@ static void log_play_address(const struct sockaddr_storage *address, struct log 
               is_wildcard ? "localhost" : "", is_wildcard ? strrchr(text, ':') : text);
 }
 
-static bool start(struct web *web, const struct sockaddr_storage *address, struct log *log,
+static bool start(struct web *web, const struct config *config, struct log *log,
                   struct fb_error *error)
 {
     if (!snapshots_publish(&web->snapshots, fb_time_now()))
         return fb_fail_memory(error);
-    char text[NET_ADDRESS_SIZE];
-    net_format_address(address, text, sizeof text);
-    struct sockaddr_storage bound = *address;
-    web->http =
-        http_open(&bound, strcmp(text, DEFAULT_HTTP_ADDRESS) == 0,
-                  (struct http_handler){allows_host, answer, keep_history, web}, log, error);
-    if (web->http && web->play.is_on)
-        log_play_address(&bound, log);
-    return web->http != NULL;
+    char text[NET_ADDRESS_SIZE] = "";
+    if (config->http.ss_family != AF_UNSPEC)
+        net_format_address(&config->http, text, sizeof text);
+    struct http_address addresses[HTTP_LISTENERS] = {
+        [LISTEN_HTTP] = {"http", config->http, strcmp(text, DEFAULT_HTTP_ADDRESS) == 0},
+        [LISTEN_DASHBOARD] = {"dashboard", config->dashboard, false},
+    };
+    web->http = http_open(addresses, (struct http_handler){allows_host, answer, keep_history, web},
+                          log, error);
+    if (!web->http)
+        return false;
+    if (web->play.is_on)
+        log_play_address(&addresses[LISTEN_HTTP].address, log);
+    if (web->play.is_alone && config->dashboard.ss_family == AF_UNSPEC)
+        log_write(log, LOG_INFO,
+                  "the dashboard and the metrics are off, because play.origins is set; "
+                  "set listen.dashboard to serve them on an address of their own");
+    return true;
 }
 
-struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
-                     const struct play_access *play, const struct fb_folder *folder,
-                     struct snapshot_source source, struct log *log, struct fb_error *error)
+struct web *web_open(uv_loop_t *loop, const struct config *config, int play_channel,
+                     const struct fb_folder *folder, struct snapshot_source source, struct log *log,
+                     struct fb_error *error)
 {
     struct web *web = calloc(1, sizeof *web);
     if (!web) {
         fb_fail_memory(error);
         return NULL;
     }
-    web->play = *play;
+
+    /* Nothing tells a proxy's request from the operator's own: it comes from the same machine, and
+     * may have any Host. So a listener that a proxy is meant to reach has nothing private. */
+    web->play.is_alone = *config->play_origins || config->dashboard.ss_family != AF_UNSPEC;
+    web->play.is_on = play_channel >= 0;
+    web->play.channel = play_channel;
+    memcpy(web->play.origins, config->play_origins, sizeof web->play.origins);
     web->run = randombytes_random();
     atlas_cache_init(&web->atlas, folder);
     snapshots_init(&web->snapshots, source);
@@ -180,7 +207,7 @@ struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
     web->publisher.data = web->publish_now.data = web;
     web->open_handles = 2;
     uv_timer_start(&web->publisher, publish, PUBLISH_EVERY_MS, PUBLISH_EVERY_MS);
-    if (start(web, address, log, error))
+    if (start(web, config, log, error))
         return web;
     web_close(web);
     return NULL;

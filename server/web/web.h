@@ -1,4 +1,4 @@
-/* web.h - what listen.http serves: metrics, status, health, the dashboard and play.
+/* web.h - what is served over HTTP: metrics, status, health, the dashboard and play.
  *
  * The loop's only part is to publish a snapshot a few times a second. Requests are answered from
  * the latest on the listener's thread, and the atlas is built on a third, so no request can hold
@@ -6,17 +6,18 @@
 #ifndef SERVER_WEB_WEB_H
 #define SERVER_WEB_WEB_H
 
-#include "server/web/play.h"
+#include "server/config/config.h"
 #include "server/web/snapshot.h"
 
 #include <uv.h>
 
 struct web;
 
-/* Everything but the address and `play` must outlive web_close(). Returns NULL on failure. */
-struct web *web_open(uv_loop_t *loop, const struct sockaddr_storage *address,
-                     const struct play_access *play, const struct fb_folder *folder,
-                     struct snapshot_source source, struct log *log, struct fb_error *error);
+/* Opens listen.http and listen.dashboard. WebSockets go through `play_channel`, which is -1 if play
+ * is off. Everything but the config must outlive web_close(). Returns NULL on failure. */
+struct web *web_open(uv_loop_t *loop, const struct config *config, int play_channel,
+                     const struct fb_folder *folder, struct snapshot_source source, struct log *log,
+                     struct fb_error *error);
 
 /* Has the dashboard show how a reload of the config ended. `report` is copied. Accepts NULL. */
 void web_note_reload(struct web *web, bool was_applied, const char *report);

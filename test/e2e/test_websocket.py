@@ -62,7 +62,7 @@ class Access(WebSockets):
         self.assertIn("`play.enabled: on`", web.request("/play").text)
         self.assertEqual(web.request("/").status, 200)
         server.stop()
-        self.assertFalse(server.logged("in a browser"))
+        self.assertFalse(server.logged("play in a browser at"))
 
     def test_the_log_gives_the_address_of_the_page(self):
         server = self.serve(ANY_HTTP_PORT)

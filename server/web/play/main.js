@@ -87,8 +87,8 @@ async function lost(failures) {
   const isRefused = failures >= FAILURES_OF_A_REFUSAL && await showStatus();
   if (link.failures !== failures) return;
   if (isRefused) {
-    showOutage("refused", "The server refuses to let this page play",
-               `It needs play.enabled on, and perhaps ${location.origin} in play.origins.`);
+    showOutage("refused", "This page's connection to the game is refused",
+               "The server's log has the cause. If it has none, a proxy is not passing /ws on.");
   } else {
     showOutage("reconnecting", "The connection is lost", "This page will come back by itself.");
   }

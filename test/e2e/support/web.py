@@ -16,8 +16,8 @@ class Reply(NamedTuple):
 
 
 class Web:
-    def __init__(self, server):
-        self.port = int(server.await_log(r"listening http 127\.0\.0\.1:(\d+)$")[1])
+    def __init__(self, server, listener="http"):
+        self.port = int(server.await_log(rf"listening {listener} 127\.0\.0\.1:(\d+)$")[1])
         self.url = f"http://127.0.0.1:{self.port}/"
 
     def request(self, path, method="GET", **headers):
