@@ -180,6 +180,8 @@ libfirebreak_la_SOURCES = \
 	common/object/animations.h \
 	common/object/archetype.c \
 	common/object/archetype.h \
+	common/object/artifact.c \
+	common/object/artifact.h \
 	common/object/attribute.c \
 	common/object/attribute_list.c \
 	common/object/handle.c \

@@ -18,6 +18,7 @@ test_unit_check_SOURCES = \
 	test/unit/animations.c \
 	test/unit/archetypes.c \
 	test/unit/arrays.c \
+	test/unit/artifacts.c \
 	test/unit/attributes.c \
 	test/unit/cache.c \
 	test/unit/commands.c \

@@ -16,7 +16,8 @@ bool fbi_compile_map(const struct read_context *context, const char *path, int f
 struct map *fbi_read_compiled(const struct read_context *context, const char *path,
                               struct blocks *input);
 
-/* A hash of all that a compiled map depends on beside its file: the archetypes and this program. */
+/* A hash of all that a compiled map depends on beside its file: archetypes, artifacts and this
+ * program. */
 uint64_t fbi_compiled_fingerprint(const struct fb_archetypes *archetypes);
 
 #endif

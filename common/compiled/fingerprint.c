@@ -1,6 +1,7 @@
 #include "common/compiled/compiled.h"
 
 #include "common/compiled/layout.h"
+#include "common/object/archetype.h"
 
 static uint64_t mix(uint64_t hash, const void *bytes, size_t size)
 {
@@ -25,9 +26,8 @@ static uint64_t hash_program(void)
 }
 
 /* It is the archetypes as they were read that count, so a file and a tree are alike here. */
-uint64_t fbi_compiled_fingerprint(const struct fb_archetypes *archetypes)
+static uint64_t mix_set(uint64_t hash, const struct fb_archetypes *archetypes)
 {
-    uint64_t hash = hash_program();
     for (size_t i = 0; i < fb_archetypes_count(archetypes); i++) {
         const struct fb_archetype *archetype = fb_archetype_at(archetypes, i);
         struct kind_image image = kind_image_of(archetype->kind);
@@ -36,4 +36,11 @@ uint64_t fbi_compiled_fingerprint(const struct fb_archetypes *archetypes)
         hash = mix(hash, image.body.text, image.body.length);
     }
     return hash;
+}
+
+uint64_t fbi_compiled_fingerprint(const struct fb_archetypes *archetypes)
+{
+    const struct fb_archetypes *artifacts = fbi_archetype_artifacts(fb_archetype_at(archetypes, 0));
+    uint64_t hash = mix_set(hash_program(), archetypes);
+    return artifacts ? mix_set(hash, artifacts) : hash;
 }

@@ -16,8 +16,9 @@
 #include "common/map/map.h"
 
 /* Raise this when the layout changes, or what the parser makes of some text. Copies with another
- * number are then passed over, as are those of another release, other keys or other archetypes. */
-enum { COMPILED_FORMAT = 2 };
+ * number are then passed over, as are those of another release, or other keys, archetypes or
+ * artifacts. */
+enum { COMPILED_FORMAT = 3 };
 
 static const enum mark compiled_marks[] = {MARK_HEAD, MARK_ACTOR, MARK_TREASURE};
 
@@ -32,7 +33,8 @@ struct compiled_header {
 
 struct compiled_kind {
     struct fb_traits traits;
-    uint32_t archetype, count;
+    uint16_t archetype, artifact;
+    uint32_t count;
     uint32_t size; /* Of what follows. */
 };
 

@@ -135,6 +135,13 @@ static bool read_plain_kinds(struct reading *reading)
     return true;
 }
 
+static bool artifact_exists(const struct reading *reading, size_t index)
+{
+    const struct fb_archetypes *artifacts =
+        fbi_archetype_artifacts(fb_archetype_at(reading->context->archetypes, 0));
+    return artifacts && index < fb_archetypes_count(artifacts);
+}
+
 static bool read_other_kinds(struct reading *reading)
 {
     const struct archetype_slot *slots = fbi_archetype_slots(reading->context->archetypes);
@@ -146,8 +153,10 @@ static bool read_other_kinds(struct reading *reading)
         archetype_prefetch_parts(&slots[compiled.archetype]);
         struct kind_image image = {compiled.traits,
                                    compiled.count,
+                                   compiled.artifact,
                                    {blocks_take(reading->input, compiled.size), compiled.size}};
-        if (!image.body.text || !fbi_kind_image_is_sound(&image))
+        if (!image.body.text || !fbi_kind_image_is_sound(&image) ||
+            (UNLIKELY(image.artifact) && !artifact_exists(reading, image.artifact)))
             return false;
         const struct fb_kind *kind =
             fbi_builder_copy_kind(&reading->builder, slots[compiled.archetype].archetype, &image);

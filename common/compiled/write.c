@@ -124,7 +124,8 @@ static void write_kind(struct fb_buffer *out, const struct fb_kind *kind)
     struct compiled_kind compiled;
     memset(&compiled, 0, sizeof compiled);
     memcpy(&compiled.traits, &image.traits, offsetof(struct fb_traits, move_on) + 1);
-    compiled.archetype = kind->archetype->index;
+    compiled.archetype = (uint16_t)kind->archetype->index;
+    compiled.artifact = image.artifact;
     compiled.count = image.count;
     compiled.size = (uint32_t)image.body.length;
     fb_buffer_append(out, &compiled, sizeof compiled);

@@ -43,10 +43,12 @@ struct read_context {
     struct fb_buffer *uncompiled;
 };
 
-/* These three leave `file` open. The first adds to `archetypes`, which is fit only to be freed if
- * it fails. */
+/* These four leave `file` open. The first two add to `archetypes`, which is fit only to be freed
+ * if they fail. */
 bool fbi_read_archetypes(const struct read_context *context, int file,
                          struct fb_archetypes *archetypes, bool may_be_empty);
+bool fbi_read_artifacts(const struct read_context *context, int file,
+                        struct fb_archetypes *archetypes);
 
 /* Whether the first line that is neither blank nor a comment is `arch map`, or would be if the file
  * had the right encoding. */

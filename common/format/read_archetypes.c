@@ -1,7 +1,9 @@
-/* A file of archetypes. It is read once, at start-up, so this is written for plainness. */
+/* A file of archetypes, or of artifacts, which are defined in the same way. It is read once, at
+ * start-up, so this is written for plainness. */
 #include "common/format/reader.h"
 
 #include "common/object/archetype.h"
+#include "common/object/artifact.h"
 
 /* One definition. The window moves on, so names and values are copied into `text`, one after the
  * other, and the settings point nowhere until the definition is complete. */
@@ -140,6 +142,25 @@ static bool define(struct fb_archetypes *archetypes, const char *file, const str
                               });
 }
 
+/* Reads from the `Object` line, which names it, to the `end`. */
+static bool read_draft(const struct read_context *context, struct span name, struct draft *draft)
+{
+    fb_buffer_truncate(&draft->text, 0);
+    array_truncate(&draft->settings, 0);
+    fb_buffer_truncate(&draft->inventory, 0);
+    fb_buffer_append(&draft->text, name.text, name.length);
+    draft->name_length = draft->text.length;
+    draft->line = lines_number(&context->reader->lines);
+    return read_body(context, draft);
+}
+
+static void free_draft(struct draft *draft)
+{
+    fb_buffer_free(&draft->text);
+    array_free(&draft->settings);
+    fb_buffer_free(&draft->inventory);
+}
+
 static bool read_definition(const struct read_context *context, struct fb_archetypes *archetypes,
                             struct span name, struct draft *draft)
 {
@@ -155,13 +176,7 @@ static bool read_definition(const struct read_context *context, struct fb_archet
                   SPAN_ARGS(name), origin.file, origin.line);
     }
 
-    fb_buffer_truncate(&draft->text, 0);
-    array_truncate(&draft->settings, 0);
-    fb_buffer_truncate(&draft->inventory, 0);
-    fb_buffer_append(&draft->text, name.text, name.length);
-    draft->name_length = draft->text.length;
-    draft->line = lines_number(lines);
-    return read_body(context, draft) &&
+    return read_draft(context, name, draft) &&
            (define(archetypes, context->name, draft) || fbi_lines_fail_memory(lines));
 }
 
@@ -200,9 +215,91 @@ bool fbi_read_archetypes(const struct read_context *context, int file,
 
     struct draft draft = {0};
     bool ok = read_definitions(context, archetypes, &draft, may_be_empty);
-    fb_buffer_free(&draft.text);
-    array_free(&draft.settings);
-    fb_buffer_free(&draft.inventory);
+    free_draft(&draft);
+    fbi_reader_finish(context->reader);
+    return ok;
+}
+
+/* One artifact, while it is being read. */
+struct artifact_draft {
+    struct draft draft;
+    struct fb_buffer allowed, title;
+    unsigned line; /* Of the first line before its `Object`, or 0. */
+};
+
+static bool read_artifact(const struct read_context *context, struct fb_archetypes *artifacts,
+                          struct span name, struct artifact_draft *entry)
+{
+    struct lines *lines = &context->reader->lines;
+    if (fb_archetypes_count(artifacts) > MAX_ARCHETYPES)
+        return fbi_lines_fail(lines, lines_number(lines), "there are more than %d artifacts",
+                              MAX_ARCHETYPES);
+    fb_buffer_truncate(&entry->title, 0);
+    fb_buffer_puts(&entry->title, "of ");
+    fb_buffer_append(&entry->title, name.text, name.length);
+    if (entry->allowed.length == 0)
+        fb_buffer_puts(&entry->allowed, "all");
+    if (entry->title.failed || entry->allowed.failed)
+        return fbi_lines_fail_memory(lines);
+    if (!read_draft(context, name, &entry->draft))
+        return false;
+
+    add_setting(&entry->draft,
+                &(struct setting){.key = FB_KEY_TITLE,
+                                  .name = {"", 0},
+                                  .value = {entry->title.data, entry->title.length}});
+    add_setting(&entry->draft,
+                &(struct setting){.key = FB_KEY_CUSTOM,
+                                  .name = {ARTIFACT_ALLOWED, strlen(ARTIFACT_ALLOWED)},
+                                  .value = {entry->allowed.data, entry->allowed.length}});
+    fb_buffer_truncate(&entry->allowed, 0);
+    entry->line = 0;
+    return define(artifacts, context->name, &entry->draft) || fbi_lines_fail_memory(lines);
+}
+
+static bool read_artifacts(const struct read_context *context, struct fb_archetypes *artifacts,
+                           struct artifact_draft *entry)
+{
+    struct lines *lines = &context->reader->lines;
+    struct field field;
+    while (fbi_lines_next_field(lines, &field)) {
+        bool is_object = fbi_span_is(field.key, "object");
+        bool is_allowed = fbi_span_is(field.key, "allowed");
+        if (!is_object && !is_allowed && !fbi_span_is(field.key, "chance") &&
+            !fbi_span_is(field.key, "difficulty"))
+            return fbi_lines_fail(lines, lines_number(lines),
+                                  "`%.*s` is outside any artifact; expected `Allowed`, `chance`, "
+                                  "`difficulty` or `Object NAME`",
+                                  SPAN_ARGS(field.key));
+        if (field.value.length == 0)
+            return fbi_lines_fail(lines, lines_number(lines), "`%.*s` has no value",
+                                  SPAN_ARGS(field.key));
+        if (entry->line == 0)
+            entry->line = lines_number(lines);
+        if (is_allowed) {
+            fb_buffer_append(&entry->allowed, field.value.text, field.value.length);
+            fb_buffer_puts(&entry->allowed, ",");
+        }
+        if (is_object && !read_artifact(context, artifacts, field.value, entry))
+            return false;
+    }
+    return !lines->failed &&
+           (entry->line == 0 ||
+            fbi_lines_fail(lines, entry->line, "the file ends before this artifact's `Object`"));
+}
+
+bool fbi_read_artifacts(const struct read_context *context, int file,
+                        struct fb_archetypes *archetypes)
+{
+    struct lines *lines = &context->reader->lines;
+    fbi_lines_from_file(lines, context->name, file, context->error);
+
+    struct fb_archetypes *artifacts = fbi_archetypes_make_artifacts(archetypes);
+    struct artifact_draft entry = {0};
+    bool ok = artifacts ? read_artifacts(context, artifacts, &entry) : fbi_lines_fail_memory(lines);
+    free_draft(&entry.draft);
+    fb_buffer_free(&entry.allowed);
+    fb_buffer_free(&entry.title);
     fbi_reader_finish(context->reader);
     return ok;
 }

@@ -7,6 +7,7 @@
 
 #include "common/format/read_header.h"
 #include "common/object/archetype.h"
+#include "common/object/artifact.h"
 
 #include <endian.h>
 
@@ -217,7 +218,10 @@ static bool build_kind(struct parse *parse, struct memo_node *end)
     end->kind = fbi_builder_make_kind(&parse->builder, end->archetype, settings, end->depth);
     if (!end->kind)
         return false;
-    if (fb_kind_acts(end->kind))
+    const struct kind *kind = kind_of(end->kind);
+    end->lacks_artifact = artifact_line(kind) < kind->count && !kind->artifact &&
+                          !(kind->public.traits.flags & FB_TRAIT_PLACEHOLDER);
+    if (fb_kind_acts(end->kind) || end->lacks_artifact)
         end->is_special = true;
     end->needs_care = end->is_special || kind_needs_mark(end->kind);
     return true;
@@ -234,6 +238,20 @@ static void place(struct parse *parse, struct fb_object *object, const struct op
     builder_place(&parse->builder, object, x, y);
 }
 
+static void warn_of_artifact(const struct read_context *context, const struct fb_object *object,
+                             unsigned line)
+{
+    const struct fb_archetypes *artifacts = fbi_archetype_artifacts(object->kind->archetype);
+    const char *name = fb_object_text(object, FB_KEY_ARTIFACT);
+    const char *cause = !artifacts ? "the archetypes come with no file of artifacts"
+                        : fb_archetype_find(artifacts, name)
+                            ? "no artifact of that name has its type and allows it"
+                            : "no artifact has that name";
+    fb_warn(context->warnings, "unknown-artifact", context->name, line,
+            "`artifact %.80s` does nothing to `%.80s`: %s", name, fb_object_archetype_name(object),
+            cause);
+}
+
 static bool close_object(struct parse *parse)
 {
     struct open_object *open = &parse->open[parse->depth - 1];
@@ -242,6 +260,8 @@ static bool close_object(struct parse *parse)
 
     struct fb_object *object = take_object(parse, open->node, open->elevation);
     object->flags = open->flags;
+    if (open->node->lacks_artifact)
+        warn_of_artifact(parse->context, object, open->line);
     fbi_object_adopt(object, open->inventory);
     parse->depth--;
     if (parse->builder.map && parse->depth == 0) {

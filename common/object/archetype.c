@@ -13,6 +13,7 @@
 /* An archetype, its name, its kind and its inventory share one allocation, in that order. */
 struct entry {
     struct fb_archetype public;
+    const struct fb_archetypes *set;
     uint32_t file_at, line; /* Its origin. The first is an offset into the set's `files`. */
     char name[];
 };
@@ -31,6 +32,7 @@ struct fb_archetypes {
     size_t head;            /* The index of the last archetype that was not a tail. */
     struct fb_buffer files; /* The names of the files that were read, each with its NUL. */
     size_t last_file_at;
+    struct fb_archetypes *artifacts; /* Or NULL. */
 };
 
 static bool has_name(const struct archetype_slot *slot, struct span name)
@@ -114,6 +116,7 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
     if (!entry)
         return false;
 
+    entry->set = archetypes;
     entry->file_at = (uint32_t)archetypes->last_file_at;
     entry->line = definition->origin.line;
     struct fb_archetype *archetype = &entry->public;
@@ -169,10 +172,34 @@ void fb_archetypes_free(struct fb_archetypes *archetypes)
         return;
     for (size_t i = 0; i < archetypes->count; i++)
         free((void *)archetypes->slots[i].archetype);
+    fb_archetypes_free(archetypes->artifacts);
     free(archetypes->slots);
     free(archetypes->table);
     fb_buffer_free(&archetypes->files);
     free(archetypes);
+}
+
+struct fb_archetypes *fbi_archetypes_make_artifacts(struct fb_archetypes *archetypes)
+{
+    if (!archetypes->artifacts)
+        archetypes->artifacts = fbi_archetypes_create();
+    return archetypes->artifacts;
+}
+
+const struct fb_archetypes *fbi_archetype_artifacts(const struct fb_archetype *archetype)
+{
+    return ((const struct entry *)archetype)->set->artifacts;
+}
+
+const struct fb_archetype *fbi_archetype_next_named(const struct fb_archetypes *archetypes,
+                                                    const char *name,
+                                                    const struct fb_archetype *previous)
+{
+    struct span wanted = {name, strlen(name)};
+    for (size_t i = previous ? previous->index + 1 : 1; i < archetypes->count; i++)
+        if (has_name(&archetypes->slots[i], wanted))
+            return archetypes->slots[i].archetype;
+    return NULL;
 }
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes)

@@ -23,6 +23,18 @@ struct definition {
 struct fb_archetypes *fbi_archetypes_create(void);
 bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definition *definition);
 
+/* The set that the artifacts are to be added to; see artifact.h. It is made at the first call, and
+ * freed with `archetypes`. Returns NULL if memory ran out. */
+struct fb_archetypes *fbi_archetypes_make_artifacts(struct fb_archetypes *archetypes);
+
+/* The artifacts that came with an archetype's set, or NULL if there was no file of them. */
+const struct fb_archetypes *fbi_archetype_artifacts(const struct fb_archetype *archetype);
+
+/* Steps through every definition of a name, in the order of the files. Start from NULL. */
+const struct fb_archetype *fbi_archetype_next_named(const struct fb_archetypes *archetypes,
+                                                    const char *name,
+                                                    const struct fb_archetype *previous);
+
 /* What the parser needs in order to place a plain object without reading its archetype. It fills
  * half a cache line. */
 struct archetype_slot {

@@ -1,7 +1,8 @@
 /* Reading and comparing objects' attributes. */
 #include <firebreak/object.h>
 
-#include "common/object/kind.h"
+#include "common/base/util.h"
+#include "common/object/artifact.h"
 
 #include <string.h>
 
@@ -16,15 +17,19 @@ static const char *text_of(const struct fb_object *object, enum fb_key key, cons
 {
     const struct kind *kind = kind_of(object->kind);
     const struct attribute *attribute = fbi_kind_find(&kind, key, name);
+    const char *text = attribute ? attribute_text(kind, attribute) : NULL;
+    if (UNLIKELY(kind_of(object->kind)->artifact))
+        text = fbi_artifact_text(kind_of(object->kind), key, text);
 
     /* An empty value is how an object clears what it would inherit. */
-    const char *text = attribute ? attribute_text(kind, attribute) : NULL;
     return text && *text ? text : NULL;
 }
 
 int64_t fb_object_int(const struct fb_object *object, enum fb_key key)
 {
-    return number_of(object, key, (union number){.integer = 0}).integer;
+    const struct kind *kind = kind_of(object->kind);
+    int64_t value = number_of(object, key, (union number){.integer = 0}).integer;
+    return UNLIKELY(kind->artifact) ? fbi_artifact_int(kind, key, value) : value;
 }
 
 double fb_object_float(const struct fb_object *object, enum fb_key key)
@@ -88,5 +93,6 @@ static bool agrees_with(const struct fb_object *a, const struct fb_object *b)
 bool fb_object_is_like(const struct fb_object *a, const struct fb_object *b)
 {
     return a->kind->archetype == b->kind->archetype && a->elevation == b->elevation &&
-           (a->kind == b->kind || (agrees_with(a, b) && agrees_with(b, a)));
+           (a->kind == b->kind || (kind_of(a->kind)->artifact == kind_of(b->kind)->artifact &&
+                                   agrees_with(a, b) && agrees_with(b, a)));
 }

@@ -29,6 +29,7 @@ struct kind {
     _Atomic uint32_t users;
     uint32_t size;
     uint32_t count;
+    uint16_t artifact; /* Its index among the artifacts, or 0; see artifact.h. */
     uint8_t heap;
     struct attribute attributes[];
 };
@@ -96,14 +97,17 @@ static inline const char *attribute_name(const struct kind *kind, const struct a
 struct kind_image {
     struct fb_traits traits;
     uint32_t count;
+    uint16_t artifact;
     struct span body; /* The attributes and their text, at any alignment. It is borrowed. */
 };
 
 static inline struct kind_image kind_image_of(const struct fb_kind *public)
 {
     const struct kind *kind = kind_of(public);
-    return (struct kind_image){
-        public->traits, kind->count, {(const char *)kind->attributes, kind->size - sizeof *kind}};
+    return (struct kind_image){public->traits,
+                               kind->count,
+                               kind->artifact,
+                               {(const char *)kind->attributes, kind->size - sizeof *kind}};
 }
 
 /* Whether a kind that is made from the image would be safe to read. */
@@ -120,7 +124,8 @@ struct kind *fbi_kind_init(void *memory, size_t size, const struct fb_archetype 
 struct setting fbi_kind_setting(const struct kind *kind, const struct attribute *attribute);
 
 /* Searches `*kind` and then its archetype's, and leaves `*kind` at the one that has the attribute.
- * `name` matters only to FB_KEY_CUSTOM. Returns NULL if neither has it. */
+ * `name` matters only to FB_KEY_CUSTOM. Returns NULL if neither has it. It ignores what an
+ * artifact supplies. */
 const struct attribute *fbi_kind_find(const struct kind **kind, enum fb_key key, const char *name);
 
 #endif

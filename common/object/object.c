@@ -1,6 +1,7 @@
 #include "common/object/object.h"
 
 #include "common/base/util.h"
+#include "common/object/artifact.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -78,6 +79,8 @@ struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype
         return NULL;
     struct kind *kind = fbi_kind_init(memory, size, archetype, settings, count);
     kind->heap = origin->heap;
+    if (UNLIKELY(artifact_line(kind) < count))
+        fbi_artifact_attach(kind);
     return kind;
 }
 
@@ -91,6 +94,7 @@ struct kind *fbi_kind_copy(const struct origin *origin, const struct fb_archetyp
     kind->public = (struct fb_kind){archetype, image->traits};
     kind->size = (uint32_t)size;
     kind->count = image->count;
+    kind->artifact = image->artifact;
     kind->heap = origin->heap;
     memcpy(kind->attributes, image->body.text, image->body.length);
     return kind;
@@ -124,9 +128,11 @@ bool fbi_object_set(const struct origin *origin, struct fb_object *object,
     if (!settings)
         return false;
 
-    size_t count = 0;
+    /* A name or a type that comes before an `artifact` line chose the artifact, so it stays. */
+    bool may_choose = old->artifact && (setting->key == FB_KEY_NAME || setting->key == FB_KEY_TYPE);
+    size_t count = 0, kept = may_choose ? artifact_line(old) : 0;
     for (size_t i = 0; i < old_count; i++)
-        if (old->attributes[i].key != setting->key)
+        if (i < kept || old->attributes[i].key != setting->key)
             settings[count++] = fbi_kind_setting(old, &old->attributes[i]);
     settings[count++] = *setting;
     struct kind *kind = fbi_kind_new(origin, object->kind->archetype, settings, count);

@@ -18,6 +18,7 @@ static const struct file_names {
     [FB_ASSET_TREASURES] = {"treasures", ".trs", {"*.trs"}},
     [FB_ASSET_ANIMATIONS] = {"animations", ".face", {"*.face"}},
     [FB_ASSET_PICTURES] = {"crossfire.0", ".tar", {"*.base.*.png", "*.tar"}},
+    [FB_ASSET_ARTIFACTS] = {"artifacts", ".artifacts", {"artifacts", "*.artifacts"}},
 };
 
 struct reading {

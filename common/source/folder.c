@@ -26,6 +26,18 @@ static bool read_archetype_file(void *context, const char *name, int file,
                                reading->folder->assets.is_tree);
 }
 
+/* Maps may lie among the archetypes, and one may have this file's name. */
+static bool read_artifact_file(void *context, const char *name, int file, struct fb_error *error)
+{
+    struct archetype_reading *reading = context;
+    if (fbi_read_is_map(reading->context.reader, file))
+        return true;
+    if (lseek(file, 0, SEEK_SET) != 0)
+        return fb_fail_errno(error, name);
+    reading->context.name = name;
+    return fbi_read_artifacts(&reading->context, file, reading->folder->archetypes);
+}
+
 static bool read_archetypes(struct fb_folder *folder, const struct fb_warning_sink *warnings,
                             struct fb_error *error)
 {
@@ -36,6 +48,8 @@ static bool read_archetypes(struct fb_folder *folder, const struct fb_warning_si
                   ? fb_folder_read_assets(folder, FB_ASSET_ARCHETYPES, read_archetype_file,
                                           &reading, error)
                   : fb_fail_memory(error);
+    ok = ok &&
+         fb_folder_read_assets(folder, FB_ASSET_ARTIFACTS, read_artifact_file, &reading, error);
     fbi_reader_destroy(reading.context.reader);
     if (ok && fb_archetypes_count(folder->archetypes) == 1)
         return fb_fail(error, FB_NOT_FOUND,

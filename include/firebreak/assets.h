@@ -15,6 +15,7 @@ enum fb_asset {
     FB_ASSET_TREASURES,  /* treasures; *.trs */
     FB_ASSET_ANIMATIONS, /* animations; *.face, which describe faces too */
     FB_ASSET_PICTURES,   /* crossfire.0; *.base.*.png and *.tar */
+    FB_ASSET_ARTIFACTS,  /* artifacts; artifacts and *.artifacts */
 };
 
 /* Reads one file, which it leaves open. `name` is the file's path, and lasts only for the call. */

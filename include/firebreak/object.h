@@ -131,7 +131,8 @@ struct fb_object *fb_object_bottom(struct fb_object *object);
 struct fb_object *fb_object_walk(const struct fb_object *root, const struct fb_object *current);
 
 /* Attributes: the object's own value, or else its archetype's, or else 0 or NULL. Integers, flags
- * and move masks are all read with fb_object_int(). */
+ * and move masks are all read with fb_object_int(). They include what an `artifact` line supplies:
+ * the title, weight, damage, `slaying`, `race` and `msg`, and once it is identified, the face. */
 int64_t fb_object_int(const struct fb_object *object, enum fb_key key);
 double fb_object_float(const struct fb_object *object, enum fb_key key);
 const char *fb_object_text(const struct fb_object *object, enum fb_key key);
@@ -161,6 +162,7 @@ typedef void fb_attribute_visitor(void *context, const struct fb_attribute *attr
 
 /* Visits what the object sets for itself, in the file's order. A key may come more than once, and
  * then the last counts. The position and the inventory are not attributes: read their fields.
+ * An `artifact` line is visited, but not what it supplies.
  *
  * Custom keys are strings, except that the `elevation` field comes last as a custom integer. */
 void fb_object_each_difference(const struct fb_object *object, fb_attribute_visitor *visit,

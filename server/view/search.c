@@ -43,7 +43,7 @@ struct endings {
     const char *texts[2];
 };
 
-/* An ending counts only after its name, or `ring` would find a sword of Suffering. */
+/* Here an ending counts only after its name. */
 static enum fit fit_name(struct search *search, const char *wanted, const char *name,
                          struct endings endings)
 {
@@ -51,23 +51,36 @@ static enum fit fit_name(struct search *search, const char *wanted, const char *
     fb_buffer_truncate(candidate, 0);
     name_append_folded(candidate, name);
     const char *found = strstr(fb_buffer_text(candidate), wanted);
-    enum fit fit = !found ? FIT_NONE : candidate->length == strlen(wanted) ? FIT_WHOLE : FIT_PART;
+    enum fit fit = !found                                ? FIT_NONE
+                   : candidate->length == strlen(wanted) ? FIT_WHOLE
+                                                         : FIT_NAME_PART;
     for (size_t i = 0; fit == FIT_NONE && i < COUNT_OF(endings.texts); i++) {
         if (!endings.texts[i])
             continue;
         name_append_folded(candidate, endings.texts[i]);
         if (strncmp(fb_buffer_text(candidate), wanted, strlen(wanted)) == 0)
-            fit = candidate->length == strlen(wanted) ? FIT_WHOLE : FIT_PART;
+            fit = candidate->length == strlen(wanted) ? FIT_WHOLE : FIT_NAME_PART;
     }
     return candidate->failed ? FIT_NONE : fit;
+}
+
+/* It must begin at a word, or `ring` would find a sword of Suffering. */
+static bool is_in_title(struct search *search, const char *wanted, const char *title)
+{
+    struct fb_buffer *candidate = &search->candidate;
+    fb_buffer_truncate(candidate, 0);
+    name_append_folded(candidate, title);
+    const char *words = fb_buffer_text(candidate), *found = strstr(words, wanted);
+    while (found && found > words && found[-1] != ' ')
+        found = strstr(found + 1, wanted);
+    return found && !candidate->failed;
 }
 
 static enum fit fit_object(struct search *search, const struct fb_object *object)
 {
     const char *wanted = fb_buffer_text(&search->wanted);
-    const char *plural = thing_plural(object);
-    struct endings endings = {
-        {fb_object_text(object, FB_KEY_TITLE), thing_is_unpaid(object) ? UNPAID_NOTE : NULL}};
+    const char *plural = thing_plural(object), *title = fb_object_text(object, FB_KEY_TITLE);
+    struct endings endings = {{title, thing_is_unpaid(object) ? UNPAID_NOTE : NULL}};
     if (!*wanted)
         return search->wanted.failed ? FIT_NONE : FIT_WHOLE;
     if (search->count == thing_count(object) &&
@@ -79,7 +92,7 @@ static enum fit fit_object(struct search *search, const struct fb_object *object
     if (best != FIT_WHOLE && fit_name(search, wanted, fb_object_archetype_name(object),
                                       (struct endings){0}) == FIT_WHOLE)
         return FIT_ARCHETYPE;
-    return best;
+    return best == FIT_NONE && title && is_in_title(search, wanted, title) ? FIT_PART : best;
 }
 
 enum fit search_fit(struct search *search, const struct fb_object *object)

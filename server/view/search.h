@@ -1,13 +1,14 @@
 /* search.h - which thing a player means by a name. Whatever is shown for a thing finds it: with or
- * without its count and its title, in any case, and cut short. */
+ * without its count and its title, in any case, and cut short. So do the words of its title. */
 #ifndef SERVER_VIEW_SEARCH_H
 #define SERVER_VIEW_SEARCH_H
 
 #include <firebreak/buffer.h>
 #include <firebreak/object.h>
 
-/* How well a name fits an object. An empty name fits everything wholly. */
-enum fit { FIT_NONE, FIT_PART, FIT_ARCHETYPE, FIT_WHOLE };
+/* How well a name fits an object. An empty name fits everything wholly. FIT_PART is any part of
+ * what is shown, and FIT_NAME_PART one that is more than a title. */
+enum fit { FIT_NONE, FIT_PART, FIT_NAME_PART, FIT_ARCHETYPE, FIT_WHOLE };
 
 /* One name, to be tried on many objects. If memory runs out, nothing fits. */
 struct search {

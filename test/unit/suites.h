@@ -15,6 +15,7 @@
     X(memory_text) \
     X(handles) \
     X(archetypes) \
+    X(artifacts) \
     X(treasure_lists) \
     X(animations) \
     X(attributes) \

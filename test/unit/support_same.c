@@ -22,7 +22,8 @@ static bool same_kind(const struct fb_kind *a, const struct fb_kind *b, bool sam
     return kind_is_plain(a) ||
            (memcmp(&a->traits, &b->traits, offsetof(struct fb_traits, move_on) + 1) == 0 &&
             (!same_sharing || kind_of(a)->users == kind_of(b)->users) &&
-            ours.count == theirs.count && same_span(ours.body, theirs.body));
+            ours.count == theirs.count && ours.artifact == theirs.artifact &&
+            same_span(ours.body, theirs.body));
 }
 
 /* `owner` is the map or the holder that the objects of the second list should point to. */
