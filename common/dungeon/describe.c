@@ -37,7 +37,7 @@ bool fb_dungeon_describe(const char *message, const char *path, int x, int y,
 {
     *level = (struct fb_dungeon_level){0};
     struct parameters parameters;
-    if (fbi_parameters_read(message ? message : "", &parameters, error) > 0)
+    if (!fbi_parameters_read(message ? message : "", &parameters, error))
         return false;
     parameters.version = GENERATOR_VERSION;
     parameters.origin = (struct map_square){.x = x, .y = y};

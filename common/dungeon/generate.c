@@ -14,10 +14,13 @@ static bool start_map(struct level_draft *draft, const char *path,
     struct fb_buffer header = {0};
     fb_buffer_printf(&header,
                      "arch map\nname %s, level %" PRId64 "\nwidth %d\nheight %d\n"
-                     "enter_x %d\nenter_y %d\ndifficulty %d\nend\n",
+                     "enter_x %d\nenter_y %d\ndifficulty %d\n",
                      parameters->name[0] ? parameters->name : "Dungeon", parameters->level,
                      layout->grid.width, layout->grid.height, layout->way_back.x,
                      layout->way_back.y, fbi_parameters_difficulty(parameters));
+    if (parameters->darkness)
+        fb_buffer_printf(&header, "darkness %" PRId64 "\n", parameters->darkness);
+    fb_buffer_puts(&header, "end\n");
     bool ok = header.failed
                   ? fb_fail_memory(context->error)
                   : fbi_read_header_text(context, path, (struct span){header.data, header.length},

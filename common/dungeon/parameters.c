@@ -1,9 +1,14 @@
 #include "common/dungeon/parameters.h"
 
+#include <firebreak/dungeon.h>
+
+#include "common/base/text.h"
 #include "common/base/util.h"
 #include "common/object/key.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define BLANKS " \t\r"
@@ -11,7 +16,7 @@
 /* Deeper than anybody walks, and small enough that no sum or product of these overflows. */
 enum { MAX_LEVEL = 1000000000, MAX_INCREASE = 1000 };
 
-enum syntax { WHOLE, THOUSANDTHS, LAYOUT, TEXT, STYLE };
+enum syntax { WHOLE, CLAMPED, THOUSANDTHS, LAYOUT, TEXT, STYLE, IGNORED };
 
 struct key {
     char name[24];
@@ -39,6 +44,7 @@ static const struct key keys[] = {
     {"symmetry", WHOLE, FIELD(symmetry), 0, SYMMETRY_BOTH},
     {"orientation", WHOLE, FIELD(orientation), 0, LAST_ORIENTATION},
     {"treasureoptions", WHOLE, FIELD(treasure_options), 0, INT32_MAX},
+    {"darkness", CLAMPED, FIELD(darkness), 0, FB_MAX_DARKNESS},
     {"dungeon_name", TEXT, FIELD(name), 0, 0},
     {"dungeon_level", WHOLE, FIELD(level), 0, MAX_LEVEL},
     {"dungeon_depth", WHOLE, FIELD(depth), 0, MAX_LEVEL},
@@ -55,6 +61,14 @@ static const struct key keys[] = {
     {"entrance_map", TEXT, FIELD(entrance.path), 0, 0},
     {"entrance_x", WHOLE, FIELD(entrance.x), 0, FB_MAX_MAP_SIDE},
     {"entrance_y", WHOLE, FIELD(entrance.y), 0, FB_MAX_MAP_SIDE},
+
+    /* Crossfire has these, and they make no difference here. */
+    {.name = "layoutoptions1", .syntax = IGNORED},
+    {.name = "layoutoptions2", .syntax = IGNORED},
+    {.name = "decoroptions", .syntax = IGNORED},
+    {.name = "multiple_floors", .syntax = IGNORED},
+    {.name = "outdoor", .syntax = IGNORED},
+    {.name = "link_source_map", .syntax = IGNORED},
 };
 
 static const char layout_names[LAYOUT_STYLES][sizeof "squarespiral"] = {
@@ -83,6 +97,18 @@ static bool read_whole(const struct key *key, struct span value, int64_t *number
             *number <= key->most) ||
            fb_fail(error, FB_INVALID, "is not a whole number from %" PRId64 " to %" PRId64,
                    key->least, key->most);
+}
+
+/* As in a map's header, a bad value still counts, as the nearest good one to its leading digits. */
+static bool read_clamped(const struct key *key, struct span value, int64_t *number,
+                         struct fb_error *error)
+{
+    struct fb_error cause;
+    if (read_whole(key, value, number, &cause))
+        return true;
+    int64_t leading = strtoll(value.text, NULL, 10);
+    *number = MAX(key->least, MIN(leading, key->most));
+    return fb_fail(error, FB_INVALID, "%s; %" PRId64 " is used", cause.message, *number);
 }
 
 /* Floating point could round differently on another machine. */
@@ -121,10 +147,11 @@ static bool read_text(const struct key *key, struct span value, char *text, stru
 {
     if (value.length >= key->size)
         return fb_fail(error, FB_INVALID, "is longer than %zu bytes", key->size - 1);
+    if (key->syntax == STYLE && memmem(value.text, value.length, "..", 2))
+        return fb_fail(error, FB_INVALID, "leads out of its folder of styles");
     memcpy(text, value.text, value.length);
     text[value.length] = '\0';
-    return key->syntax != STYLE || !strstr(text, "..") ||
-           fb_fail(error, FB_INVALID, "leads out of its folder of styles");
+    return true;
 }
 
 static bool read_value(const struct key *key, struct span value, struct parameters *parameters,
@@ -134,10 +161,14 @@ static bool read_value(const struct key *key, struct span value, struct paramete
     switch (key->syntax) {
     case WHOLE:
         return read_whole(key, value, field, error);
+    case CLAMPED:
+        return read_clamped(key, value, field, error);
     case THOUSANDTHS:
         return read_thousandths(key, value, field, error);
     case LAYOUT:
         return read_layout(value, field, error);
+    case IGNORED:
+        return true;
     default:
         return read_text(key, value, field, error);
     }
@@ -151,45 +182,110 @@ static const struct key *find_key(struct span name)
     return NULL;
 }
 
-/* Steps past one line. Returns its key, or NULL if that is unknown or has no value. */
-static const struct key *take_line(const char **text, struct span *value)
+struct entry {
+    unsigned line;
+    struct span name, value; /* The value may be empty. */
+    const struct key *key;   /* NULL if the name is unknown. */
+};
+
+/* Steps to the next line that is neither blank nor a comment. Start from an entry of all zeroes. */
+static bool next_entry(const char **text, struct entry *entry)
 {
-    const char *at = *text + strspn(*text, BLANKS);
-    struct span name = {at, strcspn(at, BLANKS "\n")};
-    at += name.length;
-    at += strspn(at, BLANKS);
-    *value = (struct span){at, strcspn(at, "\n")};
-    *text = at + value->length + (at[value->length] == '\n');
-    while (value->length > 0 && strchr(BLANKS, at[value->length - 1]))
-        value->length--;
-    return value->length > 0 ? find_key(name) : NULL;
+    while (**text) {
+        const char *at = *text + strspn(*text, BLANKS);
+        struct span name = {at, strcspn(at, BLANKS "\n")};
+        at += name.length;
+        at += strspn(at, BLANKS);
+        struct span value = {at, strcspn(at, "\n")};
+        *text = at + value.length + (at[value.length] == '\n');
+        while (value.length > 0 && strchr(BLANKS, at[value.length - 1]))
+            value.length--;
+        *entry = (struct entry){entry->line + 1, name, value, find_key(name)};
+        if (name.length > 0 && name.text[0] != '#')
+            return true;
+    }
+    return false;
 }
 
-unsigned fbi_parameters_read(const char *text, struct parameters *parameters,
-                             struct fb_error *error)
+static bool gives_value(const struct entry *entry)
+{
+    return entry->key && entry->value.length > 0;
+}
+
+static bool read_entry(const struct entry *entry, struct parameters *parameters,
+                       struct fb_error *error)
+{
+    struct fb_error cause;
+    return read_value(entry->key, entry->value, parameters, &cause) ||
+           fb_fail(error, FB_INVALID, "`%s %.*s` %s", entry->key->name, SPAN_ARGS(entry->value),
+                   cause.message);
+}
+
+bool fbi_parameters_read(const char *text, struct parameters *parameters, struct fb_error *error)
 {
     *parameters = (struct parameters){0};
-    for (unsigned line = 1; *text; line++) {
-        struct span value;
-        const struct key *key = take_line(&text, &value);
-        struct fb_error cause;
-        if (key && !read_value(key, value, parameters, &cause)) {
-            fb_fail(error, FB_INVALID, "`%s %.*s` %s", key->name, SPAN_ARGS(value), cause.message);
-            return line;
-        }
+    struct fb_error fault;
+    for (struct entry entry = {0}; next_entry(&text, &entry);)
+        if (gives_value(&entry) && !read_entry(&entry, parameters, &fault) &&
+            entry.key->syntax != CLAMPED)
+            return fb_fail(error, FB_INVALID, "%s", fault.message);
+    return true;
+}
+
+static void warn_of_unknown(struct span name, const struct fb_warning_sink *warnings,
+                            const char *file, unsigned line)
+{
+    char word[81];
+    snprintf(word, sizeof word, "%.*s", SPAN_ARGS(name));
+    struct suggestion suggestion = {.wanted = word};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        fbi_suggestion_consider(&suggestion, keys[i].name);
+    if (fbi_suggestion_is_close(&suggestion))
+        fb_warn(warnings, "unknown-parameter", file, line,
+                "unknown dungeon parameter `%s` is ignored; did you mean `%s`?", word,
+                suggestion.best);
+    else
+        fb_warn(warnings, "unknown-parameter", file, line,
+                "unknown dungeon parameter `%s` is ignored", word);
+}
+
+void fbi_parameters_check(const char *text, struct parameters *parameters,
+                          const struct fb_warning_sink *warnings, const char *file, unsigned line)
+{
+    *parameters = (struct parameters){0};
+    struct fb_error fault;
+    for (struct entry entry = {0}; next_entry(&text, &entry);) {
+        if (!entry.key)
+            warn_of_unknown(entry.name, warnings, file, line + entry.line);
+        else if (entry.value.length == 0)
+            fb_warn(warnings, "no-value", file, line + entry.line,
+                    "the dungeon parameter `%s` has no value, and is ignored", entry.key->name);
+        else if (!read_entry(&entry, parameters, &fault))
+            fb_warn(warnings, "bad-dungeon", file, line + entry.line, "%s", fault.message);
     }
+}
+
+/* A sentence may begin with a key, as in "darkness falls", but then no good value follows. */
+unsigned fb_dungeon_find_parameter(const char *message)
+{
+    const char *text = message ? message : "";
+    struct parameters scratch;
+    struct fb_error ignored;
+    int64_t number;
+    for (struct entry entry = {0}; next_entry(&text, &entry);)
+        if (gives_value(&entry) &&
+            (entry.key->syntax == IGNORED ? fbi_parse_integer(entry.value, &number)
+                                          : read_entry(&entry, &scratch, &ignored)))
+            return entry.line;
     return 0;
 }
 
 unsigned fbi_parameters_line_of(const char *text, const char *name)
 {
     unsigned found = 0;
-    for (unsigned line = 1; *text; line++) {
-        struct span value;
-        const struct key *key = take_line(&text, &value);
-        if (key && strcmp(key->name, name) == 0)
-            found = line;
-    }
+    for (struct entry entry = {0}; next_entry(&text, &entry);)
+        if (gives_value(&entry) && strcmp(entry.key->name, name) == 0)
+            found = entry.line;
     return found;
 }
 
@@ -209,6 +305,8 @@ static void write_number(const struct key *key, int64_t number, struct fb_buffer
 void fbi_parameters_write(const struct parameters *parameters, struct fb_buffer *out)
 {
     for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++) {
+        if (key->syntax == IGNORED)
+            continue;
         const void *field = (const char *)parameters + key->offset;
         if (key->syntax != TEXT && key->syntax != STYLE)
             write_number(key, *(const int64_t *)field, out);

@@ -9,7 +9,7 @@
 
 /* Stores hold levels of every version that was ever released, and a player's things lie on their
  * squares. So whatever would change a level needs a new version, and must leave the old as it is.
- */
+ * A new key needs none, because a stored level has only the keys that its release knew. */
 enum { GENERATOR_VERSION = 1 };
 
 enum { MAX_DUNGEON_SIDE = 256, MAX_STYLE_NAME = 128, MAX_DIFFICULTY = 100 };
@@ -59,6 +59,7 @@ struct parameters {
     int64_t difficulty;
     int64_t difficulty_increase; /* In thousandths. */
     int64_t seed;
+    int64_t darkness;
 
     int64_t layout, width, height, is_expanded, symmetry, orientation, treasure_options;
     char styles[STYLE_PARTS][MAX_STYLE_NAME];
@@ -68,11 +69,14 @@ struct parameters {
     char exit_on_final_map[8];
 };
 
-/* Of a key that comes twice, the last counts. Unknown keys are skipped, because Crossfire has many
- * that make no difference here. Returns 0, or the number of the first bad line, with the cause in
- * `error`. */
-unsigned fbi_parameters_read(const char *text, struct parameters *parameters,
-                             struct fb_error *error);
+/* Of a key that comes twice, the last counts. Unknown keys, and keys with no value, are skipped.
+ * Fails with FB_INVALID at the first value that no level can be made with. */
+bool fbi_parameters_read(const char *text, struct parameters *parameters, struct fb_error *error);
+
+/* Reads on to the end, and warns of every line that is at fault. The text begins after line `line`
+ * of `file`. The result is fit only for looking up the names in it. */
+void fbi_parameters_check(const char *text, struct parameters *parameters,
+                          const struct fb_warning_sink *warnings, const char *file, unsigned line);
 void fbi_parameters_write(const struct parameters *parameters, struct fb_buffer *out);
 
 /* The number of the last line that gives this key, or 0. */

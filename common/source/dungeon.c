@@ -11,7 +11,7 @@ static bool read_parameters(const char *path, const char *text, struct parameter
                             struct fb_error *error)
 {
     struct fb_error cause;
-    if (fbi_parameters_read(text, parameters, &cause) > 0)
+    if (!fbi_parameters_read(text, parameters, &cause))
         return fb_fail(error, FB_INVALID, "%s: %s", path, cause.message);
     if (parameters->version != GENERATOR_VERSION)
         return fb_fail(
@@ -50,12 +50,7 @@ void fb_dungeon_check(const struct fb_folder *folder, const char *message, const
 {
     const char *text = message ? message : "";
     struct parameters parameters;
-    struct fb_error error;
-    unsigned bad_line = fbi_parameters_read(text, &parameters, &error);
-    if (bad_line > 0) {
-        fb_warn(warnings, "bad-dungeon", file, line + bad_line, "%s", error.message);
-        return;
-    }
+    fbi_parameters_check(text, &parameters, warnings, file, line);
 
     for (enum style_part part = 0; part < STYLE_PARTS; part++) {
         const char *key = fbi_style_key(part);

@@ -34,10 +34,14 @@ bool fb_dungeon_describe(const char *message, const char *path, int x, int y,
                          struct fb_dungeon_level *level, struct fb_error *error);
 
 /* Warns of each fault in the `message` of an exit on the map `path`. The codes are "bad-dungeon",
- * "missing-style" and "missing-final-map", and each warning blames a line of `file`, in
- * which the message begins after line `line`. */
+ * "unknown-parameter", "no-value", "missing-style" and "missing-final-map". Each warning blames a
+ * line of `file`, in which the message begins after line `line`. */
 void fb_dungeon_check(const struct fb_folder *folder, const char *message, const char *path,
                       const struct fb_warning_sink *warnings, const char *file, unsigned line);
+
+/* The number, from 1, of the first line of `message` that is a parameter with a good value. It is 0
+ * if there is none, as in words that are meant for a player, or if `message` is NULL. */
+unsigned fb_dungeon_find_parameter(const char *message);
 
 #ifdef __cplusplus
 }

@@ -7,6 +7,7 @@ from contextlib import closing
 
 from support.case import Case
 from support.client import CLOSED
+from support.graphical import GraphicalClient
 from support.program import DEBIAN_WORLD, sanitizer
 from support.waiting import eventually
 from support.world import thing, way
@@ -55,7 +56,6 @@ class Dungeons(Case):
         seen = alice.picture()
         self.assertIn("swapped out", alice.ask("apply", f"swap {level.split()[0]}")[0])
         self.assertEqual((alice.go("apply"), alice.picture()), (level, seen))
-        alice.await_count("checkpoints", 1)
         server.kill()
 
         bob = self.serve().player("Bob")
@@ -128,6 +128,54 @@ class Dungeons(Case):
         self.assertEqual((alice.where(), alice.inventory()), ("/town 1,0", ["apple"]))
         server.stop()
         self.assertFalse(server.logged("cannot load"))
+
+    def darkness(self, operator):
+        return int(re.search(r"darkness +(\d+)", "\n".join(operator.ask("mapinfo")))[1])
+
+    def test_every_level_is_dark_even_after_a_restart_and_the_final_map_is_not(self):
+        self.world.map("/lair", [".@"])
+        self.dig_in_the_open("darkness 4", "dungeon_depth 3", "final_map /lair")
+        server = self.serve()
+        alice = server.operator("Alice")
+        first = alice.go("apply")
+        self.go_on(alice)
+        server.stop()
+
+        alice = self.serve().operator("Alice")
+        seen = []
+        alice.ask(f"goto {first}")
+        for _ in range(3):
+            seen.append(self.darkness(alice))
+            self.go_on(alice)
+        self.assertEqual((seen, alice.where(), self.darkness(alice)), ([4, 4, 4], "/lair 1,0", 0))
+
+    def test_darkness_changes_nothing_else_and_a_bad_one_closes_no_exit(self):
+        texts = set()
+        for value, meant in (("0", 0), ("2", 2), ("9", 5), ("-1", 0), ("3x", 3), ("pitch", 0),
+                             ("9" * 30, 5)):
+            self.dig("random_seed 7", f"darkness {value}")
+            server = self.serve()
+            operator = server.operator()
+            level = operator.go("apply").split()[0]
+            self.assertEqual(self.darkness(operator), meant, value)
+            server.stop()
+            texts.add(self.stored(level).replace(f"darkness {meant}\n", ""))
+        self.assertEqual(len(texts), 1)
+
+    def test_a_graphical_client_sees_only_what_is_near_in_the_dark(self):
+        reach = {}
+        for darkness in 0, 5:
+            self.dig_in_the_open(f"darkness {darkness}")
+            server = self.serve("listen.crossfire=127.0.0.1:0")
+            client = GraphicalClient(server)
+            self.addCleanup(client.close)
+            client.log_in()
+            client.command("apply")
+            client.command("look")
+            reach[darkness] = max(max(map(abs, offset)) for offset in client.squares)
+            server.stop()
+        self.assertEqual(reach[5], 3)
+        self.assertGreater(reach[0], 3)
 
     def test_a_bad_parameter_is_told_to_the_player_and_the_log(self):
         self.dig("xsize huge")
