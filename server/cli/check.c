@@ -108,14 +108,18 @@ static bool check_world(struct check *check, struct invocation *invocation, stru
             findings_fail(&check->findings, error);
         return error->status == FB_MALFORMED;
     }
-    if (!is_census && !open_checkers(check, error))
-        return false;
 
+    const char *const *excluded;
+    size_t excluded_count = cli_values(invocation, "exclude", &excluded);
     const struct fb_folder *folder = check->offline.folder;
     struct map_operands chosen = {0};
     bool ok = is_whole ? fb_folder_list(folder, &chosen.maps, error)
                        : map_operands_read(&chosen, folder, invocation->operands,
                                            invocation->operand_count, error);
+    size_t named = chosen.maps.count;
+    ok = ok && map_operands_exclude(&chosen.maps, folder, excluded, excluded_count, error) &&
+         (is_census || open_checkers(check, error));
+    check->findings.excluded = named - chosen.maps.count;
     if (ok)
         check_maps(check, chosen.maps.paths, chosen.maps.count);
     fb_map_list_free(&chosen.maps);
@@ -126,8 +130,10 @@ static enum exit_status run(struct invocation *invocation)
 {
     struct fb_error error;
     bool is_census = cli_flag(invocation, "census"), as_json = cli_flag(invocation, "json");
-    if (is_census && as_json) {
-        fb_fail(&error, FB_INVALID, "--census is a table, and cannot go with --json");
+    bool is_strict = cli_flag(invocation, "strict");
+    if (is_census && (as_json || is_strict)) {
+        fb_fail(&error, FB_INVALID, "--census is a table, and cannot go with %s",
+                as_json ? "--json" : "--strict");
         return cli_fail(&error);
     }
 
@@ -145,7 +151,8 @@ static enum exit_status run(struct invocation *invocation)
     offline_loader_close(&check.offline);
     if (!ran)
         return cli_fail(&error);
-    return check.findings.errors > 0 ? EXIT_FAILED : EXIT_FINE;
+    bool fails = check.findings.errors > 0 || (is_strict && check.findings.warnings > 0);
+    return fails ? EXIT_FAILED : EXIT_FINE;
 }
 
 const struct subcommand check_command = {
@@ -156,14 +163,16 @@ const struct subcommand check_command = {
     .description =
         "Loads the maps, all of them by default, and reports `file:line: problem`. An error is a\n"
         "file that cannot be loaded. A warning is anything else that a player would run into:\n"
-        "bad tile links, exits to nowhere, numbers that are not numbers, and archetypes, faces,\n"
-        "animations, treasure lists and styles that do not exist.\n"
+        "bad tile links, exits to nowhere, bad dungeon parameters, numbers that are not numbers,\n"
+        "and archetypes, faces, animations, treasure lists and styles that do not exist.\n"
         "MAP is a map path, such as /houses/inn, or the map's file. Warnings about the archetypes\n"
         "and the files that come with them are given for the whole world, or for a named file.",
     .options =
         (const struct cli_option[]){
             {"census", NULL, "print each map's size and object counts instead, as TSV"},
+            {"exclude", "FOLDER", "leave out the maps in this folder; may be repeated"},
             {"json", NULL, "print the problems and their counts as JSON"},
+            {"strict", NULL, "exit with 1 if there are warnings, too"},
             {0},
         },
     .run = run,

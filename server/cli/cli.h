@@ -14,7 +14,7 @@ struct cli_option {
     const char *help;
 };
 
-enum { CLI_MAX_OPTIONS = 16, CLI_MAX_REPEATS = 16 };
+enum { CLI_MAX_OPTIONS = 16, CLI_MAX_REPEATS = 256 };
 
 /* A parsed command line. It borrows from argv. */
 struct invocation {

@@ -12,6 +12,10 @@ _firebreak() {
         choices=$group
     elif [[ $previous == --backend ]]; then
         choices="pool calloc jemalloc"
+    elif [[ $previous == --exclude ]]; then
+        compopt -o filenames 2>/dev/null
+        mapfile -t COMPREPLY < <(compgen -d -- "$word")
+        return
     elif [[ $word == -* ]]; then
         # The program knows its own options best.
         choices=$("$1" "${COMP_WORDS[1]}" ${group:+"${COMP_WORDS[2]}"} --help 2>/dev/null |

@@ -102,10 +102,11 @@ static void print_json(struct findings *findings)
                             json_pack("{s:s, s:I, s:I}", "severity",
                                       tally->is_error ? "error" : "warning", "count",
                                       (json_int_t)tally->count, "maps", (json_int_t)tally->maps));
-    json_t *result = json_pack("{s:I, s:I, s:I, s:o, s:o}", "maps", (json_int_t)findings->maps,
-                               "errors", (json_int_t)findings->errors, "warnings",
-                               (json_int_t)findings->warnings, "counts", counts, "problems",
-                               findings->problems ? findings->problems : json_array());
+    json_t *result =
+        json_pack("{s:I, s:I, s:I, s:I, s:o, s:o}", "maps", (json_int_t)findings->maps, "excluded",
+                  (json_int_t)findings->excluded, "errors", (json_int_t)findings->errors,
+                  "warnings", (json_int_t)findings->warnings, "counts", counts, "problems",
+                  findings->problems ? findings->problems : json_array());
     json_dumpf(result, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(result);
@@ -133,6 +134,9 @@ void findings_finish(struct findings *findings)
         else
             fprintf(findings->stream, "%7zu  %-20s in %zu map%s\n", tally->count, tally->code,
                     tally->maps, plural(tally->maps));
+    if (findings->excluded > 0)
+        fprintf(findings->stream, "%zu map%s excluded\n", findings->excluded,
+                plural(findings->excluded));
     fprintf(findings->stream, "%zu map%s checked: %zu error%s, %zu warning%s\n", findings->maps,
             plural(findings->maps), findings->errors, plural(findings->errors), findings->warnings,
             plural(findings->warnings));

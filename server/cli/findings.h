@@ -17,6 +17,7 @@ struct findings {
     const char *map; /* The map being checked, or NULL. */
     const struct asset_operands *assets; /* Between maps, the only files to warn of. Or NULL. */
     size_t maps, errors, warnings;
+    size_t excluded; /* Maps that were left out by request. */
     json_t *problems;
 
     struct tally {

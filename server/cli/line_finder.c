@@ -42,6 +42,33 @@ struct fb_file_line line_finder_find(struct line_finder *finder, struct fb_file_
     return start;
 }
 
+/* Whether the lines from the one at `index` begin with the same words as those of `message`. */
+static bool has_text_at(const struct line_finder *finder, size_t index, const char *message)
+{
+    for (; *message && index < finder->lines.count; index++) {
+        const char *line = finder->lines.items[index];
+        message += strspn(message, BLANKS);
+        if (strncmp(line + strspn(line, BLANKS), message, strcspn(message, BLANKS "\n")) != 0)
+            return false;
+        message = strchrnul(message, '\n');
+        message += *message == '\n';
+    }
+    return !*message;
+}
+
+/* Something in the object's inventory may have a `msg` that comes first. */
+struct fb_file_line line_finder_find_message(struct line_finder *finder, struct fb_file_line start,
+                                             const char *message)
+{
+    for (struct fb_file_line from = start, found;; from = found) {
+        found = line_finder_find(finder, from, "msg", "");
+        if (found.line == from.line)
+            return start;
+        if (has_text_at(finder, found.line, message))
+            return found;
+    }
+}
+
 void line_finder_free(struct line_finder *finder)
 {
     fb_buffer_free(&finder->file);

@@ -18,6 +18,10 @@ struct line_finder {
  * if there is none. */
 struct fb_file_line line_finder_find(struct line_finder *finder, struct fb_file_line start,
                                      const char *key, const char *value);
+
+/* The first line after `start` that opens a `msg` with this text, or else `start`. */
+struct fb_file_line line_finder_find_message(struct line_finder *finder, struct fb_file_line start,
+                                             const char *message);
 void line_finder_free(struct line_finder *finder);
 
 #endif

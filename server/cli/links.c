@@ -154,32 +154,60 @@ static void check_tile(struct links *links, const struct fb_map *map, enum fb_ed
                 path);
 }
 
-/* The parameters are in the exit's `msg`, which may be its archetype's. */
-static void check_dungeon(struct links *links, const struct fb_map *map, struct way_out way)
+static bool begins_with(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const char *noun_for(struct way_out way)
+{
+    return fb_object_traits(way.object)->type == FB_TYPE_EXIT ? "exit" : "teleporter";
+}
+
+/* The line on which the exit's `msg` opens, which may be in its archetype. */
+static struct fb_file_line find_message(struct links *links, struct way_out way)
 {
     const struct fb_archetype *archetype = way.object->kind->archetype;
     const char *message = fb_object_text(way.object, FB_KEY_MSG);
-    if (!message)
-        return;
     struct fb_file_line start = {links->file, way.line};
     if (message == fb_object_text(&(struct fb_object){.kind = archetype->kind}, FB_KEY_MSG))
         start = fb_archetype_origin(fb_folder_archetypes(links->folder), archetype);
-    fb_dungeon_check(links->folder, message, map->path, links->warnings, start.file,
-                     line_finder_find(&links->finder, start, "msg", "").line);
+    return line_finder_find_message(&links->finder, start, message);
+}
+
+static void check_parameters(struct links *links, const struct fb_map *map, struct way_out way)
+{
+    const char *message = fb_object_text(way.object, FB_KEY_MSG);
+    const char *target = fb_object_text(way.object, FB_KEY_SLAYING);
+    if (message && begins_with(target, FB_DUNGEON_PATH)) {
+        struct fb_file_line start = find_message(links, way);
+        fb_dungeon_check(links->folder, message, map->path, links->warnings, start.file,
+                         start.line);
+        return;
+    }
+
+    /* Crossfire makes a random template map from the same parameters. */
+    unsigned offset = begins_with(target, "/@!") ? 0 : fb_dungeon_find_parameter(message);
+    if (offset == 0)
+        return;
+
+    /* If they are the archetype's, its other objects may well use them, so this one is blamed. */
+    struct fb_file_line start = find_message(links, way);
+    fb_warn(links->warnings, "unused-parameters", links->file,
+            start.file == links->file ? start.line + offset : way.line,
+            "the %s has dungeon parameters in its `msg`, but its path is %s and not %s",
+            noun_for(way), target ? target : "missing", FB_DUNGEON_PATH);
 }
 
 static void check_way_out(struct links *links, const struct fb_map *map, struct way_out way)
 {
+    check_parameters(links, map, way);
+
     /* An exit with no path is scenery, or leads within its map. */
-    const char *target = fb_object_text(way.object, FB_KEY_SLAYING);
-    if (!target)
+    const char *target = fb_object_text(way.object, FB_KEY_SLAYING), *what = noun_for(way);
+    if (!target || begins_with(target, FB_DUNGEON_PATH))
         return;
-    if (strncmp(target, FB_DUNGEON_PATH, strlen(FB_DUNGEON_PATH)) == 0) {
-        check_dungeon(links, map, way);
-        return;
-    }
-    const char *what = fb_object_traits(way.object)->type == FB_TYPE_EXIT ? "exit" : "teleporter";
-    if (strncmp(target, "/@", 2) == 0) {
+    if (begins_with(target, "/@")) {
         fb_warn(links->warnings, "exit-to-template", links->file, way.line,
                 "the %s leads to a template map, which this server does not make", what);
         return;

@@ -4,6 +4,7 @@
 
 #include "common/base/array.h"
 #include "server/base/name.h"
+#include "server/config/config.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -115,5 +116,57 @@ bool map_operands_read(struct map_operands *result, const struct fb_folder *fold
         drop_repeats(&reading);
     fb_map_list_free(&reading.all);
     *result = (struct map_operands){{reading.paths.items, reading.paths.count}, reading.has_folder};
+    return ok;
+}
+
+static bool is_at(const char *map, const char *path)
+{
+    char resolved[FB_MAX_PATH];
+    return fb_path_resolve("/", map, resolved) &&
+           (within(resolved, path) || name_is_shown_as(resolved, path));
+}
+
+static bool has_map_at(const struct fb_map_list *maps, const char *path)
+{
+    for (size_t i = 0; i < maps->count; i++)
+        if (is_at(maps->paths[i], path))
+            return true;
+    return false;
+}
+
+static bool exclude(struct fb_map_list *maps, const struct reading *reading, const char *name,
+                    struct fb_error *error)
+{
+    char path[FB_MAX_PATH];
+    bool is_path = *name && to_map_path(reading->folder, name, path);
+    if (!is_path || !has_map_at(&reading->all, path)) {
+        struct fb_buffer advice = {0};
+        if (is_path)
+            config_suggest_map(reading->folder, path, true, &advice);
+        fb_fail(error, FB_INVALID, "--exclude `%s`: the world has no maps there%s", name,
+                fb_buffer_text(&advice));
+        fb_buffer_free(&advice);
+        return false;
+    }
+
+    size_t kept = 0;
+    for (size_t i = 0; i < maps->count; i++) {
+        if (is_at(maps->paths[i], path))
+            free(maps->paths[i]);
+        else
+            maps->paths[kept++] = maps->paths[i];
+    }
+    maps->count = kept;
+    return true;
+}
+
+bool map_operands_exclude(struct fb_map_list *maps, const struct fb_folder *folder,
+                          const char *const *names, size_t count, struct fb_error *error)
+{
+    struct reading reading = {.folder = folder};
+    bool ok = count == 0 || fb_folder_list(folder, &reading.all, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = exclude(maps, &reading, names[i], error);
+    fb_map_list_free(&reading.all);
     return ok;
 }

@@ -15,4 +15,9 @@ struct map_operands {
 bool map_operands_read(struct map_operands *result, const struct fb_folder *folder,
                        char *const *operands, size_t count, struct fb_error *error);
 
+/* Removes from `maps` those that any of `names` stands for. Each is a folder or a map, spelt as an
+ * operand is. Fails with FB_INVALID if one of them stands for none of the world's maps. */
+bool map_operands_exclude(struct fb_map_list *maps, const struct fb_folder *folder,
+                          const char *const *names, size_t count, struct fb_error *error);
+
 #endif

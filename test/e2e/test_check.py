@@ -91,6 +91,99 @@ class Findings(Case):
                                      ("exit-off-map", "/caves/b", "arch stairs"),
                                      ("exit-to-template", "/caves/c", "arch stairs"))])
 
+    def warnings(self, *options):
+        report = json.loads(self.firebreak("check", "--json", *options).stdout)
+        return [(each["code"], each["line"], each["message"]) for each in report["problems"]]
+
+    def test_each_faulty_parameter_of_a_dungeon_is_found_however_the_file_is_saved(self):
+        faults = (
+            ("unknown-parameter", "dungeon_dept 3",
+             "unknown dungeon parameter `dungeon_dept` is ignored; did you mean `dungeon_depth`?"),
+            ("unknown-parameter", "Beware!", "unknown dungeon parameter `Beware!` is ignored"),
+            ("no-value", "wallstyle",
+             "the dungeon parameter `wallstyle` has no value, and is ignored"),
+            ("bad-dungeon", "xsize wide", "`xsize wide` is not a whole number from -1 to 256"),
+            ("bad-dungeon", "doorstyle ../x", "`doorstyle ../x` leads out of its folder of styles"),
+            ("bad-dungeon", "darkness 7",
+             "`darkness 7` is not a whole number from 0 to 5; 5 is used"),
+            ("missing-final-map", "final_map /gone", "`final_map /gone`: there is no such map"))
+        harmless = ["", "# A comment", "layoutoptions1 4", "layoutoptions2 1", "decoroptions 1",
+                    "multiple_floors 1", "outdoor 1", "link_source_map 1", "darkness 5"]
+        message = "\n".join(harmless + [line for _, line, _ in faults])
+        text = (HEADER + "arch stairs\nslaying /!\n" + thing("book", msg="Once\nupon a time") +
+                f"msg\n{message}\nendmsg\nend\n")
+        expected = [(code, text.split("\n").index(line) + 1, cause) for code, line, cause in faults]
+        for ending in "\n", "\r\n", " \t\n", "\n  ":
+            with self.subTest(ending):
+                self.world.write("/town", text.replace("\n", ending))
+                self.assertEqual(self.warnings(), expected)
+
+    def test_parameters_on_another_exit_are_found_but_words_for_the_player_are_not(self):
+        self.world.write("/archetypes", self.world.file("/archetypes").read_text() +
+                         "Object pad\ntype 41\nend\n"
+                         "Object cave\ntype 66\nslaying /!\nmsg\nysize 40\nendmsg\nend\n")
+        self.world.map("/town", field(1, 1),
+                       way("stairs", 0, 0, "/town", msg="You descend.\nxsize 20\nysize 20"),
+                       thing("pad", msg="wallstyle cave"),
+                       way("cave", 0, 0, "/town"),
+                       way("stairs", 0, 0, "/town", msg="darkness falls\noutdoor air\nsymmetry"),
+                       thing("sign", msg="difficulty 5"))
+        cause = "the {} has dungeon parameters in its `msg`, but its path is {} and not /!"
+        self.assertEqual(self.warnings(), [
+            ("unused-parameters", self.world.line_of("/town", line), cause.format(what, path))
+            for line, what, path in (("xsize 20", "exit", "/town"),
+                                     ("wallstyle cave", "teleporter", "missing"),
+                                     ("arch cave", "exit", "/town"))])
+
+    def test_a_folder_is_excluded_however_it_is_named(self):
+        self.world.write("/test/deep/broken", "arch map\n")
+        self.world.map("/test/odd", ["."], thing("gizmo"))
+        self.world.map("/tested/fine", ["."])
+        for name in ("/test", "test", "test/", "/test/", "maps/test", "./maps/test/", "//test/.",
+                     self.world.file("/test")):
+            with self.subTest(name):
+                self.assertEqual(self.firebreak("check", "--strict", "--exclude", name).stdout,
+                                 "2 maps excluded\n2 maps checked: 0 errors, 0 warnings\n")
+        for arguments, counts in (
+                (["--exclude=/test/deep", "--exclude", "/tested"], (2, 2, 1)),
+                (["--exclude", "test", "--exclude", "test/deep"], (2, 2, 0)),
+                (["/test", "--exclude", "maps/test/deep/broken"], (1, 1, 1)),
+                (["/town", "maps/test/odd", "--exclude", "test", "--exclude=tested"], (1, 1, 0))):
+            with self.subTest(arguments):
+                report = json.loads(self.firebreak("check", "--json", *arguments).stdout)
+                self.assertEqual((report["maps"], report["excluded"], report["warnings"]), counts)
+        self.assertNotIn("/test/", self.firebreak("check", "--census", "--exclude", "test").stdout)
+
+    def test_an_exclusion_that_names_nothing_is_refused(self):
+        self.world.map("/test/a", ["."])
+        for name, advice in (("/tes", "did you mean `/test`?"), ("", ""), ("x" * 600, "")):
+            result = self.firebreak("check", "--exclude", "/test", "--exclude", name, status=2)
+            self.assertRegex(result.stderr, "--exclude `.*`: the world has no maps there")
+            self.assertIn(advice, result.stderr)
+            self.assertEqual(result.stdout, "")
+
+    def test_what_leads_into_an_excluded_folder_is_judged_as_before(self):
+        self.world.map("/test/room", ["."])
+        self.world.write("/test/broken", "arch map\n")
+        self.world.map("/styles/wallstyles/stone", ["#"])
+        self.world.map("/town", field(1, 1), way("stairs", 0, 0, "/test/room"),
+                       way("stairs", 0, 0, "/!", msg="wallstyle stone\nfinal_map /test/room"),
+                       way("stairs", 0, 0, "/test/room", (5, 5)), way("stairs", 0, 0, "/test/gone"),
+                       way("stairs", 0, 0, "/test/broken"), tile_path_1="/test/room")
+        found = self.warnings("--exclude", "test", "--exclude", "styles")
+        self.assertEqual(found, self.warnings("/town"))
+        self.assertEqual([code for code, *_ in found],
+                         ["tile-one-way", "exit-off-map", "exit-to-nowhere", "exit-to-nowhere"])
+
+    def test_strict_fails_on_a_warning_and_prints_the_same(self):
+        self.firebreak("check", "--strict")
+        self.world.map("/odd", ["."], thing("gizmo"))
+        for options in [], ["--json"]:
+            self.assertEqual(self.firebreak("check", "--strict", *options, status=1).stdout,
+                             self.firebreak("check", *options).stdout)
+        self.assertIn("cannot go with --strict",
+                      self.firebreak("check", "--strict", "--census", status=2).stderr)
+
     def add_assets(self):
         self.world.write("/crossfire.0", "IMAGE 2 ./a/bar.111\nab")
         self.world.write("/animations", "anim bars\nbar.111\nmina\n")
@@ -227,7 +320,9 @@ class DebiansMaps(Case):
                     "tile-missing": (96, 83), "tile-one-way": (1, 1), "tile-wrong-return": (2, 2),
                     "tile-unequal-edges": (5, 4), "bad-key": (1, 1), "unknown-face": (5, 1),
                     "unknown-treasure": (15, 9), "unknown-other-arch": (3, 2),
-                    "exit-to-template": (5, 1), "missing-style": (1, 1)}
+                    "exit-to-template": (5, 1), "missing-style": (1, 1),
+                    "unknown-parameter": (1, 1)}
+        self.assertFalse({"unused-parameters", "no-value", "bad-dungeon"} & report["counts"].keys())
         self.assertEqual({code: (tally["count"], tally["maps"])
                           for code, tally in report["counts"].items() if code in expected},
                          expected)
