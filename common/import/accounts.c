@@ -1,5 +1,6 @@
 #include "common/import/accounts.h"
 
+#include "common/base/containers.h"
 #include "common/format/reader.h"
 
 #include <string.h>
@@ -8,18 +9,26 @@
 enum { PASSWORD_FIELD = 1, CHARACTERS_FIELD = 3, LEAST_FIELDS };
 
 struct account_member {
-    char *character, *password;
+    const char *password; /* It follows the name. */
+    UT_hash_handle hh;
+    char character[];
 };
 
 static bool add_members(account_members *members, char *characters, const char *password)
 {
     for (const char *name; (name = strsep(&characters, ";"));) {
-        if (!*name)
+        if (!*name || fbi_accounts_password(members, name))
             continue;
-        struct account_member member = {strdup(name), strdup(password)};
-        if (!member.character || !member.password || !array_push(members, member)) {
-            free(member.character);
-            free(member.password);
+        struct account_member *member =
+            calloc(1, sizeof *member + strlen(name) + 1 + strlen(password) + 1);
+        if (!member)
+            return false;
+        char *after_name = stpcpy(member->character, name) + 1;
+        stpcpy(after_name, password);
+        member->password = after_name;
+        HASH_ADD_STR(members->by_character, character, member);
+        if (!HASH_ADDED(member)) {
+            free(member);
             return false;
         }
     }
@@ -55,17 +64,12 @@ bool fbi_accounts_read(const struct read_context *context, struct span text,
 
 void fbi_accounts_free(account_members *members)
 {
-    for (size_t i = 0; i < members->count; i++) {
-        free(members->items[i].character);
-        free(members->items[i].password);
-    }
-    array_free(members);
+    HASH_FREE_ALL(members->by_character, free);
 }
 
 const char *fbi_accounts_password(const account_members *members, const char *character)
 {
-    for (size_t i = 0; i < members->count; i++)
-        if (strcmp(members->items[i].character, character) == 0)
-            return members->items[i].password;
-    return NULL;
+    struct account_member *member;
+    HASH_FIND_STR(members->by_character, character, member);
+    return member ? member->password : NULL;
 }

@@ -2,10 +2,11 @@
 #ifndef COMMON_IMPORT_ACCOUNTS_H
 #define COMMON_IMPORT_ACCOUNTS_H
 
-#include "common/base/array.h"
 #include "common/format/format.h"
 
-typedef ARRAY(struct account_member) account_members;
+typedef struct {
+    struct account_member *by_character;
+} account_members;
 
 /* Reads `text` into `members`, which starts empty. Free that even after a failure. */
 bool fbi_accounts_read(const struct read_context *context, struct span text,

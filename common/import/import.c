@@ -216,8 +216,7 @@ bool fb_import(const struct fb_import_options *options, struct fb_import_census 
               (importer.heaps.heaps[0] = fb_heap_create(fb_backend_at(0), &heap, error)) &&
               ((importer.reader = fbi_reader_create()) || fb_fail_memory(error)) &&
               check_files(&importer, &files, &roster) && open_store(&importer) &&
-              fb_folder_list(options->folder, &importer.published, error) &&
-              take_files(&importer, &files, &roster);
+              fbi_spelling_list_maps(&importer) && take_files(&importer, &files, &roster);
 
     fbi_store_close(importer.store);
     fb_map_list_free(&importer.published);

@@ -15,7 +15,7 @@ struct importer {
     struct heap_table heaps;
     struct reader *reader;
     struct store *store;          /* The writer, in a transaction. NULL while files are checked. */
-    struct fb_map_list published; /* The world's maps. */
+    struct fb_map_list published; /* The world's maps, in the order that spelling.c needs. */
 };
 
 /* For reading `name`, with no warnings. */

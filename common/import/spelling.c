@@ -2,7 +2,50 @@
 
 #include "common/import/target.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+static int fold(char byte)
+{
+    return byte == '_' || byte == '@' ? '/' : (unsigned char)byte;
+}
+
+/* In this order a name is equal to every path that it may mean, whichever its separator. */
+static int compare_folded(const char *a, const char *b)
+{
+    for (; *a && fold(*a) == fold(*b); a++)
+        b++;
+    return fold(*a) - fold(*b);
+}
+
+static int by_folded_path(const void *left, const void *right)
+{
+    return compare_folded(*(char *const *)left, *(char *const *)right);
+}
+
+bool fbi_spelling_list_maps(struct importer *importer)
+{
+    struct fb_map_list *maps = &importer->published;
+    if (!fb_folder_list(importer->options->folder, maps, importer->error))
+        return false;
+    if (maps->count > 1)
+        qsort(maps->paths, maps->count, sizeof *maps->paths, by_folded_path);
+    return true;
+}
+
+/* The index of the first path that does not come before `name`. */
+static size_t lower_bound(const struct fb_map_list *maps, const char *name)
+{
+    size_t low = 0;
+    for (size_t high = maps->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_folded(maps->paths[middle], name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
 
 static bool is_spelt(const char *path, const char *name, char separator)
 {
@@ -31,8 +74,10 @@ static size_t search(struct importer *importer, const char *name, char separator
                      const struct fb_map *like, char path[FB_MAX_PATH])
 {
     size_t count = 0;
-    for (size_t i = 0; i < importer->published.count; i++) {
-        const char *each = importer->published.paths[i];
+    const struct fb_map_list *maps = &importer->published;
+    for (size_t i = lower_bound(maps, name);
+         i < maps->count && compare_folded(maps->paths[i], name) == 0; i++) {
+        const char *each = maps->paths[i];
         if (is_spelt(each, name, separator) && (!like || resembles(importer, each, like)))
             count += fb_path_resolve("/", each, path);
     }
