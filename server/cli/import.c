@@ -14,8 +14,9 @@ static bool admit(void *context UNUSED, const struct fb_old_character *character
 {
     if (!login_is_character_name(character->name))
         return fb_fail(error, FB_INVALID,
-                       "a name here is a letter, then up to %d letters, digits, - or _, and is not "
-                       "`guest`; rename the folder and the file",
+                       "a name is a letter or a digit, then up to %d printable ASCII characters "
+                       "other than : ; / ' and [, with no space at the end, and is not `guest` or "
+                       "`The operator`; rename the folder and the file",
                        MAX_NAME - 1);
 
     /* An empty field must not open a character that its account guards. */

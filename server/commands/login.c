@@ -12,10 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ATTEMPTS = 3, DELAY_PER_FAILURE_MS = 1000 };
+enum { MAX_ATTEMPTS = 3, DELAY_PER_FAILURE_MS = 1000, MAX_NEW_NAME = 24 };
 
-/* The character of `firebreak play`. Nobody can type a name with a space in it, and no password has
- * this hash. */
+/* The character of `firebreak play`. Nobody can log in with its name, and no password has this
+ * hash. */
 #define OPERATOR_NAME "The operator"
 #define OPERATOR_SECRET "!"
 
@@ -259,33 +259,43 @@ static enum progress check_password(struct player *player)
     return NEXT_TICK;
 }
 
-static bool is_valid_name(const char *name)
+/* This is stricter than what is imported, so that a stray line of text makes no character. */
+static bool is_good_new_name(const char *name)
 {
     size_t length = 0;
     while (isalnum((unsigned char)name[length]) || name[length] == '-' || name[length] == '_')
         length++;
-    return !name[length] && length <= MAX_NAME && isalpha((unsigned char)name[0]);
+    return !name[length] && length <= MAX_NEW_NAME && isalpha((unsigned char)name[0]);
 }
 
 bool login_is_character_name(const char *name)
 {
-    return is_valid_name(name) && strcasecmp(name, "guest") != 0;
+    size_t length = 0;
+    while (name[length] >= ' ' && name[length] <= '~' && !strchr(":;/'[", name[length]))
+        length++;
+    return !name[length] && length <= MAX_NAME && isalnum((unsigned char)name[0]) &&
+           name[length - 1] != ' ' && strcasecmp(name, "guest") != 0 &&
+           strcasecmp(name, OPERATOR_NAME) != 0;
 }
 
 static void take_name(struct player *player, char *line)
 {
     struct login *login = player->login;
-    const char *name = text_take_word(&line);
+    for (size_t length = strlen(line); length > 0 && strchr(" \t", line[length - 1]);)
+        line[--length] = '\0';
+    const char *name = line + strspn(line, " \t");
     if (!*name)
         return;
-    if (*line || !is_valid_name(name)) {
-        player_say(player, TONE_REFUSAL,
-                   "A name is a letter, then up to %d letters, digits, - or _.", MAX_NAME - 1);
-    } else if (strcasecmp(name, "guest") == 0) {
+    const struct character *character = character_find(&player->game->characters, name);
+    bool is_known = character && !character_is_guest(character) && login_is_character_name(name);
+    if (strcasecmp(name, "guest") == 0) {
         login_as(player, character_add_guest(&player->game->characters));
+    } else if (!is_known && !is_good_new_name(name)) {
+        player_say(player, TONE_REFUSAL,
+                   "A name is a letter, then up to %d letters, digits, - or _.", MAX_NEW_NAME - 1);
     } else {
         memcpy(login->name, name, strlen(name) + 1);
-        login->is_new = !character_find(&player->game->characters, name);
+        login->is_new = !character;
         login->question = ASK_PASSWORD;
         if (login->is_new)
             player_say(player, TONE_PLAIN, "%s is a new character.", name);

@@ -74,19 +74,31 @@ void do_goto(struct player *player, char *arguments)
                                               .corner_as_last_resort = true});
 }
 
+/* A name may be typed as it is shown, which for a graphical client is with round brackets. */
+static struct player *named_player(struct game *game, const char *name)
+{
+    const struct character *character = character_find(&game->characters, name);
+    if (character)
+        return character->player;
+    struct player *each;
+    DL_FOREACH (game->players, each)
+        if (name_is_same(each->character->name, name))
+            break;
+    return each;
+}
+
 void do_summon(struct player *player, char *arguments)
 {
-    const struct character *character =
-        strlen(arguments) <= MAX_NAME ? character_find(&player->game->characters, arguments) : NULL;
-    struct player *other = character ? character->player : NULL;
+    struct player *other = named_player(player->game, arguments);
     if (!*arguments) {
         player_say(player, TONE_REFUSAL, "Usage: summon NAME");
     } else if (!other) {
         player_say(player, TONE_REFUSAL,
-                   "Nobody called `%.40s` is playing; `who` lists the players.", arguments);
+                   "Nobody called `%.80s` is playing; `who` lists the players.", arguments);
     } else if (other == player) {
         player_say(player, TONE_REFUSAL, "You are here already.");
     } else {
+        const struct character *character = other->character;
         log_write(player->game->log, LOG_INFO, "%s summons %s", player->character->name,
                   character->name);
         player_say(other, TONE_NOTICE, "%s summons you.", player->character->name);

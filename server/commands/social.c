@@ -7,6 +7,9 @@
 /* `who` hands its lines over in batches of about this many bytes. */
 enum { WHO_BATCH = 4096 };
 
+/* Most names fit. A column for the longest would wrap every line on a terminal. */
+enum { NAME_COLUMN = 24 };
+
 void do_say(struct player *player, char *arguments)
 {
     if (!*arguments) {
@@ -35,10 +38,11 @@ static void append_who_line(struct fb_buffer *out, const struct player *player)
     const struct character *character = player->character;
     char columns[2 + MAX_NAME + 1];
     memset(columns, ' ', sizeof columns);
-    memcpy(columns + 2, character->name, strnlen(character->name, MAX_NAME));
+    size_t length = strnlen(character->name, MAX_NAME);
+    memcpy(columns + 2, character->name, length);
     if (out->length > 0)
         fb_buffer_puts(out, "\n");
-    fb_buffer_append(out, columns, sizeof columns);
+    fb_buffer_append(out, columns, 2 + MAX(length, NAME_COLUMN) + 1);
     fb_buffer_puts(out, character->place.site ? fb_site_path(character->place.site) : "arriving");
     if (player->is_operator)
         fb_buffer_puts(out, " (operator)");

@@ -22,6 +22,9 @@ static void make_key(const char *name, char key[MAX_NAME + 1])
 
 struct character *character_find(struct characters *characters, const char *name)
 {
+    /* The key of a longer name would be cut, and could then be somebody else's. */
+    if (strlen(name) > MAX_NAME)
+        return NULL;
     char key[MAX_NAME + 1] = "";
     make_key(name, key);
     struct character *character;
@@ -62,7 +65,7 @@ struct character *character_add(struct characters *characters, const char *name,
 
 struct character *character_add_guest(struct characters *characters)
 {
-    /* With a space in it, this is no name that a player could have chosen. */
+    /* With a space in it, this is no name that a new character can take. */
     char name[MAX_NAME + 1];
     do
         snprintf(name, sizeof name, "guest %u", ++characters->guests_so_far);

@@ -12,7 +12,8 @@
 #include "common/base/containers.h"
 #include "server/base/log.h"
 
-enum { MAX_NAME = 24 };
+/* In bytes. It is Crossfire's limit, so that any of its characters can be imported. */
+enum { MAX_NAME = 48 };
 
 /* A guest is a character too, while connected and until the guest's things have been dropped. */
 struct character {

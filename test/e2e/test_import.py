@@ -4,13 +4,17 @@ import json
 import os
 import re
 import sqlite3
+import string
 import time
 import unittest
 from contextlib import closing
 
 from support.case import Case
 from support.client import PASSWORD
-from support.world import map_text, thing
+from support.graphical import GraphicalClient
+from support.waiting import eventually
+from support.web import ANY_HTTP_PORT, Web
+from support.world import map_text, thing, way
 
 # Traditional DES hashes.
 OF_PASSWORD = "ab/G8gtZdMwak"
@@ -138,6 +142,64 @@ class Characters(Importing):
                           "Homeless": bed, "Older": (f"/~Older{HOME}", 2, 1), "Away": bed})
 
 
+class Names(Importing):
+    LONG = "L" + "o" * 46
+    MARKS = "".join(mark for mark in string.punctuation if mark not in ":;/'[")
+
+    def test_whatever_crossfire_allows_works_everywhere(self):
+        names = ["7", "9lives", "Some Body", "two  gaps 1 2", "100%s%n", f"A{self.MARKS}",
+                 "guest 1", self.LONG, self.LONG + "a", self.LONG + "b"]
+        self.world.map("/town", ["@"], way("stairs", 0, 0, HOME, unique=1))
+        for number, name in enumerate(names):
+            self.character(name, at=(f"~{name}/{HOME_FILE}", 1, 1), password=None)
+            self.home(name, thing("pebble", 1, 1, name=f"stone {number}"))
+        self.save("accounts", f"all:{OF_PASSWORD}:5:{';'.join(names)}:5:\n")
+        self.assertEqual(self.left_out(), {})
+
+        server = self.serve("listen.crossfire=127.0.0.1:0", ANY_HTTP_PORT)
+        web, operator = Web(server), server.operator()
+        for number, name in enumerate(names):
+            with self.subTest(name):
+                home = f"/~{name}{HOME}"
+                player = server.player(f" {name.swapcase()} ")
+                self.assertEqual(player.where(), f"{home} 1,1")
+                self.assertIn(f"  {name:24} {home}", operator.ask("who"))
+                eventually(lambda: {"name": name, "map": home, "x": 1, "y": 1}
+                           in web.json("/live.json")["players"], "the dashboard")
+                player.ask("get stone")
+                self.assertIn(f"You summon {name}.", operator.ask(f"summon {name}"))
+                self.assertEqual(player.go("apply"), f"{home} 0,0")
+                self.assertEqual(operator.go(f"goto ~{name.swapcase()}{HOME} 2 1"), f"{home} 2,1")
+                self.assertIn(f"You summon {name}.",
+                              operator.ask("recall", f"summon {name.replace(']', ')')}"))
+
+                client = GraphicalClient(server)
+                self.addCleanup(client.close)
+                client.log_in(name, PASSWORD)
+                client.command("look")
+                self.assertEqual((client.name, client.names(client.tag)),
+                                 (name, [(f"stone {number}", 1)]))
+
+        too_long = self.LONG + "ab"
+        self.assertIn(f"Nobody called `{too_long}`", str(operator.ask(f"summon {too_long}")))
+        stranger = server.connect()
+        for name in too_long, "guest 2":
+            stranger.answer("Name: ", name)
+            stranger.expect("A name is a letter")
+        server.stop()
+        self.assertIn(f"{len(names)} players: 0 damaged, 0 set aside earlier, 0 whose map is gone",
+                      self.firebreak("store", "verify").stdout)
+        self.assertCountEqual([name for name, *_ in self.rows()], names)
+
+    def test_the_rest_are_left_out(self):
+        names = ["-a", "_a", " a", "a ", "a:b", "a;b", "a'b", "a[b", "a\tb", "aé", "GUEST",
+                 "the Operator", self.LONG + "ab"]
+        for name in names:
+            self.character(name)
+        self.assertEqual(self.run_import().stdout.count("rename the folder"), len(names))
+        self.assertEqual(self.rows(), [])
+
+
 class Maps(Importing):
     def test_unique_items_replace_the_published_ones_and_outlast_resets_and_edits(self):
         self.world.map("/vault", ["@__."], thing("key", 1), thing("book", 3, unique=1),
@@ -194,6 +256,25 @@ class Maps(Importing):
         self.assertEqual(self.rows("SELECT DISTINCT map FROM squares"),
                          [("/a@b/c",), ("/~Ada/old/town_my/home",), (f"/~Bo{HOME}",)])
 
+    def test_each_name_finds_its_map_among_all_that_are_spelt_nearly_alike(self):
+        marks = "/_@.0Aa~"
+        paths = [f"/m{first}n{second}o" for first in marks for second in marks]
+        self.character("Ada")
+        for path in paths:
+            self.world.map(path, ["_"])
+            self.save(f"maps{path}", map_text([" "], thing("pebble", name=path)))
+            self.save(f"unique-items/{path[1:].replace('/', '@')}.v00", thing("shelf", hp=1))
+            self.home("Ada", thing("key"), plan=["_"], file=path.replace("/", "_"))
+        self.run_import()
+        self.assertCountEqual(
+            [(path, f"name {path}\n".encode() in objects)
+             for path, objects in self.rows("SELECT map, objects FROM overlays")],
+            [(path, True) for path in paths])
+        self.assertCountEqual(
+            [path for path, in self.rows("SELECT DISTINCT map FROM squares")],
+            [path for path in paths if not {"/", "@"} & set(path[1:])] +
+            [f"/~Ada{path}" for path in paths if not {"/", "_"} & set(path[1:])])
+
     def test_items_are_kept_when_the_published_map_has_shrunk(self):
         self.character("Ada")
         self.home("Ada", thing("book", 3), thing("apple", 4), thing("wall", 1), plan=["....."])
@@ -229,7 +310,7 @@ class Safety(Importing):
     def test_what_was_left_out_is_listed_and_can_be_taken_later(self):
         self.character("Ada")
         self.home("Ada", thing("apple"), file="_annex")
-        self.character("Two words")
+        self.character("No;good")
         self.character("guest")
         self.character("Nopass", password=None)
         self.home("Nobody")
@@ -241,7 +322,7 @@ class Safety(Importing):
         os.mkfifo(self.old / "maps" / "pipe")
         reasons = self.left_out()
         for file, words in {
-                "players/Ada/_annex": "no map", "players/Two words/Two words.pl": "rename",
+                "players/Ada/_annex": "no map", "players/No;good/No;good.pl": "rename",
                 "players/guest/guest.pl": "rename", "players/Nopass/Nopass.pl": "no `password`",
                 f"players/Nobody/{HOME_FILE}": "owner", "unique-items/broken.v00": "broken:2:",
                 "unique-items/..@x.v00": "no map", "unique-items/vault.v00~": ".v00",
