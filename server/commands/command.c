@@ -41,6 +41,9 @@ static const struct command commands[] = {
      "was dropped there is gone. Only unique things, and what lies on a unique floor, outlast\n"
      "a reset. A named character keeps whatever it carries."},
     {"put", NULL, "NAME in CONTAINER", do_put, ANYONE, 3, "Put something away.", NULL},
+    {"lock", NULL, "NAME", do_lock, ANYONE, 0, "Keep something from being dropped or put away.",
+     NULL},
+    {"unlock", NULL, "NAME", do_unlock, ANYONE, 0, "Let it be dropped again.", NULL},
     {"open", NULL, "[CONTAINER]", do_open, ANYONE, 3, "Look inside, so that `get` takes from it.",
      NULL},
     {"close", NULL, "", do_close, ANYONE, 0, "Close it again.", NULL},

@@ -32,6 +32,55 @@ static bool can_be_dropped(const struct fb_object *object)
     return !fb_object_int(object, FB_KEY_NO_DROP);
 }
 
+static bool is_locked(const struct fb_object *object)
+{
+    return fb_object_int(object, FB_KEY_INV_LOCKED) != 0;
+}
+
+static bool is_unlocked(const struct fb_object *object)
+{
+    return !is_locked(object);
+}
+
+static bool is_carried(const struct player *player, struct fb_object *object)
+{
+    return object && fb_object_root(object) == player_body(player);
+}
+
+/* The locked thing that keeps `object` from moving, or NULL. A locked thing can only be taken out
+ * of a container that is carried, and that container cannot leave with it. */
+static const struct fb_object *find_lock(const struct player *player, struct fb_object *object,
+                                         struct fb_object *into)
+{
+    if (!is_carried(player, object) || into == player_body(player))
+        return NULL;
+    const struct fb_object *each = object;
+    while (each && !(is_locked(each) && thing_is_shown(each)))
+        each = is_carried(player, into) ? NULL : fb_object_walk(object, each);
+    return each;
+}
+
+static void refuse_locked(struct player *player, struct transfer *transfer,
+                          const struct fb_object *object, const struct fb_object *locked)
+{
+    if (transfer->refused++ >= MOST_REFUSALS_NAMED)
+        return;
+    if (locked == object)
+        player_say(player, TONE_REFUSAL, "You cannot %s the %s until you `unlock` it.",
+                   transfer->verb, fb_object_name(object));
+    else
+        player_say(player, TONE_REFUSAL, "You cannot %s the %s: the %s in it is locked.",
+                   transfer->verb, fb_object_name(object), fb_object_name(locked));
+}
+
+/* A lock is its owner's, so it does not bind whoever finds the thing. */
+static void remove_locks(struct fb_world *world, struct fb_object *object)
+{
+    for (struct fb_object *each = object; each; each = fb_object_walk(object, each))
+        if (is_locked(each))
+            fb_object_set(world, each, FB_KEY_INV_LOCKED, "0");
+}
+
 static void refuse_fixed(struct player *player, struct transfer *transfer,
                          const struct fb_object *object)
 {
@@ -65,6 +114,12 @@ static void transfer_one(struct player *player, struct transfer *transfer, struc
 {
     struct fb_world *world = player->game->world;
     struct fb_object *body = player_body(player), *into = transfer->into;
+    const struct fb_object *locked = find_lock(player, object, into);
+    if (locked) {
+        refuse_locked(player, transfer, object, locked);
+        return;
+    }
+    bool was_carried = is_carried(player, object);
     container_roll_treasure(player, object);
     if (into && into != body && !fits_container(player, transfer, object, count))
         return;
@@ -78,6 +133,8 @@ static void transfer_one(struct player *player, struct transfer *transfer, struc
         fb_object_give(world, object, body);
     else
         fb_object_stow(world, object, into);
+    if (!was_carried)
+        remove_locks(world, object);
     character_changed(&player->game->characters, player->character);
     if (transfer->moved++ < MOST_NAMED) {
         struct fb_buffer name = {0};
@@ -119,6 +176,22 @@ static bool transfer_all(struct player *player, struct transfer *transfer, const
     return transfer->moved > 0;
 }
 
+static bool is_free_to_drop(const struct fb_object *object)
+{
+    return can_be_dropped(object) && !is_locked(object);
+}
+
+/* Of two things with one name, a locked one must not hide the other. */
+static struct fb_object *find_to_transfer(const struct player *player,
+                                          const struct transfer *transfer, const char *name)
+{
+    struct fb_object *object = player_find(player, transfer->from, name, transfer->allows);
+    if (!object || !is_locked(object) || transfer->allows != can_be_dropped)
+        return object;
+    struct fb_object *other = player_find(player, transfer->from, name, is_free_to_drop);
+    return other && strcmp(fb_object_name(other), fb_object_name(object)) == 0 ? other : object;
+}
+
 /* `words` is NAME, COUNT [NAME], all, or all NAME. Returns false if nothing had the name. */
 static bool transfer_named(struct player *player, struct transfer *transfer, const char *words)
 {
@@ -130,11 +203,11 @@ static bool transfer_named(struct player *player, struct transfer *transfer, con
 
     /* A name may itself begin with a number, so it is tried whole first. */
     long count = INT32_MAX;
-    struct fb_object *object = player_find(player, transfer->from, words, transfer->allows);
+    struct fb_object *object = find_to_transfer(player, transfer, words);
     char first[16] = "";
     if (!object && length < sizeof first &&
         text_to_long(memcpy(first, words, length), 1, INT32_MAX, &count))
-        object = player_find(player, transfer->from, words = rest, transfer->allows);
+        object = find_to_transfer(player, transfer, words = rest);
     if (object) {
         transfer_one(player, transfer, object, MIN(count, thing_count(object)));
         return true;
@@ -223,6 +296,39 @@ void do_put(struct player *player, char *arguments)
                                    .into = container,
                                    .room = container_room(container)},
                 arguments);
+}
+
+static void set_lock(struct player *player, const char *name, bool locks)
+{
+    const char *verb = locks ? "lock" : "unlock";
+    if (!*name) {
+        player_say(player, TONE_REFUSAL, "Usage: %s NAME", verb);
+        return;
+    }
+    bool (*needs_it)(const struct fb_object *) = locks ? is_unlocked : is_locked;
+    struct fb_object *open = player_open_container(player);
+    struct fb_object *object = player_find(player, player_body(player)->inventory, name, needs_it);
+    if (!object && is_carried(player, open))
+        object = player_find(player, open->inventory, name, needs_it);
+    struct fb_world *world = player->game->world;
+    if (!object) {
+        player_say(player, TONE_REFUSAL, "You carry nothing like that to %s.", verb);
+    } else if (!fb_object_set(world, object, FB_KEY_INV_LOCKED, locks ? "1" : "0")) {
+        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+    } else {
+        character_changed(&player->game->characters, player->character);
+        player_say(player, TONE_PLAIN, "You %s the %s.", verb, fb_object_name(object));
+    }
+}
+
+void do_lock(struct player *player, char *arguments)
+{
+    set_lock(player, arguments, true);
+}
+
+void do_unlock(struct player *player, char *arguments)
+{
+    set_lock(player, arguments, false);
 }
 
 void do_inventory(struct player *player, char *arguments UNUSED)

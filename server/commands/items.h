@@ -4,6 +4,6 @@
 
 #include "server/commands/handler.h"
 
-command_handler do_get, do_drop, do_put, do_inventory;
+command_handler do_get, do_drop, do_put, do_lock, do_unlock, do_inventory;
 
 #endif

@@ -127,12 +127,12 @@ void screen_update_map(struct screen *screen, const struct player *player,
 
 /* A list has changed if its digest has. */
 static void update_list(uint64_t *shown, const struct player *player, uint32_t holder,
-                        struct fb_object *top, struct listed_items *list)
+                        struct fb_object *top, size_t longest, struct listed_items *list)
 {
     uint64_t digest = 0;
     list->holder = holder;
     list->count = 0;
-    for (struct fb_object *object = thing_first(top); object && list->count < LONGEST_ITEM_LIST;
+    for (struct fb_object *object = thing_first(top); object && list->count < longest;
          object = thing_next(object)) {
         struct fb_object *head = fb_object_head(object);
         uint32_t tag = player_tag(player, object);
@@ -141,9 +141,13 @@ static void update_list(uint64_t *shown, const struct player *player, uint32_t h
         list->heads[list->count] = head;
         list->tags[list->count++] = tag;
 
-        /* A new kind may have the address of an old one, so the count and the face are taken in as
-         * well. */
-        const uint64_t facts[] = {digest, tag, (uintptr_t)head->kind, (uint64_t)thing_count(head),
+        /* A new kind may have the address of an old one, so the count, the lock and the face are
+         * taken in as well. */
+        const uint64_t facts[] = {digest,
+                                  tag,
+                                  (uintptr_t)head->kind,
+                                  (uint64_t)thing_count(head),
+                                  (uint64_t)fb_object_int(head, FB_KEY_INV_LOCKED),
                                   faces_number(summaries_faces(player->game->summaries), head)};
         digest = XXH3_64bits(facts, sizeof facts);
     }
@@ -162,7 +166,9 @@ static void update_lists(struct screen *screen, const struct player *player,
                                                 container ? container->inventory : NULL};
     bool any = container_tag != screen->container_tag;
     for (size_t i = 0; i < ITEM_LISTS; i++) {
-        update_list(&screen->digests[i], player, holders[i], tops[i], &changes->lists[i]);
+        size_t longest = i == LIST_FLOOR && screen->longest_floor_list ? screen->longest_floor_list
+                                                                       : LONGEST_ITEM_LIST;
+        update_list(&screen->digests[i], player, holders[i], tops[i], longest, &changes->lists[i]);
         any |= changes->lists[i].changed;
     }
 

@@ -25,6 +25,7 @@ struct screen {
     uint16_t summaries[VIEW_SIDE][VIEW_SIDE];
     int darkness, glow;
 
+    size_t longest_floor_list;        /* At most LONGEST_ITEM_LIST, for which 0 stands too. */
     uint32_t body_tag, container_tag; /* 0 for none. */
     uint64_t digests[ITEM_LISTS];
     struct health health;

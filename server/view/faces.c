@@ -22,7 +22,7 @@ struct faces {
     const struct fb_archetype *player; /* Whose face bodies have, or NULL. */
     struct entry *by_name;
     struct fb_buffer key; /* Of the last search, kept to spare an allocation. */
-    uint16_t count;
+    uint16_t count, motions;
     struct entry *by_number[LAST_FACE + 1];
     uint16_t by_archetype[]; /* 0 until it has been looked up. */
 };
@@ -106,6 +106,7 @@ static struct entry *add(struct faces *faces, const struct fb_buffer *key, const
     entry->face = *face;
     entry->face.name = entry->key;
     entry->face.animation = face->animation ? strchr(entry->key, '\0') + 1 : NULL;
+    entry->face.motion = face->animation ? ++faces->motions : 0;
     entry->number = ++faces->count;
     faces->by_number[entry->number] = entry;
     return entry;

@@ -22,6 +22,7 @@ struct face {
     int width, height;     /* In squares. */
     const char *animation; /* The name of one that runs all the time, or NULL. */
     uint8_t frame_ticks;   /* How long each of its frames is shown. */
+    uint16_t motion;       /* Those that have an animation are also numbered, from 1. */
 };
 
 /* Both must outlive it. Returns NULL if memory ran out. */

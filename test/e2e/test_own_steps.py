@@ -3,17 +3,13 @@
 import struct
 
 from support.case import Case
-from support.graphical import GraphicalClient
+from support.graphical import GraphicalClient, ncom
 from support.web import ANY_HTTP_PORT
 from support.websocket import WebSocketClient
 from support.world import field, thing, way
 
 NO_TICKS = "tick=60s"
 UNDERFOOT = 0
-
-
-def ncom(sequence, line):
-    return b"ncom " + struct.pack(">Hi", sequence, 0) + line.encode()
 
 
 class OnTcp(Case):

@@ -85,7 +85,10 @@ class PlayPage(Case):
 
         self.become_operator()
         self.type_command("create apple 3")
-        page.await_text("#pack", "3 apples")
+        self.type_command("lock apple")
+        page.await_text("#pack .move", "Unlock")
+        page.click("#pack .move")
+        page.await_text("#pack .move", "Drop")
         page.click("#pack .move")
         page.await_text("#floor", "3 apples")
         page.click("#floor .move")

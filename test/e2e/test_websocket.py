@@ -178,18 +178,20 @@ class ForThePage(WebSockets):
         self.assertIn(nearby["last_load"]["path"], ("/far", "/east"))
         self.assertGreater(nearby["last_load"]["ns"], 0)
 
-    def test_animations_go_only_to_a_client_that_asks_and_only_if_they_run(self):
+    def test_animations_go_to_any_client_that_does_not_decline_but_only_if_they_run(self):
         self.world.write("/animations", "anim flow\nfacings 2\na.111\na.112\nb.111\nb.112\nmina\n")
         moving = {"face": "b.112", "animation": "flow"}
         self.world.map("/town", field(9, 3), thing("sign", 1, 1, **moving, anim_speed=3),
                        thing("sign", 2, 1, **moving, speed=-0.25),
                        thing("sign", 3, 1, **moving, speed=1, is_animated=0),
                        thing("sign", 4, 1, **moving), enter_x=0, enter_y=1)
-        plain = self.player()
+        plain = self.connect()
+        plain.tell("setup animations 0")
+        plain.log_in()
         self.assertEqual(plain.animations, {})
         plain.close()
         client = self.connect()
-        client.tell("setup animations 1 facecache 1")
+        client.tell("setup facecache 1")
         client.log_in()
         client.command("recall")
         client.until(lambda: client.faces(4, 0))

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* An animation has its face's number, and the protocol has 13 bits for that. */
-enum { LAST_ANIMATION = 0x1FFF };
+/* The GTK client has room for no more. A face with a later number is shown still. */
+enum { LAST_ANIMATION = 1999 };
 
 /* Their pictures all go out in one tick. Crossfire's longest animation has fewer. */
 enum { MOST_FRAMES = 64 };
@@ -25,7 +25,7 @@ static size_t find_run(const struct fb_animation *animation, const struct face *
     return 0;
 }
 
-static bool send_animation(struct session *session, uint16_t number, const struct face *face)
+static bool send_animation(struct session *session, const struct face *face)
 {
     const struct fb_animations *all = session->player->game->animations;
     const struct fb_animation *animation = all ? fb_animation_find(all, face->animation) : NULL;
@@ -41,7 +41,7 @@ static bool send_animation(struct session *session, uint16_t number, const struc
     }
     struct fb_buffer *out = connection_output(session->connection);
     size_t start = wire_begin(out, "anim ");
-    wire_put(out, number, 2);
+    wire_put(out, face->motion, 2);
     wire_put(out, 0, 2); /* Flags, of which there are none. */
     for (size_t i = 0; i < count; i++)
         wire_put(out, frames[i], 2);
@@ -53,11 +53,12 @@ struct motion introduce_moving_face(struct session *session, uint16_t number)
 {
     bool is_new = !face_set_has(&session->known, number);
     session_introduce_face(session, number);
-    if (!session->animates || !number || number > LAST_ANIMATION)
+    if (!session->animates || !number)
         return (struct motion){0};
     const struct face *face = faces_at(session->faces, number);
-    if (is_new && face->animation && send_animation(session, number, face))
+    if (is_new && face->animation && face->motion <= LAST_ANIMATION &&
+        send_animation(session, face))
         face_set_add(&session->moving, number);
-    return face_set_has(&session->moving, number) ? (struct motion){number, face->frame_ticks}
+    return face_set_has(&session->moving, number) ? (struct motion){face->motion, face->frame_ticks}
                                                   : (struct motion){0};
 }

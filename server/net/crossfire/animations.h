@@ -1,4 +1,4 @@
-/* animations.h - faces that move, for a client that has asked with `setup animations 1`. The client
+/* animations.h - faces that move, unless the client has sent `setup animations 0`. The client
  * runs them by itself, so they cost the server nothing after the first sight. Loop thread only. */
 #ifndef SERVER_NET_CROSSFIRE_ANIMATIONS_H
 #define SERVER_NET_CROSSFIRE_ANIMATIONS_H

@@ -22,18 +22,23 @@ enum { MOST_UNANSWERED = 1024 };
  * many may be on loan, which is more than a person's quickest burst of clicks. */
 enum { MOST_TICKS_AHEAD = 8 };
 
-enum { QUERY_PLAIN = 0, QUERY_HIDDEN = 4 };
-
 static void pace_reading(struct session *session)
 {
     connection_set_reading(session->connection, !session->queue_is_full &&
                                                     session->requests < REQUESTS_PER_TICK &&
-                                                    session->unanswered.count < MOST_UNANSWERED);
+                                                    session->unanswered.count < MOST_UNANSWERED &&
+                                                    session->unread.length == 0);
 }
 
 static void show_text(void *context, enum tone tone, const char *text)
 {
     struct session *session = context;
+
+    /* The login screen of the community's web client shows nothing but the query. */
+    if (session->player->login && (session->was_asked || tone == TONE_REFUSAL)) {
+        fb_buffer_printf(&session->reason, "%s%s", session->reason.length ? "\n" : "", text);
+        return;
+    }
 
     /* Someone who runs at a wall need be told only once. */
     if (session->running && tone == TONE_REFUSAL) {
@@ -52,9 +57,12 @@ static void show_view(void *context UNUSED, const struct view *view UNUSED)
 static void show_prompt(void *context, const char *question, bool secret)
 {
     struct session *session = context;
-    if (question)
-        wire_printf(connection_output(session->connection), "query %d %s",
-                    secret ? QUERY_HIDDEN : QUERY_PLAIN, question);
+    if (!question)
+        return;
+    wire_query(connection_output(session->connection), fb_buffer_text(&session->reason), question,
+               secret);
+    fb_buffer_free(&session->reason);
+    session->was_asked = true;
 }
 
 static bool is_congested(void *context)
@@ -69,12 +77,22 @@ static void resume(void *context)
     pace_reading(session);
 }
 
-/* Without a goodbye the client would connect again at once. */
+/* `reason` is why a login has failed, or empty. Without a goodbye the GTK client would connect
+ * again at once, and without the space JXClient takes the packet for a broken one. */
+static void say_goodbye(struct fb_buffer *out, const char *reason)
+{
+    if (*reason) {
+        wire_message(out, TONE_REFUSAL, reason);
+        wire_query(out, reason, "", false);
+    }
+    wire_printf(out, "goodbye ");
+}
+
 static void close_session(void *context)
 {
     struct session *session = context;
     requests_acknowledge(session, session->unanswered.count);
-    wire_printf(connection_output(session->connection), "goodbye");
+    say_goodbye(connection_output(session->connection), fb_buffer_text(&session->reason));
     session->player = NULL;
     connection_close(session->connection);
 }
@@ -153,8 +171,8 @@ static void *open_session(struct connection *connection, struct game *game, cons
     session->connection = connection;
     session->faces = summaries_faces(game->summaries);
     session->pictures = connection_shared(connection);
-    screen_reset_map(&session->screen, SMALLEST_MAP, SMALLEST_MAP);
-    session->shows_darkness = true;
+    screen_reset_map(&session->screen, DEFAULT_MAP, DEFAULT_MAP);
+    session->shows_darkness = session->animates = true;
     session->player = game_join(game, &front, session, address);
     if (!session->player) {
         free(session);
@@ -177,8 +195,7 @@ static void start(void *context)
 static void refuse(struct fb_buffer *out)
 {
     greet(out);
-    wire_message(out, TONE_REFUSAL, "The server is full. Please try again later.");
-    wire_printf(out, "goodbye");
+    say_goodbye(out, "The server is full. Please try again later.");
 }
 
 /* How many bytes the packet that is arriving has in all, as far as can be told yet. */
@@ -188,10 +205,21 @@ static size_t packet_size(const struct session *session)
            (session->received < WIRE_HEADER ? 0 : wire_get(session->packet, WIRE_HEADER));
 }
 
+/* Until an answer has been dealt with, nobody can tell whether the next packet belongs to the login
+ * or to the game. */
+static bool is_login_busy(const struct session *session)
+{
+    return session->player->login && !player_is_idle(session->player);
+}
+
 /* Returns false at the first packet that is malformed. */
 static bool take_bytes(struct session *session, const char *bytes, size_t count)
 {
     while (count > 0 && session->player) {
+        if (session->unread.length > 0 || is_login_busy(session)) {
+            fb_buffer_append(&session->unread, bytes, count);
+            return !session->unread.failed;
+        }
         size_t taken = MIN(count, packet_size(session) - session->received);
         memcpy(session->packet + session->received, bytes, taken);
         session->received += taken;
@@ -227,8 +255,8 @@ static void receive(void *context, const char *bytes, size_t count)
 {
     struct session *session = context;
     if (!take_bytes(session, bytes, count)) {
-        wire_message(connection_output(session->connection), TONE_REFUSAL,
-                     "Your client sent a malformed packet.");
+        session->running = NULL;
+        show_text(session, TONE_REFUSAL, "Your client sent a malformed packet.");
         player_drop(session->player);
     } else if (session->player) {
         pace_reading(session);
@@ -236,10 +264,30 @@ static void receive(void *context, const char *bytes, size_t count)
     }
 }
 
+/* They may hold a password. */
+static void wipe_and_free(struct fb_buffer *bytes)
+{
+    if (bytes->data)
+        explicit_bzero(bytes->data, bytes->length);
+    fb_buffer_free(bytes);
+}
+
+static void go_on_with_login(struct session *session)
+{
+    requests_start_login(session);
+    if (!session->player || session->unread.length == 0 || is_login_busy(session))
+        return;
+    struct fb_buffer bytes = session->unread;
+    session->unread = (struct fb_buffer){0};
+    receive(session, bytes.data, bytes.length);
+    wipe_and_free(&bytes);
+}
+
 static void tick(void *context)
 {
     struct session *session = context;
-    if (session->running && player_is_idle(session->player)) {
+    go_on_with_login(session);
+    if (session->player && session->running && player_is_idle(session->player)) {
         requests_run_on(session);
         advance(session);
     }
@@ -274,6 +322,8 @@ static void free_session(void *context)
     struct session *session = context;
     explicit_bzero(session->packet, sizeof session->packet);
     array_free(&session->unanswered);
+    wipe_and_free(&session->unread);
+    fb_buffer_free(&session->reason);
     free(session);
 }
 

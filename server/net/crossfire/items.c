@@ -12,6 +12,7 @@ enum {
     ITEM_UNPAID = 0x200,
     ITEM_OPEN = 0x2000,
     ITEM_FIXED = 0x4000,
+    ITEM_LOCKED = 0x8000,
     UPDATE_FLAGS = 0x02,
     UPDATE_WEIGHT = 0x04,
     STAT_HEALTH = 1,
@@ -46,14 +47,16 @@ static void put_names(struct fb_buffer *out, const struct fb_object *object)
 }
 
 static void put_item(struct session *session, struct fb_buffer *out, const struct fb_object *object,
-                     uint32_t tag, struct motion motion)
+                     uint32_t tag, bool is_carried, struct motion motion)
 {
     bool is_loose = thing_can_be_taken(object);
+    bool is_locked = is_carried && fb_object_int(object, FB_KEY_INV_LOCKED);
     int64_t count = thing_count(object);
     wire_put(out, tag, 4);
     wire_put(out,
              (is_loose ? 0 : ITEM_FIXED) | (thing_is_unpaid(object) ? ITEM_UNPAID : 0) |
-                 (tag == session->screen.container_tag ? ITEM_OPEN : 0),
+                 (tag == session->screen.container_tag ? ITEM_OPEN : 0) |
+                 (is_locked ? ITEM_LOCKED : 0),
              4);
     wire_put(out, is_loose ? grams(thing_kilograms(object) / (double)count) : UINT32_MAX, 4);
     wire_put(out, faces_number(session->faces, object), 4);
@@ -74,7 +77,8 @@ static void send_list(struct session *session, struct fb_buffer *out,
     size_t start = wire_begin(out, "item2 ");
     wire_put(out, list->holder, 4);
     for (size_t i = 0; i < list->count; i++)
-        put_item(session, out, list->heads[i], list->tags[i], motions[i]);
+        put_item(session, out, list->heads[i], list->tags[i],
+                 fb_object_root(list->heads[i]) == player_body(session->player), motions[i]);
     wire_end(out, start);
 }
 
@@ -104,15 +108,17 @@ static void send_gauges(struct fb_buffer *out, struct health health)
 
 static void introduce(struct session *session, struct fb_buffer *out, const struct fb_object *body)
 {
-    const char *name = fb_object_name(body);
+    struct fb_buffer name = {0};
+    wire_put_text(&name, fb_object_name(body), " ", LONGEST_NAME);
     session_introduce_face(session, faces_number(session->faces, body));
     size_t start = wire_begin(out, "player ");
     wire_put(out, session->screen.body_tag, 4);
     wire_put(out, grams(thing_kilograms(body)), 4);
     wire_put(out, faces_number(session->faces, body), 4);
-    wire_put(out, (uint32_t)strlen(name), 1);
-    fb_buffer_puts(out, name);
+    wire_put(out, (uint32_t)name.length, 1);
+    fb_buffer_puts(out, fb_buffer_text(&name));
     wire_end(out, start);
+    fb_buffer_free(&name);
 }
 
 void send_item_changes(struct session *session)

@@ -9,6 +9,12 @@
 /* How long the client is told that an action takes. It only shows the figure. */
 enum { ACTION_MICROSECONDS = 120000 };
 
+/* How long a login waits for JXClient's last `requestinfo`. Its window is up by then. */
+enum { LONGEST_ASKING_MS = 4000 };
+
+/* Crossfire's least for `num_look_objects`. */
+enum { SHORTEST_FLOOR_LIST = 3 };
+
 /* What follows a packet's word. A NUL follows that, so text needs no copy. */
 struct request {
     char *data;
@@ -30,7 +36,7 @@ static void FB_PRINTF(2, 3) type(struct session *session, const char *format, ..
     for (char *end = line; (end = strpbrk(end, "\r\n"));)
         *end = ' ';
     size_t queued = bytes_queued(session->player);
-    if (session->started && !player_input(session->player, line))
+    if (!player_input(session->player, line))
         session->queue_is_full = true;
     session->typed += bytes_queued(session->player) - queued;
     explicit_bzero(line, strlen(line));
@@ -63,6 +69,21 @@ static void set_map_size(struct session *session, char *value, struct fb_buffer 
     fb_buffer_printf(answer, "%dx%d", width, height);
 }
 
+static void set_floor_list(struct session *session, const char *value, struct fb_buffer *answer)
+{
+    long count;
+    if (!text_to_long(value, INT32_MIN, LONGEST_ITEM_LIST, &count))
+        count = LONGEST_ITEM_LIST;
+    session->screen.longest_floor_list = (size_t)MAX(count, SHORTEST_FLOOR_LIST);
+    fb_buffer_printf(answer, "%zu", session->screen.longest_floor_list);
+}
+
+/* What a client has sent goes back to it as clean as any other text. */
+static void echo(struct fb_buffer *out, const char *text)
+{
+    wire_put_text(out, text, " ", LONGEST_REQUEST);
+}
+
 static const char *fixed_answer(const char *option, const char *value)
 {
     /* Each names the only form that is sent: map2, item2, drawextinfo, and login by prompts. */
@@ -85,9 +106,13 @@ static bool on_setup(struct session *session, struct request request)
     while (*request.data) {
         const char *option = text_take_word(&request.data);
         char *value = text_take_word(&request.data);
-        fb_buffer_printf(&answer, " %s ", option);
+        fb_buffer_puts(&answer, " ");
+        echo(&answer, option);
+        fb_buffer_puts(&answer, " ");
         if (strcmp(option, "mapsize") == 0) {
             set_map_size(session, value, &answer);
+        } else if (strcmp(option, "num_look_objects") == 0) {
+            set_floor_list(session, value, &answer);
         } else if (strcmp(option, "darkness") == 0) {
             session->shows_darkness = strcmp(value, "0") != 0;
             screen_reset_map(&session->screen, session->screen.width, session->screen.height);
@@ -102,7 +127,7 @@ static bool on_setup(struct session *session, struct request request)
             session->has_steady_ticks = strcmp(value, "1") == 0;
             fb_buffer_printf(&answer, "%d", session->has_steady_ticks);
         } else {
-            fb_buffer_puts(&answer, fixed_answer(option, value));
+            echo(&answer, fixed_answer(option, value));
         }
     }
     wire_printf(connection_output(session->connection), "setup%s", fb_buffer_text(&answer));
@@ -119,6 +144,34 @@ static void send_no_levels(struct fb_buffer *out)
     wire_end(out, start);
 }
 
+static void send_no_information(struct fb_buffer *out, const char *topic, const char *arguments)
+{
+    size_t start = wire_begin(out, "replyinfo ");
+    echo(out, topic);
+    fb_buffer_puts(out, *arguments ? " " : "");
+    echo(out, arguments);
+    fb_buffer_puts(out, strcmp(topic, "image_sums") == 0 ? " " : "");
+    wire_end(out, start);
+}
+
+/* JXClient connects before it listens for a `query`, and loses one that comes while its window is
+ * still being set up. It waits for that window when it has the answer to its last `requestinfo`, so
+ * a query that follows that answer is safe. */
+void requests_start_login(struct session *session)
+{
+    if (session->started || !session->start_by ||
+        (session->is_asking && session->player->game->now.monotonic < session->start_by))
+        return;
+    session->started = true;
+    player_start(session->player, MUST_LOG_IN);
+}
+
+static bool on_version(struct session *session, struct request request)
+{
+    session->is_asking = strstr(request.data, "JXClient") != NULL;
+    return true;
+}
+
 /* A client may wait for any answer, so a topic with nothing to tell gets an empty one. */
 static bool on_requestinfo(struct session *session, struct request request)
 {
@@ -127,14 +180,16 @@ static bool on_requestinfo(struct session *session, struct request request)
     if (strcmp(topic, "image_info") == 0)
         wire_printf(out, "replyinfo image_info\n%d\n1\n0:base:standard:0:32x32:none:Standard\n",
                     LAST_FACE);
-    else if (strcmp(topic, "image_sums") == 0)
-        wire_printf(out, "replyinfo image_sums %s ", request.data);
     else if (strcmp(topic, "exp_table") == 0)
         send_no_levels(out);
     else if (strcmp(topic, "nearby") == 0 && session->admitted)
         session->wants_nearby = true;
     else
-        wire_printf(out, "replyinfo %s%s%s", topic, *request.data ? " " : "", request.data);
+        send_no_information(out, topic, request.data);
+    if (strcmp(topic, "newcharinfo") == 0) {
+        session->is_asking = false;
+        requests_start_login(session);
+    }
     return true;
 }
 
@@ -150,16 +205,20 @@ static bool on_askface(struct session *session, struct request request)
 
 static bool on_addme(struct session *session, struct request request UNUSED)
 {
-    if (!session->started) {
-        session->started = true;
-        player_start(session->player, MUST_LOG_IN);
-    }
+    if (!session->start_by)
+        session->start_by = session->player->game->now.monotonic + LONGEST_ASKING_MS;
+    requests_start_login(session);
     return true;
 }
 
+/* Only the login asks questions. A reply after it may be a password that was typed once too often,
+ * and must not be run as a command. */
 static bool on_reply(struct session *session, struct request request)
 {
-    type(session, "%s", request.data);
+    if (session->started && session->player->login) {
+        type(session, "%s", request.data);
+        player_advance(session->player);
+    }
     return true;
 }
 
@@ -216,15 +275,15 @@ static const char *after(const char *line, const char *word)
     return line + length + strspn(line + length, " ");
 }
 
-/* A sequence number, a count, and a command. */
-static bool on_ncom(struct session *session, struct request request)
+/* Clients send these unasked: the first whenever Shift is let go, and the others at each login to
+ * stop messages from being merged, which they never are. */
+static bool needs_nothing_done(const char *line)
 {
-    enum { COUNT_AT = 2, LINE_AT = 6 };
-    if (request.size < LINE_AT)
-        return false;
+    return after(line, "fire_stop") || after(line, "output-count") || after(line, "output-sync");
+}
 
-    int32_t count = (int32_t)wire_get(request.data + COUNT_AT, LINE_AT - COUNT_AT);
-    const char *line = request.data + LINE_AT;
+static void take_command(struct session *session, const char *line, int32_t count)
+{
     if (after(line, "run"))
         run(session, after(line, "run"));
     else if (after(line, "run_stop"))
@@ -233,8 +292,20 @@ static bool on_ncom(struct session *session, struct request request)
         type(session, "say %s", after(line, "chat"));
     else if (count > 0 && after(line, "take"))
         type(session, "take %d %s", count, after(line, "take"));
-    else if (!after(line, "fire_stop")) /* The client sends that whenever Shift is let go. */
+    else if (!needs_nothing_done(line))
         type(session, "%s", line);
+}
+
+/* A sequence number, a count, and a command. A key binding can send one during the login, where it
+ * would be taken for an answer. */
+static bool on_ncom(struct session *session, struct request request)
+{
+    enum { COUNT_AT = 2, LINE_AT = 6 };
+    if (request.size < LINE_AT)
+        return false;
+    if (!session->player->login)
+        take_command(session, request.data + LINE_AT,
+                     (int32_t)wire_get(request.data + COUNT_AT, LINE_AT - COUNT_AT));
     uint16_t sequence = (uint16_t)wire_get(request.data, COUNT_AT);
     if (!array_push(&session->unanswered, (struct unanswered){sequence, session->typed}))
         connection_output(session->connection)->failed = true;
@@ -288,6 +359,17 @@ static bool on_lookat(struct session *session, struct request request)
     return true;
 }
 
+/* A byte that is 0 to unlock, and a tag. */
+static bool on_lock(struct session *session, struct request request)
+{
+    enum { TAG_AT = 1, TAG_SIZE = 4 };
+    if (request.size != TAG_AT + TAG_SIZE)
+        return false;
+    type(session, "%s #%u", request.data[0] ? "lock" : "unlock",
+         wire_get(request.data + TAG_AT, TAG_SIZE));
+    return true;
+}
+
 bool request_handle(struct session *session, char *packet, size_t size)
 {
     static const struct {
@@ -300,6 +382,7 @@ bool request_handle(struct session *session, char *packet, size_t size)
         {"lookat", on_lookat, true},    {"reply", on_reply, false},
         {"addme", on_addme, false},     {"setup", on_setup, false},
         {"askface", on_askface, false}, {"requestinfo", on_requestinfo, false},
+        {"lock", on_lock, true},        {"version", on_version, false},
     };
     size_t length = strspn(packet, "abcdefghijklmnopqrstuvwxyz0123456789_");
     if (length == 0 || (length < size && packet[length] != ' '))
@@ -308,7 +391,8 @@ bool request_handle(struct session *session, char *packet, size_t size)
     size_t skipped = MIN(length + 1, size);
 
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
-        if (strcmp(packet, handlers[i].word) == 0 && (session->admitted || !handlers[i].is_click))
+        if (strcmp(packet, handlers[i].word) == 0 &&
+            !(session->player->login && handlers[i].is_click))
             return handlers[i].handle(session, (struct request){packet + skipped, size - skipped});
 
     /* Clients send much that this server has no use for. */

@@ -9,6 +9,10 @@
  * player may have left on return. */
 bool request_handle(struct session *session, char *packet, size_t size);
 
+/* Begins the login, if the client has asked for it and is ready. The player may have left on
+ * return. */
+void requests_start_login(struct session *session);
+
 /* How many of the unanswered commands have run. */
 size_t requests_finished(const struct session *session);
 

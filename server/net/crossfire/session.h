@@ -12,6 +12,7 @@ enum {
     /* Room for a command that is too long, so that the player can be told so. */
     LONGEST_REQUEST = 2 * MAX_COMMAND,
     SMALLEST_MAP = 9,
+    DEFAULT_MAP = 11, /* The protocol's, so a client that wants it does not ask. */
 };
 
 struct face_set {
@@ -42,6 +43,12 @@ struct session {
     bool started, admitted; /* The login has begun; and is over. */
     bool queue_is_full;     /* The game will take no more of this player's lines for now. */
     unsigned requests;      /* Since the last tick. */
+
+    bool is_asking;          /* JXClient has yet to send its last `requestinfo`. */
+    int64_t start_by;        /* When a login that waits for that begins anyway, or 0. */
+    bool was_asked;          /* It has been sent the login's first question. */
+    struct fb_buffer reason; /* What the login has said since its last question. */
+    struct fb_buffer unread; /* Bytes that wait until the login has dealt with an answer. */
 
     uint32_t ticks;        /* How many `tick` packets it has been sent. */
     unsigned ticks_ahead;  /* How many more that is than the server has had. */

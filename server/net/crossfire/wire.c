@@ -70,6 +70,16 @@ void wire_put_text(struct fb_buffer *out, const char *text, const char *newline,
             out->data[i] = out->data[i] == '[' ? '(' : ')';
 }
 
+void wire_query(struct fb_buffer *out, const char *reason, const char *question, bool secret)
+{
+    size_t start = wire_begin(out, secret ? "query 4 " : "query 0 ");
+    wire_put_text(out, reason, "\n", LONGEST_MESSAGE);
+    if (*reason)
+        fb_buffer_puts(out, "\n");
+    wire_put_text(out, question, " ", LONGEST_MESSAGE);
+    wire_end(out, start);
+}
+
 /* A line of a table is padded with spaces, which the client's usual font would not line up. */
 static bool is_in_columns(enum tone tone, const char *text)
 {

@@ -26,6 +26,9 @@ uint32_t wire_get(const void *bytes, size_t size);
  * than `newline`. */
 void wire_put_text(struct fb_buffer *out, const char *text, const char *newline, size_t most);
 
+/* A question for the player to answer, under the lines of `reason`. Either may be empty. */
+void wire_query(struct fb_buffer *out, const char *reason, const char *question, bool secret);
+
 /* A packet for the client's message pane. */
 void wire_message(struct fb_buffer *out, enum tone tone, const char *text);
 

@@ -61,13 +61,16 @@ export class Login {
     this.advice = text;
   }
 
-  /** @param {string} query A `query` packet's flags and question. */
+  /** @param {string} query A `query` packet: flags, any lines of a reason, and the question. */
   ask(query) {
-    const space = query.indexOf(" ");
+    const space = query.indexOf(" "), lines = query.slice(space + 1).split("\n");
+    const question = (lines.pop() || "").trim();
+    if (lines.length) this.advice = lines.join(" ");
+    if (!question) return;  // The login has failed, and the connection is about to close.
     this.isSecret = (Number(query.slice(0, space)) & HIDDEN) !== 0;
     this.isAsked = true;
     const isFirst = this.ready.length === this.known.length, answer = this.ready.shift();
-    if (answer === undefined || isFirst === this.isSecret) this.show(query.slice(space + 1).trim());
+    if (answer === undefined || isFirst === this.isSecret) this.show(question);
     else this.reply(answer);
   }
 

@@ -67,7 +67,7 @@ function opened() {
   login.begin();
   const side = 2 * RADIUS + 1;
   link.send("version 1023 1029 Firebreak's page");
-  link.send(`setup mapsize ${side}x${side} darkness 1 steadyticks 1 animations 1`);
+  link.send(`setup mapsize ${side}x${side} darkness 1 steadyticks 1`);
   link.send("addme");
   showStatus();
 }

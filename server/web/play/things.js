@@ -4,7 +4,7 @@ import {SQUARE} from "./pictures.js";
 import {grams} from "./units.js";
 
 const FLOOR = 0;
-const FLAG = {UNPAID: 0x200, OPEN: 0x2000, FIXED: 0x4000};
+const FLAG = {UNPAID: 0x200, OPEN: 0x2000, FIXED: 0x4000, LOCKED: 0x8000};
 const UPDATE = {FLAGS: 0x02, WEIGHT: 0x04};
 
 /**
@@ -110,7 +110,11 @@ export class Things {
     const isOpen = item.flags & FLAG.OPEN;
     const row = element("li", "", icon, label,
                         this.button("apply", isOpen ? "Close" : "Apply", `apply ${item.tag}`));
-    if (!(item.flags & FLAG.FIXED) && item.tag !== destination) {
+    if (item.flags & FLAG.LOCKED) {
+      const request = [...new TextEncoder().encode("lock "), 0];
+      const tag = [24, 16, 8, 0].map(shift => item.tag >> shift & 0xFF);
+      row.append(this.button("move", "Unlock", Uint8Array.from([...request, ...tag])));
+    } else if (!(item.flags & FLAG.FIXED) && item.tag !== destination) {
       row.append(this.button("move", verb, `move ${destination} ${item.tag} 0`));
     }
     return row;
@@ -119,7 +123,7 @@ export class Things {
   /**
    * @param {string} className
    * @param {string} text
-   * @param {string} packet
+   * @param {string | Uint8Array} packet
    */
   button(className, text, packet) {
     const button = element("button", className, text);

@@ -10,7 +10,7 @@ from .stream import Closed, Stream, to_bytes
 from .waiting import PATIENCE
 
 FLOOR, CREATURE = 0, 5  # Layers.
-OPEN = 0x2000
+OPEN, LOCKED = 0x2000, 0x8000
 
 Item = namedtuple("Item", "tag flags grams face name count")
 Moving = namedtuple("Moving", "frames ticks")
@@ -19,6 +19,10 @@ Moving = namedtuple("Moving", "frames ticks")
 def packet(contents):
     contents = to_bytes(contents)
     return struct.pack(">H", len(contents)) + contents
+
+
+def ncom(sequence, line, count=0):
+    return b"ncom " + struct.pack(">Hi", sequence, count) + to_bytes(line)
 
 
 def _read(data, layout):
@@ -39,7 +43,7 @@ class GraphicalClient(Stream):
         self.lists = {}  # By location.
         self.pictures, self.stats = {}, {}
         self.face_names = {}  # With `facecache`: the name and checksum of each.
-        self.animations = {}  # With `animations`: the frames of each.
+        self.animations = {}  # The frames of each.
         self.messages, self.scrolls = [], []
         self.tag = self.name = None
         self.new_maps = self.ticks = self._sequence = 0
@@ -82,7 +86,7 @@ class GraphicalClient(Stream):
     def command(self, line, count=0):
         """Returns the messages that came before it had run. The panes then show its outcome."""
         self._sequence += 1
-        self.tell(b"ncom " + struct.pack(">Hi", self._sequence, count) + to_bytes(line))
+        self.tell(ncom(self._sequence, line, count))
         assert self.await_packet("comc")[:2] == struct.pack(">H", self._sequence)
         self.await_packet("tick")
         messages, self.messages = self.messages, []
