@@ -14,6 +14,7 @@
 struct entry {
     struct fb_archetype public;
     const struct fb_archetypes *set;
+    const struct fb_archetype *earlier;
     uint32_t file_at, line; /* Its origin. The first is an offset into the set's `files`. */
     char name[];
 };
@@ -116,6 +117,8 @@ bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definitio
     if (!entry)
         return false;
 
+    const struct archetype_slot *earlier = fbi_archetype_find(archetypes, definition->name);
+    entry->earlier = earlier ? earlier->archetype : NULL;
     entry->set = archetypes;
     entry->file_at = (uint32_t)archetypes->last_file_at;
     entry->line = definition->origin.line;
@@ -191,15 +194,9 @@ const struct fb_archetypes *fbi_archetype_artifacts(const struct fb_archetype *a
     return ((const struct entry *)archetype)->set->artifacts;
 }
 
-const struct fb_archetype *fbi_archetype_next_named(const struct fb_archetypes *archetypes,
-                                                    const char *name,
-                                                    const struct fb_archetype *previous)
+const struct fb_archetype *fbi_archetype_earlier(const struct fb_archetype *archetype)
 {
-    struct span wanted = {name, strlen(name)};
-    for (size_t i = previous ? previous->index + 1 : 1; i < archetypes->count; i++)
-        if (has_name(&archetypes->slots[i], wanted))
-            return archetypes->slots[i].archetype;
-    return NULL;
+    return ((const struct entry *)archetype)->earlier;
 }
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes)

@@ -30,10 +30,8 @@ struct fb_archetypes *fbi_archetypes_make_artifacts(struct fb_archetypes *archet
 /* The artifacts that came with an archetype's set, or NULL if there was no file of them. */
 const struct fb_archetypes *fbi_archetype_artifacts(const struct fb_archetype *archetype);
 
-/* Steps through every definition of a name, in the order of the files. Start from NULL. */
-const struct fb_archetype *fbi_archetype_next_named(const struct fb_archetypes *archetypes,
-                                                    const char *name,
-                                                    const struct fb_archetype *previous);
+/* The definition of the same name that came before this one, or NULL. */
+const struct fb_archetype *fbi_archetype_earlier(const struct fb_archetype *archetype);
 
 /* What the parser needs in order to place a plain object without reading its archetype. It fills
  * half a cache line. */

@@ -63,17 +63,15 @@ void fbi_artifact_attach(struct kind *kind)
     const char *name = own_name ? attribute_text(kind, own_name)
                                 : text_of(kind_of(archetype->kind), FB_KEY_NAME, NULL);
 
-    const struct fb_archetype *entry = NULL;
-    while ((entry = fbi_archetype_next_named(artifacts, attribute_text(kind, line), entry))) {
+    /* The search goes backwards, so it ends with the first that fits. */
+    for (const struct fb_archetype *entry =
+             fb_archetype_find(artifacts, attribute_text(kind, line));
+         entry; entry = fbi_archetype_earlier(entry))
         if (entry->kind->traits.type == type &&
             is_allowed(text_of(kind_of(entry->kind), FB_KEY_CUSTOM, ARTIFACT_ALLOWED),
                        name ? name : archetype->name, archetype->name))
-            break;
-    }
-    if (!entry)
-        return;
-    kind->artifact = (uint16_t)entry->index;
-    if (fbi_artifact_int(kind, FB_KEY_WEIGHT, int_of(kind, FB_KEY_WEIGHT)) > 0)
+            kind->artifact = (uint16_t)entry->index;
+    if (kind->artifact && fbi_artifact_int(kind, FB_KEY_WEIGHT, int_of(kind, FB_KEY_WEIGHT)) > 0)
         kind->public.traits.flags |= FB_TRAIT_HAS_WEIGHT;
 }
 
