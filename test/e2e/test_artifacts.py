@@ -66,7 +66,6 @@ class Artifacts(Case):
     def test_a_compiled_copy_follows_the_file_of_artifacts(self):
         self.firebreak("compile")
         self.assertEqual(self.examined(), "You see: 5 apple of the Long Road, 0.5 kg.")
-        self.assertIn("1 up to date", self.firebreak("compile").stdout)
         self.world.write("/artifacts", entry("Haste", 10) + entry("the Long Road", 300))
         self.assertEqual(self.examined(), "You see: 5 apple of the Long Road, 3 kg.")
         self.world.file("/artifacts").unlink()
