@@ -165,8 +165,6 @@ libserver_a_SOURCES = \
 	server/rules/door.h \
 	server/rules/dungeon.c \
 	server/rules/dungeon.h \
-	server/rules/ear.c \
-	server/rules/ear.h \
 	server/rules/effects.c \
 	server/rules/effects.h \
 	server/rules/exit.c \

@@ -24,9 +24,9 @@ static bool apply(struct server *server, const struct config *next, struct fb_er
         game_renew_bodies(server->game);
     }
 
-    bool is_shorter = next->tick < server->config.tick;
+    bool has_new_tick = next->tick != server->config.tick;
     server->config = *next;
-    if (is_shorter)
+    if (has_new_tick)
         server_restart_tick(server);
     struct game_settings settings = server_game_settings(server, next);
     game_configure(server->game, &settings);

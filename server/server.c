@@ -41,10 +41,16 @@ static void schedule_tick(struct server *server)
     uv_timer_start(&server->ticker, on_tick, server->tick_due - now, 0);
 }
 
+static void renew_budget(struct server *server)
+{
+    server->game->budget = budget_for_tick(server->config.tick * 1000000);
+}
+
 void server_restart_tick(struct server *server)
 {
     uv_update_time(&server->loop);
     server->tick_due = uv_now(&server->loop);
+    renew_budget(server);
     schedule_tick(server);
 }
 
@@ -59,11 +65,6 @@ static void account_for_last_tick(struct server *server, struct fb_time now)
     int64_t busy = server_busy_ns(server);
     lag_end_tick(&server->lag, busy - server->busy_at_tick, server->config.tick, now.wall);
     server->busy_at_tick = busy;
-}
-
-static void renew_budget(struct server *server)
-{
-    server->game->budget = budget_for_tick(server->config.tick * 1000000);
 }
 
 /* Between ticks the loop reads input and answers it at once, and adopts maps as they arrive. Before

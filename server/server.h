@@ -54,7 +54,7 @@ void server_stop(struct server *server);
  */
 bool server_close(struct server *server, struct fb_error *error);
 
-/* Counts the time to the next tick from now. */
+/* Counts the time to the next tick from now, with a budget to match. */
 void server_restart_tick(struct server *server);
 
 /* A clock that stands still while the loop waits for something to do. */

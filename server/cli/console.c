@@ -38,11 +38,13 @@ static bool show_output(struct console *console, const char *preamble)
     for (ssize_t i = 0; i < count; i++) {
         /* The only escape sequences that the server sends are colours, which end in `m`. */
         console->in_colour |= plain && bytes[i] == '\x1b';
+        console->in_colour &= bytes[i] != '\n';
         fb_buffer_append(&console->received, &bytes[i], bytes[i] != '\r' && !console->in_colour);
         console->in_colour &= bytes[i] != 'm';
     }
 
-    const char *text = fb_buffer_text(&console->received), *last = strrchr(text, '\n');
+    const char *text = fb_buffer_text(&console->received);
+    const char *last = memrchr(text, '\n', console->received.length);
     if (!last)
         return false;
     fputs(preamble, stdout);
@@ -94,7 +96,12 @@ static int read_character(EditLine *editor, wchar_t *character)
     el_get(editor, EL_CLIENTDATA, &console);
     mbstate_t state = {0};
     for (char byte; read_input(console, &byte, 1, editor) == 1;) {
+        /* A byte that breaks off a character is a key of its own, and may be Enter. */
         size_t result = mbrtowc(character, &byte, 1, &state);
+        if (result == (size_t)-1) {
+            state = (mbstate_t){0};
+            result = mbrtowc(character, &byte, 1, &state);
+        }
         if (result == (size_t)-1)
             state = (mbstate_t){0};
         else if (result != (size_t)-2)

@@ -12,24 +12,10 @@ enum { NAME_COLUMN = 24 };
 
 void do_say(struct player *player, char *arguments)
 {
-    if (!*arguments) {
+    if (*arguments)
+        speech_say(player, arguments);
+    else
         player_say(player, TONE_REFUSAL, "Say what?");
-        return;
-    }
-    player_say(player, TONE_SPEECH, "You say: %s", arguments);
-
-    struct fb_buffer remark = {0};
-    fb_buffer_printf(&remark, "%s says: %s", player->character->name, arguments);
-
-    /* Whoever is not keeping up misses the remark. Otherwise talk could get them disconnected. */
-    struct player *other;
-    DL_FOREACH (player->game->players, other)
-        if (other != player && other->front &&
-            site_set_has(&other->in_view, player->character->place.site) &&
-            !other->front->is_congested(other->context))
-            other->front->text(other->context, TONE_SPEECH, fb_buffer_text(&remark));
-    fb_buffer_free(&remark);
-    speech_spread(player, arguments);
 }
 
 /* A crowd that asks who is there makes millions of these lines, which is too many for printf(). */

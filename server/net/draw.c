@@ -120,7 +120,8 @@ static void compose_column(struct picture *picture, const struct view *view, int
 
 static void compose(struct picture *picture, const struct view *view, bool colour)
 {
-    static const struct symbol blank = {"  ", 0, PROMINENCE_GROUND, ""};
+    /* The legend lists the blank stamp in place of the ways that it leaves out. */
+    static const struct symbol blank = {"  ", 0, PROMINENCE_GROUND, "and others further off"};
     picture->colour = colour;
     picture->count = 0;
     memset(picture->squares, BLANK, sizeof picture->squares);
@@ -207,9 +208,8 @@ static bool comes_before(const struct stamp *a, const struct stamp *b)
                                           : a->distance < b->distance;
 }
 
-static void make_legend(struct legend *legend, struct picture *picture)
+static void make_legend(struct legend *legend, const struct picture *picture)
 {
-    static const struct symbol others = {.label = "and others further off"};
     uint8_t order[MOST_STAMPS];
     for (size_t i = 0; i + 1 < picture->count; i++) {
         size_t at = i;
@@ -222,12 +222,12 @@ static void make_legend(struct legend *legend, struct picture *picture)
     size_t ways = 0;
     legend->count = 0;
     for (size_t i = 0; i + 1 < picture->count; i++) {
-        struct stamp *stamp = &picture->stamps[order[i]];
-        bool is_way = stamp->prominence == PROMINENCE_WAY;
-        if (is_way && ways == MOST_WAYS_NAMED)
-            stamp->symbol = &others;
-        if (!is_way || ways++ <= MOST_WAYS_NAMED)
+        bool is_way = picture->stamps[order[i]].prominence == PROMINENCE_WAY;
+        ways += is_way;
+        if (!is_way || ways <= MOST_WAYS_NAMED)
             legend->stamps[legend->count++] = order[i];
+        else if (ways == MOST_WAYS_NAMED + 1)
+            legend->stamps[legend->count++] = BLANK;
     }
 }
 

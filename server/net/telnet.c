@@ -273,6 +273,15 @@ static void receive(void *context, const char *bytes, size_t count)
         player_advance(session->player);
 }
 
+/* The console does not speak telnet, where a stray 0xFF can swallow all that follows it. */
+static void receive_from_console(void *context, const char *bytes, size_t count)
+{
+    struct session *session = context;
+    for (size_t i = 0; i < count; i++)
+        take_key(session, bytes[i]);
+    player_advance(session->player);
+}
+
 static void end(void *context)
 {
     struct session *session = context;
@@ -306,7 +315,7 @@ const struct protocol console_protocol = {
     .name = "console",
     .open = open_session,
     .start = start_console,
-    .receive = receive,
+    .receive = receive_from_console,
     .end = end,
     .lose = lose,
     .free = free_session,

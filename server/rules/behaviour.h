@@ -28,7 +28,8 @@ struct signal {
     struct game *game;
     struct fb_object *head;
     bool is_push;
-    bool by_weight; /* A button or a pedestal sent it. */
+    bool by_weight;       /* A button or a pedestal sent it. */
+    bool release_follows; /* Only for `heeds`: the sender will spring back, and send a release. */
 };
 
 enum counted { WITHOUT_PLAYERS, WITH_PLAYERS };
@@ -80,8 +81,9 @@ struct behaviour {
     /* It is a button of some sort, and what is on it holds it down. */
     bool (*is_down)(const struct fb_object *part, enum counted counted);
 
-    /* Words are said nearby. It must not move or destroy anything. */
-    void (*hear)(struct game *game, struct fb_object *head, const char *words);
+    /* Something said nearby fits its `msg`, whose reply is then shown without a speaker's name. It
+     * must not move or destroy anything. */
+    void (*hear)(struct game *game, struct fb_object *head);
 
     /* Its speed, or 0 if it is at rest; and its turn. It is asked when its map comes into view,
      * after a signal and after effect_start(), and then in every tick until it says 0. */

@@ -84,8 +84,10 @@ static void deliver(struct game *game, const struct effect *effect)
         return;
     }
     for (struct wired *member = group.first; member != group.end; member++) {
-        struct signal signal = {game, on_map(game, member->self), effect->is_push,
-                                effect->by_weight};
+        struct signal signal = {.game = game,
+                                .head = on_map(game, member->self),
+                                .is_push = effect->is_push,
+                                .by_weight = effect->by_weight};
         if (!signal.head || !member->row->signal || !mechanism_listens(&signal))
             continue;
         member->row->signal(&signal);

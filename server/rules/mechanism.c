@@ -91,7 +91,10 @@ bool mechanism_is_heeded(const struct contact *sender, bool is_push, bool then_r
     bool speaks = false, offers_more = false;
     for (const struct wired *member = group.first; member != group.end; member++) {
         const struct behaviour *row = member->row;
-        struct signal signal = {game, fb_object_resolve(game->world, member->self), is_push, false};
+        struct signal signal = {.game = game,
+                                .head = fb_object_resolve(game->world, member->self),
+                                .is_push = is_push,
+                                .release_follows = then_releases};
         if (!signal.head || signal.head->flags & FB_OBJECT_HELD || !row->heeds)
             continue;
         if (then_releases && !mechanism_listens(&signal))

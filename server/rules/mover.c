@@ -3,6 +3,7 @@
 #include "server/player/bodies.h"
 #include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
+#include "server/rules/shove.h"
 #include "server/rules/steps.h"
 
 enum {
@@ -46,10 +47,12 @@ static void run(struct game *game, struct fb_object *mover)
     int64_t way = fb_object_int(mover, FB_KEY_SP);
     int direction = way > 0 ? (int)way - 1 : game_random(game, DIRECTIONS);
     struct fb_place to = one_step(place_of(mover), direction);
-    if (!(victim->flags & FB_OBJECT_TRANSIENT))
-        creature_step(game, victim, direction, WITHIN_MAP);
-    else if (fb_map_contains(mover->map, to.x, to.y))
+    if (!fb_map_contains(mover->map, to.x, to.y))
+        return;
+    if (victim->flags & FB_OBJECT_TRANSIENT)
         effect_player_pushed(game, victim, to.x, to.y);
+    else if (has_room_at(victim, &to))
+        shove_to(game, victim, to.x, to.y);
 }
 
 const struct behaviour mover_behaviour = {

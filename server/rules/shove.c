@@ -19,23 +19,13 @@ bool shove_can_move(const struct fb_object *thing)
            (fb_object_is(thing, FB_TRAIT_HAS_WEIGHT) && fb_object_int(thing, FB_KEY_CAN_ROLL));
 }
 
-static bool outlasts_resets_alike(const struct fb_object *thing, int x, int y)
-{
-    if (thing->flags & FB_OBJECT_TRANSIENT)
-        return true;
-    bool from = fb_map_has_unique_floor(thing->map, thing->x, thing->y);
-    bool to = fb_map_has_unique_floor(thing->map, x, y);
-    return from == to || (to && thing->flags & FB_OBJECT_PLACED);
-}
-
 bool shove_fits(const struct fb_object *thing, int x, int y)
 {
     if (!fb_map_contains(thing->map, x, y))
         return false;
-    bool has_room = fb_object_is(thing, FB_TRAIT_HAS_PARTS)
-                        ? has_room_at(thing, &(struct fb_place){fb_map_site(thing->map), x, y})
-                        : !fb_map_obstacle_to(thing->map, x, y, thing);
-    return has_room && outlasts_resets_alike(thing, x, y);
+    return fb_object_is(thing, FB_TRAIT_HAS_PARTS)
+               ? has_room_at(thing, &(struct fb_place){fb_map_site(thing->map), x, y})
+               : !fb_map_obstacle_to(thing->map, x, y, thing);
 }
 
 void shove_to(struct game *game, struct fb_object *thing, int x, int y)

@@ -1,8 +1,7 @@
 /* shove.h - mechanisms moving things about their map. Loop thread only.
  *
- * A thing lands only on a free square. Nothing but a player is moved off a unique floor onto a
- * square that resets, where it would be lost; nor the other way, unless a player put it down, as
- * the reset would double it. */
+ * A thing lands only on a free square. Whether it outlasts a reset then depends on where it has
+ * landed, as in Crossfire. */
 #ifndef SERVER_RULES_SHOVE_H
 #define SERVER_RULES_SHOVE_H
 

@@ -2,20 +2,24 @@
 
 #include "server/player/bodies.h"
 #include "server/rules/mechanism.h"
+#include "server/rules/speech.h"
 #include "server/view/things.h"
 
 void show_message(struct player *player, const struct fb_object *object)
 {
-    /* Crossfire's dialogue scripts begin with an at sign. */
     const char *words = fb_object_text(object, FB_KEY_MSG);
-    if (words && words[0] != '@')
+    if (speech_is_scripted(object))
+        player_say(player, TONE_NOTICE, "You may get an answer if you `say hello`.");
+    else if (words)
         player_say(player, TONE_READING, "%s", words);
 }
 
 static bool read_writing(struct player *player, struct fb_object *head)
 {
-    const char *text = fb_object_text(head, FB_KEY_MSG);
-    player_say(player, TONE_READING, "%s", text ? text : "Nothing is written on it.");
+    if (fb_object_text(head, FB_KEY_MSG))
+        show_message(player, head);
+    else
+        player_say(player, TONE_READING, "Nothing is written on it.");
     return true;
 }
 
@@ -53,13 +57,13 @@ static void read_in_passing(struct player *player, struct fb_object *part)
 
 static void speak(const struct signal *signal)
 {
-    if (count_showing(signal->game, signal->head))
+    if (!speech_is_scripted(signal->head) && count_showing(signal->game, signal->head))
         announce_on_map(signal->game, signal->head, fb_object_text(signal->head, FB_KEY_MSG));
 }
 
 static bool heeds(const struct signal *signal)
 {
-    return has_words_left(signal->head);
+    return !speech_is_scripted(signal->head) && has_words_left(signal->head);
 }
 
 const struct behaviour sign_behaviour = {

@@ -1,31 +1,207 @@
 #include "server/rules/speech.h"
 
+#include "server/player/bodies.h"
 #include "server/player/holds.h"
+#include "server/rules/effects.h"
+#include "server/rules/mechanism.h"
 #include "server/rules/types.h"
 
-enum { EARSHOT = 2 };
+#include <regex.h>
+#include <string.h>
 
-struct speech {
-    struct game *game;
-    const char *words;
+enum { EARSHOT = 2, LONGEST_PATTERN = 255 };
+
+static const char *next_line(const char *line)
+{
+    line += strcspn(line, "\n");
+    return line + (*line == '\n');
+}
+
+/* What follows `keyword` and its blanks if the line begins with them, and else NULL. */
+static const char *after(const char *line, const char *keyword)
+{
+    size_t length = strlen(keyword);
+    size_t blanks = strncmp(line, keyword, length) == 0 ? strspn(line + length, " \t") : 0;
+    return blanks > 0 ? line + length + blanks : NULL;
+}
+
+/* The first `@match` line from here on, or else the end of the text. */
+static const char *find_match_line(const char *line)
+{
+    while (*line && !after(line, "@match"))
+        line = next_line(line);
+    return line;
+}
+
+bool speech_is_scripted(const struct fb_object *object)
+{
+    const char *text = fb_object_text(object, FB_KEY_MSG);
+    return text && after(text, "@match");
+}
+
+/* A pattern that is not a regular expression is taken as it stands. */
+static bool fits_pattern(const char *text, size_t length, const char *words)
+{
+    /* Makers write `*` for anything at all, and `*word*` for `word`. */
+    bool had_star = false;
+    for (; length > 0 && strchr(" \t*", *text); text++, length--)
+        had_star |= *text == '*';
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        length--;
+    if (length == 0 || length > LONGEST_PATTERN)
+        return length == 0 && had_star;
+
+    char pattern[LONGEST_PATTERN + 1];
+    memcpy(pattern, text, length);
+    pattern[length] = '\0';
+    regex_t compiled;
+    if (!strpbrk(pattern, "^$.[*+?\\") ||
+        regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+        return strcasestr(words, pattern) != NULL;
+    bool fits = regexec(&compiled, words, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return fits;
+}
+
+static bool fits_line(const char *patterns, const char *words)
+{
+    for (;; patterns++) {
+        size_t length = strcspn(patterns, "|\n");
+        if (fits_pattern(patterns, length, words))
+            return true;
+        patterns += length;
+        if (*patterns != '|')
+            return false;
+    }
+}
+
+/* The line after the first `@match` that fits, or NULL if none does. */
+static const char *find_answer(const struct fb_object *object, const char *words)
+{
+    const char *line = fb_object_text(object, FB_KEY_MSG);
+    while (*(line = find_match_line(line)) && !fits_line(after(line, "@match"), words))
+        line = next_line(line);
+    return *line ? next_line(line) : NULL;
+}
+
+/* A `@reply` or a `@question`: the word to type, and what the player is then heard to say. */
+struct offer {
+    const char *word, *text;
+    int word_length, text_length;
 };
 
-static void speak_to_patch(void *context, const struct fb_patch *patch)
+static bool read_offer(const char *line, struct offer *offer)
 {
-    const struct speech *speech = context;
+    const char *word = after(line, "@reply") ? after(line, "@reply") : after(line, "@question");
+    if (!word)
+        return false;
+    size_t length = strcspn(word, " \t\n");
+    const char *text = word + length + strspn(word + length, " \t");
+    *offer = (struct offer){word, text, (int)length, (int)strcspn(text, "\n")};
+    return offer->text_length > 0;
+}
+
+static bool find_offer(const struct fb_object *object, const char *words, struct offer *offer)
+{
+    for (const char *line = fb_object_text(object, FB_KEY_MSG); *line; line = next_line(line))
+        if (read_offer(line, offer) && strlen(words) == (size_t)offer->word_length &&
+            strncasecmp(offer->word, words, strlen(words)) == 0)
+            return true;
+    return false;
+}
+
+typedef ARRAY(struct fb_object *) listeners;
+
+static void add_if_listening(listeners *found, struct fb_object *head)
+{
+    const char *text = fb_object_text(head, FB_KEY_MSG);
+    if (!text || !*find_match_line(text))
+        return;
+
+    /* Several parts of one object may be within earshot. */
+    for (size_t i = 0; fb_object_is(head, FB_TRAIT_HAS_PARTS) && i < found->count; i++)
+        if (found->items[i] == head)
+            return;
+    array_push(found, head);
+}
+
+static void find_listeners(void *context, const struct fb_patch *patch)
+{
     for (int x = patch->x; patch->map && x < patch->x + patch->width; x++) {
         for (int y = patch->y; y < patch->y + patch->height; y++) {
-            if (!fb_map_has_mechanism(patch->map, x, y))
-                continue;
-            for (struct fb_object *object = fb_map_top(patch->map, x, y); object;
-                 object = object->below)
-                if (!(object->flags & FB_OBJECT_TAIL) && type_row(object)->hear)
-                    type_row(object)->hear(speech->game, object, speech->words);
+            for (struct fb_object *part = fb_map_top(patch->map, x, y); part; part = part->below)
+                add_if_listening(context, fb_object_head(part));
         }
     }
 }
 
-void speech_spread(struct player *player, const char *words)
+/* Whoever is not keeping up misses it. Otherwise talk could get them disconnected. */
+static void tell_onlookers(struct game *game, const struct fb_object *speaker, enum tone tone,
+                           const char *name, const char *text)
 {
-    player_cover(player, EARSHOT, speak_to_patch, &(struct speech){player->game, words});
+    struct player *other;
+    DL_FOREACH (game->players, other)
+        if (other->front && site_set_has(&other->in_view, fb_map_site(speaker->map)) &&
+            player_body(other) != speaker && !other->front->is_congested(other->context))
+            player_say(other, tone, "%s%s%s", name ? name : "", name ? " says: " : "", text);
 }
+
+static void answer(struct player *player, struct fb_object *listener, const char *line)
+{
+    struct fb_buffer text = {0}, offers = {0};
+    struct offer offer;
+    for (const char *end = find_match_line(line); line != end; line = next_line(line)) {
+        if (*line != '@')
+            fb_buffer_append(&text, line, (size_t)(next_line(line) - line));
+        else if (read_offer(line, &offer))
+            fb_buffer_printf(&offers, "\n  say %.*s: %.*s", offer.word_length, offer.word,
+                             offer.text_length, offer.text);
+    }
+
+    const struct behaviour *row = type_row(listener);
+    if (text.length > 0)
+        tell_onlookers(player->game, listener, row->hear ? TONE_READING : TONE_SPEECH,
+                       row->hear ? NULL : fb_object_name(listener), fb_buffer_text(&text));
+    if (offers.length > 0)
+        player_say(player, TONE_PLAIN, "You could answer:%s", fb_buffer_text(&offers));
+    if (row->hear)
+        row->hear(player->game, listener);
+    fb_buffer_free(&text);
+    fb_buffer_free(&offers);
+}
+
+void speech_say(struct player *player, const char *words)
+{
+    listeners found = {0};
+    player_cover(player, EARSHOT, find_listeners, &found);
+
+    struct fb_buffer spoken = {0};
+    struct offer offer;
+    for (size_t i = 0; i < found.count && spoken.length == 0; i++)
+        if (find_offer(found.items[i], words, &offer))
+            fb_buffer_append(&spoken, offer.text, (size_t)offer.text_length);
+    const char *shown = spoken.length > 0 ? fb_buffer_text(&spoken) : words;
+    player_say(player, TONE_SPEECH, "You say: %s", shown);
+    tell_onlookers(player->game, player_body(player), TONE_SPEECH, player->character->name, shown);
+    fb_buffer_free(&spoken);
+
+    for (size_t i = 0; i < found.count; i++) {
+        const char *line = find_answer(found.items[i], words);
+        if (line)
+            answer(player, found.items[i], line);
+    }
+    array_free(&found);
+}
+
+static void send_by_turns(struct game *game, struct fb_object *ear)
+{
+    if (!fb_object_int(ear, FB_KEY_CONNECTED))
+        return;
+    bool is_push = !mechanism_is_on(ear);
+    mechanism_set(game, ear, FB_KEY_VALUE, is_push);
+    effect_signal(game, ear, is_push);
+}
+
+const struct behaviour ear_behaviour = {
+    .hear = send_by_turns,
+};

@@ -64,8 +64,8 @@ static bool put(struct game *game, struct fb_object *creature, struct fb_place t
     return has_moved;
 }
 
-/* A creature never steps onto a unique floor or off one. Those squares do not reset with the rest,
- * so a reset would leave two of the creature, or none. */
+/* Of its own accord, a creature never steps onto a unique floor or off one. Those squares do not
+ * reset with the rest, so a reset would leave two of the creature, or none. */
 static bool try_step(struct game *game, struct fb_object *self, struct fb_place from, int direction,
                      enum step_limit limit)
 {

@@ -2,6 +2,8 @@
 
 #include "server/player/bodies.h"
 #include "server/player/reach.h"
+#include "server/rules/keys.h"
+#include "server/rules/mechanism.h"
 #include "server/rules/shop.h"
 #include "server/rules/shove.h"
 #include "server/rules/steps.h"
@@ -10,6 +12,25 @@
 
 /* How far a mat, or a teleporter with no destination, looks for its partner. */
 enum { PARTNER_RADIUS = 5 };
+
+/* The bits of `subtype`, each of which names what a teleporter leaves alone. */
+enum {
+    ONLY_PLAYERS = 1 << 0,
+    NO_PLAYERS = 1 << 1,
+    ONLY_MONSTERS = 1 << 2,
+    NO_MONSTERS = 1 << 3,
+    ONLY_ITEMS = 1 << 4,
+};
+
+static bool accepts(const struct fb_object *self, const struct fb_object *thing)
+{
+    int64_t excluding = (thing->flags & FB_OBJECT_TRANSIENT ? NO_PLAYERS : ONLY_PLAYERS) |
+                        (fb_object_is(thing, FB_TRAIT_MONSTER) ? NO_MONSTERS : ONLY_MONSTERS) |
+                        (thing_can_be_taken(thing) ? 0 : ONLY_ITEMS);
+    return !(fb_object_int(self, FB_KEY_SUBTYPE) & excluding) &&
+           (!fb_object_text(self, FB_KEY_OTHER_ARCH) ||
+            object_has_text(self, FB_KEY_OTHER_ARCH, fb_object_archetype_name(thing)));
+}
 
 /* Picks at random one of the other objects of the same type nearby. */
 static const struct fb_object *find_partner(struct game *game, const struct fb_object *self)
@@ -106,31 +127,48 @@ static struct visitor_search footprint(const struct fb_object *head)
     return box;
 }
 
-static bool can_be_taken(const struct player *player)
+static bool apply(struct player *player, struct fb_object *self)
 {
-    return player && !player->leaving && !travel_is_under_way(player);
+    return accepts(self, player_body(player)) && teleport_player(player, self);
+}
+
+static bool can_take(const struct fb_object *self, const struct player *player)
+{
+    return player && !player->leaving && !travel_is_under_way(player) &&
+           accepts(self, player_body(player));
 }
 
 /* It tries once for each time that a player steps on it. Otherwise one that leads nowhere would say
  * so on every turn. */
 static void try_on(struct player *player, struct fb_object *self)
 {
-    if (player->teleporter_tried || !can_be_taken(player) || !player_stands_on(player, self))
+    if (player->teleporter_tried || !can_take(self, player) || !player_stands_on(player, self))
         return;
     player->teleporter_tried = true;
     player_interrupt(player);
     teleport_player(player, self);
 }
 
-/* Sends the lowest loose thing on a part. Only players go to other maps. */
-static void teleport_thing(struct game *game, const struct fb_object *part)
+/* The lowest thing on a part that the teleporter would send, apart from a player; or NULL. It need
+ * not be loose: guilds bring in the portals and the desks that they buy this way. Only players go
+ * to other maps. */
+static struct fb_object *find_cargo(const struct game *game, const struct fb_object *part)
 {
     const struct fb_object *self = thing_head(part);
     struct fb_object *thing = fb_object_text(self, FB_KEY_SLAYING) ? NULL : part->above;
-    while (thing && (!shove_can_move(thing) || thing->flags & FB_OBJECT_TRANSIENT ||
-                     (fb_object_is(thing, FB_TRAIT_MONSTER) && !game->monsters)))
-        thing = thing->above;
-    struct fb_place place = thing ? destination(game, self, thing) : (struct fb_place){0};
+    for (int height = 0; thing && height < PILE_DEPTH; height++, thing = thing->above)
+        if (!(thing->flags & (FB_OBJECT_TRANSIENT | FB_OBJECT_TAIL)) &&
+            !fb_object_is(thing, FB_TRAIT_FLOOR) &&
+            (game->monsters || !fb_object_is(thing, FB_TRAIT_MONSTER)) && accepts(self, thing))
+            return thing;
+    return NULL;
+}
+
+static void send_cargo(struct game *game, const struct fb_object *part)
+{
+    struct fb_object *thing = find_cargo(game, part);
+    struct fb_place place =
+        thing ? destination(game, thing_head(part), thing) : (struct fb_place){0};
     if (place.site)
         shove_near(game, thing, place.x, place.y, LAND_NEAREST);
 }
@@ -142,41 +180,59 @@ static void take_turn(const struct turn *turn)
          visitors_next_square(&turn->list->visitors, &search);)
         for (const struct visitor *visitor = search.first; visitor < search.end; visitor++)
             try_on(visitor->player, self);
-    teleport_thing(turn->game, self);
+    send_cargo(turn->game, self);
+}
+
+/* Calls `visit` for each part that is on the teleporter's own map. Returns whether any call
+ * returned true. */
+static bool each_part(struct game *game, struct fb_object *self,
+                      bool (*visit)(struct game *game, struct fb_object *part))
+{
+    bool any = visit(game, self);
+    for (const struct fb_archetype *tail = self->kind->archetype->next_part; tail;
+         tail = tail->next_part) {
+        int x = self->x + tail->x, y = self->y + tail->y;
+        struct fb_object *part =
+            fb_map_contains(self->map, x, y) ? fb_map_top(self->map, x, y) : NULL;
+        while (part && fb_object_head(part) != self)
+            part = part->below;
+        any |= part && part != self && visit(game, part);
+    }
+    return any;
+}
+
+static bool send_from(struct game *game, struct fb_object *part)
+{
+    send_cargo(game, part);
+    struct player *player = player_on(game, part);
+    if (!can_take(thing_head(part), player))
+        return false;
+    player_interrupt(player);
+    return teleport_player(player, fb_object_head(part));
 }
 
 static void act_on_signal(const struct signal *signal)
 {
-    struct fb_object *self = signal->head;
-    struct visitor_search box = footprint(self);
-    for (int x = MAX(box.left, 0); x <= MIN(box.right, self->map->width - 1); x++) {
-        for (int y = MAX(box.top, 0); y <= MIN(box.bottom, self->map->height - 1); y++) {
-            struct fb_object *part = fb_map_top(self->map, x, y);
-            while (part && fb_object_head(part) != self)
-                part = part->below;
-            if (!part)
-                continue;
-            teleport_thing(signal->game, part);
-            struct player *player = player_on(signal->game, part);
-            if (can_be_taken(player)) {
-                player_interrupt(player);
-                teleport_player(player, self);
-            }
-        }
-    }
+    each_part(signal->game, signal->head, send_from);
 }
 
-/* Whoever pays may mean to be standing on it by the next signal. */
-static bool always(const struct signal *signal UNUSED)
+static bool is_loaded(struct game *game, struct fb_object *part)
 {
-    return true;
+    return find_cargo(game, part) || can_take(thing_head(part), player_on(game, part));
+}
+
+/* Whoever pays for a push and a release may mean to be standing on it by the release. */
+static bool heeds(const struct signal *signal)
+{
+    return (signal->release_follows && fb_object_int(signal->head, FB_KEY_ACTIVATE_ON_RELEASE)) ||
+           each_part(signal->game, signal->head, is_loaded);
 }
 
 const struct behaviour teleporter_behaviour = {
-    .apply = teleport_player,
+    .apply = apply,
     .take_turn = take_turn,
     .signal = act_on_signal,
-    .heeds = always,
+    .heeds = heeds,
 };
 
 static bool cross_mat(struct player *player, struct fb_object *mat)

@@ -8,6 +8,7 @@
 #include "server/rules/dungeon.h"
 #include "server/rules/move.h"
 #include "server/rules/shop.h"
+#include "server/rules/speech.h"
 #include "server/rules/steps.h"
 
 #include <stdlib.h>
@@ -211,7 +212,9 @@ void travel_by_exit(struct player *player, const struct fb_object *exit)
     arrival.exit = fb_object_handle(player->game->world, (struct fb_object *)exit);
     travel_begin(player, arrival);
 
-    /* A dungeon's exit has parameters in place of a message. */
-    const char *message = dungeon_is_behind(exit) ? NULL : fb_object_text(exit, FB_KEY_MSG);
+    /* A dungeon's exit has parameters in place of a message, and one that talks has answers. */
+    const char *message = dungeon_is_behind(exit) || speech_is_scripted(exit)
+                              ? NULL
+                              : fb_object_text(exit, FB_KEY_MSG);
     player->arrival_message = message ? strdup(message) : NULL;
 }

@@ -149,7 +149,7 @@ START_TEST(who_lists_everybody_in_columns)
     struct client *ann = enter_yard("");
     join_as_guest()->player->is_operator = true;
     ck_assert_str_eq(type(ann, "who"), format("2 players:\n  %-*s /yard\n  %-*s /yard (operator)\n",
-                                              MAX_NAME, "guest 1", MAX_NAME, "guest 2"));
+                                              24, "guest 1", 24, "guest 2"));
 }
 END_TEST
 

@@ -19,7 +19,7 @@ static const struct {
      PUSHED BLOCKED("boulder"), "/yard 1,0"},
     {AT(1, 0, "boulder", "") AT(2, 0, "rat", "speed 0\n"), "east", BLOCKED("boulder"), "/yard 0,0"},
     {AT(0, 2, "boulder", ""), "south 2", BLOCKED("boulder"), "/yard 0,1"},
-    {AT(1, 0, "boulder", "") AT(2, 0, "vault", ""), "east", BLOCKED("boulder"), "/yard 0,0"},
+    {AT(1, 0, "boulder", "") AT(2, 0, "vault", ""), "east", "You push the boulder.\n", "/yard 1,0"},
 
     {AT(1, 0, "weak_wall", ""), "east 9",
      HIT HIT HIT HIT "You hit the weak_wall, and it gives way.\n", "/yard 0,0"},

@@ -122,13 +122,77 @@ START_TEST(spikes_shove_a_boulder_onto_a_button)
 }
 END_TEST
 
-START_TEST(nothing_is_shoved_off_a_unique_floor)
+/* Each takes what is on 4,0 to 5,0 when the lever is pulled. */
+static const char *const carriers[] = {
+    CELL AT(4, 0, "spikes", ""),
+    AT(4, 0, "sender", "hp 5\n"),
+    WALL(4, 1) WALL(5, 1) WALL(6, 1) WALL(6, 0) AT(4, 0, "pit", "hp 5\n") WALL(3, 0) WALL(3, 1),
+};
+
+/* The bits of the index put a unique floor under each end, and the rest picks the carrier. */
+START_TEST(a_unique_thing_that_is_moved_exists_once_after_a_reset)
 {
-    struct client *ann = enter_works(AT(0, 0, "lever", ""), AT(4, 0, "vault", ""),
-                                     AT(4, 0, "spikes", ""), AT(4, 0, "apple", ""));
+    struct client *ann =
+        enter_works(AT(0, 0, "lever", ""), _i & 1 ? AT(4, 0, "vault", "") : "",
+                    _i & 2 ? AT(5, 0, "vault", "") : "", carriers[_i / 4], AT(4, 0, "crown", ""));
     type(ann, "apply");
     play_ticks(3 * SLIDE_TICKS);
-    ck_assert_str_eq(things_at(4, 0), "vault, spikes, apple");
+    for (int resets = 0; resets < 3; resets++) {
+        ck_assert_ptr_null(strstr(things_at(4, 0), "crown"));
+        ck_assert_str_eq(things_at(5, 0), _i & 2 ? "vault, crown" : "crown");
+        type(ann, "goto /away");
+        reset("/yard");
+        type(ann, "goto /yard 0 0");
+    }
+}
+END_TEST
+
+START_TEST(a_teleporter_sends_a_fixture_onto_a_unique_floor)
+{
+    struct client *ann = enter_works(AT(0, 0, "lever", ""), AT(4, 0, "sender", "hp 6\nsp 2\n"),
+                                     AT(4, 0, "exit", "no_pick 1\n"), AT(6, 2, "vault", ""));
+    type(ann, "apply");
+    ck_assert_str_eq(things_at(4, 0), "sender");
+    ck_assert_str_eq(things_at(6, 2), "vault, exit");
+}
+END_TEST
+
+START_TEST(a_mover_takes_a_monster_onto_a_unique_floor)
+{
+    enter_works(AT(4, 2, "mover", ""), AT(4, 2, "rat", "speed 0\n"), AT(5, 2, "vault", ""));
+    play_ticks(SLIDE_TICKS);
+    ck_assert_str_eq(things_at(5, 2), "vault, rat");
+}
+END_TEST
+
+/* What each sends of a player, a rat, an apple and an exit, by their initials. */
+static const struct {
+    const char *keys, *sent;
+} filters[] = {
+    {"", "prae"},           {"subtype 1\n", "p"},        {"subtype 2\n", "rae"},
+    {"subtype 4\n", "r"},   {"subtype 8\n", "pae"},      {"subtype 16\n", "a"},
+    {"subtype 10\n", "ae"}, {"other_arch apple\n", "a"}, {"other_arch rat\nsubtype 8\n", ""},
+};
+
+START_TEST(a_teleporter_sends_only_what_its_filter_lets_through)
+{
+    bool is_timed = _i % 2;
+    const char *keys = format("%s%s", filters[_i / 2].keys, is_timed ? "speed 1\n" : "");
+    const char *const cargoes[] = {"", AT(1, 0, "rat", "speed 0\n"), AT(2, 0, "apple", ""),
+                                   AT(3, 0, "exit", "no_pick 1\n")};
+    struct fb_buffer objects = {0}, sent = {0};
+    for (int x = 0; x < 4; x++)
+        fb_buffer_printf(&objects, "arch sender\nx %d\nhp %d\nsp 2\n%send\n%s", x, x, keys,
+                         cargoes[x]);
+    struct client *ann =
+        enter_works(keep(&objects), AT(0, 0, "lever", "invisible 0\nis_floor 1\n"));
+    if (!is_timed)
+        type(ann, "apply lever");
+    play_ticks(5);
+    for (int x = 0; x < 4; x++)
+        if (*things_at(x, 2))
+            fb_buffer_append(&sent, &"prae"[x], 1);
+    ck_assert_str_eq(keep(&sent), filters[_i / 2].sent);
 }
 END_TEST
 
@@ -285,6 +349,33 @@ START_TEST(an_ear_answers_the_first_pattern_that_fits)
 }
 END_TEST
 
+#define SAGE                                                                                 \
+    "name sage\nspeed 0\nmsg\n@match word\nIt is sesame.\n@match *\nHello.\n@question word " \
+    "What is the word?\nAsk away.\n@reply bye Farewell.\nendmsg\n"
+
+START_TEST(people_answer_and_offer_replies)
+{
+    struct client *ann = enter_works(AT(2, 1, "rat", SAGE)), *bob = join_as_guest();
+    ck_assert_str_eq(type(ann, "say hi"),
+                     "You say: hi\nsage says: Hello.\nAsk away.\nYou could answer:\n"
+                     "  say word: What is the word?\n  say bye: Farewell.\n");
+    ck_assert_str_eq(heard(bob), "guest 1 says: hi\nsage says: Hello.\nAsk away.\n");
+    ck_assert_str_eq(type(ann, "say WORD"),
+                     "You say: What is the word?\nsage says: It is sesame.\n");
+    type(ann, "goto /yard 5 1");
+    ck_assert_str_eq(type(ann, "say word"), "You say: word\n");
+}
+END_TEST
+
+START_TEST(a_thing_of_several_parts_answers_once_and_its_script_cannot_be_read)
+{
+    struct client *ann = enter_works(AT(1, 0, "barn", "msg\n@match *\nMoo.\nendmsg\n"),
+                                     AT(0, 0, "sign", "msg\n@match sesame\nYes.\nendmsg\n"));
+    ck_assert_str_eq(type(ann, "say hi"), "You say: hi\nbarn says: Moo.\n");
+    ck_assert_str_eq(type(ann, "apply sign"), "You may get an answer if you `say hello`.\n");
+}
+END_TEST
+
 START_TEST(a_detector_sends_when_a_thing_comes_and_goes)
 {
     struct client *ann = enter_works(AT(1, 0, "detector", "slaying apple\nhp 1\n"), GRATE);
@@ -375,7 +466,12 @@ Suite *signals_suite(void)
     tcase_add_test(tests, the_tails_of_a_gate_follow_it_even_after_a_swap);
     tcase_add_test(tests, a_gate_does_not_shut_on_a_player);
     tcase_add_test(tests, spikes_shove_a_boulder_onto_a_button);
-    tcase_add_test(tests, nothing_is_shoved_off_a_unique_floor);
+    tcase_add_loop_test(tests, a_unique_thing_that_is_moved_exists_once_after_a_reset, 0,
+                        4 * (int)COUNT_OF(carriers));
+    tcase_add_test(tests, a_teleporter_sends_a_fixture_onto_a_unique_floor);
+    tcase_add_test(tests, a_mover_takes_a_monster_onto_a_unique_floor);
+    tcase_add_loop_test(tests, a_teleporter_sends_only_what_its_filter_lets_through, 0,
+                        2 * (int)COUNT_OF(filters));
     tcase_add_test(tests, a_visit_stores_nothing);
     tcase_add_test(tests, a_button_is_down_while_any_of_its_group_is);
     tcase_add_test(tests, a_plate_counts_what_is_dropped_and_what_is_carried);
@@ -388,6 +484,8 @@ Suite *signals_suite(void)
     tcase_add_test(tests, a_timed_gate_opens_on_any_signal_and_shuts_again);
     tcase_add_loop_test(tests, an_ear_answers_the_first_pattern_that_fits, 0,
                         (int)COUNT_OF(passwords));
+    tcase_add_test(tests, people_answer_and_offer_replies);
+    tcase_add_test(tests, a_thing_of_several_parts_answers_once_and_its_script_cannot_be_read);
     tcase_add_test(tests, a_detector_sends_when_a_thing_comes_and_goes);
     tcase_add_test(tests, a_creator_makes_as_many_as_it_has_uses);
     tcase_add_test(tests, a_mechanism_that_is_made_later_joins_its_group);
