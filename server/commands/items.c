@@ -298,6 +298,15 @@ void do_put(struct player *player, char *arguments)
                 arguments);
 }
 
+static struct fb_object *find_carried(const struct player *player, const char *name,
+                                      bool (*test)(const struct fb_object *))
+{
+    struct fb_object *open = player_open_container(player);
+    struct fb_object *object = player_find(player, player_body(player)->inventory, name, test);
+    return object || !is_carried(player, open) ? object
+                                               : player_find(player, open->inventory, name, test);
+}
+
 static void set_lock(struct player *player, const char *name, bool locks)
 {
     const char *verb = locks ? "lock" : "unlock";
@@ -305,14 +314,14 @@ static void set_lock(struct player *player, const char *name, bool locks)
         player_say(player, TONE_REFUSAL, "Usage: %s NAME", verb);
         return;
     }
-    bool (*needs_it)(const struct fb_object *) = locks ? is_unlocked : is_locked;
-    struct fb_object *open = player_open_container(player);
-    struct fb_object *object = player_find(player, player_body(player)->inventory, name, needs_it);
-    if (!object && is_carried(player, open))
-        object = player_find(player, open->inventory, name, needs_it);
+    struct fb_object *object = find_carried(player, name, locks ? is_unlocked : is_locked);
+    if (!object)
+        object = find_carried(player, name, NULL);
     struct fb_world *world = player->game->world;
     if (!object) {
-        player_say(player, TONE_REFUSAL, "You carry nothing like that to %s.", verb);
+        player_say(player, TONE_REFUSAL, "You carry nothing like that.");
+    } else if (is_locked(object) == locks) {
+        player_say(player, TONE_PLAIN, "The %s is already %sed.", fb_object_name(object), verb);
     } else if (!fb_object_set(world, object, FB_KEY_INV_LOCKED, locks ? "1" : "0")) {
         player_say(player, TONE_REFUSAL, "The server is out of memory.");
     } else {

@@ -214,7 +214,7 @@ class Locks(Clients):
         client = self.player()
         self.assertFalse(client.item(UNDERFOOT, "apple").flags & LOCKED)
         self.assertEqual(self.lock(client, client.item(UNDERFOOT, "sack").tag),
-                         ["You carry nothing like that to lock."])
+                         ["You carry nothing like that."])
         client.command("get all")
         self.assertEqual(client.command("drop all"), ["You drop: apple.", "You drop: sack."])
 
@@ -224,6 +224,7 @@ class Locks(Clients):
         ada.ask("get all", "lock apple")
         self.assertEqual(ada.ask("drop apple", "drop apple"), [
             "You drop: apple.", "You cannot drop the apple until you `unlock` it."])
+        self.assertEqual(ada.ask("lock apple"), ["The apple is already locked."])
 
     def test_an_imported_lock_holds_on_telnet_and_in_a_container_and_can_be_undone(self):
         saved = self.folder / "old" / "players" / "Ada" / "Ada.pl"

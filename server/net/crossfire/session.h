@@ -40,13 +40,12 @@ struct session {
     struct player *player; /* NULL once it has left. */
     struct faces *faces;
     struct pictures *pictures;
-    bool started, admitted; /* The login has begun; and is over. */
-    bool queue_is_full;     /* The game will take no more of this player's lines for now. */
-    unsigned requests;      /* Since the last tick. */
+    unsigned requests;  /* Since the last tick. */
+    bool queue_is_full; /* The game will take no more of this player's lines for now. */
 
-    bool is_asking;          /* JXClient has yet to send its last `requestinfo`. */
-    int64_t start_by;        /* When a login that waits for that begins anyway, or 0. */
+    bool started, admitted;  /* The login has begun; and is over. */
     bool was_asked;          /* It has been sent the login's first question. */
+    int64_t start_by;        /* From `addme` on, when the login begins at the latest. */
     struct fb_buffer reason; /* What the login has said since its last question. */
     struct fb_buffer unread; /* Bytes that wait until the login has dealt with an answer. */
 
@@ -56,12 +55,13 @@ struct session {
     bool is_unpainted;     /* Changes have gone out since the last one. */
     bool has_steady_ticks; /* It repaints by itself, and wants one at each of the server's. */
 
-    const char *running; /* The command for each step of a run, or NULL. */
     bool run_refused;
-    uint64_t typed; /* The bytes of all the lines that the game has been given. */
+    const char *running; /* The command for each step of a run, or NULL. */
+    uint64_t typed;      /* The bytes of all the lines that the game has been given. */
     ARRAY(struct unanswered) unanswered;
 
     struct screen screen;
+    bool is_asking; /* JXClient has yet to send its last `requestinfo`. */
     bool shows_darkness;
     bool caches_pictures; /* It asks for those that it lacks. */
     bool animates;
