@@ -141,6 +141,7 @@ libfirebreak_la_SOURCES = \
 	common/map/path.h \
 	common/map/profile.c \
 	common/map/profile.h \
+	common/map/square.c \
 	common/map/tails.c \
 	common/map/tails.h \
 	common/memory/address_set.c \

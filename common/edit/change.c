@@ -37,8 +37,8 @@ static bool set(struct fb_world *world, struct fb_object *object, enum fb_key ke
     struct origin origin = world_origin(world);
     if (!fbi_object_set(&origin, object, &setting))
         return false;
-    if (!(object->flags & FB_OBJECT_HELD) && object->map && kind_is_marked(object->kind))
-        map_mark(map_of(object->map), MARK_ACTOR, object->x, object->y);
+    if (!(object->flags & FB_OBJECT_HELD) && object->map)
+        fbi_map_note_new_kind(object);
     return true;
 }
 

@@ -103,6 +103,7 @@ void fbi_map_free(struct map *map)
                       column_layout(public));
     if (map->notes)
         fb_heap_free(heap, map->notes, notes_layout(public));
+    fbi_map_free_indexes(map);
     fbi_map_close_group(map);
     free_uncached(heap, map, map_layout(map->size));
 }
@@ -140,115 +141,4 @@ bool fbi_map_next_marked(const struct map *map, enum mark mark, struct mark_curs
 void fbi_map_clear_marks(struct map *map, enum mark mark)
 {
     memset(map->marks[mark], 0, mark_words(&map->public) * sizeof(uint64_t));
-}
-
-void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
-                    struct fb_object *below)
-{
-    struct fb_object **top = &map->public.columns[x][y];
-    object->below = below;
-    object->above = below ? below->above : fb_object_bottom(*top);
-    if (below)
-        below->above = object;
-    *(object->above ? &object->above->below : top) = object;
-
-    object->map = &map->public;
-    object->x = (int16_t)x;
-    object->y = (int16_t)y;
-    map_forget_note(map, x, y);
-    if (fb_object_is(object, FB_TRAIT_HAS_PARTS))
-        map_mark(map, MARK_HEAD, x, y);
-    map_mark_for(map, object->kind, x, y);
-}
-
-void fbi_map_push(struct map *map, struct fb_object *object, int x, int y)
-{
-    fbi_map_insert(map, object, x, y, map->public.columns[x][y]);
-}
-
-void fbi_map_unlink(struct fb_object *object)
-{
-    map_forget_note(map_of(object->map), object->x, object->y);
-    fbi_object_unlink(&object->map->columns[object->x][object->y], object);
-}
-
-static struct fb_object *find_obstacle(const struct fb_map *map, int x, int y, unsigned move_type,
-                                       const struct fb_object *mover)
-{
-    struct fb_object *obstacle = NULL;
-    unsigned blocked = 0, allowed = 0;
-    for (struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
-        const struct fb_traits *traits = fb_object_traits(object);
-        if (fb_object_head(object) == mover)
-            continue;
-        if (traits->flags & FB_TRAIT_ALIVE)
-            return object;
-        if (!obstacle && traits->move_block & move_type)
-            obstacle = object;
-        blocked |= traits->move_block;
-        allowed |= traits->move_allow;
-    }
-    return (blocked & ~allowed & move_type) == move_type ? obstacle : NULL;
-}
-
-struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type)
-{
-    return find_obstacle(map, x, y, move_type, NULL);
-}
-
-struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
-                                     const struct fb_object *mover)
-{
-    unsigned move_type = fb_object_traits(mover)->move_type;
-    return find_obstacle(map, x, y, move_type ? move_type : FB_MOVE_WALK, mover);
-}
-
-bool fb_map_has_unique_floor(const struct fb_map *map, int x, int y)
-{
-    const struct fb_object *object = fb_map_top(map, x, y);
-    while (object && (object->flags & FB_OBJECT_TAIL || !fb_object_is(object, FB_TRAIT_FLOOR) ||
-                      !fb_object_is(object, FB_TRAIT_UNIQUE)))
-        object = object->below;
-    return object != NULL;
-}
-
-size_t fb_map_each_actor(struct fb_map *map, size_t from,
-                         bool (*visit)(void *context, struct fb_object *actor), void *context)
-{
-    for (struct mark_cursor at = {.next = from};
-         fbi_map_next_marked(map_of(map), MARK_ACTOR, &at);) {
-        bool found = false, goes_on = true;
-        for (struct fb_object *object = fb_map_top(map, at.x, at.y); object;
-             object = object->below) {
-            found |= kind_is_marked(object->kind);
-            if (fb_object_is_actor(object))
-                goes_on &= visit(context, object);
-        }
-
-        /* An actor that moves away leaves its mark behind, so stale marks are cleared here. */
-        if (!found)
-            map_unmark(map_of(map), MARK_ACTOR, at.x, at.y);
-        if (!goes_on)
-            return at.next;
-    }
-    return SIZE_MAX;
-}
-
-void fb_map_each_mechanism(struct fb_map *map,
-                           void (*visit)(void *context, struct fb_object *mechanism), void *context)
-{
-    for (struct mark_cursor at = {0}; fbi_map_next_marked(map_of(map), MARK_ACTOR, &at);)
-        for (struct fb_object *object = fb_map_top(map, at.x, at.y); object; object = object->below)
-            if (fb_kind_is_mechanism(object->kind) && !(object->flags & FB_OBJECT_TAIL))
-                visit(context, object);
-}
-
-bool fb_map_has_mechanism(const struct fb_map *map, int x, int y)
-{
-    if (!map_is_marked(map_of(map), MARK_ACTOR, x, y))
-        return false;
-    const struct fb_object *object = fb_map_top(map, x, y);
-    while (object && !fb_kind_is_mechanism(object->kind))
-        object = object->below;
-    return object != NULL;
 }

@@ -36,7 +36,8 @@ struct map {
     enum fb_lifetime lifetime;
     struct span reset_group; /* Within `header`. Empty if it has none. */
     uint64_t *marks[MARKS];
-    uint16_t *notes; /* Or NULL. */
+    uint16_t *notes;                 /* Or NULL. */
+    struct pile_index *pile_indexes; /* Of its high piles; see square.c. */
     struct fb_handle_scope handles;
     void *owner; /* Its site, once a world has adopted it. */
 };
@@ -127,5 +128,11 @@ void fbi_map_push(struct map *map, struct fb_object *object, int x, int y);
 void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
                     struct fb_object *below);
 void fbi_map_unlink(struct fb_object *object);
+
+/* For an object on a square, after it has been given another kind. */
+void fbi_map_note_new_kind(struct fb_object *object);
+
+/* Only for fbi_map_free(). */
+void fbi_map_free_indexes(struct map *map);
 
 #endif

@@ -45,6 +45,11 @@ static inline struct fb_object *fb_map_top(const struct fb_map *map, int x, int 
     return map->columns[x][y];
 }
 
+/* The next object below one on a square that is more than a plain item, or NULL. A plain item can
+ * be picked up, blocks nothing, and neither acts nor is set off. On a world's map, passing a long
+ * run of them takes no longer than passing a short one. The searches below all pass them so. */
+struct fb_object *fb_map_skip_items(const struct fb_object *object);
+
 /* What the map and its objects asked of their heaps, without the backend's overhead. */
 size_t fb_map_bytes(const struct fb_map *map);
 

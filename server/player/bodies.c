@@ -19,7 +19,7 @@ struct player *player_on(struct game *game, const struct fb_object *object)
 {
     const struct fb_object *body = fb_map_top(object->map, object->x, object->y);
     while (body && !(body->flags & FB_OBJECT_TRANSIENT))
-        body = body->below;
+        body = fb_map_skip_items(body);
     return body ? player_of(game, body) : NULL;
 }
 

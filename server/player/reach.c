@@ -30,7 +30,7 @@ bool player_stands_on(const struct player *player, const struct fb_object *head)
     struct fb_object *object =
         fb_object_is(head, FB_TRAIT_HAS_PARTS) ? player_underfoot(player) : NULL;
     while (object && fb_object_head(object) != head)
-        object = object->below;
+        object = fb_map_skip_items(object);
     return object != NULL;
 }
 

@@ -40,7 +40,9 @@ bool burden_is_named(const struct fb_object *part, enum counted counted)
     const struct fb_object *head = thing_head(part);
     const char *wanted = fb_object_text(head, FB_KEY_SLAYING);
     bool wants_player = object_has_text(head, FB_KEY_SLAYING, "player");
-    for (const struct fb_object *above = part->above; above; above = above->above) {
+    int left = PILE_DEPTH;
+    for (const struct fb_object *above = fb_map_top(part->map, part->x, part->y);
+         above && above != part; above = thing_below(above, &left)) {
         const struct fb_object *thing = thing_head(above);
         if (bears(part, above, counted) && ((wants_player && thing->flags & FB_OBJECT_TRANSIENT) ||
                                             object_has_text(thing, FB_KEY_RACE, wanted) ||

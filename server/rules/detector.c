@@ -4,6 +4,7 @@
 #include "server/rules/keys.h"
 #include "server/rules/marker.h"
 #include "server/rules/mechanism.h"
+#include "server/view/things.h"
 
 #include <string.h>
 
@@ -21,8 +22,9 @@ static bool finds(const struct game *game, const struct fb_object *detector)
 {
     const char *wanted = fb_object_text(detector, FB_KEY_SLAYING);
     bool looks_inside = fb_object_int(detector, FB_KEY_HP);
+    int left = PILE_DEPTH;
     for (const struct fb_object *thing = fb_map_top(detector->map, detector->x, detector->y);
-         thing && wanted; thing = thing->below)
+         thing && wanted; thing = thing_below(thing, &left))
         for (const struct fb_object *each = thing; each && thing != detector;
              each = looks_inside ? fb_object_walk(thing, each) : NULL)
             if (is_wanted(game, each, wanted))

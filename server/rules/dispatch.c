@@ -117,7 +117,7 @@ static void touch_square(struct game *game, struct wiring *wiring, const struct 
     ARRAY(struct fb_object *) parts = {0};
     for (struct fb_object *part =
              fb_map_top(fb_site_map(effect->place.site), effect->place.x, effect->place.y);
-         part; part = part->below)
+         part; part = fb_map_skip_items(part))
         if (fb_kind_is_mechanism(part->kind) && part != thing && is_set_off(part, effect, thing))
             array_push(&parts, part);
 

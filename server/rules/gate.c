@@ -21,7 +21,7 @@ static void match_tails(struct game *game, const struct fb_object *gate)
         int x = gate->x + part->x, y = gate->y + part->y;
         for (struct fb_object *tail = fb_map_contains(gate->map, x, y) ? fb_map_top(gate->map, x, y)
                                                                        : NULL;
-             tail; tail = tail->below) {
+             tail; tail = fb_map_skip_items(tail)) {
             if (!(tail->flags & FB_OBJECT_TAIL) || tail->head != gate)
                 continue;
             static const enum fb_key keys[] = {FB_KEY_MOVE_BLOCK, FB_KEY_BLOCKSVIEW, FB_KEY_WC};

@@ -9,10 +9,6 @@
  */
 enum keeping { STORED, UNSTORED };
 
-/* A mechanism that looks for an item looks at this many things of a pile, so that a hoard costs it
- * no more than that. The tallest published pile has 269. */
-enum { PILE_DEPTH = 1000 };
-
 /* Both change nothing, and so store nothing, if the object has that value already. */
 void mechanism_set(struct game *game, struct fb_object *object, enum fb_key key, int64_t value);
 void mechanism_set_as(struct game *game, struct fb_object *object, enum fb_key key, int64_t value,

@@ -13,7 +13,7 @@ static bool blocks_view(struct fb_place place)
         return true;
     const struct fb_object *object = fb_map_top(fb_site_map(place.site), place.x, place.y);
     while (object && !fb_object_is(object, FB_TRAIT_BLOCKS_VIEW))
-        object = object->below;
+        object = fb_map_skip_items(object);
     return object != NULL;
 }
 

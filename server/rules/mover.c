@@ -40,7 +40,7 @@ static void run(struct game *game, struct fb_object *mover)
 {
     struct fb_object *victim = fb_map_top(mover->map, mover->x, mover->y);
     while (victim && !can_move(game, mover, victim))
-        victim = victim->below;
+        victim = fb_map_skip_items(victim);
     if (!victim)
         return;
 

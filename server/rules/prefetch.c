@@ -22,7 +22,7 @@ static void prefetch_tile(void *context UNUSED, const struct fb_patch *patch)
 
 static void prefetch_exits_at(const struct player *player, struct fb_object *top)
 {
-    for (struct fb_object *object = top; object; object = object->below) {
+    for (struct fb_object *object = top; object; object = fb_map_skip_items(object)) {
         struct fb_site *site = fb_object_traits(object)->type == FB_TYPE_EXIT
                                    ? destination_foresee(player, fb_object_head(object))
                                    : NULL;

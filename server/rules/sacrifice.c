@@ -28,6 +28,15 @@ static struct fb_object *top_of(const struct fb_object *part)
     return fb_map_top(part->map, part->x, part->y);
 }
 
+/* Steps through what the altar takes of its pile. `*left` limits the other things that are passed,
+ * and starts at PILE_DEPTH. */
+static struct fb_object *find_wanted(const struct contact *altar, struct fb_object *from, int *left)
+{
+    while (from && !worth_of(altar->head, from))
+        from = --*left > 0 ? from->below : NULL;
+    return from;
+}
+
 enum offering {
     NOTHING_OFFERED,
     TOO_LITTLE,
@@ -41,14 +50,17 @@ static enum offering look(const struct contact *altar)
         return NOTHING_OFFERED;
     double total = 0;
     bool is_from_a_player = false;
-    for (const struct fb_object *thing = top_of(altar->part); thing; thing = thing->below) {
-        int64_t worth = worth_of(altar->head, thing);
-        total += (double)worth * (double)thing_count(thing);
-        is_from_a_player |= worth && thing->flags & FB_OBJECT_PLACED;
+    double price = (double)fb_object_int(altar->head, FB_KEY_FOOD);
+    int left = PILE_DEPTH;
+    for (const struct fb_object *thing = find_wanted(altar, top_of(altar->part), &left);
+         thing && (total < price || !is_from_a_player);
+         thing = find_wanted(altar, thing->below, &left)) {
+        total += (double)worth_of(altar->head, thing) * (double)thing_count(thing);
+        is_from_a_player |= (thing->flags & FB_OBJECT_PLACED) != 0;
     }
     if (total == 0)
         return NOTHING_OFFERED;
-    if (total < (double)fb_object_int(altar->head, FB_KEY_FOOD))
+    if (total < price)
         return TOO_LITTLE;
     return is_from_a_player ? ENOUGH_FROM_A_PLAYER : ENOUGH;
 }
@@ -67,11 +79,11 @@ static void take_pieces(struct game *game, struct fb_object *stack, int64_t coun
 static struct fb_object *cheapest(const struct contact *altar)
 {
     struct fb_object *best = NULL;
-    for (struct fb_object *thing = top_of(altar->part); thing; thing = thing->below) {
-        int64_t worth = worth_of(altar->head, thing);
-        if (worth && (!best || worth < worth_of(altar->head, best)))
+    int left = PILE_DEPTH;
+    for (struct fb_object *thing = top_of(altar->part); (thing = find_wanted(altar, thing, &left));
+         thing = thing->below)
+        if (!best || worth_of(altar->head, thing) < worth_of(altar->head, best))
             best = thing;
-    }
     return best;
 }
 
@@ -80,11 +92,13 @@ static struct fb_object *cheapest(const struct contact *altar)
 static void take(const struct contact *altar)
 {
     int64_t owed = fb_object_int(altar->head, FB_KEY_FOOD);
-    for (struct fb_object *thing = top_of(altar->part), *next; thing && owed > 0; thing = next) {
+    int left = PILE_DEPTH;
+    for (struct fb_object *thing = top_of(altar->part), *next;
+         owed > 0 && (thing = find_wanted(altar, thing, &left)); thing = next) {
         /* Its tails go with it, but none of them is on its own square. */
         next = thing->below;
         int64_t worth = worth_of(altar->head, thing);
-        int64_t count = worth ? MIN(thing_count(thing), owed / worth) : 0;
+        int64_t count = MIN(thing_count(thing), owed / MAX(worth, 1));
         owed -= count * worth;
         if (count > 0)
             take_pieces(altar->game, thing, count);

@@ -5,6 +5,7 @@
 #include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
 #include "server/rules/types.h"
+#include "server/view/things.h"
 
 #include <regex.h>
 #include <string.h>
@@ -129,7 +130,9 @@ static void find_listeners(void *context, const struct fb_patch *patch)
 {
     for (int x = patch->x; patch->map && x < patch->x + patch->width; x++) {
         for (int y = patch->y; y < patch->y + patch->height; y++) {
-            for (struct fb_object *part = fb_map_top(patch->map, x, y); part; part = part->below)
+            int left = PILE_DEPTH;
+            for (struct fb_object *part = fb_map_top(patch->map, x, y); part;
+                 part = thing_below(part, &left))
                 add_if_listening(context, fb_object_head(part));
         }
     }

@@ -3,7 +3,6 @@
 #include "server/player/bodies.h"
 #include "server/player/reach.h"
 #include "server/rules/keys.h"
-#include "server/rules/mechanism.h"
 #include "server/rules/shop.h"
 #include "server/rules/shove.h"
 #include "server/rules/steps.h"
@@ -41,7 +40,7 @@ static const struct fb_object *find_partner(struct game *game, const struct fb_o
         for (int y = self->y - PARTNER_RADIUS; y <= self->y + PARTNER_RADIUS; y++) {
             bool is_elsewhere = fb_map_contains(self->map, x, y) && (x != self->x || y != self->y);
             for (const struct fb_object *other = is_elsewhere ? fb_map_top(self->map, x, y) : NULL;
-                 other; other = other->below)
+                 other; other = fb_map_skip_items(other))
                 if (fb_object_traits(other)->type == fb_object_traits(self)->type &&
                     !(other->flags & FB_OBJECT_TAIL) && game_random(game, ++found) == 0)
                     partner = other;
@@ -54,7 +53,7 @@ static bool has_type(struct fb_place place, uint8_t type)
 {
     const struct fb_object *object = fb_map_top(fb_site_map(place.site), place.x, place.y);
     while (object && fb_object_traits(object)->type != type)
-        object = object->below;
+        object = fb_map_skip_items(object);
     return object != NULL;
 }
 
@@ -195,7 +194,7 @@ static bool each_part(struct game *game, struct fb_object *self,
         struct fb_object *part =
             fb_map_contains(self->map, x, y) ? fb_map_top(self->map, x, y) : NULL;
         while (part && fb_object_head(part) != self)
-            part = part->below;
+            part = fb_map_skip_items(part);
         any |= part && part != self && visit(game, part);
     }
     return any;

@@ -107,7 +107,7 @@ struct fb_object *type_obstacle(const struct player *player, struct fb_place pla
     /* A living obstacle is always given first, so any other lies further down. */
     while (part && !fb_object_is(part, FB_TRAIT_ALIVE) &&
            (!(fb_object_traits(part)->move_block & FB_MOVE_WALK) || admits(player, part)))
-        part = part->below;
+        part = fb_map_skip_items(part);
     return part ? fb_object_head(part) : NULL;
 }
 
@@ -152,7 +152,7 @@ bool type_step_on(struct player *player, struct fb_object *top)
 {
     struct fb_object *carrier = NULL;
     const struct behaviour *carrier_row = &inert;
-    for (struct fb_object *part = top; part; part = part->below) {
+    for (struct fb_object *part = top; part; part = fb_map_skip_items(part)) {
         struct fb_object *head = fb_object_head(part);
         const struct behaviour *row = type_row(head);
         if (row->step_on)

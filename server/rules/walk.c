@@ -19,7 +19,7 @@ static void open_what_is_shut(struct player *player, struct fb_map *map, int x, 
             player_say(player, TONE_PLAIN, "You open the %s.", fb_object_name(head));
             object = fb_map_top(map, x, y);
         } else {
-            object = object->below;
+            object = fb_map_skip_items(object);
         }
     }
 }

@@ -77,7 +77,8 @@ static struct summary summarise(struct summaries *summaries, const struct fb_obj
     struct summary summary = {.layers = layers_of(summaries->faces, top)};
     const struct fb_object *shown = NULL;
     bool under_floor = false;
-    for (const struct fb_object *object = top; object; object = object->below) {
+    int left = PILE_DEPTH;
+    for (const struct fb_object *object = top; object; object = thing_below(object, &left)) {
         summary.opaque |= fb_object_is(object, FB_TRAIT_BLOCKS_VIEW);
         summary.has_exit |= fb_object_traits(object)->type == FB_TYPE_EXIT;
         if (object->flags & FB_OBJECT_TRANSIENT) {

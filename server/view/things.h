@@ -3,7 +3,7 @@
 #define SERVER_VIEW_THINGS_H
 
 #include <firebreak/buffer.h>
-#include <firebreak/object.h>
+#include <firebreak/map.h>
 
 /* As fb_object_head(), for an object that is only being looked at. */
 static inline const struct fb_object *thing_head(const struct fb_object *object)
@@ -15,6 +15,16 @@ static inline const struct fb_object *thing_head(const struct fb_object *object)
 static inline bool thing_fires_underfoot(const struct fb_object *part)
 {
     return fb_object_traits(part)->move_on & FB_MOVE_WALK;
+}
+
+/* A search for an item looks at this many things of a pile, so that a hoard costs it no more than
+ * that. The highest published pile has 269. */
+enum { PILE_DEPTH = 1000 };
+
+/* The next object down a square's pile. Once `*left` has been counted down, items are skipped. */
+static inline struct fb_object *thing_below(const struct fb_object *object, int *left)
+{
+    return --*left > 0 ? object->below : fb_map_skip_items(object);
 }
 
 /* Whether it would be seen, if no floor lay over it. */

@@ -205,6 +205,66 @@ START_TEST(nothing_stops_or_moves_a_ghost)
 }
 END_TEST
 
+static bool is_more_than_an_item(const struct fb_object *object)
+{
+    return strcmp(fb_object_archetype_name(object), "apple") != 0 ||
+           fb_object_traits(object)->move_block;
+}
+
+/* Few other things leave the pile indexed, and many overflow its index. */
+START_TEST(skipping_items_finds_all_else_however_a_pile_changes)
+{
+    enter_works("");
+    struct fb_map *map = fb_site_map(site("/yard"));
+    static const char *const others[] = {"boulder", "cloud", "sign", "rat"};
+    for (int round = 0; round < 1500; round++) {
+        struct fb_object *chosen = fb_map_top(map, 4, 1);
+        for (int depth = game_random(game, 400); depth > 0 && chosen->below; depth--)
+            chosen = chosen->below;
+        int action = game_random(game, 100);
+        if (action < 1 + 4 * _i)
+            put_new(others[game_random(game, COUNT_OF(others))], map, 4, 1);
+        else if (action < 75)
+            put_new("apple", map, 4, 1);
+        else if (action < 98 && chosen->below)
+            fb_object_destroy(rig.world, chosen);
+        else if (strcmp(fb_object_archetype_name(chosen), "apple") == 0)
+            fb_object_set(rig.world, chosen, FB_KEY_MOVE_BLOCK, round % 2 ? "all" : "0");
+
+        const struct fb_object *next = NULL;
+        for (struct fb_object *each = fb_object_bottom(fb_map_top(map, 4, 1)); each;
+             each = each->above) {
+            EXPECT(fb_map_skip_items(each) == next);
+            next = is_more_than_an_item(each) ? each : next;
+        }
+    }
+}
+END_TEST
+
+/* An item at the foot of each pile is given no kind, so whatever walked that far would crash. */
+START_TEST(a_drop_on_a_pit_does_not_walk_the_piles_at_either_end)
+{
+    struct client *ann = enter_works(AT(0, 0, "hole", "hp 8\n"), CELL);
+    struct fb_map *map = fb_site_map(site("/yard"));
+    struct fb_object *deep[2] = {put_new("apple", map, 0, 0), put_new("apple", map, 8, 0)};
+    for (int i = 0; i < 3000; i++) {
+        put_new("sack", map, 0, 0);
+        put_new("sack", map, 8, 0);
+    }
+    type(ann, "ghost on");
+    type(ann, "create tooth 2");
+    type(ann, "drop 1 tooth");
+
+    const struct fb_kind *kind = deep[0]->kind;
+    deep[0]->kind = deep[1]->kind = NULL;
+    player_input(ann->player, "drop tooth");
+    player_advance(ann->player);
+    deep[0]->kind = deep[1]->kind = kind;
+    ck_assert_str_eq(heard(ann), "You drop: tooth.\n");
+    ck_assert_str_eq(fb_object_name(fb_map_top(map, 0, 0)), "sack");
+}
+END_TEST
+
 Suite *obstacles_suite(void)
 {
     TCase *tests;
@@ -218,6 +278,8 @@ Suite *obstacles_suite(void)
     tcase_add_test(tests, a_pit_that_opens_drops_what_lies_on_it);
     tcase_add_test(tests, movers_carry_a_player_only_if_they_have_a_level);
     tcase_add_test(tests, a_mover_cannot_carry_a_player_into_a_wall_or_hold_one_for_ever);
+    tcase_add_loop_test(tests, skipping_items_finds_all_else_however_a_pile_changes, 0, 3);
+    tcase_add_test(tests, a_drop_on_a_pit_does_not_walk_the_piles_at_either_end);
     tcase_add_test(tests, no_teleporter_breaks_off_a_journey);
     tcase_add_test(tests, one_who_is_passed_on_without_end_can_still_recall);
     tcase_add_test(tests, nothing_stops_or_moves_a_ghost);
