@@ -200,6 +200,8 @@ static enum progress refuse(struct player *player)
         return NEXT_TICK;
     player_say(player, TONE_REFUSAL, "Wrong password.");
     player->leaving = player->login->failures >= MAX_ATTEMPTS;
+    if (player->leaving)
+        player_say(player, TONE_REFUSAL, "That was too many tries.");
     return DONE;
 }
 

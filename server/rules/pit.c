@@ -14,9 +14,11 @@ static void drop(struct game *game, const struct fb_object *part, struct fb_obje
         return;
     const struct fb_object *head = thing_head(part);
     struct player *player = player_of(game, thing);
-    if (shove_near(game, thing, (int)fb_object_int(head, FB_KEY_HP),
-                   (int)fb_object_int(head, FB_KEY_SP), landing) &&
-        player)
+    struct fb_place room = shove_find_room(game, thing, (int)fb_object_int(head, FB_KEY_HP),
+                                           (int)fb_object_int(head, FB_KEY_SP), landing);
+    if (room.site)
+        shove_to(game, thing, room.x, room.y);
+    if (room.site && player)
         player_say(player, TONE_PLAIN, "You fall through the %s.", fb_object_name(head));
 }
 

@@ -59,10 +59,11 @@ bool shove_aside(struct game *game, struct fb_object *thing)
     return found;
 }
 
-bool shove_near(struct game *game, struct fb_object *thing, int x, int y, enum landing landing)
+struct fb_place shove_find_room(struct game *game, const struct fb_object *thing, int x, int y,
+                                enum landing landing)
 {
     if (!fb_map_contains(thing->map, x, y))
-        return false;
+        return (struct fb_place){0};
 
     /* A search by breadth, so the first free square is the nearest. */
     struct fb_place queue[SIDE * SIDE] = {{fb_map_site(thing->map), x, y}}, chosen = {0};
@@ -84,7 +85,5 @@ bool shove_near(struct game *game, struct fb_object *thing, int x, int y, enum l
                 queue[count++] = to;
         }
     }
-    if (found)
-        shove_to(game, thing, chosen.x, chosen.y);
-    return found;
+    return chosen;
 }

@@ -16,12 +16,14 @@ bool shove_fits(const struct fb_object *thing, int x, int y);
 /* Moves it to a square of its map, free or not, and notes the effects of that. */
 void shove_to(struct game *game, struct fb_object *thing, int x, int y);
 
-/* The rest return whether there was room. The first goes to any neighbouring square. */
+/* To any neighbouring square. Returns whether there was room. */
 bool shove_aside(struct game *game, struct fb_object *thing);
 
-/* To a square within three steps of x,y that no wall parts from it. */
+/* A free square within three steps of x,y that no wall parts from it. The site is NULL if there is
+ * none. */
 enum landing { LAND_ANYWHERE, LAND_NEAREST };
 
-bool shove_near(struct game *game, struct fb_object *thing, int x, int y, enum landing landing);
+struct fb_place shove_find_room(struct game *game, const struct fb_object *thing, int x, int y,
+                                enum landing landing);
 
 #endif

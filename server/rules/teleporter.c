@@ -163,13 +163,21 @@ static struct fb_object *find_cargo(const struct game *game, const struct fb_obj
     return NULL;
 }
 
+/* Where the cargo would land. The site is NULL if there is no cargo, or no room for it. */
+static struct fb_place find_landing(struct game *game, const struct fb_object *part,
+                                    const struct fb_object *cargo)
+{
+    struct fb_place place =
+        cargo ? destination(game, thing_head(part), cargo) : (struct fb_place){0};
+    return place.site ? shove_find_room(game, cargo, place.x, place.y, LAND_NEAREST) : place;
+}
+
 static void send_cargo(struct game *game, const struct fb_object *part)
 {
-    struct fb_object *thing = find_cargo(game, part);
-    struct fb_place place =
-        thing ? destination(game, thing_head(part), thing) : (struct fb_place){0};
+    struct fb_object *cargo = find_cargo(game, part);
+    struct fb_place place = find_landing(game, part, cargo);
     if (place.site)
-        shove_near(game, thing, place.x, place.y, LAND_NEAREST);
+        shove_to(game, cargo, place.x, place.y);
 }
 
 static void take_turn(const struct turn *turn)
@@ -217,7 +225,8 @@ static void act_on_signal(const struct signal *signal)
 
 static bool is_loaded(struct game *game, struct fb_object *part)
 {
-    return find_cargo(game, part) || can_take(thing_head(part), player_on(game, part));
+    return find_landing(game, part, find_cargo(game, part)).site ||
+           can_take(thing_head(part), player_on(game, part));
 }
 
 /* Whoever pays for a push and a release may mean to be standing on it by the release. */

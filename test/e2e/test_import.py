@@ -178,7 +178,7 @@ class Names(Importing):
                 client.log_in(name, PASSWORD)
                 client.command("look")
                 self.assertEqual((client.name, client.names(client.tag)),
-                                 (name, [(f"stone {number}", 1)]))
+                                 (name.replace("]", ")"), [(f"stone {number}", 1)]))
 
         too_long = self.LONG + "ab"
         self.assertIn(f"Nobody called `{too_long}`", str(operator.ask(f"summon {too_long}")))

@@ -5,6 +5,7 @@ import signal
 
 from support.case import BRISK, Case
 from support.client import Client
+from support.program import DEBIAN_WORLD
 from support.server import set_options
 from support.world import field, thing
 
@@ -24,6 +25,14 @@ class OnAPipe(Case):
         self.firebreak(*PLAY, stdin="create apple\nsouth 2\nquit\n")
         output = self.firebreak(*PLAY, stdin="where\ninventory\n").stdout
         self.assertIn("You are at /town 0,2.\nYou carry 0.2 kg:\n  apple\n", output)
+
+    def test_no_byte_that_is_typed_holds_up_later_commands(self):
+        # To telnet, the first pair would begin a negotiation that never ends.
+        junk = [b"\xff\xfa", b"\xff\xfd\x01", b"\x1b[", *(bytes([each]) for each in range(256))]
+        script = b"".join(each + b"\nwhere\n" for each in junk).decode(errors="surrogateescape")
+        output = self.firebreak(*PLAY, stdin=script).stdout
+        self.assertEqual(output.count("You are at /town 0,0.\n"), len(junk))
+        self.assertNotRegex(output, "[\0-\t\v-\x1f\udc80-\udcff]")
 
 
 class OnATerminal(Case):
@@ -66,6 +75,20 @@ class OnATerminal(Case):
         self.enter(terminal, f"{UP}{UP}s", "You say: cats")
         terminal.send(CTRL_D)
         self.assertEqual(terminal.wait(), 0)
+
+    def test_a_character_that_is_broken_off_does_not_swallow_enter(self):
+        terminal = self.play()
+        terminal.send(b"where\xc3\r")
+        terminal.expect("You are at /town 0,0.")
+
+    def test_scorn_can_be_walked(self):
+        terminal = self.terminal(*PLAY, "--world", DEBIAN_WORLD)
+        terminal.expect("and others further off")
+        terminal.expect("Underfoot:")
+        terminal.await_editor()
+        self.enter(terminal, "south 14", "Underfoot:")
+        self.enter(terminal, "where", "You are at /world/world_105_116 5,1.")
+        self.assertNotIn(b"\0", terminal.transcript)
 
     def test_others_can_join_and_their_words_do_not_spoil_the_line_being_typed(self):
         terminal = self.play()

@@ -1,5 +1,5 @@
-"""Routes through Crossfire's mechanisms, under its own rule for gates. Each was also walked on its
-own server. Monsters are off, so that none stands in the way."""
+"""Routes through Crossfire's mechanisms, under its own rule for gates. All but the guild's were also
+walked on its own server. Monsters are off, so that none stands in the way."""
 
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from support.world import thing
 APARTMENT = "/~Ann/scorn/apartment/apartments"
 BEGINNERS = "/scorn/misc/beginners"
 GATEHOUSE = "/scorn/misc/gatehouse"
+GUILD = "/scorn/guilds/mailed_fist/mainfloor"
 BASEMENT = "/scorn/houses/alfalfa_basement"
 TEMPLE = "/scorn/temples/mostrai2"
 WELL = "/santo_dominion/magara/well/top"
@@ -38,6 +39,13 @@ class Routes(Case):
 
     def wait(self, ticks):
         self.player.await_count("ticks", ticks)
+
+    def test_a_guild_gets_the_portal_that_it_pays_for_and_keeps_it(self):
+        player = self.start(f"{GUILD} 10,16")
+        player.ask("create platinacoin 5000", "drop platinum")
+        for _ in range(2):
+            self.assertEqual(player.go(f"goto {GUILD} 8 19", "apply"), "/world/world_105_115 5,38")
+            player.ask(f"reset {GUILD}")
 
     def test_a_lever_opens_a_gate(self):
         player = self.start(f"{BEGINNERS} 14,28")

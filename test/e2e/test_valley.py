@@ -32,6 +32,12 @@ class Tour(Valley):
         self.assertEqual(guest.go("southeast", "southeast", "south 2"), "/town 25,14")
         self.assertRegex("\n".join(guest.inventory()), r"\A(?!.*unpaid).")
 
+    def test_the_pedlar_talks(self):
+        self.open_valley()
+        guest = self.server.player()
+        self.assertIn("  say cave: What is in the cave?", guest.ask("north", "east 6", "say hello"))
+        self.assertRegex(guest.ask("say cave")[1], "^pedlar says: It is never the same twice")
+
     def test_each_character_has_a_home_that_keeps_things(self):
         self.open_valley()
         ada = self.server.player("Ada")

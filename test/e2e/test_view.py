@@ -74,3 +74,10 @@ class View(Case):
             player.expect("> ")
             player.send("east\r\n")
             self.assertEqual(to_lines(player.expect("\r\n> " if expected else "> "))[:1], expected)
+
+    def test_every_step_is_shown_however_far_ahead_the_player_types(self):
+        self.world.map("/town", field(30, 1), name="The Green")
+        player = self.serve().player()
+        player.ask("view on")
+        self.assertEqual(player.ask(*["east"] * 20).count("The Green"), 20)
+        self.assertEqual(player.ask("west 12").count("The Green"), 12)

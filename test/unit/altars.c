@@ -153,6 +153,20 @@ START_TEST(what_a_sacrificed_container_held_outlasts_an_edit)
 }
 END_TEST
 
+START_TEST(an_altar_takes_nothing_for_a_teleporter_that_has_nothing_to_send)
+{
+    static const char *const cargoes[] = {"", AT(4, 0, "apple", ""), AT(4, 0, "apple", "")};
+    struct client *ann = enter_works(
+        AT(0, 0, "altar", ""),
+        _i == 1 ? AT(4, 0, "sender", "hp 60\n") : AT(4, 0, "sender", "hp 6\n"), cargoes[_i]);
+    type(ann, "create gold 3");
+    ck_assert_str_eq(
+        type(ann, "drop gold"),
+        _i == 2 ? "You drop: 3 gold.\nYour offering is taken.\n"
+                : "You drop: 3 gold.\nYour offering is not taken: you would get nothing for it.\n");
+}
+END_TEST
+
 Suite *altars_suite(void)
 {
     TCase *tests;
@@ -167,5 +181,7 @@ Suite *altars_suite(void)
     tcase_add_test(tests,
                    an_altar_that_does_nothing_takes_what_the_map_made_but_not_a_players_things);
     tcase_add_test(tests, what_a_sacrificed_container_held_outlasts_an_edit);
+    tcase_add_loop_test(tests, an_altar_takes_nothing_for_a_teleporter_that_has_nothing_to_send, 0,
+                        3);
     return suite;
 }

@@ -15,9 +15,10 @@ def set_options(*settings):
 
 
 class Server:
-    """It runs in `folder`, so by default its world is `maps` there and its state is `state`."""
+    """It runs in `folder`, so by default its world is `maps` there and its state is `state`.
+    Given a socket as its `console`, it runs `firebreak play` on that."""
 
-    def __init__(self, folder, *arguments, launcher=()):
+    def __init__(self, folder, *arguments, launcher=(), console=None):
         self.folder = folder
         self.log = []
         self._clients = []
@@ -25,8 +26,8 @@ class Server:
         self._log_grew = threading.Condition()
         # The log is a pipe, so that a limit on the size of files stops only the store.
         self.process = subprocess.Popen(
-            [*launcher, *program.command("serve", *arguments)], cwd=folder,
-            stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+            [*launcher, *program.command("play" if console else "serve", *arguments)], cwd=folder,
+            stdin=console or subprocess.DEVNULL, stdout=console, stderr=subprocess.PIPE)
         self._reader = threading.Thread(target=self._read_log, daemon=True)
         self._reader.start()
 

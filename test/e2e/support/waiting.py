@@ -6,11 +6,11 @@ import time
 PATIENCE = 60
 
 
-def eventually(condition, what):
+def eventually(condition, what, interval=0.01):
     """Polls `condition` until it returns something true, and returns that."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting for {what}")
-        time.sleep(0.01)
+        time.sleep(interval)
     return result
