@@ -70,6 +70,7 @@ static void run_next_line(struct player *player)
         player->input_taken = 0;
     }
 
+    player->has_backlog &= player->input_taken < player->input.length;
     player->credit--;
     player->owed_prompt = player->has_acted = true;
     if (strcmp(line, TOO_LONG) == 0)
@@ -116,7 +117,6 @@ static enum progress show_move(struct player *player)
 
 static void finish_answer(struct player *player)
 {
-    player->has_backlog = false;
     if (player->input_ended)
         player->leaving = true;
     else
@@ -129,12 +129,10 @@ static void finish_answer(struct player *player)
 static enum progress run_activity(struct player *player)
 {
     dispatch_effects(player->game);
-    bool was_busy = player->activity != NULL;
     enum progress progress = player_run_activity(player);
     dispatch_effects(player->game);
     if (progress != DONE)
         return progress;
-    player->has_acted |= was_busy;
     if (player->activity && ++player->times_passed_on < MOST_TIMES_PASSED_ON)
         return NEXT_TICK;
     player->times_passed_on = 0;
@@ -146,6 +144,7 @@ static enum progress run_activity(struct player *player)
 static enum progress run(struct player *player, int64_t ends_at)
 {
     for (bool is_first = true;; is_first = false) {
+        bool was_busy = player->activity || player->owed_view;
         enum progress progress = run_activity(player);
         if (progress == DONE)
             progress = show_move(player);
@@ -154,10 +153,14 @@ static enum progress run(struct player *player, int64_t ends_at)
         if (progress != DONE || player->leaving)
             return progress;
 
-        /* Each question is asked, even of a client that has already sent the answer. */
+        /* Each question is asked, even of a client that has already sent the answer. Each step has
+         * its prompt too, because a player who is one step ahead may never catch up. */
+        player->has_acted |= was_busy;
         if (player->login && player->owed_prompt) {
             player->owed_prompt = false;
             login_prompt(player);
+        } else if (was_busy) {
+            prompt_if_owed(player);
         }
         if (player->input_taken == player->input.length) {
             finish_answer(player);

@@ -18,12 +18,13 @@ void answers_expect(struct answers *answers, unanswered_array *unanswered)
     array_push(unanswered, clock_ns(CLOCK_REALTIME));
 }
 
-void answers_settle(struct answers *answers, unanswered_array *unanswered, int64_t time)
+void answers_settle(struct answers *answers, unanswered_array *unanswered, size_t most,
+                    int64_t time)
 {
     size_t kept = 0;
     for (size_t i = 0; i < unanswered->count; i++) {
         int64_t sent = unanswered->items[i];
-        if (sent < time)
+        if (i < most && sent < time)
             array_push(&answers->waits_ms, (double)(time - sent) / 1e6);
         else
             unanswered->items[kept++] = sent;
@@ -67,8 +68,11 @@ size_t answers_read(struct answers *answers, int socket, unanswered_array *unans
     const char *mark = answers->graphical ? "\x0b"
                                             "comc "
                                           : "> \xff\xf9";
-    if (text->length > 0 && memmem(text->data, text->length, mark, strlen(mark)))
-        answers_settle(answers, unanswered, arrived);
+    size_t marks = 0;
+    const char *at = fb_buffer_text(text), *end = at + text->length;
+    for (; (at = memmem(at, (size_t)(end - at), mark, strlen(mark))); at++)
+        marks++;
+    answers_settle(answers, unanswered, marks, arrived);
     return text->length;
 }
 

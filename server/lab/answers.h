@@ -33,8 +33,10 @@ void answers_expect(struct answers *answers, unanswered_array *unanswered);
 /* Reads all that has come, without waiting. Returns how many bytes that was. */
 size_t answers_read(struct answers *answers, int socket, unanswered_array *unanswered);
 
-/* Ends the wait of each command that was sent before `time`, which is on CLOCK_REALTIME. */
-void answers_settle(struct answers *answers, unanswered_array *unanswered, int64_t time);
+/* Ends the wait of up to `most` of the oldest commands, if they were sent before `time`, which is
+ * on CLOCK_REALTIME. */
+void answers_settle(struct answers *answers, unanswered_array *unanswered, size_t most,
+                    int64_t time);
 
 void answers_free(struct answers *answers);
 

@@ -199,7 +199,7 @@ struct answers *bots_halt(struct bots *bots)
     stop_walking(bots);
     for (struct bot *bot = bots->members; bot < bots->members + bots->count; bot++) {
         read_answers(bots, bot);
-        answers_settle(&bots->answers, &bot->unanswered, now);
+        answers_settle(&bots->answers, &bot->unanswered, SIZE_MAX, now);
     }
     return &bots->answers;
 }

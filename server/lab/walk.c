@@ -105,8 +105,8 @@ static void warn_of_falling_behind(const json_t *result)
     double typed = field_number(answer, "count");
     if (field_number(answer, "late") > typed / 100 ||
         typed < field_number(result, "players") * field_number(result, "ticks") * 0.99)
-        progress_note("%s, %.0f players: the walkers fell behind and were sent fewer views, so "
-                      "these ticks cost less than they should",
+        progress_note("%s, %.0f players: the walkers fell behind, so these ticks "
+                      "did less than was asked of them",
                       field_text(result, "backend"), field_number(result, "players"));
 }
 

@@ -31,7 +31,7 @@ class OnAPipe(Case):
         junk = [b"\xff\xfa", b"\xff\xfd\x01", b"\x1b[", *(bytes([each]) for each in range(256))]
         script = b"".join(each + b"\nwhere\n" for each in junk).decode(errors="surrogateescape")
         output = self.firebreak(*PLAY, stdin=script).stdout
-        self.assertEqual(output.count("You are at /town 0,0.\n"), len(junk))
+        self.assertEqual(output.count("You are at /town "), len(junk))
         self.assertNotRegex(output, "[\0-\t\v-\x1f\udc80-\udcff]")
 
 

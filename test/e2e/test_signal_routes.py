@@ -1,5 +1,5 @@
-"""Routes through Crossfire's mechanisms, under its own rule for gates. All but the guild's were also
-walked on its own server. Monsters are off, so that none stands in the way."""
+"""Routes through Crossfire's mechanisms, under its own rule for gates. All but the guild's were
+also walked on its own server. Monsters are off, so that none stands in the way."""
 
 from pathlib import Path
 

@@ -81,3 +81,8 @@ class View(Case):
         player.ask("view on")
         self.assertEqual(player.ask(*["east"] * 20).count("The Green"), 20)
         self.assertEqual(player.ask("west 12").count("The Green"), 12)
+
+        player.ask("view off")
+        player.expect("> ")
+        player.send("east\r\n" * 5 + "where\r\n")
+        self.assertEqual(player.expect("You are at").count(b"> "), 5)
