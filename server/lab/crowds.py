@@ -29,6 +29,7 @@ Object rat\nmonster 1\nalive 1\nspeed 1\nend
 Object egg\nmonster 1\nalive 1\nend
 Object nest\ngenerator 1\nspeed 0.1\nother_arch egg\ngenerator_limit 1\nend
 Object sack\ntype 122\nweight 1\nend
+Object pit\ntype 94\nmove_on walk\nno_pick 1\nend
 Object teleporter\ntype 41\nspeed 1\nend
 """
 TICK_S = 0.12

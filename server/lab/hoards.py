@@ -85,9 +85,16 @@ def other_squares(server: Server, count: int) -> str:
                                     for at in range(200)])
 
 
+def pit(server: Server, count: int) -> str:
+    """Forty drops on an open pit that holds the hoard"""
+    server.write_map("pit", 20, "arch pit\nhp 10\nsp 10\nend\n")
+    player = hoarder(server, count, "ghost on\ngoto /pit 0 0\ndrop all\n")
+    return measure(server, player, ["create sack\ndrop sack\n"] * 40)
+
+
 CASES: dict[str, Callable[[Server, int], str]] = {
     "step": step, "add-one": add_one, "save-pack": save_pack, "save-pile": save_pile,
-    "other-squares": other_squares,
+    "other-squares": other_squares, "pit": pit,
 }
 
 
