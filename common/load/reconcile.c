@@ -34,6 +34,14 @@ static bool stays_taken(const struct map *map, const struct fb_object *object)
                : fb_object_is(object, FB_TRAIT_UNIQUE) && is_item(object);
 }
 
+/* One that no player can take, but that a teleporter can send to another square. */
+static bool is_unique_fixture(const struct map *map, const struct fb_object *object)
+{
+    return fb_object_is(object, FB_TRAIT_UNIQUE) && !is_item(object) &&
+           !fb_object_is(object, FB_TRAIT_FLOOR | FB_TRAIT_ALIVE) &&
+           (is_placed(object) || !stays_taken(map, object));
+}
+
 static size_t count_like(const struct fb_object *list, const struct fb_object *fixture)
 {
     size_t count = 0;
@@ -183,6 +191,18 @@ struct unique_item {
     struct fb_object *object; /* NULL once it has been paired off. */
 };
 
+static void add_item(unique_items *items, struct fb_object *object, int x, int y)
+{
+    const char *name = fb_object_name(object);
+    struct unique_item item = {object->kind->archetype,
+                               XXH3_64bits(name, strlen(name)),
+                               fb_object_int(object, FB_KEY_NROF),
+                               x,
+                               y,
+                               object};
+    array_push(items, item);
+}
+
 static void list_items(const struct map *map, unique_items *items, struct fb_object *top, int x,
                        int y)
 {
@@ -190,22 +210,18 @@ static void list_items(const struct map *map, unique_items *items, struct fb_obj
         if (is_placed(object))
             continue;
         list_items(map, items, fb_object_contents(object), x, y);
-        if (!stays_taken(map, object))
-            continue;
-        const char *name = fb_object_name(object);
-        struct unique_item item = {object->kind->archetype,
-                                   XXH3_64bits(name, strlen(name)),
-                                   fb_object_int(object, FB_KEY_NROF),
-                                   x,
-                                   y,
-                                   object};
-        array_push(items, item);
+        if (stays_taken(map, object) || is_unique_fixture(map, object))
+            add_item(items, object, x, y);
     }
 }
 
 void fbi_reconcile_square(struct reconciling *reconciling, struct map *map, struct fb_object *list,
                           const struct stored_square *square)
 {
+    for (struct fb_object *object = list; object; object = object->below)
+        if (is_placed(object) && is_unique_fixture(map, object))
+            add_item(&reconciling->moved, object, square->x, square->y);
+
     bool is_endless = lifetime_is_endless(map->lifetime);
     if (is_endless && keep_whole(map, list, square))
         return;
@@ -295,6 +311,21 @@ static void remove_taken(struct map *map, const struct unique_item *item)
     fbi_list_discard(map, object);
 }
 
+/* A fixture that no stored one matches is new, unless it has been sent to another square. */
+static bool has_left(const struct map *map, unique_items *moved, const struct unique_item *item)
+{
+    if (!is_unique_fixture(map, item->object))
+        return true;
+    for (size_t i = 0; i < moved->count; i++) {
+        struct unique_item *twin = &moved->items[i];
+        if (twin->object && twin->archetype == item->archetype && has_same_name(twin, item)) {
+            twin->object = NULL;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The old map is gone, so an item counts as taken if the new map has it on a square marked
  * MARK_LASTING and no stored item matches it. Items are matched by name, and then by square in case
  * they were renamed. */
@@ -303,18 +334,19 @@ bool fbi_reconcile_finish(struct reconciling *reconciling, struct map *map)
     unique_items published = {0};
     for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_LASTING, &at);)
         list_items(map, &published, fb_map_top(&map->public, at.x, at.y), at.x, at.y);
-    bool ok = !published.failed && !reconciling->untaken.failed &&
+    bool ok = !published.failed && !reconciling->untaken.failed && !reconciling->moved.failed &&
               pair_off(map, &published, &reconciling->untaken, has_same_name) &&
               pair_off(map, &published, &reconciling->untaken, has_same_square);
 
     /* Contents are listed before their holders, so none is freed twice. */
     for (size_t i = 0; ok && i < published.count; i++) {
-        if (published.items[i].object) {
+        if (published.items[i].object && has_left(map, &reconciling->moved, &published.items[i])) {
             remove_taken(map, &published.items[i]);
             reconciling->left_out++;
         }
     }
     array_free(&published);
     array_free(&reconciling->untaken);
+    array_free(&reconciling->moved);
     return ok;
 }

@@ -20,6 +20,7 @@ typedef ARRAY(struct unique_item) unique_items;
 /* What is gathered while the map's stored squares are read. Start from all zeroes. */
 struct reconciling {
     unique_items untaken;    /* Those in the stored squares, which no player had taken. */
+    unique_items moved;      /* The unique fixtures that have been put on the stored squares. */
     size_t left_out;         /* How many of the new map's unique items were removed as taken. */
     bool lacks_unique_floor; /* A search found none, so later squares need not search. */
 };

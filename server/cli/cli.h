@@ -14,6 +14,7 @@ struct cli_option {
     const char *help;
 };
 
+/* A script may give `--exclude` once for each folder of a world. */
 enum { CLI_MAX_OPTIONS = 16, CLI_MAX_REPEATS = 256 };
 
 /* A parsed command line. It borrows from argv. */

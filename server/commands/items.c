@@ -32,14 +32,9 @@ static bool can_be_dropped(const struct fb_object *object)
     return !fb_object_int(object, FB_KEY_NO_DROP);
 }
 
-static bool is_locked(const struct fb_object *object)
-{
-    return fb_object_int(object, FB_KEY_INV_LOCKED) != 0;
-}
-
 static bool is_unlocked(const struct fb_object *object)
 {
-    return !is_locked(object);
+    return !thing_is_locked(object);
 }
 
 static bool is_carried(const struct player *player, struct fb_object *object)
@@ -55,7 +50,7 @@ static const struct fb_object *find_lock(const struct player *player, struct fb_
     if (!is_carried(player, object) || into == player_body(player))
         return NULL;
     const struct fb_object *each = object;
-    while (each && !(is_locked(each) && thing_is_shown(each)))
+    while (each && !(thing_is_locked(each) && thing_is_shown(each)))
         each = is_carried(player, into) ? NULL : fb_object_walk(object, each);
     return each;
 }
@@ -77,7 +72,7 @@ static void refuse_locked(struct player *player, struct transfer *transfer,
 static void remove_locks(struct fb_world *world, struct fb_object *object)
 {
     for (struct fb_object *each = object; each; each = fb_object_walk(object, each))
-        if (is_locked(each))
+        if (thing_is_locked(each))
             fb_object_set(world, each, FB_KEY_INV_LOCKED, "0");
 }
 
@@ -178,7 +173,7 @@ static bool transfer_all(struct player *player, struct transfer *transfer, const
 
 static bool is_free_to_drop(const struct fb_object *object)
 {
-    return can_be_dropped(object) && !is_locked(object);
+    return can_be_dropped(object) && !thing_is_locked(object);
 }
 
 /* Of two things with one name, a locked one must not hide the other. */
@@ -186,7 +181,7 @@ static struct fb_object *find_to_transfer(const struct player *player,
                                           const struct transfer *transfer, const char *name)
 {
     struct fb_object *object = player_find(player, transfer->from, name, transfer->allows);
-    if (!object || !is_locked(object) || transfer->allows != can_be_dropped)
+    if (!object || !thing_is_locked(object) || transfer->allows != can_be_dropped)
         return object;
     struct fb_object *other = player_find(player, transfer->from, name, is_free_to_drop);
     return other && strcmp(fb_object_name(other), fb_object_name(object)) == 0 ? other : object;
@@ -314,13 +309,13 @@ static void set_lock(struct player *player, const char *name, bool locks)
         player_say(player, TONE_REFUSAL, "Usage: %s NAME", verb);
         return;
     }
-    struct fb_object *object = find_carried(player, name, locks ? is_unlocked : is_locked);
+    struct fb_object *object = find_carried(player, name, locks ? is_unlocked : thing_is_locked);
     if (!object)
         object = find_carried(player, name, NULL);
     struct fb_world *world = player->game->world;
     if (!object) {
         player_say(player, TONE_REFUSAL, "You carry nothing like that.");
-    } else if (is_locked(object) == locks) {
+    } else if (thing_is_locked(object) == locks) {
         player_say(player, TONE_PLAIN, "The %s is already %sed.", fb_object_name(object), verb);
     } else if (!fb_object_set(world, object, FB_KEY_INV_LOCKED, locks ? "1" : "0")) {
         player_say(player, TONE_REFUSAL, "The server is out of memory.");

@@ -49,7 +49,7 @@ void do_look(struct player *player, char *arguments)
 static void list_square(struct player *player, struct fb_object *top)
 {
     struct fb_buffer list = {0};
-    for (const struct fb_object *object = top; object; object = object->below)
+    for (const struct fb_object *object = top; object; object = fb_map_skip_items(object))
         if (object->flags & FB_OBJECT_TRANSIENT)
             fb_buffer_printf(&list, "\n  %s", fb_object_name(object));
     thing_append_list(&list, top);

@@ -86,9 +86,12 @@ def other_squares(server: Server, count: int) -> str:
 
 
 def pit(server: Server, count: int) -> str:
-    """Forty drops on an open pit that holds the hoard"""
+    """Forty drops on an open pit that holds the hoard, each seen by another player"""
     server.write_map("pit", 20, "arch pit\nhp 10\nsp 10\nend\n")
     player = hoarder(server, count, "ghost on\ngoto /pit 0 0\ndrop all\n")
+    (watcher,) = server.crowd(1)
+    server.run([watcher], f"dm {server.token}\ngoto /pit 2 2\n")
+    watcher.sendall(b"view on\n" + b"east\nwest\n" * 20)
     return measure(server, player, ["create sack\ndrop sack\n"] * 40)
 
 

@@ -152,8 +152,13 @@ static void send_answer(void *context)
     connection_send_now(((struct session *)context)->connection);
 }
 
-static const struct front front = {show_text, show_view,     show_prompt, is_congested,
-                                   resume,    close_session, send_answer};
+static const struct front front = {.text = show_text,
+                                   .view = show_view,
+                                   .prompt = show_prompt,
+                                   .is_congested = is_congested,
+                                   .resume = resume,
+                                   .close = close_session,
+                                   .settled = send_answer};
 
 static void end_line(struct session *session)
 {

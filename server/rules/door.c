@@ -10,7 +10,7 @@ static struct fb_object *find_like(struct fb_map *map, int x, int y, const struc
 {
     struct fb_object *object = fb_map_contains(map, x, y) ? fb_map_top(map, x, y) : NULL;
     while (object && !lock_matches(door, object, fb_object_traits(door)->type))
-        object = object->below;
+        object = fb_map_skip_items(object);
     return object ? fb_object_head(object) : NULL;
 }
 

@@ -7,7 +7,8 @@
 struct fb_object *exit_find(struct fb_object *top)
 {
     struct fb_object *found = NULL;
-    for (struct fb_object *object = top; object; object = object->below) {
+    int left = PILE_DEPTH;
+    for (struct fb_object *object = top; object; object = thing_below(object, &left)) {
         const struct fb_object *head = thing_head(object);
         if (fb_object_traits(head)->type != FB_TYPE_EXIT)
             continue;

@@ -56,7 +56,7 @@ static enum offering look(const struct contact *altar)
          thing && (total < price || !is_from_a_player);
          thing = find_wanted(altar, thing->below, &left)) {
         total += (double)worth_of(altar->head, thing) * (double)thing_count(thing);
-        is_from_a_player |= (thing->flags & FB_OBJECT_PLACED) != 0;
+        is_from_a_player |= thing->flags & FB_OBJECT_PLACED && thing_can_be_taken(thing);
     }
     if (total == 0)
         return NOTHING_OFFERED;

@@ -18,12 +18,23 @@ static const char *next_line(const char *line)
     return line + (*line == '\n');
 }
 
-/* What follows `keyword` and its blanks if the line begins with them, and else NULL. */
+/* How many bytes of blank the text begins with. Text that was pasted may have no-break spaces. */
+static size_t count_blanks(const char *text)
+{
+    size_t count = strspn(text, " \t");
+    while (strncmp(text + count, "\xC2\xA0", 2) == 0)
+        count += 2 + strspn(text + count + 2, " \t");
+    return count;
+}
+
+/* What follows `keyword` and its blanks if that is the line's first word, and else NULL. */
 static const char *after(const char *line, const char *keyword)
 {
     size_t length = strlen(keyword);
-    size_t blanks = strncmp(line, keyword, length) == 0 ? strspn(line + length, " \t") : 0;
-    return blanks > 0 ? line + length + blanks : NULL;
+    if (strncmp(line, keyword, length) != 0)
+        return NULL;
+    size_t blanks = count_blanks(line + length);
+    return blanks > 0 || line[length] == '\n' ? line + length + blanks : NULL;
 }
 
 /* The first `@match` line from here on, or else the end of the text. */
@@ -37,7 +48,7 @@ static const char *find_match_line(const char *line)
 bool speech_is_scripted(const struct fb_object *object)
 {
     const char *text = fb_object_text(object, FB_KEY_MSG);
-    return text && after(text, "@match");
+    return text && text[0] == '@';
 }
 
 /* A pattern that is not a regular expression is taken as it stands. */
@@ -53,8 +64,13 @@ static bool fits_pattern(const char *text, size_t length, const char *words)
         return length == 0 && had_star;
 
     char pattern[LONGEST_PATTERN + 1];
-    memcpy(pattern, text, length);
-    pattern[length] = '\0';
+    size_t size = 0;
+    for (size_t at = 0; at < length;) {
+        size_t blanks = count_blanks(text + at);
+        pattern[size++] = (char)(blanks > 0 ? ' ' : text[at]);
+        at += MAX(blanks, 1);
+    }
+    pattern[size] = '\0';
     regex_t compiled;
     if (!strpbrk(pattern, "^$.[*+?\\") ||
         regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
@@ -66,6 +82,9 @@ static bool fits_pattern(const char *text, size_t length, const char *words)
 
 static bool fits_line(const char *patterns, const char *words)
 {
+    /* A bare `@match` is a maker's slip for `@match *`. */
+    if (*patterns == '\n')
+        return true;
     for (;; patterns++) {
         size_t length = strcspn(patterns, "|\n");
         if (fits_pattern(patterns, length, words))
@@ -96,8 +115,10 @@ static bool read_offer(const char *line, struct offer *offer)
     const char *word = after(line, "@reply") ? after(line, "@reply") : after(line, "@question");
     if (!word)
         return false;
-    size_t length = strcspn(word, " \t\n");
-    const char *text = word + length + strspn(word + length, " \t");
+    size_t length = 0;
+    while (word[length] && word[length] != '\n' && count_blanks(word + length) == 0)
+        length++;
+    const char *text = word + length + count_blanks(word + length);
     *offer = (struct offer){word, text, (int)length, (int)strcspn(text, "\n")};
     return offer->text_length > 0;
 }

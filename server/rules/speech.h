@@ -1,9 +1,8 @@
 /* speech.h - what a player says, and the people and magic ears that answer. Loop thread only.
  *
  * Whatever lies within two squares answers if its `msg` has a line `@match A|B` that fits the
- * words. The lines from there to the next `@match` are the answer. Among them, `@reply WORD TEXT`
- * and
- * `@question WORD TEXT` offer the player something to say next. */
+ * words. The lines from there to the next `@match` are the answer. Among them, each line
+ * `@reply WORD TEXT` or `@question WORD TEXT` offers the player something to say next. */
 #ifndef SERVER_RULES_SPEECH_H
 #define SERVER_RULES_SPEECH_H
 
@@ -12,7 +11,7 @@
 /* Shows the words, and then the answers, to everyone who can see the speaker's map. */
 void speech_say(struct player *player, const char *words);
 
-/* Whether its `msg` begins with `@match`. A player must draw such a text out, and cannot read it.
+/* Whether its `msg` begins with an at sign. A player must draw such a text out, and cannot read it.
  */
 bool speech_is_scripted(const struct fb_object *object);
 

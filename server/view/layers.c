@@ -61,7 +61,8 @@ struct layers layers_of(struct faces *faces, const struct fb_object *top)
 {
     struct layers layers = {0};
     bool under_floor = false;
-    for (const struct fb_object *object = top; object; object = object->below) {
+    int left = PILE_DEPTH;
+    for (const struct fb_object *object = top; object; object = thing_below(object, &left)) {
         uint8_t glow = glow_of(object);
         layers.glow = MAX(layers.glow, glow);
         bool is_body = object->flags & FB_OBJECT_TRANSIENT;

@@ -38,9 +38,9 @@ void search_end(struct search *search)
     fb_buffer_free(&search->candidate);
 }
 
-/* What follows a name when it is shown. Either may be NULL. */
+/* What follows a name when it is shown. Any may be NULL. */
 struct endings {
-    const char *texts[2];
+    const char *texts[3];
 };
 
 /* Here an ending counts only after its name. */
@@ -80,7 +80,8 @@ static enum fit fit_object(struct search *search, const struct fb_object *object
 {
     const char *wanted = fb_buffer_text(&search->wanted);
     const char *plural = thing_plural(object), *title = fb_object_text(object, FB_KEY_TITLE);
-    struct endings endings = {{title, thing_is_unpaid(object) ? UNPAID_NOTE : NULL}};
+    struct endings endings = {{title, thing_is_unpaid(object) ? UNPAID_NOTE : NULL,
+                               thing_is_locked(object) ? LOCKED_NOTE : NULL}};
     if (!*wanted)
         return search->wanted.failed ? FIT_NONE : FIT_WHOLE;
     if (search->count == thing_count(object) &&

@@ -73,11 +73,18 @@ bool thing_is_unpaid(const struct fb_object *object)
     return fb_object_int(object, FB_KEY_UNPAID) != 0;
 }
 
+bool thing_is_locked(const struct fb_object *object)
+{
+    return fb_object_int(object, FB_KEY_INV_LOCKED) != 0;
+}
+
 void thing_append_label(struct fb_buffer *out, const struct fb_object *object)
 {
     thing_append_name(out, object);
     if (thing_is_unpaid(object))
         fb_buffer_puts(out, " " UNPAID_NOTE);
+    if (thing_is_locked(object))
+        fb_buffer_puts(out, " " LOCKED_NOTE);
 }
 
 struct fb_object *thing_first(struct fb_object *top)

@@ -44,10 +44,12 @@ const char *thing_plural(const struct fb_object *object);
 /* Appends "sword of Dawn", or "3 apples". */
 void thing_append_name(struct fb_buffer *out, const struct fb_object *object);
 
-/* A shop's goods are unpaid until they are carried over its mat. A label is the name, and for such
- * goods this note after it. */
+/* A shop's goods are unpaid until they are carried over its mat. A player locks what they do not
+ * mean to drop. A label is the name, and after it the notes that apply. */
 #define UNPAID_NOTE "(unpaid)"
+#define LOCKED_NOTE "(locked)"
 bool thing_is_unpaid(const struct fb_object *object);
+bool thing_is_locked(const struct fb_object *object);
 void thing_append_label(struct fb_buffer *out, const struct fb_object *object);
 
 /* Step through what a player can make out in a list, from its top: the things that are shown, down

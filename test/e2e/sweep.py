@@ -39,9 +39,9 @@ MAPS_PER_SERVER = 100
 DIRECTIONS = ("n", "ne", "e", "se", "s", "sw", "w", "nw")
 
 # Crossfire's numbers for the types of object.
-ALTARS, LEVERS = (18, 31), (27, 93)
-MONEY, TELEPORTER, CREATOR, TRIGGER_MARKER, SHOP_FLOOR, SIGN = 36, 41, 42, 52, 68, 98
-RECEIVERS = (26, 91, 94, TELEPORTER, CREATOR)
+ALTARS, LEVERS, PITS = (18, 31), (27, 93), (94, 95)
+MONEY, TELEPORTER, CREATOR, TRIGGER_MARKER, SHOP_FLOOR, GATE, SIGN = 36, 41, 42, 52, 68, 91, 98
+RECEIVERS = (26, GATE, 94, TELEPORTER, CREATOR)
 
 # A bare map, where players wait.
 AWAY = "/styles/floorstyles/dirt"
@@ -55,7 +55,7 @@ tick: %s
 
 # A player's credit for commands is full again after this many ticks, and then pays for this many
 # squares to be inspected.
-TICKS_TO_REST, SQUARES_PER_INSPECTOR = 8, 20
+TICKS_TO_REST, SQUARES_PER_INSPECTOR = 8, 16
 
 
 def list_maps():
@@ -88,6 +88,11 @@ class Map:
 
     def of_types(self, types):
         return [each for each in self.things if each.number("type") in types]
+
+    def some_gates_of(self, sender):
+        """Their squares."""
+        return sorted({each.square for each in self.groups.get(sender.number("connected"), [])
+                       if each.number("type") == GATE})[:SQUARES_PER_INSPECTOR // 2]
 
     def contains(self, square):
         return (0 <= square[0] < self.header.number("width")
@@ -218,7 +223,6 @@ class Sweep:
             for front in [*self.fronts.values(), *self.inspectors]:
                 place.heard += [line for line in front.heard if line.startswith("You ")]
                 front.heard.clear()
-        self.totals["maps"] += 1
 
     def _pick_square(self, place, dice, things):
         if things and dice.random() < 0.9:
@@ -246,6 +250,7 @@ class Sweep:
         self._dump(place, [(x, y)])  # It fails if the map cannot be entered.
         for front in self.fronts.values():
             self._compare(place, front, dice.choice(near))
+        self._talk(place, dice)
         for front in self.fronts.values():
             source, target = dice.choice([(x, y), dice.choice(near)]), dice.choice(near)
             answer = front.ask("goto %s %d %d" % (place.path, *source), "open",
@@ -257,6 +262,16 @@ class Sweep:
             finally:
                 front.ask("goto %s %d %d" % (place.path, *target), "drop all")
             assert "You carry nothing." in front.ask("inventory")
+
+    def _talk(self, place, dice):
+        """Whoever has an answer for anything must give one."""
+        talkers = [each for each in place.things if _answers_anything(each)]
+        square = dice.choice(talkers).square if talkers else None
+        if square and any(map(_answers_anything, self._objects(self._dump(place, [square])[0]))):
+            front = dice.choice(list(self.fronts.values()))
+            answer = front.ask("goto %s %d %d" % (place.path, *square), "say xyzzy")
+            assert any(" says: " in line for line in answer), answer
+            self.totals["answers heard"] += 1
 
     def _compare(self, place, front, square):
         """Holds what the player is shown, underfoot and on one more square, against the server."""
@@ -300,40 +315,50 @@ class Sweep:
         if not levers or levers[0].number("type") not in LEVERS or payer.where()[1] != square:
             self.totals["levers that are hidden or have been moved"] += 1
             return
+        lever = levers[0]
+        gates = place.some_gates_of(lever)
+        before = self._dump(place, gates)
         answer = payer.ask(f"apply {archetype}")
         assert any(re.match("You pull the|The .* yet to spring", line) for line in answer), answer
         self.totals["levers pulled"] += 1
+        if not lever.number("value") and not lever.number("ticks_left") and any(
+                _opens_on_push(each, lever) for dump in before for each in self._objects(dump)):
+            assert self._dump(place, gates) != before, f"the lever at {square} moved no gate"
+            self.totals["gates seen to open"] += 1
 
     def _observe(self, place, payer, squares, offering):
-        """The altars on the first square; and all else that a payment of `offering` may change."""
+        """The first square's altars, its pieces of `offering`, and what a payment may change."""
         piles = [self._objects(dump) for dump in self._dump(place, squares)]
         altars = [each for each in piles[0] if each.number("type") in ALTARS]
         rest = [[(each.archetype, each.keys) for each in pile
                  if each not in altars and each.archetype != offering] for pile in piles]
-        offerings = sum(each.archetype == offering for each in piles[0])
-        return altars, (rest, self._count_objects(place) - offerings, payer.where())
+        offerings = [each for each in piles[0] if each.archetype == offering]
+        pieces = sum(each.pieces for each in offerings)
+        return altars, pieces, (rest, self._count_objects(place) - len(offerings), payer.where())
 
     def _pay(self, place, payer, square, offering, pieces):
         sprung = []
         with self._frozen():
             payer.ask("goto %s %d %d" % (place.path, *square))
-            altars, _ = self._observe(place, payer, [square], offering)
+            altars, _, _ = self._observe(place, payer, [square], offering)
             members = [member for each in altars
                        for member in place.groups.get(each.number("connected"), [])]
             watched = [square, *sorted({part for each in members if each.number("type") in RECEIVERS
                                         for part in each.footprint
                                         if part != square and place.contains(part)})]
-            altars, before = self._observe(place, payer, watched, offering)
+            altars, lying, before = self._observe(place, payer, watched, offering)
             if payer.where() != (place.path, square):
                 return
             answer = payer.ask(f"create {offering} {pieces}", "drop all")
             place.offered[offering] += pieces
-            paid, after = self._observe(place, payer, watched, offering)
+            paid, left, after = self._observe(place, payer, watched, offering)
 
             is_taken = [each.keys for each in paid] != [each.keys for each in altars]
             self.totals["payments taken" if is_taken else "payments refused"] += 1
-            if not is_taken or after != before or any(
-                    _acts_unseen(each, square, answer) for each in members):
+            if not is_taken:
+                self._check_refusal(place, altars, offering, answer, lying + pieces - left)
+                return
+            if after != before or any(_acts_unseen(each, square, answer) for each in members):
                 return
             complaint = f"the altar at {square} took {pieces} of {offering} for nothing: {answer}"
             sprung = [each.number("ticks_left") for each in paid if each.number("ticks_left")]
@@ -343,7 +368,24 @@ class Sweep:
         if sprung and not any(each.number("type") == TELEPORTER for each in members):
             self._await_ticks(max(sprung) + TICKS_TO_REST)
             with self._frozen():
-                assert self._observe(place, payer, watched, offering)[1] != before, complaint
+                assert self._observe(place, payer, watched, offering)[2] != before, complaint
+
+    def _check_refusal(self, place, altars, offering, answer, missing):
+        pile = place.squares[altars[0].square] if altars else []
+        assert not missing or any(each.number("type") in PITS for each in pile), (
+            f"{missing} of {offering} went, and no altar stirred: {answer}")
+        asking = [each for each in altars if "walk" in (each.text("move_on") or "")
+                  and each.text("slaying")
+                  and self.offerings.get(offering_for(each)[0]) == offering]
+        assert missing or not asking or any("is not taken: " in line for line in answer), answer
+
+        # Only the simplest toll is judged: an unused altar, and a shut gate that its push opens.
+        for altar in asking:
+            if len(altars) > 1 or altar.number("value") or altar.number("ticks_left") or missing:
+                continue
+            gates = place.some_gates_of(altar)
+            assert not any(_opens_on_push(each, altar) for dump in self._dump(place, gates)
+                           for each in self._objects(dump)), f"a toll was refused: {answer}"
 
     # The ledger.
 
@@ -407,8 +449,19 @@ class Sweep:
         names = {name for each in things + self._made_from(archetype)
                  for name in (each.archetype, each.name, each.text("slaying"),
                               each.number("type") == MONEY and "money")}
-        return ("You give up the" in heard or any(each.number("auto_apply") for each in things)
+        return (any(f"You give up the {name}." in heard for name in names)
+                or any(each.number("auto_apply") for each in things)
                 or any(altar.text("slaying") in names for altar in place.of_types(ALTARS)))
+
+
+def _answers_anything(thing):
+    return thing.number("alive") and re.match(r"@match \*\n[^@]", thing.text("msg") or "")
+
+
+def _opens_on_push(gate, sender):
+    return (gate.number("type") == GATE and gate.number("connected") == sender.number("connected")
+            and gate.number("activate_on_push") and gate.text("move_block") == "all"
+            and not gate.number("maxsp") and not float(gate.text("speed") or 0))
 
 
 def _acts_unseen(member, square, answer):
@@ -460,7 +513,7 @@ def main():
                 print(f"FAIL {path}\n{trace}", flush=True)
     for name, count in sorted(totals.items()):
         print(f"{count:9} {name}")
-    print(f"{max(totals['maps'] - len(failures), 0)} passed, {len(failures)} failed")
+    print(f"{len(set(paths) - failures.keys())} passed, {len(failures)} failed")
     return 1 if failures else 0
 
 

@@ -96,3 +96,37 @@ class Mechanisms(Case):
 
         self.serve("game.gates=signal").player()
         self.await_stored("move_block 31")
+
+
+class SentAndThenEdited(Case):
+    """What a teleporter has sent exists once after the map's file changes, and where it landed."""
+
+    def count_after_edits(self, plan, cargo, name, **header):
+        self.world.write("/archetypes", self.world.file("/archetypes").read_text() + (
+            f"Object lever\ntype 93\n{WIRED}end\nObject sender\ntype 41\n{WIRED}end\n"))
+        self.world.map("/hall", [plan], thing("lever"), thing("sender", 1, hp=2), cargo, **header)
+        operator = self.serve().operator()
+        operator.ask("goto /hall 0 0", "apply", "goto /town")
+        for edit in ("# a comment\n", thing("sign", 2), "# another\n"):
+            self.world.write("/hall", self.world.file("/hall").read_text() + edit)
+            operator.ask("swap /hall")
+            operator.await_maps("/town")
+            dumps = [operator.ask(f"goto /hall {x} 0", "dump", "goto /town") for x in range(3)]
+            yield [sum(line.strip() == f"arch {name}" for line in dump) for dump in dumps]
+
+    def test_a_unique_thing(self):
+        cargoes = {"pebble": thing("pebble", 1, unique=1), "stairs": thing("stairs", 1, unique=1),
+                   "apple": thing("sack", 1, holding=[thing("apple", unique=1)])}
+        for plan, header in (("...", {}), (".._", {}), ("._.", {}), ("...", {"unique": 1})):
+            for name, cargo in cargoes.items():
+                with self.subTest(plan=plan, header=header, name=name):
+                    self.setUp()
+                    counts = self.count_after_edits(plan, cargo, name, **header)
+                    self.assertEqual(list(counts), [[0, 0, 1]] * 3)
+
+    def test_a_fixture_that_landed_where_things_last(self):
+        for plan, header in ((".._", {}), ("...", {"unique": 1})):
+            with self.subTest(plan=plan, header=header):
+                self.setUp()
+                counts = self.count_after_edits(plan, thing("stairs", 1), "stairs", **header)
+                self.assertEqual([each[2] for each in counts], [1] * 3)

@@ -1,4 +1,5 @@
 /* What stands in a walker's way, or takes the walker elsewhere. */
+#include "server/view/view.h"
 #include "test/unit/support_works.h"
 
 #define BLOCKED(name) "Your way is blocked: " name ".\n"
@@ -259,6 +260,8 @@ START_TEST(a_drop_on_a_pit_does_not_walk_the_piles_at_either_end)
     deep[0]->kind = deep[1]->kind = NULL;
     player_input(ann->player, "drop tooth");
     player_advance(ann->player);
+    struct view view;
+    view_make(&view, game->summaries, player_body(ann->player), SIGHT_RADIUS, SIGHT_RADIUS);
     deep[0]->kind = deep[1]->kind = kind;
     ck_assert_str_eq(heard(ann), "You drop: tooth.\n");
     ck_assert_str_eq(fb_object_name(fb_map_top(map, 0, 0)), "sack");

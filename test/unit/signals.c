@@ -367,9 +367,18 @@ START_TEST(people_answer_and_offer_replies)
 }
 END_TEST
 
+START_TEST(a_no_break_space_in_a_script_is_a_space)
+{
+    struct client *ann = enter_works(AT(
+        1, 0, "sign", "msg\n@match\u00a0my\u00a0gate\nYes.\n@reply\u00a0no\u00a0Never.\nendmsg\n"));
+    ck_assert_str_eq(type(ann, "say my gate"),
+                     "You say: my gate\nsign says: Yes.\nYou could answer:\n  say no: Never.\n");
+}
+END_TEST
+
 START_TEST(a_thing_of_several_parts_answers_once_and_its_script_cannot_be_read)
 {
-    struct client *ann = enter_works(AT(1, 0, "barn", "msg\n@match *\nMoo.\nendmsg\n"),
+    struct client *ann = enter_works(AT(1, 0, "barn", "msg\n@match\nMoo.\nendmsg\n"),
                                      AT(0, 0, "sign", "msg\n@match sesame\nYes.\nendmsg\n"));
     ck_assert_str_eq(type(ann, "say hi"), "You say: hi\nbarn says: Moo.\n");
     ck_assert_str_eq(type(ann, "apply sign"), "You may get an answer if you `say hello`.\n");
@@ -485,6 +494,7 @@ Suite *signals_suite(void)
     tcase_add_loop_test(tests, an_ear_answers_the_first_pattern_that_fits, 0,
                         (int)COUNT_OF(passwords));
     tcase_add_test(tests, people_answer_and_offer_replies);
+    tcase_add_test(tests, a_no_break_space_in_a_script_is_a_space);
     tcase_add_test(tests, a_thing_of_several_parts_answers_once_and_its_script_cannot_be_read);
     tcase_add_test(tests, a_detector_sends_when_a_thing_comes_and_goes);
     tcase_add_test(tests, a_creator_makes_as_many_as_it_has_uses);
