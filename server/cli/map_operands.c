@@ -168,5 +168,6 @@ bool map_operands_exclude(struct fb_map_list *maps, const struct fb_folder *fold
     for (size_t i = 0; ok && i < count; i++)
         ok = exclude(maps, &reading, names[i], error);
     fb_map_list_free(&reading.all);
-    return ok;
+    return ok && (count == 0 || maps->count > 0 ||
+                  fb_fail(error, FB_INVALID, "`--exclude` leaves no map to check"));
 }

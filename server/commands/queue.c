@@ -4,6 +4,7 @@
 #include "server/commands/look.h"
 #include "server/player/holds.h"
 #include "server/rules/dispatch.h"
+#include "server/rules/travel.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -97,21 +98,25 @@ static bool is_owed_view(const struct player *player)
 }
 
 /* A walk is shown step by step. It waits neither for a map at the edge of the view nor for a client
- * that has stopped reading, since its last view makes up for both. */
+ * that has stopped reading, since its last view makes up for both. What a step has said stays held
+ * back until that view, or until something else is said. */
 static void show_step(struct player *player)
 {
-    if (is_owed_view(player) && !player->front->is_congested(player->context))
-        look_around(player);
+    if (!is_owed_view(player) || player->front->is_congested(player->context))
+        return;
+    look_around(player);
+    player->holds_text = travel_is_under_way(player);
 }
 
 /* The view that ends a command is whole, and comes before the next command runs. */
 static enum progress show_move(struct player *player)
 {
-    if (!is_owed_view(player))
-        return DONE;
-    if (!player->view_is_loaded && !player_hold_view(player))
-        return WHEN_READY;
-    look_around(player);
+    if (is_owed_view(player)) {
+        if (!player->view_is_loaded && !player_hold_view(player))
+            return WHEN_READY;
+        look_around(player);
+    }
+    player_release_text(player);
     return DONE;
 }
 

@@ -7,6 +7,10 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* More than this would not fit on a screen anyway. */
+enum { MOST_HELD_TEXT = 4096 };
 
 struct player *player_add(struct game *game, const struct front *front, void *context,
                           const char *address)
@@ -37,6 +41,7 @@ void player_remove(struct player *player)
 {
     struct game *game = player->game;
     player_queue(player, NULL);
+    player_release_text(player);
     if (player->character) {
         log_write(game->log, LOG_INFO, "%s left", player->character->name);
         game->guest_left_bodiless |= player->front && character_is_guest(player->character) &&
@@ -76,8 +81,29 @@ void player_say(struct player *player, enum tone tone, const char *format, ...)
     while (length > 0 && text.data[length - 1] == '\n')
         length--;
     fb_buffer_truncate(&text, length);
-    player->front->text(player->context, tone, fb_buffer_text(&text));
+    if (tone != TONE_NOTICE && player->holds_text && player->held_text.length < MOST_HELD_TEXT) {
+        fb_buffer_printf(&player->held_text, "%c%s%c", '0' + tone, fb_buffer_text(&text), '\0');
+    } else {
+        if (tone != TONE_NOTICE)
+            player_release_text(player);
+        player->front->text(player->context, tone, fb_buffer_text(&text));
+    }
     fb_buffer_free(&text);
+}
+
+void player_expect_view(struct player *player)
+{
+    player->holds_text = player->sees_moves;
+}
+
+void player_release_text(struct player *player)
+{
+    const struct fb_buffer *held = &player->held_text;
+    for (size_t at = 0; at < held->length; at += strlen(held->data + at) + 1)
+        player->front->text(player->context, (enum tone)(held->data[at] - '0'),
+                            held->data + at + 1);
+    fb_buffer_free(&player->held_text);
+    player->holds_text = false;
 }
 
 struct fb_object *player_body(const struct player *player)

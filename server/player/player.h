@@ -55,6 +55,8 @@ struct player {
     bool has_backlog;    /* A turn has ended with lines left to run, and some are still left. */
     bool view_is_loaded; /* Every map in view was in memory after the last move. */
     bool has_acted;      /* Since the front end's `settled` was last called. */
+    bool holds_text;     /* A view is coming; see player_expect_view(). */
+    struct fb_buffer held_text; /* Each a byte for the tone, the text and a NUL. */
     bool owed_view, owed_prompt, leaving;
 
     activity *activity; /* Or NULL. The union is its state. */
@@ -100,6 +102,11 @@ void player_remove(struct player *player);
 
 /* Sends text to the front end, without its final newlines. */
 void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
+
+/* A view fills a terminal, and would scroll away what was said just before it. So from this call
+ * on, the player's text is held back, apart from notices. The second call sends it. */
+void player_expect_view(struct player *player);
+void player_release_text(struct player *player);
 
 /* Borrowed until the end of the tick. It is NULL until the player has arrived on a map. */
 struct fb_object *player_body(const struct player *player);

@@ -25,6 +25,7 @@ void combat_strike_player(struct player *player, const struct fb_object *monster
                    health);
         return;
     }
+    player_expect_view(player);
     player_say(player, TONE_REFUSAL,
                "The %s defeats you. You wake at the start, with your belongings.",
                fb_object_name(monster));

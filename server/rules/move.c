@@ -14,6 +14,7 @@ void move_to(struct player *player, struct fb_object *body, struct fb_place plac
     character_set_place(player->character, place);
     player->owed_view = player->sees_moves;
     player->has_acted = true;
+    player_expect_view(player);
     player->teleporter_tried = false;
     if (body->inventory || !character_is_guest(player->character))
         character_moved(&game->characters, player->character);

@@ -5,6 +5,7 @@
 #include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
 #include "server/rules/types.h"
+#include "server/rules/unsupported.h"
 #include "server/view/things.h"
 
 #include <regex.h>
@@ -95,10 +96,16 @@ static bool fits_line(const char *patterns, const char *words)
     }
 }
 
+static const char *message_of(const struct fb_object *object)
+{
+    const char *text = fb_object_text(object, FB_KEY_MSG);
+    return text ? text : "";
+}
+
 /* The line after the first `@match` that fits, or NULL if none does. */
 static const char *find_answer(const struct fb_object *object, const char *words)
 {
-    const char *line = fb_object_text(object, FB_KEY_MSG);
+    const char *line = message_of(object);
     while (*(line = find_match_line(line)) && !fits_line(after(line, "@match"), words))
         line = next_line(line);
     return *line ? next_line(line) : NULL;
@@ -125,7 +132,7 @@ static bool read_offer(const char *line, struct offer *offer)
 
 static bool find_offer(const struct fb_object *object, const char *words, struct offer *offer)
 {
-    for (const char *line = fb_object_text(object, FB_KEY_MSG); *line; line = next_line(line))
+    for (const char *line = message_of(object); *line; line = next_line(line))
         if (read_offer(line, offer) && strlen(words) == (size_t)offer->word_length &&
             strncasecmp(offer->word, words, strlen(words)) == 0)
             return true;
@@ -134,10 +141,14 @@ static bool find_offer(const struct fb_object *object, const char *words, struct
 
 typedef ARRAY(struct fb_object *) listeners;
 
+static bool talks_by_script(const struct fb_object *head)
+{
+    return fb_object_is(head, FB_TRAIT_PEACEFUL) && holds_script(head);
+}
+
 static void add_if_listening(listeners *found, struct fb_object *head)
 {
-    const char *text = fb_object_text(head, FB_KEY_MSG);
-    if (!text || !*find_match_line(text))
+    if (!*find_match_line(message_of(head)) && !talks_by_script(head))
         return;
 
     /* Several parts of one object may be within earshot. */
@@ -209,11 +220,18 @@ void speech_say(struct player *player, const char *words)
     tell_onlookers(player->game, player_body(player), TONE_SPEECH, player->character->name, shown);
     fb_buffer_free(&spoken);
 
+    bool is_answered = false;
+    const struct fb_object *mute = NULL;
     for (size_t i = 0; i < found.count; i++) {
         const char *line = find_answer(found.items[i], words);
         if (line)
             answer(player, found.items[i], line);
+        is_answered |= line != NULL;
+        mute = talks_by_script(found.items[i]) ? found.items[i] : mute;
     }
+    if (mute && !is_answered)
+        player_say(player, TONE_NOTICE, "The %s talks only by a script, and this server runs none.",
+                   fb_object_name(mute));
     array_free(&found);
 }
 

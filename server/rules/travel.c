@@ -166,6 +166,7 @@ void travel_begin(struct player *player, struct arrival arrival)
     player->arrival_message = NULL;
     player->arrival = arrival;
     player_begin(player, travel);
+    player_expect_view(player);
 
     /* The player's turn may be ticks away, and a level that ended meanwhile would be freed. */
     site_set_hold(&player->needed, arrival.target.site);

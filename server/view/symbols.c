@@ -217,6 +217,10 @@ static struct symbol guess(const struct fb_object *object, const struct fb_objec
                                     : make("++", RED, PROMINENCE_WAY, "locked door");
     if (type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE)
         return make("||", CYAN, PROMINENCE_WAY, "gate");
+    if (type == FB_TYPE_SHOP_MAT)
+        return make("$$", YELLOW, PROMINENCE_WAY, "shop mat");
+    if (type == FB_TYPE_TELEPORTER && !fb_object_is(head, FB_TRAIT_FLOOR))
+        return make("{}", MAGENTA, PROMINENCE_WAY, "teleporter");
     if (type == FB_TYPE_SIGN)
         return make("! ", YELLOW, PROMINENCE_THING, "sign");
     if (fb_object_is(head, FB_TRAIT_ALIVE) && !fb_object_is(head, FB_TRAIT_BLOCKS_VIEW))

@@ -284,10 +284,15 @@ class Sweep:
         front.look()
         if front.where() != (path, here) or self._dump(place, [here, square]) != dumps:
             return
-        underfoot, other = (in_sight(self._objects(dump)) for dump in dumps)
-        front.check_underfoot(underfoot)
-        self.totals["squares compared"] += 1 + front.check_square(
-            square[0] - here[0], square[1] - here[1], other)
+
+        # For a tail, `dump` gives the head, which may look different.
+        underfoot, other = (self._objects(dump) for dump in dumps)
+        if all(each.square == here for each in underfoot):
+            front.check_underfoot(in_sight(underfoot))
+            self.totals["squares compared"] += 1
+        if all(each.square == square for each in other):
+            self.totals["squares compared"] += front.check_square(
+                square[0] - here[0], square[1] - here[1], in_sight(other))
 
     def _work_mechanisms(self, place):
         payer = self.fronts["telnet"]

@@ -154,6 +154,9 @@ class Findings(Case):
                 self.assertEqual((report["maps"], report["excluded"], report["warnings"]), counts)
         self.assertNotIn("/test/", self.firebreak("check", "--census", "--exclude", "test").stdout)
 
+    def test_excluding_everything_is_refused(self):
+        self.assertIn("leaves no map", self.firebreak("check", "--exclude", "/", status=2).stderr)
+
     def test_an_exclusion_that_names_nothing_is_refused(self):
         self.world.map("/test/a", ["."])
         for name, advice in (("/tes", "did you mean `/test`?"), ("", ""), ("x" * 600, "")):

@@ -51,6 +51,9 @@ class Scorn(Case):
         self.assertEqual(player.go("south 2", "east 47"), "/world/world_107_116 0,2")
         self.assertEqual(player.go("east 2"), "/world/world_107_116 2,2")
 
+    def test_a_guard_who_talks_by_a_script_is_not_silently_mute(self):
+        self.assertIn("talks only by a script", self.arrive().ask("east 16", "n", "say hello")[-1])
+
     def test_a_building_of_one_square(self):
         self.assertEqual(self.arrive().go("east 3", "south 2", "apply"),
                          "/scorn/houses/chess_club 19,1")

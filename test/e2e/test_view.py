@@ -2,7 +2,7 @@
 
 from support.case import Case
 from support.client import to_lines
-from support.world import field, thing
+from support.world import field, thing, way
 
 
 class View(Case):
@@ -86,3 +86,12 @@ class View(Case):
         player.expect("> ")
         player.send("east\r\n" * 5 + "where\r\n")
         self.assertEqual(player.expect("You are at").count(b"> "), 5)
+
+    def test_what_a_move_says_comes_after_its_last_view_where_it_can_be_read(self):
+        self.world.map("/town", field(6, 1), thing("sign", 1, msg="First."),
+                       thing("sign", 2, msg="Second."), way("portal", 5, 0, "/den", msg="Whoosh."))
+        self.world.map("/den", ["@"])
+        player = self.serve().player()
+        player.ask("view on")
+        self.assertEqual(player.ask("east 4")[-3:], ["  floor", "First.", "Second."])
+        self.assertEqual(player.ask("east")[-2:], ["  floor", "Whoosh."])

@@ -12,7 +12,7 @@ class Object:
         self._defaults = defaults
 
     def text(self, key):
-        return self.keys.get(key) or self._defaults.get(key)
+        return self.keys.get(key, self._defaults.get(key))
 
     def number(self, key):
         digits = re.match(r"[-+]?\d+", self.text(key) or "")
