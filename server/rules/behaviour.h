@@ -81,10 +81,6 @@ struct behaviour {
     /* It is a button of some sort, and what is on it holds it down. */
     bool (*is_down)(const struct fb_object *part, enum counted counted);
 
-    /* Something said nearby fits its `msg`, whose reply is then shown without a speaker's name. It
-     * must not move or destroy anything. */
-    void (*hear)(struct game *game, struct fb_object *head);
-
     /* Its speed, or 0 if it is at rest; and its turn. It is asked when its map comes into view,
      * after a signal and after effect_start(), and then in every tick until it says 0. */
     double (*pace)(const struct game *game, const struct fb_object *head);

@@ -4,7 +4,6 @@
 #include "server/player/holds.h"
 #include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
-#include "server/rules/types.h"
 #include "server/rules/unsupported.h"
 #include "server/view/things.h"
 
@@ -181,6 +180,15 @@ static void tell_onlookers(struct game *game, const struct fb_object *speaker, e
             player_say(other, tone, "%s%s%s", name ? name : "", name ? " says: " : "", text);
 }
 
+static void send_by_turns(struct game *game, struct fb_object *ear)
+{
+    if (!fb_object_int(ear, FB_KEY_CONNECTED))
+        return;
+    bool is_push = !mechanism_is_on(ear);
+    mechanism_set(game, ear, FB_KEY_VALUE, is_push);
+    effect_signal(game, ear, is_push);
+}
+
 static void answer(struct player *player, struct fb_object *listener, const char *line)
 {
     struct fb_buffer text = {0}, offers = {0};
@@ -193,14 +201,14 @@ static void answer(struct player *player, struct fb_object *listener, const char
                              offer.text_length, offer.text);
     }
 
-    const struct behaviour *row = type_row(listener);
+    bool is_ear = fb_object_traits(listener)->type == FB_TYPE_MAGIC_EAR;
     if (text.length > 0)
-        tell_onlookers(player->game, listener, row->hear ? TONE_READING : TONE_SPEECH,
-                       row->hear ? NULL : fb_object_name(listener), fb_buffer_text(&text));
+        tell_onlookers(player->game, listener, is_ear ? TONE_READING : TONE_SPEECH,
+                       is_ear ? NULL : fb_object_name(listener), fb_buffer_text(&text));
     if (offers.length > 0)
         player_say(player, TONE_PLAIN, "You could answer:%s", fb_buffer_text(&offers));
-    if (row->hear)
-        row->hear(player->game, listener);
+    if (is_ear)
+        send_by_turns(player->game, listener);
     fb_buffer_free(&text);
     fb_buffer_free(&offers);
 }
@@ -234,16 +242,3 @@ void speech_say(struct player *player, const char *words)
                    fb_object_name(mute));
     array_free(&found);
 }
-
-static void send_by_turns(struct game *game, struct fb_object *ear)
-{
-    if (!fb_object_int(ear, FB_KEY_CONNECTED))
-        return;
-    bool is_push = !mechanism_is_on(ear);
-    mechanism_set(game, ear, FB_KEY_VALUE, is_push);
-    effect_signal(game, ear, is_push);
-}
-
-const struct behaviour ear_behaviour = {
-    .hear = send_by_turns,
-};

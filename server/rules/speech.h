@@ -2,11 +2,12 @@
  *
  * Whatever lies within two squares answers if its `msg` has a line `@match A|B` that fits the
  * words. The lines from there to the next `@match` are the answer. Among them, each line
- * `@reply WORD TEXT` or `@question WORD TEXT` offers the player something to say next. */
+ * `@reply WORD TEXT` or `@question WORD TEXT` offers the player something to say next. A magic ear
+ * answers without a name, and sends a push and a release by turns. */
 #ifndef SERVER_RULES_SPEECH_H
 #define SERVER_RULES_SPEECH_H
 
-#include "server/rules/behaviour.h"
+#include "server/player/player.h"
 
 /* Shows the words, and then the answers, to everyone who can see the speaker's map. */
 void speech_say(struct player *player, const char *words);
@@ -14,8 +15,5 @@ void speech_say(struct player *player, const char *words);
 /* Whether its `msg` begins with an at sign. A player must draw such a text out, and cannot read it.
  */
 bool speech_is_scripted(const struct fb_object *object);
-
-/* A magic ear also sends a signal with each answer. */
-extern const struct behaviour ear_behaviour;
 
 #endif

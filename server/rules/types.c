@@ -17,7 +17,6 @@
 #include "server/rules/pit.h"
 #include "server/rules/rollable.h"
 #include "server/rules/sign.h"
-#include "server/rules/speech.h"
 #include "server/rules/teleporter.h"
 #include "server/rules/timed_gate.h"
 #include "server/rules/trapdoor.h"
@@ -42,7 +41,6 @@ static const struct behaviour *const table[UINT8_MAX + 1] = {
     [FB_TYPE_GATE] = &gate_behaviour,
     [FB_TYPE_LEVER] = &lever_behaviour,
     [FB_TYPE_LOCKED_DOOR] = &locked_door_behaviour,
-    [FB_TYPE_MAGIC_EAR] = &ear_behaviour,
     [FB_TYPE_MARKER] = &marker_behaviour,
     [FB_TYPE_MOVER] = &mover_behaviour,
     [FB_TYPE_PEDESTAL] = &pedestal_behaviour,
@@ -86,10 +84,11 @@ bool type_is_unsupported(const struct fb_object *object)
     const struct fb_object *head = thing_head(object);
     uint8_t type = fb_object_traits(head)->type;
 
-    /* Money and keys have their uses without being applied, and nobody here is ever hungry. */
+    /* Money, keys and ears have their uses without being applied, and nobody here is ever hungry.
+     */
     bool needs_no_row = type == 0 || type == FB_TYPE_MONEY || type == FB_TYPE_KEY ||
                         type == FB_TYPE_SPECIAL_KEY || type == FB_TYPE_FOOD ||
-                        fb_object_is(head, FB_TRAIT_FLOOR);
+                        type == FB_TYPE_MAGIC_EAR || fb_object_is(head, FB_TRAIT_FLOOR);
     return (!table[type] && !needs_no_row) || holds_script(head);
 }
 
