@@ -23,6 +23,10 @@ struct fb_buffer *connection_output(struct connection *connection)
     return &connection->output;
 }
 
+void connection_send_now(struct connection *connection UNUSED)
+{
+}
+
 bool connection_is_congested(const struct connection *connection UNUSED)
 {
     return false;
