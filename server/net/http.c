@@ -308,9 +308,19 @@ static bool open_listener(struct listener *listener, struct http_address *wanted
                        wanted->name);
     }
     wanted->address = bound;
-    net_format_address(&bound, text, sizeof text);
-    log_write(log, LOG_INFO, "listening %s %s", wanted->name, text);
     return true;
+}
+
+/* Scripts wait for these lines, so they come only once the thread is there to answer. */
+static void log_addresses(struct http *http, const struct http_address addresses[HTTP_LISTENERS])
+{
+    for (size_t i = 0; i < HTTP_LISTENERS; i++) {
+        if (!http->listeners[i].daemon)
+            continue;
+        char text[NET_ADDRESS_SIZE];
+        net_format_address(&addresses[i].address, text, sizeof text);
+        log_write(http->log, LOG_INFO, "listening %s %s", addresses[i].name, text);
+    }
 }
 
 /* The thread must not be running. */
@@ -339,8 +349,10 @@ struct http *http_open(struct http_address addresses[HTTP_LISTENERS], struct htt
         ok = addresses[i].address.ss_family == AF_UNSPEC ||
              open_listener(&http->listeners[i], &addresses[i], error);
     }
-    if (ok && http->stop >= 0 && system_start_thread(&http->thread, "http", serve, http))
+    if (ok && http->stop >= 0 && system_start_thread(&http->thread, "http", serve, http)) {
+        log_addresses(http, addresses);
         return http;
+    }
     if (ok)
         fb_fail(error, FB_IO, "cannot start serving HTTP: out of files or threads");
     free_http(http);

@@ -123,6 +123,8 @@ class Health(HttpCase):
         self.assertEqual(result, 0, os.strerror(ctypes.get_errno()))
 
     def test_fails_while_the_loop_stands_still(self):
+        self.await_health(200, "ok")
+
         # A signal would stop every thread. A debugger can stop the main one alone.
         self.trace_loop(PTRACE_SEIZE)
         self.trace_loop(PTRACE_INTERRUPT)
