@@ -60,6 +60,13 @@ bool text_to_long(const char *text, long least, long most, long *number)
     return end > text && !*end && errno == 0 && *number >= least && *number <= most;
 }
 
+char *text_trim(char *line)
+{
+    for (size_t length = strlen(line); length > 0 && strchr(" \t", line[length - 1]);)
+        line[--length] = '\0';
+    return line + strspn(line, " \t");
+}
+
 char *text_take_word(char **line)
 {
     char *word = *line + strspn(*line, " \t");

@@ -24,4 +24,7 @@ bool text_to_long(const char *text, long least, long most, long *number);
 /* Cuts the first word off `*line` in place, and leaves `*line` at the next. Both may be empty. */
 char *text_take_word(char **line);
 
+/* Cuts the blanks off the end of `line`, and returns what follows those at its start. */
+char *text_trim(char *line);
+
 #endif

@@ -187,8 +187,7 @@ static void do_help(struct player *player, char *arguments)
 
 void command_run(struct player *player, char *line)
 {
-    for (size_t length = strlen(line); length > 0 && strchr(" \t", line[length - 1]);)
-        line[--length] = '\0';
+    line = text_trim(line);
     const char *word = text_take_word(&line);
     if (!*word)
         return;

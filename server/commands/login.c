@@ -283,9 +283,7 @@ bool login_is_character_name(const char *name)
 static void take_name(struct player *player, char *line)
 {
     struct login *login = player->login;
-    for (size_t length = strlen(line); length > 0 && strchr(" \t", line[length - 1]);)
-        line[--length] = '\0';
-    const char *name = line + strspn(line, " \t");
+    const char *name = text_trim(line);
     if (!*name)
         return;
     const struct character *character = character_find(&player->game->characters, name);

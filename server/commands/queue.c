@@ -71,7 +71,7 @@ static void run_next_line(struct player *player)
         player->input_taken = 0;
     }
 
-    player->has_backlog &= player->input_taken < player->input.length;
+    player->has_backlog &= player_bytes_queued(player) > 0;
     player->credit--;
     player->owed_prompt = player->has_acted = true;
     if (strcmp(line, TOO_LONG) == 0)
@@ -167,7 +167,7 @@ static enum progress run(struct player *player, int64_t ends_at)
         } else if (was_busy) {
             prompt_if_owed(player);
         }
-        if (player->input_taken == player->input.length) {
+        if (player_bytes_queued(player) == 0) {
             finish_answer(player);
             return DONE;
         }
@@ -233,7 +233,7 @@ static bool take_turn(struct player *player)
         player_queue(player, progress == DONE        ? NULL
                              : progress == NEXT_TICK ? &game->for_tick
                                                      : &game->for_poll);
-    if (player->input_paused && player->input.length - player->input_taken < MAX_TYPED_AHEAD / 2) {
+    if (player->input_paused && player_bytes_queued(player) < MAX_TYPED_AHEAD / 2) {
         player->input_paused = false;
         player->front->resume(player->context);
     }
@@ -288,7 +288,7 @@ bool player_input(struct player *player, const char *line)
         line = TOO_LONG;
     fb_buffer_append(&player->input, line, strlen(line) + 1);
     player->leaving |= player->input.failed;
-    player->input_paused |= player->input.length - player->input_taken >= MAX_TYPED_AHEAD;
+    player->input_paused |= player_bytes_queued(player) >= MAX_TYPED_AHEAD;
     return !player->input_paused;
 }
 

@@ -4,20 +4,15 @@
 
 #include "server/commands/named_site.h"
 #include "server/commands/trial_load.h"
+#include "server/player/absence.h"
 #include "server/rules/travel.h"
 
 #include <string.h>
 
-static bool never_resets(const struct fb_site *site)
-{
-    enum fb_lifetime lifetime = fb_site_lifetime(site);
-    return lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE;
-}
-
 static const char *reset_outcome(const struct fb_site *site)
 {
-    return never_resets(site) ? "never resets, so it has been read again with its changes kept"
-                              : "has been reset";
+    return site_never_resets(site) ? "never resets, so it has been read again with its changes kept"
+                                   : "has been reset";
 }
 
 /* The answer comes once it has happened, so that the next command sees the result. */
@@ -70,7 +65,7 @@ static bool is_in_the_way(const struct player *player, const struct fb_site *sit
     const struct fb_site *own = player->character->place.site;
     const char *group = fb_site_reset_group(site), *own_group = fb_site_reset_group(own);
     return own == site || (group && own_group && strcmp(group, own_group) == 0 &&
-                           !never_resets(site) && !never_resets(own));
+                           !site_never_resets(site) && !site_never_resets(own));
 }
 
 static bool is_occupied(const struct game *game, const struct fb_site *site)
@@ -103,7 +98,7 @@ static enum progress await_return(struct player *player)
                    reset_outcome(place.site));
     else
         player_say(player, TONE_NOTICE, "An operator has %s. If you are shut in, type `recall`.",
-                   never_resets(place.site) ? "updated this map" : "reset this map");
+                   site_never_resets(place.site) ? "updated this map" : "reset this map");
     travel_begin(player, (struct arrival){.target = place,
                                           .exact = player->is_ghost,
                                           .avoids_walls = true,
@@ -147,7 +142,7 @@ static void reset_now(struct player *player, struct fb_site *site)
     if (kept.sites.failed || !lift_players(player, site)) {
         player_say(player, TONE_REFUSAL, "The server is out of memory.");
     } else {
-        const struct fb_site *busy = never_resets(site) ? NULL : fb_site_held_in_group(site);
+        const struct fb_site *busy = site_never_resets(site) ? NULL : fb_site_held_in_group(site);
         if (busy)
             player_say(player, TONE_NOTICE,
                        "%s is in view, so the rest of the group stays as it is.",

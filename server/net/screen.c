@@ -147,7 +147,7 @@ static void update_list(uint64_t *shown, const struct player *player, uint32_t h
                                   tag,
                                   (uintptr_t)head->kind,
                                   (uint64_t)thing_count(head),
-                                  (uint64_t)fb_object_int(head, FB_KEY_INV_LOCKED),
+                                  thing_is_locked(head),
                                   faces_number(summaries_faces(player->game->summaries), head)};
         digest = XXH3_64bits(facts, sizeof facts);
     }

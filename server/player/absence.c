@@ -49,12 +49,16 @@ bool absence_missed_reset(const struct character *character)
            strcmp(packed->data + packed->length - strlen(RESET_MARK), RESET_MARK) == 0;
 }
 
+bool site_never_resets(const struct fb_site *site)
+{
+    enum fb_lifetime lifetime = fb_site_lifetime(site);
+    return lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE;
+}
+
 static void mark(struct characters *characters, struct character *character)
 {
     /* A map that never resets is only read again. */
-    enum fb_lifetime lifetime = fb_site_lifetime(character->place.site);
-    if (lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE ||
-        absence_missed_reset(character))
+    if (site_never_resets(character->place.site) || absence_missed_reset(character))
         return;
     if (fb_buffer_reserve(&character->packed, strlen(RESET_MARK)))
         fb_buffer_puts(&character->packed, RESET_MARK);

@@ -22,4 +22,7 @@ bool absence_missed_reset(const struct character *character);
 
 void absences_free(struct characters *characters);
 
+/* Whether it is a unique or a private map. */
+bool site_never_resets(const struct fb_site *site);
+
 #endif

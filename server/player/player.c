@@ -76,19 +76,23 @@ void player_say(struct player *player, enum tone tone, const char *format, ...)
     va_start(arguments, format);
     fb_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-
-    size_t length = text.length;
-    while (length > 0 && text.data[length - 1] == '\n')
-        length--;
-    fb_buffer_truncate(&text, length);
-    if (tone != TONE_NOTICE && player->holds_text && player->held_text.length < MOST_HELD_TEXT) {
-        fb_buffer_printf(&player->held_text, "%c%s%c", '0' + tone, fb_buffer_text(&text), '\0');
-    } else {
-        if (tone != TONE_NOTICE)
-            player_release_text(player);
-        player->front->text(player->context, tone, fb_buffer_text(&text));
-    }
+    player_send_text(player, tone, &text);
     fb_buffer_free(&text);
+}
+
+void player_send_text(struct player *player, enum tone tone, struct fb_buffer *text)
+{
+    size_t length = text->length;
+    while (length > 0 && text->data[length - 1] == '\n')
+        length--;
+    fb_buffer_truncate(text, length);
+    if (tone != TONE_NOTICE && player->holds_text && player->held_text.length < MOST_HELD_TEXT) {
+        fb_buffer_printf(&player->held_text, "%c%s%c", '0' + tone, fb_buffer_text(text), '\0');
+        return;
+    }
+    if (tone != TONE_NOTICE)
+        player_release_text(player);
+    player->front->text(player->context, tone, fb_buffer_text(text));
 }
 
 void player_expect_view(struct player *player)
@@ -114,7 +118,7 @@ struct fb_object *player_body(const struct player *player)
 
 bool player_is_idle(const struct player *player)
 {
-    return !player->activity && player->input_taken == player->input.length;
+    return !player->activity && player_bytes_queued(player) == 0;
 }
 
 void player_queue(struct player *player, struct player **queue)

@@ -103,6 +103,10 @@ void player_remove(struct player *player);
 /* Sends text to the front end, without its final newlines. */
 void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
 
+/* The same for text that a crowd is sent, and that is formatted only once. It removes the final
+ * newlines from `text`, which stays the caller's. The player must have a front end. */
+void player_send_text(struct player *player, enum tone tone, struct fb_buffer *text);
+
 /* A view fills a terminal, and would scroll away what was said just before it. So from this call
  * on, the player's text is held back, apart from notices. The second call sends it. */
 void player_expect_view(struct player *player);
@@ -110,6 +114,12 @@ void player_release_text(struct player *player);
 
 /* Borrowed until the end of the tick. It is NULL until the player has arrived on a map. */
 struct fb_object *player_body(const struct player *player);
+
+/* The size of the lines that have yet to run. */
+static inline size_t player_bytes_queued(const struct player *player)
+{
+    return player->input.length - player->input_taken;
+}
 
 /* Whether it has no command queued or under way. */
 bool player_is_idle(const struct player *player);

@@ -1,7 +1,6 @@
 #include "server/rules/checker.h"
 
 #include "server/player/bodies.h"
-#include "server/rules/effects.h"
 #include "server/rules/keys.h"
 #include "server/rules/marker.h"
 #include "server/rules/mechanism.h"
@@ -69,10 +68,7 @@ static void check(const struct contact *contact)
         (!thing_is_shown(match) || (is_on_it && fb_object_traits(checker)->move_block) ||
          mechanism_is_heeded(contact, is_push, false)))
         use_up(player, match);
-    if (fb_object_int(checker, FB_KEY_CONNECTED)) {
-        mechanism_set(contact->game, checker, FB_KEY_VALUE, is_push);
-        effect_signal(contact->game, checker, is_push);
-    }
+    mechanism_send_by_turns(contact->game, checker);
 }
 
 const struct behaviour checker_behaviour = {

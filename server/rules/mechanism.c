@@ -3,6 +3,7 @@
 #include <firebreak/animation.h>
 
 #include "common/base/text.h"
+#include "server/rules/effects.h"
 #include "server/rules/keys.h"
 
 #include <inttypes.h>
@@ -66,6 +67,15 @@ void mechanism_switch(struct game *game, struct fb_object *head, bool on)
         return;
     mechanism_set(game, head, FB_KEY_VALUE, on);
     mechanism_show(game, head, on, STORED);
+}
+
+void mechanism_send_by_turns(struct game *game, struct fb_object *head)
+{
+    if (!fb_object_int(head, FB_KEY_CONNECTED))
+        return;
+    bool is_push = !mechanism_is_on(head);
+    mechanism_set(game, head, FB_KEY_VALUE, is_push);
+    effect_signal(game, head, is_push);
 }
 
 double mechanism_speed(const struct game *game UNUSED, const struct fb_object *head)

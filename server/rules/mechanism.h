@@ -25,6 +25,10 @@ void mechanism_show(struct game *game, struct fb_object *head, int frame, enum k
 bool mechanism_is_on(const struct fb_object *head);
 void mechanism_switch(struct game *game, struct fb_object *head, bool on);
 
+/* Flips `value`, and sends a push if it is then set and else a release. It shows no frame, and does
+ * nothing to a mechanism with no `connected`. */
+void mechanism_send_by_turns(struct game *game, struct fb_object *head);
+
 /* Its `speed`, for a type that has turns whenever it has one. */
 double mechanism_speed(const struct game *game, const struct fb_object *head);
 

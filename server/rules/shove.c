@@ -1,7 +1,6 @@
 #include "server/rules/shove.h"
 
-#include <firebreak/lifetime.h>
-
+#include "server/player/absence.h"
 #include "server/player/bodies.h"
 #include "server/rules/effects.h"
 #include "server/rules/move.h"
@@ -40,10 +39,8 @@ static bool must_be_kept(const struct fb_object *thing, int x, int y)
     for (const struct fb_object *each = thing; each; each = fb_object_walk(thing, each))
         if (fb_object_is(each, FB_TRAIT_UNIQUE))
             return true;
-    enum fb_lifetime lifetime = fb_site_lifetime(fb_map_site(thing->map));
-    return !shove_can_move(thing) &&
-           (lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE ||
-            fb_map_has_unique_floor(thing->map, x, y));
+    return !shove_can_move(thing) && (site_never_resets(fb_map_site(thing->map)) ||
+                                      fb_map_has_unique_floor(thing->map, x, y));
 }
 
 void shove_to(struct game *game, struct fb_object *thing, int x, int y)

@@ -2,7 +2,6 @@
 
 #include "server/player/bodies.h"
 #include "server/player/holds.h"
-#include "server/rules/effects.h"
 #include "server/rules/mechanism.h"
 #include "server/rules/unsupported.h"
 #include "server/view/things.h"
@@ -173,20 +172,16 @@ static void find_listeners(void *context, const struct fb_patch *patch)
 static void tell_onlookers(struct game *game, const struct fb_object *speaker, enum tone tone,
                            const char *name, const char *text)
 {
+    struct fb_buffer remark = {0};
+    fb_buffer_printf(&remark, "%s%s%s", name ? name : "", name ? " says: " : "", text);
+    const struct fb_site *site = fb_map_site(speaker->map);
+    const struct player *self = player_of(game, speaker);
     struct player *other;
     DL_FOREACH (game->players, other)
-        if (other->front && site_set_has(&other->in_view, fb_map_site(speaker->map)) &&
-            player_body(other) != speaker && !other->front->is_congested(other->context))
-            player_say(other, tone, "%s%s%s", name ? name : "", name ? " says: " : "", text);
-}
-
-static void send_by_turns(struct game *game, struct fb_object *ear)
-{
-    if (!fb_object_int(ear, FB_KEY_CONNECTED))
-        return;
-    bool is_push = !mechanism_is_on(ear);
-    mechanism_set(game, ear, FB_KEY_VALUE, is_push);
-    effect_signal(game, ear, is_push);
+        if (other != self && other->front && site_set_has(&other->in_view, site) &&
+            !other->front->is_congested(other->context))
+            player_send_text(other, tone, &remark);
+    fb_buffer_free(&remark);
 }
 
 static void answer(struct player *player, struct fb_object *listener, const char *line)
@@ -208,7 +203,7 @@ static void answer(struct player *player, struct fb_object *listener, const char
     if (offers.length > 0)
         player_say(player, TONE_PLAIN, "You could answer:%s", fb_buffer_text(&offers));
     if (is_ear)
-        send_by_turns(player->game, listener);
+        mechanism_send_by_turns(player->game, listener);
     fb_buffer_free(&text);
     fb_buffer_free(&offers);
 }

@@ -12,7 +12,7 @@
 /* Shows the words, and then the answers, to everyone who can see the speaker's map. */
 void speech_say(struct player *player, const char *words);
 
-/* Whether its `msg` begins with an at sign. A player must draw such a text out, and cannot read it.
+/* Whether its `msg` begins with an at sign. Such a text holds answers, and is not shown as it is.
  */
 bool speech_is_scripted(const struct fb_object *object);
 

@@ -81,10 +81,17 @@ class Map:
         # Most objects are bare floors and walls, and are not worth a closer look.
         self.things = [each for each in objects if each.text("type") not in (None, "67")
                        or each.text("weight") or each.text("msg")]
+        self.talkers = [each for each in self.things if "@match " in (each.text("msg") or "")]
+        self.words = [word for each in self.talkers
+                      for word in re.findall(r"@\w+ ([a-z]+)", each.text("msg"))]
         self.groups = collections.defaultdict(list)
         for each in self.things:
             self.groups[each.number("connected")].append(each)
         self.groups.pop(0, None)
+
+    def goto(self, square):
+        """The operator's command."""
+        return "goto %s %d %d" % (self.path, *square)
 
     def of_types(self, types):
         return [each for each in self.things if each.number("type") in types]
@@ -195,8 +202,8 @@ class Sweep:
         """The text of each square."""
         dumps = []
         for at in range(0, len(squares), SQUARES_PER_INSPECTOR):
-            commands = [line for x, y in squares[at:at + SQUARES_PER_INSPECTOR]
-                        for line in (f"goto {place.path} {x} {y}", "where", "dump")]
+            commands = [line for square in squares[at:at + SQUARES_PER_INSPECTOR]
+                        for line in (place.goto(square), "where", "dump")]
             lines = self._inspector(at // SQUARES_PER_INSPECTOR).ask(*commands, f"goto {AWAY}")
             dumps += re.split(r"(?m)^You are at .*\n?", "\n".join(lines + [""]))[1:]
             assert sum(line.startswith(f"You are at {place.path} ")
@@ -231,11 +238,9 @@ class Sweep:
                 dice.randrange(place.header.number("height")))
 
     def _wander(self, place, front, dice):
-        talkers = [each for each in place.things if "@match " in (each.text("msg") or "")]
-        x, y = self._pick_square(place, dice, talkers if dice.random() < 0.3 else place.things)
-        words = [word for each in talkers
-                 for word in re.findall(r"@\w+ ([a-z]+)", each.text("msg"))]
-        front.ask(f"goto {place.path} {x} {y}", f"say {dice.choice(words + ['hello'])}",
+        things = place.talkers if dice.random() < 0.3 else place.things
+        square = self._pick_square(place, dice, things)
+        front.ask(place.goto(square), f"say {dice.choice(place.words + ['hello'])}",
                   dice.choice(("apply", "examine", "open", "look")))
         for _ in range(2):
             front.walk(dice.choice(DIRECTIONS), dice.randint(1, 2))
@@ -253,23 +258,23 @@ class Sweep:
         self._talk(place, dice)
         for front in self.fronts.values():
             source, target = dice.choice([(x, y), dice.choice(near)]), dice.choice(near)
-            answer = front.ask("goto %s %d %d" % (place.path, *source), "open",
+            answer = front.ask(place.goto(source), "open",
                                dice.choice(("get all", "get all", "get 1", "get")), "close",
-                               "goto %s %d %d" % (place.path, *target))
+                               place.goto(target))
             self.totals["things taken"] += sum(line.startswith("You pick up") for line in answer)
             try:
                 self._compare(place, front, source)
             finally:
-                front.ask("goto %s %d %d" % (place.path, *target), "drop all")
+                front.ask(place.goto(target), "drop all")
             assert "You carry nothing." in front.ask("inventory")
 
     def _talk(self, place, dice):
         """Whoever has an answer for anything must give one."""
-        talkers = [each for each in place.things if _answers_anything(each)]
+        talkers = [each for each in place.talkers if _answers_anything(each)]
         square = dice.choice(talkers).square if talkers else None
         if square and any(map(_answers_anything, self._objects(self._dump(place, [square])[0]))):
             front = dice.choice(list(self.fronts.values()))
-            answer = front.ask("goto %s %d %d" % (place.path, *square), "say xyzzy")
+            answer = front.ask(place.goto(square), "say xyzzy")
             assert any(" says: " in line for line in answer), answer
             self.totals["answers heard"] += 1
 
@@ -314,7 +319,7 @@ class Sweep:
         return int(found[1])
 
     def _pull(self, place, payer, square, archetype):
-        payer.ask("goto %s %d %d" % (place.path, *square))
+        payer.ask(place.goto(square))
         levers = [each for each in in_sight(self._objects(self._dump(place, [square])[0]))
                   if each.archetype == archetype]
         if not levers or levers[0].number("type") not in LEVERS or payer.where()[1] != square:
@@ -344,7 +349,7 @@ class Sweep:
     def _pay(self, place, payer, square, offering, pieces):
         sprung = []
         with self._frozen():
-            payer.ask("goto %s %d %d" % (place.path, *square))
+            payer.ask(place.goto(square))
             altars, _, _ = self._observe(place, payer, [square], offering)
             members = [member for each in altars
                        for member in place.groups.get(each.number("connected"), [])]
@@ -409,7 +414,7 @@ class Sweep:
         is_tiled = any(key.startswith("tile_path") for key in place.header.keys)
 
         def everything(piles):
-            """But for what a creature may have carried off the map."""
+            """Leaves out what creatures carry on a tiled map, since they may walk off it."""
             return [each for outermost in piles
                     for each in ([outermost] if is_tiled and outermost.number("alive")
                                  else outermost.tree())]

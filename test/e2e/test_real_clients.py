@@ -225,6 +225,8 @@ class Locks(Clients):
         self.assertEqual(ada.ask("drop apple", "drop apple"), [
             "You drop: apple.", "You cannot drop the apple until you `unlock` it."])
         self.assertEqual(ada.ask("lock apple"), ["The apple is already locked."])
+        self.assertEqual(ada.inventory(), ["apple (locked)"])
+        self.assertEqual(ada.ask("unlock apple (locked)"), ["You unlock the apple."])
 
     def test_an_imported_lock_holds_on_telnet_and_in_a_container_and_can_be_undone(self):
         saved = self.folder / "old" / "players" / "Ada" / "Ada.pl"

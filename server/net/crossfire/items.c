@@ -50,7 +50,7 @@ static void put_item(struct session *session, struct fb_buffer *out, const struc
                      uint32_t tag, bool is_carried, struct motion motion)
 {
     bool is_loose = thing_can_be_taken(object);
-    bool is_locked = is_carried && fb_object_int(object, FB_KEY_INV_LOCKED);
+    bool is_locked = is_carried && thing_is_locked(object);
     int64_t count = thing_count(object);
     wire_put(out, tag, 4);
     wire_put(out,

@@ -21,11 +21,6 @@ struct request {
     size_t size;
 };
 
-static size_t bytes_queued(const struct player *player)
-{
-    return player->input.length - player->input_taken;
-}
-
 static void FB_PRINTF(2, 3) type(struct session *session, const char *format, ...)
 {
     char line[LONGEST_REQUEST + 1];
@@ -35,10 +30,10 @@ static void FB_PRINTF(2, 3) type(struct session *session, const char *format, ..
     va_end(arguments);
     for (char *end = line; (end = strpbrk(end, "\r\n"));)
         *end = ' ';
-    size_t queued = bytes_queued(session->player);
+    size_t queued = player_bytes_queued(session->player);
     if (!player_input(session->player, line))
         session->queue_is_full = true;
-    session->typed += bytes_queued(session->player) - queued;
+    session->typed += player_bytes_queued(session->player) - queued;
     explicit_bzero(line, strlen(line));
 }
 
@@ -225,7 +220,7 @@ static bool on_reply(struct session *session, struct request request)
 size_t requests_finished(const struct session *session)
 {
     /* While there is an activity, the last line that the game took has yet to finish. */
-    uint64_t taken = session->typed - bytes_queued(session->player);
+    uint64_t taken = session->typed - player_bytes_queued(session->player);
     uint64_t unfinished = taken + (session->player->activity ? 0 : 1);
     size_t count = 0;
     while (count < session->unanswered.count && session->unanswered.items[count].typed < unfinished)

@@ -37,8 +37,7 @@ class TerminalFront(Front):
 
     def ask(self, *commands):
         lines = [check_text(line) for line in self._client.ask(*commands)]
-        del self._client.transcript[:self._client._taken]
-        self._client._taken = 0
+        self._client.forget_taken()
         self.heard += lines
         return lines
 
@@ -123,8 +122,7 @@ class GraphicalFront(Front):
             assert (self._sequence - number) % 0xFFFF == back, "a command was not answered in turn"
         lines = [line for text in client.messages for line in check_text(text).split("\n")]
         client.messages.clear()
-        del client.transcript[:client._taken]
-        client._taken = 0
+        client.forget_taken()
         self.heard += lines
         return lines
 

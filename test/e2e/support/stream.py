@@ -49,6 +49,11 @@ class Stream:
             pass
         return self._take(len(self.transcript), 0)
 
+    def forget_taken(self):
+        """Keeps the transcript of a long conversation short."""
+        del self.transcript[:self._taken]
+        self._taken = 0
+
     def _take(self, end, skipped):
         taken = bytes(self.transcript[self._taken:end])
         self._taken = end + skipped
