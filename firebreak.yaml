@@ -20,7 +20,7 @@ listen:                   # HOST:PORT or off; port 0 picks a free one (restart)
   telnet: 127.0.0.1:4000
   crossfire: 127.0.0.1:13327  # for Crossfire's client; if this default is taken, a free port is used
   http: 127.0.0.1:4080    # /play, the dashboard and /metrics; if this default is taken, a free port is used
-  dashboard: off          # an address of their own for the dashboard and /metrics, as in 127.0.0.1:4081
+  dashboard: off          # a separate address for the dashboard and /metrics, as in 127.0.0.1:4081
 
 play:                     # playing in a browser, at /play on listen.http (restart)
   enabled: auto           # on, off, or auto: on only if listen.http is on loopback
