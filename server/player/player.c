@@ -90,7 +90,7 @@ void player_send_text(struct player *player, enum tone tone, struct fb_buffer *t
         fb_buffer_printf(&player->held_text, "%c%s%c", '0' + tone, fb_buffer_text(text), '\0');
         return;
     }
-    if (tone != TONE_NOTICE)
+    if (tone != TONE_NOTICE && player->held_text.length > 0)
         player_release_text(player);
     player->front->text(player->context, tone, fb_buffer_text(text));
 }
