@@ -5,6 +5,7 @@ A reload names each key whose value differs, so it is how two files are compared
 import re
 
 from support.case import ANY_PORT, Case
+from support.config import keys_in
 from support.program import SOURCE
 from support.spellings import SPELLINGS
 from support.world import field
@@ -112,14 +113,8 @@ class Meaning(Case):
         self.assertEqual(operator.ask("reload"), UNCHANGED)
 
     def test_the_shipped_file_names_every_key(self):
-        named, sections = [], []
-        for indent, name, value in re.findall(r"^( *)(\w+): *([^#\s]*)",
-                                              (SOURCE / "firebreak.yaml").read_text(), re.M):
-            sections[len(indent) // 2:] = [name]
-            if value:
-                named.append(".".join(sections))
         tables = "".join((SOURCE / file).read_text()
                          for file in ("server/config/config.c", "common/base/allocator_keys.h"))
         keys = re.findall(r'\{"([\w.]+)",\s+(?:CONFIG_)?FIELD', tables)
         self.assertIn("swap.timeout", keys)
-        self.assertCountEqual(named, keys)
+        self.assertCountEqual(keys_in((SOURCE / "firebreak.yaml").read_text()), keys)

@@ -1,4 +1,4 @@
-"""What 0.1 left on an operator's disk: a state folder, and a config file.
+"""What releases left on an operator's disk: 0.1's state folder, and each one's config file.
 
 test/released/write_state.py shows what was played to make the state."""
 
@@ -7,6 +7,7 @@ import shutil
 import time
 
 from support.case import ANY_PORT, Case
+from support.config import keys_in
 from support.released import NO_RESETS, RELEASES, STILL, Released, files_in
 
 RELEASE = RELEASES / "0.1"
@@ -123,6 +124,11 @@ class State(Released):
                          [STORED["/home"], HOUND.format("x 17"), ""])
 
 
+def needing_restart(operator):
+    report, = operator.ask("reload")
+    return report.partition("needs a restart: ")[2].split(", ")
+
+
 class Config(Released):
     """A reload names each key whose value differs, so it is how two files are compared."""
 
@@ -150,15 +156,17 @@ class Config(Released):
         "limits.connections": ("2048", "9"),
         "limits.login_timeout": ("1m", "1h"),
     }
+    RESTART_KEYS = {"world.path": ("maps", "elsewhere"), "state": ("state", "elsewhere")}
+    LISTENERS = ["listen.telnet", "listen.crossfire", "listen.http"]
 
     def setUp(self):
         super().setUp()
         shutil.rmtree(self.folder / "state")
-        self.released = (RELEASE / "firebreak.yaml").read_bytes()
+        self.released = (self.release / "firebreak.yaml").read_bytes()
 
-    def configure_column(self, column):
+    def configure_column(self, keys, column):
         tree = {}
-        for key, values in self.KEYS.items():
+        for key, values in keys.items():
             *sections, name = key.split(".")
             branch = tree
             for section in sections:
@@ -166,23 +174,41 @@ class Config(Released):
             branch[name] = values[column]
         self.configure(str(tree).replace("'", ""))
 
+    def test_these_tests_know_every_key_in_it(self):
+        self.assertCountEqual(keys_in(self.released.decode()),
+                              [*self.KEYS, *self.RESTART_KEYS, *self.LISTENERS])
+
     def test_it_gives_the_same_settings(self):
         self.configure(self.released)
         operator = self.start_server("--set", ANY_PORT).operator()
         self.assertEqual(operator.where(), "/town 0,0")
         self.assertTrue((self.folder / "state" / "firebreak.db").exists())
-        self.configure_column(0)
+        self.configure_column(self.KEYS | self.RESTART_KEYS, 0)
         self.assertEqual(operator.ask("reload"), ["reloaded; nothing has changed"])
 
-        self.configure_column(1)
+        self.configure_column(self.KEYS, 1)
         report, = operator.ask("reload")
         self.assertCountEqual(report.removeprefix("reloaded; changed: ").split(", "), self.KEYS)
+
+        self.configure_column(self.RESTART_KEYS, 1)
+        self.assertCountEqual(needing_restart(operator), self.RESTART_KEYS)
 
     def test_its_listeners_are_still_on(self):
         # A test must not take their ports, and a reload does not.
         self.configure(ANY_PORT.replace("=", ": "))
         operator = self.start_server().operator()
         self.configure(self.released)
-        report, = operator.ask("reload")
-        self.assertCountEqual(report.partition("needs a restart: ")[2].split(", "),
-                              ["listen.telnet", "listen.crossfire", "listen.http"])
+        self.assertCountEqual(needing_restart(operator), self.LISTENERS)
+
+
+class ConfigOfSecondRelease(Config):
+    release = RELEASES / "0.2"
+
+    KEYS = Config.KEYS | {"game.gates": ("walk", "signal")}
+    RESTART_KEYS = Config.RESTART_KEYS | {
+        "world.archetypes": ("no", "maps/archetypes"),
+        "world.cache": ("yes", "off"),
+        "world.treasure": ("yes", "off"),
+        "play.enabled": ("auto", "on"),
+        "play.origins": ("[]", "[https://mud.example.org]"),
+    }
