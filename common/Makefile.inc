@@ -250,6 +250,8 @@ libfirebreak_la_SOURCES = \
 	common/store/log.h \
 	common/store/pieces.c \
 	common/store/pieces.h \
+	common/store/players.c \
+	common/store/players.h \
 	common/store/read.c \
 	common/store/read.h \
 	common/store/restore.c \

@@ -4,7 +4,7 @@
 #include "common/base/file.h"
 #include "common/import/spelling.h"
 #include "common/store/commit.h"
-#include "common/store/read.h"
+#include "common/store/players.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -32,8 +32,10 @@ enum change_type {
     CHANGE_PLAYER,      /* `name`, with `secret`, stands at `x`,`y` of `map` and holds `objects`. */
     CHANGE_MOVE_PLAYER, /* `name` stands at `x`,`y` of `map`, and is otherwise as before. */
     CHANGE_FORGET_PLAYER,
-    CHANGE_PIECE, /* The pinned piece `piece` is `objects`; see pieces.h. */
-    CHANGE_UNPIN, /* No later change will refer to `piece`. */
+    CHANGE_LAST_RESET, /* The latest reset of `name` has the number `count`; see players.h. */
+    CHANGE_SEEN_RESET, /* The player `name` has missed no reset with a number up to `count`. */
+    CHANGE_PIECE,      /* The pinned piece `piece` is `objects`; see pieces.h. */
+    CHANGE_UNPIN,      /* No later change will refer to `piece`. */
 };
 
 struct change {
@@ -42,7 +44,7 @@ struct change {
     int x, y;
     uint64_t source_hash;
     int64_t reset_at, epoch, piece;
-    int64_t count; /* Of the map's resets, or of levels. */
+    int64_t count; /* Of resets, or of levels. */
 
     /* Offsets of strings in the checkpoint's text. */
     size_t name, secret, map, level_key, parameters, reset_group, objects;

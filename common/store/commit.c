@@ -2,6 +2,7 @@
 #include "common/store/commit.h"
 
 #include "common/store/pieces.h"
+#include "common/store/players.h"
 #include "common/store/schema.h"
 
 static bool run_on(struct store *store, const char *sql, const char *name, struct fb_error *error)
@@ -89,20 +90,6 @@ static bool write_square(struct store *store, const char *path, int64_t x, int64
     return fbi_store_write_objects(store, write, old, objects, error);
 }
 
-static const char select_belongings[] =
-    "SELECT objects FROM players WHERE name = ?1 AND " PLAYER_IS_SOUND;
-
-static bool write_player(struct store *store, const char *name, const char *secret, const char *map,
-                         int64_t x, int64_t y, struct span objects, struct fb_error *error)
-{
-    sqlite3_stmt *write = fbi_store_bind(store, error,
-                                         "REPLACE INTO players VALUES (?1, ?2, ?3, ?4, ?5, ?6, "
-                                         "row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
-                                         "tttii", name, secret, map, x, y);
-    return fbi_store_write_objects(
-        store, write, fbi_store_bind(store, error, select_belongings, "t", name), objects, error);
-}
-
 static bool apply(struct store *store, const struct change *change, const char *text,
                   struct fb_error *error)
 {
@@ -145,18 +132,11 @@ static bool apply(struct store *store, const struct change *change, const char *
                run_on(store, "DELETE FROM maps WHERE path = ?1", name, error) &&
                run_on(store, "DELETE FROM map_details WHERE path = ?1", name, error);
     case CHANGE_PLAYER:
-        return write_player(store, name, text + change->secret, text + change->map, x, y, objects,
-                            error);
     case CHANGE_MOVE_PLAYER:
-        statement = fbi_store_bind(store, error,
-                                   "UPDATE players SET map = ?2, x = ?3, y = ?4,"
-                                   " checksum = row_checksum(name, secret, ?2, ?3, ?4, objects)"
-                                   " WHERE name = ?1 AND " PLAYER_IS_SOUND,
-                                   "ttii", name, text + change->map, x, y);
-        break;
     case CHANGE_FORGET_PLAYER:
-        return release_from(store, select_belongings, name, error) &&
-               run_on(store, "DELETE FROM players WHERE name = ?1", name, error);
+    case CHANGE_LAST_RESET:
+    case CHANGE_SEEN_RESET:
+        return fbi_store_apply_to_players(store, change, text, error);
     case CHANGE_PIECE:
         return fbi_store_add_piece(store, change->piece, objects, error);
     case CHANGE_UNPIN:
@@ -227,17 +207,6 @@ static bool shorten_square(void *context, sqlite3_stmt *row)
                         sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), visit->error);
 }
 
-static bool shorten_player(void *context, sqlite3_stmt *row)
-{
-    const struct store_visit *visit = context;
-    const char *texts[3];
-    for (int i = 0; i < 3; i++)
-        if (!(texts[i] = (const char *)sqlite3_column_text(row, i)))
-            return fb_fail_memory(visit->error);
-    return write_player(visit->store, texts[0], texts[1], texts[2], sqlite3_column_int64(row, 3),
-                        sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), visit->error);
-}
-
 bool fbi_store_shorten_rows(struct store *store, struct fb_error *error)
 {
     struct store_visit visit = {store, error};
@@ -248,11 +217,5 @@ bool fbi_store_shorten_rows(struct store *store, struct fb_error *error)
                    "SELECT * FROM squares WHERE length(objects) > ?1 AND " SQUARE_IS_SOUND, "i",
                    (int64_t)LONGEST_IN_ROW),
                shorten_square, &visit, error) &&
-           fbi_store_each_row(
-               store,
-               fbi_store_bind(
-                   store, error,
-                   "SELECT * FROM players WHERE length(objects) > ?1 AND " PLAYER_IS_SOUND, "i",
-                   (int64_t)LONGEST_IN_ROW),
-               shorten_player, &visit, error);
+           fbi_store_shorten_players(store, error);
 }

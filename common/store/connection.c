@@ -136,6 +136,14 @@ const char *fbi_store_text(sqlite3_stmt *row, int column)
     return text ? text : "";
 }
 
+bool fbi_store_have_text(sqlite3_stmt *row, int count, struct fb_error *error)
+{
+    for (int i = 0; i < count; i++)
+        if (!sqlite3_column_text(row, i) && sqlite3_errcode(sqlite3_db_handle(row)) == SQLITE_NOMEM)
+            return fb_fail_memory(error);
+    return true;
+}
+
 /* The SQL function row_checksum(...). SQLite notices damage to its own structure but not to the
  * values within it, so each row carries a hash of them. Numbers are hashed as their decimal text,
  * which is the same on every machine. */

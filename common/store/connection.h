@@ -17,7 +17,7 @@ struct cached_statement {
 
 struct store {
     sqlite3 *db; /* Between transactions, this and its statements may be exchanged for new ones. */
-    struct cached_statement statements[64];
+    struct cached_statement statements[128];
     char file[PATH_MAX];
     int format; /* As of connecting, upgrading, or the last fbi_store_begin_reading(). */
 
@@ -71,6 +71,10 @@ struct store_visit {
 
 /* A text or blob column as a string. NULL and a failed allocation both read as empty. */
 const char *fbi_store_text(sqlite3_stmt *row, int column);
+
+/* Converts the first `count` columns to text. That can fail for want of memory, and what failed
+ * must not be mistaken for an empty value. */
+bool fbi_store_have_text(sqlite3_stmt *row, int count, struct fb_error *error);
 
 /* Moves the connection of `fresh` into `store`, closes the one that was there, and frees `fresh`.
  */

@@ -9,7 +9,6 @@ struct reading {
     union {
         map_visitor *map;
         square_visitor *square;
-        fb_player_visitor *player;
     } visit;
     void *context;
     struct store *store;
@@ -18,16 +17,6 @@ struct reading {
     bool found_damage;
     struct fb_buffer objects; /* Of the row that is being visited, with its pieces. */
 };
-
-/* Converts the first `count` columns to text. That can fail for want of memory, and what failed
- * must not be mistaken for an empty value. */
-static bool have_text(const struct reading *reading, sqlite3_stmt *row, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (!sqlite3_column_text(row, i) && sqlite3_errcode(reading->store->db) == SQLITE_NOMEM)
-            return fb_fail_memory(reading->error);
-    return true;
-}
 
 /* Clears `*is_sound` if a piece is damaged, and reads nothing if it is clear already. */
 static bool read_objects(struct reading *reading, sqlite3_stmt *row, int column, bool *is_sound)
@@ -40,7 +29,7 @@ static bool read_objects(struct reading *reading, sqlite3_stmt *row, int column,
 static bool visit_map(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
-    return have_text(reading, row, 1) &&
+    return fbi_store_have_text(row, 1, reading->error) &&
            reading->visit.map(reading->context,
                               &(struct stored_map){
                                   .path = fbi_store_text(row, 0),
@@ -122,7 +111,7 @@ static bool visit_square(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
     bool is_sound = sqlite3_column_int(row, 8);
-    if (!have_text(reading, row, 1) || !read_objects(reading, row, 1, &is_sound))
+    if (!fbi_store_have_text(row, 1, reading->error) || !read_objects(reading, row, 1, &is_sound))
         return false;
     struct stored_square square = {
         .map = {fbi_store_text(row, 0), (uint64_t)sqlite3_column_int64(row, 2),
@@ -151,54 +140,4 @@ bool fbi_store_read_squares(struct store *store, const char *path, square_visito
     bool ok = fbi_store_each_row(store, query, visit_square, &reading, error);
     fb_buffer_free(&reading.objects);
     return ok;
-}
-
-static bool visit_player(void *context, sqlite3_stmt *row)
-{
-    struct reading *reading = context;
-    bool is_sound = sqlite3_column_int(row, 6);
-    if (!have_text(reading, row, 3) || !read_objects(reading, row, 3, &is_sound))
-        return false;
-    struct fb_player_record record = {
-        .name = fbi_store_text(row, 0),
-        .secret = fbi_store_text(row, 1),
-        .map = fbi_store_text(row, 2),
-        .inventory = fb_buffer_text(&reading->objects),
-        .x = sqlite3_column_int(row, 4),
-        .y = sqlite3_column_int(row, 5),
-    };
-    if (is_sound)
-        return reading->visit.player(reading->context, &record) || fb_fail_memory(reading->error);
-
-    reading->found_damage = true;
-    fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
-            "the record of the player `%s` is damaged%s", record.name,
-            reading->store->lock >= 0 ? "; it is kept aside in the table `damaged`" : "");
-    return true;
-}
-
-bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void *context,
-                            const struct fb_warning_sink *warnings, struct fb_error *error)
-{
-    struct reading reading = {.visit.player = visit,
-                              .context = context,
-                              .store = store,
-                              .warnings = warnings,
-                              .error = error};
-    sqlite3_stmt *query = fbi_store_bind(
-        store, error, "SELECT name, secret, map, objects, x, y, " PLAYER_IS_SOUND " FROM players",
-        "");
-    bool ok = fbi_store_each_row(store, query, visit_player, &reading, error);
-    fb_buffer_free(&reading.objects);
-    if (!ok)
-        return false;
-    return !reading.found_damage || store->lock < 0 ||
-           fbi_store_run(store,
-                         "BEGIN IMMEDIATE;"
-                         "INSERT INTO damaged (player, secret, map, x, y, objects)"
-                         " SELECT name, secret, map, x, y, with_pieces(objects) FROM players"
-                         " WHERE NOT " PLAYER_IS_WHOLE ";"
-                         "DELETE FROM players WHERE NOT " PLAYER_IS_WHOLE ";"
-                         "COMMIT",
-                         error);
 }

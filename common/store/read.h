@@ -1,8 +1,6 @@
-/* read.h - reading maps, squares and players back from the store. */
+/* read.h - reading maps and squares back from the store. */
 #ifndef COMMON_STORE_READ_H
 #define COMMON_STORE_READ_H
-
-#include <firebreak/player.h>
 
 #include "common/object/key.h"
 #include "common/store/checkpoint.h"
@@ -39,10 +37,6 @@ bool fbi_store_read_map(struct store *store, const char *path, struct stored_map
 /* The squares of one map, all as of the same commit. */
 bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,
                             void *context, struct fb_error *error);
-
-/* Skips damaged players. The writer sets them aside. */
-bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void *context,
-                            const struct fb_warning_sink *warnings, struct fb_error *error);
 
 /* Only for the writer. Copies damaged rows of `maps` to `damaged`, and clears their deadlines.
  * Calls fbi_store_repair_details() too. */

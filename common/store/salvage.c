@@ -6,6 +6,7 @@
 #include "common/store/commit.h"
 #include "common/store/connection.h"
 #include "common/store/log.h"
+#include "common/store/players.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -114,7 +115,7 @@ static bool copy_seed(struct rescue *rescue)
 
 static bool copy_tables(struct rescue *rescue)
 {
-    /* Each table is read from both ends, towards the damage. Format 1 has only the first three. */
+    /* Each table is read from both ends, towards the damage. An older format lacks some. */
     static const struct {
         const char *forwards, *backwards, *insert;
     } tables[] = {
@@ -135,6 +136,14 @@ static bool copy_tables(struct rescue *rescue)
          "INSERT OR IGNORE INTO overlays VALUES (?, ?, ?)"},
         {"SELECT * FROM imports ORDER BY file", "SELECT * FROM imports ORDER BY file DESC",
          "INSERT OR IGNORE INTO imports VALUES (?, ?, ?)"},
+        {"SELECT * FROM roster ORDER BY name", "SELECT * FROM roster ORDER BY name DESC",
+         "INSERT OR IGNORE INTO roster VALUES (?, ?, ?)"},
+        {"SELECT * FROM last_resets ORDER BY map", "SELECT * FROM last_resets ORDER BY map DESC",
+         "INSERT OR IGNORE INTO last_resets VALUES (?, ?, ?)"},
+        {"SELECT rowid, * FROM damaged ORDER BY rowid",
+         "SELECT rowid, * FROM damaged ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO damaged (rowid, found_at, player, secret, map, x, y, objects)"
+         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
     };
     struct store *store = rescue->store;
     bool ok = fbi_store_run(store, "BEGIN", rescue->error);
@@ -148,6 +157,7 @@ static bool copy_tables(struct rescue *rescue)
                               copy_squares_of, rescue, rescue->error) &&
            copy_stranded_pieces(rescue) && copy_seed(rescue) &&
            fbi_store_shorten_rows(store, rescue->error) &&
+           fbi_store_fill_roster(store, rescue->error) &&
            fbi_store_run(store, "COMMIT", rescue->error) && fbi_store_seal(store, rescue->error);
 }
 

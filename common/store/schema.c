@@ -37,19 +37,29 @@ static const char format_2[] =
     "CREATE TABLE world (id INTEGER PRIMARY KEY CHECK (id = 1), seed INTEGER NOT NULL,"
     "  last_level INTEGER NOT NULL, checksum INTEGER NOT NULL);"
     "INSERT INTO world VALUES (1, random(), 0, 0);"
-    "UPDATE world SET checksum = " WORLD_CHECKSUM ";" IDENTITY;
+    "UPDATE world SET checksum = " WORLD_CHECKSUM ";";
 
-bool fbi_store_add_format_2(struct store *store, struct fb_error *error)
+/* So does format 3. */
+static const char format_3[] =
+    "CREATE TABLE roster (name TEXT PRIMARY KEY, seen_reset INTEGER NOT NULL,"
+    "  checksum INTEGER NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE last_resets (map TEXT PRIMARY KEY, number INTEGER NOT NULL,"
+    "  checksum INTEGER NOT NULL) WITHOUT ROWID;";
+
+bool fbi_store_add_tables(struct store *store, int format, struct fb_error *error)
 {
-    return fbi_store_run(store, format_2, error);
+    static const char *const additions[FORMAT_VERSION] = {format_1, format_2, format_3};
+    for (; format < FORMAT_VERSION; format++)
+        if (!fbi_store_run(store, additions[format], error))
+            return false;
+    return fbi_store_run(store, IDENTITY, error);
 }
 
 /* After a failure the caller closes the connection, which rolls the transaction back. */
 static bool create_tables(struct store *store, struct fb_error *error)
 {
     return fbi_store_run(store, "BEGIN IMMEDIATE", error) &&
-           fbi_store_run(store, format_1, error) && fbi_store_add_format_2(store, error) &&
-           fbi_store_run(store, "COMMIT", error);
+           fbi_store_add_tables(store, 0, error) && fbi_store_run(store, "COMMIT", error);
 }
 
 struct identity {

@@ -5,7 +5,7 @@
 #include "common/store/store.h"
 
 /* The format that this program writes. */
-#define FORMAT_VERSION 2
+#define FORMAT_VERSION 3
 
 #define DETAILS_CHECKSUM "row_checksum(path, level_key, parameters, reset_group, resets)"
 #define WORLD_CHECKSUM "row_checksum(seed, last_level)"
@@ -18,6 +18,8 @@
 #define USES_ARE_SOUND "checksum IS row_checksum(piece, uses, pinned)"
 #define OVERLAY_IS_SOUND "checksum IS row_checksum(map, objects)"
 #define IMPORT_IS_SOUND "checksum IS row_checksum(file, file_hash)"
+#define ROSTER_IS_SOUND "checksum IS row_checksum(name, seen_reset)"
+#define RESET_IS_SOUND "checksum IS row_checksum(map, number)"
 #define DETAILS_ARE_SOUND "checksum IS " DETAILS_CHECKSUM
 
 /* The same for a row together with every piece that it refers to. These read the pieces. */
@@ -34,8 +36,9 @@
  * makes the tables in an empty database. An older format is left for upgrade.h. */
 bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error);
 
-/* Within a transaction: gives a store of format 1 the tables and the version of format 2. */
-bool fbi_store_add_format_2(struct store *store, struct fb_error *error);
+/* Within a transaction: gives a store of an older `format` the tables and the version of this one.
+ */
+bool fbi_store_add_tables(struct store *store, int format, struct fb_error *error);
 
 /* Brings the connection's `format` up to date: a server may upgrade a store that a reader has open.
  */

@@ -4,6 +4,7 @@
 #include "common/base/util.h"
 #include "common/store/connection.h"
 #include "common/store/details.h"
+#include "common/store/players.h"
 #include "common/store/salvage.h"
 #include "common/store/schema.h"
 
@@ -44,18 +45,6 @@ static bool check_square(void *context, sqlite3_stmt *row)
         verifying->census->orphaned++;
         fb_warn(verifying->findings, "map-gone", file, 0,
                 "square %d,%d of %s is kept, but that map is gone", x, y, map);
-    }
-    return true;
-}
-
-static bool check_player(void *context, sqlite3_stmt *row)
-{
-    struct verifying *verifying = context;
-    verifying->census->players++;
-    if (!sqlite3_column_int(row, 1)) {
-        verifying->census->damaged++;
-        fb_warn(verifying->findings, "damaged-row", verifying->store->file, 0,
-                "the record of the player `%s` is damaged", fbi_store_text(row, 0));
     }
     return true;
 }
@@ -116,16 +105,15 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
     } queries[] = {
         {"SELECT DISTINCT map FROM squares", count_map, 1},
         {"SELECT map, x, y, " SQUARE_IS_WHOLE " FROM squares", check_square, 1},
-        {"SELECT name, " PLAYER_IS_WHOLE " FROM players", check_player, 1},
         {"SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, note_damaged_map, 1},
         {SELECT_DAMAGED_DETAILS, note_damaged_map, 2},
         {"SELECT 'the overlay of ' || map FROM overlays WHERE NOT " OVERLAY_IS_SOUND
          " UNION ALL SELECT 'the record of importing ' || file FROM imports"
          " WHERE NOT " IMPORT_IS_SOUND,
          note_damaged_import, 2},
-        {"SELECT coalesce('the player `' || player || '`',"
-         " 'square ' || x || ',' || y || ' of ' || map, 'the record of ' || map), found_at"
-         " FROM damaged",
+        {"SELECT coalesce('square ' || x || ',' || y || ' of ' || map, 'the record of ' || map), "
+         "found_at"
+         " FROM damaged WHERE player IS NULL",
          list_set_aside, 1},
     };
     *census = (struct fb_store_census){0};
@@ -139,6 +127,8 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
              fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
                                 queries[i].visit, &verifying, error) ||
              is_damage(&verifying, error);
+    ok = ok &&
+         (fbi_store_verify_players(store, findings, census, error) || is_damage(&verifying, error));
     fbi_store_end_reading(store);
     return ok;
 }

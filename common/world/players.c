@@ -2,7 +2,7 @@
 #include <firebreak/player.h>
 
 #include "common/site/events.h"
-#include "common/store/read.h"
+#include "common/store/players.h"
 #include "common/world/cutting.h"
 
 #include <assert.h>

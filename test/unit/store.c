@@ -160,8 +160,8 @@ START_TEST(a_newer_store_is_refused_untouched)
 {
     drop_new("coin", hold("/a"), 0, 0);
     close_world();
-    query("PRAGMA user_version = 3");
-    expect_untouched_refusal("format version 3, which is newer");
+    query("PRAGMA user_version = 4");
+    expect_untouched_refusal("format version 4, which is newer");
 }
 END_TEST
 

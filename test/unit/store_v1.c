@@ -121,8 +121,9 @@ START_TEST(an_upgrade_that_stops_at_any_write_loses_nothing)
         faults_start(FAULT_DISK, writes, FROM_THEN_ON);
         fbi_store_close(fbi_store_open_writer("state", NULL, &error));
         stopped = faults_stop();
-        ck_assert_int_eq(query("PRAGMA user_version"),
-                         1 + query("SELECT count(*) FROM sqlite_schema WHERE name = 'pieces'"));
+        ck_assert_int_eq(
+            query("PRAGMA user_version"),
+            1 + query("SELECT count(*) FROM sqlite_schema WHERE name IN ('pieces', 'roster')"));
         open_world();
         expect_same_text(map_text(hold("/town")), whole, "the town");
         close_world();
