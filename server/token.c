@@ -1,5 +1,6 @@
 #include "server/token.h"
 
+#include "common/base/file.h"
 #include "common/base/store_files.h"
 #include "server/base/system.h"
 
@@ -20,11 +21,17 @@ static bool make_token(const char *path, char token[TOKEN_SIZE], struct fb_error
     sodium_bin2hex(token, TOKEN_SIZE, bytes, sizeof bytes);
 
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
-    bool ok = (file >= 0 && fchmod(file, 0600) == 0 && dprintf(file, "%s\n", token) > 0) ||
+    if (file < 0)
+        return fb_fail_errno(error, path);
+    bool ok = (fchmod(file, 0600) == 0 && dprintf(file, "%s\n", token) > 0 && fsync(file) == 0) ||
               fb_fail_errno(error, path);
-    if (file >= 0)
-        close(file);
-    return ok;
+    close(file);
+    if (ok && fbi_sync_folder_of(path, error))
+        return true;
+
+    /* The next start would take a part of a token, or one that may not last, for a good one. */
+    unlink(path);
+    return false;
 }
 
 bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *error)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool fbi_read_all(int file, struct fb_buffer *out, size_t limit)
@@ -47,4 +48,65 @@ char *fbi_absolute_path(const char *path)
     for (size_t length = whole ? strlen(whole) : 0; length > 1 && whole[length - 1] == '/';)
         whole[--length] = '\0';
     return whole;
+}
+
+int fbi_open_at(int folder, const char *relative, int flags)
+{
+#ifdef __SANITIZE_THREAD__
+    /* TSan sees neither openat() nor libuv's way of closing, so it would take the file for the
+     * socket that last had its number, and report a race. */
+    char path[sizeof "/proc/self/fd/2147483647/" + PATH_MAX];
+    snprintf(path, sizeof path, "/proc/self/fd/%d/%s", folder, relative);
+    return open(path, flags);
+#else
+    return openat(folder, relative, flags);
+#endif
+}
+
+bool fbi_sync_folder_of(const char *path, struct fb_error *error)
+{
+    char name[PATH_MAX], text[128];
+    int folder = open(fbi_folder_of(path, name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    /* A folder that may be written but not read can be synced only with everything else. */
+    if (folder < 0 && errno == EACCES) {
+        sync();
+        return true;
+    }
+
+    /* EINVAL is from a file system that has no way to sync a folder. */
+    bool ok = (folder >= 0 && (TEMP_FAILURE_RETRY(fsync(folder)) == 0 || errno == EINVAL)) ||
+              fb_fail(error, FB_IO, "%s: the folder cannot be synced to the disk: %s", name,
+                      strerror_r(errno, text, sizeof text));
+    if (folder >= 0)
+        close(folder);
+    return ok;
+}
+
+static bool give_to_owner_of(const char *above, const char *path, struct fb_error *error)
+{
+    struct stat status;
+    return geteuid() != 0 ||
+           (stat(above, &status) == 0 && lchown(path, status.st_uid, status.st_gid) == 0) ||
+           errno == EPERM || errno == EINVAL || fb_fail_errno(error, path);
+}
+
+bool fbi_make_folder(const char *path, mode_t mode, bool give_away, struct fb_error *error)
+{
+    char above[PATH_MAX];
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return true;
+    if (errno != ENOENT)
+        return fb_fail_errno(error, path);
+    if (!fbi_make_folder(fbi_folder_of(path, above), 0700, give_away, error))
+        return false;
+    if (mkdir(path, mode) != 0)
+        return errno == EEXIST || fb_fail_errno(error, path);
+    if ((!give_away || give_to_owner_of(above, path, error)) && fbi_sync_folder_of(path, error))
+        return true;
+
+    /* The next attempt would otherwise take it for finished. */
+    rmdir(path);
+    return false;
 }

@@ -1,10 +1,11 @@
-/* file.h - reading a whole file into a buffer, and finding its folder. Any thread. */
+/* file.h - reading a whole file, and finding, making and syncing folders. Any thread. */
 #ifndef COMMON_BASE_FILE_H
 #define COMMON_BASE_FILE_H
 
 #include <firebreak/buffer.h>
 
 #include <limits.h>
+#include <sys/types.h>
 
 /* Appends all that is left in `file`. Returns false, with errno set, on failure; with EFBIG if the
  * buffer would pass `limit`. */
@@ -19,5 +20,17 @@ const char *fbi_folder_of(const char *path, char folder[PATH_MAX]);
 /* `path` as it is from the current folder, with no link followed and no final slash. The caller
  * frees it. Returns NULL, with errno set, on failure. */
 char *fbi_absolute_path(const char *path);
+
+/* openat() for an existing file, in a way that TSan sees. */
+int fbi_open_at(int folder, const char *relative, int flags);
+
+/* Waits until the names in the folder that holds `path` would outlast a power cut. Syncing a file
+ * does not do that for its name. The error names the folder. */
+bool fbi_sync_folder_of(const char *path, struct fb_error *error);
+
+/* Makes the folder unless something has its name, and those above it, so that they outlast a power
+ * cut. The ones above get the mode 0700, since one of them is often the state's. With `give_away`,
+ * what root makes goes to the owner of the folder above, where the file system allows that. */
+bool fbi_make_folder(const char *path, mode_t mode, bool give_away, struct fb_error *error);
 
 #endif

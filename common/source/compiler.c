@@ -51,25 +51,6 @@ void fb_compiler_close(struct fb_compiler *compiler)
     free(compiler);
 }
 
-/* What root makes goes to the owner of the folder above, or `sudo firebreak compile` would leave a
- * cache that the server cannot write. A missing folder above is often the state's, which is
- * private.
- */
-static bool make_folder(const char *path, mode_t mode)
-{
-    char above[PATH_MAX];
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return true;
-    if (errno != ENOENT || !make_folder(fbi_folder_of(path, above), 0700) ||
-        stat(above, &status) != 0)
-        return false;
-    if (mkdir(path, mode) != 0)
-        return errno == EEXIST;
-    return geteuid() != 0 || lchown(path, status.st_uid, status.st_gid) == 0 || errno == EPERM ||
-           errno == EINVAL;
-}
-
 static bool has_room(const struct cache *cache, size_t size, struct fb_error *error)
 {
     struct statvfs disk;
@@ -98,9 +79,9 @@ static bool write_all(int file, const struct fb_buffer *bytes)
 static bool replace_copy(const struct cache *cache, const char *name, const struct fb_buffer *bytes,
                          struct fb_error *error)
 {
-    if (!make_folder(cache->folder, 0777))
-        return fb_fail_errno(error, cache->folder);
-    if (!has_room(cache, bytes->length, error))
+    /* `sudo firebreak compile` must leave a cache that the server can write. */
+    if (!fbi_make_folder(cache->folder, 0777, true, error) ||
+        !has_room(cache, bytes->length, error))
         return false;
     if (unlink(name) != 0 && errno != ENOENT && (errno != EISDIR || rmdir(name) != 0))
         return fb_fail_errno(error, name);

@@ -218,14 +218,8 @@ bool fbi_draft_publish(struct draft *draft, struct fb_error *error)
     if (!take_place(draft))
         return fb_fail_errno(error, draft->file);
     *draft->name = '\0';
-
-    char path[PATH_MAX];
-    int folder = open(fbi_folder_of(draft->file, path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
-    return true;
+    draft->is_in_place = true;
+    return fbi_sync_folder_of(draft->file, error);
 }
 
 void fbi_draft_close(struct draft *draft)

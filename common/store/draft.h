@@ -14,6 +14,7 @@ struct draft {
     const char *file; /* What it is to become. Borrowed. */
     int descriptor;
     char name[PATH_MAX]; /* Empty, unless the file system has no files without names. */
+    bool is_in_place;
 };
 
 /* Copies what `store` holds, as of one commit, into a draft of mode 0600 that needs no log. The
@@ -21,7 +22,8 @@ struct draft {
 bool fbi_draft_write(struct draft *draft, struct store *store, const char *file,
                      struct fb_error *error);
 
-/* Puts the draft in the place of whatever is at its `file`, in one step. */
+/* Puts the draft in the place of whatever is at its `file`, in one step, and syncs the folder. If
+ * only the sync fails, `is_in_place` is set, but a power cut may bring back what was there. */
 bool fbi_draft_publish(struct draft *draft, struct fb_error *error);
 
 /* Do this before SQLite opens the published file, or its locks are lost. */

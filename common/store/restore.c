@@ -6,7 +6,9 @@
 #include "common/store/salvage.h"
 #include "common/store/state.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static struct store *open_backup(const char *file, const struct fb_warning_sink *findings,
@@ -52,6 +54,12 @@ static void merge_old_log(const char *database)
     fbi_store_close(old);
 }
 
+/* Once the draft is in place, `kept` is the old database's only name. There may have been none. */
+static bool displace(const struct draft *draft, const char *kept)
+{
+    return rename(kept, draft->file) == 0 || (errno == ENOENT && unlink(draft->file) == 0);
+}
+
 static bool swap_in(struct draft *draft, struct fb_store_restoration *result,
                     struct fb_error *error)
 {
@@ -61,8 +69,13 @@ static bool swap_in(struct draft *draft, struct fb_store_restoration *result,
     unlink(fbi_store_part_name(draft->file, STORE_INDEX).text);
     if (fbi_draft_publish(draft, error))
         return true;
-    fbi_state_take_back(draft->file, result->kept);
-    return false;
+    if (!draft->is_in_place || displace(draft, result->kept)) {
+        fbi_state_take_back(draft->file, result->kept);
+        return false;
+    }
+    struct fb_error cause = *error;
+    return fb_fail(error, FB_IO, "%s; the backup's copy is left as %s%s%s", cause.message,
+                   draft->file, *result->kept ? ", and the old store as " : "", result->kept);
 }
 
 static bool install(struct store *backup, const char *state, struct fb_store_restoration *result,

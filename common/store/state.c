@@ -22,34 +22,13 @@ static bool name_file(const char *folder, char file[PATH_MAX], struct fb_error *
            fb_fail(error, FB_INVALID, "the state folder's path is too long");
 }
 
-static bool make_folder(const char *path, enum folder_owner owner, struct fb_error *error)
-{
-    if (mkdir(path, 0700) != 0)
-        return errno == EEXIST || fb_fail_errno(error, path);
-    char above[PATH_MAX];
-    struct stat parent;
-    if (owner == OWNER_OF_PARENT && stat(fbi_folder_of(path, above), &parent) == 0)
-        return lchown(path, parent.st_uid, parent.st_gid) == 0 || fb_fail_errno(error, path);
-    return true;
-}
-
-/* Makes the folders that lead to `file`. They are private, as the store holds password hashes. */
-static bool make_folders(char *file, enum folder_owner owner, struct fb_error *error)
-{
-    bool ok = true;
-    for (char *slash = strchr(file + 1, '/'); ok && slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        ok = make_folder(file, owner, error);
-        *slash = '/';
-    }
-    return ok;
-}
-
 /* The kernel drops the lock however the process ends, so there is never a stale one to clear. */
 int fbi_state_lock(const char *folder, enum folder_owner owner, struct fb_error *error)
 {
+    /* It is private, as the store holds password hashes. */
     char file[PATH_MAX];
-    if (!name_file(folder, file, error) || !make_folders(file, owner, error))
+    if (!name_file(folder, file, error) ||
+        !fbi_make_folder(folder, 0700, owner == OWNER_OF_PARENT, error))
         return -1;
     int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
@@ -88,12 +67,16 @@ bool fbi_state_keep_aside(const char *database, const char *label, char aside[PA
     /* SQLite would take the old log for the new database's. */
     struct store_part_name log = fbi_store_part_name(database, STORE_LOG);
     struct stat status;
-    if (lstat(log.text, &status) != 0 ||
+    bool ok =
+        lstat(log.text, &status) != 0 ||
         (status.st_size == 0 ? unlink(log.text)
-                             : rename(log.text, fbi_store_part_name(aside, STORE_LOG).text)) == 0)
+                             : rename(log.text, fbi_store_part_name(aside, STORE_LOG).text)) == 0 ||
+        fb_fail_errno(error, log.text);
+
+    /* The new names must be on the disk before the old one is given to another file. */
+    if (ok && fbi_sync_folder_of(database, error))
         return true;
-    fb_fail_errno(error, log.text);
-    unlink(aside);
+    fbi_state_take_back(database, aside);
     return false;
 }
 
@@ -132,12 +115,17 @@ static bool may_write(const char *state, struct fb_error *error)
 }
 
 /* The log grows for as long as a reader such as a backup lasts, and the limit makes it shrink again
- * to what SQLite fills between two merges. The query opens the log of a store that had none. */
+ * to what SQLite fills between two merges. The query opens the log of a store that had none.
+ *
+ * No commit lasts unless the names of the database and its log do, and SQLite ignores a failure to
+ * sync them. Syncing at every connection also covers a store that was made or salvaged by a
+ * program that then failed. */
 static struct store *connect_writer(const char *file, struct fb_error *error)
 {
     struct store *store = fbi_store_connect_to_write(file, error);
     if (store && fbi_store_upgrade(store, error) &&
-        fbi_store_run(store, "PRAGMA journal_size_limit = 4194304; PRAGMA user_version", error))
+        fbi_store_run(store, "PRAGMA journal_size_limit = 4194304; PRAGMA user_version", error) &&
+        fbi_sync_folder_of(sqlite3_db_filename(store->db, "main"), error))
         return store;
     fbi_store_close(store);
     return NULL;

@@ -125,9 +125,11 @@ static bool write_again(struct store *store, char aside[PATH_MAX], struct fb_err
     struct draft draft;
     bool ok = fbi_draft_write(&draft, store, database, error) &&
               make_way(store, database, aside, error) && fbi_draft_publish(&draft, error);
-    if (ok) {
+    if (draft.is_in_place) {
         fchmod(draft.descriptor, store->files.parts[STORE_DATABASE].st_mode & ACCESSPERMS);
         fstat(draft.descriptor, &store->last_draft);
+    }
+    if (ok) {
         unlink(fbi_store_part_name(database, STORE_LOG).text);
         unlink(fbi_store_part_name(database, STORE_INDEX).text);
     }

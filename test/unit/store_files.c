@@ -1,4 +1,5 @@
-/* The store's files under a running world: lost, replaced, overwritten, or asked for as maps. */
+/* The store's files under a running world: lost, replaced, overwritten, asked for as maps, or
+ * on a disk that fails to sync. */
 #include "test/unit/support_world.h"
 
 #include <firebreak/store.h>
@@ -6,8 +7,11 @@
 #include "common/site/records.h"
 #include "common/store/connection.h"
 #include "common/store/state.h"
+#include "server/token.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,8 +29,40 @@ static void open_and_save(void)
     drop_coin(0);
 }
 
+/* Syncs of the file or folder at `path` fail with `cause`, once `spared` of them have passed. */
+static struct {
+    _Atomic(const char *) path;
+    atomic_int cause, spared;
+} bad_sync;
+
+/* This takes the place of the C library's in the whole program. As in support_disk.c, no test cuts
+ * the power, so none need wait for the disk. */
+int fsync(int fd)
+{
+    const char *path = bad_sync.path;
+    struct stat synced, named;
+    if (!path || fstat(fd, &synced) != 0 || stat(path, &named) != 0 ||
+        !is_same_file(&synced, &named) || bad_sync.spared-- > 0)
+        return 0;
+    errno = bad_sync.cause;
+    return -1;
+}
+
+static void fail_syncs(const char *path, int spared)
+{
+    bad_sync.cause = EIO;
+    bad_sync.spared = spared;
+    bad_sync.path = path;
+}
+
+static void mend_syncs(void)
+{
+    bad_sync.path = NULL;
+}
+
 static void setup(void)
 {
+    mend_syncs();
     rig_setup();
     open_and_save();
 }
@@ -233,6 +269,145 @@ START_TEST(no_name_or_link_makes_a_map_of_a_stores_file)
 }
 END_TEST
 
+static void expect_sync_failure(bool succeeded, const struct fb_error *error, const char *folder)
+{
+    mend_syncs();
+    ck_assert(!succeeded);
+    ck_assert_int_eq(error->status, FB_IO);
+    ck_assert_msg(strstr(error->message, format("%s: the folder cannot be synced to the disk: %s",
+                                                folder, strerror(EIO))),
+                  "%s", error->message);
+}
+
+START_TEST(a_backup_fails_if_its_name_may_not_last)
+{
+    struct fb_error error;
+    write_file("copies/other", "");
+    for (int i = 0; i < 2; i++) {
+        fail_syncs("copies", 0);
+        expect_sync_failure(fb_store_backup("state", "copies/backup", &error), &error, "copies");
+    }
+
+    fail_syncs("copies", 0);
+    bad_sync.cause = EINVAL;
+    ck_assert_msg(fb_store_backup("state", "copies/backup", &error), "%s", error.message);
+    mend_syncs();
+}
+END_TEST
+
+static void expect_contents(const char *path, struct fb_buffer expected)
+{
+    struct fb_buffer found = read_file(path);
+    ck_assert_uint_eq(found.length, expected.length);
+    ck_assert_mem_eq(found.data, expected.data, found.length);
+    fb_buffer_free(&found);
+    fb_buffer_free(&expected);
+}
+
+/* The first sync is before the copy takes the store's place, and the second after. A damaged store
+ * keeps its log. */
+START_TEST(a_restore_that_cannot_sync_leaves_the_old_store_in_place)
+{
+    struct fb_error error;
+    struct fb_store_restoration result;
+    ck_assert(fb_store_backup("state", "backup", &error));
+    drop_coin(1);
+    close_world();
+    bool is_damaged = _i >= 2;
+    if (is_damaged) {
+        write_file(STORE_FILE, repeat("damage", 1000));
+        write_file(STORE_FILE "-wal", "the last changes");
+    }
+
+    struct fb_buffer database = read_file(STORE_FILE);
+    fail_syncs("state", _i % 2);
+    expect_sync_failure(fb_store_restore("state", "backup", NULL, &result, &error), &error,
+                        "state");
+    expect_contents(STORE_FILE, database);
+    if (is_damaged) {
+        struct fb_buffer log = read_file(STORE_FILE "-wal");
+        ck_assert_str_eq(keep(&log), "the last changes");
+    }
+
+    ck_assert(fb_store_restore("state", "backup", NULL, &result, &error));
+    ck_assert_str_eq(result.kept, STORE_FILE ".replaced-1");
+    ck_assert_uint_eq(squares_after_crash(), 1);
+}
+END_TEST
+
+static const char *const levels[] = {".", "a", "a/b", "a/b/state"};
+
+START_TEST(nor_does_it_leave_a_store_where_there_was_none)
+{
+    struct fb_error error;
+    struct fb_store_restoration result;
+    ck_assert(fb_store_backup("state", "backup", &error));
+    fail_syncs(levels[_i], 0);
+    expect_sync_failure(fb_store_restore("a/b/state", "backup", NULL, &result, &error), &error,
+                        levels[_i]);
+    ck_assert_int_ne(access("a/b/" STORE_FILE, F_OK), 0);
+}
+END_TEST
+
+/* A failed start must not leave anything that the next takes for synced. */
+static void expect_no_start_without_syncing(const char *folder)
+{
+    for (int i = 0; i < 2; i++) {
+        struct fb_error error;
+        fail_syncs(folder, 0);
+        expect_sync_failure(fb_world_open(&rig.options, rig.now, &error) != NULL, &error, folder);
+    }
+    open_world();
+}
+
+START_TEST(a_new_store_needs_every_folder_that_leads_to_it_synced)
+{
+    close_world();
+    rig.options.state = "a/b/state";
+    expect_no_start_without_syncing(levels[_i]);
+}
+END_TEST
+
+START_TEST(a_salvaged_store_needs_its_folder_synced)
+{
+    close_world();
+    write_file(STORE_FILE, repeat("damage", 1000));
+    struct fb_buffer damaged = read_file(STORE_FILE);
+    expect_no_start_without_syncing("state");
+    expect_contents(STORE_FILE ".damaged-1", damaged);
+}
+END_TEST
+
+START_TEST(a_store_that_is_written_again_is_not_saved_until_its_folder_is_synced)
+{
+    fail_syncs("state", _i);
+    unlink(STORE_FILE);
+    drop_coin(1);
+    drop_coin(2);
+    ck_assert(stats()->store_failing);
+    ck_assert_ptr_nonnull(strstr(rig.messages[FB_EVENT_STORE_FAILED], "cannot be synced"));
+
+    mend_syncs();
+    run(60 * SECOND);
+    run(SECOND);
+    ck_assert(!stats()->store_failing);
+    ck_assert_uint_eq(squares_after_crash(), 3);
+    ck_assert_int_ne(access(STORE_FILE ".replaced-1", F_OK), 0);
+}
+END_TEST
+
+START_TEST(a_token_that_may_not_last_is_not_kept)
+{
+    struct fb_error error;
+    char token[TOKEN_SIZE];
+    fail_syncs(_i ? "state" : "state/operator.token", 0);
+    bool ok = token_load("state", token, &error);
+    mend_syncs();
+    ck_assert(!ok && strstr(error.message, strerror(EIO)));
+    ck_assert_int_ne(access("state/operator.token", F_OK), 0);
+}
+END_TEST
+
 Suite *store_files_suite(void)
 {
     TCase *tests;
@@ -250,5 +425,14 @@ Suite *store_files_suite(void)
     tcase_add_test(tests, a_log_that_is_emptied_in_place_stops_saving_and_says_so);
     tcase_add_test(tests, the_log_is_emptied_when_there_is_nothing_to_save);
     tcase_add_loop_test(tests, no_name_or_link_makes_a_map_of_a_stores_file, 0, 2);
+    tcase_add_test(tests, a_backup_fails_if_its_name_may_not_last);
+    tcase_add_loop_test(tests, a_restore_that_cannot_sync_leaves_the_old_store_in_place, 0, 4);
+    count = (int)COUNT_OF(levels);
+    tcase_add_loop_test(tests, nor_does_it_leave_a_store_where_there_was_none, 0, count);
+    tcase_add_loop_test(tests, a_new_store_needs_every_folder_that_leads_to_it_synced, 0, count);
+    tcase_add_test(tests, a_salvaged_store_needs_its_folder_synced);
+    tcase_add_loop_test(
+        tests, a_store_that_is_written_again_is_not_saved_until_its_folder_is_synced, 0, 2);
+    tcase_add_loop_test(tests, a_token_that_may_not_last_is_not_kept, 0, 2);
     return suite;
 }
