@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
@@ -25,15 +24,7 @@ uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name
 
 int fbi_cache_open_copy(int folder, const char *name)
 {
-    int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW;
-#ifdef __SANITIZE_THREAD__
-    /* TSan does not see openat(); open_beneath() in files.c tells what would follow. */
-    char path[sizeof "/proc/self/fd/2147483647/" + COPY_NAME_SIZE];
-    snprintf(path, sizeof path, "/proc/self/fd/%d/%.*s", folder, COPY_NAME_SIZE - 1, name);
-    return open(path, flags);
-#else
-    return openat(folder, name, flags);
-#endif
+    return fbi_open_at(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 }
 
 void fbi_cache_close_copy(const struct file_source *files, int copy, bool is_genuine)
@@ -73,7 +64,10 @@ static bool is_fresh(const struct file_source *files, const char *path,
     struct stamp stamp = fbi_stamp_of(&status);
     bool is_same = fbi_stamps_equal(&stamp, &head->stamp);
     *is_stamp_old = !is_same || head->trust == STAMP_TOO_NEW;
-    if (LIKELY(is_same && head->trust == STAMP_TRUSTED))
+
+    /* The copy's word is not enough: its writer may have found the map on another file system. */
+    if (LIKELY(is_same && head->trust == STAMP_TRUSTED && status.st_dev == files->cache->device &&
+               is_true_ctime(files->cache->ctimes, &status)))
         return true;
     profile_enter(context->profile, FB_PHASE_READ);
     return stamp.size == head->stamp.size &&
@@ -172,7 +166,12 @@ static bool fill_in(struct cache *cache, const struct fb_folder *folder, const c
         return fb_fail_errno(error, folder->assets.path);
     if (!(cache->maps = realpath(folder->files.folder, NULL)))
         return fb_fail_errno(error, folder->files.folder);
+    struct stat status;
+    if (fstat(folder->files.folder_fd, &status) != 0)
+        return fb_fail_errno(error, folder->files.folder);
 
+    cache->device = status.st_dev;
+    cache->ctimes = fbi_stamp_ctimes(folder->files.folder_fd);
     cache->world_hash =
         XXH3_64bits_withSeed(cache->maps, strlen(cache->maps),
                              XXH3_64bits(cache->archetypes, strlen(cache->archetypes)));

@@ -37,6 +37,10 @@ struct cache {
     _Atomic uint64_t hits, misses, written;
     char *folder, *archetypes, *maps; /* Absolute paths. */
     int folder_fd; /* Leads to the folder, if that was there at the last miss. Never -1. */
+
+    /* The file system of the maps' folder. That is held open, so no other can get its number. */
+    dev_t device;
+    enum ctimes ctimes;
 };
 
 /* Accepts NULL. */

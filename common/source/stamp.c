@@ -1,6 +1,7 @@
 #include "common/source/stamp.h"
 
 #include <linux/magic.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 #define SECOND INT64_C(1000000000)
@@ -29,29 +30,29 @@ bool fbi_stamps_equal(const struct stamp *a, const struct stamp *b)
            a->changed == b->changed;
 }
 
-/* FAT, SquashFS and many FUSE drivers make a ctime up, and a network's comes from another clock. */
-static bool keeps_ctime(int file)
+/* FAT, SquashFS and many FUSE drivers make a ctime up, and a network's comes from another clock.
+ * overlayfs passes on the ctime of a layer, which may be any of those. */
+enum ctimes fbi_stamp_ctimes(int file)
 {
     struct statfs system;
     if (fstatfs(file, &system) != 0)
-        return false;
+        return CTIMES_MADE_UP;
     switch ((uint32_t)system.f_type) {
     case BTRFS_SUPER_MAGIC:
     case EXT4_SUPER_MAGIC:
     case F2FS_SUPER_MAGIC:
-    case OVERLAYFS_SUPER_MAGIC:
     case TMPFS_MAGIC:
     case XFS_SUPER_MAGIC:
     case ZFS_MAGIC:
-        return true;
+        return system.f_flags & ST_RDONLY ? CTIMES_TRUE_IF_FINE : CTIMES_TRUE;
     default:
-        return false;
+        return CTIMES_MADE_UP;
     }
 }
 
 enum stamp_trust fbi_stamp_trust(int file, const struct stat *status, int64_t now)
 {
-    if (!keeps_ctime(file))
+    if (!is_true_ctime(fbi_stamp_ctimes(file), status))
         return STAMP_UNRELIABLE;
     int64_t age = (int64_t)((uint64_t)now - nanoseconds(status->st_ctim));
     return age < (status->st_ctim.tv_nsec ? FINE_MARGIN : COARSE_MARGIN) ? STAMP_TOO_NEW

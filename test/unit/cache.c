@@ -7,8 +7,11 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* Something of all that a compiled map can hold. */
@@ -23,6 +26,18 @@ static const char varied[] =
 
 static struct fb_folder *plain_folder; /* The same world, with no cache. */
 static struct fb_compiler *compiler;
+
+/* What every file seems to be on, so that no test depends on the machine's file systems. */
+static struct statfs pretended;
+
+/* This takes the place of the C library's in the whole program. */
+int fstatfs(int fildes, struct statfs *buf)
+{
+    *buf = pretended;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fildes);
+    return pretended.f_type ? 0 : statfs(path, buf);
+}
 
 static void open_cache(void)
 {
@@ -39,6 +54,7 @@ static void close_cache(void)
 
 static void setup(void)
 {
+    pretended = (struct statfs){.f_type = EXT4_SUPER_MAGIC};
     reading_setup();
     open_cache();
 }
@@ -47,6 +63,7 @@ static void teardown(void)
 {
     close_cache();
     reading_teardown();
+    pretended = (struct statfs){0};
 }
 
 static enum fb_compiled compile(const char *path)
@@ -179,19 +196,58 @@ START_TEST(an_edit_that_keeps_size_and_mtime_is_noticed)
 }
 END_TEST
 
-START_TEST(so_is_one_that_keeps_a_ctime_that_is_not_trusted)
+/* Leaves a copy with the stamp of a file that has other text, as if the ctime had stood still. */
+static void make_stale_copy(enum stamp_trust trust)
 {
     put_and_compile(HEADER "arch coin\nnrof 1\nend\n");
     write_file("world/map", HEADER "arch coin\nnrof 2\nend\n");
     struct stat status = status_of("world/map");
     struct stamp stamp = fbi_stamp_of(&status);
-    rewrite_head(_i == 0 ? STAMP_TOO_NEW : STAMP_UNRELIABLE, &stamp);
+    rewrite_head(trust, &stamp);
+}
+
+START_TEST(so_is_one_that_keeps_a_ctime_that_is_not_trusted)
+{
+    make_stale_copy(_i == 0 ? STAMP_TOO_NEW : STAMP_UNRELIABLE);
+    EXPECT(!loads_from_copy("/map"));
+}
+END_TEST
+
+START_TEST(a_trusted_ctime_saves_reading_the_text)
+{
+    make_stale_copy(STAMP_TRUSTED);
+    EXPECT(try_load_path("/map"));
+    ck_assert_int_eq(fb_object_int(fb_map_top(reading.map, 0, 0), FB_KEY_NROF), 1);
+}
+END_TEST
+
+static const int untrusted[] = {OVERLAYFS_SUPER_MAGIC, SQUASHFS_MAGIC, NFS_SUPER_MAGIC};
+
+START_TEST(a_copy_that_was_trusted_is_not_on_another_file_system)
+{
+    make_stale_copy(STAMP_TRUSTED);
+    pretended.f_type = untrusted[_i];
+    close_cache();
+    struct fb_buffer archetypes = read_file("world/archetypes");
+    use_archetypes(keep(&archetypes));
+    open_cache();
+    EXPECT(!loads_from_copy("/map"));
+    EXPECT(compile("/map") == FB_COMPILED_NOW && loads_from_copy("/map"));
+    EXPECT(compile("/map") == FB_COMPILED_ALREADY);
+}
+END_TEST
+
+START_TEST(nor_on_one_that_is_mounted_within_the_world)
+{
+    make_stale_copy(STAMP_TRUSTED);
+    reading.folder->files.cache->device++;
     EXPECT(!loads_from_copy("/map"));
 }
 END_TEST
 
 START_TEST(a_ctime_is_trusted_only_when_old_and_from_a_local_disk)
 {
+    pretended.f_type = 0;
     int local = memfd_create("map", 0), made_up = open("/proc/self/stat", O_RDONLY);
     int64_t second = 1000000000;
     struct stat fine = {.st_ctim = {100, 1}}, coarse = {.st_ctim = {100, 0}};
@@ -201,6 +257,12 @@ START_TEST(a_ctime_is_trusted_only_when_old_and_from_a_local_disk)
     EXPECT(fbi_stamp_trust(local, &coarse, 101 * second) == STAMP_TOO_NEW);
     EXPECT(fbi_stamp_trust(local, &coarse, 103 * second) == STAMP_TRUSTED);
     EXPECT(fbi_stamp_trust(made_up, &fine, 200 * second) == STAMP_UNRELIABLE);
+
+    pretended = (struct statfs){.f_type = OVERLAYFS_SUPER_MAGIC};
+    EXPECT(fbi_stamp_trust(local, &fine, 200 * second) == STAMP_UNRELIABLE);
+    pretended = (struct statfs){.f_type = EXT4_SUPER_MAGIC, .f_flags = ST_RDONLY};
+    EXPECT(fbi_stamp_trust(local, &fine, 200 * second) == STAMP_TRUSTED);
+    EXPECT(fbi_stamp_trust(local, &coarse, 200 * second) == STAMP_UNRELIABLE);
     close(local);
     close(made_up);
 }
@@ -361,6 +423,10 @@ Suite *cache_suite(void)
     tcase_add_test(tests, a_map_of_many_blocks_and_kinds_is_the_same);
     tcase_add_test(tests, an_edit_that_keeps_size_and_mtime_is_noticed);
     tcase_add_loop_test(tests, so_is_one_that_keeps_a_ctime_that_is_not_trusted, 0, 2);
+    tcase_add_test(tests, a_trusted_ctime_saves_reading_the_text);
+    tcase_add_loop_test(tests, a_copy_that_was_trusted_is_not_on_another_file_system, 0,
+                        (int)COUNT_OF(untrusted));
+    tcase_add_test(tests, nor_on_one_that_is_mounted_within_the_world);
     tcase_add_test(tests, a_ctime_is_trusted_only_when_old_and_from_a_local_disk);
     tcase_add_test(tests, a_file_that_was_only_touched_keeps_its_copy);
     tcase_add_test(tests, a_map_that_is_gone_broken_or_outside_is_refused_as_without_a_cache);
