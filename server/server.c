@@ -218,10 +218,12 @@ static bool open_world(struct server *server, struct fb_error *error)
 {
     struct config *config = &server->config;
     struct warning_digest digest = {.log = server->log};
+    config->identity = config_identify_world(config);
     server->folder = config_open_folder_to_play(
         config, &(struct fb_warning_sink){warning_digest_add, &digest}, error);
     warning_digest_finish(&digest);
-    if (!server->folder || !config_check_start(config, server->folder, true, error) ||
+    if (!server->folder || !config_check_same_world(config, error) ||
+        !config_check_start(config, server->folder, true, error) ||
         !config_use_cache(config, server->folder, error))
         return false;
 
@@ -361,8 +363,11 @@ struct server *server_open(const struct config *config, const struct config_sour
     uv_loop_configure(&server->loop, UV_METRICS_IDLE_TIME);
     uv_timer_init(&server->loop, &server->ticker);
     catch_signals(server);
+
+    /* The world is checked again because its animations and pictures are read later. */
     if (open_waker(server, error) && open_world(server, error) && open_game(server, error) &&
-        open_net(server, error) && open_web(server, error) && share_out_files(server, error))
+        open_net(server, error) && open_web(server, error) &&
+        config_check_same_world(&server->config, error) && share_out_files(server, error))
         return server;
 
     struct fb_error ignored;

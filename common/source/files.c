@@ -1,5 +1,6 @@
 #include "common/source/files.h"
 
+#include "common/base/file.h"
 #include "common/format/read_header.h"
 #include "common/format/reader.h"
 #include "common/map/path.h"
@@ -7,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,8 +57,7 @@ static int regular(const struct file_source *files, int file, const char *name,
 static int open_beneath(int folder UNUSED, const char *relative UNUSED, uint64_t flags UNUSED)
 {
 #ifdef __SANITIZE_THREAD__
-    /* TSan sees neither this call nor libuv's way of closing, so it would take the file for the
-     * socket that last had its number, and report a race. */
+    /* TSan does not see this call; fbi_open_at() tells what would follow. */
     errno = ENOSYS;
     return -1;
 #else
@@ -65,14 +66,63 @@ static int open_beneath(int folder UNUSED, const char *relative UNUSED, uint64_t
 #endif
 }
 
-/* The slow way to make sure that no symbolic link leads out of the folder. */
-static bool is_within(const struct file_source *files, const char *name)
+static bool leads_to_folder(const struct file_source *files, const char *path)
 {
-    char root[PATH_MAX], target[PATH_MAX];
-    if (!realpath(files->folder, root) || !realpath(name, target))
-        return false;
+    struct stat held, named;
+    return fstat(files->folder_fd, &held) == 0 && stat(path, &named) == 0 &&
+           is_same_file(&held, &named);
+}
+
+const char *fbi_files_find_folder(const struct file_source *files, char moved[PATH_MAX])
+{
+    if (leads_to_folder(files, files->folder))
+        return files->folder;
+    char self[32];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", files->folder_fd);
+    if (realpath(self, moved) && leads_to_folder(files, moved))
+        return moved;
+    errno = ENOENT;
+    return NULL;
+}
+
+/* The slow way to make sure that no symbolic link leads out of the folder. */
+static NEVER_INLINE int open_within(const struct file_source *files, const char *path)
+{
+    char name[PATH_MAX + FB_MAX_PATH], root[PATH_MAX], target[PATH_MAX];
+    const char *folder = fbi_files_find_folder(files, target);
+    if (!folder || !realpath(folder, root))
+        return -1;
+    stpcpy(stpcpy(name, root), path);
+    if (!realpath(name, target))
+        return -1;
     errno = EXDEV;
-    return fbi_path_is_under(target, root);
+    if (!fbi_path_is_under(target, root))
+        return -1;
+
+    /* By now `root` could be another folder's name. */
+    const char *relative = target + strlen(root);
+    relative += *relative == '/';
+    return fbi_open_at(files->folder_fd, *relative ? relative : ".", OPEN_FLAGS);
+}
+
+/* A message that begins with the folder's name blames the wrong file if that leads elsewhere. */
+static NEVER_INLINE void name_real_file(const struct file_source *files, struct fb_error *error)
+{
+    char moved[PATH_MAX];
+    size_t length = strlen(files->folder);
+    const char *folder = fbi_files_find_folder(files, moved);
+    if (folder == files->folder || strncmp(error->message, files->folder, length) != 0 ||
+        error->message[length] != '/')
+        return;
+    struct fb_error cause = *error;
+    if (folder)
+        fb_fail(error, cause.status,
+                "%s%s (%s led to this folder at the start, and following it needs a restart)",
+                folder, cause.message + length, files->folder);
+    else
+        fb_fail(error, cause.status,
+                "the folder that %s led to at the start is gone, and following it needs a restart",
+                files->folder);
 }
 
 void fbi_files_name_map(const struct file_source *files, const char *path, char name[PATH_MAX])
@@ -80,10 +130,9 @@ void fbi_files_name_map(const struct file_source *files, const char *path, char 
     stpcpy(stpcpy(name, files->folder), path);
 }
 
-int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
-                       struct fb_error *error)
+static int open_map(const struct file_source *files, const char *path, const char *name,
+                    struct fb_error *error)
 {
-    fbi_files_name_map(files, path, name);
     const char *relative = path[1] ? path + 1 : ".";
     if (is_excluded(files, files->folder_fd, relative)) {
         fbi_fail_store_file(error, name);
@@ -93,13 +142,23 @@ int fbi_files_open_map(const struct file_source *files, const char *path, char n
 
     /* An old kernel lacks openat2(), which also refuses an absolute link that stays within the
      * folder. */
-    if (file < 0 && errno != ENOENT && is_within(files, name))
-        file = open(name, OPEN_FLAGS);
+    if (file < 0 && errno != ENOENT)
+        file = open_within(files, path);
     if (file < 0 && errno == EXDEV) {
         fb_fail(error, FB_INVALID, "%s: a symbolic link leads out of the world folder", name);
         return -1;
     }
     return regular(files, file, name, error);
+}
+
+int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
+                       struct fb_error *error)
+{
+    fbi_files_name_map(files, path, name);
+    int file = open_map(files, path, name, error);
+    if (file < 0)
+        name_real_file(files, error);
+    return file;
 }
 
 static NEVER_INLINE int open_quietly(const struct file_source *files, const char *path)
@@ -145,6 +204,8 @@ struct map *fbi_files_read_map(const struct source *source, const struct map_req
     struct map *map = fbi_read_map(context, request->path, file);
     profile_enter(context->profile, FB_PHASE_OPEN);
     close(file);
+    if (!map)
+        name_real_file(files, context->error);
     return map;
 }
 
@@ -166,6 +227,7 @@ struct map *fbi_files_read_header(const struct file_source *files, const char *p
     close(file);
     if (ok)
         return builder.map;
+    name_real_file(files, context->error);
     fbi_map_free(builder.map);
     return NULL;
 }

@@ -1,4 +1,7 @@
-/* files.h - the source of published maps: the files in one folder. */
+/* files.h - the source of published maps: the files in one folder.
+ *
+ * The folder is held open. If its name comes to lead elsewhere, as when a deploy switches a link,
+ * every map still comes from the one that the archetypes belong to. */
 #ifndef COMMON_SOURCE_FILES_H
 #define COMMON_SOURCE_FILES_H
 
@@ -15,6 +18,10 @@ struct file_source {
 
 /* Makes a source with no folder. The caller then sets its other fields, and frees them. */
 void fbi_files_init(struct file_source *files);
+
+/* A path that leads to the folder now: its name if that still does, and else `moved`. Returns NULL,
+ * with errno set, if it has been deleted or cannot be found. */
+const char *fbi_files_find_folder(const struct file_source *files, char moved[PATH_MAX]);
 
 /* Both open a regular file for the caller to close, or return -1. Neither opens a store's file. The
  * second opens the file of a resolved map path, which must lie within the folder, and writes its

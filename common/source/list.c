@@ -33,8 +33,8 @@ static bool may_be_map(const struct fb_folder *folder, struct reader *reader, co
     return is_map;
 }
 
-static bool collect(const struct fb_folder *folder, FTS *tree, struct reader *reader,
-                    path_array *paths, struct fb_error *error)
+static bool collect(const struct fb_folder *folder, const char *root, FTS *tree,
+                    struct reader *reader, path_array *paths, struct fb_error *error)
 {
     for (FTSENT *entry; (entry = fts_read(tree));) {
         /* Version control keeps empty files and copies of maps in such a folder. */
@@ -45,7 +45,7 @@ static bool collect(const struct fb_folder *folder, FTS *tree, struct reader *re
             errno = entry->fts_errno;
             return fb_fail_errno(error, entry->fts_path);
         }
-        const char *path = entry->fts_path + strlen(folder->files.folder);
+        const char *path = entry->fts_path + strlen(root);
         if ((entry->fts_info != FTS_F && entry->fts_info != FTS_SL) ||
             strlen(path) >= FB_MAX_PATH || !may_be_map(folder, reader, path))
             continue;
@@ -56,7 +56,7 @@ static bool collect(const struct fb_folder *folder, FTS *tree, struct reader *re
             return fb_fail_memory(error);
         }
     }
-    return errno == 0 || fb_fail_errno(error, folder->files.folder);
+    return errno == 0 || fb_fail_errno(error, root);
 }
 
 static int by_path(const void *left, const void *right)
@@ -67,13 +67,20 @@ static int by_path(const void *left, const void *right)
 bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
                     struct fb_error *error)
 {
+    char moved[PATH_MAX];
+    const char *root = fbi_files_find_folder(&folder->files, moved);
+    if (!root) {
+        *list = (struct fb_map_list){0};
+        return fb_fail(error, FB_NOT_FOUND, "the folder that %s led to at the start is gone",
+                       folder->files.folder);
+    }
     path_array paths = {0};
     struct reader *reader = fbi_reader_create();
 
     /* glibc's fts_close() can leak a tree that was never read, so none is opened in vain. */
-    char *roots[] = {(char *)folder->files.folder, NULL};
+    char *roots[] = {(char *)root, NULL};
     FTS *tree = reader ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL) : NULL;
-    bool ok = tree ? collect(folder, tree, reader, &paths, error) : fb_fail_memory(error);
+    bool ok = tree ? collect(folder, root, tree, reader, &paths, error) : fb_fail_memory(error);
     if (tree)
         fts_close(tree);
     fbi_reader_destroy(reader);

@@ -208,7 +208,10 @@ bool config_load(struct config *config, const struct config_source *source, stru
     for (size_t i = 0; i < source->override_count; i++)
         if (!apply_override(config, &source->overrides[i], error))
             return false;
-    return use_installed_world(config, error) && check_together(config, error);
+    if (!use_installed_world(config, error))
+        return false;
+    config->identity = config_identify_world(config);
+    return check_together(config, error);
 }
 
 void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,
@@ -217,11 +220,13 @@ void config_compare(const struct config *current, struct config *next, struct fb
     for (const struct config_key *key = keys; key < keys + COUNT_OF(keys); key++) {
         const char *before = (const char *)current + key->offset;
         char *after = (char *)next + key->offset;
-        if (memcmp(before, after, key->size) == 0)
+        if (memcmp(before, after, key->size) == 0 &&
+            !config_leads_elsewhere(current, key->name, &next->identity))
             continue;
         struct fb_buffer *list = key->change == CONFIG_LIVE ? changed : need_restart;
         fb_buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", key->name);
         if (key->change == CONFIG_NEEDS_RESTART)
             memcpy(after, before, key->size);
     }
+    next->identity = current->identity;
 }

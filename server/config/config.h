@@ -41,9 +41,20 @@ struct config_source {
 
 enum config_auto { CONFIG_IS_AUTO, CONFIG_IS_ON, CONFIG_IS_OFF };
 
+/* Tells one file or folder from any other. It is all zeroes if there is none. */
+struct file_identity {
+    uint64_t device, inode, birth;
+};
+
+/* What world.path and world.archetypes led to. A deploy changes that and leaves the keys alone. */
+struct world_identity {
+    struct file_identity folder, maps, archetypes, archetypes_folder;
+};
+
 struct config {
     char world_path[PATH_MAX];
     char archetypes[PATH_MAX]; /* Empty if they are in the world's folder. */
+    struct world_identity identity;
     struct cache_setting cache;
     char start_map[FB_MAX_PATH];
     int start_x, start_y; /* Or -1. */
@@ -81,9 +92,20 @@ bool config_fail(const struct config *config, const char *key, struct fb_error *
                  const char *format, ...) FB_PRINTF(4, 5);
 
 /* Lists the keys whose values differ, separated by commas. Those that cannot change on a running
- * server go to `need_restart`, and are put back in `next` as they were. */
+ * server go to `need_restart`, and are put back in `next` as they were. A path of the world's that
+ * has come to lead elsewhere counts as such a key. */
 void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,
                     struct fb_buffer *need_restart);
+
+/* Looks up what the world's paths lead to now. config_load() puts this in the config. */
+struct world_identity config_identify_world(const struct config *config);
+
+/* Whether `key` is one of the world's paths, and leads elsewhere in `now` than in the config. */
+bool config_leads_elsewhere(const struct config *config, const char *key,
+                            const struct world_identity *now);
+
+/* Fails with FB_IO if either path does so now, since what has been read may be of two worlds. */
+bool config_check_same_world(const struct config *config, struct fb_error *error);
 
 /* Opens the world's folder, or fails with FB_INVALID if the config names none. */
 struct fb_folder *config_open_folder(const struct config *config,

@@ -4,14 +4,17 @@
 #include <firebreak/cache.h>
 #include <firebreak/treasure.h>
 
+#include "common/base/file.h"
 #include "server/base/text.h"
 #include "server/config/paths.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #define SCORN "/world/world_105_115"
 
@@ -55,6 +58,63 @@ static void explain_no_archetypes(const char *path, struct fb_buffer *out)
     if (is_folder(path))
         fb_buffer_printf(out, "%s set world.archetypes to an arch tree or a file of archetypes",
                          has_suggestion ? " If not," : ", or");
+}
+
+/* An inode's number is soon used again unless something holds it open, as a world does its maps.
+ * For the rest, the time of birth tells the two apart. */
+static struct file_identity identify(const char *path, bool by_birth)
+{
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) != 0)
+        return (struct file_identity){0};
+    uint64_t birth = (uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
+    return (struct file_identity){makedev(status.stx_dev_major, status.stx_dev_minor),
+                                  status.stx_ino,
+                                  by_birth && status.stx_mask & STATX_BTIME ? birth : 0};
+}
+
+struct world_identity config_identify_world(const struct config *config)
+{
+    char maps[PATH_MAX + sizeof "/maps/"], file[PATH_MAX + sizeof "/archetypes"], above[PATH_MAX];
+    const char *given = *config->archetypes ? config->archetypes : config->world_path;
+    snprintf(maps, sizeof maps, "%s/maps/", config->world_path);
+    snprintf(file, sizeof file, "%s/archetypes", given);
+    return (struct world_identity){
+        .folder = identify(config->world_path, false),
+        .maps = identify(maps, false),
+        .archetypes = identify(holds_archetypes(given, ".") ? file : given, true),
+        .archetypes_folder =
+            identify(is_folder(given) ? given : fbi_folder_of(given, above), false),
+    };
+}
+
+static bool differ(const struct file_identity *a, const struct file_identity *b)
+{
+    return memcmp(a, b, sizeof *a) != 0;
+}
+
+bool config_leads_elsewhere(const struct config *config, const char *key,
+                            const struct world_identity *now)
+{
+    const struct world_identity *then = &config->identity;
+    if (strcmp(key, "world.path") == 0 &&
+        (differ(&then->folder, &now->folder) || differ(&then->maps, &now->maps)))
+        return true;
+    return strcmp(key, *config->archetypes ? "world.archetypes" : "world.path") == 0 &&
+           (differ(&then->archetypes, &now->archetypes) ||
+            differ(&then->archetypes_folder, &now->archetypes_folder));
+}
+
+bool config_check_same_world(const struct config *config, struct fb_error *error)
+{
+    struct world_identity now = config_identify_world(config);
+    const char *path = config_leads_elsewhere(config, "world.path", &now) ? config->world_path
+                       : config_leads_elsewhere(config, "world.archetypes", &now)
+                           ? config->archetypes
+                           : NULL;
+    return !path ||
+           fb_fail(error, FB_IO, "%s: it was replaced while the world was being read; start again",
+                   path);
 }
 
 struct fb_folder *config_open_folder(const struct config *config,

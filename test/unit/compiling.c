@@ -128,6 +128,30 @@ START_TEST(a_cache_among_the_maps_adds_none)
 }
 END_TEST
 
+START_TEST(a_world_that_is_replaced_is_still_the_one_listed_and_compiled)
+{
+    write_map("/a", 3, 3, "", "");
+    use_cache("cache");
+    open_world();
+    EXPECT(rename("world", "old") == 0);
+    write_archetypes();
+    write_map("/a", 2, 2, "", "");
+    write_map("/b", 2, 2, "", "");
+    ck_assert_int_eq(hold("/a")->width, 3);
+    swap_out("/a");
+    ck_assert_int_eq(hold("/a")->width, 3);
+    ck_assert_uint_eq(fb_folder_cache_stats(rig.folder).hits, 1);
+
+    struct fb_error error;
+    struct fb_map_list maps;
+    EXPECT(unlink("world/a") == 0 && fb_folder_list(rig.folder, &maps, &error));
+    EXPECT(maps.count == 1 && strcmp(maps.paths[0], "/a") == 0);
+    fb_map_list_free(&maps);
+    remove_tree("old");
+    EXPECT(!fb_folder_list(rig.folder, &maps, &error) && strstr(error.message, "is gone"));
+}
+END_TEST
+
 Suite *compiling_suite(void)
 {
     TCase *tests;
@@ -139,5 +163,6 @@ Suite *compiling_suite(void)
     tcase_add_test(tests, a_cache_that_cannot_be_written_is_told_of_once_and_tried_again);
     tcase_add_test(tests, a_state_folder_that_was_moved_is_not_made_again);
     tcase_add_test(tests, a_cache_among_the_maps_adds_none);
+    tcase_add_test(tests, a_world_that_is_replaced_is_still_the_one_listed_and_compiled);
     return suite;
 }
