@@ -45,7 +45,8 @@ static bool read_and_apply(struct server *server, struct fb_buffer *changed,
         return false;
 
     /* A start map in another world must wait for the restart that brings that world. */
-    if (strcmp(next.world_path, server->config.world_path) != 0) {
+    if (strcmp(next.world_path, server->config.world_path) != 0 ||
+        config_leads_elsewhere(&server->config, "world.path", &next.identity)) {
         memcpy(next.start_map, server->config.start_map, sizeof next.start_map);
         next.start_x = server->config.start_x;
         next.start_y = server->config.start_y;
@@ -65,6 +66,8 @@ void server_reload(struct server *server, struct fb_buffer *report)
         fb_buffer_printf(report, "reload failed, and nothing has changed: %s", error.message);
     else if (changed.length > 0)
         fb_buffer_printf(report, "reloaded; changed: %s", changed.data);
+    else if (!config_check_same_world(&server->config, &error))
+        fb_buffer_puts(report, "reloaded; the world on the disk is no longer the one being served");
     else
         fb_buffer_puts(report, "reloaded; nothing has changed");
     if (ok && need_restart.length > 0)

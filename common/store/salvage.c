@@ -7,8 +7,8 @@
 #include "common/store/connection.h"
 #include "common/store/log.h"
 #include "common/store/players.h"
+#include "common/store/state.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -183,34 +183,22 @@ static bool rebuild(const char *file, const char *replacement, size_t *rows, str
     return ok;
 }
 
-static bool link_aside(const char *file, char aside[PATH_MAX], struct fb_error *error)
-{
-    for (unsigned number = 1;; number++) {
-        snprintf(aside, PATH_MAX, "%s.damaged-%u", file, number);
-        if (link(file, aside) == 0)
-            return true;
-        if (errno != EEXIST)
-            return fb_fail_errno(error, aside);
-    }
-}
-
 bool fbi_store_salvage(const char *file, const char *cause, const struct fb_warning_sink *warnings,
                        struct fb_error *error)
 {
-    char replacement[PATH_MAX], aside[PATH_MAX], log[PATH_MAX], log_aside[PATH_MAX + 8];
+    char replacement[PATH_MAX], aside[PATH_MAX];
     snprintf(replacement, sizeof replacement, "%s.new", file);
     size_t rows;
-    if (!rebuild(file, replacement, &rows, error) || !link_aside(file, aside, error)) {
+    if (!rebuild(file, replacement, &rows, error) ||
+        !fbi_state_keep_aside(file, "damaged", aside, error)) {
         fbi_store_unlink(replacement);
         return false;
     }
-
-    /* In this order there is a store under the proper name at every moment, and the old log, which
-     * SQLite would take for the new store's, is out of the way first. */
-    snprintf(log, sizeof log, "%s-wal", file);
-    snprintf(log_aside, sizeof log_aside, "%s-wal", aside);
-    if ((rename(log, log_aside) != 0 && errno != ENOENT) || rename(replacement, file) != 0)
-        return fb_fail_errno(error, file);
+    if (rename(replacement, file) != 0) {
+        fb_fail_errno(error, file);
+        fbi_state_take_back(file, aside);
+        return false;
+    }
     fb_warn(warnings, "damaged-store", file, 0,
             "the store is damaged (%s); it is kept aside as %s, and %zu rows were salvaged from it",
             cause, aside, rows);

@@ -43,6 +43,7 @@ class Deploys(Case):
         for _ in range(2):
             report, = self.operator.ask("reload")
             self.assertEqual(report.partition("needs a restart: ")[2], keys, report)
+            self.assertNotIn("nothing has changed", report)
 
     def item_on(self, path):
         self.assertEqual(self.operator.go(f"goto {path} 0 0"), f"{path} 0,0")
@@ -124,3 +125,11 @@ class Deploys(Case):
         shutil.rmtree(self.folder / "one")
         self.assertIn("the folder that current/world/maps led to at the start is gone",
                       self.failure_of("/inn"))
+        self.expect_restart("world.path")
+
+    def test_a_start_map_of_the_new_release_waits_for_the_restart(self):
+        self.start()
+        self.switch()
+        self.configure("world: {start: {map: /only_two}}")
+        self.expect_restart("world.path")
+        self.assertRegex(self.server.player().where(), "^/town ")

@@ -172,6 +172,20 @@ START_TEST(a_reload_holds_back_the_keys_that_need_a_restart)
 }
 END_TEST
 
+START_TEST(a_world_that_is_replaced_while_it_is_read_is_refused)
+{
+    struct config config;
+    struct fb_error failure;
+    write_archetypes();
+    ck_assert(load_with(&config, "world.path=world", &failure));
+    ck_assert(config_check_same_world(&config, &failure));
+    ck_assert_int_eq(rename("world", "old"), 0);
+    write_archetypes();
+    ck_assert(!config_check_same_world(&config, &failure));
+    ck_assert_ptr_nonnull(strstr(failure.message, "world: it was replaced"));
+}
+END_TEST
+
 static bool load_text(struct config *config, const char *text, struct fb_error *failure)
 {
     write_file("etc/a.yaml", text);
@@ -292,6 +306,7 @@ Suite *config_suite(void)
     tcase_add_test(tests, origins_may_be_listed_in_several_ways);
     tcase_add_test(tests, a_bad_override_is_named_with_the_nearest_key);
     tcase_add_test(tests, a_reload_holds_back_the_keys_that_need_a_restart);
+    tcase_add_test(tests, a_world_that_is_replaced_while_it_is_read_is_refused);
     tcase_add_loop_test(tests, a_mistake_has_its_own_line_and_cause, 0, COUNT_OF(mistakes));
     tcase_add_loop_test(tests, uneven_indentation_is_found_in_utf16, 0, 2);
     tcase_add_loop_test(tests, no_hint_changes_the_meaning, 0, COUNT_OF(hints));

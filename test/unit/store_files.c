@@ -373,6 +373,10 @@ START_TEST(a_salvaged_store_needs_its_folder_synced)
     close_world();
     write_file(STORE_FILE, repeat("damage", 1000));
     struct fb_buffer damaged = read_file(STORE_FILE);
+    struct fb_error error;
+    fail_syncs("state", 0);
+    expect_sync_failure(fb_world_open(&rig.options, rig.now, &error) != NULL, &error, "state");
+    ck_assert_int_ne(access(STORE_FILE ".damaged-1", F_OK), 0);
     expect_no_start_without_syncing("state");
     expect_contents(STORE_FILE ".damaged-1", damaged);
 }
