@@ -254,6 +254,7 @@ libfirebreak_la_SOURCES = \
 	common/store/players.h \
 	common/store/read.c \
 	common/store/read.h \
+	common/store/recover.c \
 	common/store/restore.c \
 	common/store/salvage.c \
 	common/store/salvage.h \

@@ -4,7 +4,6 @@
 #include "server/commands/queue.h"
 #include "server/commands/trial_load.h"
 #include "server/event.h"
-#include "server/player/absence.h"
 #include "server/rules/actors.h"
 #include "server/rules/effects.h"
 #include "server/rules/scheduler.h"
@@ -202,9 +201,6 @@ void game_hear(struct game *game, const struct fb_event *event)
         tell(game, SWAP_WATCHERS, text);
         break;
     case FB_EVENT_RESET:
-        absences_note_reset(&game->characters, event->site);
-        tell(game, SWAP_WATCHERS, text);
-        break;
     case FB_EVENT_SWAPPED:
         tell(game, SWAP_WATCHERS, text);
         break;

@@ -15,7 +15,7 @@ enum { PLACE_LASTS_SECONDS = 3600 };
 struct roster_entry {
     char key[NAME_MAX + 1]; /* The name in lower case, as names match in any case. */
     char name[NAME_MAX + 1];
-    bool is_imported;
+    bool is_imported, is_lost;
     UT_hash_handle hh;
 };
 
@@ -55,10 +55,22 @@ static bool add_stored(void *roster, const struct fb_player_record *record)
     return add(roster, record->name, false);
 }
 
+static bool add_lost(void *roster, const struct fb_roster_entry *entry)
+{
+    if (!entry->is_lost)
+        return true;
+    if (!add(roster, entry->name, false))
+        return false;
+    find(roster, entry->name)->is_lost = true;
+    return true;
+}
+
 bool fbi_roster_read(struct importer *importer, struct roster *roster)
 {
     return fbi_store_read_players(importer->store, add_stored, roster, &importer->options->findings,
-                                  importer->error);
+                                  importer->error) &&
+           fbi_store_read_roster(importer->store, add_lost, roster, importer->error) &&
+           fbi_store_read_highest_reset(importer->store, &roster->last_reset, importer->error);
 }
 
 void fbi_roster_free(struct roster *roster)
@@ -115,7 +127,7 @@ static bool find_place(struct importer *importer, const struct saved_file *file,
 }
 
 static bool store_character(struct importer *importer, const struct saved_file *file,
-                            const struct contents *contents, const char *secret)
+                            const struct contents *contents, const char *secret, int64_t seen_reset)
 {
     char path[FB_MAX_PATH];
     const struct saved_place *place = &contents->place;
@@ -123,8 +135,10 @@ static bool store_character(struct importer *importer, const struct saved_file *
         place = find_place(importer, file, contents->bed.map, path) ? &contents->bed : NULL;
 
     struct checkpoint changes = {0};
-    struct change change = {
-        .type = CHANGE_PLAYER, .x = place ? place->x : 0, .y = place ? place->y : 0};
+    struct change change = {.type = CHANGE_PLAYER,
+                            .x = place ? place->x : 0,
+                            .y = place ? place->y : 0,
+                            .count = seen_reset};
     change.name = fbi_checkpoint_string(&changes, file->owner);
     change.secret = fbi_checkpoint_string(&changes, secret);
     change.map = fbi_checkpoint_string(&changes, place ? path : "");
@@ -142,8 +156,11 @@ bool fbi_character_import(struct importer *importer, struct roster *roster,
 {
     const struct roster_entry *namesake = find(roster, file->owner);
     if (namesake)
-        return fbi_importer_leave_out(importer, file->path,
-                                      "the store already has a character `%s`", namesake->name);
+        return fbi_importer_leave_out(
+            importer, file->path, "the store already has a character `%s`%s", namesake->name,
+            namesake->is_lost
+                ? ", whose record is damaged or lost; see `firebreak store recover --help`"
+                : "");
 
     const struct fb_import_options *options = importer->options;
     struct fb_old_character character = {file->path, file->owner, contents->password,
@@ -154,7 +171,7 @@ bool fbi_character_import(struct importer *importer, struct roster *roster,
     if (options->admit(options->context, &character, &secret, &refusal))
         ok = ((!secret.failed && add(roster, file->owner, true)) ||
               fb_fail_memory(importer->error)) &&
-             store_character(importer, file, contents, fb_buffer_text(&secret));
+             store_character(importer, file, contents, fb_buffer_text(&secret), roster->last_reset);
     else if (refusal.status == FB_INVALID)
         ok = fbi_importer_leave_out(importer, file->path, "%s", refusal.message);
     else

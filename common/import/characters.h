@@ -9,6 +9,7 @@
 struct roster {
     struct roster_entry *by_key; /* Every name in the store. */
     account_members accounts;
+    int64_t last_reset; /* A new character has missed no reset up to this one. */
 };
 
 /* Reads the store's names. Call it outside the transaction. */

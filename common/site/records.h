@@ -69,7 +69,8 @@ struct fb_site {
     bool has_details;
     int64_t resets;
 
-    int64_t epoch; /* See common/load/stray_tag.h. It is 0 until something has strayed. */
+    int64_t last_reset; /* See fb_site_last_reset(). */
+    int64_t epoch;      /* See common/load/stray_tag.h. It is 0 until something has strayed. */
 
     bool stored;          /* The store has squares of it, or may have. */
     bool has_overlay;     /* See common/load/overlay.h. */
@@ -167,7 +168,7 @@ struct fb_world {
     struct fb_site *gone;        /* Of levels that have ended, and that nothing refers to. */
     struct fb_site *overhanging; /* Usable, with a multi-part object that reaches past an edge. */
     struct fb_site *with_strays; /* Usable, and may have creatures from other maps. */
-    int64_t last_epoch;
+    int64_t last_epoch, last_reset;
     uint64_t seed; /* The store's. */
     struct reset_group *groups;
     struct {

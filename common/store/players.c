@@ -1,7 +1,34 @@
 #include "common/store/players.h"
 
+#include "common/base/containers.h"
+#include "common/base/util.h"
+#include "common/store/commit.h"
 #include "common/store/pieces.h"
 #include "common/store/schema.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Yields `claim`, each name that the store shows to be somebody's. Spellings of a lower `rank` are
+ * more to be trusted. */
+#define CLAIMS_IN_FORMAT_1                                                      \
+    "SELECT substr(map, 3, instr(substr(map, 3), '/') - 1) AS claim, 1 AS rank" \
+    " FROM (SELECT DISTINCT map FROM squares WHERE map GLOB '/~[^/]*/*')"       \
+    " UNION SELECT player, 2 FROM damaged WHERE player NOT NULL"
+#define CLAIMS CLAIMS_IN_FORMAT_1 " UNION SELECT name, 0 FROM roster WHERE " ROSTER_IS_SOUND
+
+/* Yields the best spelling, as `claim`, of each such name that no player has in any case. */
+#define LOST(claims)                            \
+    "SELECT claim, min(rank) FROM (" claims ")" \
+    " WHERE lower(claim) NOT IN (SELECT lower(name) FROM players) GROUP BY lower(claim)"
+
+#define ADVICE "see `firebreak store recover --help`"
+
+#define SELECT_DAMAGED_NOTES                                                                      \
+    "SELECT 'the entry of `' || name || '` in the roster' FROM roster WHERE NOT " ROSTER_IS_SOUND \
+    " UNION ALL SELECT 'the number of the last reset of ' || map FROM last_resets"                \
+    " WHERE NOT " RESET_IS_SOUND
 
 static const char select_belongings[] =
     "SELECT objects FROM players WHERE name = ?1 AND " PLAYER_IS_SOUND;
@@ -22,12 +49,6 @@ static bool run_on(struct store *store, const char *sql, const char *name, struc
     return fbi_store_step(store, fbi_store_bind(store, error, sql, "t", name), error);
 }
 
-static bool enrol(struct store *store, const char *name, struct fb_error *error)
-{
-    return run_on(store, "INSERT OR IGNORE INTO roster VALUES (?1, 0, row_checksum(?1, 0))", name,
-                  error);
-}
-
 static bool forget_player(struct store *store, const char *name, struct fb_error *error)
 {
     return fbi_store_release_objects(
@@ -43,10 +64,15 @@ bool fbi_store_apply_to_players(struct store *store, const struct change *change
     int64_t x = change->x, y = change->y;
     switch (change->type) {
     case CHANGE_PLAYER:
+        if (!write_player(store, name, text + change->secret, text + change->map, x, y,
+                          (struct span){text + change->objects, change->objects_length}, error))
+            return false;
+
         /* Without a secret a name is nobody's own, so it needs no keeping. */
-        return write_player(store, name, text + change->secret, text + change->map, x, y,
-                            (struct span){text + change->objects, change->objects_length}, error) &&
-               (!text[change->secret] || enrol(store, name, error));
+        if (!text[change->secret])
+            return true;
+        sql = "INSERT OR IGNORE INTO roster VALUES (?1, ?2, row_checksum(?1, ?2))";
+        break;
     case CHANGE_MOVE_PLAYER:
         sql = "UPDATE players SET map = ?2, x = ?3, y = ?4,"
               " checksum = row_checksum(name, secret, ?2, ?3, ?4, objects)"
@@ -102,6 +128,145 @@ bool fbi_store_fill_roster(struct store *store, struct fb_error *error)
         error);
 }
 
+/* Pieces are numbered one after another, so a reference that is damaged may well lead to a piece
+ * that belongs elsewhere, and whose objects it would double. This is the set of the references that
+ * are accounted for. */
+struct reference {
+    char bytes[REFERENCE_SIZE];
+    UT_hash_handle hh;
+};
+
+struct gathering {
+    struct store *store;
+    struct fb_error *error;
+    struct reference *known;
+    struct fb_buffer text;
+};
+
+/* Sets `*is_new` to whether the set lacked it. */
+static bool account_for(struct gathering *gathering, const char *bytes, bool *is_new)
+{
+    struct reference *reference;
+    HASH_FIND(hh, gathering->known, bytes, REFERENCE_SIZE, reference);
+    *is_new = !reference;
+    if (reference)
+        return true;
+    reference = calloc(1, sizeof *reference);
+    if (!reference)
+        return fb_fail_memory(gathering->error);
+    memcpy(reference->bytes, bytes, REFERENCE_SIZE);
+    HASH_ADD(hh, gathering->known, bytes, REFERENCE_SIZE, reference);
+    if (HASH_ADDED(reference))
+        return true;
+    free(reference);
+    return fb_fail_memory(gathering->error);
+}
+
+/* Returns the first reference from `at` on, or NULL. */
+static const char *find_reference(const char *at, struct span text)
+{
+    size_t left = text.length - (size_t)(at - text.text);
+    return left >= REFERENCE_SIZE ? memchr(at, '\0', left - REFERENCE_SIZE + 1) : NULL;
+}
+
+static bool account_for_row(void *gathering, sqlite3_stmt *row)
+{
+    struct span text = fbi_store_blob(row, 0);
+    bool is_new;
+    for (const char *at = text.text; (at = find_reference(at, text)); at += REFERENCE_SIZE)
+        if (!account_for(gathering, at, &is_new))
+            return false;
+    return true;
+}
+
+static bool copy_piece(void *copy, sqlite3_stmt *row)
+{
+    struct span text = fbi_store_blob(row, 0);
+    fb_buffer_append(copy, sqlite3_column_int(row, 1) ? "\1" : "", 1);
+    fb_buffer_append(copy, text.text, text.length);
+    return true;
+}
+
+/* Appends `text` with each piece that is rightly its own. What leads to no piece stays as it is,
+ * as it may be text with a stray NUL. */
+static bool gather(struct gathering *gathering, struct span text, bool is_sound)
+{
+    const char *done = text.text;
+    for (const char *at = text.text; (at = find_reference(at, text));) {
+        uint64_t word;
+        memcpy(&word, at + 1, sizeof word);
+        struct fb_buffer copy = {0}; /* Whether the piece is sound, and then its text. */
+        sqlite3_stmt *query =
+            fbi_store_bind(gathering->store, gathering->error,
+                           "SELECT objects, " PIECE_IS_SOUND " FROM pieces WHERE piece = ?1", "i",
+                           (int64_t)be64toh(word));
+        bool ok =
+            fbi_store_each_row(gathering->store, query, copy_piece, &copy, gathering->error) &&
+            (!copy.failed || fb_fail_memory(gathering->error));
+        bool is_reference = is_sound || copy.length > 0, is_own = is_sound;
+        if (ok && is_reference) {
+            fb_buffer_append(&gathering->text, done, (size_t)(at - done));
+            done = at + REFERENCE_SIZE;
+            ok = (is_sound || account_for(gathering, at, &is_own)) &&
+                 (!is_own || copy.length == 0 ||
+                  gather(gathering, (struct span){copy.data + 1, copy.length - 1}, copy.data[0]));
+        }
+        fb_buffer_free(&copy);
+        if (!ok)
+            return false;
+        at += is_reference ? REFERENCE_SIZE : 1;
+    }
+    fb_buffer_append(&gathering->text, done, text.length - (size_t)(done - text.text));
+    return true;
+}
+
+static bool set_aside_row(void *context, sqlite3_stmt *row)
+{
+    struct gathering *gathering = context;
+    struct store *store = gathering->store;
+    fb_buffer_truncate(&gathering->text, 0);
+    if (!gather(gathering, fbi_store_blob(row, 5), sqlite3_column_int(row, 6)))
+        return false;
+    if (gathering->text.failed)
+        return fb_fail_memory(gathering->error);
+    sqlite3_stmt *insert = fbi_store_bind(
+        store, gathering->error,
+        "INSERT INTO damaged (player, secret, map, x, y, objects) VALUES (?, ?, ?, ?, ?, ?)", "");
+    if (!insert)
+        return false;
+    int result = sqlite3_bind_blob64(insert, 6, fb_buffer_text(&gathering->text),
+                                     gathering->text.length, SQLITE_STATIC);
+    for (int i = 0; i < 5 && result == SQLITE_OK; i++)
+        result = sqlite3_bind_value(insert, i + 1, sqlite3_column_value(row, i));
+    return result == SQLITE_OK ? fbi_store_step(store, insert, gathering->error)
+                               : fbi_store_fail(store, gathering->error);
+}
+
+/* If only the name of a row is damaged, the row's checksum tells which name is the right one. */
+static bool set_aside(struct store *store, struct fb_error *error)
+{
+    static const char sound_texts[] =
+        "SELECT objects FROM squares WHERE instr(objects, x'00') AND " SQUARE_IS_SOUND
+        " UNION ALL SELECT objects FROM players WHERE instr(objects, x'00') AND " PLAYER_IS_SOUND
+        " UNION ALL SELECT objects FROM pieces WHERE instr(objects, x'00') AND " PIECE_IS_SOUND;
+    static const char damaged_rows[] =
+        "WITH spare AS MATERIALIZED (SELECT claim FROM (" CLAIMS
+        ") WHERE claim NOT IN (SELECT name FROM players))"
+        " SELECT coalesce((SELECT claim FROM spare WHERE checksum IS row_checksum(claim, secret, "
+        "map, x, y, objects)), name),"
+        " secret, map, x, y, objects, " PLAYER_IS_SOUND " FROM players WHERE NOT " PLAYER_IS_WHOLE;
+    struct gathering gathering = {.store = store, .error = error};
+    bool ok = fbi_store_begin(store, error) &&
+              fbi_store_each_row(store, fbi_store_bind(store, error, sound_texts, ""),
+                                 account_for_row, &gathering, error) &&
+              fbi_store_each_row(store, fbi_store_bind(store, error, damaged_rows, ""),
+                                 set_aside_row, &gathering, error) &&
+              fbi_store_run(store, "DELETE FROM players WHERE NOT " PLAYER_IS_WHOLE, error);
+    HASH_FREE_ALL(gathering.known, free);
+    fb_buffer_free(&gathering.text);
+    return fbi_store_end(store, ok, error);
+}
+
 struct reading {
     fb_player_visitor *visit;
     void *context;
@@ -134,9 +299,35 @@ static bool visit_player(void *context, sqlite3_stmt *row)
 
     reading->found_damage = true;
     fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
-            "the record of the player `%s` is damaged%s", record.name,
-            reading->store->lock >= 0 ? "; it is kept aside in the table `damaged`" : "");
+            "the record of the player `%s` is damaged; it is kept aside in the table `damaged`",
+            record.name);
     return true;
+}
+
+static bool warn_of_note(void *context, sqlite3_stmt *row)
+{
+    const struct reading *reading = context;
+    fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
+            "%s is damaged, so a player may not be told of a reset", fbi_store_text(row, 0));
+    return true;
+}
+
+/* Drops the rows that are damaged or of no more use, and replaces those that the roster needs. It
+ * writes nothing if there are none, and if it fails the next start tries again. */
+static void tidy(struct reading *reading)
+{
+    struct store *store = reading->store;
+    struct fb_error ignored;
+    bool ok = fbi_store_begin(store, &ignored) &&
+              fbi_store_each_row(store, fbi_store_bind(store, &ignored, SELECT_DAMAGED_NOTES, ""),
+                                 warn_of_note, reading, &ignored) &&
+              fbi_store_run(store,
+                            "DELETE FROM roster WHERE NOT " ROSTER_IS_SOUND ";"
+                            "DELETE FROM last_resets WHERE NOT " RESET_IS_SOUND
+                            " OR map NOT IN (SELECT map FROM players)",
+                            &ignored) &&
+              fbi_store_fill_roster(store, &ignored);
+    fbi_store_end(store, ok, &ignored);
 }
 
 bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void *context,
@@ -147,19 +338,80 @@ bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void 
     sqlite3_stmt *query = fbi_store_bind(
         store, error, "SELECT name, secret, map, objects, x, y, " PLAYER_IS_SOUND " FROM players",
         "");
-    bool ok = fbi_store_each_row(store, query, visit_player, &reading, error);
+    bool ok = fbi_store_each_row(store, query, visit_player, &reading, error) &&
+              (!reading.found_damage || set_aside(store, error));
     fb_buffer_free(&reading.objects);
-    if (!ok)
+    if (ok)
+        tidy(&reading);
+    return ok;
+}
+
+struct listing {
+    fb_roster_visitor *visit;
+    void *context;
+    struct fb_error *error;
+};
+
+static bool visit_entry(void *context, sqlite3_stmt *row)
+{
+    const struct listing *listing = context;
+    if (!fbi_store_have_text(row, 1, listing->error))
         return false;
-    return !reading.found_damage || store->lock < 0 ||
-           fbi_store_run(store,
-                         "BEGIN IMMEDIATE;"
-                         "INSERT INTO damaged (player, secret, map, x, y, objects)"
-                         " SELECT name, secret, map, x, y, with_pieces(objects) FROM players"
-                         " WHERE NOT " PLAYER_IS_WHOLE ";"
-                         "DELETE FROM players WHERE NOT " PLAYER_IS_WHOLE ";"
-                         "COMMIT",
-                         error);
+    struct fb_roster_entry entry = {fbi_store_text(row, 0), sqlite3_column_int64(row, 1),
+                                    sqlite3_column_int(row, 2)};
+    return listing->visit(listing->context, &entry) || fb_fail_memory(listing->error);
+}
+
+bool fbi_store_read_roster(struct store *store, fb_roster_visitor *visit, void *context,
+                           struct fb_error *error)
+{
+    sqlite3_stmt *query =
+        fbi_store_bind(store, error,
+                       "SELECT name, seen_reset, 0 FROM roster WHERE " ROSTER_IS_SOUND
+                       " AND name IN (SELECT name FROM players)"
+                       " UNION ALL SELECT claim, 0, 1 FROM (" LOST(CLAIMS) ")",
+                       "");
+    return fbi_store_each_row(store, query, visit_entry, &(struct listing){visit, context, error},
+                              error);
+}
+
+struct reset_listing {
+    reset_visitor *visit;
+    void *context;
+    struct fb_error *error;
+};
+
+static bool visit_reset(void *context, sqlite3_stmt *row)
+{
+    const struct reset_listing *listing = context;
+    return fbi_store_have_text(row, 1, listing->error) &&
+           listing->visit(listing->context, fbi_store_text(row, 0), sqlite3_column_int64(row, 1));
+}
+
+bool fbi_store_read_last_resets(struct store *store, reset_visitor *visit, void *context,
+                                struct fb_error *error)
+{
+    sqlite3_stmt *query = fbi_store_bind(
+        store, error, "SELECT map, number FROM last_resets WHERE " RESET_IS_SOUND, "");
+    return fbi_store_each_row(store, query, visit_reset,
+                              &(struct reset_listing){visit, context, error}, error);
+}
+
+static bool keep_highest(void *highest, sqlite3_stmt *row)
+{
+    *(int64_t *)highest = MAX(*(int64_t *)highest, sqlite3_column_int64(row, 0));
+    return true;
+}
+
+bool fbi_store_read_highest_reset(struct store *store, int64_t *number, struct fb_error *error)
+{
+    *number = 0;
+    sqlite3_stmt *query =
+        fbi_store_bind(store, error,
+                       "SELECT number FROM last_resets WHERE " RESET_IS_SOUND
+                       " UNION ALL SELECT seen_reset FROM roster WHERE " ROSTER_IS_SOUND,
+                       "");
+    return fbi_store_each_row(store, query, keep_highest, number, error);
 }
 
 struct verifying {
@@ -175,7 +427,7 @@ static bool check_player(void *context, sqlite3_stmt *row)
     if (!sqlite3_column_int(row, 1)) {
         verifying->census->damaged++;
         fb_warn(verifying->findings, "damaged-row", verifying->file, 0,
-                "the record of the player `%s` is damaged", fbi_store_text(row, 0));
+                "the record of the player `%s` is damaged; " ADVICE, fbi_store_text(row, 0));
     }
     return true;
 }
@@ -185,22 +437,50 @@ static bool list_set_aside(void *context, sqlite3_stmt *row)
     const struct verifying *verifying = context;
     verifying->census->set_aside++;
     fb_warn(verifying->findings, "set-aside", verifying->file, 0,
-            "the player `%s` was set aside as damaged at %s UTC", fbi_store_text(row, 0),
+            "the player `%s` was set aside as damaged at %s UTC; " ADVICE, fbi_store_text(row, 0),
             fbi_store_text(row, 1));
     return true;
 }
 
+static bool list_lost(void *context, sqlite3_stmt *row)
+{
+    const struct verifying *verifying = context;
+    fb_warn(verifying->findings, "lost-player", verifying->file, 0,
+            "the name `%s` is taken, but its player has no record; " ADVICE,
+            fbi_store_text(row, 0));
+    return true;
+}
+
+static bool list_damaged_note(void *context, sqlite3_stmt *row)
+{
+    const struct verifying *verifying = context;
+    verifying->census->damaged++;
+    fb_warn(verifying->findings, "damaged-row", verifying->file, 0, "%s is damaged",
+            fbi_store_text(row, 0));
+    return true;
+}
+
+#define NOT_SET_ASIDE \
+    " HAVING lower(claim) NOT IN (SELECT lower(player) FROM damaged WHERE player NOT NULL)"
+
 bool fbi_store_verify_players(struct store *store, const struct fb_warning_sink *findings,
                               struct fb_store_census *census, struct fb_error *error)
 {
+    bool has_roster = store->format >= 3;
+    const struct {
+        const char *sql;
+        bool (*visit)(void *context, sqlite3_stmt *row);
+    } queries[] = {
+        {"SELECT name, " PLAYER_IS_WHOLE " FROM players", check_player},
+        {"SELECT player, found_at FROM damaged WHERE player NOT NULL", list_set_aside},
+        {has_roster ? LOST(CLAIMS) NOT_SET_ASIDE : LOST(CLAIMS_IN_FORMAT_1) NOT_SET_ASIDE,
+         list_lost},
+        {has_roster ? SELECT_DAMAGED_NOTES : NULL, list_damaged_note},
+    };
     struct verifying verifying = {store->file, findings, census};
-    return fbi_store_each_row(
-               store,
-               fbi_store_bind(store, error, "SELECT name, " PLAYER_IS_WHOLE " FROM players", ""),
-               check_player, &verifying, error) &&
-           fbi_store_each_row(
-               store,
-               fbi_store_bind(store, error,
-                              "SELECT player, found_at FROM damaged WHERE player NOT NULL", ""),
-               list_set_aside, &verifying, error);
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(queries) && queries[i].sql; i++)
+        ok = fbi_store_each_row(store, fbi_store_bind(store, error, queries[i].sql, ""),
+                                queries[i].visit, &verifying, error);
+    return ok;
 }

@@ -15,7 +15,8 @@
 #include "common/store/checkpoint.h"
 #include "common/store/store.h"
 
-/* Within a transaction: makes one change to these tables. `text` is its checkpoint's. */
+/* Within a transaction: makes one change to these tables. `text` is its checkpoint's. A player
+ * who is new to the roster has seen the resets up to `count`. A last reset of 0 is no row. */
 bool fbi_store_apply_to_players(struct store *store, const struct change *change, const char *text,
                                 struct fb_error *error);
 
@@ -25,9 +26,21 @@ bool fbi_store_shorten_players(struct store *store, struct fb_error *error);
 /* Within the transaction of an upgrade or a salvage: adds the names that the roster lacks. */
 bool fbi_store_fill_roster(struct store *store, struct fb_error *error);
 
-/* Skips damaged players. The writer sets them aside. */
+/* For the writer, outside a transaction. It sets damaged players aside, and visits the others. */
 bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void *context,
                             const struct fb_warning_sink *warnings, struct fb_error *error);
+
+/* As fb_world_read_roster(). */
+bool fbi_store_read_roster(struct store *store, fb_roster_visitor *visit, void *context,
+                           struct fb_error *error);
+
+/* The visitor returns false to stop, having set the error. */
+typedef bool reset_visitor(void *context, const char *map, int64_t number);
+bool fbi_store_read_last_resets(struct store *store, reset_visitor *visit, void *context,
+                                struct fb_error *error);
+
+/* The highest number that any map or player has, or 0. */
+bool fbi_store_read_highest_reset(struct store *store, int64_t *number, struct fb_error *error);
 
 /* The players' part of fbi_store_verify(). It adds to `census`. */
 bool fbi_store_verify_players(struct store *store, const struct fb_warning_sink *findings,

@@ -75,6 +75,14 @@ struct fb_site *fb_world_find_level(const struct fb_world *world, const char *ke
     return level ? level->site : NULL;
 }
 
+bool fb_world_is_level_path(const struct fb_world *world, const char *path)
+{
+    const struct fb_site *site = fb_world_find_site(world, NULL, path);
+    return (site && site->level) ||
+           (strncmp(path, LEVELS_FOLDER "/", strlen(LEVELS_FOLDER "/")) == 0 &&
+            !fb_folder_has(world->folder, path));
+}
+
 /* A digit at the end of the name is kept apart from the number, or two levels could share a path.
  */
 static void spell_path(const char *name, int64_t number, char path[FB_MAX_PATH])

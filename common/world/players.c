@@ -4,6 +4,7 @@
 #include "common/site/events.h"
 #include "common/store/players.h"
 #include "common/world/cutting.h"
+#include "common/world/reset.h"
 
 #include <assert.h>
 
@@ -12,7 +13,20 @@ bool fb_world_read_players(struct fb_world *world, fb_player_visitor *visit, voi
 {
     fb_world_settle(world);
     struct fb_warning_sink warnings = fbi_world_warning_sink(world);
-    return fbi_store_read_players(world->saving.commit.store, visit, context, &warnings, error);
+    bool ok = fbi_store_read_players(world->saving.commit.store, visit, context, &warnings, error);
+
+    /* The maps that were due when the world opened began to reset before any had a reference. */
+    for (struct fb_site *site = world->waiting; site; site = site->next)
+        if (site->state == FB_SITE_RESETTING)
+            fbi_site_number_reset(site);
+    return ok;
+}
+
+bool fb_world_read_roster(struct fb_world *world, fb_roster_visitor *visit, void *context,
+                          struct fb_error *error)
+{
+    fb_world_settle(world);
+    return fbi_store_read_roster(world->saving.commit.store, visit, context, error);
 }
 
 static struct change describe(struct checkpoint *rows, enum change_type type,
@@ -61,10 +75,21 @@ void fb_world_expect_holder(struct fb_world *world, struct fb_object *holder)
         fbi_cut_holder_later(world, holder);
 }
 
+static bool add_change(struct fb_world *world, enum change_type type, const char *name,
+                       int64_t count)
+{
+    struct checkpoint *rows = &world->saving.rows;
+    return fbi_checkpoint_add(
+        rows,
+        &(struct change){.type = type, .name = fbi_checkpoint_string(rows, name), .count = count});
+}
+
 bool fb_world_forget_player(struct fb_world *world, const char *name)
 {
-    struct checkpoint *checkpoint = &world->saving.rows;
-    return fbi_checkpoint_add(checkpoint,
-                              &(struct change){.type = CHANGE_FORGET_PLAYER,
-                                               .name = fbi_checkpoint_string(checkpoint, name)});
+    return add_change(world, CHANGE_FORGET_PLAYER, name, 0);
+}
+
+bool fb_world_save_seen_reset(struct fb_world *world, const char *name, int64_t number)
+{
+    return add_change(world, CHANGE_SEEN_RESET, name, number);
 }

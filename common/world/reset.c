@@ -8,6 +8,28 @@
 #include "common/world/level.h"
 #include "common/world/transition.h"
 
+int64_t fb_site_last_reset(const struct fb_site *site)
+{
+    return site->last_reset;
+}
+
+/* If memory runs out, a restart only makes the players on the map miss the news. */
+void fbi_site_number_reset(struct fb_site *site)
+{
+    enum fb_lifetime lifetime = fb_site_lifetime(site);
+    if (lifetime == FB_LIFETIME_GONE && site->last_reset)
+        site->last_reset = 0;
+    else if (lifetime == FB_LIFETIME_LEVEL ||
+             (lifetime == FB_LIFETIME_RESETS && site->references > 0))
+        site->last_reset = ++site->world->last_reset;
+    else
+        return;
+    struct checkpoint *rows = &site->world->saving.rows;
+    fbi_checkpoint_add(rows, &(struct change){.type = CHANGE_LAST_RESET,
+                                              .name = fbi_checkpoint_string(rows, site->path),
+                                              .count = site->last_reset});
+}
+
 /* A level that is kept returns to its first state as any other map does, but keeps its seed. */
 static void reset_one(struct fb_site *site, bool keeps_level)
 {
@@ -26,6 +48,7 @@ static void reset_one(struct fb_site *site, bool keeps_level)
         site->resets++;
         fbi_site_note_unsaved(site, UNSAVED_DETAILS);
     }
+    fbi_site_number_reset(site);
     fbi_site_become(site, FB_SITE_RESETTING);
     fbi_site_end_epoch(site);
 }

@@ -3,6 +3,7 @@
 #include "common/site/group.h"
 #include "common/store/details.h"
 #include "common/store/imports.h"
+#include "common/store/players.h"
 #include "common/store/read.h"
 #include "common/world/deadline.h"
 #include "common/world/level.h"
@@ -52,6 +53,15 @@ static bool note_overlay(void *world, const char *path)
     return site || strlen(path) >= FB_MAX_PATH;
 }
 
+static bool note_reset(void *context, const char *path, int64_t number)
+{
+    const struct reading *reading = context;
+    struct fb_site *site = fb_world_site(reading->world, NULL, path);
+    if (site)
+        site->last_reset = number;
+    return site || fb_fail_memory(reading->error);
+}
+
 bool fbi_world_read_stored_sites(struct fb_world *world, struct fb_error *error)
 {
     struct store *store = world->saving.commit.store;
@@ -60,6 +70,8 @@ bool fbi_world_read_stored_sites(struct fb_world *world, struct fb_error *error)
     if (!fbi_store_read_world(store, &details, error) ||
         !fbi_store_read_maps(store, note_map, &reading, error) ||
         !fbi_store_read_details(store, NULL, note_details, &reading, error) ||
+        !fbi_store_read_last_resets(store, note_reset, &reading, error) ||
+        !fbi_store_read_highest_reset(store, &world->last_reset, error) ||
         !fbi_store_read_overlaid(store, note_overlay, world, error))
         return false;
     world->seed = details.seed;

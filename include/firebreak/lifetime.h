@@ -82,6 +82,18 @@ struct fb_site *fb_world_find_site(const struct fb_world *world, const struct fb
 void fb_site_ref(struct fb_site *site);
 void fb_site_unref(struct fb_site *site);
 
+/* Whether `path` is a level's, or was that of one which has ended. It may read the disk. */
+bool fb_world_is_level_path(const struct fb_world *world, const char *path);
+
+/* The number of the map's latest reset, or 0. A reset gets a number, higher than any before it in
+ * the world, if the map is a level or its site has a reference. So a player who keeps the highest
+ * that they have seen can tell whether their map has reset while they were away.
+ *
+ * The number is stored with the reset, and outlasts a restart if a stored player is on the map. For
+ * the resets that fell due while the world was closed, take the reference while
+ * fb_world_read_players() visits that player. */
+int64_t fb_site_last_reset(const struct fb_site *site);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,6 +1,6 @@
 /* player.h - keeping players in the store, in the same transaction as the squares they change.
  * That is why an item which passes between a square and a player is in the store exactly once.
- * The world's loop thread only. */
+ * The calls that take a world are for its loop thread only. */
 #ifndef FIREBREAK_PLAYER_H
 #define FIREBREAK_PLAYER_H
 
@@ -28,9 +28,29 @@ typedef bool fb_player_visitor(void *context, const struct fb_player_record *rec
 bool fb_world_read_players(struct fb_world *world, fb_player_visitor *visit, void *context,
                            struct fb_error *error);
 
-/* Call these four from the `save_players` hook. They return false if memory ran out. */
+struct fb_roster_entry {
+    const char *name;   /* Borrowed for the visit. */
+    int64_t seen_reset; /* As it was last saved. It is below 0 if any reset counts as missed. */
+    bool is_lost;
+};
+
+/* Returns false to stop the reading. */
+typedef bool fb_roster_visitor(void *context, const struct fb_roster_entry *entry);
+
+/* Call it just after fb_world_read_players(), whose failures it shares. It visits each stored
+ * player who has a secret, and each *lost* name. That is a name which no record has in any case of
+ * ASCII letters, but whose record was set aside or has vanished, or which owns stored private maps.
+ * Give such a name to nobody else: fb_store_recover_player() brings its player back. */
+bool fb_world_read_roster(struct fb_world *world, fb_roster_visitor *visit, void *context,
+                          struct fb_error *error);
+
+/* Call these five from the `save_players` hook. They return false if memory ran out. */
 bool fb_world_save_player(struct fb_world *world, const struct fb_player_record *record);
 bool fb_world_forget_player(struct fb_world *world, const char *name);
+
+/* Saves the highest fb_site_last_reset() that a player has seen. The player has been saved before,
+ * with a secret. */
+bool fb_world_save_seen_reset(struct fb_world *world, const char *name, int64_t number);
 
 /* Saves only the map and the position, of a player who has been saved before. */
 bool fb_world_move_player(struct fb_world *world, const struct fb_player_record *record);
@@ -45,6 +65,34 @@ bool fb_world_save_holder(struct fb_world *world, const struct fb_player_record 
  * are many, the world writes them a little at a time beforehand, and from then on only what changes
  * is written again. Without this, fb_world_save_holder() writes them all at once. */
 void fb_world_expect_holder(struct fb_world *world, struct fb_object *holder);
+
+struct fb_recovery_options {
+    const char *state;
+    const struct fb_archetypes *archetypes;
+    const char *name;     /* In any case of ASCII letters. */
+    const char *new_name; /* Or NULL to keep the name. */
+    const char *secret;   /* Or NULL to keep the one that was stored, damaged though it may be. */
+    struct fb_warning_sink warnings;
+};
+
+struct fb_recovery {
+    char name[FB_MAX_PATH]; /* As the store spells it now. */
+    enum {
+        FB_RECOVERED_RECORD, /* From a record that was set aside. */
+        FB_RECOVERED_NAME,   /* No record was left, so the player has no place and holds nothing. */
+        FB_RECOVERED_ALREADY /* The player's record is sound. At most its secret has changed. */
+    } outcome;
+    size_t objects;          /* What came back, with all that is inside it. */
+    size_t unreadable_bytes; /* What did not. That stays in the table `damaged`. */
+};
+
+/* Brings back a lost player, with each object of the latest damaged record that can still be read.
+ * That record is used up in the same transaction, so nothing is ever doubled. Any thread; it waits
+ * for the disk. Fails with FB_BUSY if a world has the state folder, with FB_NOT_FOUND if the store
+ * knows no such name, and with FB_INVALID if the name to be given is another player's or there is
+ * no secret. */
+bool fb_store_recover_player(const struct fb_recovery_options *options, struct fb_recovery *result,
+                             struct fb_error *error);
 
 #ifdef __cplusplus
 }

@@ -36,4 +36,5 @@ firebreak_SOURCES = \
 	server/cli/offline_loader.h \
 	server/cli/play.c \
 	server/cli/serve.c \
-	server/cli/store.c
+	server/cli/store.c \
+	server/cli/store_recover.c

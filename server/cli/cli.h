@@ -43,6 +43,7 @@ extern const struct subcommand serve_command, play_command, check_command, cat_c
 extern const struct subcommand bench_load_command, bench_storm_command, bench_walk_command,
     bench_bystander_command;
 extern const struct subcommand store_verify_command, store_backup_command, store_restore_command;
+extern const struct subcommand store_recover_command;
 extern const struct subcommand compile_command;
 extern const struct subcommand bench_levels_command;
 extern const struct subcommand bench_rss_command, bench_alloc_command, bench_host_command;

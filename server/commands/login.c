@@ -14,11 +14,6 @@
 
 enum { MAX_ATTEMPTS = 3, DELAY_PER_FAILURE_MS = 1000, MAX_NEW_NAME = 24 };
 
-/* The character of `firebreak play`. Nobody can log in with its name, and no password has this
- * hash. */
-#define OPERATOR_NAME "The operator"
-#define OPERATOR_SECRET "!"
-
 struct login {
     struct job job;
     struct player *player; /* NULL if the player left while the job was out. */
@@ -121,10 +116,21 @@ void login_expire(struct game *game)
     }
 }
 
+static void refuse_lost(struct player *player, const struct character *character)
+{
+    player_say(player, TONE_REFUSAL,
+               "The saved character %s is damaged, so nobody can use that name for now. Ask an "
+               "operator to bring it back with `firebreak store recover`.",
+               character->name);
+}
+
 void login_as(struct player *player, struct character *character)
 {
-    if (!character) {
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+    if (!character || character->is_lost) {
+        if (character)
+            refuse_lost(player, character);
+        else
+            player_say(player, TONE_REFUSAL, "The server is out of memory.");
         player->leaving = true;
         return;
     }
@@ -146,8 +152,7 @@ void login_as_local_operator(struct player *player)
     struct character *character = character_find(characters, OPERATOR_NAME);
     player->is_operator = player->sees_swaps = true;
     player->game->swap_watchers++;
-    login_as(player,
-             character ? character : character_add(characters, OPERATOR_NAME, OPERATOR_SECRET));
+    login_as(player, character ? character : character_add(characters, OPERATOR_NAME, NO_PASSWORD));
 }
 
 void login_greet(struct player *player)
@@ -293,6 +298,8 @@ static void take_name(struct player *player, char *line)
     } else if (!is_known && !is_good_new_name(name)) {
         player_say(player, TONE_REFUSAL,
                    "A name is a letter, then up to %d letters, digits, - or _.", MAX_NEW_NAME - 1);
+    } else if (character && character->is_lost) {
+        refuse_lost(player, character);
     } else {
         memcpy(login->name, name, strlen(name) + 1);
         login->is_new = !character;

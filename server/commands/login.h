@@ -5,6 +5,9 @@
 
 #include "server/player/player.h"
 
+/* The character of `firebreak play`. Nobody can log in with its name. */
+#define OPERATOR_NAME "The operator"
+
 /* Adds a player who has yet to log in. Returns NULL if memory ran out. */
 struct player *login_begin(struct game *game, const struct front *front, void *context,
                            const char *address);
@@ -18,7 +21,7 @@ void login_answer(struct player *player, char *line);
 bool login_is_character_name(const char *name);
 
 /* Skips the dialogue. Whoever was playing the character is dropped. NULL, for a character that
- * could not be made, has the player told so and leave. */
+ * could not be made, has the player told so and leave. So does a character that is lost. */
 void login_as(struct player *player, struct character *character);
 void login_as_local_operator(struct player *player);
 

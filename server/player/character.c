@@ -3,7 +3,6 @@
 #include <firebreak/lifetime.h>
 #include <firebreak/player.h>
 
-#include "server/player/absence.h"
 #include "server/view/layers.h"
 
 #include <assert.h>
@@ -35,6 +34,7 @@ struct character *character_find(struct characters *characters, const char *name
 static void free_character(struct character *character)
 {
     free(character->secret);
+    free(character->level);
     fb_buffer_free(&character->packed);
     free(character);
 }
@@ -78,13 +78,47 @@ bool character_is_guest(const struct character *character)
     return character->secret[0] == '\0';
 }
 
+static void set_site(struct character *character, struct fb_site *site)
+{
+    if (site == character->place.site)
+        return;
+    fb_site_ref(site);
+    fb_site_unref(character->place.site);
+    character->place.site = site;
+}
+
+static void set_seen_reset(struct character *character, int64_t number)
+{
+    character->seen_reset = number;
+    character->seen_is_new = !character_is_guest(character);
+}
+
 void character_set_place(struct character *character, struct fb_place place)
 {
-    if (place.site != character->place.site) {
-        fb_site_ref(place.site);
-        fb_site_unref(character->place.site);
-    }
+    set_site(character, place.site);
     character->place = place;
+    if (character_missed_reset(character))
+        set_seen_reset(character, fb_site_last_reset(place.site));
+}
+
+bool character_missed_reset(const struct character *character)
+{
+    const struct fb_site *site = character->place.site;
+    return character->seen_reset < (site ? fb_site_last_reset(site) : 0);
+}
+
+void character_return(struct characters *characters, struct character *character)
+{
+    struct fb_site *site = character->level
+                               ? fb_world_find_site(characters->world, NULL, character->level)
+                               : character->place.site;
+    bool has_ended = character->level ? !site || fb_site_lifetime(site) != FB_LIFETIME_LEVEL
+                                      : site && fb_site_lifetime(site) == FB_LIFETIME_GONE;
+    set_site(character, has_ended ? NULL : site);
+    if (has_ended)
+        set_seen_reset(character, -1);
+    free(character->level);
+    character->level = NULL;
 }
 
 void character_moved(struct characters *characters, struct character *character)
@@ -214,7 +248,9 @@ static bool save(struct fb_world *world, struct character *character, struct fb_
     struct fb_player_record record = {
         .name = character->name,
         .secret = character->secret,
-        .map = character->place.site ? fb_site_path(character->place.site) : "",
+        .map = character->place.site ? fb_site_path(character->place.site)
+               : character->level    ? character->level
+                                     : "",
         .x = character->place.x,
         .y = character->place.y,
         .inventory = fb_buffer_text(&character->packed),
@@ -255,7 +291,6 @@ bool character_disembody(struct characters *characters, struct character *charac
 void character_leave(struct characters *characters, struct character *character)
 {
     character->player = NULL;
-    absence_begin(characters, character);
     character_moved(characters, character);
     struct fb_object *body = fb_object_resolve(characters->world, character->body);
 
@@ -264,15 +299,23 @@ void character_leave(struct characters *characters, struct character *character)
         drop_everything(characters->world, body);
         fb_object_destroy(characters->world, body);
     }
+
+    /* A reference would keep the site of a level that has ended for as long as they stay away. */
+    const struct fb_site *site = character->place.site;
+    if (site && fb_site_lifetime(site) == FB_LIFETIME_LEVEL &&
+        (character->level = strdup(fb_site_path(site))))
+        set_site(character, NULL);
 }
 
 bool characters_save(struct characters *characters)
 {
     struct fb_world *world = characters->world;
-    absences_note_resets_under_way(characters);
     for (struct character *character; (character = characters->unsaved);) {
-        if (!save(world, character, fb_object_resolve(world, character->body)))
+        if (!save(world, character, fb_object_resolve(world, character->body)) ||
+            (character->seen_is_new &&
+             !fb_world_save_seen_reset(world, character->name, character->seen_reset)))
             return false;
+        character->seen_is_new = false;
         characters->unsaved = character->next_unsaved;
         character->unsaved = false;
         if (!character->stored && !character->player) {
@@ -293,20 +336,46 @@ static bool read_record(void *context, const struct fb_player_record *record)
         return false;
     character->stored = character->packed_is_saved = true;
     fb_buffer_puts(&character->packed, record->inventory);
-    struct fb_site *site =
-        *record->map ? fb_world_site(characters->world, NULL, record->map) : NULL;
-    character_set_place(character, (struct fb_place){site, record->x, record->y});
-    absence_begin(characters, character);
+    character->place = (struct fb_place){NULL, record->x, record->y};
+    if (fb_world_is_level_path(characters->world, record->map)) {
+        character->level = strdup(record->map);
+        if (!character->level)
+            return false;
+    } else if (*record->map) {
+        set_site(character, fb_world_site(characters->world, NULL, record->map));
+    }
     return !character->packed.failed;
+}
+
+static bool read_entry(void *context, const struct fb_roster_entry *entry)
+{
+    struct characters *characters = context;
+    if (!entry->is_lost) {
+        struct character *character = character_find(characters, entry->name);
+        if (character)
+            character->seen_reset = entry->seen_reset;
+        return true;
+    }
+
+    log_write(characters->log, LOG_WARNING,
+              "nobody can log in as `%s`, whose record is damaged or lost; see `firebreak store "
+              "recover --help`",
+              entry->name);
+    if (strlen(entry->name) > MAX_NAME)
+        return true;
+    struct character *character = add(characters, entry->name, NO_PASSWORD);
+    if (character)
+        character->is_lost = true;
+    return character != NULL;
 }
 
 bool characters_read(struct characters *characters, struct fb_error *error)
 {
-    return fb_world_read_players(characters->world, read_record, characters, error);
+    return fb_world_read_players(characters->world, read_record, characters, error) &&
+           fb_world_read_roster(characters->world, read_entry, characters, error);
 }
 
 void characters_free(struct characters *characters)
 {
-    absences_free(characters);
     HASH_FREE_ALL(characters->by_key, free_character);
 }

@@ -15,11 +15,17 @@
 /* In bytes. It is Crossfire's limit, so that any of its characters can be imported. */
 enum { MAX_NAME = 48 };
 
+/* A secret that no password matches. */
+#define NO_PASSWORD "!"
+
 /* A guest is a character too, while connected and until the guest's things have been dropped. */
 struct character {
     char name[MAX_NAME + 1];
     char *secret;          /* The password's hash. Empty for a guest. */
     struct fb_place place; /* The site is NULL before the first arrival, or if its level ended. */
+    char *
+        level; /* Or NULL. While away on a level, its path stands in for the site, which may end. */
+    int64_t seen_reset; /* The highest fb_site_last_reset() of any map when it stood there. */
 
     /* What the character carries is in the body while there is one, and else in the text. */
     struct fb_handle body;
@@ -30,10 +36,11 @@ struct character {
     int64_t next_attempt;  /* When its password may next be tried. */
     bool stored;           /* The store has a record of it. */
     bool secret_is_new;    /* That record has an earlier one. */
+    bool seen_is_new;      /* The store has an earlier `seen_reset`. */
+    bool is_lost;          /* It has no record, and is only here to keep its name from others. */
     bool unsaved;
     struct character *next_unsaved;
-    struct character *prev_absent, *next_absent; /* See absence.h. */
-    char key[MAX_NAME + 1];                      /* The name in lower case. */
+    char key[MAX_NAME + 1]; /* The name in lower case. */
     UT_hash_handle hh;
 };
 
@@ -42,7 +49,6 @@ struct characters {
     struct fb_world *world;
     struct log *log;
     struct character *by_key, *unsaved;
-    struct absentees *absentees; /* See absence.h. */
     unsigned guests_so_far;
 };
 
@@ -70,6 +76,12 @@ void character_set_secret(struct characters *characters, struct character *chara
 
 /* The only way to change `place`. It keeps the site from being freed, as a level's can be. */
 void character_set_place(struct character *character, struct fb_place place);
+
+/* Call it when a character that was read or has left is played again. It finds the place anew. */
+void character_return(struct characters *characters, struct character *character);
+
+/* Whether its map has reset, or its level has ended, since it last stood there. */
+bool character_missed_reset(const struct character *character);
 
 /* Both have the next checkpoint save it. Call the first whenever its belongings change. The second
  * is for a step, and costs the same whatever is carried. */

@@ -1,7 +1,5 @@
 #include "server/player/player.h"
 
-#include "server/player/absence.h"
-
 #include <firebreak/lifetime.h>
 
 #include <sodium.h>
@@ -33,7 +31,7 @@ void player_admit(struct player *player, struct character *character)
     game->stats.players++;
     player->character = character;
     character->player = player;
-    absence_end(&player->game->characters, character);
+    character_return(&game->characters, character);
     log_write(game->log, LOG_INFO, "%s joined from %s", character->name, player->address);
 }
 

@@ -2,7 +2,6 @@
 
 #include <firebreak/lifetime.h>
 
-#include "server/player/absence.h"
 #include "server/player/holds.h"
 #include "server/rules/destination.h"
 #include "server/rules/dungeon.h"
@@ -180,7 +179,7 @@ bool travel_is_under_way(const struct player *player)
 void travel_enter_world(struct player *player)
 {
     struct fb_place place = player->character->place;
-    if (absence_missed_reset(player->character))
+    if (character_missed_reset(player->character))
         player_say(player, TONE_NOTICE, "%s",
                    place.site
                        ? "This map was reset while you were away, so doors may have locked "

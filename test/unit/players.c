@@ -1,8 +1,10 @@
-/* Players and their characters: health, reach, the maps that they hold, and leaving. */
+/* Players and their characters: health, reach, the maps that they hold, leaving, and recovery. */
 #include "test/unit/support_game.h"
 
+#include "common/store/connection.h"
 #include "server/player/health.h"
 #include "server/player/reach.h"
+#include "test/unit/support_faults.h"
 
 START_TEST(a_site_is_held_once_however_often_it_is_added)
 {
@@ -89,6 +91,100 @@ START_TEST(a_named_character_takes_its_things_along)
 }
 END_TEST
 
+/* These tests use a store of their own, as the game has the usual one. */
+static struct store *open_spare_store(void)
+{
+    struct fb_error error;
+    struct store *store = fbi_store_open_writer("spare", NULL, &error);
+    EXPECT_MSG(store, "%s", error.message);
+    return store;
+}
+
+static void store_damaged_ann(const char *inventory, size_t length)
+{
+    struct fb_error error;
+    struct store *store = open_spare_store();
+    sqlite3_stmt *write = fbi_store_bind(
+        store, &error, "REPLACE INTO players VALUES ('Ann', 'hash', '/yard', 0, 0, ?1, 0)", "");
+    sqlite3_bind_blob(write, 1, inventory, (int)length, SQLITE_STATIC);
+    EXPECT(fbi_store_step(store, write, &error) &&
+           fbi_store_run(store, "DELETE FROM damaged", &error));
+    fbi_store_close(store);
+}
+
+static bool recover_ann(struct fb_error *error)
+{
+    struct fb_recovery_options options = {
+        .state = "spare", .archetypes = fb_world_archetypes(rig.world), .name = "ann"};
+    return fb_store_recover_player(&options, &(struct fb_recovery){0}, error);
+}
+
+static bool unpack_row(void *holder, sqlite3_stmt *row)
+{
+    struct fb_error error;
+    EXPECT_MSG(fb_object_unpack(rig.world, holder, fbi_store_text(row, 0), &error), "%s",
+               error.message);
+    return true;
+}
+
+/* Returns a holder of what Ann has after a recovery. */
+static struct fb_object *recovered_belongings(void)
+{
+    struct fb_error error;
+    EXPECT_MSG(recover_ann(&error), "%s", error.message);
+    struct fb_object *holder = fb_object_create(
+        rig.world, fb_archetype_at(fb_world_archetypes(rig.world), 0), FB_OBJECT_TRANSIENT);
+    struct store *store = fbi_store_open_reader("spare", &error);
+    EXPECT(fbi_store_each_row(
+        store, fbi_store_bind(store, &error, "SELECT with_pieces(objects) FROM players", ""),
+        unpack_row, holder, &error));
+    fbi_store_close(store);
+    return holder;
+}
+
+START_TEST(a_damaged_byte_costs_at_most_one_object_and_hides_none)
+{
+    static const char sound[] = "arch key\nend\narch sack\narch coin\nnrof 5\nend\nend\n"
+                                "arch sign\nmsg\nHo.\nendmsg\nend\narch apple\nend\n"
+                                "arch sign\nmsg\nHa.\nendmsg\nend\n";
+    enum { OBJECTS = 6 };
+    for (size_t at = 0; at < strlen(sound); at++) {
+        char text[sizeof sound];
+        memcpy(text, sound, sizeof sound);
+        text[at] = "\0\n\xFF"[_i];
+        store_damaged_ann(text, strlen(sound));
+        struct fb_object *holder = recovered_belongings();
+        size_t count = 0;
+        bool can_be_opened = true;
+        for (const struct fb_object *each = holder; (each = fb_object_walk(holder, each));
+             count++) {
+            can_be_opened &= !each->inventory || fb_object_traits(each)->type == FB_TYPE_CONTAINER;
+        }
+        ck_assert_msg(count >= OBJECTS - 1 && count <= OBJECTS && can_be_opened, "byte %zu: %s", at,
+                      names(holder->inventory));
+        fb_object_destroy(rig.world, holder);
+    }
+}
+END_TEST
+
+START_TEST(a_recovery_that_stops_at_any_write_loses_and_doubles_nothing)
+{
+    static const char text[] = "arch key\nend\njunk\narch apple\nend\n";
+    long writes = 0;
+    for (bool stopped = true; stopped; writes++) {
+        store_damaged_ann(text, strlen(text));
+        struct fb_error error;
+        faults_start(FAULT_DISK, writes, FROM_THEN_ON);
+        recover_ann(&error);
+        stopped = faults_stop();
+        struct fb_object *holder = recovered_belongings();
+        ck_assert_str_eq(names(holder->inventory), "key, apple");
+        fb_object_destroy(rig.world, holder);
+    }
+    ck_assert_int_gt(writes, 10);
+}
+END_TEST
+
 Suite *players_suite(void)
 {
     TCase *tests;
@@ -99,5 +195,7 @@ Suite *players_suite(void)
     tcase_add_test(tests, a_tag_names_a_thing_only_while_it_is_within_reach);
     tcase_add_test(tests, a_guest_who_leaves_drops_everything_and_is_forgotten);
     tcase_add_test(tests, a_named_character_takes_its_things_along);
+    tcase_add_loop_test(tests, a_damaged_byte_costs_at_most_one_object_and_hides_none, 0, 3);
+    tcase_add_test(tests, a_recovery_that_stops_at_any_write_loses_and_doubles_nothing);
     return suite;
 }

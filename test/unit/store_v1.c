@@ -134,6 +134,39 @@ START_TEST(an_upgrade_that_stops_at_any_write_loses_nothing)
 }
 END_TEST
 
+static bool keep_seen_reset(void *seen, const struct fb_roster_entry *entry)
+{
+    *(int64_t *)seen = entry->seen_reset;
+    return true;
+}
+
+/* Format 2 has the mark in a row or in a piece, and the upgrade of format 1 gives it both. */
+START_TEST(the_mark_of_a_missed_reset_still_counts)
+{
+    close_world();
+    remove_tree("state");
+    write_store();
+    struct fb_error error;
+    struct store *store = fbi_store_open_reader("state", &error);
+    ck_assert(fbi_store_run(store, "PRAGMA query_only = OFF", &error));
+    const char *inventory = format("%s%s", repeat("arch coin\nend\n", _i % 2 ? 1000 : 0),
+                                   _i < 2 ? "#map-was-reset\n" : "");
+    ck_assert(fbi_store_step(
+        store,
+        fbi_store_bind(
+            store, &error,
+            "UPDATE players SET objects = ?1, checksum = row_checksum(name, secret, map, x, y, ?1)",
+            "b", inventory),
+        &error));
+    fbi_store_close(store);
+
+    open_world();
+    int64_t seen = 1;
+    ck_assert(fb_world_read_roster(rig.world, keep_seen_reset, &seen, &error));
+    ck_assert_int_eq(seen, _i < 2 ? -1 : 0);
+}
+END_TEST
+
 Suite *store_v1_suite(void)
 {
     TCase *tests;
@@ -141,5 +174,6 @@ Suite *store_v1_suite(void)
     tcase_add_test(tests, it_opens_whole);
     tcase_add_test(tests, it_resets_when_it_was_due_to_and_keeps_what_is_unique);
     tcase_add_test(tests, an_upgrade_that_stops_at_any_write_loses_nothing);
+    tcase_add_loop_test(tests, the_mark_of_a_missed_reset_still_counts, 0, 4);
     return suite;
 }
