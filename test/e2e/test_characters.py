@@ -306,6 +306,13 @@ class Damage(Stored):
             with closing(kind(server)) as client:
                 self.assertIn(self.REFUSAL, client.log_in("Ada", "guest")[1])
 
+    def test_the_local_operator_is_told_why_and_can_be_recovered(self):
+        self.firebreak("play", stdin="create book\n")
+        self.sql("UPDATE players SET y = 7 WHERE name = 'The operator'")
+        self.assertIn("The operator is damaged", self.firebreak("play", stdin="inventory\n").stdout)
+        self.recover("The operator")
+        self.assertIn("book", self.firebreak("play", stdin="inventory\n").stdout)
+
     def test_a_damaged_name_is_put_right(self):
         self.sql(self.NAME)
         self.check_taken()
