@@ -48,6 +48,7 @@ pkginclude_HEADERS = \
 	include/firebreak/source.h \
 	include/firebreak/store.h \
 	include/firebreak/treasure.h \
+	include/firebreak/update.h \
 	include/firebreak/world.h
 
 bin_PROGRAMS = firebreak

@@ -100,12 +100,12 @@ libfirebreak_la_SOURCES = \
 	common/import/items.h \
 	common/import/listing.c \
 	common/import/listing.h \
-	common/import/merge.c \
-	common/import/merge.h \
+	common/import/saved_maps.c \
+	common/import/saved_maps.h \
 	common/import/spelling.c \
 	common/import/spelling.h \
-	common/import/target.c \
-	common/import/target.h \
+	common/load/bases.c \
+	common/load/bases.h \
 	common/load/commit_job.c \
 	common/load/commit_job.h \
 	common/load/compile_job.c \
@@ -119,14 +119,18 @@ libfirebreak_la_SOURCES = \
 	common/load/load_job.c \
 	common/load/load_job.h \
 	common/load/loader.c \
+	common/load/match.c \
+	common/load/match.h \
+	common/load/merge.c \
+	common/load/merge.h \
 	common/load/overlay.c \
 	common/load/overlay.h \
-	common/load/reconcile.c \
-	common/load/reconcile.h \
 	common/load/restore.c \
 	common/load/restore.h \
 	common/load/roller.c \
 	common/load/roller.h \
+	common/load/room.c \
+	common/load/room.h \
 	common/load/stock.c \
 	common/load/stock.h \
 	common/load/stray_tag.c \
@@ -254,7 +258,8 @@ libfirebreak_la_SOURCES = \
 	common/store/players.h \
 	common/store/read.c \
 	common/store/read.h \
-	common/store/recover.c \
+	common/store/rename.c \
+	common/store/rename.h \
 	common/store/restore.c \
 	common/store/salvage.c \
 	common/store/salvage.h \
@@ -268,6 +273,11 @@ libfirebreak_la_SOURCES = \
 	common/store/verify.c \
 	common/store/writer_files.c \
 	common/store/writer_files.h \
+	common/update/mend.c \
+	common/update/offline.c \
+	common/update/offline.h \
+	common/update/plan.c \
+	common/update/recover.c \
 	common/world/capture.c \
 	common/world/capture.h \
 	common/world/compiling.c \

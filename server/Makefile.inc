@@ -113,7 +113,6 @@ libserver_a_SOURCES = \
 	server/net/screen.h \
 	server/net/telnet.c \
 	server/net/telnet.h \
-	server/player/absence.h \
 	server/player/bodies.c \
 	server/player/bodies.h \
 	server/player/character.c \

@@ -43,6 +43,8 @@ test_unit_check_SOURCES = \
 	test/unit/main.c \
 	test/unit/maps.c \
 	test/unit/memory_text.c \
+	test/unit/merge.c \
+	test/unit/merge_model.c \
 	test/unit/model.c \
 	test/unit/obstacles.c \
 	test/unit/paths.c \
@@ -52,7 +54,6 @@ test_unit_check_SOURCES = \
 	test/unit/providers.c \
 	test/unit/races.c \
 	test/unit/random_maps.c \
-	test/unit/reconcile.c \
 	test/unit/reset_groups.c \
 	test/unit/resets.c \
 	test/unit/rules.c \
@@ -106,7 +107,8 @@ test_unit_check_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=a
 endif
 
 SAME_MAP = test/unit/support_same.c test/unit/support_same.h
-check_PROGRAMS += test/corpus/round_trip test/corpus/compiled
+check_PROGRAMS += test/corpus/round_trip test/corpus/compiled test/corpus/edits
+test_corpus_edits_SOURCES = test/corpus/edits.c
 test_corpus_compiled_SOURCES = test/corpus/compiled.c $(SAME_MAP)
 test_corpus_round_trip_SOURCES = test/corpus/round_trip.c
 

@@ -3,6 +3,7 @@
 
 #include <firebreak/edit.h>
 
+#include "common/load/bases.h"
 #include "common/site/pieces.h"
 #include "common/site/site.h"
 
@@ -19,12 +20,10 @@ void fbi_object_note_change(struct fb_world *world, struct fb_object *object)
     map_forget_note(map, root->x, root->y);
     if (root->flags & FB_OBJECT_TRANSIENT)
         return;
-    map_mark(map, MARK_CHANGED, root->x, root->y);
+    map_will_change(map, root->x, root->y);
     fbi_site_note_unsaved(map->owner, UNSAVED_SQUARES);
-
-    for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))
-        if (fb_object_is(each, FB_TRAIT_UNIQUE))
-            map_mark(map, MARK_LASTING, root->x, root->y);
+    if (fbi_object_has_unique(object))
+        map_mark(map, MARK_LASTING, root->x, root->y);
 }
 
 static bool set(struct fb_world *world, struct fb_object *object, enum fb_key key,
@@ -53,6 +52,7 @@ bool fb_object_set_unsaved(struct fb_world *world, struct fb_object *object, enu
                            const char *value)
 {
     assert(!(object->flags & FB_OBJECT_HELD) && object->map);
+    map_note_base(map_of(object->map), object->x, object->y);
     map_forget_note(map_of(object->map), object->x, object->y);
     return set(world, object, key, value);
 }

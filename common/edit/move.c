@@ -6,6 +6,7 @@
 #include "common/edit/overhang.h"
 #include "common/edit/reclaim.h"
 #include "common/edit/strays.h"
+#include "common/load/bases.h"
 #include "common/site/pieces.h"
 #include "common/site/site.h"
 
@@ -73,6 +74,14 @@ static void transfer_counts(struct fb_world *world, struct fb_object *object, st
     }
 }
 
+/* Call it before `root` comes to the square, or is given something there. Players are not stored
+ * with their squares. */
+static void expect_arrival(struct map *map, const struct fb_object *root, int x, int y)
+{
+    if (map && !(root->flags & FB_OBJECT_TRANSIENT))
+        map_note_base(map, x, y);
+}
+
 static void arrive(struct fb_world *world, struct fb_object *object, struct map *from)
 {
     transfer_counts(world, object, from, map_under(object));
@@ -90,6 +99,7 @@ bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_m
     if (!fbi_stray_tag_if_leaving(world, object, map))
         return false;
     struct map *from = depart(world, object);
+    expect_arrival(map_of(map), object, x, y);
     struct fb_object *below = fb_map_top(map, x, y);
     while (below && object_hovers(below))
         below = below->below;
@@ -110,6 +120,8 @@ void fb_object_give(struct fb_world *world, struct fb_object *object, struct fb_
 {
     assert(!(holder->flags & (FB_OBJECT_FREED | FB_OBJECT_TAIL)));
     struct map *from = depart(world, object);
+    const struct fb_object *root = fb_object_root(holder);
+    expect_arrival(map_of(root->map), root, root->x, root->y);
     object->flags &= (uint8_t)~FB_OBJECT_PLACED;
     object_hold(holder, object);
     arrive(world, object, from);

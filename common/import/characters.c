@@ -67,10 +67,11 @@ static bool add_lost(void *roster, const struct fb_roster_entry *entry)
 
 bool fbi_roster_read(struct importer *importer, struct roster *roster)
 {
-    return fbi_store_read_players(importer->store, add_stored, roster, &importer->options->findings,
-                                  importer->error) &&
-           fbi_store_read_roster(importer->store, add_lost, roster, importer->error) &&
-           fbi_store_read_highest_reset(importer->store, &roster->last_reset, importer->error);
+    return fbi_store_read_players(importer->offline.store, add_stored, roster,
+                                  &importer->options->findings, importer->error) &&
+           fbi_store_read_roster(importer->offline.store, add_lost, roster, importer->error) &&
+           fbi_store_read_highest_reset(importer->offline.store, &roster->last_reset,
+                                        importer->error);
 }
 
 void fbi_roster_free(struct roster *roster)
@@ -146,7 +147,7 @@ static bool store_character(struct importer *importer, const struct saved_file *
     fbi_write_objects(&changes.text, contents->objects->inventory);
     bool ok =
         (fbi_checkpoint_add_objects(&changes, change, start) || fb_fail_memory(importer->error)) &&
-        fbi_store_apply(importer->store, &changes, importer->error);
+        fbi_store_apply(importer->offline.store, &changes, importer->error);
     fbi_checkpoint_clear(&changes);
     return ok;
 }

@@ -158,7 +158,7 @@ bool fbi_contents_parse(struct importer *importer, const struct saved_file *file
                         struct fb_buffer *text, const struct fb_warning_sink *warnings,
                         struct contents *contents)
 {
-    struct read_context context = fbi_importer_context(importer, file->path);
+    struct read_context context = fbi_offline_context(&importer->offline, file->path);
     context.warnings = warnings;
     struct span all = {fb_buffer_text(text), text->length};
     bool ok;
@@ -174,7 +174,7 @@ bool fbi_contents_parse(struct importer *importer, const struct saved_file *file
 void fbi_contents_free(struct importer *importer, struct contents *contents)
 {
     fbi_map_free(contents->map);
-    fbi_objects_free(&importer->heaps, contents->objects);
+    fbi_objects_free(&importer->offline.heaps, contents->objects);
     free(contents->password);
     free(contents->place.map);
     free(contents->bed.map);

@@ -1,10 +1,8 @@
 /* An import reads every file twice: first to find the bad ones before the store is even opened, and
  * then to take them, in one transaction. Only one file is in memory at a time. */
-#include <firebreak/backend.h>
-
 #include "common/base/file.h"
 #include "common/import/characters.h"
-#include "common/import/merge.h"
+#include "common/import/saved_maps.h"
 #include "common/import/spelling.h"
 #include "common/store/commit.h"
 #include "common/store/imports.h"
@@ -42,7 +40,7 @@ static bool check_file(struct importer *importer, const struct saved_file *file,
 {
     struct fb_buffer text = {0};
     struct contents contents;
-    struct read_context context = fbi_importer_context(importer, file->path);
+    struct read_context context = fbi_offline_context(&importer->offline, file->path);
     bool ok = fbi_contents_fetch(importer, file, &text, &contents) &&
               (file->type == SAVED_ACCOUNTS
                    ? fbi_accounts_read(&context, (struct span){fb_buffer_text(&text), text.length},
@@ -83,7 +81,7 @@ static struct map *publish(struct importer *importer, const struct saved_file *f
                                count == 0 ? "no" : "more than one");
     else if (file->owner && !fb_path_make_private(file->owner, original, path))
         fbi_importer_leave_out(importer, file->path, "the path of the copy would be too long");
-    else if ((map = fbi_target_publish(importer, file->owner ? path : original, &cause)))
+    else if ((map = fbi_importer_publish(importer, file->owner ? path : original, &cause)))
         return map;
     else if (cause.status == FB_NO_MEMORY)
         *failed = !fb_fail_memory(importer->error);
@@ -101,10 +99,8 @@ static bool take_map(struct importer *importer, const struct roster *roster,
     struct map *published = publish(importer, file, contents, &failed);
     if (!published)
         return !failed;
-    struct target target;
-    *was_taken = fbi_target_open(importer, published, &target) &&
-                 fbi_merge(importer, file, contents, &target);
-    fbi_target_close(&target);
+    *was_taken = fbi_saved_map_import(importer, file, contents, published);
+    fbi_map_free(published);
     return *was_taken;
 }
 
@@ -123,8 +119,8 @@ static bool take_contents(struct importer *importer, struct roster *roster,
     if (is_character ? !fbi_roster_is_imported(roster, file->owner) : !was_taken)
         return true;
     ++*counts[file->type];
-    return fbi_store_record_import(importer->store, file->path + file->name_at, contents->hash,
-                                   importer->error);
+    return fbi_store_record_import(importer->offline.store, file->path + file->name_at,
+                                   contents->hash, importer->error);
 }
 
 static bool take_file(struct importer *importer, struct roster *roster,
@@ -134,8 +130,8 @@ static bool take_file(struct importer *importer, struct roster *roster,
     struct contents contents;
     enum import_record record;
     bool ok = fbi_contents_fetch(importer, file, &text, &contents) &&
-              fbi_store_find_import(importer->store, file->path + file->name_at, contents.hash,
-                                    &record, importer->error);
+              fbi_store_find_import(importer->offline.store, file->path + file->name_at,
+                                    contents.hash, &record, importer->error);
     if (ok && record == IMPORTED_NEVER) {
         ok = fbi_contents_parse(importer, file, &text, &importer->options->findings, &contents) &&
              take_contents(importer, roster, file, &contents);
@@ -155,8 +151,8 @@ static bool take_file(struct importer *importer, struct roster *roster,
 
 static bool take_files(struct importer *importer, const saved_files *files, struct roster *roster)
 {
-    bool ok =
-        fbi_roster_read(importer, roster) && fbi_store_begin(importer->store, importer->error);
+    bool ok = fbi_roster_read(importer, roster) &&
+              fbi_store_begin(importer->offline.store, importer->error);
     for (size_t i = 0; ok && i < files->count; i++) {
         const struct saved_file *file = &files->items[i];
         if (file->type == SAVED_OTHER)
@@ -164,7 +160,7 @@ static bool take_files(struct importer *importer, const saved_files *files, stru
         else if (file->type != SAVED_ACCOUNTS)
             ok = take_file(importer, roster, file);
     }
-    return fbi_store_end(importer->store, ok, importer->error);
+    return fbi_store_end(importer->offline.store, ok, importer->error);
 }
 
 /* Root runs imports for a server that is another user. SQLite gives the files that it makes beside
@@ -177,7 +173,7 @@ static bool make_store_for_server(const struct fb_import_options *options, struc
     if (lock < 0)
         return false;
     flock(lock, LOCK_UN);
-    struct store *store = fbi_store_open_writer(options->state, &options->findings, error);
+    struct store *store = fbi_store_open_writer(options->state, NULL, &options->findings, error);
     bool ok = store != NULL;
     fbi_store_close(store);
     struct stat folder;
@@ -192,11 +188,9 @@ static bool open_store(struct importer *importer)
 {
     const struct fb_import_options *options = importer->options;
     if (make_store_for_server(options, importer->error))
-        importer->store =
-            fbi_store_open_writer(options->state, &options->findings, importer->error);
-    if (importer->store)
-        fbi_store_exclude_from(importer->store, options->folder);
-    return importer->store != NULL;
+        importer->offline.store = fbi_open_writer_with_bases(options->state, options->folder,
+                                                             &options->findings, importer->error);
+    return importer->offline.store != NULL;
 }
 
 bool fb_import(const struct fb_import_options *options, struct fb_import_census *census,
@@ -208,21 +202,21 @@ bool fb_import(const struct fb_import_options *options, struct fb_import_census 
                        "the state folder %s lies in %s, which must stay untouched", options->state,
                        options->from);
 
-    struct importer importer = {.options = options, .census = census, .error = error};
-    struct fb_heap_options heap = fb_heap_defaults();
+    struct importer importer = {.options = options,
+                                .census = census,
+                                .error = error,
+                                .offline = {.folder = options->folder, .error = error}};
     struct roster roster = {0};
     saved_files files = {0};
     bool ok = fbi_saved_files_list(options->from, &files, error) &&
-              (importer.heaps.heaps[0] = fb_heap_create(fb_backend_at(0), &heap, error)) &&
-              ((importer.reader = fbi_reader_create()) || fb_fail_memory(error)) &&
-              check_files(&importer, &files, &roster) && open_store(&importer) &&
-              fbi_spelling_list_maps(&importer) && take_files(&importer, &files, &roster);
+              fbi_offline_open(&importer.offline) && check_files(&importer, &files, &roster) &&
+              open_store(&importer) && fbi_spelling_list_maps(&importer) &&
+              take_files(&importer, &files, &roster);
 
-    fbi_store_close(importer.store);
+    fbi_store_close(importer.offline.store);
     fb_map_list_free(&importer.published);
     fbi_roster_free(&roster);
-    fbi_reader_destroy(importer.reader);
-    fb_heap_destroy(importer.heaps.heaps[0]);
+    fbi_offline_close(&importer.offline);
     fbi_saved_files_free(&files);
     if (!ok)
         *census = (struct fb_import_census){0};

@@ -2,15 +2,13 @@
 
 #include <stdio.h>
 
-struct read_context fbi_importer_context(struct importer *importer, const char *name)
+struct map *fbi_importer_publish(struct importer *importer, const char *path,
+                                 struct fb_error *error)
 {
-    return (struct read_context){
-        .reader = importer->reader,
-        .name = name,
-        .error = importer->error,
-        .archetypes = fb_folder_archetypes(importer->options->folder),
-        .origin = {.table = &importer->heaps},
-    };
+    struct load load = fbi_offline_load(&importer->offline, path);
+    load.store = NULL;
+    load.context.error = error;
+    return fbi_load_source(&load) ? load.map : NULL;
 }
 
 bool fbi_importer_leave_out(struct importer *importer, const char *file, const char *format, ...)

@@ -1,7 +1,5 @@
 #include "common/import/spelling.h"
 
-#include "common/import/target.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,7 +61,7 @@ static const char *own_name(const struct fb_map *map)
 static bool resembles(struct importer *importer, const char *path, const struct fb_map *like)
 {
     struct fb_error ignored;
-    struct map *map = fbi_target_publish(importer, path, &ignored);
+    struct map *map = fbi_importer_publish(importer, path, &ignored);
     bool same = map && map->public.width == like->width && map->public.height == like->height &&
                 strcmp(own_name(&map->public), own_name(like)) == 0;
     fbi_map_free(map);

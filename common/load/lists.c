@@ -10,7 +10,7 @@ void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_
         int64_t epoch;
         bool is_foreign = were_brought || object->flags & FB_OBJECT_PLACED ||
                           fbi_stray_home(object, here, &epoch);
-        if (fb_object_is(object, FB_TRAIT_UNIQUE)) {
+        if (fb_object_is(object, MAY_BE_UNIQUE)) {
             fbi_object_unlink(from, object);
             object_push(into, object);
             object->flags |= is_foreign ? FB_OBJECT_PLACED : 0;
@@ -20,23 +20,20 @@ void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_
     }
 }
 
-void fbi_list_take_placed(struct fb_object **from, struct fb_object **into)
+bool fbi_list_lasts_whole(const struct map *map, const struct fb_object *list)
 {
-    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
-        next = object->above;
-        if (object->flags & FB_OBJECT_PLACED) {
-            fbi_object_unlink(from, object);
-            object_push(into, object);
-        } else {
-            fbi_list_take_placed(&object->inventory, into);
-        }
-    }
+    /* What a player put down was no floor, unless it is known to be one. */
+    while (list && (!kind_may_be_unique_floor(list->kind) ||
+                    (list->flags & FB_OBJECT_PLACED && !fb_object_is(list, FB_TRAIT_FLOOR))))
+        list = list->below;
+    return list || lifetime_is_endless(map->lifetime);
 }
 
 void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y)
 {
     for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
         next = object->above;
+        object->flags &= (uint8_t)~FB_OBJECT_HELD;
         fbi_map_push(map, object, x, y);
         map->public.objects += fbi_object_count(object);
     }

@@ -12,8 +12,8 @@
 void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_brought,
                            struct fb_object **into);
 
-/* The same for the objects that players put down. */
-void fbi_list_take_placed(struct fb_object **from, struct fb_object **into);
+/* Whether a reset keeps the whole of a square of the map that has these objects. */
+bool fbi_list_lasts_whole(const struct map *map, const struct fb_object *list);
 
 /* Puts a loose list on top of a square, in the same order. */
 void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y);

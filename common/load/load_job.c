@@ -45,6 +45,7 @@ void fbi_load_job_free(struct job *base, unsigned worker UNUSED)
 {
     struct load_job *job = CONTAINER_OF(base, struct load_job, job);
     fbi_map_free(job->load.map);
+    fbi_checkpoint_clear(&job->load.changes);
     fb_buffer_free(&job->warnings);
     fb_buffer_free(&job->uncompiled);
     free(job->failure);

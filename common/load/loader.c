@@ -7,7 +7,6 @@
 #include "common/store/details.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct fb_loader {
     struct fb_loader_options options;
@@ -53,47 +52,14 @@ void fb_loader_roll_treasure(struct fb_loader *loader)
     loader->treasures = loader->options.folder->treasures;
 }
 
-struct recalling {
-    struct load *load;
-    char *parameters; /* Owned. */
-    bool has_details;
-};
-
-static bool recall_details(void *context, const struct map_details *details)
-{
-    struct recalling *recalling = context;
-    recalling->has_details = true;
-    recalling->load->resets = details->resets;
-    return !*details->level_key || (recalling->parameters = strdup(details->parameters)) ||
-           fb_fail_memory(recalling->load->context.error);
-}
-
-/* Learns from the store what a world would know of the map. */
-static bool recall(struct recalling *recalling)
-{
-    struct load *load = recalling->load;
-    struct fb_error *error = load->context.error;
-    struct world_details world;
-    if (!fbi_store_read_world(load->store, &world, error) ||
-        !fbi_store_read_details(load->store, load->path, recall_details, recalling, error) ||
-        !fbi_store_is_overdue(load->store, load->path, load->reset_before, &load->is_overdue,
-                              error))
-        return false;
-    load->store_seed = world.seed;
-    load->parameters = recalling->parameters;
-    load->resets += load->is_overdue && recalling->has_details;
-    return !load->parameters || !load->is_overdue ||
-           fb_fail(error, FB_NOT_FOUND, "%s: the level has reset, and is gone", load->path);
-}
-
 /* One transaction, so that the seed and the squares are those of one checkpoint. */
 static bool load_as_stored(struct load *load)
 {
-    struct recalling recalling = {.load = load};
-    bool ok = fbi_store_begin_reading(load->store, load->context.error) && recall(&recalling) &&
+    bool ok = fbi_store_begin_reading(load->store, load->context.error) && fbi_load_recall(load) &&
               fbi_load(load);
     fbi_store_end_reading(load->store);
-    free(recalling.parameters);
+    fbi_checkpoint_clear(&load->changes);
+    free((char *)load->parameters);
     return ok;
 }
 

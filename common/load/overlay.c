@@ -3,7 +3,9 @@
 #include "common/load/lists.h"
 #include "common/store/imports.h"
 
-void fbi_overlay_lay(struct map *map, struct fb_object *list)
+/* Takes a loose list whose objects have their positions. Floors go just above a square's floor and
+ * the rest on top. An object that is off the map goes to the nearest square. */
+static void lay(struct map *map, struct fb_object *list)
 {
     for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
         next = object->above;
@@ -38,6 +40,6 @@ bool fbi_overlay_load(struct load *load)
         fb_warn(load->context.warnings, "damaged-row", reading.name, 0,
                 "the overlay of %s is damaged, and is not used", load->path);
     fbi_list_count_kinds(load->map, list);
-    fbi_overlay_lay(load->map, list);
+    lay(load->map, list);
     return ok;
 }

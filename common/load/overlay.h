@@ -9,8 +9,4 @@
 /* Adds the overlay that the store has for `load->map`, if any. */
 bool fbi_overlay_load(struct load *load);
 
-/* Takes a loose list whose objects have their positions. Floors go just above a square's floor and
- * the rest on top. An object that is off the map goes to the nearest square. */
-void fbi_overlay_lay(struct map *map, struct fb_object *list);
-
 #endif

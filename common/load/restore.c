@@ -2,21 +2,24 @@
  *
  *   usually              it replaces the source's square;
  *   after a reset        its unique objects replace the source's unique objects;
- *   the source changed   see reconcile.h.
+ *   the source changed   see merge.h.
  */
 #include "common/load/restore.h"
 
 #include "common/load/lists.h"
-#include "common/load/reconcile.h"
+#include "common/load/merge.h"
+#include "common/load/room.h"
 #include "common/load/stray_tag.h"
 #include "common/store/details.h"
+#include "common/store/read.h"
 
-#include <stdio.h>
 #include <string.h>
 
 struct restoring {
     struct load *load;
-    struct reconciling reconciling;
+    played_squares squares;
+    size_t played; /* These come first, in the order of their positions. */
+    bool must_merge;
 };
 
 static struct fb_object *keep_uniques(struct map *map, struct fb_object *list)
@@ -30,7 +33,7 @@ static struct fb_object *keep_uniques(struct map *map, struct fb_object *list)
 static bool stands_for(const struct fb_object *stored, const struct fb_object *published)
 {
     return !(stored->flags & FB_OBJECT_PLACED) &&
-           stored->kind->archetype == published->kind->archetype &&
+           strcmp(fb_object_archetype_name(stored), fb_object_archetype_name(published)) == 0 &&
            strcmp(fb_object_name(stored), fb_object_name(published)) == 0;
 }
 
@@ -52,7 +55,7 @@ static void renew_uniques(struct map *map, struct fb_object **top, struct fb_obj
 {
     for (struct fb_object *object = *top, *next; object; object = next) {
         next = object->below;
-        if (!fb_object_is(object, FB_TRAIT_UNIQUE)) {
+        if (!fb_object_is(object, MAY_BE_UNIQUE)) {
             renew_uniques(map, &object->inventory, stored);
             continue;
         }
@@ -69,17 +72,18 @@ static void renew_uniques(struct map *map, struct fb_object **top, struct fb_obj
     }
 }
 
-static void restore_in_place(struct map *map, struct fb_object *list,
-                             const struct stored_square *square, bool stale)
+static void restore_in_place(struct map *map, struct played_square *square)
 {
     struct fb_object **top = &map->public.columns[square->x][square->y];
-    if (stale) {
-        renew_uniques(map, top, &list);
+    if (square->is_stale) {
+        renew_uniques(map, top, &square->play);
     } else {
         fbi_list_discard(map, *top);
         *top = NULL;
     }
-    fbi_list_lay_down(map, list, square->x, square->y);
+    fbi_list_lay_down(map, square->play, square->x, square->y);
+    square->play = NULL;
+    map_mark(map, MARK_BASED, square->x, square->y);
     if (square->lasting != LASTS_NOT)
         map_mark(map, MARK_LASTING, square->x, square->y);
 }
@@ -108,10 +112,9 @@ static bool drop_expired_strays(const struct load *load, struct fb_object **list
 }
 
 /* The source has warned of its own unknown archetypes. This warns of those that players brought. */
-static void warn_of_unknown(const struct load *load, const struct fb_object *list,
-                            const struct stored_square *square)
+static void warn_of_unknown(const struct load *load, const struct played_square *square)
 {
-    for (const struct fb_object *object = list; object; object = object->below)
+    for (const struct fb_object *object = square->play; object; object = object->below)
         for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))
             if (fb_object_is(each, FB_TRAIT_PLACEHOLDER) &&
                 (object->flags | each->flags) & FB_OBJECT_PLACED)
@@ -121,68 +124,188 @@ static void warn_of_unknown(const struct load *load, const struct fb_object *lis
                         fb_object_archetype_name(each), square->x, square->y, load->path);
 }
 
-static bool restore_square(void *context, const struct stored_square *square)
+static bool parse(const struct load *load, struct span text, struct fb_object **list)
+{
+    struct read_context reading = load->context;
+    reading.name = fbi_store_file(load->store);
+    reading.origin = load->map->origin;
+    reading.warnings = NULL;
+    reading.observer = NULL;
+    reading.profile = NULL;
+    if (!fbi_read_objects(&reading, text, list))
+        return false;
+    fbi_list_count_kinds(load->map, *list);
+    return true;
+}
+
+static struct played_square *add_square(struct restoring *restoring, enum square_state state,
+                                        const struct stored_square *row)
+{
+    played_squares *squares = &restoring->squares;
+    if (array_push(squares, (struct played_square){
+                                .state = state, .x = row->x, .y = row->y, .lasting = row->lasting}))
+        return &squares->items[squares->count - 1];
+    fb_fail_memory(restoring->load->context.error);
+    return NULL;
+}
+
+static bool skip_damaged(struct load *load, const struct stored_square *row, const char *what,
+                         const char *outcome)
+{
+    load->found_damage = true;
+    fb_warn(load->context.warnings, "damaged-row", fbi_store_file(load->store), 0,
+            "%ssquare %d,%d of %s is damaged; it is kept aside%s", what, row->x, row->y, load->path,
+            outcome);
+    return true;
+}
+
+/* It counts as baseless until its base is read, which only a merge does. */
+static bool read_square(void *context, const struct stored_square *row)
 {
     struct restoring *restoring = context;
     struct load *load = restoring->load;
     struct map *map = load->map;
     load->was_stored = true;
-    if (square->damaged) {
-        load->found_damage = true;
-        fb_warn(load->context.warnings, "damaged-row", fbi_store_file(load->store), 0,
-                "square %d,%d of %s is damaged; it is kept aside, and the published one is used",
-                square->x, square->y, load->path);
+    if (row->damaged)
+        return skip_damaged(load, row, "", ", and the published one is used");
+    if (load->is_overdue && row->lasting == LASTS_NOT)
         return true;
-    }
-
-    if (load->is_overdue && square->lasting == LASTS_NOT)
-        return true;
-    bool stale = square->stale || (load->is_overdue && square->lasting == LASTS_UNIQUES);
-
-    struct read_context reading = load->context;
-    reading.name = fbi_store_file(load->store);
-    reading.origin = map->origin;
-    reading.warnings = NULL;
-    reading.observer = NULL;
-    reading.profile = NULL;
-    struct fb_object *list;
-    if (!fbi_read_objects(&reading, square->objects, &list))
+    struct played_square *square = add_square(restoring, SQUARE_BASELESS, row);
+    if (!square || !parse(load, row->objects, &square->play) ||
+        !drop_expired_strays(load, &square->play))
         return false;
-    fbi_list_count_kinds(map, list);
-    if (!drop_expired_strays(load, &list)) {
-        fbi_list_free(map, list);
-        return false;
-    }
-    if (stale)
-        list = keep_uniques(map, list);
-    warn_of_unknown(load, list, square);
 
-    if (square->map.source_hash == map->source_hash &&
-        fb_map_contains(&map->public, square->x, square->y)) {
-        restore_in_place(map, list, square, stale);
-    } else {
-        load->was_reconciled = true;
-        fbi_reconcile_square(&restoring->reconciling, map, list, square);
-    }
+    /* The archetypes may have changed since the row was written, so the objects have the last word.
+     * If a floor has ceased to be unique, what lies on it needs another place. */
+    bool is_whole = fbi_list_lasts_whole(map, square->play);
+    restoring->must_merge |= (row->lasting == LASTS_WHOLE && !is_whole) ||
+                             !fb_map_contains(&map->public, row->x, row->y);
+    square->is_stale = row->lasting == LASTS_UNIQUES && (row->stale || load->is_overdue) &&
+                       (!is_whole || lifetime_is_endless(map->lifetime));
+    if (square->is_stale)
+        square->play = keep_uniques(map, square->play);
+    warn_of_unknown(load, square);
     return true;
+}
+
+static int by_position(const void *left, const void *right)
+{
+    const struct played_square *a = left, *b = right;
+    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
+}
+
+static bool read_base(void *context, const struct stored_square *row)
+{
+    struct restoring *restoring = context;
+    if (row->damaged)
+        return skip_damaged(restoring->load, row, "the base of ", "");
+    struct played_square key = {.x = row->x, .y = row->y}, *square = NULL;
+    if (restoring->played > 0)
+        square =
+            bsearch(&key, restoring->squares.items, restoring->played, sizeof key, by_position);
+    if (square)
+        square->state = SQUARE_PLAYED;
+    else if (!(square = add_square(restoring, SQUARE_UNPLAYED, row)))
+        return false;
+
+    /* The square's own row says less if it was written while its floor's archetype was missing. */
+    if (row->lasting == LASTS_WHOLE && fbi_list_lasts_whole(restoring->load->map, square->play))
+        square->lasting = LASTS_WHOLE;
+    square->was_covered = row->is_covered;
+    return parse(restoring->load, row->objects, &square->base);
+}
+
+static bool read_aside(void *context, const struct stored_square *row)
+{
+    struct restoring *restoring = context;
+    if (row->damaged)
+        return skip_damaged(restoring->load, row, "what had no place on ", "");
+    struct played_square *square = add_square(restoring, SQUARE_ASIDE, row);
+    if (!square || !parse(restoring->load, row->base, &square->base) ||
+        !parse(restoring->load, row->objects, &square->play))
+        return false;
+    square->changed = square->base ? square->play : NULL;
+    return true;
+}
+
+/* Makes a stale square what the reset has left of it: its base, with play's unique objects. */
+static bool renew(const struct load *load, struct played_square *square)
+{
+    struct map *map = load->map;
+    bool uses_source =
+        square->state == SQUARE_BASELESS && fb_map_contains(&map->public, square->x, square->y);
+    struct fb_buffer text = {0};
+    fbi_write_objects(&text,
+                      uses_source ? fb_map_top(&map->public, square->x, square->y) : square->base);
+    struct fb_object *renewed = NULL;
+    bool ok = (!text.failed || fb_fail_memory(load->context.error)) &&
+              parse(load, (struct span){fb_buffer_text(&text), text.length}, &renewed);
+    fb_buffer_free(&text);
+    if (!ok)
+        return false;
+    renew_uniques(map, &renewed, &square->play);
+    for (struct fb_object *object = fb_object_bottom(square->play), *next; object; object = next) {
+        next = object->above;
+        object_push(&renewed, object);
+    }
+    square->play = renewed;
+    square->is_stale = false;
+    return true;
+}
+
+static bool merge(struct restoring *restoring)
+{
+    struct load *load = restoring->load;
+    struct fb_error *error = load->context.error;
+    played_squares *squares = &restoring->squares;
+    restoring->played = squares->count;
+    if (!fbi_store_read_bases(load->store, load->path, read_base, restoring, error) ||
+        !fbi_store_read_aside(load->store, load->path, read_aside, restoring, error))
+        return false;
+    if (squares->count == 0)
+        return true;
+    for (size_t i = 0; i < restoring->played; i++)
+        if (squares->items[i].is_stale && !renew(load, &squares->items[i]))
+            return false;
+    load->was_stored = load->was_merged = true;
+    if (!fbi_merge(load, squares))
+        return fb_fail_memory(error);
+
+    struct fb_map *map = &load->map->public;
+    map->objects = 0;
+    for (int x = 0; x < map->width; x++)
+        for (int y = 0; y < map->height; y++)
+            for (const struct fb_object *each = fb_map_top(map, x, y); each; each = each->below)
+                map->objects += fbi_object_count(each);
+    return true;
+}
+
+/* With the same source, a change to the archetypes can still have made a floor unique again. */
+static bool has_lasting_room(const struct map *map)
+{
+    return fbi_find_lasting_room(&(struct room_search){0}, map, &(int){0}, &(int){0});
 }
 
 bool fbi_restore(struct load *load)
 {
-    struct restoring restoring = {.load = load};
-    bool ok = fbi_store_read_squares(load->store, load->path, restore_square, &restoring,
+    struct restoring restoring = {.load = load, .must_merge = load->must_merge};
+    played_squares *squares = &restoring.squares;
+    struct stored_map stored;
+    bool ok = fbi_store_read_map(load->store, load->path, &stored, load->context.error) &&
+              fbi_store_read_squares(load->store, load->path, read_square, &restoring,
                                      load->context.error);
-    if (!load->was_reconciled)
-        return ok;
-    ok = (fbi_reconcile_finish(&restoring.reconciling, load->map) ||
-          fb_fail_memory(load->context.error)) &&
-         ok;
-    char taken[64] = "";
-    if (restoring.reconciling.left_out > 0)
-        snprintf(taken, sizeof taken, "; unique items left out as taken: %zu",
-                 restoring.reconciling.left_out);
-    if (ok)
-        fb_warn(load->context.warnings, "file-edited", load->context.name, 0,
-                "the file has been edited; only what players put down there is restored%s", taken);
+    load->was_stored |= ok && stored.source_hash != 0;
+    if (ok && (restoring.must_merge || stored.source_hash != load->map->source_hash ||
+               (stored.has_things_aside && has_lasting_room(load->map))))
+        ok = merge(&restoring);
+    else
+        for (size_t i = 0; ok && i < squares->count; i++)
+            restore_in_place(load->map, &squares->items[i]);
+
+    for (size_t i = 0; i < squares->count; i++) {
+        fbi_list_free(load->map, squares->items[i].base);
+        fbi_list_free(load->map, squares->items[i].play);
+    }
+    array_free(squares);
     return ok;
 }

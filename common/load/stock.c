@@ -1,5 +1,6 @@
 #include "common/load/stock.h"
 
+#include "common/load/bases.h"
 #include "common/load/roller.h"
 
 #include <string.h>
@@ -129,23 +130,6 @@ static void remove_marker(struct stocking *stocking, struct fb_object *marker)
     stocking->map->public.objects--;
 }
 
-/* On a map that never resets, this is a stored square that could not be kept whole when the map's
- * file changed; see reconcile.h. A player may have had its treasure already. */
-static bool was_played(const struct map *map, int x, int y)
-{
-    return lifetime_is_endless(map->lifetime) && map_is_marked(map, MARK_LASTING, x, y) &&
-           map_is_marked(map, MARK_CHANGED, x, y);
-}
-
-static bool give_nothing(struct map *map, struct fb_object *object, struct known_holder *known)
-{
-    if (known->holder.role == STOCKS_SHOP)
-        return note_stocked(map, object, known);
-    struct span none = {NO_TREASURE, strlen(NO_TREASURE)};
-    return fbi_object_set(&map->origin, object,
-                          &(struct setting){.key = FB_KEY_RANDOMITEMS, .value = none});
-}
-
 static bool stock_from(struct stocking *stocking, struct fb_object *object)
 {
     struct known_holder *known = look_up(stocking, object->kind);
@@ -155,9 +139,6 @@ static bool stock_from(struct stocking *stocking, struct fb_object *object)
     /* A player can have put a marker down only while there was no treasure. It is theirs. */
     if (object->flags & FB_OBJECT_PLACED)
         return true;
-    if (holder->list && holder->role != MARKS_TREASURE &&
-        was_played(stocking->map, object->x, object->y))
-        return give_nothing(stocking->map, object, known);
     if (holder->role == HOLDS_TREASURE)
         return true;
     if (holder->role == STOCKS_SHOP && !holder->list)
@@ -165,7 +146,8 @@ static bool stock_from(struct stocking *stocking, struct fb_object *object)
 
     struct fb_object *products;
     stocking->roller.draw.steps = 0;
-    if (!fbi_roller_roll(&stocking->roller, holder, &products))
+    if (!map_note_base(stocking->map, object->x, object->y) ||
+        !fbi_roller_roll(&stocking->roller, holder, &products))
         return false;
     lay_out(stocking->map, object, products);
     if (holder->role == STOCKS_SHOP)

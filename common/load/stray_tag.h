@@ -1,7 +1,7 @@
 /* stray_tag.h - the attribute `strayed_from EPOCH PATH`, which a creature gets when it leaves its
  * map.
  *
- * When that home map resets, or its source changes, the creature is back at home, and the stray
+ * When that home map resets, the creature is back at home, and the stray
  * must not go on as a second copy. The stray may be on a map that is not in memory, so it cannot
  * simply be removed then. Instead each stretch of a map's history between resets has a number, its
  * epoch. A stray has expired once its home has left the epoch in its tag. It is removed at once if

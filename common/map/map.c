@@ -97,6 +97,10 @@ void fbi_map_free(struct map *map)
         for (int y = 0; y < public->height; y++)
             fbi_free_batch_add(&batch, public->columns[x][y]);
     fbi_free_batch_flush(&batch);
+    for (size_t i = 0; i < map->bases.count; i++)
+        if (map->bases.items[i].kind)
+            fbi_kind_release(map->origin.table, map->bases.items[i].kind);
+    array_free(&map->bases);
 
     struct fb_heap *heap = origin_heap(&map->origin);
     fb_heap_free_many(heap, (void **)public->columns, (size_t) public->width,

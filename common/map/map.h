@@ -5,12 +5,14 @@
 #include <firebreak/handle.h>
 #include <firebreak/lifetime.h>
 
+#include "common/base/array.h"
 #include "common/base/util.h"
 #include "common/object/object.h"
 
 /* A bit per square, for each of these. */
 enum mark {
     MARK_CHANGED,  /* Since the last checkpoint. */
+    MARK_BASED,    /* It may differ from its source, and its base has been noted or stored. */
     MARK_LASTING,  /* A unique object has been taken from it, and must not grow back. */
     MARK_HEAD,     /* It may hold the head of a multi-part object. */
     MARK_ACTOR,    /* It may hold an actor or a mechanism. */
@@ -20,6 +22,14 @@ enum mark {
 
 /* Crossfire's default for `reset_timeout`, and its cap. */
 enum { LONGEST_RESET = 7200 };
+
+/* An object as the source had it; see common/load/bases.h. It counts as a user of its kind. */
+struct base_object {
+    const struct fb_kind *kind; /* NULL for a square that was empty. */
+    int16_t x, y, elevation;
+    uint8_t depth; /* How many holders it has. Each follows its holder and what lies below it. */
+    uint8_t state;
+};
 
 /* One allocation holds this struct, the column pointers, the marks and the strings. The columns
  * are allocations of their own, so that they fit the same blocks as the objects do. */
@@ -36,6 +46,7 @@ struct map {
     enum fb_lifetime lifetime;
     struct span reset_group; /* Within `header`. Empty if it has none. */
     uint64_t *marks[MARKS];
+    ARRAY(struct base_object) bases; /* Those that have been noted, a square at a time. */
     uint16_t *notes;                 /* Or NULL. */
     struct pile_index *pile_indexes; /* Of its high piles; see square.c. */
     struct fb_handle_scope handles;

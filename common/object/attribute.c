@@ -3,6 +3,7 @@
 
 #include "common/base/util.h"
 #include "common/object/artifact.h"
+#include "common/object/object.h"
 
 #include <string.h>
 
@@ -61,32 +62,27 @@ const char *fb_object_name(const struct fb_object *object)
     return name ? name : fb_object_archetype_name(object);
 }
 
-/* Whether each attribute that `a` sets for itself has the same value on `b`, be it inherited or
- * not. */
+bool fbi_objects_agree_on(const struct fb_object *a, const struct fb_object *b,
+                          const struct kind *kind, const struct attribute *attribute)
+{
+    enum fb_key key = attribute->key;
+    enum value_type type = fbi_key_type(key);
+    if (type == VALUE_FLOAT)
+        return fb_object_float(a, key) == fb_object_float(b, key);
+    if (type != VALUE_STRING && type != VALUE_TEXT)
+        return key == FB_KEY_NROF || fb_object_int(a, key) == fb_object_int(b, key);
+    const char *name = attribute_name(kind, attribute);
+    const char *ours = text_of(a, key, name), *theirs = text_of(b, key, name);
+    return ours && theirs ? strcmp(ours, theirs) == 0 : ours == theirs;
+}
+
+/* Whether `b` agrees on each attribute that `a` sets for itself. */
 static bool agrees_with(const struct fb_object *a, const struct fb_object *b)
 {
     const struct kind *kind = kind_of(a->kind);
-    for (size_t i = 0; !kind_is_plain(a->kind) && i < kind->count; i++) {
-        enum fb_key key = kind->attributes[i].key;
-        enum value_type type = fbi_key_type(key);
-        const char *name = attribute_name(kind, &kind->attributes[i]);
-        if (key == FB_KEY_NROF)
-            continue;
-
-        bool same;
-        if (type == VALUE_STRING || type == VALUE_TEXT) {
-            const char *ours =
-                key == FB_KEY_CUSTOM ? fb_object_custom(a, name) : fb_object_text(a, key);
-            const char *theirs =
-                key == FB_KEY_CUSTOM ? fb_object_custom(b, name) : fb_object_text(b, key);
-            same = ours && theirs ? strcmp(ours, theirs) == 0 : ours == theirs;
-        } else {
-            same = type == VALUE_FLOAT ? fb_object_float(a, key) == fb_object_float(b, key)
-                                       : fb_object_int(a, key) == fb_object_int(b, key);
-        }
-        if (!same)
+    for (size_t i = 0; i < kind_own_count(kind); i++)
+        if (!fbi_objects_agree_on(a, b, kind, &kind->attributes[i]))
             return false;
-    }
     return true;
 }
 

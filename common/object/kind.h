@@ -51,6 +51,37 @@ static inline bool kind_may_have_treasure(const struct fb_kind *kind)
     return type == FB_TYPE_TREASURE || type == FB_TYPE_SHOP_FLOOR || type == FB_TYPE_CONTAINER;
 }
 
+/* How many attributes it sets beyond its archetype's. */
+static inline size_t kind_own_count(const struct kind *kind)
+{
+    return kind_is_plain(&kind->public) ? 0 : kind->count;
+}
+
+/* A container, a chest or a treasure marker. */
+static inline bool kind_is_container(const struct fb_kind *kind)
+{
+    return kind->traits.type == FB_TYPE_CONTAINER || kind->traits.type == FB_TYPE_TREASURE;
+}
+
+/* Whether it stops a walker for good. Doors, gates and creatures give way. */
+static inline bool kind_is_wall(const struct fb_kind *kind)
+{
+    uint8_t type = kind->traits.type;
+    return kind->traits.move_block & FB_MOVE_WALK && !(kind->traits.flags & FB_TRAIT_ALIVE) &&
+           type != FB_TYPE_DOOR && type != FB_TYPE_LOCKED_DOOR && type != FB_TYPE_GATE &&
+           type != FB_TYPE_TIMED_GATE;
+}
+
+/* An object of unknown archetype may turn out to be a unique item or a unique floor when its
+ * archetype is back, so until then a reset keeps whatever it would keep of either. */
+#define MAY_BE_UNIQUE (FB_TRAIT_UNIQUE | FB_TRAIT_PLACEHOLDER)
+
+static inline bool kind_may_be_unique_floor(const struct fb_kind *kind)
+{
+    unsigned flags = kind->traits.flags;
+    return flags & FB_TRAIT_PLACEHOLDER || (flags & FB_TRAIT_UNIQUE && flags & FB_TRAIT_FLOOR);
+}
+
 /* Whether a load must mark its square, though it may not act. */
 static inline bool kind_needs_mark(const struct fb_kind *kind)
 {

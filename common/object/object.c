@@ -4,6 +4,8 @@
 #include "common/object/artifact.h"
 
 #include <assert.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +40,14 @@ size_t fbi_object_count(const struct fb_object *object)
     for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))
         count++;
     return count;
+}
+
+bool fbi_object_has_unique(const struct fb_object *object)
+{
+    const struct fb_object *each = object;
+    while (each && !fb_object_is(each, MAY_BE_UNIQUE))
+        each = fb_object_walk(object, each);
+    return each != NULL;
 }
 
 void fbi_object_unlink(struct fb_object **top, struct fb_object *object)
@@ -115,12 +125,26 @@ size_t fbi_kind_release(const struct heap_table *table, const struct fb_kind *ki
     return release_kind(table, kind);
 }
 
+static bool give_kind(const struct origin *origin, struct fb_object *object,
+                      const struct setting *settings, size_t count)
+{
+    const struct fb_archetype *archetype = object->kind->archetype;
+    struct kind *kind = count > 0 ? fbi_kind_new(origin, archetype, settings, count) : NULL;
+    if (count > 0 && !kind)
+        return false;
+    if (kind)
+        kind->users = 1;
+    release_kind(origin->table, object->kind);
+    object->kind = kind ? &kind->public : archetype->kind;
+    return true;
+}
+
 bool fbi_object_set(const struct origin *origin, struct fb_object *object,
                     const struct setting *setting)
 {
     assert(setting->key != FB_KEY_CUSTOM && setting->key != FB_KEY_ARCH);
     const struct kind *old = kind_of(object->kind);
-    size_t old_count = kind_is_plain(object->kind) ? 0 : old->count;
+    size_t old_count = kind_own_count(old);
 
     /* A load that stocks a shop comes here, and would otherwise never call malloc(). */
     struct setting few[8];
@@ -135,16 +159,39 @@ bool fbi_object_set(const struct origin *origin, struct fb_object *object,
         if (i < kept || old->attributes[i].key != setting->key)
             settings[count++] = fbi_kind_setting(old, &old->attributes[i]);
     settings[count++] = *setting;
-    struct kind *kind = fbi_kind_new(origin, object->kind->archetype, settings, count);
+    bool ok = give_kind(origin, object, settings, count);
     if (settings != few)
         free(settings);
-    if (!kind)
-        return false;
+    return ok;
+}
 
-    kind->users = 1;
-    release_kind(origin->table, object->kind);
-    object->kind = &kind->public;
-    return true;
+bool fbi_object_set_pieces(const struct origin *origin, struct fb_object *object, int64_t count)
+{
+    char number[24];
+    snprintf(number, sizeof number, "%" PRId64, count);
+    struct setting setting = {
+        .key = FB_KEY_NROF, .value = {number, strlen(number)}, .number.integer = count};
+    return fbi_object_set(origin, object, &setting);
+}
+
+bool fbi_object_merge_keys(const struct origin *origin, struct fb_object *object,
+                           const struct fb_object *before, const struct fb_object *after)
+{
+    const struct kind *own = kind_of(object->kind), *other = kind_of(after->kind);
+    struct setting *settings =
+        calloc(kind_own_count(own) + kind_own_count(other) + 1, sizeof *settings);
+    if (!settings)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < kind_own_count(own); i++)
+        if (fbi_objects_agree_on(before, after, own, &own->attributes[i]))
+            settings[count++] = fbi_kind_setting(own, &own->attributes[i]);
+    for (size_t i = 0; i < kind_own_count(other); i++)
+        if (!fbi_objects_agree_on(before, after, other, &other->attributes[i]))
+            settings[count++] = fbi_kind_setting(other, &other->attributes[i]);
+    bool ok = give_kind(origin, object, settings, count);
+    free(settings);
+    return ok;
 }
 
 void fbi_free_batch_begin(struct free_batch *batch, const struct heap_table *table)

@@ -69,6 +69,24 @@ static inline bool object_hovers(const struct fb_object *object)
            fb_object_traits(object)->move_type & (FB_MOVE_FLY_LOW | FB_MOVE_FLY_HIGH);
 }
 
+/* Whether it could be picked up. */
+static inline bool object_is_item(const struct fb_object *object)
+{
+    return fb_object_is(object, FB_TRAIT_HAS_WEIGHT) &&
+           !fb_object_is(object,
+                         FB_TRAIT_NO_PICK | FB_TRAIT_FLOOR | FB_TRAIT_ALIVE | FB_TRAIT_HAS_PARTS);
+}
+
+/* Its `nrof`, and at least 1. */
+static inline int64_t object_pieces(const struct fb_object *object)
+{
+    int64_t count = fb_object_int(object, FB_KEY_NROF);
+    return count > 1 ? count : 1;
+}
+
+/* Whether it, or anything that it holds, may be unique. */
+bool fbi_object_has_unique(const struct fb_object *object);
+
 void fbi_object_unlink(struct fb_object **top, struct fb_object *object);
 
 /* Makes the list whose top is `contents` the inventory of `holder`, which has none. */
@@ -95,6 +113,19 @@ size_t fbi_kind_release(const struct heap_table *table, const struct fb_kind *ki
  * it returns false and nothing has changed. */
 bool fbi_object_set(const struct origin *origin, struct fb_object *object,
                     const struct setting *setting);
+
+/* The same for `nrof`. */
+bool fbi_object_set_pieces(const struct origin *origin, struct fb_object *object, int64_t count);
+
+/* The same for every key but `nrof` in which `after` differs from `before`: the object gets the
+ * value of `after`. */
+bool fbi_object_merge_keys(const struct origin *origin, struct fb_object *object,
+                           const struct fb_object *before, const struct fb_object *after);
+
+/* Whether both have the same value for the key of an attribute of `kind`, be it inherited or not.
+ * They always agree on `nrof`. */
+bool fbi_objects_agree_on(const struct fb_object *a, const struct fb_object *b,
+                          const struct kind *kind, const struct attribute *attribute);
 
 /* Collects objects so that the heap frees many in one call. They must have no handles, and whatever
  * points to them is left as it is. */

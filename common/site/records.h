@@ -20,7 +20,7 @@ enum { MAPS_PER_TICK = 128 };
 /* What the next checkpoint must record for a site, in the order in which it is written. */
 enum unsaved {
     UNSAVED_DAMAGE = 1 << 0,
-    UNSAVED_RECONCILED = 1 << 1,
+    UNSAVED_MERGE = 1 << 1,
     UNSAVED_SQUARES = 1 << 2,
     UNSAVED_DEADLINE = 1 << 3,
     UNSAVED_RESET = 1 << 4,

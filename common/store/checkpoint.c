@@ -72,6 +72,7 @@ bool fbi_checkpoint_take_all(struct checkpoint *checkpoint, struct checkpoint *o
         change.level_key += shift;
         change.parameters += shift;
         change.reset_group += shift;
+        change.base += shift;
         change.objects += shift;
         array_push(&checkpoint->changes, change);
     }

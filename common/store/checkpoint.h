@@ -25,8 +25,10 @@ enum change_type {
                            `reset_at`. */
     CHANGE_LAST_LEVEL,  /* No level has had a number above `count`. */
     CHANGE_SQUARE,      /* `x`,`y` of `name` holds `objects`. */
-    CHANGE_SET_ASIDE,   /* The damaged squares of `name` move to the table `damaged`. */
-    CHANGE_CLEAR,       /* Every square of `name` is forgotten. */
+    CHANGE_BASE,        /* The source had `objects` there. See struct stored_square. */
+    CHANGE_ASIDE,       /* `base` and `objects`, with `count` things, have no place there. */
+    CHANGE_DAMAGE,      /* The damaged rows of `name` move to the table `damaged`. */
+    CHANGE_CLEAR,       /* The squares and bases of `name`, and what is set aside, are forgotten. */
     CHANGE_RESET,       /* `name` resets. Its details stay as they are. */
     CHANGE_FORGET_MAP,  /* Nothing is left of `name`, but for its damaged squares. */
     CHANGE_PLAYER,      /* `name`, with `secret`, stands at `x`,`y` of `map` and holds `objects`. */
@@ -42,12 +44,13 @@ struct change {
     enum change_type type;
     enum lasting lasting;
     int x, y;
+    bool is_covered;
     uint64_t source_hash;
     int64_t reset_at, epoch, piece;
-    int64_t count; /* Of resets, or of levels. */
+    int64_t count; /* Of resets, of levels or of things. */
 
     /* Offsets of strings in the checkpoint's text. */
-    size_t name, secret, map, level_key, parameters, reset_group, objects;
+    size_t name, secret, map, level_key, parameters, reset_group, base, objects;
     size_t objects_length; /* References have NULs in them. */
 };
 

@@ -17,6 +17,11 @@ static bool release_from(struct store *store, const char *select, const char *na
     return fbi_store_release_objects(store, fbi_store_bind(store, error, select, "t", name), error);
 }
 
+/* While anything is left, all the bases stay, because a merge may need any of them as a twin's. */
+#define NOTHING_IS_LEFT                                 \
+    "NOT EXISTS (SELECT 1 FROM squares WHERE map = ?1)" \
+    " AND NOT EXISTS (SELECT 1 FROM aside WHERE map = ?1)"
+
 static bool reset_map(struct store *store, const char *path, struct fb_error *error)
 {
     return release_from(store, "SELECT objects FROM squares WHERE map = ?1 AND lasting = 0", path,
@@ -31,17 +36,17 @@ static bool reset_map(struct store *store, const char *path, struct fb_error *er
                   "UPDATE maps SET reset_at = 0, life = 0,"
                   " checksum = row_checksum(path, file_hash, 0, 0) WHERE path = ?1",
                   path, error) &&
-           run_on(store,
-                  "DELETE FROM maps WHERE path = ?1"
-                  " AND NOT EXISTS (SELECT 1 FROM squares WHERE map = ?1)",
-                  path, error);
+           run_on(store, "DELETE FROM maps WHERE path = ?1 AND " NOTHING_IS_LEFT, path, error) &&
+           run_on(store, "DELETE FROM bases WHERE map = ?1 AND " NOTHING_IS_LEFT, path, error);
 }
 
 static bool clear_map(struct store *store, const char *path, struct fb_error *error)
 {
     return release_from(store, "SELECT objects FROM squares WHERE map = ?1 AND " SQUARE_IS_SOUND,
                         path, error) &&
-           run_on(store, "DELETE FROM squares WHERE map = ?1", path, error);
+           run_on(store, "DELETE FROM squares WHERE map = ?1", path, error) &&
+           run_on(store, "DELETE FROM bases WHERE map = ?1", path, error) &&
+           run_on(store, "DELETE FROM aside WHERE map = ?1", path, error);
 }
 
 /* A map with no squares needs a row in `maps` only for its deadline, so that row has no hash. */
@@ -63,16 +68,25 @@ static bool write_details(struct store *store, const struct change *change, cons
     return fbi_store_step(store, write, error);
 }
 
-/* Their pieces stay in the store, in case the copy lacks some. */
-static bool set_aside(struct store *store, const char *path, struct fb_error *error)
+#define MOVE_TO_DAMAGED(table, objects, is_sound)                                            \
+    {                                                                                        \
+        "INSERT INTO damaged (map, x, y, objects) SELECT map, x, y, " objects " FROM " table \
+        " WHERE map = ?1 AND NOT " is_sound,                                                 \
+            "DELETE FROM " table " WHERE map = ?1 AND NOT " is_sound                         \
+    }
+
+/* A square's pieces stay in the store, in case the copy lacks some. */
+static const struct damage_move {
+    const char *copy, *remove;
+} damaged_squares = MOVE_TO_DAMAGED("squares", "with_pieces(objects)", SQUARE_IS_WHOLE),
+  damaged_bases = MOVE_TO_DAMAGED("bases", "objects", BASE_IS_SOUND),
+  damaged_aside = MOVE_TO_DAMAGED("aside", "objects", ASIDE_IS_SOUND);
+
+static bool move_damaged(struct store *store, const struct damage_move *move, const char *path,
+                         struct fb_error *error)
 {
-    return run_on(store,
-                  "INSERT INTO damaged (map, x, y, objects) SELECT map, x, y, with_pieces(objects)"
-                  " FROM squares WHERE map = ?1 AND NOT " SQUARE_IS_WHOLE,
-                  path, error) &&
-           (sqlite3_changes(store->db) == 0 ||
-            run_on(store, "DELETE FROM squares WHERE map = ?1 AND NOT " SQUARE_IS_WHOLE, path,
-                   error));
+    return run_on(store, move->copy, path, error) &&
+           (sqlite3_changes(store->db) == 0 || run_on(store, move->remove, path, error));
 }
 
 static bool write_square(struct store *store, const char *path, int64_t x, int64_t y,
@@ -119,16 +133,32 @@ static bool apply(struct store *store, const struct change *change, const char *
         break;
     case CHANGE_SQUARE:
         return write_square(store, name, x, y, change->lasting, false, objects, error);
-    case CHANGE_SET_ASIDE:
-        return set_aside(store, name, error);
+    case CHANGE_BASE:
+        statement = fbi_store_bind(store, error,
+                                   "REPLACE INTO bases VALUES (?1, ?2, ?3, ?4, ?5, ?6,"
+                                   " row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
+                                   "tiiii", name, x, y, (int64_t)change->lasting,
+                                   (int64_t)change->is_covered);
+        return fbi_store_step_with(store, statement, objects, error);
+    case CHANGE_ASIDE:
+        statement = fbi_store_bind(store, error,
+                                   "INSERT INTO aside VALUES (?1, ?2, ?3, ?4, ?5, ?6,"
+                                   " row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
+                                   "tiiib", name, x, y, change->count, text + change->base);
+        return fbi_store_step_with(store, statement, objects, error);
+    case CHANGE_DAMAGE:
+        return move_damaged(store, &damaged_squares, name, error) &&
+               move_damaged(store, &damaged_bases, name, error) &&
+               move_damaged(store, &damaged_aside, name, error);
     case CHANGE_CLEAR:
         return clear_map(store, name, error);
     case CHANGE_RESET:
-        /* Damaged rows are set aside first, or the reset would delete them or give them good
+        /* Damaged rows are moved first, or the reset would delete them or give them good
          * checksums. */
-        return set_aside(store, name, error) && reset_map(store, name, error);
+        return move_damaged(store, &damaged_squares, name, error) && reset_map(store, name, error);
     case CHANGE_FORGET_MAP:
-        return set_aside(store, name, error) && clear_map(store, name, error) &&
+        return move_damaged(store, &damaged_squares, name, error) &&
+               clear_map(store, name, error) &&
                run_on(store, "DELETE FROM maps WHERE path = ?1", name, error) &&
                run_on(store, "DELETE FROM map_details WHERE path = ?1", name, error);
     case CHANGE_PLAYER:

@@ -33,6 +33,19 @@ bool fbi_store_read_details(struct store *store, const char *path, details_visit
                               error);
 }
 
+static bool note_level(void *found, const struct map_details *details)
+{
+    *(bool *)found = *details->level_key;
+    return true;
+}
+
+bool fbi_store_is_level(struct store *store, const char *path)
+{
+    bool found = false;
+    fbi_store_read_details(store, path, note_level, &found, &(struct fb_error){0});
+    return found;
+}
+
 static bool keep_world(void *details, sqlite3_stmt *row)
 {
     *(struct world_details *)details = (struct world_details){

@@ -9,6 +9,9 @@
 
 #include <stdint.h>
 
+/* Where levels have their map paths. */
+#define LEVELS_FOLDER "/random"
+
 struct map_details {
     const char *path;
     const char *level_key;   /* Empty if it is no level. */
@@ -23,6 +26,9 @@ typedef bool details_visitor(void *context, const struct map_details *details);
 /* Visits the details of `path` if it has any, or those of every map if `path` is NULL. */
 bool fbi_store_read_details(struct store *store, const char *path, details_visitor *visit,
                             void *context, struct fb_error *error);
+
+/* False too if its details cannot be read. */
+bool fbi_store_is_level(struct store *store, const char *path);
 
 struct world_details {
     uint64_t seed;      /* A random number, chosen when the store was made or upgraded. */

@@ -210,9 +210,8 @@ static bool release_references(struct store *store, struct span text, struct fb_
     return true;
 }
 
-/* Binds `text` to the last parameter, and runs the statement. */
-static bool step_with(struct store *store, sqlite3_stmt *statement, struct span text,
-                      struct fb_error *error)
+bool fbi_store_step_with(struct store *store, sqlite3_stmt *statement, struct span text,
+                         struct fb_error *error)
 {
     return statement &&
            (sqlite3_bind_blob64(statement, sqlite3_bind_parameter_count(statement), text.text,
@@ -227,7 +226,7 @@ static bool insert_piece(struct store *store, int64_t number, int64_t pinned, st
     sqlite3_stmt *insert = fbi_store_bind(
         store, error, "INSERT OR IGNORE INTO pieces VALUES (?1, ?2, row_checksum(?1, ?2))", "i",
         number);
-    if (!step_with(store, insert, text, error))
+    if (!fbi_store_step_with(store, insert, text, error))
         return false;
     if (sqlite3_changes(store->db) == 0)
         return true;
@@ -309,5 +308,5 @@ bool fbi_store_write_objects(struct store *store, sqlite3_stmt *write, sqlite3_s
 
     /* The new uses come first, so that a piece which both texts have is not deleted between. */
     return use_references(store, text, error) && fbi_store_release_objects(store, old, error) &&
-           step_with(store, write, text, error);
+           fbi_store_step_with(store, write, text, error);
 }

@@ -42,6 +42,10 @@ bool fbi_store_read_last_piece(struct store *store, int64_t *number, struct fb_e
 bool fbi_store_write_objects(struct store *store, sqlite3_stmt *write, sqlite3_stmt *old,
                              struct span text, struct fb_error *error);
 
+/* Binds `text` to the last parameter, and runs the statement as fbi_store_step() does. */
+bool fbi_store_step_with(struct store *store, sqlite3_stmt *statement, struct span text,
+                         struct fb_error *error);
+
 /* Gives up the references in each text that `old` yields. Call it before deleting those rows. */
 bool fbi_store_release_objects(struct store *store, sqlite3_stmt *old, struct fb_error *error);
 

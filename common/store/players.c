@@ -299,8 +299,8 @@ static bool visit_player(void *context, sqlite3_stmt *row)
 
     reading->found_damage = true;
     fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
-            "the record of the player `%s` is damaged; it is kept aside in the table `damaged`",
-            record.name);
+            "the record of the player `%s` is damaged%s", record.name,
+            reading->store->lock >= 0 ? "; it is kept aside in the table `damaged`" : "");
     return true;
 }
 
@@ -338,10 +338,11 @@ bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void 
     sqlite3_stmt *query = fbi_store_bind(
         store, error, "SELECT name, secret, map, objects, x, y, " PLAYER_IS_SOUND " FROM players",
         "");
+    bool is_writer = store->lock >= 0;
     bool ok = fbi_store_each_row(store, query, visit_player, &reading, error) &&
-              (!reading.found_damage || set_aside(store, error));
+              (!reading.found_damage || !is_writer || set_aside(store, error));
     fb_buffer_free(&reading.objects);
-    if (ok)
+    if (ok && is_writer)
         tidy(&reading);
     return ok;
 }

@@ -26,7 +26,8 @@ bool fbi_store_shorten_players(struct store *store, struct fb_error *error);
 /* Within the transaction of an upgrade or a salvage: adds the names that the roster lacks. */
 bool fbi_store_fill_roster(struct store *store, struct fb_error *error);
 
-/* For the writer, outside a transaction. It sets damaged players aside, and visits the others. */
+/* Visits the players that are not damaged. The writer sets the others aside, and so must not be in
+ * a transaction. */
 bool fbi_store_read_players(struct store *store, fb_player_visitor *visit, void *context,
                             const struct fb_warning_sink *warnings, struct fb_error *error);
 

@@ -26,52 +26,76 @@ static bool read_objects(struct reading *reading, sqlite3_stmt *row, int column,
                                           &reading->objects, is_sound, reading->error);
 }
 
+static struct stored_map map_in(sqlite3_stmt *row)
+{
+    return (struct stored_map){.source_hash = (uint64_t)sqlite3_column_int64(row, 1),
+                               .reset_at = sqlite3_column_int64(row, 2),
+                               .epoch = sqlite3_column_int64(row, 3)};
+}
+
 static bool visit_map(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
-    return fbi_store_have_text(row, 1, reading->error) &&
-           reading->visit.map(reading->context,
-                              &(struct stored_map){
-                                  .path = fbi_store_text(row, 0),
-                                  .source_hash = (uint64_t)sqlite3_column_int64(row, 1),
-                                  .reset_at = sqlite3_column_int64(row, 2),
-                                  .epoch = sqlite3_column_int64(row, 3),
-                                  .has_squares = sqlite3_column_int(row, 4),
-                              });
+    if (!fbi_store_have_text(row, 1, reading->error))
+        return false;
+    struct stored_map map = map_in(row);
+    map.path = fbi_store_text(row, 0);
+    map.has_squares = sqlite3_column_int(row, 4);
+    return reading->visit.map(reading->context, &map);
 }
+
+/* A map that has lost its own row is listed too, because its squares may hold players' belongings.
+ * So is one that has only details. */
+#define SELECT_MAPS(played)                                        \
+    "SELECT map, file_hash, reset_at, life, max(has_squares) FROM" \
+    " (SELECT DISTINCT map, 1 AS has_squares FROM squares" played  \
+    " UNION ALL SELECT path, 0 FROM map_details) LEFT JOIN maps ON path = map GROUP BY map"
 
 bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
                          struct fb_error *error)
 {
-    /* A map that has lost its own row is listed too, because its squares may hold players'
-     * belongings. So is one that has only details. */
+    static const char *const queries[FORMAT_VERSION] = {
+        "SELECT DISTINCT map, file_hash, reset_at, life, 1 FROM squares LEFT JOIN maps ON path = "
+        "map",
+        SELECT_MAPS(""),
+        SELECT_MAPS(" UNION ALL SELECT DISTINCT map, 1 FROM bases"
+                    " UNION ALL SELECT DISTINCT map, 1 FROM aside")};
     struct reading reading = {
         .visit.map = visit, .context = context, .store = store, .error = error};
-    sqlite3_stmt *query = fbi_store_bind(
-        store, error,
-        "SELECT map, file_hash, reset_at, life, max(has_squares) FROM"
-        " (SELECT DISTINCT map, 1 AS has_squares FROM squares"
-        " UNION ALL SELECT path, 0 FROM map_details) LEFT JOIN maps ON path = map GROUP BY map",
-        "");
-    return fbi_store_each_row(store, query, visit_map, &reading, error);
+    return fbi_store_each_row(store, fbi_store_bind(store, error, queries[store->format - 1], ""),
+                              visit_map, &reading, error);
 }
 
-static bool keep_map(void *context, const struct stored_map *map)
+static bool keep_map(void *map, sqlite3_stmt *row)
 {
-    *(struct stored_map *)context =
-        (struct stored_map){NULL, map->source_hash, map->reset_at, map->epoch, false};
+    *(struct stored_map *)map = map_in(row);
+    ((struct stored_map *)map)->has_things_aside = sqlite3_column_int(row, 4);
     return true;
 }
 
 bool fbi_store_read_map(struct store *store, const char *path, struct stored_map *map,
                         struct fb_error *error)
 {
+    const char *sql = store->format < 3
+                          ? "SELECT path, file_hash, reset_at, life, 0 FROM maps WHERE path = ?1"
+                          : "SELECT path, file_hash, reset_at, life, EXISTS (SELECT 1 FROM aside"
+                            " WHERE map = ?1 AND things > 0) FROM maps WHERE path = ?1";
     *map = (struct stored_map){0};
+    return fbi_store_each_row(store, fbi_store_bind(store, error, sql, "t", path), keep_map, map,
+                              error);
+}
+
+#define HAS_NO_BASE \
+    "NOT EXISTS (SELECT 1 FROM bases WHERE (map, x, y) = (squares.map, squares.x, squares.y))"
+
+bool fbi_store_read_baseless_maps(struct store *store, map_visitor *visit, void *context,
+                                  struct fb_error *error)
+{
     struct reading reading = {
-        .visit.map = keep_map, .context = map, .store = store, .error = error};
-    return fbi_store_each_row(
-        store, fbi_store_bind(store, error, "SELECT * FROM maps WHERE path = ?1", "t", path),
-        visit_map, &reading, error);
+        .visit.map = visit, .context = context, .store = store, .error = error};
+    sqlite3_stmt *query = fbi_store_bind(
+        store, error, "SELECT DISTINCT map, 0, 0, 0, 1 FROM squares WHERE " HAS_NO_BASE, "");
+    return fbi_store_each_row(store, query, visit_map, &reading, error);
 }
 
 static bool warn_of_map(void *context, sqlite3_stmt *row)
@@ -107,37 +131,66 @@ bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *wa
                           error));
 }
 
+/* The columns are the objects, the base, and then the other fields in their order. */
 static bool visit_square(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
-    bool is_sound = sqlite3_column_int(row, 8);
-    if (!fbi_store_have_text(row, 1, reading->error) || !read_objects(reading, row, 1, &is_sound))
+    bool is_sound = sqlite3_column_int(row, 7);
+    if (!fbi_store_have_text(row, 2, reading->error) || !read_objects(reading, row, 0, &is_sound))
         return false;
     struct stored_square square = {
-        .map = {fbi_store_text(row, 0), (uint64_t)sqlite3_column_int64(row, 2),
-                sqlite3_column_int64(row, 3), 0, true},
         .objects = {fb_buffer_text(&reading->objects), reading->objects.length},
-        .x = sqlite3_column_int(row, 4),
-        .y = sqlite3_column_int(row, 5),
-        .lasting = (enum lasting)sqlite3_column_int(row, 6),
-        .stale = sqlite3_column_int(row, 7),
+        .base = fbi_store_blob(row, 1),
+        .x = sqlite3_column_int(row, 2),
+        .y = sqlite3_column_int(row, 3),
+        .lasting = (enum lasting)sqlite3_column_int(row, 4),
+        .stale = sqlite3_column_int(row, 5),
+        .is_covered = sqlite3_column_int(row, 6),
         .damaged = !is_sound,
     };
     return reading->visit.square(reading->context, &square);
 }
 
-bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,
-                            void *context, struct fb_error *error)
+static bool read_rows(struct store *store, const char *sql, const char *path, square_visitor *visit,
+                      void *context, struct fb_error *error)
 {
     struct reading reading = {
         .visit.square = visit, .context = context, .store = store, .error = error};
-    sqlite3_stmt *query = fbi_store_bind(
-        store, error,
-        "SELECT map, objects, file_hash, reset_at, x, y, lasting, stale, " SQUARE_IS_SOUND
-        " FROM squares LEFT JOIN (SELECT path, file_hash, reset_at FROM maps) ON path = map"
-        " WHERE map = ?1 ORDER BY x, y",
-        "t", path);
-    bool ok = fbi_store_each_row(store, query, visit_square, &reading, error);
+    bool ok = fbi_store_each_row(store, fbi_store_bind(store, error, sql, "t", path), visit_square,
+                                 &reading, error);
     fb_buffer_free(&reading.objects);
     return ok;
+}
+
+bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,
+                            void *context, struct fb_error *error)
+{
+    static const char sql[] = "SELECT objects, '', x, y, lasting, stale, 0, " SQUARE_IS_SOUND
+                              " FROM squares WHERE map = ?1 ORDER BY x, y";
+    return read_rows(store, sql, path, visit, context, error);
+}
+
+bool fbi_store_read_bases(struct store *store, const char *path, square_visitor *visit,
+                          void *context, struct fb_error *error)
+{
+    static const char sql[] = "SELECT objects, '', x, y, lasting, 0, covered, " BASE_IS_SOUND
+                              " FROM bases WHERE map = ?1 ORDER BY x, y";
+    return store->format < 3 || read_rows(store, sql, path, visit, context, error);
+}
+
+bool fbi_store_read_aside(struct store *store, const char *path, square_visitor *visit,
+                          void *context, struct fb_error *error)
+{
+    _Static_assert(LASTS_WHOLE == 2, "all that is aside lasted");
+    static const char sql[] = "SELECT objects, base, x, y, 2, 0, 0, " ASIDE_IS_SOUND
+                              " FROM aside WHERE map = ?1 ORDER BY rowid";
+    return store->format < 3 || read_rows(store, sql, path, visit, context, error);
+}
+
+bool fbi_store_read_baseless_squares(struct store *store, const char *path, square_visitor *visit,
+                                     void *context, struct fb_error *error)
+{
+    static const char sql[] =
+        "SELECT '', '', x, y, 0, 0, 0, 1 FROM squares WHERE map = ?1 AND " HAS_NO_BASE;
+    return read_rows(store, sql, path, visit, context, error);
 }

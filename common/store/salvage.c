@@ -136,6 +136,13 @@ static bool copy_tables(struct rescue *rescue)
          "INSERT OR IGNORE INTO overlays VALUES (?, ?, ?)"},
         {"SELECT * FROM imports ORDER BY file", "SELECT * FROM imports ORDER BY file DESC",
          "INSERT OR IGNORE INTO imports VALUES (?, ?, ?)"},
+        {"SELECT * FROM bases ORDER BY map, x, y",
+         "SELECT * FROM bases ORDER BY map DESC, x DESC, y DESC",
+         "INSERT OR IGNORE INTO bases VALUES (?, ?, ?, ?, ?, ?, ?)"},
+        {"SELECT rowid, * FROM aside ORDER BY rowid",
+         "SELECT rowid, * FROM aside ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO aside (rowid, map, x, y, things, base, objects, checksum)"
+         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
         {"SELECT * FROM roster ORDER BY name", "SELECT * FROM roster ORDER BY name DESC",
          "INSERT OR IGNORE INTO roster VALUES (?, ?, ?)"},
         {"SELECT * FROM last_resets ORDER BY map", "SELECT * FROM last_resets ORDER BY map DESC",

@@ -41,6 +41,13 @@ static const char format_2[] =
 
 /* So does format 3. */
 static const char format_3[] =
+    "CREATE TABLE bases (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
+    "  lasting INTEGER NOT NULL, covered INTEGER NOT NULL, objects BLOB NOT NULL,"
+    "  checksum INTEGER NOT NULL, PRIMARY KEY (map, x, y)) WITHOUT ROWID;"
+    "CREATE TABLE aside (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
+    "  things INTEGER NOT NULL, base BLOB NOT NULL, objects BLOB NOT NULL,"
+    "  checksum INTEGER NOT NULL);"
+    "CREATE INDEX aside_by_map ON aside (map, things);"
     "CREATE TABLE roster (name TEXT PRIMARY KEY, seen_reset INTEGER NOT NULL,"
     "  checksum INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE last_resets (map TEXT PRIMARY KEY, number INTEGER NOT NULL,"

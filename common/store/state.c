@@ -120,10 +120,11 @@ static bool may_write(const char *state, struct fb_error *error)
  * No commit lasts unless the names of the database and its log do, and SQLite ignores a failure to
  * sync them. Syncing at every connection also covers a store that was made or salvaged by a
  * program that then failed. */
-static struct store *connect_writer(const char *file, struct fb_error *error)
+static struct store *connect_writer(const char *file, const struct store_completion *completion,
+                                    struct fb_error *error)
 {
     struct store *store = fbi_store_connect_to_write(file, error);
-    if (store && fbi_store_upgrade(store, error) &&
+    if (store && fbi_store_upgrade(store, completion, error) &&
         fbi_store_run(store, "PRAGMA journal_size_limit = 4194304; PRAGMA user_version", error) &&
         fbi_sync_folder_of(sqlite3_db_filename(store->db, "main"), error))
         return store;
@@ -157,7 +158,7 @@ bool fbi_store_reopen_writer(struct store *store, struct fb_error *error)
     /* No map is opened between SQLite's locking new files and their being excluded. */
     if (store->exclusions)
         pthread_mutex_lock(&store->exclusions->lock);
-    struct store *fresh = connect_writer(store->file, error);
+    struct store *fresh = connect_writer(store->file, NULL, error);
     if (fresh) {
         fbi_store_take_connection(store, fresh);
         note_open_files(store, state);
@@ -198,28 +199,30 @@ static bool create(const char *file, struct fb_error *error)
 }
 
 /* Damage is looked for before anything is written, as writing to a damaged store spreads it. */
-static struct store *connect_if_sound(const char *file, struct fb_error *error)
+static struct store *connect_if_sound(const char *file, const struct store_completion *completion,
+                                      struct fb_error *error)
 {
     struct store *probe = fbi_store_connect(file, false, error);
     bool sound =
         probe ? fbi_store_check(probe, NULL, error) : is_missing(file) && create(file, error);
     fbi_store_close(probe);
-    return sound ? connect_writer(file, error) : NULL;
+    return sound ? connect_writer(file, completion, error) : NULL;
 }
 
-struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_sink *warnings,
-                                    struct fb_error *error)
+struct store *fbi_store_open_writer(const char *folder, const struct store_completion *completion,
+                                    const struct fb_warning_sink *warnings, struct fb_error *error)
 {
     char file[PATH_MAX];
     int lock = name_file(folder, file, error) ? fbi_state_lock(folder, OWNER_THIS_USER, error) : -1;
     if (lock < 0)
         return NULL;
 
-    struct store *store = may_write(folder, error) ? connect_if_sound(file, error) : NULL;
+    struct store *store =
+        may_write(folder, error) ? connect_if_sound(file, completion, error) : NULL;
     if (!store && error->status == FB_DAMAGED) {
         struct fb_error cause = *error;
         if (fbi_store_salvage(file, cause.message + strlen(file) + strlen(": "), warnings, error))
-            store = connect_if_sound(file, error);
+            store = connect_if_sound(file, completion, error);
     }
     if (!store) {
         close(lock);

@@ -9,10 +9,16 @@
 
 struct store;
 
-/* Makes the folder and the store if need be. Both return NULL on failure; a reader with
- * FB_NOT_FOUND if there is no store yet. */
-struct store *fbi_store_open_writer(const char *folder, const struct fb_warning_sink *warnings,
-                                    struct fb_error *error);
+/* Adds what the store lacks and only the world's maps can tell. It is run within a transaction. */
+struct store_completion {
+    bool (*run)(struct store *store, const struct fb_folder *maps, struct fb_error *error);
+    const struct fb_folder *maps;
+};
+
+/* Makes the folder and the store if need be. `completion` may be NULL. Both return NULL on failure;
+ * a reader with FB_NOT_FOUND if there is no store yet. */
+struct store *fbi_store_open_writer(const char *folder, const struct store_completion *completion,
+                                    const struct fb_warning_sink *warnings, struct fb_error *error);
 struct store *fbi_store_open_reader(const char *folder, struct fb_error *error);
 void fbi_store_close(struct store *store);
 

@@ -4,8 +4,9 @@
 
 #include "common/store/store.h"
 
-/* For the writer. It takes one transaction, or none if the format is current. After a failure the
- * caller closes the connection, which leaves the store as it was. */
-bool fbi_store_upgrade(struct store *store, struct fb_error *error);
+/* For the writer. It takes one transaction, which includes the completion, if there is one. After a
+ * failure the caller closes the connection, which leaves the store as it was. */
+bool fbi_store_upgrade(struct store *store, const struct store_completion *completion,
+                       struct fb_error *error);
 
 #endif

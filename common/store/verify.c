@@ -15,21 +15,6 @@ struct verifying {
     struct fb_store_census *census;
 };
 
-static bool note_level(void *found, const struct map_details *details)
-{
-    *(bool *)found = *details->level_key;
-    return true;
-}
-
-/* Damage to the details is reported by a later query. */
-static bool is_level(struct store *store, const char *path)
-{
-    bool found = false;
-    struct fb_error ignored;
-    fbi_store_read_details(store, path, note_level, &found, &ignored);
-    return found;
-}
-
 static bool check_square(void *context, sqlite3_stmt *row)
 {
     struct verifying *verifying = context;
@@ -41,7 +26,7 @@ static bool check_square(void *context, sqlite3_stmt *row)
         fb_warn(verifying->findings, "damaged-row", file, 0, "square %d,%d of %s is damaged", x, y,
                 map);
     } else if (verifying->folder && !fb_folder_has(verifying->folder, map) &&
-               !is_level(verifying->store, map)) {
+               !fbi_store_is_level(verifying->store, map)) {
         verifying->census->orphaned++;
         fb_warn(verifying->findings, "map-gone", file, 0,
                 "square %d,%d of %s is kept, but that map is gone", x, y, map);
@@ -58,7 +43,7 @@ static bool note_damaged_map(void *context, sqlite3_stmt *row)
     return true;
 }
 
-static bool note_damaged_import(void *context, sqlite3_stmt *row)
+static bool note_damaged_row(void *context, sqlite3_stmt *row)
 {
     struct verifying *verifying = context;
     verifying->census->damaged++;
@@ -110,7 +95,12 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
         {"SELECT 'the overlay of ' || map FROM overlays WHERE NOT " OVERLAY_IS_SOUND
          " UNION ALL SELECT 'the record of importing ' || file FROM imports"
          " WHERE NOT " IMPORT_IS_SOUND,
-         note_damaged_import, 2},
+         note_damaged_row, 2},
+        {"SELECT printf('the base of square %d,%d of %s', x, y, map) FROM bases"
+         " WHERE NOT " BASE_IS_SOUND
+         " UNION ALL SELECT printf('what had no place on square %d,%d of %s', x, y, map)"
+         " FROM aside WHERE NOT " ASIDE_IS_SOUND,
+         note_damaged_row, 3},
         {"SELECT coalesce('square ' || x || ',' || y || ' of ' || map, 'the record of ' || map), "
          "found_at"
          " FROM damaged WHERE player IS NULL",

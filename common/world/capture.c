@@ -1,5 +1,6 @@
 #include "common/world/capture.h"
 
+#include "common/load/bases.h"
 #include "common/site/events.h"
 #include "common/site/group.h"
 #include "common/world/cutting.h"
@@ -33,14 +34,6 @@ static bool add_details(struct checkpoint *checkpoint, const struct fb_site *sit
     return fbi_checkpoint_add(checkpoint, &change);
 }
 
-/* What a reset would do to a square as it now stands. */
-static enum lasting square_lasting(const struct map *map, int x, int y, struct list_summary objects)
-{
-    if (objects.has_unique_floor || lifetime_is_endless(map->lifetime))
-        return LASTS_WHOLE;
-    return objects.has_unique || map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
-}
-
 static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
 {
     /* Each change to a held map counts as a visit, so its stored deadline moves on. */
@@ -52,13 +45,16 @@ static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
 
     struct map *map = site->map;
     size_t name = checkpoint->changes.items[checkpoint->changes.count - 1].name;
+    if (!fbi_map_save_bases(map, checkpoint, name))
+        return false;
     for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_CHANGED, &at);) {
         size_t start = checkpoint->text.length;
         struct list_summary objects = fbi_write_with_pieces(site->world, &checkpoint->text,
                                                             fb_map_top(&map->public, at.x, at.y));
         struct change change = {
             .type = CHANGE_SQUARE,
-            .lasting = square_lasting(map, at.x, at.y, objects),
+            .lasting =
+                square_lasting(map, at.x, at.y, objects.has_unique_floor, objects.has_unique),
             .x = at.x,
             .y = at.y,
             .name = name,
@@ -75,9 +71,9 @@ static bool capture_step(struct checkpoint *checkpoint, struct fb_site *site, en
 {
     switch (step) {
     case UNSAVED_DAMAGE:
-        return add_change(checkpoint, CHANGE_SET_ASIDE, site);
-    case UNSAVED_RECONCILED:
-        return add_change(checkpoint, CHANGE_CLEAR, site);
+        return add_change(checkpoint, CHANGE_DAMAGE, site);
+    case UNSAVED_MERGE:
+        return fbi_checkpoint_take_all(checkpoint, &site->job->load.changes);
     case UNSAVED_SQUARES:
         return capture_squares(checkpoint, site);
     case UNSAVED_DEADLINE:

@@ -25,10 +25,10 @@ static struct list_summary write_object(const struct fb_world *world, struct fb_
     struct list_summary summary = fbi_write_with_pieces(world, out, object->inventory);
     fbi_write_object_end(out);
 
-    bool is_unique = fb_object_is(object, FB_TRAIT_UNIQUE);
     summary.objects++;
-    summary.has_unique |= is_unique;
-    summary.has_unique_floor = is_unique && fb_object_is(object, FB_TRAIT_FLOOR);
+    summary.has_unique |= fb_object_is(object, MAY_BE_UNIQUE);
+    summary.has_unique_floor =
+        fb_object_is(object, FB_TRAIT_UNIQUE) && fb_object_is(object, FB_TRAIT_FLOOR);
     summary.must_be_walked |= (object->flags & FB_OBJECT_HAS_HANDLE) != 0;
     return summary;
 }

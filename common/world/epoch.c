@@ -10,7 +10,7 @@
 static void remove_stray(struct fb_world *world, struct fb_object *stray)
 {
     for (struct fb_object *each = stray; (each = fb_object_walk(stray, each));) {
-        if (fb_object_is(each, FB_TRAIT_UNIQUE)) {
+        if (fb_object_is(each, MAY_BE_UNIQUE)) {
             fb_object_drop(world, each, stray->map, stray->x, stray->y);
             each = stray;
         }

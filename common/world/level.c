@@ -2,6 +2,7 @@
 
 #include "common/site/group.h"
 #include "common/site/site.h"
+#include "common/store/details.h"
 #include "common/world/deadline.h"
 
 #include <ctype.h>
@@ -9,8 +10,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-#define LEVELS_FOLDER "/random"
 
 /* No world opens enough levels to reach a file's number that is longer. */
 enum { MOST_DIGITS = 15 };

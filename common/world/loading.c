@@ -36,7 +36,7 @@ static void fail(struct fb_site *site, char *failure)
 static void pass_on_warnings(struct fb_site *site, struct load_job *job)
 {
     const struct load *load = &job->load;
-    if (site->warned_of != load->map->source_hash || load->found_damage || load->was_reconciled)
+    if (site->warned_of != load->map->source_hash || load->found_damage || load->was_merged)
         for (size_t at = 0; at < job->warnings.length; at += strlen(job->warnings.data + at) + 1)
             fbi_world_emit(site->world, FB_EVENT_WARNING, site, job->warnings.data + at);
     site->warned_of = load->map->source_hash;
@@ -57,11 +57,8 @@ static void adopt(struct fb_site *site, struct load_job *job)
 
     if (load->found_damage)
         fbi_site_note_unsaved(site, UNSAVED_DAMAGE);
-    if (load->was_reconciled)
-        fbi_site_note_unsaved(site, UNSAVED_RECONCILED | UNSAVED_SQUARES);
-
-    if (load->was_reconciled && !lifetime_is_endless(site->lifetime))
-        fbi_site_end_epoch(site);
+    if (load->was_merged)
+        fbi_site_note_unsaved(site, UNSAVED_MERGE | UNSAVED_SQUARES);
     if (load->was_stored)
         fbi_site_remove_expired_strays(site);
 

@@ -13,6 +13,7 @@
 #include "common/site/events.h"
 #include "common/site/reserve.h"
 #include "common/store/pieces.h"
+#include "common/update/offline.h"
 #include "common/world/capture.h"
 #include "common/world/cutting.h"
 
@@ -201,7 +202,7 @@ bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error 
     fbi_reserve_fill(world);
     struct fb_warning_sink warnings = fbi_world_warning_sink(world);
     saving->commit.folder = world->folder;
-    saving->commit.store = fbi_store_open_writer(state, &warnings, error);
+    saving->commit.store = fbi_open_writer_with_bases(state, world->folder, &warnings, error);
     if (!saving->commit.store ||
         !fbi_store_read_last_piece(saving->commit.store, &world->pieces.last_number, error))
         return false;

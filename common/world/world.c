@@ -67,7 +67,6 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
     if (!fbi_saving_open(world, options->state, error) ||
         !fbi_world_read_stored_sites(world, error))
         return false;
-    fbi_store_exclude_from(world->saving.commit.store, world->folder);
 
     for (size_t i = 0; i < WORKER_COUNT; i++)
         if (!fbi_worker_tools_open(&world->tools[i], world->saving.commit.store, error))

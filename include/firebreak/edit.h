@@ -30,7 +30,8 @@ struct fb_object *fb_object_copy(struct fb_world *world, const struct fb_object 
 bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                    int y);
 
-/* The same for an object that a player puts down. It is kept even if the map's file changes. */
+/* The same for an object that a player puts down. An edit of the map's file never takes it for one
+ * of the file's own. */
 void fb_object_drop(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                     int y);
 

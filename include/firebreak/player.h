@@ -68,7 +68,7 @@ void fb_world_expect_holder(struct fb_world *world, struct fb_object *holder);
 
 struct fb_recovery_options {
     const char *state;
-    const struct fb_archetypes *archetypes;
+    const struct fb_folder *folder;
     const char *name;     /* In any case of ASCII letters. */
     const char *new_name; /* Or NULL to keep the name. */
     const char *secret;   /* Or NULL to keep the one that was stored, damaged though it may be. */

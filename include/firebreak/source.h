@@ -2,7 +2,7 @@
  *
  * A map's source gives its first state, and the stored squares are laid over that. A map comes from
  * its file unless the host has added a source for its path. Either way it loads off the loop,
- * swaps, resets and is saved alike. A source's functions are called on the library's threads. */
+ * swaps, resets and is saved alike. */
 #ifndef FIREBREAK_SOURCE_H
 #define FIREBREAK_SOURCE_H
 
@@ -19,7 +19,8 @@ extern "C" {
  * nothing. So a source need not check them, and may pass on a NULL object. */
 struct fb_builder;
 
-/* Both functions are called on the library's threads, several at once, with a resolved map path. */
+/* Both functions are called on the library's threads, several at once, with a resolved map path.
+ * fb_world_open() may call them on its own thread. */
 struct fb_source {
     void *context;
 
@@ -29,7 +30,7 @@ struct fb_source {
 
     /* Makes the map and sets `*version`, or fills in `error` and returns false. One path and one
      * version must always give the same map. When the version changes, the stored squares are
-     * treated as those of a changed file: only what players put down there is restored. */
+     * merged with the new map, as after an edit of a file. */
     bool (*build)(void *context, const char *path, struct fb_builder *builder, uint64_t *version,
                   struct fb_error *error);
 };

@@ -24,7 +24,8 @@ bool fb_store_verify(const char *state, const struct fb_folder *folder,
                      struct fb_error *error);
 
 /* Copies the store as of one checkpoint to `file`, which appears whole or not at all. It replaces
- * an earlier backup, but no other file. */
+ * an earlier backup, but no other file. If only the sync of its folder fails, so does the call,
+ * though the copy is there. */
 bool fb_store_backup(const char *state, const char *file, struct fb_error *error);
 
 struct fb_store_restoration {

@@ -37,4 +37,5 @@ firebreak_SOURCES = \
 	server/cli/play.c \
 	server/cli/serve.c \
 	server/cli/store.c \
-	server/cli/store_recover.c
+	server/cli/store_recover.c \
+	server/cli/store_update.c

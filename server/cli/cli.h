@@ -45,6 +45,8 @@ extern const struct subcommand bench_load_command, bench_storm_command, bench_wa
 extern const struct subcommand store_verify_command, store_backup_command, store_restore_command;
 extern const struct subcommand store_recover_command;
 extern const struct subcommand compile_command;
+extern const struct subcommand store_plan_command, store_move_command, store_aside_command,
+    store_give_command;
 extern const struct subcommand bench_levels_command;
 extern const struct subcommand bench_rss_command, bench_alloc_command, bench_host_command;
 extern const struct subcommand bench_compare_command, bench_report_command, import_command;

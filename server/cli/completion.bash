@@ -3,7 +3,7 @@
 
 _firebreak() {
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
-    local -A groups=([store]="verify backup restore recover" [bench]="load storm walk bystander rss levels alloc host compare report")
+    local -A groups=([store]="plan move aside give verify backup restore recover" [bench]="load storm walk bystander rss levels alloc host compare report")
     local group=${groups[${COMP_WORDS[1]:-none}]:-}
 
     if ((COMP_CWORD == 1)); then

@@ -3,6 +3,7 @@
 
 #include "server/server.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 struct server *cli_open_server(const struct invocation *invocation, struct fb_error *error)
@@ -13,8 +14,13 @@ struct server *cli_open_server(const struct invocation *invocation, struct fb_er
         return NULL;
     }
     struct server *server = server_open(&invocation->config, &invocation->source, log, error);
-    if (!server)
+    if (!server) {
         log_close(log);
+        return NULL;
+    }
+    const struct config *config = &invocation->config;
+    if (*config->state_alias && symlink(config->state, config->state_alias) != 0 && errno != EEXIST)
+        log_write(log, LOG_WARNING, "cannot link %s to the state folder: %m", config->state_alias);
     return server;
 }
 

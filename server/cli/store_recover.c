@@ -90,7 +90,7 @@ static enum exit_status recover(struct invocation *invocation)
     struct fb_folder *folder = config_open_folder(&invocation->config, NULL, &error);
     if (!folder)
         return cli_fail(&error);
-    options.archetypes = fb_folder_archetypes(folder);
+    options.folder = folder;
     struct fb_recovery result;
     bool ok = fb_store_recover_player(&options, &result, &error);
     fb_folder_close(folder);
@@ -113,9 +113,8 @@ const struct subcommand store_recover_command = {
     .summary = "bring back a character whose record is damaged or lost",
     .description =
         "Brings back the character NAME with its private maps, and with every object that can\n"
-        "still be read. Until then nobody can use the name. The server must be stopped. Nothing "
-        "is\n"
-        "ever recovered twice. If NAME is not damaged, only --password has any effect.",
+        "still be read. Until then nobody can use the name. The server must be stopped.\n"
+        "Nothing is ever recovered twice. If NAME is not damaged, only --password has any effect.",
     .options =
         (const struct cli_option[]){
             {"password", NULL, "set a new password, from the terminal or a line of standard input"},

@@ -4,10 +4,15 @@
 
 #include "server/commands/named_site.h"
 #include "server/commands/trial_load.h"
-#include "server/player/absence.h"
 #include "server/rules/travel.h"
 
 #include <string.h>
+
+static bool site_never_resets(const struct fb_site *site)
+{
+    enum fb_lifetime lifetime = fb_site_lifetime(site);
+    return lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE;
+}
 
 static const char *reset_outcome(const struct fb_site *site)
 {

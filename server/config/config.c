@@ -193,7 +193,7 @@ static bool use_installed_world(struct config *config, struct fb_error *error)
 
     struct fb_error cause;
     return config_is_set(config, "state") ||
-           xdg_state_folder(config->world_path, config->state, &cause) ||
+           xdg_state_folder(config->world_path, config->state, config->state_alias, &cause) ||
            config_fail(config, "state", error, "%s", cause.message);
 }
 

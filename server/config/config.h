@@ -59,6 +59,7 @@ struct config {
     char start_map[FB_MAX_PATH];
     int start_x, start_y; /* Or -1. */
     char state[PATH_MAX];
+    char state_alias[PATH_MAX]; /* Or empty; see xdg_state_folder(). */
     int64_t tick;
     listen_address telnet, crossfire, http, dashboard;
     bool any_port_will_do; /* Use a free port if the given one is taken. No key sets this. */

@@ -1,6 +1,5 @@
 #include "server/rules/shove.h"
 
-#include "server/player/absence.h"
 #include "server/player/bodies.h"
 #include "server/rules/effects.h"
 #include "server/rules/move.h"
@@ -29,20 +28,6 @@ bool shove_fits(const struct fb_object *thing, int x, int y)
                : !fb_map_obstacle_to(thing->map, x, y, thing);
 }
 
-/* Whether it must stay where it lands even if the map's file is edited, as what a player puts down
- * does. Otherwise a unique thing could be lost, and a fixture that was paid for would go back.
- * Boulders and creatures do go back, with the puzzles that they are part of. */
-static bool must_be_kept(const struct fb_object *thing, int x, int y)
-{
-    if (fb_object_is(thing, FB_TRAIT_ALIVE))
-        return false;
-    for (const struct fb_object *each = thing; each; each = fb_object_walk(thing, each))
-        if (fb_object_is(each, FB_TRAIT_UNIQUE))
-            return true;
-    return !shove_can_move(thing) && (site_never_resets(fb_map_site(thing->map)) ||
-                                      fb_map_has_unique_floor(thing->map, x, y));
-}
-
 void shove_to(struct game *game, struct fb_object *thing, int x, int y)
 {
     struct player *player = player_of(game, thing);
@@ -55,10 +40,7 @@ void shove_to(struct game *game, struct fb_object *thing, int x, int y)
             player_queue(player, &game->for_poll);
     } else if (!(thing->flags & FB_OBJECT_TRANSIENT)) {
         effect_leaving(game, thing);
-        if (must_be_kept(thing, x, y))
-            fb_object_drop(game->world, thing, thing->map, x, y);
-        else
-            fb_object_put(game->world, thing, thing->map, x, y);
+        fb_object_put(game->world, thing, thing->map, x, y);
         effect_arrival(game, thing);
     }
 }

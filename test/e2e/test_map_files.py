@@ -53,10 +53,9 @@ class Edited(Case):
         self.operator.ask("goto /cellar 1 0")
         return self.operator.picture()
 
-    def test_the_new_file_wins_but_what_players_left_stays(self):
+    def test_the_edit_shows_and_what_players_left_stays(self):
         self.world.map("/cellar", ["k...~"])
         self.assertEqual(self.cellar(), ["k@.*~"])
-        self.server.await_log("warning .*cellar.*the file has been edited")
 
         self.operator.ask("goto /town", "swap /cellar")
         self.assertEqual(self.cellar(), ["k@.*~"])

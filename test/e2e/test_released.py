@@ -48,6 +48,16 @@ class State(Released):
         for file in ("state/firebreak.db", "state/firebreak.db-wal"):
             self.assertEqual((self.folder / file).read_bytes(), (RELEASE / file).read_bytes())
 
+    def test_it_is_whole_after_an_edit_before_the_upgrade(self):
+        self.edit_every_map()
+        self.assertEqual(self.all_things(), STORED)
+        self.firebreak("store", "plan")
+
+    def test_the_upgrade_takes_the_bases_so_that_a_later_edit_merges_exactly(self):
+        self.serve(NO_RESETS, STILL).stop()
+        self.world.write("/home", self.world.file("/home").read_text() + "arch book\nx 1\nend\n")
+        self.assertEqual(self.things_on("/home"), "arch book|x 1|end|" + STORED["/home"])
+
     def test_some_of_it_is_only_in_the_wal(self):
         for suffix in ("wal", "shm"):
             (self.folder / "state" / f"firebreak.db-{suffix}").unlink()

@@ -69,6 +69,26 @@ class State(Released):
         (self.folder / "copy").rename(self.folder / "state" / "firebreak.db")
         self.assert_whole()
 
+    def test_it_is_whole_after_an_edit_that_comes_before_the_upgrade(self):
+        self.edit_every_map()
+        self.assert_whole()
+        self.assertIn("first start the server once", self.firebreak("store", "plan").stdout)
+        server = self.serve()
+        server.operator().ask(*(f"goto {path}" for path in STORED if path != "/cellar"))
+        server.stop()
+        self.assert_whole({"/cellar": "arch pebble|name lamp|x 2|end|"})
+
+    def test_the_upgrade_takes_the_bases_so_that_a_later_edit_merges_exactly(self):
+        self.serve().stop()
+        self.edit_every_map()
+        self.world.write("/works", self.world.file("/works").read_text().replace(
+            "connected 1", "connected 2"))
+        self.world.write("/home", self.world.file("/home").read_text() + "arch book\nx 1\nend\n")
+        self.assertNotIn("guess", self.firebreak("store", "plan").stdout)
+        self.assertEqual(self.things_on("/works"),
+                         STORED["/works"].replace("ted 1", "ted 2").replace("speed 0|", ""))
+        self.assertEqual(self.things_on("/home"), "arch book|x 1|end|" + STORED["/home"])
+
     def test_some_of_it_is_only_in_the_wal(self):
         for suffix in ("wal", "shm"):
             (self.folder / "state" / f"firebreak.db-{suffix}").unlink()

@@ -36,8 +36,10 @@ START_TEST(a_destroyed_object_is_readable_until_the_tick_ends)
     ck_assert_str_eq(fb_object_name(coin), "penny");
     ck_assert_uint_eq(live_count(), before);
 
-    /* The sack, the coin and the coin's kind. */
+    /* The sack and the coin. The square's base has the coin's kind until it is saved. */
     tick(1);
+    ck_assert_uint_eq(live_count(), before - 2);
+    run(SECOND);
     ck_assert_uint_eq(live_count(), before - 3);
 }
 END_TEST

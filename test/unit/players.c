@@ -95,7 +95,7 @@ END_TEST
 static struct store *open_spare_store(void)
 {
     struct fb_error error;
-    struct store *store = fbi_store_open_writer("spare", NULL, &error);
+    struct store *store = fbi_store_open_writer("spare", NULL, NULL, &error);
     EXPECT_MSG(store, "%s", error.message);
     return store;
 }
@@ -114,8 +114,7 @@ static void store_damaged_ann(const char *inventory, size_t length)
 
 static bool recover_ann(struct fb_error *error)
 {
-    struct fb_recovery_options options = {
-        .state = "spare", .archetypes = fb_world_archetypes(rig.world), .name = "ann"};
+    struct fb_recovery_options options = {.state = "spare", .folder = rig.folder, .name = "ann"};
     return fb_store_recover_player(&options, &(struct fb_recovery){0}, error);
 }
 

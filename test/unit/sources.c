@@ -130,7 +130,7 @@ START_TEST(a_map_that_is_gone_keeps_its_squares)
 }
 END_TEST
 
-START_TEST(a_new_version_keeps_only_what_players_put_down)
+START_TEST(a_new_version_is_merged_as_an_edit_is)
 {
     open_and_drop_a_coin();
     fb_object_destroy(rig.world, fb_map_top(hold("/caves/1"), 0, 2));
@@ -139,8 +139,7 @@ START_TEST(a_new_version_keeps_only_what_players_put_down)
     const struct fb_map *map = hold("/caves/1");
     ck_assert_str_eq(names_at(map, 1, 0), "grass, sack (apple, ducat)");
     ck_assert_str_eq(names_at(map, 1, 1), "grass, coin");
-    ck_assert_str_eq(names_at(map, 0, 2), "grass, tooth");
-    ck_assert_uint_eq(rig.events[FB_EVENT_WARNING], 1);
+    ck_assert_str_eq(names_at(map, 0, 2), "grass");
 }
 END_TEST
 
@@ -298,7 +297,7 @@ Suite *sources_suite(void)
     tcase_add_test(tests, a_dropped_item_survives_a_swap_and_a_restart);
     tcase_add_loop_test(tests, a_built_map_resets, 0, 2);
     tcase_add_test(tests, a_map_that_is_gone_keeps_its_squares);
-    tcase_add_test(tests, a_new_version_keeps_only_what_players_put_down);
+    tcase_add_test(tests, a_new_version_is_merged_as_an_edit_is);
     tcase_add_test(tests, the_longest_prefix_of_whole_names_wins);
     tcase_add_test(tests, a_bad_source_is_refused);
     tcase_add_test(tests, the_first_mistake_fails_the_load);

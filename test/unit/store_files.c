@@ -72,15 +72,7 @@ static void setup(void)
  * skips jemalloc's handlers, which take more locks than TSan can keep track of. */
 static size_t squares_after_crash(void)
 {
-    remove_tree("crashed");
-    pid_t child = _Fork();
-    if (child == 0) {
-        execlp("cp", "cp", "-RL", "state", "crashed", NULL);
-        _exit(1);
-    }
-    int status;
-    ck_assert(waitpid(child, &status, 0) == child && status == 0);
-
+    copy_tree("state", "crashed");
     struct fb_error error;
     struct fb_store_census census;
     ck_assert_msg(fb_store_verify("crashed", rig.folder, NULL, &census, &error), "%s",

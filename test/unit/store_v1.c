@@ -1,6 +1,7 @@
 /* A store of format version 1, exactly as the first release wrote it. Every later release must open
  * it whole, so nothing in this fixture may ever be edited. */
 #include "common/store/connection.h"
+#include "common/update/offline.h"
 #include "test/unit/support_faults.h"
 #include "test/unit/support_world.h"
 
@@ -119,8 +120,10 @@ START_TEST(an_upgrade_that_stops_at_any_write_loses_nothing)
         write_store_with_pile(pile);
         struct fb_error error;
         faults_start(FAULT_DISK, writes, FROM_THEN_ON);
-        fbi_store_close(fbi_store_open_writer("state", NULL, &error));
+        fbi_store_close(fbi_open_writer_with_bases("state", rig.folder, NULL, &error));
         stopped = faults_stop();
+        if (query("PRAGMA user_version") > 1)
+            ck_assert_int_eq(query("SELECT count(*) FROM bases WHERE x = 0"), 1);
         ck_assert_int_eq(
             query("PRAGMA user_version"),
             1 + query("SELECT count(*) FROM sqlite_schema WHERE name IN ('pieces', 'roster')"));

@@ -33,7 +33,8 @@
     X(limits) \
     X(prefetch) \
     X(resets) \
-    X(reconcile) \
+    X(merge) \
+    X(merge_model) \
     X(treasure) \
     X(sources) \
     X(compiling) \

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static char scratch[PATH_MAX];
@@ -89,6 +90,19 @@ static int remove_entry(const char *path, const struct stat *status UNUSED, int 
 void remove_tree(const char *path)
 {
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Another process copies, because closing a store's file here would drop this one's locks on it. */
+void copy_tree(const char *from, const char *to)
+{
+    remove_tree(to);
+    pid_t child = _Fork();
+    if (child == 0) {
+        execlp("cp", "cp", "-RL", from, to, NULL);
+        _exit(1);
+    }
+    int status;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
 }
 
 void write_bytes(const char *path, const void *bytes, size_t count)

@@ -50,6 +50,7 @@ void write_bytes(const char *path, const void *bytes, size_t count);
 void write_file(const char *path, const char *text);
 struct fb_buffer read_file(const char *path);
 void remove_tree(const char *path);
+void copy_tree(const char *from, const char *to);
 
 /* The strings that these return last until the test ends. keep() empties the buffer. */
 const char *keep(struct fb_buffer *buffer);

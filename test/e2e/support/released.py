@@ -30,6 +30,12 @@ class Released(Case):
             (self.folder / name / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.release / name / file, self.folder / name / file)
 
+    def edit_every_map(self):
+        for file in map(str, files_in(self.world.folder)):
+            text = self.world.file(file).read_text()
+            if text.startswith("arch map"):
+                self.world.write(file, text + "# An edit.\n")
+
     def printed(self, path):
         return self.firebreak("cat", path, "--state", "state", "--set", NO_RESETS).stdout
 

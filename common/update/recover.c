@@ -8,6 +8,7 @@
 #include "common/store/pieces.h"
 #include "common/store/players.h"
 #include "common/store/schema.h"
+#include "common/update/offline.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -348,11 +349,12 @@ bool fb_store_recover_player(const struct fb_recovery_options *options, struct f
     if (fbi_store_files_in(options->state).parts[STORE_DATABASE].st_ino == 0)
         return fb_fail(error, FB_NOT_FOUND, "%s: there is no store in it", options->state);
     struct recovering recovering = {
-        .store = fbi_store_open_writer(options->state, &options->warnings, error),
+        .store =
+            fbi_open_writer_with_bases(options->state, options->folder, &options->warnings, error),
         .options = options,
         .result = result,
         .error = error,
-        .mending = {.archetypes = options->archetypes}};
+        .mending = {.archetypes = fb_folder_archetypes(options->folder)}};
     bool ok = recovering.store && recover(&recovering);
     fb_buffer_free(&recovering.mending.whole);
     fb_buffer_free(&recovering.mending.rest);

@@ -1,9 +1,11 @@
-#include "common/import/merge.h"
+#include "common/import/saved_maps.h"
 
 #include "common/import/items.h"
+#include "common/load/bases.h"
 #include "common/load/lists.h"
-#include "common/load/overlay.h"
-#include "common/load/reconcile.h"
+#include "common/load/restore.h"
+#include "common/load/room.h"
+#include "common/map/tails.h"
 #include "common/store/imports.h"
 
 #include <string.h>
@@ -13,7 +15,7 @@ struct merging {
     const char *file;
     struct map *published, *stored;
     bool is_whole; /* The file has whole squares, and not only their unique parts. */
-    struct reconciling reconciling;
+    struct room_search search;
     struct fb_buffer texts[2];
     size_t contested; /* Squares that the store's own players have changed. */
 };
@@ -74,20 +76,36 @@ static bool texts_differ(const struct merging *merging)
     return strcmp(fb_buffer_text(&merging->texts[0]), fb_buffer_text(&merging->texts[1])) != 0;
 }
 
-/* Puts the placed items of `saved` on the nearest open square, one that lasts if there is any, and
- * frees the rest. */
-static void bring_items(struct merging *merging, struct fb_object *saved, int x, int y)
+/* Moves the objects that players put down, however deep they lie, from one list to another. */
+static void take_placed(struct fb_object **from, struct fb_object **into)
 {
-    enum lasting lasting = merging->is_whole ? LASTS_NOT : LASTS_UNIQUES;
-    for (const struct fb_object *object = saved; object; object = object->below)
-        if (fb_object_is(object, FB_TRAIT_UNIQUE) && fb_object_is(object, FB_TRAIT_FLOOR))
-            lasting = LASTS_WHOLE;
-    struct stored_square square = {.x = x, .y = y, .lasting = lasting};
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        if (object->flags & FB_OBJECT_PLACED) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+        } else {
+            take_placed(&object->inventory, into);
+        }
+    }
+}
+
+/* Puts the placed items of `saved` on the nearest open square, one that lasts if theirs did and
+ * there is any, and frees the rest. Returns false if memory ran out. */
+static bool bring_items(struct merging *merging, struct fb_object *saved, int x, int y)
+{
+    struct map *stored = merging->stored;
+    bool lasted = fbi_list_lasts_whole(stored, saved), ok = true;
     struct fb_object *placed = NULL;
-    fbi_list_take_placed(&saved, &placed);
-    if (placed)
-        fbi_reconcile_put_back(&merging->reconciling, merging->stored, placed, &square);
-    fbi_objects_free(merging->stored->origin.table, saved);
+    take_placed(&saved, &placed);
+    if (placed) {
+        if (!lasted || !fbi_find_lasting_room(&merging->search, stored, &x, &y))
+            fbi_find_room(&merging->search, stored, &x, &y);
+        ok = map_will_change(stored, x, y);
+        fbi_list_lay_down(stored, placed, x, y);
+    }
+    fbi_objects_free(stored->origin.table, saved);
+    return ok;
 }
 
 /* Takes ownership of `saved`. Returns false if memory ran out. */
@@ -101,11 +119,11 @@ static bool merge_square(struct merging *merging, struct fb_object *saved, int x
     describe_square(&merging->texts[1], stored, x, y);
     map_mark(stored, MARK_LASTING, x, y);
 
-    bool ok = fbi_items_compare(&stored->origin, saved, &published);
+    bool ok = map_note_base(stored, x, y) && fbi_items_compare(&stored->origin, saved, &published);
     if (texts_differ(merging)) {
         merging->contested++;
         ok = ok && fbi_items_remove(stored, x, y, published);
-        bring_items(merging, saved, x, y);
+        ok = bring_items(merging, saved, x, y) && ok;
     } else {
         fbi_list_discard(stored, take_saved_part(merging, stored, x, y));
         fbi_list_lay_down(stored, saved, x, y);
@@ -130,7 +148,7 @@ static bool merge_astray(struct merging *merging, struct fb_object *saved,
             next = object->above;
             object_push(&square, object);
         }
-        bring_items(merging, square, x, y);
+        ok = bring_items(merging, square, x, y) && ok;
     }
     return ok;
 }
@@ -160,7 +178,7 @@ static bool merge_private_map(struct merging *merging, struct map *saved)
                            published->height);
     struct fb_object *objects = take_all(merging->published);
     bool ok = merge_astray(merging, take_all(saved), &objects);
-    fbi_objects_free(&merging->importer->heaps, objects);
+    fbi_objects_free(&merging->importer->offline.heaps, objects);
     return ok;
 }
 
@@ -198,47 +216,54 @@ static bool has_own_header(const struct map *overlay, const struct fb_map *publi
            (own->darkness != published->darkness && !strstr(overlay->header, "outdoor 1\n"));
 }
 
-/* Stored squares hide the overlay, so those that the store may have get a copy of their share. */
-static bool merge_overlay(struct importer *importer, const char *file, struct map *overlay,
-                          struct target *target)
+/* To the stored squares a new overlay is an edit of the source. */
+static bool take_overlay(struct importer *importer, const char *file, struct map *overlay,
+                         const struct fb_map *published)
 {
-    struct map *stored = target->stored.map;
-    if (has_own_header(overlay, &stored->public))
+    if (has_own_header(overlay, published))
         fbi_importer_leave_out(importer, file, "its header, which differs from the published one");
 
     struct fb_object *list = take_all(overlay);
     struct fb_buffer text = {0};
     fbi_write_objects(&text, list);
-    for (const struct fb_object *each = list; each && target->stored.was_stored; each = each->below)
-        map_mark(stored, MARK_CHANGED, MIN(each->x, stored->public.width - 1),
-                 MIN(each->y, stored->public.height - 1));
-    fbi_overlay_lay(stored, list);
+    fbi_objects_free(&importer->offline.heaps, list);
     bool ok = (!text.failed || fb_fail_memory(importer->error)) &&
-              fbi_store_write_overlay(importer->store, stored->public.path, fb_buffer_text(&text),
-                                      importer->error);
+              fbi_store_write_overlay(importer->offline.store, published->path,
+                                      fb_buffer_text(&text), importer->error) &&
+              fbi_offline_force_merge(&importer->offline, published->path);
     fb_buffer_free(&text);
     return ok;
 }
 
-bool fbi_merge(struct importer *importer, const struct saved_file *file, struct contents *contents,
-               struct target *target)
+static bool take_squares(struct merging *merging, struct contents *contents)
+{
+    bool ok = merging->is_whole ? merge_private_map(merging, contents->map)
+                                : merge_unique_items(merging, &contents->objects);
+    if (merging->contested > 0)
+        fbi_importer_leave_out(merging->importer, merging->file,
+                               "all but the items on squares that players here have changed: %zu",
+                               merging->contested);
+    fb_buffer_free(&merging->texts[0]);
+    fb_buffer_free(&merging->texts[1]);
+    return (ok && fbi_map_build_tails(merging->stored)) || fb_fail_memory(merging->importer->error);
+}
+
+bool fbi_saved_map_import(struct importer *importer, const struct saved_file *file,
+                          struct contents *contents, struct map *published)
 {
     if (file->type == SAVED_OVERLAY)
-        return merge_overlay(importer, file->path, contents->map, target) &&
-               fbi_target_save(importer, target);
+        return take_overlay(importer, file->path, contents->map, &published->public);
 
+    /* The source's own warnings are for `check` to give. */
+    struct load load = fbi_offline_load(&importer->offline, published->public.path);
+    bool ok = fbi_load_source(&load);
+    load.context.warnings = &importer->options->findings;
     struct merging merging = {.importer = importer,
                               .file = file->path,
-                              .published = target->published,
-                              .stored = target->stored.map,
+                              .published = published,
+                              .stored = load.map,
                               .is_whole = file->type == SAVED_PRIVATE_MAP};
-    bool ok = merging.is_whole ? merge_private_map(&merging, contents->map)
-                               : merge_unique_items(&merging, &contents->objects);
-    if (merging.contested > 0)
-        fbi_importer_leave_out(importer, file->path,
-                               "all but the items on squares that players here have changed: %zu",
-                               merging.contested);
-    fb_buffer_free(&merging.texts[0]);
-    fb_buffer_free(&merging.texts[1]);
-    return ok ? fbi_target_save(importer, target) : fb_fail_memory(importer->error);
+    ok = ok && fbi_restore(&load) && take_squares(&merging, contents) && fbi_offline_save(&load);
+    fbi_offline_free(&load);
+    return ok;
 }

@@ -1,0 +1,266 @@
+/* firebreak store plan, aside, move and give */
+#include "server/cli/cli.h"
+
+#include <firebreak/lifetime.h>
+#include <firebreak/update.h>
+
+#include "common/base/util.h"
+#include "server/base/text.h"
+#include "server/view/things.h"
+
+#include <string.h>
+
+/* What has been printed, for the last line. */
+struct tally {
+    bool lists_aside; /* All that is aside, and not what an update changes. */
+    size_t things[FB_FATE_RETURNS + 1];
+    size_t edited, gone, broken, guessed;
+};
+
+/* A private copy's path is followed by its owner's name. */
+static void append_map(struct fb_buffer *out, const char *path)
+{
+    char owner[FB_MAX_PATH];
+    fb_buffer_puts(out, path);
+    if (fb_path_split_private(path, owner))
+        fb_buffer_printf(out, " (%s's)", owner);
+}
+
+static void append_things(struct fb_buffer *out, const struct fb_object *list)
+{
+    for (const struct fb_object *each = list; each; each = each->below) {
+        fb_buffer_puts(out, each == list ? "" : ", ");
+        thing_append_name(out, each);
+        if (!each->inventory || !thing_is_container(each))
+            continue;
+        fb_buffer_puts(out, " (");
+        append_things(out, each->inventory);
+        fb_buffer_puts(out, ")");
+    }
+}
+
+static void print_displaced(void *context, const struct fb_displaced *displaced)
+{
+    static const char *const verbs[] = {[FB_FATE_MOVES] = "moves to",
+                                        [FB_FATE_GOES_ASIDE] = "is set aside",
+                                        [FB_FATE_RETURNS] = "returns to"};
+    struct tally *tally = context;
+    bool has_place = displaced->fate == FB_FATE_MOVES || displaced->fate == FB_FATE_RETURNS;
+    if (tally->lists_aside ? has_place : displaced->fate == FB_FATE_STAYS_ASIDE)
+        return;
+    struct fb_buffer start = {0};
+    append_map(&start, displaced->map);
+    fb_buffer_printf(&start, " %d,%d: ", displaced->x, displaced->y);
+    for (const struct fb_object *each = displaced->things; each; each = each->below) {
+        struct fb_object alone = *each;
+        alone.below = NULL;
+        struct fb_buffer line = {0};
+        append_things(&line, &alone);
+        if (!tally->lists_aside)
+            fb_buffer_printf(&line, ": %s", verbs[displaced->fate]);
+        if (has_place)
+            fb_buffer_printf(&line, " %d,%d", displaced->to_x, displaced->to_y);
+        cli_print_safe(stdout, "%s%s", fb_buffer_text(&start), fb_buffer_text(&line));
+        fb_buffer_free(&line);
+        tally->things[displaced->fate]++;
+    }
+    fb_buffer_free(&start);
+}
+
+static void print_finding(void *context, const struct fb_warning *finding)
+{
+    struct tally *tally = context;
+    tally->edited += strcmp(finding->code, "map-edited") == 0;
+    tally->gone += strcmp(finding->code, "map-gone") == 0;
+    tally->broken += strcmp(finding->code, "map-broken") == 0;
+    tally->guessed += strcmp(finding->code, "no-bases") == 0;
+    if (tally->lists_aside && strcmp(finding->code, "map-broken") != 0 &&
+        strcmp(finding->code, "damaged-row") != 0)
+        return;
+    struct fb_buffer subject = {0};
+    append_map(&subject, finding->file);
+    if (strcmp(finding->code, "map-renamed") == 0)
+        cli_print_safe(stdout, "%s seems to be renamed; if so, run: firebreak store move %s %s",
+                       finding->file, finding->file, finding->message);
+    else
+        cli_print_safe(stdout, "%s%s%s", fb_buffer_text(&subject), *finding->file ? ": " : "",
+                       finding->message);
+    fb_buffer_free(&subject);
+}
+
+/* Returns false, having said why, if the world cannot be opened. The caller closes the folder. */
+static bool prepare(const struct config *config, struct tally *tally,
+                    struct fb_update_options *options, enum exit_status *status)
+{
+    cli_prepare_for_store(config);
+    struct fb_error error;
+    *options = (struct fb_update_options){.state = config->state,
+                                          .folder = config_open_folder(config, NULL, &error),
+                                          .visit = print_displaced,
+                                          .context = tally,
+                                          .findings = {print_finding, tally}};
+    if (!options->folder)
+        *status = cli_fail(&error);
+    return options->folder != NULL;
+}
+
+static enum exit_status finish(const struct fb_update_options *options, bool ok,
+                               const char *outcome, const struct fb_error *error)
+{
+    fb_folder_close((struct fb_folder *)options->folder);
+    fb_folder_close((struct fb_folder *)options->before);
+    if (!ok)
+        cli_print_safe(stderr, "firebreak: %s%s%s", outcome, error->message,
+                       error->status == FB_BUSY ? "; stop it first" : "");
+    return ok ? EXIT_FINE : EXIT_FAILED;
+}
+
+/* The config as it is without `--world` and `--archetypes`, which name the new world. */
+static bool load_present_config(const struct invocation *invocation, struct config *present)
+{
+    struct config_source source = invocation->source;
+    source.override_count = 0;
+    for (size_t i = 0; i < invocation->source.override_count; i++) {
+        const struct config_override *each = &invocation->source.overrides[i];
+        if (!each->key || strncmp(each->key, "world.", strlen("world.")) != 0)
+            source.overrides[source.override_count++] = *each;
+    }
+    return source.override_count < invocation->source.override_count &&
+           config_load(present, &source, &(struct fb_error){0});
+}
+
+static enum exit_status plan(struct invocation *invocation)
+{
+    /* The default state folder can depend on the world, and it is the present one's that counts. */
+    struct config present;
+    bool has_present = load_present_config(invocation, &present);
+    if (has_present)
+        memcpy(invocation->config.state, present.state, sizeof present.state);
+
+    struct tally tally = {0};
+    struct fb_update_options options;
+    enum exit_status status;
+    struct fb_error error;
+    if (!prepare(&invocation->config, &tally, &options, &status))
+        return status;
+    if (has_present)
+        options.before = config_open_folder(&present, NULL, &error);
+    bool ok = fb_store_plan(&options, &error);
+    if (ok && tally.guessed > 0)
+        puts("For an exact merge, first start the server once on the maps that were played on.");
+    if (ok)
+        printf("played maps: %zu edited, %zu gone, %zu that do not load; things: %zu would move, "
+               "%zu would be set aside, %zu would return\n",
+               tally.edited, tally.gone, tally.broken, tally.things[FB_FATE_MOVES],
+               tally.things[FB_FATE_GOES_ASIDE], tally.things[FB_FATE_RETURNS]);
+    return finish(&options, ok, "", &error);
+}
+
+static size_t count_aside(const struct tally *tally)
+{
+    return tally->things[FB_FATE_GOES_ASIDE] + tally->things[FB_FATE_STAYS_ASIDE];
+}
+
+static enum exit_status list_aside(struct invocation *invocation)
+{
+    struct tally tally = {.lists_aside = true};
+    struct fb_update_options options;
+    enum exit_status status;
+    struct fb_error error;
+    if (!prepare(&invocation->config, &tally, &options, &status))
+        return status;
+    bool ok = fb_store_plan(&options, &error);
+    if (ok)
+        printf("things set aside: %zu\n", count_aside(&tally));
+    return finish(&options, ok, "", &error);
+}
+
+static enum exit_status move(struct invocation *invocation)
+{
+    struct fb_update_options options;
+    enum exit_status status;
+    struct fb_error error;
+    if (!prepare(&invocation->config, &(struct tally){0}, &options, &status))
+        return status;
+    struct fb_move_census census;
+    char **paths = invocation->operands;
+    bool ok = fb_store_move(&options, paths[0], paths[1], &census, &error);
+    if (ok)
+        cli_print_safe(stdout, "moved from %s to %s: maps %zu, private copies %zu, characters %zu",
+                       paths[0], paths[1], census.maps, census.private_maps, census.players);
+    return finish(&options, ok, "nothing was moved: ", &error);
+}
+
+static bool read_square(char *text, long *x, long *y)
+{
+    char *comma = strchr(text, ',');
+    if (comma)
+        *comma = '\0';
+    return comma && text_to_long(text, 0, INT16_MAX, x) && text_to_long(comma + 1, 0, INT16_MAX, y);
+}
+
+static enum exit_status give(struct invocation *invocation)
+{
+    char **operands = invocation->operands;
+    long x = -1, y = -1;
+    if (invocation->operand_count == 3 && !read_square(operands[2], &x, &y)) {
+        fputs("firebreak: a square is two numbers with a comma, such as 3,4\n", stderr);
+        return EXIT_USAGE;
+    }
+    struct tally tally = {.lists_aside = true};
+    struct fb_update_options options;
+    enum exit_status status;
+    struct fb_error error;
+    if (!prepare(&invocation->config, &tally, &options, &status))
+        return status;
+    bool ok = fb_store_give(&options, operands[0], operands[1], (int)x, (int)y, &error);
+    if (ok)
+        cli_print_safe(stdout, "things given to %s: %zu", operands[0], count_aside(&tally));
+    return finish(&options, ok, "nothing was given: ", &error);
+}
+
+const struct subcommand store_plan_command = {
+    .name = "store plan",
+    .operands = "",
+    .summary = "say what an update of the maps would do to players' things",
+    .description =
+        "Name the new world with --world. For each map that has been played on, this says whether\n"
+        "it is edited or gone there, and which things would move, be set aside or return. For a\n"
+        "map that is gone it suggests a new name. It changes nothing, and is safe while a server\n"
+        "runs.",
+    .run = plan,
+};
+
+const struct subcommand store_aside_command = {
+    .name = "store aside",
+    .operands = "",
+    .summary = "list the things that an edit has left without a place",
+    .description =
+        "Lists each thing that has no place that lasts on its map, or whose map is gone, with the\n"
+        "map, its owner and the square. It changes nothing, and is safe while a server runs.",
+    .run = list_aside,
+};
+
+const struct subcommand store_move_command = {
+    .name = "store move",
+    .operands = "OLD NEW",
+    .least_operands = 2,
+    .most_operands = 2,
+    .summary = "follow a map or a folder of maps that has been renamed",
+    .description =
+        "Gives all that is stored for the map path OLD, such as /houses/home, to the map NEW. Its\n"
+        "private copies, and the characters on them, follow. The server must be stopped.",
+    .run = move,
+};
+
+const struct subcommand store_give_command = {
+    .name = "store give",
+    .operands = "NAME MAP [X,Y]",
+    .least_operands = 2,
+    .most_operands = 3,
+    .summary = "hand things that are set aside to a character",
+    .description =
+        "Puts the items that `store aside` lists for MAP, or for one square of it, in the pack of\n"
+        "the character NAME. The server must be stopped.",
+    .run = give,
+};
