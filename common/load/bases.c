@@ -154,20 +154,66 @@ static bool save_base(const struct map *map, struct base base, struct checkpoint
     return fbi_checkpoint_add_objects(out, change, start);
 }
 
-/* A twin's base stays, because the twins of its other objects are wanted once it changes too. */
-static void forget_changed(struct map *map)
+/* Frees the entries of each square that `is_done` chooses. */
+static void forget(struct map *map, bool (*is_done)(struct map *map, struct base base))
 {
     size_t kept = 0;
-    for (size_t i = 0; i < map->bases.count; i++) {
-        struct base_object entry = map->bases.items[i];
-        if (!has_changed(map, &entry))
-            map->bases.items[kept++] = entry;
-        else if (entry.kind)
-            fbi_kind_release(map->origin.table, entry.kind);
+    for (struct base base = {0}; next_base(map, &base);) {
+        bool goes = is_done(map, base);
+        for (const struct base_object *each = base.first; each < base.end; each++) {
+            if (!goes)
+                map->bases.items[kept++] = *each;
+            else if (each->kind)
+                fbi_kind_release(map->origin.table, each->kind);
+        }
     }
     array_truncate(&map->bases, kept);
     if (kept == 0)
         array_free(&map->bases);
+}
+
+/* Whether the entries before `*entry`, and not before `first`, end with the list. It steps `*entry`
+ * back over them. */
+static bool is_as_noted(const struct fb_object *top, int depth, const struct base_object **entry,
+                        const struct base_object *first)
+{
+    for (const struct fb_object *object = top; object; object = object->below) {
+        if (object->flags & (FB_OBJECT_TAIL | FB_OBJECT_TRANSIENT))
+            continue;
+        if (object->flags & FB_OBJECT_PLACED ||
+            !is_as_noted(object->inventory, depth + 1, entry, first) || *entry == first)
+            return false;
+        --*entry;
+        if ((*entry)->kind != object->kind || (*entry)->depth != depth ||
+            (*entry)->elevation != object->elevation)
+            return false;
+    }
+    return true;
+}
+
+static bool unmark_if_undone(struct map *map, struct base base)
+{
+    int x = base.first->x, y = base.first->y;
+    const struct base_object *entry = base.first->kind ? base.end : base.first;
+    if (!has_changed(map, base.first) ||
+        !is_as_noted(fb_map_top(&map->public, x, y), 0, &entry, base.first) || entry != base.first)
+        return false;
+    map_unmark(map, MARK_CHANGED, x, y);
+    if (base.first->state != BASE_NOTED)
+        return false;
+    map_unmark(map, MARK_BASED, x, y);
+    return true;
+}
+
+void fbi_map_forget_undone(struct map *map)
+{
+    forget(map, unmark_if_undone);
+}
+
+/* A twin's base stays, because the twins of its other objects are wanted once it changes too. */
+static bool is_saved_with_square(struct map *map, struct base base)
+{
+    return has_changed(map, base.first);
 }
 
 bool fbi_map_save_bases(struct map *map, struct checkpoint *out, size_t name)
@@ -187,6 +233,6 @@ bool fbi_map_save_bases(struct map *map, struct checkpoint *out, size_t name)
         *state = ok ? BASE_STORED : *state;
     }
     if (ok)
-        forget_changed(map);
+        forget(map, is_saved_with_square);
     return ok;
 }

@@ -55,6 +55,10 @@ static inline enum lasting square_lasting(const struct map *map, int x, int y,
  * Returns false if memory ran out. */
 bool fbi_map_want_twins(struct map *map, const archetype_set *archetypes);
 
+/* Takes MARK_CHANGED off each square that the store does not have and that is like its base again,
+ * as one is that a monster has only crossed. */
+void fbi_map_forget_undone(struct map *map);
+
 /* Adds the bases that the store lacks for the squares with MARK_CHANGED. The map has its tails, and
  * `name` is the offset of its path. If memory runs out, the next call adds the rest. */
 bool fbi_map_save_bases(struct map *map, struct checkpoint *out, size_t name);

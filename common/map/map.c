@@ -123,6 +123,7 @@ uint16_t *fb_map_notes(struct fb_map *map)
 size_t fb_map_bytes(const struct fb_map *map)
 {
     return map_of(map)->size + map_of(map)->kind_bytes +
+           map_of(map)->bases.capacity * sizeof(struct base_object) +
            (size_t)map->width * column_layout(map).size + map->objects * sizeof(struct fb_object);
 }
 

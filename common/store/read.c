@@ -58,7 +58,7 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
         "SELECT DISTINCT map, file_hash, reset_at, life, 1 FROM squares LEFT JOIN maps ON path = "
         "map",
         SELECT_MAPS(""),
-        SELECT_MAPS(" UNION ALL SELECT DISTINCT map, 1 FROM bases"
+        SELECT_MAPS(" UNION ALL SELECT path, 1 FROM maps WHERE file_hash != 0"
                     " UNION ALL SELECT DISTINCT map, 1 FROM aside")};
     struct reading reading = {
         .visit.map = visit, .context = context, .store = store, .error = error};

@@ -8,10 +8,11 @@
 
 struct stored_map {
     const char *path;
-    uint64_t source_hash;  /* Its column is called `file_hash`. */
-    int64_t reset_at;      /* Wall time, or 0 if no reset is due. */
-    int64_t epoch;         /* See common/load/stray_tag.h. Its column is called `life`. */
-    bool has_squares;      /* Or bases, or anything aside. Only fbi_store_read_maps() sets this. */
+    uint64_t source_hash; /* Its column is called `file_hash`. */
+    int64_t reset_at;     /* Wall time, or 0 if no reset is due. */
+    int64_t epoch;        /* See common/load/stray_tag.h. Its column is called `life`. */
+    bool
+        has_squares; /* Or may have, or has anything aside. Only fbi_store_read_maps() sets this. */
     bool has_things_aside; /* Only fbi_store_read_map() sets this. */
 };
 

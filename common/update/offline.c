@@ -93,6 +93,7 @@ static bool add_map(const struct load *load, uint64_t source_hash, struct checkp
 
 static bool add_squares(struct map *map, struct checkpoint *out, size_t name)
 {
+    fbi_map_forget_undone(map);
     bool ok = fbi_map_save_bases(map, out, name);
     for (struct mark_cursor at = {0}; ok && fbi_map_next_marked(map, MARK_CHANGED, &at);) {
         size_t start = out->text.length;

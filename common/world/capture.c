@@ -45,6 +45,7 @@ static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
 
     struct map *map = site->map;
     size_t name = checkpoint->changes.items[checkpoint->changes.count - 1].name;
+    fbi_map_forget_undone(map);
     if (!fbi_map_save_bases(map, checkpoint, name))
         return false;
     for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_CHANGED, &at);) {

@@ -192,7 +192,8 @@ class Commands(Updating):
         self.rename_home(self.world, "/flat")
         self.world.map("/town", field(5, 5), way("stairs", 0, 0, "/flat", unique=1))
         server = self.serve()
-        server.operator("Ann").ask("goto /town 0 0", "apply", "east", "create pebble", "drop pebble")
+        server.operator("Ann").ask("goto /town 0 0", "apply", "east", "create pebble",
+                                   "drop pebble")
         self.assertIn("stop it first", self.refusal("move", "/houses/home", "/flat"))
         server.stop()
         self.lines("move", "/houses/home", "/flat")

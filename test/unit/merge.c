@@ -197,8 +197,12 @@ START_TEST(only_the_changed_square_and_its_twins_have_bases_and_a_reset_ends_the
     edit(RUBY(AT(1, 1)) RUBY(AT(2, 2)) THING("apple", AT(3, 3)) THING("apple", AT(4, 4)));
     run(SECOND);
     ck_assert_int_eq(query("SELECT count(*) FROM bases"), 0);
+    struct fb_object *rat = put_new("rat", yard, 1, 1);
+    fb_object_put(rig.world, rat, yard, 0, 0);
+    take(rat);
     take(top(3, 3));
     run(SECOND);
+    ck_assert_int_eq(query("SELECT count(*) FROM squares"), 1);
     ck_assert_int_eq(query("SELECT count(*) FROM bases"), 1);
     reset_yard();
     ck_assert_int_eq(query("SELECT count(*) FROM bases"), 0);
