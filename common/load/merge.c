@@ -45,6 +45,13 @@ static bool is_fixture(const struct fb_object *object)
            type != FB_TYPE_LOCKED_DOOR && type != FB_TYPE_TREASURE;
 }
 
+static bool has_floor(const struct fb_object *list)
+{
+    while (list && !fb_object_is(list, FB_TRAIT_FLOOR | FB_TRAIT_PLACEHOLDER))
+        list = list->below;
+    return list != NULL;
+}
+
 /* Finding what has been edited, and pairing its objects. */
 
 static const struct fb_object *as_left(const struct played_square *square)
@@ -108,6 +115,9 @@ static void add_square(struct merging *merging, struct played_square *square)
     square->is_edited = is_edited(merging, square);
     square->was_walled = square->state != SQUARE_ASIDE &&
                          (square->was_covered || fbi_list_is_walled(as_left(square)));
+
+    /* A square that has lost its floor has become part of the void around the map's rooms. */
+    square->needs_floor = square->is_edited && has_floor(as_left(square));
     bool has_place = square->state != SQUARE_ASIDE && is_on_map(merging, x, y);
     if (has_place)
         merging->failed |= !map_note_base(map, x, y);
@@ -351,7 +361,8 @@ static void place(struct merging *merging, const struct played_square *from, boo
     int x = from->x, y = from->y;
     if (!*things || merging->load->is_gone)
         return;
-    bool may_stay = is_on_map(merging, x, y) && (was_walled || !fbi_is_walled(map, x, y));
+    bool may_stay = is_on_map(merging, x, y) && (was_walled || !fbi_is_walled(map, x, y)) &&
+                    (!from->needs_floor || has_floor(fb_map_top(&map->public, x, y)));
     if (may_stay && (!lasted || fbi_list_lasts_whole(map, *things) ||
                      fbi_list_lasts_whole(map, fb_map_top(&map->public, x, y)))) {
         lay(merging, from, x, y, things);

@@ -28,7 +28,7 @@ struct played_square {
     struct fb_object *base, *play;
     struct fb_object *changed; /* Of one that is aside: what play made of its base, or NULL. */
 
-    bool was_walled, is_edited; /* The merge's own. */
+    bool was_walled, needs_floor, is_edited; /* The merge's own. */
 };
 
 typedef ARRAY(struct played_square) played_squares;

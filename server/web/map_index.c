@@ -180,10 +180,12 @@ static void look_at_file(struct map_index *index, struct indexed_map *entry)
 {
     char file[PATH_MAX + FB_MAX_PATH];
     snprintf(file, sizeof file, "%s%s", fb_folder_maps(index->folder), entry->path);
+
+    /* After a deploy the name leads to another release, so only the folder knows what it has. */
     struct stat status;
-    struct file_stamp stamp = {0};
-    bool has_file = stat(file, &status) == 0 && S_ISREG(status.st_mode);
-    if (has_file)
+    bool has_file = fb_folder_has(index->folder, entry->path);
+    struct file_stamp stamp = {has_file, 0, 0};
+    if (has_file && stat(file, &status) == 0)
         stamp = (struct file_stamp){(int64_t)status.st_ino, status.st_size,
                                     status.st_ctim.tv_sec * INT64_C(1000000000) +
                                         status.st_ctim.tv_nsec};

@@ -114,6 +114,15 @@ START_TEST(what_a_new_building_would_bury_moves_aside)
 }
 END_TEST
 
+START_TEST(what_has_lost_its_floor_moves_to_one)
+{
+    play();
+    swap_out("/yard");
+    write_file("world/yard", "arch map\nwidth 5\nheight 5\nend\n" THING("grass", AT(1, 1)));
+    ck_assert_str_eq(names_at(hold("/yard"), 1, 1), "grass, sack (coin)");
+}
+END_TEST
+
 START_TEST(what_a_smaller_map_would_lose_moves_in)
 {
     play();
@@ -532,6 +541,7 @@ Suite *merge_suite(void)
     tcase_add_test(tests, both_sides_changes_apply_and_nothing_is_said_of_it);
     tcase_add_test(tests, what_a_new_wall_would_bury_moves_aside);
     tcase_add_test(tests, what_a_new_building_would_bury_moves_aside);
+    tcase_add_test(tests, what_has_lost_its_floor_moves_to_one);
     tcase_add_test(tests, what_a_smaller_map_would_lose_moves_in);
     tcase_add_test(tests, a_map_with_no_open_square_still_loses_nothing);
     tcase_add_test(tests, the_only_open_square_is_found_however_far);
