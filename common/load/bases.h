@@ -23,8 +23,8 @@ bool fbi_archetype_set_meets(const archetype_set *set, const struct fb_object *l
  * it outlasts a reset. Any other object that the map maker moves counts as a new one. */
 static inline bool kind_is_followed(const struct fb_kind *kind, bool lasts)
 {
-    return kind_is_container(kind) || (lasts && (!(kind->traits.flags & FB_TRAIT_FLOOR) ||
-                                                 kind->traits.type == FB_TYPE_SHOP_FLOOR));
+    bool is_plain_floor = kind->traits.flags & FB_TRAIT_FLOOR && !kind_needs_mark(kind);
+    return kind_is_container(kind) || (lasts && !is_plain_floor);
 }
 
 /* Returns false if memory ran out. The square then has no base, and a merge must guess it. */

@@ -15,7 +15,7 @@ static uint64_t with_number(uint64_t hash, uint64_t number)
     return XXH3_64bits_withSeed(&number, sizeof number, hash);
 }
 
-static uint64_t hash_of_keys(const struct fb_object *object)
+static uint64_t hash_of_lines(const struct fb_object *object)
 {
     /* A sum does not depend on the order. Of a key that comes twice, only the last counts. */
     const struct kind *kind = kind_of(object->kind);
@@ -23,10 +23,16 @@ static uint64_t hash_of_keys(const struct fb_object *object)
     for (size_t i = 0; i < kind_own_count(kind); i++) {
         const struct attribute *attribute = &kind->attributes[i];
         const char *name = attribute_name(kind, attribute);
-        if (fbi_kind_find(&(const struct kind *){kind}, attribute->key, name) == attribute)
+        if (attribute->key != FB_KEY_ARCH &&
+            fbi_kind_find(&(const struct kind *){kind}, attribute->key, name) == attribute)
             sum += with_text(with_text(0, name), attribute_text(kind, attribute));
     }
-    return with_text(sum, fb_object_archetype_name(object));
+    return with_number(0, sum);
+}
+
+static uint64_t hash_of_keys(const struct fb_object *object)
+{
+    return with_text(hash_of_lines(object), fb_object_archetype_name(object));
 }
 
 uint64_t fbi_list_hash(const struct fb_object *top)
@@ -59,6 +65,11 @@ static void describe(const struct fb_object *object, uint64_t hashes[LIKENESSES]
     hashes[SAME_ARCHETYPE] = with_text(with_text(start, archetype), slaying);
     hashes[SAME_LABEL] = with_text(with_number(start, type), name);
     hashes[SAME_TYPE] = is_known_by_type && type ? with_number(start, type) : 0;
+    uint64_t wire = (uint64_t)fb_object_int(object, FB_KEY_CONNECTED);
+    hashes[SAME_USE] = wire && fb_kind_is_mechanism(object->kind) ? with_number(type, wire)
+                       : slaying                                  ? hashes[SAME_ARCHETYPE]
+                                                                  : 0;
+    hashes[SAME_LINES] = hash_of_lines(object);
 }
 
 static void add_list(node_list *nodes, struct fb_object *top, struct node *holder, int x, int y)
@@ -115,9 +126,12 @@ static const struct pass {
     {SAME_PLACE, SAME_NAME, ALL},
     {ANY_PLACE, SAME_KEYS, ALL - ONLY(WITH_PLAY)},
     {ANY_PLACE, SAME_IDENTITY, ALL - ONLY(WITH_PLAY)},
+    {SAME_PLACE, SAME_USE, ONLY(WITH_SOURCE)},
+    {OTHER_PLACE, SAME_USE, ONLY(WITH_SOURCE)},
     {SAME_PLACE, SAME_ARCHETYPE, ONLY(WITH_SOURCE)},
     {SAME_PLACE, SAME_LABEL, ONLY(WITH_SOURCE)},
     {SAME_PLACE, SAME_TYPE, ONLY(WITH_SOURCE)},
+    {SAME_PLACE, SAME_LINES, ONLY(WITH_SOURCE)},
 };
 
 /* Sorting brings those that may be paired together, with the bases first. */
@@ -148,7 +162,9 @@ static void add_candidates(candidate_list *candidates, const node_list *nodes, b
         uint64_t hash = node->hashes[pass->likeness];
         if (node->pair[pairing] || hash == 0 ||
             (pass->reach != ANY_PLACE && holder && !holder->pair[pairing]) ||
-            (pass->reach != SAME_PLACE && are_bases && !node->may_move))
+            (pass->reach != SAME_PLACE && are_bases && !node->may_move) ||
+            (pass->likeness == SAME_LINES && are_bases &&
+             !fb_object_is(node->object, FB_TRAIT_PLACEHOLDER)))
             continue;
         uint64_t position = (uint64_t)(node->x & INT16_MAX) << 15 | (uint64_t)(node->y & INT16_MAX);
         if (pass->reach == SAME_PLACE && holder)
@@ -170,7 +186,7 @@ static bool pair_alike(const struct candidate *alike, size_t count, enum pairing
     size_t other = bases, spare = bases - MIN(bases, count - bases);
     for (size_t i = 0; i < bases && other < count; i++) {
         struct node *base = alike[i].node;
-        if (spare > 0 && !base->is_kept) {
+        if (spare > 0 && !base->is_touched) {
             spare--;
             continue;
         }

@@ -20,6 +20,8 @@ enum likeness {
     SAME_ARCHETYPE, /* And `slaying`, which is the lock that a key fits. */
     SAME_LABEL,     /* The same name and type. */
     SAME_TYPE,      /* Only for containers, and for what is neither an item nor a creature. */
+    SAME_USE,   /* A mechanism of one type and `connected`, or one archetype with a `slaying`. */
+    SAME_LINES, /* The same keys, which is all that is known of a base whose archetype is gone. */
     LIKENESSES
 };
 
@@ -32,8 +34,8 @@ struct node {
     struct node *pair[PAIRINGS];
 
     /* The caller sets these two before it pairs bases. */
-    bool may_move; /* It may be paired with an object in another place. */
-    bool is_kept;  /* Of several that are alike, those that are kept are paired first. */
+    bool may_move;   /* It may be paired with an object in another place. */
+    bool is_touched; /* Of several that are alike, those that play has touched are paired first. */
 
     /* The rest is the merge's own. */
     struct played_square *square; /* Of a base. */

@@ -135,14 +135,16 @@ static void add_square(struct merging *merging, struct played_square *square)
         add_source(merging, x, y);
 }
 
-/* Every twin of a followed object has its base, so one on any other square has come there. */
+/* Every twin of a followed object has its base, so one on any other square has come there. A
+ * mechanism may have come with another archetype. */
 static void add_arrivals(struct merging *merging)
 {
     const struct map *map = merging->map;
     for (int x = 0; x < map->public.width && merging->followed.count > 0; x++)
         for (int y = 0; y < map->public.height; y++)
             if (is_on_map(merging, x, y) && !map_is_marked(map, MARK_BASED, x, y) &&
-                fbi_archetype_set_meets(&merging->followed, fb_map_top(&map->public, x, y)))
+                (fb_map_has_mechanism(&map->public, x, y) ||
+                 fbi_archetype_set_meets(&merging->followed, fb_map_top(&map->public, x, y))))
                 add_source(merging, x, y);
 }
 
@@ -160,13 +162,20 @@ static struct node *published(const struct node *base)
     return base->pair[base->square->state == SQUARE_ASIDE ? FROM_ASIDE : WITH_SOURCE];
 }
 
+static bool has_new_keys(const struct node *base, const struct fb_object *play)
+{
+    return !fb_object_is_like(base->object, play) || object_pieces(play) != base->count;
+}
+
 static bool pair_bases(struct merging *merging, const node_list *bases, const node_list *source,
                        enum pairing pairing)
 {
     for (size_t i = 0; i < bases->count; i++) {
         struct node *base = bases->items[i];
         base->may_move = fbi_archetype_set_has(&merging->followed, base->object->kind);
-        base->is_kept = base->square->state == SQUARE_UNPLAYED || played(base);
+        const struct fb_object *play = played(base);
+        base->is_touched = base->square->state != SQUARE_UNPLAYED &&
+                           (!play || play->inventory || has_new_keys(base, play));
     }
     return fbi_nodes_pair(bases, source, pairing);
 }
@@ -201,11 +210,6 @@ static bool pair_all(struct merging *merging, played_squares *squares)
 }
 
 /* Carrying over what play did to the source's own objects. */
-
-static bool has_new_keys(const struct node *base, const struct fb_object *play)
-{
-    return !fb_object_is_like(base->object, play) || object_pieces(play) != base->count;
-}
 
 /* Returns false if players took more of a stack than the new source has. */
 static bool carry_keys(struct merging *merging, const struct node *base,
@@ -302,7 +306,8 @@ static bool must_fall_out(const struct node *node)
     while (holder && !holder->is_removed && holder->object->flags & FB_OBJECT_HELD)
         holder = holder->holder;
     return holder && holder->is_removed &&
-           (base ? base->is_kept : fb_object_is(node->object, FB_TRAIT_UNIQUE));
+           (base ? base->square->state == SQUARE_UNPLAYED || played(base)
+                 : fb_object_is(node->object, FB_TRAIT_UNIQUE));
 }
 
 static void remove_taken(struct merging *merging)
@@ -327,15 +332,20 @@ static void remove_taken(struct merging *merging)
 
 /* Finding a place for what play added. */
 
-/* The watcher may take things out of the list. */
-static void report(struct merging *merging, const struct played_square *from, bool has_place, int x,
-                   int y, struct fb_object **things)
+/* What becomes of a list of things. The watcher may take some out of it. */
+enum outcome { KEEPS_HOLDER, LEAVES_HOLDER, HAS_NO_PLACE };
+
+static void report(struct merging *merging, const struct played_square *from, enum outcome outcome,
+                   int x, int y, struct fb_object **things)
 {
     bool was_aside = from->state == SQUARE_ASIDE;
-    if (!*things || (has_place && !was_aside && x == from->x && y == from->y))
+    if (!*things || (outcome == KEEPS_HOLDER && !was_aside && x == from->x && y == from->y))
         return;
-    enum fb_fate fate = has_place ? (was_aside ? FB_FATE_RETURNS : FB_FATE_MOVES)
-                                  : (was_aside ? FB_FATE_STAYS_ASIDE : FB_FATE_GOES_ASIDE);
+    enum fb_fate fate = outcome == LEAVES_HOLDER ? FB_FATE_SPILLS : FB_FATE_MOVES;
+    if (outcome == HAS_NO_PLACE)
+        fate = was_aside ? FB_FATE_STAYS_ASIDE : FB_FATE_GOES_ASIDE;
+    else if (was_aside)
+        fate = FB_FATE_RETURNS;
     for (const struct fb_object *each = *things; each; each = each->below)
         merging->counts[fate]++;
     const struct load *load = merging->load;
@@ -344,10 +354,10 @@ static void report(struct merging *merging, const struct played_square *from, bo
         load->watcher.visit(load->watcher.context, &displaced, things);
 }
 
-static void lay(struct merging *merging, const struct played_square *from, int x, int y,
-                struct fb_object **things)
+static void lay(struct merging *merging, const struct played_square *from, enum outcome outcome,
+                int x, int y, struct fb_object **things)
 {
-    report(merging, from, true, x, y, things);
+    report(merging, from, outcome, x, y, things);
     will_change(merging, x, y);
     fbi_list_lay_down(merging->map, *things, x, y);
     *things = NULL;
@@ -355,21 +365,22 @@ static void lay(struct merging *merging, const struct played_square *from, int x
 
 /* Lays things on or near their square, and leaves in the list those that have no place. */
 static void place(struct merging *merging, const struct played_square *from, bool lasted,
-                  bool was_walled, struct fb_object **things)
+                  enum outcome outcome, struct fb_object **things)
 {
     const struct map *map = merging->map;
     int x = from->x, y = from->y;
     if (!*things || merging->load->is_gone)
         return;
+    bool was_walled = outcome == KEEPS_HOLDER && from->was_walled;
     bool may_stay = is_on_map(merging, x, y) && (was_walled || !fbi_is_walled(map, x, y)) &&
                     (!from->needs_floor || has_floor(fb_map_top(&map->public, x, y)));
     if (may_stay && (!lasted || fbi_list_lasts_whole(map, *things) ||
                      fbi_list_lasts_whole(map, fb_map_top(&map->public, x, y)))) {
-        lay(merging, from, x, y, things);
+        lay(merging, from, outcome, x, y, things);
         return;
     }
     if (lasted && fbi_find_lasting_room(&merging->search, map, &x, &y)) {
-        lay(merging, from, x, y, things);
+        lay(merging, from, outcome, x, y, things);
         return;
     }
 
@@ -385,7 +396,7 @@ static void place(struct merging *merging, const struct played_square *from, boo
     if (movable && !may_stay)
         fbi_find_room(&merging->search, map, &x, &y);
     if (movable)
-        lay(merging, from, x, y, &movable);
+        lay(merging, from, outcome, x, y, &movable);
 }
 
 /* `base` and `play` are written without their contents, and `things` go inside `play`. */
@@ -415,16 +426,27 @@ static void set_aside(struct merging *merging, const struct played_square *from,
     merging->failed |= !fbi_checkpoint_add_objects(out, change, start);
 }
 
+static bool may_be_container(const struct fb_object *object)
+{
+    return kind_is_container(object->kind) || fb_object_is(object, FB_TRAIT_PLACEHOLDER);
+}
+
+/* Nobody could get things out of a container that has become something else. */
+static bool can_hold(const struct node *node, const struct node *base)
+{
+    return may_be_container(node->object) || !may_be_container(base->object);
+}
+
 static void refill(struct merging *merging, const struct node *base, struct fb_object *play)
 {
     const struct node *node = published(base);
     const struct played_square *from = base->square;
-    if (!node || node->is_removed || (base->lasts && !node->lasts) ||
+    if (!node || node->is_removed || !can_hold(node, base) || (base->lasts && !node->lasts) ||
         (!from->was_walled && fbi_is_walled(merging->map, node->x, node->y))) {
-        place(merging, from, base->lasts, false, &play->inventory);
+        place(merging, from, base->lasts, LEAVES_HOLDER, &play->inventory);
         return;
     }
-    report(merging, from, true, node->x, node->y, &play->inventory);
+    report(merging, from, KEEPS_HOLDER, node->x, node->y, &play->inventory);
     will_change(merging, node->x, node->y);
     for (struct fb_object *item = fb_object_bottom(play->inventory), *next; item; item = next) {
         next = item->above;
@@ -443,7 +465,7 @@ static void place_contents(struct merging *merging, const struct node *base)
     if (play && play->inventory)
         refill(merging, base, play);
     if (play)
-        report(merging, from, false, from->x, from->y, &play->inventory);
+        report(merging, from, HAS_NO_PLACE, from->x, from->y, &play->inventory);
 
     /* A taken object that has been renamed is remembered too, in case its old name comes back. */
     bool is_carried =
@@ -455,8 +477,8 @@ static void place_contents(struct merging *merging, const struct node *base)
 
 static void place_additions(struct merging *merging, struct played_square *square)
 {
-    place(merging, square, square->lasting == LASTS_WHOLE, square->was_walled, &square->play);
-    report(merging, square, false, square->x, square->y, &square->play);
+    place(merging, square, square->lasting == LASTS_WHOLE, KEEPS_HOLDER, &square->play);
+    report(merging, square, HAS_NO_PLACE, square->x, square->y, &square->play);
     if (square->play)
         set_aside(merging, square, NULL, NULL, square->play);
 }
@@ -493,11 +515,13 @@ static void apply(struct merging *merging, played_squares *squares)
 static void warn(const struct merging *merging)
 {
     const size_t *counts = merging->counts;
-    if (counts[FB_FATE_MOVES] + counts[FB_FATE_GOES_ASIDE] + counts[FB_FATE_RETURNS] > 0)
-        fb_warn(merging->load->context.warnings, "file-edited", merging->load->path, 0,
+    const struct load *load = merging->load;
+    size_t moved = counts[FB_FATE_MOVES] + counts[FB_FATE_SPILLS];
+    if (moved + counts[FB_FATE_GOES_ASIDE] + counts[FB_FATE_RETURNS] > 0)
+        fb_warn(load->context.warnings, "file-edited", load->path, 0,
                 "the map has been edited; things left there: %zu moved, %zu set aside for want of "
                 "a place that lasts, %zu returned",
-                counts[FB_FATE_MOVES], counts[FB_FATE_GOES_ASIDE], counts[FB_FATE_RETURNS]);
+                moved, counts[FB_FATE_GOES_ASIDE], counts[FB_FATE_RETURNS]);
 }
 
 bool fbi_merge(struct load *load, played_squares *squares)

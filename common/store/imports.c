@@ -83,6 +83,7 @@ static bool visit_path(void *context, sqlite3_stmt *row)
 bool fbi_store_read_overlaid(struct store *store, bool (*visit)(void *context, const char *path),
                              void *context, struct fb_error *error)
 {
-    return fbi_store_each_row(store, fbi_store_bind(store, error, "SELECT map FROM overlays", ""),
+    return store->format == 1 ||
+           fbi_store_each_row(store, fbi_store_bind(store, error, "SELECT map FROM overlays", ""),
                               visit_path, &(struct path_reading){visit, context, error}, error);
 }

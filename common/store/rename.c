@@ -49,8 +49,7 @@ static void renamed(sqlite3_context *call, int count UNUSED, sqlite3_value **val
     "UPDATE " table " SET " column " = renamed(" column "), checksum = iif(" is_sound \
     ", row_checksum(" values "), checksum) WHERE renamed(" column ") IS NOT NULL;"
 
-bool fbi_store_rename(struct store *store, const struct renaming *renaming, size_t *rows,
-                      struct fb_error *error)
+bool fbi_store_rename(struct store *store, const struct renaming *renaming, struct fb_error *error)
 {
     static const char *const updates[] = {
         RENAME("squares", "map", SQUARE_IS_SOUND, "renamed(map), x, y, lasting, stale, objects"),
@@ -67,11 +66,8 @@ bool fbi_store_rename(struct store *store, const struct renaming *renaming, size
     if (sqlite3_create_function(store->db, "renamed", 1, SQLITE_UTF8, (void *)renaming, renamed,
                                 NULL, NULL) != SQLITE_OK)
         return fbi_store_fail(store, error);
-    *rows = 0;
-    for (size_t i = 0; i < COUNT_OF(updates); i++) {
-        if (!fbi_store_run(store, updates[i], error))
-            return false;
-        *rows += (size_t)sqlite3_changes(store->db);
-    }
-    return true;
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(updates); i++)
+        ok = fbi_store_run(store, updates[i], error);
+    return ok;
 }

@@ -15,8 +15,7 @@ struct renaming {
  * that would be too long, it is left empty. */
 bool fbi_rename_path(const struct renaming *renaming, const char *path, char target[FB_MAX_PATH]);
 
-/* Within a transaction. No target may have squares or bases. Sets `*rows` to how many changed. */
-bool fbi_store_rename(struct store *store, const struct renaming *renaming, size_t *rows,
-                      struct fb_error *error);
+/* Within a transaction. No target may have squares or bases. */
+bool fbi_store_rename(struct store *store, const struct renaming *renaming, struct fb_error *error);
 
 #endif

@@ -11,8 +11,10 @@ struct store;
 
 /* Adds what the store lacks and only the world's maps can tell. It is run within a transaction. */
 struct store_completion {
-    bool (*run)(struct store *store, const struct fb_folder *maps, struct fb_error *error);
+    bool (*run)(struct store *store, const struct fb_folder *maps,
+                const struct fb_warning_sink *warnings, struct fb_error *error);
     const struct fb_folder *maps;
+    const struct fb_warning_sink *warnings;
 };
 
 /* Makes the folder and the store if need be. `completion` may be NULL. Both return NULL on failure;

@@ -8,7 +8,7 @@
 static bool complete(struct store *store, const struct store_completion *completion,
                      struct fb_error *error)
 {
-    return !completion || completion->run(store, completion->maps, error);
+    return !completion || completion->run(store, completion->maps, completion->warnings, error);
 }
 
 bool fbi_store_upgrade(struct store *store, const struct store_completion *completion,

@@ -1,6 +1,7 @@
 /* What an operator does after an update: re-pointing a renamed map, and handing out what is aside.
  */
 #include "common/store/commit.h"
+#include "common/store/imports.h"
 #include "common/store/players.h"
 #include "common/store/rename.h"
 #include "common/update/offline.h"
@@ -8,19 +9,28 @@
 #include <string.h>
 #include <strings.h>
 
-/* Unlike a server, these commands make no store where there is none. */
-static bool begin(struct offline *offline, const struct fb_update_options *options)
-{
-    struct store *reader = fbi_store_open_reader(options->state, offline->error);
-    fbi_store_close(reader);
-    return reader && fbi_offline_open(offline) &&
-           (offline->store = fbi_open_writer_with_bases(options->state, options->folder,
-                                                        &options->findings, offline->error));
-}
+/* Each command first checks on a reader, so that a mistake neither makes a store nor upgrades one.
+ * It then checks again, and changes the store, on the writer. */
+struct command {
+    bool (*check)(struct offline *offline);
+    bool (*change)(struct offline *offline);
+};
 
-static bool end(struct offline *offline, bool ok)
+static bool run(const struct command *command, struct offline *offline,
+                const struct fb_update_options *options)
 {
-    ok = offline->store && fbi_store_end(offline->store, ok, offline->error);
+    struct fb_error *error = offline->error;
+    bool ok = fbi_offline_open(offline) &&
+              (offline->store = fbi_store_open_reader(options->state, error)) &&
+              command->check(offline);
+    fbi_store_close(offline->store);
+    offline->store = NULL;
+    ok = ok &&
+         (offline->store = fbi_open_writer_with_bases(options->state, options->folder,
+                                                      &options->findings, error)) &&
+         command->check(offline) &&
+         fbi_store_end(offline->store,
+                       fbi_store_begin(offline->store, error) && command->change(offline), error);
     fbi_store_close(offline->store);
     fbi_offline_close(offline);
     return ok;
@@ -36,8 +46,8 @@ struct moving {
     struct offline offline;
     struct renaming renaming;
     struct fb_move_census *census;
-    struct fb_buffer contested; /* The new paths that have been played on already. */
-    bool is_refused;
+    struct fb_buffer targets; /* The new paths of the stored maps. */
+    bool moves_anything, is_refused;
 };
 
 /* Returns whether the path moves, and sets `is_refused` if it must not. */
@@ -48,10 +58,12 @@ static bool check_path(struct moving *moving, const char *path, char target[FB_M
         return false;
     if (!fb_folder_has(moving->offline.folder, target))
         moving->is_refused = !fb_fail(moving->offline.error, FB_NOT_FOUND,
-                                      "the world has no map %s for %s to become", target, path);
+                                      "the world has no map %s for %s to become",
+                                      path_without_owner(target), path_without_owner(path));
     else if (fbi_rename_path(&moving->renaming, target, further))
         moving->is_refused = !fb_fail(moving->offline.error, FB_INVALID,
                                       "%s would become %s, which would itself move", path, target);
+    moving->moves_anything = true;
     return true;
 }
 
@@ -62,40 +74,57 @@ static bool check_player(void *context, const struct fb_player_record *player)
     return true;
 }
 
-/* What was done under the new path is set aside, and the map's next merge brings it back. */
-static bool make_way(struct moving *moving, const char *target)
+static bool check_overlay(void *moving, const char *path)
 {
-    struct load load = fbi_offline_load(&moving->offline, target);
-    load.is_gone = true;
-    bool ok = fbi_offline_merge(&load) && fbi_offline_save(&load);
-    if (load.was_merged)
-        fb_buffer_append(&moving->contested, target, strlen(target) + 1);
-    fbi_offline_free(&load);
-    return ok && (!moving->contested.failed || fb_fail_memory(moving->offline.error));
+    check_path(moving, path, (char[FB_MAX_PATH]){0});
+    return true;
 }
 
-static bool move_maps(struct moving *moving)
+static bool check_move(struct offline *offline)
 {
-    struct offline *offline = &moving->offline;
+    struct moving *moving = CONTAINER_OF(offline, struct moving, offline);
     struct fb_move_census *census = moving->census;
+    *census = (struct fb_move_census){0};
+    fb_buffer_truncate(&moving->targets, 0);
     struct fb_buffer paths = {0};
-    bool ok = fbi_offline_list_stored(offline, &paths);
+    bool ok = fbi_store_read_players(offline->store, check_player, moving, NULL, offline->error) &&
+              fbi_store_read_overlaid(offline->store, check_overlay, moving, offline->error) &&
+              fbi_offline_list_stored(offline, &paths);
     EACH_PATH (path, &paths) {
         char target[FB_MAX_PATH];
         if (!ok || !check_path(moving, path, target))
             continue;
-        ++*(fb_path_split_private(path, NULL) ? &census->private_maps : &census->maps);
-        ok = !moving->is_refused && make_way(moving, target);
+        ++*(path == path_without_owner(path) ? &census->maps : &census->private_maps);
+        fb_buffer_append(&moving->targets, target, strlen(target) + 1);
     }
     fb_buffer_free(&paths);
-    size_t rows = 0;
-    ok = ok && !moving->is_refused &&
-         fbi_store_rename(offline->store, &moving->renaming, &rows, offline->error) &&
-         (rows > 0 || fb_fail(offline->error, FB_NOT_FOUND, "the store has nothing of %s",
-                              moving->renaming.from)) &&
-         fbi_take_missing_bases(offline->store, offline->folder, offline->error);
-    EACH_PATH (path, &moving->contested)
+    return ok && !moving->is_refused &&
+           (!moving->targets.failed || fb_fail_memory(offline->error)) &&
+           (moving->moves_anything ||
+            fb_fail(offline->error, FB_NOT_FOUND, "the store has nothing of %s",
+                    moving->renaming.from));
+}
+
+/* What was done under a new path is set aside, and that map's next merge brings it back. */
+static bool move(struct offline *offline)
+{
+    struct moving *moving = CONTAINER_OF(offline, struct moving, offline);
+    struct fb_buffer contested = {0};
+    bool ok = true;
+    EACH_PATH (target, &moving->targets) {
+        struct load load = fbi_offline_load(offline, target);
+        load.is_gone = true;
+        ok = ok && fbi_offline_merge(&load) && fbi_offline_save(&load);
+        if (load.was_merged)
+            fb_buffer_append(&contested, target, strlen(target) + 1);
+        fbi_offline_free(&load);
+    }
+    ok = ok && (!contested.failed || fb_fail_memory(offline->error)) &&
+         fbi_store_rename(offline->store, &moving->renaming, offline->error) &&
+         fbi_take_missing_bases(offline->store, offline->folder, NULL, offline->error);
+    EACH_PATH (path, &contested)
         ok = ok && fbi_offline_force_merge(offline, path);
+    fb_buffer_free(&contested);
     return ok;
 }
 
@@ -106,17 +135,12 @@ bool fb_store_move(const struct fb_update_options *options, const char *from, co
     struct moving moving = {.offline = {.folder = options->folder, .error = error},
                             .census = census};
     struct renaming *renaming = &moving.renaming;
-    if (!resolve(from, renaming->from, error) || !resolve(to, renaming->to, error))
-        return false;
-    if (strcmp(renaming->from, renaming->to) == 0)
-        return fb_fail(error, FB_INVALID, "the old path and the new one are the same");
-
-    bool ok = begin(&moving.offline, options) &&
-              fbi_store_read_players(moving.offline.store, check_player, &moving,
-                                     &options->findings, error) &&
-              fbi_store_begin(moving.offline.store, error) && move_maps(&moving);
-    fb_buffer_free(&moving.contested);
-    return end(&moving.offline, ok);
+    bool ok = resolve(from, renaming->from, error) && resolve(to, renaming->to, error) &&
+              (strcmp(renaming->from, renaming->to) != 0 ||
+               fb_fail(error, FB_INVALID, "the old path and the new one are the same")) &&
+              run(&(struct command){check_move, move}, &moving.offline, options);
+    fb_buffer_free(&moving.targets);
+    return ok;
 }
 
 struct giving {
@@ -124,7 +148,8 @@ struct giving {
     struct offline offline;
     const char *name;
     int x, y;
-    bool has_player, has_given;
+    char path[FB_MAX_PATH];
+    bool has_player, has_given, is_checking;
 
     /* The player's record, whose inventory is still open at the end of the checkpoint's text. */
     struct checkpoint out;
@@ -164,27 +189,48 @@ static void take_items(void *context, const struct fb_displaced *displaced,
     }
     struct fb_displaced given = *displaced;
     given.things = items;
-    if (items && giving->options->visit)
+    if (items && !giving->is_checking && giving->options->visit)
         giving->options->visit(giving->options->context, &given);
     giving->has_given |= items != NULL;
-    fbi_write_objects(&giving->out.text, items);
+    if (!giving->is_checking)
+        fbi_write_objects(&giving->out.text, items);
     fbi_objects_free(&giving->offline.heaps, items);
 }
 
-static bool give(struct giving *giving, const char *path)
+static bool take_from_map(struct giving *giving, bool is_checking)
 {
-    struct fb_error *error = giving->offline.error;
-    struct load load = fbi_offline_load(&giving->offline, path);
+    struct load load = fbi_offline_load(&giving->offline, giving->path);
     load.watcher = (struct merge_watcher){take_items, giving};
+    giving->is_checking = is_checking;
+    giving->has_given = false;
     bool ok = fbi_offline_merge(&load) &&
-              (giving->has_given || fb_fail(error, FB_NOT_FOUND, "no item is set aside from %s%s",
-                                            giving->x >= 0 ? "that square of " : "", path)) &&
-              fbi_offline_save(&load) &&
-              (fbi_checkpoint_add_objects(&giving->out, giving->record, giving->record.objects) ||
-               fb_fail_memory(error)) &&
-              fbi_store_apply(load.store, &giving->out, error);
+              (giving->has_given ||
+               fb_fail(giving->offline.error, FB_NOT_FOUND,
+                       "no item is set aside from %s%s (a private copy's path begins with /~OWNER)",
+                       giving->x >= 0 ? "that square of " : "", giving->path)) &&
+              (is_checking || fbi_offline_save(&load));
     fbi_offline_free(&load);
     return ok;
+}
+
+static bool check_gift(struct offline *offline)
+{
+    struct giving *giving = CONTAINER_OF(offline, struct giving, offline);
+    giving->has_player = false;
+    fbi_checkpoint_clear(&giving->out);
+    return fbi_store_read_players(offline->store, find_player, giving, NULL, offline->error) &&
+           (giving->has_player || fb_fail(offline->error, FB_NOT_FOUND,
+                                          "the store has no character `%s`", giving->name)) &&
+           take_from_map(giving, true);
+}
+
+static bool give(struct offline *offline)
+{
+    struct giving *giving = CONTAINER_OF(offline, struct giving, offline);
+    return take_from_map(giving, false) &&
+           (fbi_checkpoint_add_objects(&giving->out, giving->record, giving->record.objects) ||
+            fb_fail_memory(offline->error)) &&
+           fbi_store_apply(offline->store, &giving->out, offline->error);
 }
 
 bool fb_store_give(const struct fb_update_options *options, const char *player, const char *map,
@@ -195,13 +241,8 @@ bool fb_store_give(const struct fb_update_options *options, const char *player, 
                             .name = player,
                             .x = x,
                             .y = y};
-    char path[FB_MAX_PATH];
-    bool ok = resolve(map, path, error) && begin(&giving.offline, options) &&
-              fbi_store_read_players(giving.offline.store, find_player, &giving, &options->findings,
-                                     error) &&
-              (giving.has_player ||
-               fb_fail(error, FB_NOT_FOUND, "the store has no character `%s`", player)) &&
-              fbi_store_begin(giving.offline.store, error) && give(&giving, path);
+    bool ok = resolve(map, giving.path, error) &&
+              run(&(struct command){check_gift, give}, &giving.offline, options);
     fbi_checkpoint_clear(&giving.out);
-    return end(&giving.offline, ok);
+    return ok;
 }

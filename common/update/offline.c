@@ -174,14 +174,14 @@ static bool store_bases(struct load *load)
 }
 
 /* A source that cannot be read now is tried again at the next start. */
-static bool take_bases_of(const struct offline *offline, const char *path)
+static bool take_bases_of(const struct offline *offline, const char *path, bool *is_edited)
 {
     struct load load = fbi_offline_load(offline, path);
     struct stored_map record;
     bool ok =
         fbi_store_read_map(load.store, path, &record, offline->error) && fbi_load_recall(&load);
     if (ok && fbi_load_source(&load))
-        ok = load.map->source_hash != record.source_hash || store_bases(&load);
+        ok = (*is_edited = load.map->source_hash != record.source_hash) || store_bases(&load);
     else if (ok)
         ok = offline->error->status != FB_NO_MEMORY;
     fbi_offline_free(&load);
@@ -189,15 +189,27 @@ static bool take_bases_of(const struct offline *offline, const char *path)
 }
 
 bool fbi_take_missing_bases(struct store *store, const struct fb_folder *folder,
-                            struct fb_error *error)
+                            const struct fb_warning_sink *warnings, struct fb_error *error)
 {
     struct offline offline = {.folder = folder, .store = store, .error = error};
     struct fb_buffer paths = {0};
     bool ok = fbi_store_read_baseless_maps(store, list_path, &paths, error) &&
               (!paths.failed || fb_fail_memory(error)) &&
               (paths.length == 0 || fbi_offline_open(&offline));
-    EACH_PATH (path, &paths)
-        ok = ok && take_bases_of(&offline, path);
+    const char *example = NULL;
+    size_t edited = 0;
+    EACH_PATH (path, &paths) {
+        bool is_edited = false;
+        ok = ok && take_bases_of(&offline, path, &is_edited);
+        if (is_edited && edited++ == 0)
+            example = path;
+    }
+    if (ok && example)
+        fb_warn(warnings, "no-bases", example, 0,
+                "it was edited before the store recorded what it held, so its next load must guess "
+                "what players took (played maps like this: %zu); for an exact merge, stop now, and "
+                "start once with the old files",
+                edited);
     fb_buffer_free(&paths);
     fbi_offline_close(&offline);
     return ok;
@@ -208,7 +220,8 @@ struct store *fbi_open_writer_with_bases(const char *state, const struct fb_fold
                                          struct fb_error *error)
 {
     struct store *store = fbi_store_open_writer(
-        state, &(struct store_completion){fbi_take_missing_bases, folder}, warnings, error);
+        state, &(struct store_completion){fbi_take_missing_bases, folder, warnings}, warnings,
+        error);
     if (store)
         fbi_store_exclude_from(store, folder);
     return store;

@@ -42,13 +42,20 @@ bool fbi_offline_force_merge(const struct offline *offline, const char *path);
          (paths)->length > 0 && path < (paths)->data + (paths)->length; path += strlen(path) + 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* The map that `path` is a private copy of, or else `path` itself. */
+static inline const char *path_without_owner(const char *path)
+{
+    const char *original = fb_path_split_private(path, NULL);
+    return original ? original : path;
+}
+
 /* Appends the path of each map that has squares, bases or anything aside. */
 bool fbi_offline_list_stored(const struct offline *offline, struct fb_buffer *paths);
 
 /* Within a transaction: takes each base that the store lacks from the map's source, if that is
  * still the one that was played on. */
 bool fbi_take_missing_bases(struct store *store, const struct fb_folder *folder,
-                            struct fb_error *error);
+                            const struct fb_warning_sink *warnings, struct fb_error *error);
 
 /* fbi_store_open_writer(), which also takes the missing bases: those of an older format in the
  * transaction that upgrades it. The folder must outlive the store. */

@@ -69,8 +69,7 @@ static bool hash_base(void *context, const struct stored_square *base)
 static bool note_gone(struct planning *planning, const char *path, uint64_t source_hash)
 {
     fb_warn(&planning->options->findings, "map-gone", path, 0, "the map is gone");
-    const char *original = fb_path_split_private(path, NULL);
-    original = original ? original : path;
+    const char *original = path_without_owner(path);
     for (size_t i = 0; i < planning->gone.count; i++)
         if (strcmp(planning->gone.items[i].path, original) == 0)
             return true;
@@ -98,7 +97,7 @@ static bool plan_map(struct planning *planning, const char *path)
     } else if (ok && load.is_gone) {
         ok = note_gone(planning, path, record.source_hash);
     } else if (ok && load.map->source_hash != record.source_hash) {
-        fb_warn(findings, "map-edited", path, 0, "the map is edited");
+        fb_warn(findings, "map-edited", path, 0, "its file has changed");
         if (load.has_guessed)
             fb_warn(findings, "no-bases", path, 0,
                     "the store does not say what the map held before, so the merge must guess");

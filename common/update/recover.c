@@ -239,7 +239,8 @@ static bool write_record(const struct recovering *recovering, struct fb_player_r
     if (recovering->options->secret)
         record.secret = recovering->options->secret;
     if (!*record.secret)
-        return fb_fail(error, FB_INVALID, "no password is left of `%s`, so it needs a new one",
+        return fb_fail(error, FB_INVALID,
+                       "no password is left of `%s`, so it must be given a new password",
                        recovering->options->name);
     struct checkpoint changes = {0};
     struct change change = {.type = CHANGE_PLAYER, .x = record.x, .y = record.y};

@@ -13,6 +13,7 @@ extern "C" {
 
 enum fb_fate {
     FB_FATE_MOVES,       /* To another square. */
+    FB_FATE_SPILLS,      /* Out of its container, onto the floor. */
     FB_FATE_GOES_ASIDE,  /* The map has no place for it that lasts, or the map is gone. */
     FB_FATE_STAYS_ASIDE, /* It was set aside before, and still has no place. */
     FB_FATE_RETURNS,     /* It was set aside, and has a place again. */
@@ -23,7 +24,7 @@ struct fb_displaced {
     enum fb_fate fate;
     const char *map;
     int x, y;
-    int to_x, to_y;                 /* If they move or return. */
+    int to_x, to_y;                 /* Unless they go or stay aside. */
     const struct fb_object *things; /* The top of a list of at least one. */
 };
 

@@ -65,6 +65,8 @@ static void report(const struct fb_recovery *result, bool has_new_password)
     if (result->unreadable_bytes > 0)
         printf("%zu bytes cannot be read, and stay in the table `damaged`\n",
                result->unreadable_bytes);
+    if (result->outcome == FB_RECOVERED_RECORD)
+        puts("damage can remove or alter an object without a trace, so have its player check");
     if (has_new_password)
         puts("the new password is set");
     else if (result->outcome == FB_RECOVERED_RECORD)
@@ -97,7 +99,7 @@ static enum exit_status recover(struct invocation *invocation)
     if (!ok) {
         cli_print_safe(stderr, "firebreak: nothing was recovered: %s%s", error.message,
                        error.status == FB_BUSY      ? "; stop it first"
-                       : error.status == FB_INVALID ? "; see --help"
+                       : error.status == FB_INVALID ? "; see --password and --as in --help"
                                                     : "");
         return EXIT_FAILED;
     }

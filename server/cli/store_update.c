@@ -41,11 +41,13 @@ static void append_things(struct fb_buffer *out, const struct fb_object *list)
 
 static void print_displaced(void *context, const struct fb_displaced *displaced)
 {
-    static const char *const verbs[] = {[FB_FATE_MOVES] = "moves to",
-                                        [FB_FATE_GOES_ASIDE] = "is set aside",
-                                        [FB_FATE_RETURNS] = "returns to"};
+    static const char *const verbs[] = {[FB_FATE_MOVES] = "would move to",
+                                        [FB_FATE_SPILLS] = "would fall out of its container at",
+                                        [FB_FATE_GOES_ASIDE] = "would be set aside",
+                                        [FB_FATE_RETURNS] = "would return to"};
     struct tally *tally = context;
-    bool has_place = displaced->fate == FB_FATE_MOVES || displaced->fate == FB_FATE_RETURNS;
+    bool has_place =
+        displaced->fate != FB_FATE_GOES_ASIDE && displaced->fate != FB_FATE_STAYS_ASIDE;
     if (tally->lists_aside ? has_place : displaced->fate == FB_FATE_STAYS_ASIDE)
         return;
     struct fb_buffer start = {0};
@@ -88,30 +90,38 @@ static void print_finding(void *context, const struct fb_warning *finding)
     fb_buffer_free(&subject);
 }
 
-/* Returns false, having said why, if the world cannot be opened. The caller closes the folder. */
-static bool prepare(const struct config *config, struct tally *tally,
-                    struct fb_update_options *options, enum exit_status *status)
-{
-    cli_prepare_for_store(config);
+/* One run of one of the commands. */
+struct work {
+    const struct invocation *invocation;
+    const struct config *present; /* The config until the update, or NULL. */
+    long x, y;
+    struct tally tally;
+    struct fb_update_options options;
     struct fb_error error;
-    *options = (struct fb_update_options){.state = config->state,
-                                          .folder = config_open_folder(config, NULL, &error),
-                                          .visit = print_displaced,
-                                          .context = tally,
-                                          .findings = {print_finding, tally}};
-    if (!options->folder)
-        *status = cli_fail(&error);
-    return options->folder != NULL;
-}
+};
 
-static enum exit_status finish(const struct fb_update_options *options, bool ok,
-                               const char *outcome, const struct fb_error *error)
+/* `act` prints its own success. `outcome` begins the message of a failure. */
+static enum exit_status run(struct work *work, bool (*act)(struct work *work), const char *outcome)
 {
-    fb_folder_close((struct fb_folder *)options->folder);
-    fb_folder_close((struct fb_folder *)options->before);
+    const struct config *config = &work->invocation->config;
+    cli_prepare_for_store(config);
+    struct fb_folder *folder = config_open_folder(config, NULL, &work->error);
+    if (!folder)
+        return cli_fail(&work->error);
+    struct fb_folder *before =
+        work->present ? config_open_folder(work->present, NULL, &work->error) : NULL;
+    work->options = (struct fb_update_options){.state = config->state,
+                                               .folder = folder,
+                                               .before = before,
+                                               .visit = print_displaced,
+                                               .context = &work->tally,
+                                               .findings = {print_finding, &work->tally}};
+    bool ok = act(work);
+    fb_folder_close(folder);
+    fb_folder_close(before);
     if (!ok)
-        cli_print_safe(stderr, "firebreak: %s%s%s", outcome, error->message,
-                       error->status == FB_BUSY ? "; stop it first" : "");
+        cli_print_safe(stderr, "firebreak: %s%s%s", outcome, work->error.message,
+                       work->error.status == FB_BUSY ? "; stop it first" : "");
     return ok ? EXIT_FINE : EXIT_FAILED;
 }
 
@@ -129,6 +139,21 @@ static bool load_present_config(const struct invocation *invocation, struct conf
            config_load(present, &source, &(struct fb_error){0});
 }
 
+static bool print_plan(struct work *work)
+{
+    if (!fb_store_plan(&work->options, &work->error))
+        return false;
+    const struct tally *tally = &work->tally;
+    if (tally->guessed > 0)
+        puts("For an exact merge, first start the server once on the maps that were played on.");
+    printf("played maps: %zu edited, %zu gone, %zu that do not load; things: %zu would move, "
+           "%zu would be set aside, %zu would return\n",
+           tally->edited, tally->gone, tally->broken,
+           tally->things[FB_FATE_MOVES] + tally->things[FB_FATE_SPILLS],
+           tally->things[FB_FATE_GOES_ASIDE], tally->things[FB_FATE_RETURNS]);
+    return true;
+}
+
 static enum exit_status plan(struct invocation *invocation)
 {
     /* The default state folder can depend on the world, and it is the present one's that counts. */
@@ -136,24 +161,8 @@ static enum exit_status plan(struct invocation *invocation)
     bool has_present = load_present_config(invocation, &present);
     if (has_present)
         memcpy(invocation->config.state, present.state, sizeof present.state);
-
-    struct tally tally = {0};
-    struct fb_update_options options;
-    enum exit_status status;
-    struct fb_error error;
-    if (!prepare(&invocation->config, &tally, &options, &status))
-        return status;
-    if (has_present)
-        options.before = config_open_folder(&present, NULL, &error);
-    bool ok = fb_store_plan(&options, &error);
-    if (ok && tally.guessed > 0)
-        puts("For an exact merge, first start the server once on the maps that were played on.");
-    if (ok)
-        printf("played maps: %zu edited, %zu gone, %zu that do not load; things: %zu would move, "
-               "%zu would be set aside, %zu would return\n",
-               tally.edited, tally.gone, tally.broken, tally.things[FB_FATE_MOVES],
-               tally.things[FB_FATE_GOES_ASIDE], tally.things[FB_FATE_RETURNS]);
-    return finish(&options, ok, "", &error);
+    return run(&(struct work){.invocation = invocation, .present = has_present ? &present : NULL},
+               print_plan, "");
 }
 
 static size_t count_aside(const struct tally *tally)
@@ -161,34 +170,42 @@ static size_t count_aside(const struct tally *tally)
     return tally->things[FB_FATE_GOES_ASIDE] + tally->things[FB_FATE_STAYS_ASIDE];
 }
 
+static bool print_aside(struct work *work)
+{
+    return fb_store_plan(&work->options, &work->error) &&
+           printf("things set aside: %zu\n", count_aside(&work->tally));
+}
+
 static enum exit_status list_aside(struct invocation *invocation)
 {
-    struct tally tally = {.lists_aside = true};
-    struct fb_update_options options;
-    enum exit_status status;
-    struct fb_error error;
-    if (!prepare(&invocation->config, &tally, &options, &status))
-        return status;
-    bool ok = fb_store_plan(&options, &error);
-    if (ok)
-        printf("things set aside: %zu\n", count_aside(&tally));
-    return finish(&options, ok, "", &error);
+    return run(&(struct work){.invocation = invocation, .tally.lists_aside = true}, print_aside,
+               "");
+}
+
+static bool move_map(struct work *work)
+{
+    struct fb_move_census census;
+    char **paths = work->invocation->operands;
+    if (!fb_store_move(&work->options, paths[0], paths[1], &census, &work->error))
+        return false;
+    cli_print_safe(stdout, "moved from %s to %s: maps %zu, private copies %zu, characters %zu",
+                   paths[0], paths[1], census.maps, census.private_maps, census.players);
+    return true;
 }
 
 static enum exit_status move(struct invocation *invocation)
 {
-    struct fb_update_options options;
-    enum exit_status status;
-    struct fb_error error;
-    if (!prepare(&invocation->config, &(struct tally){0}, &options, &status))
-        return status;
-    struct fb_move_census census;
-    char **paths = invocation->operands;
-    bool ok = fb_store_move(&options, paths[0], paths[1], &census, &error);
-    if (ok)
-        cli_print_safe(stdout, "moved from %s to %s: maps %zu, private copies %zu, characters %zu",
-                       paths[0], paths[1], census.maps, census.private_maps, census.players);
-    return finish(&options, ok, "nothing was moved: ", &error);
+    return run(&(struct work){.invocation = invocation}, move_map, "nothing was moved: ");
+}
+
+static bool give_things(struct work *work)
+{
+    char **operands = work->invocation->operands;
+    if (!fb_store_give(&work->options, operands[0], operands[1], (int)work->x, (int)work->y,
+                       &work->error))
+        return false;
+    cli_print_safe(stdout, "things given to %s: %zu", operands[0], count_aside(&work->tally));
+    return true;
 }
 
 static bool read_square(char *text, long *x, long *y)
@@ -201,22 +218,11 @@ static bool read_square(char *text, long *x, long *y)
 
 static enum exit_status give(struct invocation *invocation)
 {
-    char **operands = invocation->operands;
-    long x = -1, y = -1;
-    if (invocation->operand_count == 3 && !read_square(operands[2], &x, &y)) {
-        fputs("firebreak: a square is two numbers with a comma, such as 3,4\n", stderr);
-        return EXIT_USAGE;
-    }
-    struct tally tally = {.lists_aside = true};
-    struct fb_update_options options;
-    enum exit_status status;
-    struct fb_error error;
-    if (!prepare(&invocation->config, &tally, &options, &status))
-        return status;
-    bool ok = fb_store_give(&options, operands[0], operands[1], (int)x, (int)y, &error);
-    if (ok)
-        cli_print_safe(stdout, "things given to %s: %zu", operands[0], count_aside(&tally));
-    return finish(&options, ok, "nothing was given: ", &error);
+    struct work work = {.invocation = invocation, .x = -1, .tally.lists_aside = true};
+    if (invocation->operand_count < 3 || read_square(invocation->operands[2], &work.x, &work.y))
+        return run(&work, give_things, "nothing was given: ");
+    fputs("firebreak: a square is two numbers with a comma, such as 3,4\n", stderr);
+    return EXIT_USAGE;
 }
 
 const struct subcommand store_plan_command = {

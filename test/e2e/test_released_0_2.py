@@ -60,6 +60,9 @@ class State(Released):
                          "26 squares of 13 maps, and 5 players: 0 damaged, 0 set aside earlier, "
                          "0 whose map is gone\n")
         self.firebreak("store", "backup", "copy")
+        self.firebreak("store", "plan")
+        self.firebreak("store", "move", "/home", "/nowhere", status=1)
+        self.firebreak("store", "give", "Ada", "/home", status=1)
         self.assert_whole()
         for file in ("state/firebreak.db", "state/firebreak.db-wal"):
             self.assertEqual((self.folder / file).read_bytes(), (RELEASE / file).read_bytes())
@@ -76,6 +79,7 @@ class State(Released):
         server = self.serve()
         server.operator().ask(*(f"goto {path}" for path in STORED if path != "/cellar"))
         server.stop()
+        self.assertEqual(len(server.logged("warning .* must guess .* with the old files")), 1)
         self.assert_whole({"/cellar": "arch pebble|name lamp|x 2|end|"})
 
     def test_the_upgrade_takes_the_bases_so_that_a_later_edit_merges_exactly(self):

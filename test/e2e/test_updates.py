@@ -150,10 +150,10 @@ class Commands(Updating):
         new.write("/archetypes", new.file("/archetypes").read_text().replace("t book", "t tome"))
         before = self.dump()
         self.assertEqual(self.lines("plan", "--world", "new"), [
-            "/guild 1,0: sack (3 coins): is set aside",
-            "/guild: the map is edited",
-            "/~Ann/houses/home (Ann's) 1,0: apple: moves to 0,0",
-            "/~Ann/houses/home (Ann's): the map is edited",
+            "/guild 1,0: sack (3 coins): would be set aside",
+            "/guild: its file has changed",
+            "/~Ann/houses/home (Ann's) 1,0: apple: would move to 0,0",
+            "/~Ann/houses/home (Ann's): its file has changed",
             "Ann carries an object of the unknown archetype `book`; it is kept, but does nothing",
             "played maps: 2 edited, 0 gone, 0 that do not load; things: 1 would move, "
             "1 would be set aside, 0 would return"])
@@ -161,6 +161,15 @@ class Commands(Updating):
 
         new.write("/guild", "arch map\n")
         self.assertRegex(self.lines("plan", "--world", "new")[0], "^/guild: .* new/guild:1: ")
+
+    def test_a_plan_names_what_would_fall_out_of_a_container(self):
+        self.world.map("/guild", ["._"], thing("sack", no_pick=1))
+        server = self.serve()
+        server.operator().ask("goto /guild 0 0", "create apple", "put apple in sack")
+        server.stop()
+        self.world.map("/guild", ["._"])
+        self.assertEqual(self.lines("plan")[0],
+                         "/guild 0,0: apple: would fall out of its container at 0,0")
 
     def test_a_plan_suggests_renames(self):
         for to, text in (("/houses/flat", self.HOME), ("/town2/home", self.HOME + "\n"),

@@ -275,6 +275,7 @@ static const struct {
     {5, THING("crown", AT(1, 1) "name opal\n") RUBY(AT(4, 4)) RUBY(AT(2, 2)),
      "1,1: grass, opal; 2,2: grass, ruby; "},
     {5, RUBY(AT(1, 1)) RUBY(AT(2, 2)) RUBY(AT(3, 3)), "2,2: grass, ruby; 3,3: grass, ruby; "},
+    {5, RUBY(AT(1, 1)) RUBY(AT(1, 1)) RUBY(AT(2, 2)), "1,1: grass, ruby; 2,2: grass, ruby; "},
     {1, "", ""},
 };
 
@@ -373,6 +374,28 @@ START_TEST(what_has_no_place_that_lasts_is_set_aside_until_it_has)
 }
 END_TEST
 
+#define PLATE(rest) THING("grass", "name plate\ntype 18\nconnected 1\n" rest)
+
+START_TEST(a_floor_that_is_a_mechanism_and_a_gate_of_another_archetype_are_followed)
+{
+    edit_to(5, 5, "unique 1", PLATE("") THING("wall", AT(1, 0) "type 91\nconnected 1\n"));
+    fb_object_set(rig.world, top(0, 0), FB_KEY_VALUE, "1");
+    fb_object_set(rig.world, top(1, 0), FB_KEY_VALUE, "2");
+    edit_to(5, 5, "unique 1", PLATE(AT(0, 1)) THING("cloud", AT(1, 1) "type 91\nconnected 1\n"));
+    ck_assert_int_eq(fb_object_int(top(0, 1), FB_KEY_VALUE), 1);
+    ck_assert_int_eq(fb_object_int(top(1, 1), FB_KEY_VALUE), 2);
+}
+END_TEST
+
+START_TEST(a_key_that_is_moved_and_renamed_is_known_by_its_lock)
+{
+    edit(RUBY("slaying gate\n"));
+    take(top(0, 0));
+    edit(THING("crown", AT(2, 2) "name Ruby\nslaying gate\n"));
+    expect_yard("");
+}
+END_TEST
+
 START_TEST(a_gate_or_a_creature_buries_nothing)
 {
     edit(VAULT(0, 0));
@@ -442,6 +465,18 @@ START_TEST(a_spell_with_other_archetypes_loses_and_doubles_nothing)
     restart_with_archetypes(NULL, NULL);
     reset_yard();
     expect_yard("0,0: grass, vault, coin; 2,0: grass, desk; 3,0: grass, crown; ");
+}
+END_TEST
+
+START_TEST(an_archetype_may_be_renamed_in_the_archetypes_and_the_maps_at_once)
+{
+    edit(VAULT(0, 0) THING("sack", APPLE THING("tooth", "")));
+    take(top(0, 0)->inventory);
+    fb_object_stow(rig.world, create("coin"), top(0, 0));
+    swap_out("/yard");
+    write_map("/yard", 5, 5, "", VAULT(0, 0) THING("bag", APPLE THING("tooth", "")));
+    restart_with_archetypes("Object sack", "Object bag");
+    expect_yard("0,0: grass, vault, bag (apple, coin); ");
 }
 END_TEST
 
@@ -561,6 +596,9 @@ Suite *merge_suite(void)
     tcase_add_test(tests, what_lay_on_a_unique_floor_goes_to_another);
     tcase_add_loop_test(tests, what_has_no_place_that_lasts_is_set_aside_until_it_has, 0,
                         (int)COUNT_OF(shrine_edits));
+    tcase_add_test(tests, a_floor_that_is_a_mechanism_and_a_gate_of_another_archetype_are_followed);
+    tcase_add_test(tests, a_key_that_is_moved_and_renamed_is_known_by_its_lock);
+    tcase_add_test(tests, an_archetype_may_be_renamed_in_the_archetypes_and_the_maps_at_once);
     tcase_add_test(tests, a_gate_or_a_creature_buries_nothing);
     tcase_add_test(tests, a_map_that_is_unique_no_more_keeps_what_was_left_for_when_it_is_again);
     tcase_add_loop_test(tests, a_spell_with_other_archetypes_loses_and_doubles_nothing, 0,
