@@ -125,6 +125,8 @@ libfirebreak_la_SOURCES = \
 	common/load/merge.h \
 	common/load/overlay.c \
 	common/load/overlay.h \
+	common/load/placing.c \
+	common/load/placing.h \
 	common/load/restore.c \
 	common/load/restore.h \
 	common/load/roller.c \

@@ -15,7 +15,7 @@ struct merging {
     const char *file;
     struct map *published, *stored;
     bool is_whole; /* The file has whole squares, and not only their unique parts. */
-    struct room_search search;
+    struct room room;
     struct fb_buffer texts[2];
     size_t contested; /* Squares that the store's own players have changed. */
 };
@@ -76,31 +76,17 @@ static bool texts_differ(const struct merging *merging)
     return strcmp(fb_buffer_text(&merging->texts[0]), fb_buffer_text(&merging->texts[1])) != 0;
 }
 
-/* Moves the objects that players put down, however deep they lie, from one list to another. */
-static void take_placed(struct fb_object **from, struct fb_object **into)
-{
-    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
-        next = object->above;
-        if (object->flags & FB_OBJECT_PLACED) {
-            fbi_object_unlink(from, object);
-            object_push(into, object);
-        } else {
-            take_placed(&object->inventory, into);
-        }
-    }
-}
-
 /* Puts the placed items of `saved` on the nearest open square, one that lasts if theirs did and
  * there is any, and frees the rest. Returns false if memory ran out. */
 static bool bring_items(struct merging *merging, struct fb_object *saved, int x, int y)
 {
     struct map *stored = merging->stored;
-    bool lasted = fbi_list_lasts_whole(stored, saved), ok = true;
+    bool lasted = fbi_list_lasts_whole(stored, saved, false), ok = true;
     struct fb_object *placed = NULL;
-    take_placed(&saved, &placed);
+    fbi_list_take_placed(&saved, &placed);
     if (placed) {
-        if (!lasted || !fbi_find_lasting_room(&merging->search, stored, &x, &y))
-            fbi_find_room(&merging->search, stored, &x, &y);
+        if (!lasted || !fbi_room_find_lasting(&merging->room, &x, &y))
+            fbi_room_find(&merging->room, &x, &y);
         ok = map_will_change(stored, x, y);
         fbi_list_lay_down(stored, placed, x, y);
     }
@@ -237,8 +223,10 @@ static bool take_overlay(struct importer *importer, const char *file, struct map
 
 static bool take_squares(struct merging *merging, struct contents *contents)
 {
-    bool ok = merging->is_whole ? merge_private_map(merging, contents->map)
-                                : merge_unique_items(merging, &contents->objects);
+    bool ok = fbi_room_open(&merging->room, merging->stored) &&
+              (merging->is_whole ? merge_private_map(merging, contents->map)
+                                 : merge_unique_items(merging, &contents->objects));
+    fbi_room_close(&merging->room);
     if (merging->contested > 0)
         fbi_importer_leave_out(merging->importer, merging->file,
                                "all but the items on squares that players here have changed: %zu",
@@ -263,7 +251,8 @@ bool fbi_saved_map_import(struct importer *importer, const struct saved_file *fi
                               .published = published,
                               .stored = load.map,
                               .is_whole = file->type == SAVED_PRIVATE_MAP};
-    ok = ok && fbi_restore(&load) && take_squares(&merging, contents) && fbi_offline_save(&load);
+    ok = ok && fbi_restore(&load, load.path) && take_squares(&merging, contents) &&
+         fbi_offline_save(&load);
     fbi_offline_free(&load);
     return ok;
 }

@@ -20,11 +20,16 @@ bool fbi_archetype_set_has(const archetype_set *set, const struct fb_kind *kind)
 bool fbi_archetype_set_meets(const archetype_set *set, const struct fb_object *list);
 
 /* Whether a merge follows such an object to another square. `lasts` says whether what play does to
- * it outlasts a reset. Any other object that the map maker moves counts as a new one. */
+ * it outlasts a reset. Any other object that the map maker moves counts as a new one. Floors, walls
+ * and scenery are left out, because play leaves them alone and they have thousands of twins. */
 static inline bool kind_is_followed(const struct fb_kind *kind, bool lasts)
 {
-    bool is_plain_floor = kind->traits.flags & FB_TRAIT_FLOOR && !kind_needs_mark(kind);
-    return kind_is_container(kind) || (lasts && !is_plain_floor);
+    unsigned flags = kind->traits.flags, type = kind->traits.type;
+    bool can_change = kind_needs_mark(kind) || type == FB_TYPE_DOOR ||
+                      type == FB_TYPE_LOCKED_DOOR || type == FB_TYPE_EXIT ||
+                      (flags & (MAY_BE_UNIQUE | FB_TRAIT_ALIVE | FB_TRAIT_HAS_WEIGHT) &&
+                       !(flags & FB_TRAIT_FLOOR));
+    return kind_is_container(kind) || (lasts && can_change);
 }
 
 /* Returns false if memory ran out. The square then has no base, and a merge must guess it. */
@@ -46,7 +51,8 @@ static inline bool map_will_change(struct map *map, int x, int y)
 static inline enum lasting square_lasting(const struct map *map, int x, int y,
                                           bool has_unique_floor, bool has_unique)
 {
-    if (has_unique_floor || lifetime_is_endless(map->lifetime))
+    if (has_unique_floor || lifetime_is_endless(map->lifetime) ||
+        map_is_marked(map, MARK_WHOLE, x, y))
         return LASTS_WHOLE;
     return has_unique || map_is_marked(map, MARK_LASTING, x, y) ? LASTS_UNIQUES : LASTS_NOT;
 }

@@ -20,13 +20,36 @@ void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_
     }
 }
 
-bool fbi_list_lasts_whole(const struct map *map, const struct fb_object *list)
+void fbi_list_take_placed(struct fb_object **from, struct fb_object **into)
 {
-    /* What a player put down was no floor, unless it is known to be one. */
-    while (list && (!kind_may_be_unique_floor(list->kind) ||
-                    (list->flags & FB_OBJECT_PLACED && !fb_object_is(list, FB_TRAIT_FLOOR))))
-        list = list->below;
-    return list || lifetime_is_endless(map->lifetime);
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        if (object->flags & FB_OBJECT_PLACED) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+        } else {
+            fbi_list_take_placed(&object->inventory, into);
+        }
+    }
+}
+
+bool fbi_list_lasts_whole(const struct map *map, const struct fb_object *list, bool did_last)
+{
+    for (; list; list = list->below)
+        if (kind_may_be_unique_floor(list->kind) &&
+            (fb_object_is(list, FB_TRAIT_FLOOR) || (did_last && !(list->flags & FB_OBJECT_PLACED))))
+            return true;
+    return lifetime_is_endless(map->lifetime);
+}
+
+void fbi_map_note_lasting(struct map *map, int x, int y, enum lasting lasting)
+{
+    const struct fb_object *top = fb_map_top(&map->public, x, y);
+    if (lasting != LASTS_NOT)
+        map_mark(map, MARK_LASTING, x, y);
+    if (lasting == LASTS_WHOLE && !fbi_list_lasts_whole(map, top, false) &&
+        fbi_list_lasts_whole(map, top, true))
+        map_mark(map, MARK_WHOLE, x, y);
 }
 
 void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y)

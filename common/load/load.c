@@ -74,7 +74,7 @@ bool fbi_load_source(struct load *load)
 /* Tails come last, because a stored square or a roll may bring a head, or take one away. */
 static bool complete(struct load *load)
 {
-    if (load->store && !fbi_restore(load))
+    if (load->store && !fbi_restore(load, load->path))
         return false;
     if (load->treasures) {
         profile_enter(load->context.profile, FB_PHASE_PARSE);

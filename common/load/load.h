@@ -9,9 +9,10 @@
 #include "common/store/checkpoint.h"
 #include "common/store/store.h"
 
-/* Is told of the things that a merge displaces, and may take some out of the list `*things`. */
+/* Is told of each thing that a merge displaces. If it returns true, the thing is gone from the map
+ * and from the store. */
 struct merge_watcher {
-    void (*visit)(void *context, const struct fb_displaced *displaced, struct fb_object **things);
+    bool (*take)(void *context, const struct fb_displaced *displaced);
     void *context;
 };
 
@@ -29,7 +30,7 @@ struct load {
     bool is_overdue;      /* By that, the map counts as reset though the store does not show it. */
     bool without_world;   /* No world will adopt the map, so the load removes expired strays. */
     bool must_merge;      /* Even if the source is unchanged. */
-    bool is_gone;         /* The map has no source, so a merge has no place for anything. */
+    bool is_gone;         /* The map has no source, and `map` only counts the stored objects. */
     struct merge_watcher watcher; /* It may be all zeroes. */
     struct read_context context;  /* All but its name. */
 

@@ -111,7 +111,7 @@ enum reach {
 #define ONLY(pairing) (1U << (pairing))
 #define ALL (ONLY(PAIRINGS) - 1)
 
-/* Play renames nothing, and what it moves is simply gone from one square and added to another. */
+/* Play renames nothing. */
 static const struct pass {
     enum reach reach;
     enum likeness likeness;
@@ -120,9 +120,9 @@ static const struct pass {
     {SAME_PLACE, SAME_CONTENTS, ALL},
     {SAME_PLACE, SAME_KEYS, ALL},
     {SAME_PLACE, SAME_IDENTITY, ALL},
-    {OTHER_PLACE, SAME_CONTENTS, ALL - ONLY(WITH_PLAY)},
-    {OTHER_PLACE, SAME_KEYS, ALL - ONLY(WITH_PLAY)},
-    {OTHER_PLACE, SAME_IDENTITY, ALL - ONLY(WITH_PLAY)},
+    {OTHER_PLACE, SAME_CONTENTS, ALL},
+    {OTHER_PLACE, SAME_KEYS, ALL},
+    {OTHER_PLACE, SAME_IDENTITY, ALL},
     {SAME_PLACE, SAME_NAME, ALL},
     {ANY_PLACE, SAME_KEYS, ALL - ONLY(WITH_PLAY)},
     {ANY_PLACE, SAME_IDENTITY, ALL - ONLY(WITH_PLAY)},

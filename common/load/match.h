@@ -38,8 +38,8 @@ struct node {
     bool is_touched; /* Of several that are alike, those that play has touched are paired first. */
 
     /* The rest is the merge's own. */
-    struct played_square *square; /* Of a base. */
-    int64_t count;                /* Its `nrof` before the merge, and at least 1. */
+    struct played_square *square;
+    int64_t count; /* Its `nrof` before the merge, and at least 1. */
     bool lasts, is_removed;
 };
 

@@ -24,19 +24,25 @@ struct played_square {
     enum square_state state;
     int x, y;
     enum lasting lasting;
-    bool is_stale, was_covered; /* See struct stored_square. */
+    bool is_stale, was_covered, has_moved; /* See struct stored_square. */
     struct fb_object *base, *play;
     struct fb_object *changed; /* Of one that is aside: what play made of its base, or NULL. */
 
-    bool was_walled, needs_floor, is_edited; /* The merge's own. */
+    /* The rest is the merge's own. */
+    bool is_edited, was_walled, needs_floor;
+    bool has_moved_record; /* A record aside with `has_moved` has the same position. */
 };
 
 typedef ARRAY(struct played_square) played_squares;
 
-/* Changes `load->map`, which is as its source gave it, and marks the squares that must be stored.
- * It adds to `load->changes` what is set aside. No square is stale. The caller frees the lists that
- * are left in `squares`. Returns false if memory ran out, and the map is then fit only to be freed.
- */
+/* Changes `load->map` and marks the squares that must be stored. It adds to `load->changes` what is
+ * set aside. The map is as its source gave it, unless the load has merged other squares into it
+ * already. No square is stale. The caller frees the lists that are left in `squares`. Returns false
+ * if memory ran out, and the map is then fit only to be freed. */
 bool fbi_merge(struct load *load, played_squares *squares);
+
+/* For a map that is gone: shows the load's watcher what players left, and adds to `load->changes`
+ * all that it does not take, as it was. Returns false if memory ran out. */
+bool fbi_merge_with_nothing(struct load *load, played_squares *squares);
 
 #endif

@@ -17,9 +17,10 @@
 
 struct restoring {
     struct load *load;
+    const char *path; /* Under which the rows are stored. */
     played_squares squares;
     size_t played; /* These come first, in the order of their positions. */
-    bool must_merge;
+    bool must_merge, has_things_aside;
 };
 
 static struct fb_object *keep_uniques(struct map *map, struct fb_object *list)
@@ -74,6 +75,8 @@ static void renew_uniques(struct map *map, struct fb_object **top, struct fb_obj
 
 static void restore_in_place(struct map *map, struct played_square *square)
 {
+    if (!fb_map_contains(&map->public, square->x, square->y))
+        return;
     struct fb_object **top = &map->public.columns[square->x][square->y];
     if (square->is_stale) {
         renew_uniques(map, top, &square->play);
@@ -84,8 +87,7 @@ static void restore_in_place(struct map *map, struct played_square *square)
     fbi_list_lay_down(map, square->play, square->x, square->y);
     square->play = NULL;
     map_mark(map, MARK_BASED, square->x, square->y);
-    if (square->lasting != LASTS_NOT)
-        map_mark(map, MARK_LASTING, square->x, square->y);
+    fbi_map_note_lasting(map, square->x, square->y, square->lasting);
 }
 
 /* Only for a load with no world. A world's epochs are newer than the store's, so it removes expired
@@ -177,9 +179,8 @@ static bool read_square(void *context, const struct stored_square *row)
 
     /* The archetypes may have changed since the row was written, so the objects have the last word.
      * If a floor has ceased to be unique, what lies on it needs another place. */
-    bool is_whole = fbi_list_lasts_whole(map, square->play);
-    restoring->must_merge |= (row->lasting == LASTS_WHOLE && !is_whole) ||
-                             !fb_map_contains(&map->public, row->x, row->y);
+    bool is_whole = fbi_list_lasts_whole(map, square->play, row->lasting == LASTS_WHOLE);
+    restoring->must_merge |= row->lasting == LASTS_WHOLE && !is_whole;
     square->is_stale = row->lasting == LASTS_UNIQUES && (row->stale || load->is_overdue) &&
                        (!is_whole || lifetime_is_endless(map->lifetime));
     if (square->is_stale)
@@ -194,23 +195,25 @@ static int by_position(const void *left, const void *right)
     return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
 }
 
+static struct played_square *find_played(const struct restoring *restoring,
+                                         const struct stored_square *row)
+{
+    struct played_square key = {.x = row->x, .y = row->y};
+    return restoring->played == 0 ? NULL
+                                  : bsearch(&key, restoring->squares.items, restoring->played,
+                                            sizeof key, by_position);
+}
+
 static bool read_base(void *context, const struct stored_square *row)
 {
     struct restoring *restoring = context;
     if (row->damaged)
         return skip_damaged(restoring->load, row, "the base of ", "");
-    struct played_square key = {.x = row->x, .y = row->y}, *square = NULL;
-    if (restoring->played > 0)
-        square =
-            bsearch(&key, restoring->squares.items, restoring->played, sizeof key, by_position);
+    struct played_square *square = find_played(restoring, row);
     if (square)
         square->state = SQUARE_PLAYED;
     else if (!(square = add_square(restoring, SQUARE_UNPLAYED, row)))
         return false;
-
-    /* The square's own row says less if it was written while its floor's archetype was missing. */
-    if (row->lasting == LASTS_WHOLE && fbi_list_lasts_whole(restoring->load->map, square->play))
-        square->lasting = LASTS_WHOLE;
     square->was_covered = row->is_covered;
     return parse(restoring->load, row->objects, &square->base);
 }
@@ -224,6 +227,7 @@ static bool read_aside(void *context, const struct stored_square *row)
     if (!square || !parse(restoring->load, row->base, &square->base) ||
         !parse(restoring->load, row->objects, &square->play))
         return false;
+    square->has_moved = row->has_moved;
     square->changed = square->base ? square->play : NULL;
     return true;
 }
@@ -258,18 +262,20 @@ static bool merge(struct restoring *restoring)
     struct load *load = restoring->load;
     struct fb_error *error = load->context.error;
     played_squares *squares = &restoring->squares;
-    restoring->played = squares->count;
-    if (!fbi_store_read_bases(load->store, load->path, read_base, restoring, error) ||
-        !fbi_store_read_aside(load->store, load->path, read_aside, restoring, error))
+    if (!fbi_store_read_bases(load->store, restoring->path, read_base, restoring, error) ||
+        !fbi_store_read_aside(load->store, restoring->path, read_aside, restoring, error))
         return false;
     if (squares->count == 0)
         return true;
-    for (size_t i = 0; i < restoring->played; i++)
+    for (size_t i = 0; i < restoring->played && !load->is_gone; i++)
         if (squares->items[i].is_stale && !renew(load, &squares->items[i]))
             return false;
-    load->was_stored = load->was_merged = true;
-    if (!fbi_merge(load, squares))
+    struct change clear = {.type = CHANGE_CLEAR,
+                           .name = fbi_checkpoint_string(&load->changes, load->path)};
+    if ((!load->was_merged && !fbi_checkpoint_add(&load->changes, &clear)) ||
+        !(load->is_gone ? fbi_merge_with_nothing : fbi_merge)(load, squares))
         return fb_fail_memory(error);
+    load->was_stored = load->was_merged = true;
 
     struct fb_map *map = &load->map->public;
     map->objects = 0;
@@ -280,23 +286,46 @@ static bool merge(struct restoring *restoring)
     return true;
 }
 
-/* With the same source, a change to the archetypes can still have made a floor unique again. */
-static bool has_lasting_room(const struct map *map)
+/* The source is unchanged, but a reset may have renewed an object that a record has moved along
+ * with. And a change to the archetypes may have made a floor unique again. */
+static bool weigh_aside(void *context, const struct stored_square *row)
 {
-    return fbi_find_lasting_room(&(struct room_search){0}, map, &(int){0}, &(int){0});
+    struct restoring *restoring = context;
+    const struct played_square *square = find_played(restoring, row);
+    restoring->must_merge |= row->has_moved && (!square || square->is_stale);
+    restoring->has_things_aside |= row->has_things;
+    return true;
 }
 
-bool fbi_restore(struct load *load)
+static bool weigh_all_aside(struct restoring *restoring)
 {
-    struct restoring restoring = {.load = load, .must_merge = load->must_merge};
+    struct load *load = restoring->load;
+    struct room room = {0};
+    bool ok = fbi_store_read_aside(load->store, restoring->path, weigh_aside, restoring,
+                                   load->context.error);
+    if (ok && restoring->has_things_aside) {
+        ok = fbi_room_open(&room, load->map) || fb_fail_memory(load->context.error);
+        restoring->must_merge |= ok && fbi_room_find_lasting(&room, &(int){0}, &(int){0});
+    }
+    fbi_room_close(&room);
+    return ok;
+}
+
+bool fbi_restore(struct load *load, const char *path)
+{
+    struct restoring restoring = {.load = load, .path = path, .must_merge = load->must_merge};
     played_squares *squares = &restoring.squares;
     struct stored_map stored;
-    bool ok = fbi_store_read_map(load->store, load->path, &stored, load->context.error) &&
-              fbi_store_read_squares(load->store, load->path, read_square, &restoring,
-                                     load->context.error);
-    load->was_stored |= ok && stored.source_hash != 0;
-    if (ok && (restoring.must_merge || stored.source_hash != load->map->source_hash ||
-               (stored.has_things_aside && has_lasting_room(load->map))))
+    bool ok =
+        fbi_store_read_map(load->store, path, &stored, load->context.error) &&
+        fbi_store_read_squares(load->store, path, read_square, &restoring, load->context.error);
+    restoring.played = squares->count;
+    if (load->is_gone)
+        load->map->source_hash = stored.source_hash;
+    load->was_stored |= stored.source_hash != 0;
+    restoring.must_merge |= stored.source_hash != load->map->source_hash;
+    ok = ok && (restoring.must_merge || !stored.has_aside || weigh_all_aside(&restoring));
+    if (ok && restoring.must_merge)
         ok = merge(&restoring);
     else
         for (size_t i = 0; ok && i < squares->count; i++)

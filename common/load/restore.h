@@ -4,7 +4,9 @@
 
 #include "common/load/load.h"
 
-/* Applies them to `load->map`, which has no tails yet. After a failure the caller frees the map. */
-bool fbi_restore(struct load *load);
+/* Applies those that are stored under `path` to `load->map`, which has no tails yet. With
+ * `must_merge`, it may be called again for another path. After a failure the caller frees the map.
+ */
+bool fbi_restore(struct load *load, const char *path);
 
 #endif

@@ -14,6 +14,7 @@ enum mark {
     MARK_CHANGED,  /* Since the last checkpoint. */
     MARK_BASED,    /* It may differ from its source, and its base has been noted or stored. */
     MARK_LASTING,  /* A unique object has been taken from it, and must not grow back. */
+    MARK_WHOLE,    /* It lasted whole, and the archetype of what may be its floor is missing. */
     MARK_HEAD,     /* It may hold the head of a multi-part object. */
     MARK_ACTOR,    /* It may hold an actor or a mechanism. */
     MARK_TREASURE, /* It may hold something with treasure to roll. Only the load reads this. */

@@ -73,7 +73,7 @@ static inline bool kind_is_wall(const struct fb_kind *kind)
 }
 
 /* An object of unknown archetype may turn out to be a unique item or a unique floor when its
- * archetype is back, so until then a reset keeps whatever it would keep of either. */
+ * archetype is back, so until then a reset keeps it. */
 #define MAY_BE_UNIQUE (FB_TRAIT_UNIQUE | FB_TRAIT_PLACEHOLDER)
 
 static inline bool kind_may_be_unique_floor(const struct fb_kind *kind)

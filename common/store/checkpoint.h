@@ -44,7 +44,7 @@ struct change {
     enum change_type type;
     enum lasting lasting;
     int x, y;
-    bool is_covered;
+    bool is_stale, is_covered, has_moved; /* See struct stored_square. */
     uint64_t source_hash;
     int64_t reset_at, epoch, piece;
     int64_t count; /* Of resets, of levels or of things. */

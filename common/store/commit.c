@@ -132,7 +132,7 @@ static bool apply(struct store *store, const struct change *change, const char *
             "i", change->count);
         break;
     case CHANGE_SQUARE:
-        return write_square(store, name, x, y, change->lasting, false, objects, error);
+        return write_square(store, name, x, y, change->lasting, change->is_stale, objects, error);
     case CHANGE_BASE:
         statement = fbi_store_bind(store, error,
                                    "REPLACE INTO bases VALUES (?1, ?2, ?3, ?4, ?5, ?6,"
@@ -142,9 +142,10 @@ static bool apply(struct store *store, const struct change *change, const char *
         return fbi_store_step_with(store, statement, objects, error);
     case CHANGE_ASIDE:
         statement = fbi_store_bind(store, error,
-                                   "INSERT INTO aside VALUES (?1, ?2, ?3, ?4, ?5, ?6,"
-                                   " row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
-                                   "tiiib", name, x, y, change->count, text + change->base);
+                                   "INSERT INTO aside VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7,"
+                                   " row_checksum(?1, ?2, ?3, ?4, ?5, ?6, ?7))",
+                                   "tiiiib", name, x, y, change->count, (int64_t)change->has_moved,
+                                   text + change->base);
         return fbi_store_step_with(store, statement, objects, error);
     case CHANGE_DAMAGE:
         return move_damaged(store, &damaged_squares, name, error) &&

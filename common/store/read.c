@@ -69,7 +69,7 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
 static bool keep_map(void *map, sqlite3_stmt *row)
 {
     *(struct stored_map *)map = map_in(row);
-    ((struct stored_map *)map)->has_things_aside = sqlite3_column_int(row, 4);
+    ((struct stored_map *)map)->has_aside = sqlite3_column_int(row, 4);
     return true;
 }
 
@@ -79,7 +79,7 @@ bool fbi_store_read_map(struct store *store, const char *path, struct stored_map
     const char *sql = store->format < 3
                           ? "SELECT path, file_hash, reset_at, life, 0 FROM maps WHERE path = ?1"
                           : "SELECT path, file_hash, reset_at, life, EXISTS (SELECT 1 FROM aside"
-                            " WHERE map = ?1 AND things > 0) FROM maps WHERE path = ?1";
+                            " WHERE map = ?1) FROM maps WHERE path = ?1";
     *map = (struct stored_map){0};
     return fbi_store_each_row(store, fbi_store_bind(store, error, sql, "t", path), keep_map, map,
                               error);
@@ -135,7 +135,7 @@ bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *wa
 static bool visit_square(void *context, sqlite3_stmt *row)
 {
     struct reading *reading = context;
-    bool is_sound = sqlite3_column_int(row, 7);
+    bool is_sound = sqlite3_column_int(row, 9);
     if (!fbi_store_have_text(row, 2, reading->error) || !read_objects(reading, row, 0, &is_sound))
         return false;
     struct stored_square square = {
@@ -146,6 +146,8 @@ static bool visit_square(void *context, sqlite3_stmt *row)
         .lasting = (enum lasting)sqlite3_column_int(row, 4),
         .stale = sqlite3_column_int(row, 5),
         .is_covered = sqlite3_column_int(row, 6),
+        .has_things = sqlite3_column_int(row, 7),
+        .has_moved = sqlite3_column_int(row, 8),
         .damaged = !is_sound,
     };
     return reading->visit.square(reading->context, &square);
@@ -165,7 +167,7 @@ static bool read_rows(struct store *store, const char *sql, const char *path, sq
 bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,
                             void *context, struct fb_error *error)
 {
-    static const char sql[] = "SELECT objects, '', x, y, lasting, stale, 0, " SQUARE_IS_SOUND
+    static const char sql[] = "SELECT objects, '', x, y, lasting, stale, 0, 0, 0, " SQUARE_IS_SOUND
                               " FROM squares WHERE map = ?1 ORDER BY x, y";
     return read_rows(store, sql, path, visit, context, error);
 }
@@ -173,7 +175,7 @@ bool fbi_store_read_squares(struct store *store, const char *path, square_visito
 bool fbi_store_read_bases(struct store *store, const char *path, square_visitor *visit,
                           void *context, struct fb_error *error)
 {
-    static const char sql[] = "SELECT objects, '', x, y, lasting, 0, covered, " BASE_IS_SOUND
+    static const char sql[] = "SELECT objects, '', x, y, lasting, 0, covered, 0, 0, " BASE_IS_SOUND
                               " FROM bases WHERE map = ?1 ORDER BY x, y";
     return store->format < 3 || read_rows(store, sql, path, visit, context, error);
 }
@@ -182,8 +184,9 @@ bool fbi_store_read_aside(struct store *store, const char *path, square_visitor 
                           void *context, struct fb_error *error)
 {
     _Static_assert(LASTS_WHOLE == 2, "all that is aside lasted");
-    static const char sql[] = "SELECT objects, base, x, y, 2, 0, 0, " ASIDE_IS_SOUND
-                              " FROM aside WHERE map = ?1 ORDER BY rowid";
+    static const char sql[] =
+        "SELECT objects, base, x, y, 2, 0, 0, things > 0, moved, " ASIDE_IS_SOUND
+        " FROM aside WHERE map = ?1 ORDER BY rowid";
     return store->format < 3 || read_rows(store, sql, path, visit, context, error);
 }
 
@@ -191,6 +194,6 @@ bool fbi_store_read_baseless_squares(struct store *store, const char *path, squa
                                      void *context, struct fb_error *error)
 {
     static const char sql[] =
-        "SELECT '', '', x, y, 0, 0, 0, 1 FROM squares WHERE map = ?1 AND " HAS_NO_BASE;
+        "SELECT '', '', x, y, 0, 0, 0, 0, 0, 1 FROM squares WHERE map = ?1 AND " HAS_NO_BASE;
     return read_rows(store, sql, path, visit, context, error);
 }

@@ -13,7 +13,7 @@ struct stored_map {
     int64_t epoch;        /* See common/load/stray_tag.h. Its column is called `life`. */
     bool
         has_squares; /* Or may have, or has anything aside. Only fbi_store_read_maps() sets this. */
-    bool has_things_aside; /* Only fbi_store_read_map() sets this. */
+    bool has_aside;  /* Only fbi_store_read_map() sets this. */
 };
 
 /* A row of `squares`, of `bases` or of `aside`. */
@@ -28,6 +28,8 @@ struct stored_square {
     /* Of what is aside: the source's object that `objects` are play's version of. With no objects,
      * play has removed it. If it is empty, the objects lay loose on the square. */
     struct span base;
+    bool has_things; /* Those objects include things that play added. */
+    bool has_moved;  /* The source has moved the object to this square, where a reset renews it. */
 };
 
 /* A visitor borrows its row for the call. It returns false to stop, having set the error. */

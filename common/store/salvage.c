@@ -141,8 +141,8 @@ static bool copy_tables(struct rescue *rescue)
          "INSERT OR IGNORE INTO bases VALUES (?, ?, ?, ?, ?, ?, ?)"},
         {"SELECT rowid, * FROM aside ORDER BY rowid",
          "SELECT rowid, * FROM aside ORDER BY rowid DESC",
-         "INSERT OR IGNORE INTO aside (rowid, map, x, y, things, base, objects, checksum)"
-         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
+         "INSERT OR IGNORE INTO aside (rowid, map, x, y, things, moved, base, objects, checksum)"
+         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"},
         {"SELECT * FROM roster ORDER BY name", "SELECT * FROM roster ORDER BY name DESC",
          "INSERT OR IGNORE INTO roster VALUES (?, ?, ?)"},
         {"SELECT * FROM last_resets ORDER BY map", "SELECT * FROM last_resets ORDER BY map DESC",

@@ -19,7 +19,7 @@
 #define OVERLAY_IS_SOUND "checksum IS row_checksum(map, objects)"
 #define IMPORT_IS_SOUND "checksum IS row_checksum(file, file_hash)"
 #define BASE_IS_SOUND "checksum IS row_checksum(map, x, y, lasting, covered, objects)"
-#define ASIDE_IS_SOUND "checksum IS row_checksum(map, x, y, things, base, objects)"
+#define ASIDE_IS_SOUND "checksum IS row_checksum(map, x, y, things, moved, base, objects)"
 #define ROSTER_IS_SOUND "checksum IS row_checksum(name, seen_reset)"
 #define RESET_IS_SOUND "checksum IS row_checksum(map, number)"
 #define DETAILS_ARE_SOUND "checksum IS " DETAILS_CHECKSUM

@@ -1,7 +1,8 @@
 /* What an operator does after an update: re-pointing a renamed map, and handing out what is aside.
  */
+#include "common/load/restore.h"
+#include "common/map/tails.h"
 #include "common/store/commit.h"
-#include "common/store/imports.h"
 #include "common/store/players.h"
 #include "common/store/rename.h"
 #include "common/update/offline.h"
@@ -46,25 +47,17 @@ struct moving {
     struct offline offline;
     struct renaming renaming;
     struct fb_move_census *census;
-    struct fb_buffer targets; /* The new paths of the stored maps. */
-    bool moves_anything, is_refused;
+    struct fb_buffer targets;  /* The new paths of the stored maps. */
+    char missing[FB_MAX_PATH]; /* A new path that the world lacks, or empty. */
 };
 
-/* Returns whether the path moves, and sets `is_refused` if it must not. */
+/* Returns whether the path moves. */
 static bool check_path(struct moving *moving, const char *path, char target[FB_MAX_PATH])
 {
-    char further[FB_MAX_PATH];
-    if (moving->is_refused || !fbi_rename_path(&moving->renaming, path, target))
-        return false;
-    if (!fb_folder_has(moving->offline.folder, target))
-        moving->is_refused = !fb_fail(moving->offline.error, FB_NOT_FOUND,
-                                      "the world has no map %s for %s to become",
-                                      path_without_owner(target), path_without_owner(path));
-    else if (fbi_rename_path(&moving->renaming, target, further))
-        moving->is_refused = !fb_fail(moving->offline.error, FB_INVALID,
-                                      "%s would become %s, which would itself move", path, target);
-    moving->moves_anything = true;
-    return true;
+    bool moves = fbi_rename_path(&moving->renaming, path, target);
+    if (!moves && *target)
+        stpcpy(moving->missing, path_without_owner(target));
+    return moves;
 }
 
 static bool check_player(void *context, const struct fb_player_record *player)
@@ -74,56 +67,84 @@ static bool check_player(void *context, const struct fb_player_record *player)
     return true;
 }
 
-static bool check_overlay(void *moving, const char *path)
-{
-    check_path(moving, path, (char[FB_MAX_PATH]){0});
-    return true;
-}
-
 static bool check_move(struct offline *offline)
 {
     struct moving *moving = CONTAINER_OF(offline, struct moving, offline);
     struct fb_move_census *census = moving->census;
+    struct fb_error *error = offline->error;
     *census = (struct fb_move_census){0};
     fb_buffer_truncate(&moving->targets, 0);
     struct fb_buffer paths = {0};
-    bool ok = fbi_store_read_players(offline->store, check_player, moving, NULL, offline->error) &&
-              fbi_store_read_overlaid(offline->store, check_overlay, moving, offline->error) &&
+    bool ok = fbi_store_read_players(offline->store, check_player, moving, NULL, error) &&
               fbi_offline_list_stored(offline, &paths);
     EACH_PATH (path, &paths) {
-        char target[FB_MAX_PATH];
+        char target[FB_MAX_PATH], further[FB_MAX_PATH];
         if (!ok || !check_path(moving, path, target))
             continue;
         ++*(path == path_without_owner(path) ? &census->maps : &census->private_maps);
         fb_buffer_append(&moving->targets, target, strlen(target) + 1);
+        ok =
+            !fbi_rename_path(&moving->renaming, target, further) ||
+            fb_fail(error, FB_INVALID, "%s would become %s, which would itself move", path, target);
     }
     fb_buffer_free(&paths);
-    return ok && !moving->is_refused &&
-           (!moving->targets.failed || fb_fail_memory(offline->error)) &&
-           (moving->moves_anything ||
-            fb_fail(offline->error, FB_NOT_FOUND, "the store has nothing of %s",
-                    moving->renaming.from));
+    if (!ok || census->maps + census->private_maps + census->players > 0)
+        return ok && (!moving->targets.failed || fb_fail_memory(error));
+    return *moving->missing
+               ? fb_fail(error, FB_NOT_FOUND, "the world has no map %s", moving->missing)
+               : fb_fail(error, FB_NOT_FOUND, "the store has nothing of %s", moving->renaming.from);
 }
 
-/* What was done under a new path is set aside, and that map's next merge brings it back. */
+/* No map has such a path, so a map's rows can wait there within a transaction. */
+#define PARKED "parked:"
+
+struct parked_path {
+    char text[sizeof PARKED + FB_MAX_PATH];
+};
+
+static struct parked_path parked(const char *path)
+{
+    struct parked_path result;
+    stpcpy(stpcpy(result.text, PARKED), path);
+    return result;
+}
+
+/* What was done under the new path is merged into the map as the old path's rows leave it. */
+static bool merge_parked(const struct offline *offline, const char *path)
+{
+    struct load load = fbi_offline_load(offline, path);
+    struct parked_path rows = parked(path);
+    load.must_merge = true;
+    bool ok = fbi_load_recall(&load) && fbi_load_source(&load) && fbi_restore(&load, path) &&
+              fbi_restore(&load, rows.text);
+    size_t name = fbi_checkpoint_string(&load.changes, rows.text);
+    ok = ok &&
+         ((fbi_map_build_tails(load.map) &&
+           fbi_checkpoint_add(&load.changes,
+                              &(struct change){.type = CHANGE_FORGET_MAP, .name = name})) ||
+          fb_fail_memory(offline->error)) &&
+         fbi_offline_save(&load);
+    fbi_offline_free(&load);
+    return ok;
+}
+
 static bool move(struct offline *offline)
 {
     struct moving *moving = CONTAINER_OF(offline, struct moving, offline);
     struct fb_buffer contested = {0};
     bool ok = true;
     EACH_PATH (target, &moving->targets) {
-        struct load load = fbi_offline_load(offline, target);
-        load.is_gone = true;
-        ok = ok && fbi_offline_merge(&load) && fbi_offline_save(&load);
-        if (load.was_merged)
+        bool has_rows = false;
+        ok = ok && fbi_store_move_squares(offline->store, target, parked(target).text, &has_rows,
+                                          offline->error);
+        if (has_rows)
             fb_buffer_append(&contested, target, strlen(target) + 1);
-        fbi_offline_free(&load);
     }
     ok = ok && (!contested.failed || fb_fail_memory(offline->error)) &&
          fbi_store_rename(offline->store, &moving->renaming, offline->error) &&
          fbi_take_missing_bases(offline->store, offline->folder, NULL, offline->error);
     EACH_PATH (path, &contested)
-        ok = ok && fbi_offline_force_merge(offline, path);
+        ok = ok && merge_parked(offline, path);
     fb_buffer_free(&contested);
     return ok;
 }
@@ -133,6 +154,7 @@ bool fb_store_move(const struct fb_update_options *options, const char *from, co
 {
     *census = (struct fb_move_census){0};
     struct moving moving = {.offline = {.folder = options->folder, .error = error},
+                            .renaming.folder = options->folder,
                             .census = census};
     struct renaming *renaming = &moving.renaming;
     bool ok = resolve(from, renaming->from, error) && resolve(to, renaming->to, error) &&
@@ -172,35 +194,29 @@ static bool find_player(void *context, const struct fb_player_record *player)
 }
 
 /* Creatures and furniture stay aside, because nobody could put them down again. */
-static void take_items(void *context, const struct fb_displaced *displaced,
-                       struct fb_object **things)
+static bool take_item(void *context, const struct fb_displaced *displaced)
 {
     struct giving *giving = context;
+    const struct fb_object *thing = displaced->thing;
     if ((displaced->fate != FB_FATE_GOES_ASIDE && displaced->fate != FB_FATE_STAYS_ASIDE) ||
-        (giving->x >= 0 && (displaced->x != giving->x || displaced->y != giving->y)))
-        return;
-    struct fb_object *items = NULL;
-    for (struct fb_object *object = fb_object_bottom(*things), *next; object; object = next) {
-        next = object->above;
-        if (object_is_item(object) || fb_object_is(object, FB_TRAIT_PLACEHOLDER)) {
-            fbi_object_unlink(things, object);
-            object_push(&items, object);
-        }
-    }
-    struct fb_displaced given = *displaced;
-    given.things = items;
-    if (items && !giving->is_checking && giving->options->visit)
-        giving->options->visit(giving->options->context, &given);
-    giving->has_given |= items != NULL;
-    if (!giving->is_checking)
-        fbi_write_objects(&giving->out.text, items);
-    fbi_objects_free(&giving->offline.heaps, items);
+        (giving->x >= 0 && (displaced->x != giving->x || displaced->y != giving->y)) ||
+        !(object_is_item(thing) || fb_object_is(thing, FB_TRAIT_PLACEHOLDER)))
+        return false;
+    giving->has_given = true;
+    if (giving->is_checking)
+        return false;
+    if (giving->options->visit)
+        giving->options->visit(giving->options->context, displaced);
+    fbi_write_object_start(&giving->out.text, thing);
+    fbi_write_objects(&giving->out.text, thing->inventory);
+    fbi_write_object_end(&giving->out.text);
+    return true;
 }
 
 static bool take_from_map(struct giving *giving, bool is_checking)
 {
     struct load load = fbi_offline_load(&giving->offline, giving->path);
-    load.watcher = (struct merge_watcher){take_items, giving};
+    load.watcher = (struct merge_watcher){take_item, giving};
     giving->is_checking = is_checking;
     giving->has_given = false;
     bool ok = fbi_offline_merge(&load) &&

@@ -7,6 +7,7 @@
 #include "common/map/tails.h"
 #include "common/source/folder.h"
 #include "common/store/commit.h"
+#include "common/store/imports.h"
 #include "common/store/read.h"
 
 #include <string.h>
@@ -56,14 +57,14 @@ bool fbi_offline_merge(struct load *load)
     load->must_merge = true;
     if (!fbi_load_recall(load))
         return false;
-    load->is_gone |= !load->parameters && !fb_folder_has(load->folder, load->path);
+    load->is_gone = !load->parameters && !fb_folder_has(load->folder, load->path);
     if (!load->is_gone)
         return fbi_load(load);
 
     /* The merge needs a map to count objects on, though it uses none of its squares. */
     struct fb_map like = {.path = load->path, .width = 1, .height = 1};
     load->map = fbi_map_create(&load->context.origin, &like, "");
-    return (load->map || fb_fail_memory(load->context.error)) && fbi_restore(load);
+    return (load->map || fb_fail_memory(load->context.error)) && fbi_restore(load, load->path);
 }
 
 static enum lasting lasting_of(const struct map *map, int x, int y)
@@ -149,9 +150,26 @@ static bool list_path(void *paths, const struct stored_map *map)
     return true;
 }
 
+struct overlay_listing {
+    const struct offline *offline;
+    struct fb_buffer *paths;
+};
+
+/* A map with a hash has been listed already. */
+static bool list_overlaid(void *context, const char *path)
+{
+    const struct overlay_listing *listing = context;
+    struct stored_map record;
+    return fbi_store_read_map(listing->offline->store, path, &record, listing->offline->error) &&
+           list_path(listing->paths,
+                     &(struct stored_map){.path = path, .has_squares = record.source_hash == 0});
+}
+
 bool fbi_offline_list_stored(const struct offline *offline, struct fb_buffer *paths)
 {
     return fbi_store_read_maps(offline->store, list_path, paths, offline->error) &&
+           fbi_store_read_overlaid(offline->store, list_overlaid,
+                                   &(struct overlay_listing){offline, paths}, offline->error) &&
            (!paths->failed || fb_fail_memory(offline->error));
 }
 

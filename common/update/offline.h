@@ -24,8 +24,8 @@ struct read_context fbi_offline_context(const struct offline *offline, const cha
 struct load fbi_offline_load(const struct offline *offline, const char *path);
 void fbi_offline_free(struct load *load);
 
-/* Merges the stored map with its source, whether that has changed or not. If the map is gone, or
- * the caller has set `is_gone`, everything is set aside. The store is only read. */
+/* Merges the stored map with its source, whether that has changed or not, or with nothing if the
+ * map is gone. The store is only read. */
 bool fbi_offline_merge(struct load *load);
 
 /* Within a transaction: stores what the load's merge, or its caller, has changed. The map must have
@@ -49,7 +49,7 @@ static inline const char *path_without_owner(const char *path)
     return original ? original : path;
 }
 
-/* Appends the path of each map that has squares, bases or anything aside. */
+/* Appends the path of each map that has squares, anything aside or an overlay. */
 bool fbi_offline_list_stored(const struct offline *offline, struct fb_buffer *paths);
 
 /* Within a transaction: takes each base that the store lacks from the map's source, if that is

@@ -36,12 +36,12 @@ struct planning {
     ARRAY(struct gone_map) gone;
 };
 
-static void pass_on(void *context, const struct fb_displaced *displaced,
-                    struct fb_object **things UNUSED)
+static bool pass_on(void *context, const struct fb_displaced *displaced)
 {
     const struct fb_update_options *options = context;
     if (options->visit)
         options->visit(options->context, displaced);
+    return false;
 }
 
 /* What is wrong with the files themselves is for `check` to say. */
@@ -96,7 +96,7 @@ static bool plan_map(struct planning *planning, const char *path)
         ok = true;
     } else if (ok && load.is_gone) {
         ok = note_gone(planning, path, record.source_hash);
-    } else if (ok && load.map->source_hash != record.source_hash) {
+    } else if (ok && load.was_merged && load.map->source_hash != record.source_hash) {
         fb_warn(findings, "map-edited", path, 0, "its file has changed");
         if (load.has_guessed)
             fb_warn(findings, "no-bases", path, 0,

@@ -19,13 +19,13 @@ enum fb_fate {
     FB_FATE_RETURNS,     /* It was set aside, and has a place again. */
 };
 
-/* Things that play left on one square, or in one container there, and that cannot stay. */
+/* A thing that play left on a square, or in a container there, and that cannot stay. */
 struct fb_displaced {
     enum fb_fate fate;
     const char *map;
     int x, y;
-    int to_x, to_y;                 /* Unless they go or stay aside. */
-    const struct fb_object *things; /* The top of a list of at least one. */
+    int to_x, to_y;                /* Unless it goes or stays aside. */
+    const struct fb_object *thing; /* With its contents. */
 };
 
 /* `displaced` and all that it points to are borrowed for the call. */

@@ -26,17 +26,16 @@ static void append_map(struct fb_buffer *out, const char *path)
         fb_buffer_printf(out, " (%s's)", owner);
 }
 
-static void append_things(struct fb_buffer *out, const struct fb_object *list)
+static void append_thing(struct fb_buffer *out, const struct fb_object *thing)
 {
-    for (const struct fb_object *each = list; each; each = each->below) {
-        fb_buffer_puts(out, each == list ? "" : ", ");
-        thing_append_name(out, each);
-        if (!each->inventory || !thing_is_container(each))
-            continue;
-        fb_buffer_puts(out, " (");
-        append_things(out, each->inventory);
-        fb_buffer_puts(out, ")");
+    thing_append_name(out, thing);
+    if (!thing->inventory || !thing_is_container(thing))
+        return;
+    for (const struct fb_object *each = thing->inventory; each; each = each->below) {
+        fb_buffer_puts(out, each == thing->inventory ? " (" : ", ");
+        append_thing(out, each);
     }
+    fb_buffer_puts(out, ")");
 }
 
 static void print_displaced(void *context, const struct fb_displaced *displaced)
@@ -50,23 +49,17 @@ static void print_displaced(void *context, const struct fb_displaced *displaced)
         displaced->fate != FB_FATE_GOES_ASIDE && displaced->fate != FB_FATE_STAYS_ASIDE;
     if (tally->lists_aside ? has_place : displaced->fate == FB_FATE_STAYS_ASIDE)
         return;
-    struct fb_buffer start = {0};
-    append_map(&start, displaced->map);
-    fb_buffer_printf(&start, " %d,%d: ", displaced->x, displaced->y);
-    for (const struct fb_object *each = displaced->things; each; each = each->below) {
-        struct fb_object alone = *each;
-        alone.below = NULL;
-        struct fb_buffer line = {0};
-        append_things(&line, &alone);
-        if (!tally->lists_aside)
-            fb_buffer_printf(&line, ": %s", verbs[displaced->fate]);
-        if (has_place)
-            fb_buffer_printf(&line, " %d,%d", displaced->to_x, displaced->to_y);
-        cli_print_safe(stdout, "%s%s", fb_buffer_text(&start), fb_buffer_text(&line));
-        fb_buffer_free(&line);
-        tally->things[displaced->fate]++;
-    }
-    fb_buffer_free(&start);
+    struct fb_buffer line = {0};
+    append_map(&line, displaced->map);
+    fb_buffer_printf(&line, " %d,%d: ", displaced->x, displaced->y);
+    append_thing(&line, displaced->thing);
+    if (!tally->lists_aside)
+        fb_buffer_printf(&line, ": %s", verbs[displaced->fate]);
+    if (has_place)
+        fb_buffer_printf(&line, " %d,%d", displaced->to_x, displaced->to_y);
+    cli_print_safe(stdout, "%s", fb_buffer_text(&line));
+    fb_buffer_free(&line);
+    tally->things[displaced->fate]++;
 }
 
 static void print_finding(void *context, const struct fb_warning *finding)

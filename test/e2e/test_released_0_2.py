@@ -93,6 +93,27 @@ class State(Released):
                          STORED["/works"].replace("ted 1", "ted 2").replace("speed 0|", ""))
         self.assertEqual(self.things_on("/home"), "arch book|x 1|end|" + STORED["/home"])
 
+    def test_a_move_takes_strays_levels_and_overlays_along(self):
+        for name in "west", "town", "inn":
+            self.world.file(name).rename(self.world.file(f"{name}2"))
+        self.assertIn("/inn: the map is gone", self.firebreak("store", "plan").stdout)
+        for name in "west", "town", "inn":
+            self.firebreak("store", "move", name, f"{name}2")
+        self.assertIn(" 0 damaged", self.firebreak("store", "verify").stdout)
+        self.assertEqual(self.printed("/east"),
+                         re.sub(r"(strayed_from \d+ /west)", r"\g<1>2", SEEN["maps"]["/east"]))
+        self.assertEqual(self.things_on("/inn2"), STORED["/inn"])
+        server = super().serve(NO_RESETS, STILL, "world.start.map=/town2")
+        bob = self.log_in(server, "Bob", "pässword 2")
+        self.assertEqual([bob.go("apply"), bob.go("apply")], ["/town2 4,0", SEEN["bob_place"]])
+
+    def test_a_map_that_is_gone_at_the_upgrade_is_whole_when_it_is_back(self):
+        text = self.world.file("/home").read_text()
+        self.world.file("/home").unlink()
+        self.firebreak("store", "give", "Bob", "/home")
+        self.world.write("/home", text)
+        self.assertEqual(self.things_on("/home"), "")
+
     def test_some_of_it_is_only_in_the_wal(self):
         for suffix in ("wal", "shm"):
             (self.folder / "state" / f"firebreak.db-{suffix}").unlink()

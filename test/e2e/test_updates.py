@@ -208,6 +208,31 @@ class Commands(Updating):
         self.lines("move", "/houses/home", "/flat")
         self.assertEqual(self.serve().player("Ann").underfoot(), ["pebble", "apple", "floor"])
 
+    def test_a_move_merges_what_was_done_under_both_names(self):
+        den = map_text(["___."], thing("sack", no_pick=1), thing("coin", 1, nrof=10),
+                       thing("sack", 2, name="bag"), thing("book", 2, unique=1))
+        for path, commands in (
+                ("/old", ("put apple in sack", "east", "get 3 coins", "east", "put pebble in bag")),
+                ("/new", ("put pebble in sack", "east", "get 4 coins", "east", "get all", "east",
+                          "drop apple"))):
+            self.world.file("/old").unlink(missing_ok=True)
+            self.world.write(path, den)
+            server = self.serve()
+            server.operator("Cy").ask(f"goto {path} 0 0", "create apple", "create pebble", *commands)
+            server.stop()
+        self.lines("move", "/old", "/new")
+        self.assertIn(" 0 damaged, 0 set aside earlier, 0 whose", self.lines("verify")[0])
+        self.assertEqual(
+            re.sub(r"arch (floor|shelf)\|(x .\|)?end\|", "",
+                   self.stored("/new").partition("end\n")[2].replace("\n", "|")),
+            "arch sack|no_pick 1|arch apple|end|arch pebble|end|end|arch coin|nrof 3|x 1|end|"
+            "arch pebble|x 2|end|arch apple|x 3|end|")
+
+    def test_a_move_of_a_folder_leaves_a_map_that_was_deleted(self):
+        self.world.write("/new/guild", self.world.file("/guild").read_text())
+        self.assertEqual(self.lines("move", "/", "/new"), [
+            "moved from / to /new: maps 1, private copies 0, characters 0"])
+
     def test_a_move_that_makes_no_sense_changes_nothing(self):
         before = self.dump()
         for old, new, cause in (("/guild", "/nowhere", "the world has no map /nowhere"),

@@ -111,6 +111,8 @@ START_TEST(what_a_new_building_would_bury_moves_aside)
     drop_new("coin", yard, 3, 3);
     edit(THING("barn", AT(2, 3)) APPLE);
     ck_assert_str_eq(names_at(yard, 3, 3), "grass, barn's tail, coin");
+    edit(THING("barn", AT(2, 3)) THING("tooth", AT(3, 3)));
+    ck_assert_str_eq(names_at(yard, 3, 3), "grass, barn's tail, tooth, coin");
 }
 END_TEST
 
@@ -499,6 +501,123 @@ START_TEST(without_bases_what_play_left_is_kept_and_what_it_took_stays_taken)
 }
 END_TEST
 
+START_TEST(what_was_taken_where_it_lasts_stays_so_on_an_ordinary_floor)
+{
+    edit(VAULT(0, 0) APPLE THING("coin", "nrof 5\n") THING("apple", AT(4, 4)));
+    fb_object_set(rig.world, top(0, 0), FB_KEY_NROF, "4");
+    take(top(0, 0)->below);
+    for (int x = 1; x < 3; x++) {
+        edit(format(VAULT(0, 0) THING("apple", "x %d\n") THING("coin", "nrof 5\nx %d\n")
+                        THING("apple", AT(4, 4)),
+                    x, x));
+        for (int round = 0; round < 2; round++) {
+            expect_yard(format("0,0: grass, vault; %d,0: grass, coin; 4,4: grass, apple; ", x));
+            ck_assert_int_eq(fb_object_int(top(x, 0), FB_KEY_NROF), 4);
+            reset_yard();
+        }
+    }
+    edit(VAULT(0, 0) APPLE THING("coin", "nrof 5\n") THING("apple", AT(4, 4)));
+    expect_yard("0,0: grass, vault, coin; 4,4: grass, apple; ");
+    ck_assert_int_eq(fb_object_int(top(0, 0), FB_KEY_NROF), 4);
+}
+END_TEST
+
+START_TEST(an_edit_reaches_a_monster_that_has_wandered)
+{
+    edit_to(5, 5, "unique 1", THING("rat", APPLE) THING("rat", AT(4, 4)));
+    fb_object_set(rig.world, top(0, 0), FB_KEY_HP, "3");
+    fb_object_put(rig.world, top(0, 0), yard, 2, 2);
+    edit_to(5, 5, "unique 1", THING("rat", "name Tom\n" APPLE RUBY("")) THING("rat", AT(4, 4)));
+    ck_assert_int_eq(fb_object_int(top(2, 2), FB_KEY_HP), 3);
+    expect_yard("2,2: grass, Tom (apple, ruby); 4,4: grass, rat; ");
+    edit_to(5, 5, "unique 1", THING("rat", AT(4, 4)));
+    expect_yard("4,4: grass, rat; ");
+    edit_to(5, 5, "unique 1", THING("rat", "name Tom\n") THING("rat", AT(4, 4)));
+    expect_yard("0,0: grass, Tom; 4,4: grass, rat; ");
+}
+END_TEST
+
+START_TEST(an_unknown_archetype_makes_no_square_last_and_ends_none)
+{
+    edit(VAULT(0, 0) VAULT(1, 0) THING("rug", AT(2, 0)) THING("apple", AT(2, 0)));
+    drop_new("coin", yard, 0, 0);
+    take(top(2, 0));
+    drop_new("tooth", yard, 2, 0);
+    edit(THING("rug", "") VAULT(1, 0) THING("rug", AT(2, 0)) THING("apple", AT(2, 0)));
+    reset_yard();
+    ck_assert_str_eq(names_at(yard, 2, 0), "grass, rug, apple");
+    take(drop_new("tooth", yard, 0, 0));
+    restart_with_archetypes("Object cloud", "Object rug");
+    reset_yard();
+    ck_assert_str_eq(names_at(yard, 1, 0), "grass, vault, coin");
+}
+END_TEST
+
+START_TEST(without_bases_a_shrunken_map_that_grows_again_doubles_nothing)
+{
+    static const char objects[] = RUBY(AT(3, 0)) THING("crown", AT(4, 0)) RUBY(AT(0, 4));
+    edit(objects);
+    take(top(3, 0));
+    drop_new("coin", yard, 4, 0);
+    swap_out("/yard");
+    query("DELETE FROM bases");
+    edit_to(1, 5, "", RUBY(AT(0, 4)));
+    expect_yard("0,0: grass, coin; 0,4: grass, ruby; ");
+    edit(objects);
+    expect_yard("0,0: grass, coin; 0,4: grass, ruby; 4,0: grass, crown; ");
+}
+END_TEST
+
+START_TEST(without_bases_no_twin_is_taken_for_a_container_that_was_removed)
+{
+    edit(DESK("") DESK(AT(4, 4)));
+    fb_object_stow(rig.world, create("coin"), top(0, 0));
+    swap_out("/yard");
+    query("DELETE FROM bases");
+    edit(DESK(AT(4, 4)));
+    expect_yard("0,0: grass, desk (coin); 4,4: grass, desk; ");
+}
+END_TEST
+
+START_TEST(a_unique_item_that_was_taken_in_its_sack_does_not_regrow_where_that_is_moved)
+{
+    edit(THING("sack", RUBY("")));
+    take(top(0, 0));
+    edit(THING("sack", AT(3, 3) RUBY("")));
+    reset_yard();
+    expect_yard("3,3: grass, sack; ");
+}
+END_TEST
+
+START_TEST(a_shop_floor_that_has_been_stocked_stays_so_when_it_is_moved)
+{
+    edit_to(5, 5, "unique 1", THING("grass", "type 68\nauto_apply 1\n"));
+    fb_object_set(rig.world, top(0, 0), FB_KEY_AUTO_APPLY, "0");
+    edit_to(5, 5, "unique 1", THING("grass", AT(1, 1) "type 68\nauto_apply 1\n"));
+    ck_assert_int_eq(fb_object_traits(top(1, 1))->type, FB_TYPE_SHOP_FLOOR);
+    ck_assert_int_eq(fb_object_int(top(1, 1), FB_KEY_AUTO_APPLY), 0);
+}
+END_TEST
+
+START_TEST(a_change_that_is_not_saved_is_no_part_of_the_base)
+{
+    edit(ALTAR("hp 1\n"));
+    fb_object_set_unsaved(rig.world, top(0, 0), FB_KEY_HP, "2");
+    drop_new("coin", yard, 0, 0);
+    run(SECOND);
+    ck_assert_int_eq(query("SELECT count(*) FROM bases WHERE instr(objects, 'hp 1')"), 1);
+}
+END_TEST
+
+START_TEST(scenery_has_no_twins)
+{
+    edit_to(5, 5, "unique 1", THING("bridge", "") THING("bridge", AT(1, 1)));
+    drop_new("coin", yard, 0, 0);
+    run(SECOND);
+    ck_assert_int_eq(query("SELECT count(*) FROM bases"), 1);
+}
+END_TEST
+
 START_TEST(a_start_takes_the_bases_that_the_store_lacks)
 {
     edit(RUBY(AT(1, 1)) RUBY(AT(2, 2)));
@@ -604,6 +723,16 @@ Suite *merge_suite(void)
     tcase_add_loop_test(tests, a_spell_with_other_archetypes_loses_and_doubles_nothing, 0,
                         2 * (int)COUNT_OF(archetype_edits));
     tcase_add_test(tests, without_bases_what_play_left_is_kept_and_what_it_took_stays_taken);
+    tcase_add_test(tests, what_was_taken_where_it_lasts_stays_so_on_an_ordinary_floor);
+    tcase_add_test(tests, an_edit_reaches_a_monster_that_has_wandered);
+    tcase_add_test(tests, an_unknown_archetype_makes_no_square_last_and_ends_none);
+    tcase_add_test(tests, without_bases_a_shrunken_map_that_grows_again_doubles_nothing);
+    tcase_add_test(tests, without_bases_no_twin_is_taken_for_a_container_that_was_removed);
+    tcase_add_test(tests,
+                   a_unique_item_that_was_taken_in_its_sack_does_not_regrow_where_that_is_moved);
+    tcase_add_test(tests, a_shop_floor_that_has_been_stocked_stays_so_when_it_is_moved);
+    tcase_add_test(tests, a_change_that_is_not_saved_is_no_part_of_the_base);
+    tcase_add_test(tests, scenery_has_no_twins);
     tcase_add_test(tests, a_start_takes_the_bases_that_the_store_lacks);
     tcase_add_test(tests, a_damaged_base_or_row_aside_is_kept_as_evidence_and_harms_no_other);
     tcase_add_loop_test(tests, a_merge_that_runs_out_of_memory_leaves_nothing, 0, 2);
