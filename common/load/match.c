@@ -69,6 +69,7 @@ static void describe(const struct fb_object *object, uint64_t hashes[LIKENESSES]
     hashes[SAME_USE] = wire && fb_kind_is_mechanism(object->kind) ? with_number(type, wire)
                        : slaying                                  ? hashes[SAME_ARCHETYPE]
                                                                   : 0;
+    hashes[SAME_UNIQUE] = start ? hashes[SAME_NAME] : 0;
     hashes[SAME_LINES] = hash_of_lines(object);
 }
 
@@ -128,6 +129,7 @@ static const struct pass {
     {ANY_PLACE, SAME_IDENTITY, ALL - ONLY(WITH_PLAY)},
     {SAME_PLACE, SAME_USE, ONLY(WITH_SOURCE)},
     {OTHER_PLACE, SAME_USE, ONLY(WITH_SOURCE)},
+    {ANY_PLACE, SAME_UNIQUE, ONLY(WITH_SOURCE)},
     {SAME_PLACE, SAME_ARCHETYPE, ONLY(WITH_SOURCE)},
     {SAME_PLACE, SAME_LABEL, ONLY(WITH_SOURCE)},
     {SAME_PLACE, SAME_TYPE, ONLY(WITH_SOURCE)},

@@ -20,8 +20,9 @@ enum likeness {
     SAME_ARCHETYPE, /* And `slaying`, which is the lock that a key fits. */
     SAME_LABEL,     /* The same name and type. */
     SAME_TYPE,      /* Only for containers, and for what is neither an item nor a creature. */
-    SAME_USE,   /* A mechanism of one type and `connected`, or one archetype with a `slaying`. */
-    SAME_LINES, /* The same keys, which is all that is known of a base whose archetype is gone. */
+    SAME_USE,    /* A mechanism of one type and `connected`, or one archetype with a `slaying`. */
+    SAME_UNIQUE, /* SAME_NAME, but only for unique objects. */
+    SAME_LINES,  /* The same keys, which is all that is known of a base whose archetype is gone. */
     LIKENESSES
 };
 

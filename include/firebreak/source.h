@@ -2,7 +2,7 @@
  *
  * A map's source gives its first state, and the stored squares are laid over that. A map comes from
  * its file unless the host has added a source for its path. Either way it loads off the loop,
- * swaps, resets and is saved alike. */
+ * swaps, resets and is saved alike. A source's functions may be called on any thread. */
 #ifndef FIREBREAK_SOURCE_H
 #define FIREBREAK_SOURCE_H
 

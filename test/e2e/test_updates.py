@@ -218,7 +218,8 @@ class Commands(Updating):
             self.world.file("/old").unlink(missing_ok=True)
             self.world.write(path, den)
             server = self.serve()
-            server.operator("Cy").ask(f"goto {path} 0 0", "create apple", "create pebble", *commands)
+            server.operator("Cy").ask(f"goto {path} 0 0", "create apple", "create pebble",
+                                      *commands)
             server.stop()
         self.lines("move", "/old", "/new")
         self.assertIn(" 0 damaged, 0 set aside earlier, 0 whose", self.lines("verify")[0])

@@ -278,6 +278,7 @@ static const struct {
      "1,1: grass, opal; 2,2: grass, ruby; "},
     {5, RUBY(AT(1, 1)) RUBY(AT(2, 2)) RUBY(AT(3, 3)), "2,2: grass, ruby; 3,3: grass, ruby; "},
     {5, RUBY(AT(1, 1)) RUBY(AT(1, 1)) RUBY(AT(2, 2)), "1,1: grass, ruby; 2,2: grass, ruby; "},
+    {5, RUBY(AT(4, 4) "title of Mars\nslaying orc\n") RUBY(AT(2, 2)), "2,2: grass, ruby; "},
     {1, "", ""},
 };
 
