@@ -98,8 +98,9 @@ static void add_nodes(node_list *nodes, struct fb_object *top, struct played_squ
 static void add_source(struct merging *merging, struct played_square *square, int x, int y)
 {
     struct fb_object *top = fb_map_top(&merging->map->public, x, y);
+    bool did_last = square && square->state != SQUARE_UNPLAYED && square->lasting == LASTS_WHOLE;
     add_nodes(&merging->source, top, square, x, y,
-              fbi_list_lasts_whole(merging->map, top, square && square->lasting == LASTS_WHOLE));
+              fbi_list_lasts_whole(merging->map, top, did_last));
 }
 
 /* Without a base, what play left stands in for it. No twins were recorded for such a square. */
@@ -271,15 +272,16 @@ static void carry_over(struct merging *merging, struct node *base)
         return;
     }
 
-    /* What is left of such a stack then counts as added, so no later edit can change it. */
+    /* If players took more of a stack than it now has, what they left counts as put down, so that a
+     * revert cannot change it. */
     if (play && node && has_new_keys(base, play) && !carry_keys(merging, base, play, node)) {
         play->flags |= FB_OBJECT_PLACED;
         base->pair[WITH_PLAY] = NULL;
         square->changed = play = NULL;
     }
+    struct played_square *where = base->pair[WITH_PLAY] ? base->pair[WITH_PLAY]->square : square;
     if (play)
-        spend(merging, &(base->pair[WITH_PLAY] ? base->pair[WITH_PLAY]->square : square)->play,
-              play);
+        spend(merging, &where->play, play);
     else if (node)
         node->is_removed = true;
 }
@@ -325,8 +327,7 @@ static void remove_taken(struct merging *merging)
     }
 }
 
-/* A monster that has wandered, now with both sides' changes, is added to the square it stands on.
- */
+/* A monster that has wandered has both sides' changes by now. It goes back to where play had it. */
 static void send_after_play(struct merging *merging, const struct node *base)
 {
     const struct node *play = base->pair[WITH_PLAY], *node = published(base);
@@ -366,8 +367,10 @@ static void apply(struct merging *merging, played_squares *squares)
         send_after_play(merging, merging->bases.items[i]);
     for (size_t i = 0; i < squares->count; i++) {
         struct played_square *square = &squares->items[i];
-        (is_outside(merging, square) ? fbi_place_from_outside : fbi_place_additions)(merging,
-                                                                                     square);
+        if (is_outside(merging, square))
+            fbi_place_from_outside(merging, square);
+        else
+            fbi_place_additions(merging, square);
         if ((square->state == SQUARE_PLAYED || square->state == SQUARE_BASELESS) &&
             is_on_map(merging, square))
             fbi_map_note_lasting(merging->map, square->x, square->y, square->lasting);

@@ -554,6 +554,16 @@ START_TEST(an_unknown_archetype_makes_no_square_last_and_ends_none)
 }
 END_TEST
 
+START_TEST(an_unknown_archetype_is_no_lasting_place_for_a_container_that_is_moved)
+{
+    edit(VAULT(0, 0) DESK("") THING("rug", AT(2, 0)) DESK(AT(2, 0)));
+    fb_object_stow(rig.world, create("coin"), top(0, 0));
+    edit(VAULT(0, 0) THING("rug", AT(2, 0)) DESK(AT(2, 0)) DESK(AT(2, 0)));
+    reset_yard();
+    ck_assert_str_eq(names_at(yard, 0, 0), "grass, vault, coin");
+}
+END_TEST
+
 START_TEST(without_bases_a_shrunken_map_that_grows_again_doubles_nothing)
 {
     static const char objects[] = RUBY(AT(3, 0)) THING("crown", AT(4, 0)) RUBY(AT(0, 4));
@@ -727,6 +737,7 @@ Suite *merge_suite(void)
     tcase_add_test(tests, what_was_taken_where_it_lasts_stays_so_on_an_ordinary_floor);
     tcase_add_test(tests, an_edit_reaches_a_monster_that_has_wandered);
     tcase_add_test(tests, an_unknown_archetype_makes_no_square_last_and_ends_none);
+    tcase_add_test(tests, an_unknown_archetype_is_no_lasting_place_for_a_container_that_is_moved);
     tcase_add_test(tests, without_bases_a_shrunken_map_that_grows_again_doubles_nothing);
     tcase_add_test(tests, without_bases_no_twin_is_taken_for_a_container_that_was_removed);
     tcase_add_test(tests,
