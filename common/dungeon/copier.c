@@ -21,7 +21,7 @@ static const struct fb_kind *make_kind(struct copier *copier, const struct fb_ki
                                        const struct edit *edits, size_t edit_count)
 {
     const struct kind *kind = kind_of(original);
-    size_t own_count = kind_is_plain(original) ? 0 : kind->count, count = 0;
+    size_t own_count = kind_own_count(kind), count = 0;
     struct setting *settings = calloc(own_count + edit_count + 1, sizeof *settings);
     if (!settings)
         return NULL;

@@ -12,12 +12,6 @@
  * taken out, so the store can always read the whole. */
 enum { DEEPEST_ROLL = 8 };
 
-static bool is_chest(const struct fb_object *object)
-{
-    uint8_t type = fb_object_traits(object)->type;
-    return type == FB_TYPE_TREASURE || type == FB_TYPE_CONTAINER;
-}
-
 /* Moves the products into `into`. The roll and what notes it are both done, or neither is. */
 static bool roll_one(struct fb_world *world, struct roller *roller, struct fb_object *object,
                      const struct holder *holder, struct fb_object *into)
@@ -56,7 +50,7 @@ static bool replace_marker(struct fb_world *world, struct roller *roller, struct
 /* What a player put in is left alone: it was rolled when it was taken, if ever. */
 static bool is_unrolled_content(const struct fb_object *item)
 {
-    return is_chest(item) && !(item->flags & FB_OBJECT_PLACED);
+    return kind_is_container(item->kind) && !(item->flags & FB_OBJECT_PLACED);
 }
 
 static bool roll_tree(struct fb_world *world, struct roller *roller, struct fb_object *object,
@@ -95,12 +89,13 @@ static unsigned count_unrolled(const struct roller *roller, const struct fb_obje
                                        : fb_map_top(object->map, object->x, object->y);
     unsigned count = 0;
     for (int looked = 0; each && looked < MOST_LOOKED_AT; looked++, each = each->below) {
-        if (!is_chest(each) || each->flags & FB_OBJECT_TAIL)
+        if (!kind_is_container(each->kind) || each->flags & FB_OBJECT_TAIL)
             continue;
         count += roller_describe(roller, each->kind).list != NULL;
         for (const struct fb_object *item = each->inventory; item && looked < MOST_LOOKED_AT;
              looked++, item = item->below)
-            count += is_chest(item) && roller_describe(roller, item->kind).list != NULL;
+            count +=
+                kind_is_container(item->kind) && roller_describe(roller, item->kind).list != NULL;
     }
     return count;
 }
@@ -112,7 +107,7 @@ static struct dice dice_of(const struct fb_world *world, const struct roller *ro
     uint64_t seed = fb_site_seed(fb_map_site(root->map));
 
     /* Monsters come to a square one after another, so there it is the time that must differ. */
-    if (!is_chest(object))
+    if (!kind_is_container(object->kind))
         return dice_for(seed + (uint64_t)world->now.wall, square_use(root->x, root->y, 0));
     return dice_for(seed, square_use(root->x, root->y, 1 + count_unrolled(roller, object)));
 }

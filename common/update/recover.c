@@ -293,10 +293,7 @@ static bool use_up_row(struct recovering *recovering, int64_t row)
         "UPDATE damaged SET map = 'the unreadable belongings of `' || player || '`', objects = ?2,"
         " player = NULL, secret = NULL, x = NULL, y = NULL WHERE rowid = ?1",
         "i", row);
-    return update &&
-           (sqlite3_bind_blob64(update, 2, rest->data, rest->length, SQLITE_STATIC) == SQLITE_OK ||
-            fbi_store_fail(store, error)) &&
-           fbi_store_step(store, update, error);
+    return fbi_store_step_with(store, update, (struct span){rest->data, rest->length}, error);
 }
 
 static bool set_secret(const struct recovering *recovering)

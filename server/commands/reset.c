@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-static bool site_never_resets(const struct fb_site *site)
+static bool never_resets(const struct fb_site *site)
 {
     enum fb_lifetime lifetime = fb_site_lifetime(site);
     return lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE;
@@ -16,8 +16,8 @@ static bool site_never_resets(const struct fb_site *site)
 
 static const char *reset_outcome(const struct fb_site *site)
 {
-    return site_never_resets(site) ? "never resets, so it has been read again with its changes kept"
-                                   : "has been reset";
+    return never_resets(site) ? "never resets, so it has been read again with its changes kept"
+                              : "has been reset";
 }
 
 /* The answer comes once it has happened, so that the next command sees the result. */
@@ -70,7 +70,7 @@ static bool is_in_the_way(const struct player *player, const struct fb_site *sit
     const struct fb_site *own = player->character->place.site;
     const char *group = fb_site_reset_group(site), *own_group = fb_site_reset_group(own);
     return own == site || (group && own_group && strcmp(group, own_group) == 0 &&
-                           !site_never_resets(site) && !site_never_resets(own));
+                           !never_resets(site) && !never_resets(own));
 }
 
 static bool is_occupied(const struct game *game, const struct fb_site *site)
@@ -103,7 +103,7 @@ static enum progress await_return(struct player *player)
                    reset_outcome(place.site));
     else
         player_say(player, TONE_NOTICE, "An operator has %s. If you are shut in, type `recall`.",
-                   site_never_resets(place.site) ? "updated this map" : "reset this map");
+                   never_resets(place.site) ? "updated this map" : "reset this map");
     travel_begin(player, (struct arrival){.target = place,
                                           .exact = player->is_ghost,
                                           .avoids_walls = true,
@@ -147,7 +147,7 @@ static void reset_now(struct player *player, struct fb_site *site)
     if (kept.sites.failed || !lift_players(player, site)) {
         player_say(player, TONE_REFUSAL, "The server is out of memory.");
     } else {
-        const struct fb_site *busy = site_never_resets(site) ? NULL : fb_site_held_in_group(site);
+        const struct fb_site *busy = never_resets(site) ? NULL : fb_site_held_in_group(site);
         if (busy)
             player_say(player, TONE_NOTICE,
                        "%s is in view, so the rest of the group stays as it is.",
