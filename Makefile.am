@@ -73,3 +73,4 @@ include server/lab/Makefile.inc
 include server/cli/Makefile.inc
 include install.am
 include test/Makefile.inc
+include test/fuzz/Makefile.inc

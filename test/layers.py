@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds the source to the order of the folders in docs/architecture.md.
+"""Holds the source to the order of the folders in docs/architecture.md, and folders to 40 files.
 
 With no argument it checks the includes. Given a folder in which the program has been built, it
 checks the symbols that the object files take from each other."""
@@ -8,12 +8,13 @@ import argparse
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 TABLE = "docs/architecture.md"
 TOP_FOLDERS = ("include", "common", "server")
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"(.+)"|<(firebreak/.+)>)')
-LARGEST_CIRCLE = 3
+MOST_FILES = 40
 
 
 class Tree:
@@ -32,12 +33,13 @@ def is_private_to_library(header):
 
 
 def include_faults(tree):
+    for folder, count in Counter(name.parent for name in tree.files).items():
+        if count > MOST_FILES:
+            yield f"{folder}/ has {count} C files and headers, and may have {MOST_FILES}"
     for name in tree.files:
         if str(name.parent) not in tree.order:
             yield f"{name}: its folder is not in {TABLE}"
             continue
-        if name.name == "internal.h":
-            yield f"{name}: give each file a header that says what it offers"
         for number, line in enumerate((tree.root / name).read_text().splitlines(), 1):
             found = INCLUDE.match(line)
             header = found and Path(found[1] or f"include/{found[2]}")
@@ -57,39 +59,12 @@ def symbols(objects, which):
         yield sources[file], rest.split()[0]
 
 
-def read_uses(tree, build):
-    """For each source file, the others that it takes symbols from, with one such symbol each."""
+def symbol_faults(tree, build):
     objects = {name: build / name.with_suffix(".o") for name in tree.files if name.suffix == ".c"}
     owners = {symbol: name for name, symbol in symbols(objects, "--defined-only")}
-    uses = {name: {} for name in objects}
     for name, symbol in symbols(objects, "--undefined-only"):
-        if symbol in owners:
-            uses[name][owners[symbol]] = symbol
-    return uses
-
-
-def reachable(uses, start):
-    found, waiting = set(), [start]
-    while waiting:
-        new = uses[waiting.pop()].keys() - found
-        found |= new
-        waiting += new
-    return found
-
-
-def symbol_faults(tree, build):
-    uses = read_uses(tree, build)
-    for name, used in uses.items():
-        for other, symbol in used.items():
-            if not tree.may_use(name, other):
-                yield f"{name}: {name.parent}/ may not use {symbol} from {other}; see {TABLE}"
-
-    reach = {name: reachable(uses, name) for name in uses}
-    circles = {tuple(sorted(str(other) for other in reach[name] if name in reach[other]))
-               for name in uses}
-    for circle in sorted(circles):
-        if len(circle) > LARGEST_CIRCLE:
-            yield f"a circle of {len(circle)} files: {', '.join(circle)}"
+        if symbol in owners and not tree.may_use(name, owners[symbol]):
+            yield f"{name}: {name.parent}/ may not use {symbol} from {owners[symbol]}; see {TABLE}"
 
 
 def main():

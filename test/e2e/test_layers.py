@@ -32,17 +32,21 @@ class Layers(Case):
         self.write("server/a.c", '#include "common/base/a.h"\n#include "server/low/a.h"\n')
         self.assertEqual(self.faults(), "")
         self.write("server/low/a.c", '#include "server/a.h"\n#include "common/map/a.h"\n')
-        self.write("server/internal.h", "")
         faults = self.faults()
         self.assertIn("a.c:1: server/low/ may not include server/a.h", faults)
         self.assertIn("a.c:2: common/map/a.h is private to the library", faults)
-        self.assertIn("server/internal.h: give each file a header", faults)
 
-    def test_a_circle_may_have_three_files_but_not_four(self):
-        self.build_circle("server/a", "server/b", "server/c")
-        self.assertEqual(self.faults(self.folder), "")
+    def test_a_folder_may_have_40_files(self):
+        for number in range(40):
+            self.write(f"server/low/{number}.{'ch'[number % 2]}", "")
+        self.write("server/a.c", "")
+        self.assertEqual(self.faults(), "")
+        self.write("server/low/a.h", "")
+        self.assertIn("server/low/ has 41 C files and headers", self.faults())
+
+    def test_the_files_of_one_folder_may_call_each_other(self):
         self.build_circle("server/a", "server/b", "server/c", "server/d")
-        self.assertIn("a circle of 4 files", self.faults(self.folder))
+        self.assertEqual(self.faults(self.folder), "")
 
     def test_a_symbol_from_a_later_folder(self):
         self.build_circle("server/a", "server/low/b")
