@@ -1,15 +1,9 @@
 libfirebreak_la_SOURCES = \
-	common/base/allocator_keys.c \
-	common/base/allocator_keys.h \
-	common/base/array.c \
 	common/base/array.h \
 	common/base/bitmap.h \
 	common/base/buffer.c \
-	common/base/clock.c \
 	common/base/config_table.c \
 	common/base/config_table.h \
-	common/base/config_value.c \
-	common/base/config_value.h \
 	common/base/containers.h \
 	common/base/dice.h \
 	common/base/error.c \
@@ -29,8 +23,6 @@ libfirebreak_la_SOURCES = \
 	common/base/workers.h \
 	common/base/yaml.c \
 	common/base/yaml.h \
-	common/base/yaml_mistake.c \
-	common/base/yaml_mistake.h \
 	common/compiled/blocks.c \
 	common/compiled/blocks.h \
 	common/compiled/compiled.h \
@@ -38,129 +30,57 @@ libfirebreak_la_SOURCES = \
 	common/compiled/layout.h \
 	common/compiled/read.c \
 	common/compiled/write.c \
-	common/dungeon/carve.c \
-	common/dungeon/carve.h \
-	common/dungeon/copier.c \
-	common/dungeon/copier.h \
-	common/dungeon/describe.c \
-	common/dungeon/dice.h \
-	common/dungeon/draft.h \
 	common/dungeon/generate.c \
 	common/dungeon/generate.h \
-	common/dungeon/grid.h \
 	common/dungeon/layout.c \
 	common/dungeon/layout.h \
-	common/dungeon/palette.c \
-	common/dungeon/palette.h \
 	common/dungeon/parameters.c \
 	common/dungeon/parameters.h \
-	common/dungeon/populate.c \
-	common/dungeon/populate.h \
-	common/dungeon/structure.c \
-	common/dungeon/structure.h \
-	common/edit/change.c \
-	common/edit/change.h \
-	common/edit/create.c \
-	common/edit/move.c \
-	common/edit/overhang.c \
-	common/edit/overhang.h \
-	common/edit/reclaim.c \
-	common/edit/reclaim.h \
-	common/edit/roll.c \
-	common/edit/strays.c \
-	common/edit/strays.h \
 	common/format/format.h \
 	common/format/lines.c \
 	common/format/lines.h \
 	common/format/memo.c \
 	common/format/memo.h \
 	common/format/read_animations.c \
-	common/format/read_animations.h \
 	common/format/read_archetypes.c \
 	common/format/read_header.c \
-	common/format/read_header.h \
 	common/format/read_objects.c \
 	common/format/read_treasures.c \
-	common/format/read_treasures.h \
 	common/format/reader.c \
 	common/format/reader.h \
 	common/format/scan.c \
 	common/format/scan.h \
 	common/format/write.c \
-	common/import/accounts.c \
-	common/import/accounts.h \
 	common/import/characters.c \
-	common/import/characters.h \
 	common/import/contents.c \
-	common/import/contents.h \
 	common/import/import.c \
-	common/import/importer.c \
-	common/import/importer.h \
-	common/import/items.c \
-	common/import/items.h \
+	common/import/import.h \
 	common/import/listing.c \
-	common/import/listing.h \
 	common/import/saved_maps.c \
-	common/import/saved_maps.h \
-	common/import/spelling.c \
-	common/import/spelling.h \
 	common/load/bases.c \
 	common/load/bases.h \
-	common/load/commit_job.c \
-	common/load/commit_job.h \
-	common/load/compile_job.c \
-	common/load/compile_job.h \
-	common/load/heap_job.c \
-	common/load/heap_job.h \
-	common/load/lists.c \
-	common/load/lists.h \
 	common/load/load.c \
 	common/load/load.h \
-	common/load/load_job.c \
-	common/load/load_job.h \
 	common/load/loader.c \
-	common/load/match.c \
-	common/load/match.h \
 	common/load/merge.c \
 	common/load/merge.h \
-	common/load/overlay.c \
-	common/load/overlay.h \
 	common/load/placing.c \
-	common/load/placing.h \
-	common/load/restore.c \
-	common/load/restore.h \
-	common/load/roller.c \
-	common/load/roller.h \
-	common/load/room.c \
-	common/load/room.h \
-	common/load/stock.c \
-	common/load/stock.h \
-	common/load/stray_tag.c \
-	common/load/stray_tag.h \
-	common/load/worker.c \
-	common/load/worker.h \
+	common/load/treasure.c \
+	common/load/treasure.h \
 	common/map/builder.c \
 	common/map/builder.h \
 	common/map/map.c \
 	common/map/map.h \
 	common/map/path.c \
-	common/map/path.h \
 	common/map/profile.c \
 	common/map/profile.h \
 	common/map/square.c \
-	common/map/tails.c \
-	common/map/tails.h \
-	common/memory/address_set.c \
-	common/memory/address_set.h \
 	common/memory/backends.c \
 	common/memory/backends.h \
 	common/memory/calloc.c \
 	common/memory/checker.c \
 	common/memory/checker.h \
 	common/memory/heap.c \
-	common/memory/heap_text.c \
-	common/memory/heap_totals.c \
-	common/memory/heap_totals.h \
 	common/memory/jemalloc.c \
 	common/memory/latch.h \
 	common/memory/pages.c \
@@ -170,17 +90,13 @@ libfirebreak_la_SOURCES = \
 	common/memory/pool.c \
 	common/memory/pool.h \
 	common/memory/pool_block.h \
-	common/memory/pool_block_cache.c \
 	common/memory/pool_depot.c \
-	common/memory/settings.c \
 	common/memory/settings_read.c \
 	common/memory/size_class.h \
 	common/memory/slab.c \
 	common/memory/slab.h \
 	common/memory/slab_pool.c \
 	common/memory/slab_pool.h \
-	common/memory/slab_report.c \
-	common/memory/slab_text.c \
 	common/memory/slot_cache.c \
 	common/memory/slot_cache.h \
 	common/object/animations.c \
@@ -200,60 +116,23 @@ libfirebreak_la_SOURCES = \
 	common/object/object.h \
 	common/object/treasures.c \
 	common/object/treasures.h \
-	common/site/events.c \
-	common/site/events.h \
-	common/site/group.c \
-	common/site/group.h \
-	common/site/pieces.c \
-	common/site/pieces.h \
-	common/site/records.h \
-	common/site/reserve.c \
-	common/site/reserve.h \
-	common/site/site.c \
-	common/site/site.h \
-	common/site/tiling.c \
-	common/site/tiling.h \
-	common/source/animation_files.c \
 	common/source/assets.c \
-	common/source/assets.h \
 	common/source/cache.c \
 	common/source/cache.h \
-	common/source/compiler.c \
 	common/source/dungeon.c \
-	common/source/dungeon.h \
-	common/source/exclusions.c \
-	common/source/exclusions.h \
-	common/source/files.c \
-	common/source/files.h \
 	common/source/folder.c \
 	common/source/folder.h \
 	common/source/host.c \
-	common/source/host.h \
-	common/source/list.c \
-	common/source/make.c \
-	common/source/make.h \
-	common/source/prune.c \
+	common/source/source.c \
 	common/source/source.h \
-	common/source/stamp.c \
-	common/source/stamp.h \
-	common/source/styles.c \
-	common/source/styles.h \
-	common/source/treasure_files.c \
 	common/store/backup.c \
-	common/store/checkpoint.c \
-	common/store/checkpoint.h \
 	common/store/commit.c \
 	common/store/commit.h \
 	common/store/connection.c \
 	common/store/connection.h \
-	common/store/details.c \
-	common/store/details.h \
-	common/store/draft.c \
 	common/store/draft.h \
 	common/store/imports.c \
 	common/store/imports.h \
-	common/store/log.c \
-	common/store/log.h \
 	common/store/pieces.c \
 	common/store/pieces.h \
 	common/store/players.c \
@@ -262,53 +141,25 @@ libfirebreak_la_SOURCES = \
 	common/store/read.h \
 	common/store/rename.c \
 	common/store/rename.h \
-	common/store/restore.c \
-	common/store/salvage.c \
-	common/store/salvage.h \
 	common/store/schema.c \
 	common/store/schema.h \
 	common/store/state.c \
 	common/store/state.h \
 	common/store/store.h \
-	common/store/upgrade.c \
-	common/store/upgrade.h \
 	common/store/verify.c \
-	common/store/writer_files.c \
-	common/store/writer_files.h \
 	common/update/mend.c \
 	common/update/offline.c \
 	common/update/offline.h \
 	common/update/plan.c \
 	common/update/recover.c \
-	common/world/capture.c \
-	common/world/capture.h \
 	common/world/compiling.c \
-	common/world/compiling.h \
-	common/world/cutting.c \
-	common/world/cutting.h \
-	common/world/deadline.c \
-	common/world/deadline.h \
-	common/world/epoch.c \
-	common/world/epoch.h \
+	common/world/edit.c \
 	common/world/heaps.c \
-	common/world/heaps.h \
-	common/world/hold.c \
-	common/world/level.c \
-	common/world/level.h \
-	common/world/lifetime.c \
-	common/world/lifetime.h \
-	common/world/loading.c \
-	common/world/loading.h \
-	common/world/players.c \
-	common/world/poll.c \
 	common/world/reset.c \
-	common/world/reset.h \
 	common/world/save.c \
-	common/world/save.h \
-	common/world/stored_sites.c \
-	common/world/stored_sites.h \
+	common/world/site.c \
+	common/world/strays.c \
 	common/world/swap.c \
-	common/world/swap.h \
-	common/world/transition.c \
-	common/world/transition.h \
-	common/world/world.c
+	common/world/tiling.c \
+	common/world/world.c \
+	common/world/world.h

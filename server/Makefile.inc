@@ -14,97 +14,38 @@ libserver_a_SOURCES = \
 	server/base/system.h \
 	server/base/text.c \
 	server/base/text.h \
-	server/base/warning_digest.c \
-	server/base/warning_digest.h \
-	server/commands/apply.c \
-	server/commands/apply.h \
 	server/commands/command.c \
 	server/commands/command.h \
-	server/commands/handler.h \
+	server/commands/general.c \
+	server/commands/handlers.h \
 	server/commands/inspect.c \
-	server/commands/inspect.h \
 	server/commands/items.c \
-	server/commands/items.h \
-	server/commands/lag.c \
-	server/commands/lag.h \
 	server/commands/login.c \
 	server/commands/login.h \
-	server/commands/look.c \
-	server/commands/look.h \
-	server/commands/maps.c \
-	server/commands/maps.h \
-	server/commands/memory.c \
-	server/commands/memory.h \
-	server/commands/named_site.c \
-	server/commands/named_site.h \
-	server/commands/old_password.c \
 	server/commands/old_password.h \
 	server/commands/operator.c \
-	server/commands/operator.h \
 	server/commands/password.c \
 	server/commands/password.h \
-	server/commands/preferences.c \
-	server/commands/preferences.h \
-	server/commands/queue.c \
-	server/commands/queue.h \
-	server/commands/recall.c \
-	server/commands/recall.h \
-	server/commands/reset.c \
-	server/commands/reset.h \
-	server/commands/social.c \
-	server/commands/social.h \
-	server/commands/status.c \
 	server/commands/status.h \
-	server/commands/trial_load.c \
-	server/commands/trial_load.h \
 	server/config/config.c \
 	server/config/config.h \
-	server/config/expand.c \
-	server/config/expand.h \
-	server/config/origins.c \
-	server/config/origins.h \
 	server/config/paths.c \
-	server/config/paths.h \
-	server/config/value.c \
 	server/config/value.h \
-	server/config/world.c \
-	server/event.c \
-	server/event.h \
 	server/game.c \
 	server/game.h \
-	server/net/art/figures.c \
-	server/net/art/paint.h \
-	server/net/art/picture_files.c \
-	server/net/art/picture_files.h \
 	server/net/art/pictures.c \
 	server/net/art/pictures.h \
-	server/net/art/textures.c \
 	server/net/art/tiles.c \
-	server/net/art/tiles.h \
 	server/net/connection.c \
 	server/net/connection.h \
-	server/net/crossfire/animations.c \
-	server/net/crossfire/animations.h \
 	server/net/crossfire/crossfire.c \
 	server/net/crossfire/crossfire.h \
-	server/net/crossfire/items.c \
-	server/net/crossfire/items.h \
-	server/net/crossfire/map.c \
-	server/net/crossfire/map.h \
-	server/net/crossfire/nearby.c \
-	server/net/crossfire/nearby.h \
 	server/net/crossfire/requests.c \
-	server/net/crossfire/requests.h \
-	server/net/crossfire/session.c \
 	server/net/crossfire/session.h \
+	server/net/crossfire/updates.c \
 	server/net/crossfire/websocket.c \
-	server/net/crossfire/websocket.h \
 	server/net/crossfire/wire.c \
 	server/net/crossfire/wire.h \
-	server/net/draw.c \
-	server/net/draw.h \
-	server/net/handshake.c \
-	server/net/handshake.h \
 	server/net/http.c \
 	server/net/http.h \
 	server/net/line_editor.c \
@@ -113,175 +54,60 @@ libserver_a_SOURCES = \
 	server/net/screen.h \
 	server/net/telnet.c \
 	server/net/telnet.h \
-	server/player/bodies.c \
-	server/player/bodies.h \
 	server/player/character.c \
 	server/player/character.h \
 	server/player/front.h \
 	server/player/game_state.h \
-	server/player/health.c \
-	server/player/health.h \
-	server/player/holds.c \
-	server/player/holds.h \
 	server/player/player.c \
 	server/player/player.h \
-	server/player/reach.c \
-	server/player/reach.h \
-	server/player/site_set.c \
-	server/player/site_set.h \
-	server/reload.c \
-	server/rules/actors.c \
 	server/rules/actors.h \
-	server/rules/altar.c \
-	server/rules/altar.h \
-	server/rules/behaviour.h \
-	server/rules/breakable.c \
-	server/rules/breakable.h \
-	server/rules/burden.c \
-	server/rules/burden.h \
-	server/rules/button.c \
-	server/rules/button.h \
-	server/rules/census.c \
-	server/rules/census.h \
-	server/rules/checker.c \
-	server/rules/checker.h \
-	server/rules/combat.c \
-	server/rules/combat.h \
-	server/rules/container.c \
-	server/rules/container.h \
-	server/rules/creator.c \
-	server/rules/creator.h \
-	server/rules/creature.c \
-	server/rules/creature.h \
-	server/rules/destination.c \
-	server/rules/destination.h \
-	server/rules/detector.c \
-	server/rules/detector.h \
-	server/rules/dispatch.c \
-	server/rules/dispatch.h \
-	server/rules/door.c \
-	server/rules/door.h \
-	server/rules/dungeon.c \
-	server/rules/dungeon.h \
-	server/rules/effects.c \
-	server/rules/effects.h \
-	server/rules/exit.c \
-	server/rules/exit.h \
-	server/rules/gate.c \
-	server/rules/gate.h \
-	server/rules/generator.c \
-	server/rules/generator.h \
-	server/rules/keys.c \
-	server/rules/keys.h \
-	server/rules/lever.c \
-	server/rules/lever.h \
-	server/rules/lock.c \
-	server/rules/lock.h \
-	server/rules/marker.c \
-	server/rules/marker.h \
-	server/rules/mechanism.c \
-	server/rules/mechanism.h \
-	server/rules/monster.c \
-	server/rules/monster.h \
-	server/rules/move.c \
-	server/rules/move.h \
-	server/rules/mover.c \
-	server/rules/mover.h \
-	server/rules/pit.c \
-	server/rules/pit.h \
-	server/rules/prefetch.c \
-	server/rules/prefetch.h \
-	server/rules/rollable.c \
-	server/rules/rollable.h \
-	server/rules/sacrifice.c \
-	server/rules/sacrifice.h \
-	server/rules/scheduler.c \
-	server/rules/scheduler.h \
-	server/rules/shop.c \
-	server/rules/shop.h \
-	server/rules/shove.c \
-	server/rules/shove.h \
-	server/rules/sign.c \
-	server/rules/sign.h \
-	server/rules/slide.c \
-	server/rules/slide.h \
-	server/rules/speech.c \
-	server/rules/speech.h \
-	server/rules/stacks.c \
-	server/rules/stacks.h \
-	server/rules/steps.c \
-	server/rules/steps.h \
-	server/rules/teleporter.c \
-	server/rules/teleporter.h \
-	server/rules/timed_gate.c \
-	server/rules/timed_gate.h \
-	server/rules/trapdoor.c \
-	server/rules/trapdoor.h \
-	server/rules/travel.c \
-	server/rules/travel.h \
-	server/rules/trigger.c \
-	server/rules/trigger.h \
-	server/rules/trigger_altar.c \
-	server/rules/trigger_altar.h \
-	server/rules/trigger_button.c \
-	server/rules/trigger_button.h \
+	server/rules/base/actors.c \
+	server/rules/base/actors.h \
+	server/rules/base/behaviour.h \
+	server/rules/base/effects.c \
+	server/rules/base/effects.h \
+	server/rules/base/move.c \
+	server/rules/base/move.h \
+	server/rules/base/travel.c \
+	server/rules/creatures/creatures.c \
+	server/rules/creatures/creatures.h \
+	server/rules/items/containers.c \
+	server/rules/items/items.h \
+	server/rules/items/stacks.c \
+	server/rules/mechanisms/altars.c \
+	server/rules/mechanisms/buttons.c \
+	server/rules/mechanisms/creators.c \
+	server/rules/mechanisms/detectors.c \
+	server/rules/mechanisms/gates.c \
+	server/rules/mechanisms/mechanism.c \
+	server/rules/mechanisms/mechanisms.h \
+	server/rules/mechanisms/movers.c \
+	server/rules/mechanisms/speech.c \
+	server/rules/mechanisms/teleporters.c \
+	server/rules/rules.h \
+	server/rules/turns.c \
 	server/rules/types.c \
-	server/rules/types.h \
-	server/rules/unsupported.c \
-	server/rules/unsupported.h \
-	server/rules/visitors.c \
-	server/rules/visitors.h \
 	server/rules/walk.c \
-	server/rules/walk.h \
-	server/rules/wiring.c \
-	server/rules/wiring.h \
 	server/server.c \
 	server/server.h \
-	server/token.c \
-	server/token.h \
 	server/view/faces.c \
 	server/view/faces.h \
-	server/view/layers.c \
-	server/view/layers.h \
-	server/view/light.c \
-	server/view/motion.c \
-	server/view/motion.h \
-	server/view/search.c \
-	server/view/search.h \
-	server/view/sight.c \
-	server/view/sight.h \
-	server/view/summary.c \
-	server/view/summary.h \
 	server/view/symbols.c \
 	server/view/symbols.h \
 	server/view/things.c \
 	server/view/things.h \
 	server/view/view.c \
 	server/view/view.h \
-	server/web/assets.c \
-	server/web/assets.h \
 	server/web/atlas.c \
 	server/web/atlas.h \
-	server/web/atlas_cache.c \
-	server/web/atlas_cache.h \
 	server/web/dashboard_json.c \
-	server/web/dashboard_json.h \
-	server/web/history.c \
-	server/web/history.h \
-	server/web/map_index.c \
-	server/web/map_index.h \
 	server/web/metrics.c \
-	server/web/metrics.h \
-	server/web/play.c \
-	server/web/play.h \
-	server/web/play_assets.c \
-	server/web/play_assets.h \
 	server/web/snapshot.c \
 	server/web/snapshot.h \
 	server/web/web.c \
 	server/web/web.h
 
-# The assembler builds these into assets.o, unseen by the compiler's tracking of dependencies.
+# The assembler builds these into web.o, unseen by the compiler's tracking of dependencies.
 dashboard_files = \
 	server/web/dashboard/catalogue.js \
 	server/web/dashboard/charts.js \
@@ -300,7 +126,7 @@ dashboard_files = \
 	server/web/dashboard/world.js \
 	server/web/dashboard/zoom.js
 EXTRA_DIST += $(dashboard_files)
-server/web/assets.$(OBJEXT): $(dashboard_files)
+server/web/web.$(OBJEXT): $(dashboard_files)
 
 play_files = \
 	server/web/play/controls.js \
@@ -324,4 +150,4 @@ play_files = \
 	server/web/play/view.js \
 	server/web/play/walker.js
 EXTRA_DIST += $(play_files)
-server/web/play_assets.$(OBJEXT): $(play_files)
+server/web/web.$(OBJEXT): $(play_files)

@@ -3,6 +3,9 @@
 #ifndef SERVER_GAME_H
 #define SERVER_GAME_H
 
+#include <firebreak/site.h>
+
+#include "server/base/log.h"
 #include "server/player/game_state.h"
 
 struct game_settings {
@@ -43,5 +46,11 @@ bool game_save_players(struct game *game);
 
 /* After a switch of heaps: makes the players' bodies anew, so that they do not pin the old one. */
 void game_renew_bodies(struct game *game);
+
+/* -------------------------------------------------------------------------------------------------
+ * The world's events, in words. */
+
+/* Writes one line to `text`, and returns how much it matters. */
+enum log_level event_describe(const struct fb_event *event, char *text, size_t size);
 
 #endif

@@ -1,22 +1,79 @@
+/* The loop, and the wiring between the world, the game and the network. */
 #include "server/server.h"
 
 #include <firebreak/animation.h>
 #include <firebreak/backend.h>
 
+#include "common/base/file.h"
+#include "common/base/store_files.h"
 #include "common/base/util.h"
+#include "server/base/log.h"
 #include "server/base/system.h"
-#include "server/base/warning_digest.h"
-#include "server/event.h"
+#include "server/game.h"
 #include "server/net/crossfire/crossfire.h"
-#include "server/net/crossfire/websocket.h"
 #include "server/net/http.h"
 #include "server/net/telnet.h"
 #include "server/web/web.h"
 
+#include <fcntl.h>
+#include <limits.h>
+#include <sodium.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The secret that makes a player an operator. */
+
+static bool make_token(const char *path, char token[TOKEN_SIZE], struct fb_error *error)
+{
+    unsigned char bytes[16];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        return fb_fail_errno(error, "getrandom");
+    sodium_bin2hex(token, TOKEN_SIZE, bytes, sizeof bytes);
+
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (file < 0)
+        return fb_fail_errno(error, path);
+    bool ok = (fchmod(file, 0600) == 0 && dprintf(file, "%s\n", token) > 0 && fsync(file) == 0) ||
+              fb_fail_errno(error, path);
+    close(file);
+    if (ok && fbi_sync_folder_of(path, error))
+        return true;
+
+    /* The next start would take a part of a token, or one that may not last, for a good one. */
+    unlink(path);
+    return false;
+}
+
+bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *error)
+{
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/operator.token", state);
+    if (!fbi_check_outside_store(state, path, error))
+        return false;
+    struct fb_buffer contents = {0};
+    bool readable =
+        fbi_read_file(path, &contents, TOKEN_SIZE - 1, error) || error->status == FB_NOT_FOUND;
+
+    const char *text = fb_buffer_text(&contents);
+    text += strspn(text, " \t\r\n");
+    size_t length = strcspn(text, "\r\n");
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        length--;
+    snprintf(token, TOKEN_SIZE, "%.*s", (int)length, text);
+    fb_buffer_free(&contents);
+    return readable && (length > 0 || make_token(path, token, error));
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The loop, and the wiring between the world, the game and the network. */
+
+static void server_reload(struct server *server, struct fb_buffer *report);
 
 enum {
     /* Kept free for what is opened for a moment: a map and its folder on each worker and for the
@@ -46,7 +103,8 @@ static void renew_budget(struct server *server)
     server->game->budget = budget_for_tick(server->config.tick * 1000000);
 }
 
-void server_restart_tick(struct server *server)
+/* Counts the time to the next tick from now, with a budget to match. */
+static void server_restart_tick(struct server *server)
 {
     uv_update_time(&server->loop);
     server->tick_due = uv_now(&server->loop);
@@ -163,7 +221,9 @@ static void reload(void *context, struct fb_buffer *report)
     server_reload(context, report);
 }
 
-struct game_settings server_game_settings(const struct server *server, const struct config *config)
+/* What the game and the network are told of a config, at start-up and on a reload. */
+static struct game_settings server_game_settings(const struct server *server,
+                                                 const struct config *config)
 {
     return (struct game_settings){.start_map = config->start_map,
                                   .start_x = config->start_x,
@@ -192,7 +252,7 @@ size_t server_files_set_aside(const struct server *server)
            http_listeners(&server->config) * http_max_connections(server->file_limit);
 }
 
-void server_limit_connections(struct server *server)
+static void server_limit_connections(struct server *server)
 {
     size_t possible = server->file_limit - server_files_set_aside(server);
     if (possible < server->config.max_connections)
@@ -424,4 +484,81 @@ bool server_close(struct server *server, struct fb_error *error)
     pictures_close(server->pictures);
     free(server);
     return saved;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Applying a changed config to a running server, with nobody disconnected. */
+
+static bool same_heap(const struct config *a, const struct config *b)
+{
+    return a->backend == b->backend && a->heap.reserve == b->heap.reserve &&
+           a->heap.block_size == b->heap.block_size && a->heap.batch == b->heap.batch &&
+           a->heap.high == b->heap.high;
+}
+
+/* What can fail comes first, so that a failure leaves everything as it was. */
+static bool apply(struct server *server, const struct config *next, struct fb_error *error)
+{
+    if (!fb_world_site(server->world, NULL, next->start_map))
+        return fb_fail_memory(error);
+    if (!same_heap(&server->config, next)) {
+        if (!fb_world_switch_heap(server->world, next->backend, &next->heap, error))
+            return false;
+        game_renew_bodies(server->game);
+    }
+
+    bool has_new_tick = next->tick != server->config.tick;
+    server->config = *next;
+    if (has_new_tick)
+        server_restart_tick(server);
+    struct game_settings settings = server_game_settings(server, next);
+    game_configure(server->game, &settings);
+    fb_world_set_policy(server->world, &next->policy);
+    server_limit_connections(server);
+    return true;
+}
+
+static bool read_and_apply(struct server *server, struct fb_buffer *changed,
+                           struct fb_buffer *need_restart, struct fb_error *error)
+{
+    struct config next;
+    const char *file = server->source->file ? server->source->file : DEFAULT_CONFIG_FILE;
+    if (!fbi_check_outside_store(server->config.state, file, error) ||
+        !config_load(&next, server->source, error))
+        return false;
+
+    /* A start map in another world must wait for the restart that brings that world. */
+    if (strcmp(next.world_path, server->config.world_path) != 0 ||
+        config_leads_elsewhere(&server->config, "world.path", &next.identity)) {
+        memcpy(next.start_map, server->config.start_map, sizeof next.start_map);
+        next.start_x = server->config.start_x;
+        next.start_y = server->config.start_y;
+    } else if (!config_check_start(&next, server->folder, false, error)) {
+        return false;
+    }
+    config_compare(&server->config, &next, changed, need_restart);
+    return apply(server, &next, error);
+}
+
+/* Reads the config again and applies it, or changes nothing. Says which in the log and `report`. */
+static void server_reload(struct server *server, struct fb_buffer *report)
+{
+    struct fb_buffer changed = {0}, need_restart = {0};
+    struct fb_error error;
+    bool ok = read_and_apply(server, &changed, &need_restart, &error);
+    if (!ok)
+        fb_buffer_printf(report, "reload failed, and nothing has changed: %s", error.message);
+    else if (changed.length > 0)
+        fb_buffer_printf(report, "reloaded; changed: %s", changed.data);
+    else if (!config_check_same_world(&server->config, &error))
+        fb_buffer_puts(report, "reloaded; the world on the disk is no longer the one being served");
+    else
+        fb_buffer_puts(report, "reloaded; nothing has changed");
+    if (ok && need_restart.length > 0)
+        fb_buffer_printf(report, "; needs a restart: %s", need_restart.data);
+
+    log_write(server->log, ok ? LOG_INFO : LOG_ERROR, "%s", fb_buffer_text(report));
+    web_note_reload(server->web, ok, fb_buffer_text(report));
+    fb_buffer_free(&changed);
+    fb_buffer_free(&need_restart);
 }

@@ -1,12 +1,25 @@
-/* server.h - the loop, and the wiring between the world, the game and the network.
- * Everything here belongs to the thread that opened the server. */
+/* server.h - the server: the loop, and the wiring between the world, the game and the network. */
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
+
+#include <firebreak/error.h>
 
 #include "server/config/config.h"
 #include "server/game.h"
 #include "server/net/connection.h"
-#include "server/token.h"
+
+/* -------------------------------------------------------------------------------------------------
+ * The secret that makes a player an operator. */
+
+enum { TOKEN_SIZE = 128 };
+
+/* Reads `operator.token` in the state folder. If it is missing or empty it is made, with a random
+ * token and for its owner's eyes only. */
+bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * The loop, and the wiring between the world, the game and the network.
+ * Everything here belongs to the thread that opened the server. */
 
 struct server {
     uv_loop_t loop;
@@ -54,20 +67,10 @@ void server_stop(struct server *server);
  */
 bool server_close(struct server *server, struct fb_error *error);
 
-/* Counts the time to the next tick from now, with a budget to match. */
-void server_restart_tick(struct server *server);
-
 /* A clock that stands still while the loop waits for something to do. */
 int64_t server_busy_ns(struct server *server);
 
-/* Reads the config again and applies it, or changes nothing. Says which in the log and `report`. */
-void server_reload(struct server *server, struct fb_buffer *report);
-
 /* How many of `file_limit` the players' connections must leave. */
 size_t server_files_set_aside(const struct server *server);
-
-/* What the game and the network are told of a config, at start-up and on a reload. */
-struct game_settings server_game_settings(const struct server *server, const struct config *config);
-void server_limit_connections(struct server *server);
 
 #endif

@@ -1,5 +1,7 @@
+/* Buffers of bytes and arrays of any one type, which grow as they are filled. */
 #include <firebreak/buffer.h>
 
+#include "common/base/array.h"
 #include "common/base/util.h"
 
 #include <stdio.h>
@@ -94,4 +96,22 @@ void fb_buffer_free(struct fb_buffer *buffer)
 {
     free(buffer->data);
     *buffer = (struct fb_buffer){0};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * A growing array of any one type. */
+
+/* Most arrays stay this short, such as the maps that one player can see. */
+enum { FIRST_ARRAY_CAPACITY = 8 };
+
+void *fbi_array_grow(void *items, size_t *capacity, bool *failed, size_t count, size_t more,
+                     size_t item_size)
+{
+    size_t wanted = MAX(count + more, MAX(2 * *capacity, FIRST_ARRAY_CAPACITY));
+    void *grown = more <= SIZE_MAX - count ? reallocarray(items, wanted, item_size) : NULL;
+    *failed = !grown;
+    if (!grown)
+        return items;
+    *capacity = wanted;
+    return grown;
 }

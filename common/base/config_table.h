@@ -1,11 +1,58 @@
-/* config_table.h - filling a struct from YAML by a table of keys, and blaming the right line for a
- * mistake. The server's config and a host's `allocator:` section are both read with it. Any thread.
- */
+/* config_table.h - filling a struct from YAML by a table of keys. The server's config and the
+ * library's allocator settings are both read this way. */
 #ifndef COMMON_BASE_CONFIG_TABLE_H
 #define COMMON_BASE_CONFIG_TABLE_H
 
-#include "common/base/config_value.h"
+#include <firebreak/backend.h>
+
+#include "common/base/util.h"
 #include "common/base/yaml.h"
+
+/* -------------------------------------------------------------------------------------------------
+ * The kinds of value that a config key can take, and reading those that the
+ * library and the server share. On failure the error gives the cause and what would be valid.
+ * Any thread. */
+
+enum config_type {
+    CONFIG_PATH,     /* char[PATH_MAX] */
+    CONFIG_MAP,      /* char[FB_MAX_PATH] */
+    CONFIG_SQUARE,   /* int, or -1 for `off` */
+    CONFIG_DURATION, /* int64_t milliseconds, or FB_NEVER for `off` */
+    CONFIG_BYTES,    /* size_t, or 0 for `off` */
+    CONFIG_COUNT,    /* size_t, or 0 for `off` */
+    CONFIG_BLOCKS,   /* unsigned */
+    CONFIG_SWITCH,   /* bool */
+    CONFIG_GATES,    /* bool, which is true for `signal` */
+    CONFIG_CACHE,    /* struct cache_setting */
+    CONFIG_ADDRESS,  /* listen_address */
+    CONFIG_AUTO,     /* enum config_auto */
+    CONFIG_ORIGINS,  /* char[ORIGINS_SIZE]. It alone may be given as a YAML list. */
+    CONFIG_BACKEND,  /* const struct fb_backend * */
+};
+
+struct config_rule {
+    enum config_type type;
+    bool may_be_off;
+    int64_t least, most; /* For the types that are numbers. */
+};
+
+bool fbi_config_is_off(const char *text);
+
+/* For a square, a duration, bytes, a count or blocks. `value` has the type given above. */
+bool fbi_config_parse_number(const struct config_rule *rule, const char *text, void *value,
+                             struct fb_error *error);
+
+/* This is fb_registry_at(). It is an argument because common/base/ lies below the backends. */
+typedef const struct fb_backend *backend_lister(const struct fb_registry *registry, size_t index);
+
+bool fbi_config_parse_backend(const char *text, backend_lister *backend_at,
+                              const struct fb_registry *registry, const struct fb_backend **value,
+                              struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * Filling a struct from YAML by a table of keys, and blaming the right line for a
+ * mistake. The server's config and a host's `allocator:` section are both read with it. Any thread.
+ */
 
 #define DAY INT64_C(86400000)
 #define CONFIG_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))
@@ -58,5 +105,33 @@ bool fbi_config_fail_at(struct config_origin origin, const char *key, const char
 /* Stores one entry, or refuses it and suggests the nearest key. It is a yaml_visitor's `visit`, and
  * `context` is a config_reader. */
 bool fbi_config_fill(void *context, const struct yaml_entry *entry);
+
+/* -------------------------------------------------------------------------------------------------
+ * The keys of the `allocator:` section, for the server's table and for
+ * fb_allocator_settings_read(). Any thread. */
+
+/* The rows of a table for `type`, given the names of its three members. */
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be put in parentheses. */
+#define ALLOCATOR_KEYS(type, backend, release_after, heap) \
+    {"allocator.backend", CONFIG_FIELD(type, backend), \
+     {CONFIG_BACKEND, false, 0, 0}, CONFIG_LIVE}, \
+    {"allocator.release_after", CONFIG_FIELD(type, release_after), \
+     {CONFIG_DURATION, true, 0, 365 * DAY}, CONFIG_LIVE}, \
+    {"allocator.reserve", CONFIG_FIELD(type, heap.reserve), \
+     {CONFIG_BYTES, true, 0, INT64_C(1) << 32}, CONFIG_LIVE}, \
+    {"allocator.block_size", CONFIG_FIELD(type, heap.block_size), \
+     {CONFIG_BYTES, false, 8 * KIB, 64 * KIB}, CONFIG_LIVE}, \
+    {"allocator.batch", CONFIG_FIELD(type, heap.batch), \
+     {CONFIG_BLOCKS, false, 1, 4096}, CONFIG_LIVE}, \
+    {"allocator.high", CONFIG_FIELD(type, heap.high), \
+     {CONFIG_BLOCKS, false, 1, 65536}, CONFIG_LIVE}
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+/* Fails with the `cause` that fb_heap_options_check() gave, at the key that is to blame. */
+bool fbi_config_blame_heap(const struct config_table *table, const struct config_origin *origins,
+                           const struct fb_heap_options *heap, const char *cause,
+                           struct fb_error *error);
 
 #endif

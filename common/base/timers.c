@@ -1,6 +1,20 @@
+/* The clocks, and deadlines in a binary heap. */
 #include "common/base/timers.h"
 
+#include <firebreak/clock.h>
+
+#include "common/base/util.h"
+
 #include <stdlib.h>
+
+struct fb_time fb_time_now(void)
+{
+    return (struct fb_time){clock_ns(CLOCK_MONOTONIC) / 1000000,
+                            clock_ns(CLOCK_REALTIME) / 1000000};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Deadlines in a binary heap, so that a tick looks only at the ones that are due. */
 
 bool fbi_timers_reserve(struct timers *timers, size_t count)
 {

@@ -41,4 +41,8 @@ struct yaml_visitor {
 bool fbi_yaml_walk(const char *name, const char *text, size_t size, const char *prefix,
                    const struct yaml_visitor *visitor, struct fb_error *error);
 
+/* The usual causes of a syntax error in a config file. Any thread. libyaml says where it gave up
+ * and in its own terms, which is often neither the line nor the cause. */
+#define EXPECTED_KEY_AND_VALUE "expected `key: value`, with a space after the colon"
+
 #endif

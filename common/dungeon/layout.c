@@ -1,10 +1,248 @@
+/* The shape of a level and the way through it, before any style is applied. */
 #include "common/dungeon/layout.h"
 
 #include "common/base/util.h"
-#include "common/dungeon/carve.h"
+#include "common/dungeon/parameters.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The layouts: rooms and corridors, mazes, onions, spirals and snakes. Any thread.
+ *
+ * Passages run along odd coordinates and walls along even ones, so two passages never touch unless
+ * they are meant to. */
+
+enum { SMALLEST_CARVING = 5 };
+
+static inline void grid_set(struct grid *grid, struct point point, enum cell cell)
+{
+    grid->cells[grid_index(grid, point)] = (uint8_t)cell;
+}
+
+/* Both corners are inside it. */
+struct box {
+    int left, top, right, bottom;
+};
+
+/* `least` is odd. */
+static int odd_between(struct dice *dice, int least, int most)
+{
+    return least + 2 * dice_choose(dice, (most - least) / 2 + 1);
+}
+
+static struct point odd_point_in(struct dice *dice, struct box box)
+{
+    int x = odd_between(dice, box.left, box.right);
+    return (struct point){x, odd_between(dice, box.top, box.bottom)};
+}
+
+static struct box inset(const struct grid *grid, int depth)
+{
+    return (struct box){depth, depth, grid->width - 1 - depth, grid->height - 1 - depth};
+}
+
+static void fill(struct grid *grid, struct box box, enum cell cell)
+{
+    for (int x = box.left; x <= box.right; x++)
+        for (int y = box.top; y <= box.bottom; y++)
+            grid_set(grid, (struct point){x, y}, cell);
+}
+
+/* Rooms and corridors. The grid is cut in two again and again, each last part gets a room, and a
+ * corridor joins the two sides of each cut. */
+
+/* A part spans at least this much, which leaves a room of 3 by 3. One that spans no more than the
+ * second is not cut. */
+enum { NARROWEST_PART = 2, WIDEST_PART = 9 };
+
+static void dig(struct grid *grid, struct point from, struct point to)
+{
+    fill(grid,
+         (struct box){MIN(from.x, to.x), MIN(from.y, to.y), MAX(from.x, to.x), MAX(from.y, to.y)},
+         CELL_OPEN);
+}
+
+static void shrink_span(struct dice *dice, int *first, int *last)
+{
+    int slack = (*last - *first - NARROWEST_PART) / 2;
+    int lost = dice_choose(dice, slack / 2 + 1 + (slack > 0));
+    int before = dice_choose(dice, lost + 1);
+    *first += 2 * before;
+    *last -= 2 * (lost - before);
+}
+
+/* Returns a point in one of the part's rooms. */
+static struct point carve_part(struct grid *grid, struct dice *dice, struct box part)
+{
+    int width = part.right - part.left, height = part.bottom - part.top;
+    if (MAX(width, height) <= WIDEST_PART) {
+        shrink_span(dice, &part.left, &part.right);
+        shrink_span(dice, &part.top, &part.bottom);
+        fill(grid, part, CELL_OPEN);
+        return odd_point_in(dice, part);
+    }
+
+    struct box first = part, second = part;
+    if (width > height) {
+        first.right =
+            odd_between(dice, part.left + NARROWEST_PART, part.right - NARROWEST_PART - 2);
+        second.left = first.right + 2;
+    } else {
+        first.bottom =
+            odd_between(dice, part.top + NARROWEST_PART, part.bottom - NARROWEST_PART - 2);
+        second.top = first.bottom + 2;
+    }
+    struct point from = carve_part(grid, dice, first);
+    struct point to = carve_part(grid, dice, second);
+    struct point bend =
+        dice_choose(dice, 2) ? (struct point){from.x, to.y} : (struct point){to.x, from.y};
+    dig(grid, from, bend);
+    dig(grid, bend, to);
+    return dice_choose(dice, 2) ? from : to;
+}
+
+/* Whether a square is one gap in a wall, with the inside of a room on this side of it. */
+static bool is_doorway(const struct grid *grid, struct point point, int side)
+{
+    int across = side ^ 2;
+    struct point inside = point_beside(point, side, 1);
+    return grid_get(grid, point) == CELL_OPEN && grid_get(grid, inside) == CELL_OPEN &&
+           grid_get(grid, point_beside(point, across, 1)) == CELL_WALL &&
+           grid_get(grid, point_beside(point, across, -1)) == CELL_WALL &&
+           grid_get(grid, point_beside(point, side, -1)) == CELL_OPEN &&
+           (grid_get(grid, point_beside(point_beside(inside, side, 1), across, 1)) == CELL_OPEN ||
+            grid_get(grid, point_beside(point_beside(inside, side, 1), across, -1)) == CELL_OPEN);
+}
+
+static void carve_rooms(struct grid *grid, struct dice *dice)
+{
+    carve_part(grid, dice, inset(grid, 1));
+    for (int x = 1; x < grid->width - 1; x++) {
+        for (int y = 1 + x % 2; y < grid->height - 1; y += 2) {
+            struct point point = {x, y};
+            int side = x % 2 ? 2 : 0;
+            if ((is_doorway(grid, point, side) || is_doorway(grid, point, side + 1)) &&
+                dice_choose(dice, 3) > 0)
+                grid_set(grid, point, CELL_DOOR);
+        }
+    }
+}
+
+/* A maze, by a depth-first walk. */
+
+enum { MAZE_PASSAGES_PER_DOOR = 24 };
+
+static bool carve_maze(struct grid *grid, struct dice *dice)
+{
+    struct point *trail = calloc((size_t)grid_area(grid) / 4, sizeof *trail);
+    if (!trail)
+        return false;
+    trail[0] = odd_point_in(dice, inset(grid, 1));
+    grid_set(grid, trail[0], CELL_OPEN);
+    for (int length = 1; length > 0;) {
+        struct point here = trail[length - 1];
+        int sides[SIDES], count = 0;
+        for (int side = 0; side < SIDES; side++) {
+            struct point next = point_beside(here, side, 2);
+            if (grid_contains(grid, next) && grid_get(grid, next) == CELL_WALL)
+                sides[count++] = side;
+        }
+        if (count == 0) {
+            length--;
+            continue;
+        }
+        int side = sides[dice_choose(dice, count)];
+        grid_set(grid, point_beside(here, side, 1),
+                 dice_choose(dice, MAZE_PASSAGES_PER_DOOR) ? CELL_OPEN : CELL_DOOR);
+        trail[length] = point_beside(here, side, 2);
+        grid_set(grid, trail[length++], CELL_OPEN);
+    }
+    free(trail);
+    return true;
+}
+
+/* Onions and spirals, which are rings of wall within each other. */
+
+/* Whether there is room for a ring, with a chamber of 3 by 3 inside it. */
+static bool holds_chamber(struct box ring)
+{
+    return ring.right - ring.left >= 4 && ring.bottom - ring.top >= 4;
+}
+
+static void draw_ring(struct grid *grid, struct box ring)
+{
+    fill(grid, ring, CELL_WALL);
+    fill(grid, (struct box){ring.left + 1, ring.top + 1, ring.right - 1, ring.bottom - 1},
+         CELL_OPEN);
+}
+
+static void carve_onion(struct grid *grid, struct dice *dice)
+{
+    fill(grid, inset(grid, 1), CELL_OPEN);
+    for (int depth = 2; holds_chamber(inset(grid, depth)); depth += dice_choose(dice, 3) ? 2 : 4) {
+        struct box ring = inset(grid, depth);
+        draw_ring(grid, ring);
+        struct point door = odd_point_in(dice, inset(grid, depth + 1));
+        int side = dice_choose(dice, SIDES);
+        if (side < 2)
+            door.x = side == 0 ? ring.left : ring.right;
+        else
+            door.y = side == 2 ? ring.top : ring.bottom;
+        grid_set(grid, door, CELL_DOOR);
+    }
+}
+
+/* Each ring's gap is next to a wall across the passage outside it, so the way goes all round. */
+static void carve_spiral(struct grid *grid, struct dice *dice)
+{
+    fill(grid, inset(grid, 1), CELL_OPEN);
+    for (int depth = 2; MIN(grid->width, grid->height) > 2 * depth + 1; depth += 2) {
+        draw_ring(grid, inset(grid, depth));
+        grid_set(grid, (struct point){depth - 1, depth}, CELL_WALL);
+        grid_set(grid, (struct point){depth, depth + 1},
+                 dice_choose(dice, 2) ? CELL_OPEN : CELL_DOOR);
+    }
+}
+
+/* Lanes that are joined at alternate ends. */
+static void carve_snake(struct grid *grid, struct dice *dice)
+{
+    struct box inside = inset(grid, 1);
+    fill(grid, inside, CELL_OPEN);
+    bool is_upright = dice_choose(dice, 2), is_gap_first = dice_choose(dice, 2);
+    for (int at = 2; at < (is_upright ? inside.right : inside.bottom); at += 2) {
+        struct box wall = is_upright ? (struct box){at, inside.top, at, inside.bottom}
+                                     : (struct box){inside.left, at, inside.right, at};
+        fill(grid, wall, CELL_WALL);
+        grid_set(grid,
+                 is_gap_first ? (struct point){wall.left, wall.top}
+                              : (struct point){wall.right, wall.bottom},
+                 dice_choose(dice, 2) ? CELL_OPEN : CELL_DOOR);
+        is_gap_first = !is_gap_first;
+    }
+}
+
+/* Takes a grid of walls whose sides are odd and at least SMALLEST_CARVING. The border stays wall,
+ * and all that is not wall is joined without diagonal steps. Except in LAYOUT_ROGUE, no square
+ * whose coordinates are both odd stays wall. Returns false if memory ran out. */
+static bool carve(struct grid *grid, enum layout_style style, struct dice *dice)
+{
+    if (style == LAYOUT_MAZE)
+        return carve_maze(grid, dice);
+    if (style == LAYOUT_ROGUE)
+        carve_rooms(grid, dice);
+    else if (style == LAYOUT_ONION)
+        carve_onion(grid, dice);
+    else if (style == LAYOUT_SNAKE)
+        carve_snake(grid, dice);
+    else
+        carve_spiral(grid, dice);
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The shape of a level and the way through it, before any style is applied. */
 
 /* As in Crossfire: a side under the first is chosen at random between the other two. */
 enum { SMALLEST_SIDE = 10, USUAL_SIDE_FROM = 15, USUAL_SIDE_TO = 39 };
@@ -101,7 +339,7 @@ static bool draw(struct grid *grid, const struct parameters *parameters, struct 
 
     return make_grid(grid, mirrors_x ? half_of(width) : width,
                      mirrors_y ? half_of(height) : height) &&
-           fbi_carve(grid, (enum layout_style)style, dice) &&
+           carve(grid, (enum layout_style)style, dice) &&
            (!mirrors_x || mirror(grid, true, dice)) && (!mirrors_y || mirror(grid, false, dice)) &&
            (!is_expanded || expand(grid));
 }

@@ -9,6 +9,8 @@
 
 #include "common/map/map.h"
 #include "common/map/profile.h"
+#include "common/object/animations.h"
+#include "common/object/treasures.h"
 
 /* Levels of objects within objects. The deepest published has 6. */
 #define MAX_NESTING 100
@@ -68,5 +70,22 @@ void fbi_write_objects(struct fb_buffer *out, struct fb_object *top);
 /* What comes before one object's contents in that text, and what comes after. */
 void fbi_write_object_start(struct fb_buffer *out, const struct fb_object *object);
 void fbi_write_object_end(struct fb_buffer *out);
+
+/* -------------------------------------------------------------------------------------------------
+ * The frames of animations, between `anim` or `animation` and `mina`. */
+
+/* Both add to `animations`, and leave `file` open. The first reads the collected file or a tree's
+ * *.face, and the second the blocks within a file of archetypes. */
+bool fbi_read_animations(const struct read_context *context, int file,
+                         struct fb_animations *animations);
+bool fbi_read_archetype_animations(const struct read_context *context, int file,
+                                   struct fb_animations *animations);
+
+/* -------------------------------------------------------------------------------------------------
+ * A file of treasure lists. docs/treasure.md describes it. */
+
+/* Adds the file's lists to a set that is not yet linked, and leaves `file` open. After a failure
+ * the set has those that came before the fault. */
+bool fbi_read_treasures(const struct read_context *context, int file, struct treasures *treasures);
 
 #endif

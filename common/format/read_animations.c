@@ -1,4 +1,4 @@
-#include "common/format/read_animations.h"
+#include "common/format/format.h"
 
 #include "common/format/reader.h"
 

@@ -1,6 +1,4 @@
 /* The map header. Every line is kept for writing back, and the ones that matter here are parsed. */
-#include "common/format/read_header.h"
-
 #include "common/format/reader.h"
 
 enum header_key {

@@ -5,7 +5,6 @@
  * and have been seen before, about 97 in 100, and stops at any other. */
 #include "common/format/reader.h"
 
-#include "common/format/read_header.h"
 #include "common/object/archetype.h"
 #include "common/object/artifact.h"
 

@@ -1,5 +1,5 @@
 /* Treasure lists are read once, at start-up, so this is written for plainness. */
-#include "common/format/read_treasures.h"
+#include "common/format/format.h"
 
 #include "common/format/reader.h"
 

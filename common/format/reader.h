@@ -6,6 +6,7 @@
 #include "common/format/format.h"
 #include "common/format/lines.h"
 #include "common/format/memo.h"
+#include "common/map/builder.h"
 
 /* In stored objects this line stands for FB_OBJECT_PLACED. As a comment it cannot clash with any
  * key, and the text stays valid for Crossfire. */
@@ -34,5 +35,15 @@ void fbi_reader_finish_text(struct reader *reader);
  * key, or its value is not the number that it should be; the setting is usable even so. */
 bool fbi_read_setting(const struct read_context *context, enum fb_key key,
                       const struct field *field, struct setting *setting);
+
+/* -------------------------------------------------------------------------------------------------
+ * A map's header, from `arch map` to its `end`. */
+
+/* Both have `builder` make the empty map that the header describes. `path` is its map path. The
+ * first goes on with the reader's current input; the second reads a text that holds nothing else.
+ * The builder may have a map even after a failure. */
+bool fbi_read_header(const struct read_context *context, const char *path, struct builder *builder);
+bool fbi_read_header_text(const struct read_context *context, const char *path, struct span text,
+                          struct builder *builder);
 
 #endif

@@ -1,4 +1,4 @@
-#include "common/import/contents.h"
+#include "common/import/import.h"
 
 #include <firebreak/clock.h>
 

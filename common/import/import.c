@@ -1,9 +1,7 @@
-/* An import reads every file twice: first to find the bad ones before the store is even opened, and
- * then to take them, in one transaction. Only one file is in memory at a time. */
+/* Importing a Crossfire server's saved state. */
+#include "common/import/import.h"
+
 #include "common/base/file.h"
-#include "common/import/characters.h"
-#include "common/import/saved_maps.h"
-#include "common/import/spelling.h"
 #include "common/store/commit.h"
 #include "common/store/imports.h"
 #include "common/store/state.h"
@@ -13,6 +11,34 @@
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * What the steps of one import share. */
+
+struct map *fbi_importer_publish(struct importer *importer, const char *path,
+                                 struct fb_error *error)
+{
+    struct load load = fbi_offline_load(&importer->offline, path);
+    load.store = NULL;
+    load.context.error = error;
+    return fbi_load_source(&load) ? load.map : NULL;
+}
+
+bool fbi_importer_leave_out(struct importer *importer, const char *file, const char *format, ...)
+{
+    char reason[3 * FB_MAX_PATH];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    importer->census->not_taken++;
+    fb_warn(&importer->options->findings, "not-taken", file, 0, "%s", reason);
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * An import reads every file twice: first to find the bad ones before the store is even opened, and
+ * then to take them, in one transaction. Only one file is in memory at a time. */
 
 /* Whether `path`, which need not exist yet, is `folder` or lies in it. */
 static bool is_within(const char *path, const char *folder)

@@ -1,16 +1,127 @@
-#include "common/import/saved_maps.h"
-
-#include "common/import/items.h"
+/* Putting what Crossfire saved of a map into the store. */
+#include "common/import/import.h"
 #include "common/load/bases.h"
-#include "common/load/lists.h"
-#include "common/load/restore.h"
-#include "common/load/room.h"
-#include "common/map/tails.h"
+#include "common/load/load.h"
+#include "common/load/merge.h"
+#include "common/map/map.h"
 #include "common/store/imports.h"
 
 #include <string.h>
 
-struct merging {
+/* -------------------------------------------------------------------------------------------------
+ * Working out which items players brought to a square, and which they took from it.
+ *
+ * Crossfire does not record that, so its saved objects are compared with the published ones. An
+ * *item* is an object that could be picked up. */
+
+/* An object of unknown archetype might be anything, so it is kept as an item would be. */
+static bool is_item(const struct fb_object *object)
+{
+    return fb_object_is(object, FB_TRAIT_PLACEHOLDER) ||
+           (object_is_item(object) && !fb_object_is(object, FB_TRAIT_INVISIBLE));
+}
+
+/* Crossfire adds keys of its own to what it saves, so only these few can be compared. */
+static bool is_alike(const struct fb_object *a, const struct fb_object *b)
+{
+    if (a->kind->archetype != b->kind->archetype ||
+        strcmp(fb_object_name(a), fb_object_name(b)) != 0)
+        return false;
+    const char *title_a = fb_object_text(a, FB_KEY_TITLE),
+               *title_b = fb_object_text(b, FB_KEY_TITLE);
+    return strcmp(title_a ? title_a : "", title_b ? title_b : "") == 0 &&
+           fb_object_int(a, FB_KEY_MAGIC) == fb_object_int(b, FB_KEY_MAGIC);
+}
+
+/* Whatever is left in a container that is still there was taken, so it moves to `*taken`. */
+static bool pair_off(const struct origin *origin, const struct fb_object *saved,
+                     struct fb_object *match, struct fb_object **published,
+                     struct fb_object **taken)
+{
+    fbi_object_unlink(published, match);
+    for (struct fb_object *left; kind_is_container(match->kind) && (left = match->inventory);) {
+        fbi_object_unlink(&match->inventory, left);
+        object_push(taken, left);
+    }
+    if (object_pieces(saved) == object_pieces(match)) {
+        fbi_objects_free(origin->table, match);
+        return true;
+    }
+    object_push(published, match);
+    return fbi_object_set_pieces(origin, match, object_pieces(match) - object_pieces(saved));
+}
+
+/* Flags as FB_OBJECT_PLACED the items of the list `saved`, in containers too, that are not among
+ * `*published`. Those that are leave that list, which ends up with what players took. A stack of
+ * which they took a part is left with the size of that part. Returns false if memory ran out. */
+static bool items_compare(const struct origin *origin, struct fb_object *saved,
+                          struct fb_object **published)
+{
+    struct fb_object *taken = NULL;
+    bool ok = true;
+    for (struct fb_object *object = saved; ok && object; object = object->below) {
+        struct fb_object *match = *published, *nothing = NULL;
+        while (match && !(is_alike(object, match) && object_pieces(object) <= object_pieces(match)))
+            match = match->below;
+        if (!match && is_item(object))
+            object->flags |= FB_OBJECT_PLACED;
+        else if (kind_is_container(object->kind))
+            ok = items_compare(origin, object->inventory, match ? &match->inventory : &nothing);
+        ok = ok && (!match || pair_off(origin, object, match, published, &taken));
+    }
+    for (struct fb_object *next; taken; taken = next) {
+        next = taken->below;
+        object_push(published, taken);
+    }
+    return ok;
+}
+
+static bool has_placed(const struct fb_object *root)
+{
+    for (const struct fb_object *each = root; each; each = fb_object_walk(root, each))
+        if (each->flags & FB_OBJECT_PLACED)
+            return true;
+    return false;
+}
+
+static struct fb_object *find_published(struct fb_object *list, const struct fb_object *like)
+{
+    for (struct fb_object *object = list, *inside; object; object = object->below) {
+        if (is_alike(object, like) && !has_placed(object))
+            return object;
+        if (kind_is_container(object->kind) && !(object->flags & FB_OBJECT_PLACED) &&
+            (inside = find_published(object->inventory, like)))
+            return inside;
+    }
+    return NULL;
+}
+
+/* Removes the items of the list `taken` from a square. What players put there stays. Returns false
+ * if memory ran out. */
+static bool items_remove(struct map *map, int x, int y, struct fb_object *taken)
+{
+    struct fb_object **top = &map->public.columns[x][y];
+    for (; taken; taken = taken->below) {
+        struct fb_object *object = is_item(taken) ? find_published(*top, taken) : NULL;
+        if (!object)
+            continue;
+        map_mark(map, MARK_CHANGED, x, y);
+        if (object_pieces(object) <= object_pieces(taken)) {
+            fbi_object_unlink(object->flags & FB_OBJECT_HELD ? &object->holder->inventory : top,
+                              object);
+            fbi_list_discard(map, object);
+        } else if (!fbi_object_set_pieces(&map->origin, object,
+                                          object_pieces(object) - object_pieces(taken))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Putting what Crossfire saved of a map into the store. */
+
+struct map_import {
     struct importer *importer;
     const char *file;
     struct map *published, *stored;
@@ -48,7 +159,7 @@ static struct fb_object *take_all(struct map *map)
 }
 
 /* Takes what the file stands in for: unique objects, and all from a unique floor upward. */
-static struct fb_object *take_saved_part(const struct merging *merging, struct map *map, int x,
+static struct fb_object *take_saved_part(const struct map_import *merging, struct map *map, int x,
                                          int y)
 {
     struct fb_object **top = &map->public.columns[x][y], *part = NULL;
@@ -71,14 +182,14 @@ static void describe_square(struct fb_buffer *text, const struct map *map, int x
     fbi_write_objects(text, fb_map_top(&map->public, x, y));
 }
 
-static bool texts_differ(const struct merging *merging)
+static bool texts_differ(const struct map_import *merging)
 {
     return strcmp(fb_buffer_text(&merging->texts[0]), fb_buffer_text(&merging->texts[1])) != 0;
 }
 
 /* Puts the placed items of `saved` on the nearest open square, one that lasts if theirs did and
  * there is any, and frees the rest. Returns false if memory ran out. */
-static bool bring_items(struct merging *merging, struct fb_object *saved, int x, int y)
+static bool bring_items(struct map_import *merging, struct fb_object *saved, int x, int y)
 {
     struct map *stored = merging->stored;
     bool lasted = fbi_list_lasts_whole(stored, saved, false), ok = true;
@@ -95,7 +206,7 @@ static bool bring_items(struct merging *merging, struct fb_object *saved, int x,
 }
 
 /* Takes ownership of `saved`. Returns false if memory ran out. */
-static bool merge_square(struct merging *merging, struct fb_object *saved, int x, int y)
+static bool merge_square(struct map_import *merging, struct fb_object *saved, int x, int y)
 {
     struct map *stored = merging->stored;
     describe_square(&merging->texts[0], merging->published, x, y);
@@ -105,10 +216,10 @@ static bool merge_square(struct merging *merging, struct fb_object *saved, int x
     describe_square(&merging->texts[1], stored, x, y);
     map_mark(stored, MARK_LASTING, x, y);
 
-    bool ok = map_note_base(stored, x, y) && fbi_items_compare(&stored->origin, saved, &published);
+    bool ok = map_note_base(stored, x, y) && items_compare(&stored->origin, saved, &published);
     if (texts_differ(merging)) {
         merging->contested++;
-        ok = ok && fbi_items_remove(stored, x, y, published);
+        ok = ok && items_remove(stored, x, y, published);
         ok = bring_items(merging, saved, x, y) && ok;
     } else {
         fbi_list_discard(stored, take_saved_part(merging, stored, x, y));
@@ -123,10 +234,10 @@ static bool merge_square(struct merging *merging, struct fb_object *saved, int x
 
 /* Takes ownership of `saved`, whose squares mean nothing on the published map. Whatever is like
  * none of the `*published` objects is an item that players brought. */
-static bool merge_astray(struct merging *merging, struct fb_object *saved,
+static bool merge_astray(struct map_import *merging, struct fb_object *saved,
                          struct fb_object **published)
 {
-    bool ok = fbi_items_compare(&merging->stored->origin, saved, published);
+    bool ok = items_compare(&merging->stored->origin, saved, published);
     for (struct fb_object *object = fb_object_bottom(saved); object;) {
         struct fb_object *square = NULL;
         int x = object->x, y = object->y;
@@ -140,7 +251,7 @@ static bool merge_astray(struct merging *merging, struct fb_object *saved,
 }
 
 /* `saved` is no larger than the published map. */
-static bool merge_squares(struct merging *merging, struct map *saved)
+static bool merge_squares(struct map_import *merging, struct map *saved)
 {
     for (int x = 0; x < merging->published->public.width; x++) {
         for (int y = 0; y < merging->published->public.height; y++) {
@@ -152,7 +263,7 @@ static bool merge_squares(struct merging *merging, struct map *saved)
     return true;
 }
 
-static bool merge_private_map(struct merging *merging, struct map *saved)
+static bool merge_private_map(struct map_import *merging, struct map *saved)
 {
     const struct fb_map *published = &merging->published->public;
     if (saved->public.width <= published->width && saved->public.height <= published->height)
@@ -168,7 +279,7 @@ static bool merge_private_map(struct merging *merging, struct map *saved)
     return ok;
 }
 
-static bool merge_unique_items(struct merging *merging, struct fb_object **objects)
+static bool merge_unique_items(struct map_import *merging, struct fb_object **objects)
 {
     const struct fb_map *size = &merging->published->public;
     struct map *saved = fbi_map_create(&merging->published->origin, size, "");
@@ -221,7 +332,7 @@ static bool take_overlay(struct importer *importer, const char *file, struct map
     return ok;
 }
 
-static bool take_squares(struct merging *merging, struct contents *contents)
+static bool take_squares(struct map_import *merging, struct contents *contents)
 {
     bool ok = fbi_room_open(&merging->room, merging->stored) &&
               (merging->is_whole ? merge_private_map(merging, contents->map)
@@ -246,11 +357,11 @@ bool fbi_saved_map_import(struct importer *importer, const struct saved_file *fi
     struct load load = fbi_offline_load(&importer->offline, published->public.path);
     bool ok = fbi_load_source(&load);
     load.context.warnings = &importer->options->findings;
-    struct merging merging = {.importer = importer,
-                              .file = file->path,
-                              .published = published,
-                              .stored = load.map,
-                              .is_whole = file->type == SAVED_PRIVATE_MAP};
+    struct map_import merging = {.importer = importer,
+                                 .file = file->path,
+                                 .published = published,
+                                 .stored = load.map,
+                                 .is_whole = file->type == SAVED_PRIVATE_MAP};
     ok = ok && fbi_restore(&load, load.path) && take_squares(&merging, contents) &&
          fbi_offline_save(&load);
     fbi_offline_free(&load);

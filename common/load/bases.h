@@ -9,7 +9,7 @@
 #define COMMON_LOAD_BASES_H
 
 #include "common/map/map.h"
-#include "common/store/checkpoint.h"
+#include "common/store/commit.h"
 
 typedef ARRAY(const struct fb_archetype *) archetype_set;
 

@@ -2,11 +2,15 @@
 #ifndef COMMON_LOAD_LOAD_H
 #define COMMON_LOAD_LOAD_H
 
+#include <firebreak/map.h>
 #include <firebreak/update.h>
+#include <firebreak/world.h>
 
+#include "common/base/workers.h"
+#include "common/format/format.h"
 #include "common/object/treasures.h"
 #include "common/source/source.h"
-#include "common/store/checkpoint.h"
+#include "common/store/commit.h"
 #include "common/store/store.h"
 
 /* Is told of each thing that a merge displaces. If it returns true, the thing is gone from the map
@@ -57,5 +61,76 @@ bool fbi_load_source(struct load *load);
 /* Asks the source for the map, lays the stored squares over it, rolls the treasure that lies in
  * view, and builds the tails. On failure there is no map, and nothing is left allocated. */
 bool fbi_load(struct load *load);
+
+/* -------------------------------------------------------------------------------------------------
+ * How many workers a world has, and what each needs in order to load maps. */
+
+/* With two, a slow load holds up nobody else's. More would only compete with the loop. */
+enum { WORKER_COUNT = 2 };
+
+/* Only one worker ever uses these, so they need no lock. */
+struct worker_tools {
+    struct reader *reader;
+    struct store *store;
+};
+
+/* `tools` starts as all zeroes, and must be closed even after a failure. */
+bool fbi_worker_tools_open(struct worker_tools *tools, const struct store *writer,
+                           struct fb_error *error);
+void fbi_worker_tools_close(struct worker_tools *tools);
+
+/* -------------------------------------------------------------------------------------------------
+ * Loading a map on a worker, and later freeing it on one.
+ * The loop allocates the job with malloc(), and leaves it alone while the workers have it. */
+
+struct load_job {
+    struct job job;
+
+    /* The loop sets these. */
+    struct fb_site *site; /* For the loop's own use, as is `speculative`. */
+    bool speculative;
+    bool stored;                      /* The store may have squares of the map. */
+    const struct worker_tools *tools; /* One for each worker. */
+    const struct fb_world_hooks *hooks;
+    struct load load; /* The worker adds its own store, reader, warnings and error. */
+
+    /* The worker sets these. */
+    int64_t nanoseconds;
+    struct fb_buffer warnings; /* Each ends in a NUL. */
+    unsigned warning_count;
+    struct fb_buffer uncompiled; /* See struct read_context. */
+    char *failure;               /* Why there is no map. NULL if memory ran out. */
+};
+
+/* The two things that `job.run` can be. The second frees the map, if any, and the job itself. */
+void fbi_load_job_run(struct job *base, unsigned worker);
+void fbi_load_job_free(struct job *base, unsigned worker);
+
+/* -------------------------------------------------------------------------------------------------
+ * The attribute `strayed_from EPOCH PATH`, which a creature gets when it leaves its
+ * map.
+ *
+ * When that home map resets, the creature is back at home, and the stray
+ * must not go on as a second copy. The stray may be on a map that is not in memory, so it cannot
+ * simply be removed then. Instead each stretch of a map's history between resets has a number, its
+ * epoch. A stray has expired once its home has left the epoch in its tag. It is removed at once if
+ * it is in memory, and else when the map that it stands on is next loaded. */
+
+/* Room for a 64-bit number, a space and a map path. */
+enum { STRAY_TAG_SIZE = FB_MAX_PATH + 24 };
+
+void fbi_stray_tag_format(char tag[STRAY_TAG_SIZE], const char *home, int64_t epoch);
+
+/* If the object has strayed to the map at `here` from another, returns that map's path, borrowed
+ * from the object, and sets `*epoch`. Otherwise returns NULL. */
+const char *fbi_stray_home(const struct fb_object *object, const char *here, int64_t *epoch);
+
+/* -------------------------------------------------------------------------------------------------
+ * Laying a map's stored squares over what its source gave. */
+
+/* Applies those that are stored under `path` to `load->map`, which has no tails yet. With
+ * `must_merge`, it may be called again for another path. After a failure the caller frees the map.
+ */
+bool fbi_restore(struct load *load, const char *path);
 
 #endif

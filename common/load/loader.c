@@ -4,7 +4,7 @@
 
 #include "common/load/load.h"
 #include "common/source/folder.h"
-#include "common/store/details.h"
+#include "common/store/read.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,226 @@
-#include "common/load/placing.h"
+/* Putting stored things on a map that is being loaded, or setting them aside if it has no place
+ * for them. */
+#include "common/load/load.h"
+#include "common/load/merge.h"
 
-#include "common/load/lists.h"
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The attribute `strayed_from EPOCH PATH`, which a creature gets when it leaves its
+ * map. */
+
+void fbi_stray_tag_format(char tag[STRAY_TAG_SIZE], const char *home, int64_t epoch)
+{
+    snprintf(tag, STRAY_TAG_SIZE, "%" PRId64 " %s", epoch, home);
+}
+
+const char *fbi_stray_home(const struct fb_object *object, const char *here, int64_t *epoch)
+{
+    const char *tag =
+        fb_object_is(object, FB_TRAIT_MONSTER) ? fb_object_text(object, FB_KEY_STRAYED_FROM) : NULL;
+    if (!tag)
+        return NULL;
+    char *path;
+    *epoch = strtoll(tag, &path, 10);
+    return path[0] == ' ' && strcmp(path + 1, here) != 0 ? path + 1 : NULL;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Moving objects between a map that is being loaded and loose lists. */
+
+void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_brought,
+                           struct fb_object **into)
+{
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        int64_t epoch;
+        bool is_foreign = were_brought || object->flags & FB_OBJECT_PLACED ||
+                          fbi_stray_home(object, here, &epoch);
+        if (fb_object_is(object, MAY_BE_UNIQUE)) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+            object->flags |= is_foreign ? FB_OBJECT_PLACED : 0;
+        } else {
+            fbi_list_take_uniques(&object->inventory, here, is_foreign, into);
+        }
+    }
+}
+
+void fbi_list_take_placed(struct fb_object **from, struct fb_object **into)
+{
+    for (struct fb_object *object = fb_object_bottom(*from), *next; object; object = next) {
+        next = object->above;
+        if (object->flags & FB_OBJECT_PLACED) {
+            fbi_object_unlink(from, object);
+            object_push(into, object);
+        } else {
+            fbi_list_take_placed(&object->inventory, into);
+        }
+    }
+}
+
+bool fbi_list_lasts_whole(const struct map *map, const struct fb_object *list, bool did_last)
+{
+    for (; list; list = list->below)
+        if (kind_may_be_unique_floor(list->kind) &&
+            (fb_object_is(list, FB_TRAIT_FLOOR) || (did_last && !(list->flags & FB_OBJECT_PLACED))))
+            return true;
+    return lifetime_is_endless(map->lifetime);
+}
+
+void fbi_map_note_lasting(struct map *map, int x, int y, enum lasting lasting)
+{
+    const struct fb_object *top = fb_map_top(&map->public, x, y);
+    if (lasting != LASTS_NOT)
+        map_mark(map, MARK_LASTING, x, y);
+    if (lasting == LASTS_WHOLE && !fbi_list_lasts_whole(map, top, false) &&
+        fbi_list_lasts_whole(map, top, true))
+        map_mark(map, MARK_WHOLE, x, y);
+}
+
+void fbi_list_lay_down(struct map *map, struct fb_object *list, int x, int y)
+{
+    for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
+        next = object->above;
+        object->flags &= (uint8_t)~FB_OBJECT_HELD;
+        fbi_map_push(map, object, x, y);
+        map->public.objects += fbi_object_count(object);
+    }
+}
+
+void fbi_list_count_kinds(struct map *map, const struct fb_object *list)
+{
+    /* Each object counts for its share of its kind. */
+    double bytes = 0;
+    for (const struct fb_object *root = list; root; root = root->below)
+        for (const struct fb_object *each = root; each; each = fb_object_walk(root, each))
+            if (!kind_is_plain(each->kind))
+                bytes += (double)kind_of(each->kind)->size / kind_of(each->kind)->users;
+    map->kind_bytes += (size_t)(bytes + 0.5);
+}
+
+void fbi_list_free(struct map *map, struct fb_object *list)
+{
+    size_t freed = fbi_objects_free(map->origin.table, list);
+    map->kind_bytes -= MIN(freed, map->kind_bytes);
+}
+
+void fbi_list_discard(struct map *map, struct fb_object *list)
+{
+    for (const struct fb_object *object = list; object; object = object->below)
+        map->public.objects -= fbi_object_count(object);
+    fbi_list_free(map, list);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Finding a square for things on a map that is being loaded, and so has no tails yet. */
+
+static void note_tails(struct room *room, const struct fb_object *head)
+{
+    for (const struct fb_archetype *part = head->kind->archetype->next_part; part;
+         part = part->next_part) {
+        int x = head->x + part->x, y = head->y + part->y;
+        if (!kind_is_wall(part->kind) || !fb_map_contains(&room->map->public, x, y))
+            continue;
+        size_t index = square_index(room->map, x, y);
+        room->covered[index / 64] |= bit(index);
+    }
+}
+
+bool fbi_room_open(struct room *room, const struct map *map)
+{
+    *room =
+        (struct room){.map = map, .covered = calloc(mark_words(&map->public), sizeof(uint64_t))};
+    for (struct mark_cursor at = {0}; room->covered && fbi_map_next_marked(map, MARK_HEAD, &at);)
+        for (const struct fb_object *head = fb_map_top(&map->public, at.x, at.y); head;
+             head = head->below)
+            if (fb_object_is(head, FB_TRAIT_HAS_PARTS))
+                note_tails(room, head);
+    return room->covered != NULL;
+}
+
+void fbi_room_close(struct room *room)
+{
+    free(room->covered);
+}
+
+bool fbi_room_is_covered(const struct room *room, int x, int y)
+{
+    size_t index = square_index(room->map, x, y);
+    return room->covered[index / 64] & bit(index);
+}
+
+bool fbi_list_is_walled(const struct fb_object *list)
+{
+    bool has_wall = false;
+    for (; list; list = list->below) {
+        if (fb_object_traits(list)->move_allow & FB_MOVE_WALK)
+            return false;
+        has_wall |= kind_is_wall(list->kind);
+    }
+    return has_wall;
+}
+
+bool fbi_room_is_walled(const struct room *room, int x, int y)
+{
+    return fbi_list_is_walled(fb_map_top(&room->map->public, x, y)) ||
+           fbi_room_is_covered(room, x, y);
+}
+
+/* An empty square is the void around a map's rooms. */
+static bool is_open(const struct room *room, int x, int y, bool must_last)
+{
+    const struct fb_map *public = &room->map->public;
+    return fb_map_contains(public, x, y) && fb_map_top(public, x, y) &&
+           (!must_last || lifetime_is_endless(room->map->lifetime) ||
+            fb_map_has_unique_floor(public, x, y)) &&
+           !fb_map_obstacle(public, x, y, FB_MOVE_WALK) && !fbi_room_is_covered(room, x, y);
+}
+
+static int clamp(int coordinate, int size)
+{
+    return MAX(0, MIN(coordinate, size - 1));
+}
+
+/* Searches rings of growing size, each from the middles of its sides to its corners. */
+static bool find_nearest(const struct room *room, bool must_last, int *x, int *y)
+{
+    int width = room->map->public.width, height = room->map->public.height;
+    for (int ring = 0; ring < MAX(width, height); ring++) {
+        for (int aside = 0; aside <= MIN(ring, MIN(width, height)); aside++) {
+            for (int turn = 0; turn < 8; turn++) {
+                int far = turn & 1 ? -ring : ring, near = turn & 2 ? -aside : aside;
+                int to_x = clamp(*x, width) + (turn & 4 ? near : far);
+                int to_y = clamp(*y, height) + (turn & 4 ? far : near);
+                if (is_open(room, to_x, to_y, must_last)) {
+                    *x = to_x;
+                    *y = to_y;
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+bool fbi_room_find_lasting(struct room *room, int *x, int *y)
+{
+    room->lacks_lasting = room->lacks_lasting || !find_nearest(room, true, x, y);
+    return !room->lacks_lasting;
+}
+
+void fbi_room_find(struct room *room, int *x, int *y)
+{
+    room->lacks_any = room->lacks_any || !find_nearest(room, false, x, y);
+    *x = clamp(*x, room->map->public.width);
+    *y = clamp(*y, room->map->public.height);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The last step of a merge: finding a place for what play added, or setting it aside. */
 
 /* Tells the load's watcher of one thing, and frees it if the watcher takes it. */
 static void report_one(struct merging *merging, struct fb_displaced displaced,

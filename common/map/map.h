@@ -9,6 +9,8 @@
 #include "common/base/util.h"
 #include "common/object/object.h"
 
+#include <stdbool.h>
+
 /* A bit per square, for each of these. */
 enum mark {
     MARK_CHANGED,  /* Since the last checkpoint. */
@@ -146,5 +148,26 @@ void fbi_map_note_new_kind(struct fb_object *object);
 
 /* Only for fbi_map_free(). */
 void fbi_map_free_indexes(struct map *map);
+
+/* -------------------------------------------------------------------------------------------------
+ * The further parts of multi-part objects. Files and the store hold only the heads. */
+
+/* Makes one tail of `head` on `map`, just above the topmost floor, and counts it. */
+bool fbi_map_add_tail(struct map *map, const struct origin *origin, struct fb_object *head,
+                      const struct fb_archetype *part, int x, int y);
+
+struct fb_object *fbi_map_find_tail(const struct map *map, const struct fb_object *head,
+                                    const struct fb_archetype *part, int x, int y);
+
+/* Makes those tails of one head, or of every head, that fall within the map, and sets `overhangs`
+ * if any does not. Both return false if memory ran out. */
+bool fbi_map_build_tails_of(struct map *map, const struct origin *origin, struct fb_object *head);
+bool fbi_map_build_tails(struct map *map);
+
+/* -------------------------------------------------------------------------------------------------
+ * Comparing paths. fb_path_resolve() is in firebreak/map.h. */
+
+/* Whether `path` is `prefix` or lies below it. Both are absolute, and hold no `.` or `..`. */
+bool fbi_path_is_under(const char *path, const char *prefix);
 
 #endif

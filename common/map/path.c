@@ -1,5 +1,5 @@
 /* Map paths. They are resolved as text, without asking the file system. */
-#include "common/map/path.h"
+#include "common/map/map.h"
 
 #include <firebreak/lifetime.h>
 

@@ -1,8 +1,14 @@
+/* The table of built-in backends, and the default settings. */
 #include "common/memory/backends.h"
+
+#include <firebreak/settings.h>
 
 #include "common/base/util.h"
 
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The built-in backends, one file each. */
 
 static const struct fb_backend *const built_in[] = {
     &fbi_pool_backend,
@@ -94,4 +100,13 @@ const struct fb_backend *fb_backend_at(size_t index)
 const struct fb_backend *fb_backend_find(const char *name)
 {
     return find(&(struct fb_registry){0}, name);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The default settings. */
+
+struct fb_allocator_settings fb_allocator_defaults(void)
+{
+    return (struct fb_allocator_settings){
+        .backend = fb_backend_at(0), .heap = fb_heap_defaults(), .release_after = 10000};
 }

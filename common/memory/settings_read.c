@@ -2,7 +2,7 @@
  * host that links statically needs libyaml and utf8proc only if it calls this. */
 #include <firebreak/settings.h>
 
-#include "common/base/allocator_keys.h"
+#include "common/base/config_table.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 

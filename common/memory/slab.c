@@ -1,11 +1,124 @@
+/* The slab, which gives a host objects of one size. See firebreak/slab.h. */
 #include "common/memory/slab.h"
 
 #include "common/base/containers.h"
+#include "common/base/text.h"
+#include "common/base/util.h"
 #include "common/memory/backends.h"
 #include "common/memory/checker.h"
 #include "common/memory/pages.h"
 
 #include <assert.h>
+#include <inttypes.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * A set of pointers that never reads what they point to. */
+
+static void address_set_free(struct address_set *set);
+
+enum { LEAST_CAPACITY = 512 }; /* One page. */
+
+static size_t home_of(const struct address_set *set, const void *address)
+{
+    return spread((uintptr_t)address, lowest_bit(set->capacity));
+}
+
+/* The slot that has `address`, or else the empty one where it would go. */
+static size_t find(const struct address_set *set, const void *address)
+{
+    size_t at = home_of(set, address);
+    while (set->slots[at] && set->slots[at] != address)
+        at = (at + 1) & (set->capacity - 1);
+    return at;
+}
+
+/* At most half of the slots are ever taken, which keeps searches short and makes them end. */
+static bool resize_for(struct address_set *set, size_t count)
+{
+    struct address_set next = {.count = set->count, .capacity = LEAST_CAPACITY};
+    while (next.capacity < 2 * count)
+        next.capacity *= 2;
+    if (next.capacity == set->capacity)
+        return true;
+    next.slots = fbi_pages_map(next.capacity * sizeof(void *));
+    if (!next.slots)
+        return false;
+    fbi_pages_fault_in(next.slots, next.capacity * sizeof(void *));
+    for (size_t i = 0; i < set->capacity; i++)
+        if (set->slots[i])
+            next.slots[find(&next, set->slots[i])] = set->slots[i];
+    address_set_free(set);
+    *set = next;
+    return true;
+}
+
+/* `address` is not NULL, and not a member. Returns false if memory ran out. */
+static bool address_set_add(struct address_set *set, void *address)
+{
+    if (2 * (set->count + 1) > set->capacity && !resize_for(set, set->count + 1))
+        return false;
+    set->slots[find(set, address)] = address;
+    set->count++;
+    return true;
+}
+
+/* Both return whether it is, or was, a member. */
+static bool address_set_has(const struct address_set *set, const void *address)
+{
+    return set->count > 0 && set->slots[find(set, address)];
+}
+
+static bool address_set_remove(struct address_set *set, const void *address)
+{
+    if (set->count == 0)
+        return false;
+    size_t hole = find(set, address), mask = set->capacity - 1;
+    if (!set->slots[hole])
+        return false;
+
+    /* A later member whose search passes through the hole moves into it, so that no search ends
+     * early. */
+    for (size_t at = (hole + 1) & mask; set->slots[at]; at = (at + 1) & mask) {
+        if (((at - home_of(set, set->slots[at])) & mask) >= ((at - hole) & mask)) {
+            set->slots[hole] = set->slots[at];
+            hole = at;
+        }
+    }
+    set->slots[hole] = NULL;
+    set->count--;
+    return true;
+}
+
+/* Gives back the memory that a set needed when it was larger. */
+static void address_set_shrink(struct address_set *set)
+{
+    if (4 * set->count < set->capacity)
+        resize_for(set, set->count);
+}
+
+static void address_set_free(struct address_set *set)
+{
+    fbi_pages_unmap(set->slots, set->capacity * sizeof(void *));
+    *set = (struct address_set){0};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The whole of a slab, of which firebreak/slab.h shows the first part. */
+
+static inline struct slab *slab_of(const struct fb_slab *public)
+{
+    return (struct slab *)public;
+}
+
+static inline size_t slab_ready_count(const struct slab *slab)
+{
+    return ((uintptr_t)slab->public.ready - (uintptr_t)slab->public.ready_base) / sizeof(void *);
+}
+
+static inline size_t slab_freed_count(const struct slab *slab)
+{
+    return ((uintptr_t)slab->public.freed - (uintptr_t)slab->freed_base) / sizeof(void *);
+}
 
 /* Faulting in costs about 400 us a MiB and giving back about 100, so each of these three budgets is
  * under half a millisecond. Warming still keeps up with a large map every second. */
@@ -94,7 +207,7 @@ static void *take_from_heap(struct slab *slab)
 {
     struct slab_heap *heap = slab->current;
     void *object = make_room(slab, 1) ? fb_heap_alloc(heap->heap, NULL, slab->layout) : NULL;
-    if (object && !fbi_address_set_add(&heap->objects, object)) {
+    if (object && !address_set_add(&heap->objects, object)) {
         fb_heap_free(heap->heap, object, slab->layout);
         return NULL;
     }
@@ -127,7 +240,7 @@ bool fb_slab_may_read(const struct fb_slab *slab, const void *object)
 {
     const struct slab *whole = slab_of(slab);
     for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
-        if (fbi_address_set_has(&heap->objects, object))
+        if (address_set_has(&heap->objects, object))
             return true;
     return whole->pool && fbi_slab_pool_contains(whole->pool, object);
 }
@@ -136,7 +249,7 @@ bool fb_slab_may_read(const struct fb_slab *slab, const void *object)
 static void recycle_one(struct slab *slab, void *object)
 {
     struct slab_heap *heap = slab->heaps;
-    while (heap && !fbi_address_set_remove(&heap->objects, object))
+    while (heap && !address_set_remove(&heap->objects, object))
         heap = heap->next;
     if (!heap && !slab->current) {
         *slab->public.ready++ = object;
@@ -168,7 +281,7 @@ static void recycle(struct slab *slab)
 static void close_heap(struct slab *slab, struct slab_heap *heap)
 {
     LL_DELETE(slab->heaps, heap);
-    fbi_address_set_free(&heap->objects);
+    address_set_free(&heap->objects);
     fb_heap_destroy(heap->heap);
     free(heap);
 }
@@ -179,7 +292,7 @@ static void release_heaps(struct slab *slab)
 {
     for (struct slab_heap *heap = slab->heaps, *next; heap; heap = next) {
         next = heap->next;
-        fbi_address_set_shrink(&heap->objects);
+        address_set_shrink(&heap->objects);
         fb_heap_release(heap->heap);
         if (heap != slab->current && heap->objects.count == 0)
             close_heap(slab, heap);
@@ -369,4 +482,100 @@ void fb_slab_close(struct fb_slab *slab)
     fbi_pages_unmap(slab->ready_base, whole->ready_capacity * sizeof(void *));
     fbi_pages_unmap(whole->freed_base, whole->freed_capacity * sizeof(void *));
     free(whole);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Looking into a slab: its live objects, and its figures. */
+
+struct visitor {
+    const struct fb_slab *slab;
+    void (*visit)(void *context, void *object);
+    void *context;
+};
+
+static void visit_if_live(void *context, void *object)
+{
+    const struct visitor *visitor = context;
+    if (fb_slab_tag(visitor->slab, object) != 0)
+        visitor->visit(visitor->context, object);
+}
+
+void fb_slab_each(struct fb_slab *slab, void (*visit)(void *context, void *object), void *context)
+{
+    const struct slab *whole = slab_of(slab);
+    struct visitor visitor = {slab, visit, context};
+    if (whole->pool)
+        fbi_slab_pool_each(whole->pool, visit_if_live, &visitor);
+    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
+        for (size_t i = 0; i < heap->objects.capacity; i++)
+            if (heap->objects.slots[i])
+                visit_if_live(&visitor, heap->objects.slots[i]);
+}
+
+struct fb_slab_stats fb_slab_measure(struct fb_slab *slab)
+{
+    const struct slab *whole = slab_of(slab);
+    size_t live = whole->out - slab_ready_count(whole) - slab_freed_count(whole);
+    struct fb_slab_stats stats = {
+        .allocations = whole->tag_wraps * UINT32_MAX + slab->last_tag,
+        .double_frees = whole->double_frees,
+        .live_count = live,
+        .peak_count = MAX(whole->peak_count, live),
+        .held_bytes = whole->pool ? whole->pool->resident_bytes : 0,
+    };
+    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
+        stats.held_bytes +=
+            fb_heap_measure(heap->heap).held_bytes + heap->objects.capacity * sizeof(void *);
+    return stats;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * A slab, as text for an operator. */
+
+/* A heap still has the objects that were freed in this tick. */
+static size_t count_live(const struct slab *slab, const struct slab_heap *heap)
+{
+    size_t count = heap->objects.count;
+    for (size_t i = 0; i < slab_freed_count(slab); i++)
+        count -= address_set_has(&heap->objects, slab->freed_base[i]);
+    return count;
+}
+
+static void list_draining(const struct fb_backend *backend, size_t count, struct fb_buffer *out)
+{
+    if (count > 0)
+        fb_buffer_printf(out, "Draining: %s still has %zu of these objects.\n", backend->name,
+                         count);
+}
+
+void fb_slab_report(struct fb_slab *slab, struct fb_buffer *out)
+{
+    const struct slab *whole = slab_of(slab);
+    struct fb_slab_stats stats = fb_slab_measure(slab);
+    const struct fb_backend *backend =
+        whole->current ? fb_heap_backend(whole->current->heap) : &fbi_pool_backend;
+    size_t size = whole->layout.size;
+    fb_buffer_printf(out, "%-9s %11s %10s %10s %10s %10s\n", "backend", "objects", "live", "peak",
+                     "held", "reserve");
+    fb_buffer_printf(out, "%-9s %11zu %10s %10s %10s %10s\n", backend->name, stats.live_count,
+                     fbi_text_bytes(stats.live_count * size).text,
+                     fbi_text_bytes(stats.peak_count * size).text,
+                     fbi_text_bytes(stats.held_bytes).text,
+                     fbi_text_bytes(whole->is_checked ? 0 : whole->settings.heap.reserve).text);
+
+    size_t in_pool = stats.live_count;
+    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next) {
+        size_t count = count_live(whole, heap);
+        in_pool -= count;
+        if (heap != whole->current)
+            list_draining(fb_heap_backend(heap->heap), count, out);
+    }
+    if (whole->current)
+        list_draining(&fbi_pool_backend, in_pool, out);
+
+    if (stats.double_frees > 0)
+        fb_buffer_printf(out, "Double frees: %" PRIu64 ".\n", stats.double_frees);
+    if (whole->is_checked && whole->settings.backend != backend)
+        fb_buffer_printf(out, "A memory checker is watching, so %s is used in place of %s.\n",
+                         backend->name, whole->settings.backend->name);
 }

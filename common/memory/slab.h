@@ -1,4 +1,28 @@
-/* slab.h - the whole of a slab, of which firebreak/slab.h shows the first part.
+/* slab.h - the whole of a slab, of which firebreak/slab.h shows the first part. */
+#ifndef COMMON_MEMORY_SLAB_H
+#define COMMON_MEMORY_SLAB_H
+
+#include <firebreak/slab.h>
+
+#include "common/memory/slab_pool.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * A set of pointers that never reads what they point to. One thread at a time.
+ *
+ * It is a flat table with linear probing. uthash would keep its links in the objects, and the point
+ * here is to ask about one that may have been freed. */
+
+/* All zeroes is an empty set. To visit the members, skip the NULLs among `slots`. */
+struct address_set {
+    void **slots;
+    size_t count, capacity;
+};
+
+/* -------------------------------------------------------------------------------------------------
+ * The whole of a slab, of which firebreak/slab.h shows the first part.
  *
  *        new               free               end of tick
  *   ready ---> the host's ------> freed ----+---------------> ready
@@ -9,13 +33,6 @@
  *
  * On the pool, `ready` is the free list: it keeps every freed object until a release. Other
  * backends skip it, so that each object is one call of their allocator. */
-#ifndef COMMON_MEMORY_SLAB_H
-#define COMMON_MEMORY_SLAB_H
-
-#include <firebreak/slab.h>
-
-#include "common/memory/address_set.h"
-#include "common/memory/slab_pool.h"
 
 /* A backend other than the pool, and the objects that it has given. */
 struct slab_heap {
@@ -49,21 +66,6 @@ struct slab {
     size_t peak_count;
     char freed[]; /* What a freed object reads as. */
 };
-
-static inline struct slab *slab_of(const struct fb_slab *public)
-{
-    return (struct slab *)public;
-}
-
-static inline size_t slab_ready_count(const struct slab *slab)
-{
-    return ((uintptr_t)slab->public.ready - (uintptr_t)slab->public.ready_base) / sizeof(void *);
-}
-
-static inline size_t slab_freed_count(const struct slab *slab)
-{
-    return ((uintptr_t)slab->public.freed - (uintptr_t)slab->freed_base) / sizeof(void *);
-}
 
 /* fb_slab_open(), told whether a memory checker is watching. Tests use it to run the pool under
  * one. */

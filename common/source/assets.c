@@ -1,6 +1,11 @@
-#include "common/source/assets.h"
+/* Finding and reading the files that come with a world's maps: archetypes, animations and
+ * treasure lists. */
+#include <firebreak/assets.h>
+#include <firebreak/treasure.h>
 
 #include "common/base/util.h"
+#include "common/format/format.h"
+#include "common/source/folder.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -8,6 +13,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Where a world's archetypes are, and so where the files that come with them are. */
 
 static const struct file_names {
     const char *collected;
@@ -151,4 +159,92 @@ bool fbi_assets_read(const struct assets *assets, const struct file_source *file
         return read_tree(&reading, assets->path);
     return asset == FB_ASSET_ARCHETYPES ? read_file(&reading, assets->path)
                                         : read_beside(&reading, assets->path);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Reading the animations that come with a world's archetypes. */
+
+struct animation_reading {
+    struct read_context context;
+    struct fb_animations *animations;
+};
+
+static bool read_archetypes(void *context, const char *name, int file,
+                            struct fb_error *error UNUSED)
+{
+    struct animation_reading *reading = context;
+    reading->context.name = name;
+    return fbi_read_archetype_animations(&reading->context, file, reading->animations);
+}
+
+static bool read_animations(void *context, const char *name, int file,
+                            struct fb_error *error UNUSED)
+{
+    struct animation_reading *reading = context;
+    reading->context.name = name;
+    return fbi_read_animations(&reading->context, file, reading->animations);
+}
+
+struct fb_animations *fb_animations_read(const struct fb_folder *folder,
+                                         const struct fb_warning_sink *warnings,
+                                         struct fb_error *error)
+{
+    struct animation_reading reading = {
+        {.reader = fbi_reader_create(), .warnings = warnings, .error = error},
+        fbi_animations_create()};
+    bool ok = (reading.context.reader && reading.animations) || fb_fail_memory(error);
+    ok = ok &&
+         fb_folder_read_assets(folder, FB_ASSET_ARCHETYPES, read_archetypes, &reading, error) &&
+         fb_folder_read_assets(folder, FB_ASSET_ANIMATIONS, read_animations, &reading, error);
+    fbi_reader_destroy(reading.context.reader);
+    if (ok)
+        return reading.animations;
+    fb_animations_free(reading.animations);
+    return NULL;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Reading a folder's treasure lists. */
+
+struct treasure_reading {
+    struct read_context context;
+    struct treasures *treasures; /* NULL until there has been a file. */
+};
+
+static bool read_treasure_file(void *context, const char *name, int file, struct fb_error *error)
+{
+    struct treasure_reading *reading = context;
+    if (!reading->treasures) {
+        reading->treasures = fbi_treasures_create();
+        reading->context.reader = fbi_reader_create();
+    }
+    if (!reading->treasures || !reading->context.reader)
+        return fb_fail_memory(error);
+    reading->context.name = name;
+    reading->context.error = error;
+    return fbi_read_treasures(&reading->context, file, reading->treasures);
+}
+
+bool fb_folder_read_treasures(struct fb_folder *folder, const struct fb_warning_sink *warnings,
+                              struct fb_error *error)
+{
+    if (folder->treasures)
+        return fb_fail(error, FB_INVALID, "the treasure lists have been read already");
+    struct treasure_reading reading = {.context.warnings = warnings};
+    bool ok =
+        fb_folder_read_assets(folder, FB_ASSET_TREASURES, read_treasure_file, &reading, error);
+    fbi_reader_destroy(reading.context.reader);
+    if (!ok) {
+        fbi_treasures_free(reading.treasures);
+        return false;
+    }
+    if (reading.treasures)
+        fbi_treasures_link(reading.treasures, folder->archetypes, warnings);
+    folder->treasures = reading.treasures;
+    return true;
+}
+
+bool fb_folder_has_treasure(const struct fb_folder *folder, const char *list)
+{
+    return folder->treasures && fbi_treasures_find(folder->treasures, list);
 }

@@ -1,11 +1,88 @@
+/* The cache of compiled maps: finding a copy that is still true, writing copies, and removing
+ * old ones. */
 #include "common/source/cache.h"
+
+#include <firebreak/backend.h>
 
 #include "common/base/file.h"
 #include "common/source/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Telling from a file's status that it has not changed, without reading it. */
+
+static inline bool is_true_ctime(enum ctimes ctimes, const struct stat *status)
+{
+    return ctimes == CTIMES_TRUE || (ctimes == CTIMES_TRUE_IF_FINE && status->st_ctim.tv_nsec != 0);
+}
+
+#define SECOND INT64_C(1000000000)
+
+/* The kernel dates a change by its last timer tick, which is up to 10 ms behind, and before it
+ * copies the data. A file system with whole seconds needs more. */
+#define FINE_MARGIN (SECOND / 10)
+#define COARSE_MARGIN (2 * SECOND)
+
+enum { ZFS_MAGIC = 0x2FC12FC1 };
+
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+struct stamp fbi_stamp_of(const struct stat *status)
+{
+    return (struct stamp){status->st_ino, (uint64_t)status->st_size, nanoseconds(status->st_mtim),
+                          nanoseconds(status->st_ctim)};
+}
+
+bool fbi_stamps_equal(const struct stamp *a, const struct stamp *b)
+{
+    return a->inode == b->inode && a->size == b->size && a->modified == b->modified &&
+           a->changed == b->changed;
+}
+
+/* Of the file system that `file` is on.
+ *
+ * FAT, SquashFS and many FUSE drivers make a ctime up, and a network's comes from another clock.
+ * overlayfs passes on the ctime of a layer, which may be any of those. */
+static enum ctimes stamp_ctimes(int file)
+{
+    struct statfs system;
+    if (fstatfs(file, &system) != 0)
+        return CTIMES_MADE_UP;
+    switch ((uint32_t)system.f_type) {
+    case BTRFS_SUPER_MAGIC:
+    case EXT4_SUPER_MAGIC:
+    case F2FS_SUPER_MAGIC:
+    case TMPFS_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case ZFS_MAGIC:
+        return system.f_flags & ST_RDONLY ? CTIMES_TRUE_IF_FINE : CTIMES_TRUE;
+    default:
+        return CTIMES_MADE_UP;
+    }
+}
+
+enum stamp_trust fbi_stamp_trust(int file, const struct stat *status, int64_t now)
+{
+    if (!is_true_ctime(stamp_ctimes(file), status))
+        return STAMP_UNRELIABLE;
+    int64_t age = (int64_t)((uint64_t)now - nanoseconds(status->st_ctim));
+    return age < (status->st_ctim.tv_nsec ? FINE_MARGIN : COARSE_MARGIN) ? STAMP_TOO_NEW
+                                                                         : STAMP_TRUSTED;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The source that tries a map's compiled copy before its file. */
 
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
 
@@ -22,12 +99,14 @@ uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name
     return key ^ cache->fingerprint;
 }
 
-int fbi_cache_open_copy(int folder, const char *name)
+/* Opens a copy to read, or returns -1. Only cache_close_copy() may close it. */
+static int cache_open_copy(int folder, const char *name)
 {
     return fbi_open_at(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 }
 
-void fbi_cache_close_copy(const struct file_source *files, int copy, bool is_genuine)
+/* `is_genuine` tells that it has read as a copy. If not, it may be a link to a store's file. */
+static void cache_close_copy(const struct file_source *files, int copy, bool is_genuine)
 {
     struct stat status;
     if (is_genuine || fstat(copy, &status) != 0 ||
@@ -80,7 +159,7 @@ static struct map *read_copy(const struct file_source *files, const struct map_r
 {
     char name[COPY_NAME_SIZE];
     uint64_t seed = fbi_cache_locate(files->cache, request->original, name);
-    int copy = fbi_cache_open_copy(files->cache->folder_fd, name);
+    int copy = cache_open_copy(files->cache->folder_fd, name);
     if (copy < 0)
         return NULL;
 
@@ -95,7 +174,7 @@ static struct map *read_copy(const struct file_source *files, const struct map_r
         map->source_hash = head->source_hash;
     fbi_reader_finish_text(context->reader);
     profile_enter(context->profile, FB_PHASE_OPEN);
-    fbi_cache_close_copy(files, copy, map != NULL);
+    cache_close_copy(files, copy, map != NULL);
     return map;
 }
 
@@ -116,9 +195,12 @@ static bool follow_folder(const struct cache *cache)
     return ok;
 }
 
-struct map *fbi_cache_read(const struct file_source *files, const struct map_request *request,
-                           const struct read_context *context, struct copy_head *head,
-                           bool *is_stamp_old)
+/* Returns the map from its copy, or NULL with no error set if it has no good one. The context's
+ * name must be set. `*head` is then as the copy has it, and `*is_stamp_old` tells whether the copy
+ * should be written again, so that later loads need not hash the text. */
+static struct map *cache_read(const struct file_source *files, const struct map_request *request,
+                              const struct read_context *context, struct copy_head *head,
+                              bool *is_stamp_old)
 {
     struct map *map = read_copy(files, request, context, head, is_stamp_old);
     return map || !follow_folder(files->cache)
@@ -138,7 +220,7 @@ static struct map *make(const struct source *source, const struct map_request *r
     struct copy_head head;
     bool wants_copy = false;
     fbi_files_name_map(files, request->original, name);
-    struct map *map = fbi_cache_read(files, request, context, &head, &wants_copy);
+    struct map *map = cache_read(files, request, context, &head, &wants_copy);
     if (map) {
         files->cache->hits++;
     } else {
@@ -171,7 +253,7 @@ static bool fill_in(struct cache *cache, const struct fb_folder *folder, const c
         return fb_fail_errno(error, folder->files.folder);
 
     cache->device = status.st_dev;
-    cache->ctimes = fbi_stamp_ctimes(folder->files.folder_fd);
+    cache->ctimes = stamp_ctimes(folder->files.folder_fd);
     cache->world_hash =
         XXH3_64bits_withSeed(cache->maps, strlen(cache->maps),
                              XXH3_64bits(cache->archetypes, strlen(cache->archetypes)));
@@ -213,4 +295,248 @@ struct fb_cache_stats fb_folder_cache_stats(const struct fb_folder *folder)
     const struct cache *cache = folder->files.cache;
     return cache ? (struct fb_cache_stats){cache->hits, cache->misses, cache->written}
                  : (struct fb_cache_stats){0};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Writing the cache's copies. */
+
+/* A copy saves only time, and the store may need the same disk to save what players own. */
+#define SPARE_BYTES (64 * MIB)
+enum { SMALL_DISK_SHARE = 20 };
+
+struct fb_compiler {
+    const struct fb_folder *folder;
+    struct heap_table table;
+    struct reader *reader;
+};
+
+struct fb_compiler *fb_compiler_open(const struct fb_folder *folder, struct fb_error *error)
+{
+    if (!folder->files.cache) {
+        fb_fail(error, FB_INVALID, "the folder has no cache");
+        return NULL;
+    }
+    struct fb_compiler *compiler = calloc(1, sizeof *compiler);
+    if (!compiler || !(compiler->reader = fbi_reader_create())) {
+        free(compiler);
+        fb_fail_memory(error);
+        return NULL;
+    }
+    compiler->folder = folder;
+    struct fb_heap_options options = fb_heap_defaults();
+    compiler->table.heaps[0] = fb_heap_create(fb_backend_at(0), &options, error);
+    if (compiler->table.heaps[0])
+        return compiler;
+    fb_compiler_close(compiler);
+    return NULL;
+}
+
+void fb_compiler_close(struct fb_compiler *compiler)
+{
+    if (!compiler)
+        return;
+    fb_heap_destroy(compiler->table.heaps[0]);
+    fbi_reader_destroy(compiler->reader);
+    free(compiler);
+}
+
+static bool has_room(const struct cache *cache, size_t size, struct fb_error *error)
+{
+    struct statvfs disk;
+    if (statvfs(cache->folder, &disk) != 0)
+        return fb_fail_errno(error, cache->folder);
+    uint64_t total = (uint64_t)disk.f_blocks * disk.f_frsize;
+    uint64_t left = (uint64_t)disk.f_bavail * disk.f_frsize;
+
+    /* Some file systems give no size. */
+    return total == 0 || left >= size + MIN(SPARE_BYTES, total / SMALL_DISK_SHARE) ||
+           fb_fail(error, FB_IO, "%s: the disk is nearly full", cache->folder);
+}
+
+static bool write_all(int file, const struct fb_buffer *bytes)
+{
+    for (size_t done = 0; done < bytes->length;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(file, bytes->data + done, bytes->length - done));
+        if (count < 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
+/* A new file, so that a load which has the old one open can finish, and no link is followed. */
+static bool replace_copy(const struct cache *cache, const char *name, const struct fb_buffer *bytes,
+                         struct fb_error *error)
+{
+    /* `sudo firebreak compile` must leave a cache that the server can write. */
+    if (!fbi_make_folder(cache->folder, 0777, true, error) ||
+        !has_room(cache, bytes->length, error))
+        return false;
+    if (unlink(name) != 0 && errno != ENOENT && (errno != EISDIR || rmdir(name) != 0))
+        return fb_fail_errno(error, name);
+
+    /* In these two cases another process is writing the same copy, or has deleted the cache. */
+    int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0)
+        return errno == EEXIST || errno == ENOENT || fb_fail_errno(error, cache->folder);
+    bool ok = write_all(file, bytes) || fb_fail_errno(error, name);
+    if (close(file) != 0 && ok)
+        ok = fb_fail_errno(error, name);
+    if (!ok)
+        unlink(name);
+    return ok;
+}
+
+/* Only loading the copy shows that all of it is good. */
+static bool has_copy(const struct file_source *files, const char *path,
+                     const struct read_context *context, const struct copy_head *wanted)
+{
+    struct copy_head head;
+    struct map_request request = {.path = path, .original = path};
+    struct map *map = cache_read(files, &request, context, &head, &(bool){0});
+    bool is_good = map && fbi_stamps_equal(&head.stamp, &wanted->stamp) &&
+                   (head.trust == wanted->trust || head.trust == STAMP_TRUSTED);
+    fbi_map_free(map);
+    return is_good;
+}
+
+static bool compile(const struct cache *cache, const char *path, int file,
+                    const struct read_context *context, struct copy_head head,
+                    struct fb_buffer *content)
+{
+    fb_buffer_append(content, &head, sizeof head);
+    fb_buffer_printf(content, "%s%c%s%s%c", cache->archetypes, '\0', cache->maps, path, '\0');
+    fb_buffer_append(content, "\0\0\0", -content->length % sizeof(uint32_t));
+    head.origin_bytes = (uint32_t)(content->length - sizeof head);
+    if (!fbi_compile_map(context, path, file, content, &head.source_hash))
+        return false;
+    memcpy(content->data, &head, sizeof head);
+    return true;
+}
+
+static enum fb_compiled compile_file(const struct file_source *files, const char *path, int file,
+                                     const struct read_context *context)
+{
+    /* The stamp is taken before the text is read, so an edit in between outdates the copy. */
+    int64_t now = clock_ns(CLOCK_REALTIME);
+    struct stat status;
+    if (fstat(file, &status) != 0) {
+        fb_fail_errno(context->error, context->name);
+        return FB_COMPILED_BAD_MAP;
+    }
+    struct copy_head head = {.magic = COPY_MAGIC,
+                             .trust = fbi_stamp_trust(file, &status, now),
+                             .stamp = fbi_stamp_of(&status)};
+    if (has_copy(files, path, context, &head))
+        return FB_COMPILED_ALREADY;
+
+    char name[PATH_MAX];
+    uint64_t seed =
+        fbi_cache_locate(files->cache, path, stpcpy(stpcpy(name, files->cache->folder), "/"));
+    struct fb_buffer content = {0}, blocks = {0};
+    enum fb_compiled outcome = FB_COMPILED_BAD_MAP;
+    if (compile(files->cache, path, file, context, head, &content)) {
+        fbi_blocks_write(&blocks, (struct span){content.data, content.length}, seed);
+        bool ok = blocks.failed ? fb_fail_memory(context->error)
+                                : replace_copy(files->cache, name, &blocks, context->error);
+        outcome = ok ? FB_COMPILED_NOW : FB_COMPILED_UNWRITABLE;
+        files->cache->written += ok;
+    } else {
+        unlink(name);
+    }
+    fb_buffer_free(&content);
+    fb_buffer_free(&blocks);
+    return outcome;
+}
+
+enum fb_compiled fb_compiler_compile(struct fb_compiler *compiler, const char *map_path,
+                                     struct fb_error *error)
+{
+    char path[FB_MAX_PATH], name[PATH_MAX];
+    if (!fb_path_resolve("/", map_path, path)) {
+        fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
+        return FB_COMPILED_BAD_MAP;
+    }
+    const struct file_source *files = &compiler->folder->files;
+    int file = fbi_files_open_map(files, path, name, error);
+    if (file < 0)
+        return FB_COMPILED_BAD_MAP;
+    struct read_context context = {.reader = compiler->reader,
+                                   .name = name,
+                                   .error = error,
+                                   .archetypes = compiler->folder->archetypes,
+                                   .origin = {.table = &compiler->table}};
+    enum fb_compiled outcome = compile_file(files, path, file, &context);
+    close(file);
+    return outcome;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Removing the cache's copies that no load can use again. */
+
+/* A file with no head yet may be one that another process is about to write. */
+enum { UNFINISHED_SECONDS = 60 };
+
+static bool is_named_as_copy(const char *name)
+{
+    return strspn(name, "0123456789abcdef") == COPY_NAME_DIGITS &&
+           strcmp(name + COPY_NAME_DIGITS, COPY_SUFFIX) == 0;
+}
+
+/* A file that this user may not see could still be there for another. */
+static bool is_gone(const char *path)
+{
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+/* The checksums are not tested, because their seed is known only to the copy's own world. */
+static bool is_useless(int copy, const struct stat *status)
+{
+    struct {
+        struct copy_head head;
+        char origin[2 * PATH_MAX + FB_MAX_PATH];
+    } start = {0};
+
+    /* Two NULs are left at the end, whatever is read. */
+    ssize_t got = pread(copy, &start, sizeof start - 2, 0);
+    if (got <= (ssize_t)sizeof start.head)
+        return got >= 0 && time(NULL) - status->st_mtime > UNFINISHED_SECONDS;
+    return memcmp(start.head.magic, COPY_MAGIC, sizeof COPY_MAGIC) != 0 || is_gone(start.origin) ||
+           is_gone(strchr(start.origin, '\0') + 1);
+}
+
+static void consider(const struct file_source *files, int folder, const char *name,
+                     struct fb_cache_size *size)
+{
+    int copy = cache_open_copy(folder, name);
+    if (copy < 0)
+        return;
+    struct stat status;
+    if (fstat(copy, &status) == 0 && S_ISREG(status.st_mode)) {
+        if (is_useless(copy, &status) && unlinkat(folder, name, 0) == 0) {
+            size->removed++;
+        } else {
+            size->copies++;
+            size->bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
+        }
+    }
+    cache_close_copy(files, copy, false);
+}
+
+bool fb_folder_prune_cache(const struct fb_folder *folder, struct fb_cache_size *size,
+                           struct fb_error *error)
+{
+    *size = (struct fb_cache_size){0};
+    const struct cache *cache = folder->files.cache;
+    if (!cache)
+        return fb_fail(error, FB_INVALID, "the folder has no cache");
+    DIR *entries = opendir(cache->folder);
+    if (!entries)
+        return errno == ENOENT || fb_fail_errno(error, cache->folder);
+
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (is_named_as_copy(entry->d_name))
+            consider(&folder->files, dirfd(entries), entry->d_name, size);
+    closedir(entries);
+    return true;
 }

@@ -1,4 +1,48 @@
-/* cache.h - the source that tries a map's compiled copy before its file. Any thread.
+/* cache.h - the cache of compiled maps. Any thread. */
+#ifndef COMMON_SOURCE_CACHE_H
+#define COMMON_SOURCE_CACHE_H
+
+#include <firebreak/cache.h>
+
+#include "common/compiled/compiled.h"
+#include "common/source/source.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Telling from a file's status that it has not changed, without reading it. Any thread.
+ *
+ * A program can keep a file's size and put back its mtime, but it cannot choose its ctime. */
+
+/* The device is left out, because its number can change when the machine restarts. */
+struct stamp {
+    uint64_t inode, size;
+    uint64_t modified, changed; /* In nanoseconds. */
+};
+
+/* What a file system's ctimes are worth. */
+enum ctimes {
+    CTIMES_MADE_UP,
+    CTIMES_TRUE,
+    CTIMES_TRUE_IF_FINE, /* It may be an image, whose maker chose times in whole seconds. */
+};
+
+enum stamp_trust {
+    STAMP_TRUSTED,
+    STAMP_TOO_NEW,    /* A further edit could still get the same ctime. */
+    STAMP_UNRELIABLE, /* The file system is not known to keep a ctime by this machine's clock. */
+};
+
+struct stamp fbi_stamp_of(const struct stat *status);
+bool fbi_stamps_equal(const struct stamp *a, const struct stamp *b);
+
+/* Whether any edit of `file` after the wall time `now`, in nanoseconds, would change its stamp. */
+enum stamp_trust fbi_stamp_trust(int file, const struct stat *status, int64_t now);
+
+/* -------------------------------------------------------------------------------------------------
+ * The source that tries a map's compiled copy before its file. Any thread.
  *
  * Each map file has one copy, named by a hash of where the file and its archetypes are. An edit
  * replaces the copy, so the cache grows only with the number of maps. In checked blocks it holds:
@@ -7,14 +51,6 @@
  *
  * A copy is written in place, with no lock and no sync. One that is unfinished, because its writer
  * is still at work or was killed, fails its checksums like any other damaged one. */
-#ifndef COMMON_SOURCE_CACHE_H
-#define COMMON_SOURCE_CACHE_H
-
-#include <firebreak/cache.h>
-
-#include "common/compiled/compiled.h"
-#include "common/source/files.h"
-#include "common/source/stamp.h"
 
 /* These two never change, so that any release can prune the copies of any other. */
 #define COPY_MAGIC "fb-copy"
@@ -48,18 +84,5 @@ void fbi_cache_free(struct cache *cache);
 
 /* Sets `name` to that of the copy of the map at `path`. Returns the seed of its blocks. */
 uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name[COPY_NAME_SIZE]);
-
-/* Opens a copy to read, or returns -1. Only fbi_cache_close_copy() may close it. */
-int fbi_cache_open_copy(int folder, const char *name);
-
-/* `is_genuine` tells that it has read as a copy. If not, it may be a link to a store's file. */
-void fbi_cache_close_copy(const struct file_source *files, int copy, bool is_genuine);
-
-/* Returns the map from its copy, or NULL with no error set if it has no good one. The context's
- * name must be set. `*head` is then as the copy has it, and `*is_stamp_old` tells whether the copy
- * should be written again, so that later loads need not hash the text. */
-struct map *fbi_cache_read(const struct file_source *files, const struct map_request *request,
-                           const struct read_context *context, struct copy_head *head,
-                           bool *is_stamp_old);
 
 #endif

@@ -1,7 +1,7 @@
 #include "common/source/folder.h"
 
 #include "common/base/containers.h"
-#include "common/map/path.h"
+#include "common/map/map.h"
 #include "common/object/archetype.h"
 #include "common/source/cache.h"
 

@@ -1,8 +1,8 @@
-#include "common/source/host.h"
+#include "common/source/source.h"
 
 #include "common/base/hash.h"
 #include "common/format/lines.h"
-#include "common/format/read_header.h"
+#include "common/format/reader.h"
 
 #include <endian.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef COMMON_STORE_CONNECTION_H
 #define COMMON_STORE_CONNECTION_H
 
-#include "common/source/exclusions.h"
+#include "common/source/source.h"
 #include "common/store/store.h"
 
 #include <limits.h>

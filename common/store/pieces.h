@@ -13,7 +13,7 @@
 #define COMMON_STORE_PIECES_H
 
 #include "common/object/key.h"
-#include "common/store/checkpoint.h"
+#include "common/store/commit.h"
 #include "common/store/connection.h"
 
 /* SQLite keeps about this much of a row in the page that it searches. */

@@ -12,7 +12,7 @@
 #include <firebreak/player.h>
 #include <firebreak/store.h>
 
-#include "common/store/checkpoint.h"
+#include "common/store/commit.h"
 #include "common/store/store.h"
 
 /* Within a transaction: makes one change to these tables. `text` is its checkpoint's. A player

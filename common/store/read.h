@@ -3,14 +3,16 @@
 #define COMMON_STORE_READ_H
 
 #include "common/object/key.h"
-#include "common/store/checkpoint.h"
+#include "common/store/commit.h"
 #include "common/store/store.h"
+
+#include <stdint.h>
 
 struct stored_map {
     const char *path;
     uint64_t source_hash; /* Its column is called `file_hash`. */
     int64_t reset_at;     /* Wall time, or 0 if no reset is due. */
-    int64_t epoch;        /* See common/load/stray_tag.h. Its column is called `life`. */
+    int64_t epoch;        /* See common/load/load.h. Its column is called `life`. */
     bool
         has_squares; /* Or may have, or has anything aside. Only fbi_store_read_maps() sets this. */
     bool has_aside;  /* Only fbi_store_read_map() sets this. */
@@ -62,5 +64,49 @@ bool fbi_store_read_baseless_squares(struct store *store, const char *path, squa
  * Calls fbi_store_repair_details() too. */
 bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *warnings,
                            struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * What the store knows besides objects: its seed, and the details of each map.
+ *
+ * A map has details if it is a level, is in a reset group, or has used its seed. Any connection can
+ * read them, and CHANGE_DETAILS writes them. A store of format 1 has the seed 0 and no details. */
+
+/* Where levels have their map paths. */
+#define LEVELS_FOLDER "/random"
+
+struct map_details {
+    const char *path;
+    const char *level_key;   /* Empty if it is no level. */
+    const char *parameters;  /* What a level's source needs in order to build it again. */
+    const char *reset_group; /* Empty if it resets alone. */
+    int64_t resets;          /* How many resets have been counted. */
+};
+
+/* It borrows the row for the call, and returns false to stop, having set the error. */
+typedef bool details_visitor(void *context, const struct map_details *details);
+
+/* Visits the details of `path` if it has any, or those of every map if `path` is NULL. */
+bool fbi_store_read_details(struct store *store, const char *path, details_visitor *visit,
+                            void *context, struct fb_error *error);
+
+/* False too if its details cannot be read. */
+bool fbi_store_is_level(struct store *store, const char *path);
+
+struct world_details {
+    uint64_t seed;      /* A random number, chosen when the store was made or upgraded. */
+    int64_t last_level; /* No level has had a higher number. */
+};
+
+bool fbi_store_read_world(struct store *store, struct world_details *details,
+                          struct fb_error *error);
+
+/* Whether the map's reset fell due before the wall time `before`. In a reset group, that of every
+ * member must have. */
+bool fbi_store_is_overdue(struct store *store, const char *path, int64_t before, bool *is_overdue,
+                          struct fb_error *error);
+
+/* Every read between these two sees the same checkpoint. Call the second after a failure too. */
+bool fbi_store_begin_reading(struct store *store, struct fb_error *error);
+void fbi_store_end_reading(struct store *store);
 
 #endif

@@ -3,7 +3,7 @@
 #include <firebreak/lifetime.h>
 
 #include "common/base/util.h"
-#include "common/map/path.h"
+#include "common/map/map.h"
 #include "common/store/commit.h"
 #include "common/store/pieces.h"
 #include "common/store/schema.h"
@@ -82,7 +82,7 @@ static void renamed(sqlite3_context *call, int count UNUSED, sqlite3_value **val
 #define NEW_PARAMETERS "renamed(parameters, '')"
 #define HAS(value) value " IS NOT NULL"
 
-/* A stray whose tag named the old path would count as expired; see common/load/stray_tag.h. */
+/* A stray whose tag named the old path would count as expired; see common/load/load.h. */
 static bool add_retagged(void *changes, sqlite3_stmt *row)
 {
     struct checkpoint *out = changes;

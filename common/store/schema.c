@@ -1,8 +1,16 @@
+/* The store's tables, and bringing a store of an older format up to this one. docs/store.md
+ * describes the formats. */
 #include "common/store/schema.h"
 
+#include "common/store/commit.h"
+#include "common/store/connection.h"
 #include "common/store/pieces.h"
+#include "common/store/players.h"
 
 #include <stddef.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The store's tables, and the version of its format. */
 
 #define APPLICATION_ID 1181893227 /* "FrBk" */
 #define QUOTE(text) #text
@@ -53,7 +61,9 @@ static const char format_3[] =
     "CREATE TABLE last_resets (map TEXT PRIMARY KEY, number INTEGER NOT NULL,"
     "  checksum INTEGER NOT NULL) WITHOUT ROWID;";
 
-bool fbi_store_add_tables(struct store *store, int format, struct fb_error *error)
+/* Within a transaction: gives a store of an older `format` the tables and the version of this one.
+ */
+static bool store_add_tables(struct store *store, int format, struct fb_error *error)
 {
     static const char *const additions[FORMAT_VERSION] = {format_1, format_2, format_3};
     for (; format < FORMAT_VERSION; format++)
@@ -65,8 +75,8 @@ bool fbi_store_add_tables(struct store *store, int format, struct fb_error *erro
 /* After a failure the caller closes the connection, which rolls the transaction back. */
 static bool create_tables(struct store *store, struct fb_error *error)
 {
-    return fbi_store_run(store, "BEGIN IMMEDIATE", error) &&
-           fbi_store_add_tables(store, 0, error) && fbi_store_run(store, "COMMIT", error);
+    return fbi_store_run(store, "BEGIN IMMEDIATE", error) && store_add_tables(store, 0, error) &&
+           fbi_store_run(store, "COMMIT", error);
 }
 
 struct identity {
@@ -133,4 +143,33 @@ bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_erro
                          "PRAGMA cache_size = -512",
                          error) &&
            (!blank || create_tables(store, error));
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Bringing a store of an older format up to this one. */
+
+static bool complete(struct store *store, const struct store_completion *completion,
+                     struct fb_error *error)
+{
+    return !completion || completion->run(store, completion->maps, completion->warnings, error);
+}
+
+bool fbi_store_upgrade(struct store *store, const struct store_completion *completion,
+                       struct fb_error *error)
+{
+    /* A store of this format works without the completion, so a full disk must not keep it shut. */
+    if (store->format == FORMAT_VERSION) {
+        struct fb_error ignored;
+        if (completion)
+            fbi_store_end(store,
+                          fbi_store_run(store, "BEGIN", &ignored) &&
+                              complete(store, completion, &ignored),
+                          &ignored);
+        return true;
+    }
+    return fbi_store_run(store, "BEGIN IMMEDIATE", error) &&
+           store_add_tables(store, store->format, error) &&
+           (store->format > 1 || fbi_store_shorten_rows(store, error)) &&
+           fbi_store_fill_roster(store, error) && fbi_store_refresh_format(store, error) &&
+           complete(store, completion, error) && fbi_store_run(store, "COMMIT", error);
 }

@@ -38,12 +38,16 @@
  * makes the tables in an empty database. An older format is left for upgrade.h. */
 bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error);
 
-/* Within a transaction: gives a store of an older `format` the tables and the version of this one.
- */
-bool fbi_store_add_tables(struct store *store, int format, struct fb_error *error);
-
 /* Brings the connection's `format` up to date: a server may upgrade a store that a reader has open.
  */
 bool fbi_store_refresh_format(struct store *store, struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * Bringing a store of an older format up to this one. */
+
+/* For the writer. It takes one transaction, which includes the completion, if there is one. After a
+ * failure the caller closes the connection, which leaves the store as it was. */
+bool fbi_store_upgrade(struct store *store, const struct store_completion *completion,
+                       struct fb_error *error);
 
 #endif

@@ -1,19 +1,113 @@
-/* The state folder: making it, locking it, and finding the store in it. */
+/* The store's files: finding and locking them, and noticing when they are damaged, deleted or
+ * replaced. */
 #include "common/store/state.h"
 
 #include "common/base/file.h"
+#include "common/base/util.h"
 #include "common/store/connection.h"
+#include "common/store/draft.h"
 #include "common/store/read.h"
-#include "common/store/salvage.h"
-#include "common/store/upgrade.h"
+#include "common/store/schema.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Damage to the write-ahead log. SQLite takes the first frame that fails its checksum for the end
+ * of a write that a crash cut short, and silently drops all that follows. But a crash can cut short
+ * only the last commit, so if two or more would be dropped, the log is damaged.
+ *
+ * The layout is the one in SQLite's "Database File Format". */
+
+/* Both headers are 32-bit words, big-endian. */
+enum { MAGIC, PAGE_BYTES = 2, LOG_SALT = 4, LOG_SUM = 6, LOG_WORDS = 8 };
+enum { SIZE_AFTER_COMMIT = 1, FRAME_SALT, FRAME_SUM = 4, FRAME_WORDS = 6 };
+
+struct sum {
+    bool is_big_endian;
+    uint32_t first, second;
+};
+
+static void add_words(struct sum *sum, const uint32_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i += 2) {
+        sum->first += (sum->is_big_endian ? be32toh(words[i]) : le32toh(words[i])) + sum->second;
+        sum->second +=
+            (sum->is_big_endian ? be32toh(words[i + 1]) : le32toh(words[i + 1])) + sum->first;
+    }
+}
+
+static bool sum_is(const struct sum *sum, const uint32_t stated[2])
+{
+    return sum->first == be32toh(stated[0]) && sum->second == be32toh(stated[1]);
+}
+
+static bool add_page(struct sum *sum, FILE *log, size_t size)
+{
+    uint32_t piece[128]; /* The smallest page. */
+    for (size_t done = 0; done < size; done += sizeof piece) {
+        if (fread(piece, sizeof piece, 1, log) != 1)
+            return false;
+        add_words(sum, piece, COUNT_OF(piece));
+    }
+    return true;
+}
+
+static bool drops_commits(FILE *log)
+{
+    uint32_t header[LOG_WORDS], frame[FRAME_WORDS];
+    if (fread(header, sizeof header, 1, log) != 1)
+        return false;
+    struct sum sum = {.is_big_endian = be32toh(header[MAGIC]) & 1};
+    add_words(&sum, header, LOG_SUM);
+    if (header[MAGIC] == 0 || !sum_is(&sum, &header[LOG_SUM]))
+        return fread(frame, sizeof frame, 1, log) == 1;
+
+    /* Frames with another salt are left over from before the log last started again. */
+    bool is_broken = false;
+    unsigned dropped = 0;
+    while (dropped < 2 && fread(frame, sizeof frame, 1, log) == 1) {
+        add_words(&sum, frame, FRAME_SALT);
+        if (!add_page(&sum, log, be32toh(header[PAGE_BYTES])))
+            break;
+        bool is_current = memcmp(&frame[FRAME_SALT], &header[LOG_SALT], 2 * sizeof *frame) == 0;
+        is_broken |= !is_current || !sum_is(&sum, &frame[FRAME_SUM]);
+        dropped += is_broken && is_current && frame[SIZE_AFTER_COMMIT] != 0;
+    }
+    return dropped == 2;
+}
+
+static bool looks_damaged(const char *name)
+{
+    FILE *log = fopen(name, "rbe");
+    bool is_damaged = log && drops_commits(log);
+    if (log)
+        fclose(log);
+    return is_damaged;
+}
+
+bool fbi_store_log_is_damaged(const char *file)
+{
+    char name[PATH_MAX + 8];
+    snprintf(name, sizeof name, "%s-wal", file);
+
+    /* A running server may be in the middle of writing a frame, so damage counts only if it is seen
+     * twice. */
+    for (int reading = 0; reading < 2; reading++)
+        if (!looks_damaged(name))
+            return false;
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The state folder: making it, locking it, and finding the store in it. */
 
 static bool name_file(const char *folder, char file[PATH_MAX], struct fb_error *error)
 {
@@ -132,7 +226,8 @@ static struct store *connect_writer(const char *file, const struct store_complet
     return NULL;
 }
 
-struct store_files fbi_store_find_files(const struct store *store)
+/* What is now under the names of the writer's files. It follows a folder that has been moved. */
+static struct store_files store_find_files(const struct store *store)
 {
     /* A symbolic link to the database can be lost too. */
     struct store_files files = fbi_store_files_at(store->lock, store->target);
@@ -146,7 +241,7 @@ static void note_open_files(struct store *store, const char *state)
     fbi_store_locate(state, store->target);
     if (strcmp(store->target, store->file) == 0)
         strcpy(store->target, STORE_FILE_NAME);
-    store->exclusion.files = store->files = fbi_store_find_files(store);
+    store->exclusion.files = store->files = store_find_files(store);
 }
 
 bool fbi_store_reopen_writer(struct store *store, struct fb_error *error)
@@ -249,4 +344,202 @@ struct store *fbi_store_open_follower(const struct store *writer, struct fb_erro
     if (store)
         store->writer = writer;
     return store;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * SQLite does not notice when its files are deleted or replaced: it goes on writing to the ones
+ * that it has open, which no later start will find. But for the same reason the connection still
+ * has the whole store, and can write it out again. */
+
+static bool is_ours(const struct store *store, const struct store_files *found,
+                    enum store_part part)
+{
+    return is_same_file(&found->parts[part], &store->files.parts[part]);
+}
+
+/* The first part that is no longer the one that the connection has open, or STORE_PARTS. */
+static enum store_part first_lost(const struct store *store, const struct store_files *found)
+{
+    enum store_part part = 0;
+    while (part < STORE_PARTS && is_ours(store, found, part))
+        part++;
+    return part;
+}
+
+static bool was_written_by_others(const struct store *store, const struct store_files *found,
+                                  enum store_part part)
+{
+    const struct stat *now = &found->parts[part], *before = &store->files.parts[part];
+    return is_same_file(now, before) &&
+           (now->st_size != before->st_size || now->st_mtim.tv_sec != before->st_mtim.tv_sec ||
+            now->st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+}
+
+static void note_own_writes(struct store *store, const struct store_files *found)
+{
+    for (enum store_part part = 0; part < STORE_PARTS; part++)
+        if (is_ours(store, found, part))
+            store->files.parts[part] = found->parts[part];
+}
+
+/* A backup that was copied over the database says that it has no log. */
+static bool database_expects_log(const struct store *store)
+{
+    sqlite3_file *file;
+    char version = 0;
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    file->pMethods->xRead(file, &version, 1, LOG_VERSION_AT);
+    return version == WITH_LOG;
+}
+
+static bool fail_overwritten(struct store *store, enum store_part part, struct fb_error *error)
+{
+    /* Closing would mix what is left of the two. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return fb_fail(error, FB_DAMAGED,
+                   "%s: another program has overwritten it; stop the server and restore a backup",
+                   fbi_store_part_name(store->file, part).text);
+}
+
+/* An sqlite3 shell may write to the files too, so a change alone proves nothing. */
+static bool check_contents(struct store *store, const struct store_files *found,
+                           struct fb_error *error)
+{
+    if (was_written_by_others(store, found, STORE_DATABASE) && !database_expects_log(store))
+        return fail_overwritten(store, STORE_DATABASE, error);
+    if (was_written_by_others(store, found, STORE_LOG)) {
+        sqlite3_db_release_memory(store->db);
+        if (!fbi_store_check(store, NULL, error))
+            return error->status != FB_NO_MEMORY && fail_overwritten(store, STORE_LOG, error);
+    }
+    note_own_writes(store, found);
+    return true;
+}
+
+/* The folder itself may be gone, or be another one by now. */
+static bool lock_folder_again(struct store *store, const char *state, struct fb_error *error)
+{
+    struct stat locked, named;
+    if (fstat(store->lock, &locked) == 0 && stat(state, &named) == 0 &&
+        is_same_file(&locked, &named))
+        return true;
+    int lock = fbi_state_lock(state, OWNER_THIS_USER, error);
+    if (lock < 0)
+        return false;
+    close(store->lock);
+    store->lock = lock;
+    return true;
+}
+
+/* What somebody has put in the store's place is kept. The store's own log stays until the draft is
+ * in place, because a crash would need it, and it does the draft no harm. */
+static bool make_way(const struct store *store, const char *database, char aside[PATH_MAX],
+                     struct fb_error *error)
+{
+    struct store_files found = fbi_store_files_at(AT_FDCWD, database);
+    const struct stat *there = &found.parts[STORE_DATABASE];
+    bool is_own_log = is_ours(store, &found, STORE_LOG);
+    bool is_foreign = (there->st_ino && !is_ours(store, &found, STORE_DATABASE) &&
+                       !is_same_file(there, &store->last_draft)) ||
+                      (found.parts[STORE_LOG].st_size > 0 && !is_own_log);
+    if (is_foreign && is_own_log)
+        unlink(fbi_store_part_name(database, STORE_LOG).text);
+    return !is_foreign || fbi_state_keep_aside(database, "replaced", aside, error);
+}
+
+/* The store moves to a new database even if only its log was lost. Within a process SQLite shares
+ * the log's index among all connections to one database, so none could start afresh on the old. */
+static bool write_again(struct store *store, char aside[PATH_MAX], struct fb_error *error)
+{
+    /* If only the log was lost, this much already makes a crash harmless. */
+    sqlite3_wal_checkpoint_v2(store->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+
+    char folder[PATH_MAX], database[PATH_MAX];
+    const char *state = fbi_folder_of(store->file, folder);
+    if (!lock_folder_again(store, state, error))
+        return false;
+    fbi_store_locate(state, database);
+
+    struct draft draft;
+    bool ok = fbi_draft_write(&draft, store, database, error) &&
+              make_way(store, database, aside, error) && fbi_draft_publish(&draft, error);
+    if (draft.is_in_place) {
+        fchmod(draft.descriptor, store->files.parts[STORE_DATABASE].st_mode & ACCESSPERMS);
+        fstat(draft.descriptor, &store->last_draft);
+    }
+    if (ok) {
+        unlink(fbi_store_part_name(database, STORE_LOG).text);
+        unlink(fbi_store_part_name(database, STORE_INDEX).text);
+    }
+    fbi_draft_close(&draft);
+    return ok && fbi_store_reopen_writer(store, error);
+}
+
+static bool recover(struct store *store, const struct store_files *found, enum store_part lost,
+                    const struct fb_warning_sink *warnings, struct fb_error *error)
+{
+    struct store_part_name name = fbi_store_part_name(store->file, lost);
+    const char *fate = found->parts[lost].st_ino ? "replaced" : "deleted or moved";
+    char aside[PATH_MAX] = "";
+    struct fb_error cause;
+    if (!write_again(store, aside, &cause))
+        return fb_fail(error, FB_IO,
+                       "%s: it has been %s, and the store cannot be written out again: %s",
+                       name.text, fate, cause.message);
+    fb_warn(warnings, "store-rewritten", name.text, 0,
+            "it was %s under the running server, which has written the store out again%s%s", fate,
+            *aside ? "; what was there is kept as " : "", aside);
+    return true;
+}
+
+static bool leads_to_database(const struct store *store, const char *path)
+{
+    struct stat named;
+    return stat(path, &named) == 0 && is_same_file(&named, &store->files.parts[STORE_DATABASE]);
+}
+
+/* A folder that was moved whole has lost nothing, but the next start will not find it. SQLite's
+ * name for the file is absolute, so a host may change its working folder. */
+static void warn_if_moved(struct store *store, const struct fb_warning_sink *warnings)
+{
+    bool is_moved = !leads_to_database(store, sqlite3_db_filename(store->db, "main"));
+    if (is_moved && !store->was_moved)
+        fb_warn(warnings, "store-moved", store->file, 0,
+                "its folder has been moved, and saving goes on in the new place; before the next "
+                "start, move the folder back or name the new place as the state folder");
+    store->was_moved = is_moved;
+}
+
+bool fbi_store_check_files(struct store *store, const struct fb_warning_sink *warnings,
+                           struct fb_error *error)
+{
+    struct store_files found = store_find_files(store);
+    if (!check_contents(store, &found, error))
+        return false;
+    enum store_part lost = first_lost(store, &found);
+    if (lost != STORE_PARTS)
+        return recover(store, &found, lost, warnings, error);
+    warn_if_moved(store, warnings);
+
+    /* If there can be no new connection, the old one is tried again. */
+    struct fb_error ignored;
+    if (store->has_failed && leads_to_database(store, store->file))
+        fbi_store_reopen_writer(store, &ignored);
+    return true;
+}
+
+void fbi_store_note_commit(struct store *store, bool succeeded)
+{
+    struct store_files found = store_find_files(store);
+    note_own_writes(store, &found);
+    store->has_failed = !succeeded;
+}
+
+void fbi_store_empty_log(struct store *store)
+{
+    if (store->files.parts[STORE_LOG].st_size == 0)
+        return;
+    fbi_store_merge_log(store);
+    fbi_store_note_commit(store, true);
 }

@@ -1,12 +1,223 @@
-/* Verifying a store. It asks the world's folder only whether maps exist. */
+/* Finding damage in a store, and saving what can still be read of a damaged one. */
 #include <firebreak/store.h>
 
 #include "common/base/util.h"
+#include "common/store/commit.h"
 #include "common/store/connection.h"
-#include "common/store/details.h"
 #include "common/store/players.h"
-#include "common/store/salvage.h"
+#include "common/store/read.h"
 #include "common/store/schema.h"
+#include "common/store/state.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * A store whose structure is damaged: it is kept aside untouched, and every row that can still be
+ * reached is copied into a new one. */
+
+struct checking {
+    const struct store *store;
+    const struct fb_warning_sink *findings;
+    size_t faults;
+};
+
+static bool note_fault(void *context, sqlite3_stmt *row)
+{
+    struct checking *checking = context;
+    const char *text = fbi_store_text(row, 0);
+    if (strcmp(text, "ok") != 0) {
+        checking->faults++;
+        fb_warn(checking->findings, "damaged-store", checking->store->file, 0,
+                "the store is damaged: %s", text);
+    }
+    return true;
+}
+
+bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
+                     struct fb_error *error)
+{
+    if (fbi_store_log_is_damaged(sqlite3_db_filename(store->db, "main")))
+        return fb_fail(error, FB_DAMAGED, "%s: its log of the latest commits is damaged",
+                       store->file);
+    struct checking checking = {store, findings, 0};
+    sqlite3_stmt *query = fbi_store_bind(store, error, "PRAGMA integrity_check(5)", "");
+    return fbi_store_each_row(store, query, note_fault, &checking, error) &&
+           (checking.faults == 0 ||
+            fb_fail(error, FB_DAMAGED, "%s: its structure is damaged", store->file));
+}
+
+struct rescue {
+    sqlite3 *damaged;
+    struct store *store;
+    struct fb_error *error;
+    size_t rows;
+};
+
+#define INSERT_SQUARE "INSERT OR IGNORE INTO squares VALUES (?, ?, ?, ?, ?, ?, ?)"
+
+/* Copies rows until the query ends or meets damage. Damage is expected, and is not a failure. */
+static bool copy_rows(struct rescue *rescue, const char *select, const char *key,
+                      const char *insert)
+{
+    sqlite3_stmt *from = NULL;
+    int result = sqlite3_prepare_v2(rescue->damaged, select, -1, &from, NULL);
+    if (from && key)
+        sqlite3_bind_text(from, 1, key, -1, SQLITE_STATIC);
+
+    bool ok = true;
+    while (ok && from && (result = sqlite3_step(from)) == SQLITE_ROW) {
+        sqlite3_stmt *to = fbi_store_bind(rescue->store, rescue->error, insert, "");
+        for (int i = 0; to && i < sqlite3_column_count(from); i++)
+            sqlite3_bind_value(to, i + 1, sqlite3_column_value(from, i));
+        ok = fbi_store_step(rescue->store, to, rescue->error);
+        rescue->rows += ok ? (size_t)sqlite3_changes(rescue->store->db) : 0;
+    }
+    sqlite3_finalize(from);
+    if (ok && (result == SQLITE_NOMEM || result == SQLITE_IOERR || result == SQLITE_BUSY))
+        return fb_fail(rescue->error, FB_IO, "cannot salvage the damaged store: %s",
+                       sqlite3_errstr(result));
+    return ok;
+}
+
+/* A search by key goes straight to a map's own pages, so it reaches rows that lie between two
+ * damaged pages. */
+static bool copy_squares_of(void *context, sqlite3_stmt *row)
+{
+    const char *path = fbi_store_text(row, 0);
+    return copy_rows(context, "SELECT * FROM squares WHERE map = ? ORDER BY x, y", path,
+                     INSERT_SQUARE) &&
+           copy_rows(context, "SELECT * FROM squares WHERE map = ? ORDER BY x DESC, y DESC", path,
+                     INSERT_SQUARE);
+}
+
+static bool copy_piece(void *context, sqlite3_stmt *row)
+{
+    return copy_rows(context, "SELECT * FROM pieces WHERE piece = ?", fbi_store_text(row, 0),
+                     "INSERT OR IGNORE INTO pieces VALUES (?, ?, ?)");
+}
+
+/* The same for the pieces that lie between two damaged pages. */
+static bool copy_stranded_pieces(struct rescue *rescue)
+{
+    sqlite3_stmt *query = fbi_store_bind(
+        rescue->store, rescue->error,
+        "SELECT piece FROM piece_uses WHERE piece NOT IN (SELECT piece FROM pieces)", "");
+    return fbi_store_each_row(rescue->store, query, copy_piece, rescue, rescue->error);
+}
+
+/* The new store has a seed of its own, which stays if the old one is lost. Every store has this
+ * row, so the operator's count leaves it out. */
+static bool copy_seed(struct rescue *rescue)
+{
+    struct rescue uncounted = *rescue;
+    return copy_rows(&uncounted, "SELECT * FROM world WHERE id = 1", NULL,
+                     "REPLACE INTO world VALUES (?, ?, ?, ?)");
+}
+
+static bool copy_tables(struct rescue *rescue)
+{
+    /* Each table is read from both ends, towards the damage. An older format lacks some. */
+    static const struct {
+        const char *forwards, *backwards, *insert;
+    } tables[] = {
+        {"SELECT * FROM maps ORDER BY path", "SELECT * FROM maps ORDER BY path DESC",
+         "INSERT OR IGNORE INTO maps VALUES (?, ?, ?, ?, ?)"},
+        {"SELECT * FROM squares ORDER BY map, x, y",
+         "SELECT * FROM squares ORDER BY map DESC, x DESC, y DESC", INSERT_SQUARE},
+        {"SELECT * FROM players ORDER BY name", "SELECT * FROM players ORDER BY name DESC",
+         "INSERT OR IGNORE INTO players VALUES (?, ?, ?, ?, ?, ?, ?)"},
+        {"SELECT * FROM pieces ORDER BY piece", "SELECT * FROM pieces ORDER BY piece DESC",
+         "INSERT OR IGNORE INTO pieces VALUES (?, ?, ?)"},
+        {"SELECT * FROM piece_uses ORDER BY piece", "SELECT * FROM piece_uses ORDER BY piece DESC",
+         "INSERT OR IGNORE INTO piece_uses VALUES (?, ?, ?, ?)"},
+        {"SELECT * FROM map_details ORDER BY rowid",
+         "SELECT * FROM map_details ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO map_details VALUES (?, ?, ?, ?, ?, ?)"},
+        {"SELECT * FROM overlays ORDER BY rowid", "SELECT * FROM overlays ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO overlays VALUES (?, ?, ?)"},
+        {"SELECT * FROM imports ORDER BY file", "SELECT * FROM imports ORDER BY file DESC",
+         "INSERT OR IGNORE INTO imports VALUES (?, ?, ?)"},
+        {"SELECT * FROM bases ORDER BY map, x, y",
+         "SELECT * FROM bases ORDER BY map DESC, x DESC, y DESC",
+         "INSERT OR IGNORE INTO bases VALUES (?, ?, ?, ?, ?, ?, ?)"},
+        {"SELECT rowid, * FROM aside ORDER BY rowid",
+         "SELECT rowid, * FROM aside ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO aside (rowid, map, x, y, things, moved, base, objects, checksum)"
+         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"},
+        {"SELECT * FROM roster ORDER BY name", "SELECT * FROM roster ORDER BY name DESC",
+         "INSERT OR IGNORE INTO roster VALUES (?, ?, ?)"},
+        {"SELECT * FROM last_resets ORDER BY map", "SELECT * FROM last_resets ORDER BY map DESC",
+         "INSERT OR IGNORE INTO last_resets VALUES (?, ?, ?)"},
+        {"SELECT rowid, * FROM damaged ORDER BY rowid",
+         "SELECT rowid, * FROM damaged ORDER BY rowid DESC",
+         "INSERT OR IGNORE INTO damaged (rowid, found_at, player, secret, map, x, y, objects)"
+         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
+    };
+    struct store *store = rescue->store;
+    bool ok = fbi_store_run(store, "BEGIN", rescue->error);
+    for (size_t i = 0; ok && i < COUNT_OF(tables); i++)
+        ok = copy_rows(rescue, tables[i].forwards, NULL, tables[i].insert) &&
+             copy_rows(rescue, tables[i].backwards, NULL, tables[i].insert);
+
+    return ok &&
+           fbi_store_each_row(store,
+                              fbi_store_bind(store, rescue->error, "SELECT path FROM maps", ""),
+                              copy_squares_of, rescue, rescue->error) &&
+           copy_stranded_pieces(rescue) && copy_seed(rescue) &&
+           fbi_store_shorten_rows(store, rescue->error) &&
+           fbi_store_fill_roster(store, rescue->error) &&
+           fbi_store_run(store, "COMMIT", rescue->error) && fbi_store_seal(store, rescue->error);
+}
+
+static bool rebuild(const char *file, const char *replacement, size_t *rows, struct fb_error *error)
+{
+    fbi_store_unlink(replacement);
+    struct rescue rescue = {.store = fbi_store_connect(replacement, true, error), .error = error};
+
+    /* An empty file has no rows, and opening it would delete the log that is to be kept aside. */
+    struct stat status;
+    const char *source = stat(file, &status) == 0 && status.st_size == 0 ? ":memory:" : file;
+    bool ok = rescue.store &&
+              (sqlite3_open_v2(source, &rescue.damaged, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK ||
+               fb_fail(error, FB_IO, "%s: %s", file, sqlite3_errmsg(rescue.damaged)));
+    if (ok) {
+        /* This also makes SQLite put up with a file that is shorter than its header says. */
+        sqlite3_db_config(rescue.damaged, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
+        ok = copy_tables(&rescue);
+    }
+    *rows = rescue.rows;
+    sqlite3_close(rescue.damaged);
+    fbi_store_close(rescue.store);
+    return ok;
+}
+
+bool fbi_store_salvage(const char *file, const char *cause, const struct fb_warning_sink *warnings,
+                       struct fb_error *error)
+{
+    char replacement[PATH_MAX], aside[PATH_MAX];
+    snprintf(replacement, sizeof replacement, "%s.new", file);
+    size_t rows;
+    if (!rebuild(file, replacement, &rows, error) ||
+        !fbi_state_keep_aside(file, "damaged", aside, error)) {
+        fbi_store_unlink(replacement);
+        return false;
+    }
+    if (rename(replacement, file) != 0) {
+        fb_fail_errno(error, file);
+        fbi_state_take_back(file, aside);
+        return false;
+    }
+    fb_warn(warnings, "damaged-store", file, 0,
+            "the store is damaged (%s); it is kept aside as %s, and %zu rows were salvaged from it",
+            cause, aside, rows);
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Verifying a store. It asks the world's folder only whether maps exist. */
 
 struct verifying {
     struct store *store;

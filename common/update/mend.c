@@ -1,7 +1,7 @@
 /* What an operator does after an update: re-pointing a renamed map, and handing out what is aside.
  */
-#include "common/load/restore.h"
-#include "common/map/tails.h"
+#include "common/load/load.h"
+#include "common/map/map.h"
 #include "common/store/commit.h"
 #include "common/store/players.h"
 #include "common/store/rename.h"

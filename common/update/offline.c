@@ -3,8 +3,8 @@
 #include <firebreak/backend.h>
 
 #include "common/load/bases.h"
-#include "common/load/restore.h"
-#include "common/map/tails.h"
+#include "common/load/load.h"
+#include "common/map/map.h"
 #include "common/source/folder.h"
 #include "common/store/commit.h"
 #include "common/store/imports.h"

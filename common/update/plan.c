@@ -1,8 +1,7 @@
 /* What an update would do: each stored map is merged with the new world, and nothing is stored. */
 #include "common/base/text.h"
-#include "common/load/match.h"
-#include "common/map/path.h"
-#include "common/store/details.h"
+#include "common/load/merge.h"
+#include "common/map/map.h"
 #include "common/store/players.h"
 #include "common/store/read.h"
 #include "common/update/offline.h"

@@ -1,12 +1,33 @@
-#include "common/world/heaps.h"
-
+/* A world's heaps: switching to a new one, giving memory back, and destroying one that has
+ * drained. */
 #include <firebreak/backend.h>
 
-#include "common/site/events.h"
-#include "common/site/records.h"
+#include "common/base/util.h"
+#include "common/load/load.h"
+#include "common/world/world.h"
 
 #include <assert.h>
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The slow parts of keeping heaps: warming one, giving memory back, destroying one. */
+
+static void heap_job_run(struct job *base, unsigned worker)
+{
+    const struct heap_job *job = CONTAINER_OF(base, struct heap_job, job);
+    for (size_t i = 0; i < job->release_count; i++)
+        fb_heap_release(job->release[i]);
+    if (job->warm)
+        fb_heap_warm(job->warm, WORKER_COUNT);
+    if (job->destroy)
+        fb_heap_release(job->destroy);
+    if (worker == WORKER_COUNT - 1)
+        fb_heap_destroy(job->destroy);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * A world's heaps: switching to a new one, giving memory back, and destroying one that
+ * has drained. */
 
 static_assert(FB_MAX_HEAPS == UINT8_MAX + 1, "a heap's number is one byte");
 
@@ -90,7 +111,7 @@ void fbi_heaps_tick(struct fb_world *world)
     if (!job->warm && !job->destroy && job->release_count == 0)
         return;
 
-    job->job = (struct job){.run = fbi_heap_job_run, .finish = finish_job};
+    job->job = (struct job){.run = heap_job_run, .finish = finish_job};
     heaps->job_active = true;
     heaps->job_worker = 0;
     fbi_workers_give_to(world->workers, &job->job, 0);

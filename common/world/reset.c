@@ -1,12 +1,387 @@
-#include "common/world/reset.h"
+/* How long each map lasts, and returning it to its first state. Loop thread only. */
+#include "common/source/folder.h"
+#include "common/store/read.h"
+#include "common/world/world.h"
 
-#include "common/site/events.h"
-#include "common/site/group.h"
-#include "common/site/site.h"
-#include "common/world/deadline.h"
-#include "common/world/epoch.h"
-#include "common/world/level.h"
-#include "common/world/transition.h"
+#include <ctype.h>
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Reset groups, and the deadlines of their members. */
+
+static void offer_deadline(struct reset_group *group, struct fb_site *member)
+{
+    if (member->reset.due > (group->latest ? group->latest->reset.due : 0))
+        group->latest = member;
+}
+
+static void find_latest(struct reset_group *group)
+{
+    group->latest = NULL;
+    for (struct fb_site *member = group->members; member; member = member->next_in_group)
+        offer_deadline(group, member);
+}
+
+void fbi_site_set_timer(struct fb_site *site, int64_t due)
+{
+    bool is_sooner = due < site->reset.due;
+    fbi_timers_set(&site->world->resets, &site->reset, due);
+    if (site->group && site->group->latest == site && is_sooner)
+        find_latest(site->group);
+    else if (site->group)
+        offer_deadline(site->group, site);
+}
+
+int64_t fbi_site_reset_time(const struct fb_site *site)
+{
+    if (lifetime_is_endless(site->lifetime) || site->holds > 0)
+        return 0;
+    if (!site->group)
+        return site->reset.due;
+    return site->group->held == 0 && site->group->latest ? site->group->latest->reset.due : 0;
+}
+
+void fbi_site_leave_group(struct fb_site *site)
+{
+    struct reset_group *group = site->group;
+    if (!group)
+        return;
+    site->group = NULL;
+    group->held -= site->holds > 0;
+    DL_DELETE2(group->members, site, prev_in_group, next_in_group);
+    if (!group->members) {
+        HASH_DEL(site->world->groups, group);
+        free(group);
+    } else if (group->latest == site) {
+        find_latest(group);
+    }
+}
+
+static struct reset_group *find_or_add(struct fb_world *world, struct span name)
+{
+    struct reset_group *group;
+    HASH_FIND(hh, world->groups, name.text, (unsigned)name.length, group);
+    if (group || !(group = calloc(1, sizeof *group + name.length + 1)))
+        return group;
+    memcpy(group->name, name.text, name.length);
+    HASH_ADD_KEYPTR(hh, world->groups, group->name, (unsigned)name.length, group);
+    if (HASH_ADDED(group))
+        return group;
+    free(group);
+    return NULL;
+}
+
+bool fbi_site_join_group(struct fb_site *site, struct span name)
+{
+    struct reset_group *group = name.length > 0 ? find_or_add(site->world, name) : NULL;
+    if (name.length > 0 && !group)
+        return false;
+    if (group == site->group)
+        return true;
+    fbi_site_leave_group(site);
+    if (group) {
+        site->group = group;
+        group->held += site->holds > 0;
+        DL_APPEND2(group->members, site, prev_in_group, next_in_group);
+        offer_deadline(group, site);
+    }
+    return true;
+}
+
+/* An empty name asks whether it is in none. */
+static bool site_is_in_group(const struct fb_site *site, struct span name)
+{
+    if (!site->group)
+        return name.length == 0;
+    return strlen(site->group->name) == name.length &&
+           memcmp(site->group->name, name.text, name.length) == 0;
+}
+
+/* Another member of the site's group that can reset, or NULL. */
+static struct fb_site *site_other_member(const struct fb_site *site)
+{
+    struct fb_site *member = site->group ? site->group->members : NULL;
+    while (member && (member == site || lifetime_is_endless(member->lifetime)))
+        member = member->next_in_group;
+    return member;
+}
+
+const char *fb_site_reset_group(const struct fb_site *site)
+{
+    return site->group ? site->group->name : NULL;
+}
+
+struct fb_site *fb_site_held_in_group(const struct fb_site *site)
+{
+    if (!site->group || site->group->held == (site->holds > 0))
+        return NULL;
+    struct fb_site *member = site->group->members;
+    while (member == site || member->holds == 0)
+        member = member->next_in_group;
+    return member;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * When each map is next due to reset. */
+
+/* The clocks are read one after the other, so a smaller difference may be no change at all. */
+enum { LEAST_SHIFT_MS = 500 };
+
+void fbi_deadlines_start(struct fb_world *world)
+{
+    world->steady.origin = world->now.wall - world->now.monotonic;
+}
+
+void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit)
+{
+    int64_t shift = world->now.wall - fbi_world_steady_time(world);
+    if (llabs(shift - world->steady.shift) >= LEAST_SHIFT_MS) {
+        world->steady.shift = shift;
+        world->steady.next_to_store = world->sites;
+    }
+    for (struct fb_site *site; limit > 0 && (site = world->steady.next_to_store); limit--) {
+        if ((site->stored || site->has_details) && site->reset.due)
+            fbi_site_note_unsaved(site, UNSAVED_DEADLINE);
+        world->steady.next_to_store = site->hh.next;
+    }
+}
+
+static void set_deadline(struct fb_site *site, int64_t due)
+{
+    /* It is writing the details that gives an untouched map a row for its deadline. */
+    if (site->has_details && !site->reset.due)
+        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
+    fbi_site_set_timer(site, due);
+    if (site->stored || site->has_details)
+        fbi_site_note_unsaved(site, UNSAVED_DEADLINE);
+}
+
+static int64_t timeout_of(const struct fb_site *site)
+{
+    return MAX(site->reset_timeout, 1) * INT64_C(1000);
+}
+
+/* Sets the deadline to a whole timeout from now. */
+static void deadline_restart(struct fb_site *site)
+{
+    set_deadline(site, fbi_world_steady_time(site->world) + timeout_of(site));
+}
+
+void fbi_deadline_note_visit(struct fb_site *site)
+{
+    if (lifetime_is_endless(site->lifetime))
+        return;
+    if (site->reset_overdue && site->holds == 0)
+        set_deadline(site, fbi_world_steady_time(site->world));
+    else if (!site->fixed_reset || !site->reset.due)
+        deadline_restart(site);
+}
+
+void fbi_deadline_ensure(struct fb_site *site)
+{
+    if (site->group ? !site->group->latest : !site->reset.due)
+        deadline_restart(site);
+}
+
+void fbi_deadline_note_load(struct fb_site *site)
+{
+    if (lifetime_is_endless(site->lifetime) && site->reset.due) {
+        set_deadline(site, 0);
+        struct fb_site *other = site_other_member(site);
+        if (other)
+            fbi_deadline_ensure(other);
+    }
+
+    /* A level has had the longest timeout until its header could be read. */
+    if (site->level && site->reset.due > fbi_world_steady_time(site->world) + timeout_of(site))
+        deadline_restart(site);
+
+    /* A prefetch is no visit, so it does not put off a reset that is already set. */
+    if (site->holds > 0)
+        fbi_deadline_note_visit(site);
+    else if (!lifetime_is_endless(site->lifetime))
+        fbi_deadline_ensure(site);
+}
+
+int64_t fbi_deadline_to_store(const struct fb_site *site)
+{
+    if (!site->reset.due)
+        return 0;
+
+    /* A held map's deadline is extended only when it falls due, and the server may crash just
+     * before that. Storing one more timeout makes the reset after a crash late rather than early.
+     */
+    bool is_put_off = site->holds > 0 && !site->fixed_reset;
+    return site->reset.due + site->world->steady.shift + (is_put_off ? timeout_of(site) : 0);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Learning from a map's header how long it lasts. */
+
+bool fbi_site_learn_lifetime(struct fb_site *site, const struct map *map)
+{
+    if (!site->level && !site_is_in_group(site, map->reset_group)) {
+        struct fb_site *other = site_other_member(site);
+        if (!fbi_site_join_group(site, map->reset_group))
+            return false;
+        if (other)
+            fbi_deadline_ensure(other);
+        site->has_details = true;
+        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
+    }
+    if (map->used_seed && !site->has_details && !lifetime_is_endless(map->lifetime)) {
+        site->has_details = true;
+        fbi_site_note_unsaved(site, UNSAVED_DETAILS);
+    }
+    site->lifetime = map->lifetime;
+    site->reset_timeout = map->public.reset_timeout;
+    site->fixed_reset = map->public.fixed_reset;
+    return true;
+}
+
+/* A file that cannot be read is left for its load to report. */
+static bool learn_from_file(struct fb_site *site)
+{
+    struct fb_world *world = site->world;
+    struct fb_error error;
+    struct read_context context = {
+        .reader = world->reader, .error = &error, .origin = world_origin(world)};
+    struct map *map = fbi_files_read_header(&world->folder->files, site->path, &context);
+    if (!map)
+        return error.status != FB_NO_MEMORY;
+    bool ok = fbi_site_learn_lifetime(site, map);
+    fbi_map_free(map);
+    if (ok && lifetime_is_endless(site->lifetime))
+        fbi_deadline_note_load(site);
+    return ok;
+}
+
+bool fbi_world_learn_lifetimes(struct fb_world *world, struct fb_error *error)
+{
+    for (struct fb_site *site = world->sites; site; site = site->hh.next)
+        if (site->stored && !site->level &&
+            fbi_folder_source(world->folder, site->path) == &world->folder->files.source &&
+            !learn_from_file(site))
+            return fb_fail_memory(error);
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Beginning and ending levels. */
+
+/* No world opens enough levels to reach a file's number that is longer. */
+enum { MOST_DIGITS = 15 };
+
+enum { LONGEST_NAME = 64 };
+
+void fbi_levels_avoid_files(struct fb_world *world)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s" LEVELS_FOLDER, fb_folder_maps(world->folder));
+    DIR *folder = opendir(name);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *end = strchr(entry->d_name, '\0'), *digits = end;
+        while (digits > entry->d_name && isdigit((unsigned char)digits[-1]))
+            digits--;
+        int64_t number =
+            digits < end && end - digits <= MOST_DIGITS ? strtoll(digits, NULL, 10) : -1;
+        world->levels.last_number = MAX(world->levels.last_number, number + 1);
+    }
+    closedir(folder);
+}
+
+bool fbi_site_make_level(struct fb_site *site, const char *key, const char *parameters)
+{
+    struct level *level = malloc(sizeof *level + strlen(key) + 1 + strlen(parameters) + 1);
+    if (!level)
+        return false;
+    *level = (struct level){.site = site};
+    char *after_key = stpcpy(level->key, key) + 1;
+    stpcpy(after_key, parameters);
+    level->parameters = after_key;
+    HASH_ADD_KEYPTR(hh, site->world->levels.by_key, level->key, (unsigned)strlen(key), level);
+    if (!HASH_ADDED(level)) {
+        free(level);
+        return false;
+    }
+    site->level = level;
+    site->lifetime = FB_LIFETIME_LEVEL;
+    site->has_details = true;
+
+    /* Only its header can give a shorter one. */
+    site->reset_timeout = LONGEST_RESET;
+    return true;
+}
+
+/* The level is gone from now on. Its site stays until the store has forgotten it too. */
+static void site_end_level(struct fb_site *site)
+{
+    /* The record stays with the site, because a load may be reading its parameters. */
+    HASH_DEL(site->world->levels.by_key, site->level);
+    fbi_site_leave_group(site);
+    site->lifetime = FB_LIFETIME_GONE;
+    site->has_details = false;
+    site->unsaved &= ~(unsigned)UNSAVED_DETAILS;
+}
+
+struct fb_site *fb_world_find_level(const struct fb_world *world, const char *key)
+{
+    struct level *level;
+    HASH_FIND(hh, world->levels.by_key, key, (unsigned)strlen(key), level);
+    return level ? level->site : NULL;
+}
+
+bool fb_world_is_level_path(const struct fb_world *world, const char *path)
+{
+    const struct fb_site *site = fb_world_find_site(world, NULL, path);
+    return (site && site->level) ||
+           (strncmp(path, LEVELS_FOLDER "/", strlen(LEVELS_FOLDER "/")) == 0 &&
+            !fb_folder_has(world->folder, path));
+}
+
+/* A digit at the end of the name is kept apart from the number, or two levels could share a path.
+ */
+static void spell_path(const char *name, int64_t number, char path[FB_MAX_PATH])
+{
+    char *end = stpcpy(path, LEVELS_FOLDER "/");
+    for (size_t i = 0; i < LONGEST_NAME && name[i]; i++)
+        *end++ = (char)(isalnum((unsigned char)name[i]) || name[i] == '-' ? name[i] : '_');
+    sprintf(end, "%s%04" PRId64, isdigit((unsigned char)end[-1]) ? "_" : "", number);
+}
+
+struct fb_site *fb_world_open_level(struct fb_world *world, const struct fb_level *level)
+{
+    struct fb_site *site = fb_world_find_level(world, level->key);
+    if (site || !*level->key)
+        return site;
+
+    char path[FB_MAX_PATH];
+    do
+        spell_path(level->name, world->levels.last_number++, path);
+    while (fb_world_find_site(world, NULL, path));
+    world->levels.number_is_unsaved = true;
+    site = fb_world_site(world, NULL, path);
+    if (!site)
+        return NULL;
+
+    const char *group = level->beside && level->beside->group ? level->beside->group->name : path;
+    if (!fbi_site_join_group(site, (struct span){group, strlen(group)}) ||
+        !fbi_site_make_level(site, level->key, level->parameters)) {
+        fbi_site_destroy(site);
+        return NULL;
+    }
+    deadline_restart(site);
+    return site;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Returning maps to their first state. */
 
 int64_t fb_site_last_reset(const struct fb_site *site)
 {
@@ -41,9 +416,9 @@ static void reset_one(struct fb_site *site, bool keeps_level)
     if (site->stored || site->unsaved || site->has_details)
         fbi_site_note_unsaved(site, UNSAVED_RESET);
     if (site->level && keeps_level) {
-        fbi_deadline_restart(site);
+        deadline_restart(site);
     } else if (site->level) {
-        fbi_site_end_level(site);
+        site_end_level(site);
     } else if (site->has_details) {
         site->resets++;
         fbi_site_note_unsaved(site, UNSAVED_DETAILS);
@@ -94,7 +469,7 @@ static size_t meet_deadline(struct fb_site *site)
     bool is_held = site->holds > 0 && (fb_site_map(site) || group);
     if (is_held || (group && group->latest == site && group->held > 0)) {
         site->reset_overdue = site->fixed_reset;
-        fbi_deadline_restart(site);
+        deadline_restart(site);
         return 0;
     }
     if (group && group->latest != site) {

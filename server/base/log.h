@@ -7,6 +7,8 @@
 
 #include <firebreak/error.h>
 
+#include <stddef.h>
+
 enum log_level { LOG_INFO, LOG_WARNING, LOG_ERROR };
 
 struct log;
@@ -22,5 +24,22 @@ void log_close(struct log *log);
 
 /* Logs exactly one line. Control characters in the arguments are replaced. */
 void log_write(struct log *log, enum log_level level, const char *format, ...) FB_PRINTF(3, 4);
+
+/* -------------------------------------------------------------------------------------------------
+ * Logs the first warning of each kind, and counts the rest. One thread.
+ * Crossfire's own arch tree gives 83 of one kind, which would bury all else at every start. */
+
+/* Start from all zeroes, with `log` set. */
+struct warning_digest {
+    struct log *log;
+    const char *codes[16];
+    size_t left_out;
+};
+
+/* A warning sink's function. Its context is the digest. */
+void warning_digest_add(void *context, const struct fb_warning *warning);
+
+/* Logs how many were left out, if any were. */
+void warning_digest_finish(const struct warning_digest *digest);
 
 #endif

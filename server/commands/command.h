@@ -1,11 +1,41 @@
-/* command.h - the table of commands, and running one line. */
+/* command.h - a player's queue of commands, which is how a front end drives the game.
+ *
+ * Commands run on arrival and in order. One that has to wait, for its tick or for a map, holds up
+ * that player's later commands and nobody else's. Loop thread only.
+ *
+ * They run in short turns, for as long as the tick's budget allows. Beyond that, players line up
+ * for the next tick in the game's `ready` queue. Those who have sent more than one turn can run
+ * line up in `backlog`, which has its own share of the budget, so a flood delays only floods. */
 #ifndef SERVER_COMMANDS_COMMAND_H
 #define SERVER_COMMANDS_COMMAND_H
 
+#include "server/commands/login.h"
 #include "server/player/player.h"
 
-/* For a player who has logged in and has a body. `line` may be written to. It takes the command's
- * cost from the player's credit. */
-void command_run(struct player *player, char *line);
+/* Adds a player, who does nothing before player_start(). Returns NULL if memory ran out. */
+struct player *game_join(struct game *game, const struct front *front, void *context,
+                         const char *address);
+
+/* Queues a line. Returns false if the front end should now read no more until `resume`. NULL stands
+ * for a line that was too long. */
+bool player_input(struct player *player, const char *line);
+
+enum arrival_rights { MUST_LOG_IN, LOCAL_OPERATOR };
+
+/* Each of the next three may end in the front end's `close`. */
+void player_start(struct player *player, enum arrival_rights rights);
+
+/* Runs the queued lines, as far as the first that must wait. The game runs the rest by itself. It
+ * runs no other player's. */
+void player_advance(struct player *player);
+
+/* No more lines will come. The player leaves once those already queued have run. */
+void player_end_input(struct player *player);
+
+/* Lines up each player who is in `for_tick` or `for_poll` for a turn. */
+void queue_wake(struct player **queue);
+
+/* Gives turns to those who are lined up, until none is left or the budget is spent. */
+void queue_run(struct game *game);
 
 #endif

@@ -1,13 +1,22 @@
-#include "server/commands/inspect.h"
-
+/* The operator's commands that only show things. */
+#include <firebreak/backend.h>
 #include <firebreak/lifetime.h>
 
+#include "common/base/text.h"
 #include "server/base/name.h"
+#include "server/base/system.h"
 #include "server/base/text.h"
-#include "server/commands/named_site.h"
-#include "server/player/reach.h"
+#include "server/commands/handlers.h"
+#include "server/commands/status.h"
+#include "server/player/player.h"
 
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The operator's commands that show what a map and its objects are made of. */
 
 /* A dump starts no object after this many bytes, so that a hoard cannot overflow a client. */
 enum { LONGEST_DUMP = 32 * 1024 };
@@ -181,4 +190,267 @@ void do_dump(struct player *player, char *arguments)
         player_say(player, TONE_REFUSAL, "There is nothing %s.",
                    *arguments ? "like that underfoot or in your pack" : "underfoot");
     fb_buffer_free(&dump.text);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The operator's `maps`: a table of those in memory. */
+
+enum column { BY_MAP, BY_STATE, BY_OBJECTS, BY_BYTES, BY_LOAD, BY_SWAP, COLUMNS };
+
+static const char *const column_names[COLUMNS] = {"map",   "state", "objects",
+                                                  "bytes", "load",  "swap"};
+
+struct row {
+    const struct fb_map *map;
+    struct fb_site_info info;
+    int64_t key; /* To sort by, before the path. */
+};
+
+static const char *state_name(const struct row *row)
+{
+    if (fb_site_state(fb_map_site(row->map)) == FB_SITE_LEAVING)
+        return "leaving";
+    return row->info.holds > 0 ? "in use" : "idle";
+}
+
+struct kind_text {
+    char text[96];
+};
+
+/* With the space before it. An ordinary map that resets alone has none. */
+static struct kind_text kind_text(const struct fb_site *site)
+{
+    static const char *const names[] = {[FB_LIFETIME_RESETS] = "",
+                                        [FB_LIFETIME_UNIQUE] = " unique",
+                                        [FB_LIFETIME_PRIVATE] = " private",
+                                        [FB_LIFETIME_LEVEL] = " level",
+                                        [FB_LIFETIME_GONE] = ""};
+    const char *name = names[fb_site_lifetime(site)], *group = fb_site_reset_group(site);
+    struct kind_text kind;
+    snprintf(kind.text, sizeof kind.text, "%s%s%s", name, group ? " in group " : "",
+             group ? group : "");
+    return kind;
+}
+
+/* Whatever an operator is looking for comes first: the largest, the slowest, the next to go. */
+static int64_t key_of(const struct row *row, enum column column)
+{
+    const int64_t keys[COLUMNS] = {
+        [BY_STATE] = row->info.holds > 0 ? 0 : state_name(row)[0],
+        [BY_OBJECTS] = -(int64_t)row->map->objects,
+        [BY_BYTES] = -(int64_t)fb_map_bytes(row->map),
+        [BY_LOAD] = -row->info.load_ns,
+        [BY_SWAP] = row->info.leaves_in,
+    };
+    return keys[column];
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
+                            : strcmp(a->map->path, b->map->path);
+}
+
+/* The last word names it, so `maps bytes` and `maps sort by bytes` are the same. */
+static enum column choose_column(char *arguments)
+{
+    const char *word = column_names[BY_MAP];
+    while (*arguments)
+        word = text_take_word(&arguments);
+    enum column column = BY_MAP;
+    while (column < COLUMNS && strcasecmp(word, column_names[column]) != 0)
+        column++;
+    return column;
+}
+
+void do_maps(struct player *player, char *arguments)
+{
+    enum column column = choose_column(arguments);
+    if (column == COLUMNS) {
+        player_say(player, TONE_REFUSAL, "Sort by map, state, objects, bytes, load or swap.");
+        return;
+    }
+
+    ARRAY(struct row) list = {0};
+    int width = 3;
+    size_t away = 0;
+    for (struct fb_site *site = NULL; (site = fb_world_next_site(player->game->world, site));) {
+        struct row row = {fb_site_map(site), fb_site_describe(site), 0};
+        away += !row.map && row.info.changed;
+        if (row.map) {
+            row.key = key_of(&row, column);
+            array_push(&list, row);
+            width = MAX(width, (int)strnlen(row.map->path, 48));
+        }
+    }
+    array_sort(&list, by_key);
+    const struct row *rows = list.items;
+
+    player_say(player, TONE_TITLE, "%-*s %-7s %7s %9s %8s %8s kind", width, "map", "state",
+               "objects", "bytes", "load", "swap in");
+    for (size_t i = 0; i < list.count; i++)
+        player_say(player, TONE_PLAIN, "%-*s %-7s %7zu %9s %8s %8s%s", width, rows[i].map->path,
+                   state_name(&rows[i]), rows[i].map->objects,
+                   fbi_text_bytes(fb_map_bytes(rows[i].map)).text,
+                   text_nanoseconds((double)rows[i].info.load_ns).text,
+                   fbi_text_duration(rows[i].info.leaves_in).text,
+                   kind_text(fb_map_site(rows[i].map)).text);
+    player_say(player, TONE_PLAIN, "%zu in memory; %zu more with changes in the store.", list.count,
+               away);
+    array_free(&list);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The operator's `memory`: each heap, its size classes, and its allocator's figures. */
+
+static void say_line(void *player, const char *text, bool is_title)
+{
+    player_say(player, is_title ? TONE_TITLE : TONE_PLAIN, "%s", text);
+}
+
+void do_memory(struct player *player, char *arguments UNUSED)
+{
+    struct fb_world *world = player->game->world;
+    const struct fb_world_stats *stats = fb_world_stats(world);
+    size_t resident = system_resident_bytes();
+    char summary[200];
+    snprintf(summary, sizeof summary,
+             "%zu objects on %zu maps; the whole process has %s resident, and had %s at its peak.",
+             stats->objects, stats->maps_resident, fbi_text_bytes(resident).text,
+             fbi_text_bytes(MAX(resident, system_peak_resident_bytes())).text);
+
+    struct fb_heap *heaps[FB_MAX_HEAPS];
+    fb_heap_report(heaps, fb_world_heaps(world, heaps), summary, say_line, player);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The operator's `lag`: what recent ticks cost, and why some were slow. */
+
+void do_lag(struct player *player, char *arguments UNUSED)
+{
+    const struct lag *lag = player->game->host.lag;
+    struct lag_summary summary = lag_summary(lag);
+    player_say(player, TONE_PLAIN,
+               "The last %zu ticks cost: p50 %.2f ms, p90 %.2f ms, p99 %.2f ms, max %.2f ms.",
+               summary.ticks, summary.median_ms, summary.p90_ms, summary.p99_ms, summary.max_ms);
+    player_say(player, TONE_PLAIN, "Of all %llu ticks, %llu were slow and %llu overran.",
+               (unsigned long long)lag->ticks, (unsigned long long)lag->slow_count,
+               (unsigned long long)lag->overruns);
+
+    const struct slow_tick *slow;
+    for (size_t i = 0; (slow = lag_slow_tick(lag, i)); i++) {
+        if (i == 0)
+            player_say(player, TONE_TITLE, "%9s %7s %9s  %-10s %9s  %s", "slow tick", "ago", "cost",
+                       "phase", "its cost", "map");
+        player_say(player, TONE_PLAIN, "%9llu %7s %9s  %-10s %9s  %s",
+                   (unsigned long long)slow->number,
+                   fbi_text_duration(MAX(0, player->game->now.wall - slow->ended_at)).text,
+                   text_nanoseconds((double)slow->cost_ns).text, lag_phase_name(slow->phase),
+                   text_nanoseconds((double)slow->phase_ns).text, *slow->map ? slow->map : "-");
+    }
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The server's counters, for `status` and for whoever else shows them. */
+
+enum { GAUGE = false, COUNTER = true };
+
+void game_status(const struct game *game, struct game_status *status)
+{
+    const struct fb_world_stats *world = fb_world_stats(game->world);
+    struct fb_overdue overdue = fb_world_overdue(game->world);
+    size_t heaps = 0;
+    while (fb_world_heap(game->world, heaps))
+        heaps++;
+    const struct figure figures[] = {
+        {"heaps", "Heaps in use or draining.", GAUGE, heaps},
+        {"uptime_s", "Seconds since the server started.", GAUGE,
+         (uint64_t)(game->now.monotonic - game->started) / 1000},
+        {"ticks", "Ticks run.", COUNTER, game->stats.ticks},
+        {"players", "Players logged in.", GAUGE, game->stats.players},
+        {"objects", "Objects on the maps in memory.", GAUGE, world->objects},
+        {"map_bytes", "Bytes that the maps in memory asked for.", GAUGE, world->bytes},
+        {"maps_resident", "Maps in memory.", GAUGE, world->maps_resident},
+        {"actors", "Monsters, generators and teleporters near players.", GAUGE, game->stats.actors},
+        {"chasing", "Monsters that are after a player.", GAUGE, game->stats.chasing},
+        {"loads", "Maps loaded.", COUNTER, world->loads},
+        {"loads_failed", "Loads that failed.", COUNTER, world->loads_failed},
+        {"swaps_timeout", "Maps swapped out by their timeout.", COUNTER,
+         world->swaps[FB_SWAP_TIMEOUT]},
+        {"swaps_forced", "Maps swapped out early by a limit.", COUNTER,
+         world->swaps[FB_SWAP_LIMIT]},
+        {"swaps_requested", "Maps swapped out by an operator.", COUNTER,
+         world->swaps[FB_SWAP_REQUEST]},
+        {"resets", "Maps reset.", COUNTER, world->resets},
+        {"prefetches", "Loads begun ahead of need.", COUNTER, world->prefetches},
+        {"prefetch_hits", "Prefetched maps that were ready when needed.", COUNTER,
+         world->prefetch_hits},
+        {"prefetch_misses", "Maps that were not ready when needed.", COUNTER,
+         world->prefetch_misses},
+        {"prefetch_wasted", "Prefetched maps that left unused.", COUNTER, world->prefetch_wasted},
+        {"steps", "Steps that players took.", COUNTER, game->stats.steps},
+        {"crossings", "Tile edges that players crossed.", COUNTER, game->stats.crossings},
+        {"crossings_delayed", "Crossings that waited for the tile.", COUNTER,
+         game->stats.crossings_delayed},
+        {"checkpoints", "Checkpoints committed.", COUNTER, world->checkpoints},
+        {"checkpoints_failed", "Commits that failed.", COUNTER, world->checkpoints_failed},
+        {"saving_overdue_s", "Seconds that saving is behind its promise, or 0.", GAUGE,
+         (uint64_t)overdue.milliseconds / 1000},
+        {"releases", "Times that unused memory was given back.", COUNTER, world->releases},
+    };
+    static_assert(sizeof figures <= sizeof status->figures, "each figure needs room");
+    status->backend = fb_heap_backend(fb_world_heap(game->world, 0))->name;
+    status->store_failing = world->store_failing;
+    status->overdue = overdue;
+    status->count = COUNT_OF(figures);
+    memcpy(status->figures, figures, sizeof figures);
+}
+
+json_t *game_status_json(const struct game_status *status, size_t resident_bytes)
+{
+    const char *store = status->store_failing   ? "failing"
+                        : status->overdue.cause ? "overdue"
+                                                : "ok";
+    json_t *json = json_pack("{s:s, s:s, s:I}", "backend", status->backend, "store", store,
+                             "rss_bytes", (json_int_t)resident_bytes);
+    for (size_t i = 0; i < status->count; i++)
+        json_object_set_new(json, status->figures[i].name,
+                            json_integer((json_int_t)status->figures[i].value));
+    return json;
+}
+
+void game_each_player(const struct game *game,
+                      void (*visit)(void *context, const char *name, struct fb_place place),
+                      void *context)
+{
+    const struct player *player;
+    DL_FOREACH (game->players, player)
+        if (player->in_view.sites.count > 0)
+            visit(context, player->character->name, player->character->place);
+}
+
+void do_status(struct player *player, char *arguments)
+{
+    if (*arguments && strcasecmp(arguments, "json") != 0) {
+        player_say(player, TONE_REFUSAL, "Usage: status [json]");
+        return;
+    }
+    struct game_status status;
+    game_status(player->game, &status);
+    json_t *json = game_status_json(&status, system_resident_bytes()), *value;
+    const char *name;
+    if (*arguments) {
+        char *line = json_dumps(json, 0);
+        player_say(player, TONE_PLAIN, "%s", line ? line : "{}");
+        free(line);
+    } else {
+        json_object_foreach (json, name, value) {
+            if (json_is_string(value))
+                player_say(player, TONE_PLAIN, "%-19s %s", name, json_string_value(value));
+            else
+                player_say(player, TONE_PLAIN, "%-19s %lld", name, json_integer_value(value));
+        }
+    }
+    json_decref(json);
 }

@@ -2,10 +2,10 @@
 
 #include "common/base/workers.h"
 #include "server/base/text.h"
-#include "server/commands/old_password.h"
-#include "server/rules/dispatch.h"
-#include "server/rules/effects.h"
-#include "server/rules/travel.h"
+#include "server/commands/password.h"
+#include "server/rules/base/effects.h"
+#include "server/rules/base/move.h"
+#include "server/rules/rules.h"
 
 #include <ctype.h>
 #include <sodium.h>

@@ -1,15 +1,95 @@
-#include "server/commands/operator.h"
+/* Becoming an operator, and the operator's commands that change things. */
+#include <firebreak/backend.h>
+#include <firebreak/lifetime.h>
+#include <firebreak/loader.h>
 
+#include "common/base/util.h"
+#include "common/base/workers.h"
 #include "server/base/name.h"
 #include "server/base/text.h"
-#include "server/commands/named_site.h"
-#include "server/rules/actors.h"
-#include "server/rules/stacks.h"
-#include "server/rules/travel.h"
+#include "server/commands/handlers.h"
+#include "server/rules/base/actors.h"
+#include "server/rules/base/move.h"
+#include "server/rules/items/items.h"
 #include "server/view/things.h"
 
 #include <sodium.h>
+#include <stdlib.h>
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Finding the map that an operator's command names. */
+
+/* Many of Crossfire's maps have their file's name for a title, and that is a relative path. */
+static bool has_title(const struct fb_site *site, const char *title)
+{
+    const struct fb_map *map = fb_site_map(site);
+    return map && name_is_same(map->name, title) &&
+           !name_is_same(strrchr(fb_site_path(site), '/') + 1, title);
+}
+
+/* Only a map that has been loaded can have been shown, so this needs no disk. */
+static bool may_have_been_shown(const struct fb_site *site)
+{
+    return fb_site_describe(site).load_ns > 0 && !fb_site_describe(site).failure;
+}
+
+/* The map that was shown to the operator as `name`, if there is just one, and else NULL.
+ *
+ * A path comes before a title. Only a title or an unusual path needs a scan of the sites. */
+static struct fb_site *shown_site(const struct player *player, const char *name)
+{
+    const struct fb_world *world = player->game->world;
+    char path[FB_MAX_PATH];
+    if (!fb_path_resolve(fb_site_path(player->character->place.site), name, path))
+        return NULL;
+    if (name[0] == '/' && name_is_unambiguous(path)) {
+        struct fb_site *site = fb_world_find_site(world, NULL, path);
+        return site && may_have_been_shown(site) ? site : NULL;
+    }
+
+    struct fb_site *by_path = NULL, *by_title = NULL;
+    size_t paths = 0, titles = 0;
+    for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));) {
+        if (name_is_shown_as(fb_site_path(site), path) && may_have_been_shown(site)) {
+            by_path = site;
+            paths++;
+        } else if (name[0] != '/' && has_title(site, name)) {
+            by_title = site;
+            titles++;
+        }
+    }
+    return paths == 1 ? by_path : paths == 0 && titles == 1 ? by_title : NULL;
+}
+
+/* If `path` names a copy that belongs to a character, in any case and with or without the first
+ * `/`, sets `spelt` to its exact path. */
+static bool spell_private(struct game *game, const char *path, char spelt[FB_MAX_PATH])
+{
+    char resolved[FB_MAX_PATH], owner[FB_MAX_PATH];
+    if (path[*path == '/'] != '~' || !fb_path_resolve("/", path, resolved))
+        return false;
+    const char *original = fb_path_split_private(resolved, owner);
+    const struct character *character =
+        original && strlen(owner) <= MAX_NAME ? character_find(&game->characters, owner) : NULL;
+    return character && fb_path_make_private(character->name, original, spelt);
+}
+
+struct fb_site *named_site(struct player *player, const char *path)
+{
+    struct fb_site *own = player->character->place.site;
+    struct fb_site *site = *path ? shown_site(player, path) : own;
+    char spelt[FB_MAX_PATH];
+    if (!site)
+        site = fb_world_site(player->game->world, own,
+                             spell_private(player->game, path, spelt) ? spelt : path);
+    if (!site)
+        player_say(player, TONE_REFUSAL, "A map path is at most %d bytes long.", FB_MAX_PATH - 1);
+    return site;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Becoming an operator, and the operator's commands that change things. */
 
 enum { MOST_CREATED = 100000, DELAY_PER_WRONG_TOKEN_MS = 1000, MOST_WRONG_TOKENS = 5 };
 
@@ -195,4 +275,332 @@ void do_shutdown(struct player *player, char *arguments UNUSED)
 {
     log_write(player->game->log, LOG_INFO, "%s shuts the server down", player->character->name);
     player->game->host.shut_down(player->game->host.context);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Finding out, off the loop, whether map files would load as they now stand. */
+
+enum { MOST_WARNINGS = 10 };
+
+struct trial {
+    struct job job;
+    const struct fb_folder *folder;
+    struct fb_buffer paths;
+    struct trial_result result;
+    unsigned warning_count;
+    uint64_t number;
+    bool is_running;
+};
+
+static void note_warning(void *context, const struct fb_warning *warning)
+{
+    struct trial *trial = context;
+    struct fb_buffer *out = &trial->result.warnings;
+    if (++trial->warning_count <= MOST_WARNINGS)
+        fb_buffer_printf(out, "%s%s%.0u: %s\n", warning->file, warning->line ? ":" : "",
+                         warning->line, warning->message);
+    else if (trial->warning_count == MOST_WARNINGS + 1)
+        fb_buffer_puts(out, "`firebreak check` lists the other warnings.\n");
+}
+
+static bool load_each(struct fb_loader *loader, const struct fb_buffer *paths,
+                      struct fb_error *error)
+{
+    for (size_t at = 0; at < paths->length; at += strlen(paths->data + at) + 1) {
+        struct fb_map *map = fb_loader_load(loader, paths->data + at, error);
+        if (!map)
+            return false;
+        fb_map_free(map);
+    }
+    return true;
+}
+
+/* The heap is the trial's own, so that the world's figures do not count it. */
+static void run(struct job *job, unsigned worker UNUSED)
+{
+    struct trial *trial = CONTAINER_OF(job, struct trial, job);
+    struct fb_error *error = &trial->result.error;
+    struct fb_heap_options defaults = fb_heap_defaults();
+    struct fb_loader_options options = {
+        .folder = trial->folder,
+        .heap = fb_heap_create(fb_backend_find("calloc"), &defaults, error),
+        .warnings = {note_warning, trial},
+    };
+    struct fb_loader *loader = options.heap ? fb_loader_open(&options, error) : NULL;
+    trial->result.passed = loader && load_each(loader, &trial->paths, error);
+    fb_loader_close(loader);
+    fb_heap_destroy(options.heap);
+    fb_buffer_free(&trial->paths);
+}
+
+static void finish(struct job *job)
+{
+    CONTAINER_OF(job, struct trial, job)->is_running = false;
+}
+
+static bool trial_is_running(const struct game *game)
+{
+    return game->trial && game->trial->is_running;
+}
+
+/* No trial may be running. This takes `paths`, in which each map path ends in a NUL. Returns the
+ * trial's number, or 0 if memory ran out. */
+static uint64_t trial_start(struct game *game, struct fb_buffer *paths)
+{
+    struct trial *trial = paths->failed ? NULL : malloc(sizeof *trial);
+    if (!trial) {
+        fb_buffer_free(paths);
+        return 0;
+    }
+    *trial = (struct trial){.job = {.run = run, .finish = finish},
+                            .folder = game->host.folder,
+                            .paths = *paths,
+                            .number = game->trial ? game->trial->number + 1 : 1,
+                            .is_running = true};
+    *paths = (struct fb_buffer){0};
+    trial_free(game);
+    game->trial = trial;
+    fbi_workers_give(game->hashers, &trial->job, LANE_URGENT);
+    return trial->number;
+}
+
+const struct trial_result *trial_result(const struct game *game, uint64_t number)
+{
+    const struct trial *trial = game->trial;
+    return trial && trial->number == number && !trial->is_running ? &trial->result : NULL;
+}
+
+void trial_free(struct game *game)
+{
+    if (game->trial)
+        fb_buffer_free(&game->trial->result.warnings);
+    free(game->trial);
+    game->trial = NULL;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The operator's commands that send a map out of memory. */
+
+static bool never_resets(const struct fb_site *site)
+{
+    enum fb_lifetime lifetime = fb_site_lifetime(site);
+    return lifetime == FB_LIFETIME_UNIQUE || lifetime == FB_LIFETIME_PRIVATE;
+}
+
+static const char *reset_outcome(const struct fb_site *site)
+{
+    return never_resets(site) ? "never resets, so it has been read again with its changes kept"
+                              : "has been reset";
+}
+
+/* The answer comes once it has happened, so that the next command sees the result. */
+static enum progress await_departure(struct player *player)
+{
+    struct fb_site *site = player->subject;
+    bool is_reset = player->awaited_state == FB_SITE_RESETTING;
+    if (fb_site_state(site) != player->awaited_state) {
+        bool came_back = !is_reset && fb_site_describe(site).holds > 0;
+        player_say(player, TONE_PLAIN, "%s %s.", fb_site_path(site),
+                   is_reset    ? reset_outcome(site)
+                   : came_back ? "is in use again"
+                               : "has been swapped out");
+    } else if (fb_world_stats(player->game->world)->store_failing) {
+        player_say(player, TONE_REFUSAL, "%s must wait until the server can save again.",
+                   fb_site_path(site));
+    } else {
+        return NEXT_TICK;
+    }
+    player_set_subject(player, NULL);
+    return DONE;
+}
+
+static void await(struct player *player, struct fb_site *site)
+{
+    player_set_subject(player, site);
+    player->awaited_state = fb_site_state(site);
+    player_begin(player, await_departure);
+}
+
+void do_swap(struct player *player, char *arguments)
+{
+    if (!*arguments) {
+        player_say(player, TONE_REFUSAL, "Usage: swap MAP");
+        return;
+    }
+    struct fb_site *site = named_site(player, arguments);
+    if (site && fb_site_swap(site))
+        await(player, site);
+    else if (site)
+        player_say(player, TONE_REFUSAL, "%s is %s.", fb_site_path(site),
+                   fb_site_map(site) ? "in use: a player is on it or can see it" : "not in memory");
+}
+
+/* Whether the player stands on `site`, or on a map that resets with it. */
+static bool is_in_the_way(const struct player *player, const struct fb_site *site)
+{
+    if (!player_body(player))
+        return false;
+    const struct fb_site *own = player->character->place.site;
+    const char *group = fb_site_reset_group(site), *own_group = fb_site_reset_group(own);
+    return own == site || (group && own_group && strcmp(group, own_group) == 0 &&
+                           !never_resets(site) && !never_resets(own));
+}
+
+static bool is_occupied(const struct game *game, const struct fb_site *site)
+{
+    const struct player *player;
+    DL_FOREACH (game->players, player)
+        if (is_in_the_way(player, site))
+            return true;
+    return false;
+}
+
+/* The activity of a player who has been lifted off a map. */
+static enum progress await_return(struct player *player)
+{
+    struct game *game = player->game;
+    struct fb_place place = player->character->place;
+    site_set_hold(&player->needed, place.site);
+    if (fb_site_state(place.site) == FB_SITE_RESETTING) {
+        if (!fb_world_stats(game->world)->store_failing || place.site == game->start.site)
+            return NEXT_TICK;
+        player_say(player, TONE_NOTICE,
+                   "%s is closed until the server can save again; you are back at the start.",
+                   fb_site_path(place.site));
+        travel_to_start(player);
+        return DONE;
+    }
+
+    if (player->is_operator)
+        player_say(player, TONE_PLAIN, "%s %s.", fb_site_path(place.site),
+                   reset_outcome(place.site));
+    else
+        player_say(player, TONE_NOTICE, "An operator has %s. If you are shut in, type `recall`.",
+                   never_resets(place.site) ? "updated this map" : "reset this map");
+    travel_begin(player, (struct arrival){.target = place,
+                                          .exact = player->is_ghost,
+                                          .avoids_walls = true,
+                                          .corner_as_last_resort = true});
+    return DONE;
+}
+
+/* No body may be on a map that resets, so each is packed up as at a logout. Whoever has been lifted
+ * comes back by travel_begin(), even if the rest cannot be. */
+static bool lift_players(struct player *operator, const struct fb_site * site)
+{
+    struct game *game = operator->game;
+    struct player *player;
+    DL_FOREACH (game->players, player) {
+        if (!is_in_the_way(player, site))
+            continue;
+        if (!character_disembody(&game->characters, player->character))
+            return false;
+        site_set_release(&player->in_view);
+        if (player != operator)
+            player_interrupt(player);
+        player_begin(player, await_return);
+    }
+    return true;
+}
+
+static bool may_reset(struct player *player)
+{
+    bool failing = fb_world_stats(player->game->world)->store_failing;
+    if (failing)
+        player_say(player, TONE_REFUSAL, "Nothing can be reset until the server can save again.");
+    return !failing;
+}
+
+static void reset_now(struct player *player, struct fb_site *site)
+{
+    /* The hold keeps a dungeon's levels from ending under those who are in it. */
+    struct site_set kept = {0};
+    if (is_occupied(player->game, site))
+        site_set_hold(&kept, site);
+    if (kept.sites.failed || !lift_players(player, site)) {
+        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+    } else {
+        const struct fb_site *busy = never_resets(site) ? NULL : fb_site_held_in_group(site);
+        if (busy)
+            player_say(player, TONE_NOTICE,
+                       "%s is in view, so the rest of the group stays as it is.",
+                       fb_site_path(busy));
+        log_write(player->game->log, LOG_INFO, "%s resets %s", player->character->name,
+                  fb_site_path(site));
+        fb_site_reset(site);
+        if (player_body(player))
+            await(player, site);
+    }
+    site_set_release(&kept);
+}
+
+/* Lists the maps that players must come back to. A level has no file to be broken. */
+static void list_occupied(const struct game *game, const struct fb_site *site,
+                          struct fb_buffer *paths)
+{
+    ARRAY(const struct fb_site *) listed = {0};
+    const struct player *player;
+    DL_FOREACH (game->players, player) {
+        const struct fb_site *own = player->character->place.site;
+        bool is_new = is_in_the_way(player, site) && fb_site_lifetime(own) != FB_LIFETIME_LEVEL;
+        for (size_t i = 0; is_new && i < listed.count; i++)
+            is_new = listed.items[i] != own;
+        if (is_new) {
+            array_push(&listed, own);
+            fb_buffer_append(paths, fb_site_path(own), strlen(fb_site_path(own)) + 1);
+        }
+    }
+    array_free(&listed);
+}
+
+/* The old map goes before the new one is read. So the file is tried first, or a slip in it would
+ * throw everybody off, and out of the game if this is the start. */
+static enum progress reset_if_sound(struct player *player)
+{
+    struct game *game = player->game;
+    struct fb_site *site = player->subject;
+    if (trial_is_running(game))
+        return NEXT_TICK;
+    const struct trial_result *result = trial_result(game, player->trial);
+    if (!result) {
+        struct fb_buffer paths = {0};
+        list_occupied(game, site, &paths);
+        player->trial = trial_start(game, &paths);
+        if (player->trial)
+            return NEXT_TICK;
+        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+    } else if (!result->passed) {
+        player_say(player, TONE_REFUSAL, "%s\n%s stays as it is.", result->error.message,
+                   fb_site_path(site));
+    } else if (may_reset(player)) {
+        if (result->warnings.length > 0)
+            player_say(player, TONE_NOTICE, "%s", fb_buffer_text(&result->warnings));
+        reset_now(player, site);
+    }
+    return DONE;
+}
+
+/* A deadline on an untouched map means that its treasure is due to be rolled anew. */
+static bool has_nothing_to_reset(const struct fb_site *site)
+{
+    struct fb_site_info info = fb_site_describe(site);
+    return !fb_site_map(site) && !info.changed && info.resets_in == FB_NEVER &&
+           !fb_site_reset_group(site);
+}
+
+void do_reset(struct player *player, char *arguments)
+{
+    struct fb_site *site = named_site(player, arguments);
+    if (!site || !may_reset(player))
+        return;
+    if (is_occupied(player->game, site)) {
+        player_set_subject(player, site);
+        player->trial = 0;
+        player_begin(player, reset_if_sound);
+    } else if (has_nothing_to_reset(site)) {
+        player_say(player, TONE_PLAIN, "%s is not in memory and has no changes to reset.",
+                   fb_site_path(site));
+    } else {
+        reset_now(player, site);
+    }
 }

@@ -1,9 +1,14 @@
-/* password.h - hashing and checking passwords with Argon2id. Any thread.
- * Each call takes tens of milliseconds and PASSWORD_MEMORY bytes, so keep it off the loop. */
+/* password.h - hashing and checking passwords. Any thread. */
 #ifndef SERVER_COMMANDS_PASSWORD_H
 #define SERVER_COMMANDS_PASSWORD_H
 
+#include <firebreak/buffer.h>
+
 #include <sodium.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Hashing and checking passwords with Argon2id. Any thread.
+ * Each call takes tens of milliseconds and PASSWORD_MEMORY bytes, so keep it off the loop. */
 
 enum {
     PASSWORD_HASH_SIZE = crypto_pwhash_STRBYTES,
@@ -17,5 +22,21 @@ enum password_result password_hash(const char *password, char hash[PASSWORD_HASH
 
 /* No password matches a `hash` that is not in the form that password_hash() writes. */
 enum password_result password_check(const char *password, const char *hash);
+
+/* -------------------------------------------------------------------------------------------------
+ * The passwords of an imported character, until its first login. Any thread.
+ *
+ * An *old secret* is the word `crypt` and then, each after a space, hashes in a form that libcrypt
+ * knows. A password that matches any of them is right. */
+
+/* Room for two hashes, the character's and its account's. */
+enum { OLD_SECRET_SIZE = 512 };
+
+/* Adds a password field of Crossfire's to `secret`, which starts empty. A field that is no hash is
+ * the password itself, and is hashed first. Returns false if that fails. */
+bool old_password_add(struct fb_buffer *secret, const char *field);
+
+bool old_password_is_in(const char *secret);
+enum password_result old_password_check(const char *password, const char *secret);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef SERVER_COMMANDS_STATUS_H
 #define SERVER_COMMANDS_STATUS_H
 
-#include "server/commands/handler.h"
+#include "server/commands/handlers.h"
 
 #include <jansson.h>
 

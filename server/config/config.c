@@ -1,18 +1,260 @@
-/* The table of config keys, and filling in a config from its sources. */
+/* The config keys: their table, the values that they take, and filling in a config from its
+ * sources. */
 #include "server/config/config.h"
 
 #include <firebreak/backend.h>
 
-#include "common/base/allocator_keys.h"
+#include "common/base/config_table.h"
 #include "common/base/file.h"
-#include "server/config/paths.h"
-#include "server/config/value.h"
+#include "server/base/text.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <uv.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * A list of web origins, such as `https://mud.example.org`. */
+
+#define SEPARATORS " \t\n,'\""
+#define EXAMPLE "as in https://mud.example.org or http://localhost:8080"
+
+/* How much of the text is a name or an address. What follows may be a port. */
+static size_t host_length(const char *text)
+{
+    if (*text == '[') {
+        size_t length = 1 + strspn(text + 1, "0123456789abcdefABCDEF:.");
+        return length > 1 && text[length] == ']' ? length + 1 : 0;
+    }
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || (text[length] && strchr("-._", text[length])))
+        length++;
+    return length;
+}
+
+/* A browser sends an origin in lower case, with no final slash and no default port. */
+static bool append_origin(char *list, char *origin, struct fb_error *error)
+{
+    if (strchr(origin, '*'))
+        return fb_fail(error, FB_INVALID, "`%s` has a wildcard; name each site, " EXAMPLE, origin);
+    for (char *letter = origin; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    bool is_secure = strncmp(origin, "https://", strlen("https://")) == 0;
+    if (!is_secure && strncmp(origin, "http://", strlen("http://")) != 0)
+        return fb_fail(error, FB_INVALID,
+                       "`%s` does not begin with http:// or https://; write it " EXAMPLE, origin);
+
+    char *host = strchr(origin, '/') + 2, *path = strchr(host, '/');
+    if (path && path[1])
+        return fb_fail(error, FB_INVALID, "`%s` has a path; did you mean `%.*s`?", origin,
+                       (int)(path - origin), origin);
+    if (path)
+        *path = '\0';
+    char *end = host + host_length(host);
+    long usual = is_secure ? 443 : 80, port = usual;
+    if (end == host || (*end && (*end != ':' || !text_to_long(end + 1, 1, UINT16_MAX, &port))))
+        return fb_fail(error, FB_INVALID, "`%s` has a bad host or port; write it " EXAMPLE, origin);
+    *end = '\0';
+
+    size_t used = strlen(list), room = ORIGINS_SIZE - used;
+    int length = port == usual ? snprintf(list + used, room, "%s ", origin)
+                               : snprintf(list + used, room, "%s:%ld ", origin, port);
+    return (size_t)length < room || fb_fail(error, FB_INVALID, "the list is too long");
+}
+
+/* `text` is `off`, or origins with spaces or commas between them, perhaps in square brackets. */
+static bool origins_parse(const char *text, char list[ORIGINS_SIZE], struct fb_error *error)
+{
+    memset(list, 0, ORIGINS_SIZE);
+    if (fbi_config_is_off(text))
+        return true;
+    size_t length = strlen(text), brackets = *text == '[' && text[length - 1] == ']';
+    char words[ORIGINS_SIZE], *rest;
+    if (length >= sizeof words)
+        return fb_fail(error, FB_INVALID, "the list is too long");
+    snprintf(words, sizeof words, "%.*s", (int)(length - 2 * brackets), text + brackets);
+    for (char *word = strtok_r(words, SEPARATORS, &rest); word;
+         word = strtok_r(NULL, SEPARATORS, &rest))
+        if (!append_origin(list, word, error))
+            return false;
+    return true;
+}
+
+bool origins_include(const char *list, const char *origin)
+{
+    for (size_t length; *list; list += length + 1) {
+        length = strcspn(list, " ");
+        if (length == strlen(origin) && strncasecmp(list, origin, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool origins_include_host(const char *list, const char *host)
+{
+    size_t length = host_length(host);
+    if (host[length] &&
+        (host[length] != ':' || !text_to_long(host + length + 1, 0, UINT16_MAX, &(long){0})))
+        return false;
+    while ((list = strstr(list, "://"))) {
+        list += strlen("://");
+        if (host_length(list) == length && strncasecmp(list, host, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Reading every kind of config value from text. */
+
+static bool is_on(const char *text)
+{
+    return !strcasecmp(text, "on") || !strcasecmp(text, "yes") || !strcasecmp(text, "true");
+}
+
+static bool is_near(const char *text, const char *word)
+{
+    struct suggestion suggestion = {.wanted = text};
+    fbi_suggestion_consider(&suggestion, word);
+    return suggestion.distance <= 1;
+}
+
+static bool parse_switch(const char *text, bool *value, struct fb_error *error)
+{
+    *value = is_on(text);
+    if (*value || fbi_config_is_off(text))
+        return true;
+    /* A word such as `of` is as near to one as to the other, and gets no suggestion. */
+    bool near_on = is_near(text, "on") || is_near(text, "yes") || is_near(text, "true");
+    bool near_off = is_near(text, "off") || is_near(text, "no") || is_near(text, "false");
+    return fb_fail(error, FB_INVALID, "`%s` is neither on nor off%s", text,
+                   near_on == near_off ? ""
+                   : near_on           ? "; did you mean `on`?"
+                                       : "; did you mean `off`?");
+}
+
+static bool parse_auto(const char *text, enum config_auto *value, struct fb_error *error)
+{
+    *value = is_on(text) ? CONFIG_IS_ON : fbi_config_is_off(text) ? CONFIG_IS_OFF : CONFIG_IS_AUTO;
+    return *value != CONFIG_IS_AUTO || strcasecmp(text, "auto") == 0 ||
+           fb_fail(error, FB_INVALID, "`%s` is none of `auto`, `on` and `off`%s", text,
+                   is_near(text, "auto") ? "; did you mean `auto`?" : "");
+}
+
+static bool parse_gates(const char *text, bool *need_signals, struct fb_error *error)
+{
+    *need_signals = strcasecmp(text, "signal") == 0;
+    if (*need_signals || strcasecmp(text, "walk") == 0)
+        return true;
+    return fb_fail(error, FB_INVALID, "`%s` is neither `walk` nor `signal`%s", text,
+                   is_near(text, "walk")     ? "; did you mean `walk`?"
+                   : is_near(text, "signal") ? "; did you mean `signal`?"
+                                             : "");
+}
+
+static bool is_ipv6(const char *text)
+{
+    return uv_ip6_addr(text, 0, &(struct sockaddr_in6){0}) == 0;
+}
+
+/* No one address is suggested, as that would decide who can connect. */
+static bool refuse_host(const char *text, const char *host, long port, struct fb_error *error)
+{
+    if (is_ipv6(host))
+        return fb_fail(error, FB_INVALID,
+                       "an IPv6 address goes in brackets and quotes: write '[%s]:%ld'", host, port);
+    if (is_ipv6(text))
+        return fb_fail(error, FB_INVALID, "`%s` has no port; give one as in '[%s]:4000'", text,
+                       text);
+    return fb_fail(error, FB_INVALID,
+                   "`%s` is not an IP address, and names are not looked up; `127.0.0.1:%ld` is for "
+                   "this machine only, and `0.0.0.0:%ld` for anyone",
+                   *host ? host : text, port, port);
+}
+
+/* HOST:PORT, [IPv6]:PORT, or a port alone, which is on loopback. No name is looked up. */
+static bool parse_address(const char *text, listen_address *value, struct fb_error *error)
+{
+    memset(value, 0, sizeof *value);
+    if (fbi_config_is_off(text))
+        return true;
+
+    char host[64] = "127.0.0.1";
+    const char *colon = strrchr(text, ':');
+    bool is_v6 = colon && text[0] == '[' && colon[-1] == ']';
+    if (colon && strncmp(text, "localhost:", strlen("localhost:")) != 0)
+        snprintf(host, sizeof host, "%.*s", (int)(colon - text) - 2 * is_v6, text + is_v6);
+    long port;
+    if (!text_to_long(colon ? colon + 1 : text, 0, UINT16_MAX, &port))
+        return fb_fail(error, FB_INVALID,
+                       "`%s` has no port from 0 to 65535; give one as in 127.0.0.1:4000, or `off`",
+                       text);
+    if ((is_v6 ? uv_ip6_addr(host, (int)port, (struct sockaddr_in6 *)value)
+               : uv_ip4_addr(host, (int)port, (struct sockaddr_in *)value)) != 0)
+        return refuse_host(text, host, port, error);
+    return true;
+}
+
+/* Other keys take `off`, but here it would quietly make a folder of that name. */
+static bool parse_path(const char *text, const char *file, char *value, struct fb_error *error)
+{
+    if (!expand_path(text, file, value, error))
+        return false;
+    bool means_none = fbi_config_is_off(text) || strcasecmp(text, "none") == 0;
+    return !means_none || access(value, F_OK) == 0 ||
+           fb_fail(error, FB_INVALID,
+                   "this cannot be turned off; for a folder of that name, write `./%s`", text);
+}
+
+static bool parse_cache(const char *text, const char *file, struct cache_setting *value,
+                        struct fb_error *error)
+{
+    memset(value, 0, sizeof *value);
+    value->place = is_on(text)                                                ? CACHE_IN_STATE
+                   : fbi_config_is_off(text) || strcasecmp(text, "none") == 0 ? CACHE_OFF
+                                                                              : CACHE_AT_PATH;
+    return value->place != CACHE_AT_PATH || expand_path(text, file, value->path, error);
+}
+
+bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
+                        void *value, struct fb_error *error)
+{
+    if (!*text)
+        return fb_fail(error, FB_INVALID, "the value is missing");
+    switch (rule->type) {
+    case CONFIG_PATH:
+        memset(value, 0, PATH_MAX);
+        return (rule->may_be_off && fbi_config_is_off(text)) ||
+               parse_path(text, file, value, error);
+    case CONFIG_MAP:
+        memset(value, 0, FB_MAX_PATH);
+        return fb_path_resolve("/", text, value) ||
+               fb_fail(error, FB_INVALID, "the map path is too long");
+    case CONFIG_SWITCH:
+        return parse_switch(text, value, error);
+    case CONFIG_AUTO:
+        return parse_auto(text, value, error);
+    case CONFIG_ORIGINS:
+        return origins_parse(text, value, error);
+    case CONFIG_GATES:
+        return parse_gates(text, value, error);
+    case CONFIG_CACHE:
+        return parse_cache(text, file, value, error);
+    case CONFIG_ADDRESS:
+        return parse_address(text, value, error);
+    case CONFIG_BACKEND:
+        return fbi_config_parse_backend(text, fb_registry_at, &(struct fb_registry){0}, value,
+                                        error);
+    default:
+        return fbi_config_parse_number(rule, text, value, error);
+    }
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The table of config keys, and filling in a config from its sources. */
 
 #define LOTS (INT64_C(1) << 50)
 #define FIELD(member) CONFIG_FIELD(struct config, member)

@@ -1,16 +1,30 @@
-/* config.h - the settings: their defaults, then a YAML file, then `--set` overrides.
- * firebreak.yaml lists every key. A config is plain data, and may be copied. */
+/* config.h - the server's settings. */
 #ifndef SERVER_CONFIG_CONFIG_H
 #define SERVER_CONFIG_CONFIG_H
 
 #include <firebreak/buffer.h>
+#include <firebreak/error.h>
 #include <firebreak/world.h>
 
 #include "common/base/config_table.h"
-#include "server/config/origins.h"
 
 #include <limits.h>
 #include <sys/socket.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * A list of web origins, such as `https://mud.example.org`. Any thread.
+ * The list is text: each origin as a browser would send it, with a space after it. */
+
+enum { ORIGINS_SIZE = 2048 };
+
+bool origins_include(const char *list, const char *origin);
+
+/* Whether a `Host` header names the host of one of them, on any port. */
+bool origins_include_host(const char *list, const char *host);
+
+/* -------------------------------------------------------------------------------------------------
+ * The settings: their defaults, then a YAML file, then `--set` overrides.
+ * firebreak.yaml lists every key. A config is plain data, and may be copied. */
 
 /* If one of these default ports is taken, the server listens on a free port instead. */
 #define DEFAULT_CROSSFIRE_ADDRESS "127.0.0.1:13327"
@@ -139,5 +153,36 @@ bool config_check_start(struct config *config, const struct fb_folder *folder, b
  * `or_folder`, PATH may be a folder of maps. */
 void config_suggest_map(const struct fb_folder *folder, const char *path, bool or_folder,
                         struct fb_buffer *out);
+
+/* -------------------------------------------------------------------------------------------------
+ * Reading every kind of config value from text. */
+
+/* Stores what `text` means in `value`. A relative path is taken from the folder of `file`, unless
+ * that is NULL. On failure the error gives the cause and what would be valid. */
+bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
+                        void *value, struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * The folder that a path in the config means. */
+
+/* Replaces a leading `~` or `~USER`, and each `$NAME` or `${NAME}`, as a shell would. A path that
+ * is then relative is taken from the folder of `file`, unless that is NULL. Fails with FB_INVALID
+ * if a user or a variable is unknown. All of `path` is written, so that two can be compared as
+ * bytes. */
+bool expand_path(const char *text, const char *file, char path[PATH_MAX], struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * Recognising a world's folder, and where an installed program keeps a world's state. */
+
+/* Whether the file `folder`/`inner`/archetypes exists. */
+bool holds_archetypes(const char *folder, const char *inner);
+
+/* Sets `state` to the world's folder under $XDG_STATE_HOME, or else under $HOME. With neither it
+ * leaves `state` as it is. Fails with FB_INVALID if the path is too long.
+ *
+ * If `world_path` has a symbolic link in it, `alias` is set too. Once the caller has made that a
+ * link to the state folder, the state stays with the path, wherever a deploy points it. */
+bool xdg_state_folder(const char *world_path, char state[PATH_MAX], char alias[PATH_MAX],
+                      struct fb_error *error);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "server/base/log.h"
 
+#include <microhttpd.h>
 #include <sys/socket.h>
 
 struct http;

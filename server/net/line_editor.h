@@ -8,7 +8,7 @@
 
 #include <firebreak/buffer.h>
 
-#include "server/player/front.h"
+#include "server/player/player.h"
 
 enum editing_key {
     KEY_BACKSPACE = '\b',

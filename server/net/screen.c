@@ -1,7 +1,7 @@
 #include "server/net/screen.h"
 
 #include "common/base/hash.h"
-#include "server/player/reach.h"
+#include "server/player/player.h"
 #include "server/view/things.h"
 
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #ifndef SERVER_NET_SCREEN_H
 #define SERVER_NET_SCREEN_H
 
-#include "server/player/health.h"
+#include "server/player/player.h"
 #include "server/view/view.h"
 
 enum item_list { LIST_FLOOR, LIST_PACK, LIST_CONTAINER, ITEM_LISTS };

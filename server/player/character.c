@@ -3,7 +3,7 @@
 #include <firebreak/lifetime.h>
 #include <firebreak/player.h>
 
-#include "server/view/layers.h"
+#include "server/view/faces.h"
 
 #include <assert.h>
 #include <ctype.h>

@@ -1,11 +1,81 @@
+/* A player: their output, the maps that they hold, their health, and the things that they can
+ * reach. */
 #include "server/player/player.h"
 
 #include <firebreak/lifetime.h>
+
+#include "server/base/text.h"
+#include "server/view/things.h"
+#include "server/view/view.h"
 
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * A few sites, each held once for as long as it is in the set. */
+
+bool site_set_has(const struct site_set *set, const struct fb_site *site)
+{
+    for (size_t i = 0; i < set->sites.count; i++)
+        if (set->sites.items[i] == site)
+            return true;
+    return false;
+}
+
+void site_set_hold(struct site_set *set, struct fb_site *site)
+{
+    if (!site_set_has(set, site) && array_push(&set->sites, site))
+        fb_site_hold(site);
+}
+
+void site_set_release(struct site_set *set)
+{
+    for (size_t i = 0; i < set->sites.count; i++)
+        fb_site_release(set->sites.items[i]);
+    array_free(&set->sites);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * From an object on a map to the players at it. */
+
+struct player *player_of(struct game *game, const struct fb_object *object)
+{
+    const struct character *character =
+        object->flags & FB_OBJECT_TRANSIENT
+            ? character_find(&game->characters, fb_object_name(object))
+            : NULL;
+    return character && character->player && !character->player->leaving ? character->player : NULL;
+}
+
+bool object_is_ghost(struct game *game, const struct fb_object *object)
+{
+    const struct player *player = player_of(game, object);
+    return player && player->is_ghost;
+}
+
+struct player *player_on(struct game *game, const struct fb_object *object)
+{
+    const struct fb_object *body = fb_map_top(object->map, object->x, object->y);
+    while (body && !(body->flags & FB_OBJECT_TRANSIENT))
+        body = fb_map_skip_items(body);
+    return body ? player_of(game, body) : NULL;
+}
+
+void announce_on_map(struct game *game, const struct fb_object *object, const char *text)
+{
+    /* Whoever is not keeping up misses it, as with talk. */
+    const struct fb_site *site = fb_map_site(object->map);
+    struct player *player;
+    DL_FOREACH (game->players, player)
+        if (player->character->place.site == site && player->front &&
+            !player->front->is_congested(player->context))
+            player_say(player, TONE_READING, "%s", text);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * One connection to the game, from before its login until it leaves. */
 
 /* More than this would not fit on a screen anyway. */
 enum { MOST_HELD_TEXT = 4096 };
@@ -76,6 +146,15 @@ void player_say(struct player *player, enum tone tone, const char *format, ...)
     va_end(arguments);
     player_send_text(player, tone, &text);
     fb_buffer_free(&text);
+}
+
+void player_show_message(struct player *player, const struct fb_object *object)
+{
+    const char *words = fb_object_text(object, FB_KEY_MSG);
+    if (thing_has_dialogue(object))
+        player_say(player, TONE_NOTICE, "You may get an answer if you `say hello`.");
+    else if (words)
+        player_say(player, TONE_READING, "%s", words);
 }
 
 void player_send_text(struct player *player, enum tone tone, struct fb_buffer *text)
@@ -159,4 +238,180 @@ void player_interrupt(struct player *player)
     player->activity = NULL;
     site_set_release(&player->needed);
     player_queue(player, &player->game->for_poll);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The maps that a player keeps in memory: those in view, and those that an activity is
+ * waiting for. */
+
+void player_cover(const struct player *player, int radius,
+                  void (*visit)(void *, const struct fb_patch *), void *context)
+{
+    struct fb_place corner = player->character->place;
+    corner.x -= radius;
+    corner.y -= radius;
+    fb_place_cover(corner, 2 * radius + 1, 2 * radius + 1, visit, context);
+}
+
+struct holding {
+    struct site_set held;
+    bool complete;
+};
+
+static void hold_patch(void *context, const struct fb_patch *patch)
+{
+    struct holding *holding = context;
+    site_set_hold(&holding->held, patch->site);
+    if (!patch->map && fb_site_state(patch->site) != FB_SITE_FAILED)
+        holding->complete = false;
+}
+
+struct comparison {
+    const struct site_set *held;
+    size_t matched;
+    bool differs;
+};
+
+static void compare_patch(void *context, const struct fb_patch *patch)
+{
+    struct comparison *comparison = context;
+    size_t next = comparison->matched++;
+    comparison->differs |= !patch->map || next >= comparison->held->sites.count ||
+                           comparison->held->sites.items[next] != patch->site;
+}
+
+/* Whether the view is of the maps that are held, and all are in memory, as after most steps. */
+static bool view_is_held(const struct player *player)
+{
+    struct comparison comparison = {.held = &player->in_view};
+    player_cover(player, SIGHT_RADIUS, compare_patch, &comparison);
+    return !comparison.differs && comparison.matched == player->in_view.sites.count;
+}
+
+bool player_hold_view(struct player *player)
+{
+    if (view_is_held(player))
+        return true;
+
+    /* The new holds come first, so that a map which stays in view is never idle in between. */
+    struct holding holding = {.complete = true};
+    player_cover(player, SIGHT_RADIUS, hold_patch, &holding);
+    if (holding.held.sites.failed) {
+        /* Without a hold, the map underfoot could be swapped out with the player on it. */
+        player->leaving = true;
+        site_set_release(&holding.held);
+        return true;
+    }
+    site_set_release(&player->in_view);
+    player->in_view = holding.held;
+    return holding.complete;
+}
+
+enum progress player_resolve(struct player *player, struct fb_place *place, enum fb_reach *reach)
+{
+    *reach = fb_place_resolve(place);
+    if (*reach != FB_NOT_READY)
+        return DONE;
+    site_set_hold(&player->needed, place->site);
+    return fb_site_state(place->site) == FB_SITE_FAILED || player->needed.sites.failed ? DONE
+                                                                                       : WHEN_READY;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * A player's hit points, which grow back with time. */
+
+enum {
+    FULL_HEALTH = 100,
+    TICKS_PER_HEALING = 8, /* A point a second. */
+};
+
+/* Healing is worked out when somebody asks, so that it costs a tick nothing. */
+struct health player_health(const struct player *player)
+{
+    uint64_t healed = (player->game->stats.ticks - player->wounded_at) / TICKS_PER_HEALING;
+    return (struct health){
+        FULL_HEALTH - player->wounds + (int)MIN(healed, (uint64_t)player->wounds), FULL_HEALTH};
+}
+
+int player_wound(struct player *player, int damage)
+{
+    uint64_t now = player->game->stats.ticks;
+    int health = player_health(player).now - (player->is_ghost ? 0 : damage);
+    player->wounds = health > 0 ? FULL_HEALTH - health : 0;
+
+    /* The ticks that have gone toward the next point still count, or steady blows would stop all
+     * healing. */
+    player->wounded_at = now - (now - player->wounded_at) % TICKS_PER_HEALING;
+    return health;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The things that a player can reach, and finding the one that a command means. */
+
+/* A tag is a handle squeezed into 31 bits. One that is stale could match only if its slot had been
+ * used again a multiple of 512 times, and for something that is within the same player's reach. */
+enum { SLOT_BITS = 22 };
+
+uint32_t player_tag(const struct player *player, struct fb_object *object)
+{
+    struct fb_handle handle = fb_object_handle(player->game->world, object);
+    if (handle.generation == 0 || handle.slot + 1 >= 1U << SLOT_BITS)
+        return 0;
+    return (handle.generation << SLOT_BITS | (handle.slot + 1)) & INT32_MAX;
+}
+
+struct fb_object *player_underfoot(const struct player *player)
+{
+    const struct fb_object *body = player_body(player);
+    return fb_map_top(body->map, body->x, body->y);
+}
+
+bool player_stands_on(const struct player *player, const struct fb_object *head)
+{
+    const struct fb_object *body = player_body(player);
+    if (head->map == body->map && head->x == body->x && head->y == body->y)
+        return true;
+    struct fb_object *object =
+        fb_object_is(head, FB_TRAIT_HAS_PARTS) ? player_underfoot(player) : NULL;
+    while (object && fb_object_head(object) != head)
+        object = fb_map_skip_items(object);
+    return object != NULL;
+}
+
+struct fb_object *player_open_container(const struct player *player)
+{
+    const struct fb_object *body = player_body(player);
+    struct fb_object *container = fb_object_resolve(player->game->world, player->open_container);
+    if (!body || !container)
+        return NULL;
+
+    /* It stays open only while it is in the pack, or underfoot and in nobody else's. */
+    const struct fb_object *root = fb_object_root(container);
+    if (root->flags & FB_OBJECT_TRANSIENT)
+        return root == body ? container : NULL;
+    return player_stands_on(player, root) ? container : NULL;
+}
+
+struct fb_object *player_find(const struct player *player, struct fb_object *top, const char *name,
+                              bool (*test)(const struct fb_object *))
+{
+    long tag;
+    if (name[0] != '#' || !text_to_long(name + 1, 1, INT32_MAX, &tag))
+        return search_list(top, name, FIT_PART, test);
+    for (struct fb_object *object = thing_first(top); object; object = thing_next(object))
+        if (object->flags & FB_OBJECT_HAS_HANDLE && player_tag(player, object) == tag)
+            return !test || test(object) ? object : NULL;
+    return search_list(top, name, FIT_WHOLE, test);
+}
+
+struct fb_object *player_find_at_hand(const struct player *player, const char *name,
+                                      bool (*test)(const struct fb_object *))
+{
+    const struct fb_object *open = player_open_container(player);
+    struct fb_object *object = player_find(player, player_underfoot(player), name, test);
+    if (!object && *name)
+        object = player_find(player, player_body(player)->inventory, name, test);
+    if (!object && *name && open)
+        object = player_find(player, open->inventory, name, test);
+    return object;
 }

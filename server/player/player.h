@@ -1,13 +1,67 @@
-/* player.h - one connection to the game, from before its login until it leaves. Loop thread only.
- *
- * The game owns its players. A pointer to one is good until its front end's `close` is called. */
+/* player.h - one connection to the game, from before its login until it leaves. Loop thread
+ * only. */
 #ifndef SERVER_PLAYER_PLAYER_H
 #define SERVER_PLAYER_PLAYER_H
 
+#include <firebreak/site.h>
+
+#include "common/base/array.h"
 #include "common/base/util.h"
-#include "server/player/front.h"
 #include "server/player/game_state.h"
-#include "server/player/site_set.h"
+
+#include <stdbool.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * A few sites, each held once for as long as it is in the set. */
+
+/* All zeroes is an empty set. */
+struct site_set {
+    ARRAY(struct fb_site *) sites;
+};
+
+/* If memory runs out the site is not held, and `sites.failed` is set until the set is released. */
+void site_set_hold(struct site_set *set, struct fb_site *site);
+bool site_set_has(const struct site_set *set, const struct fb_site *site);
+
+/* Releases every site, and leaves the set empty. */
+void site_set_release(struct site_set *set);
+
+/* -------------------------------------------------------------------------------------------------
+ * What the game asks of a front end, such as a telnet session. */
+
+struct view;
+
+/* Longest line that a player may type, in bytes. */
+enum { MAX_COMMAND = 1024 };
+
+enum tone { TONE_PLAIN, TONE_TITLE, TONE_SPEECH, TONE_READING, TONE_REFUSAL, TONE_NOTICE };
+
+/* None of these may call back into the game. Text is raw: making it safe is the front end's job. */
+struct front {
+    void (*text)(void *context, enum tone tone, const char *text); /* Without a final newline. */
+    void (*view)(void *context, const struct view *view);
+
+    /* The game awaits a line: an answer to `question`, or a command if that is NULL. */
+    void (*prompt)(void *context, const char *question, bool secret);
+
+    /* Whether so much output is waiting that the player's commands should wait too. */
+    bool (*is_congested)(void *context);
+
+    /* The game has room for more lines again; see player_input(). */
+    void (*resume)(void *context);
+
+    /* The player is gone, and the pointer to it is no longer good. */
+    void (*close)(void *context);
+
+    /* A turn is over in which the player ran a command or moved, so it is time to send what came of
+     * that. More commands may be queued, or a walk under way. May be NULL. */
+    void (*settled)(void *context);
+};
+
+/* -------------------------------------------------------------------------------------------------
+ * One connection to the game, from before its login until it leaves.
+ *
+ * The game owns its players. A pointer to one is good until its front end's `close` is called. */
 
 enum progress {
     DONE,
@@ -103,6 +157,9 @@ void player_remove(struct player *player);
 /* Sends text to the front end, without its final newlines. */
 void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
 
+/* Shows the object's `msg`, if it has one. For a dialogue it shows a hint to speak instead. */
+void player_show_message(struct player *player, const struct fb_object *object);
+
 /* The same for text that a crowd is sent, and that is formatted only once. It removes the final
  * newlines from `text`, which stays the caller's. The player must have a front end. */
 void player_send_text(struct player *player, enum tone tone, struct fb_buffer *text);
@@ -139,5 +196,77 @@ enum progress player_run_activity(struct player *player);
 /* Breaks off the activity from outside the player's own turn. The player's next command runs later
  * in the same tick, if the budget allows. */
 void player_interrupt(struct player *player);
+
+/* -------------------------------------------------------------------------------------------------
+ * From an object on a map to the players at it.
+ * A player that is returned is borrowed, as player.h says. */
+
+/* Whose body it is. Returns NULL for any other object, and for a player who is leaving. */
+struct player *player_of(struct game *game, const struct fb_object *object);
+
+/* Whether it is the body of an operator whom mechanisms leave alone. */
+bool object_is_ghost(struct game *game, const struct fb_object *object);
+
+/* Whoever stands on the object's square, or NULL. */
+struct player *player_on(struct game *game, const struct fb_object *object);
+
+/* Shows `text` to everyone on the object's map. */
+void announce_on_map(struct game *game, const struct fb_object *object, const char *text);
+
+/* -------------------------------------------------------------------------------------------------
+ * The maps that a player keeps in memory: those in view, and those that an activity is
+ * waiting for. */
+
+/* Visits the patches of the square that reaches `radius` to each side of the player. */
+void player_cover(const struct player *player, int radius,
+                  void (*visit)(void *context, const struct fb_patch *patch), void *context);
+
+/* Holds the maps that are now in view, and releases the rest. Returns whether all have loaded. If
+ * memory runs out the player is made to leave. */
+bool player_hold_view(struct player *player);
+
+/* Resolves `place`, holding each map on the way until the present activity ends. Returns WHEN_READY
+ * while one is loading, and otherwise DONE with the outcome in `*reach`. */
+enum progress player_resolve(struct player *player, struct fb_place *place, enum fb_reach *reach);
+
+/* -------------------------------------------------------------------------------------------------
+ * A player's hit points, which grow back with time. */
+
+struct health {
+    int now, most;
+};
+
+struct health player_health(const struct player *player);
+
+/* Returns the health that is left. At zero or less the player is defeated, and is whole again.
+ * A ghost takes no damage. */
+int player_wound(struct player *player, int damage);
+
+/* -------------------------------------------------------------------------------------------------
+ * The things that a player can reach, and finding the one that a command means.
+ *
+ * The player must have a body. What these return is borrowed until the end of the tick, and is NULL
+ * if there is none. A `name` may be a tag, written `#TAG`, and a `test` may be NULL. */
+
+/* A number from 1 to 2^31 - 1 by which a command can name the object while it is within the
+ * player's reach. It is 0 if memory ran out. */
+uint32_t player_tag(const struct player *player, struct fb_object *object);
+
+/* The top of the player's square. */
+struct fb_object *player_underfoot(const struct player *player);
+
+/* Whether the player stands on any part of the object. */
+bool player_stands_on(const struct player *player, const struct fb_object *head);
+
+/* The container that the player opened, for as long as it stays within reach. */
+struct fb_object *player_open_container(const struct player *player);
+
+/* Searches the list that begins at `top`. */
+struct fb_object *player_find(const struct player *player, struct fb_object *top, const char *name,
+                              bool (*test)(const struct fb_object *));
+
+/* Searches underfoot, and then, unless the name is empty, the pack and the open container. */
+struct fb_object *player_find_at_hand(const struct player *player, const char *name,
+                                      bool (*test)(const struct fb_object *));
 
 #endif

@@ -1,32 +1,11 @@
-#include "server/rules/types.h"
+#include "server/rules/rules.h"
 
-#include "server/rules/altar.h"
-#include "server/rules/breakable.h"
-#include "server/rules/button.h"
-#include "server/rules/checker.h"
-#include "server/rules/container.h"
-#include "server/rules/creator.h"
-#include "server/rules/creature.h"
-#include "server/rules/detector.h"
-#include "server/rules/door.h"
-#include "server/rules/exit.h"
-#include "server/rules/gate.h"
-#include "server/rules/lever.h"
-#include "server/rules/marker.h"
-#include "server/rules/mover.h"
-#include "server/rules/pit.h"
-#include "server/rules/rollable.h"
-#include "server/rules/sign.h"
-#include "server/rules/teleporter.h"
-#include "server/rules/timed_gate.h"
-#include "server/rules/trapdoor.h"
-#include "server/rules/trigger.h"
-#include "server/rules/trigger_altar.h"
-#include "server/rules/trigger_button.h"
-#include "server/rules/unsupported.h"
+#include "server/rules/base/behaviour.h"
+#include "server/rules/items/items.h"
+#include "server/rules/mechanisms/mechanisms.h"
 #include "server/view/things.h"
 
-/* To add a type, write its file and give it a row here. */
+/* To add a type, define its row, declare that in behaviour.h, and name it here. */
 static const struct behaviour *const table[UINT8_MAX + 1] = {
     [FB_TYPE_ALTAR] = &altar_behaviour,
     [FB_TYPE_BOOK] = &book_behaviour,

@@ -1,11 +1,8 @@
-#include "server/rules/walk.h"
+#include "server/rules/rules.h"
 
-#include "server/player/holds.h"
-#include "server/rules/dispatch.h"
-#include "server/rules/effects.h"
-#include "server/rules/move.h"
-#include "server/rules/sign.h"
-#include "server/rules/types.h"
+#include "server/player/player.h"
+#include "server/rules/base/effects.h"
+#include "server/rules/base/move.h"
 
 static void open_what_is_shut(struct player *player, struct fb_map *map, int x, int y)
 {
@@ -31,7 +28,7 @@ static void report_obstacle(struct player *player, const struct fb_object *obsta
     else
         player_say(player, TONE_REFUSAL, "Your way is blocked: %s.", fb_object_name(obstacle));
     if (type_explains_itself(obstacle))
-        show_message(player, obstacle);
+        player_show_message(player, obstacle);
 }
 
 static struct fb_object *obstacle_at(const struct player *player, struct fb_place place)

@@ -1,13 +1,21 @@
+/* How objects and squares look to a graphical client. */
 #include "server/view/faces.h"
 
 #include "common/base/containers.h"
 #include "common/base/util.h"
-#include "server/view/motion.h"
 #include "server/view/things.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Numbers for the pictures that objects name. */
+
+static uint8_t motion_frame_ticks(const struct fb_object *object);
+
+static bool motion_is_own(const struct fb_object *object);
 
 struct entry {
     struct face face;
@@ -69,7 +77,7 @@ static bool is_one_picture(const struct fb_object *head)
            strcmp(face_name(first->kind), face_name(second->kind)) == 0;
 }
 
-struct corner face_corner(const struct fb_object *object)
+static struct corner face_corner(const struct fb_object *object)
 {
     const struct fb_object *head = thing_head(object);
     if (!is_one_picture(head))
@@ -189,4 +197,142 @@ uint16_t faces_number(struct faces *faces, const struct fb_object *object)
     if (!*known)
         *known = number_by_name(faces, face_name(kind), object);
     return *known;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Which objects are animated all the time, such as water and monsters. */
+
+static void note_is_animated(void *is_stopped, const struct fb_attribute *attribute)
+{
+    if (attribute->key == FB_KEY_IS_ANIMATED)
+        *(bool *)is_stopped = attribute->integer == 0;
+}
+
+/* Only `is_animated 0` stops an animation. Most that run have no such line. */
+static bool is_stopped(const struct fb_object *head)
+{
+    bool is_so = false;
+    fb_archetype_each_attribute(head->kind->archetype, note_is_animated, &is_so);
+    fb_object_each_difference(head, note_is_animated, &is_so);
+    return is_so;
+}
+
+/* How many ticks each frame of the object's `animation` is shown, or 0 if it does not run by
+ * itself. The frames of a gate, for one, show how far it is open. */
+static uint8_t motion_frame_ticks(const struct fb_object *object)
+{
+    const struct fb_object *head = thing_head(object);
+    int type = fb_object_traits(head)->type;
+    if (!fb_object_text(object, FB_KEY_ANIMATION) || object->flags & FB_OBJECT_TRANSIENT ||
+        type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE || type == FB_TYPE_PIT ||
+        type == FB_TYPE_DETECTOR || is_stopped(head))
+        return 0;
+    double ticks = (double)fb_object_int(head, FB_KEY_ANIM_SPEED);
+    double speed = fabs(fb_object_float(head, FB_KEY_SPEED));
+    if (ticks <= 0 && speed > 0)
+        ticks = MAX(1, 1 / speed);
+    return (uint8_t)MAX(0, MIN(ticks, UINT8_MAX));
+}
+
+static void note_difference(void *is_own, const struct fb_attribute *attribute)
+{
+    enum fb_key key = attribute->key;
+    *(bool *)is_own |= key == FB_KEY_ANIMATION || key == FB_KEY_ANIM_SPEED ||
+                       key == FB_KEY_IS_ANIMATED || key == FB_KEY_SPEED;
+}
+
+/* Whether the object may move otherwise than its archetype does. */
+static bool motion_is_own(const struct fb_object *object)
+{
+    const struct fb_object *head = thing_head(object);
+    bool is_own = false;
+    if (head->kind != head->kind->archetype->kind && fb_object_text(object, FB_KEY_ANIMATION))
+        fb_object_each_difference(head, note_difference, &is_own);
+    return is_own;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * A square as layers of pictures. */
+
+/* As in Crossfire, whose maps are lit to suit it. */
+enum { FARTHEST_GLOW = 4 };
+
+static int64_t own_glow(const struct fb_object *object)
+{
+    return fb_object_int(object, FB_KEY_GLOW_RADIUS);
+}
+
+uint8_t glow_of(const struct fb_object *object)
+{
+    int64_t glow = own_glow(object);
+    if (object->flags & FB_OBJECT_TRANSIENT && glow == 0)
+        for (const struct fb_object *item = object->inventory; item; item = item->below)
+            glow = MAX(glow, own_glow(item));
+    return (uint8_t)MAX(0, MIN(glow, FARTHEST_GLOW));
+}
+
+/* A body's own `glow_radius` is 0 if nothing is remembered, and -1 if it carries no light. */
+void glow_remember(struct fb_world *world, struct fb_object *body)
+{
+    if (own_glow(body) != 0 || !body->inventory)
+        return;
+    int glow = glow_of(body);
+    char value[8];
+    snprintf(value, sizeof value, "%d", glow > 0 ? glow : -1);
+    fb_object_set(world, body, FB_KEY_GLOW_RADIUS, value);
+}
+
+void glow_forget(struct fb_world *world, struct fb_object *body)
+{
+    if (own_glow(body) != 0)
+        fb_object_set(world, body, FB_KEY_GLOW_RADIUS, "0");
+}
+
+/* Returns the highest free layer of those that suit the object, or NULL. */
+static uint16_t *layer_for(struct layers *layers, const struct fb_object *object)
+{
+    int lowest = LAYER_FIXTURES, highest = LAYER_ITEMS - 1;
+    if (fb_object_is(object, FB_TRAIT_FLOOR)) {
+        lowest = highest = LAYER_FLOOR;
+    } else if (object->flags & FB_OBJECT_TRANSIENT || fb_object_is(object, FB_TRAIT_MONSTER)) {
+        lowest = highest = LAYER_CREATURE;
+    } else if (thing_can_be_taken(object)) {
+        lowest = LAYER_ITEMS;
+        highest = LAYER_CREATURE - 1;
+    }
+    for (int layer = highest; layer >= lowest; layer--)
+        if (!layers->faces[layer])
+            return &layers->faces[layer];
+    return NULL;
+}
+
+struct layers layers_of(struct faces *faces, const struct fb_object *top)
+{
+    struct layers layers = {0};
+    bool under_floor = false;
+    int left = PILE_DEPTH;
+    for (const struct fb_object *object = top; object; object = thing_below(object, &left)) {
+        uint8_t glow = glow_of(object);
+        layers.glow = MAX(layers.glow, glow);
+        bool is_body = object->flags & FB_OBJECT_TRANSIENT;
+        if (!is_body && !thing_is_shown(object))
+            continue;
+
+        if (under_floor && !is_body) {
+            /* Some floors, such as woods, are partly clear and are laid on another. */
+            if (fb_object_is(object, FB_TRAIT_FLOOR) && !layers.faces[LAYER_FIXTURES]) {
+                layers.faces[LAYER_FIXTURES] = layers.faces[LAYER_FLOOR];
+                layers.faces[LAYER_FLOOR] = faces_number(faces, object);
+            }
+            continue;
+        }
+        under_floor |= fb_object_is(object, FB_TRAIT_FLOOR);
+        struct corner corner = face_corner(object);
+        uint16_t *layer = layer_for(&layers, object);
+        if (corner.dx || corner.dy)
+            layers.corner = corner;
+        else if (layer)
+            *layer = faces_number(faces, object);
+    }
+    return layers;
 }

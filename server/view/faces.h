@@ -1,11 +1,17 @@
-/* faces.h - numbers for the pictures that objects name. Loop thread only.
- *
- * A face is numbered when it is first met and keeps its number. 0 is no picture. One picture
- * has a number for where it stands still, and another for each way in which it is animated. */
+/* faces.h - how objects and squares look to a graphical client. Loop thread only. */
 #ifndef SERVER_VIEW_FACES_H
 #define SERVER_VIEW_FACES_H
 
+#include <firebreak/edit.h>
+#include <firebreak/object.h>
+
 #include "server/view/symbols.h"
+
+/* -------------------------------------------------------------------------------------------------
+ * Numbers for the pictures that objects name.
+ *
+ * A face is numbered when it is first met and keeps its number. 0 is no picture. One picture
+ * has a number for where it stands still, and another for each way in which it is animated. */
 
 /* Crossfire's archetypes give this face to what should not be drawn. */
 #define BLANK_FACE "blank.111"
@@ -44,6 +50,29 @@ struct corner {
     uint8_t dx, dy;
 };
 
-struct corner face_corner(const struct fb_object *object);
+/* -------------------------------------------------------------------------------------------------
+ * A square as layers of pictures. */
+
+/* From the bottom up. Fixtures and items have two layers each. */
+enum { LAYER_FLOOR, LAYER_FIXTURES, LAYER_ITEMS = 3, LAYER_CREATURE = 5, LAYERS };
+
+/* It has no padding, so two can be compared as bytes. */
+struct layers {
+    uint16_t faces[LAYERS];
+    struct corner corner; /* The way to the corner of a big picture that covers this square. */
+    uint8_t glow;         /* How many squares its light reaches. */
+    uint8_t light;        /* How much light falls on it. Only a view sets this. */
+};
+
+/* Of the square whose top object is `top`, which may be NULL. */
+struct layers layers_of(struct faces *faces, const struct fb_object *top);
+
+/* How far an object's light reaches. A player shines with whatever is in the pack. */
+uint8_t glow_of(const struct fb_object *object);
+
+/* The first spares glow_of() a search of all that a body carries. Call the second whenever that
+ * changes. */
+void glow_remember(struct fb_world *world, struct fb_object *body);
+void glow_forget(struct fb_world *world, struct fb_object *body);
 
 #endif

@@ -1,4 +1,261 @@
+/* The dashboard's atlas: where a world's maps lie in relation to each other, kept true to their
+ * files. */
 #include "server/web/atlas.h"
+
+#include <firebreak/backend.h>
+#include <firebreak/loader.h>
+
+#include "common/base/util.h"
+#include "server/base/system.h"
+#include "server/view/symbols.h"
+#include "server/web/snapshot.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * What the dashboard needs to know of each map file: its links and its look. */
+
+/* Most updates find nothing to read, so this is opened only when one does. */
+struct reader {
+    struct fb_heap *heap;
+    struct fb_loader *loader;
+    struct symbols *symbols;
+};
+
+static bool open_reader(struct reader *reader, const struct fb_folder *folder,
+                        struct fb_error *error)
+{
+    struct fb_heap_options options = fb_heap_defaults();
+    options.reserve = 0;
+    reader->heap = fb_heap_create(fb_backend_at(0), &options, error);
+    if (!reader->heap)
+        return false;
+    reader->loader =
+        fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = reader->heap}, error);
+    if (!reader->loader)
+        return false;
+    reader->symbols = symbols_create(fb_folder_archetypes(folder));
+    return reader->symbols || fb_fail_memory(error);
+}
+
+static void close_reader(struct reader *reader)
+{
+    symbols_free(reader->symbols);
+    fb_loader_close(reader->loader);
+    if (reader->heap)
+        fb_heap_destroy(reader->heap);
+}
+
+/* Returns NULL if memory ran out. */
+static struct indexed_map *find_or_add(struct map_index *index, const char *path)
+{
+    struct indexed_map *entry;
+    HASH_FIND_STR(index->maps, path, entry);
+    if (entry)
+        return entry;
+    size_t length = strlen(path);
+    entry = calloc(1, sizeof *entry + length + 1);
+    if (!entry)
+        return NULL;
+    memcpy(entry->path, path, length + 1);
+    HASH_ADD_KEYPTR(hh, index->maps, entry->path, length, entry);
+    if (!HASH_ADDED(entry)) {
+        free(entry);
+        return NULL;
+    }
+    entry->number = index->count++;
+    return entry;
+}
+
+static bool list_folder(struct map_index *index, struct fb_error *error)
+{
+    struct fb_map_list list;
+    if (!fb_folder_list(index->folder, &list, error))
+        return false;
+    size_t added = 0;
+    while (added < list.count && find_or_add(index, list.paths[added]))
+        added++;
+    index->is_listed = added == list.count;
+    fb_map_list_free(&list);
+    return index->is_listed || fb_fail_memory(error);
+}
+
+/* The colour of the ground, ignoring what stands on it. It comes from the archetype, so that it is
+ * worked out once and not for each of a world's millions of squares. */
+static uint8_t colour_at(struct symbols *symbols, const struct fb_map *map, int x, int y)
+{
+    for (const struct fb_object *object = fb_map_top(map, x, y); object; object = object->below) {
+        if (fb_object_is(object, FB_TRAIT_INVISIBLE | FB_TRAIT_PLACEHOLDER))
+            continue;
+        const struct fb_object plain = {.kind = object->kind->archetype->kind};
+        struct symbol symbol = symbol_of(symbols, &plain);
+        if (symbol.prominence == PROMINENCE_GROUND)
+            return symbol.colour;
+    }
+    return 0;
+}
+
+static bool record_sketch(struct indexed_map *entry, struct symbols *symbols,
+                          const struct fb_map *map)
+{
+    if (!entry->sketch && !(entry->sketch = malloc(SKETCH_SIZE)))
+        return false;
+    for (int y = 0; y < SKETCH_SIDE; y++)
+        for (int x = 0; x < SKETCH_SIDE; x++)
+            entry->sketch[y * SKETCH_SIDE + x] = colour_at(
+                symbols, map, x * map->width / SKETCH_SIDE, y * map->height / SKETCH_SIDE);
+    return true;
+}
+
+static bool record_tiles(struct map_index *index, struct indexed_map *entry,
+                         const struct fb_map *map)
+{
+    for (int edge = 0; edge < FB_EDGES; edge++) {
+        entry->tiles[edge] = NULL;
+        if (!map->tiles[edge])
+            continue;
+        struct indexed_map *neighbour = find_or_add(index, map->tiles[edge]);
+        if (!neighbour)
+            return false;
+        entry->tiles[edge] = neighbour;
+
+        /* If it names no tile itself, it may have been read already and not sketched. */
+        neighbour->must_read |= neighbour->has_file && !neighbour->is_linked;
+        entry->is_linked = neighbour->is_linked = true;
+    }
+    return true;
+}
+
+static bool record_exit(struct map_index *index, struct indexed_map *entry,
+                        const struct fb_object *object)
+{
+    int type = fb_object_traits(object)->type;
+    if ((type != FB_TYPE_EXIT && type != FB_TYPE_TELEPORTER) || object->flags & FB_OBJECT_TAIL)
+        return true;
+    const char *name = fb_object_text(object, FB_KEY_SLAYING);
+    char path[FB_MAX_PATH];
+    if (!name || !fb_path_resolve(entry->path, name, path))
+        return true;
+    const struct indexed_map *target = find_or_add(index, path);
+
+    /* A wide way out is a row of exits, of which one is enough. */
+    if (entry->exits.count > 0 && entry->exits.items[entry->exits.count - 1].target == target)
+        return true;
+    return target && array_push(&entry->exits, (struct indexed_exit){target, object->x, object->y});
+}
+
+/* Returns false if memory ran out. */
+static bool record(struct map_index *index, struct indexed_map *entry, struct symbols *symbols,
+                   const struct fb_map *map)
+{
+    entry->width = map->width;
+    entry->height = map->height;
+    array_truncate(&entry->exits, 0);
+    for (int x = 0; x < map->width; x++)
+        for (int y = 0; y < map->height; y++)
+            for (const struct fb_object *object = fb_map_top(map, x, y); object;
+                 object = object->below)
+                if (!record_exit(index, entry, object))
+                    return false;
+    return record_tiles(index, entry, map) &&
+           (!entry->is_linked || record_sketch(entry, symbols, map));
+}
+
+static bool read_map(struct map_index *index, struct indexed_map *entry, struct reader *reader,
+                     struct fb_error *error)
+{
+    if (!reader->heap && !open_reader(reader, index->folder, error))
+        return false;
+    struct fb_error cause;
+    struct fb_map *map = fb_loader_load(reader->loader, entry->path, &cause);
+    char *failure = map || cause.status == FB_NO_MEMORY ? NULL : strdup(cause.message);
+    bool ok = map ? record(index, entry, reader->symbols, map) : failure != NULL;
+
+    /* Too many open files, say, will pass with no change to the file. */
+    entry->must_read = !ok || (!map && cause.status == FB_IO);
+    index->changes += !failure || !entry->failure || strcmp(failure, entry->failure) != 0;
+    free(entry->failure);
+    entry->failure = failure;
+    fb_map_free(map);
+    return ok || fb_fail_memory(error);
+}
+
+static void look_at_file(struct map_index *index, struct indexed_map *entry)
+{
+    char file[PATH_MAX + FB_MAX_PATH];
+    snprintf(file, sizeof file, "%s%s", fb_folder_maps(index->folder), entry->path);
+
+    /* After a deploy the name leads to another release, so only the folder knows what it has. */
+    struct stat status;
+    bool has_file = fb_folder_has(index->folder, entry->path);
+    struct file_stamp stamp = {has_file, 0, 0};
+    if (has_file && stat(file, &status) == 0)
+        stamp = (struct file_stamp){(int64_t)status.st_ino, status.st_size,
+                                    status.st_ctim.tv_sec * INT64_C(1000000000) +
+                                        status.st_ctim.tv_nsec};
+    if (memcmp(&stamp, &entry->stamp, sizeof stamp) == 0)
+        return;
+    entry->stamp = stamp;
+    entry->must_read = entry->has_file = has_file;
+    index->changes++;
+}
+
+/* Maps that are found on the way join the end of the index, and so are reached too. */
+static bool read_changed(struct map_index *index, struct reader *reader, const atomic_bool *stop,
+                         struct fb_error *error)
+{
+    for (struct indexed_map *entry = index->maps; entry; entry = entry->hh.next) {
+        if (atomic_load(stop))
+            return fb_fail(error, FB_BUSY, "the server is stopping");
+        look_at_file(index, entry);
+        if (entry->must_read && !read_map(index, entry, reader, error))
+            return false;
+    }
+    return true;
+}
+
+/* Loads maps on a heap of its own. It fails soon after another thread sets `*stop`. After a failure
+ * the index is sound, and the next update goes on with the work. */
+static bool map_index_update(struct map_index *index, const atomic_bool *stop,
+                             struct fb_error *error)
+{
+    if (!index->is_listed && !list_folder(index, error))
+        return false;
+
+    /* A second pass sketches the maps that a later one showed to be tiles. */
+    struct reader reader = {0};
+    uint64_t before = index->changes;
+    bool ok = read_changed(index, &reader, stop, error) &&
+              (index->changes == before || read_changed(index, &reader, stop, error));
+    close_reader(&reader);
+    return ok;
+}
+
+static void map_index_free(struct map_index *index)
+{
+    struct indexed_map *entry = index->maps;
+    HASH_CLEAR(hh, index->maps);
+    for (struct indexed_map *next; entry; entry = next) {
+        next = entry->hh.next;
+        array_free(&entry->exits);
+        free(entry->sketch);
+        free(entry->failure);
+        free(entry);
+    }
+}
+
+/* Steps through the maps, starting from NULL. */
+static const struct indexed_map *map_index_next(const struct map_index *index,
+                                                const struct indexed_map *map)
+{
+    return map ? map->hh.next : index->maps;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Where a world's maps lie in relation to each other. */
 
 struct node {
     const struct indexed_map *neighbours[FB_EDGES];
@@ -91,7 +348,8 @@ static void follow_exits(struct builder *builder)
     }
 }
 
-bool atlas_build(struct atlas *atlas, const struct map_index *index)
+/* The atlas points into the index. Returns false if memory ran out; free the atlas either way. */
+static bool atlas_build(struct atlas *atlas, const struct map_index *index)
 {
     *atlas = (struct atlas){.places = calloc(index->count + 1, sizeof(struct atlas_place))};
     struct builder builder = {atlas, calloc(index->count + 1, sizeof(struct node))};
@@ -111,8 +369,66 @@ bool atlas_build(struct atlas *atlas, const struct map_index *index)
     return ok;
 }
 
-void atlas_free(struct atlas *atlas)
+static void atlas_free(struct atlas *atlas)
 {
     free(atlas->places);
     *atlas = (struct atlas){0};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The body of /atlas.json, kept true to the map files for as long as it is wanted. */
+
+/* Soon enough for somebody who is mending a map. A look costs one stat() for each map. */
+enum { LOOK_EVERY_MS = 2000 };
+
+static void *update(void *context)
+{
+    struct atlas_cache *cache = context;
+    struct fb_error error;
+    bool ok = map_index_update(&cache->index, &cache->must_stop, &error);
+    if (!ok || !cache->is_written || cache->index.changes != cache->changes_written) {
+        struct atlas atlas;
+        if (atlas_build(&atlas, &cache->index))
+            dashboard_json_atlas(&atlas, ok ? NULL : error.message, &cache->next);
+        atlas_free(&atlas);
+        if (cache->next.failed)
+            fb_buffer_free(&cache->next);
+        cache->is_written = ok && cache->next.length > 0;
+        cache->changes_written = cache->index.changes;
+    }
+    atomic_store(&cache->is_done, true);
+    return NULL;
+}
+
+void atlas_cache_init(struct atlas_cache *cache, const struct fb_folder *folder)
+{
+    *cache = (struct atlas_cache){.index.folder = folder};
+}
+
+void atlas_cache_free(struct atlas_cache *cache)
+{
+    atomic_store(&cache->must_stop, true);
+    if (cache->is_running)
+        pthread_join(cache->thread, NULL);
+    map_index_free(&cache->index);
+    fb_buffer_free(&cache->json);
+    fb_buffer_free(&cache->next);
+}
+
+void atlas_cache_refresh(struct atlas_cache *cache, int64_t now)
+{
+    if (atomic_exchange(&cache->is_done, false)) {
+        pthread_join(cache->thread, NULL);
+        cache->is_running = false;
+        if (cache->next.length > 0) {
+            fb_buffer_free(&cache->json);
+            cache->json = cache->next;
+            cache->next = (struct fb_buffer){0};
+            cache->revision++;
+        }
+    }
+    if (!cache->is_running && now >= cache->due) {
+        cache->is_running = system_start_thread(&cache->thread, "fb-atlas", update, cache);
+        cache->due = now + LOOK_EVERY_MS;
+    }
 }

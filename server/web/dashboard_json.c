@@ -1,6 +1,6 @@
 /* json_pack() fails on a NULL for `o`, and releases the rest, so a failure anywhere reaches the
  * top. */
-#include "server/web/dashboard_json.h"
+#include "server/web/snapshot.h"
 
 #include "server/base/json.h"
 #include "server/base/system.h"

@@ -1,4 +1,4 @@
-#include "server/web/metrics.h"
+#include "server/web/snapshot.h"
 
 #include "common/base/util.h"
 #include "server/base/system.h"

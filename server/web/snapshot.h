@@ -10,6 +10,7 @@
 #include "common/base/array.h"
 #include "server/base/lag.h"
 #include "server/commands/status.h"
+#include "server/web/atlas.h"
 
 #include <stdatomic.h>
 
@@ -106,5 +107,57 @@ const char *snapshot_text(const struct snapshot *snapshot, size_t offset);
 
 /* Why the server is unhealthy, or NULL if it is healthy. */
 const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now);
+
+/* -------------------------------------------------------------------------------------------------
+ * The last five minutes, a sample a second, so that the charts are full on opening.
+ * One thread at a time. */
+
+enum { HISTORY_SAMPLES = 300 };
+
+struct history_sample {
+    int64_t time; /* Milliseconds on the monotonic clock. */
+    size_t resident_bytes;
+    struct heap_usage heaps;
+
+    /* Since the sample before. */
+    double tick_mean_ms, tick_max_ms;
+    uint64_t loads, swaps;
+};
+
+/* Start from all zeroes. */
+struct history {
+    struct history_sample ring[HISTORY_SAMPLES];
+    size_t taken;
+    uint64_t ticks, loads, swaps; /* The totals at the latest sample. */
+};
+
+/* Takes a sample, unless there is one of this snapshot's second already. */
+void history_observe(struct history *history, const struct snapshot *snapshot);
+
+/* The oldest is at index 0. Returns NULL past the latest. */
+const struct history_sample *history_sample(const struct history *history, size_t index);
+
+/* -------------------------------------------------------------------------------------------------
+ * The JSON that the dashboard reads. Any thread. */
+
+/* What /live.json says beside the loop's snapshot. */
+struct dashboard_facts {
+    uint32_t run;            /* Differs from one start of the server to the next. */
+    uint64_t atlas_revision; /* When either changes, the page fetches the atlas. 0 is none yet. */
+    bool can_play;
+};
+
+/* The body of /live.json, as a new reference, or NULL if memory ran out. */
+json_t *dashboard_json_live(const struct snapshot *snapshot, const struct history *history,
+                            struct dashboard_facts facts, struct fb_time now);
+
+/* Appends the body of /atlas.json. `failure` is why some maps could not be read, or NULL. */
+void dashboard_json_atlas(const struct atlas *atlas, const char *failure, struct fb_buffer *out);
+
+/* -------------------------------------------------------------------------------------------------
+ * A snapshot in Prometheus's text format. Any thread. */
+
+/* Appends to `out`, which has `failed` if memory ran out. */
+void metrics_write(const struct snapshot *snapshot, struct fb_time now, struct fb_buffer *out);
 
 #endif

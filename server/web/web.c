@@ -1,19 +1,222 @@
+/* What is served over HTTP: metrics, status, health, the dashboard and the play page. */
 #include "server/web/web.h"
 
 #include "common/base/util.h"
+#include "server/base/embed.h"
 #include "server/base/json.h"
 #include "server/base/system.h"
 #include "server/net/connection.h"
 #include "server/net/http.h"
-#include "server/web/assets.h"
-#include "server/web/atlas_cache.h"
-#include "server/web/dashboard_json.h"
-#include "server/web/metrics.h"
-#include "server/web/play.h"
+#include "server/web/atlas.h"
+#include "server/web/snapshot.h"
 
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The dashboard's files, which are built into the program. Any thread. */
+
+struct asset {
+    const char *path; /* As requested. */
+    const char *type;
+    const char *text;
+};
+
+EMBED(index_html, "server/web/dashboard/index.html");
+EMBED(icon_svg, "server/web/dashboard/icon.svg");
+EMBED(style_css, "server/web/dashboard/style.css");
+EMBED(catalogue_js, "server/web/dashboard/catalogue.js");
+EMBED(charts_js, "server/web/dashboard/charts.js");
+EMBED(details_js, "server/web/dashboard/details.js");
+EMBED(explorer_js, "server/web/dashboard/explorer.js");
+EMBED(feed_js, "server/web/dashboard/feed.js");
+EMBED(lists_js, "server/web/dashboard/lists.js");
+EMBED(main_js, "server/web/dashboard/main.js");
+EMBED(markers_js, "server/web/dashboard/markers.js");
+EMBED(notices_js, "server/web/dashboard/notices.js");
+EMBED(show_js, "server/web/dashboard/show.js");
+EMBED(table_js, "server/web/dashboard/table.js");
+EMBED(world_js, "server/web/dashboard/world.js");
+EMBED(zoom_js, "server/web/dashboard/zoom.js");
+
+#define SCRIPT "text/javascript; charset=utf-8"
+
+static const struct asset assets[] = {
+    {"/", "text/html; charset=utf-8", index_html},
+    {"/icon.svg", "image/svg+xml", icon_svg},
+    {"/style.css", "text/css; charset=utf-8", style_css},
+    {"/catalogue.js", SCRIPT, catalogue_js},
+    {"/charts.js", SCRIPT, charts_js},
+    {"/details.js", SCRIPT, details_js},
+    {"/explorer.js", SCRIPT, explorer_js},
+    {"/feed.js", SCRIPT, feed_js},
+    {"/lists.js", SCRIPT, lists_js},
+    {"/main.js", SCRIPT, main_js},
+    {"/markers.js", SCRIPT, markers_js},
+    {"/notices.js", SCRIPT, notices_js},
+    {"/show.js", SCRIPT, show_js},
+    {"/table.js", SCRIPT, table_js},
+    {"/world.js", SCRIPT, world_js},
+    {"/zoom.js", SCRIPT, zoom_js},
+};
+
+/* Returns NULL if there is none at that path. */
+static const struct asset *asset_find(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(assets); i++)
+        if (strcmp(assets[i].path, path) == 0)
+            return &assets[i];
+    return NULL;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The play page's files, which are built into the program. Any thread. */
+
+EMBED(play_controls_js, "server/web/play/controls.js");
+EMBED(play_dom_js, "server/web/play/dom.js");
+EMBED(play_figures_js, "server/web/play/figures.js");
+EMBED(play_index_html, "server/web/play/index.html");
+EMBED(play_link_js, "server/web/play/link.js");
+EMBED(play_log_js, "server/web/play/log.js");
+EMBED(play_login_js, "server/web/play/login.js");
+EMBED(play_main_js, "server/web/play/main.js");
+EMBED(play_packet_js, "server/web/play/packet.js");
+EMBED(play_pictures_js, "server/web/play/pictures.js");
+EMBED(play_prompt_js, "server/web/play/prompt.js");
+EMBED(play_route_js, "server/web/play/route.js");
+EMBED(play_sketches_js, "server/web/play/sketches.js");
+EMBED(play_squares_js, "server/web/play/squares.js");
+EMBED(play_style_css, "server/web/play/style.css");
+EMBED(play_things_js, "server/web/play/things.js");
+EMBED(play_tiles_js, "server/web/play/tiles.js");
+EMBED(play_units_js, "server/web/play/units.js");
+EMBED(play_view_js, "server/web/play/view.js");
+EMBED(play_walker_js, "server/web/play/walker.js");
+
+#define SCRIPT "text/javascript; charset=utf-8"
+
+static const struct asset play_assets[] = {
+    {"/play", "text/html; charset=utf-8", play_index_html},
+    {"/play/style.css", "text/css; charset=utf-8", play_style_css},
+    {"/play/controls.js", SCRIPT, play_controls_js},
+    {"/play/dom.js", SCRIPT, play_dom_js},
+    {"/play/figures.js", SCRIPT, play_figures_js},
+    {"/play/link.js", SCRIPT, play_link_js},
+    {"/play/log.js", SCRIPT, play_log_js},
+    {"/play/login.js", SCRIPT, play_login_js},
+    {"/play/main.js", SCRIPT, play_main_js},
+    {"/play/packet.js", SCRIPT, play_packet_js},
+    {"/play/pictures.js", SCRIPT, play_pictures_js},
+    {"/play/prompt.js", SCRIPT, play_prompt_js},
+    {"/play/route.js", SCRIPT, play_route_js},
+    {"/play/sketches.js", SCRIPT, play_sketches_js},
+    {"/play/squares.js", SCRIPT, play_squares_js},
+    {"/play/things.js", SCRIPT, play_things_js},
+    {"/play/tiles.js", SCRIPT, play_tiles_js},
+    {"/play/units.js", SCRIPT, play_units_js},
+    {"/play/view.js", SCRIPT, play_view_js},
+    {"/play/walker.js", SCRIPT, play_walker_js},
+};
+
+/* Returns NULL if there is none at that path. */
+static const struct asset *play_asset_find(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(play_assets); i++)
+        if (strcmp(play_assets[i].path, path) == 0)
+            return &play_assets[i];
+    return NULL;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The routes for playing in a browser: the page at /play and the WebSocket at /ws, and who
+ * may use them. The HTTP listener's thread only. */
+
+struct play_access {
+    bool is_on;
+    bool is_alone;              /* Its listener has no dashboard and no metrics. */
+    int channel;                /* If it is on: where a WebSocket goes; see net_open_channel(). */
+    char origins[ORIGINS_SIZE]; /* The other sites whose pages may connect. */
+};
+
+static bool is_route(const char *path)
+{
+    return strcmp(path, "/ws") == 0 || strcmp(path, "/play") == 0 ||
+           strncmp(path, "/play/", strlen("/play/")) == 0;
+}
+
+/* Whether the page asks for this path, which is not one of its own routes. */
+static bool play_needs(const char *path)
+{
+    return strcmp(path, "/status.json") == 0 || strcmp(path, "/icon.svg") == 0;
+}
+
+/* A listed origin may be this server under a name, or a proxy for it. So its host may ask for what
+ * the page needs, and for nothing else. */
+static bool play_allows_host(const struct play_access *access, const struct http_request *request)
+{
+    return origins_include_host(access->origins, request->host) &&
+           (is_route(request->path) || (access->is_on && play_needs(request->path)));
+}
+
+/* Any page may open a WebSocket to any address, and only `Origin` tells whose page it is. A program
+ * that sends none is no browser, and could as well use telnet.
+ *
+ * An origin that matches `Host` is ours only if the host is: a stranger's name that has been
+ * pointed at this machine matches too. */
+static bool allows_origin(const struct play_access *access, const struct http_request *request)
+{
+    const char *origin = request->origin;
+    return !origin || origins_include(access->origins, origin) ||
+           (request->is_own_host && strncmp(origin, "http://", strlen("http://")) == 0 &&
+            strcasecmp(origin + strlen("http://"), request->host) == 0);
+}
+
+/* Where there is no dashboard, the page goes without its link to it. */
+static void send_asset(const struct play_access *access, const struct asset *asset,
+                       struct http_reply *reply)
+{
+    static const char link[] = "<a href=\"./\" target=\"_blank\">dashboard</a>";
+    const char *rest = asset->text, *found = access->is_alone ? strstr(rest, link) : NULL;
+    if (found) {
+        fb_buffer_append(&reply->body, rest, (size_t)(found - rest));
+        rest = found + strlen(link);
+    }
+    fb_buffer_puts(&reply->body, rest);
+    reply->type = asset->type;
+}
+
+/* Returns false, with `reply` untouched, if the path is not one of these routes. */
+static bool play_answer(const struct play_access *access, const struct http_request *request,
+                        struct http_reply *reply)
+{
+    if (!is_route(request->path))
+        return false;
+    const struct asset *asset = play_asset_find(request->path);
+    if (!access->is_on) {
+        http_refuse(reply, HTTP_FORBIDDEN,
+                    "playing in a browser is off; the operator can set `play.enabled: on`");
+    } else if (asset) {
+        send_asset(access, asset, reply);
+    } else if (strcmp(request->path, "/play/") == 0) {
+        reply->status = HTTP_FOUND;
+        reply->location = "../play";
+    } else if (strcmp(request->path, "/ws") != 0) {
+        http_refuse(reply, HTTP_NOT_FOUND, "not found; try /play");
+    } else if (!allows_origin(access, request)) {
+        http_refuse(reply, HTTP_FORBIDDEN,
+                    "the Origin must be this server, or be in `play.origins`");
+    } else {
+        reply->status = HTTP_SWITCHING_PROTOCOLS;
+        reply->channel = access->channel;
+    }
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * What is served over HTTP: metrics, status, health, the dashboard and play. */
+
+#define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
 /* About two steps of a walking player. */
 enum { PUBLISH_EVERY_MS = 250 };

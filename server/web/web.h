@@ -7,6 +7,7 @@
 #define SERVER_WEB_WEB_H
 
 #include "server/config/config.h"
+#include "server/net/http.h"
 #include "server/web/snapshot.h"
 
 #include <uv.h>

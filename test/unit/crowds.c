@@ -1,7 +1,7 @@
 /* Many players and many actors: the budget of a tick, the login queue, and the actors' look-ups. */
 #include "server/base/system.h"
-#include "server/commands/old_password.h"
-#include "server/rules/visitors.h"
+#include "server/commands/password.h"
+#include "server/rules/base/actors.h"
 #include "test/unit/support_game.h"
 
 #include "common/base/workers.h"

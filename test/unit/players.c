@@ -2,8 +2,7 @@
 #include "test/unit/support_game.h"
 
 #include "common/store/connection.h"
-#include "server/player/health.h"
-#include "server/player/reach.h"
+#include "server/player/player.h"
 #include "test/unit/support_faults.h"
 
 START_TEST(a_site_is_held_once_however_often_it_is_added)

@@ -4,10 +4,10 @@
 
 #include <firebreak/store.h>
 
-#include "common/site/records.h"
 #include "common/store/connection.h"
 #include "common/store/state.h"
-#include "server/token.h"
+#include "common/world/world.h"
+#include "server/server.h"
 
 #include <errno.h>
 #include <fcntl.h>

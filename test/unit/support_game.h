@@ -3,7 +3,7 @@
 #ifndef TEST_UNIT_SUPPORT_GAME_H
 #define TEST_UNIT_SUPPORT_GAME_H
 
-#include "server/commands/queue.h"
+#include "server/commands/command.h"
 #include "server/game.h"
 #include "test/unit/support_world.h"
 

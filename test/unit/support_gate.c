@@ -1,6 +1,6 @@
 #include "test/unit/support_gate.h"
 
-#include "common/load/worker.h"
+#include "common/load/load.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* Maps come when they are held, leave when they have been idle, and come back as they were. */
 #include "test/unit/support_world.h"
 
-#include "common/site/records.h"
+#include "common/world/world.h"
 
 static void setup(void)
 {

@@ -2,7 +2,7 @@
 #include "test/unit/support_game.h"
 
 #include "server/commands/login.h"
-#include "server/rules/travel.h"
+#include "server/rules/base/move.h"
 
 #define DAY (SECOND * 60 * 60 * 24)
 #define CAVE "arch exit\nslaying /!\nmsg\nxsize 10\nysize 10\nendmsg\nend\n"

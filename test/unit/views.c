@@ -1,7 +1,7 @@
 /* Line of sight, and the summaries that views are made of. */
 #include "test/unit/support_world.h"
 
-#include "server/net/draw.h"
+#include "server/net/telnet.h"
 #include "server/view/view.h"
 
 /* Always full, soon full, and never full. */

@@ -3,8 +3,9 @@
 #ifndef SERVER_NET_ART_PICTURES_H
 #define SERVER_NET_ART_PICTURES_H
 
+#include <firebreak/folder.h>
+
 #include "server/base/log.h"
-#include "server/net/art/picture_files.h"
 #include "server/view/faces.h"
 
 /* Reads the world's pictures, if it has any. Returns NULL on failure. `warnings` may be NULL. */
@@ -22,5 +23,31 @@ bool pictures_are_optional(const struct fb_archetypes *archetypes);
 
 /* The picture lasts as long as `pictures`. Its `png` is NULL if memory ran out. */
 struct picture pictures_find(struct pictures *pictures, const struct face *face);
+
+/* -------------------------------------------------------------------------------------------------
+ * Reading a world's pictures: crossfire.0, a tar archive, or a tree's PNGs. */
+
+struct picture {
+    const void *png;
+    size_t size;
+};
+
+struct picture_sink {
+    /* Borrows its arguments for the call. Returns false if memory ran out. */
+    bool (*add)(void *context, const char *face, struct picture picture);
+    void *context;
+    const struct fb_warning_sink *warnings; /* Told of each PNG file that cannot be used. */
+};
+
+/* A face may come more than once, and then the last counts. */
+bool picture_files_read(const struct fb_folder *folder, const struct picture_sink *sink,
+                        struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * Pictures for faces that have none, drawn from their names, traits and colours. */
+
+/* Writes a PNG, always the same for the same face. Returns its size, or 0 if memory or room ran
+ * out. */
+size_t tile_draw(const struct face *face, void *png, size_t room);
 
 #endif

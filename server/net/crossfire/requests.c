@@ -1,7 +1,7 @@
-#include "server/net/crossfire/requests.h"
+#include "server/net/crossfire/session.h"
 
 #include "server/base/text.h"
-#include "server/commands/queue.h"
+#include "server/commands/command.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -80,4 +80,54 @@ void session_introduce_face(struct session *session, uint16_t number);
 /* For a client that asks. A face that it was never told of is ignored. */
 void session_send_picture(struct session *session, uint16_t number);
 
+/* -------------------------------------------------------------------------------------------------
+ * Faces that move, unless the client has sent `setup animations 0`. The client
+ * runs them by itself, so they cost the server nothing after the first sight. */
+
+struct motion {
+    uint16_t animation; /* 0 if the face is to be shown still. */
+    uint8_t ticks;      /* For each frame. */
+};
+
+/* -------------------------------------------------------------------------------------------------
+ * The changes to a client's gauges, and to its lists of what is underfoot, in the pack
+ * and in an open container, as packets. */
+
+/* The player has a body. */
+void send_item_changes(struct session *session);
+
+/* -------------------------------------------------------------------------------------------------
+ * The changes to a client's map, as `newmap` and `map2` packets. */
+
+/* The player has a body. */
+void send_map_changes(struct session *session);
+
+/* -------------------------------------------------------------------------------------------------
+ * The answer to `requestinfo nearby`: the tiles around a player, each with its state,
+ * and the server's last load. docs/browser.md gives its JSON. */
+
+/* The player must have a body. It loads nothing, and keeps nothing in memory. */
+void send_nearby(struct session *session);
+
+/* -------------------------------------------------------------------------------------------------
+ * The packets that a client sends. Whatever the player does becomes a line for the
+ * game, just as if it had been typed on telnet. */
+
+/* `packet` is followed by a NUL, and may be written to. Returns false if it is malformed. The
+ * player may have left on return. */
+bool request_handle(struct session *session, char *packet, size_t size);
+
+/* Begins the login, if the client has asked for it and is ready. The player may have left on
+ * return. */
+void requests_start_login(struct session *session);
+
+/* How many of the unanswered commands have run. */
+size_t requests_finished(const struct session *session);
+
+/* Tells the client that so many of them have run, counting from the oldest. */
+void requests_acknowledge(struct session *session, size_t count);
+
+/* Queues the next step of a run, if the last one is over. */
+void requests_run_on(struct session *session);
+
 #endif

@@ -1,6 +1,6 @@
 /* Messages become packets with their lengths, and packets become messages. In between is the same
  * session as on TCP, so every limit and delay holds for both. */
-#include "server/net/crossfire/websocket.h"
+#include "server/net/crossfire/crossfire.h"
 
 #include "server/net/crossfire/session.h"
 

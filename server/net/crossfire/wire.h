@@ -5,7 +5,7 @@
 
 #include <firebreak/buffer.h>
 
-#include "server/player/front.h"
+#include "server/player/player.h"
 
 #include <stdint.h>
 

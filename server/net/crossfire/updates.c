@@ -1,0 +1,421 @@
+/* The packets that tell a client what has changed: on its map, in its lists and in its gauges. */
+#include <firebreak/animation.h>
+
+#include "server/base/json.h"
+#include "server/net/crossfire/session.h"
+#include "server/view/things.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Faces that move, unless the client has sent `setup animations 0`. */
+
+/* The GTK client has room for no more. A face with a later number is shown still. */
+enum { LAST_ANIMATION = 1999 };
+
+/* Their pictures all go out in one tick. Crossfire's longest animation has fewer. */
+enum { MOST_FRAMES = 64 };
+
+/* An animation has a run of frames for each direction. Returns the length of the run that shows the
+ * face, and sets `*frames` to its start. A face that is in no run stays as it is. */
+static size_t find_run(const struct fb_animation *animation, const struct face *face,
+                       const char *const **frames)
+{
+    size_t length = animation->count / animation->facings;
+    for (size_t i = 0; i < length * animation->facings; i++) {
+        if (strcmp(animation->frames[i], face->name) == 0) {
+            *frames = animation->frames + i / length * length;
+            return MIN(length, MOST_FRAMES);
+        }
+    }
+    return 0;
+}
+
+static bool send_animation(struct session *session, const struct face *face)
+{
+    const struct fb_animations *all = session->player->game->animations;
+    const struct fb_animation *animation = all ? fb_animation_find(all, face->animation) : NULL;
+    const char *const *names = NULL;
+    size_t count = animation ? find_run(animation, face, &names) : 0;
+    if (count < 2)
+        return false;
+
+    uint16_t frames[MOST_FRAMES];
+    for (size_t i = 0; i < count; i++) {
+        frames[i] = faces_frame(session->faces, face, names[i]);
+        session_introduce_face(session, frames[i]);
+    }
+    struct fb_buffer *out = connection_output(session->connection);
+    size_t start = wire_begin(out, "anim ");
+    wire_put(out, face->motion, 2);
+    wire_put(out, 0, 2); /* Flags, of which there are none. */
+    for (size_t i = 0; i < count; i++)
+        wire_put(out, frames[i], 2);
+    wire_end(out, start);
+    return true;
+}
+
+/* Tells the client of the face, and of its animation and frames if it has any, unless it knows
+ * them. It may not be called inside another packet. */
+static struct motion introduce_moving_face(struct session *session, uint16_t number)
+{
+    bool is_new = !face_set_has(&session->known, number);
+    session_introduce_face(session, number);
+    if (!session->animates || !number)
+        return (struct motion){0};
+    const struct face *face = faces_at(session->faces, number);
+    if (is_new && face->animation && face->motion <= LAST_ANIMATION &&
+        send_animation(session, face))
+        face_set_add(&session->moving, number);
+    return face_set_has(&session->moving, number) ? (struct motion){face->motion, face->frame_ticks}
+                                                  : (struct motion){0};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The changes to a client's gauges, and to its lists of what is underfoot, in the pack
+ * and in an open container, as packets. */
+
+enum {
+    /* The singular and the plural, with a NUL between them, must fit in 255 bytes. */
+    LONGEST_NAME = 127,
+
+    ITEM_UNPAID = 0x200,
+    ITEM_OPEN = 0x2000,
+    ITEM_FIXED = 0x4000,
+    ITEM_LOCKED = 0x8000,
+    UPDATE_FLAGS = 0x02,
+    UPDATE_WEIGHT = 0x04,
+    STAT_HEALTH = 1,
+    STAT_MOST_HEALTH = 2,
+    STAT_FOOD = 18,
+    WELL_FED = 999, /* Nobody goes hungry here, and an empty gauge would be an alarm. */
+};
+
+_Static_assert((2 * LONGEST_NAME + 32) * LONGEST_ITEM_LIST < WIRE_LONGEST, "a list is one packet");
+
+static uint32_t grams(double kilograms)
+{
+    return (uint32_t)MAX(0, MIN(kilograms * 1000 + 0.5, INT32_MAX));
+}
+
+/* The client puts the count in front by itself, and picks the form that suits it. So one form, the
+ * right one for the present count, serves as both. */
+static void put_names(struct fb_buffer *out, const struct fb_object *object)
+{
+    struct fb_buffer counted = {0}, name = {0};
+    thing_append_name(&counted, object);
+    const char *text = fb_buffer_text(&counted);
+    if (thing_count(object) > 1 && strchr(text, ' '))
+        text = strchr(text, ' ') + 1;
+    wire_put_text(&name, text, " ", LONGEST_NAME);
+
+    wire_put(out, (uint32_t)(2 * name.length + 1), 1);
+    fb_buffer_append(out, fb_buffer_text(&name), name.length + 1);
+    fb_buffer_puts(out, fb_buffer_text(&name));
+    fb_buffer_free(&counted);
+    fb_buffer_free(&name);
+}
+
+static void put_item(struct session *session, struct fb_buffer *out, const struct fb_object *object,
+                     uint32_t tag, bool is_carried, struct motion motion)
+{
+    bool is_loose = thing_can_be_taken(object);
+    bool is_locked = is_carried && thing_is_locked(object);
+    int64_t count = thing_count(object);
+    wire_put(out, tag, 4);
+    wire_put(out,
+             (is_loose ? 0 : ITEM_FIXED) | (thing_is_unpaid(object) ? ITEM_UNPAID : 0) |
+                 (tag == session->screen.container_tag ? ITEM_OPEN : 0) |
+                 (is_locked ? ITEM_LOCKED : 0),
+             4);
+    wire_put(out, is_loose ? grams(thing_kilograms(object) / (double)count) : UINT32_MAX, 4);
+    wire_put(out, faces_number(session->faces, object), 4);
+    put_names(out, object);
+    wire_put(out, motion.animation, 2);
+    wire_put(out, motion.ticks, 1);
+    wire_put(out, (uint32_t)count, 4);
+    wire_put(out, (uint32_t)fb_object_int(object, FB_KEY_CLIENT_TYPE), 2);
+}
+
+static void send_list(struct session *session, struct fb_buffer *out,
+                      const struct listed_items *list)
+{
+    wire_printf(out, "delinv %u", list->holder);
+    struct motion motions[LONGEST_ITEM_LIST];
+    for (size_t i = 0; i < list->count; i++)
+        motions[i] = introduce_moving_face(session, faces_number(session->faces, list->heads[i]));
+    size_t start = wire_begin(out, "item2 ");
+    wire_put(out, list->holder, 4);
+    for (size_t i = 0; i < list->count; i++)
+        put_item(session, out, list->heads[i], list->tags[i],
+                 fb_object_root(list->heads[i]) == player_body(session->player), motions[i]);
+    wire_end(out, start);
+}
+
+static void send_update(struct fb_buffer *out, uint32_t tag, uint32_t field, uint32_t value)
+{
+    size_t start = wire_begin(out, "upditem ");
+    wire_put(out, field, 1);
+    wire_put(out, tag, 4);
+    wire_put(out, value, 4);
+    wire_end(out, start);
+}
+
+static void put_stat(struct fb_buffer *out, uint32_t stat, int value)
+{
+    wire_put(out, stat, 1);
+    wire_put(out, (uint32_t)MAX(0, MIN(value, INT16_MAX)), 2);
+}
+
+static void send_gauges(struct fb_buffer *out, struct health health)
+{
+    size_t start = wire_begin(out, "stats ");
+    put_stat(out, STAT_HEALTH, health.now);
+    put_stat(out, STAT_MOST_HEALTH, health.most);
+    put_stat(out, STAT_FOOD, WELL_FED);
+    wire_end(out, start);
+}
+
+static void introduce(struct session *session, struct fb_buffer *out, const struct fb_object *body)
+{
+    struct fb_buffer name = {0};
+    wire_put_text(&name, fb_object_name(body), " ", LONGEST_NAME);
+    session_introduce_face(session, faces_number(session->faces, body));
+    size_t start = wire_begin(out, "player ");
+    wire_put(out, session->screen.body_tag, 4);
+    wire_put(out, grams(thing_kilograms(body)), 4);
+    wire_put(out, faces_number(session->faces, body), 4);
+    wire_put(out, (uint32_t)name.length, 1);
+    fb_buffer_puts(out, fb_buffer_text(&name));
+    wire_end(out, start);
+    fb_buffer_free(&name);
+}
+
+void send_item_changes(struct session *session)
+{
+    struct fb_buffer *out = connection_output(session->connection);
+    const struct fb_object *body = player_body(session->player);
+    struct item_changes changes;
+    if (!screen_update_items(&session->screen, session->player, &changes))
+        return;
+
+    if (changes.new_body)
+        introduce(session, out, body);
+    if (changes.health)
+        send_gauges(out, session->screen.health);
+    if (changes.closed_tag)
+        send_update(out, changes.closed_tag, UPDATE_FLAGS, 0);
+    for (size_t i = 0; i < ITEM_LISTS; i++)
+        if (changes.lists[i].changed)
+            send_list(session, out, &changes.lists[i]);
+    if (changes.lists[LIST_PACK].changed)
+        send_update(out, session->screen.body_tag, UPDATE_WEIGHT, grams(thing_kilograms(body)));
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The changes to a client's map, as `newmap` and `map2` packets. */
+
+enum {
+    /* An entry begins with two coordinates of six bits, each with this added, and then its type. */
+    COORDINATE_BIAS = 15,
+    ENTRY_SQUARE = 0,
+    ENTRY_SCROLL = 1,
+
+    FIELD_FORGET = 0x00,
+    FIELD_LIGHT = 0x21,
+    FIELD_FACE = 0x50,      /* Plus the layer. */
+    FIELD_ANIMATION = 0x70, /* Plus the layer. */
+    FIELD_END = 0xFF,
+
+    /* All copies keep in step, as the parts of one creature must. */
+    ANIMATION_IN_STEP = 0x8000 | 0x4000,
+    LONGEST_ENTRY = 2 + 2 + 4 * LAYERS + 1,
+};
+
+/* The packet is gathered apart, because the pictures that it names must go out ahead of it. */
+struct entries {
+    size_t length;
+    uint8_t bytes[(VIEW_SIDE * VIEW_SIDE + 1) * LONGEST_ENTRY];
+};
+
+static void put_byte(struct entries *entries, int byte)
+{
+    entries->bytes[entries->length++] = (uint8_t)byte;
+}
+
+static void put_pair(struct entries *entries, int number)
+{
+    put_byte(entries, number >> 8);
+    put_byte(entries, number);
+}
+
+static void begin_entry(struct entries *entries, int x, int y, int type)
+{
+    put_pair(entries, (x + COORDINATE_BIAS) << 10 | (y + COORDINATE_BIAS) << 4 | type);
+}
+
+static void put_layer(struct session *session, int layer, uint16_t face, struct entries *entries)
+{
+    struct motion motion = introduce_moving_face(session, face);
+    if (motion.animation) {
+        put_byte(entries, FIELD_ANIMATION + layer);
+        put_pair(entries, ANIMATION_IN_STEP | motion.animation);
+        put_byte(entries, motion.ticks);
+    } else {
+        put_byte(entries, FIELD_FACE + layer);
+        put_pair(entries, face);
+    }
+}
+
+static void put_square(struct session *session, const struct square_change *change,
+                       struct entries *entries)
+{
+    begin_entry(entries, change->x, change->y, ENTRY_SQUARE);
+    if (!change->now) {
+        put_byte(entries, FIELD_FORGET);
+        put_byte(entries, FIELD_END);
+        return;
+    }
+    if (change->light && session->shows_darkness) {
+        put_byte(entries, FIELD_LIGHT);
+        put_byte(entries, change->now->light);
+    }
+    for (int layer = 0; layer < LAYERS; layer++)
+        if (change->layers >> layer & 1)
+            put_layer(session, layer, change->now->faces[layer], entries);
+    put_byte(entries, FIELD_END);
+}
+
+void send_map_changes(struct session *session)
+{
+    struct fb_buffer *out = connection_output(session->connection);
+    struct map_changes changes;
+    screen_update_map(&session->screen, session->player, &changes);
+    if (changes.cleared)
+        wire_printf(out, "newmap");
+
+    struct entries entries;
+    entries.length = 0;
+    if (changes.scroll_x || changes.scroll_y)
+        begin_entry(&entries, changes.scroll_x, changes.scroll_y, ENTRY_SCROLL);
+    for (size_t i = 0; i < changes.count; i++)
+        put_square(session, &changes.squares[i], &entries);
+    if (entries.length == 0)
+        return;
+
+    size_t start = wire_begin(out, "map2 ");
+    fb_buffer_append(out, entries.bytes, entries.length);
+    wire_end(out, start);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The answer to `requestinfo nearby`: the tiles around a player, each with its state,
+ * and the server's last load. */
+
+/* Two tiles each way take in what has been loaded ahead, and what is leaving behind. */
+enum { REACH = 2, SIDE = 2 * REACH + 1 };
+
+/* So that the longest paths and names, all in need of escapes, still fit in one packet. */
+enum { LONGEST_TEXT = 160 };
+
+struct tile {
+    struct fb_site *site;
+    int column, row; /* From the player's. */
+};
+
+struct tiles {
+    struct tile items[SIDE * SIDE];
+    size_t count;
+    bool is_found[SIDE][SIDE];
+};
+
+static void add_neighbour(struct tiles *tiles, struct tile from, int dx, int dy)
+{
+    const struct fb_map *map = fb_site_map(from.site);
+    struct tile tile = {NULL, from.column + dx, from.row + dy};
+    if (!map || abs(tile.column) > REACH || abs(tile.row) > REACH)
+        return;
+    bool *is_found = &tiles->is_found[tile.column + REACH][tile.row + REACH];
+    struct fb_place beyond = {from.site, dx > 0 ? map->width : dx, dy > 0 ? map->height : dy};
+    if (*is_found || fb_place_resolve(&beyond) == FB_NOWHERE)
+        return;
+    *is_found = true;
+    tile.site = beyond.site;
+    tiles->items[tiles->count++] = tile;
+}
+
+/* Only a map that is in memory knows its neighbours, so the search ends at each that is not. */
+static void find_tiles(struct tiles *tiles, struct fb_site *centre)
+{
+    *tiles = (struct tiles){.items[0].site = centre, .count = 1, .is_found[REACH][REACH] = true};
+    for (size_t i = 0; i < tiles->count; i++) {
+        add_neighbour(tiles, tiles->items[i], 0, -1);
+        add_neighbour(tiles, tiles->items[i], 1, 0);
+        add_neighbour(tiles, tiles->items[i], 0, 1);
+        add_neighbour(tiles, tiles->items[i], -1, 0);
+    }
+}
+
+static const char *state_name(const struct fb_site *site, const struct fb_site_info *info)
+{
+    switch (fb_site_state(site)) {
+    case FB_SITE_LOADING:
+        return "loading";
+    case FB_SITE_RESIDENT:
+        return info->holds > 0 ? "in use" : "idle";
+    case FB_SITE_LEAVING:
+        return "leaving";
+    case FB_SITE_RESETTING:
+        return "resetting";
+    case FB_SITE_FAILED:
+        return "failed";
+    default:
+        return info->changed ? "stored" : "absent";
+    }
+}
+
+static json_t *short_text(const char *text)
+{
+    struct fb_buffer safe = {0};
+    wire_put_text(&safe, text, " ", LONGEST_TEXT);
+    json_t *json = json_text(fb_buffer_text(&safe), KEEP_CONTROLS);
+    fb_buffer_free(&safe);
+    return json;
+}
+
+static json_t *describe_tile(struct tile tile)
+{
+    const struct fb_map *map = fb_site_map(tile.site);
+    struct fb_site_info info = fb_site_describe(tile.site);
+    return json_pack("{s:o, s:i, s:i, s:s, s:I, s:I, s:I, s:I, s:o}", "path",
+                     short_text(fb_site_path(tile.site)), "column", tile.column, "row", tile.row,
+                     "state", state_name(tile.site, &info), "objects",
+                     (json_int_t)(map ? map->objects : 0), "bytes",
+                     (json_int_t)(map ? fb_map_bytes(map) : 0), "load_ns", (json_int_t)info.load_ns,
+                     "idle_ms", (json_int_t)info.idle_for, "leaves_in_ms",
+                     info.leaves_in == FB_NEVER ? json_null() : json_integer(info.leaves_in));
+}
+
+static json_t *describe(const struct game *game, const struct fb_object *body)
+{
+    struct tiles tiles;
+    find_tiles(&tiles, fb_map_site(body->map));
+    json_t *list = json_array();
+    for (size_t i = 0; i < tiles.count; i++)
+        json_array_append_new(list, describe_tile(tiles.items[i]));
+    return json_pack("{s:o, s:i, s:i, s:i, s:i, s:o, s:{s:o, s:I}}", "name",
+                     short_text(body->map->name), "width", body->map->width, "height",
+                     body->map->height, "x", body->x, "y", body->y, "tiles", list, "last_load",
+                     "path", short_text(game->last_load.path), "ns",
+                     (json_int_t)game->last_load.nanoseconds);
+}
+
+void send_nearby(struct session *session)
+{
+    json_t *json = describe(session->player->game, player_body(session->player));
+    char *text = json ? json_dumps(json, JSON_COMPACT) : NULL;
+    wire_printf(connection_output(session->connection), "replyinfo nearby\n%s", text ? text : "");
+    free(text);
+    json_decref(json);
+}

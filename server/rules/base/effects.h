@@ -1,0 +1,64 @@
+/* effects.h - what has happened that may set mechanisms off, until dispatch.h works it out.
+ *
+ * These calls only take note, so the caller may be in the middle of a square's list. Whoever runs
+ * the caller dispatches before the loop goes on, so nothing waits here between ticks. If memory
+ * runs out, an effect is lost. Loop thread only. */
+#ifndef SERVER_RULES_BASE_EFFECTS_H
+#define SERVER_RULES_BASE_EFFECTS_H
+
+#include "server/player/game_state.h"
+
+enum effect_kind {
+    EFFECT_SIGNAL,
+    EFFECT_ARRIVAL,
+    EFFECT_LEAVING,
+    EFFECT_PLAYER_MOVED,
+    EFFECT_PLAYER_PUSHED,
+    EFFECT_START,
+};
+
+struct effect {
+    enum effect_kind kind;
+    struct fb_place place;
+    struct fb_handle thing; /* Or all zeroes. */
+    int32_t group;
+    bool is_push, by_weight;
+    unsigned depth; /* How many effects led to it. */
+};
+
+/* The sender's group is sent a push or a release. A sender with no `connected` sends nothing. */
+void effect_signal(struct game *game, const struct fb_object *sender, bool is_push);
+
+/* The same from a button or a pedestal. */
+void effect_signal_by_weight(struct game *game, const struct fb_object *sender, bool is_push);
+
+/* `thing` has been put on the square that it is on. */
+void effect_arrival(struct game *game, struct fb_object *thing);
+
+/* `thing` is about to be taken off its square, or destroyed. */
+void effect_leaving(struct game *game, struct fb_object *thing);
+
+/* A player has put any number of things down on the square that `body` is on. */
+void effect_drop(struct game *game, const struct fb_object *body);
+
+/* A body has been put on its square by something other than the player's own step. */
+void effect_player_moved(struct game *game, struct fb_object *body);
+
+/* A body is to go to x,y on its map, if the player could step there. */
+void effect_player_pushed(struct game *game, struct fb_object *body, int x, int y);
+
+/* A mechanism on a map is new, or has begun to need turns. */
+void effect_start(struct game *game, struct fb_object *mechanism);
+
+/* Both take the oldest, and return false if there is none. Signals wait apart from the rest. */
+bool effects_take_signal(struct game *game, struct effect *effect);
+bool effects_take_other(struct game *game, struct effect *effect);
+
+static inline bool effects_are_waiting(const struct game *game)
+{
+    return game->effects.signals.items.count > 0 || game->effects.others.items.count > 0;
+}
+
+void effects_free(struct game *game);
+
+#endif
