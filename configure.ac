@@ -58,9 +58,14 @@ AC_SUBST([WERROR])
 AC_ARG_ENABLE([sanitizer],
     [AS_HELP_STRING([--enable-sanitizer=LIST], [build with -fsanitize=LIST])],
     [SANITIZER="-fsanitize=$enableval -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+
+dnl Tracing comparisons takes a quarter of a fuzzer's time, and the inputs are text, whose words
+dnl libFuzzer learns from strcmp(). The profile is written only when test/fuzz/handlers.py asks.
 AC_ARG_ENABLE([fuzzers],
     [AS_HELP_STRING([--enable-fuzzers], [instrument for `make fuzzers'; needs CC=clang])],
-    [SANITIZER="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"])
+    [SANITIZER="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
+     SANITIZER="$SANITIZER -fno-sanitize-coverage=trace-cmp -fno-omit-frame-pointer"
+     SANITIZER="$SANITIZER -fprofile-instr-generate=/dev/null -fcoverage-mapping"])
 AC_SUBST([SANITIZER])
 
 AC_CONFIG_FILES([Makefile firebreak.pc:common/firebreak.pc.in])

@@ -3,7 +3,7 @@
 #include "test/fuzz/fuzz.h"
 
 #include "common/base/util.h"
-#include "common/format/read_animations.h"
+#include "common/format/format.h"
 #include "common/object/archetype.h"
 
 #include <string.h>

@@ -6,7 +6,7 @@
 #include "test/fuzz/fuzz.h"
 
 #include "common/compiled/compiled.h"
-#include "common/map/tails.h"
+#include "common/map/map.h"
 #include "test/unit/support_same.h"
 
 #include <string.h>

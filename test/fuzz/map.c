@@ -2,7 +2,7 @@
  * reader takes its shortcut or not. */
 #include "test/fuzz/fuzz.h"
 
-#include "common/map/tails.h"
+#include "common/map/map.h"
 
 #include <string.h>
 

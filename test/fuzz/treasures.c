@@ -1,7 +1,7 @@
 /* Any bytes are either refused or make treasure lists, from which a draw always comes to an end. */
 #include "test/fuzz/fuzz.h"
 
-#include "common/format/read_treasures.h"
+#include "common/format/format.h"
 
 static bool check_product(struct draw *draw, const struct product *product)
 {

@@ -1,17 +1,27 @@
 /* Any bytes on a WebSocket leave the game sound. They are answered with whole frames, each a packet
  * or a pong, and then with one close frame. */
-#include "test/fuzz/fuzz.h"
+#include "test/fuzz/playground.h"
 
-#include "server/net/crossfire/websocket.h"
+#include "server/net/crossfire/crossfire.h"
 #include "server/net/crossfire/wire.h"
-#include "test/fuzz/fake_connection.h"
 
-enum { BINARY = 0x82, CLOSE = 0x88, PONG = 0x8A, LENGTH_FOLLOWS = 126 };
+enum { BINARY = 0x82, CLOSE = 0x88, PONG = 0x8A, MASKED = 0x80, LENGTH_FOLLOWS = 126 };
+
+/* A client must mask what it sends, and a mask of zeroes changes nothing. */
+static void put_header(struct fb_buffer *out, size_t size)
+{
+    wire_put(out, BINARY, 1);
+    wire_put(out, MASKED | (uint32_t)MIN(size, LENGTH_FOLLOWS), 1);
+    if (size >= LENGTH_FOLLOWS)
+        wire_put(out, (uint32_t)size, 2);
+    wire_put(out, 0, 4);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct fb_buffer sent = {0};
-    fake_connection_run(websocket_protocol, data, size, &sent);
+    playground_send_packets(websocket_protocol, put_header, (struct span){(const char *)data, size},
+                            &sent);
     uint32_t kind = 0;
     for (size_t at = 0, length; at < sent.length; at += length) {
         REQUIRE(kind != CLOSE && sent.length - at >= 2);

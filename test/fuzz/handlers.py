@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+"""What the fuzzers must know of the product's tables, read from its source each time.
+
+handlers.py words TARGET           prints a dictionary for libFuzzer
+handlers.py reach PROGRAM          runs the fuzzer's seeds, and names each handler that they miss
+
+Run it from the top of the source tree. A pattern that no longer finds anything is an error.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+COMMAND_ROW = r'\{"(\w+)", (?:"(\S+)"|NULL), "[^"]*", (?:%s),'
+REQUEST_ROW = r'\{"(\w+)", (?:%s), (?:true|false)\}'
+
+# Each group of a pattern is a word. The first of a pair is where to look.
+NAMES = [("test/fuzz/world", r"^Object (\w+)"), ("test/fuzz/world", r"^slaying (\S+)")]
+COMMANDS = NAMES + [("server/commands", COMMAND_ROW % r"\w+"),
+                    ("server/commands", r'\{"(\w+)", "(\w+)", -?\d, -?\d\}')]
+REQUESTS = COMMANDS + [("server/net", REQUEST_ROW % r"\w+"),
+                       ("server/net", r'(?:strcmp\((?:option|topic)|after\(line), "([\w-]+)"')]
+WORDS = {"command": COMMANDS, "telnet": COMMANDS, "packet": REQUESTS, "websocket": REQUESTS,
+         "import": NAMES + [("common/import", r'"([a-z_.-]+)"[,)]'),
+                            ("include/firebreak/keys.def", r'"(\w+)"')]}
+
+# The last group of each pattern is a function that must have run.
+REQUEST = ("server/net", REQUEST_ROW % r"(\w+)")
+LOGIN = ("server/commands", r"\b(check_password)\(")
+FUNCTIONS = {
+    "command": [("server/commands", COMMAND_ROW % r"(\w+)"), LOGIN,
+                ("server/commands", r"\bplayer_begin\(\w+, (\w+)\)")],
+    "packet": [REQUEST, LOGIN, ("server/commands", r"\b(do_put)\(")],
+    "websocket": [REQUEST, LOGIN, ("server/commands", r"\b(do_put)\("),
+                  ("server/net", r"\.\w+_callback = (\w+),")],
+    "telnet": [LOGIN],
+    "import": [("common/import", r"^static bool (visit_\w+|take_\w+|merge_\w+|read_\w+)\(")],
+}
+
+# Each condition or `case` that a pattern fits must have been true.
+REQUEST_WORDS = ("server/net", r'strcmp\((option|topic), ".*\) == 0|^after\(line, "')
+CONDITIONS = {
+    "command": [("server/commands", r"(==|case) ASK_\w+"),
+                ("server/commands", r"old_password_is_in")],
+    "packet": [REQUEST_WORDS],
+    "websocket": [REQUEST_WORDS,
+                  ("server/net", r"(==|case) WSLAY_\w+_FRAME"),
+                  ("server/net", r"frame->(fin|opcode)|wslay_event_get_close_received")],
+    "telnet": [("server/net", r"(==|case) TELNET_(?!EV_ERROR)\w+"),
+               ("server/net", r"(==|case) KEY_\w+")],
+    "import": [("common/import", r"(==|case) (SAVED|IMPORTED)_\w+")],
+}
+
+
+def insist(found, place, pattern):
+    if not found:
+        sys.exit(f"nothing in {place} fits {pattern}; bring {__file__} up to date")
+    return found
+
+
+def search(place, pattern):
+    """Returns the groups of each match in a file, or in the files under a folder."""
+    files = [path for path in [Path(place), *sorted(Path(place).rglob("*"))] if path.is_file()
+             and path.suffix in ("", ".c", ".def") and not path.name.startswith(".")]
+    return insist([match.groups() for path in files
+                   for match in re.finditer(pattern, path.read_text(), re.MULTILINE)],
+                  place, pattern)
+
+
+def print_words(target):
+    words = {word for source in WORDS[target] for row in search(*source) for word in row if word}
+    for word in sorted(words):
+        print(f'"{word}"')
+
+        # One insertion can then add a whole command, or an argument.
+        print(f'"\\x0a{word} "\n" {word}\\x0a"')
+
+
+def measure(program):
+    """Runs the seeds, and returns llvm-cov's record of each function, with its file."""
+    with tempfile.TemporaryDirectory() as folder:
+        raw, profile = f"{folder}/raw", f"{folder}/profile"
+        seeds = sorted(Path("test/fuzz/seeds", program.name).iterdir())
+        subprocess.run([program, *seeds], env={**os.environ, "LLVM_PROFILE_FILE": raw}, check=True)
+        subprocess.run(["llvm-profdata", "merge", raw, "-o", profile], check=True)
+        export = subprocess.check_output(
+            ["llvm-cov", "export", "-skip-expansions", "-instr-profile", profile, program])
+    return [(os.path.relpath(os.path.realpath(function["filenames"][0])), function)
+            for function in json.loads(export)["data"][0]["functions"]]
+
+
+def conditions(functions, place):
+    """Yields where each condition is, its text, and how often it was true."""
+    for file, function in functions:
+        if not file.startswith(place):
+            continue
+        lines = Path(file).read_text().splitlines()
+        for line, column, end_line, end_column, true, _, macro, *_ in function["branches"]:
+            if not macro:
+                end = end_column - 1 if end_line == line else None
+                yield f"{file}:{line}:{column}", lines[line - 1][column - 1:end], true
+
+
+def check_reach(program):
+    functions = measure(program)
+    counts = {}
+    for place, pattern in FUNCTIONS[program.name]:
+        for *_, name in search(place, pattern):
+            counts[name] = min((function["count"] for file, function in functions
+                                if file.startswith(place)
+                                and function["name"].split(":")[-1] == name), default=0)
+    for place, pattern in CONDITIONS[program.name]:
+        counts.update(insist({f"{where}: {text}": count
+                              for where, text, count in conditions(functions, place)
+                              if re.search(pattern, text)}, place, pattern))
+    missed = [handler for handler, count in counts.items() if count == 0]
+    for handler in missed:
+        print(f"no seed in test/fuzz/seeds/{program.name} reaches {handler}")
+    print(f"the seeds reach {len(counts) - len(missed)} of {len(counts)} handlers")
+    sys.exit(bool(missed))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3 or sys.argv[1] not in ("words", "reach"):
+        sys.exit(__doc__)
+    if sys.argv[1] == "words":
+        print_words(sys.argv[2])
+    else:
+        check_reach(Path(sys.argv[2]))
