@@ -15,27 +15,24 @@ import sys
 import tempfile
 from pathlib import Path
 
-COMMAND_ROW = r'\{"(\w+)", (?:"(\S+)"|NULL), "[^"]*", (?:%s),'
-REQUEST_ROW = r'\{"(\w+)", (?:%s), (?:true|false)\}'
-
-# Each group of a pattern is a word. The first of a pair is where to look.
+# A search is where to look and a pattern. In these, each group is a word for the dictionary.
 NAMES = [("test/fuzz/world", r"^Object (\w+)"), ("test/fuzz/world", r"^slaying (\S+)")]
-COMMANDS = NAMES + [("server/commands", COMMAND_ROW % r"\w+"),
-                    ("server/commands", r'\{"(\w+)", "(\w+)", -?\d, -?\d\}')]
-REQUESTS = COMMANDS + [("server/net", REQUEST_ROW % r"\w+"),
+COMMANDS = NAMES + [("server/commands", r'\{"(\w+)",\s+(?:"(\S+)"|NULL),')]
+REQUESTS = COMMANDS + [("server/net", r'\{"(\w+)",\s+(?:on_|")'),
                        ("server/net", r'(?:strcmp\((?:option|topic)|after\(line), "([\w-]+)"')]
 WORDS = {"command": COMMANDS, "telnet": COMMANDS, "packet": REQUESTS, "websocket": REQUESTS,
          "import": NAMES + [("common/import", r'"([a-z_.-]+)"[,)]'),
                             ("include/firebreak/keys.def", r'"(\w+)"')]}
 
-# The last group of each pattern is a function that must have run.
-REQUEST = ("server/net", REQUEST_ROW % r"(\w+)")
+# In these, the group is a function that must have run.
+REQUEST = ("server/net", r'\{"\w+",\s+(\w+),\s+(?:true|false)\b')
+PUT = ("server/commands", r"\b(do_put)\(")
 LOGIN = ("server/commands", r"\b(check_password)\(")
 FUNCTIONS = {
-    "command": [("server/commands", COMMAND_ROW % r"(\w+)"), LOGIN,
+    "command": [("server/commands", r"(\w+),\s+(?:ANYONE|OPERATOR),"), LOGIN,
                 ("server/commands", r"\bplayer_begin\(\w+, (\w+)\)")],
-    "packet": [REQUEST, LOGIN, ("server/commands", r"\b(do_put)\(")],
-    "websocket": [REQUEST, LOGIN, ("server/commands", r"\b(do_put)\("),
+    "packet": [REQUEST, LOGIN, PUT],
+    "websocket": [REQUEST, LOGIN, PUT,
                   ("server/net", r"\.\w+_callback = (\w+),")],
     "telnet": [LOGIN],
     "import": [("common/import", r"^static bool (visit_\w+|take_\w+|merge_\w+|read_\w+)\(")],
@@ -50,7 +47,7 @@ CONDITIONS = {
     "websocket": [REQUEST_WORDS,
                   ("server/net", r"(==|case) WSLAY_\w+_FRAME"),
                   ("server/net", r"frame->(fin|opcode)|wslay_event_get_close_received")],
-    "telnet": [("server/net", r"(==|case) TELNET_(?!EV_ERROR)\w+"),
+    "telnet": [("server/net", r"(==|case) TELNET_\w+"),
                ("server/net", r"(==|case) KEY_\w+")],
     "import": [("common/import", r"(==|case) (SAVED|IMPORTED)_\w+")],
 }
@@ -109,7 +106,7 @@ def check_reach(program):
     functions = measure(program)
     counts = {}
     for place, pattern in FUNCTIONS[program.name]:
-        for *_, name in search(place, pattern):
+        for (name,) in search(place, pattern):
             counts[name] = min((function["count"] for file, function in functions
                                 if file.startswith(place)
                                 and function["name"].split(":")[-1] == name), default=0)
