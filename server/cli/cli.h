@@ -1,6 +1,9 @@
-/* cli.h - what the subcommands share: their options, their help, and their exit statuses. */
+/* cli.h - what the subcommands share: their options and exit statuses, and the maps that they name.
+ */
 #ifndef SERVER_CLI_CLI_H
 #define SERVER_CLI_CLI_H
+
+#include <firebreak/loader.h>
 
 #include "server/config/config.h"
 
@@ -39,20 +42,16 @@ struct subcommand {
     enum exit_status (*run)(struct invocation *invocation);
 };
 
-extern const struct subcommand serve_command, play_command, check_command, cat_command;
-extern const struct subcommand bench_load_command, bench_storm_command, bench_walk_command,
-    bench_bystander_command;
-extern const struct subcommand store_verify_command, store_backup_command, store_restore_command;
-extern const struct subcommand store_recover_command;
-extern const struct subcommand compile_command;
-extern const struct subcommand store_plan_command, store_move_command, store_aside_command,
+extern const struct subcommand serve_command, play_command, check_command, cat_command,
+    compile_command, import_command;
+extern const struct subcommand store_verify_command, store_backup_command, store_restore_command,
+    store_recover_command, store_plan_command, store_move_command, store_aside_command,
     store_give_command;
-extern const struct subcommand bench_levels_command;
-extern const struct subcommand bench_rss_command, bench_alloc_command, bench_host_command;
-extern const struct subcommand bench_compare_command, bench_report_command, import_command;
+extern const struct subcommand bench_load_command, bench_storm_command, bench_walk_command,
+    bench_bystander_command, bench_rss_command, bench_levels_command, bench_alloc_command,
+    bench_host_command, bench_compare_command, bench_report_command;
 
-/* Parses the arguments that follow the subcommand's name, loads the config, and runs it. */
-enum exit_status cli_run(const struct subcommand *subcommand, int argc, char **argv);
+/* Options and messages: main.c */
 
 /* The values that one of the subcommand's own options was given, in order. */
 size_t cli_values(const struct invocation *invocation, const char *option,
@@ -66,12 +65,6 @@ const char *cli_text(const struct invocation *invocation, const char *option);
 bool cli_number(const struct invocation *invocation, const char *option, long least, long most,
                 long *number, struct fb_error *error);
 
-/* Opens a server, and a log on standard error that the caller closes after the server. */
-struct server *cli_open_server(const struct invocation *invocation, struct fb_error *error);
-
-/* Call it first in a subcommand that works on a store without a server. */
-void cli_prepare_for_store(const struct config *config);
-
 /* Prints the error, and returns the status that it calls for. */
 enum exit_status cli_fail(const struct fb_error *error);
 
@@ -80,5 +73,44 @@ void cli_print_safe(FILE *stream, const char *format, ...) FB_PRINTF(2, 3);
 
 /* A warning sink's function, for standard error. */
 void cli_warn(void *context, const struct fb_warning *warning);
+
+/* The ending of a regular noun, of which there are `count`. */
+const char *cli_plural(size_t count);
+
+/* Maps: maps.c */
+
+/* The maps that a command line names. */
+struct map_operands {
+    struct fb_map_list maps;
+    bool has_folder; /* Some are there only because their folder was named. */
+};
+
+/* An operand is a map path, a map's file or a folder of either kind. It may be as `check` prints
+ * it, with `:LINE:` after it. One that is none of these is kept, for its load to report. With a
+ * folder among them the maps are sorted, and none is there twice. Free `maps` even on failure. */
+bool map_operands_read(struct map_operands *result, const struct fb_folder *folder,
+                       char *const *operands, size_t count, struct fb_error *error);
+
+/* Removes from `maps` those that any of `names` stands for. Each is a folder or a map, spelt as an
+ * operand is. Fails with FB_INVALID if one of them stands for none of the world's maps. */
+bool map_operands_exclude(struct fb_map_list *maps, const struct fb_folder *folder,
+                          const char *const *names, size_t count, struct fb_error *error);
+
+/* Loads maps without a server. */
+struct offline_loader {
+    struct fb_folder *folder;
+    struct fb_heap *heap;
+    struct fb_loader *loader;
+};
+
+/* `options` needs no folder and no heap. Close the loader even if this fails. */
+bool offline_loader_open(struct offline_loader *offline, const struct config *config,
+                         struct fb_loader_options options, bool warn_of_archetypes,
+                         struct fb_error *error);
+void offline_loader_close(struct offline_loader *offline);
+
+/* Loads a map for the caller to free. If there is no such map, the error suggests the nearest. */
+struct fb_map *offline_loader_load(const struct offline_loader *offline, const char *path,
+                                   struct fb_error *error);
 
 #endif

@@ -3,7 +3,6 @@
 import json
 import re
 
-from support import program
 from support.case import Case
 from support.program import BACKENDS, BUNDLED_WORLD, sanitizer
 
@@ -32,51 +31,39 @@ class Benchmarks(Case):
         self.assertIn("did you mean `/town`?",
                       self.firebreak("bench", "load", "/twon", status=1).stderr)
 
-    def bench_until(self, is_enough, attempts):
-        """`storm` and `walk` run by the clock, so a slow machine gets less done in a run. Each
-        attempt gives more time than the last. Returns the first results that show enough work."""
-        for arguments in attempts:
-            results = self.bench(*arguments)["results"]
-            if is_enough(results):
-                return results
-        self.fail(f"even the longest run did too little: {results}")
-
-    def walk_until(self, least, *options):
-        """Returns the result of a walk in which each counter passed its value in `least`, and some
-        answer came before the next command."""
-        def is_enough(results):
-            [result] = results
-            answers = result["answer_ms"]
-            return (all(result[name] > count for name, count in least.items())
-                    and answers["late"] < answers["count"] - result["players"])
-
-        [result] = self.bench_until(
-            is_enough,
-            (("walk", f"--seconds={seconds}", "--set", "tick=20ms", *options)
-             for seconds in (1, 4, 16, 64)))
-        return result
-
     def test_storm_swaps_only_when_a_limit_or_a_timeout_says_so(self):
-        def have_maps_left(results):
-            swaps = {result["scenario"]: result["swaps"] for result in results}
-            self.assertEqual(swaps["limit off"], 0)
-            return swaps["low-water mark"] > swaps["limit on"] > 0 and swaps["timeouts"] > 30
+        """Ticks of 1 ms stand in for a slow machine: the run must wait for the player's map."""
+        results = self.bench("storm", "--runs=1", "--set", "tick=1ms")["results"]
+        swaps = {result["scenario"]: result["swaps"] for result in results}
+        self.assertEqual(swaps["limit off"], 0)
+        self.assertGreater(swaps["limit on"], 0)
+        self.assertGreater(swaps["low-water mark"], swaps["limit on"])
+        self.assertGreater(swaps["timeouts"], 30)
 
-        self.bench_until(have_maps_left, (("storm", "--runs=1", "--set", f"tick={tick}ms")
-                                          for tick in (40, 200, 1000)))
-
-    def test_walk_has_its_players_walk(self):
-        result = self.walk_until({"steps": 100, "crossings": 0, "bytes_received": 100 * 800},
-                                 "--players=8")
-        # A run of N ticks has N + 1 tick boundaries, and a player may step before the first too.
-        self.assertLessEqual(result["steps"], 8 * (result["ticks"] + 2))
-        self.assertGreater(result["tick_cpu_ms"]["median"], 0)
-        self.check_answers(result)
-
-    def check_answers(self, result):
+    def walk(self, least, *options):
+        """Returns the result of a walk, in which each counter must pass its value in `least`. A
+        walk lasts a number of ticks, however long the machine takes over them."""
+        [result] = self.bench("walk", "--seconds=5", "--set", "tick=100ms", *options)["results"]
+        self.assertEqual(result["ticks"], 50)
+        for name, count in least.items():
+            self.assertGreater(result[name], count, name)
         answers = result["answer_ms"]
         self.assertGreaterEqual(answers["count"], result["steps"])
         self.assertTrue(0 < answers["median"] <= answers["p99"] <= answers["max"])
+        # If answers went unrecognised, all but each player's first command would count as late.
+        self.assertLess(answers["late"], answers["count"] - result["players"])
+        return result
+
+    def test_walk_has_its_players_walk(self):
+        result = self.walk({"steps": 100, "crossings": 0, "bytes_received": 100 * 800},
+                           "--players=8")
+        # A run of N ticks has N + 1 tick boundaries, and a player may step before the first too.
+        self.assertLessEqual(result["steps"], 8 * (result["ticks"] + 2))
+        self.assertGreater(result["tick_cpu_ms"]["median"], 0)
+
+    def test_walk_refuses_more_crowds_than_it_can_hold(self):
+        result = self.firebreak("bench", "walk", *["--players=1"] * 17, status=2)
+        self.assertIn("`--players` can be given at most 16 times", result.stderr)
 
     def test_walk_says_when_it_has_too_few_files(self):
         result = self.firebreak("bench", "walk", "--players=100", "--world", BUNDLED_WORLD,
@@ -84,23 +71,17 @@ class Benchmarks(Case):
         self.assertRegex(result.stderr, r"100 players need 2\d\d open files, and the limit is 200")
 
     def test_bystander_times_round_trips_with_and_without_a_traveller(self):
-        for tick in (20, 200, 2000):
-            result = program.run("bench", "bystander", "--json", "--runs=1", "--world",
-                                 BUNDLED_WORLD, "--set", f"tick={tick}ms", cwd=self.folder)
-            if "within 10 ticks" not in result.stderr:
-                break
-        self.assertEqual(result.returncode, 0, result.stderr)
-        results = json.loads(result.stdout)["results"]
+        """Ten ticks of 1 ms end before the traveller sets out, so the run must wait for them."""
+        results = self.bench("bystander", "--runs=1", "--set", "tick=1ms")["results"]
         self.assertEqual([each["scenario"] for each in results], ["nobody enters", "one enters"])
         for each in results:
             self.assertTrue(0 < each["median_us"][0] <= each["worst_us"][0])
 
     def test_walk_can_have_graphical_clients_and_monsters(self):
-        result = self.walk_until({"steps": 20, "chasing_ticks": 100, "allocations_per_s": 0},
-                                 "--players=4", "--protocol=crossfire", "--monsters=3")
+        result = self.walk({"steps": 20, "chasing_ticks": 100, "allocations_per_s": 0},
+                           "--players=4", "--protocol=crossfire", "--monsters=3")
         self.assertAlmostEqual(result["monsters_chasing"],
                                result["chasing_ticks"] / result["ticks"], places=5)
-        self.check_answers(result)
 
     def test_rss_tours_and_then_loads_everything(self):
         report = self.bench("rss", "--backend=pool", "--release-after=1s", "--tiles=4", "--tours=2")
@@ -166,8 +147,6 @@ class Benchmarks(Case):
         self.assertIn("--maps", self.firebreak(*command, "--maps=0", status=2).stderr)
 
     def test_alloc_runs_each_workload(self):
-        if sanitizer() == "tsan":
-            self.skipTest("millions of allocations, and the unit tests have the threads' part")
         report = self.bench("alloc", "--backend=pool", "--runs=1", "--aligned=1000", "--quick")
         self.assertEqual({result["workload"] for result in report["results"]},
                          {"bulk", "bulk, singly", "churn", "two threads", "aligned"})
@@ -177,8 +156,6 @@ class Benchmarks(Case):
         self.assertTrue(report["singles"])
 
     def test_alloc_calls_each_peer_one_object_at_a_time(self):
-        if sanitizer():
-            self.skipTest("slow there, and test_alloc_runs_each_workload runs the same code")
         report = self.bench("alloc", "--singles", "--runs=2", "--quick")
         self.assertEqual(report["results"], [])
         rows = [("pair, short tick", 32), ("pair, long tick", 1000), ("fill then free", 30000),
@@ -200,8 +177,6 @@ class Benchmarks(Case):
                       self.firebreak("bench", "compare", saved, saved).stdout)
 
     def test_alloc_prints_a_row_of_costs_and_ratios_for_each_workload(self):
-        if sanitizer():
-            self.skipTest("slow there, and test_alloc_runs_each_workload runs the same code")
         table = self.firebreak("bench", "alloc", "--singles", "--runs=1", "--quick").stdout
         rows = re.findall(r"^\D+ (?:48|664) +\d+((?: +\d+\.\d+){8})$", table, re.MULTILINE)
         self.assertEqual(len(rows), 10)

@@ -7,7 +7,7 @@ from statistics import mean
 
 from support.case import Case
 from support.page import DESKTOP, PHONE, Page, Screen
-from support.program import BUNDLED_WORLD, sanitizer
+from support.program import BUNDLED_WORLD
 from support.world import field
 
 SECTIONS = ["verdict", "load", "compiled", "storm", "memory", "rss", "host", "alloc", "machine"]
@@ -31,10 +31,6 @@ UNREADABLE = """[...document.querySelectorAll("section *")].filter((each) => {
 class Report(Case):
     def report(self, *arguments, status=0):
         return self.firebreak("bench", "report", "--quick", *arguments, status=status)
-
-    def skip_under_a_sanitizer(self):
-        if sanitizer():
-            self.skipTest("a report runs every benchmark, and test_bench has each of them")
 
     def assert_readable(self, page, *screens):
         for screen in screens:
@@ -103,7 +99,6 @@ class Report(Case):
         self.assertRegex(result.stdout, r"\AOnly one backend was measured.*\n\nmeans +pool\n")
 
     def test_too_few_samples_come_with_the_command_that_takes_more(self):
-        self.skip_under_a_sanitizer()
         self.world.map("/hall", field(3, 3))
         options = ["--set", "tick=5ms", "--backend", "calloc", "--backend", "pool",
                    "--output", "Bob's $page.html", "/town"]
@@ -115,7 +110,6 @@ class Report(Case):
                          ["firebreak", "bench", "report", *options])
 
     def test_repeat_multiplies_the_samples(self):
-        self.skip_under_a_sanitizer()
         report = json.loads(self.report("--repeat=2", "--backend=pool", "--json").stdout)
         self.assertEqual([finding["samples"] for finding in report["verdict"]["findings"]],
                          [6, 6, 6, 4, 4])

@@ -1,7 +1,7 @@
 /* The statistics that the benchmarks print. */
 #include "test/unit/support.h"
 
-#include "server/lab/stats.h"
+#include "server/lab/statistics/statistics.h"
 
 START_TEST(a_summary_has_the_textbook_values)
 {

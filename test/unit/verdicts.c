@@ -1,8 +1,7 @@
 /* What the report concludes from given samples. */
 #include "test/unit/support.h"
 
-#include "server/lab/json_fields.h"
-#include "server/lab/verdict.h"
+#include "server/lab/report/report.h"
 
 static json_t *report, *verdict;
 

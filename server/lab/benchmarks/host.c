@@ -1,0 +1,243 @@
+/* `bench host`: the example host on a plain free list and on the slab. It measures how fast the
+ * host builds its maps, how much memory they take, and how much comes back. */
+#include "server/lab/benchmarks/benchmarks.h"
+
+#include "common/base/util.h"
+#include "docs/examples/host_game.h"
+#include "server/base/json.h"
+#include "server/base/system.h"
+#include "server/lab/benchmarks/free_list.h"
+#include "server/lab/harness/fixtures.h"
+
+#include <stdio.h>
+
+/* One sample, in a process of its own. Its clock is simulated, so it never waits. */
+
+_Static_assert(offsetof(struct object, count) == offsetof(struct free_list_object, count) &&
+                   offsetof(struct object, flags) == offsetof(struct free_list_object, flags) &&
+                   (int)FLAG_FREED == (int)FREE_LIST_FREED,
+               "the free list must find the host's fields");
+
+/* About a second of play, in which the slab can fill its reserve again. */
+enum { TICKS_PER_MAP = 8 };
+
+struct host_run {
+    struct host host; /* Its allocator is the slab, or NULL for the free list. */
+    struct free_list list;
+    int64_t now, tick_ms;
+    long maps;
+    const char *first_map;
+    int64_t open_ns, first_load_ns, loads_ns, swap_out_ns, end_ticks_ns, longest_end_tick_ns;
+};
+
+struct object *host_new(struct host *host)
+{
+    return host->allocator ? fb_slab_new(host->allocator, &host_object_type)
+                           : free_list_new(&CONTAINER_OF(host, struct host_run, host)->list,
+                                           sizeof(struct object));
+}
+
+void host_free(struct host *host, struct object *object)
+{
+    if (host->allocator)
+        fb_slab_free(host->allocator, &host_object_type, object);
+    else
+        free_list_free(&CONTAINER_OF(host, struct host_run, host)->list, object);
+}
+
+struct object *host_get(const struct host *host, struct reference reference)
+{
+    return host->allocator ? fb_slab_get(host->allocator, reference.object, reference.count)
+                           : host_read_raw(reference);
+}
+
+static int64_t since(int64_t began)
+{
+    return clock_ns(CLOCK_MONOTONIC) - began;
+}
+
+static void pass_ticks(struct host_run *run, int64_t ticks)
+{
+    while (ticks-- > 0) {
+        host_take_turns(&run->host);
+        if (!run->host.allocator)
+            continue;
+        int64_t began = clock_ns(CLOCK_MONOTONIC);
+        fb_slab_end_tick(run->host.allocator, run->now += run->tick_ms);
+        int64_t cost = since(began);
+        run->end_ticks_ns += cost;
+        run->longest_end_tick_ns = MAX(run->longest_end_tick_ns, cost);
+    }
+}
+
+/* Only the host's own work is timed. A map that the loader refuses is passed over. */
+static bool visit(struct host_run *run, struct fb_loader *loader, const char *path,
+                  struct fb_error *error)
+{
+    struct fb_map *map = fb_loader_load(loader, path, error);
+    if (!map)
+        return error->status != FB_NO_MEMORY;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    bool ok = host_add_map(&run->host, map) || fb_fail_memory(error);
+    run->loads_ns += since(began);
+    fb_map_free(map);
+    if (run->maps++ == 0) {
+        run->first_load_ns = run->loads_ns;
+        run->first_map = path;
+    }
+    pass_ticks(run, TICKS_PER_MAP);
+    return ok;
+}
+
+/* Takes the maps in the order of their paths, from the start map on and then from the first. */
+static bool load_maps(struct host_run *run, const struct config *config,
+                      const struct fb_folder *folder, const struct fb_map_list *list, long wanted,
+                      struct fb_error *error)
+{
+    size_t first = 0;
+    while (first < list->count && strcmp(list->paths[first], config->start_map) != 0)
+        first++;
+    struct own_loader own;
+    bool ok = own_loader_open(&own, folder, config->heap, error);
+    for (size_t i = 0; ok && i < list->count && run->maps < wanted; i++)
+        ok = visit(run, own.loader, list->paths[(first + i) % list->count], error);
+    own_loader_close(&own);
+    return ok && (run->maps > 0 || fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
+                                           fb_folder_maps(folder)));
+}
+
+static void swap_out_and_wait(struct host_run *run, int64_t release_after, size_t peak_bytes)
+{
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    host_swap_out(&run->host);
+    run->swap_out_ns = since(began);
+
+    /* The slab gives back more than a MiB in a tick, so these are enough for it to finish. */
+    pass_ticks(run, (release_after == FB_NEVER ? 0 : release_after / run->tick_ms) + TICKS_PER_MAP +
+                        (int64_t)(peak_bytes / MIB));
+}
+
+static json_t *figures(const struct host_run *run, double start, double peak, double after)
+{
+    int64_t total_ns = run->open_ns + run->loads_ns + run->swap_out_ns + run->end_ticks_ns;
+    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f}", "open_us",
+                     to_us(run->open_ns), "first_load_us", to_us(run->first_load_ns), "loads_us",
+                     to_us(run->loads_ns), "swap_out_us", to_us(run->swap_out_ns), "end_ticks_us",
+                     to_us(run->end_ticks_ns), "longest_end_tick_us",
+                     to_us(run->longest_end_tick_ns), "total_us", to_us(total_ns), "start_bytes",
+                     start, "peak_bytes", peak, "after_bytes", after, "returned_percent",
+                     percent_returned(start, peak, after));
+}
+
+static json_t *measure(struct host_run *run, const struct config *config,
+                       const struct fb_folder *folder, const struct fb_map_list *list, long maps,
+                       struct fb_error *error)
+{
+    size_t start = system_resident_bytes();
+    if (!load_maps(run, config, folder, list, maps, error))
+        return NULL;
+    size_t peak = system_resident_bytes();
+    json_int_t objects = (json_int_t)run->host.objects;
+    swap_out_and_wait(run, config->policy.release_after, peak);
+    size_t after = system_resident_bytes();
+    return json_pack("{s:{s:o, s:I, s:I, s:i}, s:o}", "work", "map",
+                     json_text(run->first_map, MASK_CONTROLS), "maps", (json_int_t)run->maps,
+                     "objects", objects, "size", (int)sizeof(struct object), "figures",
+                     figures(run, (double)start, (double)peak, (double)after));
+}
+
+json_t *host_sample(struct config *config, long maps, bool on_free_list, struct fb_error *error)
+{
+    struct host_run run = {.tick_ms = config->tick};
+    struct fb_map_list list = {0};
+    struct fb_folder *folder = config_open_folder(config, NULL, error);
+    bool ok = folder && fb_folder_list(folder, &list, error);
+
+    /* A missing start map is no error here: the maps are then taken from the first. */
+    if (ok)
+        config_check_start(config, folder, false, error);
+    if (ok && !on_free_list) {
+        struct fb_allocator_settings settings = {config->backend, config->heap,
+                                                 config->policy.release_after};
+        int64_t began = clock_ns(CLOCK_MONOTONIC);
+        ok = (run.host.allocator = fb_slab_open(&host_object_type, &settings, error)) != NULL;
+        run.open_ns = since(began);
+    }
+    json_t *sample = ok ? measure(&run, config, folder, &list, maps, error) : NULL;
+
+    host_swap_out(&run.host);
+    fb_slab_close(run.host.allocator);
+    free_list_close(&run.list);
+    fb_map_list_free(&list);
+    fb_folder_close(folder);
+    return sample;
+}
+
+/* The benchmark. */
+
+struct host_trial {
+    struct bench *bench;
+    long maps;
+};
+
+/* A NULL backend is the free list. */
+static json_t *sample_backend(void *context, const struct fb_backend *backend,
+                              size_t variant UNUSED, struct fb_error *error)
+{
+    const struct host_trial *host = context;
+    struct short_text maps = fbi_short_text("--maps=%ld", host->maps);
+    struct sample_command command = {.benchmark = "host",
+                                     .options = {maps.text, backend ? NULL : "--free-list"}};
+    return sample_in_new_process(host->bench, backend ? backend : host->bench->config.backend,
+                                 &command, error);
+}
+
+json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct fb_error *error)
+{
+    /* A bad world is the user's mistake, and should not be reported as a failed sample. */
+    struct fb_folder *folder = config_open_folder(&bench->config, NULL, error);
+    if (!folder)
+        return NULL;
+    fb_folder_close(folder);
+
+    json_t *measurement = measurement_new("host", json_pack("{s:i}", "runs", (int)plan->runs));
+    struct host_trial host = {bench, plan->maps};
+    struct trial trial = {.sample = sample_backend, .context = &host, .measurement = measurement};
+    trial_add(&trial, json_object_get(measurement, "results"), NULL, 0,
+              json_pack("{s:s}", "backend", "free list"));
+    trial_add_backends(&trial, bench, NULL);
+    return keep_json_if(trial_run(&trial, plan->runs, error), measurement);
+}
+
+void host_print(const json_t *measurement)
+{
+    static const struct column times[] = {
+        {"milliseconds", -12, cell_text, "backend", 0},
+        {"open", 11, cell_us_as_ms, "open_us", 3},
+        {"first load", 11, cell_us_as_ms, "first_load_us", 3},
+        {"all loads", 11, cell_us_as_ms, "loads_us", 3},
+        {"swap-out", 11, cell_us_as_ms, "swap_out_us", 3},
+        {"tick ends", 11, cell_us_as_ms, "end_ticks_us", 3},
+        {"longest end", 11, cell_us_as_ms, "longest_end_tick_us", 3},
+        {"total", 11, cell_us_as_ms, "total_us", 3},
+        {0},
+    };
+    static const struct column memory[] = {
+        {"RSS in MiB", -12, cell_text, "backend", 0},
+        {"start", 11, cell_mebibytes, "start_bytes", 1},
+        {"peak", 11, cell_mebibytes, "peak_bytes", 1},
+        {"after", 11, cell_mebibytes, "after_bytes", 1},
+        {"returned", 11, cell_percent, "returned_percent", 0},
+        {0},
+    };
+    printf("The example host, with %.0f maps from %s and %.0f objects of %.0f bytes; medians of "
+           "%.0f\n",
+           field_number(measurement, "maps"), field_text(measurement, "map"),
+           field_number(measurement, "objects"), field_number(measurement, "size"),
+           field_number(measurement, "runs"));
+    measurement_print_machine(measurement);
+    putchar('\n');
+    table_print(json_object_get(measurement, "results"), times);
+    puts("(total is open, all loads, swap-out and the ends of all ticks)\n");
+    table_print(json_object_get(measurement, "results"), memory);
+}

@@ -1,0 +1,165 @@
+/* `bench storm`: what it costs the loop when hundreds of maps must leave at once. */
+#include "server/lab/benchmarks/benchmarks.h"
+
+#include "common/base/util.h"
+#include "server/base/json.h"
+#include "server/lab/harness/fixtures.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum scenario { LIMIT_OFF, LIMIT_ON, LOW_WATER, TIMEOUTS };
+
+static const char *const scenario_names[] = {"limit off", "limit on", "low-water mark", "timeouts",
+                                             NULL};
+
+enum {
+    /* swap.max_objects is this many objects above those in memory when the player sets out. */
+    HEADROOM = 100,
+    /* Long enough for all the maps to leave and be freed, and for their memory to go back. */
+    MEASURED_TICKS = 14,
+};
+
+typedef ARRAY(struct fb_site *) site_array;
+
+struct storm {
+    struct bench *bench;
+    struct map_choice maps;
+    size_t idle_maps;
+};
+
+/* Loads maps from all over the world, and changes each, as the players who left them would have. */
+static void fill_memory(const struct storm *storm, struct fb_world *world, site_array *held)
+{
+    for (size_t i = 0; i < storm->idle_maps; i++) {
+        const char *path = storm->maps.all.paths[i * storm->maps.all.count / storm->idle_maps];
+        struct fb_error ignored;
+        struct fb_site *site =
+            strcmp(path, storm->maps.target) != 0 ? setup_hold(world, path, &ignored) : NULL;
+        if (site) {
+            setup_change_squares(world, fb_site_map(site), 1);
+            array_push(held, site);
+        }
+    }
+}
+
+static void set_off(const struct storm *storm, struct metered_server *metered,
+                    enum scenario scenario, int player, const site_array *held)
+{
+    struct fb_world *world = metered->server->world;
+    struct fb_policy policy = metered->server->config.policy;
+    policy.release_after = 4 * metered->server->config.tick;
+    if (scenario == TIMEOUTS)
+        policy.timeout = metered->server->config.tick;
+    if (scenario == LIMIT_ON || scenario == LOW_WATER)
+        policy.max_objects = fb_world_stats(world)->objects + HEADROOM;
+    if (scenario == LOW_WATER)
+        policy.max_objects_low = policy.max_objects / 2;
+    fb_world_set_policy(world, &policy);
+
+    /* The maps are released in one tick, so that they time out in one tick. */
+    for (size_t i = 0; i < held->count; i++)
+        fb_site_release(held->items[i]);
+    if (scenario != TIMEOUTS)
+        dprintf(player, "goto %s\n", storm->maps.target);
+}
+
+/* The loop's CPU time in each tick of one run. */
+static json_t *list_ticks(const struct metered_server *metered)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < metered->ticks.count; i++)
+        json_array_append_new(list, json_real(to_us(metered->ticks.items[i].cpu)));
+    return list;
+}
+
+static json_t *measure(const struct storm *storm, struct metered_server *metered,
+                       enum scenario scenario, int player, const site_array *held,
+                       struct fb_error *error)
+{
+    static const atomic_bool has_set_out = true;
+    struct fb_world *world = metered->server->world;
+    size_t objects = fb_world_stats(world)->objects;
+    set_off(storm, metered, scenario, player, held);
+    if (!metered_server_run_journey(metered, MEASURED_TICKS, &has_set_out, error))
+        return NULL;
+    const struct fb_site *target = fb_world_site(world, NULL, storm->maps.target);
+    if (scenario != TIMEOUTS && (!target || fb_site_describe(target).holds == 0)) {
+        fb_fail(error, FB_IO, "the player could not enter %s", storm->maps.target);
+        return NULL;
+    }
+
+    const struct fb_world_stats *stats = fb_world_stats(world);
+    uint64_t swaps = stats->swaps[FB_SWAP_LIMIT] + stats->swaps[FB_SWAP_TIMEOUT];
+    return json_pack("{s:{s:o, s:f, s:f}, s:I, s:I, s:I}", "figures", "tick_cpu_us",
+                     list_ticks(metered), "pass_cpu_us", to_us(metered->costliest_pass.cpu),
+                     "pass_wall_us", to_us(metered->costliest_pass.wall), "idle_maps",
+                     (json_int_t)held->count, "objects", (json_int_t)objects, "swaps",
+                     (json_int_t)swaps);
+}
+
+static json_t *sample_scenario(void *context, const struct fb_backend *backend, size_t scenario,
+                               struct fb_error *error)
+{
+    const struct storm *storm = context;
+    struct config config = storm->bench->config;
+    config.backend = backend;
+    config.policy = fb_policy_defaults();
+    config.policy.timeout = FB_NEVER;
+    config.policy.checkpoint = config.tick;
+
+    struct metered_server metered;
+    site_array held = {0};
+    int player = metered_server_open(&metered, storm->bench, &config, storm->maps.start, error)
+                     ? metered_server_connect(&metered.server->telnet, error)
+                     : -1;
+    json_t *sample = NULL;
+    if (player >= 0) {
+        dprintf(player, "guest\ndm %s\n", metered.server->token);
+        fill_memory(storm, metered.server->world, &held);
+        if (metered_server_warm_up(&metered, 3, error))
+            sample = measure(storm, &metered, (enum scenario)scenario, player, &held, error);
+        close(player);
+    }
+    metered_server_close(&metered);
+    array_free(&held);
+    return sample;
+}
+
+json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct fb_error *error)
+{
+    struct storm storm = {.bench = bench};
+    struct trial trial = {.sample = sample_scenario, .context = &storm};
+    bool ok = choose_map(&storm.maps, &bench->config, plan->map,
+                         "a storm needs a world of at least two maps", error);
+    if (ok) {
+        storm.idle_maps = MIN((size_t)plan->idle_maps, storm.maps.all.count);
+        trial.measurement = measurement_new(
+            "storm", json_pack("{s:o}", "map", json_text(storm.maps.target, MASK_CONTROLS)));
+        trial_add_backends(&trial, bench, scenario_names);
+        ok = trial_run(&trial, plan->runs, error);
+    }
+    fb_map_list_free(&storm.maps.all);
+    return keep_json_if(ok, trial.measurement);
+}
+
+void storm_print(const json_t *measurement)
+{
+    static const struct column columns[] = {
+        {"backend", -9, cell_text, "backend", 0},
+        {"scenario", -15, cell_text, "scenario", 0},
+        {"idle maps", 9, cell_number, "idle_maps", 0},
+        {"objects", 9, cell_number, "objects", 0},
+        {"swaps", 6, cell_number, "swaps", 0},
+        {"CPU median", 11, cell_number, "pass_cpu_us", 0},
+        {"CPU max", 9, cell_max, "pass_cpu_us", 0},
+        {"wall median", 12, cell_number, "pass_wall_us", 0},
+        {0},
+    };
+    printf("The loop's costliest pass, in microseconds; the player enters %s\n",
+           field_text(measurement, "map"));
+    measurement_print_machine(measurement);
+    putchar('\n');
+    table_print(json_object_get(measurement, "results"), columns);
+}
