@@ -130,7 +130,6 @@ libfirebreak_la_SOURCES = \
 	common/store/commit.h \
 	common/store/connection.c \
 	common/store/connection.h \
-	common/store/draft.h \
 	common/store/imports.c \
 	common/store/imports.h \
 	common/store/pieces.c \
@@ -140,7 +139,6 @@ libfirebreak_la_SOURCES = \
 	common/store/read.c \
 	common/store/read.h \
 	common/store/rename.c \
-	common/store/rename.h \
 	common/store/schema.c \
 	common/store/schema.h \
 	common/store/state.c \
@@ -158,8 +156,6 @@ libfirebreak_la_SOURCES = \
 	common/world/reset.c \
 	common/world/save.c \
 	common/world/site.c \
-	common/world/strays.c \
-	common/world/swap.c \
 	common/world/tiling.c \
 	common/world/world.c \
 	common/world/world.h

@@ -66,7 +66,7 @@ bool fbi_map_note_new_base(struct map *map, int x, int y)
     return note_square(map, x, y);
 }
 
-/* The entries of one square. The first has the state. */
+/* The entries of one square's base. The first entry also has the square's state. */
 struct base {
     struct base_object *first, *end;
 };
@@ -210,7 +210,8 @@ void fbi_map_forget_undone(struct map *map)
     forget(map, unmark_if_undone);
 }
 
-/* A twin's base stays, because the twins of its other objects are wanted once it changes too. */
+/* A base that was stored only as a twin's is kept in memory. If its square changes later, the twins
+ * of its other objects must be found too. */
 static bool is_saved_with_square(struct map *map, struct base base)
 {
     return has_changed(map, base.first);

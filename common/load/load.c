@@ -18,7 +18,7 @@
 
 /* Takes a loose list whose objects have their positions. Floors go just above a square's floor and
  * the rest on top. An object that is off the map goes to the nearest square. */
-static void lay(struct map *map, struct fb_object *list)
+static void lay_overlay(struct map *map, struct fb_object *list)
 {
     for (struct fb_object *object = fb_object_bottom(list), *next; object; object = next) {
         next = object->above;
@@ -34,7 +34,7 @@ static void lay(struct map *map, struct fb_object *list)
 }
 
 /* Adds the overlay that the store has for `load->map`, if any. */
-static bool overlay_load(struct load *load)
+static bool add_overlay(struct load *load)
 {
     struct read_context reading = {
         .reader = load->context.reader,
@@ -54,16 +54,14 @@ static bool overlay_load(struct load *load)
         fb_warn(load->context.warnings, "damaged-row", reading.name, 0,
                 "the overlay of %s is damaged, and is not used", load->path);
     fbi_list_count_kinds(load->map, list);
-    lay(load->map, list);
+    lay_overlay(load->map, list);
     return ok;
 }
 
 /* -------------------------------------------------------------------------------------------------
- * What becomes of a stored square:
- *
- *   usually              it replaces the source's square;
- *   after a reset        its unique objects replace the source's unique objects;
- *   the source changed   see merge.h. */
+ * Laying the stored squares over the source. Usually a stored square replaces the source's square.
+ * After a reset, only its unique objects replace the source's unique objects. If the source has
+ * changed, the two are merged; see merge.h. */
 
 struct restoring {
     struct load *load;
@@ -211,7 +209,7 @@ static bool skip_damaged(struct load *load, const struct stored_square *row, con
     return true;
 }
 
-/* It counts as baseless until its base is read, which only a merge does. */
+/* The square counts as baseless until its base is read, which only a merge does. */
 static bool read_square(void *context, const struct stored_square *row)
 {
     struct restoring *restoring = context;
@@ -227,8 +225,8 @@ static bool read_square(void *context, const struct stored_square *row)
         !drop_expired_strays(load, &square->play))
         return false;
 
-    /* The archetypes may have changed since the row was written, so the objects have the last word.
-     * If a floor has ceased to be unique, what lies on it needs another place. */
+    /* The archetypes may have changed since the row was written, so its objects decide whether it
+     * lasts. If a floor has ceased to be unique, what lies on it needs another place. */
     bool is_whole = fbi_list_lasts_whole(map, square->play, row->lasting == LASTS_WHOLE);
     restoring->must_merge |= row->lasting == LASTS_WHOLE && !is_whole;
     square->is_stale = row->lasting == LASTS_UNIQUES && (row->stale || load->is_overdue) &&
@@ -336,9 +334,10 @@ static bool merge(struct restoring *restoring)
     return true;
 }
 
-/* The source is unchanged, but a reset may have renewed an object that a record has moved along
- * with. And a change to the archetypes may have made a floor unique again. */
-static bool weigh_aside(void *context, const struct stored_square *row)
+/* Even with an unchanged source, what is set aside may call for a merge. A reset may have renewed
+ * an object that a row says was taken, or a change to the archetypes may have made a floor unique
+ * again. */
+static bool check_aside_row(void *context, const struct stored_square *row)
 {
     struct restoring *restoring = context;
     const struct played_square *square = find_played(restoring, row);
@@ -347,11 +346,11 @@ static bool weigh_aside(void *context, const struct stored_square *row)
     return true;
 }
 
-static bool weigh_all_aside(struct restoring *restoring)
+static bool check_aside(struct restoring *restoring)
 {
     struct load *load = restoring->load;
     struct room room = {0};
-    bool ok = fbi_store_read_aside(load->store, restoring->path, weigh_aside, restoring,
+    bool ok = fbi_store_read_aside(load->store, restoring->path, check_aside_row, restoring,
                                    load->context.error);
     if (ok && restoring->has_things_aside) {
         ok = fbi_room_open(&room, load->map) || fb_fail_memory(load->context.error);
@@ -374,7 +373,7 @@ bool fbi_restore(struct load *load, const char *path)
         load->map->source_hash = stored.source_hash;
     load->was_stored |= stored.source_hash != 0;
     restoring.must_merge |= stored.source_hash != load->map->source_hash;
-    ok = ok && (restoring.must_merge || !stored.has_aside || weigh_all_aside(&restoring));
+    ok = ok && (restoring.must_merge || !stored.has_aside || check_aside(&restoring));
     if (ok && restoring.must_merge)
         ok = merge(&restoring);
     else
@@ -390,7 +389,7 @@ bool fbi_restore(struct load *load, const char *path)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * One map, from its source and the store to linked objects. */
+ * The steps of a load. */
 
 struct recalling {
     struct load *load;
@@ -441,7 +440,8 @@ bool fbi_load_source(struct load *load)
     if (!load->map)
         return false;
 
-    /* Only its header could tell that no reset applies to this map. */
+    /* A map that never resets keeps its first seed and is never overdue. That was not known until
+     * its header had been read. */
     if (lifetime_is_endless(load->map->lifetime)) {
         load->seed = fbi_map_seed(load->store_seed, load->path, 0);
         load->is_overdue = false;
@@ -451,7 +451,7 @@ bool fbi_load_source(struct load *load)
     if (!load->store)
         return true;
     profile_enter(load->context.profile, FB_PHASE_STORED);
-    return !load->may_have_overlay || overlay_load(load) || give_up(load);
+    return !load->may_have_overlay || add_overlay(load) || give_up(load);
 }
 
 /* Tails come last, because a stored square or a roll may bring a head, or take one away. */
@@ -461,7 +461,7 @@ static bool complete(struct load *load)
         return false;
     if (load->treasures) {
         profile_enter(load->context.profile, FB_PHASE_PARSE);
-        if (!fbi_map_stock(load->map, load->treasures, load->seed, &load->context))
+        if (!fbi_map_roll_treasure(load->map, load->treasures, load->seed, &load->context))
             return fb_fail_memory(load->context.error);
     }
     profile_enter(load->context.profile, FB_PHASE_TAILS);
@@ -477,7 +477,7 @@ bool fbi_load(struct load *load)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * How many workers a world has, and what each needs in order to load maps. */
+ * Loading a map on a worker, and later freeing it on one. */
 
 bool fbi_worker_tools_open(struct worker_tools *tools, const struct store *writer,
                            struct fb_error *error)
@@ -494,9 +494,6 @@ void fbi_worker_tools_close(struct worker_tools *tools)
     fbi_reader_destroy(tools->reader);
     fbi_store_close(tools->store);
 }
-
-/* -------------------------------------------------------------------------------------------------
- * Loading a map on a worker, and later freeing it on one. */
 
 /* The most that one load passes on. `firebreak check` is the place to see them all. */
 enum { MAX_WARNINGS = 10 };

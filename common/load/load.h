@@ -1,4 +1,6 @@
-/* load.h - one map, from its source and the store to linked objects. Any thread. */
+/* load.h - making one map, from its source and the store.
+ *
+ * Any thread. The thread that runs a load has the map to itself, and its caller frees the map. */
 #ifndef COMMON_LOAD_LOAD_H
 #define COMMON_LOAD_LOAD_H
 
@@ -13,8 +15,8 @@
 #include "common/store/commit.h"
 #include "common/store/store.h"
 
-/* Is told of each thing that a merge displaces. If it returns true, the thing is gone from the map
- * and from the store. */
+/* `take` is told of each thing that a merge displaces. If it returns true, the thing is gone from
+ * the map and from the store. */
 struct merge_watcher {
     bool (*take)(void *context, const struct fb_displaced *displaced);
     void *context;
@@ -31,7 +33,7 @@ struct load {
     struct store *store; /* NULL if it has nothing for the map. */
     bool may_have_overlay;
     int64_t reset_before; /* See struct fb_loader_options. */
-    bool is_overdue;      /* By that, the map counts as reset though the store does not show it. */
+    bool is_overdue;      /* Its reset fell due before then, though the store does not show it. */
     bool without_world;   /* No world will adopt the map, so the load removes expired strays. */
     bool must_merge;      /* Even if the source is unchanged. */
     bool is_gone;         /* The map has no source, and `map` only counts the stored objects. */
@@ -55,15 +57,24 @@ struct load {
  * `parameters` that it sets, even after a failure. */
 bool fbi_load_recall(struct load *load);
 
-/* Makes the map as its source and its overlay give it, with no tails. Otherwise as the next. */
+/* Makes only the map's first state: its source and its overlay, with no tails. On failure there is
+ * no map. */
 bool fbi_load_source(struct load *load);
 
 /* Asks the source for the map, lays the stored squares over it, rolls the treasure that lies in
  * view, and builds the tails. On failure there is no map, and nothing is left allocated. */
 bool fbi_load(struct load *load);
 
+/* Lays the squares that are stored under `path` over `load->map`, which has no tails yet. With
+ * `must_merge`, it may be called again for another path. After a failure the caller frees the map.
+ */
+bool fbi_restore(struct load *load, const char *path);
+
+/* Resolves a path that an operator or a host gave. Fails if it is too long. */
+bool fbi_resolve_map_path(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error);
+
 /* -------------------------------------------------------------------------------------------------
- * How many workers a world has, and what each needs in order to load maps. */
+ * Loading a map on a worker, and later freeing it on one. */
 
 /* With two, a slow load holds up nobody else's. More would only compete with the loop. */
 enum { WORKER_COUNT = 2 };
@@ -79,10 +90,7 @@ bool fbi_worker_tools_open(struct worker_tools *tools, const struct store *write
                            struct fb_error *error);
 void fbi_worker_tools_close(struct worker_tools *tools);
 
-/* -------------------------------------------------------------------------------------------------
- * Loading a map on a worker, and later freeing it on one.
- * The loop allocates the job with malloc(), and leaves it alone while the workers have it. */
-
+/* The loop allocates it with malloc(), and leaves it alone while the workers have it. */
 struct load_job {
     struct job job;
 
@@ -102,19 +110,18 @@ struct load_job {
     char *failure;               /* Why there is no map. NULL if memory ran out. */
 };
 
-/* The two things that `job.run` can be. The second frees the map, if any, and the job itself. */
+/* `job.run` is one of these. fbi_load_job_free() frees the map, if any, and the job itself. */
 void fbi_load_job_run(struct job *base, unsigned worker);
 void fbi_load_job_free(struct job *base, unsigned worker);
 
 /* -------------------------------------------------------------------------------------------------
- * The attribute `strayed_from EPOCH PATH`, which a creature gets when it leaves its
- * map.
+ * Strays. A creature that leaves its map gets the attribute `strayed_from EPOCH PATH`.
  *
- * When that home map resets, the creature is back at home, and the stray
- * must not go on as a second copy. The stray may be on a map that is not in memory, so it cannot
- * simply be removed then. Instead each stretch of a map's history between resets has a number, its
- * epoch. A stray has expired once its home has left the epoch in its tag. It is removed at once if
- * it is in memory, and else when the map that it stands on is next loaded. */
+ * When that home map resets, the creature is back at home, and the stray must not go on as a second
+ * copy. The stray may be on a map that is not in memory, so it cannot simply be removed then.
+ * Instead each stretch of a map's history between resets has a number, its epoch. A stray has
+ * expired once its home has left the epoch in its tag. It is removed at once if it is in memory,
+ * and else when the map that it stands on is next loaded. */
 
 /* Room for a 64-bit number, a space and a map path. */
 enum { STRAY_TAG_SIZE = FB_MAX_PATH + 24 };
@@ -124,13 +131,5 @@ void fbi_stray_tag_format(char tag[STRAY_TAG_SIZE], const char *home, int64_t ep
 /* If the object has strayed to the map at `here` from another, returns that map's path, borrowed
  * from the object, and sets `*epoch`. Otherwise returns NULL. */
 const char *fbi_stray_home(const struct fb_object *object, const char *here, int64_t *epoch);
-
-/* -------------------------------------------------------------------------------------------------
- * Laying a map's stored squares over what its source gave. */
-
-/* Applies those that are stored under `path` to `load->map`, which has no tails yet. With
- * `must_merge`, it may be called again for another path. After a failure the caller frees the map.
- */
-bool fbi_restore(struct load *load, const char *path);
 
 #endif

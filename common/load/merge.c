@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Which object of one version of a map is which object of another. */
+ * Pairing the objects of two versions of a map. */
 
 static uint64_t with_text(uint64_t hash, const char *text)
 {
@@ -63,7 +63,8 @@ static void describe(const struct fb_object *object, uint64_t hashes[LIKENESSES]
         with_text(with_text(with_text(0, archetype), name), fb_object_text(object, FB_KEY_TITLE)),
         slaying);
 
-    /* A mere likeness to something that a reset renews must not cost a unique object its life. */
+    /* The looser likenesses never pair a unique object with an ordinary one, or a reset would
+     * remove the unique one. */
     uint64_t start = fb_object_is(object, FB_TRAIT_UNIQUE);
     hashes[SAME_NAME] = with_text(with_text(start, archetype), name);
     hashes[SAME_ARCHETYPE] = with_text(with_text(start, archetype), slaying);
@@ -77,6 +78,8 @@ static void describe(const struct fb_object *object, uint64_t hashes[LIKENESSES]
     hashes[SAME_LINES] = hash_of_lines(object);
 }
 
+/* Adds a node for each object of a list, each holder before its contents, but none for what players
+ * put down. If memory runs out, `nodes->failed` is set. */
 static void add_list(node_list *nodes, struct fb_object *top, struct node *holder, int x, int y)
 {
     for (struct fb_object *object = fb_object_bottom(top); object; object = object->above) {
@@ -95,13 +98,6 @@ static void add_list(node_list *nodes, struct fb_object *top, struct node *holde
     }
 }
 
-/* Adds a node for each object of a square's list, each holder before its contents, but none for
- * what players put down. If memory runs out, `nodes->failed` is set. */
-static void nodes_add(node_list *nodes, struct fb_object *top, int x, int y)
-{
-    add_list(nodes, top, NULL, x, y);
-}
-
 static void nodes_free(node_list *nodes)
 {
     for (size_t i = 0; i < nodes->count; i++)
@@ -118,7 +114,8 @@ enum reach {
 #define ONLY(pairing) (1U << (pairing))
 #define ALL (ONLY(PAIRINGS) - 1)
 
-/* Play renames nothing. */
+/* The passes, from the most alike to the least. Play renames nothing, so the looser ones are only
+ * for the new source. */
 static const struct pass {
     enum reach reach;
     enum likeness likeness;
@@ -233,7 +230,7 @@ static bool nodes_pair(const node_list *bases, const node_list *others, enum pai
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Bringing what play did to a map over to a new version of its source. */
+ * Finding which squares have been edited, and pairing their objects. */
 
 static bool is_on_map(const struct merging *merging, const struct played_square *square)
 {
@@ -265,8 +262,6 @@ static bool is_fixture(const struct fb_object *object)
            !fb_object_is(object, FB_TRAIT_ALIVE | FB_TRAIT_PLACEHOLDER) && type != FB_TYPE_DOOR &&
            type != FB_TYPE_LOCKED_DOOR && type != FB_TYPE_TREASURE;
 }
-
-/* Finding what has been edited, and pairing its objects. */
 
 static const struct fb_object *as_left(const struct played_square *square)
 {
@@ -318,7 +313,7 @@ static void add_nodes(node_list *nodes, struct fb_object *top, struct played_squ
                       int y, bool is_whole)
 {
     size_t first = nodes->count;
-    nodes_add(nodes, top, x, y);
+    add_list(nodes, top, NULL, x, y);
     for (size_t i = first; i < nodes->count; i++) {
         struct node *node = nodes->items[i];
         node->square = square;
@@ -335,7 +330,8 @@ static void add_source(struct merging *merging, struct played_square *square, in
               fbi_list_lasts_whole(merging->map, top, did_last));
 }
 
-/* Without a base, what play left stands in for it. No twins were recorded for such a square. */
+/* A square that has no base uses what play left instead. No twins were recorded for it, so only its
+ * unique objects are followed. */
 static void add_bases(struct merging *merging, struct played_square *square)
 {
     bool is_baseless = square->state == SQUARE_BASELESS;
@@ -375,8 +371,9 @@ static void add_square(struct merging *merging, struct played_square *square)
         add_source(merging, square, x, y);
 }
 
-/* Every twin of a followed object has its base, so one on any other square has come there. A
- * mechanism may have come with another archetype. */
+/* Adds the squares to which the new source may have moved a followed object. Every twin has a
+ * stored base, so an object of that archetype on a square with no base is new there. A mechanism
+ * may also have been given another archetype. */
 static void add_arrivals(struct merging *merging)
 {
     const struct map *map = merging->map;
@@ -388,7 +385,8 @@ static void add_arrivals(struct merging *merging)
                 add_source(merging, NULL, x, y);
 }
 
-/* Anything else that play has moved is simply gone from one square and added to another. */
+/* Only monsters are followed to another square. Any other object that play has moved counts as
+ * taken from one square and added to another. */
 static bool pair_with_play(struct merging *merging)
 {
     for (size_t i = 0; i < merging->bases.count; i++) {
@@ -412,8 +410,9 @@ static bool pair_bases(struct merging *merging, const node_list *bases, const no
     return nodes_pair(bases, source, pairing);
 }
 
-/* A record that was set aside is for an object that is new, that has come to last or to be within
- * reach, or that the record has moved along with. Any other is a twin. */
+/* Whether a record that was set aside may be about this object of the new source. That is so if the
+ * object is new, has come to last, is no longer walled in, or is where such a record has moved to.
+ * Any other object is a twin, which was there all along. */
 static bool may_have_record(const struct node *node)
 {
     const struct node *base = node->pair[WITH_SOURCE];
@@ -445,7 +444,8 @@ static bool pair_all(struct merging *merging, played_squares *squares)
            pair_aside(merging);
 }
 
-/* Carrying over what play did to the source's own objects. */
+/* -------------------------------------------------------------------------------------------------
+ * Carrying over what play did to the source's own objects. */
 
 /* Returns false if players took more of a stack than the new source has. */
 static bool carry_keys(struct merging *merging, const struct node *base,
@@ -491,7 +491,9 @@ static void guess(struct merging *merging, struct node *base)
     spend(merging, &base->square->play, play);
 }
 
-/* Afterwards the square's play has only what play added, as has each object that it lost. */
+/* Makes play's changes to one object in the new source, and takes play's version of it out of the
+ * stored square. In the end only play's additions are left in those squares and in their
+ * containers. */
 static void carry_over(struct merging *merging, struct node *base)
 {
     struct played_square *square = base->square;
@@ -559,7 +561,8 @@ static void remove_taken(struct merging *merging)
     }
 }
 
-/* A monster that has wandered has both sides' changes by now. It goes back to where play had it. */
+/* Moves a monster of the new source, which has both sides' changes by now, to where it had
+ * wandered. */
 static void send_after_play(struct merging *merging, const struct node *base)
 {
     const struct node *play = base->pair[WITH_PLAY], *node = published(base);

@@ -11,9 +11,8 @@
 #include "common/store/commit.h"
 
 /* -------------------------------------------------------------------------------------------------
- * Moving objects between a map that is being loaded and loose lists.
- * A loose list is on no square, and is not counted among the map's objects until it is laid down.
- */
+ * placing.c: loose lists. A loose list is on no square, and is not counted among the map's objects
+ * until it is laid down. */
 
 /* Moves the unique objects, however deep they lie, from one list to another. Those that a player or
  * a stray brought to the map at `here` are marked as placed, because its source does not have them.
@@ -44,7 +43,7 @@ void fbi_list_free(struct map *map, struct fb_object *list);
 void fbi_list_discard(struct map *map, struct fb_object *list);
 
 /* -------------------------------------------------------------------------------------------------
- * Finding a square for things on a map that is being loaded, and so has no tails yet. */
+ * placing.c: finding a square for things on a map that is being loaded, and so has no tails yet. */
 
 /* What is known of one map's open squares. */
 struct room {
@@ -71,7 +70,7 @@ bool fbi_room_find_lasting(struct room *room, int *x, int *y);
 void fbi_room_find(struct room *room, int *x, int *y);
 
 /* -------------------------------------------------------------------------------------------------
- * Which object of one version of a map is which object of another.
+ * merge.c: which object of one version of a map is which object of another.
  *
  * Objects have no identity in a file, so they are paired by likeness: the most alike first, and
  * those that have stayed in their place before those that have moved. */
@@ -119,7 +118,7 @@ typedef ARRAY(struct node *) node_list;
 uint64_t fbi_list_hash(const struct fb_object *top);
 
 /* -------------------------------------------------------------------------------------------------
- * Bringing what play did to a map over to a new version of its source.
+ * merge.c: bringing what play did to a map over to a new version of its source.
  *
  * It is a three-way merge. The base of each stored square is compared with what play made of it and
  * with the new source, and both sets of changes apply, object by object and key by key. Where both
@@ -163,7 +162,7 @@ bool fbi_merge(struct load *load, played_squares *squares);
 bool fbi_merge_with_nothing(struct load *load, played_squares *squares);
 
 /* -------------------------------------------------------------------------------------------------
- * The last step of a merge: finding a place for what play added, or setting it aside. */
+ * placing.c: the last step of a merge: finding a place for what play added, or setting it aside. */
 
 /* One merge. A step that runs out of memory sets `failed`, and the merge goes on to its end. */
 struct merging {
@@ -219,8 +218,8 @@ void fbi_place_contents(struct merging *merging, const struct node *base);
 /* Places what is left in the square's `play`. */
 void fbi_place_additions(struct merging *merging, struct played_square *square);
 
-/* For a square that has no base and is off the map. It places what players put down, and stores the
- * rest as it is, because only the square's return can show what that means. */
+/* For a square that has no base and is now off the map. It places what players put down. The rest
+ * stays in the store as it is, in case a later version of the map has that square again. */
 void fbi_place_from_outside(struct merging *merging, struct played_square *square);
 
 #endif

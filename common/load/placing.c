@@ -9,8 +9,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The attribute `strayed_from EPOCH PATH`, which a creature gets when it leaves its
- * map. */
+ * Strays' tags. */
 
 void fbi_stray_tag_format(char tag[STRAY_TAG_SIZE], const char *home, int64_t epoch)
 {
@@ -170,7 +169,7 @@ bool fbi_room_is_walled(const struct room *room, int x, int y)
            fbi_room_is_covered(room, x, y);
 }
 
-/* An empty square is the void around a map's rooms. */
+/* A square with nothing on it is not open: it is part of the void around a map's rooms. */
 static bool is_open(const struct room *room, int x, int y, bool must_last)
 {
     const struct fb_map *public = &room->map->public;
@@ -403,8 +402,8 @@ void fbi_place_contents(struct merging *merging, const struct node *base)
     if (!is_remembered && !(play && play->inventory))
         return;
 
-    /* If the object has moved to where a reset renews it, the record goes along, and undoes that.
-     */
+    /* If the source has moved the object to a square that resets renew, the record goes there too.
+     * After each reset it then takes the renewed object away again. */
     struct played_square record = {.x = from->x, .y = from->y};
     if (is_remembered && node && !node->lasts &&
         (from->has_moved || node->x != from->x || node->y != from->y))

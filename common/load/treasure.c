@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Makes the objects that a treasure list gives, for a load and for the loop alike. */
+ * Making the objects that a treasure list gives, for a load and for the loop alike. */
 
 /* These two are Crossfire's. */
 enum { SHOP_TRIES = 10, EASIEST_SHOP = 5 };
@@ -39,11 +39,11 @@ struct holder fbi_holder_describe(const struct treasures *treasures, const struc
         holder.times = (int)kind_int(kind, FB_KEY_HP);
     if ((type == FB_TYPE_TREASURE || type == FB_TYPE_SHOP_FLOOR) &&
         kind_int(kind, FB_KEY_AUTO_APPLY)) {
-        holder.role = type == FB_TYPE_TREASURE ? MARKS_TREASURE : STOCKS_SHOP;
+        holder.role = type == FB_TYPE_TREASURE ? MARKS_TREASURE : FILLS_SHOP;
         int64_t own = kind_int(kind, FB_KEY_EXP);
         if (own > 0)
             holder.difficulty = (int)MIN(own, INT32_MAX);
-        else if (holder.role == STOCKS_SHOP)
+        else if (holder.role == FILLS_SHOP)
             holder.difficulty = MAX(holder.difficulty, EASIEST_SHOP);
     } else if (type == FB_TYPE_SHOP_FLOOR || grants_its_list(type)) {
         return holder;
@@ -182,7 +182,8 @@ static bool take_product(struct draw *draw, const struct product *drawn)
     struct roller *roller = CONTAINER_OF(draw, struct roller, draw);
     const struct fb_kind *plain = drawn->archetype->kind;
 
-    /* A marker that lay on the map would be rolled by the next load, and so be farmed. */
+    /* A marker that is drawn is rolled at once. Left on the map, it would give new treasure at
+     * every load. */
     if (UNLIKELY(plain->traits.type == FB_TYPE_TREASURE)) {
         struct holder marker = roller_describe(roller, plain);
         if (marker.role == MARKS_TREASURE)
@@ -201,7 +202,7 @@ bool fbi_roller_roll(struct roller *roller, const struct holder *holder, struct 
     size_t objects = roller->objects;
     roller->products = NULL;
     roller->failed = false;
-    roller->is_for_sale = holder->role == STOCKS_SHOP;
+    roller->is_for_sale = holder->role == FILLS_SHOP;
     struct holder tries = *holder;
     if (roller->is_for_sale)
         tries.times = SHOP_TRIES;
@@ -285,14 +286,16 @@ void fbi_map_rate_difficulty(struct map *map)
         map->difficulty++;
 }
 
-/* It counts as a user of both kinds, so that neither's address can come to mean another. */
+/* An entry counts as a user of both its kinds, so that neither is freed and has its address reused.
+ */
 struct known_holder {
     const struct fb_kind *kind;
-    const struct fb_kind *stocked; /* What a shop floor becomes, once one has. */
+    const struct fb_kind
+        *filled; /* What a shop floor of this kind becomes, or NULL until one has. */
     struct holder holder;
 };
 
-struct stocking {
+struct rolling {
     struct map *map;
     struct roller roller;
     struct builder builder; /* It has no map, and only hands out objects. */
@@ -300,39 +303,39 @@ struct stocking {
     struct free_batch markers;
 };
 
-static void forget(struct stocking *stocking, const struct known_holder *known)
+static void forget(struct rolling *rolling, const struct known_holder *known)
 {
-    struct map *map = stocking->map;
+    struct map *map = rolling->map;
     size_t freed = known->kind ? fbi_kind_release(map->origin.table, known->kind) : 0;
-    if (known->stocked)
-        freed += fbi_kind_release(map->origin.table, known->stocked);
+    if (known->filled)
+        freed += fbi_kind_release(map->origin.table, known->filled);
     map->kind_bytes -= MIN(freed, map->kind_bytes);
 }
 
-static struct known_holder *look_up(struct stocking *stocking, const struct fb_kind *kind)
+static struct known_holder *look_up(struct rolling *rolling, const struct fb_kind *kind)
 {
-    struct known_holder *known = &stocking->known[spread((uintptr_t)kind, KNOWN_KIND_BITS)];
+    struct known_holder *known = &rolling->known[spread((uintptr_t)kind, KNOWN_KIND_BITS)];
     if (UNLIKELY(known->kind != kind)) {
-        forget(stocking, known);
+        forget(rolling, known);
         kind_add_user_unshared(kind);
-        *known = (struct known_holder){kind, NULL, roller_describe(&stocking->roller, kind)};
+        *known = (struct known_holder){kind, NULL, roller_describe(&rolling->roller, kind)};
     }
     return known;
 }
 
-static bool note_stocked(struct map *map, struct fb_object *floor, struct known_holder *known)
+static bool mark_filled(struct map *map, struct fb_object *floor, struct known_holder *known)
 {
-    if (known->stocked) {
+    if (known->filled) {
         kind_drop_user_unshared(floor->kind);
-        floor->kind = known->stocked;
+        floor->kind = known->filled;
     } else {
         if (!fbi_object_set(&map->origin, floor,
                             &(struct setting){.key = FB_KEY_AUTO_APPLY, .value = {"0", 1}}))
             return false;
-        known->stocked = floor->kind;
+        known->filled = floor->kind;
         map->kind_bytes += kind_of(floor->kind)->size;
     }
-    kind_add_user_unshared(known->stocked);
+    kind_add_user_unshared(known->filled);
     return true;
 }
 
@@ -355,87 +358,87 @@ static void lay_out(struct map *map, const struct fb_object *holder, struct fb_o
     }
 }
 
-static void remove_marker(struct stocking *stocking, struct fb_object *marker)
+static void remove_marker(struct rolling *rolling, struct fb_object *marker)
 {
     if (marker->inventory) {
-        lay_out(stocking->map, marker, marker->inventory);
+        lay_out(rolling->map, marker, marker->inventory);
         marker->inventory = NULL;
     }
     fbi_map_unlink(marker);
-    fbi_free_batch_add(&stocking->markers, marker);
-    stocking->map->public.objects--;
+    fbi_free_batch_add(&rolling->markers, marker);
+    rolling->map->public.objects--;
 }
 
-static bool stock_from(struct stocking *stocking, struct fb_object *object)
+static bool roll_at(struct rolling *rolling, struct fb_object *object)
 {
-    struct known_holder *known = look_up(stocking, object->kind);
+    struct known_holder *known = look_up(rolling, object->kind);
     const struct holder *holder = &known->holder;
-    stocking->map->used_seed |= holder->list || object->inventory;
+    rolling->map->used_seed |= holder->list || object->inventory;
 
-    /* A player can have put a marker down only while there was no treasure. It is theirs. */
+    /* A marker that a player put down, while treasure was switched off, is their own thing. */
     if (object->flags & FB_OBJECT_PLACED)
         return true;
     if (holder->role == HOLDS_TREASURE)
         return true;
-    if (holder->role == STOCKS_SHOP && !holder->list)
+    if (holder->role == FILLS_SHOP && !holder->list)
         return true;
 
     struct fb_object *products;
-    stocking->roller.draw.steps = 0;
-    if (!map_note_base(stocking->map, object->x, object->y) ||
-        !fbi_roller_roll(&stocking->roller, holder, &products))
+    rolling->roller.draw.steps = 0;
+    if (!map_note_base(rolling->map, object->x, object->y) ||
+        !fbi_roller_roll(&rolling->roller, holder, &products))
         return false;
-    lay_out(stocking->map, object, products);
-    if (holder->role == STOCKS_SHOP)
-        return note_stocked(stocking->map, object, known);
-    remove_marker(stocking, object);
+    lay_out(rolling->map, object, products);
+    if (holder->role == FILLS_SHOP)
+        return mark_filled(rolling->map, object, known);
+    remove_marker(rolling, object);
     return true;
 }
 
-static bool stock_square(struct stocking *stocking, uint64_t seed, int x, int y)
+static bool roll_square(struct rolling *rolling, uint64_t seed, int x, int y)
 {
-    stocking->roller.draw.dice = dice_for(seed, square_use(x, y, 0));
+    rolling->roller.draw.dice = dice_for(seed, square_use(x, y, 0));
 
-    /* Products go above their holder, so this never comes to them. */
-    for (struct fb_object *object = fb_map_top(&stocking->map->public, x, y), *next; object;
+    /* Products go above their holder, so this loop never reaches them. */
+    for (struct fb_object *object = fb_map_top(&rolling->map->public, x, y), *next; object;
          object = next) {
         next = object->below;
-        if (kind_may_have_treasure(object->kind) && !stock_from(stocking, object))
+        if (kind_may_have_treasure(object->kind) && !roll_at(rolling, object))
             return false;
     }
     return true;
 }
 
-/* It is apart so that a map with nothing to roll does not touch its large frame. */
-static NEVER_INLINE bool stock_marked(struct map *map, const struct treasures *treasures,
-                                      uint64_t seed, const struct read_context *context)
+/* This is not inlined, so that a map with nothing to roll does not touch its large stack frame. */
+static NEVER_INLINE bool roll_marked(struct map *map, const struct treasures *treasures,
+                                     uint64_t seed, const struct read_context *context)
 {
-    struct stocking stocking;
-    stocking.map = map;
-    memset(stocking.known, 0, sizeof stocking.known);
-    fbi_free_batch_begin(&stocking.markers, map->origin.table);
-    fbi_roller_begin(&stocking.roller, treasures, context, map->difficulty);
-    stocking.roller.context.origin = map->origin;
-    stocking.roller.builder = &stocking.builder;
-    fbi_builder_begin(&stocking.builder, &map->origin, context->profile);
+    struct rolling rolling;
+    rolling.map = map;
+    memset(rolling.known, 0, sizeof rolling.known);
+    fbi_free_batch_begin(&rolling.markers, map->origin.table);
+    fbi_roller_begin(&rolling.roller, treasures, context, map->difficulty);
+    rolling.roller.context.origin = map->origin;
+    rolling.roller.builder = &rolling.builder;
+    fbi_builder_begin(&rolling.builder, &map->origin, context->profile);
 
     bool ok = true;
     for (struct mark_cursor at = {0}; ok && fbi_map_next_marked(map, MARK_TREASURE, &at);)
-        ok = stock_square(&stocking, seed, at.x, at.y);
+        ok = roll_square(&rolling, seed, at.x, at.y);
 
-    map->public.objects += stocking.roller.objects;
-    map->kind_bytes += stocking.roller.kind_bytes;
-    fbi_roller_end(&stocking.roller);
-    fbi_builder_end(&stocking.builder);
-    fbi_free_batch_flush(&stocking.markers);
-    for (size_t i = 0; i < COUNT_OF(stocking.known); i++)
-        forget(&stocking, &stocking.known[i]);
+    map->public.objects += rolling.roller.objects;
+    map->kind_bytes += rolling.roller.kind_bytes;
+    fbi_roller_end(&rolling.roller);
+    fbi_builder_end(&rolling.builder);
+    fbi_free_batch_flush(&rolling.markers);
+    for (size_t i = 0; i < COUNT_OF(rolling.known); i++)
+        forget(&rolling, &rolling.known[i]);
     return ok;
 }
 
-bool fbi_map_stock(struct map *map, const struct treasures *treasures, uint64_t seed,
-                   const struct read_context *context)
+bool fbi_map_roll_treasure(struct map *map, const struct treasures *treasures, uint64_t seed,
+                           const struct read_context *context)
 {
     return !fbi_map_next_marked(map, MARK_TREASURE, &(struct mark_cursor){0}) ||
-           stock_marked(map, treasures, seed, context);
+           roll_marked(map, treasures, seed, context);
 }

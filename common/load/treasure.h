@@ -1,4 +1,4 @@
-/* treasure.h - rolling treasure. */
+/* treasure.h - rolling treasure. Any thread, which must own the map and the products. */
 #ifndef COMMON_LOAD_TREASURE_H
 #define COMMON_LOAD_TREASURE_H
 
@@ -7,13 +7,13 @@
 #include "common/object/treasures.h"
 
 /* -------------------------------------------------------------------------------------------------
- * Makes the objects that a treasure list gives, for a load and for the loop alike.
+ * Making the objects that a treasure list gives, for a load and for the loop alike.
  * One thread at a time, which must have the products to itself until fbi_roller_end(). */
 
 enum holder_role {
     HOLDS_TREASURE, /* A chest, a monster or anything else: its treasure goes inside it. */
     MARKS_TREASURE, /* Its treasure takes its place. */
-    STOCKS_SHOP,    /* A floor on which one unpaid item lies. */
+    FILLS_SHOP,     /* A floor on which one unpaid item lies. */
 };
 
 /* What a kind of object says about its treasure. */
@@ -82,7 +82,7 @@ bool fbi_roller_roll(struct roller *roller, const struct holder *holder, struct 
 void fbi_map_rate_difficulty(struct map *map);
 
 /* The map has no tails yet. Returns false if memory ran out, and the caller then frees the map. */
-bool fbi_map_stock(struct map *map, const struct treasures *treasures, uint64_t seed,
-                   const struct read_context *context);
+bool fbi_map_roll_treasure(struct map *map, const struct treasures *treasures, uint64_t seed,
+                           const struct read_context *context);
 
 #endif

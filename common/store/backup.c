@@ -2,185 +2,85 @@
 #include <firebreak/store.h>
 
 #include "common/base/file.h"
-#include "common/base/util.h"
 #include "common/store/connection.h"
-#include "common/store/draft.h"
 #include "common/store/state.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * A copy of a store that has no name until it is whole, so that a copy which fails or is
- * killed leaves nothing behind. */
+ * Drafts: copies of a store under a temporary name. */
 
-/* SQLite opens files only by name, so it reaches the draft through a VFS of one file. Nobody else
- * can see that file, so it needs no locks and no journal. */
-struct draft_vfs {
-    sqlite3_vfs vfs;
-    char name[32];
-    int descriptor;
-    int cause; /* The errno of what failed, or 0. */
-};
+#define DRAFT_PREFIX "firebreak-draft-"
 
-struct draft_file {
-    sqlite3_file file;
-    struct draft_vfs *owner;
-};
-
-static struct draft_vfs *owner_of(sqlite3_file *file)
+/* A run holds a lock on its draft, so a draft that nobody has locked was left by one that died. */
+void fbi_drafts_clear(const char *file)
 {
-    return CONTAINER_OF(file, struct draft_file, file)->owner;
-}
-
-static int result_of(sqlite3_file *file, bool succeeded)
-{
-    if (succeeded)
-        return SQLITE_OK;
-    owner_of(file)->cause = errno;
-    return SQLITE_IOERR;
-}
-
-static int read_at(sqlite3_file *file, void *bytes, int count, sqlite3_int64 offset)
-{
-    ssize_t got = pread(owner_of(file)->descriptor, bytes, (size_t)count, offset);
-    if (got < 0 || got == count)
-        return result_of(file, got == count);
-    memset((char *)bytes + got, 0, (size_t)(count - got));
-    return SQLITE_IOERR_SHORT_READ;
-}
-
-static int write_at(sqlite3_file *file, const void *bytes, int count, sqlite3_int64 offset)
-{
-    for (ssize_t done = 0, written; done < count; done += written) {
-        written = pwrite(owner_of(file)->descriptor, (const char *)bytes + done,
-                         (size_t)(count - done), offset + done);
-        if (written < 0)
-            return result_of(file, false);
+    char name[PATH_MAX];
+    DIR *folder = opendir(fbi_folder_of(file, name));
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (fnmatch(DRAFT_PREFIX "??????.tmp", entry->d_name, 0) != 0)
+            continue;
+        int draft = openat(dirfd(folder), entry->d_name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+        if (draft < 0 || flock(draft, LOCK_EX | LOCK_NB) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        if (draft >= 0)
+            close(draft);
     }
-    return SQLITE_OK;
+    closedir(folder);
 }
 
-static int truncate_to(sqlite3_file *file, sqlite3_int64 size)
+static bool create_draft(struct draft *draft, struct fb_error *error)
 {
-    return result_of(file, ftruncate(owner_of(file)->descriptor, size) == 0);
+    char given[PATH_MAX], folder[PATH_MAX];
+    if (strlen(draft->file) >= PATH_MAX - 32)
+        return fb_fail(error, FB_INVALID, "the copy's path is too long");
+    if (!realpath(fbi_folder_of(draft->file, given), folder))
+        return fb_fail_errno(error, draft->file);
+    fbi_drafts_clear(draft->file);
+    snprintf(draft->name, sizeof draft->name, "%s/" DRAFT_PREFIX "XXXXXX.tmp", folder);
+    draft->descriptor = mkostemps(draft->name, strlen(".tmp"), O_CLOEXEC);
+    if (draft->descriptor < 0)
+        return fb_fail_errno(error, draft->file);
+    flock(draft->descriptor, LOCK_EX);
+    return true;
 }
 
-static int measure(sqlite3_file *file, sqlite3_int64 *size)
-{
-    *size = lseek(owner_of(file)->descriptor, 0, SEEK_END);
-    return result_of(file, *size >= 0);
-}
-
-static int do_nothing(sqlite3_file *file UNUSED)
-{
-    return SQLITE_OK;
-}
-
-static int do_nothing_with(sqlite3_file *file UNUSED, int flags UNUSED)
-{
-    return SQLITE_OK;
-}
-
-static int know_no_control(sqlite3_file *file UNUSED, int control UNUSED, void *argument UNUSED)
-{
-    return SQLITE_NOTFOUND;
-}
-
-static int find_no_file(sqlite3_vfs *vfs UNUSED, const char *name UNUSED, int flags UNUSED,
-                        int *found)
-{
-    *found = false;
-    return SQLITE_OK;
-}
-
-static int keep_name(sqlite3_vfs *vfs UNUSED, const char *name, int size, char *out)
-{
-    snprintf(out, (size_t)size, "%s", name);
-    return SQLITE_OK;
-}
-
-static int open_file(sqlite3_vfs *vfs, const char *name UNUSED, sqlite3_file *file, int flags,
-                     int *granted)
-{
-    static const sqlite3_io_methods methods = {
-        .iVersion = 1,
-        .xClose = do_nothing,
-        .xRead = read_at,
-        .xWrite = write_at,
-        .xTruncate = truncate_to,
-        .xSync = do_nothing_with,
-        .xFileSize = measure,
-        .xLock = do_nothing_with,
-        .xUnlock = do_nothing_with,
-        .xFileControl = know_no_control,
-        .xSectorSize = do_nothing,
-        .xDeviceCharacteristics = do_nothing,
-    };
-    if (!(flags & SQLITE_OPEN_MAIN_DB))
-        return SQLITE_CANTOPEN;
-    *CONTAINER_OF(file, struct draft_file, file) =
-        (struct draft_file){{&methods}, CONTAINER_OF(vfs, struct draft_vfs, vfs)};
-    if (granted)
-        *granted = flags;
-    return SQLITE_OK;
-}
-
-static int copy_through(const char *vfs, struct store *store)
+/* Nobody else uses the draft, so it needs no journal and none of SQLite's locks. Root may be
+ * writing in a folder of the server's user, who must not be able to swap the draft for a link. */
+static bool fill_draft(const struct draft *draft, struct store *store, struct fb_error *error)
 {
     sqlite3 *target;
-    int result = sqlite3_open_v2("draft", &target, SQLITE_OPEN_READWRITE, vfs);
+    int cause = 0;
+    int result = sqlite3_open_v2(draft->name, &target, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOFOLLOW,
+                                 "unix-none");
     if (result == SQLITE_OK)
-        result = sqlite3_exec(target, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
+        result = sqlite3_exec(target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL,
+                              NULL, NULL);
     if (result == SQLITE_OK) {
         /* All in one step, which is one transaction. A server's commits go on beside it. */
         sqlite3_backup *backup = sqlite3_backup_init(target, "main", store->db, "main");
         result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(target);
         sqlite3_backup_finish(backup);
+        sqlite3_file_control(target, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     }
     sqlite3_close(target);
-    return result;
-}
-
-static bool copy(const struct draft *draft, struct store *store, struct fb_error *error)
-{
-    struct draft_vfs own = {.vfs = *sqlite3_vfs_find(NULL), .descriptor = draft->descriptor};
-    snprintf(own.name, sizeof own.name, "firebreak-draft-%d", draft->descriptor);
-    own.vfs.zName = own.name;
-    own.vfs.szOsFile = sizeof(struct draft_file);
-    own.vfs.xOpen = open_file;
-    own.vfs.xAccess = find_no_file;
-    own.vfs.xFullPathname = keep_name;
-
-    sqlite3_vfs_register(&own.vfs, false);
-    int result = copy_through(own.name, store);
-    sqlite3_vfs_unregister(&own.vfs);
-    errno = own.cause;
     if (result == SQLITE_DONE)
         return true;
-    return own.cause ? fb_fail_errno(error, draft->file)
-                     : fb_fail(error, result == SQLITE_NOMEM ? FB_NO_MEMORY : FB_IO, "%s: %s",
-                               store->file, sqlite3_errstr(result));
-}
-
-static bool create(struct draft *draft, struct fb_error *error)
-{
-    if (strlen(draft->file) >= PATH_MAX - 32)
-        return fb_fail(error, FB_INVALID, "the copy's path is too long");
-    char folder[PATH_MAX];
-    draft->descriptor =
-        open(fbi_folder_of(draft->file, folder), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-
-    /* Backups often go to NFS or FAT, which have no files without names. */
-    if (draft->descriptor < 0 && errno == EOPNOTSUPP) {
-        snprintf(draft->name, sizeof draft->name, "%s.XXXXXX", draft->file);
-        draft->descriptor = mkostemp(draft->name, O_CLOEXEC);
-    }
-    return draft->descriptor >= 0 || fb_fail_errno(error, draft->file);
+    errno = result == SQLITE_FULL ? ENOSPC : cause;
+    return errno ? fb_fail_errno(error, draft->file)
+                 : fb_fail(error, result == SQLITE_NOMEM ? FB_NO_MEMORY : FB_IO,
+                           "%s: it cannot be copied to %s: %s", store->file, draft->file,
+                           sqlite3_errstr(result));
 }
 
 bool fbi_draft_write(struct draft *draft, struct store *store, const char *file,
@@ -188,52 +88,24 @@ bool fbi_draft_write(struct draft *draft, struct store *store, const char *file,
 {
     static const char versions[] = {NO_LOG, NO_LOG};
     *draft = (struct draft){.file = file, .descriptor = -1};
-    return create(draft, error) && copy(draft, store, error) &&
+    return create_draft(draft, error) && fill_draft(draft, store, error) &&
            ((pwrite(draft->descriptor, versions, sizeof versions, LOG_VERSION_AT) > 0 &&
              fsync(draft->descriptor) == 0) ||
             fb_fail_errno(error, file));
 }
 
-static bool link_as(const struct draft *draft, const char *name)
-{
-    char self[32];
-    snprintf(self, sizeof self, "/proc/self/fd/%d", draft->descriptor);
-    return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-}
-
-static bool take_place(struct draft *draft)
-{
-    if (!*draft->name) {
-        if (link_as(draft, draft->file))
-            return true;
-
-        /* A link replaces nothing, so the draft has another name for a moment. */
-        struct stat status;
-        if (errno != EEXIST || fstat(draft->descriptor, &status) != 0)
-            return false;
-        snprintf(draft->name, sizeof draft->name, "%s.%ju", draft->file, (uintmax_t)status.st_ino);
-        if (!link_as(draft, draft->name)) {
-            *draft->name = '\0';
-            return false;
-        }
-    }
-    return rename(draft->name, draft->file) == 0;
-}
-
 bool fbi_draft_publish(struct draft *draft, struct fb_error *error)
 {
-    if (!take_place(draft))
-        return fb_fail_errno(error, draft->file);
-    *draft->name = '\0';
-    draft->is_in_place = true;
-    return fbi_sync_folder_of(draft->file, error);
+    draft->is_in_place = rename(draft->name, draft->file) == 0;
+    return draft->is_in_place ? fbi_sync_folder_of(draft->file, error)
+                              : fb_fail_errno(error, draft->file);
 }
 
 void fbi_draft_close(struct draft *draft)
 {
     if (draft->descriptor < 0)
         return;
-    if (*draft->name)
+    if (!draft->is_in_place)
         unlink(draft->name);
     close(draft->descriptor);
 }
@@ -241,7 +113,8 @@ void fbi_draft_close(struct draft *draft)
 /* -------------------------------------------------------------------------------------------------
  * Copying a store while a server may be writing to it. */
 
-/* A store in use keeps a log, and a backup does not. */
+/* Only an empty file or an earlier backup may be replaced. The header tells a backup from a store
+ * that is in use, because only the store has a log. */
 static bool may_replace(const char *file, struct fb_error *error)
 {
     int existing = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -292,7 +165,8 @@ static struct store *open_backup(const char *file, const struct fb_warning_sink 
     return NULL;
 }
 
-/* The server's user is the folder's owner, unless that is root and the old store is another's. */
+/* Gives the draft to the server's user. That is the folder's owner, unless root owns the folder and
+ * somebody else owns the old store. */
 static bool give_to_server(const struct draft *draft, int lock, struct fb_error *error)
 {
     struct stat folder, entry, old;
@@ -324,7 +198,8 @@ static void merge_old_log(const char *database)
     fbi_store_close(old);
 }
 
-/* Once the draft is in place, `kept` is the old database's only name. There may have been none. */
+/* Takes a published draft away again. `kept` is by now the only name of the old database, if there
+ * was one. */
 static bool displace(const struct draft *draft, const char *kept)
 {
     return rename(kept, draft->file) == 0 || (errno == ENOENT && unlink(draft->file) == 0);

@@ -2,14 +2,13 @@
 #include "common/store/commit.h"
 
 #include "common/store/pieces.h"
-#include "common/store/players.h"
 #include "common/store/schema.h"
 
 #include <endian.h>
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The changes of one transaction, in the order in which they are to be made. */
+ * Collecting changes. */
 
 void fbi_spell_reference(int64_t piece, char reference[REFERENCE_SIZE])
 {
@@ -23,6 +22,16 @@ size_t fbi_checkpoint_string(struct checkpoint *checkpoint, const char *string)
     size_t start = checkpoint->text.length;
     fb_buffer_append(&checkpoint->text, string, strlen(string) + 1);
     return start;
+}
+
+struct change fbi_checkpoint_player(struct checkpoint *checkpoint, enum change_type type,
+                                    const struct fb_player_record *record)
+{
+    struct change change = {.type = type, .x = record->x, .y = record->y};
+    change.name = fbi_checkpoint_string(checkpoint, record->name);
+    change.secret = fbi_checkpoint_string(checkpoint, record->secret);
+    change.map = fbi_checkpoint_string(checkpoint, record->map);
+    return change;
 }
 
 struct checkpoint_mark fbi_checkpoint_mark(const struct checkpoint *checkpoint)
@@ -111,7 +120,8 @@ static bool release_from(struct store *store, const char *select, const char *na
     return fbi_store_release_objects(store, fbi_store_bind(store, error, select, "t", name), error);
 }
 
-/* While anything is left, all the bases stay, because a merge may need any of them as a twin's. */
+/* A map keeps all its bases while it has any square or anything aside, because a merge may need any
+ * of them to recognise a twin. */
 #define NOTHING_IS_LEFT                                 \
     "NOT EXISTS (SELECT 1 FROM squares WHERE map = ?1)" \
     " AND NOT EXISTS (SELECT 1 FROM aside WHERE map = ?1)"
@@ -198,6 +208,63 @@ static bool write_square(struct store *store, const char *path, int64_t x, int64
     return fbi_store_write_objects(store, write, old, objects, error);
 }
 
+static const char select_belongings[] =
+    "SELECT objects FROM players WHERE name = ?1 AND " PLAYER_IS_SOUND;
+
+static bool write_player(struct store *store, const char *name, const char *secret, const char *map,
+                         int64_t x, int64_t y, struct span objects, struct fb_error *error)
+{
+    sqlite3_stmt *write = fbi_store_bind(store, error,
+                                         "REPLACE INTO players VALUES (?1, ?2, ?3, ?4, ?5, ?6, "
+                                         "row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
+                                         "tttii", name, secret, map, x, y);
+    return fbi_store_write_objects(
+        store, write, fbi_store_bind(store, error, select_belongings, "t", name), objects, error);
+}
+
+static bool forget_player(struct store *store, const char *name, struct fb_error *error)
+{
+    return release_from(store, select_belongings, name, error) &&
+           run_on(store, "DELETE FROM players WHERE name = ?1", name, error) &&
+           run_on(store, "DELETE FROM roster WHERE name = ?1", name, error);
+}
+
+static bool apply_to_players(struct store *store, const struct change *change, const char *text,
+                             struct fb_error *error)
+{
+    const char *name = text + change->name, *sql;
+    int64_t x = change->x, y = change->y;
+    switch (change->type) {
+    case CHANGE_PLAYER:
+        if (!write_player(store, name, text + change->secret, text + change->map, x, y,
+                          (struct span){text + change->objects, change->objects_length}, error))
+            return false;
+
+        /* A guest has no secret, and the roster keeps no guest's name. */
+        if (!text[change->secret])
+            return true;
+        sql = "INSERT OR IGNORE INTO roster VALUES (?1, ?2, row_checksum(?1, ?2))";
+        break;
+    case CHANGE_MOVE_PLAYER:
+        sql = "UPDATE players SET map = ?2, x = ?3, y = ?4,"
+              " checksum = row_checksum(name, secret, ?2, ?3, ?4, objects)"
+              " WHERE name = ?1 AND " PLAYER_IS_SOUND;
+        return fbi_store_step(
+            store, fbi_store_bind(store, error, sql, "ttii", name, text + change->map, x, y),
+            error);
+    case CHANGE_FORGET_PLAYER:
+        return forget_player(store, name, error);
+    case CHANGE_SEEN_RESET:
+        sql = "UPDATE roster SET seen_reset = ?2, checksum = row_checksum(?1, ?2) WHERE name = ?1";
+        break;
+    default:
+        sql = change->count ? "REPLACE INTO last_resets VALUES (?1, ?2, row_checksum(?1, ?2))"
+                            : "DELETE FROM last_resets WHERE map = ?1 AND number > ?2";
+    }
+    return fbi_store_step(store, fbi_store_bind(store, error, sql, "ti", name, change->count),
+                          error);
+}
+
 static bool apply(struct store *store, const struct change *change, const char *text,
                   struct fb_error *error)
 {
@@ -261,7 +328,7 @@ static bool apply(struct store *store, const struct change *change, const char *
     case CHANGE_FORGET_PLAYER:
     case CHANGE_LAST_RESET:
     case CHANGE_SEEN_RESET:
-        return fbi_store_apply_to_players(store, change, text, error);
+        return apply_to_players(store, change, text, error);
     case CHANGE_PIECE:
         return fbi_store_add_piece(store, change->piece, objects, error);
     case CHANGE_UNPIN:
@@ -332,6 +399,15 @@ static bool shorten_square(void *context, sqlite3_stmt *row)
                         sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), visit->error);
 }
 
+static bool shorten_player(void *context, sqlite3_stmt *row)
+{
+    const struct store_visit *visit = context;
+    return fbi_store_have_text(row, 3, visit->error) &&
+           write_player(visit->store, fbi_store_text(row, 0), fbi_store_text(row, 1),
+                        fbi_store_text(row, 2), sqlite3_column_int64(row, 3),
+                        sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), visit->error);
+}
+
 bool fbi_store_shorten_rows(struct store *store, struct fb_error *error)
 {
     struct store_visit visit = {store, error};
@@ -342,5 +418,11 @@ bool fbi_store_shorten_rows(struct store *store, struct fb_error *error)
                    "SELECT * FROM squares WHERE length(objects) > ?1 AND " SQUARE_IS_SOUND, "i",
                    (int64_t)LONGEST_IN_ROW),
                shorten_square, &visit, error) &&
-           fbi_store_shorten_players(store, error);
+           fbi_store_each_row(
+               store,
+               fbi_store_bind(
+                   store, error,
+                   "SELECT * FROM players WHERE length(objects) > ?1 AND " PLAYER_IS_SOUND, "i",
+                   (int64_t)LONGEST_IN_ROW),
+               shorten_player, &visit, error);
 }

@@ -3,6 +3,7 @@
 #define COMMON_STORE_COMMIT_H
 
 #include <firebreak/buffer.h>
+#include <firebreak/player.h>
 
 #include "common/base/array.h"
 #include "common/store/store.h"
@@ -25,7 +26,7 @@ enum lasting {
 enum change_type {
     CHANGE_MAP,         /* `name` has changed squares, over a map with `source_hash`. */
     CHANGE_DEADLINE,    /* `name` resets at `reset_at`. */
-    CHANGE_DETAILS,     /* `name` has these details; see details.h. One without a deadline gets
+    CHANGE_DETAILS,     /* `name` has these details; see read.h. If it has no deadline, it gets
                            `reset_at`. */
     CHANGE_LAST_LEVEL,  /* No level has had a number above `count`. */
     CHANGE_SQUARE,      /* `x`,`y` of `name` holds `objects`. */
@@ -36,9 +37,10 @@ enum change_type {
     CHANGE_RESET,       /* `name` resets. Its details stay as they are. */
     CHANGE_FORGET_MAP,  /* Nothing is left of `name`, but for its damaged squares. */
     CHANGE_PLAYER,      /* `name`, with `secret`, stands at `x`,`y` of `map` and holds `objects`. */
+                        /* If it is new to the roster, it has seen the resets up to `count`. */
     CHANGE_MOVE_PLAYER, /* `name` stands at `x`,`y` of `map`, and is otherwise as before. */
     CHANGE_FORGET_PLAYER,
-    CHANGE_LAST_RESET, /* The latest reset of `name` has the number `count`; see players.h. */
+    CHANGE_LAST_RESET, /* The latest reset of `name` has the number `count`, or 0; see players.h. */
     CHANGE_SEEN_RESET, /* The player `name` has missed no reset with a number up to `count`. */
     CHANGE_PIECE,      /* The pinned piece `piece` is `objects`; see pieces.h. */
     CHANGE_UNPIN,      /* No later change will refer to `piece`. */
@@ -72,11 +74,18 @@ struct checkpoint {
 /* Returns the offset of a copy of `string`. */
 size_t fbi_checkpoint_string(struct checkpoint *checkpoint, const char *string);
 
-/* These three return false if memory ran out for a change or for its strings. The earlier changes
- * stand. The second sets `objects` to whatever has been appended to the text since the offset
- * `start`. The third moves every change out of `other`, or none. */
+/* A change to a player, with the record's place and copies of its name, secret and map. It is not
+ * added yet, and has no objects. */
+struct change fbi_checkpoint_player(struct checkpoint *checkpoint, enum change_type type,
+                                    const struct fb_player_record *record);
+
+/* Returns false if memory ran out for the change or for its strings. The earlier changes stand. */
 bool fbi_checkpoint_add(struct checkpoint *checkpoint, const struct change *change);
+
+/* The same, with all that has been appended to the text since the offset `start` as `objects`. */
 bool fbi_checkpoint_add_objects(struct checkpoint *checkpoint, struct change change, size_t start);
+
+/* Moves every change out of `other`. Returns false, and moves none, if memory ran out. */
 bool fbi_checkpoint_take_all(struct checkpoint *checkpoint, struct checkpoint *other);
 
 /* A point to go back to, which forgets every change added since. */
@@ -96,8 +105,8 @@ void fbi_checkpoint_clear(struct checkpoint *checkpoint);
 bool fbi_store_commit(struct store *store, const struct checkpoint *checkpoint,
                       struct fb_error *error);
 
-/* The same in steps, for a transaction of several checkpoints. Call the last after a failure too:
- * it commits if `ok`, and otherwise rolls back and leaves `error` as it is. */
+/* The same in steps, for a transaction of several checkpoints. Call fbi_store_end() after a failure
+ * too: it commits if `ok`, and otherwise rolls back and leaves `error` as it is. */
 bool fbi_store_begin(struct store *store, struct fb_error *error);
 bool fbi_store_apply(struct store *store, const struct checkpoint *checkpoint,
                      struct fb_error *error);

@@ -76,8 +76,7 @@ const char *fbi_store_text(sqlite3_stmt *row, int column);
  * must not be mistaken for an empty value. */
 bool fbi_store_have_text(sqlite3_stmt *row, int count, struct fb_error *error);
 
-/* Moves the connection of `fresh` into `store`, closes the one that was there, and frees `fresh`.
- */
+/* Moves the connection of `fresh` into `store`, closes the old one, and frees `fresh`. */
 void fbi_store_take_connection(struct store *store, struct store *fresh);
 
 /* Copies as much of the log into the database as it can without waiting for a reader, and empties

@@ -6,7 +6,7 @@
 #include <endian.h>
 #include <string.h>
 
-/* A reference leads at least one level of objects down, so no store of ours nests deeper. */
+/* Each level of references is a level of objects, so only damage can nest them deeper than this. */
 enum { DEEPEST_REFERENCE = 256 };
 
 struct span fbi_store_blob(sqlite3_stmt *row, int column)
@@ -111,7 +111,8 @@ static bool expand_argument(sqlite3_context *call, sqlite3_value *value, struct 
     if (!out && !has_references(text))
         return true;
 
-    /* A connection can pass from one `struct store` to another, so this borrows only the former. */
+    /* The connection may since have moved to another `struct store`, so this makes one of its own.
+     */
     struct store borrowed = {.db = sqlite3_context_db_handle(call)};
     struct fb_error error;
     bool ok = fbi_store_expand(&borrowed, text, out, is_sound, &error);
@@ -133,7 +134,7 @@ static void pieces_are_sound(sqlite3_context *call, int count UNUSED, sqlite3_va
 
 static void with_pieces(sqlite3_context *call, int count UNUSED, sqlite3_value **values)
 {
-    /* Plain text keeps its type too, as part of the evidence. */
+    /* A damaged value with no references is passed on exactly as it is, with its SQL type. */
     sqlite3_result_value(call, values[0]);
     struct fb_buffer whole = {0};
     bool is_sound = true;

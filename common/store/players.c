@@ -1,3 +1,4 @@
+/* Reading the store's players, and finding and setting aside their damaged records. */
 #include "common/store/players.h"
 
 #include "common/base/containers.h"
@@ -10,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Yields `claim`, each name that the store shows to be somebody's. Spellings of a lower `rank` are
- * more to be trusted. */
+/* Yields, as `claim`, each name that the store shows to belong to somebody: by the roster, a
+ * private map or a damaged record. A spelling with a lower `rank` is more likely to be right. */
 #define CLAIMS_IN_FORMAT_1                                                      \
     "SELECT substr(map, 3, instr(substr(map, 3), '/') - 1) AS claim, 1 AS rank" \
     " FROM (SELECT DISTINCT map FROM squares WHERE map GLOB '/~[^/]*/*')"       \
@@ -30,90 +31,8 @@
     " UNION ALL SELECT 'the number of the last reset of ' || map FROM last_resets"                \
     " WHERE NOT " RESET_IS_SOUND
 
-static const char select_belongings[] =
-    "SELECT objects FROM players WHERE name = ?1 AND " PLAYER_IS_SOUND;
-
-static bool write_player(struct store *store, const char *name, const char *secret, const char *map,
-                         int64_t x, int64_t y, struct span objects, struct fb_error *error)
-{
-    sqlite3_stmt *write = fbi_store_bind(store, error,
-                                         "REPLACE INTO players VALUES (?1, ?2, ?3, ?4, ?5, ?6, "
-                                         "row_checksum(?1, ?2, ?3, ?4, ?5, ?6))",
-                                         "tttii", name, secret, map, x, y);
-    return fbi_store_write_objects(
-        store, write, fbi_store_bind(store, error, select_belongings, "t", name), objects, error);
-}
-
-static bool run_on(struct store *store, const char *sql, const char *name, struct fb_error *error)
-{
-    return fbi_store_step(store, fbi_store_bind(store, error, sql, "t", name), error);
-}
-
-static bool forget_player(struct store *store, const char *name, struct fb_error *error)
-{
-    return fbi_store_release_objects(
-               store, fbi_store_bind(store, error, select_belongings, "t", name), error) &&
-           run_on(store, "DELETE FROM players WHERE name = ?1", name, error) &&
-           run_on(store, "DELETE FROM roster WHERE name = ?1", name, error);
-}
-
-bool fbi_store_apply_to_players(struct store *store, const struct change *change, const char *text,
-                                struct fb_error *error)
-{
-    const char *name = text + change->name, *sql;
-    int64_t x = change->x, y = change->y;
-    switch (change->type) {
-    case CHANGE_PLAYER:
-        if (!write_player(store, name, text + change->secret, text + change->map, x, y,
-                          (struct span){text + change->objects, change->objects_length}, error))
-            return false;
-
-        /* Without a secret a name is nobody's own, so it needs no keeping. */
-        if (!text[change->secret])
-            return true;
-        sql = "INSERT OR IGNORE INTO roster VALUES (?1, ?2, row_checksum(?1, ?2))";
-        break;
-    case CHANGE_MOVE_PLAYER:
-        sql = "UPDATE players SET map = ?2, x = ?3, y = ?4,"
-              " checksum = row_checksum(name, secret, ?2, ?3, ?4, objects)"
-              " WHERE name = ?1 AND " PLAYER_IS_SOUND;
-        return fbi_store_step(
-            store, fbi_store_bind(store, error, sql, "ttii", name, text + change->map, x, y),
-            error);
-    case CHANGE_FORGET_PLAYER:
-        return forget_player(store, name, error);
-    case CHANGE_SEEN_RESET:
-        sql = "UPDATE roster SET seen_reset = ?2, checksum = row_checksum(?1, ?2) WHERE name = ?1";
-        break;
-    default:
-        sql = change->count ? "REPLACE INTO last_resets VALUES (?1, ?2, row_checksum(?1, ?2))"
-                            : "DELETE FROM last_resets WHERE map = ?1 AND number > ?2";
-    }
-    return fbi_store_step(store, fbi_store_bind(store, error, sql, "ti", name, change->count),
-                          error);
-}
-
-/* SQLite copies the values of a row out of its page, so they last while the row is replaced. */
-static bool shorten_player(void *context, sqlite3_stmt *row)
-{
-    const struct store_visit *visit = context;
-    return fbi_store_have_text(row, 3, visit->error) &&
-           write_player(visit->store, fbi_store_text(row, 0), fbi_store_text(row, 1),
-                        fbi_store_text(row, 2), sqlite3_column_int64(row, 3),
-                        sqlite3_column_int64(row, 4), fbi_store_blob(row, 5), visit->error);
-}
-
-bool fbi_store_shorten_players(struct store *store, struct fb_error *error)
-{
-    sqlite3_stmt *query = fbi_store_bind(
-        store, error, "SELECT * FROM players WHERE length(objects) > ?1 AND " PLAYER_IS_SOUND, "i",
-        (int64_t)LONGEST_IN_ROW);
-    return fbi_store_each_row(store, query, shorten_player, &(struct store_visit){store, error},
-                              error);
-}
-
-/* In format 2, this comment ends the inventory of a player who has missed a reset. Having seen -1
- * says the same, as it is below the number of any map. */
+/* In format 2, this comment ends the inventory of a player who has missed a reset. Such a player
+ * gets a `seen_reset` of -1, which is below the number of every map's last reset. */
 #define RESET_MARK "CAST('#map-was-reset\n' AS BLOB)"
 
 bool fbi_store_fill_roster(struct store *store, struct fb_error *error)
@@ -127,6 +46,9 @@ bool fbi_store_fill_roster(struct store *store, struct fb_error *error)
         " INSERT INTO roster SELECT name, seen, row_checksum(name, seen) FROM missing",
         error);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Setting damaged records aside, each with the text of its pieces. */
 
 /* Pieces are numbered one after another, so a reference that is damaged may well lead to a piece
  * that belongs elsewhere, and whose objects it would double. This is the set of the references that
@@ -187,8 +109,8 @@ static bool copy_piece(void *copy, sqlite3_stmt *row)
     return true;
 }
 
-/* Appends `text` with each piece that is rightly its own. What leads to no piece stays as it is,
- * as it may be text with a stray NUL. */
+/* Appends `text`, replacing each reference with its piece unless another row has that piece. A NUL
+ * that leads to no piece is kept, because it may be damage to the text and no reference. */
 static bool gather(struct gathering *gathering, struct span text, bool is_sound)
 {
     const char *done = text.text;
@@ -266,6 +188,9 @@ static bool set_aside(struct store *store, struct fb_error *error)
     fb_buffer_free(&gathering.text);
     return fbi_store_end(store, ok, error);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Reading players, the roster and the numbers of resets. */
 
 struct reading {
     fb_player_visitor *visit;
@@ -414,6 +339,9 @@ bool fbi_store_read_highest_reset(struct store *store, int64_t *number, struct f
                        "");
     return fbi_store_each_row(store, query, keep_highest, number, error);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Verifying players. */
 
 struct verifying {
     const char *file;

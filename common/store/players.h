@@ -12,16 +12,7 @@
 #include <firebreak/player.h>
 #include <firebreak/store.h>
 
-#include "common/store/commit.h"
 #include "common/store/store.h"
-
-/* Within a transaction: makes one change to these tables. `text` is its checkpoint's. A player
- * who is new to the roster has seen the resets up to `count`. A last reset of 0 is no row. */
-bool fbi_store_apply_to_players(struct store *store, const struct change *change, const char *text,
-                                struct fb_error *error);
-
-/* Within a transaction: the players' part of fbi_store_shorten_rows(). */
-bool fbi_store_shorten_players(struct store *store, struct fb_error *error);
 
 /* Within the transaction of an upgrade or a salvage: adds the names that the roster lacks. */
 bool fbi_store_fill_roster(struct store *store, struct fb_error *error);

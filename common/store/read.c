@@ -6,7 +6,7 @@
 #include "common/store/schema.h"
 
 /* -------------------------------------------------------------------------------------------------
- * What the store knows besides objects: its seed, and the details of each map. */
+ * The store's seed, and the details of each map. */
 
 struct details_reading {
     details_visitor *visit;
@@ -100,42 +100,8 @@ void fbi_store_end_reading(struct store *store)
     fbi_store_run(store, "ROLLBACK", &ignored);
 }
 
-struct repairing {
-    const struct store *store;
-    const struct fb_warning_sink *warnings;
-    bool found_damage;
-};
-
-static bool warn_of_damage(void *context, sqlite3_stmt *row)
-{
-    struct repairing *repairing = context;
-    repairing->found_damage = true;
-    fb_warn(repairing->warnings, "damaged-row", repairing->store->file, 0,
-            "the record of %s is damaged; a copy is kept aside, and it is used as it now reads",
-            fbi_store_text(row, 0));
-    return true;
-}
-
-/* Only for the writer. Copies a damaged seed or damaged details to `damaged`. Nothing could stand
- * in for them, so they stay in use as they now read. */
-static bool store_repair_details(struct store *store, const struct fb_warning_sink *warnings,
-                                 struct fb_error *error)
-{
-    struct repairing repairing = {store, warnings, false};
-    return fbi_store_each_row(store, fbi_store_bind(store, error, SELECT_DAMAGED_DETAILS, ""),
-                              warn_of_damage, &repairing, error) &&
-           (!repairing.found_damage ||
-            fbi_store_run(store,
-                          "BEGIN IMMEDIATE;"
-                          "INSERT INTO damaged (map, objects) " SELECT_DAMAGED_DETAILS ";"
-                          "UPDATE map_details SET checksum = " DETAILS_CHECKSUM ";"
-                          "UPDATE world SET checksum = " WORLD_CHECKSUM ";"
-                          "COMMIT",
-                          error));
-}
-
 /* -------------------------------------------------------------------------------------------------
- * Reading rows back. */
+ * Maps, and their squares, bases and things set aside. */
 
 struct reading {
     union {
@@ -144,9 +110,7 @@ struct reading {
     } visit;
     void *context;
     struct store *store;
-    const struct fb_warning_sink *warnings;
     struct fb_error *error;
-    bool found_damage;
     struct fb_buffer objects; /* Of the row that is being visited, with its pieces. */
 };
 
@@ -176,8 +140,8 @@ static bool visit_map(void *context, sqlite3_stmt *row)
     return reading->visit.map(reading->context, &map);
 }
 
-/* A map that has lost its own row is listed too, because its squares may hold players' belongings.
- * So is one that has only details. */
+/* A map that has lost its row in `maps` is listed too, because its squares may hold players'
+ * belongings. So is a map that has only details. */
 #define SELECT_MAPS(played)                                        \
     "SELECT map, file_hash, reset_at, life, max(has_squares) FROM" \
     " (SELECT DISTINCT map, 1 AS has_squares FROM squares" played  \
@@ -228,39 +192,6 @@ bool fbi_store_read_baseless_maps(struct store *store, map_visitor *visit, void 
     sqlite3_stmt *query = fbi_store_bind(
         store, error, "SELECT DISTINCT map, 0, 0, 0, 1 FROM squares WHERE " HAS_NO_BASE, "");
     return fbi_store_each_row(store, query, visit_map, &reading, error);
-}
-
-static bool warn_of_map(void *context, sqlite3_stmt *row)
-{
-    struct reading *reading = context;
-    reading->found_damage = true;
-    fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
-            "the record of %s is damaged; it is kept aside, and the map will not reset before it "
-            "is next visited",
-            fbi_store_text(row, 0));
-    return true;
-}
-
-/* A wrong hash only makes the source count as changed, but a wrong deadline could reset the map. */
-bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *warnings,
-                           struct fb_error *error)
-{
-    struct reading reading = {.store = store, .warnings = warnings};
-    sqlite3_stmt *query =
-        fbi_store_bind(store, error, "SELECT path FROM maps WHERE NOT " MAP_IS_SOUND, "");
-    return fbi_store_each_row(store, query, warn_of_map, &reading, error) &&
-           store_repair_details(store, warnings, error) &&
-           (!reading.found_damage ||
-            fbi_store_run(store,
-                          "BEGIN IMMEDIATE;"
-                          "INSERT INTO damaged (map, objects)"
-                          " SELECT path, printf('%s %s %s', file_hash, reset_at, life) FROM maps"
-                          " WHERE NOT " MAP_IS_SOUND ";"
-                          "UPDATE maps SET reset_at = 0,"
-                          " checksum = row_checksum(path, file_hash, 0, life)"
-                          " WHERE NOT " MAP_IS_SOUND ";"
-                          "COMMIT",
-                          error));
 }
 
 /* The columns are the objects, the base, and then the other fields in their order. */

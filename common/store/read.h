@@ -13,9 +13,8 @@ struct stored_map {
     uint64_t source_hash; /* Its column is called `file_hash`. */
     int64_t reset_at;     /* Wall time, or 0 if no reset is due. */
     int64_t epoch;        /* See common/load/load.h. Its column is called `life`. */
-    bool
-        has_squares; /* Or may have, or has anything aside. Only fbi_store_read_maps() sets this. */
-    bool has_aside;  /* Only fbi_store_read_map() sets this. */
+    bool has_squares;     /* Or anything aside. Only fbi_store_read_maps() sets this. */
+    bool has_aside;       /* Only fbi_store_read_map() sets this. */
 };
 
 /* A row of `squares`, of `bases` or of `aside`. */
@@ -45,7 +44,8 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
 bool fbi_store_read_map(struct store *store, const char *path, struct stored_map *map,
                         struct fb_error *error);
 
-/* Each visits the rows of one map, as of one commit. The first two go by position. */
+/* Each visits the rows of one map, as of one commit. Squares and bases come in order of position.
+ */
 bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,
                             void *context, struct fb_error *error);
 bool fbi_store_read_bases(struct store *store, const char *path, square_visitor *visit,
@@ -53,17 +53,13 @@ bool fbi_store_read_bases(struct store *store, const char *path, square_visitor 
 bool fbi_store_read_aside(struct store *store, const char *path, square_visitor *visit,
                           void *context, struct fb_error *error);
 
-/* For the writer. They visit the path of each map that has a square with no base, and the positions
- * of one map's such squares. */
+/* Visits each map that has a square with no base. Only for the writer. */
 bool fbi_store_read_baseless_maps(struct store *store, map_visitor *visit, void *context,
                                   struct fb_error *error);
+
+/* Visits the positions of those squares on one map. Only for the writer. */
 bool fbi_store_read_baseless_squares(struct store *store, const char *path, square_visitor *visit,
                                      void *context, struct fb_error *error);
-
-/* Only for the writer. Copies damaged rows of `maps` to `damaged`, and clears their deadlines.
- * Calls fbi_store_repair_details() too. */
-bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *warnings,
-                           struct fb_error *error);
 
 /* -------------------------------------------------------------------------------------------------
  * What the store knows besides objects: its seed, and the details of each map.
@@ -100,12 +96,12 @@ struct world_details {
 bool fbi_store_read_world(struct store *store, struct world_details *details,
                           struct fb_error *error);
 
-/* Whether the map's reset fell due before the wall time `before`. In a reset group, that of every
- * member must have. */
+/* Whether the map's reset fell due before the wall time `before`. A map in a reset group is overdue
+ * only if every member is. */
 bool fbi_store_is_overdue(struct store *store, const char *path, int64_t before, bool *is_overdue,
                           struct fb_error *error);
 
-/* Every read between these two sees the same checkpoint. Call the second after a failure too. */
+/* Every read between these two calls sees the same checkpoint. End it after a failure too. */
 bool fbi_store_begin_reading(struct store *store, struct fb_error *error);
 void fbi_store_end_reading(struct store *store);
 

@@ -1,5 +1,4 @@
-#include "common/store/rename.h"
-
+/* Giving everything that is stored for a map another map path. */
 #include <firebreak/lifetime.h>
 
 #include "common/base/util.h"
@@ -114,8 +113,8 @@ static bool retag_strays(struct store *store, struct fb_error *error)
 
 bool fbi_store_rename(struct store *store, const struct renaming *renaming, struct fb_error *error)
 {
-    /* A level whose parameters change has other exits, so it loses its hash, and its load merges.
-     */
+    /* A level whose parameters change has other exits. Its hash is cleared, so its next load
+     * merges. */
     static const char *const updates[] = {
         UPDATE_SQUARES(NEW_MAP, HAS(NEW_MAP)),
         UPDATE("players", "map", NEW_MAP, PLAYER_IS_SOUND,

@@ -9,9 +9,6 @@
 
 #include <stddef.h>
 
-/* -------------------------------------------------------------------------------------------------
- * The store's tables, and the version of its format. */
-
 #define APPLICATION_ID 1181893227 /* "FrBk" */
 #define QUOTE(text) #text
 #define PRAGMA(name, value) "PRAGMA " name " = " QUOTE(value) ";"
@@ -47,7 +44,7 @@ static const char format_2[] =
     "INSERT INTO world VALUES (1, random(), 0, 0);"
     "UPDATE world SET checksum = " WORLD_CHECKSUM ";";
 
-/* So does format 3. */
+/* Format 3 only adds tables too. */
 static const char format_3[] =
     "CREATE TABLE bases (map TEXT NOT NULL, x INTEGER NOT NULL, y INTEGER NOT NULL,"
     "  lasting INTEGER NOT NULL, covered INTEGER NOT NULL, objects BLOB NOT NULL,"
@@ -61,9 +58,8 @@ static const char format_3[] =
     "CREATE TABLE last_resets (map TEXT PRIMARY KEY, number INTEGER NOT NULL,"
     "  checksum INTEGER NOT NULL) WITHOUT ROWID;";
 
-/* Within a transaction: gives a store of an older `format` the tables and the version of this one.
- */
-static bool store_add_tables(struct store *store, int format, struct fb_error *error)
+/* Within a transaction: adds the tables that a store of an older `format` lacks. */
+static bool add_tables(struct store *store, int format, struct fb_error *error)
 {
     static const char *const additions[FORMAT_VERSION] = {format_1, format_2, format_3};
     for (; format < FORMAT_VERSION; format++)
@@ -75,7 +71,7 @@ static bool store_add_tables(struct store *store, int format, struct fb_error *e
 /* After a failure the caller closes the connection, which rolls the transaction back. */
 static bool create_tables(struct store *store, struct fb_error *error)
 {
-    return fbi_store_run(store, "BEGIN IMMEDIATE", error) && store_add_tables(store, 0, error) &&
+    return fbi_store_run(store, "BEGIN IMMEDIATE", error) && add_tables(store, 0, error) &&
            fbi_store_run(store, "COMMIT", error);
 }
 
@@ -145,9 +141,6 @@ bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_erro
            (!blank || create_tables(store, error));
 }
 
-/* -------------------------------------------------------------------------------------------------
- * Bringing a store of an older format up to this one. */
-
 static bool complete(struct store *store, const struct store_completion *completion,
                      struct fb_error *error)
 {
@@ -168,7 +161,7 @@ bool fbi_store_upgrade(struct store *store, const struct store_completion *compl
         return true;
     }
     return fbi_store_run(store, "BEGIN IMMEDIATE", error) &&
-           store_add_tables(store, store->format, error) &&
+           add_tables(store, store->format, error) &&
            (store->format > 1 || fbi_store_shorten_rows(store, error)) &&
            fbi_store_fill_roster(store, error) && fbi_store_refresh_format(store, error) &&
            complete(store, completion, error) && fbi_store_run(store, "COMMIT", error);

@@ -35,18 +35,16 @@
     " printf('%s %s', seed, last_level) FROM world WHERE checksum IS NOT " WORLD_CHECKSUM
 
 /* Fails unless a new connection is to a store that this program can read. With `may_create` it
- * makes the tables in an empty database. An older format is left for upgrade.h. */
+ * makes the tables in an empty database. An older format is left for fbi_store_upgrade(). */
 bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error);
 
-/* Brings the connection's `format` up to date: a server may upgrade a store that a reader has open.
+/* Reads the connection's `format` again, since a server may upgrade a store that a reader has open.
  */
 bool fbi_store_refresh_format(struct store *store, struct fb_error *error);
 
-/* -------------------------------------------------------------------------------------------------
- * Bringing a store of an older format up to this one. */
-
-/* For the writer. It takes one transaction, which includes the completion, if there is one. After a
- * failure the caller closes the connection, which leaves the store as it was. */
+/* Brings the writer's store up to this format, in one transaction that includes the completion, if
+ * there is one. After a failure the caller closes the connection, which leaves the store as it was.
+ */
 bool fbi_store_upgrade(struct store *store, const struct store_completion *completion,
                        struct fb_error *error);
 

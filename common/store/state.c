@@ -1,15 +1,11 @@
-/* The store's files: finding and locking them, and noticing when they are damaged, deleted or
- * replaced. */
+/* The store's files: opening and locking them, and noticing when they are deleted or replaced. */
 #include "common/store/state.h"
 
 #include "common/base/file.h"
 #include "common/base/util.h"
 #include "common/store/connection.h"
-#include "common/store/draft.h"
-#include "common/store/read.h"
 #include "common/store/schema.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -18,93 +14,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* -------------------------------------------------------------------------------------------------
- * Damage to the write-ahead log. SQLite takes the first frame that fails its checksum for the end
- * of a write that a crash cut short, and silently drops all that follows. But a crash can cut short
- * only the last commit, so if two or more would be dropped, the log is damaged.
- *
- * The layout is the one in SQLite's "Database File Format". */
-
-/* Both headers are 32-bit words, big-endian. */
-enum { MAGIC, PAGE_BYTES = 2, LOG_SALT = 4, LOG_SUM = 6, LOG_WORDS = 8 };
-enum { SIZE_AFTER_COMMIT = 1, FRAME_SALT, FRAME_SUM = 4, FRAME_WORDS = 6 };
-
-struct sum {
-    bool is_big_endian;
-    uint32_t first, second;
-};
-
-static void add_words(struct sum *sum, const uint32_t *words, size_t count)
-{
-    for (size_t i = 0; i < count; i += 2) {
-        sum->first += (sum->is_big_endian ? be32toh(words[i]) : le32toh(words[i])) + sum->second;
-        sum->second +=
-            (sum->is_big_endian ? be32toh(words[i + 1]) : le32toh(words[i + 1])) + sum->first;
-    }
-}
-
-static bool sum_is(const struct sum *sum, const uint32_t stated[2])
-{
-    return sum->first == be32toh(stated[0]) && sum->second == be32toh(stated[1]);
-}
-
-static bool add_page(struct sum *sum, FILE *log, size_t size)
-{
-    uint32_t piece[128]; /* The smallest page. */
-    for (size_t done = 0; done < size; done += sizeof piece) {
-        if (fread(piece, sizeof piece, 1, log) != 1)
-            return false;
-        add_words(sum, piece, COUNT_OF(piece));
-    }
-    return true;
-}
-
-static bool drops_commits(FILE *log)
-{
-    uint32_t header[LOG_WORDS], frame[FRAME_WORDS];
-    if (fread(header, sizeof header, 1, log) != 1)
-        return false;
-    struct sum sum = {.is_big_endian = be32toh(header[MAGIC]) & 1};
-    add_words(&sum, header, LOG_SUM);
-    if (header[MAGIC] == 0 || !sum_is(&sum, &header[LOG_SUM]))
-        return fread(frame, sizeof frame, 1, log) == 1;
-
-    /* Frames with another salt are left over from before the log last started again. */
-    bool is_broken = false;
-    unsigned dropped = 0;
-    while (dropped < 2 && fread(frame, sizeof frame, 1, log) == 1) {
-        add_words(&sum, frame, FRAME_SALT);
-        if (!add_page(&sum, log, be32toh(header[PAGE_BYTES])))
-            break;
-        bool is_current = memcmp(&frame[FRAME_SALT], &header[LOG_SALT], 2 * sizeof *frame) == 0;
-        is_broken |= !is_current || !sum_is(&sum, &frame[FRAME_SUM]);
-        dropped += is_broken && is_current && frame[SIZE_AFTER_COMMIT] != 0;
-    }
-    return dropped == 2;
-}
-
-static bool looks_damaged(const char *name)
-{
-    FILE *log = fopen(name, "rbe");
-    bool is_damaged = log && drops_commits(log);
-    if (log)
-        fclose(log);
-    return is_damaged;
-}
-
-bool fbi_store_log_is_damaged(const char *file)
-{
-    char name[PATH_MAX + 8];
-    snprintf(name, sizeof name, "%s-wal", file);
-
-    /* A running server may be in the middle of writing a frame, so damage counts only if it is seen
-     * twice. */
-    for (int reading = 0; reading < 2; reading++)
-        if (!looks_damaged(name))
-            return false;
-    return true;
-}
 
 /* -------------------------------------------------------------------------------------------------
  * The state folder: making it, locking it, and finding the store in it. */
@@ -208,12 +117,12 @@ static bool may_write(const char *state, struct fb_error *error)
     return ok;
 }
 
-/* The log grows for as long as a reader such as a backup lasts, and the limit makes it shrink again
- * to what SQLite fills between two merges. The query opens the log of a store that had none.
+/* The log grows for as long as a reader such as a backup lasts, and `journal_size_limit` makes it
+ * shrink again afterwards. Reading `user_version` makes SQLite create the log if there is none.
  *
- * No commit lasts unless the names of the database and its log do, and SQLite ignores a failure to
- * sync them. Syncing at every connection also covers a store that was made or salvaged by a
- * program that then failed. */
+ * A commit outlasts a power cut only if the names of the database and its log do, and SQLite
+ * ignores a failure to sync their folder. So it is synced here, at every connection. That also
+ * covers a store that was made or salvaged by a program that then failed. */
 static struct store *connect_writer(const char *file, const struct store_completion *completion,
                                     struct fb_error *error)
 {
@@ -227,7 +136,7 @@ static struct store *connect_writer(const char *file, const struct store_complet
 }
 
 /* What is now under the names of the writer's files. It follows a folder that has been moved. */
-static struct store_files store_find_files(const struct store *store)
+static struct store_files find_files(const struct store *store)
 {
     /* A symbolic link to the database can be lost too. */
     struct store_files files = fbi_store_files_at(store->lock, store->target);
@@ -241,7 +150,7 @@ static void note_open_files(struct store *store, const char *state)
     fbi_store_locate(state, store->target);
     if (strcmp(store->target, store->file) == 0)
         strcpy(store->target, STORE_FILE_NAME);
-    store->exclusion.files = store->files = store_find_files(store);
+    store->exclusion.files = store->files = find_files(store);
 }
 
 bool fbi_store_reopen_writer(struct store *store, struct fb_error *error)
@@ -250,7 +159,7 @@ bool fbi_store_reopen_writer(struct store *store, struct fb_error *error)
     if (!may_write(fbi_folder_of(store->file, state), error))
         return false;
 
-    /* No map is opened between SQLite's locking new files and their being excluded. */
+    /* Hold off loads until the new files are excluded, or one of them could be opened as a map. */
     if (store->exclusions)
         pthread_mutex_lock(&store->exclusions->lock);
     struct store *fresh = connect_writer(store->file, NULL, error);
@@ -312,6 +221,9 @@ struct store *fbi_store_open_writer(const char *folder, const struct store_compl
     if (lock < 0)
         return NULL;
 
+    char database[PATH_MAX];
+    fbi_store_locate(folder, database);
+    fbi_drafts_clear(database);
     struct store *store =
         may_write(folder, error) ? connect_if_sound(file, completion, error) : NULL;
     if (!store && error->status == FB_DAMAGED) {
@@ -347,6 +259,8 @@ struct store *fbi_store_open_follower(const struct store *writer, struct fb_erro
 }
 
 /* -------------------------------------------------------------------------------------------------
+ * Looking after the files while a server runs.
+ *
  * SQLite does not notice when its files are deleted or replaced: it goes on writing to the ones
  * that it has open, which no later start will find. But for the same reason the connection still
  * has the whole store, and can write it out again. */
@@ -382,7 +296,8 @@ static void note_own_writes(struct store *store, const struct store_files *found
             store->files.parts[part] = found->parts[part];
 }
 
-/* A backup that was copied over the database says that it has no log. */
+/* False if somebody has copied a backup over the database, because a backup's header says that it
+ * has no log. */
 static bool database_expects_log(const struct store *store)
 {
     sqlite3_file *file;
@@ -394,7 +309,7 @@ static bool database_expects_log(const struct store *store)
 
 static bool fail_overwritten(struct store *store, enum store_part part, struct fb_error *error)
 {
-    /* Closing would mix what is left of the two. */
+    /* Otherwise closing would copy the log into a database that it does not belong to. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     return fb_fail(error, FB_DAMAGED,
                    "%s: another program has overwritten it; stop the server and restore a backup",
@@ -514,7 +429,7 @@ static void warn_if_moved(struct store *store, const struct fb_warning_sink *war
 bool fbi_store_check_files(struct store *store, const struct fb_warning_sink *warnings,
                            struct fb_error *error)
 {
-    struct store_files found = store_find_files(store);
+    struct store_files found = find_files(store);
     if (!check_contents(store, &found, error))
         return false;
     enum store_part lost = first_lost(store, &found);
@@ -531,7 +446,7 @@ bool fbi_store_check_files(struct store *store, const struct fb_warning_sink *wa
 
 void fbi_store_note_commit(struct store *store, bool succeeded)
 {
-    struct store_files found = store_find_files(store);
+    struct store_files found = find_files(store);
     note_own_writes(store, &found);
     store->has_failed = !succeeded;
 }

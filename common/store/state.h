@@ -1,4 +1,4 @@
-/* state.h - what the store's own files share about the state folder and the files in it. */
+/* state.h - the state folder and the files in it. Any one thread; every call waits for the disk. */
 #ifndef COMMON_STORE_STATE_H
 #define COMMON_STORE_STATE_H
 
@@ -7,7 +7,10 @@
 #include "common/base/store_files.h"
 #include "common/store/store.h"
 
-#include <stdbool.h>
+#include <limits.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * state.c: locking the folder, and looking after the store's files while a server runs. */
 
 /* Whom a new folder belongs to. Only root can give one away. */
 enum folder_owner { OWNER_THIS_USER, OWNER_OF_PARENT };
@@ -28,9 +31,6 @@ void fbi_state_take_back(const char *database, const char *aside);
 /* Connects the writer to what is now at its path. On failure it keeps the old connection. */
 bool fbi_store_reopen_writer(struct store *store, struct fb_error *error);
 
-/* -------------------------------------------------------------------------------------------------
- * Looking after the store's files while a server runs. The store's thread only. */
-
 /* Makes sure that a commit would reach the files that the next start will read. If one has been
  * deleted or replaced, it writes the store out again and tells `warnings`. After a failure, nothing
  * may be committed until a later call succeeds. */
@@ -40,18 +40,41 @@ bool fbi_store_check_files(struct store *store, const struct fb_warning_sink *wa
 /* Call this after each commit. If the commit failed, the next check reopens the store. */
 void fbi_store_note_commit(struct store *store, bool succeeded);
 
-/* For when there is nothing to commit: moves the log into the database, if no reader is in the way.
- */
+/* Call this when there is nothing to commit. It moves the log into the database, unless a reader
+ * is in the way. */
 void fbi_store_empty_log(struct store *store);
 
 /* -------------------------------------------------------------------------------------------------
- * Finding damage to SQLite's write-ahead log. */
+ * backup.c: copying a store. */
 
-/* Whether SQLite would silently drop commits from the log of the store at `file`. */
-bool fbi_store_log_is_damaged(const char *file);
+/* Offsets in SQLite's file header, and the values of its two version bytes. */
+enum { HEADER_SIZE = 100, LOG_VERSION_AT = 18, APPLICATION_AT = 68, NO_LOG = 1, WITH_LOG = 2 };
+
+/* A copy of a store, which gets its proper name only when it is whole. */
+struct draft {
+    const char *file; /* What it is to become. Borrowed. */
+    int descriptor;
+    char name[PATH_MAX + 32]; /* The temporary one, in the same folder. */
+    bool is_in_place;
+};
+
+/* Copies what `store` holds, as of one commit, into a draft of mode 0600 that needs no log. The
+ * draft must be closed even after a failure. */
+bool fbi_draft_write(struct draft *draft, struct store *store, const char *file,
+                     struct fb_error *error);
+
+/* Puts the draft in the place of whatever is at its `file`, in one step, and syncs the folder. If
+ * only the sync fails, `is_in_place` is set, but a power cut may bring back what was there. */
+bool fbi_draft_publish(struct draft *draft, struct fb_error *error);
+
+/* Do this before SQLite opens the published file, or its locks are lost. */
+void fbi_draft_close(struct draft *draft);
+
+/* Removes the drafts that killed runs have left in the folder of `file`. */
+void fbi_drafts_clear(const char *file);
 
 /* -------------------------------------------------------------------------------------------------
- * Finding damage to a store, and saving the rows that can still be read. */
+ * verify.c: finding damage, and saving the rows that can still be read. */
 
 /* Reads the whole of the store's structure. Fails with FB_DAMAGED, having told `findings` why. */
 bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
@@ -62,6 +85,11 @@ bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings
 bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
                       const struct fb_warning_sink *findings, struct fb_store_census *census,
                       struct fb_error *error);
+
+/* Only for the writer. Copies damaged rows of `maps`, `map_details` and `world` to `damaged`, and
+ * makes them fit to use. */
+bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *warnings,
+                           struct fb_error *error);
 
 /* Replaces a damaged store, which nobody has open. On failure it is left as it was. */
 bool fbi_store_salvage(const char *file, const char *cause, const struct fb_warning_sink *warnings,

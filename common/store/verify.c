@@ -9,10 +9,96 @@
 #include "common/store/schema.h"
 #include "common/store/state.h"
 
+#include <endian.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Damage to the write-ahead log. SQLite takes the first frame that fails its checksum for the end
+ * of a write that a crash cut short, and silently drops all that follows. But a crash can cut short
+ * only the last commit, so if two or more would be dropped, the log is damaged.
+ *
+ * The layout is the one in SQLite's "Database File Format". */
+
+/* Both headers are 32-bit words, big-endian. */
+enum { MAGIC, PAGE_BYTES = 2, LOG_SALT = 4, LOG_SUM = 6, LOG_WORDS = 8 };
+enum { SIZE_AFTER_COMMIT = 1, FRAME_SALT, FRAME_SUM = 4, FRAME_WORDS = 6 };
+
+struct sum {
+    bool is_big_endian;
+    uint32_t first, second;
+};
+
+static void add_words(struct sum *sum, const uint32_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i += 2) {
+        sum->first += (sum->is_big_endian ? be32toh(words[i]) : le32toh(words[i])) + sum->second;
+        sum->second +=
+            (sum->is_big_endian ? be32toh(words[i + 1]) : le32toh(words[i + 1])) + sum->first;
+    }
+}
+
+static bool sum_is(const struct sum *sum, const uint32_t stated[2])
+{
+    return sum->first == be32toh(stated[0]) && sum->second == be32toh(stated[1]);
+}
+
+static bool add_page(struct sum *sum, FILE *log, size_t size)
+{
+    uint32_t piece[128]; /* The smallest page. */
+    for (size_t done = 0; done < size; done += sizeof piece) {
+        if (fread(piece, sizeof piece, 1, log) != 1)
+            return false;
+        add_words(sum, piece, COUNT_OF(piece));
+    }
+    return true;
+}
+
+static bool drops_commits(FILE *log)
+{
+    uint32_t header[LOG_WORDS], frame[FRAME_WORDS];
+    if (fread(header, sizeof header, 1, log) != 1)
+        return false;
+    struct sum sum = {.is_big_endian = be32toh(header[MAGIC]) & 1};
+    add_words(&sum, header, LOG_SUM);
+    if (header[MAGIC] == 0 || !sum_is(&sum, &header[LOG_SUM]))
+        return fread(frame, sizeof frame, 1, log) == 1;
+
+    /* Frames with another salt are left over from before the log last started again. */
+    bool is_broken = false;
+    unsigned dropped = 0;
+    while (dropped < 2 && fread(frame, sizeof frame, 1, log) == 1) {
+        add_words(&sum, frame, FRAME_SALT);
+        if (!add_page(&sum, log, be32toh(header[PAGE_BYTES])))
+            break;
+        bool is_current = memcmp(&frame[FRAME_SALT], &header[LOG_SALT], 2 * sizeof *frame) == 0;
+        is_broken |= !is_current || !sum_is(&sum, &frame[FRAME_SUM]);
+        dropped += is_broken && is_current && frame[SIZE_AFTER_COMMIT] != 0;
+    }
+    return dropped == 2;
+}
+
+static bool looks_damaged(const char *name)
+{
+    FILE *log = fopen(name, "rbe");
+    bool is_damaged = log && drops_commits(log);
+    if (log)
+        fclose(log);
+    return is_damaged;
+}
+
+/* Whether SQLite would silently drop commits from the log of the store at `file`. */
+static bool log_is_damaged(const char *file)
+{
+    /* A running server may be in the middle of writing a frame, so damage counts only if it is seen
+     * twice. */
+    for (int reading = 0; reading < 2; reading++)
+        if (!looks_damaged(fbi_store_part_name(file, STORE_LOG).text))
+            return false;
+    return true;
+}
 
 /* -------------------------------------------------------------------------------------------------
  * A store whose structure is damaged: it is kept aside untouched, and every row that can still be
@@ -39,7 +125,7 @@ static bool note_fault(void *context, sqlite3_stmt *row)
 bool fbi_store_check(struct store *store, const struct fb_warning_sink *findings,
                      struct fb_error *error)
 {
-    if (fbi_store_log_is_damaged(sqlite3_db_filename(store->db, "main")))
+    if (log_is_damaged(sqlite3_db_filename(store->db, "main")))
         return fb_fail(error, FB_DAMAGED, "%s: its log of the latest commits is damaged",
                        store->file);
     struct checking checking = {store, findings, 0};
@@ -99,7 +185,7 @@ static bool copy_piece(void *context, sqlite3_stmt *row)
                      "INSERT OR IGNORE INTO pieces VALUES (?, ?, ?)");
 }
 
-/* The same for the pieces that lie between two damaged pages. */
+/* Pieces that lie between two damaged pages are reached by their keys too. */
 static bool copy_stranded_pieces(struct rescue *rescue)
 {
     sqlite3_stmt *query = fbi_store_bind(
@@ -213,6 +299,60 @@ bool fbi_store_salvage(const char *file, const char *cause, const struct fb_warn
     fb_warn(warnings, "damaged-store", file, 0,
             "the store is damaged (%s); it is kept aside as %s, and %zu rows were salvaged from it",
             cause, aside, rows);
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Repairing the records of maps, as the writer opens. */
+
+struct repairing {
+    const struct store *store;
+    const struct fb_warning_sink *warnings;
+    const char *outcome;
+    bool found_damage;
+};
+
+static bool warn_of_record(void *context, sqlite3_stmt *row)
+{
+    struct repairing *repairing = context;
+    repairing->found_damage = true;
+    fb_warn(repairing->warnings, "damaged-row", repairing->store->file, 0,
+            "the record of %s is damaged; %s", fbi_store_text(row, 0), repairing->outcome);
+    return true;
+}
+
+bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *warnings,
+                           struct fb_error *error)
+{
+    static const struct {
+        const char *find, *outcome, *repair;
+    } repairs[] = {
+        /* A wrong hash only makes the source count as changed, but a wrong deadline could reset the
+         * map. */
+        {"SELECT path FROM maps WHERE NOT " MAP_IS_SOUND,
+         "it is kept aside, and the map will not reset before it is next visited",
+         "BEGIN IMMEDIATE;"
+         "INSERT INTO damaged (map, objects)"
+         " SELECT path, printf('%s %s %s', file_hash, reset_at, life) FROM maps"
+         " WHERE NOT " MAP_IS_SOUND ";"
+         "UPDATE maps SET reset_at = 0, checksum = row_checksum(path, file_hash, 0, life)"
+         " WHERE NOT " MAP_IS_SOUND ";"
+         "COMMIT"},
+        /* Nothing could stand in for the seed or for a map's details. */
+        {SELECT_DAMAGED_DETAILS, "a copy is kept aside, and it is used as it now reads",
+         "BEGIN IMMEDIATE;"
+         "INSERT INTO damaged (map, objects) " SELECT_DAMAGED_DETAILS ";"
+         "UPDATE map_details SET checksum = " DETAILS_CHECKSUM ";"
+         "UPDATE world SET checksum = " WORLD_CHECKSUM ";"
+         "COMMIT"},
+    };
+    for (size_t i = 0; i < COUNT_OF(repairs); i++) {
+        struct repairing repairing = {store, warnings, repairs[i].outcome, false};
+        if (!fbi_store_each_row(store, fbi_store_bind(store, error, repairs[i].find, ""),
+                                warn_of_record, &repairing, error) ||
+            (repairing.found_damage && !fbi_store_run(store, repairs[i].repair, error)))
+            return false;
+    }
     return true;
 }
 

@@ -1,10 +1,9 @@
-/* What an operator does after an update: re-pointing a renamed map, and handing out what is aside.
+/* `store move`, which follows a renamed map, and `store give`, which hands out what is set aside.
  */
 #include "common/load/load.h"
 #include "common/map/map.h"
 #include "common/store/commit.h"
 #include "common/store/players.h"
-#include "common/store/rename.h"
 #include "common/update/offline.h"
 
 #include <string.h>
@@ -37,11 +36,8 @@ static bool run(const struct command *command, struct offline *offline,
     return ok;
 }
 
-static bool resolve(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error)
-{
-    return fb_path_resolve("/", path, resolved) ||
-           fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
-}
+/* -------------------------------------------------------------------------------------------------
+ * Moving a map. */
 
 struct moving {
     struct offline offline;
@@ -109,7 +105,8 @@ static struct parked_path parked(const char *path)
     return result;
 }
 
-/* What was done under the new path is merged into the map as the old path's rows leave it. */
+/* Players may have played under both paths. The rows of the new path were parked, and are now
+ * merged on top of those that have come from the old path. */
 static bool merge_parked(const struct offline *offline, const char *path)
 {
     struct load load = fbi_offline_load(offline, path);
@@ -157,13 +154,17 @@ bool fb_store_move(const struct fb_update_options *options, const char *from, co
                             .renaming.folder = options->folder,
                             .census = census};
     struct renaming *renaming = &moving.renaming;
-    bool ok = resolve(from, renaming->from, error) && resolve(to, renaming->to, error) &&
+    bool ok = fbi_resolve_map_path(from, renaming->from, error) &&
+              fbi_resolve_map_path(to, renaming->to, error) &&
               (strcmp(renaming->from, renaming->to) != 0 ||
                fb_fail(error, FB_INVALID, "the old path and the new one are the same")) &&
               run(&(struct command){check_move, move}, &moving.offline, options);
     fb_buffer_free(&moving.targets);
     return ok;
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Giving a player what is set aside. */
 
 struct giving {
     const struct fb_update_options *options;
@@ -184,10 +185,7 @@ static bool find_player(void *context, const struct fb_player_record *player)
     if (giving->has_player || !*player->secret || strcasecmp(player->name, giving->name) != 0)
         return true;
     giving->has_player = true;
-    giving->record = (struct change){.type = CHANGE_PLAYER, .x = player->x, .y = player->y};
-    giving->record.name = fbi_checkpoint_string(&giving->out, player->name);
-    giving->record.secret = fbi_checkpoint_string(&giving->out, player->secret);
-    giving->record.map = fbi_checkpoint_string(&giving->out, player->map);
+    giving->record = fbi_checkpoint_player(&giving->out, CHANGE_PLAYER, player);
     giving->record.objects = giving->out.text.length;
     fb_buffer_puts(&giving->out.text, player->inventory);
     return true;
@@ -257,7 +255,7 @@ bool fb_store_give(const struct fb_update_options *options, const char *player, 
                             .name = player,
                             .x = x,
                             .y = y};
-    bool ok = resolve(map, giving.path, error) &&
+    bool ok = fbi_resolve_map_path(map, giving.path, error) &&
               run(&(struct command){check_gift, give}, &giving.offline, options);
     fbi_checkpoint_clear(&giving.out);
     return ok;

@@ -75,8 +75,7 @@ static enum lasting lasting_of(const struct map *map, int x, int y)
     return square_lasting(map, x, y, fb_map_has_unique_floor(&map->public, x, y), has_unique);
 }
 
-/* Adds the map's own row, with its deadline and epoch as they are. Sets `*name` for further rows.
- */
+/* Adds the map's own row, with its stored deadline and epoch. Sets `*name` for further rows. */
 static bool add_map(const struct load *load, uint64_t source_hash, struct checkpoint *out,
                     size_t *name)
 {
@@ -128,7 +127,7 @@ bool fbi_offline_save(struct load *load)
     return ok;
 }
 
-/* No source has the hash 0. */
+/* This stores a hash of 0, which no source has. */
 bool fbi_offline_force_merge(const struct offline *offline, const char *path)
 {
     struct load load = fbi_offline_load(offline, path);

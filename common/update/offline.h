@@ -4,7 +4,7 @@
 
 #include "common/load/load.h"
 
-/* A function that takes one and returns false has set `error`. */
+/* A function that takes one of these and returns false has set its `error`. */
 struct offline {
     const struct fb_folder *folder;
     struct store *store; /* Not owned. */
@@ -20,7 +20,8 @@ void fbi_offline_close(struct offline *offline);
 /* For reading `name`, with no warnings. */
 struct read_context fbi_offline_context(const struct offline *offline, const char *name);
 
-/* A load of `path` that rolls no treasure. Free it with the next, which accepts any such load. */
+/* A load of `path` that rolls no treasure. Free it with fbi_offline_free(), even after a failure.
+ */
 struct load fbi_offline_load(const struct offline *offline, const char *path);
 void fbi_offline_free(struct load *load);
 

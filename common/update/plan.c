@@ -43,7 +43,7 @@ static bool pass_on(void *context, const struct fb_displaced *displaced)
     return false;
 }
 
-/* What is wrong with the files themselves is for `check` to say. */
+/* Warnings about the map files are left to `firebreak check`. */
 static void pass_on_if_stored(void *context, const struct fb_warning *warning)
 {
     const struct planning *planning = context;
@@ -183,7 +183,8 @@ static bool suggest_renames(struct planning *planning)
     for (size_t i = 0; ok && i < maps.count; i++)
         ok = consider_map(planning, maps.paths[i]);
 
-    /* Many maps have a few squares of the same floor, so those alone must single one out. */
+    /* Many maps share a few squares of floor, so like squares count only if one map has the most.
+     */
     for (size_t i = 0; ok && i < planning->gone.count; i++) {
         const struct gone_map *gone = &planning->gone.items[i];
         if (gone->best.has_same_bytes || gone->best.has_same_name || gone->ties == 1 ||

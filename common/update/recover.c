@@ -16,13 +16,16 @@
 /* Crossfire's number. A spell is the one thing that is commonly inside what is no container. */
 enum { TYPE_SPELL = 101 };
 
-/* Parts damaged text into whole objects, which the parser takes, and the rest. */
+/* -------------------------------------------------------------------------------------------------
+ * Mending the text of a damaged inventory. */
+
+/* Sorts damaged text into whole objects, which the parser accepts, and the rest. */
 struct mending {
     struct reader *reader;
     const struct fb_archetypes *archetypes;
     struct fb_buffer whole, rest;
     size_t objects;
-    size_t missing_ends; /* That are still to be put back. */
+    size_t missing_ends; /* How many `end` lines are still to be put back. */
     size_t depth;
     bool is_container[MAX_NESTING];
     bool takes_attributes; /* An object is open, and has no contents yet. */
@@ -72,8 +75,8 @@ static void close_object(struct mending *mending)
     mending->takes_attributes = mending->last_is_unknown = false;
 }
 
-/* Only a container can be opened. So nothing is left inside an object that has lost its `end` and
- * would swallow all that follows, or inside one whose archetype's name is garbled. */
+/* Players can take things only out of containers. So this first closes any other object that has
+ * lost its `end` and would swallow all that follows, and any whose archetype's name is garbled. */
 static void open_object(struct mending *mending, struct span line, struct span name)
 {
     const struct archetype_slot *known = fbi_archetype_find(mending->archetypes, name);
@@ -92,8 +95,8 @@ static void open_object(struct mending *mending, struct span line, struct span n
     mending->objects++;
 }
 
-/* Damage that takes a line's end with it joins the line to the next. If that one began an object,
- * this returns where it starts, and otherwise NULL. Keys such as `other_arch` are no such thing. */
+/* Damage to a newline joins two lines. If the second was an `arch` line, this returns where it
+ * starts, and otherwise NULL. A key such as `other_arch` does not count. */
 static const char *find_joined_object(const struct mending *mending, struct span line,
                                       const struct field *field, bool is_text)
 {
@@ -171,6 +174,9 @@ static bool mend(struct mending *mending, struct span damaged, struct fb_error *
     return (!mending->whole.failed && !mending->rest.failed) || fb_fail_memory(error);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Writing the record back. */
+
 /* What the store has under one name. */
 struct traces {
     const char *wanted;
@@ -243,10 +249,8 @@ static bool write_record(const struct recovering *recovering, struct fb_player_r
                        "no password is left of `%s`, so it must be given a new password",
                        recovering->options->name);
     struct checkpoint changes = {0};
-    struct change change = {.type = CHANGE_PLAYER, .x = record.x, .y = record.y};
-    change.name = fbi_checkpoint_string(&changes, recovering->result->name);
-    change.secret = fbi_checkpoint_string(&changes, record.secret);
-    change.map = fbi_checkpoint_string(&changes, record.map);
+    record.name = recovering->result->name;
+    struct change change = fbi_checkpoint_player(&changes, CHANGE_PLAYER, &record);
     change.objects = fbi_checkpoint_string(&changes, record.inventory);
     change.objects_length = strlen(record.inventory);
     bool ok = fbi_store_read_highest_reset(recovering->store, &change.count, error) &&
@@ -269,7 +273,8 @@ static bool write_mended(void *context, sqlite3_stmt *row)
                                         .inventory = fb_buffer_text(&recovering->mending.whole)});
 }
 
-/* What cannot be read stays, as a row that is no longer a player's and so is never recovered. */
+/* Recovers the damaged row. Any text that cannot be read stays in `damaged`, under no player's
+ * name, so that nothing is recovered twice. */
 static bool use_up_row(struct recovering *recovering, int64_t row)
 {
     struct store *store = recovering->store;

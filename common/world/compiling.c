@@ -1,7 +1,6 @@
-/* Putting the maps that loads had to parse in the cache, on the compiler's thread. */
+/* Putting the maps that loads had to parse in the cache. The work has a thread of its own, so a
+ * slow disk under the cache holds up no load. */
 #include "common/base/file.h"
-#include "common/base/util.h"
-#include "common/map/map.h"
 #include "common/source/cache.h"
 #include "common/source/folder.h"
 #include "common/world/world.h"
@@ -10,22 +9,19 @@
 #include <string.h>
 #include <unistd.h>
 
-/* -------------------------------------------------------------------------------------------------
- * Writing compiled copies of maps that were loaded from their text. */
-
-/* Only a write makes the cache grow, so it is pruned after the first and then after this many.
- * Pruning Crossfire's world costs about as much as compiling fifty of its maps. */
+/* Only a write makes the cache grow, so it is pruned after the first write and then after this
+ * many. Pruning Crossfire's world costs about as much as compiling fifty of its maps. */
 enum { WRITES_PER_PRUNING = 1000 };
 
 /* The map is parsed a second time here, so that its load has nothing to do for the cache. The
  * compiler's memory is given back after each run, since most servers soon have no more to compile.
  */
-static void compile_job_run(struct job *base, unsigned worker UNUSED)
+static void run_job(struct job *base, unsigned worker UNUSED)
 {
     struct compile_job *job = CONTAINER_OF(base, struct compile_job, job);
 
-    /* A state folder that has been moved must not be made again, where it could not be moved back.
-     */
+    /* If the operator has moved the state folder away, writing the cache would make a new folder in
+     * its place, and the real one could not be moved back. */
     bool has_place =
         !job->state || access(job->state, F_OK) == 0 || fb_fail_errno(&job->error, job->state);
     struct fb_compiler *compiler = has_place ? fb_compiler_open(job->folder, &job->error) : NULL;
@@ -49,13 +45,10 @@ static void compile_job_run(struct job *base, unsigned worker UNUSED)
     }
 }
 
-/* -------------------------------------------------------------------------------------------------
- * Having the maps that loads had to parse put in the cache. */
-
 /* This is about 500 paths. A map that finds no room is compiled after its next load. */
 #define MOST_WAITING (16 * KIB)
 
-/* While the cache cannot be written, each try costs a parse. */
+/* Each attempt parses a map, so they are rare while the cache cannot be written. */
 enum { RETRY_AFTER_MS = 60000 };
 
 bool fbi_compiling_open(struct fb_world *world, const char *state, struct fb_error *error)
@@ -108,7 +101,7 @@ static void finish_job(struct job *job)
     snprintf(message, sizeof message,
              "cannot write the cache: %s; maps load from their text, which is only slower",
              compiling->job.error.message);
-    fbi_world_emit(world, FB_EVENT_WARNING, NULL, message);
+    world_emit(world, FB_EVENT_WARNING, NULL, message);
 }
 
 /* A job starts at a tick and not as a load ends, so that the player is shown the map first. */
@@ -119,7 +112,7 @@ void fbi_compiling_tick(struct fb_world *world)
         fbi_workers_collect(compiling->thread, 1);
     if (compiling->is_active || compiling->waiting.length == 0)
         return;
-    compiling->job.job = (struct job){.run = compile_job_run, .finish = finish_job};
+    compiling->job.job = (struct job){.run = run_job, .finish = finish_job};
     compiling->job.paths = compiling->waiting;
     compiling->waiting = (struct fb_buffer){0};
     compiling->is_active = true;

@@ -1,4 +1,4 @@
-/* Making, changing, moving and destroying objects; see firebreak/edit.h. Loop thread only. */
+/* Making, changing, moving and destroying objects; see firebreak/edit.h. */
 #include <firebreak/edit.h>
 #include <firebreak/lifetime.h>
 #include <firebreak/treasure.h>
@@ -12,30 +12,10 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Marking what the next checkpoint must save.
- *
  * Changing an object where it is. */
 
-/* Retires the pieces that cover the object, and marks any square that it is on, at whatever depth.
- * Call it before an object changes or leaves, and after one arrives. */
-static void object_note_change(struct fb_world *world, struct fb_object *object)
-{
-    fbi_pieces_note_change(world, object);
-    const struct fb_object *root = fb_object_root(object);
-    if (!root->map)
-        return;
-    struct map *map = map_of(root->map);
-    map_forget_note(map, root->x, root->y);
-    if (root->flags & FB_OBJECT_TRANSIENT)
-        return;
-    map_will_change(map, root->x, root->y);
-    fbi_site_note_unsaved(map->owner, UNSAVED_SQUARES);
-    if (fbi_object_has_unique(object))
-        map_mark(map, MARK_LASTING, root->x, root->y);
-}
-
-static bool set(struct fb_world *world, struct fb_object *object, enum fb_key key,
-                const char *value)
+static bool set_key(struct fb_world *world, struct fb_object *object, enum fb_key key,
+                    const char *value)
 {
     assert(key != FB_KEY_X && key != FB_KEY_Y && fbi_key_type(key) != VALUE_TEXT);
     assert(*value && !strchr(value, '\n'));
@@ -52,8 +32,8 @@ static bool set(struct fb_world *world, struct fb_object *object, enum fb_key ke
 bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
                    const char *value)
 {
-    object_note_change(world, object);
-    return set(world, object, key, value);
+    fbi_object_note_change(world, object);
+    return set_key(world, object, key, value);
 }
 
 bool fb_object_set_unsaved(struct fb_world *world, struct fb_object *object, enum fb_key key,
@@ -62,7 +42,7 @@ bool fb_object_set_unsaved(struct fb_world *world, struct fb_object *object, enu
     assert(!(object->flags & FB_OBJECT_HELD) && object->map);
     map_note_base(map_of(object->map), object->x, object->y);
     map_forget_note(map_of(object->map), object->x, object->y);
-    return set(world, object, key, value);
+    return set_key(world, object, key, value);
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -76,13 +56,8 @@ void fb_object_pack(const struct fb_object *holder, struct fb_buffer *out)
 bool fb_object_unpack(struct fb_world *world, struct fb_object *holder, const char *text,
                       struct fb_error *error)
 {
-    struct read_context context = {
-        .reader = world->reader,
-        .name = "inventory",
-        .error = error,
-        .archetypes = fb_folder_archetypes(world->folder),
-        .origin = world_origin(world),
-    };
+    struct read_context context = world_read_context(world, error);
+    context.name = "inventory";
     struct fb_object *list;
     if (!fbi_read_objects(&context, (struct span){text, strlen(text)}, &list))
         return false;
@@ -112,12 +87,12 @@ static struct fb_object *create(struct fb_world *world, const struct fb_archetyp
 struct fb_object *fb_object_create(struct fb_world *world, const struct fb_archetype *archetype,
                                    unsigned flags)
 {
-    /* Players may come in however many objects there are. */
-    if (!(flags & FB_OBJECT_TRANSIENT) && !fbi_reserve_allows_objects(world))
+    /* A player's body is made even when memory is short. */
+    if (!(flags & FB_OBJECT_TRANSIENT) && !fbi_headroom_allows_objects(world))
         return NULL;
     struct fb_object *object = create(world, archetype, flags);
     if (!object)
-        fbi_reserve_stop_objects(world);
+        fbi_headroom_stop_objects(world);
     return object;
 }
 
@@ -149,7 +124,7 @@ static struct map *depart(struct fb_world *world, struct fb_object *object)
 {
     assert(!(object->flags & (FB_OBJECT_FREED | FB_OBJECT_TAIL)));
     struct map *map = map_under(object);
-    object_note_change(world, object);
+    fbi_object_note_change(world, object);
     if (object->flags & FB_OBJECT_HELD) {
         fbi_object_unlink(&object->holder->inventory, object);
     } else if (map) {
@@ -200,8 +175,8 @@ static void transfer_counts(struct fb_world *world, struct fb_object *object, st
     }
 }
 
-/* Call it before `root` comes to the square, or is given something there. Players are not stored
- * with their squares. */
+/* Notes the square's base. Call it before `root` comes to the square, or is given something there.
+ * A player needs none, because players are not stored with their squares. */
 static void expect_arrival(struct map *map, const struct fb_object *root, int x, int y)
 {
     if (map && !(root->flags & FB_OBJECT_TRANSIENT))
@@ -215,7 +190,7 @@ static void arrive(struct fb_world *world, struct fb_object *object, struct map 
     /* This marks the square as lasting if a unique object has arrived. The mark is needed only
      * where one was taken, but setting it here too costs at most a stored row that could have been
      * deleted. */
-    object_note_change(world, object);
+    fbi_object_note_change(world, object);
 }
 
 bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
@@ -313,15 +288,16 @@ void fbi_reclaim_now(struct fb_world *world)
  * taken out, so the store can always read the whole. */
 enum { DEEPEST_ROLL = 8 };
 
-/* Moves the products into `into`. The roll and what notes it are both done, or neither is. */
+/* Rolls the treasure of `object` and puts it in `into`. If those are the same object, it is also
+ * marked as rolled. If memory runs out, neither happens. */
 static bool roll_one(struct fb_world *world, struct roller *roller, struct fb_object *object,
                      const struct holder *holder, struct fb_object *into)
 {
     struct fb_object *products;
-    if (!fbi_reserve_allows_objects(world))
+    if (!fbi_headroom_allows_objects(world))
         return false;
     if (!fbi_roller_roll(roller, holder, &products)) {
-        fbi_reserve_stop_objects(world);
+        fbi_headroom_stop_objects(world);
         return false;
     }
     if (object == into && !fb_object_set(world, object, FB_KEY_RANDOMITEMS, NO_TREASURE)) {
@@ -380,8 +356,8 @@ static bool roll_tree(struct fb_world *world, struct roller *roller, struct fb_o
     return true;
 }
 
-/* Chests on one square must differ, in whatever order they are opened or taken away. So each is
- * numbered by how many are still to be rolled there. */
+/* Chests on one square must get different treasure, in whatever order they are opened or taken
+ * away. So a chest's dice depend on how many chests there are still to be rolled. */
 static unsigned count_unrolled(const struct roller *roller, const struct fb_object *object)
 {
     enum { MOST_LOOKED_AT = 256 };
@@ -407,7 +383,7 @@ static struct dice dice_of(const struct fb_world *world, const struct roller *ro
     const struct fb_object *root = fb_object_root(object);
     uint64_t seed = fb_site_seed(fb_map_site(root->map));
 
-    /* Monsters come to a square one after another, so there it is the time that must differ. */
+    /* Many monsters may die on one square, so their dice depend on the time instead. */
     if (!kind_is_container(object->kind))
         return dice_for(seed + (uint64_t)world->now.wall, square_use(root->x, root->y, 0));
     return dice_for(seed, square_use(root->x, root->y, 1 + count_unrolled(roller, object)));
@@ -437,10 +413,7 @@ bool fb_object_roll_treasure(struct fb_world *world, struct fb_object *object)
         depth++;
 
     struct fb_error ignored;
-    struct read_context context = {.reader = world->reader,
-                                   .error = &ignored,
-                                   .archetypes = fb_folder_archetypes(world->folder),
-                                   .origin = world_origin(world)};
+    struct read_context context = world_read_context(world, &ignored);
     struct roller roller;
     fbi_roller_begin(&roller, world->folder->treasures, &context, map->difficulty);
     roller.draw.dice = dice_of(world, &roller, object);

@@ -2,32 +2,10 @@
  * drained. */
 #include <firebreak/backend.h>
 
-#include "common/base/util.h"
-#include "common/load/load.h"
 #include "common/world/world.h"
 
 #include <assert.h>
 #include <string.h>
-
-/* -------------------------------------------------------------------------------------------------
- * The slow parts of keeping heaps: warming one, giving memory back, destroying one. */
-
-static void heap_job_run(struct job *base, unsigned worker)
-{
-    const struct heap_job *job = CONTAINER_OF(base, struct heap_job, job);
-    for (size_t i = 0; i < job->release_count; i++)
-        fb_heap_release(job->release[i]);
-    if (job->warm)
-        fb_heap_warm(job->warm, WORKER_COUNT);
-    if (job->destroy)
-        fb_heap_release(job->destroy);
-    if (worker == WORKER_COUNT - 1)
-        fb_heap_destroy(job->destroy);
-}
-
-/* -------------------------------------------------------------------------------------------------
- * A world's heaps: switching to a new one, giving memory back, and destroying one that
- * has drained. */
 
 static_assert(FB_MAX_HEAPS == UINT8_MAX + 1, "a heap's number is one byte");
 
@@ -42,6 +20,20 @@ size_t fb_world_heaps(const struct fb_world *world, struct fb_heap *heaps[FB_MAX
     for (size_t i = 0; i < world->heaps.count; i++)
         heaps[i] = fb_world_heap(world, i);
     return world->heaps.count;
+}
+
+/* This runs on every worker in turn, because glibc and jemalloc keep memory per thread. */
+static void run_job(struct job *base, unsigned worker)
+{
+    const struct heap_job *job = CONTAINER_OF(base, struct heap_job, job);
+    for (size_t i = 0; i < job->release_count; i++)
+        fb_heap_release(job->release[i]);
+    if (job->warm)
+        fb_heap_warm(job->warm, WORKER_COUNT);
+    if (job->destroy)
+        fb_heap_release(job->destroy);
+    if (worker == WORKER_COUNT - 1)
+        fb_heap_destroy(job->destroy);
 }
 
 static void finish_job(struct job *job)
@@ -66,7 +58,7 @@ static struct fb_heap *take_drained(struct fb_world *world)
             continue;
         heaps->table.heaps[number] = NULL;
         memmove(&heaps->order[i], &heaps->order[i + 1], --heaps->count - i);
-        fbi_world_emit(world, FB_EVENT_HEAP_DESTROYED, NULL, fb_heap_backend(heap)->name);
+        world_emit(world, FB_EVENT_HEAP_DESTROYED, NULL, fb_heap_backend(heap)->name);
         return heap;
     }
     return NULL;
@@ -111,7 +103,7 @@ void fbi_heaps_tick(struct fb_world *world)
     if (!job->warm && !job->destroy && job->release_count == 0)
         return;
 
-    job->job = (struct job){.run = heap_job_run, .finish = finish_job};
+    job->job = (struct job){.run = run_job, .finish = finish_job};
     heaps->job_active = true;
     heaps->job_worker = 0;
     fbi_workers_give_to(world->workers, &job->job, 0);

@@ -1,4 +1,4 @@
-/* How long each map lasts, and returning it to its first state. Loop thread only. */
+/* How long each map lasts, and returning it to its first state. */
 #include "common/source/folder.h"
 #include "common/store/read.h"
 #include "common/world/world.h"
@@ -11,7 +11,11 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Reset groups, and the deadlines of their members. */
+ * Reset groups.
+ *
+ * Each member has a deadline of its own, and the group resets at the latest of them. A member whose
+ * deadline passes before that merely loses it. So a visit costs the same however large the group
+ * is, and writes one row. */
 
 static void offer_deadline(struct reset_group *group, struct fb_site *member)
 {
@@ -61,7 +65,7 @@ void fbi_site_leave_group(struct fb_site *site)
     }
 }
 
-static struct reset_group *find_or_add(struct fb_world *world, struct span name)
+static struct reset_group *find_or_add_group(struct fb_world *world, struct span name)
 {
     struct reset_group *group;
     HASH_FIND(hh, world->groups, name.text, (unsigned)name.length, group);
@@ -77,7 +81,7 @@ static struct reset_group *find_or_add(struct fb_world *world, struct span name)
 
 bool fbi_site_join_group(struct fb_site *site, struct span name)
 {
-    struct reset_group *group = name.length > 0 ? find_or_add(site->world, name) : NULL;
+    struct reset_group *group = name.length > 0 ? find_or_add_group(site->world, name) : NULL;
     if (name.length > 0 && !group)
         return false;
     if (group == site->group)
@@ -92,8 +96,8 @@ bool fbi_site_join_group(struct fb_site *site, struct span name)
     return true;
 }
 
-/* An empty name asks whether it is in none. */
-static bool site_is_in_group(const struct fb_site *site, struct span name)
+/* With an empty name, whether the site is in no group. */
+static bool is_in_group(const struct fb_site *site, struct span name)
 {
     if (!site->group)
         return name.length == 0;
@@ -102,7 +106,7 @@ static bool site_is_in_group(const struct fb_site *site, struct span name)
 }
 
 /* Another member of the site's group that can reset, or NULL. */
-static struct fb_site *site_other_member(const struct fb_site *site)
+static struct fb_site *other_member(const struct fb_site *site)
 {
     struct fb_site *member = site->group ? site->group->members : NULL;
     while (member && (member == site || lifetime_is_endless(member->lifetime)))
@@ -126,19 +130,19 @@ struct fb_site *fb_site_held_in_group(const struct fb_site *site)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * When each map is next due to reset. */
+ * When each map is next due to reset.
+ *
+ * Deadlines are in steady time, which starts as the wall time at which the world opened and then
+ * runs with the monotonic clock. So setting the wall clock moves none of them. The store needs wall
+ * time, and gets steady time plus `steady.shift`, which is how far the wall clock has been set. */
 
-/* The clocks are read one after the other, so a smaller difference may be no change at all. */
+/* The two clocks are read one after the other, so a smaller difference between them does not show
+ * that the wall clock was set. */
 enum { LEAST_SHIFT_MS = 500 };
-
-void fbi_deadlines_start(struct fb_world *world)
-{
-    world->steady.origin = world->now.wall - world->now.monotonic;
-}
 
 void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit)
 {
-    int64_t shift = world->now.wall - fbi_world_steady_time(world);
+    int64_t shift = world->now.wall - world_steady_time(world);
     if (llabs(shift - world->steady.shift) >= LEAST_SHIFT_MS) {
         world->steady.shift = shift;
         world->steady.next_to_store = world->sites;
@@ -152,7 +156,7 @@ void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit)
 
 static void set_deadline(struct fb_site *site, int64_t due)
 {
-    /* It is writing the details that gives an untouched map a row for its deadline. */
+    /* An untouched map has no row to keep a deadline in until its details are written. */
     if (site->has_details && !site->reset.due)
         fbi_site_note_unsaved(site, UNSAVED_DETAILS);
     fbi_site_set_timer(site, due);
@@ -166,9 +170,9 @@ static int64_t timeout_of(const struct fb_site *site)
 }
 
 /* Sets the deadline to a whole timeout from now. */
-static void deadline_restart(struct fb_site *site)
+static void restart_deadline(struct fb_site *site)
 {
-    set_deadline(site, fbi_world_steady_time(site->world) + timeout_of(site));
+    set_deadline(site, world_steady_time(site->world) + timeout_of(site));
 }
 
 void fbi_deadline_note_visit(struct fb_site *site)
@@ -176,29 +180,29 @@ void fbi_deadline_note_visit(struct fb_site *site)
     if (lifetime_is_endless(site->lifetime))
         return;
     if (site->reset_overdue && site->holds == 0)
-        set_deadline(site, fbi_world_steady_time(site->world));
+        set_deadline(site, world_steady_time(site->world));
     else if (!site->fixed_reset || !site->reset.due)
-        deadline_restart(site);
+        restart_deadline(site);
 }
 
 void fbi_deadline_ensure(struct fb_site *site)
 {
     if (site->group ? !site->group->latest : !site->reset.due)
-        deadline_restart(site);
+        restart_deadline(site);
 }
 
 void fbi_deadline_note_load(struct fb_site *site)
 {
     if (lifetime_is_endless(site->lifetime) && site->reset.due) {
         set_deadline(site, 0);
-        struct fb_site *other = site_other_member(site);
+        struct fb_site *other = other_member(site);
         if (other)
             fbi_deadline_ensure(other);
     }
 
-    /* A level has had the longest timeout until its header could be read. */
-    if (site->level && site->reset.due > fbi_world_steady_time(site->world) + timeout_of(site))
-        deadline_restart(site);
+    /* A level starts with the longest timeout, and its header may now have given a shorter one. */
+    if (site->level && site->reset.due > world_steady_time(site->world) + timeout_of(site))
+        restart_deadline(site);
 
     /* A prefetch is no visit, so it does not put off a reset that is already set. */
     if (site->holds > 0)
@@ -213,8 +217,8 @@ int64_t fbi_deadline_to_store(const struct fb_site *site)
         return 0;
 
     /* A held map's deadline is extended only when it falls due, and the server may crash just
-     * before that. Storing one more timeout makes the reset after a crash late rather than early.
-     */
+     * before that. Storing one more timeout makes the reset after a crash late, and never
+     * early. */
     bool is_put_off = site->holds > 0 && !site->fixed_reset;
     return site->reset.due + site->world->steady.shift + (is_put_off ? timeout_of(site) : 0);
 }
@@ -224,8 +228,8 @@ int64_t fbi_deadline_to_store(const struct fb_site *site)
 
 bool fbi_site_learn_lifetime(struct fb_site *site, const struct map *map)
 {
-    if (!site->level && !site_is_in_group(site, map->reset_group)) {
-        struct fb_site *other = site_other_member(site);
+    if (!site->level && !is_in_group(site, map->reset_group)) {
+        struct fb_site *other = other_member(site);
         if (!fbi_site_join_group(site, map->reset_group))
             return false;
         if (other)
@@ -248,8 +252,7 @@ static bool learn_from_file(struct fb_site *site)
 {
     struct fb_world *world = site->world;
     struct fb_error error;
-    struct read_context context = {
-        .reader = world->reader, .error = &error, .origin = world_origin(world)};
+    struct read_context context = world_read_context(world, &error);
     struct map *map = fbi_files_read_header(&world->folder->files, site->path, &context);
     if (!map)
         return error.status != FB_NO_MEMORY;
@@ -271,9 +274,10 @@ bool fbi_world_learn_lifetimes(struct fb_world *world, struct fb_error *error)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Beginning and ending levels. */
+ * Beginning and ending the levels of random dungeons. */
 
-/* No world opens enough levels to reach a file's number that is longer. */
+/* Levels are numbered from a counter, which will never have more digits than this. So a file whose
+ * name ends in a longer number cannot clash with a level's path, and is ignored. */
 enum { MOST_DIGITS = 15 };
 
 enum { LONGEST_NAME = 64 };
@@ -314,13 +318,13 @@ bool fbi_site_make_level(struct fb_site *site, const char *key, const char *para
     site->lifetime = FB_LIFETIME_LEVEL;
     site->has_details = true;
 
-    /* Only its header can give a shorter one. */
+    /* The real timeout is not known until the level is loaded, and it must not end before then. */
     site->reset_timeout = LONGEST_RESET;
     return true;
 }
 
 /* The level is gone from now on. Its site stays until the store has forgotten it too. */
-static void site_end_level(struct fb_site *site)
+static void end_level(struct fb_site *site)
 {
     /* The record stays with the site, because a load may be reading its parameters. */
     HASH_DEL(site->world->levels.by_key, site->level);
@@ -345,9 +349,9 @@ bool fb_world_is_level_path(const struct fb_world *world, const char *path)
             !fb_folder_has(world->folder, path));
 }
 
-/* A digit at the end of the name is kept apart from the number, or two levels could share a path.
- */
-static void spell_path(const char *name, int64_t number, char path[FB_MAX_PATH])
+/* If the name ends in a digit, an underscore goes before the number. Otherwise two levels could
+ * get the same path. */
+static void spell_level_path(const char *name, int64_t number, char path[FB_MAX_PATH])
 {
     char *end = stpcpy(path, LEVELS_FOLDER "/");
     for (size_t i = 0; i < LONGEST_NAME && name[i]; i++)
@@ -363,7 +367,7 @@ struct fb_site *fb_world_open_level(struct fb_world *world, const struct fb_leve
 
     char path[FB_MAX_PATH];
     do
-        spell_path(level->name, world->levels.last_number++, path);
+        spell_level_path(level->name, world->levels.last_number++, path);
     while (fb_world_find_site(world, NULL, path));
     world->levels.number_is_unsaved = true;
     site = fb_world_site(world, NULL, path);
@@ -376,7 +380,7 @@ struct fb_site *fb_world_open_level(struct fb_world *world, const struct fb_leve
         fbi_site_destroy(site);
         return NULL;
     }
-    deadline_restart(site);
+    restart_deadline(site);
     return site;
 }
 
@@ -388,7 +392,8 @@ int64_t fb_site_last_reset(const struct fb_site *site)
     return site->last_reset;
 }
 
-/* If memory runs out, a restart only makes the players on the map miss the news. */
+/* If memory runs out, the number is not stored. After a restart, the players who logged out on the
+ * map are then not told of this reset. */
 void fbi_site_number_reset(struct fb_site *site)
 {
     enum fb_lifetime lifetime = fb_site_lifetime(site);
@@ -405,7 +410,8 @@ void fbi_site_number_reset(struct fb_site *site)
                                               .count = site->last_reset});
 }
 
-/* A level that is kept returns to its first state as any other map does, but keeps its seed. */
+/* A reset ends a level, unless `keeps_level` is set. The level then returns to its first state,
+ * with the same seed. */
 static void reset_one(struct fb_site *site, bool keeps_level)
 {
     fbi_site_set_timer(site, 0);
@@ -416,9 +422,9 @@ static void reset_one(struct fb_site *site, bool keeps_level)
     if (site->stored || site->unsaved || site->has_details)
         fbi_site_note_unsaved(site, UNSAVED_RESET);
     if (site->level && keeps_level) {
-        deadline_restart(site);
+        restart_deadline(site);
     } else if (site->level) {
-        site_end_level(site);
+        end_level(site);
     } else if (site->has_details) {
         site->resets++;
         fbi_site_note_unsaved(site, UNSAVED_DETAILS);
@@ -469,7 +475,7 @@ static size_t meet_deadline(struct fb_site *site)
     bool is_held = site->holds > 0 && (fb_site_map(site) || group);
     if (is_held || (group && group->latest == site && group->held > 0)) {
         site->reset_overdue = site->fixed_reset;
-        deadline_restart(site);
+        restart_deadline(site);
         return 0;
     }
     if (group && group->latest != site) {
@@ -491,18 +497,18 @@ static size_t meet_deadline(struct fb_site *site)
         count = reset_group(group, false);
     else
         reset_one(site, site->holds > 0);
-    fbi_world_report_work(site->world, FB_WORK_RESET, site, began);
+    world_report_work(site->world, FB_WORK_RESET, site, began);
     return count;
 }
 
 void fbi_reset_tick(struct fb_world *world, size_t limit)
 {
-    /* A map cannot be entered until its reset is committed, so none begins while the store fails.
-     */
+    /* A map cannot be entered until its reset is committed, so no reset begins while the store is
+     * failing. */
     if (!world->policy.reset || world->stats.store_failing)
         return;
 
-    int64_t now = fbi_world_steady_time(world);
+    int64_t now = world_steady_time(world);
     struct timer *timer;
     for (size_t done = 0; done < limit && (timer = fbi_timers_due(&world->resets, now));) {
         size_t count = meet_deadline(CONTAINER_OF(timer, struct fb_site, reset));

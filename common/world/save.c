@@ -1,4 +1,17 @@
-/* Saving: from a change to a square or a player, to the commit that puts it on disk. */
+/* Saving: from "this square has changed" to "it is on disk".
+ *
+ * A change only marks its square and its site. At the end of a tick in which a checkpoint is due,
+ * the loop captures every marked square and every changed player. The store's thread commits that
+ * as one transaction, so the store always shows the world as it stood at the end of some tick.
+ *
+ * If the commit fails, the same checkpoint is tried again until it goes through, while later
+ * changes wait as marks on their maps. So nothing has to be undone, and an outage takes no more
+ * memory the longer it lasts.
+ *
+ * A capture must fit in one pass of the loop. So long lists of objects are written beforehand as
+ * pieces, a slice in each pass, and the capture writes only references and short remainders. When
+ * many pieces have gathered they are committed by themselves, so that a large change is never held
+ * in memory twice. */
 #include <firebreak/edit.h>
 #include <firebreak/player.h>
 
@@ -16,63 +29,67 @@
 #include <sys/mman.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Address space that is set aside so that saving goes on when memory runs out. */
+ * Headroom: address space that is set aside so that saving goes on when memory runs out.
+ *
+ * It is never touched, so it costs no resident memory. It is given up a part at a time, because
+ * whatever used up the rest of memory may take a part too. */
 
 /* A part holds one transaction's worth of pieces, in a buffer that grows by doubling. */
-enum { PART_SIZE = 2 << 20, RESERVE_SIZE = 8 * PART_SIZE };
+enum { PART_SIZE = 2 << 20, HEADROOM_SIZE = 8 * PART_SIZE };
 
-static void reserve_free(struct fb_world *world)
+static void headroom_free(struct fb_world *world)
 {
-    if (world->reserve.size > 0)
-        munmap(world->reserve.start, world->reserve.size);
-    world->reserve.size = 0;
+    if (world->headroom.size > 0)
+        munmap(world->headroom.start, world->headroom.size);
+    world->headroom.size = 0;
 }
 
-/* Makes the reserve whole if there is room for that, and returns whether it is whole. */
-static bool reserve_fill(struct fb_world *world)
+/* Makes the headroom whole if there is room for that, and returns whether it is whole. */
+static bool headroom_fill(struct fb_world *world)
 {
-    if (world->reserve.size == RESERVE_SIZE)
+    if (world->headroom.size == HEADROOM_SIZE)
         return true;
 
     /* It is writable so that it also counts toward a limit on data, and on committed memory. */
     void *start =
-        mmap(NULL, RESERVE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, HEADROOM_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return false;
-    reserve_free(world);
-    world->reserve = (struct reserve){.start = start, .size = RESERVE_SIZE};
+    headroom_free(world);
+    world->headroom = (struct headroom){.start = start, .size = HEADROOM_SIZE};
     return true;
 }
 
 /* Call this when memory has run out. Returns false if no part was left to give up. */
-static bool reserve_spend(struct fb_world *world)
+static bool headroom_spend(struct fb_world *world)
 {
-    struct reserve *reserve = &world->reserve;
-    if (reserve->size == 0)
+    struct headroom *headroom = &world->headroom;
+    if (headroom->size == 0)
         return false;
-    if (reserve->size == RESERVE_SIZE)
-        reserve->most_objects = world->stats.objects;
-    reserve->size -= PART_SIZE;
-    munmap(reserve->start + reserve->size, PART_SIZE);
+    if (headroom->size == HEADROOM_SIZE)
+        headroom->most_objects = world->stats.objects;
+    headroom->size -= PART_SIZE;
+    munmap(headroom->start + headroom->size, PART_SIZE);
     return true;
 }
 
-void fbi_reserve_stop_objects(struct fb_world *world)
+void fbi_headroom_stop_objects(struct fb_world *world)
 {
-    if (world->reserve.size == RESERVE_SIZE)
-        reserve_spend(world);
-    world->reserve.most_objects = world->stats.objects;
+    if (world->headroom.size == HEADROOM_SIZE)
+        headroom_spend(world);
+    world->headroom.most_objects = world->stats.objects;
 }
 
-/* A heap need not give back address space, but it has room again for objects that were freed. */
-bool fbi_reserve_allows_objects(struct fb_world *world)
+/* Objects that have been freed since then leave room in their heap, even if it gives no address
+ * space back. */
+bool fbi_headroom_allows_objects(struct fb_world *world)
 {
-    return !world->reserve.most_objects || world->stats.objects < world->reserve.most_objects ||
-           reserve_fill(world);
+    return !world->headroom.most_objects || world->stats.objects < world->headroom.most_objects ||
+           headroom_fill(world);
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Which objects in memory the store has as pieces. */
+ * Keeping track of which objects in memory the store has as pieces. */
 
 struct piece *fbi_piece_find(const struct fb_world *world, const struct fb_object *top)
 {
@@ -91,7 +108,7 @@ void fbi_piece_move(struct piece *piece, struct fb_site *to)
     piece->site = to;
 }
 
-/* Records a copy of `like`, over loose objects. Returns false if memory ran out. */
+/* Records a copy of `like`, whose objects are in no piece yet. Returns false if memory ran out. */
 static bool piece_add(struct fb_world *world, const struct piece *like)
 {
     struct piece *piece = malloc(sizeof *piece);
@@ -143,17 +160,6 @@ static struct fb_object *holder_of(const struct fb_object *object)
     return object->flags & FB_OBJECT_HELD ? object->holder : NULL;
 }
 
-void fbi_pieces_note_change(struct fb_world *world, struct fb_object *object)
-{
-    for (struct fb_object *each = object; each; each = holder_of(each)) {
-        struct piece *piece = piece_with(world, each);
-        if (piece)
-            fbi_piece_retire(world, piece);
-        else if (each != object)
-            each->flags &= (uint8_t)~FB_OBJECT_SAVED;
-    }
-}
-
 void fbi_pieces_note_insertion(struct fb_world *world, const struct fb_object *object)
 {
     const struct fb_object *above = object_is_stored(object) ? object->above : NULL;
@@ -179,7 +185,6 @@ void fbi_site_retire_pieces(struct fb_site *site)
         retire_record(site->world, site->pieces);
 }
 
-/* For closing the world. */
 static void pieces_free(struct fb_world *world)
 {
     HASH_FREE_ALL(world->pieces.by_top, free);
@@ -189,22 +194,63 @@ static void pieces_free(struct fb_world *world)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Writing long lists of objects as pieces, a little at a time.
- *
- * Capturing a checkpoint must take one pass of the loop, or it would not show one tick's state. So
- * the bulk is written beforehand, and the capture writes only references and short remainders. */
+ * Marking what the next checkpoint must save. */
+
+void fbi_site_note_unsaved(struct fb_site *site, unsigned what)
+{
+    if (!site->unsaved)
+        LL_PREPEND2(site->world->saving.unsaved, site, next_unsaved);
+    site->unsaved |= what;
+}
+
+bool fbi_site_is_saved(const struct fb_site *site)
+{
+    return !site->unsaved && site->saved_in <= site->world->saving.committed;
+}
+
+/* Retires the pieces that cover the object, and those that cover its holders. */
+static void retire_pieces_over(struct fb_world *world, struct fb_object *object)
+{
+    for (struct fb_object *each = object; each; each = holder_of(each)) {
+        struct piece *piece = piece_with(world, each);
+        if (piece)
+            fbi_piece_retire(world, piece);
+        else if (each != object)
+            each->flags &= (uint8_t)~FB_OBJECT_SAVED;
+    }
+}
+
+void fbi_object_note_change(struct fb_world *world, struct fb_object *object)
+{
+    retire_pieces_over(world, object);
+    const struct fb_object *root = fb_object_root(object);
+    if (!root->map)
+        return;
+    struct map *map = map_of(root->map);
+    map_forget_note(map, root->x, root->y);
+    if (root->flags & FB_OBJECT_TRANSIENT)
+        return;
+    map_will_change(map, root->x, root->y);
+    fbi_site_note_unsaved(map->owner, UNSAVED_SQUARES);
+    if (fbi_object_has_unique(object))
+        map_mark(map, MARK_LASTING, root->x, root->y);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Writing lists of objects as text, and cutting long ones into pieces. */
 
 enum cut_result { CUT_DONE, CUT_PAUSED, CUT_NO_MEMORY };
 
-static struct list_summary write_with_pieces(const struct fb_world *world, struct fb_buffer *out,
-                                             struct fb_object *top);
+static struct list_summary write_range(const struct fb_world *world, struct fb_buffer *out,
+                                       struct fb_object *top, const struct fb_object *end);
 
 /* A weight stands for the work of writing: 1 for an object or a reference, and 1 more for about
  * this many bytes of attributes. */
 enum { BYTES_PER_WEIGHT = 256 };
 
-/* Writing a full piece again takes about 50 microseconds, and a million objects need 2,000
- * references. Less than the smallest is cheaper to write with its row than to keep track of. */
+/* These are weights. Writing a full piece again takes about 50 microseconds, and a million objects
+ * then need 2,000 references. A list that is lighter than SMALLEST_PIECE is cheaper to write with
+ * its row than to keep track of. */
 enum { SMALLEST_PIECE = 32, FULL_PIECE = 512 };
 
 static void add_summary(struct list_summary *sum, struct list_summary part)
@@ -219,7 +265,7 @@ static struct list_summary write_object(const struct fb_world *world, struct fb_
                                         const struct fb_object *object)
 {
     fbi_write_object_start(out, object);
-    struct list_summary summary = write_with_pieces(world, out, object->inventory);
+    struct list_summary summary = write_range(world, out, object->inventory, NULL);
     fbi_write_object_end(out);
 
     summary.objects++;
@@ -230,7 +276,8 @@ static struct list_summary write_object(const struct fb_world *world, struct fb_
     return summary;
 }
 
-/* Writes `top` and what lies below it, down to but without `end`. */
+/* Appends `top` and what lies below it, down to but without `end`, as the store keeps a list: each
+ * piece in it is only a reference. */
 static struct list_summary write_range(const struct fb_world *world, struct fb_buffer *out,
                                        struct fb_object *top, const struct fb_object *end)
 {
@@ -262,13 +309,6 @@ static struct list_summary write_range(const struct fb_world *world, struct fb_b
         }
     }
     return summary;
-}
-
-/* Appends a list as the store keeps it, with a reference for each of its pieces. */
-static struct list_summary write_with_pieces(const struct fb_world *world, struct fb_buffer *out,
-                                             struct fb_object *top)
-{
-    return write_range(world, out, top, NULL);
 }
 
 struct cutting {
@@ -323,7 +363,7 @@ static size_t cut_list(struct cutting *cutting, struct fb_object *top)
     for (struct fb_object *each = top; each && cutting->result == CUT_DONE; each = each->below) {
         struct piece *piece = piece_from(cutting->world, each);
 
-        /* Without this, a pile that grew slowly would be all of the smallest pieces. */
+        /* Join small pieces, or a pile that grew slowly would have a great many of them. */
         if (piece && draft.weight >= SMALLEST_PIECE && draft.weight + piece->weight <= FULL_PIECE) {
             fbi_piece_retire(cutting->world, piece);
             piece = NULL;
@@ -380,26 +420,15 @@ static enum cut_result cut_changes(struct fb_world *world, struct checkpoint *ou
     return cutting.result;
 }
 
-/* Has cut_changes() look at what a transient object holds. If memory ran out, it will not. */
-static void cut_holder_later(struct fb_world *world, struct fb_object *holder)
-{
-    if (holder->flags & FB_OBJECT_INDEXED)
-        return;
-    struct fb_handle handle = fb_object_handle(world, holder);
-    if (handle.generation != 0 && array_push(&world->pieces.holders, handle))
-        holder->flags |= FB_OBJECT_INDEXED;
-    array_truncate(&world->pieces.holders, world->pieces.holders.count);
-}
-
 /* -------------------------------------------------------------------------------------------------
- * Writing down all that has changed since the last checkpoint. */
+ * Capturing all that has changed since the last checkpoint. */
 
-/* This bounds a checkpoint's size after a great many objects have gone. The rest wait their turn.
- */
+/* This bounds a checkpoint's size after a great many pieces have been retired. The rest wait for
+ * later checkpoints. */
 enum { UNPINS_PER_CHECKPOINT = 4096 };
 
-static bool add_change(struct checkpoint *checkpoint, enum change_type type,
-                       const struct fb_site *site)
+static bool add_site_change(struct checkpoint *checkpoint, enum change_type type,
+                            const struct fb_site *site)
 {
     return fbi_checkpoint_add(checkpoint, &(struct change){
                                               .type = type,
@@ -427,7 +456,7 @@ static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
     /* Each change to a held map counts as a visit, so its stored deadline moves on. */
     if (site->holds > 0 && site->state == FB_SITE_RESIDENT)
         fbi_deadline_note_visit(site);
-    if (!add_change(checkpoint, CHANGE_MAP, site))
+    if (!add_site_change(checkpoint, CHANGE_MAP, site))
         return false;
     site->stored = true;
 
@@ -439,7 +468,7 @@ static bool capture_squares(struct checkpoint *checkpoint, struct fb_site *site)
     for (struct mark_cursor at = {0}; fbi_map_next_marked(map, MARK_CHANGED, &at);) {
         size_t start = checkpoint->text.length;
         struct list_summary objects =
-            write_with_pieces(site->world, &checkpoint->text, fb_map_top(&map->public, at.x, at.y));
+            write_range(site->world, &checkpoint->text, fb_map_top(&map->public, at.x, at.y), NULL);
         struct change change = {
             .type = CHANGE_SQUARE,
             .lasting =
@@ -460,15 +489,15 @@ static bool capture_step(struct checkpoint *checkpoint, struct fb_site *site, en
 {
     switch (step) {
     case UNSAVED_DAMAGE:
-        return add_change(checkpoint, CHANGE_DAMAGE, site);
+        return add_site_change(checkpoint, CHANGE_DAMAGE, site);
     case UNSAVED_MERGE:
         return fbi_checkpoint_take_all(checkpoint, &site->job->load.changes);
     case UNSAVED_SQUARES:
         return capture_squares(checkpoint, site);
     case UNSAVED_DEADLINE:
-        return add_change(checkpoint, CHANGE_DEADLINE, site);
+        return add_site_change(checkpoint, CHANGE_DEADLINE, site);
     case UNSAVED_RESET:
-        return add_change(checkpoint, site->level ? CHANGE_FORGET_MAP : CHANGE_RESET, site);
+        return add_site_change(checkpoint, site->level ? CHANGE_FORGET_MAP : CHANGE_RESET, site);
     case UNSAVED_DETAILS:
         break;
     }
@@ -499,11 +528,11 @@ static bool capture_rows(struct fb_world *world)
         int64_t began = clock_ns(CLOCK_MONOTONIC);
         if (!capture_site(&saving->rows, site))
             return false;
-        fbi_world_report_work(world, FB_WORK_CAPTURE, site, began);
+        world_report_work(world, FB_WORK_CAPTURE, site, began);
     }
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     bool saved = !world->hooks.save_players || world->hooks.save_players(world->hooks.context);
-    fbi_world_report_work(world, FB_WORK_CAPTURE, NULL, began);
+    world_report_work(world, FB_WORK_CAPTURE, NULL, began);
     return saved;
 }
 
@@ -519,11 +548,11 @@ static void unpin_retired(struct pieces *pieces, struct checkpoint *checkpoint)
     }
 }
 
-/* Adds every changed square and player to the commit job, which the loop must have.
+/* Adds every changed square and player to the commit job, which must not be running.
  *
  * Returns false, and adds none, if memory ran out or the host refused. What was captured then waits
- * in `saving.rows`, and the rest stays marked. The next call adds to it, and of two changes the
- * later wins.
+ * in `saving.rows`, and the rest stays marked. The next call adds to it, and a later change to a
+ * row replaces an earlier one.
  *
  * The order within a commit is pieces, then the rows that refer to them, then unpinning. */
 static bool capture(struct fb_world *world)
@@ -560,7 +589,7 @@ static bool commit(struct commit_job *job)
 }
 
 /* With an empty checkpoint it only looks after the store's files. */
-static void commit_job_run(struct job *base, unsigned worker UNUSED)
+static void run_commit(struct job *base, unsigned worker UNUSED)
 {
     struct commit_job *job = CONTAINER_OF(base, struct commit_job, job);
     const struct fb_warning_sink notices = {keep_notice, job};
@@ -578,20 +607,12 @@ static void commit_job_run(struct job *base, unsigned worker UNUSED)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * A checkpoint is captured on the loop at the end of a tick, and holds every square and player
- * changed since the last. The store's thread commits it as one transaction, so the store always
- * shows the world as it stood at the end of some tick.
- *
- * If the commit fails, the same checkpoint is tried again until it goes through, while later
- * changes wait as marks on their maps. So nothing has to be undone, and an outage takes no more
- * memory the longer it lasts.
- *
- * Long lists are cut into pieces before the capture, a slice in each pass of the loop. When many
- * have gathered they are committed by themselves, so no change is ever in memory twice over. */
+ * Deciding when to cut, to capture and to commit. */
 
 enum { RETRY_AFTER_MS = 1000, OVERDUE_AFTER_MS = 1000 };
 
-/* A slice takes about half a millisecond. The bytes are enough to make a sync worth its wait. */
+/* A slice takes about half a millisecond. Pieces are committed by themselves only when there are
+ * enough bytes of them to be worth a sync. */
 enum { OBJECTS_PER_SLICE = 4096, BYTES_PER_COMMIT = 900 << 10 };
 
 /* Cutting starts this many ticks before a checkpoint is due, so that it seldom delays one. */
@@ -603,7 +624,7 @@ static void finish_commit(struct job *job);
 static void start_commit(struct saving *saving)
 {
     saving->phase = SAVE_COMMITTING;
-    saving->commit.job = (struct job){.run = commit_job_run, .finish = finish_commit};
+    saving->commit.job = (struct job){.run = run_commit, .finish = finish_commit};
     fbi_workers_give(saving->thread, &saving->commit.job, LANE_URGENT);
 }
 
@@ -612,9 +633,9 @@ static void finish_commit(struct job *job)
     struct fb_world *world = CONTAINER_OF(job, struct fb_world, saving.commit.job);
     struct saving *saving = &world->saving;
     if (*saving->commit.notice)
-        fbi_world_emit(world, FB_EVENT_WARNING, NULL, saving->commit.notice);
+        world_emit(world, FB_EVENT_WARNING, NULL, saving->commit.notice);
     if (!saving->commit.succeeded && saving->commit.error.status == FB_NO_MEMORY &&
-        reserve_spend(world)) {
+        headroom_spend(world)) {
         start_commit(saving);
         return;
     }
@@ -628,22 +649,22 @@ static void finish_commit(struct job *job)
             saving->committed++;
             saving->commit_owed_since = FB_NEVER;
             world->stats.checkpoints += saving->commit.had_changes;
-            reserve_fill(world);
+            headroom_fill(world);
         }
         if (was_failing)
-            fbi_world_emit(world, FB_EVENT_STORE_RECOVERED, NULL, "");
+            world_emit(world, FB_EVENT_STORE_RECOVERED, NULL, "");
     } else {
         saving->phase = SAVE_FAILED;
         saving->due_at = world->now.monotonic + MIN(world->policy.checkpoint, RETRY_AFTER_MS);
         world->stats.checkpoints_failed++;
         if (!was_failing)
-            fbi_world_emit(world, FB_EVENT_STORE_FAILED, NULL, saving->commit.error.message);
+            world_emit(world, FB_EVENT_STORE_FAILED, NULL, saving->commit.error.message);
     }
 }
 
-/* Large changes may come in every tick, so that slices catch up only to be set back again, or may
- * come faster than slices can write them. Saving matters more than a short pass, so slices then
- * grow. A mere wait for the disk is no reason, as longer passes would not shorten it. */
+/* Slices grow when the checkpoint is long overdue, or when new large changes keep setting the
+ * cutting back, because saving matters more than a short pass of the loop. They do not grow for a
+ * slow disk, which longer passes would not help. */
 static size_t slice_size(const struct fb_world *world, unsigned setbacks)
 {
     enum { PATIENCE_MS = 3000, DOUBLING_MS = 250, DOUBLINGS_PER_SETBACK = 3, MOST_DOUBLINGS = 12 };
@@ -654,8 +675,9 @@ static size_t slice_size(const struct fb_world *world, unsigned setbacks)
     return (size_t)OBJECTS_PER_SLICE << MIN(doublings, MOST_DOUBLINGS);
 }
 
-/* Writes one slice, and returns whether that was the last. If not, it sees to the next. */
-static bool cut(struct fb_world *world, size_t objects)
+/* Writes one slice, and returns whether that was the last. If it was not, the loop is woken for the
+ * next, either now or when the pieces so far have been committed. */
+static bool cut_slice(struct fb_world *world, size_t objects)
 {
     struct saving *saving = &world->saving;
     struct checkpoint *pieces = &saving->commit.checkpoint;
@@ -663,11 +685,11 @@ static bool cut(struct fb_world *world, size_t objects)
     size_t before = pieces->changes.count;
     enum cut_result result = cut_changes(world, pieces, objects);
     if (pieces->changes.count > before)
-        fbi_world_report_work(world, FB_WORK_CAPTURE, NULL, began);
+        world_report_work(world, FB_WORK_CAPTURE, NULL, began);
 
     bool must_commit = result == CUT_NO_MEMORY ? pieces->changes.count > 0
                                                : pieces->text.length >= BYTES_PER_COMMIT;
-    saving->lacks_memory = result == CUT_NO_MEMORY && !must_commit && !reserve_spend(world);
+    saving->lacks_memory = result == CUT_NO_MEMORY && !must_commit && !headroom_spend(world);
     saving->is_cutting = result != CUT_DONE && !saving->lacks_memory;
     if (saving->is_cutting && must_commit) {
         saving->is_only_pieces = true;
@@ -686,7 +708,7 @@ bool fbi_saving_has_work(const struct fb_world *world)
 void fbi_saving_poll(struct fb_world *world)
 {
     if (fbi_saving_has_work(world))
-        cut(world, slice_size(world, 0));
+        cut_slice(world, slice_size(world, 0));
 }
 
 static bool start_checkpoint(struct fb_world *world)
@@ -694,7 +716,7 @@ static bool start_checkpoint(struct fb_world *world)
     struct saving *saving = &world->saving;
     if (!capture(world)) {
         saving->lacks_memory = true;
-        reserve_spend(world);
+        headroom_spend(world);
         return false;
     }
     saving->hurried = saving->is_only_pieces = false;
@@ -724,7 +746,7 @@ void fbi_saving_tick(struct fb_world *world)
     } else if (saving->phase == SAVE_FILLING &&
                (is_due || was_due || now + CUTTING_LEAD_TICKS * tick_length > saving->due_at)) {
         bool had_caught_up = !saving->is_cutting;
-        if (!cut(world, slice_size(world, had_caught_up ? saving->setbacks : 0)))
+        if (!cut_slice(world, slice_size(world, had_caught_up ? saving->setbacks : 0)))
             saving->setbacks += was_due && had_caught_up;
         else if (is_due || was_due)
             start_checkpoint(world);
@@ -757,7 +779,7 @@ bool fbi_saving_flush(struct fb_world *world, struct fb_error *error)
     saving->is_cutting = false;
 
     while (saving->phase == SAVE_FILLING && !start_checkpoint(world))
-        if (world->reserve.size == 0)
+        if (world->headroom.size == 0)
             return fb_fail_memory(error);
     fb_world_settle(world);
     if (saving->phase == SAVE_FAILED)
@@ -771,7 +793,7 @@ bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error 
     saving->last_tick = world->now.monotonic;
     saving->due_at = world->now.monotonic + world->policy.checkpoint;
     saving->capture_owed_since = saving->commit_owed_since = FB_NEVER;
-    reserve_fill(world);
+    headroom_fill(world);
     struct fb_warning_sink warnings = fbi_world_warning_sink(world);
     saving->commit.folder = world->folder;
     saving->commit.store = fbi_open_writer_with_bases(state, world->folder, &warnings, error);
@@ -780,8 +802,8 @@ bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error 
         return false;
     fbi_store_unpin_leftovers(saving->commit.store);
 
-    /* Starting from the time also avoids the number of any piece that damage has destroyed, and
-     * that some row still refers to. */
+    /* Damage may have destroyed a piece that some row still refers to. Numbering from the time
+     * keeps a new piece from taking that piece's number. */
     world->pieces.last_number = MAX(world->pieces.last_number, world->now.wall * 1024);
 
     saving->thread =
@@ -796,11 +818,11 @@ void fbi_saving_close(struct fb_world *world)
     fbi_checkpoint_clear(&world->saving.commit.checkpoint);
     fbi_checkpoint_clear(&world->saving.rows);
     pieces_free(world);
-    reserve_free(world);
+    headroom_free(world);
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The host's players, in the store and in the checkpoint that is being filled. */
+ * Reading the host's players, and adding them to the checkpoint that is being captured. */
 
 bool fb_world_read_players(struct fb_world *world, fb_player_visitor *visit, void *context,
                            struct fb_error *error)
@@ -809,7 +831,8 @@ bool fb_world_read_players(struct fb_world *world, fb_player_visitor *visit, voi
     struct fb_warning_sink warnings = fbi_world_warning_sink(world);
     bool ok = fbi_store_read_players(world->saving.commit.store, visit, context, &warnings, error);
 
-    /* The maps that were due when the world opened began to reset before any had a reference. */
+    /* Maps that were due when the world opened began to reset before the host could refer to them,
+     * so their resets have no numbers yet. */
     for (struct fb_site *site = world->waiting; site; site = site->next)
         if (site->state == FB_SITE_RESETTING)
             fbi_site_number_reset(site);
@@ -823,20 +846,10 @@ bool fb_world_read_roster(struct fb_world *world, fb_roster_visitor *visit, void
     return fbi_store_read_roster(world->saving.commit.store, visit, context, error);
 }
 
-static struct change describe(struct checkpoint *rows, enum change_type type,
-                              const struct fb_player_record *record)
-{
-    struct change change = {.type = type, .x = record->x, .y = record->y};
-    change.name = fbi_checkpoint_string(rows, record->name);
-    change.secret = fbi_checkpoint_string(rows, record->secret);
-    change.map = fbi_checkpoint_string(rows, record->map);
-    return change;
-}
-
 bool fb_world_save_player(struct fb_world *world, const struct fb_player_record *record)
 {
     struct checkpoint *rows = &world->saving.rows;
-    struct change change = describe(rows, CHANGE_PLAYER, record);
+    struct change change = fbi_checkpoint_player(rows, CHANGE_PLAYER, record);
     size_t start = rows->text.length;
     fb_buffer_puts(&rows->text, record->inventory);
     return fbi_checkpoint_add_objects(rows, change, start);
@@ -844,7 +857,7 @@ bool fb_world_save_player(struct fb_world *world, const struct fb_player_record 
 
 bool fb_world_move_player(struct fb_world *world, const struct fb_player_record *record)
 {
-    struct change change = describe(&world->saving.rows, CHANGE_MOVE_PLAYER, record);
+    struct change change = fbi_checkpoint_player(&world->saving.rows, CHANGE_MOVE_PLAYER, record);
     return fbi_checkpoint_add(&world->saving.rows, &change);
 }
 
@@ -853,9 +866,9 @@ bool fb_world_save_holder(struct fb_world *world, const struct fb_player_record 
 {
     assert(holder->flags & FB_OBJECT_TRANSIENT);
     struct checkpoint *rows = &world->saving.rows;
-    struct change change = describe(rows, CHANGE_PLAYER, record);
+    struct change change = fbi_checkpoint_player(rows, CHANGE_PLAYER, record);
     size_t start = rows->text.length;
-    write_with_pieces(world, &rows->text, holder->inventory);
+    write_range(world, &rows->text, holder->inventory, NULL);
     if (!fbi_checkpoint_add_objects(rows, change, start))
         return false;
     holder->flags |= FB_OBJECT_SAVED;
@@ -865,8 +878,14 @@ bool fb_world_save_holder(struct fb_world *world, const struct fb_player_record 
 void fb_world_expect_holder(struct fb_world *world, struct fb_object *holder)
 {
     assert(holder->flags & FB_OBJECT_TRANSIENT);
-    if (!(holder->flags & FB_OBJECT_SAVED))
-        cut_holder_later(world, holder);
+    if (holder->flags & (FB_OBJECT_SAVED | FB_OBJECT_INDEXED))
+        return;
+
+    /* If memory runs out here, the capture writes the holder's contents in one go. */
+    struct fb_handle handle = fb_object_handle(world, holder);
+    if (handle.generation != 0 && array_push(&world->pieces.holders, handle))
+        holder->flags |= FB_OBJECT_INDEXED;
+    array_truncate(&world->pieces.holders, world->pieces.holders.count);
 }
 
 static bool add_player_change(struct fb_world *world, enum change_type type, const char *name,

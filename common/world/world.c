@@ -1,4 +1,4 @@
-/* Opening, ticking and closing a world. */
+/* A world as a whole: opening it, its tick, and closing it. */
 #include "common/world/world.h"
 
 #include <firebreak/settings.h>
@@ -7,11 +7,25 @@
 #include "common/store/players.h"
 #include "common/store/read.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+static void pass_on_warning(void *context, const struct fb_warning *warning)
+{
+    char message[PATH_MAX];
+    snprintf(message, sizeof message, "%s: %s", warning->file, warning->message);
+    world_emit(context, FB_EVENT_WARNING, NULL, message);
+}
+
+struct fb_warning_sink fbi_world_warning_sink(struct fb_world *world)
+{
+    return (struct fb_warning_sink){pass_on_warning, world};
+}
+
 /* -------------------------------------------------------------------------------------------------
- * What a world reads of its maps from the store as it opens. */
+ * Making sites for the maps that the store knows of. */
 
 struct reading {
     struct fb_world *world;
@@ -67,7 +81,7 @@ static bool note_reset(void *context, const char *path, int64_t number)
 
 /* Reads the store's seed, and makes a site for each map that has squares or details. That spares
  * every other load a query. It waits for the disk. */
-static bool world_read_stored_sites(struct fb_world *world, struct fb_error *error)
+static bool read_stored_sites(struct fb_world *world, struct fb_error *error)
 {
     struct store *store = world->saving.commit.store;
     struct reading reading = {world, error};
@@ -139,7 +153,7 @@ static bool start(struct fb_world *world, const struct fb_world_options *options
     world->reader = fbi_reader_create();
     if (!world->handles || !world->reader)
         return fb_fail_memory(error);
-    if (!fbi_saving_open(world, options->state, error) || !world_read_stored_sites(world, error))
+    if (!fbi_saving_open(world, options->state, error) || !read_stored_sites(world, error))
         return false;
 
     for (size_t i = 0; i < WORKER_COUNT; i++)
@@ -171,7 +185,7 @@ struct fb_world *fb_world_open(const struct fb_world_options *options, struct fb
     world->policy = options->policy;
     world->hooks = options->hooks;
     world->now = now;
-    fbi_deadlines_start(world);
+    world->steady.origin = now.wall - now.monotonic;
     if (start(world, options, error))
         return world;
     destroy(world);
@@ -203,7 +217,7 @@ void fb_world_tick(struct fb_world *world, struct fb_time now)
     fbi_swap_tick(world);
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     fbi_reclaim_now(world);
-    fbi_world_report_work(world, FB_WORK_RECLAIM, NULL, began);
+    world_report_work(world, FB_WORK_RECLAIM, NULL, began);
     fbi_saving_tick(world);
     fbi_heaps_tick(world);
     fbi_compiling_tick(world);

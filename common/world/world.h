@@ -1,71 +1,18 @@
-/* world.h - the whole of a world and of its sites, and what the files of this folder ask of each
- * other. Loop thread only, except that a job belongs to the thread that is running it. */
+/* world.h - the whole of a world and of its sites, and what this folder's files ask of each other.
+ *
+ * The world owns its sites, and a site owns its map. All of this belongs to the loop's thread,
+ * except that the loop leaves a job alone while another thread is running it. */
 #ifndef COMMON_WORLD_WORLD_H
 #define COMMON_WORLD_WORLD_H
 
-#include <firebreak/buffer.h>
-#include <firebreak/cache.h>
-#include <firebreak/folder.h>
-#include <firebreak/heap.h>
 #include <firebreak/lifetime.h>
-#include <firebreak/site.h>
 #include <firebreak/world.h>
 
 #include "common/base/array.h"
 #include "common/base/containers.h"
 #include "common/base/timers.h"
-#include "common/base/workers.h"
+#include "common/base/util.h"
 #include "common/load/load.h"
-#include "common/store/commit.h"
-
-/* -------------------------------------------------------------------------------------------------
- * Committing a checkpoint on the store's thread.
- * The loop leaves the job alone while that thread has it. */
-
-struct commit_job {
-    struct job job;
-    const struct fb_folder *folder;
-    struct store *store;
-    struct checkpoint checkpoint; /* Emptied by success, and kept after a failure. */
-    bool had_changes, succeeded;
-    struct fb_error error;
-    char notice[1024]; /* What the last run did about the store's files, or empty. */
-};
-
-/* -------------------------------------------------------------------------------------------------
- * Writing compiled copies of maps that were loaded from their text.
- * The loop leaves the job alone while its thread has it. */
-
-struct compile_job {
-    struct job job;
-
-    /* The loop sets these. */
-    const struct fb_folder *folder;
-    char *state;            /* The world's state folder if the cache is in it, or else NULL. */
-    struct fb_buffer paths; /* Each ends in a NUL. */
-
-    /* The job sets these. */
-    bool failed; /* The cache cannot be written. */
-    struct fb_error error;
-    unsigned writes_until_pruning; /* Starts at 0, and is kept from one run to the next. */
-};
-
-/* -------------------------------------------------------------------------------------------------
- * The slow parts of keeping heaps: warming one, giving memory back, destroying one.
- *
- * The job must run on every worker, from the first to the last, because glibc and jemalloc keep
- * memory per thread. The loop leaves it alone while a worker has it. */
-
-struct heap_job {
-    struct job job;
-    struct fb_heap *warm, *destroy; /* Either may be NULL. */
-    struct fb_heap *release[UINT8_MAX + 1];
-    size_t release_count;
-};
-
-/* -------------------------------------------------------------------------------------------------
- * What a world knows of itself and of each site.
- * This is data alone, which the folders site/, edit/ and world/ share. */
 
 /* The most maps that one tick swaps out, and the most that it resets. Each takes the loop about two
  * microseconds, so however many fall due at once, a tick spends under half a millisecond. */
@@ -89,17 +36,26 @@ struct level {
     char key[];
 };
 
+/* Maps that reset together. A group exists for as long as it has members. */
+struct reset_group {
+    struct fb_site *members; /* A list, by `next_in_group`. */
+    struct fb_site *latest;  /* The member with the latest deadline, or NULL if none has one. */
+    unsigned held;           /* How many members are held. */
+    UT_hash_handle hh;
+    char name[];
+};
+
 struct fb_site {
     struct fb_world *world;
     enum fb_site_state state;
     unsigned holds, references;
     struct map *map; /* While resident or leaving, and until a reset has been committed. */
-    struct fb_site *neighbours[FB_EDGES]; /* Looked up when first needed. */
+    struct fb_site *neighbours[FB_EDGES]; /* Each is looked up when first needed. */
 
-    struct load_job *job; /* Loads the map. Kept to free it with, so freeing cannot fail. */
+    struct load_job *job; /* Loads the map. Also frees it, so freeing cannot fail. */
     bool loading;         /* The workers have the job. */
     bool prefetched;      /* A prefetch loaded it, and it has not been held since. */
-    int64_t not_before;   /* When a failed load may be tried again, or a wasted prefetch. */
+    int64_t not_before;   /* No retry of a failed load or wasted prefetch before this. */
     int64_t load_ns;
     char *failure;
     uint64_t warned_of; /* The `source_hash` whose warnings were last passed on. */
@@ -119,15 +75,15 @@ struct fb_site {
     struct fb_site *prev_in_group, *next_in_group;
 
     /* With details, the store has its deadline even if it is untouched, and its resets are counted.
-     * See common/store/read.h. */
+     * See struct map_details. */
     bool has_details;
     int64_t resets;
 
     int64_t last_reset; /* See fb_site_last_reset(). */
-    int64_t epoch;      /* See common/load/load.h. It is 0 until something has strayed. */
+    int64_t epoch;      /* See fbi_stray_home(). It is 0 until something has strayed. */
 
     bool stored;          /* The store has squares of it, or may have. */
-    bool has_overlay;     /* See common/load/load.h. */
+    bool has_overlay;     /* An imported overlay adds to its first state. */
     unsigned unsaved;     /* Of enum unsaved. */
     uint64_t saved_in;    /* The checkpoint that has its latest change. */
     struct piece *pieces; /* Those whose objects are on its map. */
@@ -137,13 +93,20 @@ struct fb_site {
     struct fb_site *next_unsaved;
     struct fb_site *prev_overhanging, *next_overhanging;
     struct fb_site *prev_with_strays, *next_with_strays;
-    struct overhang *overhangs_out, *overhangs_in; /* See common/world/tiling.c. */
-    ARRAY(struct fb_handle) strays; /* Its creatures on other maps; see common/world/world.h. */
+    struct overhang *overhangs_out, *overhangs_in; /* See tiling.c. */
+    ARRAY(struct fb_handle) strays;                /* Its creatures on other maps. */
     UT_hash_handle hh;
     char path[];
 };
 
-/* The heaps of a world; see common/world/world.h. */
+/* The slow parts of keeping heaps: warming one, giving memory back, and destroying one. */
+struct heap_job {
+    struct job job;
+    struct fb_heap *warm, *destroy; /* Either may be NULL. */
+    struct fb_heap *release[UINT8_MAX + 1];
+    size_t release_count;
+};
+
 struct heaps {
     struct heap_table table;
     unsigned loads[UINT8_MAX + 1]; /* How many loads are under way on each heap. */
@@ -159,20 +122,31 @@ struct heaps {
     unsigned job_worker; /* The one that has the job. */
 };
 
-/* The one checkpoint, which is being filled or being committed; see common/world/save.c. */
+/* Commits a checkpoint, on the store's thread. */
+struct commit_job {
+    struct job job;
+    const struct fb_folder *folder;
+    struct store *store;
+    struct checkpoint checkpoint; /* Emptied by success, and kept after a failure. */
+    bool had_changes, succeeded;
+    struct fb_error error;
+    char notice[1024]; /* What the last run did about the store's files, or empty. */
+};
+
+/* The one checkpoint, which is being filled or being committed. */
 struct saving {
     struct workers *thread;
     struct commit_job commit;
     enum { SAVE_FILLING, SAVE_COMMITTING, SAVE_FAILED } phase;
-    uint64_t committed; /* Checkpoints so far. */
+    uint64_t committed; /* How many checkpoints have been. */
     int64_t due_at, last_tick;
     bool hurried; /* A map cannot leave or reset until it is committed. */
     struct fb_site *unsaved;
-    struct checkpoint rows; /* Captured, but not yet a whole tick's state; see capture.h. */
+    struct checkpoint rows; /* Captured, but not yet a whole tick's state. */
 
     bool is_cutting;     /* A large change is being written as pieces, between ticks. */
-    bool is_only_pieces; /* The commit is no checkpoint. */
-    bool lacks_memory;   /* That, or the host, has put the checkpoint off. */
+    bool is_only_pieces; /* The commit has pieces alone, and is not a checkpoint. */
+    bool lacks_memory;   /* The checkpoint is put off for want of memory. */
     unsigned setbacks;   /* Times that a large change has come while the checkpoint was late. */
 
     /* When the checkpoint that is still to be captured fell due, and when the one that is being
@@ -180,25 +154,63 @@ struct saving {
     int64_t capture_owed_since, commit_owed_since;
 };
 
-/* See common/world/world.h. */
+/* Writes compiled copies of maps that were loaded from their text, on the compiler's thread. */
+struct compile_job {
+    struct job job;
+
+    /* The loop sets these. */
+    const struct fb_folder *folder;
+    char *state;            /* The world's state folder if the cache is in it, or else NULL. */
+    struct fb_buffer paths; /* Each ends in a NUL. */
+
+    /* The job sets these. */
+    bool failed; /* The cache cannot be written. */
+    struct fb_error error;
+    unsigned writes_until_pruning; /* Starts at 0, and is kept from one run to the next. */
+};
+
 struct compiling {
     struct workers *thread; /* NULL if there is no cache. */
     struct compile_job job;
     bool is_active;           /* The thread has the job. */
     struct fb_buffer waiting; /* Map paths, each with its NUL. */
     bool has_failed;          /* The host has been told, and is not told again. */
-    int64_t not_before;       /* Since a failure. */
+    int64_t not_before;       /* After a failure, no map is added until then. */
 };
 
-/* See common/world/world.h. */
+/* What is known of some objects without visiting them. */
+struct list_summary {
+    size_t objects; /* At any depth. Right only without `must_be_walked`. */
+    bool has_unique, has_unique_floor;
+    bool must_be_walked; /* Moving them to another map must move a handle or an inner piece. */
+};
+
+/* The record of objects in memory that the store has as a piece; see common/store/pieces.h.
+ *
+ * A piece covers neighbours in one list, with all that they hold. Each of them is flagged
+ * FB_OBJECT_SAVED, and the record is found by the top one. Before any of them changes, the piece is
+ * *retired*: its objects are loose again, and a later checkpoint unpins it. Tails and transient
+ * objects are never in a piece, though on a square one may come to lie between two that are. */
+struct piece {
+    int64_t number;
+    struct fb_object *top, *bottom;
+    size_t weight; /* The work of writing it; see save.c. */
+    struct list_summary summary;
+
+    struct fb_site *site;      /* Whose map the objects are on, or NULL. */
+    struct piece *prev, *next; /* In the site's list, or among the retired. */
+    struct piece *next_up;     /* Scratch, for whoever is writing its list. */
+    UT_hash_handle hh;
+};
+
 struct pieces {
     struct piece *by_top, *retired;
     int64_t last_number;
     ARRAY(struct fb_handle) holders; /* Still to be cut, and flagged FB_OBJECT_INDEXED. */
 };
 
-/* See common/world/world.h. */
-struct reserve {
+/* Address space that is given up when memory runs out, so that saving can go on. */
+struct headroom {
     char *start;
     size_t size;
     size_t most_objects; /* How many there were when memory ran out, or 0 while it is whole. */
@@ -213,7 +225,7 @@ struct fb_world {
     struct {
         int64_t origin, shift;
         struct fb_site *next_to_store;
-    } steady;                        /* See common/world/world.h. */
+    } steady;                        /* The clock of reset deadlines; see reset.c. */
     struct fb_load_profile *profile; /* Or NULL. */
 
     struct fb_site *sites;
@@ -243,7 +255,7 @@ struct fb_world {
     struct saving saving;
     struct compiling compiling;
     struct pieces pieces;
-    struct reserve reserve;
+    struct headroom headroom;
 
     struct workers *workers;
     struct worker_tools tools[WORKER_COUNT];
@@ -255,8 +267,43 @@ static inline struct origin world_origin(const struct fb_world *world)
     return (struct origin){.table = &world->heaps.table, .heap = world->heaps.order[0]};
 }
 
+/* For reading objects or a header on the loop. */
+static inline struct read_context world_read_context(const struct fb_world *world,
+                                                     struct fb_error *error)
+{
+    return (struct read_context){.reader = world->reader,
+                                 .error = error,
+                                 .archetypes = fb_folder_archetypes(world->folder),
+                                 .origin = world_origin(world)};
+}
+
+static inline int64_t world_steady_time(const struct fb_world *world)
+{
+    return world->steady.origin + world->now.monotonic;
+}
+
+/* Tells the host of an event. `site` may be NULL, and `message` may not. */
+static inline void world_emit(struct fb_world *world, enum fb_event_type type, struct fb_site *site,
+                              const char *message)
+{
+    if (world->hooks.event)
+        world->hooks.event(world->hooks.context, &(struct fb_event){type, site, message});
+}
+
+/* Tells the host of the work done since `began`, a reading of the monotonic clock in nanoseconds.
+ */
+static inline void world_report_work(struct fb_world *world, enum fb_work work,
+                                     const struct fb_site *site, int64_t began)
+{
+    if (world->hooks.spent)
+        world->hooks.spent(world->hooks.context, work, site, clock_ns(CLOCK_MONOTONIC) - began);
+}
+
+/* Turns each warning into an FB_EVENT_WARNING with no site. It is in world.c. */
+struct fb_warning_sink fbi_world_warning_sink(struct fb_world *world);
+
 /* -------------------------------------------------------------------------------------------------
- * Keeping a site's record and the world's totals in step. */
+ * site.c: which maps are in memory. */
 
 /* Whether a site in this state has a map that the host may use. */
 static inline bool state_is_usable(enum fb_site_state state)
@@ -267,86 +314,22 @@ static inline bool state_is_usable(enum fb_site_state state)
 /* Frees a site that has no map, no job and nothing unsaved. */
 void fbi_site_destroy(struct fb_site *site);
 
-/* Only the bookkeeping of a change of state. Call fbi_site_become(), which does the rest too. */
-void fbi_site_record_state(struct fb_site *site, enum fb_site_state state);
+/* Changes the site's state. A map that stops being usable loses its handles and its links to its
+ * neighbours, and one that becomes absent is freed. */
+void fbi_site_become(struct fb_site *site, enum fb_site_state state);
 
-/* Puts the site at the back of the queue that it now belongs in, unless it is already in it. */
-void fbi_site_requeue(struct fb_site *site);
+/* Has a worker free the site's map and its job. Accepts a site that has neither. */
+void fbi_site_free_map(struct fb_site *site);
 
 /* Updates the world's totals after the number of objects on the site's map has changed. */
 void fbi_site_recount(struct fb_site *site);
 
-/* Has the next checkpoint save `what`, which is a set of enum unsaved. */
-void fbi_site_note_unsaved(struct fb_site *site, unsigned what);
-
-/* Whether every change to the site has been committed. */
-bool fbi_site_is_saved(const struct fb_site *site);
-
-/* The clock of reset deadlines; see common/world/world.h. */
-int64_t fbi_world_steady_time(const struct fb_world *world);
+/* Chooses the idle maps that must leave, and frees leaving and resetting ones once saved. It
+ * then frees the sites of levels that are gone. */
+void fbi_swap_tick(struct fb_world *world);
 
 /* -------------------------------------------------------------------------------------------------
- * Reporting to the host, through the hooks that it gave. */
-
-/* `site` may be NULL, and `message` may not. */
-void fbi_world_emit(struct fb_world *world, enum fb_event_type type, struct fb_site *site,
-                    const char *message);
-
-/* Reports the work done since `began`, a reading of the monotonic clock in nanoseconds. */
-void fbi_world_report_work(struct fb_world *world, enum fb_work work, const struct fb_site *site,
-                           int64_t began);
-
-/* A sink that turns each warning into an FB_EVENT_WARNING with no site. */
-struct fb_warning_sink fbi_world_warning_sink(struct fb_world *world);
-
-/* -------------------------------------------------------------------------------------------------
- * The tails of multi-part objects, which may reach past a map's edge.
- *
- * Only heads are stored, so such a tail is derived: it exists exactly while its head's map and the
- * map that it falls on are both usable, and any that lie between. Before a map departs, the tails
- * of the maps that reach it are removed, and afterwards those that still have a map to fall on are
- * made again. So no pointer ever leads to a map that has left, and maps need not leave together.
- * The cost is that of the map's neighbours, however many others are in memory. No published map has
- * such a tail. */
-
-/* Make or remove all the tails of a head that is on a square. The first returns false if memory ran
- * out, and the head then lacks some. */
-bool fbi_tails_attach(struct fb_world *world, struct fb_object *head);
-void fbi_tails_remove(struct fb_world *world, struct fb_object *head);
-
-/* Call the first while a map that is about to depart is still usable. Call the second after a map
- * has departed or arrived. A tail for which there is no memory is left out. */
-void fbi_site_cut_overhangs(struct fb_site *site);
-void fbi_site_mend_overhangs(struct fb_site *site);
-
-/* For closing the world: removes every tail that lies beyond the edge of its head's map. */
-void fbi_overhangs_remove(struct fb_world *world);
-
-/* -------------------------------------------------------------------------------------------------
- * Keeping track of creatures that leave their home map.
- * common/load/load.h says why.
- *
- * A site keeps handles to its strays that are in memory, so a reset visits its own and no others.
- * A handle may be stale, be listed twice, or name a creature that has come home. */
-
-/* Call this before an object moves to `to`. If that makes it a stray, it is tagged with its home.
- * Returns false if memory ran out, and the object must then stay where it is. */
-bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
-                              const struct fb_map *to);
-
-/* -------------------------------------------------------------------------------------------------
- * Ending a map's epoch, and removing the strays that expire with it.
- * common/load/load.h explains both words. */
-
-/* Call this when the map resets or its source has changed. */
-void fbi_site_end_epoch(struct fb_site *site);
-
-/* Removes the expired strays that stand on this site's map, which has just arrived, and lists the
- * others with their homes. One that there is no memory to list stays until the map's next load. */
-void fbi_site_remove_expired_strays(struct fb_site *site);
-
-/* -------------------------------------------------------------------------------------------------
- * Freeing destroyed objects at the end of the tick. */
+ * edit.c: changing objects. */
 
 /* Takes an unlinked object and its contents. They lose their handles and are flagged
  * FB_OBJECT_FREED at once, but stay readable until fbi_reclaim_now(). */
@@ -355,75 +338,38 @@ void fbi_reclaim_later(struct fb_world *world, struct fb_object *object);
 void fbi_reclaim_now(struct fb_world *world);
 
 /* -------------------------------------------------------------------------------------------------
- * Changing a site's state.
- *
- *               hold, prefetch            worker done
- *      ABSENT ----------------> LOADING --------------> RESIDENT <---+
- *       ^  ^                     |   ^                     |         | hold
- *       |  |                     v   | hold, later         | idle too long, or over a limit
- *       |  |                    FAILED                     v         |
- *       |  +------------- last change committed ------- LEAVING -----+
- *       |
- *       +---- reset committed ---- RESETTING <---- from any state */
+ * tiling.c: what crosses a tile's edge. */
 
-/* Makes every one of these moves. A map that stops being usable loses its handles and its links to
- * its neighbours, and one that becomes absent is freed. */
-void fbi_site_become(struct fb_site *site, enum fb_site_state state);
+/* Makes all the tails of a head that is on a square. Returns false if memory ran out, and the head
+ * then lacks some. */
+bool fbi_tails_attach(struct fb_world *world, struct fb_object *head);
+void fbi_tails_remove(struct fb_world *world, struct fb_object *head);
 
-/* Has a worker free the site's map and its job. Accepts a site that has neither. */
-void fbi_site_free_map(struct fb_site *site);
+/* Removes the tails that reach from or across a map that is about to depart, and is still usable.
+ */
+void fbi_site_cut_overhangs(struct fb_site *site);
 
-/* -------------------------------------------------------------------------------------------------
- * Which maps leave memory, and when. */
+/* Makes those that can exist after a map has departed or arrived. A tail for which there is no
+ * memory is left out. */
+void fbi_site_mend_overhangs(struct fb_site *site);
 
-/* Chooses the idle maps that must leave, and frees leaving and resetting ones once saved. It
- * then frees the sites of levels that are gone. */
-void fbi_swap_tick(struct fb_world *world);
+/* For closing the world: removes every tail that lies beyond the edge of its head's map. */
+void fbi_overhangs_remove(struct fb_world *world);
 
-/* -------------------------------------------------------------------------------------------------
- * Having the maps that loads had to parse put in the cache.
- *
- * The work has a thread of its own, so a slow disk under the cache holds up no load. */
+/* Call this before an object moves to `to`. If that makes it a stray, it is tagged with its home.
+ * Returns false if memory ran out, and the object must then stay where it is. */
+bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
+                              const struct fb_map *to);
 
-/* Starts the thread if the world's folder has a cache. Close even after a failure. */
-bool fbi_compiling_open(struct fb_world *world, const char *state, struct fb_error *error);
-void fbi_compiling_close(struct fb_world *world);
+/* Ends the map's epoch as it resets, and removes its strays that are in memory. */
+void fbi_site_end_epoch(struct fb_site *site);
 
-/* Adds map paths, each with its NUL, to those that wait. Frees `paths`. */
-void fbi_compiling_add(struct fb_world *world, struct fb_buffer *paths);
-
-/* Takes in the last job, if it is done, and starts one for the maps that wait. */
-void fbi_compiling_tick(struct fb_world *world);
-
-/* Waits until no map does. */
-void fbi_compiling_settle(struct fb_world *world);
+/* Removes the expired strays that stand on this site's map, which has just arrived, and lists the
+ * others with their homes. One that there is no memory to list stays until the map's next load. */
+void fbi_site_remove_expired_strays(struct fb_site *site);
 
 /* -------------------------------------------------------------------------------------------------
- * A world's heaps: switching to a new one, giving memory back, and destroying one that
- * has drained. */
-
-/* Starts the heap job if there is work for it. The job visits one worker at a time, so that another
- * is always free to load a map. */
-void fbi_heaps_tick(struct fb_world *world);
-
-/* The workers must have stopped. */
-void fbi_heaps_destroy(struct fb_world *world);
-
-/* -------------------------------------------------------------------------------------------------
- * Reset groups, and the deadlines of their members.
- *
- * Each member has a deadline of its own, and the group resets at the latest of them. A member whose
- * deadline passes before that merely loses it. So a visit costs the same however large the group
- * is, and writes one row. */
-
-/* It exists for as long as it has members. */
-struct reset_group {
-    struct fb_site *members; /* A list, by `next_in_group`. */
-    struct fb_site *latest;  /* The member with the latest deadline, or NULL if none has one. */
-    unsigned held;           /* How many members are. */
-    UT_hash_handle hh;
-    char name[];
-};
+ * reset.c: how long each map lasts. */
 
 /* Moves the site to the group of that name, or with an empty name out of any. Returns false, with
  * nothing changed, if memory ran out. */
@@ -436,22 +382,12 @@ void fbi_site_set_timer(struct fb_site *site, int64_t due);
 /* When the site resets if nobody comes, in steady time, or 0 for never. */
 int64_t fbi_site_reset_time(const struct fb_site *site);
 
-/* -------------------------------------------------------------------------------------------------
- * When each map is next due to reset.
- *
- * Deadlines are in steady time, which starts as the wall time at which the world opened and then
- * runs with the monotonic clock. So setting the wall clock moves none of them. The store needs wall
- * time, and gets steady time plus `steady.shift`, which is how far the wall clock has been set. */
-
-/* Starts steady time, from `world->now`. */
-void fbi_deadlines_start(struct fb_world *world);
-
 /* If the wall clock has been set, every stored deadline is wrong for the next start. This marks
  * them to be stored again, looking at no more than `limit` sites in one call. */
 void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit);
 
-/* The same, unless it or its group has a deadline. A group that loses the member it was waiting for
- * would otherwise never reset. */
+/* Sets a deadline one timeout from now, unless the site or its group has one. A group that loses
+ * the member it was waiting for would otherwise never reset. */
 void fbi_deadline_ensure(struct fb_site *site);
 
 /* Call this at a first hold and a last release. It restarts the deadline, unless the map has a
@@ -464,9 +400,6 @@ void fbi_deadline_note_load(struct fb_site *site);
 /* The deadline that a restart after a crash should find, in wall time, or 0 for none. */
 int64_t fbi_deadline_to_store(const struct fb_site *site);
 
-/* -------------------------------------------------------------------------------------------------
- * Learning from a map's header how long it lasts. */
-
 /* Gives the site the lifetime, the reset group and the timeout of a map that has been made for it.
  * Call fbi_deadline_note_load() afterwards. Returns false, with nothing changed, if memory ran
  * out. */
@@ -477,18 +410,12 @@ bool fbi_site_learn_lifetime(struct fb_site *site, const struct map *map);
  * for the disk, and fails only if memory ran out. */
 bool fbi_world_learn_lifetimes(struct fb_world *world, struct fb_error *error);
 
-/* -------------------------------------------------------------------------------------------------
- * Beginning and ending levels. */
-
 /* Makes a site that has never been loaded a level. Returns false if memory ran out. */
 bool fbi_site_make_level(struct fb_site *site, const char *key, const char *parameters);
 
-/* Raises the number of the last level above that of any file which a level could hide. It reads the
- * disk. */
+/* Raises the counter of levels past every number that ends a file's name in the levels' folder, so
+ * that no level hides a published map. It reads the disk. */
 void fbi_levels_avoid_files(struct fb_world *world);
-
-/* -------------------------------------------------------------------------------------------------
- * Returning maps to their first state. */
 
 /* Deals with at most `limit` of the deadlines that have passed. A held map's is put off. */
 void fbi_reset_tick(struct fb_world *world, size_t limit);
@@ -497,43 +424,31 @@ void fbi_reset_tick(struct fb_world *world, size_t limit);
 void fbi_site_number_reset(struct fb_site *site);
 
 /* -------------------------------------------------------------------------------------------------
- * Address space that is set aside so that saving goes on when memory runs out.
- *
- * It is never touched, so it costs no resident memory. It is given up a part at a time, because
- * whatever used up the rest may take a part too. */
+ * save.c: from a change to the disk. */
 
-/* Call the first when there was no memory for an object. The second is then false for as long as
- * new objects would take what the reserve has given up. */
-void fbi_reserve_stop_objects(struct fb_world *world);
-bool fbi_reserve_allows_objects(struct fb_world *world);
+/* Opens the store and starts its thread. It must be closed even after a failure. */
+bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error *error);
+void fbi_saving_close(struct fb_world *world);
 
-/* -------------------------------------------------------------------------------------------------
- * Which objects in memory the store has as pieces.
- * common/store/pieces.h says what a piece is, and common/world/world.h makes them.
- *
- * A piece covers neighbours in one list, with all that they hold. Each of them is flagged
- * FB_OBJECT_SAVED, and the record is found by the top one. Before any of them changes, the piece is
- * *retired*: its objects are loose again, and a later checkpoint unpins it. Tails and transient
- * objects are never in a piece, though on a square one may come to lie between two that are. */
+/* Starts a commit if one is due and none is under way. */
+void fbi_saving_tick(struct fb_world *world);
 
-/* What is known of some objects without visiting them. */
-struct list_summary {
-    size_t objects; /* At any depth. Right only without `must_be_walked`. */
-    bool has_unique, has_unique_floor;
-    bool must_be_walked; /* Moving them to another map must move a handle or an inner piece. */
-};
+/* Whether a large change is waiting to be cut. If so, fbi_saving_poll() writes one more slice. */
+bool fbi_saving_has_work(const struct fb_world *world);
+void fbi_saving_poll(struct fb_world *world);
 
-struct piece {
-    int64_t number;
-    struct fb_object *top, *bottom;
-    size_t weight; /* See common/world/save.c. */
-    struct list_summary summary;
+/* Commits every change, and waits for the disk. The world must have settled. */
+bool fbi_saving_flush(struct fb_world *world, struct fb_error *error);
 
-    struct fb_site *site;      /* Whose map the objects are on, or NULL. */
-    struct piece *prev, *next; /* In the site's list, or among the retired. */
-    struct piece *next_up;     /* Scratch, for whoever is writing its list. */
-    UT_hash_handle hh;
-};
+/* Has the next checkpoint save `what`, which is a set of enum unsaved. */
+void fbi_site_note_unsaved(struct fb_site *site, unsigned what);
+
+/* Whether every change to the site has been committed. */
+bool fbi_site_is_saved(const struct fb_site *site);
+
+/* Retires the pieces that cover the object, and marks any square that it is on, at whatever depth.
+ * Call it before an object changes or leaves, and after one arrives. */
+void fbi_object_note_change(struct fb_world *world, struct fb_object *object);
 
 static inline bool object_is_stored(const struct fb_object *object)
 {
@@ -553,32 +468,44 @@ static inline struct piece *piece_from(const struct fb_world *world, const struc
 void fbi_piece_retire(struct fb_world *world, struct piece *piece);
 void fbi_piece_move(struct piece *piece, struct fb_site *to);
 
-/* Retires each piece that covers `object`, and clears FB_OBJECT_SAVED on its holders. */
-void fbi_pieces_note_change(struct fb_world *world, struct fb_object *object);
-
-/* Call the first after an object has been put on a square, where it may have landed within a piece.
- * Call the second when an object gets its handle. */
+/* Call this after an object has been put on a square, where it may have landed within a piece. */
 void fbi_pieces_note_insertion(struct fb_world *world, const struct fb_object *object);
+
+/* Call this when an object gets its handle. */
 void fbi_pieces_note_handle(struct fb_world *world, const struct fb_object *object);
 
 /* Retires the pieces of a map that is about to be freed, without touching its objects. */
 void fbi_site_retire_pieces(struct fb_site *site);
 
+/* Call fbi_headroom_stop_objects() when there was no memory for an object. No more are then allowed
+ * for as long as they would take the memory that the headroom has given up. */
+void fbi_headroom_stop_objects(struct fb_world *world);
+bool fbi_headroom_allows_objects(struct fb_world *world);
+
 /* -------------------------------------------------------------------------------------------------
- * Capturing checkpoints, and having them committed. */
+ * compiling.c: filling the cache. */
 
-/* Opens the store and starts its thread. It must be closed even after a failure. */
-bool fbi_saving_open(struct fb_world *world, const char *state, struct fb_error *error);
-void fbi_saving_close(struct fb_world *world);
+/* Starts the thread if the world's folder has a cache. Close even after a failure. */
+bool fbi_compiling_open(struct fb_world *world, const char *state, struct fb_error *error);
+void fbi_compiling_close(struct fb_world *world);
 
-/* Starts a commit if one is due and none is under way. */
-void fbi_saving_tick(struct fb_world *world);
+/* Adds map paths, each with its NUL, to those that wait. Frees `paths`. */
+void fbi_compiling_add(struct fb_world *world, struct fb_buffer *paths);
 
-/* Writes one more slice of a large change, if the second says that one is waiting. */
-void fbi_saving_poll(struct fb_world *world);
-bool fbi_saving_has_work(const struct fb_world *world);
+/* Takes in the last job, if it is done, and starts one for the maps that wait. */
+void fbi_compiling_tick(struct fb_world *world);
 
-/* Commits every change, and waits for the disk. The world must have settled. */
-bool fbi_saving_flush(struct fb_world *world, struct fb_error *error);
+/* Waits until every map that was added has been compiled. */
+void fbi_compiling_settle(struct fb_world *world);
+
+/* -------------------------------------------------------------------------------------------------
+ * heaps.c: the world's heaps. */
+
+/* Starts the heap job if there is work for it. The job visits one worker at a time, so that another
+ * is always free to load a map. */
+void fbi_heaps_tick(struct fb_world *world);
+
+/* The workers must have stopped. */
+void fbi_heaps_destroy(struct fb_world *world);
 
 #endif

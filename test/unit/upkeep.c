@@ -3,7 +3,7 @@
 
 #include <firebreak/store.h>
 
-#include "common/base/store_files.h"
+#include "common/store/state.h"
 
 #include <glob.h>
 #include <signal.h>
@@ -157,37 +157,73 @@ START_TEST(a_restore_keeps_a_damaged_store_with_its_log)
 }
 END_TEST
 
-static size_t count_files(void)
+static size_t count_files(const char *pattern)
 {
     glob_t found;
-    glob("{*,state/*}", GLOB_BRACE, NULL, &found);
+    glob(pattern, GLOB_BRACE, NULL, &found);
     size_t count = found.gl_pathc;
     globfree(&found);
     return count;
 }
 
-START_TEST(a_backup_or_restore_that_is_killed_leaves_nothing)
+enum killed_run { BACKUP, RESTORE, RESTORE_THEN_SERVE, KILLED_RUNS };
+
+static bool back_up_or_restore(enum killed_run run, const char *backup)
 {
     struct fb_error error;
+    struct fb_store_restoration result;
+    return run == BACKUP ? fb_store_backup("state", backup, &error)
+                         : fb_store_restore("state", "backup", NULL, &result, &error);
+}
+
+static size_t count_drafts(void)
+{
+    return count_files("{.,state}/firebreak-draft-*");
+}
+
+START_TEST(the_next_run_clears_what_a_killed_backup_or_restore_left)
+{
     close_world();
-    ck_assert(fb_store_backup("state", "backup", &error));
-    size_t before = count_files();
+    ck_assert(back_up_or_restore(BACKUP, "backup"));
+    size_t before = count_files("{*,state/*}");
 
     /* The limit on the size of files kills it in the middle of its copy. */
     pid_t child = _Fork();
     if (child == 0) {
         const rlim_t limit = (rlim_t)10 * PAGE;
-        struct fb_store_restoration result;
         signal(SIGXFSZ, SIG_DFL);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, limit});
-        _exit(_i ? fb_store_restore("state", "backup", NULL, &result, &error)
-                 : fb_store_backup("state", "backup", &error));
+        _exit(back_up_or_restore((enum killed_run)_i, "backup"));
     }
     int status;
     ck_assert(waitpid(child, &status, 0) == child && WTERMSIG(status) == SIGXFSZ);
-    ck_assert_uint_eq(count_files(), before);
+    ck_assert_uint_eq(count_files("{*,state/*}"), before + 1);
+    ck_assert_uint_eq(count_drafts(), 1);
     ck_assert_uint_eq(verify().squares, (size_t)MAPS * SIDE * SIDE);
+
+    /* A backup is often named after its day, so the next one has another name. */
+    if (_i == RESTORE_THEN_SERVE)
+        open_world();
+    else
+        ck_assert(back_up_or_restore((enum killed_run)_i, "tomorrow"));
+    ck_assert_uint_eq(count_drafts(), 0);
+    ck_assert(back_up_or_restore(BACKUP, "backup"));
+}
+END_TEST
+
+START_TEST(a_backup_leaves_the_draft_of_another_that_is_under_way)
+{
+    struct fb_error error;
+    struct draft draft;
+    struct store *store = fbi_store_open_reader("state", &error);
+    ck_assert(fbi_draft_write(&draft, store, "backup", &error));
+    write_file("firebreak-draft-notes.txt", "somebody's own file");
+    ck_assert(back_up_or_restore(BACKUP, "backup"));
+    ck_assert_msg(fbi_draft_publish(&draft, &error), "%s", error.message);
+    fbi_draft_close(&draft);
+    fbi_store_close(store);
+    ck_assert_uint_eq(count_drafts(), 1);
 }
 END_TEST
 
@@ -308,7 +344,9 @@ Suite *upkeep_suite(void)
     tcase_add_test(tests, a_backup_of_a_running_world_restores_it);
     tcase_add_test(tests, only_a_sound_backup_is_restored);
     tcase_add_test(tests, a_restore_keeps_a_damaged_store_with_its_log);
-    tcase_add_loop_test(tests, a_backup_or_restore_that_is_killed_leaves_nothing, 0, 2);
+    tcase_add_loop_test(tests, the_next_run_clears_what_a_killed_backup_or_restore_left, 0,
+                        KILLED_RUNS);
+    tcase_add_test(tests, a_backup_leaves_the_draft_of_another_that_is_under_way);
     tcase_add_test(tests, the_log_shrinks_after_a_long_read_although_saving_never_pauses);
     tcase_add_test(tests, a_backup_replaces_nothing_but_a_backup);
     tcase_add_loop_test(tests, a_damaged_store_is_kept_aside_and_salvaged, 0, DAMAGES);
