@@ -30,12 +30,10 @@ libfirebreak_la_SOURCES = \
 	common/compiled/layout.h \
 	common/compiled/read.c \
 	common/compiled/write.c \
+	common/dungeon/dungeon.h \
 	common/dungeon/generate.c \
-	common/dungeon/generate.h \
 	common/dungeon/layout.c \
-	common/dungeon/layout.h \
 	common/dungeon/parameters.c \
-	common/dungeon/parameters.h \
 	common/format/format.h \
 	common/format/lines.c \
 	common/format/lines.h \
@@ -52,10 +50,9 @@ libfirebreak_la_SOURCES = \
 	common/format/scan.h \
 	common/format/write.c \
 	common/import/characters.c \
-	common/import/contents.c \
 	common/import/import.c \
 	common/import/import.h \
-	common/import/listing.c \
+	common/import/saved_files.c \
 	common/import/saved_maps.c \
 	common/load/bases.c \
 	common/load/bases.h \
@@ -71,10 +68,8 @@ libfirebreak_la_SOURCES = \
 	common/map/builder.h \
 	common/map/map.c \
 	common/map/map.h \
-	common/map/path.c \
 	common/map/profile.c \
 	common/map/profile.h \
-	common/map/square.c \
 	common/memory/backends.c \
 	common/memory/backends.h \
 	common/memory/calloc.c \

@@ -47,7 +47,7 @@
          ? qsort((array)->items, (array)->count, sizeof(__typeof__(*(array)->items)), compare) \
          : (void)0)
 
-/* For the macros. Returns the items, which are where they were if it sets `*failed`. */
+/* Only the macros call this. It returns the moved items, or sets `*failed` and returns `items`. */
 void *fbi_array_grow(void *items, size_t *capacity, bool *failed, size_t count, size_t more,
                      size_t item_size);
 

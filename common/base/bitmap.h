@@ -12,7 +12,7 @@ static inline bool bit_is_set(const uint64_t *words, size_t index)
     return words[index / 64] & bit(index);
 }
 
-/* True of an empty range. */
+/* Whether every bit of the range is set. That is true of an empty range. */
 static inline bool bits_are_set(const uint64_t *words, size_t first, size_t end)
 {
     for (size_t at = first; at < end; at = (at | 63) + 1) {

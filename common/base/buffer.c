@@ -46,7 +46,8 @@ void fb_buffer_puts(struct fb_buffer *buffer, const char *text)
 
 void fb_buffer_vprintf(struct fb_buffer *buffer, const char *format, va_list arguments)
 {
-    /* If the text does not fit, the first attempt gives the size that the second needs. */
+    /* If the text does not fit, vsnprintf() tells how much room it needs, and the loop runs
+     * again. */
     for (size_t needed = 0; fb_buffer_reserve(buffer, needed);) {
         size_t room = buffer->capacity - buffer->length;
         va_list copy;
@@ -97,9 +98,6 @@ void fb_buffer_free(struct fb_buffer *buffer)
     free(buffer->data);
     *buffer = (struct fb_buffer){0};
 }
-
-/* -------------------------------------------------------------------------------------------------
- * A growing array of any one type. */
 
 /* Most arrays stay this short, such as the maps that one player can see. */
 enum { FIRST_ARRAY_CAPACITY = 8 };

@@ -1,11 +1,10 @@
-/* Filling a struct from YAML by a table of keys. */
+/* Filling a struct from YAML by a table of keys. Most of the code is for mistakes: each is reported
+ * with its line, its cause and, where possible, what was probably meant. */
 #include "common/base/config_table.h"
 
 #include <firebreak/clock.h>
 
 #include "common/base/text.h"
-#include "common/base/util.h"
-#include "common/base/yaml.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -13,15 +12,14 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The kinds of value that a config key can take, and reading those that the
- * library and the server share. */
+ * Reading one value: a number with its unit, or the name of a backend. */
 
 struct unit {
     const char *name;
     double size;
 };
 
-/* Each list begins with the units that messages use, from the smallest up. */
+/* Each list of units begins with this many that messages may use, from the smallest up. */
 enum { USUAL_UNITS = 4 };
 
 static const struct unit durations[] = {
@@ -33,7 +31,8 @@ static const struct unit sizes[] = {
 };
 static const struct unit counts[] = {{"", 1}, {0}};
 
-/* Other names for the same units. The nearest by spelling may be a thousand times too large. */
+/* Spellings that are refused, each with the unit to suggest. Suggesting the unit that is spelt most
+ * alike could be wrong by a factor of a thousand. */
 static const char *const synonyms[][2] = {
     {"msec", "ms"}, {"milli", "ms"}, {"millisecond", "ms"}, {"sec", "s"},  {"second", "s"},
     {"min", "m"},   {"minute", "m"}, {"hr", "h"},           {"hour", "h"}, {"day", "d"},
@@ -53,8 +52,8 @@ bool fbi_config_is_off(const char *text)
     return !strcasecmp(text, "off") || !strcasecmp(text, "no") || !strcasecmp(text, "false");
 }
 
-/* Exactly, and as a config may have it. */
-static struct short_text show(const struct unit *units, int64_t number)
+/* Writes `number` as a config file would, in the largest usual unit that divides it exactly. */
+static struct short_text spell_number(const struct unit *units, int64_t number)
 {
     const struct unit *unit = units == counts || number == 0 ? units : units + USUAL_UNITS - 1;
     while (number % (int64_t)unit->size != 0)
@@ -128,10 +127,11 @@ static bool parse_number(const struct config_rule *rule, const char *text, int64
 
     value *= unit ? unit->size : 0;
     if (value < (double)rule->least || value > (double)rule->most)
-        return fb_fail(error, FB_INVALID, "`%s` is too %s; the nearest valid value is %s%s", text,
-                       value < (double)rule->least ? "small" : "large",
-                       show(units, value < (double)rule->least ? rule->least : rule->most).text,
-                       rule->may_be_off ? ", or use `off`" : "");
+        return fb_fail(
+            error, FB_INVALID, "`%s` is too %s; the nearest valid value is %s%s", text,
+            value < (double)rule->least ? "small" : "large",
+            spell_number(units, value < (double)rule->least ? rule->least : rule->most).text,
+            rule->may_be_off ? ", or use `off`" : "");
     *number = (int64_t)(value + 0.5);
     return true;
 }
@@ -183,8 +183,7 @@ bool fbi_config_parse_backend(const char *text, backend_lister *backend_at,
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Filling a struct from YAML by a table of keys, and blaming the right line for a
- * mistake. */
+ * Finding an entry's key, and storing or refusing the entry. */
 
 const struct config_key *fbi_config_find_key(const struct config_table *table, const char *name)
 {
@@ -219,7 +218,8 @@ static const char *leaf_of(const char *name)
     return dot ? dot + 1 : name;
 }
 
-/* Two edits can also turn `max` into `min`, so with two the word must begin the same. */
+/* Whether the best candidate is only a typo away. Two edits can turn `max` into `min`, so a word
+ * that is two edits away counts only if its first two letters match. */
 static bool is_typo(const struct suggestion *suggestion)
 {
     return suggestion->distance <= 1 ||
@@ -244,7 +244,9 @@ static void list_siblings(const struct config_table *table, const char *name, st
     }
 }
 
-/* Suggests the key or section that is a typo away, or else one of the same name elsewhere. */
+/* Fails with "unknown key", and suggests the first of these that exists: a key of the same section
+ * that ends in the given word (`limits.login_timeout` for `limits.timeout`), a key or section of
+ * that name elsewhere, or one that is a typo away. */
 static void refuse_unknown(const struct config_table *table, const char *name,
                            struct fb_error *cause)
 {
@@ -263,8 +265,7 @@ static void refuse_unknown(const struct config_table *table, const char *name,
         else if (start > 0 && strcmp(leaf_of(sections[i]), leaf) == 0)
             misplaced = sections[i];
         else if (word && strcmp(word + 1, leaf) == 0 && strncmp(key, name, (size_t)start) == 0)
-            longer =
-                key; /* As `limits.timeout` means `limits.login_timeout`, not `swap.timeout`. */
+            longer = key;
     }
 
     const char *meant = longer              ? longer
@@ -280,7 +281,8 @@ static void refuse_unknown(const struct config_table *table, const char *name,
     fb_buffer_free(&hint);
 }
 
-/* A null might mean the default, `off`, or for `~` the home folder, so none is guessed. */
+/* A YAML null is refused, because the writer might have meant the default, `off`, or by `~` the
+ * home folder. */
 static void refuse_null(const struct config_rule *rule, const char *value, struct fb_error *cause)
 {
     const char *hint =
@@ -299,8 +301,9 @@ static void refuse_null(const struct config_rule *rule, const char *value, struc
                 hint);
 }
 
-/* YAML takes a section's only line for its value if that line lacks its `: `. The key that was
- * meant is then the value's first word, and any other is a poor suggestion. */
+/* Refuses a plain value where a section belongs. That happens when a section's only line lacks its
+ * `: `, so the value's first word may be the key that was meant. If it is no key, the section's
+ * `first` key is suggested. */
 static void refuse_value_of_section(const struct config_table *table,
                                     const struct yaml_entry *entry, const struct config_key *first,
                                     struct fb_error *cause)
@@ -358,10 +361,6 @@ bool fbi_config_fill(void *context, const struct yaml_entry *entry)
     }
     return fbi_config_fail_at(origin, entry->key, cause.message, reader->error);
 }
-
-/* -------------------------------------------------------------------------------------------------
- * The keys of the `allocator:` section, for the server's table and for
- * fb_allocator_settings_read(). */
 
 bool fbi_config_blame_heap(const struct config_table *table, const struct config_origin *origins,
                            const struct fb_heap_options *heap, const char *cause,

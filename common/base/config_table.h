@@ -1,5 +1,8 @@
-/* config_table.h - filling a struct from YAML by a table of keys. The server's config and the
- * library's allocator settings are both read this way. */
+/* config_table.h - filling a struct from YAML by a table of keys. The server's config and a host's
+ * `allocator:` section are both read this way.
+ *
+ * Any thread. Every argument is borrowed for the call. A failure is FB_INVALID, and its message
+ * gives the cause and what would be valid. */
 #ifndef COMMON_BASE_CONFIG_TABLE_H
 #define COMMON_BASE_CONFIG_TABLE_H
 
@@ -9,10 +12,9 @@
 #include "common/base/yaml.h"
 
 /* -------------------------------------------------------------------------------------------------
- * The kinds of value that a config key can take, and reading those that the
- * library and the server share. On failure the error gives the cause and what would be valid.
- * Any thread. */
+ * Values. */
 
+/* The kinds of value, each with the C type that stores it. */
 enum config_type {
     CONFIG_PATH,     /* char[PATH_MAX] */
     CONFIG_MAP,      /* char[FB_MAX_PATH] */
@@ -36,13 +38,16 @@ struct config_rule {
     int64_t least, most; /* For the types that are numbers. */
 };
 
+/* Whether `text` is `off`, `no` or `false`, in any case. */
 bool fbi_config_is_off(const char *text);
 
-/* For a square, a duration, bytes, a count or blocks. `value` has the type given above. */
+/* Parses a square, a duration, bytes, a count or blocks. `value` points to the C type that enum
+ * config_type gives for the rule. */
 bool fbi_config_parse_number(const struct config_rule *rule, const char *text, void *value,
                              struct fb_error *error);
 
-/* This is fb_registry_at(). It is an argument because common/base/ lies below the backends. */
+/* Callers pass fb_registry_at(), which common/base/ may not call by name because common/memory/
+ * defines it. */
 typedef const struct fb_backend *backend_lister(const struct fb_registry *registry, size_t index);
 
 bool fbi_config_parse_backend(const char *text, backend_lister *backend_at,
@@ -50,9 +55,7 @@ bool fbi_config_parse_backend(const char *text, backend_lister *backend_at,
                               struct fb_error *error);
 
 /* -------------------------------------------------------------------------------------------------
- * Filling a struct from YAML by a table of keys, and blaming the right line for a
- * mistake. The server's config and a host's `allocator:` section are both read with it. Any thread.
- */
+ * Tables of keys. */
 
 #define DAY INT64_C(86400000)
 #define CONFIG_FIELD(type, member) offsetof(type, member), sizeof(__typeof__(((type *)0)->member))
@@ -85,7 +88,7 @@ struct config_reader {
     const char *where;
     bool is_file;
 
-    /* Stores what `text`, which is not empty, means in `value`, or else gives the cause. */
+    /* Parses `text`, which is not empty, into `value`, or fails with the reason in `cause`. */
     bool (*parse)(const struct config_reader *reader, const struct config_rule *rule,
                   const char *text, void *value, struct fb_error *cause);
     struct fb_error *error;
@@ -107,10 +110,9 @@ bool fbi_config_fail_at(struct config_origin origin, const char *key, const char
 bool fbi_config_fill(void *context, const struct yaml_entry *entry);
 
 /* -------------------------------------------------------------------------------------------------
- * The keys of the `allocator:` section, for the server's table and for
- * fb_allocator_settings_read(). Any thread. */
+ * The `allocator:` section, which the server's table and fb_allocator_settings_read() share. */
 
-/* The rows of a table for `type`, given the names of its three members. */
+/* The rows of a table for the struct `type`, given the names of its three members. */
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a member's name cannot be put in parentheses. */
 #define ALLOCATOR_KEYS(type, backend, release_after, heap) \

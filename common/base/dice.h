@@ -1,4 +1,7 @@
-/* dice.h - random numbers that a seed decides, the same on every machine. This is SplitMix64. */
+/* dice.h - random numbers that a seed decides, the same on every machine. This is SplitMix64.
+ *
+ * C does not fix the order in which a call's arguments or an initialiser's values are evaluated, so
+ * never throw the same dice twice in one expression. */
 #ifndef COMMON_BASE_DICE_H
 #define COMMON_BASE_DICE_H
 
@@ -17,13 +20,25 @@ static inline uint64_t dice_next(struct dice *dice)
     return bits ^ bits >> 31;
 }
 
-/* From 0 to `limit` - 1. */
+/* Returns a number from 0 to `limit` - 1. */
 static inline uint32_t dice_below(struct dice *dice, uint32_t limit)
 {
     return (uint32_t)((dice_next(dice) >> 32) * limit >> 32);
 }
 
-/* Dice for one of many uses of a seed, whose numbers say nothing of the others'. */
+/* Returns a number from 0 to `count` - 1, as an int. */
+static inline int dice_choose(struct dice *dice, int count)
+{
+    return (int)dice_below(dice, (uint32_t)count);
+}
+
+/* Returns a number from `least` to `most`, both included. */
+static inline int dice_between(struct dice *dice, int least, int most)
+{
+    return least + dice_choose(dice, most - least + 1);
+}
+
+/* Derives independent dice from one seed, a different sequence for each value of `use`. */
 static inline struct dice dice_for(uint64_t seed, uint64_t use)
 {
     return (struct dice){seed ^ dice_next(&(struct dice){use})};

@@ -1,3 +1,4 @@
+/* Filling in errors, and passing on warnings. */
 #include <firebreak/error.h>
 
 #include <errno.h>

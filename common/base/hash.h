@@ -1,4 +1,5 @@
-/* hash.h - xxHash, compiled in. The store keeps these hashes, so the function cannot change. */
+/* hash.h - xxHash, compiled inline. Stores contain its results, so it cannot be replaced by another
+ * hash function. */
 #ifndef COMMON_BASE_HASH_H
 #define COMMON_BASE_HASH_H
 

@@ -1,3 +1,4 @@
+/* Recognising the store's files by device and inode. store_files.h says why that is needed. */
 #include "common/base/store_files.h"
 
 #include <fcntl.h>

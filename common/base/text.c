@@ -1,3 +1,4 @@
+/* Suggestions for typos, and sizes and durations as text. */
 #include "common/base/text.h"
 
 #include "common/base/util.h"
@@ -7,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The edit distance between the first 63 characters of each, ignoring case. Swapping two neighbours
- * counts as one edit. */
+/* The edit distance between the first 63 characters of `a` and of `b`, ignoring case. Swapping two
+ * adjacent characters counts as one edit. */
 static size_t distance_between(const char *a, const char *b)
 {
     enum { LONGEST = 63 };

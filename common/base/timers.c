@@ -1,4 +1,4 @@
-/* The clocks, and deadlines in a binary heap. */
+/* Reading the clocks, and keeping deadlines in a binary heap. */
 #include "common/base/timers.h"
 
 #include <firebreak/clock.h>
@@ -12,9 +12,6 @@ struct fb_time fb_time_now(void)
     return (struct fb_time){clock_ns(CLOCK_MONOTONIC) / 1000000,
                             clock_ns(CLOCK_REALTIME) / 1000000};
 }
-
-/* -------------------------------------------------------------------------------------------------
- * Deadlines in a binary heap, so that a tick looks only at the ones that are due. */
 
 bool fbi_timers_reserve(struct timers *timers, size_t count)
 {

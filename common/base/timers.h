@@ -1,4 +1,5 @@
-/* timers.h - deadlines in a binary heap, so that a tick looks only at the ones that are due. */
+/* timers.h - deadlines in a binary heap, so that a tick looks only at the ones that are due. One
+ * thread at a time. The caller owns each timer, which must not move or be freed while it is set. */
 #ifndef COMMON_BASE_TIMERS_H
 #define COMMON_BASE_TIMERS_H
 
@@ -9,7 +10,7 @@
 /* All zeroes is a timer that is not set. */
 struct timer {
     int64_t due;
-    size_t position; /* From 1. */
+    size_t position; /* Its index in the heap, which starts at 1, or 0 if it is not set. */
 };
 
 struct timers {

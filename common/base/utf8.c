@@ -1,3 +1,4 @@
+/* Reading text as UTF-8, with Latin-1 as the fallback. */
 #include "common/base/utf8.h"
 
 #include <utf8proc.h>

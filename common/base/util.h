@@ -20,13 +20,13 @@
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 
-/* `unit` is a power of two. */
+/* Rounds `size` up to a multiple of `unit`, which is a power of two. */
 static inline size_t round_up(size_t size, size_t unit)
 {
     return (size + unit - 1) & ~(unit - 1);
 }
 
-/* `word` is not zero. */
+/* The index of the lowest set bit. `word` must not be zero. */
 static inline unsigned lowest_bit(uint64_t word)
 {
     return (unsigned)__builtin_ctzll(word);
@@ -37,14 +37,15 @@ static inline uint64_t bit(size_t index)
     return UINT64_C(1) << (index % 64);
 }
 
-/* A hash of `bits` bits, for keys such as addresses whose low bits say little. */
+/* Hashes `key` to a number of `bits` bits. It suits keys such as addresses, whose low bits hardly
+ * vary. */
 static inline size_t spread(uint64_t key, unsigned bits)
 {
     return (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits));
 }
 
-/* Fetches a table into the cache before it is read at random. Misses in sequence overlap, and
- * random ones do not. */
+/* Fetches a table into the processor's cache before it is read at random. The processor overlaps
+ * these cache misses, but would wait for each random one in turn. */
 static inline void prefetch_all(const void *memory, size_t size)
 {
     for (size_t offset = 0; offset < size; offset += 64)

@@ -1,3 +1,4 @@
+/* Worker threads, and their queues of jobs. One mutex guards the queues and the counts. */
 #include "common/base/workers.h"
 
 #include "common/base/containers.h"

@@ -17,7 +17,7 @@ enum lane {
 struct job {
     void (*run)(struct job *job, unsigned worker);
 
-    /* Called on the loop afterwards. If it is NULL, `run` may free the job. */
+    /* Called on the loop after `run` has returned. If `finish` is NULL, `run` may free the job. */
     void (*finish)(struct job *job);
 
     /* The rest belongs to the workers. */
@@ -32,7 +32,8 @@ struct workers;
 struct workers *fbi_workers_start(unsigned count, const char *name, void (*wake)(void *),
                                   void *context, struct fb_error *error);
 
-/* No job may be left. Accepts NULL. */
+/* Joins the threads and frees `workers`. Every job must have been run and collected. Accepts
+ * NULL. */
 void fbi_workers_stop(struct workers *workers);
 
 void fbi_workers_give(struct workers *workers, struct job *job, enum lane lane);

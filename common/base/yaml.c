@@ -1,4 +1,7 @@
-/* Reading YAML with libyaml, and explaining its syntax errors. */
+/* Reading a YAML document as a flat run of dotted keys.
+ *
+ * The text is first cleaned of what editors produce and YAML forbids. libyaml then parses it twice:
+ * once to check the syntax, and once to visit the entries. */
 #include "common/base/yaml.h"
 
 #include "common/base/array.h"
@@ -10,7 +13,9 @@
 #include <yaml.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The usual causes of a syntax error in a config file. */
+ * Explaining a syntax error. libyaml reports where it gave up, which is often not the faulty line,
+ * and in terms that do not tell the cause. So these functions look at the text for the usual
+ * mistakes. Each explain_ function returns true if it found one and has filled in the error. */
 
 /* A line that is neither blank nor a comment. */
 struct line {
@@ -21,7 +26,7 @@ struct line {
 
 typedef ARRAY(struct line) line_array;
 
-static void split(const char *text, line_array *lines)
+static void split_lines(const char *text, line_array *lines)
 {
     for (unsigned number = 1; *text; number++) {
         size_t indent = strspn(text, " "), length = strcspn(text += indent, "\r\n");
@@ -73,7 +78,7 @@ static bool explain_address(const char *name, const struct line *line, struct fb
     return false;
 }
 
-/* Such as `*:4000` or `%DATA%`. */
+/* Looks for a value that begins with one of YAML's indicator characters, as `*:4000` does. */
 static bool explain_indicator(const char *name, const struct line *line, struct fb_error *error)
 {
     const char *value = line->text + key_length(line) + 1;
@@ -91,8 +96,9 @@ static size_t count_indented(const line_array *lines, unsigned indent)
     return count;
 }
 
-/* The first key of a section sets its indentation, so when that key is the one out of line, it is
- * the second that libyaml refuses. The rest of the file shows which was meant. */
+/* Whether the key `first` is wrongly indented, rather than the later key `second` that libyaml
+ * refused. A section's first key sets its indentation, so libyaml never blames that key. The
+ * indentation that the rest of the file uses more often is taken to be right. */
 static bool is_odd_one_out(const line_array *lines, const struct line *first,
                            const struct line *second)
 {
@@ -124,8 +130,8 @@ static const struct line *find_sibling(const line_array *lines, const struct lin
     return sibling;
 }
 
-static bool explain(const char *name, const line_array *lines, const struct line *line,
-                    struct fb_error *error)
+static bool explain_line(const char *name, const line_array *lines, const struct line *line,
+                         struct fb_error *error)
 {
     if (explain_address(name, line, error) ||
         (has_key(line) && explain_indicator(name, line, error)))
@@ -148,35 +154,25 @@ static bool explain(const char *name, const line_array *lines, const struct line
                     name, wrong->number, wrong->indent, right->indent, right->number);
 }
 
-/* `text` is indented with spaces, and libyaml gave up on its line `line`. Returns true, with
- * `name:line: cause` in the error, if the cause is a value that lacks its quotes, a missing colon
- * or uneven indentation. */
-static bool yaml_explain(const char *name, const char *text, unsigned line, struct fb_error *error)
+/* Explains why libyaml gave up on line `line` of `text`, which is indented with spaces. It
+ * recognises a value that lacks its quotes, a missing colon and uneven indentation. */
+static bool explain_syntax_error(const char *name, const char *text, unsigned line,
+                                 struct fb_error *error)
 {
     line_array lines = {0};
-    split(text, &lines);
+    split_lines(text, &lines);
     bool explained = false;
     for (size_t i = 0; i < lines.count && !lines.failed; i++)
         if (lines.items[i].number == line)
-            explained = explain(name, &lines, &lines.items[i], error);
+            explained = explain_line(name, &lines, &lines.items[i], error);
     array_free(&lines);
     return explained;
 }
 
 /* -------------------------------------------------------------------------------------------------
- * A YAML document as a flat run of dotted keys, each with its line. */
+ * Cleaning the text. */
 
-struct walk {
-    const char *name;
-    const char *text; /* What the parser reads. */
-    size_t size;
-    yaml_parser_t parser;
-    yaml_event_t event;
-    const struct yaml_visitor *visitor;
-    struct fb_error *error;
-};
-
-/* A tab counts as one level of indentation: as wide as the smallest that is made of spaces. */
+/* How many spaces a tab stands for: the smallest indentation that the file makes with spaces. */
 static int tab_width(const char *text, size_t size)
 {
     size_t width = 8;
@@ -188,7 +184,7 @@ static int tab_width(const char *text, size_t size)
     return (int)width;
 }
 
-/* Text that was copied from a web page may have these where it seems to have spaces. */
+/* Text that was copied from a web page may have no-break spaces where it seems to have spaces. */
 static void replace_no_break_spaces(struct fb_buffer *text)
 {
     size_t kept = 0;
@@ -235,6 +231,19 @@ static yaml_encoding_t encoding_of(const char *text, size_t size)
     return encoding;
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Walking through libyaml's events. */
+
+struct walk {
+    const char *name;
+    const char *text; /* What the parser reads. */
+    size_t size;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    const struct yaml_visitor *visitor;
+    struct fb_error *error;
+};
+
 /* For a bad character libyaml gives a byte offset, and no line. */
 static unsigned line_of_problem(const struct walk *walk)
 {
@@ -255,26 +264,28 @@ static unsigned line_of_event(const struct walk *walk)
     return (unsigned)walk->event.start_mark.line + 1;
 }
 
-static bool fail(const struct walk *walk, unsigned line, const char *cause)
+static bool fail_at(const struct walk *walk, unsigned line, const char *cause)
 {
     return fb_fail(walk->error, FB_INVALID, "%s:%u: %s", walk->name, line, cause);
 }
 
-/* Indentation and punctuation are ASCII, so of UTF-16 nothing else needs to be kept. */
+/* The explanations look only at ASCII characters, so UTF-16 is narrowed to bytes for them, with `?`
+ * for any character that does not fit. */
 static bool explain_problem(const struct walk *walk, unsigned line)
 {
     if (walk->parser.encoding == YAML_UTF8_ENCODING)
-        return yaml_explain(walk->name, walk->text, line, walk->error);
+        return explain_syntax_error(walk->name, walk->text, line, walk->error);
     struct fb_buffer ascii = {0};
     size_t low = walk->parser.encoding == YAML_UTF16BE_ENCODING;
     for (size_t i = 2; i + 1 < walk->size; i += 2)
         fb_buffer_append(&ascii, walk->text[i + !low] ? "?" : &walk->text[i + low], 1);
-    bool explained = yaml_explain(walk->name, fb_buffer_text(&ascii), line, walk->error);
+    bool explained = explain_syntax_error(walk->name, fb_buffer_text(&ascii), line, walk->error);
     fb_buffer_free(&ascii);
     return explained;
 }
 
-/* An error within brackets or quotes may lie many lines after its cause, and libyaml names both. */
+/* Whether the error lies in brackets or quotes that were opened on an earlier line. libyaml's own
+ * message is then the best, because it names both lines. */
 static bool is_within_lines(const yaml_parser_t *parser)
 {
     return parser->context && parser->context_mark.line != parser->problem_mark.line &&
@@ -293,9 +304,9 @@ static bool next_event(struct walk *walk)
         !is_within_lines(parser) && explain_problem(walk, line))
         return false;
     if (parser->context && strstr(parser->context, "simple key"))
-        return fail(walk, (unsigned)parser->context_mark.line + 1, EXPECTED_KEY_AND_VALUE);
+        return fail_at(walk, (unsigned)parser->context_mark.line + 1, EXPECTED_KEY_AND_VALUE);
     if (!parser->context)
-        return fail(walk, line, parser->problem ? parser->problem : "out of memory");
+        return fail_at(walk, line, parser->problem ? parser->problem : "out of memory");
     return fb_fail(walk->error, FB_INVALID, "%s:%u: %s, %s that begins on line %zu", walk->name,
                    line, parser->problem, parser->context, parser->context_mark.line + 1);
 }
@@ -303,7 +314,7 @@ static bool next_event(struct walk *walk)
 static bool is_not_alias(const struct walk *walk)
 {
     return walk->event.type != YAML_ALIAS_EVENT ||
-           fail(walk, line_of_event(walk), "aliases are not supported; write the value out");
+           fail_at(walk, line_of_event(walk), "aliases are not supported; write the value out");
 }
 
 /* Moves to the last event of the node that the current event begins. */
@@ -318,12 +329,13 @@ static bool skip_node(struct walk *walk)
     return depth == 0;
 }
 
-/* A key that is not plain text can only be someone else's. */
+/* Handles a key that is a list, a mapping or an alias. At the top level of a host's file it belongs
+ * to the host, and is skipped. Anywhere else it is an error. */
 static bool skip_complex_key(struct walk *walk, const char *prefix)
 {
     if (walk->visitor->wants && !*prefix)
         return skip_node(walk) && next_event(walk) && skip_node(walk);
-    return is_not_alias(walk) && fail(walk, line_of_event(walk), "expected a key");
+    return is_not_alias(walk) && fail_at(walk, line_of_event(walk), "expected a key");
 }
 
 static bool walk_mapping(struct walk *walk, const char *prefix);
@@ -377,7 +389,7 @@ static bool walk_entry(struct walk *walk, const char *prefix)
            (entry.shape != SHAPE_SECTION || walk_mapping(walk, key));
 }
 
-/* The visitor refuses a section that it does not know, so this goes only as deep as the keys do. */
+/* The recursion is bounded, because the visitor refuses any section that it does not know. */
 static bool walk_mapping(struct walk *walk, const char *prefix)
 {
     while (next_event(walk)) {
@@ -406,7 +418,7 @@ static bool walk_stream(struct walk *walk, const char *prefix)
         if (type == YAML_SEQUENCE_START_EVENT ||
             (type == YAML_SCALAR_EVENT &&
              !fbi_yaml_is_null((const char *)walk->event.data.scalar.value)))
-            return fail(walk, line_of_event(walk), EXPECTED_KEY_AND_VALUE);
+            return fail_at(walk, line_of_event(walk), EXPECTED_KEY_AND_VALUE);
     }
     return false;
 }

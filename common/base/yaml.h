@@ -13,10 +13,12 @@ struct yaml_entry {
     const char *key; /* Such as "swap.timeout". */
     enum yaml_shape shape;
     const char *value; /* Empty unless it is a value. */
-    const char *items; /* Of a list of values: "[a b ]". Otherwise NULL. */
+    const char *items; /* For a list of plain values, a text such as "[a b ]". Otherwise NULL. */
     bool is_literal;   /* It is text even if it spells a null, as when it is in quotes. */
     unsigned line;
-    unsigned runs_on_to; /* The last line of a value that has several and no quotes, or 0. */
+
+    /* For an unquoted value that spans several lines, its last line. Otherwise 0. */
+    unsigned runs_on_to;
 };
 
 /* Whether this is one of YAML's ways to give no value: nothing, `~` or `null`. */
@@ -26,8 +28,9 @@ struct yaml_visitor {
     /* A section comes before its keys. Returning false, with the error set, stops the walk. */
     bool (*visit)(void *context, const struct yaml_entry *entry);
 
-    /* An entry that is not wanted is passed over with all that it holds, which may be any YAML.
-     * Elsewhere an alias is an error; here it looks like an empty value. NULL wants everything. */
+    /* Returns whether to visit an entry. An unwanted entry is skipped with all that it holds, which
+     * may be any YAML. An alias is shown to `wants` as an empty value, and is an error if it is
+     * wanted. If `wants` is NULL, every entry is visited. */
     bool (*wants)(void *context, const struct yaml_entry *entry);
     void *context;
 };
@@ -41,8 +44,7 @@ struct yaml_visitor {
 bool fbi_yaml_walk(const char *name, const char *text, size_t size, const char *prefix,
                    const struct yaml_visitor *visitor, struct fb_error *error);
 
-/* The usual causes of a syntax error in a config file. Any thread. libyaml says where it gave up
- * and in its own terms, which is often neither the line nor the cause. */
+/* The message for a line that lacks the colon or the space after its key. */
 #define EXPECTED_KEY_AND_VALUE "expected `key: value`, with a space after the colon"
 
 #endif

@@ -1,22 +1,18 @@
 /* Making one level: its layout is given floors, walls, doors and exits, and then monsters,
  * chests and decor. */
-#include "common/dungeon/generate.h"
-
-#include <firebreak/dungeon.h>
+#include "common/dungeon/dungeon.h"
 
 #include "common/base/hash.h"
 #include "common/base/text.h"
-#include "common/dungeon/layout.h"
 #include "common/format/reader.h"
 #include "common/map/builder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The objects that one part of a level is picked from. */
+ * Which objects a palette may hold. */
 
 static bool carries_off(uint8_t type)
 {
@@ -72,9 +68,8 @@ bool fbi_palette_can_stand_in(enum palette_use use, const struct fb_object *obje
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Puts copies of picks on the map that a builder is making. One thread at a time.
- *
- * Running out of memory sets `failed` and makes later calls do nothing. */
+ * The copier, which puts copies of picks on the map that a builder is making. Running out of memory
+ * sets `failed`, and later calls then do nothing. */
 
 struct kind_copy {
     const struct fb_kind *original, *copy;
@@ -86,11 +81,11 @@ struct copier {
     uint64_t hash; /* Of the archetype and the square of everything that was put. */
     bool failed;
 
-    /* Those that were copied unchanged, for later copies to share. */
+    /* The kinds that were copied without edits, so that later copies can share them. */
     ARRAY(struct kind_copy) kinds;
 };
 
-/* A line that a copy has in place of its pick's. `name` matters only to FB_KEY_CUSTOM. */
+/* An attribute that a copy gets in place of its pick's. `name` is only for FB_KEY_CUSTOM. */
 struct edit {
     enum fb_key key;
     const char *value, *name;
@@ -145,15 +140,16 @@ static const struct fb_kind *share_kind(struct copier *copier, const struct fb_k
     return copy;
 }
 
-/* This comes before a kind is made, because a kind that no object takes is never freed. */
-static bool reserve(struct copier *copier)
+/* Makes sure that the builder has an object to give. Call it before making that object's kind,
+ * because a kind that no object takes is never freed. */
+static bool copier_has_spare(struct copier *copier)
 {
     copier->failed = copier->failed || !builder_reserve(copier->builder);
     return !copier->failed;
 }
 
-/* `kind` is NULL if it could not be made. */
-static struct fb_object *take(struct copier *copier, const struct fb_kind *kind)
+/* Returns a new object of `kind`. A NULL kind means that making it failed, and fails the copier. */
+static struct fb_object *copier_take(struct copier *copier, const struct fb_kind *kind)
 {
     if (!kind) {
         copier->failed = true;
@@ -166,9 +162,9 @@ static struct fb_object *take(struct copier *copier, const struct fb_kind *kind)
 
 static void copy_contents(struct copier *copier, struct fb_object *top, struct fb_object *holder)
 {
-    for (const struct fb_object *item = fb_object_bottom(top); item && reserve(copier);
+    for (const struct fb_object *item = fb_object_bottom(top); item && copier_has_spare(copier);
          item = item->above) {
-        struct fb_object *copy = take(copier, share_kind(copier, item->kind));
+        struct fb_object *copy = copier_take(copier, share_kind(copier, item->kind));
         if (copy) {
             object_hold(holder, copy);
             copy_contents(copier, item->inventory, copy);
@@ -176,7 +172,7 @@ static void copy_contents(struct copier *copier, struct fb_object *top, struct f
     }
 }
 
-static void place(struct copier *copier, struct fb_object *object, struct point at)
+static void copier_place(struct copier *copier, struct fb_object *object, struct point at)
 {
     builder_place(copier->builder, object, at.x, at.y);
     const char *name = object->kind->archetype->name;
@@ -188,28 +184,24 @@ static void place(struct copier *copier, struct fb_object *object, struct point 
 static const struct fb_object *copier_put(struct copier *copier, struct pick pick, struct point at,
                                           const struct edit *edits, size_t edit_count)
 {
-    if (!reserve(copier))
+    if (!copier_has_spare(copier))
         return NULL;
     struct fb_object *object =
-        take(copier, edit_count > 0 ? make_kind(copier, pick.kind, edits, edit_count)
-                                    : share_kind(copier, pick.kind));
+        copier_take(copier, edit_count > 0 ? make_kind(copier, pick.kind, edits, edit_count)
+                                           : share_kind(copier, pick.kind));
     if (object) {
-        place(copier, object, at);
+        copier_place(copier, object, at);
         copy_contents(copier, pick.contents, object);
     }
     return object;
 }
 
-/* Puts an empty object that shares the kind of `like`, which is on this map or is NULL. */
+/* Puts an empty object that shares the kind of `like`, which is on this map. Does nothing if `like`
+ * is NULL. */
 static void copier_repeat(struct copier *copier, const struct fb_object *like, struct point at)
 {
-    if (like && reserve(copier))
-        place(copier, take(copier, like->kind), at);
-}
-
-static void copier_free(struct copier *copier)
-{
-    array_free(&copier->kinds);
+    if (like && copier_has_spare(copier))
+        copier_place(copier, copier_take(copier, like->kind), at);
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -224,9 +216,9 @@ struct level_draft {
     struct copier copier;
 };
 
-/* The palette is not empty. */
-static inline struct pick draft_pick(const struct level_draft *draft, enum palette_use use,
-                                     struct dice *dice)
+/* Picks at random from the palette for `use`, which must not be empty. */
+static struct pick draft_pick(const struct level_draft *draft, enum palette_use use,
+                              struct dice *dice)
 {
     return draft->palettes[use].items[dice_choose(dice, (int)draft->palettes[use].count)];
 }
@@ -247,7 +239,8 @@ static void lay_floor(struct level_draft *draft)
         copier_put(&draft->copier, pick, grid_point(grid, i), NULL, 0);
 }
 
-/* The piece of the wall's family that joins its neighbours. `shape` has a bit for each side. */
+/* The variant of `wall` that joins up with the walls beside it, or `wall` itself if there is none.
+ * `shape` has a bit set for each side that has a wall. */
 static struct pick joined_wall(const struct level_draft *draft, struct pick wall, unsigned shape)
 {
     static const char suffixes[WALL_SHAPES][sizeof "_2_2_2"] = {
@@ -374,28 +367,18 @@ static void put_exits(struct level_draft *draft)
         put_way_to_final_map(draft, way_on);
 }
 
-/* The map is empty. A failure is left in the draft's copier. */
-static void structure_build(struct level_draft *draft)
-{
-    lay_floor(draft);
-    if (draft->palettes[PALETTE_WALL].count > 0) {
-        raise_walls(draft);
-        hang_doors(draft);
-    }
-    put_exits(draft);
-}
-
 /* -------------------------------------------------------------------------------------------------
  * The monsters, chests and decor of a level.
  *
  * Nothing that blocks is put on the route between the exits, not even a monster, because a host's
- * monsters may neither move nor die. Nothing lifeless that blocks shuts off any square. */
+ * monsters may neither move nor die. An obstacle that is not a creature is put only where it cuts
+ * off no square. */
 
 enum {
     TRIES = 30,        /* Squares that are tried for one thing, before it is given up. */
     SAFE_DISTANCE = 2, /* No monster starts this near to where players arrive. */
 
-    /* Open squares for each one that a monster fills, at the most and at the least crowded. */
+    /* Monsters fill at most one open square in 8, and at least one in 100. */
     ROOM_PER_MONSTER_FROM = 8,
     ROOM_PER_MONSTER_TO = 100,
     ROOM_PER_DECOR = 5,
@@ -430,7 +413,7 @@ static struct point square_of(const struct fb_archetype *part, struct pick pick,
     return part == pick.kind->archetype ? head : (struct point){head.x + part->x, head.y + part->y};
 }
 
-/* Whether one can walk all round an open square. */
+/* Whether a player could walk all the way round the open square `at`. */
 static bool stands_free(const struct population *population, struct point at)
 {
     const struct grid *grid = &population->draft->layout.grid;
@@ -461,7 +444,8 @@ static bool fits(const struct population *population, struct pick pick, struct p
     return true;
 }
 
-/* Returns how many squares it fills, which is 0 if no room was found. */
+/* Puts a copy of the pick at a random place where it fits. Returns how many squares the copy fills,
+ * or 0 if no place was found. */
 static int scatter(struct population *population, struct pick pick, struct dice *dice,
                    const struct edit *edit)
 {
@@ -482,13 +466,13 @@ static int scatter(struct population *population, struct pick pick, struct dice 
     return 0;
 }
 
-/* Clamped so that no sum of these overflows. */
+/* The pick's value for `key`, clamped so that no sum of such values overflows. */
 static int64_t amount_of(struct pick pick, enum fb_key key)
 {
     return MAX(0, MIN(fb_object_int(&(struct fb_object){.kind = pick.kind}, key), INT32_MAX));
 }
 
-/* What the monsters of a map of this difficulty are worth, for each of its squares. */
+/* How much experience a level of this difficulty should offer in monsters, for each square. */
 static int64_t experience_per_square(int difficulty)
 {
     static const int16_t by_level[] = {0,   0,   2,    4,    8,    16,   32,   64,   125,  250,
@@ -553,7 +537,7 @@ static void add_decor(struct population *population)
     }
 }
 
-/* The map has its structure. A failure is left in the draft's copier. */
+/* Call this once the walls and exits are in place. A failure is left in the draft's copier. */
 static void populate_level(struct level_draft *draft)
 {
     const struct grid *grid = &draft->layout.grid;
@@ -581,7 +565,7 @@ static void populate_level(struct level_draft *draft)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * One level of a dungeon, as a pure function of its arguments. */
+ * The whole level. */
 
 static bool start_map(struct level_draft *draft, const char *path,
                       const struct read_context *context)
@@ -612,7 +596,12 @@ static bool build(struct level_draft *draft, const char *path, const struct read
         return fb_fail_memory(context->error);
     if (!start_map(draft, path, context))
         return false;
-    structure_build(draft);
+    lay_floor(draft);
+    if (draft->palettes[PALETTE_WALL].count > 0) {
+        raise_walls(draft);
+        hang_doors(draft);
+    }
+    put_exits(draft);
     populate_level(draft);
     return !draft->copier.failed || fb_fail_memory(context->error);
 }
@@ -630,7 +619,7 @@ struct map *fbi_dungeon_generate(const char *path, const struct parameters *para
     fbi_builder_begin(&builder, &context->origin, context->profile);
     bool ok = build(&draft, path, context);
     fbi_builder_end(&builder);
-    copier_free(&draft.copier);
+    array_free(&draft.copier.kinds);
     fbi_layout_free(&draft.layout);
     if (!ok) {
         fbi_map_free(builder.map);

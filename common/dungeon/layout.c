@@ -1,31 +1,19 @@
-/* The shape of a level and the way through it, before any style is applied. */
-#include "common/dungeon/layout.h"
-
-#include "common/base/util.h"
-#include "common/dungeon/parameters.h"
+/* The shape of a level and the way through it, before any style is applied.
+ *
+ * A grid of walls is carved into rooms, a maze, an onion, a spiral or a snake. It may then be
+ * mirrored and enlarged. Passages run along odd coordinates and walls along even ones, so two
+ * passages never touch unless they are meant to. Lastly the exits are put far apart. */
+#include "common/dungeon/dungeon.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* -------------------------------------------------------------------------------------------------
- * The layouts: rooms and corridors, mazes, onions, spirals and snakes. Any thread.
- *
- * Passages run along odd coordinates and walls along even ones, so two passages never touch unless
- * they are meant to. */
-
-enum { SMALLEST_CARVING = 5 };
-
-static inline void grid_set(struct grid *grid, struct point point, enum cell cell)
-{
-    grid->cells[grid_index(grid, point)] = (uint8_t)cell;
-}
-
-/* Both corners are inside it. */
+/* A rectangle of squares, which includes all four of its edges. */
 struct box {
     int left, top, right, bottom;
 };
 
-/* `least` is odd. */
+/* A random odd number from `least`, which must be odd, to `most`. */
 static int odd_between(struct dice *dice, int least, int most)
 {
     return least + 2 * dice_choose(dice, (most - least) / 2 + 1);
@@ -49,11 +37,12 @@ static void fill(struct grid *grid, struct box box, enum cell cell)
             grid_set(grid, (struct point){x, y}, cell);
 }
 
-/* Rooms and corridors. The grid is cut in two again and again, each last part gets a room, and a
+/* -------------------------------------------------------------------------------------------------
+ * Rooms and corridors. The grid is cut in two again and again, each final part gets a room, and a
  * corridor joins the two sides of each cut. */
 
-/* A part spans at least this much, which leaves a room of 3 by 3. One that spans no more than the
- * second is not cut. */
+/* A part's opposite edges are at least NARROWEST_PART apart, which leaves a room of 3 by 3. A part
+ * is cut until they are at most WIDEST_PART apart. */
 enum { NARROWEST_PART = 2, WIDEST_PART = 9 };
 
 static void dig(struct grid *grid, struct point from, struct point to)
@@ -72,7 +61,7 @@ static void shrink_span(struct dice *dice, int *first, int *last)
     *last -= 2 * (lost - before);
 }
 
-/* Returns a point in one of the part's rooms. */
+/* Carves the rooms and corridors of `part`, and returns a point in one of those rooms. */
 static struct point carve_part(struct grid *grid, struct dice *dice, struct box part)
 {
     int width = part.right - part.left, height = part.bottom - part.top;
@@ -102,7 +91,7 @@ static struct point carve_part(struct grid *grid, struct dice *dice, struct box 
     return dice_choose(dice, 2) ? from : to;
 }
 
-/* Whether a square is one gap in a wall, with the inside of a room on this side of it. */
+/* Whether `point` is a gap of one square in a wall, with a room on the given side of it. */
 static bool is_doorway(const struct grid *grid, struct point point, int side)
 {
     int across = side ^ 2;
@@ -129,10 +118,12 @@ static void carve_rooms(struct grid *grid, struct dice *dice)
     }
 }
 
-/* A maze, by a depth-first walk. */
+/* -------------------------------------------------------------------------------------------------
+ * Mazes, onions, spirals and snakes. */
 
 enum { MAZE_PASSAGES_PER_DOOR = 24 };
 
+/* Carves by a depth-first walk. Returns false if memory ran out. */
 static bool carve_maze(struct grid *grid, struct dice *dice)
 {
     struct point *trail = calloc((size_t)grid_area(grid) / 4, sizeof *trail);
@@ -162,8 +153,6 @@ static bool carve_maze(struct grid *grid, struct dice *dice)
     return true;
 }
 
-/* Onions and spirals, which are rings of wall within each other. */
-
 /* Whether there is room for a ring, with a chamber of 3 by 3 inside it. */
 static bool holds_chamber(struct box ring)
 {
@@ -177,6 +166,7 @@ static void draw_ring(struct grid *grid, struct box ring)
          CELL_OPEN);
 }
 
+/* An onion is rings of wall within each other, each with one door. */
 static void carve_onion(struct grid *grid, struct dice *dice)
 {
     fill(grid, inset(grid, 1), CELL_OPEN);
@@ -193,7 +183,8 @@ static void carve_onion(struct grid *grid, struct dice *dice)
     }
 }
 
-/* Each ring's gap is next to a wall across the passage outside it, so the way goes all round. */
+/* A spiral is rings too. A wall blocks the passage right beside each ring's gap, so a player must
+ * walk all the way round to reach the gap. */
 static void carve_spiral(struct grid *grid, struct dice *dice)
 {
     fill(grid, inset(grid, 1), CELL_OPEN);
@@ -205,7 +196,7 @@ static void carve_spiral(struct grid *grid, struct dice *dice)
     }
 }
 
-/* Lanes that are joined at alternate ends. */
+/* A snake is parallel lanes that are joined at alternate ends. */
 static void carve_snake(struct grid *grid, struct dice *dice)
 {
     struct box inside = inset(grid, 1);
@@ -223,9 +214,9 @@ static void carve_snake(struct grid *grid, struct dice *dice)
     }
 }
 
-/* Takes a grid of walls whose sides are odd and at least SMALLEST_CARVING. The border stays wall,
- * and all that is not wall is joined without diagonal steps. Except in LAYOUT_ROGUE, no square
- * whose coordinates are both odd stays wall. Returns false if memory ran out. */
+/* Takes a grid of walls whose sides are odd and at least 5. The border stays wall, and all that is
+ * not wall is joined without diagonal steps. Except in LAYOUT_ROGUE, no square whose coordinates
+ * are both odd stays wall. Returns false if memory ran out. */
 static bool carve(struct grid *grid, enum layout_style style, struct dice *dice)
 {
     if (style == LAYOUT_MAZE)
@@ -242,12 +233,12 @@ static bool carve(struct grid *grid, enum layout_style style, struct dice *dice)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The shape of a level and the way through it, before any style is applied. */
+ * Sizing, mirroring and expanding the grid. */
 
-/* As in Crossfire: a side under the first is chosen at random between the other two. */
+/* As in Crossfire, a side that is asked to be under SMALLEST_SIDE gets a random usual length. */
 enum { SMALLEST_SIDE = 10, USUAL_SIDE_FROM = 15, USUAL_SIDE_TO = 39 };
 
-/* A smaller half would have no room for one ring of an onion. */
+/* A grid is mirrored only if each half is this wide, which leaves room for one ring of an onion. */
 enum { SMALLEST_HALF = 9 };
 
 static bool make_grid(struct grid *grid, int width, int height)
@@ -319,7 +310,7 @@ static int choose_side(int64_t asked, bool is_expanded, struct dice *dice)
     return is_expanded ? half_of(side) : side | 1;
 }
 
-static bool draw(struct grid *grid, const struct parameters *parameters, struct dice *dice)
+static bool draw_grid(struct grid *grid, const struct parameters *parameters, struct dice *dice)
 {
     int style = parameters->layout ? (int)parameters->layout
                                    : dice_between(dice, LAYOUT_ROGUE, LAYOUT_STYLES - 1);
@@ -328,7 +319,8 @@ static bool draw(struct grid *grid, const struct parameters *parameters, struct 
     if (style == LAYOUT_ROGUE)
         symmetry = SYMMETRY_NONE;
 
-    /* A spiral or a snake is all route. At its narrowest it would have no room for anything. */
+    /* In a spiral or a snake the route covers every passage, so without expansion there would be no
+     * square left for a monster or a chest. */
     bool is_expanded = parameters->is_expanded || style > LAYOUT_ONION;
     int width = choose_side(parameters->width, is_expanded, dice);
     int height = choose_side(parameters->height, is_expanded, dice);
@@ -344,14 +336,17 @@ static bool draw(struct grid *grid, const struct parameters *parameters, struct 
            (!is_expanded || expand(grid));
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * The exits, and the route between them. */
+
 /* A breadth-first search. Both arrays have an entry for each square. */
-struct search {
+struct route_search {
     int *queue;
     int *came_from; /* -1 for a square that was not reached. */
 };
 
 /* Returns the open square that is the furthest walk from `start`. */
-static int find_furthest(const struct grid *grid, const struct search *search, int start)
+static int find_furthest(const struct grid *grid, const struct route_search *search, int start)
 {
     memset(search->came_from, -1, (size_t)grid_area(grid) * sizeof *search->came_from);
     search->queue[0] = search->came_from[start] = start;
@@ -371,8 +366,9 @@ static int find_furthest(const struct grid *grid, const struct search *search, i
     return furthest;
 }
 
-/* The way back is as far as can be from the middle, which makes the heart of an onion the goal. */
-static void find_route(struct layout *layout, const struct search *search)
+/* Puts the way back as far as possible from the middle, and the way on as far as possible from the
+ * way back. In an onion, that puts the way on in the innermost chamber. */
+static void find_route(struct layout *layout, const struct route_search *search)
 {
     const struct grid *grid = &layout->grid;
     int middle = grid_area(grid) / 2;
@@ -391,12 +387,12 @@ bool fbi_layout_make(struct layout *layout, const struct parameters *parameters,
 {
     *layout = (struct layout){0};
     struct dice dice = dice_for(seed, DICE_LAYOUT);
-    if (!draw(&layout->grid, parameters, &dice))
+    if (!draw_grid(&layout->grid, parameters, &dice))
         return false;
 
     size_t area = (size_t)grid_area(&layout->grid);
     layout->is_on_route = calloc(area, sizeof *layout->is_on_route);
-    struct search search = {calloc(area, sizeof(int)), calloc(area, sizeof(int))};
+    struct route_search search = {calloc(area, sizeof(int)), calloc(area, sizeof(int))};
     bool ok = layout->is_on_route && search.queue && search.came_from;
     if (ok)
         find_route(layout, &search);

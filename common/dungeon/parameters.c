@@ -1,24 +1,17 @@
 /* The parameters of a level: reading them, writing them, and finding them on an exit. */
-#include "common/dungeon/parameters.h"
-
-#include <firebreak/dungeon.h>
-#include <firebreak/lifetime.h>
+#include "common/dungeon/dungeon.h"
 
 #include "common/base/text.h"
-#include "common/base/util.h"
-#include "common/object/key.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* -------------------------------------------------------------------------------------------------
- * What decides a level beside its seed, as a struct and as text. */
-
 #define BLANKS " \t\r"
 
-/* Deeper than anybody walks, and small enough that no sum or product of these overflows. */
+/* Limits that no real dungeon reaches, and that keep a level times its increase from
+ * overflowing. */
 enum { MAX_LEVEL = 1000000000, MAX_INCREASE = 1000 };
 
 enum syntax { WHOLE, CLAMPED, THOUSANDTHS, LAYOUT, TEXT, STYLE, IGNORED };
@@ -94,17 +87,21 @@ int fbi_parameters_difficulty(const struct parameters *parameters)
     return (int)MAX(1, MIN(difficulty, MAX_DIFFICULTY));
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Reading one value. */
+
 static bool read_whole(const struct key *key, struct span value, int64_t *number,
                        struct fb_error *error)
 {
-    /* Any longer, and it could wrap round into the range. */
+    /* A number with more digits could overflow, and wrap round into the valid range. */
     return (value.length <= 18 && fbi_parse_integer(value, number) && *number >= key->least &&
             *number <= key->most) ||
            fb_fail(error, FB_INVALID, "is not a whole number from %" PRId64 " to %" PRId64,
                    key->least, key->most);
 }
 
-/* As in a map's header, a bad value still counts, as the nearest good one to its leading digits. */
+/* Fails on a bad value, but still sets `*number` to the valid number nearest to the value's leading
+ * digits. A map's header treats its `darkness` in the same way. */
 static bool read_clamped(const struct key *key, struct span value, int64_t *number,
                          struct fb_error *error)
 {
@@ -116,7 +113,8 @@ static bool read_clamped(const struct key *key, struct span value, int64_t *numb
     return fb_fail(error, FB_INVALID, "%s; %" PRId64 " is used", cause.message, *number);
 }
 
-/* Floating point could round differently on another machine. */
+/* Reads a decimal fraction as thousandths. Floating point is avoided, because it could round
+ * differently on another machine and so give a different level. */
 static bool read_thousandths(const struct key *key, struct span value, int64_t *number,
                              struct fb_error *error)
 {
@@ -178,6 +176,9 @@ static bool read_value(const struct key *key, struct span value, struct paramete
         return read_text(key, value, field, error);
     }
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Reading and writing the whole text. */
 
 static const struct key *find_key(struct span name)
 {
@@ -270,7 +271,8 @@ void fbi_parameters_check(const char *text, struct parameters *parameters,
     }
 }
 
-/* A sentence may begin with a key, as in "darkness falls", but then no good value follows. */
+/* A line counts only if its value is valid, because a message for players may also begin with a
+ * key, as "darkness falls" does. */
 unsigned fb_dungeon_find_parameter(const char *message)
 {
     const char *text = message ? message : "";
@@ -338,7 +340,7 @@ static void name_after(const char *path, char *name, size_t size)
         snprintf(name, size, "level");
 }
 
-/* Makes a path of the parameters absolute. */
+/* Resolves `path` in place, as the map at `from` would mean it. */
 static bool resolve(const char *from, char path[FB_MAX_PATH], struct fb_error *error)
 {
     char resolved[FB_MAX_PATH];

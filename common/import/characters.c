@@ -1,8 +1,9 @@
 /* Importing characters, with their passwords. */
+#include "common/import/import.h"
+
 #include "common/base/containers.h"
 #include "common/base/file.h"
 #include "common/format/reader.h"
-#include "common/import/import.h"
 #include "common/store/commit.h"
 #include "common/store/players.h"
 
@@ -13,21 +14,27 @@
 /* -------------------------------------------------------------------------------------------------
  * Crossfire's file of accounts, for the password that goes with each character. */
 
-static const char *accounts_password(const account_members *members, const char *character);
-
 /* A line is name:password:last login:characters, and perhaps more. */
 enum { PASSWORD_FIELD = 1, CHARACTERS_FIELD = 3, LEAST_FIELDS };
 
 struct account_member {
-    const char *password; /* It follows the name. */
+    const char *password; /* Points just past `character`, in the same allocation. */
     UT_hash_handle hh;
     char character[];
 };
 
-static bool add_members(account_members *members, char *characters, const char *password)
+/* The password field of the first account that lists the character, or NULL. It is borrowed. */
+static const char *accounts_password(const struct roster *roster, const char *character)
+{
+    struct account_member *member;
+    HASH_FIND_STR(roster->accounts, character, member);
+    return member ? member->password : NULL;
+}
+
+static bool add_members(struct roster *roster, char *characters, const char *password)
 {
     for (const char *name; (name = strsep(&characters, ";"));) {
-        if (!*name || accounts_password(members, name))
+        if (!*name || accounts_password(roster, name))
             continue;
         struct account_member *member =
             calloc(1, sizeof *member + strlen(name) + 1 + strlen(password) + 1);
@@ -36,7 +43,7 @@ static bool add_members(account_members *members, char *characters, const char *
         char *after_name = stpcpy(member->character, name) + 1;
         stpcpy(after_name, password);
         member->password = after_name;
-        HASH_ADD_STR(members->by_character, character, member);
+        HASH_ADD_STR(roster->accounts, character, member);
         if (!HASH_ADDED(member)) {
             free(member);
             return false;
@@ -45,50 +52,37 @@ static bool add_members(account_members *members, char *characters, const char *
     return true;
 }
 
-static bool read_account(struct lines *lines, char *line, account_members *members)
+static bool read_account(struct lines *lines, char *line, struct roster *roster)
 {
     char *fields[LEAST_FIELDS];
     for (size_t i = 0; i < LEAST_FIELDS; i++)
         if (!(fields[i] = strsep(&line, ":")))
             return fbi_lines_fail(lines, lines_number(lines),
                                   "expected `name:password:last login:characters`");
-    return add_members(members, fields[CHARACTERS_FIELD], fields[PASSWORD_FIELD]) ||
+    return add_members(roster, fields[CHARACTERS_FIELD], fields[PASSWORD_FIELD]) ||
            fbi_lines_fail_memory(lines);
 }
 
-bool fbi_accounts_read(const struct read_context *context, struct span text,
-                       account_members *members)
+bool fbi_accounts_read(const struct read_context *context, struct span text, struct roster *roster)
 {
     struct lines *lines = &context->reader->lines;
     fbi_lines_from_text(lines, context->name, text, context->error);
     bool ok = true;
     for (struct field field; ok && fbi_lines_next_field(lines, &field);) {
-        /* Names and plain passwords may have spaces, so the two halves are put together again. */
+        /* The line was split at its first space, but names and plain passwords may contain spaces.
+         * So the key and the value are joined again. */
         struct span last = field.value.length > 0 ? field.value : field.key;
         char *line = strndup(field.key.text, (size_t)(last.text + last.length - field.key.text));
-        ok = line ? read_account(lines, line, members) : fbi_lines_fail_memory(lines);
+        ok = line ? read_account(lines, line, roster) : fbi_lines_fail_memory(lines);
         free(line);
     }
     return ok && !lines->failed;
 }
 
-void fbi_accounts_free(account_members *members)
-{
-    HASH_FREE_ALL(members->by_character, free);
-}
-
-/* The password field of the first account that lists the character, or NULL. It is borrowed. */
-static const char *accounts_password(const account_members *members, const char *character)
-{
-    struct account_member *member;
-    HASH_FIND_STR(members->by_character, character, member);
-    return member ? member->password : NULL;
-}
-
 /* -------------------------------------------------------------------------------------------------
- * Importing characters, and keeping track of whose each name is. */
+ * The roster: the names that the store already has. */
 
-/* After this long, Crossfire starts a character at its bed. */
+/* Crossfire starts a character at its bed if it was saved longer ago than this. */
 enum { PLACE_LASTS_SECONDS = 3600 };
 
 struct roster_entry {
@@ -105,7 +99,7 @@ static void make_key(const char *name, char key[NAME_MAX + 1])
         *key = (char)(*key >= 'A' && *key <= 'Z' ? *key - 'A' + 'a' : *key);
 }
 
-static struct roster_entry *find(const struct roster *roster, const char *name)
+static struct roster_entry *roster_find(const struct roster *roster, const char *name)
 {
     char key[NAME_MAX + 1] = "";
     make_key(name, key);
@@ -114,7 +108,7 @@ static struct roster_entry *find(const struct roster *roster, const char *name)
     return entry;
 }
 
-static bool add(struct roster *roster, const char *name, bool is_imported)
+static bool roster_add(struct roster *roster, const char *name, bool is_imported)
 {
     struct roster_entry *entry = calloc(1, sizeof *entry);
     if (!entry)
@@ -131,16 +125,16 @@ static bool add(struct roster *roster, const char *name, bool is_imported)
 
 static bool add_stored(void *roster, const struct fb_player_record *record)
 {
-    return add(roster, record->name, false);
+    return roster_add(roster, record->name, false);
 }
 
 static bool add_lost(void *roster, const struct fb_roster_entry *entry)
 {
     if (!entry->is_lost)
         return true;
-    if (!add(roster, entry->name, false))
+    if (!roster_add(roster, entry->name, false))
         return false;
-    find(roster, entry->name)->is_lost = true;
+    roster_find(roster, entry->name)->is_lost = true;
     return true;
 }
 
@@ -156,24 +150,27 @@ bool fbi_roster_read(struct importer *importer, struct roster *roster)
 void fbi_roster_free(struct roster *roster)
 {
     HASH_FREE_ALL(roster->by_key, free);
-    fbi_accounts_free(&roster->accounts);
+    HASH_FREE_ALL(roster->accounts, free);
 }
 
 void fbi_roster_note_imported(struct roster *roster, const char *name)
 {
-    struct roster_entry *entry = find(roster, name);
+    struct roster_entry *entry = roster_find(roster, name);
     if (entry && strcmp(entry->name, name) == 0)
         entry->is_imported = true;
 }
 
 bool fbi_roster_is_imported(const struct roster *roster, const char *name)
 {
-    const struct roster_entry *entry = find(roster, name);
+    const struct roster_entry *entry = roster_find(roster, name);
     return entry && entry->is_imported && strcmp(entry->name, name) == 0;
 }
 
-/* If `map` is one of the owner's private maps, returns the name of its file. It is spelt
- * ~OWNER/NAME, or in older files as a path that ends in /OWNER/NAME. */
+/* -------------------------------------------------------------------------------------------------
+ * Storing a character, at the place where Crossfire would start it. */
+
+/* If `map` is one of the owner's private maps, returns the name of its file, and otherwise NULL.
+ * Crossfire spells such a map ~OWNER/NAME, or in older files as a path that ends in /OWNER/NAME. */
 static const char *private_name(const char *map, const char *owner)
 {
     const char *slash = strrchr(map, '/');
@@ -192,7 +189,8 @@ static bool is_beside(const char *file, const char *name)
            access(path, F_OK) == 0;
 }
 
-/* Returns false if the map is gone. Crossfire's random maps always are. */
+/* Sets `path` to the map path for `map`, which is spelt as in a character's file. Returns false if
+ * the world has no such map, as is always so for Crossfire's random maps. */
 static bool find_place(struct importer *importer, const struct saved_file *file, const char *map,
                        char path[FB_MAX_PATH])
 {
@@ -234,7 +232,7 @@ static bool store_character(struct importer *importer, const struct saved_file *
 bool fbi_character_import(struct importer *importer, struct roster *roster,
                           const struct saved_file *file, const struct contents *contents)
 {
-    const struct roster_entry *namesake = find(roster, file->owner);
+    const struct roster_entry *namesake = roster_find(roster, file->owner);
     if (namesake)
         return fbi_importer_leave_out(
             importer, file->path, "the store already has a character `%s`%s", namesake->name,
@@ -244,12 +242,12 @@ bool fbi_character_import(struct importer *importer, struct roster *roster,
 
     const struct fb_import_options *options = importer->options;
     struct fb_old_character character = {file->path, file->owner, contents->password,
-                                         accounts_password(&roster->accounts, file->owner)};
+                                         accounts_password(roster, file->owner)};
     struct fb_buffer secret = {0};
     struct fb_error refusal = {0};
     bool ok;
     if (options->admit(options->context, &character, &secret, &refusal))
-        ok = ((!secret.failed && add(roster, file->owner, true)) ||
+        ok = ((!secret.failed && roster_add(roster, file->owner, true)) ||
               fb_fail_memory(importer->error)) &&
              store_character(importer, file, contents, fb_buffer_text(&secret), roster->last_reset);
     else if (refusal.status == FB_INVALID)

@@ -1,4 +1,7 @@
-/* Importing a Crossfire server's saved state. */
+/* Importing a Crossfire server's saved state.
+ *
+ * An import reads every file twice: first to find the bad ones before the store is even opened, and
+ * then to take them all in one transaction. Only one file is in memory at a time. */
 #include "common/import/import.h"
 
 #include "common/base/file.h"
@@ -12,11 +15,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* -------------------------------------------------------------------------------------------------
- * What the steps of one import share. */
-
-struct map *fbi_importer_publish(struct importer *importer, const char *path,
-                                 struct fb_error *error)
+struct map *fbi_importer_load_published(struct importer *importer, const char *path,
+                                        struct fb_error *error)
 {
     struct load load = fbi_offline_load(&importer->offline, path);
     load.store = NULL;
@@ -35,10 +35,6 @@ bool fbi_importer_leave_out(struct importer *importer, const char *file, const c
     fb_warn(&importer->options->findings, "not-taken", file, 0, "%s", reason);
     return true;
 }
-
-/* -------------------------------------------------------------------------------------------------
- * An import reads every file twice: first to find the bad ones before the store is even opened, and
- * then to take them, in one transaction. Only one file is in memory at a time. */
 
 /* Whether `path`, which need not exist yet, is `folder` or lies in it. */
 static bool is_within(const char *path, const char *folder)
@@ -61,6 +57,9 @@ static bool is_within(const char *path, const char *folder)
     return false;
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * The first pass: checking the files. */
+
 static bool check_file(struct importer *importer, const struct saved_file *file,
                        struct roster *roster)
 {
@@ -70,7 +69,7 @@ static bool check_file(struct importer *importer, const struct saved_file *file,
     bool ok = fbi_contents_fetch(importer, file, &text, &contents) &&
               (file->type == SAVED_ACCOUNTS
                    ? fbi_accounts_read(&context, (struct span){fb_buffer_text(&text), text.length},
-                                       &roster->accounts)
+                                       roster)
                    : fbi_contents_parse(importer, file, &text, NULL, &contents));
     fbi_contents_free(importer, &contents);
     fb_buffer_free(&text);
@@ -93,9 +92,13 @@ static bool check_files(struct importer *importer, const saved_files *files, str
                    bad == 1 ? "file" : "files", bad == 1 ? "it" : "them");
 }
 
-/* Returns NULL if the file is left out, and with `*failed` set if the import must end. */
-static struct map *publish(struct importer *importer, const struct saved_file *file,
-                           const struct contents *contents, bool *failed)
+/* -------------------------------------------------------------------------------------------------
+ * The second pass: taking the files. */
+
+/* Loads the published map that `file` belongs to. Returns NULL if the file is left out, and also
+ * sets `*failed` if the import must end. */
+static struct map *load_map_of(struct importer *importer, const struct saved_file *file,
+                               const struct contents *contents, bool *failed)
 {
     char original[FB_MAX_PATH], path[FB_MAX_PATH];
     size_t count = fbi_spelling_resolve(importer, file->map, file->separator,
@@ -107,7 +110,7 @@ static struct map *publish(struct importer *importer, const struct saved_file *f
                                count == 0 ? "no" : "more than one");
     else if (file->owner && !fb_path_make_private(file->owner, original, path))
         fbi_importer_leave_out(importer, file->path, "the path of the copy would be too long");
-    else if ((map = fbi_importer_publish(importer, file->owner ? path : original, &cause)))
+    else if ((map = fbi_importer_load_published(importer, file->owner ? path : original, &cause)))
         return map;
     else if (cause.status == FB_NO_MEMORY)
         *failed = !fb_fail_memory(importer->error);
@@ -122,7 +125,7 @@ static bool take_map(struct importer *importer, const struct roster *roster,
     if (file->owner && !fbi_roster_is_imported(roster, file->owner))
         return fbi_importer_leave_out(importer, file->path, "its owner was not taken");
     bool failed = false;
-    struct map *published = publish(importer, file, contents, &failed);
+    struct map *published = load_map_of(importer, file, contents, &failed);
     if (!published)
         return !failed;
     *was_taken = fbi_saved_map_import(importer, file, contents, published);
@@ -189,8 +192,12 @@ static bool take_files(struct importer *importer, const saved_files *files, stru
     return fbi_store_end(importer->offline.store, ok, importer->error);
 }
 
-/* Root runs imports for a server that is another user. SQLite gives the files that it makes beside
- * a store to the store's owner, so only a new store needs giving away. */
+/* -------------------------------------------------------------------------------------------------
+ * The whole import. */
+
+/* Root may import for a server that runs as another user, so a new store is given to the owner of
+ * the state folder. An existing store needs nothing, because SQLite gives its -wal and -shm to the
+ * database's owner. */
 static bool make_store_for_server(const struct fb_import_options *options, struct fb_error *error)
 {
     if (geteuid() != 0 || fbi_store_files_in(options->state).parts[STORE_DATABASE].st_ino != 0)

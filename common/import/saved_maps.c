@@ -1,9 +1,13 @@
-/* Putting what Crossfire saved of a map into the store. */
+/* Putting what Crossfire saved of a map into the store: a private map, unique items or an overlay.
+ *
+ * A saved square replaces the published one. But if the store's own players have changed that
+ * square, their version stays. It then only gains the items that Crossfire's players brought, and
+ * loses those that they took. */
 #include "common/import/import.h"
+
 #include "common/load/bases.h"
 #include "common/load/load.h"
 #include "common/load/merge.h"
-#include "common/map/map.h"
 #include "common/store/imports.h"
 
 #include <string.h>
@@ -21,7 +25,8 @@ static bool is_item(const struct fb_object *object)
            (object_is_item(object) && !fb_object_is(object, FB_TRAIT_INVISIBLE));
 }
 
-/* Crossfire adds keys of its own to what it saves, so only these few can be compared. */
+/* Crossfire adds keys of its own to the objects that it saves, so only the archetype, the name, the
+ * title and the magic are compared. */
 static bool is_alike(const struct fb_object *a, const struct fb_object *b)
 {
     if (a->kind->archetype != b->kind->archetype ||
@@ -33,7 +38,9 @@ static bool is_alike(const struct fb_object *a, const struct fb_object *b)
            fb_object_int(a, FB_KEY_MAGIC) == fb_object_int(b, FB_KEY_MAGIC);
 }
 
-/* Whatever is left in a container that is still there was taken, so it moves to `*taken`. */
+/* Removes from `*published` as much of the stack `match` as `saved` accounts for. If `match` is a
+ * container, what it still holds had no saved counterpart, so players took it and it moves to
+ * `*taken`. Returns false if memory ran out. */
 static bool pair_off(const struct origin *origin, const struct fb_object *saved,
                      struct fb_object *match, struct fb_object **published,
                      struct fb_object **taken)
@@ -51,10 +58,11 @@ static bool pair_off(const struct origin *origin, const struct fb_object *saved,
     return fbi_object_set_pieces(origin, match, object_pieces(match) - object_pieces(saved));
 }
 
-/* Flags as FB_OBJECT_PLACED the items of the list `saved`, in containers too, that are not among
- * `*published`. Those that are leave that list, which ends up with what players took. A stack of
- * which they took a part is left with the size of that part. Returns false if memory ran out. */
-static bool items_compare(const struct origin *origin, struct fb_object *saved,
+/* Compares the list `saved` with the list `*published`, inside containers too. A saved item with no
+ * published counterpart was brought by players, and is flagged FB_OBJECT_PLACED. Counterparts are
+ * removed from `*published`, which ends up holding just what players took: if they took part of a
+ * stack, a stack of that size. Returns false if memory ran out. */
+static bool compare_items(const struct origin *origin, struct fb_object *saved,
                           struct fb_object **published)
 {
     struct fb_object *taken = NULL;
@@ -66,7 +74,7 @@ static bool items_compare(const struct origin *origin, struct fb_object *saved,
         if (!match && is_item(object))
             object->flags |= FB_OBJECT_PLACED;
         else if (kind_is_container(object->kind))
-            ok = items_compare(origin, object->inventory, match ? &match->inventory : &nothing);
+            ok = compare_items(origin, object->inventory, match ? &match->inventory : &nothing);
         ok = ok && (!match || pair_off(origin, object, match, published, &taken));
     }
     for (struct fb_object *next; taken; taken = next) {
@@ -98,7 +106,7 @@ static struct fb_object *find_published(struct fb_object *list, const struct fb_
 
 /* Removes the items of the list `taken` from a square. What players put there stays. Returns false
  * if memory ran out. */
-static bool items_remove(struct map *map, int x, int y, struct fb_object *taken)
+static bool remove_items(struct map *map, int x, int y, struct fb_object *taken)
 {
     struct fb_object **top = &map->public.columns[x][y];
     for (; taken; taken = taken->below) {
@@ -107,8 +115,7 @@ static bool items_remove(struct map *map, int x, int y, struct fb_object *taken)
             continue;
         map_mark(map, MARK_CHANGED, x, y);
         if (object_pieces(object) <= object_pieces(taken)) {
-            fbi_object_unlink(object->flags & FB_OBJECT_HELD ? &object->holder->inventory : top,
-                              object);
+            object_unlink_nested(top, object);
             fbi_list_discard(map, object);
         } else if (!fbi_object_set_pieces(&map->origin, object,
                                           object_pieces(object) - object_pieces(taken))) {
@@ -119,7 +126,7 @@ static bool items_remove(struct map *map, int x, int y, struct fb_object *taken)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Putting what Crossfire saved of a map into the store. */
+ * Merging saved squares into the stored map. */
 
 struct map_import {
     struct importer *importer;
@@ -158,7 +165,9 @@ static struct fb_object *take_all(struct map *map)
     return list;
 }
 
-/* Takes what the file stands in for: unique objects, and all from a unique floor upward. */
+/* Removes and returns the part of a square that the saved file replaces. For a private map that is
+ * everything. For unique items it is the unique objects, and everything from a unique floor
+ * upward. */
 static struct fb_object *take_saved_part(const struct map_import *merging, struct map *map, int x,
                                          int y)
 {
@@ -187,8 +196,9 @@ static bool texts_differ(const struct map_import *merging)
     return strcmp(fb_buffer_text(&merging->texts[0]), fb_buffer_text(&merging->texts[1])) != 0;
 }
 
-/* Puts the placed items of `saved` on the nearest open square, one that lasts if theirs did and
- * there is any, and frees the rest. Returns false if memory ran out. */
+/* Puts the items of `saved` that players brought on the nearest open square, and frees the rest. If
+ * they lay on a square that outlasts resets, such a square is preferred. Returns false if memory
+ * ran out. */
 static bool bring_items(struct map_import *merging, struct fb_object *saved, int x, int y)
 {
     struct map *stored = merging->stored;
@@ -216,10 +226,10 @@ static bool merge_square(struct map_import *merging, struct fb_object *saved, in
     describe_square(&merging->texts[1], stored, x, y);
     map_mark(stored, MARK_LASTING, x, y);
 
-    bool ok = map_note_base(stored, x, y) && items_compare(&stored->origin, saved, &published);
+    bool ok = map_note_base(stored, x, y) && compare_items(&stored->origin, saved, &published);
     if (texts_differ(merging)) {
         merging->contested++;
-        ok = ok && items_remove(stored, x, y, published);
+        ok = ok && remove_items(stored, x, y, published);
         ok = bring_items(merging, saved, x, y) && ok;
     } else {
         fbi_list_discard(stored, take_saved_part(merging, stored, x, y));
@@ -232,12 +242,12 @@ static bool merge_square(struct map_import *merging, struct fb_object *saved, in
     return ok && !merging->texts[0].failed && !merging->texts[1].failed;
 }
 
-/* Takes ownership of `saved`, whose squares mean nothing on the published map. Whatever is like
- * none of the `*published` objects is an item that players brought. */
+/* Imports objects whose positions do not fit the published map, and takes ownership of `saved`.
+ * Only the items that are like none of the `*published` objects are kept, as brought by players. */
 static bool merge_astray(struct map_import *merging, struct fb_object *saved,
                          struct fb_object **published)
 {
-    bool ok = items_compare(&merging->stored->origin, saved, published);
+    bool ok = compare_items(&merging->stored->origin, saved, published);
     for (struct fb_object *object = fb_object_bottom(saved); object;) {
         struct fb_object *square = NULL;
         int x = object->x, y = object->y;
@@ -250,7 +260,7 @@ static bool merge_astray(struct map_import *merging, struct fb_object *saved,
     return ok;
 }
 
-/* `saved` is no larger than the published map. */
+/* `saved` must be no larger than the published map. */
 static bool merge_squares(struct map_import *merging, struct map *saved)
 {
     for (int x = 0; x < merging->published->public.width; x++) {
@@ -303,7 +313,11 @@ static bool merge_unique_items(struct map_import *merging, struct fb_object **ob
     return merge_astray(merging, astray, &nothing) && ok;
 }
 
-/* Outdoors, Crossfire saves the darkness of the hour. */
+/* -------------------------------------------------------------------------------------------------
+ * Importing one file. */
+
+/* Whether the overlay's header differs from the published one. Darkness is ignored outdoors, where
+ * Crossfire saves the darkness of the time of day. */
 static bool has_own_header(const struct map *overlay, const struct fb_map *published)
 {
     const struct fb_map *own = &overlay->public;
@@ -313,7 +327,8 @@ static bool has_own_header(const struct map *overlay, const struct fb_map *publi
            (own->darkness != published->darkness && !strstr(overlay->header, "outdoor 1\n"));
 }
 
-/* To the stored squares a new overlay is an edit of the source. */
+/* Stores the overlay. It changes what lies under the map's stored squares, as an edit of the map's
+ * file does, so the next load is made to merge them. */
 static bool take_overlay(struct importer *importer, const char *file, struct map *overlay,
                          const struct fb_map *published)
 {
@@ -353,7 +368,8 @@ bool fbi_saved_map_import(struct importer *importer, const struct saved_file *fi
     if (file->type == SAVED_OVERLAY)
         return take_overlay(importer, file->path, contents->map, &published->public);
 
-    /* The source's own warnings are for `check` to give. */
+    /* Warnings are turned on only after the source is loaded, because faults in the published map
+     * are for `firebreak check` to report. */
     struct load load = fbi_offline_load(&importer->offline, published->public.path);
     bool ok = fbi_load_source(&load);
     load.context.warnings = &importer->options->findings;

@@ -1,3 +1,4 @@
+/* The parts of the builder that are not called for every object. builder.h has the rest, inline. */
 #include "common/map/builder.h"
 
 void fbi_builder_begin(struct builder *builder, const struct origin *origin,

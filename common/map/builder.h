@@ -40,12 +40,13 @@ const struct fb_kind *fbi_builder_make_kind(struct builder *builder,
                                             const struct fb_archetype *archetype,
                                             const struct setting *settings, size_t count);
 
-/* The same for a kind that is ready-made. The image must be sound. */
+/* Like fbi_builder_make_kind(), but copies an image that fbi_kind_image_is_sound() has accepted. */
 const struct fb_kind *fbi_builder_copy_kind(struct builder *builder,
                                             const struct fb_archetype *archetype,
                                             const struct kind_image *image);
 
-/* No other thread has seen the kind yet, so the caller can count its users without atomics. */
+/* Sets how many objects share a new kind. No other thread has seen the kind yet, so the caller can
+ * count them in a plain variable and store the total here. */
 static inline void builder_set_users(const struct fb_kind *kind, uint32_t users)
 {
     atomic_init(&kind_of(kind)->users, users);
@@ -61,15 +62,15 @@ static inline bool builder_reserve(struct builder *builder)
 }
 
 /* A backend mostly hands out fresh memory in address order, and zeroing a batch of it would wait
- * for one cache miss after another. So each object that is taken fetches the place of one in the
- * next batch. A wrong guess does no harm. */
+ * for one cache miss after another. So taking an object prefetches the address where the matching
+ * object of the next batch will probably be. A wrong guess does no harm. */
 static inline void builder_look_ahead(const struct fb_object *object)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond any allocation. */
     __builtin_prefetch((const void *)((uintptr_t)object + BUILDER_SPARES * sizeof *object), 1);
 }
 
-/* Returns the reserved object, unlinked. */
+/* Takes the spare object that builder_reserve() made sure of, and returns it unlinked. */
 static inline struct fb_object *builder_take(struct builder *builder, const struct fb_kind *kind,
                                              int elevation)
 {
@@ -87,8 +88,8 @@ static inline void builder_place(struct builder *builder, struct fb_object *obje
     fbi_map_push(builder->map, object, x, y);
 }
 
-/* The same, but quicker, for an object that has no further parts and needs no mark. `map` is the
- * builder's; as an argument it can stay in a register through the caller's loop. */
+/* A quicker builder_place(), for an object that has no further parts and needs no mark. `map` is
+ * the builder's map, which as an argument can stay in a register through the caller's loop. */
 static inline void builder_place_simple(struct fb_map *map, struct fb_object *object, unsigned x,
                                         unsigned y)
 {
@@ -105,9 +106,9 @@ struct builder_run {
     void **next, **end; /* The spares that are left. */
     struct fb_map *map;
     struct fb_object **column;
-    struct fb_object *top; /* Of the square that it has come to. */
+    struct fb_object *top; /* The top object of the current square. */
     size_t y;
-    uint64_t small_fields; /* With the run's x and heap. */
+    uint64_t small_fields; /* small_fields_of() an object with the run's x and heap. */
 };
 
 /* The last eight bytes of an object, as one word. Words with different fields set can be added. */
@@ -139,9 +140,10 @@ static inline size_t builder_run_room(const struct builder_run *run)
     return (size_t)(run->end - run->next);
 }
 
-/* The run must have room. With a `step` of 1 it first moves down to the next square, which must be
- * on the map and empty. Nothing is read back from the map, so no object waits for the one before.
- */
+/* Takes and places one object; builder_run_room() must be above 0. A `step` of 0 stays on the
+ * current square. A `step` of 1 first moves down to the next square, which must be on the map and
+ * empty. Nothing is read back from the map, so the processor need not finish one object before it
+ * starts the next. */
 static inline void builder_run_place(struct builder_run *run, const struct fb_kind *kind,
                                      int16_t elevation, size_t step)
 {
@@ -165,8 +167,9 @@ static inline void builder_run_end(struct builder *builder, const struct builder
     builder->spares_used = BUILDER_SPARES - builder_run_room(run);
 }
 
-/* Changes one attribute of an object that is on the map, at any depth, and that shares its kind
- * only if that is its archetype's. Returns false, with nothing changed, if memory ran out. */
+/* Changes one attribute of an object that is on the map, at any depth. The object's kind must be
+ * its archetype's, or have no other user. Returns false, with nothing changed, if memory ran
+ * out. */
 bool fbi_builder_set(struct builder *builder, struct fb_object *object,
                      const struct setting *setting);
 

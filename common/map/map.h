@@ -1,4 +1,8 @@
-/* map.h - the whole of a map, of which firebreak/map.h shows the first part. */
+/* map.h - the whole of a map, of which firebreak/map.h shows the first part. map.c defines the
+ * functions.
+ *
+ * A map owns its objects, and belongs to one thread at a time. The archetypes and the heaps that it
+ * was made from must outlive it. */
 #ifndef COMMON_MAP_MAP_H
 #define COMMON_MAP_MAP_H
 
@@ -9,14 +13,15 @@
 #include "common/base/util.h"
 #include "common/object/object.h"
 
-#include <stdbool.h>
-
-/* A bit per square, for each of these. */
+/* A map has a bitmap for each of these marks, with one bit for each square. */
 enum mark {
-    MARK_CHANGED,  /* Since the last checkpoint. */
-    MARK_BASED,    /* It may differ from its source, and its base has been noted or stored. */
-    MARK_LASTING,  /* A unique object has been taken from it, and must not grow back. */
-    MARK_WHOLE,    /* It lasted whole, and the archetype of what may be its floor is missing. */
+    MARK_CHANGED, /* The square has changed since the last checkpoint. */
+    MARK_BASED,   /* It may differ from its source, and its base has been noted or stored. */
+    MARK_LASTING, /* A unique object has been taken from it, and must not grow back. */
+
+    /* The square was kept whole, as if for a unique floor, and holds an object of unknown archetype
+     * that may be that floor. */
+    MARK_WHOLE,
     MARK_HEAD,     /* It may hold the head of a multi-part object. */
     MARK_ACTOR,    /* It may hold an actor or a mechanism. */
     MARK_TREASURE, /* It may hold something with treasure to roll. Only the load reads this. */
@@ -30,7 +35,10 @@ enum { LONGEST_RESET = 7200 };
 struct base_object {
     const struct fb_kind *kind; /* NULL for a square that was empty. */
     int16_t x, y, elevation;
-    uint8_t depth; /* How many holders it has. Each follows its holder and what lies below it. */
+
+    /* How deeply it is nested. In `bases` an object comes after its holder, and after the objects
+     * that lie below it. */
+    uint8_t depth;
     uint8_t state;
 };
 
@@ -38,20 +46,22 @@ struct base_object {
  * are allocations of their own, so that they fit the same blocks as the objects do. */
 struct map {
     struct fb_map public;
-    struct origin origin; /* Its group is the map's own until the load ends. */
+    struct origin origin; /* Its group is open, for this map alone, until the load ends. */
     const char *header;   /* Its lines as they were read, without `arch map` and `end`. */
-    uint64_t source_hash; /* Stored squares apply as they are only while this is unchanged. */
-    size_t size;          /* Of this allocation. */
-    size_t kind_bytes;    /* Of the kinds that it was loaded with. */
-    bool overhangs;       /* Some multi-part object reaches past an edge. */
-    bool used_seed; /* Its contents depend on its seed, which a reset must therefore change. */
-    int difficulty; /* The header's, or 0. A load that rolls treasure makes it at least 1. */
+
+    /* If this changes, the stored squares must be merged with the new source. */
+    uint64_t source_hash;
+    size_t size;       /* Of this allocation. */
+    size_t kind_bytes; /* Of the kinds that it was loaded with. */
+    bool overhangs;    /* Some multi-part object reaches past an edge. */
+    bool used_seed;    /* Its contents depend on its seed, which a reset must therefore change. */
+    int difficulty;    /* The header's, or 0. A load that rolls treasure makes it at least 1. */
     enum fb_lifetime lifetime;
     struct span reset_group; /* Within `header`. Empty if it has none. */
     uint64_t *marks[MARKS];
-    ARRAY(struct base_object) bases; /* Those that have been noted, a square at a time. */
-    uint16_t *notes;                 /* Or NULL. */
-    struct pile_index *pile_indexes; /* Of its high piles; see square.c. */
+    ARRAY(struct base_object) bases; /* The noted bases. Each square's objects lie together. */
+    uint16_t *notes;                 /* See fb_map_notes(). NULL until it is first called. */
+    struct pile_index *pile_indexes; /* A hash table, with an index for each high pile. */
     struct fb_handle_scope handles;
     void *owner; /* Its site, once a world has adopted it. */
 };
@@ -71,7 +81,7 @@ static inline size_t square_index(const struct map *map, int x, int y)
     return (size_t)x * (size_t)map->public.height + (size_t)y;
 }
 
-/* The length of each of `marks`. */
+/* How many words each bitmap in `marks` has. */
 static inline size_t mark_words(const struct fb_map *map)
 {
     return ((size_t)map->width * (size_t)map->height + 63) / 64;
@@ -116,7 +126,7 @@ static inline void map_forget_note(struct map *map, int x, int y)
         map->notes[square_index(map, x, y)] = 0;
 }
 
-/* Steps through the marked squares. Start from all zeroes. */
+/* For stepping through the marked squares with fbi_map_next_marked(). Start from all zeroes. */
 struct mark_cursor {
     size_t next;
     int x, y;
@@ -130,42 +140,36 @@ void fbi_map_clear_marks(struct map *map, enum mark mark);
 struct map *fbi_map_create(const struct origin *origin, const struct fb_map *like,
                            const char *header);
 
-/* Ends the load, and lets the next map begin where this one ends. */
+/* Ends the load by closing the map's group, so that the next map can use the rest of its blocks. */
 void fbi_map_close_group(struct map *map);
 
 /* Frees the map and everything on it. Its handles must have been revoked. Accepts NULL. */
 void fbi_map_free(struct map *map);
 
-/* The first two link an unlinked object into a square: on top, or just above `below`, where NULL
- * means the bottom. The third unlinks one. None of them counts objects or marks a change. */
+/* fbi_map_push() links an unlinked object onto the top of a square. fbi_map_insert() links it just
+ * above `below`, or at the bottom if `below` is NULL. Neither they nor fbi_map_unlink() update the
+ * map's count of objects or set MARK_CHANGED. */
 void fbi_map_push(struct map *map, struct fb_object *object, int x, int y);
 void fbi_map_insert(struct map *map, struct fb_object *object, int x, int y,
                     struct fb_object *below);
 void fbi_map_unlink(struct fb_object *object);
 
-/* For an object on a square, after it has been given another kind. */
+/* Updates the square's marks and index after an object on it has been given another kind. */
 void fbi_map_note_new_kind(struct fb_object *object);
 
-/* Only for fbi_map_free(). */
-void fbi_map_free_indexes(struct map *map);
-
-/* -------------------------------------------------------------------------------------------------
- * The further parts of multi-part objects. Files and the store hold only the heads. */
-
-/* Makes one tail of `head` on `map`, just above the topmost floor, and counts it. */
+/* Makes one tail of `head` on `map`, just above the topmost floor, and counts it. A tail is a
+ * further part of a multi-part object; files and the store hold only heads. Returns false if memory
+ * ran out. */
 bool fbi_map_add_tail(struct map *map, const struct origin *origin, struct fb_object *head,
                       const struct fb_archetype *part, int x, int y);
 
+/* Returns NULL if that part of `head` is not on the square. */
 struct fb_object *fbi_map_find_tail(const struct map *map, const struct fb_object *head,
                                     const struct fb_archetype *part, int x, int y);
 
-/* Makes those tails of one head, or of every head, that fall within the map, and sets `overhangs`
- * if any does not. Both return false if memory ran out. */
-bool fbi_map_build_tails_of(struct map *map, const struct origin *origin, struct fb_object *head);
+/* Makes every tail that falls within the map, and sets `overhangs` if any falls outside. Returns
+ * false if memory ran out. */
 bool fbi_map_build_tails(struct map *map);
-
-/* -------------------------------------------------------------------------------------------------
- * Comparing paths. fb_path_resolve() is in firebreak/map.h. */
 
 /* Whether `path` is `prefix` or lies below it. Both are absolute, and hold no `.` or `..`. */
 bool fbi_path_is_under(const char *path, const char *prefix);

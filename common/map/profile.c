@@ -1,3 +1,4 @@
+/* Charging a load's time and page faults to its phases. */
 #include "common/map/profile.h"
 
 #include <sys/resource.h>

@@ -1,4 +1,5 @@
-/* profile.h - marking the phases of a load. With no profile, a mark is one untaken branch. */
+/* profile.h - marking the phases of a load. A profile is for one thread at a time. If it is NULL, a
+ * mark costs one untaken branch. */
 #ifndef COMMON_MAP_PROFILE_H
 #define COMMON_MAP_PROFILE_H
 
@@ -16,7 +17,8 @@ static inline void profile_enter(struct fb_load_profile *profile, enum fb_load_p
         fbi_profile_charge(profile, &profile->phases[phase]);
 }
 
-/* Page faults are counted by thread, so a thread must stop before another goes on. */
+/* Ends the current phase. The kernel counts page faults by thread, so call this before another
+ * thread takes the profile over. */
 static inline void profile_stop(struct fb_load_profile *profile)
 {
     if (UNLIKELY(profile))

@@ -87,7 +87,15 @@ static inline int64_t object_pieces(const struct fb_object *object)
 /* Whether it, or anything that it holds, may be unique. */
 bool fbi_object_has_unique(const struct fb_object *object);
 
+/* Takes `object` out of the list whose top is `*top`. */
 void fbi_object_unlink(struct fb_object **top, struct fb_object *object);
+
+/* Takes `object` out of the list whose top is `*top`, or out of a container that is in that list
+ * at any depth. */
+static inline void object_unlink_nested(struct fb_object **top, struct fb_object *object)
+{
+    fbi_object_unlink(object->flags & FB_OBJECT_HELD ? &object->holder->inventory : top, object);
+}
 
 /* Makes the list whose top is `contents` the inventory of `holder`, which has none. */
 void fbi_object_adopt(struct fb_object *holder, struct fb_object *contents);

@@ -1,11 +1,6 @@
 /* The source of random dungeons' levels: the generator, with the styles of one world. */
-#include <firebreak/dungeon.h>
-
-#include "common/dungeon/generate.h"
-#include "common/dungeon/layout.h"
-#include "common/dungeon/parameters.h"
+#include "common/dungeon/dungeon.h"
 #include "common/source/folder.h"
-#include "common/source/source.h"
 
 #include <dirent.h>
 #include <errno.h>
