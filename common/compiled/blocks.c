@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-/* A seed would have XXH3 work out a new secret for each block, so it is mixed in afterwards. */
+/* The seed is mixed in afterwards, because giving it to XXH3 would make XXH3 derive a new secret
+ * for each block. */
 static uint64_t checksum(const char *content, size_t size, uint64_t seed)
 {
     uint64_t both[] = {XXH3_64bits(content, size), seed};

@@ -25,7 +25,8 @@ static uint64_t hash_program(void)
     return hash;
 }
 
-/* It is the archetypes as they were read that count, so a file and a tree are alike here. */
+/* This hashes the archetypes as they were parsed, so a collected file and a tree with the same
+ * contents give the same hash. */
 static uint64_t mix_set(uint64_t hash, const struct fb_archetypes *archetypes)
 {
     for (size_t i = 0; i < fb_archetypes_count(archetypes); i++) {

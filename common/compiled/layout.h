@@ -4,8 +4,8 @@
  *     its strings     each with a NUL: the header's lines, the name, the four tile paths as spelt
  *     marks           the map's bitmaps, for each of `compiled_marks`
  *     plain kinds     an archetype's index, in two bytes, for each
- *     other kinds     a struct compiled_kind for each, and then its attributes as they are in
- * memory padding         to a multiple of four bytes, so that no record lies across two blocks
+ *     other kinds     a struct compiled_kind for each, and then its attributes as in memory
+ *     padding         to a multiple of four bytes, so that no record lies across two blocks
  *     records         the objects, square by square and from the bottom up
  *     warnings        for each: its line in four bytes, and its code and message with their NULs
  *
@@ -15,9 +15,9 @@
 
 #include "common/map/map.h"
 
-/* Raise this when the layout changes, or what the parser makes of some text. Copies with another
- * number are then passed over, as are those of another release, or other keys, archetypes or
- * artifacts. */
+/* Raise this when the layout changes, or when the parser makes something different of some text.
+ * Copies with another number are ignored, as are copies that were made by another release or with
+ * other keys, archetypes or artifacts. */
 enum { COMPILED_FORMAT = 3 };
 
 static const enum mark compiled_marks[] = {MARK_HEAD, MARK_ACTOR, MARK_TREASURE};
@@ -46,7 +46,7 @@ struct record {
 };
 
 enum command {
-    NEXT_COLUMN, /* Go to its first square. */
+    NEXT_COLUMN, /* Go to the first square of the next column. */
     SKIP_ROWS,   /* Go down as many squares as the operand says. */
     LONG_OBJECT, /* A struct long_record follows. */
     END_OF_MAP,

@@ -105,7 +105,7 @@ static struct counted_kind *kept_table(const struct reading *reading)
 
 static bool make_table(struct reading *reading)
 {
-    /* Each kind takes an `arch` line and an `end` of the map's file. */
+    /* A file cannot define more kinds than this, since each needs an `arch` line and an `end`. */
     uint64_t count = (uint64_t)reading->header.plain_kinds + reading->header.other_kinds;
     if (count > FB_MAX_FILE_SIZE / strlen("arch a\nend\n"))
         return false;
@@ -167,8 +167,8 @@ static bool read_other_kinds(struct reading *reading)
     return blocks_take(reading->input, -blocks_offset(reading->input) % sizeof(struct record));
 }
 
-/* Takes the records of objects until the spares or the block are used up, and then returns true, or
- * until some other record comes. */
+/* The fast path, which places one object for each record. Returns true if it stopped because the
+ * builder's spares or the block ran out, and false if it met a record that it does not handle. */
 static NEVER_INLINE bool read_run(struct reading *reading)
 {
     struct builder_run run = builder_run_begin(&reading->builder, reading->x, reading->y);
@@ -219,7 +219,8 @@ static bool read_long(struct reading *reading, struct fb_object *holder, unsigne
     return true;
 }
 
-/* No command goes back, so the squares that lie ahead are empty. */
+/* Carries out one command. None moves backwards, so builder_run_place() finds the squares ahead
+ * empty. */
 static bool obey(struct reading *reading, struct record record)
 {
     const struct fb_map *map = &reading->builder.map->public;
@@ -256,7 +257,8 @@ static bool read_objects(struct reading *reading)
     }
 }
 
-/* With no sink, this only checks them. */
+/* Gives the stored warnings to `sink`. If that is NULL, it only checks that they are well
+ * formed. */
 static bool give_warnings(struct span rest, const struct fb_warning_sink *sink, const char *name)
 {
     for (uint32_t line; rest.length > sizeof line;) {
@@ -271,7 +273,8 @@ static bool give_warnings(struct span rest, const struct fb_warning_sink *sink, 
     return rest.length == 0;
 }
 
-/* These come last and are checked first, or a failure would have the text give some again. */
+/* The warnings are read last, and all are checked before any is given. A later failure would send
+ * the load to the map's text, which would give the same warnings again. */
 static bool read_warnings(struct reading *reading)
 {
     size_t size = reading->header.warning_bytes;

@@ -120,7 +120,8 @@ static void write_kind(struct fb_buffer *out, const struct fb_kind *kind)
 {
     struct kind_image image = kind_image_of(kind);
 
-    /* The traits end in padding, and one text should always give the same bytes. */
+    /* The traits end in padding, which is zeroed so that the same text always compiles to the same
+     * bytes. */
     struct compiled_kind compiled;
     memset(&compiled, 0, sizeof compiled);
     memcpy(&compiled.traits, &image.traits, offsetof(struct fb_traits, move_on) + 1);

@@ -1,6 +1,8 @@
 /* format.h - Crossfire's text format, in and out. docs/maps.md describes it.
  *
- * A failed read leaves nothing behind, and its error names the file and the line. */
+ * Any thread may read, with a reader of its own. The caller owns what a read returns, and keeps the
+ * `file` that it passes, which is left open. A failed read of a map or of objects leaves nothing
+ * allocated. Errors name the file and the line. */
 #ifndef COMMON_FORMAT_FORMAT_H
 #define COMMON_FORMAT_FORMAT_H
 
@@ -15,13 +17,17 @@
 /* Levels of objects within objects. The deepest published has 6. */
 #define MAX_NESTING 100
 
+/* -------------------------------------------------------------------------------------------------
+ * reader.c: what every read needs. */
+
 /* The working memory of a read, faulted in once and used again. One thread at a time. */
 struct reader;
 
 struct reader *fbi_reader_create(void);
 void fbi_reader_destroy(struct reader *reader);
 
-/* What a header says, where the map shows only what that means for one map path. */
+/* A header's name and tile paths as the file spells them. The map itself has them only as resolved
+ * for one map path. */
 struct header_spelling {
     bool has_name;
     char tiles[FB_EDGES][FB_MAX_PATH];
@@ -45,12 +51,28 @@ struct read_context {
     struct fb_buffer *uncompiled;
 };
 
-/* These four leave `file` open. The first two add to `archetypes`, which is fit only to be freed
- * if they fail. */
+/* -------------------------------------------------------------------------------------------------
+ * read_archetypes.c, read_animations.c and read_treasures.c: the files that come with the maps. */
+
+/* These add to `archetypes`. After a failure that set is only fit to be freed. */
 bool fbi_read_archetypes(const struct read_context *context, int file,
                          struct fb_archetypes *archetypes, bool may_be_empty);
 bool fbi_read_artifacts(const struct read_context *context, int file,
                         struct fb_archetypes *archetypes);
+
+/* These add to `animations`. fbi_read_animations() reads the collected file or a tree's *.face, and
+ * fbi_read_archetype_animations() reads the `anim` blocks within a file of archetypes. */
+bool fbi_read_animations(const struct read_context *context, int file,
+                         struct fb_animations *animations);
+bool fbi_read_archetype_animations(const struct read_context *context, int file,
+                                   struct fb_animations *animations);
+
+/* Adds the file's treasure lists to a set that is not yet linked. After a failure the set has the
+ * lists that came before the fault. docs/treasure.md describes the file. */
+bool fbi_read_treasures(const struct read_context *context, int file, struct treasures *treasures);
+
+/* -------------------------------------------------------------------------------------------------
+ * read_header.c and read_objects.c: maps, and stored objects. */
 
 /* Whether the first line that is neither blank nor a comment is `arch map`, or would be if the file
  * had the right encoding. */
@@ -63,29 +85,15 @@ struct map *fbi_read_map(const struct read_context *context, const char *path, i
  * that belongs to no map and no holder, or NULL if the text held no objects. */
 bool fbi_read_objects(const struct read_context *context, struct span text, struct fb_object **top);
 
+/* -------------------------------------------------------------------------------------------------
+ * write.c: objects as text. */
+
 /* Appends a list as the store keeps it, without tails or transient objects. If memory runs out,
  * `out->failed` is set. */
 void fbi_write_objects(struct fb_buffer *out, struct fb_object *top);
 
-/* What comes before one object's contents in that text, and what comes after. */
+/* These append the text that comes before one object's contents, and the text that comes after. */
 void fbi_write_object_start(struct fb_buffer *out, const struct fb_object *object);
 void fbi_write_object_end(struct fb_buffer *out);
-
-/* -------------------------------------------------------------------------------------------------
- * The frames of animations, between `anim` or `animation` and `mina`. */
-
-/* Both add to `animations`, and leave `file` open. The first reads the collected file or a tree's
- * *.face, and the second the blocks within a file of archetypes. */
-bool fbi_read_animations(const struct read_context *context, int file,
-                         struct fb_animations *animations);
-bool fbi_read_archetype_animations(const struct read_context *context, int file,
-                                   struct fb_animations *animations);
-
-/* -------------------------------------------------------------------------------------------------
- * A file of treasure lists. docs/treasure.md describes it. */
-
-/* Adds the file's lists to a set that is not yet linked, and leaves `file` open. After a failure
- * the set has those that came before the fault. */
-bool fbi_read_treasures(const struct read_context *context, int file, struct treasures *treasures);
 
 #endif

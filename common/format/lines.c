@@ -93,7 +93,7 @@ static bool read_input(struct lines *lines, char *into, size_t room, size_t *got
     return true;
 }
 
-/* Only the bytes of UTF-16's byte order mark are this high; UTF-8 never has them. */
+/* Whether this is a byte of UTF-16's byte order mark. Valid UTF-8 never has such a byte. */
 static bool is_utf16_mark(char byte)
 {
     return (unsigned char)byte >= 0xFE;
@@ -237,8 +237,8 @@ bool fbi_lines_read_text(struct lines *lines, const char *opener, size_t indent,
         if (closes(&field, opener))
             return !text->failed || fbi_lines_fail_memory(lines);
 
-        /* Only a file is refused for this. Stored objects belong to players, and must load as they
-         * are. */
+        /* Only a file is refused for a text block that overruns. Stored objects belong to players,
+         * and must load as they are. */
         overrun = follow_overrun(overrun, &field, opener);
         if (overrun == AT_NEXT_TEXT && lines->file >= 0)
             return fbi_lines_fail(lines, opened_at,

@@ -38,11 +38,11 @@ struct lines {
     struct span text; /* What is left of it. */
     size_t total;     /* Bytes taken from the input. */
     size_t filled;    /* Bytes in the window. */
-    size_t scanned;   /* Of those, the ones whose line ends have been found. */
+    size_t scanned;   /* Bytes in the window whose line ends have been found. */
     bool exhausted;
     XXH3_state_t *hasher;
     scan_function *scan;
-    struct fb_load_profile *profile; /* Or NULL, as it is for each new input. */
+    struct fb_load_profile *profile; /* Or NULL. Starting a new input sets it to NULL. */
 
     uint16_t ends[SCAN_STEP + SCAN_SLACK];
     _Alignas(64) char window[WINDOW_SIZE + SCAN_SLACK];

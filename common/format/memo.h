@@ -31,7 +31,7 @@ struct memo_node {
     uint32_t users;             /* Objects of that kind so far. */
     bool needs_slow_path;       /* The fast path must leave this line alone. */
     bool is_special;     /* The object has parts or an offset, acts, or lacks its artifact. */
-    bool needs_care;     /* It is special, or needs a mark. This is set with the kind. */
+    bool needs_care;     /* It is special, or needs a mark. Set with the kind. */
     bool lacks_artifact; /* Its `artifact` line fits no entry. It is set with the kind. */
 
     uint32_t depth; /* Settings on the path from the root. */

@@ -14,7 +14,7 @@ enum header_key {
     OTHER_NUMBER,
     NAME,
     RESET_GROUP,
-    TILE_PATH, /* And one for each further edge. */
+    TILE_PATH, /* Each edge uses this plus its enum fb_edge. */
     OTHER_STRING = TILE_PATH + FB_EDGES,
     TEXT_BLOCK,
     UNKNOWN,
@@ -25,7 +25,7 @@ struct header {
     char name[256];
     char tiles[FB_EDGES][FB_MAX_PATH];
     size_t group_at, group_length; /* Within the text that is kept. */
-    unsigned size_line;            /* The last that gave the width or the height. */
+    unsigned size_line;            /* The last line that gave the width or the height. */
 };
 
 static enum header_key classify(struct span name)

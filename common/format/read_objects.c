@@ -36,12 +36,13 @@ static inline uint64_t load_word(const char *text)
     return le64toh(word);
 }
 
-/* The first `count` characters of `text`, up to seven, as load_word() would see them. */
+/* A string constant of up to seven characters, as load_word() would see it. */
 #define PREFIX(text) (load_word(text "\0\0\0\0\0\0\0") & PREFIX_MASK(text))
 #define PREFIX_MASK(text) ((UINT64_C(1) << 8 * (sizeof(text) - 1)) - 1)
 #define STARTS_WITH(word, text) (((word)&PREFIX_MASK(text)) == PREFIX(text))
 
-/* Reads one to eight digits at once. Returns a value above 99,999,999 if it is anything else. */
+/* Reads one to eight digits at once. Returns a value above 99,999,999 if the text is anything
+ * else. */
 static inline uint32_t parse_digits(const char *text, size_t count)
 {
     if (UNLIKELY(count - 1 >= 8))
@@ -54,8 +55,8 @@ static inline uint32_t parse_digits(const char *text, size_t count)
     return (uint32_t)(digits * (UINT64_C(10000) << 32 | 1) >> 32);
 }
 
-/* The same for the one to four digits of an `x` or `y` line, which are in its first word already.
- */
+/* Like parse_digits(), for the one to four digits of an `x` or `y` line. `word` is the line's first
+ * eight bytes. */
 static inline bool parse_coordinate(uint64_t word, size_t line_length, unsigned *coordinate)
 {
     if (UNLIKELY(line_length - 3 >= 4))

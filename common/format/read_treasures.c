@@ -3,7 +3,7 @@
 
 #include "common/format/reader.h"
 
-/* The weights of the longest list then add up to less than 2^32. */
+/* With this limit, the weights of even the longest list add up to less than 2^32. */
 enum { HIGHEST_CHANCE = UINT16_MAX };
 
 /* How deep `yes` and `no` may nest. Crossfire's go 8 deep. */
@@ -73,7 +73,8 @@ static bool read_key(struct draft *draft, const struct field *field, size_t inde
 {
     static const char changes[TREASURE_CHANGES][15] = {
         [NEW_NAME] = "change_name", [NEW_TITLE] = "change_title", [NEW_SLAYING] = "change_slaying"};
-    /* Later releases of Crossfire have these. None bears on a rule that is followed here. */
+    /* Keys from later releases of Crossfire. They are skipped, because no rule here depends on
+     * them. */
     static const char skipped[][22] = {"artifact", "list_magic_value", "list_magic_adjustment",
                                        "nrof_rolls"};
 
@@ -132,7 +133,7 @@ static bool read_branch(struct draft *draft, const struct field *field, size_t i
     return read_chain(draft, depth + 1);
 }
 
-/* Entries parted by `more`, up to their `end`. */
+/* Reads entries that are separated by `more`, up to their `end`. */
 static bool read_chain(struct draft *draft, unsigned depth)
 {
     unsigned opened_at = lines_number(draft->lines);
@@ -156,7 +157,7 @@ static bool read_chain(struct draft *draft, unsigned depth)
                           depth > 0 ? "this branch of " : "", draft->name);
 }
 
-/* Most lists are far shorter than the room that an array begins with. */
+/* Gives back an array's unused room, which for most lists is the larger part. */
 static void *trim(void *items, size_t size)
 {
     void *trimmed = size > 0 ? realloc(items, size) : NULL;

@@ -1,4 +1,5 @@
-/* reader.h - what the readers of headers, objects and archetypes share. */
+/* reader.h - what the readers of headers, objects and archetypes share. A reader is for one read at
+ * a time, on one thread. reader.c defines the functions, except where a section says otherwise. */
 #ifndef COMMON_FORMAT_READER_H
 #define COMMON_FORMAT_READER_H
 
@@ -28,7 +29,7 @@ struct reader {
 /* Ends a read, and frees any extra memory that a large input needed. */
 void fbi_reader_finish(struct reader *reader);
 
-/* The same, but quicker, for a read that has used no memo and no settings. */
+/* A quicker fbi_reader_finish(), for a read that has used no memo and no settings. */
 void fbi_reader_finish_text(struct reader *reader);
 
 /* Makes a setting of a line whose key is `key`. Warns and returns false if the line cannot be a
@@ -37,11 +38,11 @@ bool fbi_read_setting(const struct read_context *context, enum fb_key key,
                       const struct field *field, struct setting *setting);
 
 /* -------------------------------------------------------------------------------------------------
- * A map's header, from `arch map` to its `end`. */
+ * read_header.c: a map's header, from `arch map` to its `end`. */
 
-/* Both have `builder` make the empty map that the header describes. `path` is its map path. The
- * first goes on with the reader's current input; the second reads a text that holds nothing else.
- * The builder may have a map even after a failure. */
+/* These have `builder` make the empty map that the header describes. `path` is its map path.
+ * fbi_read_header() goes on with the reader's current input, and fbi_read_header_text() reads a
+ * text that holds only a header. The builder may have a map even after a failure. */
 bool fbi_read_header(const struct read_context *context, const char *path, struct builder *builder);
 bool fbi_read_header_text(const struct read_context *context, const char *path, struct span text,
                           struct builder *builder);

@@ -15,7 +15,9 @@ struct entry {
     struct fb_archetype public;
     const struct fb_archetypes *set;
     const struct fb_archetype *earlier;
-    uint32_t file_at, line; /* Its origin. The first is an offset into the set's `files`. */
+
+    /* Where it was defined. `file_at` is an offset into the set's `files`. */
+    uint32_t file_at, line;
     char name[];
 };
 
@@ -26,7 +28,7 @@ enum { BYTES_PER_PLACE = sizeof(uint16_t) + sizeof(uint8_t) };
  * file order, where the archetypes that one map uses, such as the pieces of a wall, tend to be
  * neighbours. */
 struct fb_archetypes {
-    uint16_t *table; /* Open-addressed indices. The blank archetype's, 0, is an empty place. */
+    uint16_t *table; /* Archetypes' indices, with open addressing. Index 0 marks an empty place. */
     size_t capacity; /* Of the table: a power of two, and a third more than the count at least. */
     struct archetype_slot *slots;
     size_t count;

@@ -19,7 +19,8 @@ struct definition {
 /* The most that a set can hold, beside the blank one. Crossfire has 5,227. */
 #define MAX_ARCHETYPES UINT16_MAX
 
-/* Both fail only if memory ran out. A name that is added twice means its later definition. */
+/* fbi_archetypes_create() and fbi_archetypes_add() fail only if memory ran out. A name that is
+ * added twice means its later definition. */
 struct fb_archetypes *fbi_archetypes_create(void);
 bool fbi_archetypes_add(struct fb_archetypes *archetypes, const struct definition *definition);
 
@@ -44,7 +45,8 @@ struct archetype_slot {
     bool has_next_part : 1; /* It is in the next slot. */
 };
 
-/* Each part leads to the next, so building tails would wait for one cache miss after another. */
+/* Prefetches all parts of a multi-part archetype. Each part points to the next, so building the
+ * tails would otherwise wait for one cache miss after another. */
 static inline void archetype_prefetch_parts(const struct archetype_slot *slot)
 {
     if (!slot->has_next_part)
@@ -57,7 +59,7 @@ static inline void archetype_prefetch_parts(const struct archetype_slot *slot)
 
 void fbi_archetypes_prefetch(const struct fb_archetypes *archetypes);
 
-/* All of them, by the archetype's index. */
+/* The slots of the whole set, by the archetype's index. */
 const struct archetype_slot *fbi_archetype_slots(const struct fb_archetypes *archetypes);
 
 /* Returns NULL if there is none of that name. */

@@ -31,7 +31,7 @@ static bool is_name(struct span word, const char *name)
     return strlen(name) == word.length && memcmp(name, word.text, word.length) == 0;
 }
 
-/* As in Crossfire, the first word of the list that has a say decides. */
+/* As in Crossfire, the first word of the list that either allows or forbids the object decides. */
 static bool is_allowed(const char *list, const char *name, const char *archetype)
 {
     for (size_t length; *(list += strspn(list, ", \t")); list += length) {
@@ -63,7 +63,8 @@ void fbi_artifact_attach(struct kind *kind)
     const char *name = own_name ? attribute_text(kind, own_name)
                                 : text_of(kind_of(archetype->kind), FB_KEY_NAME, NULL);
 
-    /* The search goes backwards, so it ends with the first that fits. */
+    /* The search goes from the last entry of that name to the first, so the earliest that fits
+     * wins. */
     for (const struct fb_archetype *entry =
              fb_archetype_find(artifacts, attribute_text(kind, line));
          entry; entry = fbi_archetype_earlier(entry))

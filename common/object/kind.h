@@ -82,7 +82,7 @@ static inline bool kind_may_be_unique_floor(const struct fb_kind *kind)
     return flags & FB_TRAIT_PLACEHOLDER || (flags & FB_TRAIT_UNIQUE && flags & FB_TRAIT_FLOOR);
 }
 
-/* Whether a load must mark its square, though it may not act. */
+/* Whether a load must mark the square of such an object as a mechanism's or as having treasure. */
 static inline bool kind_needs_mark(const struct fb_kind *kind)
 {
     return fb_kind_is_mechanism(kind) || kind_may_have_treasure(kind);
@@ -98,7 +98,7 @@ static inline void kind_add_user_unshared(const struct fb_kind *public)
                               memory_order_relaxed);
 }
 
-/* The reverse, for a kind that has another user. */
+/* Undoes kind_add_user_unshared(). The kind must have another user. */
 static inline void kind_drop_user_unshared(const struct fb_kind *public)
 {
     _Atomic uint32_t *users = &kind_of(public)->users;
@@ -124,7 +124,8 @@ static inline const char *attribute_name(const struct kind *kind, const struct a
                : fb_key_name(attribute->key);
 }
 
-/* All that makes a kind but its archetype. It has no pointers in its body, so it can be stored. */
+/* Everything in a kind except its archetype. The body has no pointers, so it can be stored in a
+ * file. */
 struct kind_image {
     struct fb_traits traits;
     uint32_t count;
@@ -146,8 +147,8 @@ bool fbi_kind_image_is_sound(const struct kind_image *image);
 
 size_t fbi_kind_size(const struct setting *settings, size_t count);
 
-/* Builds a kind with no users in `size` zeroed bytes, where `size` is from fbi_kind_size(). While
- * the archetype has no kind of its own, this builds that one. */
+/* Builds a kind with no users in `size` zeroed bytes, where `size` is from fbi_kind_size(). If the
+ * archetype has no kind yet, the result is the archetype's own kind. */
 struct kind *fbi_kind_init(void *memory, size_t size, const struct fb_archetype *archetype,
                            const struct setting *settings, size_t count);
 

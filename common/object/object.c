@@ -146,7 +146,8 @@ bool fbi_object_set(const struct origin *origin, struct fb_object *object,
     const struct kind *old = kind_of(object->kind);
     size_t old_count = kind_own_count(old);
 
-    /* A load that stocks a shop comes here, and would otherwise never call malloc(). */
+    /* Few settings are kept on the stack. A load that fills a shop with goods comes here, and calls
+     * malloc() nowhere else. */
     struct setting few[8];
     struct setting *settings = old_count < COUNT_OF(few) ? few : calloc(old_count + 1, sizeof *few);
     if (!settings)

@@ -28,8 +28,9 @@ static inline struct fb_heap *origin_heap(const struct origin *origin)
     return origin->table->heaps[origin->heap];
 }
 
-/* For the parts of a map that come in every size. These two pass by the thread's cache, whose slots
- * would leave gaps in the map, and keep its blocks from emptying after it has gone. */
+/* origin_alloc() and free_uncached() are for the parts of a map that come in every size. They
+ * bypass the thread's slot cache, whose unused slots would leave gaps in the map, and keep its
+ * blocks from emptying after it has gone. */
 static inline void *origin_alloc(const struct origin *origin, struct fb_layout layout)
 {
     void *memory;
@@ -110,7 +111,7 @@ struct fb_object *fbi_object_new(const struct origin *origin, const struct fb_ar
 struct kind *fbi_kind_new(const struct origin *origin, const struct fb_archetype *archetype,
                           const struct setting *settings, size_t count);
 
-/* The same, from an image that is sound. */
+/* Like fbi_kind_new(), from an image that fbi_kind_image_is_sound() has accepted. */
 struct kind *fbi_kind_copy(const struct origin *origin, const struct fb_archetype *archetype,
                            const struct kind_image *image);
 
@@ -122,16 +123,16 @@ size_t fbi_kind_release(const struct heap_table *table, const struct fb_kind *ki
 bool fbi_object_set(const struct origin *origin, struct fb_object *object,
                     const struct setting *setting);
 
-/* The same for `nrof`. */
+/* Calls fbi_object_set() for `nrof`. */
 bool fbi_object_set_pieces(const struct origin *origin, struct fb_object *object, int64_t count);
 
-/* The same for every key but `nrof` in which `after` differs from `before`: the object gets the
- * value of `after`. */
+/* Gives `object` the value that `after` has for each key, other than `nrof`, in which `after`
+ * differs from `before`. Returns false if memory ran out. */
 bool fbi_object_merge_keys(const struct origin *origin, struct fb_object *object,
                            const struct fb_object *before, const struct fb_object *after);
 
-/* Whether both have the same value for the key of an attribute of `kind`, be it inherited or not.
- * They always agree on `nrof`. */
+/* Whether `a` and `b` have the same value, inherited or not, for the key of `attribute`, which
+ * belongs to `kind`. They always agree on `nrof`. */
 bool fbi_objects_agree_on(const struct fb_object *a, const struct fb_object *b,
                           const struct kind *kind, const struct attribute *attribute);
 
@@ -151,7 +152,7 @@ void fbi_free_batch_begin(struct free_batch *batch, const struct heap_table *tab
 void fbi_free_batch_add(struct free_batch *batch, struct fb_object *top);
 void fbi_free_batch_flush(struct free_batch *batch);
 
-/* The three above, for one list. Returns the bytes of the kinds that it freed. */
+/* Frees one list through a batch of its own. Returns the bytes of the kinds that it freed. */
 size_t fbi_objects_free(const struct heap_table *table, struct fb_object *top);
 
 #endif

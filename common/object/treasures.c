@@ -9,7 +9,7 @@
 
 struct named_list {
     struct treasure_list list;
-    const char *file; /* It follows the name. */
+    const char *file; /* Points just past the name, in the same allocation. */
     UT_hash_handle hh;
     char name[];
 };
@@ -87,7 +87,8 @@ bool fbi_treasures_add(struct treasures *treasures, const char *name, const char
     return false;
 }
 
-/* A draw then need not read the archetype's attributes. */
+/* Copies what a draw needs to know into the entry, so that it need not read the archetype's
+ * attributes. */
 static void learn_of_archetype(struct treasure_entry *entry)
 {
     const struct fb_object plain = {.kind = entry->archetype->kind};

@@ -19,12 +19,13 @@ struct treasure_entry {
     const struct fb_archetype *archetype;
     const struct treasure_list *list;
 
-    uint32_t chance; /* In a list that draws one: the sum of the weights up to and with this. */
+    /* In a list that draws one entry, the sum of the weights up to and including this one. */
+    uint32_t chance;
     uint32_t nrof;
     uint16_t next, yes, no;
     uint16_t magic;
     bool has_changes;
-    bool is_cursed, is_single; /* Of the archetype. A single one has `nrof 1`. */
+    bool is_cursed, is_single; /* From the archetype. `is_single` means `nrof 1`. */
 };
 
 /* What is seldom needed after linking. It is kept apart so that a draw reads less memory. */
@@ -83,7 +84,7 @@ enum { DEEPEST_DRAW = 32, MOST_DRAW_STEPS = 10000 };
 struct draw {
     struct dice dice;
     int difficulty;
-    unsigned steps, depth; /* These start at 0. Several draws may share the limits on them. */
+    unsigned steps, depth; /* These start at 0, and may run on through several draws. */
 
     /* Is given each product, and returns whether the draw should go on. It may itself draw. */
     bool (*give)(struct draw *draw, const struct product *product);

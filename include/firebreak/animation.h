@@ -11,7 +11,7 @@ extern "C" {
 
 struct fb_animations;
 
-/* It and its strings last as long as its set. */
+/* An animation and its strings last as long as its set. */
 struct fb_animation {
     const char *name;
     const char *const *frames; /* The names of faces. There is at least one. */
@@ -20,9 +20,9 @@ struct fb_animation {
     struct fb_file_line origin;
 };
 
-/* Reads those that come with the archetypes; see assets.h. A world may have none. An `anim` block
- * within an archetype has that archetype's name. Returns a set that the caller frees, or NULL on
- * failure. `warnings` may be NULL. */
+/* Reads the animations that come with the archetypes; see assets.h. A world may have none. An
+ * `anim` block within an archetype has that archetype's name. Returns a set that the caller frees,
+ * or NULL on failure. `warnings` may be NULL. */
 struct fb_animations *fb_animations_read(const struct fb_folder *folder,
                                          const struct fb_warning_sink *warnings,
                                          struct fb_error *error);

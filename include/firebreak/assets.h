@@ -1,5 +1,5 @@
-/* assets.h - the files that come with a world's archetypes, be they collected or in an arch tree.
- * Any thread. */
+/* assets.h - the files that come with a world's archetypes, whether they are collected into single
+ * files or lie in an arch tree. Any thread. */
 #ifndef FIREBREAK_ASSETS_H
 #define FIREBREAK_ASSETS_H
 
@@ -9,7 +9,8 @@
 extern "C" {
 #endif
 
-/* Each with its collected file, which lies beside `archetypes`, and its files in a tree. */
+/* The kinds of asset. The comment on each names its collected file, which lies beside `archetypes`,
+ * and then its files in a tree. */
 enum fb_asset {
     FB_ASSET_ARCHETYPES, /* archetypes; *.arc */
     FB_ASSET_TREASURES,  /* treasures; *.trs */

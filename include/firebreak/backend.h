@@ -1,8 +1,8 @@
 /* backend.h - what an allocator provides in order to stand behind a heap.
  *
- * The heap does the counting and talks to the memory checkers, so a backend only manages memory.
- * Its methods are called from any thread, several at once, except `create` and `destroy`.
- * Any thread may call the functions here, but a registry must not be read while it is added to. */
+ * The heap does the counting and talks to ASan and Valgrind, so a backend only manages memory. Its
+ * methods are called from any thread, several at once, except `create` and `destroy`. Any thread
+ * may call the functions here, but a registry must not be read while it is added to. */
 #ifndef FIREBREAK_BACKEND_H
 #define FIREBREAK_BACKEND_H
 
@@ -15,7 +15,7 @@ extern "C" {
 struct fb_backend {
     const char *name;
 
-    /* True if each allocation is one call of the C library's allocator, which the memory checkers
+    /* True if each allocation is one call of the C library's allocator, which ASan and Valgrind
      * watch without help. */
     bool uses_malloc;
 
@@ -25,20 +25,21 @@ struct fb_backend {
                     size_t count);
     void (*free)(void *state, void *const *memory, size_t count, struct fb_layout layout);
 
-    /* The rest may be NULL. Each implements the function of similar name in heap.h. */
+    /* The rest may be NULL. Each implements the function of similar name in heap.h. `measure` and
+     * `classes` set only the figures that the heap cannot count itself. */
     bool (*create)(void **state, const struct fb_heap_options *options, struct fb_error *error);
     void (*destroy)(void *state);
     struct fb_group *(*open_group)(void *state); /* NULL if memory ran out. */
     void (*close_group)(void *state, struct fb_group *group);
     void (*warm)(void *state, size_t bytes);
     void (*release)(void *state);
-    void (*measure)(void *state, struct fb_heap_stats *stats); /* Sets the backend's own figures. */
-    void (*classes)(void *state, struct fb_class_stats classes[FB_SIZE_CLASSES]); /* Likewise. */
+    void (*measure)(void *state, struct fb_heap_stats *stats);
+    void (*classes)(void *state, struct fb_class_stats classes[FB_SIZE_CLASSES]);
     void (*inspect)(void *state, struct fb_heap_stats *stats, struct fb_buffer *details);
 };
 
-/* The built-in backends: pool, calloc, and jemalloc unless the library was built without it. The
- * last two calls return NULL for an index or a name that no backend has. */
+/* The built-in backends: pool, calloc, and jemalloc unless the library was built without it.
+ * fb_backend_at() and fb_backend_find() return NULL for an index or a name that no backend has. */
 size_t fb_backend_count(void);
 const struct fb_backend *fb_backend_at(size_t index);
 const struct fb_backend *fb_backend_find(const char *name);

@@ -1,8 +1,9 @@
 /* cache.h - compiled copies of a folder's maps, which load several times as fast as their text.
  *
- * The text is the truth. A copy is used only if it was made from the same text and archetypes by
- * the same release, and is undamaged. It then gives the same map and the same warnings. The cache
- * may be deleted at any time, and any number of processes and worlds may share it.
+ * A map's text always decides what the map is. A copy is used only if it was made from the same
+ * text and archetypes by the same release, and is undamaged. It then gives the same map and the
+ * same warnings. The cache may be deleted at any time, and any number of processes and worlds may
+ * share it.
  *
  * fb_folder_use_cache() needs the folder to itself. A compiler is for one thread at a time. Any
  * thread may call the rest. */
@@ -15,15 +16,16 @@
 extern "C" {
 #endif
 
-/* Has loads look for copies in the folder `path`, which is made when the first is written. Call
- * this at most once, before a world or a loader is opened on the folder. A failure changes nothing.
+/* Has loads look for copies in the folder `path`, which is made when the first copy is written.
+ * Call this at most once, before a world or a loader is opened on the folder. A failure changes
+ * nothing.
  *
  * A world compiles each map that it had to parse, afterwards and on a thread of its own. If it
  * cannot write the copy, it sends one FB_EVENT_WARNING. A loader reads copies, and writes none. */
 bool fb_folder_use_cache(struct fb_folder *folder, const char *path, struct fb_error *error);
 
 struct fb_cache_stats {
-    uint64_t hits, misses; /* Reads of a map's file that a copy spared, and that none did. */
+    uint64_t hits, misses; /* Loads that used a copy, and loads that had to parse the text. */
     uint64_t written;
 };
 
@@ -57,7 +59,7 @@ struct fb_cache_size {
     size_t removed;
 };
 
-/* Removes the copies whose maps or archetypes no longer exist, whichever world they were of, and
+/* Removes the copies whose maps or archetypes no longer exist, whichever world they belong to, and
  * measures the rest. It touches no other file. A world does this by itself as it writes copies. */
 bool fb_folder_prune_cache(const struct fb_folder *folder, struct fb_cache_size *size,
                            struct fb_error *error);

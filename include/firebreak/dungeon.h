@@ -15,21 +15,22 @@ extern "C" {
 
 #define FB_DUNGEON_PATH "/!"
 
-/* Custom keys of the exits that the generator makes. The first is on each way back, which leads to
- * a level that may be gone, and gives the square of the dungeon's first exit as "X Y PATH". The
- * second is on an exit to a `final_map` where the host should put a way back. */
+/* Custom keys of the exits that the generator makes. FB_DUNGEON_ENTRANCE is on each way back, and
+ * gives the square of the exit into the dungeon as "X Y PATH", for when the level that the way back
+ * leads to is gone. FB_DUNGEON_WAY_BACK is on an exit to a `final_map`, if the host should put a
+ * way back on that map. */
 #define FB_DUNGEON_ENTRANCE "dungeon_entrance"
 #define FB_DUNGEON_WAY_BACK "dungeon_way_back"
 
 /* What a world needs in order to open a level. */
 struct fb_dungeon_level {
     char name[33];               /* For its path. It holds no `/`, and does not end in a digit. */
-    struct fb_buffer parameters; /* With these and a seed, any later release builds the same. */
+    struct fb_buffer parameters; /* With a seed, these give the same level in any later release. */
 };
 
-/* Describes the level behind the exit at x,y of the map `path`. `message` is the exit's, or NULL.
- * On success the caller frees its parameters. A bad parameter is FB_INVALID, and the error names
- * it. */
+/* Describes the level behind the exit at x,y of the map `path`. `message` is the exit's `msg`, or
+ * NULL. On success the caller frees `level->parameters`. A bad parameter is FB_INVALID, and the
+ * error names it. */
 bool fb_dungeon_describe(const char *message, const char *path, int x, int y,
                          struct fb_dungeon_level *level, struct fb_error *error);
 

@@ -30,15 +30,16 @@ struct fb_object *fb_object_copy(struct fb_world *world, const struct fb_object 
 bool fb_object_put(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                    int y);
 
-/* The same for an object that a player puts down. An edit of the map's file never takes it for one
- * of the file's own. */
+/* Like fb_object_put(), for an object that a player puts down. When the map's file is edited, the
+ * merge never mistakes such an object for one of the file's own. */
 void fb_object_drop(struct fb_world *world, struct fb_object *object, struct fb_map *map, int x,
                     int y);
 
 /* Moves an object into `holder`, which must not be inside it. */
 void fb_object_give(struct fb_world *world, struct fb_object *object, struct fb_object *holder);
 
-/* The same for an object that a player puts in a container. It is kept as a dropped one is. */
+/* Like fb_object_give(), for an object that a player puts in a container. A merge keeps it, as it
+ * keeps a dropped object. */
 void fb_object_stow(struct fb_world *world, struct fb_object *object, struct fb_object *container);
 
 /* Takes an object out of the world, with its contents and its other parts. They are flagged
@@ -51,9 +52,10 @@ void fb_object_destroy(struct fb_world *world, struct fb_object *object);
 bool fb_object_set(struct fb_world *world, struct fb_object *object, enum fb_key key,
                    const char *value);
 
-/* The same, but the change is no reason to store the square, and is lost with the map unless
- * something else has the square stored. It is for what would happen again after the next load, such
- * as the frames of an endless motion. The object is on a square, and may be a tail. */
+/* Like fb_object_set(), but the change does not cause the square to be stored. So it is lost when
+ * the map leaves memory, unless the square is stored for another reason. Use it for what would
+ * happen again after the next load, such as the frames of an endless motion. The object must be on
+ * a square, and may be a tail. */
 bool fb_object_set_unsaved(struct fb_world *world, struct fb_object *object, enum fb_key key,
                            const char *value);
 

@@ -17,17 +17,17 @@ struct fb_folder;
 struct fb_folder *fb_folder_open(const char *path, const struct fb_warning_sink *warnings,
                                  struct fb_error *error);
 
-/* The same, but the folder never opens a file of the store in `state`, under any name or link.
- * Closing one would drop the locks that this process has on it. A world keeps its own folder away
- * from its store in any case, so this is for a folder that is used beside a world or without one.
- */
+/* Like fb_folder_open(), but the folder never opens a file of the store in `state`, under any name
+ * or link. Closing such a file would drop the locks that this process has on it. A world keeps its
+ * own folder away from its store in any case, so this is for a folder that is used beside a world
+ * or without one. */
 struct fb_folder *fb_folder_open_excluding(const char *path, const char *state,
                                            const struct fb_warning_sink *warnings,
                                            struct fb_error *error);
 
-/* The same again, but `path` need hold only maps. `archetypes` names a file of archetypes, a folder
- * that holds the file `archetypes`, or else an arch tree; see assets.h. It and `state` may be NULL.
- */
+/* Like fb_folder_open_excluding(), but `path` need hold only maps. `archetypes` names a file of
+ * archetypes, a folder that holds the file `archetypes`, or else an arch tree; see assets.h. Both
+ * `archetypes` and `state` may be NULL. */
 struct fb_folder *fb_folder_open_with_archetypes(const char *path, const char *archetypes,
                                                  const char *state,
                                                  const struct fb_warning_sink *warnings,
@@ -41,7 +41,7 @@ const struct fb_archetypes *fb_folder_archetypes(const struct fb_folder *folder)
 /* The folder of the maps. A map's file is this followed by its map path. */
 const char *fb_folder_maps(const struct fb_folder *folder);
 
-/* Whether this map path has a file, be it a good map or not. For a path under a source that the
+/* Whether this map path has a file, even one that does not load. For a path under a source that the
  * host added, whether that source has the map. */
 bool fb_folder_has(const struct fb_folder *folder, const char *map_path);
 

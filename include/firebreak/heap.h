@@ -83,8 +83,8 @@ bool fb_heap_options_check(const struct fb_heap_options *options, struct fb_erro
 struct fb_heap *fb_heap_create(const struct fb_backend *backend,
                                const struct fb_heap_options *options, struct fb_error *error);
 
-/* No other thread may be using the heap. Whatever is still allocated is a leak, and the memory
- * checkers report it as one. Accepts NULL. */
+/* No other thread may be using the heap. Whatever is still allocated is a leak, and ASan and
+ * Valgrind report it. Accepts NULL. */
 void fb_heap_destroy(struct fb_heap *heap);
 
 const struct fb_backend *fb_heap_backend(const struct fb_heap *heap);
@@ -119,7 +119,7 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads);
 /* Gives unused memory back to the system. It can take milliseconds, so keep it off a thread with a
  * deadline; other threads go on allocating meanwhile. On the pool it also takes back what any
  * thread has cached, even one that is idle or has exited. glibc and jemalloc keep memory per
- * thread: call it on each that frees in bulk. */
+ * thread: with them, call it on each thread that frees in bulk. */
 void fb_heap_release(struct fb_heap *heap);
 
 /* Changes whenever something is freed, so it tells whether a release could find anything new. */
@@ -133,8 +133,8 @@ bool fb_heap_is_empty(struct fb_heap *heap);
 struct fb_heap_stats fb_heap_measure(struct fb_heap *heap);
 
 /* The sums of several heaps' figures. Adding up fb_heap_measure() would count what jemalloc holds
- * once for each heap on it; this counts it once. The heaps' peaks need not have been at one time.
- */
+ * once for each heap on it; this counts it once. `peak_bytes` is the sum of peaks that may have
+ * come at different times. */
 struct fb_heap_stats fb_heap_measure_all(struct fb_heap *const *heaps, size_t count);
 
 void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES]);

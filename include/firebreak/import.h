@@ -34,7 +34,7 @@ struct fb_import_options {
     struct fb_warning_sink findings;
 };
 
-/* The first four count files that were taken. */
+/* The first four fields count the files that were taken. */
 struct fb_import_census {
     size_t characters, private_maps, unique_items, overlays;
     size_t taken_before; /* Files that an earlier import took, and that are as they were. */

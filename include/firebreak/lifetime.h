@@ -20,8 +20,8 @@ enum fb_lifetime {
     FB_LIFETIME_GONE,    /* A level that has ended. Loading it fails. */
 };
 
-/* Only a load can tell a unique map, or a file that merely has a private path. So until its first
- * load, a site that is no level is judged by its path. */
+/* Until its first load, a site that is not a level is judged by its path alone. Only the load shows
+ * whether the header has `unique 1`, or whether a private-looking path is really a file's. */
 enum fb_lifetime fb_site_lifetime(const struct fb_site *site);
 
 /* A random number for the map, which is the same across swaps and restarts until the map resets. It
@@ -37,16 +37,17 @@ uint64_t fb_site_seed(const struct fb_site *site);
  * root, or if `owner` is empty or has a `/`. */
 bool fb_path_make_private(const char *owner, const char *original, char path[FB_MAX_PATH]);
 
-/* If the resolved `path` is private, returns the original's path, which is its tail, and sets
- * `owner` unless that is NULL. Otherwise returns NULL. */
+/* If the resolved `path` is private, returns the original's path, which points into `path`, and
+ * sets `owner` unless that is NULL. Otherwise returns NULL. */
 const char *fb_path_split_private(const char *path, char owner[FB_MAX_PATH]);
 
 /* The maps whose headers name one `reset_group` reset together, when the last of their deadlines
  * has passed and none is held. So do the levels of one dungeon. A map joins its group when it is
  * first loaded, and the store remembers that.
  *
- * The first returns the group's name, which is borrowed until the next poll or tick, or NULL. The
- * second returns a held member other than `site`, or NULL if there is none. */
+ * fb_site_reset_group() returns the group's name, which is borrowed until the next poll or tick, or
+ * NULL. fb_site_held_in_group() returns a held member other than `site`, or NULL if there is
+ * none. */
 const char *fb_site_reset_group(const struct fb_site *site);
 struct fb_site *fb_site_held_in_group(const struct fb_site *site);
 
@@ -64,25 +65,27 @@ struct fb_level {
  * and is not yet loaded. Returns NULL if memory ran out or the key is empty. */
 struct fb_site *fb_world_open_level(struct fb_world *world, const struct fb_level *level);
 
-/* Returns NULL if no level has that key, or the one that had it has reset. */
+/* Returns NULL if no level has that key, or if the level that had it has reset. */
 struct fb_site *fb_world_find_level(const struct fb_world *world, const char *key);
 
 /* Like fb_world_site(), but returns NULL rather than make a site. Use it for a path that may be a
- * level's, because a site that is made for one that has gone lasts as long as the world. */
+ * level's, because a site that is made for a level that has ended would last as long as the
+ * world. */
 struct fb_site *fb_world_find_site(const struct fb_world *world, const struct fb_site *from,
                                    const char *path);
 
 /* A level that has reset leaves nothing in the store, and a tick then frees its site. To keep a
- * pointer to a site that may be a level's past a tick, either hold it or take a reference. That
- * keeps only the site: the level still swaps and resets, and is then FB_LIFETIME_GONE. References
- * are counted, and need not be given back before the world closes. Both calls accept NULL.
+ * pointer to a site that may be a level's past a tick, either hold it or take a reference. A
+ * reference keeps only the site: the level still swaps and resets, and is then FB_LIFETIME_GONE.
+ * References are counted, and need not be given back before the world closes. Both calls accept
+ * NULL.
  *
  * When the deadline of an untouched map passes while it is not in memory, FB_EVENT_RESET is sent
  * only if its site has a reference. */
 void fb_site_ref(struct fb_site *site);
 void fb_site_unref(struct fb_site *site);
 
-/* Whether `path` is a level's, or was that of one which has ended. It may read the disk. */
+/* Whether `path` belongs to a level, even to one that has ended. It may read the disk. */
 bool fb_world_is_level_path(const struct fb_world *world, const char *path);
 
 /* The number of the map's latest reset, or 0. A reset gets a number, higher than any before it in

@@ -1,5 +1,5 @@
-/* loader.h - loads maps one by one on the calling thread, for tools that need no running world.
- * It takes the same path as a world's workers do. One thread at a time. */
+/* loader.h - loads maps one by one on the calling thread, for tools that need no running world. It
+ * runs the same code as a world's workers do. One thread at a time. */
 #ifndef FIREBREAK_LOADER_H
 #define FIREBREAK_LOADER_H
 

@@ -45,9 +45,10 @@ static inline struct fb_object *fb_map_top(const struct fb_map *map, int x, int 
     return map->columns[x][y];
 }
 
-/* The next object below one on a square that is more than a plain item, or NULL. A plain item can
- * be picked up, blocks nothing, and neither acts nor is set off. On a world's map, passing a long
- * run of them takes no longer than passing a short one. The searches below all pass them so. */
+/* Returns the next object below `object`, which is on a square, skipping plain items; or NULL. A
+ * plain item can be picked up, blocks nothing, and neither acts nor is set off. On a world's map,
+ * skipping a long run of them takes no longer than skipping a short one. The searches below all
+ * skip plain items in this way. */
 struct fb_object *fb_map_skip_items(const struct fb_object *object);
 
 /* What the map and its objects asked of their heaps, without the backend's overhead. */
@@ -62,8 +63,8 @@ uint16_t *fb_map_notes(struct fb_map *map);
  * always do. Of several, this is the topmost. */
 struct fb_object *fb_map_obstacle(const struct fb_map *map, int x, int y, unsigned move_type);
 
-/* The same for `mover`, which moves as its `move_type` says, or else walks. Its own parts do not
- * stop it. */
+/* Like fb_map_obstacle(), for `mover`, which moves as its `move_type` says, or else walks. Its own
+ * parts do not stop it. */
 struct fb_object *fb_map_obstacle_to(const struct fb_map *map, int x, int y,
                                      const struct fb_object *mover);
 
@@ -77,7 +78,7 @@ size_t fb_map_each_actor(struct fb_map *map, size_t from,
                          bool (*visit)(void *context, struct fb_object *actor), void *context);
 
 /* Visits the heads of the mechanisms in the order of their squares, each square from the top down.
- * It too skips the plain squares, and `visit` must not move or destroy anything. */
+ * It does not look at the squares that have none. `visit` must not move or destroy anything. */
 void fb_map_each_mechanism(struct fb_map *map,
                            void (*visit)(void *context, struct fb_object *mechanism),
                            void *context);

@@ -25,8 +25,9 @@ enum fb_object_flag {
     FB_OBJECT_TRANSIENT = 1 << 4, /* Not stored with its square: a player's body. */
     FB_OBJECT_HAS_HANDLE = 1 << 5,
 
-    /* On a transient object: nothing that it holds has changed since fb_world_save_holder(). On any
-     * other object this is the library's own, as the next always is. */
+    /* On a transient object, FB_OBJECT_SAVED means that nothing that it holds has changed since
+     * fb_world_save_holder(). On other objects it is for the library's own use, as
+     * FB_OBJECT_INDEXED is on all. */
     FB_OBJECT_SAVED = 1 << 6,
     FB_OBJECT_INDEXED = 1 << 7,
 };
@@ -168,7 +169,8 @@ typedef void fb_attribute_visitor(void *context, const struct fb_attribute *attr
 void fb_object_each_difference(const struct fb_object *object, fb_attribute_visitor *visit,
                                void *context);
 
-/* The same for all that an archetype sets, including a tail's `x` and `y`. Any thread. */
+/* Like fb_object_each_difference(), for all that an archetype sets, including a tail's `x` and `y`.
+ * Any thread. */
 void fb_archetype_each_attribute(const struct fb_archetype *archetype, fb_attribute_visitor *visit,
                                  void *context);
 

@@ -38,9 +38,10 @@ struct fb_roster_entry {
 typedef bool fb_roster_visitor(void *context, const struct fb_roster_entry *entry);
 
 /* Call it just after fb_world_read_players(), whose failures it shares. It visits each stored
- * player who has a secret, and each *lost* name. That is a name which no record has in any case of
- * ASCII letters, but whose record was set aside or has vanished, or which owns stored private maps.
- * Give such a name to nobody else: fb_store_recover_player() brings its player back. */
+ * player who has a secret, and each *lost* name. A name is lost if no record has it, ignoring ASCII
+ * case, although the store shows that it was in use: its record was set aside or has vanished, or
+ * it owns stored private maps. Give such a name to nobody else: fb_store_recover_player() brings
+ * its player back. */
 bool fb_world_read_roster(struct fb_world *world, fb_roster_visitor *visit, void *context,
                           struct fb_error *error);
 
@@ -83,7 +84,7 @@ struct fb_recovery {
         FB_RECOVERED_ALREADY /* The player's record is sound. At most its secret has changed. */
     } outcome;
     size_t objects;          /* What came back, with all that is inside it. */
-    size_t unreadable_bytes; /* What did not. That stays in the table `damaged`. */
+    size_t unreadable_bytes; /* What could not be read. It stays in the table `damaged`. */
 };
 
 /* Brings back a lost player, with each object of the latest damaged record that can still be read.

@@ -30,9 +30,9 @@ bool fb_site_swap(struct fb_site *site);
 /* Returns the map to its first state, except for unique objects and squares with a unique floor. A
  * held map is then loaded again. No transient object may be on it.
  *
- * As for the maps of lifetime.h: a unique or private one only leaves memory, with nothing lost. The
- * rest of a reset group resets too, unless one of those is held. Levels end, unless any member of
- * their group is held. */
+ * Other lifetimes differ; see lifetime.h. A unique or private map only leaves memory, with nothing
+ * lost. The rest of a reset group resets too, unless one of its other members is held. Levels end,
+ * unless any member of their group is held. */
 void fb_site_reset(struct fb_site *site);
 
 const char *fb_site_path(const struct fb_site *site);
@@ -63,7 +63,7 @@ struct fb_place {
 
 enum fb_reach {
     FB_REACHED,   /* The place is now within its site's map, which is usable. */
-    FB_NOT_READY, /* The place's site is now the first on the way that has no usable map. */
+    FB_NOT_READY, /* The place's site is now the first one on the way that has no usable map. */
     FB_NOWHERE,   /* A tile link is missing. The place's site is now the map that lacks it. */
 };
 

@@ -54,16 +54,17 @@ struct fb_slab {
 };
 
 /* Both arguments are copied, and the backend must outlive the slab. Of the heap's options, the pool
- * uses only `reserve` here. It is faulted in before this returns. Returns NULL on failure. */
+ * uses only `reserve` here, and that much is faulted in before this returns. Returns NULL on
+ * failure. */
 struct fb_slab *fb_slab_open(const struct fb_slab_type *type,
                              const struct fb_allocator_settings *settings, struct fb_error *error);
 
-/* No pointer into the slab may be used afterwards. Objects that are still live are leaks, and the
- * memory checkers report them. Accepts NULL. */
+/* No pointer into the slab may be used afterwards. Objects that are still live are leaks, and ASan
+ * and Valgrind report them. Accepts NULL. */
 void fb_slab_close(struct fb_slab *slab);
 
-/* Applies new settings. Objects keep their addresses, and the promise of the backend that they came
- * from. On failure nothing changes. */
+/* Applies new settings. Objects keep their addresses, and the rules for reading a freed object stay
+ * those of the backend that it came from. On failure nothing changes. */
 bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings *settings,
                        struct fb_error *error);
 
@@ -105,8 +106,8 @@ static inline uint32_t fb_slab_tag(const struct fb_slab *slab, const void *objec
     return tag;
 }
 
-/* These two take the type that the slab was opened with. If that is a `static const`, they compile
- * to little more than a free list does. */
+/* fb_slab_new() and fb_slab_free() take the type that the slab was opened with. If that is a
+ * `static const`, they compile to little more than a free list does. */
 
 /* Returns an object that is all zeroes but for its tag, or NULL if memory ran out. */
 static inline void *fb_slab_new(struct fb_slab *slab, const struct fb_slab_type *type)

@@ -28,8 +28,8 @@ bool fb_folder_read_treasures(struct fb_folder *folder, const struct fb_warning_
 /* Whether a list of that name has been read. `randomitems none` names no list. Any thread. */
 bool fb_folder_has_treasure(const struct fb_folder *folder, const char *list);
 
-/* A world's loads roll what lies in view, at markers and on shop floors. This has a loader's do the
- * same, from now on. With a state folder it rolls what a world on that store would. */
+/* Has the loader roll treasure from now on as a world's loads do: what lies in view, at markers and
+ * on shop floors. With a state folder it rolls just what a world on that store would. */
 void fb_loader_roll_treasure(struct fb_loader *loader);
 
 /* Rolls what is inside a chest, a monster or any other object that has `randomitems`, and sets that
@@ -37,8 +37,9 @@ void fb_loader_roll_treasure(struct fb_loader *loader);
  * it before the contents are shown, taken or spilt, and before a chest leaves its map. The world's
  * loop thread only.
  *
- * It does nothing the second time, or without lists, or to an object that is on no map at any
- * depth. Returns false if memory ran out, and what was not rolled can then be rolled later. */
+ * It does nothing the second time, or without lists, or to an object that is neither on a map nor
+ * inside something that is. Returns false if memory ran out, and what was not rolled can then be
+ * rolled later. */
 bool fb_object_roll_treasure(struct fb_world *world, struct fb_object *object);
 
 #ifdef __cplusplus

@@ -36,7 +36,7 @@ struct fb_update_options {
     const struct fb_folder *folder; /* The world as it is after the update. */
 
     /* The rest may be zero. */
-    const struct fb_folder *before; /* The world until now, whose maps are no renames. */
+    const struct fb_folder *before; /* The old world. None of its maps counts as a new name. */
     fb_displaced_visitor *visit;
     void *context;
     struct fb_warning_sink findings;
@@ -55,8 +55,8 @@ struct fb_update_options {
  *   damaged-row         as for fb_store_verify() */
 bool fb_store_plan(const struct fb_update_options *options, struct fb_error *error);
 
-/* The other two each take one transaction, and fail with FB_BUSY if a world has the state folder.
- * After a failure nothing has changed, whatever was visited. */
+/* fb_store_move() and fb_store_give() each take one transaction, and fail with FB_BUSY if a world
+ * has the state folder. After a failure nothing has changed, whatever was visited. */
 
 struct fb_move_census {
     size_t maps, private_maps, players;

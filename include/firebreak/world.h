@@ -22,7 +22,8 @@ extern "C" {
 struct fb_world;
 
 /* The world's record of one map path, whether the map is in memory or not. It lasts as long as the
- * world, so unlike a map it may be kept from tick to tick. A level's does not; see lifetime.h. */
+ * world, so unlike a map it may be kept from tick to tick. A level's site does not last so long;
+ * see lifetime.h. */
 struct fb_site;
 
 struct fb_policy {
