@@ -114,7 +114,7 @@ class Meaning(Case):
 
     def test_the_shipped_file_names_every_key(self):
         tables = "".join((SOURCE / file).read_text()
-                         for file in ("server/config/config.c", "common/base/allocator_keys.h"))
+                         for file in ("server/config/config.c", "common/base/config_table.h"))
         keys = re.findall(r'\{"([\w.]+)",\s+(?:CONFIG_)?FIELD', tables)
         self.assertIn("swap.timeout", keys)
         self.assertCountEqual(keys_in((SOURCE / "firebreak.yaml").read_text()), keys)

@@ -29,7 +29,7 @@ class Docs(Case):
 
     def test_every_config_key(self):
         keys = names_in_table("server/config/config.c", "keys")
-        keys += re.findall(r'\{"([\w.]+)",', read("common/base/allocator_keys.h"))
+        keys += re.findall(r'\{"([\w.]+)",', read("common/base/config_table.h"))
         self.assertIn("allocator.backend", keys)
         self.assert_all_in(read("docs/configuration.md"), r"^\| [^|]*`{}`", keys)
         self.assert_all_in(read("docs/man/firebreak.yaml.5.in"), r"^\.T[PQ]\n\.BR? {}( |$)", keys)

@@ -24,7 +24,7 @@ REFUSED = r"refused a WebSocket: (.*)"
 
 def private_paths():
     """Every path that the server's source names, but for those that playing needs."""
-    source = "".join((SOURCE / "server/web" / name).read_text() for name in ("web.c", "assets.c"))
+    source = (SOURCE / "server/web/web.c").read_text()
     paths = set(re.findall(r'"(/[\w./]*)"', source)) - {*PUBLIC, "/healthz"}
     assert paths > {"/", "/live.json", "/atlas.json", "/metrics"}, paths
     return sorted(paths)
