@@ -6,14 +6,21 @@ dropped again, and the map is swapped out and entered once more. An empty map's 
 """
 
 import argparse
-import os
+import contextlib
+import resource
+import socket
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
 
+from benchmark import Table, parse_arguments
+from support.client import Console
+from support.server import Server, set_options
+from support.world import World
+
 ARCHETYPES = "Object floor\nis_floor 1\nend\nObject wall\nend\nObject pebble\nweight 1\nend\n"
 SCRIPT = "goto /case\nget all\ndrop all\ngoto /town\nswap /case\ngoto /case\nwhere\n"
+SETTINGS = set_options("listen={telnet: off, crossfire: off, http: off}", "allocator.reserve=off")
 
 
 def field(side: int) -> list[str]:
@@ -32,51 +39,50 @@ def pile(height: int) -> list[str]:
     return [f"arch pebble\nname pebble {number}\nend\n" for number in range(height)]
 
 
-def play(firebreak: str, side: int, objects: list[str], runs: int) -> tuple[float, float]:
-    """The medians of CPU milliseconds, on all threads, and of peak resident MiB."""
-    costs = []
-    with tempfile.TemporaryDirectory() as name:
-        world = Path(name)
-        (world / "archetypes").write_text(ARCHETYPES)
-        (world / "town").write_text("arch map\nwidth 1\nheight 1\nend\n")
-        (world / "case").write_text(f"arch map\nwidth {side}\nheight {side}\nend\n"
-                                    + "".join(objects))
-        for run in range(runs):
-            command = [firebreak, "play", "--world", name, "--state", f"{name}/state{run}",
-                       "--set", "listen.telnet=off", "--set", "listen.crossfire=off",
-                       "--set", "listen.http=off", "--set", "allocator.reserve=off"]
-            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                  stderr=subprocess.DEVNULL, text=True) as game:
-                assert game.stdin and game.stdout
-                game.stdin.write(SCRIPT)
-                game.stdin.flush()
-                if not any(line.startswith("You are at /case") for line in game.stdout):
-                    raise SystemExit("the game did not reach the end of its script")
-                status = Path(f"/proc/{game.pid}/status").read_text()
-                game.stdin.close()
-                game.stdout.read()
-                usage = os.wait4(game.pid, 0)[2]
-            peak = int(status.split("VmHWM:")[1].split()[0]) / 1024
-            costs.append((1000 * (usage.ru_utime + usage.ru_stime), peak))
-    return statistics.median(c[0] for c in costs), statistics.median(c[1] for c in costs)
+def children_ms() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (usage.ru_utime + usage.ru_stime)
+
+
+def play_once(folder: Path, state: str) -> tuple[float, float]:
+    """CPU milliseconds, on all threads, and peak resident MiB."""
+    began, console = children_ms(), Console()
+    server = Server(folder, "--state", state, *SETTINGS, console=console.far_end)
+    with contextlib.closing(server), console.socket:
+        console.far_end.close()
+        console.send(SCRIPT)
+        console.expect("You are at /case")
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+        console.socket.shutdown(socket.SHUT_WR)
+        server.wait()
+    return children_ms() - began, int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+def play(side: int, objects: list[str], runs: int) -> list[float]:
+    """The medians of play_once()."""
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder, "maps"))
+        world.write("/archetypes", ARCHETYPES)
+        world.map("/town", [" "])
+        world.write("/case", f"arch map\nwidth {side}\nheight {side}\nend\n" + "".join(objects))
+        costs = [play_once(Path(folder), f"state{run}") for run in range(runs)]
+    return [statistics.median(column) for column in zip(*costs)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(__file__).resolve().parents[2] / "build" / "firebreak"
-    parser.add_argument("--firebreak", default=str(default))
     parser.add_argument("--runs", type=int, default=5)
-    args = parser.parse_args()
+    runs = parse_arguments(parser).runs
 
-    idle_ms, idle_mib = play(args.firebreak, 1, [], args.runs)
-    print(f"{'case':16} {'objects':>9} {'CPU ms':>8} {'MiB':>7} {'ns each':>8} {'bytes each':>10}")
+    idle_ms, idle_mib = play(1, [], runs)
+    table = Table(("case", "16"), ("objects", "9"), ("CPU ms", "8.1f"), ("MiB", "7.1f"),
+                  ("ns each", "8.0f"), ("bytes each", "10.0f"))
     cases = [(f"{side} by {side}", side, field(side)) for side in (140, 443, 1400)]
     cases += [("one square", 1, pile(height)) for height in (10_000, 100_000, 1_000_000)]
     for label, side, objects in cases:
-        ms, mib = play(args.firebreak, side, objects, args.runs)
+        ms, mib = play(side, objects, runs)
         ms, mib, count = ms - idle_ms, mib - idle_mib, len(objects)
-        print(f"{label:16} {count:9} {ms:8.1f} {mib:7.1f} {ms * 1e6 / count:8.0f}"
-              f" {mib * 2**20 / count:10.0f}", flush=True)
+        table.row(label, count, ms, mib, ms * 1e6 / count, mib * 2**20 / count)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ world stands still. The seed fixes the commands, but not the server's dice or it
 import argparse
 import collections
 import contextlib
+import gc
 import os
 import random
 import re
@@ -29,7 +30,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from support import program
-from support.fronts import Console, TerminalFront, open_fronts
+from support.client import Console
+from support.fronts import TerminalFront, open_fronts
 from support.objects import by_square, in_sight, read_archetypes, read_objects
 from support.program import DEBIAN_WORLD
 from support.server import Server
@@ -171,7 +173,9 @@ class Sweep:
     # Stopping the world.
 
     def _set_tick(self, length):
-        (self.folder / "firebreak.yaml").write_text(CONFIG % length)
+        file = self.folder / "firebreak.yaml"
+        file.unlink(missing_ok=True)  # Some file systems flush a file that was truncated.
+        file.write_text(CONFIG % length)
 
     def _ticks(self, *commands):
         """Runs the commands, and then returns the server's count of ticks."""
@@ -184,16 +188,11 @@ class Sweep:
 
     @contextlib.contextmanager
     def _frozen(self):
-        """A check that fails counts only if the world really stood still."""
         self._await_ticks(TICKS_TO_REST)
-        self._set_tick("10s")
-        ticks = self._ticks("reload")
+        self._set_tick("60s")
+        self.keeper.ask("reload")
         try:
             yield
-        except AssertionError:
-            if self._ticks() == ticks:
-                raise
-            self.totals["checks that a tick upset"] += 1
         finally:
             self._set_tick("1ms")
             self.thawed_at = self._ticks("reload")
@@ -484,6 +483,8 @@ def _acts_unseen(member, square, answer):
 
 def sweep_in_own_folder(firebreak, paths, seed):
     program.use(firebreak)
+    gc.collect()
+    gc.disable()  # It would search the objects of a hundred maps again and again, and free none.
     with tempfile.TemporaryDirectory(prefix="firebreak-sweep-") as folder:
         sweep = Sweep(Path(folder), paths, seed)
         try:

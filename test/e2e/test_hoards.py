@@ -75,4 +75,7 @@ class Hoards(Case):
             eventually(lambda: web.request("/healthz").status == 503, "/healthz to fail")
         server.await_log("saving has caught up")
         ada.await_status(store="ok", saving_overdue_s=0)
+        self.assertIn("[saving is overdue, so a crash would lose more than promised:"
+                      " the disk is slow, or the store is locked]", ada.saving_notices)
+        self.assertEqual(ada.saving_notices[-1], "[saving has caught up]")
         eventually(lambda: web.request("/healthz").status == 200, "/healthz to recover")

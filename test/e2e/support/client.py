@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import textwrap
+from typing import Any
 
 from .stream import Stream, to_bytes
 from .waiting import PATIENCE, eventually
@@ -19,20 +20,22 @@ VIEW_ROWS, VIEW_COLUMNS = 17, 50
 _MARKER = b"~~over~~"
 _MARKER_ANSWER = b"Unknown command `%s`. Try `help`." % _MARKER
 
-# Operators are told of a slow disk, which on a busy machine may come between any two answers.
-_SLOW_MACHINE = re.compile(r"\[saving (is overdue, .*: the disk is slow.*|has caught up)\]")
+# Operators are told these unasked, so they are part of no answer. A client keeps them in
+# `saving_notices`, and the server's wait() holds them against its log.
+SAVING_NOTICE = "saving (is overdue, .*|has caught up)"
+_SAVING_LINE = re.compile(rf"\[{SAVING_NOTICE}\]")
 
 
-def to_lines(received):
+def to_lines(received: bytes) -> list[str]:
     """What a person would read: without telnet's negotiations, colours and prompts."""
     text = re.sub(rb"\xff[\xfb-\xfe].|\xff[\xef\xf9]|\x1b\[[0-9;]*m", b"", received,
                   flags=re.DOTALL).decode()
     return [line for line in text.split("\r\n") if line not in ("", "> ")]
 
 
-def listed_under(heading, lines):
+def listed_under(heading: str, lines: list[str]) -> list[str]:
     """The names in the list that follows the line which begins with `heading`."""
-    names = None
+    names: list[str] | None = None
     for line in lines:
         if names is None:
             names = [] if line.startswith(heading) else None
@@ -44,22 +47,26 @@ def listed_under(heading, lines):
 
 
 class Client(Stream):
-    def __init__(self, port):
-        self.socket = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE)
+    def __init__(self, port: int) -> None:
+        self._attach(socket.create_connection(("127.0.0.1", port), timeout=PATIENCE))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        super().__init__(self.socket.fileno())
 
-    def close(self):
+    def _attach(self, connection: socket.socket) -> None:
+        self.socket = connection
+        self.saving_notices: list[str] = []
+        super().__init__(connection.fileno())
+
+    def close(self) -> None:
         self.socket.close()
 
-    def _write(self, data):
+    def _write(self, data: memoryview) -> int:
         return self.socket.send(data)
 
-    def answer(self, question, text):
+    def answer(self, question: str, text: str) -> None:
         self.expect(question)
         self.send(f"{text}\r\n")
 
-    def log_in(self, name, password=PASSWORD):
+    def log_in(self, name: str, password: str = PASSWORD) -> list[str]:
         """Makes the character if need be, and waits until it stands in the world. Returns the lines
         that came meanwhile."""
         self.answer("Name: ", name)
@@ -71,35 +78,40 @@ class Client(Stream):
         self.expect("Welcome, ")
         return self.ask("view off")
 
-    def ask(self, *commands):
+    def ask(self, *commands: str | bytes) -> list[str]:
         """Types the commands all at once. Returns every line received until they have run."""
         self.send(b"".join(to_bytes(line) + b"\r\n" for line in (*commands, _MARKER)))
-        return [line for line in to_lines(self.expect(_MARKER_ANSWER))
-                if not _SLOW_MACHINE.fullmatch(line)]
+        answer: list[str] = []
+        for line in to_lines(self.expect(_MARKER_ANSWER)):
+            (self.saving_notices if _SAVING_LINE.fullmatch(line) else answer).append(line)
+        return answer
 
-    def last_words(self):
+    def last_words(self) -> list[str]:
         """Waits for the server to close the connection, and returns the lines not yet read."""
         return to_lines(self.read_to_end())
 
-    def quit(self):
+    def quit(self) -> list[str]:
         self.send("quit\r\n")
         return self.last_words()
 
-    def go(self, *commands):
+    def go(self, *commands: str) -> str:
         """Runs the commands, and returns where that leaves the player, as in "/town 3,4"."""
-        return re.fullmatch(r"You are at (.*)\.", self.ask(*commands, "where")[-1])[1]
+        answer = self.ask(*commands, "where")
+        place = re.fullmatch(r"You are at (.*)\.", answer[-1])
+        assert place, answer
+        return place[1]
 
-    def where(self):
+    def where(self) -> str:
         return self.go()
 
-    def inventory(self):
+    def inventory(self) -> list[str]:
         return listed_under("You carry", self.ask("inventory"))
 
-    def underfoot(self):
+    def underfoot(self) -> list[str]:
         """From the top of the pile down to the floor."""
         return listed_under("Underfoot:", self.ask("look"))
 
-    def picture(self):
+    def picture(self) -> list[str]:
         """The view at one character a square, cropped to what is seen."""
         rows = self.ask("look")[1:1 + VIEW_ROWS]
         drawn = "\n".join(row[:VIEW_COLUMNS:2].rstrip() for row in rows)
@@ -107,19 +119,33 @@ class Client(Stream):
 
     # The rest is for operators.
 
-    def status(self):
-        return json.loads(next(line for line in self.ask("status json") if line.startswith("{")))
+    def status(self) -> dict[str, Any]:
+        answer = next(line for line in self.ask("status json") if line.startswith("{"))
+        return dict(json.loads(answer))
 
-    def await_status(self, **wanted):
+    def await_status(self, **wanted: object) -> None:
         eventually(lambda: wanted.items() <= self.status().items(), f"the status {wanted}")
 
-    def await_count(self, counter, more):
+    def await_count(self, counter: str, more: int) -> None:
         """Waits until one of the status counters has gone up by `more`."""
         goal = self.status()[counter] + more
-        eventually(lambda: self.status()[counter] >= goal, f"{more} more {counter}")
+        eventually(lambda: bool(self.status()[counter] >= goal), f"{more} more {counter}")
 
-    def resident_maps(self):
+    def resident_maps(self) -> list[str]:
         return [line.split()[0] for line in self.ask("maps") if line.startswith("/")]
 
-    def await_maps(self, *paths):
+    def await_maps(self, *paths: str) -> None:
         eventually(lambda: self.resident_maps() == sorted(paths), f"only {paths} to be in memory")
+
+
+class Console(Client):
+    """The standard input and output of `firebreak play`, which is given `far_end`."""
+
+    def __init__(self) -> None:
+        near_end, self.far_end = socket.socketpair()
+        self._attach(near_end)
+
+    def expect(self, text: str | bytes) -> bytes:
+        received = super().expect(text)
+        assert b"\r" not in received and b"\x1b" not in received, received
+        return received.replace(b"\n", b"\r\n")

@@ -1,12 +1,10 @@
 """A player at each front end, behind one interface. Each checks all that it is sent."""
 
 import re
-import socket
 import struct
 
-from .client import VIEW_COLUMNS, VIEW_ROWS, Client, listed_under
+from .client import VIEW_COLUMNS, VIEW_ROWS, listed_under
 from .graphical import GraphicalClient, Moving, ncom
-from .stream import Stream
 from .websocket import WebSocketClient
 
 _CONTROL = re.compile("[\0-\t\v-\x1f\x7f-\x9f]")
@@ -90,19 +88,6 @@ def _find_view(lines):
     return next((at - middle for at, line in enumerate(lines)
                  if at > middle and line[VIEW_COLUMNS // 2 - 1:].startswith("@ ")
                  and lines[at - middle].endswith("  @  you")), None)
-
-
-class Console(Client):
-    """The standard input and output of `firebreak play`, which is given `far_end`."""
-
-    def __init__(self):
-        self.socket, self.far_end = socket.socketpair()
-        Stream.__init__(self, self.socket.fileno())
-
-    def expect(self, text):
-        received = super().expect(text)
-        assert b"\r" not in received and b"\x1b" not in received, received
-        return received.replace(b"\n", b"\r\n")
 
 
 class GraphicalFront(Front):

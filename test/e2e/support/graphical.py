@@ -1,5 +1,6 @@
 """A player who speaks Crossfire's protocol, and keeps what a graphical client would show."""
 
+import functools
 import io
 import socket
 import struct
@@ -27,6 +28,12 @@ def ncom(sequence, line, count=0):
 
 def _read(data, layout):
     return struct.unpack(">" + layout, data.read(struct.calcsize(">" + layout)))
+
+
+@functools.cache
+def _offsets_in_view(size):
+    width, height = size
+    return {(x - width // 2, y - height // 2) for x in range(width) for y in range(height)}
 
 
 class GraphicalClient(Stream):
@@ -166,34 +173,32 @@ class GraphicalClient(Stream):
         self.new_maps += 1
         self.squares = {}
 
-    def _in_view(self, dx, dy):
-        width, height = self.size
-        return 0 <= dx + width // 2 < width and 0 <= dy + height // 2 < height
-
     def _on_map2(self, data):
-        while data.tell() < len(data.getvalue()):
-            entry, = _read(data, "H")
+        """This is where the sweep spends its time, so it takes bytes and not struct's fields."""
+        stream = iter(data.read())
+        for high in stream:
+            entry = high << 8 | next(stream)
             x, y = (entry >> 10) - 15, (entry >> 4 & 63) - 15
             if entry & 15:
                 self.scrolls.append((x, y))
-                self.squares = {(dx - x, dy - y): square
-                                for (dx, dy), square in self.squares.items()
-                                if self._in_view(dx - x, dy - y)}
+                in_view = _offsets_in_view(self.size)
+                self.squares = {offset: square for (dx, dy), square in self.squares.items()
+                                if (offset := (dx - x, dy - y)) in in_view}
             else:
-                self._read_square(data, (x - self.size[0] // 2, y - self.size[1] // 2))
+                self._read_square(stream, (x - self.size[0] // 2, y - self.size[1] // 2))
 
-    def _read_square(self, data, offset):
-        assert self._in_view(*offset)
+    def _read_square(self, stream, offset):
+        assert offset in _offsets_in_view(self.size)
         square = self.squares.setdefault(offset, {})
-        while (field := _read(data, "B")[0]) != 0xFF:
+        while (field := next(stream)) != 0xFF:
             if field == 0:
                 del self.squares[offset]
             elif field == 0x21:
-                square["light"], = _read(data, "B")
+                square["light"] = next(stream)
             elif field >= 0x70:
-                number, ticks = _read(data, "HB")
-                square[field - 0x70] = Moving(self.animations[number & 0x1FFF], ticks)
-            elif face := self._known(*_read(data, "H")):
+                number = next(stream) << 8 | next(stream)
+                square[field - 0x70] = Moving(self.animations[number & 0x1FFF], next(stream))
+            elif face := self._known(next(stream) << 8 | next(stream)):
                 square[field - 0x50] = face
             else:
                 del square[field - 0x50]

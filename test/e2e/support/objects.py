@@ -1,12 +1,28 @@
 """Crossfire's text format, read without the program, so that a test can judge what it says."""
 
 import collections
+import functools
 import re
 
 _BLOCKS = ("msg", "lore", "maplore")
 
 
+@functools.cache
+def _leading_number(text):
+    digits = re.match(r"[-+]?\d+", text or "")
+    return int(digits[0]) if digits else 0
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _split_line(line):
+    """Most lines of a map are like an earlier one."""
+    key, _, value = line.strip().partition(" ")
+    return key, key.lower(), value.strip()
+
+
 class Object:
+    __slots__ = ("archetype", "keys", "contents", "_defaults")
+
     def __init__(self, archetype, defaults):
         self.archetype, self.keys, self.contents = archetype, {}, []
         self._defaults = defaults
@@ -15,8 +31,7 @@ class Object:
         return self.keys.get(key, self._defaults.get(key))
 
     def number(self, key):
-        digits = re.match(r"[-+]?\d+", self.text(key) or "")
-        return int(digits[0]) if digits else 0
+        return _leading_number(self.text(key))
 
     @property
     def square(self):
@@ -52,8 +67,7 @@ def read_objects(text, archetypes):
     """The outermost objects, from the bottom up. `archetypes` gives the keys of each by name."""
     outermost, unfinished = [], []
     lines = iter(text.split("\n"))
-    for line in lines:
-        key, _, value = line.strip().partition(" ")
+    for key, lower_key, value in map(_split_line, lines):
         if key in ("arch", "Object"):
             new = Object(value, archetypes.get(value, {}))
             (unfinished[-1].contents if unfinished else outermost).append(new)
@@ -68,7 +82,7 @@ def read_objects(text, archetypes):
             unfinished[-1].keys[key] = "\n".join(
                 iter(lambda: next(lines).strip(), f"end{key}"))
         else:
-            unfinished[-1].keys[key.lower()] = value.strip()
+            unfinished[-1].keys[lower_key] = value
     return outermost
 
 

@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from . import browser, program
+from . import browser
 from .waiting import PATIENCE, eventually
 
 
@@ -55,9 +55,7 @@ POLL_EVERY_S = 0.05
 
 class Page:
     def __init__(self, test):
-        """Starts a browser that lasts as long as `test`, which is skipped under a sanitizer."""
-        if program.sanitizer():
-            test.skipTest("browsers run only against the plain build")
+        """Starts a browser that lasts as long as `test`."""
         self._sites, self._tolerated = set(), []
         folder = Path(test.enterContext(
             tempfile.TemporaryDirectory(prefix="chromium-", ignore_cleanup_errors=True)))

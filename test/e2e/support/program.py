@@ -3,7 +3,9 @@
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
+from typing import IO, Any
 
 from .waiting import PATIENCE
 
@@ -13,31 +15,44 @@ DEBIAN_WORLD = Path("/usr/share/games/crossfire")
 BACKENDS = ("pool", "calloc", "jemalloc")
 SANITIZER_SLOWDOWN = 20
 
-_path = None
-_sanitizer = None
+_command: list[str] = []
+_sanitizer: str | None = None
 
 
-def use(path):
-    """Names the program. Call it once, before anything else here."""
-    global _path, _sanitizer
-    _path = Path(path).resolve()
-    found = re.search(rb"__([at]san)_init", _path.read_bytes())
-    _sanitizer = found and found[1].decode()
-    suppressions = Path(__file__).with_name("tsan.supp")
+def use(path: str | Path) -> None:
+    """Names the program. Call it before anything else here."""
+    global _command, _sanitizer
+    file = Path(path).resolve()
+    found = re.search(rb"__([at]san)_init", file.read_bytes())
+    _sanitizer = found[1].decode() if found else None
+    _command = [*(_tsan_launcher(file.parent) if _sanitizer == "tsan" else []), str(file)]
+
+
+def _tsan_launcher(build: Path) -> list[str]:
+    """visible_close.c and tsan.supp say what they are for."""
+    here = Path(__file__).parent
+    library, draft = build / "visible_close.so", build / f"visible_close.{os.getpid()}"
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", draft,
+                    here / "visible_close.c"], check=True)
+    draft.replace(library)
     options = os.environ.get("TSAN_OPTIONS", "")
-    os.environ["TSAN_OPTIONS"] = f'{options}:suppressions="{suppressions}"'
+    os.environ["TSAN_OPTIONS"] = f'{options}:suppressions="{here / "tsan.supp"}"'
+
+    # A path in LD_PRELOAD cannot have a space in it, but one in LD_LIBRARY_PATH can.
+    folders = filter(None, [os.environ.get("LD_LIBRARY_PATH"), str(build)])
+    return ["env", f"LD_LIBRARY_PATH={':'.join(folders)}", f"LD_PRELOAD={library.name}"]
 
 
-def sanitizer():
+def sanitizer() -> str | None:
     """Which one the program was built with: "asan", "tsan" or None."""
     return _sanitizer
 
 
-def command(*arguments):
-    return [str(word) for word in (_path, *arguments)]
+def command(*arguments: object) -> list[str]:
+    return [*_command, *map(str, arguments)]
 
 
-def capped(cpu_seconds, mebibytes=None):
+def capped(cpu_seconds: int, mebibytes: int | None = None) -> list[str]:
     """A launcher under which the program dies if it takes more time or memory than this."""
     launcher = ["prlimit", f"--cpu={cpu_seconds * (SANITIZER_SLOWDOWN if _sanitizer else 1)}"]
     if not mebibytes:
@@ -50,14 +65,15 @@ def capped(cpu_seconds, mebibytes=None):
                                  for name in ("ASAN_OPTIONS", "TSAN_OPTIONS")]
 
 
-def check_no_sanitizer_report(output):
+def check_no_sanitizer_report(output: str) -> None:
     """A sanitizer exits with 1, which is also what some tests expect, so its words are checked."""
     if re.search(r"\w+Sanitizer|runtime error:", output):
         raise AssertionError(f"a sanitizer reported:\n{output}")
 
 
-def run(*arguments, cwd, launcher=(), stdin="", stdout=subprocess.PIPE):
-    """Returns a CompletedProcess. Bytes that are not UTF-8 come through as surrogates."""
+def run(*arguments: object, cwd: Path, launcher: Sequence[str] = (), stdin: str = "",
+        stdout: int | IO[Any] = subprocess.PIPE) -> subprocess.CompletedProcess[str]:
+    """Bytes that are not UTF-8 come through as surrogates."""
     result = subprocess.run(
         [*launcher, *command(*arguments)], cwd=cwd, input=stdin, stdout=stdout,
         stderr=subprocess.PIPE, encoding="utf-8", errors="surrogateescape", timeout=3 * PATIENCE)

@@ -1,14 +1,19 @@
 """Waiting for things to happen. No test sleeps for a fixed time and hopes."""
 
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 # In seconds. A passing test never waits this long, so it can suit the slowest machine.
 PATIENCE = 60
 
+_Result = TypeVar("_Result")
 
-def eventually(condition, what, interval=0.01):
+
+def eventually(condition: Callable[[], _Result], what: str, interval: float = 0.01,
+               patience: float = PATIENCE) -> _Result:
     """Polls `condition` until it returns something true, and returns that."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting for {what}")
