@@ -50,19 +50,6 @@ char *fbi_absolute_path(const char *path)
     return whole;
 }
 
-int fbi_open_at(int folder, const char *relative, int flags)
-{
-#ifdef __SANITIZE_THREAD__
-    /* TSan sees neither openat() nor libuv's way of closing, so it would take the file for the
-     * socket that last had its number, and report a race. */
-    char path[sizeof "/proc/self/fd/2147483647/" + PATH_MAX];
-    snprintf(path, sizeof path, "/proc/self/fd/%d/%s", folder, relative);
-    return open(path, flags);
-#else
-    return openat(folder, relative, flags);
-#endif
-}
-
 bool fbi_sync_folder_of(const char *path, struct fb_error *error)
 {
     char name[PATH_MAX], text[128];

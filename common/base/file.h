@@ -21,9 +21,6 @@ const char *fbi_folder_of(const char *path, char folder[PATH_MAX]);
  * frees it. Returns NULL, with errno set, on failure. */
 char *fbi_absolute_path(const char *path);
 
-/* openat() for an existing file, in a way that TSan sees. */
-int fbi_open_at(int folder, const char *relative, int flags);
-
 /* Waits until the names in the folder that holds `path` would outlast a power cut. Syncing a file
  * does not do that for its name. The error names the folder. */
 bool fbi_sync_folder_of(const char *path, struct fb_error *error);

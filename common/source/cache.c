@@ -102,7 +102,7 @@ uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name
 /* Opens a copy to read, or returns -1. Only cache_close_copy() may close it. */
 static int cache_open_copy(int folder, const char *name)
 {
-    return fbi_open_at(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+    return openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 }
 
 /* `is_genuine` tells that it has read as a copy. If not, it may be a link to a store's file. */

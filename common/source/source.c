@@ -117,16 +117,10 @@ static int regular(const struct file_source *files, int file, const char *name,
     return -1;
 }
 
-static int open_beneath(int folder UNUSED, const char *relative UNUSED, uint64_t flags UNUSED)
+static int open_beneath(int folder, const char *relative, uint64_t flags)
 {
-#ifdef __SANITIZE_THREAD__
-    /* TSan does not see this call; fbi_open_at() tells what would follow. */
-    errno = ENOSYS;
-    return -1;
-#else
     struct open_how how = {.flags = flags, .resolve = RESOLVE_BENEATH};
     return (int)syscall(SYS_openat2, folder, relative, &how, sizeof how);
-#endif
 }
 
 static bool leads_to_folder(const struct file_source *files, const char *path)
@@ -167,7 +161,7 @@ static NEVER_INLINE int open_within(const struct file_source *files, const char 
     /* By now `root` could be another folder's name. */
     const char *relative = target + strlen(root);
     relative += *relative == '/';
-    return fbi_open_at(files->folder_fd, *relative ? relative : ".", OPEN_FLAGS);
+    return openat(files->folder_fd, *relative ? relative : ".", OPEN_FLAGS);
 }
 
 /* A message that begins with the folder's name blames the wrong file if that leads elsewhere. */
