@@ -300,8 +300,8 @@ class DebiansMaps(Case):
     """The figures come from a separate scan of crossfire-maps 1.75, not from this program."""
 
     def setUp(self):
-        if sanitizer():
-            self.skipTest("minutes of work under a sanitizer")
+        if sanitizer() == "tsan":
+            self.skipTest("`check` has one thread, so TSan has nothing to find")
         super().setUp()
 
     def test_census(self):

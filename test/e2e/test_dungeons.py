@@ -8,7 +8,7 @@ from contextlib import closing
 from support.case import Case
 from support.client import CLOSED
 from support.graphical import GraphicalClient
-from support.program import DEBIAN_WORLD, sanitizer
+from support.program import DEBIAN_WORLD
 from support.waiting import eventually
 from support.world import thing, way
 
@@ -209,10 +209,9 @@ class CrossfiresDungeons(Case):
         operator = self.serve(f"world.path={DEBIAN_WORLD}", "game.monsters=off", "tick=1ms",
                               "swap.max_objects=200000").operator()
         levels = set()
-        stride = 10 if sanitizer() else 1
-        for path, x, y in list(self.entrances())[::stride]:
+        for path, x, y in self.entrances():
             level = operator.go(f"goto {path} {x} {y}", "apply")
             self.assertRegex(level, r"\A/random/", f"from {path} {x},{y}")
             self.assertEqual(operator.go("apply").split()[0], path)
             levels.add(level)
-        self.assertEqual(len(levels), len(range(0, 347, stride)))
+        self.assertEqual(len(levels), 347)

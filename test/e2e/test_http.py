@@ -7,6 +7,7 @@ import resource
 import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 from support.case import BRISK, Case
 from support.server import set_options
@@ -15,6 +16,7 @@ from support.web import ANY_HTTP_PORT, Web
 from support.world import field, map_text, way
 
 MAX_CONNECTIONS = 32
+STALLED_MS = 500
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
 
 
@@ -52,15 +54,11 @@ class Figures(HttpCase):
             self.assertEqual(served[name], told[name], name)
 
     def test_the_very_first_request_finds_the_maps_and_the_players(self):
-        def first_answer():
-            """A request does not wait long for a stalled loop, so each try has a new server."""
-            self.server.stop()
-            self.server = self.serve(ANY_HTTP_PORT)
-            self.server.player()
-            live = Web(self.server).json("/live.json")
-            return live["maps"] and live
-
-        live = eventually(first_answer, "a first answer with the maps in it")
+        self.server.player()
+        live = self.web.json("/live.json")
+        if not live["maps"]:  # Only a loop that has stalled may leave them out.
+            self.assertGreaterEqual(live["age_ms"], STALLED_MS)
+            return
         self.assertEqual([each["path"] for each in live["maps"]], ["/town"])
         self.assertEqual([each["name"] for each in live["players"]], ["guest 1"])
 
@@ -91,17 +89,18 @@ class Figures(HttpCase):
 
     def test_history_is_kept_while_nobody_looks(self):
         operator = self.server.operator()
-        seen = 0
+        threads = Path(f"/proc/{self.server.process.pid}/task").iterdir()
+        listener = next(each for each in threads if (each / "comm").read_text() == "http\n")
 
-        def has_grown_unwatched():
-            """A request could account for one new sample, but not for two."""
-            nonlocal seen
-            operator.await_count("uptime_s", 4)
-            history = self.web.json("/live.json")["history"]
-            before, seen = seen, len(history)
-            return seen > before + 1 and history
+        # With no request to answer, the thread reads only the resident size, once for each sample.
+        def bytes_read():
+            return int((listener / "io").read_text().split()[1])
 
-        history = eventually(has_grown_unwatched, "samples that nobody asked for")
+        for _ in range(3):
+            before = bytes_read()
+            eventually(lambda: bytes_read() > before, "a sample that nobody asked for")
+        history = self.web.json("/live.json")["history"]
+        self.assertGreaterEqual(len(history), 3)
         self.assertEqual(sum(sample["loads"] for sample in history), operator.status()["loads"])
 
 

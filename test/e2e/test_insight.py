@@ -70,10 +70,10 @@ class Lag(Case):
     def test_a_slow_tick_names_its_phase_and_its_map(self):
         # Any tick that does real work is slow when a tick is this short.
         operator = self.serve("tick=1ms", "swap.checkpoint=1h").operator()
-
-        def blamed():
-            operator.ask("create pebble 20000", "north")
-            return [line for line in operator.ask("lag") if re.search(r"commands .* /town$", line)]
-
-        eventually(blamed, "a slow tick")
+        lines = []
+        for _ in range(5):
+            operator.ask("create pebble 20000")
+            operator.await_count("ticks", 1)  # A tick is judged when the next one begins.
+            lines += operator.ask("lag")
+        self.assertRegex("\n".join(lines), r"(?m)commands .* /town$")
         self.assertRegex(operator.ask("lag")[0], r"p50 [\d.]+ ms, p90 .* p99 .* max [\d.]+ ms")

@@ -208,28 +208,27 @@ class LargeMaps(Case):
 class TallPile(Case):
     """Anything quadratic in 100,000 items would run into the cap on time."""
 
+    COUNT = 100_000
+
     def pile(self, x):
-        return [thing("pebble", x, name=f"stone {number}") for number in range(self.count)]
+        return [thing("pebble", x, name=f"stone {number}") for number in range(self.COUNT)]
 
     def setUp(self):
         super().setUp()
-        self.count = 10_000 if sanitizer() else 100_000
         self.world.map("/quarry", field(2, 1), *self.pile(x=0))
         server = self.serve("swap.checkpoint=1h", launcher=capped(cpu_seconds=10))
         self.operator = server.operator()
         self.operator.ask("goto /quarry")
 
     def test_is_moved_swapped_and_comes_back_in_order(self):
-        more = f"{self.count - 100} more things."
-        self.assertEqual(self.operator.ask("get all")[-1], f"You pick up {more}")
-        self.assertEqual(self.operator.ask("east", "drop all")[-1], f"You drop {more}")
+        self.assertEqual(self.operator.ask("get all")[-1], "You pick up 99900 more things.")
+        self.assertEqual(self.operator.ask("east", "drop all")[-1], "You drop 99900 more things.")
         self.operator.ask("goto /town", "swap /quarry")
         self.world.map("/expected", field(2, 1), *self.pile(x=1))
         # assertEqual() would take minutes to describe a difference.
         self.assertTrue(self.stored("/quarry") == self.firebreak("cat", "/expected").stdout)
 
         self.operator.ask("goto /quarry 1 0", "swap /town")
-        self.assertEqual(self.operator.status()["objects"], self.count + 3)
+        self.assertEqual(self.operator.status()["objects"], self.COUNT + 3)
         pile = self.operator.underfoot()
-        self.assertEqual((pile[0], pile[-1]),
-                         (f"stone {self.count - 1}", f"and {self.count - 999} more"))
+        self.assertEqual((pile[0], pile[-1]), ("stone 99999", "and 99001 more"))

@@ -48,8 +48,8 @@ STORED = {
 class State(Released):
     release = RELEASE
 
-    def serve(self):
-        return super().serve(NO_RESETS, STILL, "game.gates=signal")
+    def serve(self, *settings):
+        return super().serve(NO_RESETS, STILL, "game.gates=signal", *settings)
 
     def assert_whole(self, changes=None):
         self.assertEqual({path: self.things_on(path) for path in STORED}, STORED | (changes or {}))
@@ -122,7 +122,8 @@ class State(Released):
         self.firebreak("cat", LEVEL, "--state", "state", "--set", NO_RESETS, status=1)
 
     def test_characters_have_their_passwords_places_and_belongings(self):
-        server = self.serve()
+        # Nothing is saved before the stop, so the log can have no word of a slow disk.
+        server = self.serve("swap.checkpoint=1h", "swap.timeout=off")
         ada = self.log_in(server, "Ada", "open sesame")
         self.assertEqual((ada.where(), ada.inventory()),
                          ("/~Ada/flat 0,0", [SEEN["ada_coins"], "key", "sack"]))
@@ -136,8 +137,9 @@ class State(Released):
 
         # The level's way back leads to the exit, and that to the same level again.
         self.assertEqual([bob.go("apply"), bob.go("apply")], ["/town 4,0", SEEN["bob_place"]])
+        self.assertEqual(server.operator().status()["checkpoints"], 0)
         server.stop()
-        self.assertEqual(server.logged(r"^\S+ (warning|error) (?!saving is overdue)"), [])
+        self.assertEqual(server.logged(r"^\S+ (warning|error) "), [])
 
         quarry = self.things_on("/quarry")
         self.assertCountEqual(map(int, re.findall(r"stone (\d+)", quarry)), range(300))

@@ -4,16 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-/* jemalloc takes all its locks before a fork, and the child makes them afresh instead of unlocking
- * them. TSan then loses track of them, and sees races in memory that jemalloc has passed from one
- * thread to another. So under TSan the tests share this process, and the first race ends it. */
-static void stay_in_one_process(SRunner *runner)
-{
-    srunner_set_fork_status(runner, CK_NOFORK);
-    alarm(DEADLOCK_SECONDS); /* Check's own timeouts need a fork. */
-}
 
 const char *__tsan_default_options(void);
 const char *__tsan_default_options(void)
@@ -39,9 +29,13 @@ int main(void)
     SRunner *runner = srunner_create(NULL);
 #define ADD_SUITE(name) srunner_add_suite(runner, name##_suite());
     SUITES(ADD_SUITE)
+
+    /* jemalloc takes all its locks before a fork, and the child makes them afresh instead of
+     * unlocking them. TSan then loses track of them, and sees races in memory that jemalloc has
+     * passed between threads. So under TSan the tests share this process, and a race ends it. */
     if (is_under_tsan())
-        stay_in_one_process(runner);
-    srunner_run_all(runner, CK_ENV);
+        srunner_set_fork_status(runner, CK_NOFORK);
+    srunner_run_tagged(runner, NULL, NULL, NULL, is_under_tsan() ? SINGLE_THREADED : NULL, CK_ENV);
     int failed = srunner_ntests_failed(runner);
     int passed = srunner_ntests_run(runner) - failed;
     srunner_free(runner);

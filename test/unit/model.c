@@ -3,8 +3,6 @@
  * workers are seldom waited for, so they really do race the loop. */
 #include "test/unit/support_model.h"
 
-#include "common/memory/checker.h"
-
 #include <firebreak/lifetime.h>
 
 #include <stdlib.h>
@@ -399,7 +397,6 @@ Suite *model_suite(void)
 {
     TCase *tests;
     Suite *suite = new_suite("model", setup, rig_teardown, &tests);
-    int seeds = is_under_tsan() ? 1 : fbi_checker_is_watching() ? SEEDS / 2 : SEEDS;
-    tcase_add_loop_test(tests, the_world_agrees_with_a_model, 0, seeds);
+    tcase_add_loop_test(tests, the_world_agrees_with_a_model, 0, SEEDS);
     return suite;
 }

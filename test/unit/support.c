@@ -10,10 +10,19 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* TSan has nothing to find in these suites. In every other build, a test of theirs fails if it
+ * starts a thread, and that keeps this list true. */
+static const char single_threaded_suites[] =
+    " arrays pool slabs providers memory_text handles archetypes artifacts treasure_lists"
+    " animations attributes differences maps diagnostics spellings scanning random_maps cache"
+    " paths dungeons load_faults text config settings lag stats verdicts ";
+
+static bool began_with_one_thread;
 static char scratch[PATH_MAX];
 static ARRAY(char *) kept;
 static uint64_t random_state;
@@ -38,6 +47,9 @@ static void begin_test(void)
     char name[] = "XXXXXX";
     EXPECT(chdir(scratch) == 0 && mkdtemp(name) && chdir(name) == 0);
     random_seed(0);
+    began_with_one_thread = __libc_single_threaded; /* Without a fork it may be too late to tell. */
+    if (is_under_tsan())
+        alarm(DEADLOCK_SECONDS); /* Check's own timeouts need a fork. */
 }
 
 static void end_test(void)
@@ -47,12 +59,29 @@ static void end_test(void)
     array_free(&kept);
 }
 
+static void expect_no_thread_was_started(void)
+{
+    EXPECT_MSG(__libc_single_threaded || !began_with_one_thread,
+               "the test starts a thread, so take its suite out of `single_threaded_suites`");
+}
+
+static bool is_single_threaded(const char *suite)
+{
+    char word[64];
+    snprintf(word, sizeof word, " %s ", suite);
+    return strstr(single_threaded_suites, word) != NULL;
+}
+
 Suite *new_suite(const char *name, SFun setup, SFun teardown, TCase **tests)
 {
     Suite *suite = suite_create(name);
     *tests = tcase_create(name);
     tcase_set_timeout(*tests, DEADLOCK_SECONDS);
     tcase_add_checked_fixture(*tests, begin_test, end_test);
+    if (is_single_threaded(name)) {
+        tcase_set_tags(*tests, SINGLE_THREADED);
+        tcase_add_checked_fixture(*tests, NULL, expect_no_thread_was_started);
+    }
     tcase_add_checked_fixture(*tests, setup, teardown);
     suite_add_tcase(suite, *tests);
     return suite;

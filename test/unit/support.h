@@ -17,7 +17,7 @@
 #include <string.h>
 
 /* Only a deadlock should ever take this long, even under Valgrind on a busy machine. */
-enum { DEADLOCK_SECONDS = 600 };
+enum { DEADLOCK_SECONDS = 1200 };
 
 /* Check's own assertions allocate and write to a file even when they pass. These do neither, so
  * they serve in long loops and while allocations are being made to fail. */
@@ -32,6 +32,9 @@ enum { DEADLOCK_SECONDS = 600 };
 
 /* For texts too long to print: this names the first line that differs, after `subject`. */
 void expect_same_text(const char *actual, const char *expected, const char *subject);
+
+/* The tag of the suites that start no thread, which a run under TSan leaves out. */
+#define SINGLE_THREADED "single-threaded"
 
 /* Makes a suite of one test case. Either of its fixtures may be NULL. */
 Suite *new_suite(const char *name, SFun setup, SFun teardown, TCase **tests);

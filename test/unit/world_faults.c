@@ -152,8 +152,8 @@ static const struct plan {
 START_TEST(the_gem_exists_once_whatever_fails)
 {
     const struct plan *plan = &plans[_i];
-    long step = 0, stride = is_under_tsan() ? 7 : 1;
-    for (bool struck = true; struck; step += stride) {
+    long step = 0;
+    for (bool struck = true; struck; step++) {
         remove_tree("state");
         memset(rig.events, 0, sizeof rig.events);
         long before = live_mallocs();
