@@ -25,7 +25,7 @@ REFUSED = r"refused a WebSocket: (.*)"
 def private_paths():
     """Every path that the server's source names, but for those that playing needs."""
     source = (SOURCE / "server/web/web.c").read_text()
-    paths = set(re.findall(r'"(/[\w./]*)"', source)) - {*PUBLIC, "/healthz"}
+    paths = set(re.findall(r'"(/(?!play/)[\w./]*)"', source)) - {*PUBLIC, "/ws", "/healthz"}
     assert paths > {"/", "/live.json", "/atlas.json", "/metrics"}, paths
     return sorted(paths)
 
