@@ -48,8 +48,6 @@ libserver_a_SOURCES = \
 	server/net/crossfire/wire.h \
 	server/net/http.c \
 	server/net/http.h \
-	server/net/line_editor.c \
-	server/net/line_editor.h \
 	server/net/screen.c \
 	server/net/screen.h \
 	server/net/telnet.c \

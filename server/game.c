@@ -1,4 +1,4 @@
-/* The game as a whole: opening it, its tick, and passing on what the world reports. */
+/* The game as a whole: opening and closing it, its tick, and passing on what the world reports. */
 #include "server/game.h"
 
 #include "common/base/workers.h"
@@ -15,7 +15,7 @@
 #include <stdlib.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The world's events, in words. */
+ * The world's events. */
 
 enum log_level event_describe(const struct fb_event *event, char *text, size_t size)
 {
@@ -62,19 +62,9 @@ enum log_level event_describe(const struct fb_event *event, char *text, size_t s
     return LOG_WARNING;
 }
 
-/* -------------------------------------------------------------------------------------------------
- * The game as a whole: opening it, its tick, and passing on what the world reports. */
-
-/* Advances each player who is in `queue` now. One who must wait again joins a queue again. */
-static void run_queue(struct game *game, struct player **queue)
-{
-    queue_wake(queue);
-    queue_run(game);
-}
-
 enum audience { OPERATORS, SWAP_WATCHERS };
 
-static void tell(struct game *game, enum audience audience, const char *text)
+static void notify(struct game *game, enum audience audience, const char *text)
 {
     if (audience == SWAP_WATCHERS && game->swap_watchers == 0)
         return;
@@ -82,6 +72,48 @@ static void tell(struct game *game, enum audience audience, const char *text)
     DL_FOREACH (game->players, player)
         if (audience == OPERATORS ? player->is_operator : player->sees_swaps)
             player_say(player, TONE_NOTICE, "[%s]", text);
+}
+
+void game_hear(struct game *game, const struct fb_event *event)
+{
+    char text[1024];
+    enum log_level level = event_describe(event, text, sizeof text);
+    log_write(game->log, level, "%s", text);
+
+    if (event->type == FB_EVENT_LOADED) {
+        snprintf(game->last_load.path, sizeof game->last_load.path, "%s",
+                 fb_site_path(event->site));
+        game->last_load.nanoseconds = fb_site_describe(event->site).load_ns;
+    }
+    switch (event->type) {
+    case FB_EVENT_LOADED:
+    case FB_EVENT_LOAD_FAILED:
+        game->maps_arrived = true;
+        actors_drop(game,
+                    event->site); /* Any list there is belongs to an earlier load of the map. */
+        notify(game, SWAP_WATCHERS, text);
+        break;
+    case FB_EVENT_RESET:
+    case FB_EVENT_SWAPPED:
+        notify(game, SWAP_WATCHERS, text);
+        break;
+    case FB_EVENT_STORE_FAILED:
+    case FB_EVENT_STORE_RECOVERED:
+        notify(game, OPERATORS, text);
+        break;
+    default:
+        break;
+    }
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The tick. */
+
+/* Advances each player who is in `queue` now. One who must wait again joins a queue again. */
+static void run_queue(struct game *game, struct player **queue)
+{
+    queue_wake(queue);
+    queue_run(game);
 }
 
 /* A store that fails has been reported already, with its own cause. */
@@ -98,11 +130,11 @@ static void watch_saving(struct game *game)
         snprintf(text, sizeof text,
                  "saving is overdue, so a crash would lose more than promised: %s", overdue.cause);
     log_write(game->log, overdue.cause ? LOG_ERROR : LOG_INFO, "%s", text);
-    tell(game, OPERATORS, text);
+    notify(game, OPERATORS, text);
 }
 
-/* A guest who has things but no player was cut off while on no map. Each comes back just long
- * enough to leave, and leaving is what drops a guest's things. */
+/* A guest who has packed things but no player was cut off while it had no body. Each such guest is
+ * logged in just long enough to leave, because leaving is what drops a guest's things. */
 static void see_off_guests(struct game *game, const char *cause)
 {
     game->guest_left_bodiless = false;
@@ -141,6 +173,9 @@ void game_poll(struct game *game)
     }
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Opening and closing. */
+
 bool game_configure(struct game *game, const struct game_settings *settings)
 {
     struct fb_site *start = fb_world_site(game->world, NULL, settings->start_map);
@@ -159,8 +194,8 @@ void game_see_off_stored_guests(struct game *game)
 {
     see_off_guests(game, "a crash");
 
-    /* A reset may stand in the way of a load, and takes a few ticks to commit. If the store cannot
-     * be written, the rest are seen off when it can. */
+    /* A load may have to wait for a reset, which takes a few ticks to commit. If the store cannot
+     * be written, the remaining guests leave once it can. */
     for (int round = 0; round < 16 && game->players; round++) {
         fb_world_tick(game->world, game->now);
         fb_world_settle(game->world);
@@ -232,35 +267,4 @@ void game_renew_bodies(struct game *game)
     struct player *player;
     DL_FOREACH (game->players, player)
         character_renew_body(&game->characters, player->character);
-}
-
-void game_hear(struct game *game, const struct fb_event *event)
-{
-    char text[1024];
-    enum log_level level = event_describe(event, text, sizeof text);
-    log_write(game->log, level, "%s", text);
-
-    if (event->type == FB_EVENT_LOADED) {
-        snprintf(game->last_load.path, sizeof game->last_load.path, "%s",
-                 fb_site_path(event->site));
-        game->last_load.nanoseconds = fb_site_describe(event->site).load_ns;
-    }
-    switch (event->type) {
-    case FB_EVENT_LOADED:
-    case FB_EVENT_LOAD_FAILED:
-        game->maps_arrived = true;
-        actors_drop(game, event->site); /* Any list is of the map that was there before. */
-        tell(game, SWAP_WATCHERS, text);
-        break;
-    case FB_EVENT_RESET:
-    case FB_EVENT_SWAPPED:
-        tell(game, SWAP_WATCHERS, text);
-        break;
-    case FB_EVENT_STORE_FAILED:
-    case FB_EVENT_STORE_RECOVERED:
-        tell(game, OPERATORS, text);
-        break;
-    default:
-        break;
-    }
 }

@@ -1,17 +1,16 @@
 /* game.h - the game as a whole: opening it, its tick, and passing on what the world reports.
- * It knows no sockets; front ends use commands/queue.h. Loop thread only. */
+ *
+ * The game owns the players, the characters and the actor lists, and borrows the world. It knows no
+ * sockets: front ends drive it through commands/command.h. Loop thread only. */
 #ifndef SERVER_GAME_H
 #define SERVER_GAME_H
 
-#include <firebreak/site.h>
-
-#include "server/base/log.h"
 #include "server/player/game_state.h"
 
 struct game_settings {
     const char *start_map;
     int start_x, start_y; /* Or -1, for the map's enter square. */
-    const char *token;    /* That makes a player an operator. */
+    const char *token;    /* The secret that makes a player an operator. */
     int64_t login_timeout;
     bool monsters, gates_need_signals;
     const struct fb_animations *animations; /* Or NULL. They must outlive the game. */
@@ -47,10 +46,7 @@ bool game_save_players(struct game *game);
 /* After a switch of heaps: makes the players' bodies anew, so that they do not pin the old one. */
 void game_renew_bodies(struct game *game);
 
-/* -------------------------------------------------------------------------------------------------
- * The world's events, in words. */
-
-/* Writes one line to `text`, and returns how much it matters. */
+/* Describes one of the world's events in a line of `text`, and returns its level for the log. */
 enum log_level event_describe(const struct fb_event *event, char *text, size_t size);
 
 #endif

@@ -1,4 +1,9 @@
-/* The loop, and the wiring between the world, the game and the network. */
+/* The loop, and the wiring between the world, the game and the network.
+ *
+ * One libuv loop runs everything here. A timer calls on_tick(), which is the agenda of a tick.
+ * Between ticks the loop answers input as it arrives, and on_wake() takes in what other threads
+ * have finished. server_open() opens the world, the game, the listeners and the web, in that
+ * order. */
 #include "server/server.h"
 
 #include <firebreak/animation.h>
@@ -7,9 +12,7 @@
 #include "common/base/file.h"
 #include "common/base/store_files.h"
 #include "common/base/util.h"
-#include "server/base/log.h"
 #include "server/base/system.h"
-#include "server/game.h"
 #include "server/net/crossfire/crossfire.h"
 #include "server/net/http.h"
 #include "server/net/telnet.h"
@@ -27,69 +30,11 @@
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The secret that makes a player an operator. */
-
-static bool make_token(const char *path, char token[TOKEN_SIZE], struct fb_error *error)
-{
-    unsigned char bytes[16];
-    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
-        return fb_fail_errno(error, "getrandom");
-    sodium_bin2hex(token, TOKEN_SIZE, bytes, sizeof bytes);
-
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (file < 0)
-        return fb_fail_errno(error, path);
-    bool ok = (fchmod(file, 0600) == 0 && dprintf(file, "%s\n", token) > 0 && fsync(file) == 0) ||
-              fb_fail_errno(error, path);
-    close(file);
-    if (ok && fbi_sync_folder_of(path, error))
-        return true;
-
-    /* The next start would take a part of a token, or one that may not last, for a good one. */
-    unlink(path);
-    return false;
-}
-
-bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *error)
-{
-    char path[PATH_MAX + 16];
-    snprintf(path, sizeof path, "%s/operator.token", state);
-    if (!fbi_check_outside_store(state, path, error))
-        return false;
-    struct fb_buffer contents = {0};
-    bool readable =
-        fbi_read_file(path, &contents, TOKEN_SIZE - 1, error) || error->status == FB_NOT_FOUND;
-
-    const char *text = fb_buffer_text(&contents);
-    text += strspn(text, " \t\r\n");
-    size_t length = strcspn(text, "\r\n");
-    while (length > 0 && strchr(" \t", text[length - 1]))
-        length--;
-    snprintf(token, TOKEN_SIZE, "%.*s", (int)length, text);
-    fb_buffer_free(&contents);
-    return readable && (length > 0 || make_token(path, token, error));
-}
-
-/* -------------------------------------------------------------------------------------------------
- * The loop, and the wiring between the world, the game and the network. */
-
-static void server_reload(struct server *server, struct fb_buffer *report);
-
-enum {
-    /* Kept free for what is opened for a moment: a map and its folder on each worker and for the
-     * atlas, the store's temporary files, the config, /proc, and one caller on each listener. */
-    SPARE_FILES = 12,
-    /* Connections that are reading their last words may take this share of the files. */
-    MOST_LINGERING = 16,
-    LINGERING_SHARE = 32,
-    /* The shortest that Linux allows. With the usual one, a worker that is loading a map on the
-     * same core keeps it for a millisecond or more after a command has woken the loop. */
-    TIME_SLICE_NS = 100 * 1000,
-};
+ * The tick. */
 
 static void on_tick(uv_timer_t *ticker);
 
-/* Ticks keep to their grid. After a stall the missed ones are skipped, not run in a rush. */
+/* Ticks are due at fixed times. After a stall the missed ticks are skipped, not run in a rush. */
 static void schedule_tick(struct server *server)
 {
     uv_update_time(&server->loop);
@@ -103,8 +48,8 @@ static void renew_budget(struct server *server)
     server->game->budget = budget_for_tick(server->config.tick * 1000000);
 }
 
-/* Counts the time to the next tick from now, with a budget to match. */
-static void server_restart_tick(struct server *server)
+/* Starts the wait for the next tick from now, with a new budget. */
+static void restart_tick(struct server *server)
 {
     uv_update_time(&server->loop);
     server->tick_due = uv_now(&server->loop);
@@ -117,7 +62,8 @@ int64_t server_busy_ns(struct server *server)
     return (int64_t)(uv_hrtime() - uv_metrics_idle_time(&server->loop));
 }
 
-/* A tick's cost runs from its start to the next one's, so it takes in the input between them. */
+/* A tick's cost runs from its start to the start of the next, so it includes the input between
+ * them. */
 static void account_for_last_tick(struct server *server, struct fb_time now)
 {
     int64_t busy = server_busy_ns(server);
@@ -152,88 +98,19 @@ static void on_wake(uv_poll_t *waker, int status UNUSED, int events UNUSED)
     game_poll(server->game);
 }
 
-static void on_signal(uv_signal_t *handle, int number)
-{
-    struct server *server = handle->loop->data;
-    if (number == SIGHUP && !server->stops_on_hangup) {
-        struct fb_buffer report = {0};
-        server_reload(server, &report);
-        fb_buffer_free(&report);
-    } else {
-        log_write(server->log, LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
-        server_stop(server);
-    }
-}
+/* -------------------------------------------------------------------------------------------------
+ * Open files. */
 
-static void wake(void *context)
-{
-    eventfd_write(((struct server *)context)->wake_file, 1);
-}
-
-/* With a uv_async_t the loop would spin until the sender had returned from its system call. A
- * worker often cannot, because the loop that it woke has just taken its core. */
-static bool open_waker(struct server *server, struct fb_error *error)
-{
-    server->wake_file = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (server->wake_file < 0 ||
-        uv_poll_init(&server->loop, &server->waker, server->wake_file) != 0)
-        return fb_fail_errno(error, "cannot start the loop");
-    uv_poll_start(&server->waker, UV_READABLE, on_wake);
-    return true;
-}
-
-static void hear(void *context, const struct fb_event *event)
-{
-    struct server *server = context;
-    if (server->game) {
-        game_hear(server->game, event);
-        return;
-    }
-    char text[1024];
-    enum log_level level = event_describe(event, text, sizeof text);
-    log_write(server->log, level, "%s", text);
-}
-
-static void spent(void *context, enum fb_work work, const struct fb_site *site, int64_t nanoseconds)
-{
-    static const enum lag_phase phases[] = {
-        [FB_WORK_ADOPT] = LAG_ADOPTING,     [FB_WORK_RESET] = LAG_RESETTING,
-        [FB_WORK_SWAP] = LAG_SWAPPING,      [FB_WORK_RECLAIM] = LAG_RECLAIMING,
-        [FB_WORK_CAPTURE] = LAG_CHECKPOINT,
-    };
-    lag_note(&((struct server *)context)->lag, phases[work], site ? fb_site_path(site) : NULL,
-             nanoseconds);
-}
-
-static bool save_players(void *context)
-{
-    struct server *server = context;
-    return !server->game || game_save_players(server->game);
-}
-
-static void shut_down(void *context)
-{
-    server_stop(context);
-}
-
-static void reload(void *context, struct fb_buffer *report)
-{
-    server_reload(context, report);
-}
-
-/* What the game and the network are told of a config, at start-up and on a reload. */
-static struct game_settings server_game_settings(const struct server *server,
-                                                 const struct config *config)
-{
-    return (struct game_settings){.start_map = config->start_map,
-                                  .start_x = config->start_x,
-                                  .start_y = config->start_y,
-                                  .token = server->token,
-                                  .login_timeout = config->login_timeout,
-                                  .monsters = config->monsters,
-                                  .gates_need_signals = config->gates_need_signals,
-                                  .animations = server->animations};
-}
+enum {
+    /* Kept free for what is opened for a moment: a map and its folder on each worker and for the
+     * atlas, the store's temporary files, the config, /proc, and one new connection on each
+     * listener. */
+    SPARE_FILES = 12,
+    /* Connections that are closing may take one in LINGERING_SHARE of the files, up to
+     * MOST_LINGERING. */
+    MOST_LINGERING = 16,
+    LINGERING_SHARE = 32,
+};
 
 static size_t most_lingering(const struct server *server)
 {
@@ -252,7 +129,7 @@ size_t server_files_set_aside(const struct server *server)
            http_listeners(&server->config) * http_max_connections(server->file_limit);
 }
 
-static void server_limit_connections(struct server *server)
+static void limit_connections(struct server *server)
 {
     size_t possible = server->file_limit - server_files_set_aside(server);
     if (possible < server->config.max_connections)
@@ -270,9 +147,219 @@ static bool share_out_files(struct server *server, struct fb_error *error)
                        "the limit of %zu open files leaves none for players, because the server "
                        "needs %zu for itself; raise it with `ulimit -n` or LimitNOFILE",
                        server->file_limit, server_files_set_aside(server));
-    server_limit_connections(server);
+    limit_connections(server);
     return true;
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Reloading the config, with nobody disconnected. */
+
+/* The game's part of a config, at start-up and on a reload. */
+static struct game_settings game_settings_of(const struct server *server,
+                                             const struct config *config)
+{
+    return (struct game_settings){.start_map = config->start_map,
+                                  .start_x = config->start_x,
+                                  .start_y = config->start_y,
+                                  .token = server->token,
+                                  .login_timeout = config->login_timeout,
+                                  .monsters = config->monsters,
+                                  .gates_need_signals = config->gates_need_signals,
+                                  .animations = server->animations};
+}
+
+static bool same_heap(const struct config *a, const struct config *b)
+{
+    return a->backend == b->backend && a->heap.reserve == b->heap.reserve &&
+           a->heap.block_size == b->heap.block_size && a->heap.batch == b->heap.batch &&
+           a->heap.high == b->heap.high;
+}
+
+/* What can fail comes first, so that a failure leaves everything as it was. */
+static bool apply_config(struct server *server, const struct config *next, struct fb_error *error)
+{
+    if (!fb_world_site(server->world, NULL, next->start_map))
+        return fb_fail_memory(error);
+    if (!same_heap(&server->config, next)) {
+        if (!fb_world_switch_heap(server->world, next->backend, &next->heap, error))
+            return false;
+        game_renew_bodies(server->game);
+    }
+
+    bool has_new_tick = next->tick != server->config.tick;
+    server->config = *next;
+    if (has_new_tick)
+        restart_tick(server);
+    struct game_settings settings = game_settings_of(server, next);
+    game_configure(server->game, &settings);
+    fb_world_set_policy(server->world, &next->policy);
+    limit_connections(server);
+    return true;
+}
+
+static bool read_and_apply(struct server *server, struct fb_buffer *changed,
+                           struct fb_buffer *need_restart, struct fb_error *error)
+{
+    struct config next;
+    const char *file = server->source->file ? server->source->file : DEFAULT_CONFIG_FILE;
+    if (!fbi_check_outside_store(server->config.state, file, error) ||
+        !config_load(&next, server->source, error))
+        return false;
+
+    /* A start map in another world must wait for the restart that brings that world. */
+    if (strcmp(next.world_path, server->config.world_path) != 0 ||
+        config_leads_elsewhere(&server->config, "world.path", &next.identity)) {
+        memcpy(next.start_map, server->config.start_map, sizeof next.start_map);
+        next.start_x = server->config.start_x;
+        next.start_y = server->config.start_y;
+    } else if (!config_check_start(&next, server->folder, false, error)) {
+        return false;
+    }
+    config_compare(&server->config, &next, changed, need_restart);
+    return apply_config(server, &next, error);
+}
+
+/* Reads the config again and applies it, or changes nothing. Says which in the log and in
+ * `report`. */
+static void reload(void *context, struct fb_buffer *report)
+{
+    struct server *server = context;
+    struct fb_buffer changed = {0}, need_restart = {0};
+    struct fb_error error;
+    bool ok = read_and_apply(server, &changed, &need_restart, &error);
+    if (!ok)
+        fb_buffer_printf(report, "reload failed, and nothing has changed: %s", error.message);
+    else if (changed.length > 0)
+        fb_buffer_printf(report, "reloaded; changed: %s", changed.data);
+    else if (!config_check_same_world(&server->config, &error))
+        fb_buffer_puts(report, "reloaded; the world on the disk is no longer the one being served");
+    else
+        fb_buffer_puts(report, "reloaded; nothing has changed");
+    if (ok && need_restart.length > 0)
+        fb_buffer_printf(report, "; needs a restart: %s", need_restart.data);
+
+    log_write(server->log, ok ? LOG_INFO : LOG_ERROR, "%s", fb_buffer_text(report));
+    web_note_reload(server->web, ok, fb_buffer_text(report));
+    fb_buffer_free(&changed);
+    fb_buffer_free(&need_restart);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The operator's token. */
+
+static bool make_token(const char *path, char token[TOKEN_SIZE], struct fb_error *error)
+{
+    unsigned char bytes[16];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        return fb_fail_errno(error, "getrandom");
+    sodium_bin2hex(token, TOKEN_SIZE, bytes, sizeof bytes);
+
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (file < 0)
+        return fb_fail_errno(error, path);
+    bool ok = (fchmod(file, 0600) == 0 && dprintf(file, "%s\n", token) > 0 && fsync(file) == 0) ||
+              fb_fail_errno(error, path);
+    close(file);
+    if (ok && fbi_sync_folder_of(path, error))
+        return true;
+
+    /* Otherwise the next start would trust a token that is incomplete, or may not survive a
+     * crash. */
+    unlink(path);
+    return false;
+}
+
+bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *error)
+{
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s/operator.token", state);
+    if (!fbi_check_outside_store(state, path, error))
+        return false;
+    struct fb_buffer contents = {0};
+    bool readable =
+        fbi_read_file(path, &contents, TOKEN_SIZE - 1, error) || error->status == FB_NOT_FOUND;
+
+    const char *text = fb_buffer_text(&contents);
+    text += strspn(text, " \t\r\n");
+    size_t length = strcspn(text, "\r\n");
+    while (length > 0 && strchr(" \t", text[length - 1]))
+        length--;
+    snprintf(token, TOKEN_SIZE, "%.*s", (int)length, text);
+    fb_buffer_free(&contents);
+    return readable && (length > 0 || make_token(path, token, error));
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * What the world, the game and signals call. */
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    struct server *server = handle->loop->data;
+    if (number == SIGHUP && !server->stops_on_hangup) {
+        struct fb_buffer report = {0};
+        reload(server, &report);
+        fb_buffer_free(&report);
+    } else {
+        log_write(server->log, LOG_INFO, "stopping on SIG%s", sigabbrev_np(number));
+        server_stop(server);
+    }
+}
+
+static void wake(void *context)
+{
+    eventfd_write(((struct server *)context)->wake_file, 1);
+}
+
+/* A uv_async_t would make the loop spin until the sender had returned from its system call. A
+ * worker often cannot return at once, because the loop that it woke has just taken its core. So
+ * this uses an eventfd. */
+static bool open_waker(struct server *server, struct fb_error *error)
+{
+    server->wake_file = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (server->wake_file < 0 ||
+        uv_poll_init(&server->loop, &server->waker, server->wake_file) != 0)
+        return fb_fail_errno(error, "cannot start the loop");
+    uv_poll_start(&server->waker, UV_READABLE, on_wake);
+    return true;
+}
+
+static void on_world_event(void *context, const struct fb_event *event)
+{
+    struct server *server = context;
+    if (server->game) {
+        game_hear(server->game, event);
+        return;
+    }
+    char text[1024];
+    enum log_level level = event_describe(event, text, sizeof text);
+    log_write(server->log, level, "%s", text);
+}
+
+static void on_work_done(void *context, enum fb_work work, const struct fb_site *site,
+                         int64_t nanoseconds)
+{
+    static const enum lag_phase phases[] = {
+        [FB_WORK_ADOPT] = LAG_ADOPTING,     [FB_WORK_RESET] = LAG_RESETTING,
+        [FB_WORK_SWAP] = LAG_SWAPPING,      [FB_WORK_RECLAIM] = LAG_RECLAIMING,
+        [FB_WORK_CAPTURE] = LAG_CHECKPOINT,
+    };
+    lag_note(&((struct server *)context)->lag, phases[work], site ? fb_site_path(site) : NULL,
+             nanoseconds);
+}
+
+static bool save_players(void *context)
+{
+    struct server *server = context;
+    return !server->game || characters_save(&server->game->characters);
+}
+
+static void shut_down(void *context)
+{
+    server_stop(context);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Opening and closing. */
 
 static bool open_world(struct server *server, struct fb_error *error)
 {
@@ -290,12 +377,12 @@ static bool open_world(struct server *server, struct fb_error *error)
     struct fb_world_options options = config_world_options(config, server->folder);
     options.hooks = (struct fb_world_hooks){.context = server,
                                             .wake = wake,
-                                            .event = hear,
-                                            .spent = spent,
+                                            .event = on_world_event,
+                                            .spent = on_work_done,
                                             .save_players = save_players};
     server->world = fb_world_open(&options, fb_time_now(), error);
 
-    /* Whatever is wrong with a store, it is not the config. */
+    /* A store that is invalid must not be reported as a fault of the config. */
     if (!server->world && error->status == FB_INVALID)
         error->status = FB_IO;
     return server->world != NULL;
@@ -311,7 +398,7 @@ static bool open_game(struct server *server, struct fb_error *error)
     warning_digest_finish(&digest);
     if (!server->animations)
         return false;
-    struct game_settings settings = server_game_settings(server, &server->config);
+    struct game_settings settings = game_settings_of(server, &server->config);
     struct game_host host = {server, wake, shut_down, reload, &server->lag, server->folder};
     server->game = game_open(server->world, &settings, &host, server->log, fb_time_now(), error);
     if (server->game)
@@ -319,7 +406,7 @@ static bool open_game(struct server *server, struct fb_error *error)
     return server->game != NULL;
 }
 
-/* Only a server that graphical clients can reach needs them. */
+/* Only a server that graphical clients can reach needs the pictures. */
 static bool open_pictures(struct server *server, struct fb_error *error)
 {
     if (server->pictures)
@@ -342,7 +429,7 @@ static bool listen_for_crossfire(struct server *server, struct fb_error *error)
     server->crossfire_protocol = crossfire_protocol(server->pictures);
     server->crossfire = config->crossfire;
 
-    /* Crossfire's own server may have the usual port, and that should not keep this one down. */
+    /* Crossfire's own server may have the usual port, and that should not keep Firebreak down. */
     char address[NET_ADDRESS_SIZE];
     net_format_address(&config->crossfire, address, sizeof address);
     return net_listen(server->net, &server->crossfire_protocol, &server->crossfire,
@@ -395,7 +482,8 @@ static bool open_web(struct server *server, struct fb_error *error)
 
 static void catch_signals(struct server *server)
 {
-    /* A peer that has gone and a file that is too large are both errors that are handled. */
+    /* Writing to a peer that has gone, or past the limit on a file's size, then fails with an error
+     * that the writer handles. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     static const int numbers[COUNT_OF(server->signals)] = {SIGINT, SIGTERM, SIGHUP};
@@ -424,7 +512,8 @@ struct server *server_open(const struct config *config, const struct config_sour
     uv_timer_init(&server->loop, &server->ticker);
     catch_signals(server);
 
-    /* The world is checked again because its animations and pictures are read later. */
+    /* The world's identity is checked again at the end, because its animations and pictures are
+     * read after open_world() has checked it. */
     if (open_waker(server, error) && open_world(server, error) && open_game(server, error) &&
         open_net(server, error) && open_web(server, error) &&
         config_check_same_world(&server->config, error) && share_out_files(server, error))
@@ -437,11 +526,15 @@ struct server *server_open(const struct config *config, const struct config_sour
 
 void server_run(struct server *server)
 {
+    /* The shortest slice that Linux allows. With the usual slice, a worker that is loading a map on
+     * the same core keeps that core for a millisecond or more after a command has woken the
+     * loop. */
+    enum { TIME_SLICE_NS = 100 * 1000 };
     server->busy_at_tick = server_busy_ns(server);
-    renew_budget(server);
-    server_restart_tick(server);
+    restart_tick(server);
 
-    /* Only while it runs, because a thread that it started later would inherit the slice. */
+    /* The slice is set only while the loop runs, because threads that are started later would
+     * inherit it. */
     uint64_t usual_slice = system_set_time_slice(TIME_SLICE_NS);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     system_set_time_slice(usual_slice);
@@ -474,8 +567,8 @@ bool server_close(struct server *server, struct fb_error *error)
     fb_animations_free(server->animations);
     fb_folder_close(server->folder);
 
-    /* Only now, when no thread is left to wake it and a second signal can no longer lose anything.
-     */
+    /* The loop's handles close last. By now no thread is left to write to the waker, and a second
+     * signal, which would kill the process, can no longer lose anything. */
     uv_walk(&server->loop, close_handle, NULL);
     while (uv_loop_close(&server->loop) == UV_EBUSY)
         uv_run(&server->loop, UV_RUN_DEFAULT);
@@ -484,81 +577,4 @@ bool server_close(struct server *server, struct fb_error *error)
     pictures_close(server->pictures);
     free(server);
     return saved;
-}
-
-/* -------------------------------------------------------------------------------------------------
- * Applying a changed config to a running server, with nobody disconnected. */
-
-static bool same_heap(const struct config *a, const struct config *b)
-{
-    return a->backend == b->backend && a->heap.reserve == b->heap.reserve &&
-           a->heap.block_size == b->heap.block_size && a->heap.batch == b->heap.batch &&
-           a->heap.high == b->heap.high;
-}
-
-/* What can fail comes first, so that a failure leaves everything as it was. */
-static bool apply(struct server *server, const struct config *next, struct fb_error *error)
-{
-    if (!fb_world_site(server->world, NULL, next->start_map))
-        return fb_fail_memory(error);
-    if (!same_heap(&server->config, next)) {
-        if (!fb_world_switch_heap(server->world, next->backend, &next->heap, error))
-            return false;
-        game_renew_bodies(server->game);
-    }
-
-    bool has_new_tick = next->tick != server->config.tick;
-    server->config = *next;
-    if (has_new_tick)
-        server_restart_tick(server);
-    struct game_settings settings = server_game_settings(server, next);
-    game_configure(server->game, &settings);
-    fb_world_set_policy(server->world, &next->policy);
-    server_limit_connections(server);
-    return true;
-}
-
-static bool read_and_apply(struct server *server, struct fb_buffer *changed,
-                           struct fb_buffer *need_restart, struct fb_error *error)
-{
-    struct config next;
-    const char *file = server->source->file ? server->source->file : DEFAULT_CONFIG_FILE;
-    if (!fbi_check_outside_store(server->config.state, file, error) ||
-        !config_load(&next, server->source, error))
-        return false;
-
-    /* A start map in another world must wait for the restart that brings that world. */
-    if (strcmp(next.world_path, server->config.world_path) != 0 ||
-        config_leads_elsewhere(&server->config, "world.path", &next.identity)) {
-        memcpy(next.start_map, server->config.start_map, sizeof next.start_map);
-        next.start_x = server->config.start_x;
-        next.start_y = server->config.start_y;
-    } else if (!config_check_start(&next, server->folder, false, error)) {
-        return false;
-    }
-    config_compare(&server->config, &next, changed, need_restart);
-    return apply(server, &next, error);
-}
-
-/* Reads the config again and applies it, or changes nothing. Says which in the log and `report`. */
-static void server_reload(struct server *server, struct fb_buffer *report)
-{
-    struct fb_buffer changed = {0}, need_restart = {0};
-    struct fb_error error;
-    bool ok = read_and_apply(server, &changed, &need_restart, &error);
-    if (!ok)
-        fb_buffer_printf(report, "reload failed, and nothing has changed: %s", error.message);
-    else if (changed.length > 0)
-        fb_buffer_printf(report, "reloaded; changed: %s", changed.data);
-    else if (!config_check_same_world(&server->config, &error))
-        fb_buffer_puts(report, "reloaded; the world on the disk is no longer the one being served");
-    else
-        fb_buffer_puts(report, "reloaded; nothing has changed");
-    if (ok && need_restart.length > 0)
-        fb_buffer_printf(report, "; needs a restart: %s", need_restart.data);
-
-    log_write(server->log, ok ? LOG_INFO : LOG_ERROR, "%s", fb_buffer_text(report));
-    web_note_reload(server->web, ok, fb_buffer_text(report));
-    fb_buffer_free(&changed);
-    fb_buffer_free(&need_restart);
 }

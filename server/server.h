@@ -1,4 +1,7 @@
-/* server.h - the server: the loop, and the wiring between the world, the game and the network. */
+/* server.h - the server: the loop, and the wiring between the world, the game and the network.
+ *
+ * The server owns all that it points to, apart from `source` and `log`. Only the thread that opened
+ * it may use it. */
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
@@ -7,19 +10,6 @@
 #include "server/config/config.h"
 #include "server/game.h"
 #include "server/net/connection.h"
-
-/* -------------------------------------------------------------------------------------------------
- * The secret that makes a player an operator. */
-
-enum { TOKEN_SIZE = 128 };
-
-/* Reads `operator.token` in the state folder. If it is missing or empty it is made, with a random
- * token and for its owner's eyes only. */
-bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *error);
-
-/* -------------------------------------------------------------------------------------------------
- * The loop, and the wiring between the world, the game and the network.
- * Everything here belongs to the thread that opened the server. */
 
 struct server {
     uv_loop_t loop;
@@ -37,7 +27,8 @@ struct server {
     struct protocol crossfire_protocol, websocket_protocol;
     struct web *web; /* NULL if listen.http and listen.dashboard are off. */
     char token[TOKEN_SIZE];
-    size_t file_limit, own_files; /* The second is how many were open before any connection. */
+    size_t file_limit;
+    size_t own_files; /* How many files were open before any connection. */
 
     struct lag lag;
     int64_t busy_at_tick; /* What server_busy_ns() was when the tick began. */
@@ -47,9 +38,10 @@ struct server {
     int wake_file; /* Other threads write to it, and `waker` watches it. */
     uv_poll_t waker;
     uv_signal_t signals[3];
-    bool stops_on_hangup; /* SIGHUP means that its terminal has gone, and is no call to reload. */
+    bool stops_on_hangup; /* SIGHUP means that the terminal has gone, and does not ask for a reload.
+                           */
 
-    /* For a benchmark to measure by. It is called as each tick begins. */
+    /* A hook for benchmarks, called as each tick begins. May be NULL. */
     void (*before_tick)(struct server *server, void *context);
     void *context;
 };
@@ -70,7 +62,11 @@ bool server_close(struct server *server, struct fb_error *error);
 /* A clock that stands still while the loop waits for something to do. */
 int64_t server_busy_ns(struct server *server);
 
-/* How many of `file_limit` the players' connections must leave. */
+/* How many of the `file_limit` open files are kept back from players' connections. */
 size_t server_files_set_aside(const struct server *server);
+
+/* Reads the secret that makes a player an operator from `operator.token` in the state folder. If
+ * the file is missing or empty, it is written with a random token, readable only by its owner. */
+bool token_load(const char *state, char token[TOKEN_SIZE], struct fb_error *error);
 
 #endif

@@ -1,3 +1,4 @@
+/* Sharing out a tick's CPU time among the kinds of work. */
 #include "server/base/budget.h"
 
 #include "common/base/util.h"
@@ -11,11 +12,11 @@ enum {
     COMMON_SHARE = 8,
     OWN_SHARE = 1,
     /* A thread cannot use more CPU time than passes on the wall clock, which is far cheaper to
-     * read. So a stretch this short is taken to be all work. */
+     * read. So for a stretch this short, the wall time is taken as the CPU time. */
     SHORT_NS = 1000 * 1000,
 };
 
-static void check_cpu(struct budget *budget, int64_t now)
+static void read_cpu_clock(struct budget *budget, int64_t now)
 {
     budget->checked = (struct clocks){now, clock_ns(CLOCK_THREAD_CPUTIME_ID)};
 }
@@ -23,7 +24,7 @@ static void check_cpu(struct budget *budget, int64_t now)
 struct budget budget_for_tick(int64_t length_ns)
 {
     struct budget budget = {.length_ns = length_ns};
-    check_cpu(&budget, clock_ns(CLOCK_MONOTONIC));
+    read_cpu_clock(&budget, clock_ns(CLOCK_MONOTONIC));
     budget.began = budget.checked;
     return budget;
 }
@@ -46,7 +47,7 @@ static bool has_time(struct budget *budget, int share)
     if (now >= budget->began.wall + budget->length_ns || budget->checked.cpu >= cpu_limit)
         return false;
     if (budget->checked.cpu + (now - budget->checked.wall) >= cpu_limit)
-        check_cpu(budget, now);
+        read_cpu_clock(budget, now);
     return budget->checked.cpu < cpu_limit;
 }
 
@@ -60,7 +61,7 @@ struct clocks budget_begin(struct budget *budget)
 {
     int64_t now = clock_ns(CLOCK_MONOTONIC);
     if (now - budget->checked.wall > SHORT_NS)
-        check_cpu(budget, now);
+        read_cpu_clock(budget, now);
     return (struct clocks){now, budget->checked.cpu};
 }
 
@@ -69,7 +70,7 @@ struct clocks budget_end(struct budget *budget, enum budget_kind kind, struct cl
     int64_t now = clock_ns(CLOCK_MONOTONIC);
     struct clocks took = {now - began.wall, now - began.wall};
     if (took.wall > SHORT_NS) {
-        check_cpu(budget, now);
+        read_cpu_clock(budget, now);
         took.cpu = MIN(took.wall, budget->checked.cpu - began.cpu);
     }
     budget->spent_ns[kind] += took.cpu;

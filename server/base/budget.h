@@ -15,7 +15,7 @@
 
 enum budget_kind {
     BUDGET_COMMANDS,
-    BUDGET_BACKLOG, /* The commands of players who send more than one turn can run. */
+    BUDGET_BACKLOG, /* The commands of players who have sent more than one turn can run. */
     BUDGET_SCREENS,
     BUDGET_SENDING,
     BUDGET_ACCEPTING,
@@ -27,10 +27,10 @@ struct clocks {
     int64_t wall, cpu;
 };
 
-/* All zeroes allows everything. */
+/* A budget of all zeroes allows everything. */
 struct budget {
     int64_t length_ns;
-    struct clocks began;   /* When the tick did. */
+    struct clocks began;   /* When the tick began. */
     struct clocks checked; /* When the CPU clock was last read, which takes a system call. */
     int64_t spent_ns[BUDGET_KINDS];
 };
@@ -43,8 +43,9 @@ bool budget_is_limited(const struct budget *budget);
 /* Ask before each piece of work. The first piece of each kind in a tick is always allowed. */
 bool budget_allows(struct budget *budget, enum budget_kind kind);
 
-/* Call these around each piece of work, and give the second what the first returned. It charges the
- * work to `kind` and returns how long it took. The CPU time may be up to a millisecond too high. */
+/* Call these around each piece of work, passing budget_end() the result of budget_begin().
+ * budget_end() charges the work to `kind` and returns how long it took. The CPU time may be up to a
+ * millisecond too high. */
 struct clocks budget_begin(struct budget *budget);
 struct clocks budget_end(struct budget *budget, enum budget_kind kind, struct clocks began);
 

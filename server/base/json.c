@@ -1,3 +1,4 @@
+/* Making and writing JSON with Jansson. */
 #include "server/base/json.h"
 
 #include "server/base/text.h"
@@ -16,7 +17,7 @@ json_t *json_text(const char *text, enum json_controls controls)
     return string;
 }
 
-static int gather(const char *bytes, size_t count, void *buffer)
+static int append_to_buffer(const char *bytes, size_t count, void *buffer)
 {
     fb_buffer_append(buffer, bytes, count);
     return 0;
@@ -24,7 +25,7 @@ static int gather(const char *bytes, size_t count, void *buffer)
 
 void json_write(json_t *json, struct fb_buffer *out)
 {
-    if (json_dump_callback(json, gather, out, JSON_COMPACT | JSON_ENCODE_ANY) != 0)
+    if (json_dump_callback(json, append_to_buffer, out, JSON_COMPACT | JSON_ENCODE_ANY) != 0)
         out->failed = true;
     fb_buffer_puts(out, "\n");
     json_decref(json);

@@ -1,3 +1,4 @@
+/* Recording what ticks cost, and finding the cause of each slow one. */
 #include "server/base/lag.h"
 
 #include "common/base/util.h"

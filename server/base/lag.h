@@ -46,7 +46,7 @@ struct lag {
     uint64_t slow_count;
     struct slow_tick slow[LAG_SLOW_TICKS];
 
-    double usual_ns; /* A running mean. */
+    double usual_ns; /* A running mean of the ticks' costs. */
     struct lag_share {
         int64_t total_ns, longest_ns;
         char map[LAG_PATH_SIZE];
@@ -67,7 +67,7 @@ struct lag_summary {
 
 struct lag_summary lag_summary(const struct lag *lag);
 
-/* The latest slow tick at index 0. Returns NULL past the oldest that is kept. */
+/* Index 0 is the latest slow tick. Returns NULL past the oldest that is kept. */
 const struct slow_tick *lag_slow_tick(const struct lag *lag, size_t index);
 
 const char *lag_phase_name(enum lag_phase phase);

@@ -1,4 +1,5 @@
-/* The server's log. */
+/* The server's log. Callers append lines to a buffer under a lock, and the log's thread takes the
+ * whole buffer and writes it. */
 #include "server/base/log.h"
 
 #include "common/base/util.h"
@@ -9,9 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* -------------------------------------------------------------------------------------------------
- * One line an event, with a timestamp and a level. */
 
 enum {
     MAX_BACKLOG = 1024 * 1024,
@@ -36,12 +34,12 @@ static void append_line(struct fb_buffer *out, enum log_level level, const char 
     static const char *const levels[] = {"info", "warning", "error"};
     struct timespec now;
     struct tm date;
-    char stamp[32];
+    char date_text[32];
     clock_gettime(CLOCK_REALTIME, &now);
-    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &date));
+    strftime(date_text, sizeof date_text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &date));
 
     size_t before = out->length;
-    fb_buffer_printf(out, "%s.%03ldZ %s ", stamp, now.tv_nsec / 1000000, levels[level]);
+    fb_buffer_printf(out, "%s.%03ldZ %s ", date_text, now.tv_nsec / 1000000, levels[level]);
     text_append_safe(out, message, " ");
     fb_buffer_puts(out, "\n");
     if (out->failed)
@@ -143,7 +141,7 @@ void log_write(struct log *log, enum log_level level, const char *format, ...)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Logs the first warning of each kind, and counts the rest. */
+ * Digests of warnings. */
 
 static bool is_first_of_kind(struct warning_digest *digest, const char *code)
 {

@@ -1,7 +1,8 @@
-/* log.h - one line an event, with a timestamp and a level.
+/* log.h - the server's log: one line for each event, with its time and its level.
  *
- * A thread of its own does the writing, so a slow disk or a stalled pipe never holds up the caller.
- * If it falls a megabyte behind, lines are dropped and counted. Any thread may log. */
+ * The log has its own thread for writing, so a slow disk or a stalled pipe never holds up the
+ * caller. If that thread falls a megabyte behind, lines are dropped and counted. Any thread may
+ * log. */
 #ifndef SERVER_BASE_LOG_H
 #define SERVER_BASE_LOG_H
 
@@ -16,7 +17,7 @@ struct log;
 /* The caller keeps `file`, and closes it after the log. Returns NULL if memory ran out. */
 struct log *log_open(int file);
 
-/* Sends later lines to another file, once the earlier ones have been written. It waits for that. */
+/* Waits until the earlier lines have been written, and sends later lines to `file`. */
 void log_move(struct log *log, int file);
 
 /* Writes the remaining lines, and frees the log. Accepts NULL. */
@@ -25,21 +26,20 @@ void log_close(struct log *log);
 /* Logs exactly one line. Control characters in the arguments are replaced. */
 void log_write(struct log *log, enum log_level level, const char *format, ...) FB_PRINTF(3, 4);
 
-/* -------------------------------------------------------------------------------------------------
- * Logs the first warning of each kind, and counts the rest. One thread.
- * Crossfire's own arch tree gives 83 of one kind, which would bury all else at every start. */
-
-/* Start from all zeroes, with `log` set. */
+/* A digest logs the first warning of each kind, and only counts the rest. Crossfire's own arch tree
+ * gives 83 warnings of one kind, which would bury everything else at every start.
+ *
+ * Start from all zeroes, with `log` set. Only one thread may use a digest. */
 struct warning_digest {
     struct log *log;
     const char *codes[16];
     size_t left_out;
 };
 
-/* A warning sink's function. Its context is the digest. */
+/* The function of a struct fb_warning_sink whose context is a digest. */
 void warning_digest_add(void *context, const struct fb_warning *warning);
 
-/* Logs how many were left out, if any were. */
+/* Logs how many warnings were left out, if any were. */
 void warning_digest_finish(const struct warning_digest *digest);
 
 #endif

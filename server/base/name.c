@@ -1,3 +1,4 @@
+/* Folding names, so that a typed name can be compared with a shown one. */
 #include "server/base/name.h"
 
 #include "server/base/text.h"
@@ -36,7 +37,7 @@ static void append_words(struct fb_buffer *out, const char *text)
 
 void name_append_folded(struct fb_buffer *out, const char *name)
 {
-    /* A search may fold every name in a hoard, so the usual one must cost no allocation. */
+    /* A search may fold every name in a huge pile, so an ASCII name must cost no allocation. */
     if (is_printable_ascii(name)) {
         append_words(out, name);
         return;
@@ -52,7 +53,7 @@ void name_append_folded(struct fb_buffer *out, const char *name)
     fb_buffer_free(&shown);
 }
 
-/* Frees both. */
+/* Whether the two buffers have the same text. Frees both. */
 static bool hold_the_same(struct fb_buffer *a, struct fb_buffer *b)
 {
     bool same = !a->failed && !b->failed && strcmp(fb_buffer_text(a), fb_buffer_text(b)) == 0;

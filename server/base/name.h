@@ -9,7 +9,7 @@
 
 #include <firebreak/buffer.h>
 
-/* Appends the folded form of `name`, after a space unless either is empty. */
+/* Appends the folded form of `name`. A space goes before it, unless it or `out` is empty. */
 void name_append_folded(struct fb_buffer *out, const char *name);
 
 /* Whether the two have the same folded form. False if memory ran out. */
@@ -19,7 +19,8 @@ bool name_is_same(const char *a, const char *b);
  * archetypes, where case and spacing matter. */
 bool name_is_shown_as(const char *name, const char *typed);
 
-/* Whether no other name of one line is shown as `typed`, so that an exact lookup is enough. */
+/* Whether an exact lookup of `typed` is enough, because showing a name of one line cannot turn any
+ * other name into `typed`. */
 bool name_is_unambiguous(const char *typed);
 
 #endif

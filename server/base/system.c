@@ -1,3 +1,4 @@
+/* System calls, and reading /proc. */
 #include "server/base/system.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ size_t system_resident_bytes(void)
 
 size_t system_peak_resident_bytes(void)
 {
-    /* getrusage() would also count the process that this one was started from. */
+    /* The peak that getrusage() gives may be that of the parent, from before exec(). */
     struct fb_buffer text = {0};
     struct fb_error ignored;
     fbi_read_file("/proc/self/status", &text, 65536, &ignored);
@@ -51,8 +52,8 @@ size_t system_file_limit(void)
 
 size_t system_open_files(void)
 {
-    /* Listing /proc/self/fd would take a file. The lowest free number is always given out, so a
-     * long gap is the end. */
+    /* Listing /proc/self/fd would need a descriptor, and none may be free. Linux always gives out
+     * the lowest free number, so a long run of unused numbers means that no more are open. */
     enum { LONG_GAP = 256 };
     size_t count = 0;
     for (int file = 0, last = 0; file < last + LONG_GAP; file++) {

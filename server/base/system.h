@@ -1,4 +1,4 @@
-/* system.h - the few things that the program asks of Linux directly. */
+/* system.h - the few things that the program asks of Linux directly. Any thread. */
 #ifndef SERVER_BASE_SYSTEM_H
 #define SERVER_BASE_SYSTEM_H
 
@@ -24,9 +24,9 @@ bool system_start_thread(pthread_t *thread, const char *name, void *(*run)(void 
 /* Blocks until all is written. Returns false, with errno set, if the file will take no more. */
 bool system_write_all(int file, const void *bytes, size_t count);
 
-/* Asks that this thread be given the processor for this long at a time, and returns the length
- * before. A shorter slice makes a thread run sooner when it wakes, and gives it no larger share.
- * Where that cannot be chosen, as before Linux 6.12, it does nothing and returns 0. */
+/* Asks that this thread be given the processor for this long at a time, and returns the previous
+ * length. A shorter slice makes a thread run sooner when it wakes, but gives it no larger share.
+ * Where the slice cannot be chosen, as before Linux 6.12, this does nothing and returns 0. */
 uint64_t system_set_time_slice(uint64_t nanoseconds);
 
 #endif

@@ -1,3 +1,4 @@
+/* Making text safe to show, and reading words and numbers out of it. */
 #include "server/base/text.h"
 
 #include <errno.h>

@@ -21,10 +21,11 @@ struct short_text text_nanoseconds(double nanoseconds); /* "183 us" */
 /* Reads a whole decimal number from `least` to `most`, with nothing after it. */
 bool text_to_long(const char *text, long least, long most, long *number);
 
-/* Cuts the first word off `*line` in place, and leaves `*line` at the next. Both may be empty. */
+/* Cuts the first word off `*line` in place and returns it, leaving `*line` at the next word. The
+ * word and the rest of the line may each be empty. */
 char *text_take_word(char **line);
 
-/* Cuts the blanks off the end of `line`, and returns what follows those at its start. */
+/* Cuts the blanks off the end of `line` in place, and returns its first byte that is no blank. */
 char *text_trim(char *line);
 
 #endif

@@ -1,18 +1,23 @@
-/* The table of commands, and the queue in which each player's commands wait for their turn. */
+/* The table of commands, and the queue in which each player's commands wait for their turn.
+ *
+ * A front end calls player_input() for each line, and then player_advance(). A turn, in run_turn(),
+ * repeats three things: it goes on with the player's activity, shows the view if the player has
+ * moved, and runs the next line. When something must wait, take_turn() puts the player in the
+ * game's queue for that kind of wait. */
 #include "server/commands/command.h"
 
 #include "server/base/text.h"
 #include "server/commands/handlers.h"
-#include "server/commands/status.h"
-#include "server/player/player.h"
 #include "server/rules/base/move.h"
 #include "server/rules/rules.h"
+#include "server/view/things.h"
+#include "server/view/view.h"
 
 #include <sodium.h>
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The table of commands, and running one line. */
+ * The table of commands. */
 
 enum { LONGEST_WALK = 1000 };
 
@@ -22,7 +27,7 @@ struct command {
     const char *name, *alias, *arguments;
     command_handler *run;
     enum { ANYONE, OPERATOR } rights;
-    int cost; /* Beyond the 1 that every line costs; see queue.c. */
+    int cost; /* In credit, beyond the 1 that every line costs; see CREDIT_BURST. */
     const char *summary, *detail;
 };
 
@@ -96,7 +101,7 @@ static const struct direction {
     {"west", "w", -1, 0},      {"northwest", "nw", -1, -1},
 };
 
-/* `name` is in lower case. Its first letter rules out most words without a call. */
+/* `name` is in lower case. Comparing the first letter rules out most words without a call. */
 static bool is_word(const char *word, const char *name)
 {
     return (word[0] | ('a' - 'A')) == name[0] && strcasecmp(word, name) == 0;
@@ -151,7 +156,7 @@ static void explain_walking(struct player *player)
                "  n, s, e, w, ne, se, sw, nw  Take a step; `east 12` takes twelve.");
 }
 
-static void summarise(struct player *player, const struct command *command)
+static void summarise_command(struct player *player, const struct command *command)
 {
     int used = (int)(strlen(command->name) + strlen(command->arguments)) + 1;
     player_say(player, TONE_PLAIN, "  %s %s%*s%s%s%s", command->name, command->arguments, 28 - used,
@@ -163,7 +168,7 @@ static void do_help(struct player *player, char *arguments)
 {
     const struct command *command = find_command(arguments);
     if (command) {
-        summarise(player, command);
+        summarise_command(player, command);
         if (command->detail)
             player_say(player, TONE_PLAIN, "%s", command->detail);
         return;
@@ -177,13 +182,13 @@ static void do_help(struct player *player, char *arguments)
          i++) {
         if (i > 0 && commands[i].rights != commands[i - 1].rights)
             player_say(player, TONE_TITLE, "For operators");
-        summarise(player, &commands[i]);
+        summarise_command(player, &commands[i]);
     }
 }
 
-/* For a player who has logged in and has a body. `line` may be written to. It takes the command's
- * cost from the player's credit. */
-static void command_run(struct player *player, char *line)
+/* Runs one line for a player who has logged in and has a body, and takes the command's cost from
+ * the player's credit. `line` may be written to. */
+static void run_command(struct player *player, char *line)
 {
     line = text_trim(line);
     const char *word = text_take_word(&line);
@@ -209,37 +214,29 @@ static void command_run(struct player *player, char *line)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * A player's queue of commands, which is how a front end drives the game. */
+ * One turn of a player. */
 
 enum {
     /* With this much typed ahead, the front end stops reading and TCP makes the client wait. */
     MAX_TYPED_AHEAD = 16 * 1024,
-    /* Most commands cost 1. A burst covers any pasted script that a person would write, and the
-     * steady rate keeps a flood to a fraction of a millisecond a tick. */
+    /* A player runs commands only while they have credit, and most commands cost 1. The burst
+     * covers any pasted script that a person would write, and the steady rate keeps a flood to a
+     * fraction of a millisecond a tick. */
     CREDIT_BURST = 512,
     CREDIT_PER_TICK = 64,
-    /* More journeys than this in a row, each set off by the end of the last, are a loop. */
+    /* When mechanisms have begun this many activities in a row for a player, it is a loop. */
     MOST_TIMES_PASSED_ON = 16,
     /* A turn starts no line after this long. That is time for some dozens of plain commands. */
     TURN_NS = 100 * 1000,
-    /* Credit does not know that a search of a huge pile takes milliseconds, so one player's turns
-     * in a tick are limited by CPU time as well: to this share of it, which is 5 ms of the usual
-     * tick, and never to less than that. */
+    /* A command's credit does not reflect that a search of a huge pile takes milliseconds. So one
+     * player's turns in a tick are limited by CPU time as well: to 1/PLAYER_SHARE of the tick,
+     * which is 5 ms of the usual tick, or to LEAST_PLAYER_NS if that is more. */
     PLAYER_SHARE = 24,
     LEAST_PLAYER_NS = 5 * 1000 * 1000,
 };
 
 /* Stands in the queue for a line that was too long. No line holds a newline. */
 static const char TOO_LONG[] = "\n";
-
-struct player *game_join(struct game *game, const struct front *front, void *context,
-                         const char *address)
-{
-    struct player *player = login_begin(game, front, context, address);
-    if (player)
-        player->credit = CREDIT_BURST;
-    return player;
-}
 
 static void refill_credit(struct player *player)
 {
@@ -282,7 +279,7 @@ static void run_next_line(struct player *player)
     else if (player->login)
         login_answer(player, line);
     else
-        command_run(player, line);
+        run_command(player, line);
     sodium_memzero(line, size);
 }
 
@@ -294,14 +291,36 @@ static void prompt_if_owed(struct player *player)
     }
 }
 
+/* With its title, what is underfoot and a prompt, a view of this height fits a terminal of 24
+ * lines. */
+enum { ROWS_EITHER_SIDE = 8 };
+
+void look_around(struct player *player)
+{
+    struct fb_object *body = player_body(player);
+    struct view view;
+    view_make(&view, player->game->summaries, body, SIGHT_RADIUS, ROWS_EITHER_SIDE);
+    player->owed_view = false;
+    player->front->text(player->context, TONE_TITLE, body->map->name);
+    player->front->view(player->context, &view);
+
+    struct fb_buffer list = {0};
+    fb_buffer_puts(&list, "Underfoot:");
+    thing_append_list(&list, fb_map_top(body->map, body->x, body->y));
+    if (thing_first(fb_map_top(body->map, body->x, body->y)))
+        player->front->text(player->context, TONE_PLAIN, fb_buffer_text(&list));
+    fb_buffer_free(&list);
+}
+
 static bool is_owed_view(const struct player *player)
 {
     return player->owed_view && player->front && !player->leaving && player_body(player);
 }
 
-/* A walk is shown step by step. It waits neither for a map at the edge of the view nor for a client
- * that has stopped reading, since its last view makes up for both. What a step has said stays held
- * back until that view, or until something else is said. */
+/* Shows the view after one step of a walk that goes on. It does not wait for a map at the edge of
+ * the view, and it skips a client that has stopped reading, since the walk's last view makes up for
+ * both. Text from a skipped step stays held back until the next view, or until something else is
+ * said. */
 static void show_step(struct player *player)
 {
     if (!is_owed_view(player) || player->front->is_congested(player->context))
@@ -310,7 +329,8 @@ static void show_step(struct player *player)
     player->holds_text = travel_is_under_way(player);
 }
 
-/* The view that ends a command is whole, and comes before the next command runs. */
+/* Shows the view that ends a command. This view waits for every map in it, and comes before the
+ * next command runs. */
 static enum progress show_move(struct player *player)
 {
     if (is_owed_view(player)) {
@@ -330,9 +350,10 @@ static void finish_answer(struct player *player)
         prompt_if_owed(player);
 }
 
-/* Mechanisms answer the last command, and then the activity. If they give the player a new one, it
- * waits for the next tick: two teleporters could otherwise pass a player to and fro for ever. No
- * command runs meanwhile, not even `recall`, so in the end the player is set down. */
+/* Runs the activity, and carries out the effects of the last command and of the activity. If
+ * mechanisms give the player a new activity, that waits for the next tick: two teleporters could
+ * otherwise pass a player to and fro for ever. No command runs meanwhile, not even `recall`, so
+ * after MOST_TIMES_PASSED_ON the new activity is dropped. */
 static enum progress run_activity(struct player *player)
 {
     dispatch_effects(player->game);
@@ -348,7 +369,7 @@ static enum progress run_activity(struct player *player)
     return DONE;
 }
 
-static enum progress run(struct player *player, int64_t ends_at)
+static enum progress run_turn(struct player *player, int64_t ends_at)
 {
     for (bool is_first = true;; is_first = false) {
         bool was_busy = player->activity || player->owed_view;
@@ -360,8 +381,9 @@ static enum progress run(struct player *player, int64_t ends_at)
         if (progress != DONE || player->leaving)
             return progress;
 
-        /* Each question is asked, even of a client that has already sent the answer. Each step has
-         * its prompt too, because a player who is one step ahead may never catch up. */
+        /* Each question of the login is asked, even of a client that has already sent the answer.
+         * Each finished step has its prompt too, because a player who always types one step ahead
+         * would otherwise never see one. */
         player->has_acted |= was_busy;
         if (player->login && player->owed_prompt) {
             player->owed_prompt = false;
@@ -382,6 +404,9 @@ static enum progress run(struct player *player, int64_t ends_at)
     }
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Giving turns. */
+
 static enum budget_kind kind_of_turn(const struct player *player)
 {
     return player->has_backlog ? BUDGET_BACKLOG : BUDGET_COMMANDS;
@@ -394,7 +419,7 @@ static void line_up(struct player *player)
         login_stop_clock(player);
 }
 
-static void settle(struct player *player)
+static void tell_front_end_settled(struct player *player)
 {
     if (player->has_acted && player->front && player->front->settled)
         player->front->settled(player->context);
@@ -407,9 +432,9 @@ static enum progress run_and_charge(struct player *player)
     enum budget_kind kind = kind_of_turn(player);
     struct clocks began = budget_begin(&game->budget);
     enum progress progress =
-        run(player, budget_is_limited(&game->budget) ? began.wall + TURN_NS : INT64_MAX);
+        run_turn(player, budget_is_limited(&game->budget) ? began.wall + TURN_NS : INT64_MAX);
     if (progress != NEXT_TURN)
-        settle(player);
+        tell_front_end_settled(player);
     struct clocks took = budget_end(&game->budget, kind, began);
     player->spent_ns += took.cpu;
     const struct fb_site *site = player->character ? player->character->place.site : NULL;
@@ -417,7 +442,8 @@ static enum progress run_and_charge(struct player *player)
     return progress;
 }
 
-/* Returns whether the player has lined up for another turn. If not, it may have been freed. */
+/* Returns whether the player has lined up for another turn. If not, the player may have been
+ * freed. */
 static bool take_turn(struct player *player)
 {
     struct game *game = player->game;
@@ -440,8 +466,8 @@ static bool take_turn(struct player *player)
         player->front->resume(player->context);
     }
 
-    /* A client that is not being read from is found to have hung up only by writing to it, and a
-     * flood of blank lines has no other answer. */
+    /* While input is paused the socket is not read, so only a write can show that the client has
+     * hung up. A flood of blank lines gives no output, so this writes a prompt. */
     if (player->input_paused && !player->login)
         prompt_if_owed(player);
     return progress == NEXT_TURN;
@@ -472,6 +498,18 @@ void queue_run(struct game *game)
         else
             return;
     }
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * What a front end calls. */
+
+struct player *game_join(struct game *game, const struct front *front, void *context,
+                         const char *address)
+{
+    struct player *player = login_begin(game, front, context, address);
+    if (player)
+        player->credit = CREDIT_BURST;
+    return player;
 }
 
 void player_start(struct player *player, enum arrival_rights rights)

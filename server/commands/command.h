@@ -1,10 +1,10 @@
 /* command.h - a player's queue of commands, which is how a front end drives the game.
  *
- * Commands run on arrival and in order. One that has to wait, for its tick or for a map, holds up
- * that player's later commands and nobody else's. Loop thread only.
+ * Commands run on arrival and in order. A command that has to wait, for its tick or for a map,
+ * holds up that player's later commands and nobody else's. Loop thread only.
  *
- * They run in short turns, for as long as the tick's budget allows. Beyond that, players line up
- * for the next tick in the game's `ready` queue. Those who have sent more than one turn can run
+ * Commands run in short turns, for as long as the tick's budget allows. Beyond that, players line
+ * up for the next tick in the game's `ready` queue. Those who have sent more than one turn can run
  * line up in `backlog`, which has its own share of the budget, so a flood delays only floods. */
 #ifndef SERVER_COMMANDS_COMMAND_H
 #define SERVER_COMMANDS_COMMAND_H
@@ -16,23 +16,24 @@
 struct player *game_join(struct game *game, const struct front *front, void *context,
                          const char *address);
 
-/* Queues a line. Returns false if the front end should now read no more until `resume`. NULL stands
- * for a line that was too long. */
+/* Queues a copy of a line. A NULL `line` stands for one that was too long. Returns false if the
+ * front end should now read no more until its `resume` is called. */
 bool player_input(struct player *player, const char *line);
 
 enum arrival_rights { MUST_LOG_IN, LOCAL_OPERATOR };
 
-/* Each of the next three may end in the front end's `close`. */
+/* Greets the player, and begins the login. This and the next two functions may end by freeing the
+ * player and calling the front end's `close`. */
 void player_start(struct player *player, enum arrival_rights rights);
 
-/* Runs the queued lines, as far as the first that must wait. The game runs the rest by itself. It
- * runs no other player's. */
+/* Runs this player's queued lines, up to the first that must wait. The game runs the rest by
+ * itself. */
 void player_advance(struct player *player);
 
 /* No more lines will come. The player leaves once those already queued have run. */
 void player_end_input(struct player *player);
 
-/* Lines up each player who is in `for_tick` or `for_poll` for a turn. */
+/* Lines up for a turn each player in `queue`, which is the game's `for_tick` or `for_poll`. */
 void queue_wake(struct player **queue);
 
 /* Gives turns to those who are lined up, until none is left or the budget is spent. */

@@ -1,8 +1,7 @@
-/* The commands that look, speak, change a player's settings, and recall. */
+/* The commands that look, speak, list the players, change a player's settings, and leave. */
 #include "server/base/name.h"
 #include "server/base/text.h"
 #include "server/commands/handlers.h"
-#include "server/player/player.h"
 #include "server/rules/base/move.h"
 #include "server/rules/items/items.h"
 #include "server/rules/mechanisms/mechanisms.h"
@@ -12,27 +11,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The commands that look. */
-
-/* With its title, what is underfoot and a prompt, the view then fits a terminal of 24 lines. */
-enum { ROWS_EITHER_SIDE = 8 };
-
-void look_around(struct player *player)
-{
-    struct fb_object *body = player_body(player);
-    struct view view;
-    view_make(&view, player->game->summaries, body, SIGHT_RADIUS, ROWS_EITHER_SIDE);
-    player->owed_view = false;
-    player->front->text(player->context, TONE_TITLE, body->map->name);
-    player->front->view(player->context, &view);
-
-    struct fb_buffer list = {0};
-    fb_buffer_puts(&list, "Underfoot:");
-    thing_append_list(&list, fb_map_top(body->map, body->x, body->y));
-    if (thing_first(fb_map_top(body->map, body->x, body->y)))
-        player->front->text(player->context, TONE_PLAIN, fb_buffer_text(&list));
-    fb_buffer_free(&list);
-}
+ * Looking. */
 
 static enum progress look_when_loaded(struct player *player)
 {
@@ -143,12 +122,12 @@ void do_examine(struct player *player, char *arguments)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The commands about who is playing. */
+ * Speaking, `who`, and leaving. */
 
 /* `who` hands its lines over in batches of about this many bytes. */
 enum { WHO_BATCH = 4096 };
 
-/* Most names fit. A column for the longest would wrap every line on a terminal. */
+/* Most names fit this column. A column for the longest name would wrap every line on a terminal. */
 enum { NAME_COLUMN = 24 };
 
 void do_say(struct player *player, char *arguments)
@@ -199,12 +178,17 @@ void do_quit(struct player *player, char *arguments UNUSED)
     player->leaving = true;
 }
 
-/* -------------------------------------------------------------------------------------------------
- * The commands that turn one of a player's settings on or off. */
+void do_recall(struct player *player, char *arguments UNUSED)
+{
+    travel_to_start(player);
+    player->arrival_message = strdup("You are back at the start, with your belongings.");
+}
 
-/* With no argument it turns the setting over. */
-static void parse_switch(struct player *player, const char *argument, const char *what,
-                         bool *setting)
+/* -------------------------------------------------------------------------------------------------
+ * A player's settings. */
+
+/* Sets `*setting` by `on` or `off`, or with no argument flips it, and tells the player. */
+static void set_switch(struct player *player, const char *argument, const char *what, bool *setting)
 {
     if (*argument && strcasecmp(argument, "on") != 0 && strcasecmp(argument, "off") != 0) {
         player_say(player, TONE_REFUSAL, "Say `on` or `off`.");
@@ -216,32 +200,23 @@ static void parse_switch(struct player *player, const char *argument, const char
 
 void do_view(struct player *player, char *arguments)
 {
-    parse_switch(player, arguments, "The view after each move", &player->sees_moves);
+    set_switch(player, arguments, "The view after each move", &player->sees_moves);
     player->owed_view &= player->sees_moves;
 }
 
 void do_colour(struct player *player, char *arguments)
 {
-    parse_switch(player, arguments, "Colour", &player->sees_colour);
+    set_switch(player, arguments, "Colour", &player->sees_colour);
 }
 
 void do_watch(struct player *player, char *arguments)
 {
     player->game->swap_watchers -= player->sees_swaps;
-    parse_switch(player, arguments, "Notices of loads and swaps", &player->sees_swaps);
+    set_switch(player, arguments, "Notices of loads and swaps", &player->sees_swaps);
     player->game->swap_watchers += player->sees_swaps;
 }
 
 void do_ghost(struct player *player, char *arguments)
 {
-    parse_switch(player, arguments, "Passing walls unharmed", &player->is_ghost);
-}
-
-/* -------------------------------------------------------------------------------------------------
- * The way out of any trap. */
-
-void do_recall(struct player *player, char *arguments UNUSED)
-{
-    travel_to_start(player);
-    player->arrival_message = strdup("You are back at the start, with your belongings.");
+    set_switch(player, arguments, "Passing walls unharmed", &player->is_ghost);
 }

@@ -2,13 +2,11 @@
 #include <firebreak/backend.h>
 #include <firebreak/lifetime.h>
 
-#include "common/base/text.h"
 #include "server/base/name.h"
 #include "server/base/system.h"
 #include "server/base/text.h"
 #include "server/commands/handlers.h"
 #include "server/commands/status.h"
-#include "server/player/player.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -16,24 +14,21 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The operator's commands that show what a map and its objects are made of. */
+ * `mapinfo`: one map's header, lifetime and state. */
 
-/* A dump starts no object after this many bytes, so that a hoard cannot overflow a client. */
-enum { LONGEST_DUMP = 32 * 1024 };
-
-#define ROW "%-12s "
+#define INFO_ROW "%-12s "
 
 static void show_header(struct player *player, const struct fb_map *map)
 {
     static const char *const edges[FB_EDGES] = {"north", "east", "south", "west"};
-    player_say(player, TONE_PLAIN, ROW "%s", "name", map->name);
-    player_say(player, TONE_PLAIN, ROW "%d by %d", "size", map->width, map->height);
-    player_say(player, TONE_PLAIN, ROW "%d,%d", "enter", map->enter_x, map->enter_y);
-    player_say(player, TONE_PLAIN, ROW "%d", "darkness", map->darkness);
+    player_say(player, TONE_PLAIN, INFO_ROW "%s", "name", map->name);
+    player_say(player, TONE_PLAIN, INFO_ROW "%d by %d", "size", map->width, map->height);
+    player_say(player, TONE_PLAIN, INFO_ROW "%d,%d", "enter", map->enter_x, map->enter_y);
+    player_say(player, TONE_PLAIN, INFO_ROW "%d", "darkness", map->darkness);
     for (int edge = 0; edge < FB_EDGES; edge++)
         if (map->tiles[edge])
-            player_say(player, TONE_PLAIN, ROW "%s", edges[edge], map->tiles[edge]);
-    player_say(player, TONE_PLAIN, ROW "%zu, in %s", "objects", map->objects,
+            player_say(player, TONE_PLAIN, INFO_ROW "%s", edges[edge], map->tiles[edge]);
+    player_say(player, TONE_PLAIN, INFO_ROW "%zu, in %s", "objects", map->objects,
                fbi_text_bytes(fb_map_bytes(map)).text);
 }
 
@@ -48,11 +43,11 @@ static void show_lifetime(struct player *player, const struct fb_site *site)
     };
     enum fb_lifetime lifetime = fb_site_lifetime(site);
     const struct fb_map *map = fb_site_map(site);
-    player_say(player, TONE_PLAIN, ROW "%s", "kind", lifetimes[lifetime]);
+    player_say(player, TONE_PLAIN, INFO_ROW "%s", "kind", lifetimes[lifetime]);
     if (fb_site_reset_group(site))
-        player_say(player, TONE_PLAIN, ROW "%s", "reset group", fb_site_reset_group(site));
+        player_say(player, TONE_PLAIN, INFO_ROW "%s", "reset group", fb_site_reset_group(site));
     if (map && (lifetime == FB_LIFETIME_RESETS || lifetime == FB_LIFETIME_LEVEL))
-        player_say(player, TONE_PLAIN, ROW "%s after the %s visit", "reset time",
+        player_say(player, TONE_PLAIN, INFO_ROW "%s after the %s visit", "reset time",
                    fbi_text_duration(map->reset_timeout * INT64_C(1000)).text,
                    map->fixed_reset ? "first" : "last");
 }
@@ -65,25 +60,26 @@ static void show_state(struct player *player, const struct fb_site *site)
     DL_FOREACH (player->game->players, other)
         players += other->character->place.site == site;
 
-    player_say(player, TONE_PLAIN, ROW "%s", "state",
+    player_say(player, TONE_PLAIN, INFO_ROW "%s", "state",
                !fb_site_map(site) ? "not in memory"
                : info.holds > 0   ? "in use"
                                   : "idle");
-    player_say(player, TONE_PLAIN, ROW "%zu", "players", players);
-    player_say(player, TONE_PLAIN, ROW "%s", "changed", info.changed ? "yes" : "no");
+    player_say(player, TONE_PLAIN, INFO_ROW "%zu", "players", players);
+    player_say(player, TONE_PLAIN, INFO_ROW "%s", "changed", info.changed ? "yes" : "no");
     if (info.failure)
-        player_say(player, TONE_PLAIN, ROW "%s", "failed", info.failure);
+        player_say(player, TONE_PLAIN, INFO_ROW "%s", "failed", info.failure);
     else if (info.load_ns > 0)
-        player_say(player, TONE_PLAIN, ROW "%s", "last load",
+        player_say(player, TONE_PLAIN, INFO_ROW "%s", "last load",
                    text_nanoseconds((double)info.load_ns).text);
     if (info.leaves_in != FB_NEVER)
-        player_say(player, TONE_PLAIN, ROW "%s", "swap in", fbi_text_duration(info.leaves_in).text);
+        player_say(player, TONE_PLAIN, INFO_ROW "%s", "swap in",
+                   fbi_text_duration(info.leaves_in).text);
     if (info.resets_in != FB_NEVER && info.holds == 0)
-        player_say(player, TONE_PLAIN, ROW "%s", "reset in",
+        player_say(player, TONE_PLAIN, INFO_ROW "%s", "reset in",
                    fbi_text_duration(info.resets_in).text);
 }
 
-/* It loads nothing, because a load would count as a visit and put off the map's reset. */
+/* This loads nothing, because a load would count as a visit and put off the map's reset. */
 void do_mapinfo(struct player *player, char *arguments)
 {
     const struct fb_site *site = named_site(player, arguments);
@@ -101,6 +97,13 @@ void do_mapinfo(struct player *player, char *arguments)
     show_lifetime(player, site);
     show_state(player, site);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * `dump`: objects as map text. */
+
+/* A dump starts no object after this many bytes, so that a huge pile cannot overflow a client's
+ * connection. */
+enum { LONGEST_DUMP = 32 * 1024 };
 
 struct dump {
     struct fb_buffer text;
@@ -154,7 +157,7 @@ static void dump_archetype(struct dump *dump, const struct fb_object *head)
     fb_buffer_puts(&dump->text, "end\n");
 }
 
-/* What a player cannot see answers only to its whole name, or to its archetype's. */
+/* An object that a player cannot see is found only by its whole name, or by its archetype's. */
 static struct fb_object *find_to_dump(const struct player *player, const char *name)
 {
     for (struct fb_object *part = player_underfoot(player); part; part = part->below) {
@@ -193,7 +196,7 @@ void do_dump(struct player *player, char *arguments)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The operator's `maps`: a table of those in memory. */
+ * `maps`: a table of the maps in memory. */
 
 enum column { BY_MAP, BY_STATE, BY_OBJECTS, BY_BYTES, BY_LOAD, BY_SWAP, COLUMNS };
 
@@ -203,7 +206,7 @@ static const char *const column_names[COLUMNS] = {"map",   "state", "objects",
 struct row {
     const struct fb_map *map;
     struct fb_site_info info;
-    int64_t key; /* To sort by, before the path. */
+    int64_t key; /* Rows are sorted by this, and then by path. */
 };
 
 static const char *state_name(const struct row *row)
@@ -217,7 +220,8 @@ struct kind_text {
     char text[96];
 };
 
-/* With the space before it. An ordinary map that resets alone has none. */
+/* The `kind` column, with the space before it. It is empty for an ordinary map in no reset
+ * group. */
 static struct kind_text kind_text(const struct fb_site *site)
 {
     static const char *const names[] = {[FB_LIFETIME_RESETS] = "",
@@ -233,7 +237,7 @@ static struct kind_text kind_text(const struct fb_site *site)
 }
 
 /* Whatever an operator is looking for comes first: the largest, the slowest, the next to go. */
-static int64_t key_of(const struct row *row, enum column column)
+static int64_t sort_key_of(const struct row *row, enum column column)
 {
     const int64_t keys[COLUMNS] = {
         [BY_STATE] = row->info.holds > 0 ? 0 : state_name(row)[0],
@@ -245,14 +249,15 @@ static int64_t key_of(const struct row *row, enum column column)
     return keys[column];
 }
 
-static int by_key(const void *left, const void *right)
+static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
                             : strcmp(a->map->path, b->map->path);
 }
 
-/* The last word names it, so `maps bytes` and `maps sort by bytes` are the same. */
+/* The last word names the column, so `maps bytes` and `maps sort by bytes` are the same. Returns
+ * COLUMNS if there is no such column. */
 static enum column choose_column(char *arguments)
 {
     const char *word = column_names[BY_MAP];
@@ -279,12 +284,12 @@ void do_maps(struct player *player, char *arguments)
         struct row row = {fb_site_map(site), fb_site_describe(site), 0};
         away += !row.map && row.info.changed;
         if (row.map) {
-            row.key = key_of(&row, column);
+            row.key = sort_key_of(&row, column);
             array_push(&list, row);
             width = MAX(width, (int)strnlen(row.map->path, 48));
         }
     }
-    array_sort(&list, by_key);
+    array_sort(&list, compare_rows);
     const struct row *rows = list.items;
 
     player_say(player, TONE_TITLE, "%-*s %-7s %7s %9s %8s %8s kind", width, "map", "state",
@@ -302,7 +307,7 @@ void do_maps(struct player *player, char *arguments)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The operator's `memory`: each heap, its size classes, and its allocator's figures. */
+ * `memory` and `lag`. */
 
 static void say_line(void *player, const char *text, bool is_title)
 {
@@ -323,9 +328,6 @@ void do_memory(struct player *player, char *arguments UNUSED)
     struct fb_heap *heaps[FB_MAX_HEAPS];
     fb_heap_report(heaps, fb_world_heaps(world, heaps), summary, say_line, player);
 }
-
-/* -------------------------------------------------------------------------------------------------
- * The operator's `lag`: what recent ticks cost, and why some were slow. */
 
 void do_lag(struct player *player, char *arguments UNUSED)
 {
@@ -352,7 +354,7 @@ void do_lag(struct player *player, char *arguments UNUSED)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The server's counters, for `status` and for whoever else shows them. */
+ * `status`, whose counters the dashboard and the metrics show too. */
 
 enum { GAUGE = false, COUNTER = true };
 
@@ -418,6 +420,19 @@ json_t *game_status_json(const struct game_status *status, size_t resident_bytes
         json_object_set_new(json, status->figures[i].name,
                             json_integer((json_int_t)status->figures[i].value));
     return json;
+}
+
+const char *site_state_name(enum fb_site_state state, bool is_held, bool is_changed)
+{
+    const char *const names[] = {
+        [FB_SITE_ABSENT] = is_changed ? "stored" : "absent",
+        [FB_SITE_LOADING] = "loading",
+        [FB_SITE_RESIDENT] = is_held ? "in use" : "idle",
+        [FB_SITE_LEAVING] = "leaving",
+        [FB_SITE_RESETTING] = "resetting",
+        [FB_SITE_FAILED] = "failed",
+    };
+    return names[state];
 }
 
 void game_each_player(const struct game *game,

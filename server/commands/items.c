@@ -1,8 +1,11 @@
-/* The commands that move, list and use things. */
+/* The commands that move, list and use things.
+ *
+ * `get`, `drop` and `put` each fill in a struct transfer. transfer_named() finds the things that
+ * the player's words mean, and transfer_one() moves each. The library marks the squares that
+ * change, and character_changed() marks the character, so that the same checkpoint saves both. */
 #include "server/rules/items/items.h"
 #include "server/base/text.h"
 #include "server/commands/handlers.h"
-#include "server/player/player.h"
 #include "server/rules/base/effects.h"
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/rules/rules.h"
@@ -11,13 +14,13 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The commands that move things, and the one that lists them. */
+ * Moving things from one place to another. */
 
 /* `get all` and `drop all` name this many things, and count the rest. */
 enum { MOST_NAMED = 100, MOST_REFUSALS_NAMED = 10 };
 
-/* Only for this many things do they search far for a stack to join. Doing so for every item of a
- * hoard would take a second. */
+/* Only the first this many things of one command search far for a stack to join. Doing so for every
+ * item of a huge pile would take a second. */
 enum { MOST_SORTED = 1000 };
 
 struct transfer {
@@ -25,7 +28,7 @@ struct transfer {
     bool (*allows)(const struct fb_object *object);
     struct fb_object *from; /* The top of a list. */
     struct fb_object *into; /* The body, a container, or NULL for the ground. */
-    double room;            /* In that container. */
+    double room;            /* The kilograms that a container `into` can still take. */
     size_t moved, refused;
     bool told_sort; /* The player has heard what sort of thing the container holds. */
 };
@@ -45,8 +48,9 @@ static bool is_carried(const struct player *player, struct fb_object *object)
     return object && fb_object_root(object) == player_body(player);
 }
 
-/* The locked thing that keeps `object` from moving, or NULL. A locked thing can only be taken out
- * of a container that is carried, and that container cannot leave with it. */
+/* The locked thing that keeps `object` from going into `into`, or NULL. The only move allowed to a
+ * carried thing that is locked is from a container into the pack. A container with a locked thing
+ * in it cannot leave the player. */
 static const struct fb_object *find_lock(const struct player *player, struct fb_object *object,
                                          struct fb_object *into)
 {
@@ -71,7 +75,7 @@ static void refuse_locked(struct player *player, struct transfer *transfer,
                    transfer->verb, fb_object_name(object), fb_object_name(locked));
 }
 
-/* A lock is its owner's, so it does not bind whoever finds the thing. */
+/* A lock binds only the player who set it, so it is removed when the thing is picked up. */
 static void remove_locks(struct fb_world *world, struct fb_object *object)
 {
     for (struct fb_object *each = object; each; each = fb_object_walk(object, each))
@@ -143,8 +147,8 @@ static void transfer_one(struct player *player, struct transfer *transfer, struc
     stack_merge(world, object, transfer->moved <= MOST_SORTED ? MERGE_THOROUGHLY : MERGE_HASTILY);
 }
 
-/* From the lowest up, so that a pile that is picked up and dropped again keeps its order.
- * Returns whether anything moved. */
+/* Moves every thing that fits `name`, from the lowest up, so that a pile that is picked up and
+ * dropped again keeps its order. Returns whether anything moved. */
 static bool transfer_all(struct player *player, struct transfer *transfer, const char *name)
 {
     struct fb_object *lowest = NULL;
@@ -160,7 +164,7 @@ static bool transfer_all(struct player *player, struct transfer *transfer, const
             continue;
         if (transfer->allows(object))
             transfer_one(player, transfer, object, thing_count(object));
-        else if (object->flags & FB_OBJECT_HELD) /* Nobody means the scenery by `all`. */
+        else if (object->flags & FB_OBJECT_HELD) /* `get all` does not complain of scenery. */
             refuse_fixed(player, transfer, object);
     }
     search_end(&search);
@@ -179,7 +183,7 @@ static bool is_free_to_drop(const struct fb_object *object)
     return can_be_dropped(object) && !thing_is_locked(object);
 }
 
-/* Of two things with one name, a locked one must not hide the other. */
+/* If two things have the same name and only one is locked, this finds the unlocked one. */
 static struct fb_object *find_to_transfer(const struct player *player,
                                           const struct transfer *transfer, const char *name)
 {
@@ -190,7 +194,8 @@ static struct fb_object *find_to_transfer(const struct player *player,
     return other && strcmp(fb_object_name(other), fb_object_name(object)) == 0 ? other : object;
 }
 
-/* `words` is NAME, COUNT [NAME], all, or all NAME. Returns false if nothing had the name. */
+/* Moves what `words` names: NAME, COUNT [NAME], `all`, or `all NAME`. Returns false if nothing had
+ * the name. */
 static bool transfer_named(struct player *player, struct transfer *transfer, const char *words)
 {
     size_t length = strcspn(words, " ");
@@ -216,7 +221,11 @@ static bool transfer_named(struct player *player, struct transfer *transfer, con
     return object != NULL;
 }
 
-/* Cuts ` WORD CONTAINER` off the end of `words`, if that names a container at hand. */
+/* -------------------------------------------------------------------------------------------------
+ * `get`, `drop` and `put`. */
+
+/* If `words` ends in `word` and the name of a container at hand, cuts that ending off and returns
+ * the container. Otherwise returns NULL. */
 static struct fb_object *take_container(struct player *player, char *words, const char *word)
 {
     for (char *at = words; (at = strcasestr(at, word)); at++) {
@@ -296,6 +305,9 @@ void do_put(struct player *player, char *arguments)
                 arguments);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Locking, listing and using things. */
+
 static struct fb_object *find_carried(const struct player *player, const char *name,
                                       bool (*test)(const struct fb_object *))
 {
@@ -349,9 +361,6 @@ void do_inventory(struct player *player, char *arguments UNUSED)
         player_say(player, TONE_PLAIN, "You carry nothing.");
     fb_buffer_free(&list);
 }
-
-/* -------------------------------------------------------------------------------------------------
- * The commands that use a thing. */
 
 void do_apply(struct player *player, char *arguments)
 {

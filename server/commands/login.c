@@ -1,3 +1,5 @@
+/* Logging in: the dialogue that asks for a name and a password, its time limit, and checking the
+ * password on another thread. */
 #include "server/commands/login.h"
 
 #include "common/base/workers.h"
@@ -16,10 +18,10 @@ enum { MAX_ATTEMPTS = 3, DELAY_PER_FAILURE_MS = 1000, MAX_NEW_NAME = 24 };
 
 struct login {
     struct job job;
-    struct player *player; /* NULL if the player left while the job was out. */
+    struct player *player; /* NULL if the player left while the job was running. */
     enum { ASK_NAME, ASK_PASSWORD, ASK_AGAIN } question;
     int64_t began;
-    int64_t waited;     /* For the server, up to the last time that the clock started. */
+    int64_t waited; /* The time spent waiting for the server, up to the last start of the clock. */
     int64_t stopped_at; /* FB_NEVER while the clock runs. */
     unsigned failures;
     bool is_new, busy, finished;
@@ -27,8 +29,12 @@ struct login {
     char name[MAX_NAME + 1];
     char password[MAX_COMMAND + 1];
     char secret[OLD_SECRET_SIZE];  /* What the password is checked against. */
-    char hash[PASSWORD_HASH_SIZE]; /* For a new character, or one with an old secret. Or empty. */
+    char hash[PASSWORD_HASH_SIZE]; /* A new hash, for a new character or to replace an old secret.
+                                      Or empty. */
 };
+
+/* -------------------------------------------------------------------------------------------------
+ * Beginning and ending a login. */
 
 struct player *login_begin(struct game *game, const struct front *front, void *context,
                            const char *address)
@@ -101,7 +107,8 @@ void login_start_clock(struct player *player)
 
 void login_expire(struct game *game)
 {
-    /* One timeout holds for everybody, even after a reload, so only the oldest need a look. */
+    /* The list is in order of arrival, and the same timeout holds for everybody, even after a
+     * reload. So the search can stop at the first player who is too recent. */
     int64_t now = game->now.monotonic;
     struct player *player, *next;
     DL_FOREACH_SAFE (game->logging_in, player, next) {
@@ -155,19 +162,6 @@ void login_as_local_operator(struct player *player)
     login_as(player, character ? character : character_add(characters, OPERATOR_NAME, NO_PASSWORD));
 }
 
-void login_greet(struct player *player)
-{
-    player_say(player, TONE_TITLE, "Firebreak");
-    player_say(player, TONE_PLAIN, "Enter as `guest`, or choose a name to keep your things.");
-}
-
-void login_prompt(struct player *player)
-{
-    static const char *const questions[] = {"Name: ", "Password: ", "Repeat password: "};
-    player->front->prompt(player->context, questions[player->login->question],
-                          player->login->question != ASK_NAME);
-}
-
 static void run_hash(struct job *job, unsigned worker UNUSED)
 {
     struct login *login = CONTAINER_OF(job, struct login, job);
@@ -199,7 +193,7 @@ static void finish_hash(struct job *job)
     player_queue(login->player, &login->player->game->ready);
 }
 
-static enum progress refuse(struct player *player)
+static enum progress refuse_password(struct player *player)
 {
     if (player->game->now.monotonic < player->paused_until)
         return NEXT_TICK;
@@ -210,7 +204,7 @@ static enum progress refuse(struct player *player)
     return DONE;
 }
 
-static void conclude(struct player *player, struct character *character)
+static void conclude_check(struct player *player, struct character *character)
 {
     struct game *game = player->game;
     struct login *login = player->login;
@@ -235,7 +229,7 @@ static void conclude(struct player *player, struct character *character)
                   player->address);
         player->paused_until =
             game->now.monotonic + (int64_t)++login->failures * DELAY_PER_FAILURE_MS;
-        player_begin(player, refuse);
+        player_begin(player, refuse_password);
     }
 }
 
@@ -247,7 +241,7 @@ static enum progress check_password(struct player *player)
     if (login->busy)
         return NEXT_TICK;
     if (login->finished) {
-        conclude(player, character);
+        conclude_check(player, character);
         return DONE;
     }
 
@@ -266,7 +260,27 @@ static enum progress check_password(struct player *player)
     return NEXT_TICK;
 }
 
-/* This is stricter than what is imported, so that a stray line of text makes no character. */
+/* -------------------------------------------------------------------------------------------------
+ * The dialogue. */
+
+void login_greet(struct player *player)
+{
+    player_say(player, TONE_TITLE, "Firebreak");
+    player_say(player, TONE_PLAIN, "Enter as `guest`, or choose a name to keep your things.");
+}
+
+void login_prompt(struct player *player)
+{
+    static const char *const questions[] = {"Name: ", "Password: ", "Repeat password: "};
+    player->front->prompt(player->context, questions[player->login->question],
+                          player->login->question != ASK_NAME);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Checking a password. */
+
+/* A new name is held to stricter rules than an imported name, so that a stray line of text makes no
+ * character. */
 static bool is_good_new_name(const char *name)
 {
     size_t length = 0;

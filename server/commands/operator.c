@@ -3,7 +3,6 @@
 #include <firebreak/lifetime.h>
 #include <firebreak/loader.h>
 
-#include "common/base/util.h"
 #include "common/base/workers.h"
 #include "server/base/name.h"
 #include "server/base/text.h"
@@ -18,9 +17,10 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Finding the map that an operator's command names. */
+ * Finding the map that an operator names. */
 
-/* Many of Crossfire's maps have their file's name for a title, and that is a relative path. */
+/* Whether the map is in memory and has this title. Many of Crossfire's maps have their file's name
+ * for a title. Such a title does not count, because it is also a relative path. */
 static bool has_title(const struct fb_site *site, const char *title)
 {
     const struct fb_map *map = fb_site_map(site);
@@ -34,9 +34,8 @@ static bool may_have_been_shown(const struct fb_site *site)
     return fb_site_describe(site).load_ns > 0 && !fb_site_describe(site).failure;
 }
 
-/* The map that was shown to the operator as `name`, if there is just one, and else NULL.
- *
- * A path comes before a title. Only a title or an unusual path needs a scan of the sites. */
+/* The map whose path or title is shown as `name`, if exactly one is, and else NULL. A path wins
+ * over a title. Only a title or an unusual path needs a scan of the sites. */
 static struct fb_site *shown_site(const struct player *player, const char *name)
 {
     const struct fb_world *world = player->game->world;
@@ -62,8 +61,8 @@ static struct fb_site *shown_site(const struct player *player, const char *name)
     return paths == 1 ? by_path : paths == 0 && titles == 1 ? by_title : NULL;
 }
 
-/* If `path` names a copy that belongs to a character, in any case and with or without the first
- * `/`, sets `spelt` to its exact path. */
+/* If `path` names a character's private copy of a map, sets `spelt` to its exact path and returns
+ * true. The character's name may be in any case, and the first `/` may be left out. */
 static bool spell_private(struct game *game, const char *path, char spelt[FB_MAX_PATH])
 {
     char resolved[FB_MAX_PATH], owner[FB_MAX_PATH];
@@ -89,7 +88,7 @@ struct fb_site *named_site(struct player *player, const char *path)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Becoming an operator, and the operator's commands that change things. */
+ * `dm`, `goto`, `summon`, `create`, `reload` and `shutdown`. */
 
 enum { MOST_CREATED = 100000, DELAY_PER_WRONG_TOKEN_MS = 1000, MOST_WRONG_TOKENS = 5 };
 
@@ -278,9 +277,16 @@ void do_shutdown(struct player *player, char *arguments UNUSED)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Finding out, off the loop, whether map files would load as they now stand. */
+ * Trial loads, which find out, off the loop, whether map files would load as they now stand. A game
+ * runs one trial at a time. */
 
 enum { MOST_WARNINGS = 10 };
+
+struct trial_result {
+    bool passed;
+    struct fb_error error;     /* Of the first map that did not load. */
+    struct fb_buffer warnings; /* The first few, a line each. */
+};
 
 struct trial {
     struct job job;
@@ -316,7 +322,7 @@ static bool load_each(struct fb_loader *loader, const struct fb_buffer *paths,
 }
 
 /* The heap is the trial's own, so that the world's figures do not count it. */
-static void run(struct job *job, unsigned worker UNUSED)
+static void run_trial(struct job *job, unsigned worker UNUSED)
 {
     struct trial *trial = CONTAINER_OF(job, struct trial, job);
     struct fb_error *error = &trial->result.error;
@@ -333,7 +339,7 @@ static void run(struct job *job, unsigned worker UNUSED)
     fb_buffer_free(&trial->paths);
 }
 
-static void finish(struct job *job)
+static void finish_trial(struct job *job)
 {
     CONTAINER_OF(job, struct trial, job)->is_running = false;
 }
@@ -343,8 +349,8 @@ static bool trial_is_running(const struct game *game)
     return game->trial && game->trial->is_running;
 }
 
-/* No trial may be running. This takes `paths`, in which each map path ends in a NUL. Returns the
- * trial's number, or 0 if memory ran out. */
+/* Starts a trial, while none is running. This takes over `paths`, in which each map path ends in a
+ * NUL. Returns the trial's number, or 0 if memory ran out. */
 static uint64_t trial_start(struct game *game, struct fb_buffer *paths)
 {
     struct trial *trial = paths->failed ? NULL : malloc(sizeof *trial);
@@ -352,7 +358,7 @@ static uint64_t trial_start(struct game *game, struct fb_buffer *paths)
         fb_buffer_free(paths);
         return 0;
     }
-    *trial = (struct trial){.job = {.run = run, .finish = finish},
+    *trial = (struct trial){.job = {.run = run_trial, .finish = finish_trial},
                             .folder = game->host.folder,
                             .paths = *paths,
                             .number = game->trial ? game->trial->number + 1 : 1,
@@ -364,7 +370,9 @@ static uint64_t trial_start(struct game *game, struct fb_buffer *paths)
     return trial->number;
 }
 
-const struct trial_result *trial_result(const struct game *game, uint64_t number)
+/* The result of trial `number`, or NULL unless that is the latest trial and is over. It is valid
+ * until the next trial starts. */
+static const struct trial_result *trial_result(const struct game *game, uint64_t number)
 {
     const struct trial *trial = game->trial;
     return trial && trial->number == number && !trial->is_running ? &trial->result : NULL;
@@ -379,7 +387,7 @@ void trial_free(struct game *game)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The operator's commands that send a map out of memory. */
+ * `swap` and `reset`. */
 
 static bool never_resets(const struct fb_site *site)
 {
@@ -393,7 +401,8 @@ static const char *reset_outcome(const struct fb_site *site)
                               : "has been reset";
 }
 
-/* The answer comes once it has happened, so that the next command sees the result. */
+/* The activity of an operator who has asked for a swap or a reset. It answers only once that has
+ * happened, so that the next command sees the result. */
 static enum progress await_departure(struct player *player)
 {
     struct fb_site *site = player->subject;
@@ -414,7 +423,7 @@ static enum progress await_departure(struct player *player)
     return DONE;
 }
 
-static void await(struct player *player, struct fb_site *site)
+static void begin_awaiting(struct player *player, struct fb_site *site)
 {
     player_set_subject(player, site);
     player->awaited_state = fb_site_state(site);
@@ -429,7 +438,7 @@ void do_swap(struct player *player, char *arguments)
     }
     struct fb_site *site = named_site(player, arguments);
     if (site && fb_site_swap(site))
-        await(player, site);
+        begin_awaiting(player, site);
     else if (site)
         player_say(player, TONE_REFUSAL, "%s is %s.", fb_site_path(site),
                    fb_site_map(site) ? "in use: a player is on it or can see it" : "not in memory");
@@ -455,7 +464,7 @@ static bool is_occupied(const struct game *game, const struct fb_site *site)
     return false;
 }
 
-/* The activity of a player who has been lifted off a map. */
+/* The activity of a player who has been lifted off a map that is being reset. */
 static enum progress await_return(struct player *player)
 {
     struct game *game = player->game;
@@ -484,11 +493,11 @@ static enum progress await_return(struct player *player)
     return DONE;
 }
 
-/* No body may be on a map that resets, so each is packed up as at a logout. Whoever has been lifted
- * comes back by travel_begin(), even if the rest cannot be. */
-static bool lift_players(struct player *operator, const struct fb_site * site)
+/* No body may be on a map that resets, so each is packed up as at a logout. Returns false if memory
+ * ran out. The players who had been lifted by then still come back, by await_return(). */
+static bool lift_players(struct player *resetter, const struct fb_site *site)
 {
-    struct game *game = operator->game;
+    struct game *game = resetter->game;
     struct player *player;
     DL_FOREACH (game->players, player) {
         if (!is_in_the_way(player, site))
@@ -496,7 +505,7 @@ static bool lift_players(struct player *operator, const struct fb_site * site)
         if (!character_disembody(&game->characters, player->character))
             return false;
         site_set_release(&player->in_view);
-        if (player != operator)
+        if (player != resetter)
             player_interrupt(player);
         player_begin(player, await_return);
     }
@@ -513,7 +522,7 @@ static bool may_reset(struct player *player)
 
 static void reset_now(struct player *player, struct fb_site *site)
 {
-    /* The hold keeps a dungeon's levels from ending under those who are in it. */
+    /* The hold keeps a dungeon's levels from ending while their players are lifted off. */
     struct site_set kept = {0};
     if (is_occupied(player->game, site))
         site_set_hold(&kept, site);
@@ -529,12 +538,13 @@ static void reset_now(struct player *player, struct fb_site *site)
                   fb_site_path(site));
         fb_site_reset(site);
         if (player_body(player))
-            await(player, site);
+            begin_awaiting(player, site);
     }
     site_set_release(&kept);
 }
 
-/* Lists the maps that players must come back to. A level has no file to be broken. */
+/* Lists the paths of the maps that players must come back to. Levels are left out, because they
+ * have no file that could be broken. */
 static void list_occupied(const struct game *game, const struct fb_site *site,
                           struct fb_buffer *paths)
 {
@@ -553,8 +563,9 @@ static void list_occupied(const struct game *game, const struct fb_site *site,
     array_free(&listed);
 }
 
-/* The old map goes before the new one is read. So the file is tried first, or a slip in it would
- * throw everybody off, and out of the game if this is the start. */
+/* A reset frees the old map before it reads the file again. So the file is given a trial load
+ * first. Otherwise a mistake in it would throw everybody off the map, and out of the game if it is
+ * the start map. */
 static enum progress reset_if_sound(struct player *player)
 {
     struct game *game = player->game;
@@ -580,7 +591,8 @@ static enum progress reset_if_sound(struct player *player)
     return DONE;
 }
 
-/* A deadline on an untouched map means that its treasure is due to be rolled anew. */
+/* An untouched map that has a reset deadline still has something to reset: its treasure is rolled
+ * anew. */
 static bool has_nothing_to_reset(const struct fb_site *site)
 {
     struct fb_site_info info = fb_site_describe(site);

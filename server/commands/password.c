@@ -1,4 +1,4 @@
-/* Hashing and checking passwords. */
+/* Hashing and checking passwords: with Argon2id, and with libcrypt for imported characters. */
 #include "server/commands/password.h"
 
 #include "common/base/util.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Hashing and checking passwords with Argon2id. */
+ * Argon2id. */
 
 enum { DIGEST_SIZE = 32 };
 
@@ -29,7 +29,7 @@ enum password_result password_hash(const char *password, char hash[PASSWORD_HASH
                : PASSWORD_NO_MEMORY;
 }
 
-static bool decode(const char *text, unsigned char *bytes, size_t size)
+static bool decode_base64(const char *text, unsigned char *bytes, size_t size)
 {
     size_t length;
     return sodium_base642bin(bytes, size, text, strlen(text), NULL, &length, NULL,
@@ -37,7 +37,7 @@ static bool decode(const char *text, unsigned char *bytes, size_t size)
            length == size;
 }
 
-static bool parse(const char *hash, struct parsed_hash *parsed)
+static bool parse_hash(const char *hash, struct parsed_hash *parsed)
 {
     char kibibytes[11], passes[11], salt[64], digest[64];
     return sscanf(hash, "$argon2id$v=19$m=%10[0-9],t=%10[0-9],p=1$%63[^$]$%63s", kibibytes, passes,
@@ -45,16 +45,16 @@ static bool parse(const char *hash, struct parsed_hash *parsed)
            text_to_long(kibibytes, crypto_pwhash_MEMLIMIT_MIN / KIB, INT32_MAX,
                         &parsed->kibibytes) &&
            text_to_long(passes, crypto_pwhash_OPSLIMIT_MIN, INT32_MAX, &parsed->passes) &&
-           decode(salt, parsed->salt, sizeof parsed->salt) &&
-           decode(digest, parsed->digest, sizeof parsed->digest);
+           decode_base64(salt, parsed->salt, sizeof parsed->salt) &&
+           decode_base64(digest, parsed->digest, sizeof parsed->digest);
 }
 
-/* crypto_pwhash_str_verify() would do all this, but libsodium 1.0.18 reports a hash that found no
- * memory as a mismatch, with the same errno. */
+/* crypto_pwhash_str_verify() would do all this. But in libsodium 1.0.18 it reports running out of
+ * memory just as it reports a wrong password, with the same errno. */
 enum password_result password_check(const char *password, const char *hash)
 {
     struct parsed_hash stored;
-    if (!parse(hash, &stored))
+    if (!parse_hash(hash, &stored))
         return PASSWORD_WRONG;
     unsigned char digest[DIGEST_SIZE];
     if (crypto_pwhash(digest, sizeof digest, password, strlen(password), stored.salt,
@@ -65,17 +65,18 @@ enum password_result password_check(const char *password, const char *hash)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The passwords of an imported character, until its first login. */
+ * Imported passwords. */
 
-#define PREFIX "crypt"
+#define OLD_PREFIX "crypt"
 #define HASH_DIGITS "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 enum { DES_LENGTH = 13, SHORTEST_MODERN = 26, LONGEST_HASH = 200 };
-_Static_assert(sizeof PREFIX + (size_t)2 * (LONGEST_HASH + 1) <= OLD_SECRET_SIZE, "two must fit");
+_Static_assert(sizeof OLD_PREFIX + (size_t)2 * (LONGEST_HASH + 1) <= OLD_SECRET_SIZE,
+               "two must fit");
 
-/* The last digit of a DES hash holds only four bits, which tells it from most plain passwords of
- * that length. */
-static bool is_hash(const char *field)
+/* The last digit of a DES hash holds only four bits, so it is one of 16 characters. That tells such
+ * a hash from most plain passwords of the same length. */
+static bool is_crypt_hash(const char *field)
 {
     size_t length = strlen(field);
     if (length == DES_LENGTH && strspn(field, HASH_DIGITS) == length)
@@ -86,8 +87,8 @@ static bool is_hash(const char *field)
 }
 
 /* `setting` is a salt or a whole hash. */
-static enum password_result make_hash(const char *password, const char *setting,
-                                      char hash[CRYPT_OUTPUT_SIZE])
+static enum password_result crypt_hash(const char *password, const char *setting,
+                                       char hash[CRYPT_OUTPUT_SIZE])
 {
     void *work = NULL;
     int size = 0;
@@ -104,19 +105,19 @@ static enum password_result make_hash(const char *password, const char *setting,
 bool old_password_add(struct fb_buffer *secret, const char *field)
 {
     char salt[CRYPT_GENSALT_OUTPUT_SIZE], hash[CRYPT_OUTPUT_SIZE];
-    if (!is_hash(field)) {
+    if (!is_crypt_hash(field)) {
         if (!crypt_gensalt_rn(NULL, 0, NULL, 0, salt, sizeof salt) ||
-            make_hash(field, salt, hash) != PASSWORD_OK)
+            crypt_hash(field, salt, hash) != PASSWORD_OK)
             return false;
         field = hash;
     }
-    fb_buffer_printf(secret, "%s %s", secret->length > 0 ? "" : PREFIX, field);
+    fb_buffer_printf(secret, "%s %s", secret->length > 0 ? "" : OLD_PREFIX, field);
     return !secret->failed;
 }
 
 bool old_password_is_in(const char *secret)
 {
-    return strncmp(secret, PREFIX " ", strlen(PREFIX " ")) == 0;
+    return strncmp(secret, OLD_PREFIX " ", strlen(OLD_PREFIX " ")) == 0;
 }
 
 enum password_result old_password_check(const char *password, const char *secret)
@@ -126,7 +127,7 @@ enum password_result old_password_check(const char *password, const char *secret
         memcpy(stored, next + 1, strnlen(next + 1, LONGEST_HASH));
         size_t length = strcspn(stored, " ");
         stored[length] = '\0';
-        enum password_result result = make_hash(password, stored, made);
+        enum password_result result = crypt_hash(password, stored, made);
         if (result == PASSWORD_NO_MEMORY ||
             (result == PASSWORD_OK && sodium_memcmp(made, stored, length + 1) == 0))
             return result;

@@ -1,14 +1,13 @@
-/* password.h - hashing and checking passwords. Any thread. */
+/* password.h - hashing and checking passwords. Any thread.
+ *
+ * A hash takes tens of milliseconds, and with Argon2id PASSWORD_MEMORY bytes, so keep these calls
+ * off the loop. */
 #ifndef SERVER_COMMANDS_PASSWORD_H
 #define SERVER_COMMANDS_PASSWORD_H
 
 #include <firebreak/buffer.h>
 
 #include <sodium.h>
-
-/* -------------------------------------------------------------------------------------------------
- * Hashing and checking passwords with Argon2id. Any thread.
- * Each call takes tens of milliseconds and PASSWORD_MEMORY bytes, so keep it off the loop. */
 
 enum {
     PASSWORD_HASH_SIZE = crypto_pwhash_STRBYTES,
@@ -24,7 +23,7 @@ enum password_result password_hash(const char *password, char hash[PASSWORD_HASH
 enum password_result password_check(const char *password, const char *hash);
 
 /* -------------------------------------------------------------------------------------------------
- * The passwords of an imported character, until its first login. Any thread.
+ * The passwords of an imported character, until its first login.
  *
  * An *old secret* is the word `crypt` and then, each after a space, hashes in a form that libcrypt
  * knows. A password that matches any of them is right. */
@@ -32,10 +31,11 @@ enum password_result password_check(const char *password, const char *hash);
 /* Room for two hashes, the character's and its account's. */
 enum { OLD_SECRET_SIZE = 512 };
 
-/* Adds a password field of Crossfire's to `secret`, which starts empty. A field that is no hash is
- * the password itself, and is hashed first. Returns false if that fails. */
+/* Adds the password field of one of Crossfire's files to `secret`, which starts empty. A field that
+ * is not a hash is the password itself, and is hashed first. Returns false if that fails. */
 bool old_password_add(struct fb_buffer *secret, const char *field);
 
+/* Whether `secret` is an old secret, and so is for old_password_check(). */
 bool old_password_is_in(const char *secret);
 enum password_result old_password_check(const char *password, const char *secret);
 

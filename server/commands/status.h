@@ -1,13 +1,12 @@
-/* status.h - the server's counters, for `status` and for whoever else shows them. Loop thread only,
- * but what it fills in is plain data whose strings are constants. */
+/* status.h - the server's counters, for `status`, the dashboard and the metrics. inspect.c defines
+ * these functions. Loop thread only, but a struct game_status is plain data whose strings are
+ * constants, so another thread may read a copy. */
 #ifndef SERVER_COMMANDS_STATUS_H
 #define SERVER_COMMANDS_STATUS_H
 
-#include "server/commands/handlers.h"
+#include "server/player/game_state.h"
 
 #include <jansson.h>
-
-command_handler do_status;
 
 struct figure {
     const char *name, *help;
@@ -23,11 +22,15 @@ struct game_status {
     struct figure figures[32];
 };
 
-/* It makes no system call, so resident memory is not among the figures. */
+/* This makes no system call, so resident memory is not among the figures. */
 void game_status(const struct game *game, struct game_status *status);
 
-/* The object that `status json` prints, or NULL if memory ran out. Any thread. */
+/* The object that `status json` prints, as a new reference, or NULL if memory ran out. Any
+ * thread. */
 json_t *game_status_json(const struct game_status *status, size_t resident_bytes);
+
+/* What the dashboard and the play page call a site's state. Any thread. */
+const char *site_state_name(enum fb_site_state state, bool is_held, bool is_changed);
 
 /* Visits each player who is on a map. The name is borrowed for the call. */
 void game_each_player(const struct game *game,

@@ -1,10 +1,12 @@
-/* The config keys: their table, the values that they take, and filling in a config from its
- * sources. */
+/* Loading the server's settings.
+ *
+ * The table `keys` gives each key's type, its limits and its place in struct config. config_load()
+ * sets the defaults, applies the file and then the overrides, and last checks the keys that depend
+ * on each other. It records where each key was set, so that an error can point there. */
 #include "server/config/config.h"
 
 #include <firebreak/backend.h>
 
-#include "common/base/config_table.h"
 #include "common/base/file.h"
 #include "server/base/text.h"
 
@@ -17,12 +19,12 @@
 #include <uv.h>
 
 /* -------------------------------------------------------------------------------------------------
- * A list of web origins, such as `https://mud.example.org`. */
+ * Lists of web origins. */
 
-#define SEPARATORS " \t\n,'\""
-#define EXAMPLE "as in https://mud.example.org or http://localhost:8080"
+#define ORIGIN_SEPARATORS " \t\n,'\""
+#define ORIGIN_EXAMPLE "as in https://mud.example.org or http://localhost:8080"
 
-/* How much of the text is a name or an address. What follows may be a port. */
+/* The length of the host name or address at the start of `text`, without any port. */
 static size_t host_length(const char *text)
 {
     if (*text == '[') {
@@ -39,13 +41,15 @@ static size_t host_length(const char *text)
 static bool append_origin(char *list, char *origin, struct fb_error *error)
 {
     if (strchr(origin, '*'))
-        return fb_fail(error, FB_INVALID, "`%s` has a wildcard; name each site, " EXAMPLE, origin);
+        return fb_fail(error, FB_INVALID, "`%s` has a wildcard; name each site, " ORIGIN_EXAMPLE,
+                       origin);
     for (char *letter = origin; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     bool is_secure = strncmp(origin, "https://", strlen("https://")) == 0;
     if (!is_secure && strncmp(origin, "http://", strlen("http://")) != 0)
         return fb_fail(error, FB_INVALID,
-                       "`%s` does not begin with http:// or https://; write it " EXAMPLE, origin);
+                       "`%s` does not begin with http:// or https://; write it " ORIGIN_EXAMPLE,
+                       origin);
 
     char *host = strchr(origin, '/') + 2, *path = strchr(host, '/');
     if (path && path[1])
@@ -56,7 +60,8 @@ static bool append_origin(char *list, char *origin, struct fb_error *error)
     char *end = host + host_length(host);
     long usual = is_secure ? 443 : 80, port = usual;
     if (end == host || (*end && (*end != ':' || !text_to_long(end + 1, 1, UINT16_MAX, &port))))
-        return fb_fail(error, FB_INVALID, "`%s` has a bad host or port; write it " EXAMPLE, origin);
+        return fb_fail(error, FB_INVALID, "`%s` has a bad host or port; write it " ORIGIN_EXAMPLE,
+                       origin);
     *end = '\0';
 
     size_t used = strlen(list), room = ORIGINS_SIZE - used;
@@ -66,7 +71,7 @@ static bool append_origin(char *list, char *origin, struct fb_error *error)
 }
 
 /* `text` is `off`, or origins with spaces or commas between them, perhaps in square brackets. */
-static bool origins_parse(const char *text, char list[ORIGINS_SIZE], struct fb_error *error)
+static bool parse_origins(const char *text, char list[ORIGINS_SIZE], struct fb_error *error)
 {
     memset(list, 0, ORIGINS_SIZE);
     if (fbi_config_is_off(text))
@@ -76,8 +81,8 @@ static bool origins_parse(const char *text, char list[ORIGINS_SIZE], struct fb_e
     if (length >= sizeof words)
         return fb_fail(error, FB_INVALID, "the list is too long");
     snprintf(words, sizeof words, "%.*s", (int)(length - 2 * brackets), text + brackets);
-    for (char *word = strtok_r(words, SEPARATORS, &rest); word;
-         word = strtok_r(NULL, SEPARATORS, &rest))
+    for (char *word = strtok_r(words, ORIGIN_SEPARATORS, &rest); word;
+         word = strtok_r(NULL, ORIGIN_SEPARATORS, &rest))
         if (!append_origin(list, word, error))
             return false;
     return true;
@@ -108,7 +113,7 @@ bool origins_include_host(const char *list, const char *host)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Reading every kind of config value from text. */
+ * Parsing values. */
 
 static bool is_on(const char *text)
 {
@@ -127,7 +132,7 @@ static bool parse_switch(const char *text, bool *value, struct fb_error *error)
     *value = is_on(text);
     if (*value || fbi_config_is_off(text))
         return true;
-    /* A word such as `of` is as near to one as to the other, and gets no suggestion. */
+    /* A word such as `of` is as near to `on` as to `off`, and gets no suggestion. */
     bool near_on = is_near(text, "on") || is_near(text, "yes") || is_near(text, "true");
     bool near_off = is_near(text, "off") || is_near(text, "no") || is_near(text, "false");
     return fb_fail(error, FB_INVALID, "`%s` is neither on nor off%s", text,
@@ -160,7 +165,7 @@ static bool is_ipv6(const char *text)
     return uv_ip6_addr(text, 0, &(struct sockaddr_in6){0}) == 0;
 }
 
-/* No one address is suggested, as that would decide who can connect. */
+/* The message does not suggest a single address, because the choice decides who can connect. */
 static bool refuse_host(const char *text, const char *host, long port, struct fb_error *error)
 {
     if (is_ipv6(host))
@@ -198,7 +203,7 @@ static bool parse_address(const char *text, listen_address *value, struct fb_err
     return true;
 }
 
-/* Other keys take `off`, but here it would quietly make a folder of that name. */
+/* Other keys take `off`, but as a path it would quietly make a folder called `off`. */
 static bool parse_path(const char *text, const char *file, char *value, struct fb_error *error)
 {
     if (!expand_path(text, file, value, error))
@@ -238,7 +243,7 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
     case CONFIG_AUTO:
         return parse_auto(text, value, error);
     case CONFIG_ORIGINS:
-        return origins_parse(text, value, error);
+        return parse_origins(text, value, error);
     case CONFIG_GATES:
         return parse_gates(text, value, error);
     case CONFIG_CACHE:
@@ -254,7 +259,7 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The table of config keys, and filling in a config from its sources. */
+ * The table of keys. */
 
 #define LOTS (INT64_C(1) << 50)
 #define FIELD(member) CONFIG_FIELD(struct config, member)
@@ -340,8 +345,11 @@ bool config_allows_play(const struct config *config)
                                            : config->play == CONFIG_IS_ON);
 }
 
-static bool parse(const struct config_reader *reader, const struct config_rule *rule,
-                  const char *text, void *value, struct fb_error *cause)
+/* -------------------------------------------------------------------------------------------------
+ * Loading. */
+
+static bool parse_for_reader(const struct config_reader *reader, const struct config_rule *rule,
+                             const char *text, void *value, struct fb_error *cause)
 {
     return config_parse_value(rule, text, reader->is_file ? reader->where : NULL, value, cause);
 }
@@ -349,7 +357,8 @@ static bool parse(const struct config_reader *reader, const struct config_rule *
 static bool apply_file(struct config *config, const char *file, struct fb_error *error)
 {
     struct fb_buffer text = {0};
-    struct config_reader reader = {&table, config, config->origins, file, true, parse, error};
+    struct config_reader reader = {&table,           config, config->origins, file, true,
+                                   parse_for_reader, error};
     struct yaml_visitor visitor = {.visit = fbi_config_fill, .context = &reader};
     bool ok = fbi_read_file(file, &text, MAX_FILE_SIZE, error) &&
               fbi_yaml_walk(file, fb_buffer_text(&text), text.length, "", &visitor, error);
@@ -374,8 +383,8 @@ static bool apply_override(struct config *config, const struct config_override *
     }
 
     /* A whole section may be given as YAML would have it: world.start={map: /town, x: 1, y: 2} */
-    struct config_reader reader = {&table, config, config->origins, override->option, false,
-                                   parse,  error};
+    struct config_reader reader = {
+        &table, config, config->origins, override->option, false, parse_for_reader, error};
     struct yaml_visitor visitor = {.visit = fbi_config_fill, .context = &reader};
     if (entry.value[0] == '{' && fbi_config_find_section(&table, entry.key))
         return fbi_yaml_walk(override->option, entry.value, strlen(entry.value), entry.key,
@@ -413,12 +422,9 @@ static void set_defaults(struct config *config)
     config->login_timeout = 60000;
 
     struct fb_error never;
-    config_parse_value(&find_key("listen.telnet")->rule, "127.0.0.1:4000", NULL, &config->telnet,
-                       &never);
-    config_parse_value(&find_key("listen.crossfire")->rule, DEFAULT_CROSSFIRE_ADDRESS, NULL,
-                       &config->crossfire, &never);
-    config_parse_value(&find_key("listen.http")->rule, DEFAULT_HTTP_ADDRESS, NULL, &config->http,
-                       &never);
+    parse_address("127.0.0.1:4000", &config->telnet, &never);
+    parse_address(DEFAULT_CROSSFIRE_ADDRESS, &config->crossfire, &never);
+    parse_address(DEFAULT_HTTP_ADDRESS, &config->http, &never);
 }
 
 /* With no world in the current folder, the default is the installed one. Its folder is read-only,

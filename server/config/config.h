@@ -1,4 +1,8 @@
-/* config.h - the server's settings. */
+/* config.h - the server's settings: their defaults, then a YAML file, then `--set` overrides.
+ * firebreak.yaml lists every key.
+ *
+ * A config is plain data, which may be copied and needs no freeing. Any thread may call these
+ * functions. A function that fails returns false or NULL, and fills in `error`. */
 #ifndef SERVER_CONFIG_CONFIG_H
 #define SERVER_CONFIG_CONFIG_H
 
@@ -11,20 +15,7 @@
 #include <limits.h>
 #include <sys/socket.h>
 
-/* -------------------------------------------------------------------------------------------------
- * A list of web origins, such as `https://mud.example.org`. Any thread.
- * The list is text: each origin as a browser would send it, with a space after it. */
-
 enum { ORIGINS_SIZE = 2048 };
-
-bool origins_include(const char *list, const char *origin);
-
-/* Whether a `Host` header names the host of one of them, on any port. */
-bool origins_include_host(const char *list, const char *host);
-
-/* -------------------------------------------------------------------------------------------------
- * The settings: their defaults, then a YAML file, then `--set` overrides.
- * firebreak.yaml lists every key. A config is plain data, and may be copied. */
 
 /* If one of these default ports is taken, the server listens on a free port instead. */
 #define DEFAULT_CROSSFIRE_ADDRESS "127.0.0.1:13327"
@@ -55,12 +46,13 @@ struct config_source {
 
 enum config_auto { CONFIG_IS_AUTO, CONFIG_IS_ON, CONFIG_IS_OFF };
 
-/* Tells one file or folder from any other. It is all zeroes if there is none. */
+/* Identifies a file or a folder. All zeroes means that it does not exist. */
 struct file_identity {
     uint64_t device, inode, birth;
 };
 
-/* What world.path and world.archetypes led to. A deploy changes that and leaves the keys alone. */
+/* The files that world.path and world.archetypes led to when the config was loaded. Deploying a new
+ * release of the maps can change these while the keys keep their values. */
 struct world_identity {
     struct file_identity folder, maps, archetypes, archetypes_folder;
 };
@@ -78,7 +70,7 @@ struct config {
     listen_address telnet, crossfire, http, dashboard;
     bool any_port_will_do; /* Use a free port if the given one is taken. No key sets this. */
     enum config_auto play;
-    char play_origins[ORIGINS_SIZE];
+    char play_origins[ORIGINS_SIZE]; /* A list for origins_include(). */
     const struct fb_backend *backend;
     struct fb_heap_options heap;
     struct fb_policy policy;
@@ -90,6 +82,9 @@ struct config {
     struct config_origin origins[CONFIG_MAX_KEYS];
 };
 
+/* -------------------------------------------------------------------------------------------------
+ * config.c: loading a config, and comparing two. */
+
 /* On failure the error names the file and line or the option, the cause, and the nearest choice. */
 bool config_load(struct config *config, const struct config_source *source, struct fb_error *error);
 
@@ -99,18 +94,50 @@ bool config_is_set(const struct config *config, const char *key);
 /* Whether `key` was given a value on the command line. */
 bool config_is_overridden(const struct config *config, const char *key);
 
-/* Whether listen.http lets browsers play. Left to itself it does so only on loopback. */
+/* Whether listen.http lets browsers play. By default it does so only on a loopback address. */
 bool config_allows_play(const struct config *config);
 
 /* Fails with FB_INVALID, blaming the place where `key` was set. */
 bool config_fail(const struct config *config, const char *key, struct fb_error *error,
                  const char *format, ...) FB_PRINTF(4, 5);
 
-/* Lists the keys whose values differ, separated by commas. Those that cannot change on a running
- * server go to `need_restart`, and are put back in `next` as they were. A path of the world's that
- * has come to lead elsewhere counts as such a key. */
+/* Lists in `changed` the keys whose values differ, separated by commas. Keys that cannot change on
+ * a running server are listed in `need_restart` instead, and get their current values back in
+ * `next`. world.path and world.archetypes also count as changed if they now lead to other files. */
 void config_compare(const struct config *current, struct config *next, struct fb_buffer *changed,
                     struct fb_buffer *need_restart);
+
+/* Stores what `text` means in `value`. A relative path is taken from the folder of `file`, unless
+ * that is NULL. On failure the error gives the cause and what would be valid. */
+bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
+                        void *value, struct fb_error *error);
+
+/* For a list of web origins, such as `https://mud.example.org`. The list is text: each origin as a
+ * browser would send it, followed by a space. origins_include_host() tells whether a `Host` header
+ * names the host of any origin in the list, on any port. */
+bool origins_include(const char *list, const char *origin);
+bool origins_include_host(const char *list, const char *host);
+
+/* -------------------------------------------------------------------------------------------------
+ * paths.c: the folders and maps that a config names. */
+
+/* Replaces a leading `~` or `~USER`, and each `$NAME` or `${NAME}`, as a shell would. A path that
+ * is then relative is taken from the folder of `file`, unless that is NULL. Fails with FB_INVALID
+ * if a user or a variable is unknown. All of `path` is written, so that two can be compared as
+ * bytes. */
+bool expand_path(const char *text, const char *file, char path[PATH_MAX], struct fb_error *error);
+
+/* Whether the file `folder`/`inner`/archetypes exists. */
+bool holds_archetypes(const char *folder, const char *inner);
+
+/* Sets `state` to the world's state folder under $XDG_STATE_HOME, or else under $HOME. If neither
+ * is set, `state` is unchanged. Fails with FB_INVALID if the path is too long.
+ *
+ * If `world_path` has a symbolic link in it, `alias` is set too, and the caller makes `alias` a
+ * link to the state folder. The same `world_path` then finds the same state, even after its link
+ * has been pointed at a new release. */
+bool xdg_state_folder(const char *world_path, char state[PATH_MAX], char alias[PATH_MAX],
+                      struct fb_error *error);
 
 /* Looks up what the world's paths lead to now. config_load() puts this in the config. */
 struct world_identity config_identify_world(const struct config *config);
@@ -119,7 +146,8 @@ struct world_identity config_identify_world(const struct config *config);
 bool config_leads_elsewhere(const struct config *config, const char *key,
                             const struct world_identity *now);
 
-/* Fails with FB_IO if either path does so now, since what has been read may be of two worlds. */
+/* Fails with FB_IO if world.path or world.archetypes leads elsewhere now than when the config was
+ * loaded. What has been read since then may be a mixture of two worlds. */
 bool config_check_same_world(const struct config *config, struct fb_error *error);
 
 /* Opens the world's folder, or fails with FB_INVALID if the config names none. */
@@ -127,8 +155,7 @@ struct fb_folder *config_open_folder(const struct config *config,
                                      const struct fb_warning_sink *warnings,
                                      struct fb_error *error);
 
-/* The same for a folder that a world is to run on: it has its treasure lists, unless
- * `world.treasure` is off. */
+/* Like config_open_folder(), but also reads the treasure lists, unless `world.treasure` is off. */
 struct fb_folder *config_open_folder_to_play(const struct config *config,
                                              const struct fb_warning_sink *warnings,
                                              struct fb_error *error);
@@ -136,16 +163,17 @@ struct fb_folder *config_open_folder_to_play(const struct config *config,
 /* Sets `path` to the cache's folder. Returns false if `world.cache` is off. */
 bool config_cache_folder(const struct config *config, char path[PATH_MAX]);
 
-/* Has the folder use that cache, unless it is off. */
+/* Makes `folder` use the config's cache, unless `world.cache` is off. */
 bool config_use_cache(const struct config *config, struct fb_folder *folder,
                       struct fb_error *error);
 
-/* The options for a world on that folder, with no hooks. They borrow from the config. */
+/* The options for a world on `folder`, with no hooks. They borrow from the config. */
 struct fb_world_options config_world_options(const struct config *config,
                                              const struct fb_folder *folder);
 
-/* Makes sure that the start map exists. In Crossfire's world the default becomes Scorn.
- * With `suggest` a failure names the nearest map, which means opening every file. */
+/* Fails unless the start map exists. If it is the default, `/town`, and the world has only Scorn,
+ * the config is changed to start in Scorn. With `suggest` the error names the map with the nearest
+ * path, which means opening every file. */
 bool config_check_start(struct config *config, const struct fb_folder *folder, bool suggest,
                         struct fb_error *error);
 
@@ -153,36 +181,5 @@ bool config_check_start(struct config *config, const struct fb_folder *folder, b
  * `or_folder`, PATH may be a folder of maps. */
 void config_suggest_map(const struct fb_folder *folder, const char *path, bool or_folder,
                         struct fb_buffer *out);
-
-/* -------------------------------------------------------------------------------------------------
- * Reading every kind of config value from text. */
-
-/* Stores what `text` means in `value`. A relative path is taken from the folder of `file`, unless
- * that is NULL. On failure the error gives the cause and what would be valid. */
-bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
-                        void *value, struct fb_error *error);
-
-/* -------------------------------------------------------------------------------------------------
- * The folder that a path in the config means. */
-
-/* Replaces a leading `~` or `~USER`, and each `$NAME` or `${NAME}`, as a shell would. A path that
- * is then relative is taken from the folder of `file`, unless that is NULL. Fails with FB_INVALID
- * if a user or a variable is unknown. All of `path` is written, so that two can be compared as
- * bytes. */
-bool expand_path(const char *text, const char *file, char path[PATH_MAX], struct fb_error *error);
-
-/* -------------------------------------------------------------------------------------------------
- * Recognising a world's folder, and where an installed program keeps a world's state. */
-
-/* Whether the file `folder`/`inner`/archetypes exists. */
-bool holds_archetypes(const char *folder, const char *inner);
-
-/* Sets `state` to the world's folder under $XDG_STATE_HOME, or else under $HOME. With neither it
- * leaves `state` as it is. Fails with FB_INVALID if the path is too long.
- *
- * If `world_path` has a symbolic link in it, `alias` is set too. Once the caller has made that a
- * link to the state folder, the state stays with the path, wherever a deploy points it. */
-bool xdg_state_folder(const char *world_path, char state[PATH_MAX], char alias[PATH_MAX],
-                      struct fb_error *error);
 
 #endif

@@ -1,6 +1,5 @@
-/* The config keys that name folders: what their paths mean, and whether the disk has what they
- * need. */
-#include <firebreak/buffer.h>
+/* The config keys that name folders and maps: expanding their paths, choosing a state folder,
+ * noticing that a world has been replaced, and opening what they name. */
 #include <firebreak/cache.h>
 #include <firebreak/treasure.h>
 
@@ -22,11 +21,11 @@
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The folder that a path in the config means. */
+ * Expanding `~` and `$NAME`. */
 
 enum { LONGEST_NAME = 255 };
 
-/* An empty one is refused too, or `$DATA/game` would become `/game`. */
+/* An empty variable is refused like one that is not set, or `$DATA/game` would become `/game`. */
 static bool append_variable(const char *name, struct fb_buffer *out, struct fb_error *error)
 {
     const char *value = getenv(name);
@@ -37,7 +36,7 @@ static bool append_variable(const char *name, struct fb_buffer *out, struct fb_e
     return true;
 }
 
-/* Each of the next two moves `*text` past what it has replaced. */
+/* This and expand_variable() move `*text` past what they have replaced. */
 static bool expand_home(const char **text, struct fb_buffer *out, struct fb_error *error)
 {
     char name[LONGEST_NAME + 1], scratch[4096];
@@ -69,7 +68,7 @@ static bool expand_variable(const char **text, struct fb_buffer *out, struct fb_
     return append_variable(name, out, error);
 }
 
-static bool expand(const char *text, struct fb_buffer *out, struct fb_error *error)
+static bool expand_all(const char *text, struct fb_buffer *out, struct fb_error *error)
 {
     bool ok = *text != '~' || expand_home(&text, out, error);
     while (ok && *text) {
@@ -82,7 +81,8 @@ static bool expand(const char *text, struct fb_buffer *out, struct fb_error *err
     return ok && (!out->failed || fb_fail_memory(error));
 }
 
-static bool place(const char *text, const char *file, char path[PATH_MAX], struct fb_error *error)
+static bool resolve_from_file(const char *text, const char *file, char path[PATH_MAX],
+                              struct fb_error *error)
 {
     const char *slash = file && text[0] != '/' ? strrchr(file, '/') : NULL;
     memset(path, 0, PATH_MAX);
@@ -93,19 +93,21 @@ static bool place(const char *text, const char *file, char path[PATH_MAX], struc
 
 bool expand_path(const char *text, const char *file, char path[PATH_MAX], struct fb_error *error)
 {
-    /* A folder that really has such a name may hold a game, which must not seem to vanish. */
+    /* A folder whose name really contains `$` or `~` may hold a saved game. Expanding the name
+     * would make that game seem to vanish. */
     bool is_in_home = text[0] == '~' && (text[1] == '/' || !text[1]);
-    if (!is_in_home && place(text, file, path, error) && access(path, F_OK) == 0)
+    if (!is_in_home && resolve_from_file(text, file, path, error) && access(path, F_OK) == 0)
         return true;
 
     struct fb_buffer expanded = {0};
-    bool ok = expand(text, &expanded, error) && place(fb_buffer_text(&expanded), file, path, error);
+    bool ok = expand_all(text, &expanded, error) &&
+              resolve_from_file(fb_buffer_text(&expanded), file, path, error);
     fb_buffer_free(&expanded);
     return ok;
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Recognising a world's folder, and where an installed program keeps a world's state. */
+ * The state folder of an installed program. */
 
 bool holds_archetypes(const char *folder, const char *inner)
 {
@@ -154,7 +156,74 @@ bool xdg_state_folder(const char *world_path, char state[PATH_MAX], char alias[P
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The config keys that name files, checked against the disk. */
+ * Noticing that a world has been replaced. */
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* The inode number of a deleted file is soon used again, unless the file is still open, as a
+ * world's folder of maps is. For a file that is not kept open, `by_birth` adds the time of
+ * creation, which tells the old file from a new one with the same number. */
+static struct file_identity identify(const char *path, bool by_birth)
+{
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) != 0)
+        return (struct file_identity){0};
+    uint64_t birth = (uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
+    return (struct file_identity){makedev(status.stx_dev_major, status.stx_dev_minor),
+                                  status.stx_ino,
+                                  by_birth && status.stx_mask & STATX_BTIME ? birth : 0};
+}
+
+struct world_identity config_identify_world(const struct config *config)
+{
+    char maps[PATH_MAX + sizeof "/maps/"], file[PATH_MAX + sizeof "/archetypes"], above[PATH_MAX];
+    const char *given = *config->archetypes ? config->archetypes : config->world_path;
+    snprintf(maps, sizeof maps, "%s/maps/", config->world_path);
+    snprintf(file, sizeof file, "%s/archetypes", given);
+    return (struct world_identity){
+        .folder = identify(config->world_path, false),
+        .maps = identify(maps, false),
+        .archetypes = identify(holds_archetypes(given, ".") ? file : given, true),
+        .archetypes_folder =
+            identify(is_folder(given) ? given : fbi_folder_of(given, above), false),
+    };
+}
+
+static bool files_differ(const struct file_identity *a, const struct file_identity *b)
+{
+    return memcmp(a, b, sizeof *a) != 0;
+}
+
+bool config_leads_elsewhere(const struct config *config, const char *key,
+                            const struct world_identity *now)
+{
+    const struct world_identity *then = &config->identity;
+    if (strcmp(key, "world.path") == 0 &&
+        (files_differ(&then->folder, &now->folder) || files_differ(&then->maps, &now->maps)))
+        return true;
+    return strcmp(key, *config->archetypes ? "world.archetypes" : "world.path") == 0 &&
+           (files_differ(&then->archetypes, &now->archetypes) ||
+            files_differ(&then->archetypes_folder, &now->archetypes_folder));
+}
+
+bool config_check_same_world(const struct config *config, struct fb_error *error)
+{
+    struct world_identity now = config_identify_world(config);
+    const char *path = config_leads_elsewhere(config, "world.path", &now) ? config->world_path
+                       : config_leads_elsewhere(config, "world.archetypes", &now)
+                           ? config->archetypes
+                           : NULL;
+    return !path ||
+           fb_fail(error, FB_IO, "%s: it was replaced while the world was being read; start again",
+                   path);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Opening the world. */
 
 #define SCORN "/world/world_105_115"
 
@@ -182,12 +251,6 @@ static void suggest_world(const char *path, struct fb_buffer *out)
     free(entries);
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 static void explain_no_archetypes(const char *path, struct fb_buffer *out)
 {
     size_t length = out->length;
@@ -198,63 +261,6 @@ static void explain_no_archetypes(const char *path, struct fb_buffer *out)
     if (is_folder(path))
         fb_buffer_printf(out, "%s set world.archetypes to an arch tree or a file of archetypes",
                          has_suggestion ? " If not," : ", or");
-}
-
-/* An inode's number is soon used again unless something holds it open, as a world does its maps.
- * For the rest, the time of birth tells the two apart. */
-static struct file_identity identify(const char *path, bool by_birth)
-{
-    struct statx status;
-    if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) != 0)
-        return (struct file_identity){0};
-    uint64_t birth = (uint64_t)status.stx_btime.tv_sec * 1000000000 + status.stx_btime.tv_nsec;
-    return (struct file_identity){makedev(status.stx_dev_major, status.stx_dev_minor),
-                                  status.stx_ino,
-                                  by_birth && status.stx_mask & STATX_BTIME ? birth : 0};
-}
-
-struct world_identity config_identify_world(const struct config *config)
-{
-    char maps[PATH_MAX + sizeof "/maps/"], file[PATH_MAX + sizeof "/archetypes"], above[PATH_MAX];
-    const char *given = *config->archetypes ? config->archetypes : config->world_path;
-    snprintf(maps, sizeof maps, "%s/maps/", config->world_path);
-    snprintf(file, sizeof file, "%s/archetypes", given);
-    return (struct world_identity){
-        .folder = identify(config->world_path, false),
-        .maps = identify(maps, false),
-        .archetypes = identify(holds_archetypes(given, ".") ? file : given, true),
-        .archetypes_folder =
-            identify(is_folder(given) ? given : fbi_folder_of(given, above), false),
-    };
-}
-
-static bool differ(const struct file_identity *a, const struct file_identity *b)
-{
-    return memcmp(a, b, sizeof *a) != 0;
-}
-
-bool config_leads_elsewhere(const struct config *config, const char *key,
-                            const struct world_identity *now)
-{
-    const struct world_identity *then = &config->identity;
-    if (strcmp(key, "world.path") == 0 &&
-        (differ(&then->folder, &now->folder) || differ(&then->maps, &now->maps)))
-        return true;
-    return strcmp(key, *config->archetypes ? "world.archetypes" : "world.path") == 0 &&
-           (differ(&then->archetypes, &now->archetypes) ||
-            differ(&then->archetypes_folder, &now->archetypes_folder));
-}
-
-bool config_check_same_world(const struct config *config, struct fb_error *error)
-{
-    struct world_identity now = config_identify_world(config);
-    const char *path = config_leads_elsewhere(config, "world.path", &now) ? config->world_path
-                       : config_leads_elsewhere(config, "world.archetypes", &now)
-                           ? config->archetypes
-                           : NULL;
-    return !path ||
-           fb_fail(error, FB_IO, "%s: it was replaced while the world was being read; start again",
-                   path);
 }
 
 struct fb_folder *config_open_folder(const struct config *config,
@@ -333,7 +339,7 @@ void config_suggest_map(const struct fb_folder *folder, const char *path, bool o
     for (size_t i = 0; i < list.count; i++)
         fbi_suggestion_consider(&suggestion, list.paths[i]);
 
-    /* Each path is cut down to its folders in place, so the best so far has to be a copy. */
+    /* Each path is cut down to its folders in place, so the best match so far must be copied. */
     char best[FB_MAX_PATH];
     snprintf(best, sizeof best, "%s", suggestion.best ? suggestion.best : "");
     for (size_t i = 0; or_folder && i < list.count; i++) {

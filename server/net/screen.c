@@ -1,7 +1,7 @@
+/* Working out what has changed on a graphical client's map, and in its lists of items. */
 #include "server/net/screen.h"
 
 #include "common/base/hash.h"
-#include "server/player/player.h"
 #include "server/view/things.h"
 
 #include <stdlib.h>
@@ -35,12 +35,12 @@ static bool find_move(struct fb_place from, struct fb_place to, int *dx, int *dy
     return false;
 }
 
-/* Does to our record what the client does to its map. */
+/* Scrolls the screen's squares just as the client scrolls its map. */
 static void scroll(struct screen *screen, int dx, int dy)
 {
     size_t kept = (size_t)(screen->height - abs(dy)), size = sizeof(struct layers);
     for (int i = 0; i < screen->width; i++) {
-        int x = dx < 0 ? screen->width - 1 - i : i; /* So that each is read before it is written. */
+        int x = dx < 0 ? screen->width - 1 - i : i; /* Read each before it is written. */
         struct layers *column = screen->squares[x];
         if (x + dx < 0 || x + dx >= screen->width) {
             memset(column, 0, sizeof screen->squares[x]);
@@ -84,7 +84,8 @@ static void update_square(struct screen *screen, int x, int y, const struct laye
     change->now = shown;
 }
 
-/* A temporary number may stand for another summary by now. */
+/* Whether the view may have a temporary summary number, which could stand for another summary by
+ * now. */
 static bool has_temporary_summary(const struct view *view)
 {
     uint16_t bits = 0;
@@ -94,7 +95,8 @@ static bool has_temporary_summary(const struct view *view)
     return bits > UINT16_MAX - TEMPORARY_SUMMARIES;
 }
 
-/* Returns whether the view may look different from the last one. */
+/* Records what the view was made from, and returns whether it may look different from the last
+ * view. */
 static bool note_view(struct screen *screen, const struct view *view)
 {
     int darkness = view->viewer->map->darkness, glow = darkness ? glow_of(view->viewer) : 0;
@@ -125,7 +127,7 @@ void screen_update_map(struct screen *screen, const struct player *player,
             update_square(screen, x, y, &squares[x][y], changes);
 }
 
-/* A list has changed if its digest has. */
+/* Fills in `list`, and marks it as changed if its digest differs from `*shown`. */
 static void update_list(uint64_t *shown, const struct player *player, uint32_t holder,
                         struct fb_object *top, size_t longest, struct listed_items *list)
 {
@@ -141,8 +143,8 @@ static void update_list(uint64_t *shown, const struct player *player, uint32_t h
         list->heads[list->count] = head;
         list->tags[list->count++] = tag;
 
-        /* A new kind may have the address of an old one, so the count, the lock and the face are
-         * taken in as well. */
+        /* A new kind may have the address of a kind that was freed, so the digest also covers the
+         * count, the lock and the face. */
         const uint64_t facts[] = {digest,
                                   tag,
                                   (uintptr_t)head->kind,

@@ -1,8 +1,8 @@
 /* screen.h - what a graphical client is showing, and what has changed since. Loop thread only.
  *
  * A protocol keeps a screen for each client. Whenever it is ready to send, it asks for the changes
- * and encodes them; it never compares anything itself. The changes are measured from what was last
- * asked for, so a tick that is skipped for a slow client loses nothing. */
+ * and encodes them; it never compares anything itself. The changes are measured from the last time
+ * that it asked, so a tick that is skipped for a slow client loses nothing. */
 #ifndef SERVER_NET_SCREEN_H
 #define SERVER_NET_SCREEN_H
 
@@ -11,7 +11,7 @@
 
 enum item_list { LIST_FLOOR, LIST_PACK, LIST_CONTAINER, ITEM_LISTS };
 
-/* Each list is gone through every tick, so a hoard must not cost without limit. Typed commands
+/* Each list is gone through in every tick, so its length must be limited. Typed commands can still
  * reach whatever is left out. */
 enum { LONGEST_ITEM_LIST = 200 };
 
@@ -19,13 +19,13 @@ enum { LONGEST_ITEM_LIST = 200 };
 struct screen {
     int width, height;      /* Of the map, in squares. */
     struct fb_place centre; /* The site is NULL if the client must start afresh. */
-    struct layers squares[VIEW_SIDE][VIEW_SIDE]; /* All zeroes for one that is out of sight. */
+    struct layers squares[VIEW_SIDE][VIEW_SIDE]; /* All zeroes for a square that is out of sight. */
 
-    /* All that those were worked out from. Most updates find it the same, and stop there. */
+    /* What `squares` was worked out from. Most updates find these unchanged, and stop there. */
     uint16_t summaries[VIEW_SIDE][VIEW_SIDE];
     int darkness, glow;
 
-    size_t longest_floor_list;        /* At most LONGEST_ITEM_LIST, for which 0 stands too. */
+    size_t longest_floor_list;        /* At most LONGEST_ITEM_LIST. 0 means that limit too. */
     uint32_t body_tag, container_tag; /* 0 for none. */
     uint64_t digests[ITEM_LISTS];
     struct health health;
@@ -43,30 +43,30 @@ struct map_changes {
     struct square_change {
         uint8_t x, y;
         uint8_t layers; /* A bit for each layer whose face has changed. */
-        bool light;     /* Whether its light has. */
+        bool light;     /* Whether its light has changed. */
 
-        /* In the screen, so good until its next update. NULL if the square has gone out of sight.
-         */
+        /* Points into the screen, and is valid until its next update. NULL if the square has gone
+         * out of sight. */
         const struct layers *now;
     } squares[VIEW_SIDE * VIEW_SIDE];
 };
 
 /* The objects are borrowed until the end of the tick. */
 struct item_changes {
-    bool new_body; /* At first, and after the server has changed its allocator. */
+    bool new_body; /* The player has a first body, or a new one, as after a change of allocator. */
     bool health;
     uint32_t closed_tag; /* A container that is no longer open, or 0. */
     struct listed_items {
         bool changed;    /* If so, this replaces the client's list. */
-        uint32_t holder; /* Its tag, or 0 for the floor. */
+        uint32_t holder; /* The tag of what holds the list, or 0 for the floor. */
         size_t count;
         struct fb_object *heads[LONGEST_ITEM_LIST];
         uint32_t tags[LONGEST_ITEM_LIST];
     } lists[ITEM_LISTS];
 };
 
-/* Both bring the screen up to date with a player who has a body, and fill in what that changed. The
- * second returns false, with nothing changed, if memory ran out. */
+/* Both bring the screen up to date with a player who has a body, and fill in `changes`.
+ * screen_update_items() returns false, with nothing changed, if memory ran out. */
 void screen_update_map(struct screen *screen, const struct player *player,
                        struct map_changes *changes);
 bool screen_update_items(struct screen *screen, const struct player *player,

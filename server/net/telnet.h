@@ -1,4 +1,5 @@
-/* telnet.h - the protocols that carry lines of text. */
+/* telnet.h - the protocols that carry lines of text, and how text and views are drawn for a
+ * terminal. Loop thread only. */
 #ifndef SERVER_NET_TELNET_H
 #define SERVER_NET_TELNET_H
 
@@ -15,9 +16,8 @@ extern const struct protocol telnet_protocol;
 /* For the terminal of `firebreak play`: no login and no prompts, as that terminal has its own. */
 extern const struct protocol console_protocol;
 
-/* -------------------------------------------------------------------------------------------------
- * Text and views as a terminal shows them: safe, coloured, and with CRLF line ends. */
-
+/* Appends a message as a terminal shows it: safe, coloured, and with CRLF line ends. If memory runs
+ * out, this and draw_view() set `out->failed`. */
 void draw_text(struct fb_buffer *out, enum tone tone, const char *text, bool colour);
 
 /* Each square is two columns wide, and a legend stands beside them. It all fits 80 columns. */

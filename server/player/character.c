@@ -1,3 +1,8 @@
+/* The characters: their places, their bodies, and their records in the store.
+ *
+ * A change only puts the character on the list `unsaved`. When the world captures a checkpoint it
+ * calls characters_save(), which adds a record for each character on that list. So a character and
+ * the squares that it changed are committed together. */
 #include "server/player/character.h"
 
 #include <firebreak/lifetime.h>
@@ -39,7 +44,8 @@ static void free_character(struct character *character)
     free(character);
 }
 
-static struct character *add(struct characters *characters, const char *name, const char *secret)
+static struct character *new_character(struct characters *characters, const char *name,
+                                       const char *secret)
 {
     struct character *character = calloc(1, sizeof *character);
     if (!character)
@@ -57,7 +63,7 @@ static struct character *add(struct characters *characters, const char *name, co
 
 struct character *character_add(struct characters *characters, const char *name, const char *secret)
 {
-    struct character *character = add(characters, name, secret);
+    struct character *character = new_character(characters, name, secret);
     if (character)
         character_changed(characters, character);
     return character;
@@ -70,13 +76,16 @@ struct character *character_add_guest(struct characters *characters)
     do
         snprintf(name, sizeof name, "guest %u", ++characters->guests_so_far);
     while (character_find(characters, name));
-    return add(characters, name, "");
+    return new_character(characters, name, "");
 }
 
 bool character_is_guest(const struct character *character)
 {
     return character->secret[0] == '\0';
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Places and changes. */
 
 static void set_site(struct character *character, struct fb_site *site)
 {
@@ -151,6 +160,9 @@ void character_changed(struct characters *characters, struct character *characte
         glow_forget(characters->world, body);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Bodies. */
+
 /* Returns a body that is nowhere yet, and sets `handle` to it. */
 static struct fb_object *make_body(struct fb_world *world, const char *name,
                                    struct fb_handle *handle)
@@ -223,7 +235,11 @@ void character_renew_body(struct characters *characters, struct character *chara
         character_changed(characters, character);
 }
 
-/* But for marks: a detector would find one on the ground, and nobody could pick it up. */
+/* -------------------------------------------------------------------------------------------------
+ * Saving and leaving. */
+
+/* A marker's marks are not dropped: a detector would find one on the ground, and nobody could pick
+ * it up. */
 static void drop_everything(struct fb_world *world, struct fb_object *body)
 {
     for (struct fb_object *item = fb_object_bottom(body->inventory), *next; item; item = next) {
@@ -234,8 +250,10 @@ static void drop_everything(struct fb_world *world, struct fb_object *body)
     }
 }
 
-/* `body` is NULL if there is none. */
-static bool save(struct fb_world *world, struct character *character, struct fb_object *body)
+/* Adds the character's record to the next checkpoint. `body` is NULL if it has none. Returns false
+ * if memory ran out. */
+static bool save_character(struct fb_world *world, struct character *character,
+                           struct fb_object *body)
 {
     /* A guest is stored only so that a crash cannot lose what the guest was carrying. */
     if (character_is_guest(character) && (body ? !body->inventory : !character->packed.length)) {
@@ -278,12 +296,13 @@ bool character_disembody(struct characters *characters, struct character *charac
         return false;
     }
 
-    /* Saving the body writes only what has changed, where the text would be copied whole. While the
-     * store fails, though, a record for each visit would pile up. */
+    /* Saving the body now writes only what has changed, whereas saving the packed text later would
+     * copy all of it. But while the store is failing, a record for each logout would pile up in
+     * memory, so then the text is saved later. */
     character_moved(characters, character);
     character->packed_is_saved =
         body->flags & FB_OBJECT_SAVED ||
-        (!fb_world_stats(world)->store_failing && save(world, character, body));
+        (!fb_world_stats(world)->store_failing && save_character(world, character, body));
     fb_object_destroy(world, body);
     return true;
 }
@@ -294,13 +313,14 @@ void character_leave(struct characters *characters, struct character *character)
     character_moved(characters, character);
     struct fb_object *body = fb_object_resolve(characters->world, character->body);
 
-    /* Dropping needs no memory, so it is also what saves the things if packing them fails. */
+    /* Dropping needs no memory, so it also rescues a named character's things if packing fails. */
     if (body && (character_is_guest(character) || !character_disembody(characters, character))) {
         drop_everything(characters->world, body);
         fb_object_destroy(characters->world, body);
     }
 
-    /* A reference would keep the site of a level that has ended for as long as they stay away. */
+    /* Keep only a level's path. A reference would keep the site of a level that has ended for as
+     * long as the character stays away. */
     const struct fb_site *site = character->place.site;
     if (site && fb_site_lifetime(site) == FB_LIFETIME_LEVEL &&
         (character->level = strdup(fb_site_path(site))))
@@ -311,7 +331,7 @@ bool characters_save(struct characters *characters)
 {
     struct fb_world *world = characters->world;
     for (struct character *character; (character = characters->unsaved);) {
-        if (!save(world, character, fb_object_resolve(world, character->body)) ||
+        if (!save_character(world, character, fb_object_resolve(world, character->body)) ||
             (character->seen_is_new &&
              !fb_world_save_seen_reset(world, character->name, character->seen_reset)))
             return false;
@@ -328,10 +348,13 @@ bool characters_save(struct characters *characters)
     return true;
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Reading the store. */
+
 static bool read_record(void *context, const struct fb_player_record *record)
 {
     struct characters *characters = context;
-    struct character *character = add(characters, record->name, record->secret);
+    struct character *character = new_character(characters, record->name, record->secret);
     if (!character)
         return false;
     character->stored = character->packed_is_saved = true;
@@ -347,7 +370,7 @@ static bool read_record(void *context, const struct fb_player_record *record)
     return !character->packed.failed;
 }
 
-static bool read_entry(void *context, const struct fb_roster_entry *entry)
+static bool read_roster_entry(void *context, const struct fb_roster_entry *entry)
 {
     struct characters *characters = context;
     if (!entry->is_lost) {
@@ -363,7 +386,7 @@ static bool read_entry(void *context, const struct fb_roster_entry *entry)
               entry->name);
     if (strlen(entry->name) > MAX_NAME)
         return true;
-    struct character *character = add(characters, entry->name, NO_PASSWORD);
+    struct character *character = new_character(characters, entry->name, NO_PASSWORD);
     if (character)
         character->is_lost = true;
     return character != NULL;
@@ -372,7 +395,7 @@ static bool read_entry(void *context, const struct fb_roster_entry *entry)
 bool characters_read(struct characters *characters, struct fb_error *error)
 {
     return fb_world_read_players(characters->world, read_record, characters, error) &&
-           fb_world_read_roster(characters->world, read_entry, characters, error);
+           fb_world_read_roster(characters->world, read_roster_entry, characters, error);
 }
 
 void characters_free(struct characters *characters)

@@ -1,8 +1,9 @@
-/* character.h - those who live in the world, playing now or not: their bodies, and their records in
- * the store. Loop thread only.
+/* character.h - the characters, whether or not they are being played: their bodies, and their
+ * records in the store. Loop thread only.
  *
  * All are read at start-up and stay in memory, so logging in never waits for a disk and cannot race
- * with a save. One who is not playing costs a few hundred bytes. */
+ * with a save. A character that is not being played costs a few hundred bytes. Only a guest's
+ * character is freed before the game ends. */
 #ifndef SERVER_PLAYER_CHARACTER_H
 #define SERVER_PLAYER_CHARACTER_H
 
@@ -18,26 +19,29 @@ enum { MAX_NAME = 48 };
 /* A secret that no password matches. */
 #define NO_PASSWORD "!"
 
-/* A guest is a character too, while connected and until the guest's things have been dropped. */
+/* A guest has a character too, until the guest has left and its things have been dropped. */
 struct character {
     char name[MAX_NAME + 1];
     char *secret;          /* The password's hash. Empty for a guest. */
     struct fb_place place; /* The site is NULL before the first arrival, or if its level ended. */
-    char *
-        level; /* Or NULL. While away on a level, its path stands in for the site, which may end. */
+
+    /* While a character is logged out on a dungeon's level, this is the level's path, and
+     * `place.site` is NULL so that the site can be freed. Otherwise this is NULL. */
+    char *level;
     int64_t seen_reset; /* The highest fb_site_last_reset() of any map when it stood there. */
 
-    /* What the character carries is in the body while there is one, and else in the text. */
+    /* What the character carries is in `body` while that exists, and otherwise in `packed`, as
+     * text. */
     struct fb_handle body;
     struct fb_buffer packed;
-    bool packed_is_saved; /* The store has that text, or the next checkpoint does. */
+    bool packed_is_saved; /* The store has `packed`, or the next checkpoint will write it. */
 
     struct player *player; /* Or NULL. */
     int64_t next_attempt;  /* When its password may next be tried. */
     bool stored;           /* The store has a record of it. */
-    bool secret_is_new;    /* That record has an earlier one. */
+    bool secret_is_new;    /* The stored record has an earlier secret. */
     bool seen_is_new;      /* The store has an earlier `seen_reset`. */
-    bool is_lost;          /* It has no record, and is only here to keep its name from others. */
+    bool is_lost; /* Its record is damaged or lost. It exists only to keep its name taken. */
     bool unsaved;
     struct character *next_unsaved;
     char key[MAX_NAME + 1]; /* The name in lower case. */
@@ -55,8 +59,8 @@ struct characters {
 /* Reads the stored characters. It waits for the disk. */
 bool characters_read(struct characters *characters, struct fb_error *error);
 
-/* For the world's `save_players` hook. It frees the guests who have left. Returns false if memory
- * ran out, and the rest are then saved by the next call. */
+/* Adds the changed characters to the checkpoint, for the world's `save_players` hook. It frees the
+ * guests who have left. Returns false if memory ran out, and the next call then saves the rest. */
 bool characters_save(struct characters *characters);
 void characters_free(struct characters *characters);
 
@@ -70,21 +74,24 @@ struct character *character_add_guest(struct characters *characters);
 
 bool character_is_guest(const struct character *character);
 
-/* Has the next checkpoint save another secret. If memory ran out, the old one stays. */
+/* Replaces the secret, and has the next checkpoint save it. If memory ran out, the old one
+ * stays. */
 void character_set_secret(struct characters *characters, struct character *character,
                           const char *secret);
 
-/* The only way to change `place`. It keeps the site from being freed, as a level's can be. */
+/* The only way to change `place`. It takes a reference to the site, since a level's site would
+ * otherwise be freed when the level ends. */
 void character_set_place(struct character *character, struct fb_place place);
 
-/* Call it when a character that was read or has left is played again. It finds the place anew. */
+/* Call this when a character logs in. It looks up the site of the character's level, and sets
+ * `place.site` to NULL if that level has ended. */
 void character_return(struct characters *characters, struct character *character);
 
 /* Whether its map has reset, or its level has ended, since it last stood there. */
 bool character_missed_reset(const struct character *character);
 
-/* Both have the next checkpoint save it. Call the first whenever its belongings change. The second
- * is for a step, and costs the same whatever is carried. */
+/* Both have the next checkpoint save the character. Call character_changed() whenever its
+ * belongings change. character_moved() is for a step, and costs the same whatever is carried. */
 void character_changed(struct characters *characters, struct character *character);
 void character_moved(struct characters *characters, struct character *character);
 

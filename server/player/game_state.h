@@ -1,5 +1,5 @@
-/* game_state.h - what all the players of one game share. Loop thread only.
- * server/game.h makes it, ticks it and frees it. */
+/* game_state.h - what all the players of one game share. server/game.c makes it, ticks it and frees
+ * it. It is declared here so that the rules and the commands can use it. Loop thread only. */
 #ifndef SERVER_PLAYER_GAME_STATE_H
 #define SERVER_PLAYER_GAME_STATE_H
 
@@ -11,7 +11,7 @@
 #include "server/base/log.h"
 #include "server/player/character.h"
 
-enum { MAX_TOKEN = 127 };
+enum { TOKEN_SIZE = 128 }; /* Of the operator's token, with its NUL. */
 
 /* What only the program around the game can do. */
 struct game_host {
@@ -19,8 +19,8 @@ struct game_host {
     void (*wake)(void *context); /* Called on another thread, to have game_poll() called. */
     void (*shut_down)(void *context);
     void (*reload)(void *context, struct fb_buffer *report);
-    struct lag *lag;                /* The game adds its commands to it, and shows it. */
-    const struct fb_folder *folder; /* The world's. */
+    struct lag *lag;                /* The game reports what commands and monsters cost to this. */
+    const struct fb_folder *folder; /* The folder that the world's maps come from. */
 };
 
 struct game_stats {
@@ -36,11 +36,11 @@ struct effect_queue {
     size_t taken;
 };
 
-/* See rules/effects.h. */
+/* See server/rules/base/effects.h. */
 struct effects {
     struct effect_queue signals, others;
-    uint64_t chain; /* Counts the times that they have been worked out. */
-    unsigned depth; /* Of those that are noted now. */
+    uint64_t chain; /* The number of the present chain; see dispatch_effects(). */
+    unsigned depth; /* How many effects led to any that is noted now. */
 };
 
 struct game {
@@ -49,7 +49,7 @@ struct game {
     struct log *log;
     struct game_stats stats;
     struct {
-        char path[FB_MAX_PATH]; /* Empty before the first. */
+        char path[FB_MAX_PATH]; /* Empty until a map has been loaded. */
         int64_t nanoseconds;
     } last_load;
     struct fb_time now;
@@ -58,7 +58,7 @@ struct game {
 
     /* The settings. */
     struct fb_place start;
-    char token[MAX_TOKEN + 1];
+    char token[TOKEN_SIZE];
     int64_t login_timeout;
     bool monsters, gates_need_signals;
     const struct fb_animations *animations; /* Or NULL. */
@@ -70,17 +70,17 @@ struct game {
 
     /* A player who must wait is in one of these queues; see player_queue(). */
     struct player *for_tick, *for_poll;
-    struct player *ready, *backlog; /* These wait only for a turn; see commands/queue.h. */
+    struct player *ready, *backlog; /* These wait only for a turn; see commands/command.h. */
     bool saving_is_overdue;         /* As of the last tick. */
-    bool maps_arrived;              /* Since `for_poll` was last run. */
-    bool guest_left_bodiless;       /* So what the guest carried has yet to be dropped. */
-    struct budget budget;           /* Whoever runs the loop renews it before each tick. */
+    bool maps_arrived;              /* A load has ended since `for_poll` was last run. */
+    bool guest_left_bodiless; /* A guest left with no body, so its things are not yet dropped. */
+    struct budget budget;     /* Whoever runs the loop renews it before each tick. */
 
     struct effects effects;
-    struct summaries *summaries;    /* See view/summary.h. */
-    struct actor_list *actor_lists; /* See rules/actors.h. */
-    struct workers *hashers;        /* See commands/login.h. They run trial loads too. */
-    struct trial *trial;            /* See commands/trial_load.h. */
+    struct summaries *summaries;    /* See view/view.h. */
+    struct actor_list *actor_lists; /* See rules/base/actors.h. */
+    struct workers *hashers;        /* One thread, for hashing passwords and for trial loads. */
+    struct trial *trial;            /* The latest trial load; see commands/operator.c. */
 };
 
 /* A number from 0 up to, but not including, `limit`. */

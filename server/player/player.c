@@ -1,5 +1,5 @@
-/* A player: their output, the maps that they hold, their health, and the things that they can
- * reach. */
+/* A player: joining and leaving, output, activities, the maps that the player keeps in memory,
+ * health, and finding things within reach. */
 #include "server/player/player.h"
 
 #include <firebreak/lifetime.h>
@@ -14,71 +14,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * A few sites, each held once for as long as it is in the set. */
-
-bool site_set_has(const struct site_set *set, const struct fb_site *site)
-{
-    for (size_t i = 0; i < set->sites.count; i++)
-        if (set->sites.items[i] == site)
-            return true;
-    return false;
-}
-
-void site_set_hold(struct site_set *set, struct fb_site *site)
-{
-    if (!site_set_has(set, site) && array_push(&set->sites, site))
-        fb_site_hold(site);
-}
-
-void site_set_release(struct site_set *set)
-{
-    for (size_t i = 0; i < set->sites.count; i++)
-        fb_site_release(set->sites.items[i]);
-    array_free(&set->sites);
-}
-
-/* -------------------------------------------------------------------------------------------------
- * From an object on a map to the players at it. */
-
-struct player *player_of(struct game *game, const struct fb_object *object)
-{
-    const struct character *character =
-        object->flags & FB_OBJECT_TRANSIENT
-            ? character_find(&game->characters, fb_object_name(object))
-            : NULL;
-    return character && character->player && !character->player->leaving ? character->player : NULL;
-}
-
-bool object_is_ghost(struct game *game, const struct fb_object *object)
-{
-    const struct player *player = player_of(game, object);
-    return player && player->is_ghost;
-}
-
-struct player *player_on(struct game *game, const struct fb_object *object)
-{
-    const struct fb_object *body = fb_map_top(object->map, object->x, object->y);
-    while (body && !(body->flags & FB_OBJECT_TRANSIENT))
-        body = fb_map_skip_items(body);
-    return body ? player_of(game, body) : NULL;
-}
-
-void announce_on_map(struct game *game, const struct fb_object *object, const char *text)
-{
-    /* Whoever is not keeping up misses it, as with talk. */
-    const struct fb_site *site = fb_map_site(object->map);
-    struct player *player;
-    DL_FOREACH (game->players, player)
-        if (player->character->place.site == site && player->front &&
-            !player->front->is_congested(player->context))
-            player_say(player, TONE_READING, "%s", text);
-}
-
-/* -------------------------------------------------------------------------------------------------
- * One connection to the game, from before its login until it leaves. */
-
-/* More than this would not fit on a screen anyway. */
-enum { MOST_HELD_TEXT = 4096 };
+ * Joining and leaving. */
 
 struct player *player_add(struct game *game, const struct front *front, void *context,
                           const char *address)
@@ -135,6 +71,12 @@ void player_remove(struct player *player)
     free(player);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Output. */
+
+/* More text than this would not fit on a screen anyway. */
+enum { MOST_HELD_TEXT = 4096 };
+
 void player_say(struct player *player, enum tone tone, const char *format, ...)
 {
     if (!player->front)
@@ -187,11 +129,20 @@ void player_release_text(struct player *player)
     player->holds_text = false;
 }
 
-struct fb_object *player_body(const struct player *player)
+void announce_on_map(struct game *game, const struct fb_object *object, const char *text)
 {
-    return player->character ? fb_object_resolve(player->game->world, player->character->body)
-                             : NULL;
+    /* A player whose client is not keeping up misses the text, so that it cannot overflow their
+     * connection. */
+    const struct fb_site *site = fb_map_site(object->map);
+    struct player *player;
+    DL_FOREACH (game->players, player)
+        if (player->character->place.site == site && player->front &&
+            !player->front->is_congested(player->context))
+            player_say(player, TONE_READING, "%s", text);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Queues and activities. */
 
 bool player_is_idle(const struct player *player)
 {
@@ -241,8 +192,28 @@ void player_interrupt(struct player *player)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The maps that a player keeps in memory: those in view, and those that an activity is
- * waiting for. */
+ * The maps that a player keeps in memory: those in view, and those that an activity waits for. */
+
+bool site_set_has(const struct site_set *set, const struct fb_site *site)
+{
+    for (size_t i = 0; i < set->sites.count; i++)
+        if (set->sites.items[i] == site)
+            return true;
+    return false;
+}
+
+void site_set_hold(struct site_set *set, struct fb_site *site)
+{
+    if (!site_set_has(set, site) && array_push(&set->sites, site))
+        fb_site_hold(site);
+}
+
+void site_set_release(struct site_set *set)
+{
+    for (size_t i = 0; i < set->sites.count; i++)
+        fb_site_release(set->sites.items[i]);
+    array_free(&set->sites);
+}
 
 void player_cover(const struct player *player, int radius,
                   void (*visit)(void *, const struct fb_patch *), void *context)
@@ -280,7 +251,8 @@ static void compare_patch(void *context, const struct fb_patch *patch)
                            comparison->held->sites.items[next] != patch->site;
 }
 
-/* Whether the view is of the maps that are held, and all are in memory, as after most steps. */
+/* Whether the maps in view are exactly those that are held, and all are in memory. That is so after
+ * most steps. */
 static bool view_is_held(const struct player *player)
 {
     struct comparison comparison = {.held = &player->in_view};
@@ -318,7 +290,36 @@ enum progress player_resolve(struct player *player, struct fb_place *place, enum
 }
 
 /* -------------------------------------------------------------------------------------------------
- * A player's hit points, which grow back with time. */
+ * Bodies and their health. */
+
+struct fb_object *player_body(const struct player *player)
+{
+    return player->character ? fb_object_resolve(player->game->world, player->character->body)
+                             : NULL;
+}
+
+struct player *player_of(struct game *game, const struct fb_object *object)
+{
+    const struct character *character =
+        object->flags & FB_OBJECT_TRANSIENT
+            ? character_find(&game->characters, fb_object_name(object))
+            : NULL;
+    return character && character->player && !character->player->leaving ? character->player : NULL;
+}
+
+bool object_is_ghost(struct game *game, const struct fb_object *object)
+{
+    const struct player *player = player_of(game, object);
+    return player && player->is_ghost;
+}
+
+struct player *player_on(struct game *game, const struct fb_object *object)
+{
+    const struct fb_object *body = fb_map_top(object->map, object->x, object->y);
+    while (body && !(body->flags & FB_OBJECT_TRANSIENT))
+        body = fb_map_skip_items(body);
+    return body ? player_of(game, body) : NULL;
+}
 
 enum {
     FULL_HEALTH = 100,
@@ -346,10 +347,10 @@ int player_wound(struct player *player, int damage)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The things that a player can reach, and finding the one that a command means. */
+ * Finding the things within reach. */
 
-/* A tag is a handle squeezed into 31 bits. One that is stale could match only if its slot had been
- * used again a multiple of 512 times, and for something that is within the same player's reach. */
+/* A tag is a handle squeezed into 31 bits. A stale tag could match only if its slot had been used
+ * again a multiple of 512 times, and for something that is within the same player's reach. */
 enum { SLOT_BITS = 22 };
 
 uint32_t player_tag(const struct player *player, struct fb_object *object)
@@ -385,7 +386,8 @@ struct fb_object *player_open_container(const struct player *player)
     if (!body || !container)
         return NULL;
 
-    /* It stays open only while it is in the pack, or underfoot and in nobody else's. */
+    /* A container stays open only while it is in the player's pack, or underfoot and not in another
+     * player's pack. */
     const struct fb_object *root = fb_object_root(container);
     if (root->flags & FB_OBJECT_TRANSIENT)
         return root == body ? container : NULL;

@@ -1,5 +1,7 @@
-/* player.h - one connection to the game, from before its login until it leaves. Loop thread
- * only. */
+/* player.h - one connection to the game, from before its login until it leaves. Loop thread only.
+ *
+ * The game owns its players. A pointer to a player is valid until its front end's `close` is
+ * called. An object that these functions return is borrowed until the end of the tick. */
 #ifndef SERVER_PLAYER_PLAYER_H
 #define SERVER_PLAYER_PLAYER_H
 
@@ -9,12 +11,7 @@
 #include "common/base/util.h"
 #include "server/player/game_state.h"
 
-#include <stdbool.h>
-
-/* -------------------------------------------------------------------------------------------------
- * A few sites, each held once for as long as it is in the set. */
-
-/* All zeroes is an empty set. */
+/* A few sites, each held once for as long as it is in the set. All zeroes is an empty set. */
 struct site_set {
     ARRAY(struct fb_site *) sites;
 };
@@ -26,9 +23,6 @@ bool site_set_has(const struct site_set *set, const struct fb_site *site);
 /* Releases every site, and leaves the set empty. */
 void site_set_release(struct site_set *set);
 
-/* -------------------------------------------------------------------------------------------------
- * What the game asks of a front end, such as a telnet session. */
-
 struct view;
 
 /* Longest line that a player may type, in bytes. */
@@ -36,7 +30,8 @@ enum { MAX_COMMAND = 1024 };
 
 enum tone { TONE_PLAIN, TONE_TITLE, TONE_SPEECH, TONE_READING, TONE_REFUSAL, TONE_NOTICE };
 
-/* None of these may call back into the game. Text is raw: making it safe is the front end's job. */
+/* What the game asks of a front end, such as a telnet session. None of these may call back into the
+ * game. Text is raw: making it safe is the front end's job. */
 struct front {
     void (*text)(void *context, enum tone tone, const char *text); /* Without a final newline. */
     void (*view)(void *context, const struct view *view);
@@ -53,21 +48,16 @@ struct front {
     /* The player is gone, and the pointer to it is no longer good. */
     void (*close)(void *context);
 
-    /* A turn is over in which the player ran a command or moved, so it is time to send what came of
-     * that. More commands may be queued, or a walk under way. May be NULL. */
+    /* A turn in which the player ran a command or moved is over, so it is time to send the output.
+     * More commands may be queued, or a walk may be under way. May be NULL. */
     void (*settled)(void *context);
 };
 
-/* -------------------------------------------------------------------------------------------------
- * One connection to the game, from before its login until it leaves.
- *
- * The game owns its players. A pointer to one is good until its front end's `close` is called. */
-
 enum progress {
     DONE,
-    NEXT_TURN, /* Others have theirs first. Only the command queue returns it. */
+    NEXT_TURN, /* Other players go first. Only the command queue returns this. */
     NEXT_TICK,
-    WHEN_READY, /* Of something that a worker is doing. It is looked at every tick as well. */
+    WHEN_READY, /* Waits for a worker, such as a load. It is also tried again in every tick. */
 };
 
 /* Something that a player is in the middle of. No later command runs until it returns DONE. */
@@ -82,16 +72,16 @@ struct arrival {
     bool avoids_walls;          /* Go to the entrance if the target is deep inside a wall. */
     bool corner_as_last_resort; /* Land on 0,0 if neither target nor entrance is on the map. */
     bool respects_privacy;      /* Only an operator may land on another player's own map. */
-    struct fb_handle exit;      /* The one that was taken, if any. */
+    struct fb_handle exit;      /* The exit that was taken, if any. */
 };
 
 struct player {
     struct game *game;
-    const struct front *front; /* NULL for a stored guest, who only comes back to drop things. */
+    const struct front *front; /* NULL for a guest who is brought back only to drop things. */
     void *context;
     char address[64];
 
-    /* Exactly one of these is set: the first until the login is over, and then the second. */
+    /* Exactly one of these is set: `login` until the login is over, and then `character`. */
     struct login *login;
     struct character *character;
     bool is_operator;
@@ -99,18 +89,18 @@ struct player {
     unsigned wrong_tokens;
     bool sees_moves, sees_colour, sees_swaps;
 
-    /* The command queue; see commands/queue.h. */
+    /* The command queue; see commands/command.h. */
     struct fb_buffer input; /* Lines, each ending in a NUL. */
     size_t input_taken;
     bool input_paused, input_ended;
     int credit; /* Commands spend it, and each tick refills it. */
     uint64_t credited_tick;
-    int64_t spent_ns;    /* On its turns in that tick. */
+    int64_t spent_ns;    /* The CPU time of the player's turns in `credited_tick`. */
     bool has_backlog;    /* A turn has ended with lines left to run, and some are still left. */
     bool view_is_loaded; /* Every map in view was in memory after the last move. */
     bool has_acted;      /* Since the front end's `settled` was last called. */
     bool holds_text;     /* A view is coming; see player_expect_view(). */
-    struct fb_buffer held_text; /* Each a byte for the tone, the text and a NUL. */
+    struct fb_buffer held_text; /* Each message is a byte for its tone, its text and a NUL. */
     bool owed_view, owed_prompt, leaving;
 
     activity *activity; /* Or NULL. The union is its state. */
@@ -123,7 +113,7 @@ struct player {
         } walk;
         struct arrival arrival;
         enum fb_site_state awaited_state; /* The wait ends when `subject` leaves this state. */
-        uint64_t trial;                   /* See commands/trial_load.h. */
+        uint64_t trial;                   /* The number of the trial load that `reset` waits for. */
         int64_t paused_until;
     };
     struct fb_site *subject; /* The map that an operator's activity is about, or NULL. */
@@ -131,7 +121,7 @@ struct player {
     struct site_set needed;  /* The maps that the activity waits for. */
     struct site_set in_view; /* The maps that the player can see. */
     uint64_t next_step_tick;
-    unsigned times_passed_on; /* How many activities in a row mechanisms have begun. */
+    unsigned times_passed_on; /* How many activities in a row were begun by mechanisms. */
 
     struct fb_handle open_container;
     bool teleporter_tried; /* The teleporter underfoot has had its turn since the last move. */
@@ -143,6 +133,9 @@ struct player {
     struct player *prev_queued, *next_queued;
 };
 
+/* -------------------------------------------------------------------------------------------------
+ * Joining and leaving. */
+
 /* Adds a player to those who are logging in. Returns NULL if memory ran out. */
 struct player *player_add(struct game *game, const struct front *front, void *context,
                           const char *address);
@@ -151,8 +144,11 @@ struct player *player_add(struct game *game, const struct front *front, void *co
 void player_admit(struct player *player, struct character *character);
 
 /* Takes the player out of the game, calls the front end's `close`, and frees the player. The caller
- * has freed its login, if it had one. */
+ * must already have freed `player->login`. */
 void player_remove(struct player *player);
+
+/* -------------------------------------------------------------------------------------------------
+ * Output. */
 
 /* Sends text to the front end, without its final newlines. */
 void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
@@ -160,17 +156,21 @@ void player_say(struct player *player, enum tone tone, const char *format, ...) 
 /* Shows the object's `msg`, if it has one. For a dialogue it shows a hint to speak instead. */
 void player_show_message(struct player *player, const struct fb_object *object);
 
-/* The same for text that a crowd is sent, and that is formatted only once. It removes the final
+/* Like player_say(), for text that is formatted once and sent to a crowd. It removes the final
  * newlines from `text`, which stays the caller's. The player must have a front end. */
 void player_send_text(struct player *player, enum tone tone, struct fb_buffer *text);
 
-/* A view fills a terminal, and would scroll away what was said just before it. So from this call
- * on, the player's text is held back, apart from notices. The second call sends it. */
+/* A view fills a terminal, and would scroll away what was said just before it. So after
+ * player_expect_view() the player's text is held back, apart from notices, until
+ * player_release_text() sends it. */
 void player_expect_view(struct player *player);
 void player_release_text(struct player *player);
 
-/* Borrowed until the end of the tick. It is NULL until the player has arrived on a map. */
-struct fb_object *player_body(const struct player *player);
+/* Shows `text` to everyone on the object's map. */
+void announce_on_map(struct game *game, const struct fb_object *object, const char *text);
+
+/* -------------------------------------------------------------------------------------------------
+ * Queues and activities. */
 
 /* The size of the lines that have yet to run. */
 static inline size_t player_bytes_queued(const struct player *player)
@@ -178,13 +178,13 @@ static inline size_t player_bytes_queued(const struct player *player)
     return player->input.length - player->input_taken;
 }
 
-/* Whether it has no command queued or under way. */
+/* Whether the player has no command queued or under way. */
 bool player_is_idle(const struct player *player);
 
 /* Moves the player to the back of one of the game's queues, or with NULL out of all of them. */
 void player_queue(struct player *player, struct player **queue);
 
-/* Starts an activity. One that is running may call this to hand over to another. */
+/* Starts an activity. A running activity may call this to hand over to another. */
 void player_begin(struct player *player, activity *what);
 
 /* Sets `subject`, and keeps that site from being freed without keeping its map in memory. */
@@ -198,26 +198,26 @@ enum progress player_run_activity(struct player *player);
 void player_interrupt(struct player *player);
 
 /* -------------------------------------------------------------------------------------------------
- * From an object on a map to the players at it.
- * A player that is returned is borrowed, as player.h says. */
+ * Bodies. */
 
-/* Whose body it is. Returns NULL for any other object, and for a player who is leaving. */
+/* The player's body, or NULL until the player has arrived on a map. */
+struct fb_object *player_body(const struct player *player);
+
+/* The player whose body `object` is. Returns NULL for any other object, and for a player who is
+ * leaving. */
 struct player *player_of(struct game *game, const struct fb_object *object);
 
-/* Whether it is the body of an operator whom mechanisms leave alone. */
+/* Whether `object` is the body of an operator with `ghost` on, whom mechanisms leave alone. */
 bool object_is_ghost(struct game *game, const struct fb_object *object);
 
-/* Whoever stands on the object's square, or NULL. */
+/* The player who stands on the object's square, or NULL. */
 struct player *player_on(struct game *game, const struct fb_object *object);
 
-/* Shows `text` to everyone on the object's map. */
-void announce_on_map(struct game *game, const struct fb_object *object, const char *text);
-
 /* -------------------------------------------------------------------------------------------------
- * The maps that a player keeps in memory: those in view, and those that an activity is
- * waiting for. */
+ * The maps that a player keeps in memory. */
 
-/* Visits the patches of the square that reaches `radius` to each side of the player. */
+/* Calls `visit` for each map's part of the area that reaches `radius` to each side of the
+ * player. */
 void player_cover(const struct player *player, int radius,
                   void (*visit)(void *context, const struct fb_patch *patch), void *context);
 
@@ -230,7 +230,7 @@ bool player_hold_view(struct player *player);
 enum progress player_resolve(struct player *player, struct fb_place *place, enum fb_reach *reach);
 
 /* -------------------------------------------------------------------------------------------------
- * A player's hit points, which grow back with time. */
+ * Health, which grows back with time. */
 
 struct health {
     int now, most;
@@ -238,15 +238,15 @@ struct health {
 
 struct health player_health(const struct player *player);
 
-/* Returns the health that is left. At zero or less the player is defeated, and is whole again.
- * A ghost takes no damage. */
+/* Returns the health that is left. At zero or less the player is defeated, and gets full health
+ * back. A ghost takes no damage. */
 int player_wound(struct player *player, int damage);
 
 /* -------------------------------------------------------------------------------------------------
- * The things that a player can reach, and finding the one that a command means.
+ * Finding the things within a player's reach.
  *
- * The player must have a body. What these return is borrowed until the end of the tick, and is NULL
- * if there is none. A `name` may be a tag, written `#TAG`, and a `test` may be NULL. */
+ * The player must have a body. A search that finds nothing returns NULL. A `name` may be a tag,
+ * written `#TAG`. Unless `test` is NULL, only the things that pass it count. */
 
 /* A number from 1 to 2^31 - 1 by which a command can name the object while it is within the
  * player's reach. It is 0 if memory ran out. */

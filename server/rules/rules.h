@@ -1,15 +1,13 @@
-/* rules.h - what the commands and the tick ask of the rules. Loop thread only. */
+/* rules.h - what the commands and the tick ask of the rules. An object that is returned is borrowed
+ * until the end of the tick. Loop thread only. */
 #ifndef SERVER_RULES_RULES_H
 #define SERVER_RULES_RULES_H
 
-#include "server/player/game_state.h"
-#include "server/player/player.h"
-#include "server/rules/base/actors.h"
 #include "server/rules/base/behaviour.h"
 
 /* -------------------------------------------------------------------------------------------------
- * The table of behaviours by object type, and asking it what an object does.
- * Movement, commands and the scheduler call these, and so know no type. */
+ * types.c: the table of behaviours by object type. Walking, commands and the scheduler ask it what
+ * an object does, and so know no type. */
 
 /* The row for an object's type. It is never NULL. */
 const struct behaviour *type_row(const struct fb_object *head);
@@ -20,7 +18,7 @@ bool type_is_unsupported(const struct fb_object *object);
 /* The head of what keeps the player from a square of a map in memory, or NULL. */
 struct fb_object *type_obstacle(const struct player *player, struct fb_place place);
 
-/* Each serves the member of like name in behaviour.h. */
+/* Each of these uses the member of like name in the object's struct behaviour. */
 bool type_can_be_applied(const struct fb_object *object);
 bool type_apply(struct player *player, struct fb_object *head);
 bool type_open(struct player *player, struct fb_object *head);
@@ -33,23 +31,21 @@ void type_take_turn(const struct turn *turn);
 bool type_step_on(struct player *player, struct fb_object *top);
 
 /* -------------------------------------------------------------------------------------------------
- * Walking, a step a tick. */
+ * walk.c: walking, a step a tick. */
 
 /* Begins an activity, which ends after `steps` steps or when something stops the player. */
 void walk_begin(struct player *player, int dx, int dy, long steps);
 
 /* -------------------------------------------------------------------------------------------------
- * Setting mechanisms off, and giving them their turns. */
+ * turns.c: setting mechanisms off, and giving mechanisms and actors their turns. */
 
-/* Works out the effects that are waiting, and all that they lead to. That is one chain, and it
+/* Carries out the effects that are waiting, and all that they lead to. That is one chain, and it
  * always ends. It may move or destroy anything but a body, and may give a player a new activity. So
- * no behaviour calls it. */
+ * no behaviour may call it. */
 void dispatch_effects(struct game *game);
 
-/* -------------------------------------------------------------------------------------------------
- * Giving the actors near players their turns, by their speeds. */
-
-/* Once a tick. It starts and drops the lists of actors as players come and go. */
+/* Call this once a tick. It gives turns to the actors and mechanisms near players, by their speeds,
+ * and starts and drops the actor lists as players come and go. */
 void scheduler_tick(struct game *game);
 
 #endif

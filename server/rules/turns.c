@@ -1,14 +1,19 @@
-/* Setting mechanisms off, and giving mechanisms and actors their turns. */
-#include "server/player/player.h"
+/* Setting mechanisms off, and giving mechanisms and actors their turns.
+ *
+ * A mechanism never calls another. It notes an effect, and dispatch_effects() carries that out: a
+ * signal goes to each member of its group, and an arrival to each mechanism on its square. Signals
+ * go before any other effect. Having one dispatcher is what lets a loop of mechanisms be stopped.
+ * scheduler_tick() runs once a tick, for the maps that players can see. */
 #include "server/rules/base/effects.h"
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/rules/rules.h"
 #include "server/view/view.h"
 
 /* -------------------------------------------------------------------------------------------------
- * Setting mechanisms off, and giving them their turns. */
+ * Carrying out effects. */
 
-/* Two pits may lead to each other with no signal between them, so depth has a bound of its own. */
+/* The most effects in a row that may each be caused by the one before. The limit on a group's
+ * signals is not enough, because two pits may lead to each other with no signal between them. */
 enum { DEEPEST_CHAIN = 64 };
 
 static double pace_of(const struct game *game, const struct behaviour *row,
@@ -17,7 +22,7 @@ static double pace_of(const struct game *game, const struct behaviour *row,
     return head && row->pace ? row->pace(game, head) : 0;
 }
 
-/* Returns NULL if it has been destroyed or picked up. */
+/* The handle's object, or NULL if that has been destroyed or picked up. */
 static struct fb_object *on_map(const struct game *game, struct fb_handle handle)
 {
     struct fb_object *object = fb_object_resolve(game->world, handle);
@@ -29,7 +34,7 @@ struct wiring_search {
     struct wiring *wiring;
 };
 
-static void add_member(void *context, struct fb_object *head)
+static void add_to_wiring(void *context, struct fb_object *head)
 {
     const struct wiring_search *search = context;
     const struct behaviour *row = type_row(head);
@@ -44,7 +49,7 @@ static struct wiring *make_wiring(struct game *game, struct actor_list *list)
     if (wiring->is_made)
         return wiring;
     wiring->is_made = true;
-    fb_map_each_mechanism(fb_site_map(list->site), add_member,
+    fb_map_each_mechanism(fb_site_map(list->site), add_to_wiring,
                           &(struct wiring_search){game, wiring});
     wiring_sort(wiring);
 
@@ -75,7 +80,7 @@ static void report_loop(struct game *game, struct wiring *wiring, struct fb_plac
     wiring->loop_was_logged = true;
 }
 
-static void deliver(struct game *game, const struct effect *effect)
+static void deliver_signal(struct game *game, const struct effect *effect)
 {
     struct wiring *wiring = wiring_at(game, effect->place.site);
     struct group group = wiring ? wiring_group(wiring, effect->group) : (struct group){0};
@@ -101,7 +106,7 @@ static void deliver(struct game *game, const struct effect *effect)
 static void deliver_signals(struct game *game)
 {
     for (struct effect effect; effects_take_signal(game, &effect);)
-        deliver(game, &effect);
+        deliver_signal(game, &effect);
 }
 
 static bool is_set_off(const struct fb_object *part, const struct effect *effect,
@@ -139,13 +144,13 @@ static void touch_square(struct game *game, struct wiring *wiring, const struct 
     array_free(&parts);
 }
 
-static void start(struct game *game, struct wiring *wiring, struct fb_object *head,
-                  struct fb_handle self)
+static void start_mechanism(struct game *game, struct wiring *wiring, struct fb_object *head,
+                            struct fb_handle self)
 {
     int32_t group = (int32_t)fb_object_int(head, FB_KEY_CONNECTED);
     if (!wiring_find(wiring, group, self)) {
         size_t before = wiring->members.count;
-        add_member(&(struct wiring_search){game, wiring}, head);
+        add_to_wiring(&(struct wiring_search){game, wiring}, head);
         if (wiring->members.count > before)
             wiring_sort(wiring);
     }
@@ -160,7 +165,7 @@ static bool is_at(const struct fb_object *thing, struct fb_place place)
            thing->y == place.y;
 }
 
-static void work_out(struct game *game, struct wiring *wiring, const struct effect *effect)
+static void carry_out(struct game *game, struct wiring *wiring, const struct effect *effect)
 {
     struct fb_object *thing = on_map(game, effect->thing);
     struct player *player = thing ? player_of(game, thing) : NULL;
@@ -168,7 +173,7 @@ static void work_out(struct game *game, struct wiring *wiring, const struct effe
     switch (effect->kind) {
     case EFFECT_START:
         if (thing)
-            start(game, wiring, thing, effect->thing);
+            start_mechanism(game, wiring, thing, effect->thing);
         break;
     case EFFECT_PLAYER_PUSHED:
         if (player && thing->map == fb_site_map(place.site) && !type_obstacle(player, place))
@@ -192,20 +197,23 @@ void dispatch_effects(struct game *game)
     for (struct effect effect; effects_take_other(game, &effect); deliver_signals(game)) {
         struct wiring *wiring = wiring_at(game, effect.place.site);
         game->effects.depth = effect.depth + 1;
-        deliver_signals(game); /* Those of a map whose wiring has only now been made. */
+        deliver_signals(
+            game); /* Making a map's wiring wakes its mechanisms, which may send signals. */
         if (wiring && effect.depth > DEEPEST_CHAIN && effect.kind != EFFECT_START)
             report_loop(game, wiring, effect.place);
         else if (wiring)
-            work_out(game, wiring, &effect);
+            carry_out(game, wiring, &effect);
     }
     game->effects.depth = 0;
     game->effects.chain++;
 }
 
-/* Once a tick, for each map that a player can see. It dispatches what comes of the turns.
- *
- * Energy works as it does for the actors. */
-static void dispatch_turns(struct game *game, struct actor_list *list)
+/* -------------------------------------------------------------------------------------------------
+ * Turns. */
+
+/* Gives a map's running mechanisms their turns, and carries out the effects. Their energy works as
+ * the actors' does; see run_actors(). */
+static void run_mechanisms(struct game *game, struct actor_list *list)
 {
     struct wiring *wiring = make_wiring(game, list);
     for (size_t i = 0; i < wiring->running.count;) {
@@ -223,9 +231,6 @@ static void dispatch_turns(struct game *game, struct actor_list *list)
     }
     dispatch_effects(game);
 }
-
-/* -------------------------------------------------------------------------------------------------
- * Giving the actors near players their turns, by their speeds. */
 
 static void add_visitor(void *context, const struct fb_patch *patch)
 {
@@ -253,8 +258,8 @@ static void visit_maps_in_view(struct player *player)
         player_cover(player, SIGHT_RADIUS, add_visitor, player);
 }
 
-/* Returns the list that the actor belongs in afterwards, or NULL for none. */
-static struct actor_list *take_turn(struct game *game, struct actor_list *list, struct actor *actor)
+/* Returns the list that the actor belongs in after its turn, or NULL for none. */
+static struct actor_list *give_turn(struct game *game, struct actor_list *list, struct actor *actor)
 {
     struct fb_object *self = fb_object_resolve(game->world, actor->self);
     if (!self || self->flags & FB_OBJECT_HELD)
@@ -263,9 +268,10 @@ static struct actor_list *take_turn(struct game *game, struct actor_list *list, 
     return fb_map_site(self->map) == list->site ? list : actors_list_for(game, self);
 }
 
-/* As in Crossfire, an actor either has energy and spends one on a turn, or gains its speed. A turn
- * may add actors and so move the array, which is why it is taken on a copy. */
-static void run_list(struct game *game, struct actor_list *list)
+/* As in Crossfire, in each tick an actor either has energy and spends 1 on a turn, or gains its
+ * speed. A turn may add actors and so move the array, which is why it is given a copy of the
+ * actor. */
+static void run_actors(struct game *game, struct actor_list *list)
 {
     uint32_t tick = (uint32_t)game->stats.ticks;
     visitors_sort(&list->visitors);
@@ -275,7 +281,7 @@ static void run_list(struct game *game, struct actor_list *list)
         if (actor.last_tick != tick) {
             actor.last_tick = tick;
             if (actor.energy > 0)
-                next_list = take_turn(game, list, &actor);
+                next_list = give_turn(game, list, &actor);
             actor.energy += actor.energy > 0 ? -1 : actor.speed;
             game->stats.actors++;
             game->stats.chasing += actor.target.generation != 0;
@@ -310,7 +316,7 @@ void scheduler_tick(struct game *game)
             actors_list_more(game, list);
         } else if (list->actors.count > 0) {
             began = clock_ns(CLOCK_MONOTONIC);
-            run_list(game, list);
+            run_actors(game, list);
             dispatch_effects(game);
             lag_note(game->host.lag, LAG_MONSTERS, fb_site_path(list->site),
                      clock_ns(CLOCK_MONOTONIC) - began);
@@ -322,7 +328,7 @@ void scheduler_tick(struct game *game)
         if (!fb_site_map(list->site) || (list->wiring.is_made && list->wiring.running.count == 0))
             continue;
         began = clock_ns(CLOCK_MONOTONIC);
-        dispatch_turns(game, list);
+        run_mechanisms(game, list);
         lag_note(game->host.lag, LAG_MONSTERS, fb_site_path(list->site),
                  clock_ns(CLOCK_MONOTONIC) - began);
     }

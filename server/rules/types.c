@@ -1,7 +1,7 @@
+/* The table that gives each type of object its behaviour, and the questions that are asked of
+ * it. */
 #include "server/rules/rules.h"
 
-#include "server/rules/base/behaviour.h"
-#include "server/rules/items/items.h"
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/view/things.h"
 
@@ -46,8 +46,8 @@ const struct behaviour *type_row(const struct fb_object *head)
     return row && (!row->covers || row->covers(head)) ? row : &inert;
 }
 
-/* Crossfire makes these by flags, which an object of any type may have. So their rows stand in
- * wherever the type's own has nothing to say. */
+/* Crossfire makes creatures, breakable walls and boulders by flags, which an object of any type may
+ * have. Their rows stand in where the row of the object's type has no function. */
 static const struct behaviour *flagged_row(const struct fb_object *head)
 {
     static const struct behaviour *const rows[] = {&creature_behaviour, &breakable_behaviour,
@@ -63,8 +63,8 @@ bool type_is_unsupported(const struct fb_object *object)
     const struct fb_object *head = thing_head(object);
     uint8_t type = fb_object_traits(head)->type;
 
-    /* Money, keys and ears have their uses without being applied, and nobody here is ever hungry.
-     */
+    /* These types are supported without a row. Money, keys and magic ears have their uses without
+     * being applied, and nobody here is ever hungry. */
     bool needs_no_row = type == 0 || type == FB_TYPE_MONEY || type == FB_TYPE_KEY ||
                         type == FB_TYPE_SPECIAL_KEY || type == FB_TYPE_FOOD ||
                         type == FB_TYPE_MAGIC_EAR || fb_object_is(head, FB_TRAIT_FLOOR);
@@ -82,7 +82,8 @@ struct fb_object *type_obstacle(const struct player *player, struct fb_place pla
     struct fb_object *part =
         fb_map_obstacle(fb_site_map(place.site), place.x, place.y, FB_MOVE_WALK);
 
-    /* A living obstacle is always given first, so any other lies further down. */
+    /* fb_map_obstacle() gives a living obstacle before any other. Otherwise it gives the topmost,
+     * so if that one admits the player, the search goes on downwards. */
     while (part && !fb_object_is(part, FB_TRAIT_ALIVE) &&
            (!(fb_object_traits(part)->move_block & FB_MOVE_WALK) || admits(player, part)))
         part = fb_map_skip_items(part);

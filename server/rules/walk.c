@@ -1,6 +1,8 @@
+/* Walking. The activity walk() takes one step a tick. It resolves the next square, waiting if that
+ * is on a tile that is not in memory, and deals with whatever is in the way. Then it calls
+ * move_to(), and sets off what is on the new square. */
 #include "server/rules/rules.h"
 
-#include "server/player/player.h"
 #include "server/rules/base/effects.h"
 #include "server/rules/base/move.h"
 

@@ -1,4 +1,5 @@
-/* How objects and squares look to a graphical client. */
+/* How objects and squares look to a graphical client: which objects are animated, the number of
+ * each face, and the layers of pictures on a square. */
 #include "server/view/faces.h"
 
 #include "common/base/containers.h"
@@ -11,27 +12,77 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Numbers for the pictures that objects name. */
+ * Which objects are animated all the time, as water and monsters are. */
 
-static uint8_t motion_frame_ticks(const struct fb_object *object);
+static void note_is_animated(void *is_stopped, const struct fb_attribute *attribute)
+{
+    if (attribute->key == FB_KEY_IS_ANIMATED)
+        *(bool *)is_stopped = attribute->integer == 0;
+}
 
-static bool motion_is_own(const struct fb_object *object);
+/* Only `is_animated 0` stops an animation. Most animated objects have no `is_animated` line. */
+static bool is_stopped(const struct fb_object *head)
+{
+    bool is_so = false;
+    fb_archetype_each_attribute(head->kind->archetype, note_is_animated, &is_so);
+    fb_object_each_difference(head, note_is_animated, &is_so);
+    return is_so;
+}
 
-struct entry {
+/* How many ticks each frame of the object's `animation` is shown, or 0 if the animation does not
+ * run by itself. A gate's frames, for example, show how far it is open. */
+static uint8_t frame_ticks_of(const struct fb_object *object)
+{
+    const struct fb_object *head = thing_head(object);
+    int type = fb_object_traits(head)->type;
+    if (!fb_object_text(object, FB_KEY_ANIMATION) || object->flags & FB_OBJECT_TRANSIENT ||
+        type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE || type == FB_TYPE_PIT ||
+        type == FB_TYPE_DETECTOR || is_stopped(head))
+        return 0;
+    double ticks = (double)fb_object_int(head, FB_KEY_ANIM_SPEED);
+    double speed = fabs(fb_object_float(head, FB_KEY_SPEED));
+    if (ticks <= 0 && speed > 0)
+        ticks = MAX(1, 1 / speed);
+    return (uint8_t)MAX(0, MIN(ticks, UINT8_MAX));
+}
+
+static void note_animation_key(void *is_own, const struct fb_attribute *attribute)
+{
+    enum fb_key key = attribute->key;
+    *(bool *)is_own |= key == FB_KEY_ANIMATION || key == FB_KEY_ANIM_SPEED ||
+                       key == FB_KEY_IS_ANIMATED || key == FB_KEY_SPEED;
+}
+
+/* Whether the object's animation may differ from its archetype's. */
+static bool has_own_animation(const struct fb_object *object)
+{
+    const struct fb_object *head = thing_head(object);
+    bool is_own = false;
+    if (head->kind != head->kind->archetype->kind && fb_object_text(object, FB_KEY_ANIMATION))
+        fb_object_each_difference(head, note_animation_key, &is_own);
+    return is_own;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Numbering faces. */
+
+struct numbered_face {
     struct face face;
     uint16_t number;
     UT_hash_handle hh;
-    char
-        key[]; /* Its name, and for one that moves its animation and `frame_ticks`, between NULs. */
+
+    /* The face's name. For an animated face there follow a NUL, the animation's name, another NUL
+     * and `frame_ticks`. */
+    char key[];
 };
 
 struct faces {
     struct symbols *symbols;
-    const struct fb_archetype *player; /* Whose face bodies have, or NULL. */
-    struct entry *by_name;
-    struct fb_buffer key; /* Of the last search, kept to spare an allocation. */
+    const struct fb_archetype *player; /* Players' bodies are drawn with its face. May be NULL. */
+    struct numbered_face *by_name;
+    struct fb_buffer key; /* The key of the last search, kept to spare an allocation. */
     uint16_t count, motions;
-    struct entry *by_number[LAST_FACE + 1];
+    struct numbered_face *by_number[LAST_FACE + 1];
     uint16_t by_archetype[]; /* 0 until it has been looked up. */
 };
 
@@ -91,17 +142,12 @@ static struct corner face_corner(const struct fb_object *object)
     return (struct corner){(uint8_t)MIN(dx, UINT8_MAX), (uint8_t)MIN(dy, UINT8_MAX)};
 }
 
-static struct entry *find(const struct faces *faces, const struct fb_buffer *key)
+/* The entry has copies of the face's strings. Returns NULL if the table is full or memory ran
+ * out. */
+static struct numbered_face *add_face(struct faces *faces, const struct fb_buffer *key,
+                                      const struct face *face)
 {
-    struct entry *entry;
-    HASH_FIND(hh, faces->by_name, key->data, key->length, entry);
-    return entry;
-}
-
-/* The entry has copies of the face's strings. Returns NULL if there is no room for it. */
-static struct entry *add(struct faces *faces, const struct fb_buffer *key, const struct face *face)
-{
-    struct entry *entry =
+    struct numbered_face *entry =
         faces->count < LAST_FACE ? calloc(1, sizeof *entry + key->length + 1) : NULL;
     if (!entry)
         return NULL;
@@ -120,7 +166,7 @@ static struct entry *add(struct faces *faces, const struct fb_buffer *key, const
     return entry;
 }
 
-/* If the face is new and there is an `object`, the rest of `face` is filled in from that. */
+/* If the face is new and `object` is not NULL, the rest of `face` is filled in from the object. */
 static uint16_t number_of(struct faces *faces, struct face face, const struct fb_object *object)
 {
     struct fb_buffer *key = &faces->key;
@@ -132,7 +178,8 @@ static uint16_t number_of(struct faces *faces, struct face face, const struct fb
     }
     if (key->failed || strcmp(face.name, BLANK_FACE) == 0)
         return 0;
-    struct entry *entry = find(faces, key);
+    struct numbered_face *entry;
+    HASH_FIND(hh, faces->by_name, key->data, key->length, entry);
     if (entry)
         return entry->number;
 
@@ -143,7 +190,7 @@ static uint16_t number_of(struct faces *faces, struct face face, const struct fb
         face.width = corner.dx + 1;
         face.height = corner.dy + 1;
     }
-    entry = add(faces, key, &face);
+    entry = add_face(faces, key, &face);
     return entry ? entry->number : 0;
 }
 
@@ -158,13 +205,13 @@ uint16_t faces_frame(struct faces *faces, const struct face *face, const char *n
 static uint16_t number_by_name(struct faces *faces, const char *name,
                                const struct fb_object *object)
 {
-    struct face face = {.name = name, .frame_ticks = motion_frame_ticks(object)};
+    struct face face = {.name = name, .frame_ticks = frame_ticks_of(object)};
     face.animation = face.frame_ticks ? fb_object_text(object, FB_KEY_ANIMATION) : NULL;
     return number_of(faces, face, object);
 }
 
-/* A mechanism with no animation has no face for its other states, so each gets one that the server
- * draws. Its name is the state's and the colour's, as in `open_gate.80`. */
+/* A mechanism with no animation has no face for its other states, so each state gets a face that
+ * the server draws. The face is named after the state and the colour, as in `open_gate.80`. */
 static uint16_t number_by_state(struct faces *faces, const struct symbol *state,
                                 const struct fb_object *object)
 {
@@ -188,7 +235,7 @@ uint16_t faces_number(struct faces *faces, const struct fb_object *object)
 
     const struct fb_archetype *archetype = kind->archetype;
     if ((kind != archetype->kind && face_name(kind) != face_name(archetype->kind)) ||
-        motion_is_own(object))
+        has_own_animation(object))
         return number_by_name(faces, face_name(kind), object);
     const struct symbol *state = kind != archetype->kind ? symbol_of_change(object) : NULL;
     if (state && !fb_object_text(object, FB_KEY_ANIMATION))
@@ -200,61 +247,9 @@ uint16_t faces_number(struct faces *faces, const struct fb_object *object)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Which objects are animated all the time, such as water and monsters. */
+ * Light, and the layers of a square. */
 
-static void note_is_animated(void *is_stopped, const struct fb_attribute *attribute)
-{
-    if (attribute->key == FB_KEY_IS_ANIMATED)
-        *(bool *)is_stopped = attribute->integer == 0;
-}
-
-/* Only `is_animated 0` stops an animation. Most that run have no such line. */
-static bool is_stopped(const struct fb_object *head)
-{
-    bool is_so = false;
-    fb_archetype_each_attribute(head->kind->archetype, note_is_animated, &is_so);
-    fb_object_each_difference(head, note_is_animated, &is_so);
-    return is_so;
-}
-
-/* How many ticks each frame of the object's `animation` is shown, or 0 if it does not run by
- * itself. The frames of a gate, for one, show how far it is open. */
-static uint8_t motion_frame_ticks(const struct fb_object *object)
-{
-    const struct fb_object *head = thing_head(object);
-    int type = fb_object_traits(head)->type;
-    if (!fb_object_text(object, FB_KEY_ANIMATION) || object->flags & FB_OBJECT_TRANSIENT ||
-        type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE || type == FB_TYPE_PIT ||
-        type == FB_TYPE_DETECTOR || is_stopped(head))
-        return 0;
-    double ticks = (double)fb_object_int(head, FB_KEY_ANIM_SPEED);
-    double speed = fabs(fb_object_float(head, FB_KEY_SPEED));
-    if (ticks <= 0 && speed > 0)
-        ticks = MAX(1, 1 / speed);
-    return (uint8_t)MAX(0, MIN(ticks, UINT8_MAX));
-}
-
-static void note_difference(void *is_own, const struct fb_attribute *attribute)
-{
-    enum fb_key key = attribute->key;
-    *(bool *)is_own |= key == FB_KEY_ANIMATION || key == FB_KEY_ANIM_SPEED ||
-                       key == FB_KEY_IS_ANIMATED || key == FB_KEY_SPEED;
-}
-
-/* Whether the object may move otherwise than its archetype does. */
-static bool motion_is_own(const struct fb_object *object)
-{
-    const struct fb_object *head = thing_head(object);
-    bool is_own = false;
-    if (head->kind != head->kind->archetype->kind && fb_object_text(object, FB_KEY_ANIMATION))
-        fb_object_each_difference(head, note_difference, &is_own);
-    return is_own;
-}
-
-/* -------------------------------------------------------------------------------------------------
- * A square as layers of pictures. */
-
-/* As in Crossfire, whose maps are lit to suit it. */
+/* Crossfire has the same limit, and its maps are lit to suit it. */
 enum { FARTHEST_GLOW = 4 };
 
 static int64_t own_glow(const struct fb_object *object)
@@ -271,7 +266,8 @@ uint8_t glow_of(const struct fb_object *object)
     return (uint8_t)MAX(0, MIN(glow, FARTHEST_GLOW));
 }
 
-/* A body's own `glow_radius` is 0 if nothing is remembered, and -1 if it carries no light. */
+/* The cache is the body's own `glow_radius`: 0 if nothing is cached, and -1 if the body carries no
+ * light. */
 void glow_remember(struct fb_world *world, struct fb_object *body)
 {
     if (own_glow(body) != 0 || !body->inventory)

@@ -1,3 +1,7 @@
+/* Choosing the symbol that stands for an object on a terminal.
+ *
+ * A mechanism's state comes first, then the object's `glyph` and `colour`, and then a guess from
+ * its type, its traits and the words in its archetype's name. */
 #include "server/view/symbols.h"
 
 #include "common/base/util.h"
@@ -9,7 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Chosen to be readable on a dark terminal, and to keep the ground quieter than what is on it. */
+/* The colours are chosen to be readable on a dark terminal, and to keep the ground quieter than
+ * what is on it. */
 enum colour {
     WHITE = 231,
     GREY = 250,
@@ -32,7 +37,7 @@ const struct symbol own_symbol = {"@ ", WHITE, PROMINENCE_PLAYER, "you"};
 
 struct symbols {
     size_t count;
-    struct symbol by_archetype[]; /* Each has no glyph until it has been worked out. */
+    struct symbol by_archetype[]; /* A symbol has no glyph until it has been worked out. */
 };
 
 struct symbols *symbols_create(const struct fb_archetypes *archetypes)
@@ -56,8 +61,8 @@ static void set_label(struct symbol *symbol, const char *label)
     memcpy(symbol->label, label, length);
 }
 
-static struct symbol make(const char *glyph, enum colour colour, enum prominence prominence,
-                          const char *label)
+static struct symbol make_symbol(const char *glyph, enum colour colour, enum prominence prominence,
+                                 const char *label)
 {
     struct symbol symbol = {{glyph[0], glyph[1]}, (uint8_t)colour, (uint8_t)prominence, ""};
     set_label(&symbol, label);
@@ -68,6 +73,9 @@ static char printable(char c)
 {
     return c > ' ' && c <= '~' ? c : ' ';
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Guessing a symbol. */
 
 static bool name_has_any(const struct fb_object *object, const char *words)
 {
@@ -90,7 +98,8 @@ static bool is_set(const struct fb_object *object, enum fb_key key)
     return fb_object_int(object, key) != 0;
 }
 
-/* The first rule that has a word of the archetype's name, and that agrees on whether it blocks. */
+/* Returns the symbol of the first rule that has a word of the archetype's name, and that agrees
+ * with the object on whether it blocks. Returns NULL if there is none. */
 static const struct symbol *guess_terrain(const struct fb_object *object)
 {
     enum passage { OPEN, SOLID, EITHER };
@@ -133,29 +142,30 @@ static struct symbol guess_scenery(const struct fb_object *object)
     if (terrain)
         return *terrain;
     if (fb_object_is(object, FB_TRAIT_WATER))
-        return blocks(object) ? make("~~", BLUE, PROMINENCE_GROUND, "water")
-                              : make("~ ", CYAN, PROMINENCE_GROUND, "shallows");
+        return blocks(object) ? make_symbol("~~", BLUE, PROMINENCE_GROUND, "water")
+                              : make_symbol("~ ", CYAN, PROMINENCE_GROUND, "shallows");
     if (blocks(object))
         return fb_object_is(object, FB_TRAIT_BLOCKS_VIEW)
-                   ? make("##", GREY, PROMINENCE_GROUND, "wall")
-                   : make("[]", DARK_GREY, PROMINENCE_GROUND, "obstacle");
-    return fb_object_is(object, FB_TRAIT_FLOOR) ? make(". ", DARK_GREY, PROMINENCE_GROUND, "floor")
-                                                : make("o ", BROWN, PROMINENCE_GROUND, "fixture");
+                   ? make_symbol("##", GREY, PROMINENCE_GROUND, "wall")
+                   : make_symbol("[]", DARK_GREY, PROMINENCE_GROUND, "obstacle");
+    return fb_object_is(object, FB_TRAIT_FLOOR)
+               ? make_symbol(". ", DARK_GREY, PROMINENCE_GROUND, "floor")
+               : make_symbol("o ", BROWN, PROMINENCE_GROUND, "fixture");
 }
 
 static struct symbol guess_item(uint8_t type)
 {
     switch (type) {
     case FB_TYPE_FOOD:
-        return make("% ", ORANGE, PROMINENCE_THING, "something to eat");
+        return make_symbol("% ", ORANGE, PROMINENCE_THING, "something to eat");
     case FB_TYPE_MONEY:
-        return make("$ ", YELLOW, PROMINENCE_THING, "money");
+        return make_symbol("$ ", YELLOW, PROMINENCE_THING, "money");
     case FB_TYPE_WEAPON:
-        return make(") ", CYAN, PROMINENCE_THING, "a weapon");
+        return make_symbol(") ", CYAN, PROMINENCE_THING, "a weapon");
     case FB_TYPE_BOOK:
-        return make("? ", WHITE, PROMINENCE_THING, "something to read");
+        return make_symbol("? ", WHITE, PROMINENCE_THING, "something to read");
     default:
-        return make("* ", MAGENTA, PROMINENCE_THING, "something to take");
+        return make_symbol("* ", MAGENTA, PROMINENCE_THING, "something to take");
     }
 }
 
@@ -164,11 +174,12 @@ static struct symbol guess_creature(const struct fb_object *creature, const char
     bool peaceful =
         fb_object_int(creature, FB_KEY_UNAGGRESSIVE) || fb_object_int(creature, FB_KEY_FRIENDLY);
     char glyph[] = {isalpha((unsigned char)name[0]) ? name[0] : '?', ' '};
-    return make(glyph, peaceful ? PINK : RED, PROMINENCE_CREATURE, name);
+    return make_symbol(glyph, peaceful ? PINK : RED, PROMINENCE_CREATURE, name);
 }
 
-/* The initials of the last two words, which differ more than the first ones do: "Scorn Gem Shop" is
- * GS, and "House of Healing" is HH. A name of one word gives its first two letters. */
+/* An entrance shows the initials of the last two words of its name, because those differ more than
+ * the first words do: "Scorn Gem Shop" is GS, and "House of Healing" is HH. A name of one word
+ * gives its first two letters. */
 static struct symbol guess_way_in(const char *name)
 {
     char glyph[] = {'>', ' '};
@@ -183,7 +194,7 @@ static struct symbol guess_way_in(const char *name)
         }
         word += length;
     }
-    return make(glyph, YELLOW, PROMINENCE_WAY, name);
+    return make_symbol(glyph, YELLOW, PROMINENCE_WAY, name);
 }
 
 /* Only the first walkable part of a building shows its initials, so that it reads as one block. */
@@ -200,37 +211,40 @@ static bool is_lettered(const struct fb_object *object, const struct fb_object *
 static struct symbol guess_exit(const struct fb_object *object, const struct fb_object *head)
 {
     if (blocks(object))
-        return make("##", ORANGE, PROMINENCE_GROUND, "building");
+        return make_symbol("##", ORANGE, PROMINENCE_GROUND, "building");
     if (!fb_object_text(head, FB_KEY_SLAYING))
-        return make("::", DARK_GREY, PROMINENCE_GROUND, "closed way");
+        return make_symbol("::", DARK_GREY, PROMINENCE_GROUND, "closed way");
     return is_lettered(object, head) ? guess_way_in(fb_object_name(head))
-                                     : make("::", ORANGE, PROMINENCE_GROUND, "way in");
+                                     : make_symbol("::", ORANGE, PROMINENCE_GROUND, "way in");
 }
 
-static struct symbol guess(const struct fb_object *object, const struct fb_object *head)
+static struct symbol guess_symbol(const struct fb_object *object, const struct fb_object *head)
 {
     uint8_t type = fb_object_traits(head)->type;
     if (type == FB_TYPE_EXIT)
         return guess_exit(object, head);
     if (type == FB_TYPE_DOOR || type == FB_TYPE_LOCKED_DOOR)
-        return type == FB_TYPE_DOOR ? make("++", BROWN, PROMINENCE_WAY, "door")
-                                    : make("++", RED, PROMINENCE_WAY, "locked door");
+        return type == FB_TYPE_DOOR ? make_symbol("++", BROWN, PROMINENCE_WAY, "door")
+                                    : make_symbol("++", RED, PROMINENCE_WAY, "locked door");
     if (type == FB_TYPE_GATE || type == FB_TYPE_TIMED_GATE)
-        return make("||", CYAN, PROMINENCE_WAY, "gate");
+        return make_symbol("||", CYAN, PROMINENCE_WAY, "gate");
     if (type == FB_TYPE_SHOP_MAT)
-        return make("$$", YELLOW, PROMINENCE_WAY, "shop mat");
+        return make_symbol("$$", YELLOW, PROMINENCE_WAY, "shop mat");
     if (type == FB_TYPE_TELEPORTER && !fb_object_is(head, FB_TRAIT_FLOOR))
-        return make("{}", MAGENTA, PROMINENCE_WAY, "teleporter");
+        return make_symbol("{}", MAGENTA, PROMINENCE_WAY, "teleporter");
     if (type == FB_TYPE_SIGN)
-        return make("! ", YELLOW, PROMINENCE_THING, "sign");
+        return make_symbol("! ", YELLOW, PROMINENCE_THING, "sign");
     if (fb_object_is(head, FB_TRAIT_ALIVE) && !fb_object_is(head, FB_TRAIT_BLOCKS_VIEW))
         return guess_creature(head, fb_object_name(head));
     if (fb_object_is(head, FB_TRAIT_ALIVE))
-        return make("##", BROWN, PROMINENCE_GROUND, "barrier");
+        return make_symbol("##", BROWN, PROMINENCE_GROUND, "barrier");
     if (blocks(object) && is_set(head, FB_KEY_CAN_ROLL))
-        return make("O ", GREY, PROMINENCE_THING, "something to push");
+        return make_symbol("O ", GREY, PROMINENCE_THING, "something to push");
     return thing_can_be_taken(object) ? guess_item(type) : guess_scenery(object);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * States, and symbols that a map chooses. */
 
 static void apply_colour(struct symbol *symbol, const char *name)
 {
@@ -248,7 +262,7 @@ static void apply_colour(struct symbol *symbol, const char *name)
             symbol->colour = colours[i].colour;
 }
 
-/* The symbol for the state that a mechanism is in, or NULL if it is drawn as anything else is. */
+/* The symbol for the state that a mechanism is in, or NULL if that state has no special symbol. */
 static const struct symbol *symbol_of_state(const struct fb_object *object)
 {
     static const struct symbol open_gate = {"' ", CYAN, PROMINENCE_GROUND, "open gate"},
@@ -299,20 +313,20 @@ const struct symbol *symbol_of_change(const struct fb_object *object)
     return state && state != symbol_of_state(&plain) ? state : NULL;
 }
 
-static struct symbol work_out(const struct fb_object *object, const struct fb_object *head)
+static struct symbol choose_symbol(const struct fb_object *object, const struct fb_object *head)
 {
-    /* A `glyph` is for the state that its archetype is in. */
+    /* An object's own `glyph` is used only while the object is in its archetype's state. */
     const struct symbol *state =
         fb_object_custom(object, "glyph") ? symbol_of_change(object) : symbol_of_state(object);
     if (state) {
-        /* Levers and buttons are told apart by their colours, so they keep them. */
+        /* Maps tell levers and buttons apart by colour, so those keep their own `colour`. */
         struct symbol symbol = *state;
         if (symbol.colour == YELLOW)
             apply_colour(&symbol, fb_object_custom(object, "colour"));
         return symbol;
     }
 
-    struct symbol symbol = guess(object, head);
+    struct symbol symbol = guess_symbol(object, head);
     const char *glyph = fb_object_custom(object, "glyph");
     if (glyph) {
         symbol.glyph[0] = printable(glyph[0]);
@@ -326,16 +340,16 @@ static struct symbol work_out(const struct fb_object *object, const struct fb_ob
 struct symbol symbol_of(struct symbols *symbols, const struct fb_object *object)
 {
     if (object->flags & FB_OBJECT_TRANSIENT)
-        return make("@ ", CYAN, PROMINENCE_PLAYER, "another player");
+        return make_symbol("@ ", CYAN, PROMINENCE_PLAYER, "another player");
     if (object->flags & FB_OBJECT_TAIL)
-        return work_out(object, object->head);
+        return choose_symbol(object, object->head);
     const struct fb_archetype *archetype = object->kind->archetype;
     if (object->kind != archetype->kind)
-        return work_out(object, object);
+        return choose_symbol(object, object);
 
     assert(archetype->index < symbols->count);
     struct symbol *known = &symbols->by_archetype[archetype->index];
     if (!known->glyph[0])
-        *known = work_out(object, object);
+        *known = choose_symbol(object, object);
     return *known;
 }

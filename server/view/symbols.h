@@ -16,7 +16,7 @@ enum prominence {
     PROMINENCE_GROUND
 };
 
-/* As much as fits beside a view, on a terminal of 80 columns. */
+/* The longest label that fits beside a view, on a terminal of 80 columns. */
 enum { LONGEST_LABEL = 24 };
 
 /* It has no padding and owns its text, so symbols are compared as bytes. */
@@ -30,14 +30,14 @@ struct symbol {
 /* How players see themselves. Other players have a different symbol. */
 extern const struct symbol own_symbol;
 
-/* Remembers the symbol of each archetype. Returns NULL if memory ran out. */
+/* Makes a cache of each archetype's symbol. Returns NULL if memory ran out. */
 struct symbols *symbols_create(const struct fb_archetypes *archetypes);
 void symbols_free(struct symbols *symbols); /* Accepts NULL. */
 
 struct symbol symbol_of(struct symbols *symbols, const struct fb_object *object);
 
-/* If it is a mechanism in another state than its archetype's, the symbol of that state, which lasts
- * for ever. Otherwise NULL. */
+/* For a mechanism that is in another state than its archetype, returns the symbol of its present
+ * state, which is a constant. Returns NULL for any other object. */
 const struct symbol *symbol_of_change(const struct fb_object *object);
 
 #endif

@@ -1,4 +1,4 @@
-/* Objects as players meet them, and finding the one that a player means by a name. */
+/* Naming and listing objects for players, and finding the object that a player means by a name. */
 #include "server/view/things.h"
 
 #include "common/base/util.h"
@@ -8,10 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* -------------------------------------------------------------------------------------------------
- * Objects as players meet them: by name, underfoot or in their packs. */
-
-/* The tallest published stack has 269 objects. */
+/* The most things that a list names. */
 enum { LONGEST_LIST = 1000 };
 
 bool thing_is_shown(const struct fb_object *object)
@@ -57,7 +54,7 @@ double thing_kilograms(const struct fb_object *object)
     return grams / 1000;
 }
 
-/* What several pieces of it are called. */
+/* The name for several pieces of the object. */
 static const char *thing_plural(const struct fb_object *object)
 {
     /* The archetype's plural does not suit an object that has been given another name. */
@@ -127,7 +124,7 @@ void thing_append_list(struct fb_buffer *out, struct fb_object *top)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Which thing a player means by a name. */
+ * Finding a thing by name. */
 
 /* Crossfire's client shows the counts from two to twenty in words. */
 static long read_count(const char *word, size_t length)
@@ -160,12 +157,12 @@ void search_end(struct search *search)
     fb_buffer_free(&search->candidate);
 }
 
-/* What follows a name when it is shown. Any may be NULL. */
+/* What follows a name when it is shown: the title and the notes. Any of them may be NULL. */
 struct endings {
     const char *texts[3];
 };
 
-/* Here an ending counts only after its name. */
+/* An ending matches only if `wanted` has the whole name before it. */
 static enum fit fit_name(struct search *search, const char *wanted, const char *name,
                          struct endings endings)
 {
@@ -186,7 +183,7 @@ static enum fit fit_name(struct search *search, const char *wanted, const char *
     return candidate->failed ? FIT_NONE : fit;
 }
 
-/* It must begin at a word, or `ring` would find a sword of Suffering. */
+/* The match must begin at a word, or `ring` would find a sword of Suffering. */
 static bool is_in_title(struct search *search, const char *wanted, const char *title)
 {
     struct fb_buffer *candidate = &search->candidate;

@@ -1,4 +1,8 @@
-/* What a player can see: the squares around, across tile edges, in line of sight. */
+/* Working out what a player can see.
+ *
+ * view_make() reads the summary number of each square around the viewer, which is usually a copy of
+ * the map's notes. It turns the opaque squares into a grid of bits, and casts shadows on that. For
+ * a graphical client, view_light() then adds darkness and lamps. */
 #include "server/view/view.h"
 
 #include "common/base/hash.h"
@@ -9,7 +13,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * All that a view needs of a square, and a table of those met so far. */
+ * Summaries of squares. */
 
 enum {
     NUMBERS = UINT16_MAX + 1,
@@ -22,10 +26,10 @@ enum {
     PILE_BITS = 9,
 };
 
-/* The kinds on a square, from the top down, and the summary that they came to. */
+/* A cached pile: the kinds on a square, from the top down, and the number of their summary. */
 struct pile {
     const struct fb_kind *kinds[LOW_PILE];
-    uint64_t good_until; /* The last reading that may use it: a kind may be freed after that. */
+    uint64_t good_until; /* The last of `readings` that may use it; its kinds may then be freed. */
     uint16_t number;
 };
 
@@ -34,7 +38,7 @@ struct summaries {
     struct faces *faces;
     size_t count, most, temporaries;
     uint64_t readings;
-    struct pile piles[1 << PILE_BITS]; /* A hash table that forgets on a clash. */
+    struct pile piles[1 << PILE_BITS]; /* A cache: a collision replaces the older entry. */
     uint16_t slots[2 * NUMBERS];       /* Numbers, by the hash of their summaries. */
     struct summary items[NUMBERS];
 };
@@ -119,11 +123,12 @@ static uint16_t number_of_summary(struct summaries *summaries, const struct summ
     return number;
 }
 
-/* Stands in a pile for a body that carries no light. Each has a kind of its own, for its name, but
- * they all look alike, and every step makes a pile with one in it. */
+/* In a cached pile, this stands for any body that carries no light. Each body has a kind of its
+ * own, because of its name. But all bodies look alike, and every step makes a pile with a body in
+ * it. */
 static const struct fb_kind any_body;
 
-/* Returns false if the square's summary may depend on more than these kinds. */
+/* Lists the kinds of a pile. Returns false if its summary may depend on more than those. */
 static bool list_kinds(const struct fb_object *object, const struct fb_kind *kinds[LOW_PILE])
 {
     for (size_t i = 0; object && i < LOW_PILE; object = object->below) {
@@ -157,11 +162,11 @@ static uint16_t number_of_square(struct summaries *summaries, const struct fb_ob
     return pile.number;
 }
 
-/* Notes the squares of a column from `first` up to `end`, as far as there is room to. */
+/* Fills in the missing notes of a column from `first` up to `end`, until the table is full. */
 static void take_notes(struct summaries *summaries, struct fb_object *const *column,
                        uint16_t *notes, int first, int end)
 {
-    /* Asking for them all first lets the cache misses overlap. */
+    /* Prefetching all the objects first lets the cache misses overlap. */
     for (int y = first; y < end; y++)
         if (!notes[y])
             __builtin_prefetch(column[y]);
@@ -170,9 +175,9 @@ static void take_notes(struct summaries *summaries, struct fb_object *const *col
             notes[y] = number_of_square(summaries, column[y]);
 }
 
-/* For a square that has no note. `notes` are its column's, or NULL. */
-static uint16_t look_into(struct summaries *summaries, const struct fb_map *map, uint16_t *notes,
-                          int x, int y)
+/* The summary number of a square that has no note. `notes` are those of its column, or NULL. */
+static uint16_t number_of_unnoted(struct summaries *summaries, const struct fb_map *map,
+                                  uint16_t *notes, int x, int y)
 {
     int first = y - y % READ_AHEAD;
     if (notes)
@@ -220,17 +225,19 @@ void summaries_read(struct summaries *summaries, const struct fb_patch *patch, u
         if (notes && copy_notes(numbers, notes + patch->y, patch->height))
             continue;
         for (int i = 0, y = patch->y; i < patch->height; i++, y++)
-            numbers[i] =
-                LIKELY(notes && notes[y]) ? notes[y] : look_into(summaries, map, notes, x, y);
+            numbers[i] = LIKELY(notes && notes[y]) ? notes[y]
+                                                   : number_of_unnoted(summaries, map, notes, x, y);
     }
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Symmetric shadowcasting: each quarter of the view is swept row by row, outwards, between two
- * slopes that narrow as walls cut in. A row is one word, so the cost is per gap and not per square.
- */
+ * Line of sight, by symmetric shadowcasting.
+ *
+ * Each quarter of the view is swept row by row, outwards, between two slopes that narrow as walls
+ * cut in. A row is one word of bits, so the cost is per gap and not per square. */
 
-/* Its rows are columns of the two grids, which for north and south are transposed ones. */
+/* One quarter of the view. Each of its rows is a column of a grid. For the north and south
+ * quarters, the grids are transposed first. */
 struct quarter {
     const uint32_t *walls; /* Both point to the viewer's own row. */
     uint32_t *seen;
@@ -296,8 +303,8 @@ static void sweep_both_ways(const struct grid *walls, struct grid *seen, int dep
     }
 }
 
-/* Swaps the two off-diagonal quarters of each block that is `2 * half` bits to a side. With those
- * two constant, the compiler does several columns at once. */
+/* Swaps the two off-diagonal quarters of each block that is `2 * half` bits to a side. Inlining
+ * makes `half` and `mask` constants, which lets the compiler do several columns at once. */
 static ALWAYS_INLINE void swap_quarters(struct grid *grid, size_t half, uint32_t mask)
 {
     for (size_t block = 0; block < COUNT_OF(grid->columns); block += 2 * half) {
@@ -331,80 +338,7 @@ struct grid sight_from(const struct grid *walls, int x, int y)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * What a view in pictures needs beyond sight: darkness, lamps, and the corners of big pictures. */
-
-enum { FULL_LIGHT = 255 };
-
-enum {
-    /* Even with no lamp, a player makes out the squares this near. */
-    NIGHT_SIGHT = 2,
-    /* Light comes in steps, so that a walker changes few squares. Each level of a map's darkness
-     * takes one away. */
-    LIGHT_STEP = FULL_LIGHT / FB_MAX_DARKNESS,
-};
-
-static bool contains(const struct view *view, int x, int y)
-{
-    return x >= 0 && x <= 2 * view->radius_x && y >= 0 && y <= 2 * view->radius_y;
-}
-
-static void shine(const struct view *view, struct layers squares[VIEW_SIDE][VIEW_SIDE], int from_x,
-                  int from_y, int reach)
-{
-    for (int dx = -reach - 1; dx <= reach + 1; dx++) {
-        for (int dy = -reach - 1; dy <= reach + 1; dy++) {
-            if (!contains(view, from_x + dx, from_y + dy))
-                continue;
-            int distance = MAX(abs(dx), abs(dy)) + MIN(abs(dx), abs(dy)) / 2;
-            int light = MIN(FULL_LIGHT, (reach + 2 - distance) * LIGHT_STEP * 3 / 2);
-            struct layers *layers = &squares[from_x + dx][from_y + dy];
-            layers->light = (uint8_t)MAX(layers->light, light);
-        }
-    }
-}
-
-static void light_lamps(const struct view *view, struct layers squares[VIEW_SIDE][VIEW_SIDE])
-{
-    uint8_t carried = glow_of(view->viewer);
-    shine(view, squares, view->radius_x, view->radius_y, MAX(carried, NIGHT_SIGHT));
-    for (int x = 0; x <= 2 * view->radius_x; x++)
-        for (int y = 0; y <= 2 * view->radius_y; y++)
-            if (squares[x][y].glow && grid_has(&view->seen, x, y))
-                shine(view, squares, x, y, squares[x][y].glow);
-}
-
-void view_light(const struct view *view, struct layers squares[VIEW_SIDE][VIEW_SIDE])
-{
-    for (int x = 0; x <= 2 * view->radius_x; x++)
-        for (int y = 0; y <= 2 * view->radius_y; y++)
-            squares[x][y] = view->summaries[view->squares[x][y]].layers;
-    int ambient = FULL_LIGHT - view->viewer->map->darkness * LIGHT_STEP;
-    if (ambient < FULL_LIGHT)
-        light_lamps(view, squares);
-
-    /* A corner lies to the south-east, so the loop reaches it after every square that points to it.
-     */
-    struct grid shown = view->seen;
-    for (int x = 0; x <= 2 * view->radius_x; x++) {
-        for (int y = 0; y <= 2 * view->radius_y; y++) {
-            struct layers *layers = &squares[x][y];
-            bool is_shown = grid_has(&shown, x, y) && view->squares[x][y] != NO_SQUARE;
-            layers->light = is_shown ? (uint8_t)MAX(layers->light, ambient) : 0;
-
-            /* A client draws a building only if it is shown the square of the picture's corner. */
-            int corner_x = x + layers->corner.dx, corner_y = y + layers->corner.dy;
-            if ((corner_x != x || corner_y != y) && layers->light &&
-                contains(view, corner_x, corner_y)) {
-                struct layers *corner = &squares[corner_x][corner_y];
-                grid_add(&shown, corner_x, corner_y);
-                corner->light = MAX(corner->light, LIGHT_STEP);
-            }
-        }
-    }
-}
-
-/* -------------------------------------------------------------------------------------------------
- * What a player can see: the squares around, across tile edges, in line of sight. */
+ * Views. */
 
 _Static_assert(VIEW_SIDE *VIEW_SIDE <= TEMPORARY_SUMMARIES,
                "a whole view may have temporary numbers");
@@ -441,4 +375,73 @@ void view_make(struct view *view, struct summaries *summaries, const struct fb_o
         walls.columns[x] = column;
     }
     view->seen = sight_from(&walls, radius_x, radius_y);
+}
+
+enum {
+    FULL_LIGHT = 255,
+    /* Even with no lamp, a player makes out the squares this near. */
+    NIGHT_SIGHT = 2,
+    /* Light comes in steps, so that a walking player changes the light of few squares. Each level
+     * of a map's darkness takes one step away. */
+    LIGHT_STEP = FULL_LIGHT / FB_MAX_DARKNESS,
+};
+
+static bool view_contains(const struct view *view, int x, int y)
+{
+    return x >= 0 && x <= 2 * view->radius_x && y >= 0 && y <= 2 * view->radius_y;
+}
+
+static void shine(const struct view *view, struct layers squares[VIEW_SIDE][VIEW_SIDE], int from_x,
+                  int from_y, int reach)
+{
+    for (int dx = -reach - 1; dx <= reach + 1; dx++) {
+        for (int dy = -reach - 1; dy <= reach + 1; dy++) {
+            if (!view_contains(view, from_x + dx, from_y + dy))
+                continue;
+            int distance = MAX(abs(dx), abs(dy)) + MIN(abs(dx), abs(dy)) / 2;
+            int light = MIN(FULL_LIGHT, (reach + 2 - distance) * LIGHT_STEP * 3 / 2);
+            struct layers *layers = &squares[from_x + dx][from_y + dy];
+            layers->light = (uint8_t)MAX(layers->light, light);
+        }
+    }
+}
+
+static void light_lamps(const struct view *view, struct layers squares[VIEW_SIDE][VIEW_SIDE])
+{
+    uint8_t carried = glow_of(view->viewer);
+    shine(view, squares, view->radius_x, view->radius_y, MAX(carried, NIGHT_SIGHT));
+    for (int x = 0; x <= 2 * view->radius_x; x++)
+        for (int y = 0; y <= 2 * view->radius_y; y++)
+            if (squares[x][y].glow && grid_has(&view->seen, x, y))
+                shine(view, squares, x, y, squares[x][y].glow);
+}
+
+void view_light(const struct view *view, struct layers squares[VIEW_SIDE][VIEW_SIDE])
+{
+    for (int x = 0; x <= 2 * view->radius_x; x++)
+        for (int y = 0; y <= 2 * view->radius_y; y++)
+            squares[x][y] = view->summaries[view->squares[x][y]].layers;
+    int ambient = FULL_LIGHT - view->viewer->map->darkness * LIGHT_STEP;
+    if (ambient < FULL_LIGHT)
+        light_lamps(view, squares);
+
+    /* A big picture's corner lies to the south-east, so this loop reaches the corner after every
+     * square that points to it. */
+    struct grid shown = view->seen;
+    for (int x = 0; x <= 2 * view->radius_x; x++) {
+        for (int y = 0; y <= 2 * view->radius_y; y++) {
+            struct layers *layers = &squares[x][y];
+            bool is_shown = grid_has(&shown, x, y) && view->squares[x][y] != NO_SQUARE;
+            layers->light = is_shown ? (uint8_t)MAX(layers->light, ambient) : 0;
+
+            /* A client draws a building only if it is shown the square of the picture's corner. */
+            int corner_x = x + layers->corner.dx, corner_y = y + layers->corner.dy;
+            if ((corner_x != x || corner_y != y) && layers->light &&
+                view_contains(view, corner_x, corner_y)) {
+                struct layers *corner = &squares[corner_x][corner_y];
+                grid_add(&shown, corner_x, corner_y);
+                corner->light = MAX(corner->light, LIGHT_STEP);
+            }
+        }
+    }
 }

@@ -1,5 +1,5 @@
-/* The dashboard's atlas: where a world's maps lie in relation to each other, kept true to their
- * files. */
+/* The dashboard's atlas: indexing the map files, laying the maps out, and the thread that does
+ * both. */
 #include "server/web/atlas.h"
 
 #include <firebreak/backend.h>
@@ -16,9 +16,11 @@
 #include <sys/stat.h>
 
 /* -------------------------------------------------------------------------------------------------
- * What the dashboard needs to know of each map file: its links and its look. */
+ * The index. The first update reads every map. Later updates look at the files' times, and read
+ * only those that have changed. */
 
-/* Most updates find nothing to read, so this is opened only when one does. */
+/* What is needed to load maps. Most updates find nothing to read, so it is opened only on first
+ * use. */
 struct reader {
     struct fb_heap *heap;
     struct fb_loader *loader;
@@ -122,7 +124,8 @@ static bool record_tiles(struct map_index *index, struct indexed_map *entry,
             return false;
         entry->tiles[edge] = neighbour;
 
-        /* If it names no tile itself, it may have been read already and not sketched. */
+        /* A neighbour that names no tile itself may have been read already without being
+         * sketched. */
         neighbour->must_read |= neighbour->has_file && !neighbour->is_linked;
         entry->is_linked = neighbour->is_linked = true;
     }
@@ -148,8 +151,8 @@ static bool record_exit(struct map_index *index, struct indexed_map *entry,
 }
 
 /* Returns false if memory ran out. */
-static bool record(struct map_index *index, struct indexed_map *entry, struct symbols *symbols,
-                   const struct fb_map *map)
+static bool record_map(struct map_index *index, struct indexed_map *entry, struct symbols *symbols,
+                       const struct fb_map *map)
 {
     entry->width = map->width;
     entry->height = map->height;
@@ -172,9 +175,9 @@ static bool read_map(struct map_index *index, struct indexed_map *entry, struct 
     struct fb_error cause;
     struct fb_map *map = fb_loader_load(reader->loader, entry->path, &cause);
     char *failure = map || cause.status == FB_NO_MEMORY ? NULL : strdup(cause.message);
-    bool ok = map ? record(index, entry, reader->symbols, map) : failure != NULL;
+    bool ok = map ? record_map(index, entry, reader->symbols, map) : failure != NULL;
 
-    /* Too many open files, say, will pass with no change to the file. */
+    /* An I/O error, such as too many open files, may pass with no change to the file. */
     entry->must_read = !ok || (!map && cause.status == FB_IO);
     index->changes += !failure || !entry->failure || strcmp(failure, entry->failure) != 0;
     free(entry->failure);
@@ -188,7 +191,8 @@ static void look_at_file(struct map_index *index, struct indexed_map *entry)
     char file[PATH_MAX + FB_MAX_PATH];
     snprintf(file, sizeof file, "%s%s", fb_folder_maps(index->folder), entry->path);
 
-    /* After a deploy the name leads to another release, so only the folder knows what it has. */
+    /* After a new release of the maps has been deployed, this path leads to that release. So the
+     * open folder is asked whether the map exists. */
     struct stat status;
     bool has_file = fb_folder_has(index->folder, entry->path);
     struct file_stamp stamp = {has_file, 0, 0};
@@ -203,7 +207,8 @@ static void look_at_file(struct map_index *index, struct indexed_map *entry)
     index->changes++;
 }
 
-/* Maps that are found on the way join the end of the index, and so are reached too. */
+/* Maps that are found on the way are added at the end of the index, and so this loop reaches them
+ * too. */
 static bool read_changed(struct map_index *index, struct reader *reader, const atomic_bool *stop,
                          struct fb_error *error)
 {
@@ -217,15 +222,15 @@ static bool read_changed(struct map_index *index, struct reader *reader, const a
     return true;
 }
 
-/* Loads maps on a heap of its own. It fails soon after another thread sets `*stop`. After a failure
- * the index is sound, and the next update goes on with the work. */
+/* Reads the maps that have changed, on a heap of its own. It fails soon after another thread sets
+ * `*stop`. After a failure the index is still valid, and the next update goes on with the work. */
 static bool map_index_update(struct map_index *index, const atomic_bool *stop,
                              struct fb_error *error)
 {
     if (!index->is_listed && !list_folder(index, error))
         return false;
 
-    /* A second pass sketches the maps that a later one showed to be tiles. */
+    /* A second pass sketches the maps that were found to be tiles only after they had been read. */
     struct reader reader = {0};
     uint64_t before = index->changes;
     bool ok = read_changed(index, &reader, stop, error) &&
@@ -247,15 +252,8 @@ static void map_index_free(struct map_index *index)
     }
 }
 
-/* Steps through the maps, starting from NULL. */
-static const struct indexed_map *map_index_next(const struct map_index *index,
-                                                const struct indexed_map *map)
-{
-    return map ? map->hh.next : index->maps;
-}
-
 /* -------------------------------------------------------------------------------------------------
- * Where a world's maps lie in relation to each other. */
+ * Laying out the atlas. */
 
 struct node {
     const struct indexed_map *neighbours[FB_EDGES];
@@ -267,8 +265,8 @@ struct builder {
     struct node *nodes; /* By the maps' numbers. */
 };
 
-/* A link counts in both directions, so that a tile is found even if nothing names it. A map's own
- * link comes before another's to it. */
+/* A link counts in both directions, so that a tile is found even if no map names it. Where they
+ * disagree, a map's own link wins over another map's link to it. */
 static void link_neighbours(struct builder *builder, const struct indexed_map *map)
 {
     for (int edge = 0; edge < FB_EDGES; edge++) {
@@ -288,7 +286,7 @@ static bool needs_place(const struct builder *builder, const struct indexed_map 
     return map && map->has_file && !builder->nodes[map->number].is_placed;
 }
 
-static void add(struct builder *builder, struct atlas_place place)
+static void add_place(struct builder *builder, struct atlas_place place)
 {
     if (!needs_place(builder, place.map))
         return;
@@ -307,8 +305,8 @@ static void add_tile(struct builder *builder, const struct indexed_map *map, siz
     for (size_t i = sheet; i < atlas->count; i++)
         if (atlas->places[i].column == column && atlas->places[i].row == row)
             return;
-    add(builder, (struct atlas_place){
-                     .map = map, .tile = map, .sheet = sheet, .column = column, .row = row});
+    add_place(builder, (struct atlas_place){
+                           .map = map, .tile = map, .sheet = sheet, .column = column, .row = row});
 }
 
 /* Breadth first, with the atlas's places as the queue. A map on its own is no sheet. */
@@ -331,7 +329,7 @@ static void lay_out_sheet(struct builder *builder, const struct indexed_map *ori
     }
 }
 
-/* Breadth first again, from all the tiles at once. */
+/* Places the maps that exits lead to. This is breadth first too, from all the tiles at once. */
 static void follow_exits(struct builder *builder)
 {
     const struct atlas *atlas = builder->atlas;
@@ -340,48 +338,43 @@ static void follow_exits(struct builder *builder)
         bool is_tile = i < atlas->tile_count;
         for (size_t j = 0; j < from->map->exits.count; j++) {
             const struct indexed_exit *way = &from->map->exits.items[j];
-            add(builder, (struct atlas_place){.map = way->target,
-                                              .tile = from->tile,
-                                              .x = is_tile ? way->x : from->x,
-                                              .y = is_tile ? way->y : from->y});
+            add_place(builder, (struct atlas_place){.map = way->target,
+                                                    .tile = from->tile,
+                                                    .x = is_tile ? way->x : from->x,
+                                                    .y = is_tile ? way->y : from->y});
         }
     }
 }
 
-/* The atlas points into the index. Returns false if memory ran out; free the atlas either way. */
+/* The atlas points into the index. Returns false if memory ran out. The caller frees
+ * `atlas->places` either way. */
 static bool atlas_build(struct atlas *atlas, const struct map_index *index)
 {
     *atlas = (struct atlas){.places = calloc(index->count + 1, sizeof(struct atlas_place))};
     struct builder builder = {atlas, calloc(index->count + 1, sizeof(struct node))};
     bool ok = atlas->places && builder.nodes;
     if (ok) {
-        const struct indexed_map *map = NULL;
-        while ((map = map_index_next(index, map)))
+        for (const struct indexed_map *map = index->maps; map; map = map->hh.next)
             link_neighbours(&builder, map);
-        while ((map = map_index_next(index, map)))
+        for (const struct indexed_map *map = index->maps; map; map = map->hh.next)
             lay_out_sheet(&builder, map);
         atlas->tile_count = atlas->count;
         follow_exits(&builder);
-        while ((map = map_index_next(index, map)))
-            add(&builder, (struct atlas_place){.map = map});
+        for (const struct indexed_map *map = index->maps; map; map = map->hh.next)
+            add_place(&builder, (struct atlas_place){.map = map});
     }
     free(builder.nodes);
     return ok;
 }
 
-static void atlas_free(struct atlas *atlas)
-{
-    free(atlas->places);
-    *atlas = (struct atlas){0};
-}
-
 /* -------------------------------------------------------------------------------------------------
- * The body of /atlas.json, kept true to the map files for as long as it is wanted. */
+ * The cache. */
 
-/* Soon enough for somebody who is mending a map. A look costs one stat() for each map. */
+/* This is soon enough for somebody who is mending a map. Each look costs one stat() for each
+ * map. */
 enum { LOOK_EVERY_MS = 2000 };
 
-static void *update(void *context)
+static void *update_in_thread(void *context)
 {
     struct atlas_cache *cache = context;
     struct fb_error error;
@@ -390,7 +383,7 @@ static void *update(void *context)
         struct atlas atlas;
         if (atlas_build(&atlas, &cache->index))
             dashboard_json_atlas(&atlas, ok ? NULL : error.message, &cache->next);
-        atlas_free(&atlas);
+        free(atlas.places);
         if (cache->next.failed)
             fb_buffer_free(&cache->next);
         cache->is_written = ok && cache->next.length > 0;
@@ -428,7 +421,8 @@ void atlas_cache_refresh(struct atlas_cache *cache, int64_t now)
         }
     }
     if (!cache->is_running && now >= cache->due) {
-        cache->is_running = system_start_thread(&cache->thread, "fb-atlas", update, cache);
+        cache->is_running =
+            system_start_thread(&cache->thread, "fb-atlas", update_in_thread, cache);
         cache->due = now + LOOK_EVERY_MS;
     }
 }

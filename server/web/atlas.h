@@ -1,4 +1,7 @@
-/* atlas.h - where a world's maps lie in relation to each other. */
+/* atlas.h - where a world's maps lie in relation to each other, for the dashboard's grid.
+ *
+ * The index records what each map file links to, and an atlas is laid out from the index. The cache
+ * owns the index, and keeps the atlas as JSON. If some maps cannot be read, the JSON says why. */
 #ifndef SERVER_WEB_ATLAS_H
 #define SERVER_WEB_ATLAS_H
 
@@ -13,10 +16,7 @@
 #include <stdatomic.h>
 
 /* -------------------------------------------------------------------------------------------------
- * What the dashboard needs to know of each map file: its links and its look.
- *
- * The first update reads every map. Later ones look at the files' times and read only those that
- * have changed. One thread at a time. */
+ * The index: what the dashboard needs to know of each map file, which is its links and its look. */
 
 /* A tile of the bundled world has this many squares a side, and so is sketched whole. */
 enum { SKETCH_SIDE = 30, SKETCH_SIZE = SKETCH_SIDE * SKETCH_SIDE };
@@ -26,7 +26,7 @@ struct indexed_exit {
     int x, y;
 };
 
-/* All zeroes if there is no such file. */
+/* The file's inode, size and time of change. All zeroes if there is no such file. */
 struct file_stamp {
     int64_t inode, size, changed_ns;
 };
@@ -37,13 +37,14 @@ struct indexed_map {
     bool has_file;
     char *failure; /* Why its file does not load, or NULL. */
 
-    /* As of the last time that it loaded, so that a tile keeps its place while it is broken. */
+    /* From the last time that the map loaded, so that a tile keeps its place while its file is
+     * broken. */
     int width, height;
     const struct indexed_map *tiles[FB_EDGES];
     ARRAY(struct indexed_exit) exits;
     uint8_t *sketch; /* Row by row, in xterm's palette of 256. NULL unless it is a tile. */
 
-    /* The rest is private, but for the path. */
+    /* Apart from `path`, the rest is private to atlas.c. */
     struct file_stamp stamp;
     bool must_read, is_linked;
     UT_hash_handle hh;
@@ -60,7 +61,7 @@ struct map_index {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Where a world's maps lie in relation to each other. Any thread.
+ * The atlas.
  *
  * A map file names only its four neighbours, so the whole is found by following the links. Maps
  * that are linked together make a sheet. Any other map is placed at the exit on a sheet from which
@@ -68,14 +69,16 @@ struct map_index {
 
 struct atlas_place {
     const struct indexed_map *map;
-    const struct indexed_map
-        *tile; /* The map itself if it is on a sheet; NULL if none leads here. */
 
-    /* Of a tile. */
+    /* `map` itself if that is on a sheet. Otherwise the tile whose exit leads to it, or NULL if
+     * none does. */
+    const struct indexed_map *tile;
+
+    /* Only for a map on a sheet. */
     size_t sheet;    /* The index of the first tile of its sheet. */
     int column, row; /* From the first tile of its sheet, so perhaps negative. */
 
-    int x, y; /* Of any other map: the square of that exit, on `tile`. */
+    int x, y; /* Only for any other map: the square of that exit on `tile`. */
 };
 
 /* All zeroes is an empty atlas. */
@@ -85,10 +88,10 @@ struct atlas {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * The body of /atlas.json, kept true to the map files for as long as it is wanted.
+ * The cache: the body of /atlas.json, kept up to date with the map files while it is asked for.
  *
  * The files are read on a thread that starts when somebody asks and ends when it is done, so a
- * server whose dashboard is unused never reads them. One thread at a time may call these. */
+ * server whose dashboard is unused never reads them. Only one thread at a time may call these. */
 
 struct atlas_cache {
     struct fb_buffer json;
@@ -113,8 +116,8 @@ void atlas_cache_init(struct atlas_cache *cache, const struct fb_folder *folder)
 /* Stops the thread and waits for it. */
 void atlas_cache_free(struct atlas_cache *cache);
 
-/* Takes in what the thread has finished, and starts it if that is due. It never waits. `now` is in
- * milliseconds on the monotonic clock. */
+/* Takes in what the cache's thread has finished, and starts the thread again if that is due. It
+ * never waits. `now` is in milliseconds on the monotonic clock. */
 void atlas_cache_refresh(struct atlas_cache *cache, int64_t now);
 
 #endif

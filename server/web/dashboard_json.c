@@ -1,5 +1,7 @@
-/* json_pack() fails on a NULL for `o`, and releases the rest, so a failure anywhere reaches the
- * top. */
+/* The JSON that the dashboard reads: /live.json and /atlas.json.
+ *
+ * json_pack() fails if it is given NULL for an `o`, and releases its other arguments. So running
+ * out of memory anywhere makes the whole result NULL. */
 #include "server/web/snapshot.h"
 
 #include "server/base/json.h"
@@ -7,7 +9,7 @@
 
 #include <sodium.h>
 
-/* Takes both. Returns the array, or NULL if either was NULL or memory ran out. */
+/* Takes over both references. Returns the array, or NULL if either was NULL or memory ran out. */
 static json_t *append(json_t *array, json_t *item)
 {
     if (json_array_append_new(array, item) == 0)
@@ -19,16 +21,6 @@ static json_t *append(json_t *array, json_t *item)
 static json_int_t nanoseconds(double milliseconds)
 {
     return (json_int_t)(milliseconds * 1e6);
-}
-
-static const char *state_name(const struct snapshot_map *map)
-{
-    static const char *const names[] = {
-        [FB_SITE_ABSENT] = "stored",       [FB_SITE_LOADING] = "loading",
-        [FB_SITE_RESIDENT] = "idle",       [FB_SITE_LEAVING] = "leaving",
-        [FB_SITE_RESETTING] = "resetting", [FB_SITE_FAILED] = "failed",
-    };
-    return map->state == FB_SITE_RESIDENT && map->is_held ? "in use" : names[map->state];
 }
 
 static json_t *duration(int64_t milliseconds)
@@ -45,20 +37,19 @@ static json_t *describe_map(const struct snapshot *snapshot, const struct snapsh
 {
     return json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:I, s:o, s:o}", "path",
                      json_text(snapshot_text(snapshot, map->path), KEEP_CONTROLS), "state",
-                     state_name(map), "objects", (json_int_t)map->objects, "bytes",
-                     (json_int_t)map->bytes, "idle_ms", (json_int_t)map->idle_for, "leaves_in_ms",
-                     duration(map->leaves_in), "resets_in_ms", duration(map->resets_in), "load_ns",
-                     (json_int_t)map->load_ns, "name",
-                     json_text(snapshot_text(snapshot, map->name), KEEP_CONTROLS), "failure",
-                     json_text(snapshot_text(snapshot, map->failure), KEEP_CONTROLS));
+                     site_state_name(map->state, map->is_held, true), "objects",
+                     (json_int_t)map->objects, "bytes", (json_int_t)map->bytes, "idle_ms",
+                     (json_int_t)map->idle_for, "leaves_in_ms", duration(map->leaves_in),
+                     "resets_in_ms", duration(map->resets_in), "load_ns", (json_int_t)map->load_ns,
+                     "name", json_text(snapshot_text(snapshot, map->name), KEEP_CONTROLS),
+                     "failure", json_text(snapshot_text(snapshot, map->failure), KEEP_CONTROLS));
 }
 
 static json_t *list_maps(const struct snapshot *snapshot)
 {
     json_t *list = json_array();
-    const struct snapshot_map *map;
-    for (size_t i = 0; (map = snapshot_map(snapshot, i)); i++)
-        list = append(list, describe_map(snapshot, map));
+    for (size_t i = 0; i < snapshot->maps.count; i++)
+        list = append(list, describe_map(snapshot, &snapshot->maps.items[i]));
     return list;
 }
 
@@ -85,13 +76,14 @@ static json_t *describe_reload(const struct snapshot_reload *reload, struct fb_t
 static json_t *list_players(const struct snapshot *snapshot)
 {
     json_t *list = json_array();
-    const struct snapshot_player *player;
-    for (size_t i = 0; (player = snapshot_player(snapshot, i)); i++)
+    for (size_t i = 0; i < snapshot->players.count; i++) {
+        const struct snapshot_player *player = &snapshot->players.items[i];
         list = append(
             list, json_pack("{s:o, s:o, s:i, s:i}", "name",
                             json_text(snapshot_text(snapshot, player->name), KEEP_CONTROLS), "map",
                             json_text(snapshot_text(snapshot, player->path), KEEP_CONTROLS), "x",
                             player->x, "y", player->y));
+    }
     return list;
 }
 
@@ -176,7 +168,8 @@ static json_t *describe_untiled(const struct atlas_place *place)
                      "entrance", entrance, "failure", text_or_null(place->map->failure));
 }
 
-/* One place at a time, because a tree of them all would leave megabytes in the C library's heap. */
+/* Writes one place at a time, because a JSON tree of them all would leave megabytes in the C
+ * library's heap. */
 static void write_places(const struct atlas_place *places, size_t count,
                          json_t *(*describe)(const struct atlas_place *), struct fb_buffer *out)
 {

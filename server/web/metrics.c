@@ -1,3 +1,4 @@
+/* A snapshot in Prometheus's text format. */
 #include "server/web/snapshot.h"
 
 #include "common/base/util.h"
@@ -8,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Each label is a series for Prometheus to keep, so only the largest maps get one. */
+/* Each label is another series for Prometheus to keep, so only the largest maps are listed. */
 enum { MAPS_LISTED = 10 };
 
 static void declare(struct fb_buffer *out, const char *name, const char *type, const char *help)
@@ -17,7 +18,7 @@ static void declare(struct fb_buffer *out, const char *name, const char *type, c
                      type);
 }
 
-/* Prometheus wants a counter to say that it is one, and a unit spelt out. */
+/* By Prometheus's convention a counter's name ends in `_total`, and a unit is spelt out. */
 static void write_figure(struct fb_buffer *out, struct figure figure)
 {
     char name[64];
@@ -81,10 +82,11 @@ static void write_label_value(struct fb_buffer *out, const char *text)
 
 static void write_largest_maps(struct fb_buffer *out, const struct snapshot *snapshot)
 {
-    /* Largest first. The extra place takes whichever falls off the end. */
-    const struct snapshot_map *largest[MAPS_LISTED + 1], *map;
+    /* Largest first. The extra element receives the map that falls off the end. */
+    const struct snapshot_map *largest[MAPS_LISTED + 1];
     size_t count = 0;
-    for (size_t i = 0; (map = snapshot_map(snapshot, i)); i++) {
+    for (size_t i = 0; i < snapshot->maps.count; i++) {
+        const struct snapshot_map *map = &snapshot->maps.items[i];
         if (map->bytes == 0)
             continue;
         size_t at = count;

@@ -1,4 +1,4 @@
-/* How the server stood at one moment, and over the last five minutes. */
+/* Snapshots of the server for the HTTP thread, and the history that is kept of them. */
 #include "server/web/snapshot.h"
 
 #include <firebreak/backend.h>
@@ -9,13 +9,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* -------------------------------------------------------------------------------------------------
- * How the server stood at one moment, as plain data for another thread to read. */
-
-/* Set beside the index of the spare copy while that is newer than the reader's. */
+/* This bit is set in `spare`, beside the index, while the spare copy is newer than the reader's. */
 enum { FRESH = 4 };
 
-/* jemalloc takes some 100 us to measure itself. */
+/* The heaps are measured only this often, because jemalloc takes some 100 us to measure itself. */
 enum { MEASURE_HEAPS_EVERY_MS = 1000 };
 
 /* Several times the gap between a dashboard's requests. */
@@ -98,7 +95,7 @@ static void measure_heaps(struct snapshots *snapshots, bool list_each)
 }
 
 /* The buffers keep their memory, so once they have grown this allocates nothing. */
-static bool fill(struct snapshot *snapshot, const struct snapshots *snapshots)
+static bool fill_snapshot(struct snapshot *snapshot, const struct snapshots *snapshots)
 {
     const struct snapshot_source *source = &snapshots->source;
     snapshot->heaps = snapshots->heaps;
@@ -132,7 +129,7 @@ bool snapshots_publish(struct snapshots *snapshots, struct fb_time now)
         measure_heaps(snapshots, snapshot->has_lists);
         snapshots->heaps_due = now.monotonic + MEASURE_HEAPS_EVERY_MS;
     }
-    if (!fill(snapshot, snapshots))
+    if (!fill_snapshot(snapshot, snapshots))
         return false;
     snapshots->filling = atomic_exchange(&snapshots->spare, snapshots->filling | FRESH) % FRESH;
     return true;
@@ -143,7 +140,7 @@ void snapshots_note_reload(struct snapshots *snapshots, bool was_applied, const 
 {
     snapshots->reload = (struct snapshot_reload){.at = now.monotonic, .was_applied = was_applied};
     snprintf(snapshots->reload.report, sizeof snapshots->reload.report, "%s", report);
-    snapshots->heaps_due = now.monotonic; /* It may have made a heap. */
+    snapshots->heaps_due = now.monotonic; /* A reload may have made a new heap. */
 }
 
 const struct snapshot *snapshots_latest(struct snapshots *snapshots)
@@ -156,16 +153,6 @@ const struct snapshot *snapshots_latest(struct snapshots *snapshots)
 void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now)
 {
     snapshots->lists_wanted_until = now.monotonic + LISTS_WANTED_FOR_MS;
-}
-
-const struct snapshot_map *snapshot_map(const struct snapshot *snapshot, size_t index)
-{
-    return index < snapshot->maps.count ? &snapshot->maps.items[index] : NULL;
-}
-
-const struct snapshot_player *snapshot_player(const struct snapshot *snapshot, size_t index)
-{
-    return index < snapshot->players.count ? &snapshot->players.items[index] : NULL;
 }
 
 const char *snapshot_text(const struct snapshot *snapshot, size_t offset)
@@ -183,7 +170,7 @@ const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The last five minutes, a sample a second, so that the charts are full on opening. */
+ * The history. */
 
 static void summarise_ticks(struct history_sample *sample, const struct lag *lag, uint64_t since)
 {

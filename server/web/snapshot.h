@@ -14,6 +14,9 @@
 
 #include <stdatomic.h>
 
+/* -------------------------------------------------------------------------------------------------
+ * snapshot.c: taking snapshots. */
+
 /* Strings are offsets into the snapshot's text, where 0 is the empty string. */
 struct snapshot_map {
     size_t path;
@@ -55,10 +58,10 @@ struct snapshot {
     struct lag lag;
     struct snapshot_reload reload;
 
-    bool has_lists;                  /* If not, these are empty; see snapshots_want_lists(). */
+    bool has_lists;                  /* If not, the lists are empty; see snapshots_want_lists(). */
     ARRAY(struct snapshot_map) maps; /* All but those that are absent and unchanged. */
     ARRAY(struct snapshot_player) players;
-    ARRAY(struct snapshot_heap) each_heap; /* The one in use, and then those that are draining. */
+    ARRAY(struct snapshot_heap) each_heap; /* The heap in use, and then those that are draining. */
     struct fb_buffer text;
 };
 
@@ -92,16 +95,13 @@ bool snapshots_publish(struct snapshots *snapshots, struct fb_time now);
 void snapshots_note_reload(struct snapshots *snapshots, bool was_applied, const char *report,
                            struct fb_time now);
 
-/* The reader's thread only, after the first publication. It is valid until the next call. */
+/* For the reader's thread only, after the first publication. The snapshot is valid until the next
+ * call. */
 const struct snapshot *snapshots_latest(struct snapshots *snapshots);
 
 /* Listing the maps and the players means going through them all, so the loop does it only for a few
  * seconds after each call of this. Any thread. */
 void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now);
-
-/* Both return NULL past the end. */
-const struct snapshot_map *snapshot_map(const struct snapshot *snapshot, size_t index);
-const struct snapshot_player *snapshot_player(const struct snapshot *snapshot, size_t index);
 
 const char *snapshot_text(const struct snapshot *snapshot, size_t offset);
 
@@ -109,8 +109,8 @@ const char *snapshot_text(const struct snapshot *snapshot, size_t offset);
 const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now);
 
 /* -------------------------------------------------------------------------------------------------
- * The last five minutes, a sample a second, so that the charts are full on opening.
- * One thread at a time. */
+ * snapshot.c: the history of the last five minutes, a sample a second, so that the charts are full
+ * when the dashboard opens. One thread at a time. */
 
 enum { HISTORY_SAMPLES = 300 };
 
@@ -131,19 +131,20 @@ struct history {
     uint64_t ticks, loads, swaps; /* The totals at the latest sample. */
 };
 
-/* Takes a sample, unless there is one of this snapshot's second already. */
+/* Takes a sample, unless there already is one for the second in which the snapshot was taken. */
 void history_observe(struct history *history, const struct snapshot *snapshot);
 
 /* The oldest is at index 0. Returns NULL past the latest. */
 const struct history_sample *history_sample(const struct history *history, size_t index);
 
 /* -------------------------------------------------------------------------------------------------
- * The JSON that the dashboard reads. Any thread. */
+ * dashboard_json.c: the JSON that the dashboard reads. Any thread. */
 
 /* What /live.json says beside the loop's snapshot. */
 struct dashboard_facts {
     uint32_t run;            /* Differs from one start of the server to the next. */
-    uint64_t atlas_revision; /* When either changes, the page fetches the atlas. 0 is none yet. */
+    uint64_t atlas_revision; /* 0 until there is an atlas. The page fetches it if this or `run`
+                                changes. */
     bool can_play;
 };
 
@@ -155,7 +156,7 @@ json_t *dashboard_json_live(const struct snapshot *snapshot, const struct histor
 void dashboard_json_atlas(const struct atlas *atlas, const char *failure, struct fb_buffer *out);
 
 /* -------------------------------------------------------------------------------------------------
- * A snapshot in Prometheus's text format. Any thread. */
+ * metrics.c: a snapshot in Prometheus's text format. Any thread. */
 
 /* Appends to `out`, which has `failed` if memory ran out. */
 void metrics_write(const struct snapshot *snapshot, struct fb_time now, struct fb_buffer *out);

@@ -1,8 +1,8 @@
-/* web.h - what is served over HTTP: metrics, status, health, the dashboard and play.
+/* web.h - what is served over HTTP: metrics, status, health, the dashboard and the play page.
  *
  * The loop's only part is to publish a snapshot a few times a second. Requests are answered from
- * the latest on the listener's thread, and the atlas is built on a third, so no request can hold
- * up the loop. These functions belong to the loop thread. */
+ * the latest snapshot on the HTTP thread, and the atlas is built on a thread of its own, so no
+ * request can hold up the loop. Call these functions on the loop thread. */
 #ifndef SERVER_WEB_WEB_H
 #define SERVER_WEB_WEB_H
 

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Reading a world's pictures: crossfire.0, a tar archive, or a tree's PNGs. */
+ * Reading a world's pictures: crossfire.0, a tar archive, or a tree's PNG files. */
 
 /* A picture must fit in one packet. The largest of Crossfire's is 8 KiB. */
 enum { LARGEST_PICTURE = 60000 };
@@ -38,14 +38,15 @@ static const char *last_part(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool add_picture(const struct reading *reading, const char *face, size_t size)
+static bool pass_to_sink(const struct reading *reading, const char *face, size_t size)
 {
     const struct picture_sink *sink = reading->sink;
     return sink->add(sink->context, face, (struct picture){reading->png, size}) ||
            fb_fail_memory(reading->error);
 }
 
-/* Each record is a line `IMAGE SIZE PATH` and then that many bytes. The path ends in the name. */
+/* Reads crossfire.0. Each record is a line `IMAGE SIZE PATH` and then SIZE bytes. The last part of
+ * the path is the face's name. */
 static bool read_collected(struct reading *reading)
 {
     char line[512];
@@ -59,7 +60,7 @@ static bool read_collected(struct reading *reading)
             return fb_fail(reading->error, FB_IO,
                            "%s: picture %zu is damaged, or larger than %d bytes", reading->path,
                            number, LARGEST_PICTURE);
-        if (!add_picture(reading, last_part(rest), (size_t)size))
+        if (!pass_to_sink(reading, last_part(rest), (size_t)size))
             return false;
     }
     return true;
@@ -75,8 +76,9 @@ static const char *fault_of(const unsigned char *png, size_t size)
     return memmem(png, size, ending, strlen(ending)) ? NULL : "is cut short";
 }
 
-/* Reads at most `limit` bytes as the file NAME.base.NNN.png, which is the face NAME.NNN. One bad
- * picture among thousands is no reason to keep the world down. */
+/* Reads at most `limit` bytes as the file NAME.base.NNN.png, which is the picture of the face
+ * NAME.NNN. A bad picture is only a warning, because one among thousands is no reason to keep the
+ * server from starting. */
 static bool read_png(struct reading *reading, const char *name, size_t limit)
 {
     const char *set = strstr(name, ".base."), *number = set + strlen(".base");
@@ -89,7 +91,7 @@ static bool read_png(struct reading *reading, const char *name, size_t limit)
     if (fault)
         fb_warn(reading->sink->warnings, "bad-picture", reading->path, 0,
                 "the picture of `%s` %s, and is left out", face, fault);
-    return fault || add_picture(reading, face, size);
+    return fault || pass_to_sink(reading, face, size);
 }
 
 /* The block before each member of a tar archive. */
@@ -155,9 +157,9 @@ bool picture_files_read(const struct fb_folder *folder, const struct picture_sin
 }
 
 /* -------------------------------------------------------------------------------------------------
- * A PNG for every face: the world's own, or else one that is drawn on first use. */
+ * The table of pictures. */
 
-#define ADVICE "; the server draws its own, and `firebreak check` lists them"
+#define MISSING_ADVICE "; the server draws its own, and `firebreak check` lists them"
 
 struct entry {
     UT_hash_handle hh;
@@ -170,7 +172,7 @@ struct pictures {
     struct log *log; /* Where to report a missing picture. NULL once that has been done. */
 };
 
-static struct entry *find(const struct pictures *pictures, const char *name)
+static struct entry *find_picture(const struct pictures *pictures, const char *name)
 {
     struct entry *entry;
     HASH_FIND_STR(pictures->by_name, name, entry);
@@ -178,7 +180,8 @@ static struct entry *find(const struct pictures *pictures, const char *name)
 }
 
 /* Returns NULL if memory ran out. */
-static struct entry *add(struct pictures *pictures, const char *name, const void *png, size_t size)
+static struct entry *store_picture(struct pictures *pictures, const char *name, const void *png,
+                                   size_t size)
 {
     size_t length = strlen(name);
     struct entry *entry = malloc(sizeof *entry + size + length + 1);
@@ -194,23 +197,23 @@ static struct entry *add(struct pictures *pictures, const char *name, const void
     return NULL;
 }
 
-static bool replace(void *context, const char *face, struct picture picture)
+static bool replace_picture(void *context, const char *face, struct picture picture)
 {
     struct pictures *pictures = context;
-    struct entry *earlier = find(pictures, face);
+    struct entry *earlier = find_picture(pictures, face);
     if (earlier)
         HASH_DEL(pictures->by_name, earlier);
     free(earlier);
-    return add(pictures, face, picture.png, picture.size) != NULL;
+    return store_picture(pictures, face, picture.png, picture.size) != NULL;
 }
 
 struct pictures *pictures_open(const struct fb_folder *folder,
                                const struct fb_warning_sink *warnings, struct fb_error *error)
 {
     struct pictures *pictures = calloc(1, sizeof *pictures);
-    if (pictures
-            ? picture_files_read(folder, &(struct picture_sink){replace, pictures, warnings}, error)
-            : fb_fail_memory(error))
+    if (pictures ? picture_files_read(
+                       folder, &(struct picture_sink){replace_picture, pictures, warnings}, error)
+                 : fb_fail_memory(error))
         return pictures;
     pictures_close(pictures);
     return NULL;
@@ -254,7 +257,7 @@ void pictures_report_missing(struct pictures *pictures, const struct fb_folder *
         const struct fb_archetype *archetype = fb_archetype_at(archetypes, i);
         const char *face =
             fb_object_text(&(struct fb_object){.kind = archetype->kind}, FB_KEY_FACE);
-        if (face && !find(pictures, face) &&
+        if (face && !find_picture(pictures, face) &&
             fb_archetype_find(archetypes, archetype->name) == archetype && count++ == 0)
             example = face;
     }
@@ -262,23 +265,23 @@ void pictures_report_missing(struct pictures *pictures, const struct fb_folder *
         pictures->log = log;
     else
         log_write(log, LOG_WARNING,
-                  "pictures are missing for %zu archetype%s, such as the face `%s`" ADVICE, count,
-                  count == 1 ? "" : "s", example);
+                  "pictures are missing for %zu archetype%s, such as the face `%s`" MISSING_ADVICE,
+                  count, count == 1 ? "" : "s", example);
 }
 
 struct picture pictures_find(struct pictures *pictures, const struct face *face)
 {
-    struct entry *entry = find(pictures, face->name);
+    struct entry *entry = find_picture(pictures, face->name);
     if (!entry) {
         /* A name without a dot stands in for an object that has no face. */
         if (pictures->log && strchr(face->name, '.')) {
-            log_write(pictures->log, LOG_WARNING, "pictures are missing, such as `%s`" ADVICE,
-                      face->name);
+            log_write(pictures->log, LOG_WARNING,
+                      "pictures are missing, such as `%s`" MISSING_ADVICE, face->name);
             pictures->log = NULL;
         }
         char png[LARGEST_PICTURE];
         size_t size = tile_draw(face, png, sizeof png);
-        entry = size ? add(pictures, face->name, png, size) : NULL;
+        entry = size ? store_picture(pictures, face->name, png, size) : NULL;
     }
     return entry ? (struct picture){entry->bytes, entry->size} : (struct picture){NULL, 0};
 }

@@ -1,5 +1,6 @@
 /* pictures.h - a PNG for every face: the world's own, or else one that is drawn on first use.
- * Loop thread only. */
+ *
+ * struct pictures owns every picture until it is closed. Loop thread only. */
 #ifndef SERVER_NET_ART_PICTURES_H
 #define SERVER_NET_ART_PICTURES_H
 
@@ -8,13 +9,21 @@
 #include "server/base/log.h"
 #include "server/view/faces.h"
 
+struct picture {
+    const void *png;
+    size_t size;
+};
+
+/* -------------------------------------------------------------------------------------------------
+ * pictures.c: the table of pictures. */
+
 /* Reads the world's pictures, if it has any. Returns NULL on failure. `warnings` may be NULL. */
 struct pictures *pictures_open(const struct fb_folder *folder,
                                const struct fb_warning_sink *warnings, struct fb_error *error);
 void pictures_close(struct pictures *pictures); /* Accepts NULL. */
 
-/* Logs one line if pictures are missing: now if the archetypes show it, or else when a map first
- * names such a face. The log must outlive `pictures`. */
+/* Logs one line if pictures are missing: now if an archetype's face has none, or else when a map
+ * first names such a face. The log must outlive `pictures`. */
 void pictures_report_missing(struct pictures *pictures, const struct fb_folder *folder,
                              struct log *log);
 
@@ -24,14 +33,6 @@ bool pictures_are_optional(const struct fb_archetypes *archetypes);
 /* The picture lasts as long as `pictures`. Its `png` is NULL if memory ran out. */
 struct picture pictures_find(struct pictures *pictures, const struct face *face);
 
-/* -------------------------------------------------------------------------------------------------
- * Reading a world's pictures: crossfire.0, a tar archive, or a tree's PNGs. */
-
-struct picture {
-    const void *png;
-    size_t size;
-};
-
 struct picture_sink {
     /* Borrows its arguments for the call. Returns false if memory ran out. */
     bool (*add)(void *context, const char *face, struct picture picture);
@@ -39,15 +40,16 @@ struct picture_sink {
     const struct fb_warning_sink *warnings; /* Told of each PNG file that cannot be used. */
 };
 
-/* A face may come more than once, and then the last counts. */
+/* Gives `sink` each of the world's pictures, from crossfire.0, a tar archive, or a tree's PNG
+ * files. A face may come more than once, and then its last picture counts. */
 bool picture_files_read(const struct fb_folder *folder, const struct picture_sink *sink,
                         struct fb_error *error);
 
 /* -------------------------------------------------------------------------------------------------
- * Pictures for faces that have none, drawn from their names, traits and colours. */
+ * tiles.c: drawing a picture for a face that has none. */
 
-/* Writes a PNG, always the same for the same face. Returns its size, or 0 if memory or room ran
- * out. */
+/* Writes a PNG, which is always the same for the same face. Returns its size, or 0 if memory ran
+ * out or it would not fit in `room` bytes. */
 size_t tile_draw(const struct face *face, void *png, size_t room);
 
 #endif

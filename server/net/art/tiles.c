@@ -1,30 +1,74 @@
-/* Drawing a picture for a face that has none. */
+/* Drawing a picture for a face that has none, from its name, its traits and its symbol's colour.
+ *
+ * Ground and walls get a texture, which fills the square. Anything else gets a figure made of a few
+ * shapes, on a clear background. Words in the face's name choose the texture or the figure. */
 #include "common/base/util.h"
 #include "server/net/art/pictures.h"
-#include "server/view/faces.h"
 
 #include <math.h>
 #include <png.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Trees, creatures, furniture and items, each a few shapes laid one over another. */
+ * Colours and names. */
 
-/* An animation that the server draws has this many frames, numbered from 0. */
-enum { PHASES = 4 };
+enum {
+    TILE = 32,  /* Pixels to the side of a square. */
+    PHASES = 4, /* The frames of an animation that the server draws, numbered from 0. */
+};
 
-/* All zeroes is clear. */
+/* All zeroes is transparent. */
 struct rgba {
     uint8_t red, green, blue, alpha;
 };
 
-static struct rgba paint_shade(struct rgba colour, int percent);
+static struct rgba paint_shade(struct rgba colour, int percent)
+{
+    return (struct rgba){(uint8_t)MIN(colour.red * percent / 100, 255),
+                         (uint8_t)MIN(colour.green * percent / 100, 255),
+                         (uint8_t)MIN(colour.blue * percent / 100, 255), colour.alpha};
+}
 
-static int paint_noise(int x, int y, int range);
+static int paint_noise(int x, int y, int range)
+{
+    uint32_t mixed = (uint32_t)x * 0x9E3779B1U ^ (uint32_t)y * 0x85EBCA77U;
+    mixed = (mixed ^ mixed >> 15) * 0xC2B2AE3DU;
+    return (int)((mixed >> 16) % (uint32_t)range);
+}
 
-static bool face_is_any(const struct face *face, const char *words);
+/* Whether the face's name, or a part of it after an underscore, is one of the `words`. */
+static bool face_is_any(const struct face *face, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        length = strcspn(words, " ");
+        for (const char *part = face->name; part; part = strchr(part, '_')) {
+            part += *part == '_';
+            if (strncmp(part, words, length) == 0 && strchr("._", part[length]))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The colour at `index` of xterm's palette, which ends in a cube of six levels and then a ramp of
+ * greys. A terminal's colours are garish over a whole square, so they are drawn a little towards
+ * grey. */
+static struct rgba colour_of(int index)
+{
+    enum { CUBE = 16, GREYS = 232 };
+    static const int levels[] = {30, 95, 135, 172, 205, 235};
+    if (index >= GREYS) {
+        uint8_t grey = (uint8_t)(8 + 10 * (index - GREYS));
+        return (struct rgba){grey, grey, grey, 255};
+    }
+    index = MAX(index - CUBE, 0);
+    return (struct rgba){(uint8_t)levels[index / 36], (uint8_t)levels[index / 6 % 6],
+                         (uint8_t)levels[index % 6], 255};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Figures: trees, creatures, furniture and items, each a few shapes laid one over another. */
 
 enum form { END, BOX, OVAL, CONE, STROKE };
 enum ink { OWN, DIM, WOOD, LEAF, STONE, SKIN, DARK, PALE, FLAME };
@@ -37,7 +81,7 @@ struct shape {
 
 #define FIGURE(...) ((const struct shape[]){__VA_ARGS__, {END, OWN, 0, 0, 0, 0}})
 
-/* A figure is chosen by a word of the face's name. Those of the first rows serve as defaults. */
+/* A figure is chosen by a word of the face's name. These first rows also serve as defaults. */
 enum { PERSON, BEAST, DOOR, SIGN, TRINKET, LUMP };
 
 static const struct {
@@ -155,7 +199,6 @@ static size_t default_figure(const struct face *face)
     }
 }
 
-/* figures.c. A figure stands on whatever is under it. In a later phase, flames and jets flicker. */
 static const struct shape *figure_for(const struct face *face)
 {
     size_t fallback = default_figure(face);
@@ -187,7 +230,8 @@ static int light_on(const struct shape *shape, double x, double y)
     return inside ? (int)(98 - (across + down) * (shape->form == BOX ? 7 : 17)) : 0;
 }
 
-/* A flame or a jet leans and stretches. They are the shapes in the two brightest inks. */
+/* A flame or a jet of water leans and stretches from phase to phase. Those are the cones and ovals
+ * in the two brightest inks. */
 static struct shape in_phase(struct shape shape, int phase)
 {
     static const int8_t lean[PHASES] = {0, 1, 0, -1}, stretch[PHASES] = {0, 2, 3, 1};
@@ -224,13 +268,10 @@ static struct rgba figure_paint(const struct shape *figure, struct rgba colour, 
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Ground, water, walls and roofs. Ground is kept dim, so that what stands on it shows. */
+ * Textures: ground, water, walls and roofs. Ground is kept dim, so that what stands on it shows. */
 
-enum { TILE = 32 };
-
-/* textures.c. A texture fills its square and joins up with its neighbours. */
+/* A texture fills its square and joins up with its neighbours. */
 typedef struct rgba texture(struct rgba colour, int x, int y);
-static texture *texture_for(const struct face *face); /* NULL if it is neither ground nor wall. */
 
 enum { WAVE_LENGTH = 8 };
 
@@ -277,7 +318,7 @@ static struct rgba water(struct rgba colour, int x, int y)
     return grain(deep, is_crest ? 128 : 94, x / 3, y % WAVE_LENGTH);
 }
 
-/* Courses of blocks, each lit from above and a little unlike the next. */
+/* Rows of blocks, each lit from above and a little unlike the next. */
 static struct rgba blocks(struct rgba colour, int x, int y, int width, int height, int joint)
 {
     int row = y / height, along = (x + row % 2 * width / 2) % TILE;
@@ -333,12 +374,13 @@ static struct rgba foliage(struct rgba colour, int x, int y)
     return grain(colour, 42 + paint_noise((x + y / 4 * 2) / 4, y / 4, 26) + (3 - y % 4) * 6, x, y);
 }
 
-/* How far down its texture has run in a phase: 0 unless it is water. */
+/* How many pixels a texture has flowed down by this phase. Only water flows. */
 static int texture_drift(texture *surface, int phase)
 {
     return surface == water ? phase * WAVE_LENGTH / PHASES : 0;
 }
 
+/* Returns NULL if the face is neither ground nor wall. */
 static texture *texture_for(const struct face *face)
 {
     static const struct {
@@ -369,59 +411,15 @@ static texture *texture_for(const struct face *face)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Pictures for faces that have none, drawn from their names, traits and colours. */
+ * Drawing a picture. */
 
-/* The client takes no picture of more squares than this either way. */
+/* The client accepts no picture that is more than this many squares wide or high. */
 enum { WIDEST = 8 };
 
 struct canvas {
     int width, height;
     struct rgba *pixels;
 };
-
-/* tiles.c */
-static struct rgba paint_shade(struct rgba colour, int percent)
-{
-    return (struct rgba){(uint8_t)MIN(colour.red * percent / 100, 255),
-                         (uint8_t)MIN(colour.green * percent / 100, 255),
-                         (uint8_t)MIN(colour.blue * percent / 100, 255), colour.alpha};
-}
-
-static int paint_noise(int x, int y, int range)
-{
-    uint32_t mixed = (uint32_t)x * 0x9E3779B1U ^ (uint32_t)y * 0x85EBCA77U;
-    mixed = (mixed ^ mixed >> 15) * 0xC2B2AE3DU;
-    return (int)((mixed >> 16) % (uint32_t)range);
-}
-
-/* Whether the face's name, or a part of it after an underscore, is one of the `words`. */
-static bool face_is_any(const struct face *face, const char *words)
-{
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        for (const char *part = face->name; part; part = strchr(part, '_')) {
-            part += *part == '_';
-            if (strncmp(part, words, length) == 0 && strchr("._", part[length]))
-                return true;
-        }
-    }
-    return false;
-}
-
-/* Of xterm's palette, which ends in a cube of six levels and then a ramp of greys. A terminal's
- * colours are garish over a whole tile, so they are drawn a little towards grey. */
-static struct rgba colour_of(int index)
-{
-    enum { CUBE = 16, GREYS = 232 };
-    static const int levels[] = {30, 95, 135, 172, 205, 235};
-    if (index >= GREYS) {
-        uint8_t grey = (uint8_t)(8 + 10 * (index - GREYS));
-        return (struct rgba){grey, grey, grey, 255};
-    }
-    index = MAX(index - CUBE, 0);
-    return (struct rgba){(uint8_t)levels[index / 36], (uint8_t)levels[index / 6 % 6],
-                         (uint8_t)levels[index % 6], 255};
-}
 
 static bool is_solid(const struct canvas *canvas, int x, int y)
 {
@@ -430,7 +428,7 @@ static bool is_solid(const struct canvas *canvas, int x, int y)
 }
 
 /* An outline and a shadow make a figure stand out on any ground. */
-static void set_off(struct canvas *canvas)
+static void add_outline(struct canvas *canvas)
 {
     for (int y = 0; y < canvas->height; y++) {
         for (int x = 0; x < canvas->width; x++) {
@@ -466,7 +464,7 @@ static void paint(struct canvas *canvas, const struct face *face)
             *pixel++ = surface ? surface(colour, x % TILE, (y + TILE - drift) % TILE)
                                : figure_paint(figure, colour, (x + 0.5) * TILE / canvas->width,
                                               (y + bob + 0.5) * TILE / canvas->height, phase);
-    set_off(canvas);
+    add_outline(canvas);
 }
 
 size_t tile_draw(const struct face *face, void *png, size_t room)

@@ -1,101 +1,32 @@
 /* A graphical client's connection: cutting its bytes into packets, and deciding when it is sent
- * what. */
+ * what.
+ *
+ * requests.c turns the client's packets into lines for the game, and updates.c encodes what has
+ * changed. The changes that a player's own command makes go out when that player's turn ends, in
+ * show_outcome(). All other changes go out at the next tick, in tick(). */
 #include "server/net/crossfire/crossfire.h"
 
 #include "server/commands/command.h"
 #include "server/net/crossfire/session.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* -------------------------------------------------------------------------------------------------
- * The state of one client that speaks Crossfire's protocol. */
-
-enum {
-    LONGEST_FACE_NAME = 64,
-    /* A picture that is asked for counts as one more request for each of these. */
-    BYTES_PER_REQUEST = 1024,
-};
-
-/* Clients work this out again for the files in their caches, so it has to be Crossfire's sum. */
-static uint32_t checksum(struct picture picture)
-{
-    uint32_t sum = 0;
-    for (size_t i = 0; i < picture.size; i++)
-        sum = (sum >> 1 | sum << 31) + ((const uint8_t *)picture.png)[i];
-    return sum;
-}
-
-static void put_name(struct fb_buffer *out, uint16_t face, const char *name, struct picture picture)
-{
-    size_t start = wire_begin(out, "face2 ");
-    wire_put(out, face, 2);
-    wire_put(out, 0, 1); /* The face set. */
-    wire_put(out, checksum(picture), 4);
-
-    /* The client makes a file name of it. The checksum tells apart any that become alike here. */
-    for (size_t i = 0; name[i] && i < LONGEST_FACE_NAME; i++) {
-        bool is_safe =
-            isalnum((unsigned char)name[i]) || name[i] == '-' || (name[i] == '.' && i > 0);
-        fb_buffer_append(out, is_safe ? &name[i] : "_", 1);
-    }
-    wire_end(out, start);
-}
-
-static void put_picture(struct fb_buffer *out, uint16_t face, struct picture picture)
-{
-    size_t start = wire_begin(out, "image2 ");
-    wire_put(out, face, 4);
-    wire_put(out, 0, 1); /* The face set. */
-    wire_put(out, (uint32_t)picture.size, 4);
-    fb_buffer_append(out, picture.png, picture.size);
-    wire_end(out, start);
-}
-
-void session_introduce_face(struct session *session, uint16_t number)
-{
-    if (!number || face_set_has(&session->known, number))
-        return;
-    face_set_add(&session->known, number);
-    const struct face *face = faces_at(session->faces, number);
-    struct picture picture = pictures_find(session->pictures, face);
-    if (picture.png && session->caches_pictures)
-        put_name(connection_output(session->connection), number, face->name, picture);
-    else if (picture.png)
-        put_picture(connection_output(session->connection), number, picture);
-}
-
-void session_send_picture(struct session *session, uint16_t number)
-{
-    if (!face_set_has(&session->known, number))
-        return;
-    const struct face *face = faces_at(session->faces, number);
-    struct picture picture = pictures_find(session->pictures, face);
-    if (!picture.png)
-        return;
-    put_picture(connection_output(session->connection), number, picture);
-    session->requests += (unsigned)(picture.size / BYTES_PER_REQUEST);
-
-    /* The GTK client places a picture by its size, which it took to be one square until now. */
-    if (face->width > 1 || face->height > 1)
-        screen_reset_map(&session->screen, session->screen.width, session->screen.height);
-}
-
-/* -------------------------------------------------------------------------------------------------
- * A graphical client's connection: cutting its bytes into packets, and when it is sent what. */
 
 /* After this many packets in one tick nothing more is read until the next. The game paces commands
  * itself, so this is for the packets that never reach it. */
 enum { REQUESTS_PER_TICK = 128 };
 
-/* Nor is anything read while this many commands wait for their `comc`. */
+/* Nothing more is read either while this many commands wait for their `comc` acknowledgement. */
 enum { MOST_UNANSWERED = 1024 };
 
-/* The GTK client repaints only when it is sent a `tick`, and each one also moves its animations on.
- * So a player's own action borrows a later tick's packet, and the animations keep their pace. This
- * many may be on loan, which is more than a person's quickest burst of clicks. */
+/* The GTK client repaints only when it is sent a `tick` packet, and each of those also moves its
+ * animations on. So to show a player's own action at once, the server borrows a later tick's
+ * packet, and leaves one out afterwards so that the animations keep their pace. This many may be
+ * borrowed, which is more than a person's quickest burst of clicks. */
 enum { MOST_TICKS_AHEAD = 8 };
+
+/* -------------------------------------------------------------------------------------------------
+ * The front end: what the game sends to the client. */
 
 static void pace_reading(struct session *session)
 {
@@ -109,7 +40,8 @@ static void show_text(void *context, enum tone tone, const char *text)
 {
     struct session *session = context;
 
-    /* The login screen of the community's web client shows nothing but the query. */
+    /* The login screen of the community's web client shows nothing but the query, so what the login
+     * says is kept to go in the next query. */
     if (session->player->login && (session->was_asked || tone == TONE_REFUSAL)) {
         fb_buffer_printf(&session->reason, "%s%s", session->reason.length ? "\n" : "", text);
         return;
@@ -124,7 +56,7 @@ static void show_text(void *context, enum tone tone, const char *text)
     wire_message(connection_output(session->connection), tone, text);
 }
 
-/* The map pane is always up to date. */
+/* A graphical client's map is always up to date, so it has no use for a view in text. */
 static void show_view(void *context UNUSED, const struct view *view UNUSED)
 {
 }
@@ -152,8 +84,8 @@ static void resume(void *context)
     pace_reading(session);
 }
 
-/* `reason` is why a login has failed, or empty. Without a goodbye the GTK client would connect
- * again at once, and without the space JXClient takes the packet for a broken one. */
+/* `reason` is why a login has failed, or empty. Without `goodbye` the GTK client would connect
+ * again at once, and without the space after it JXClient takes the packet for a broken one. */
 static void say_goodbye(struct fb_buffer *out, const char *reason)
 {
     if (*reason) {
@@ -203,8 +135,9 @@ static void borrow_tick(struct session *session)
     session->ticked_early = true;
 }
 
-/* A loan is paid back when there is nothing to paint. A player who acts in every tick may leave no
- * such moment, and then what others do is painted with that player's next action. */
+/* A borrowed tick is paid back by sending none when there is nothing to paint. A player who acts in
+ * every tick may leave no such moment. Then it is paid back anyway, and what others do is painted
+ * with that player's next action. */
 static void send_or_repay_tick(struct session *session)
 {
     bool is_busy = session->ticked_early && session->ticks_ahead > MOST_TICKS_AHEAD / 2;
@@ -237,6 +170,9 @@ static const struct front front = {.text = show_text,
                                    .resume = resume,
                                    .close = close_session,
                                    .settled = show_outcome};
+
+/* -------------------------------------------------------------------------------------------------
+ * The protocol: what the connection brings from the client. */
 
 static void *open_session(struct connection *connection, struct game *game, const char *address)
 {
@@ -280,8 +216,8 @@ static size_t packet_size(const struct session *session)
            (session->received < WIRE_HEADER ? 0 : wire_get(session->packet, WIRE_HEADER));
 }
 
-/* Until an answer has been dealt with, nobody can tell whether the next packet belongs to the login
- * or to the game. */
+/* Until an answer to the login has been dealt with, it is not known whether the next packet belongs
+ * to the login or to the game. */
 static bool is_login_busy(const struct session *session)
 {
     return session->player->login && !player_is_idle(session->player);
@@ -339,7 +275,7 @@ static void receive(void *context, const char *bytes, size_t count)
     }
 }
 
-/* They may hold a password. */
+/* The bytes may hold a password. */
 static void wipe_and_free(struct fb_buffer *bytes)
 {
     if (bytes->data)

@@ -1,3 +1,5 @@
+/* The packets that a graphical client sends. Whatever the player does becomes a line for the game,
+ * just as if it had been typed on telnet. */
 #include "server/net/crossfire/session.h"
 
 #include "server/base/text.h"
@@ -9,19 +11,21 @@
 /* How long the client is told that an action takes. It only shows the figure. */
 enum { ACTION_MICROSECONDS = 120000 };
 
-/* How long a login waits for JXClient's last `requestinfo`. Its window is up by then. */
+/* The longest that a login waits for JXClient's last `requestinfo`. The client's window is up by
+ * then. */
 enum { LONGEST_ASKING_MS = 4000 };
 
-/* Crossfire's least for `num_look_objects`. */
+/* The least that Crossfire allows for `num_look_objects`. */
 enum { SHORTEST_FLOOR_LIST = 3 };
 
-/* What follows a packet's word. A NUL follows that, so text needs no copy. */
+/* The data that follows a packet's first word. A NUL follows it, so text needs no copy. */
 struct request {
     char *data;
     size_t size;
 };
 
-static void FB_PRINTF(2, 3) type(struct session *session, const char *format, ...)
+/* Gives the game a line, as if the player had typed it. */
+static void FB_PRINTF(2, 3) type_line(struct session *session, const char *format, ...)
 {
     char line[LONGEST_REQUEST + 1];
     va_list arguments;
@@ -46,7 +50,11 @@ static bool read_numbers(char *text, long least, long *numbers, size_t count)
     return !*text;
 }
 
-/* A side that is 0 or no number asks for the longest. */
+/* -------------------------------------------------------------------------------------------------
+ * `setup` and `requestinfo`. */
+
+/* The nearest allowed length for a side of the client's map. 0, or text that is no number, asks for
+ * the longest. */
 static int nearest_side(const char *text)
 {
     long side;
@@ -54,8 +62,8 @@ static int nearest_side(const char *text)
                                                            : VIEW_SIDE;
 }
 
-/* The size in the answer is always the one that is then sent. Some clients take it as granted, and
- * the others ask for it in turn. */
+/* The size in the answer is always the size that the server then uses. Some clients take it as
+ * granted, and the others ask for it in another `setup`. */
 static void set_map_size(struct session *session, char *value, struct fb_buffer *answer)
 {
     int width = nearest_side(strsep(&value, "xX")), height = nearest_side(value);
@@ -73,15 +81,16 @@ static void set_floor_list(struct session *session, const char *value, struct fb
     fb_buffer_printf(answer, "%zu", session->screen.longest_floor_list);
 }
 
-/* What a client has sent goes back to it as clean as any other text. */
-static void echo(struct fb_buffer *out, const char *text)
+/* Text that the client sent is cleaned like any other before it is sent back. */
+static void put_clean_text(struct fb_buffer *out, const char *text)
 {
     wire_put_text(out, text, " ", LONGEST_REQUEST);
 }
 
 static const char *fixed_answer(const char *option, const char *value)
 {
-    /* Each names the only form that is sent: map2, item2, drawextinfo, and login by prompts. */
+    /* Each answer names the only form that this server sends: map2, item2, drawextinfo, and login
+     * by prompts. */
     static const char *const answers[][2] = {
         {"map2cmd", "1"},     {"tick", "1"},    {"newmapcmd", "1"},         {"itemcmd", "2"},
         {"loginmethod", "0"}, {"faceset", "0"}, {"extendedTextInfos", "1"},
@@ -90,7 +99,8 @@ static const char *fixed_answer(const char *option, const char *value)
         if (strcmp(option, answers[i][0]) == 0)
             return answers[i][1];
 
-    /* It asks to hear of every spell that the player learns, and there are none. */
+    /* `spellmon` asks to hear of every spell that the player learns. There are none, so it is
+     * granted. */
     return strcmp(option, "spellmon") == 0 && text_to_long(value, 0, 2, &(long){0}) ? value
                                                                                     : "FALSE";
 }
@@ -102,7 +112,7 @@ static bool on_setup(struct session *session, struct request request)
         const char *option = text_take_word(&request.data);
         char *value = text_take_word(&request.data);
         fb_buffer_puts(&answer, " ");
-        echo(&answer, option);
+        put_clean_text(&answer, option);
         fb_buffer_puts(&answer, " ");
         if (strcmp(option, "mapsize") == 0) {
             set_map_size(session, value, &answer);
@@ -122,7 +132,7 @@ static bool on_setup(struct session *session, struct request request)
             session->has_steady_ticks = strcmp(value, "1") == 0;
             fb_buffer_printf(&answer, "%d", session->has_steady_ticks);
         } else {
-            echo(&answer, fixed_answer(option, value));
+            put_clean_text(&answer, fixed_answer(option, value));
         }
     }
     wire_printf(connection_output(session->connection), "setup%s", fb_buffer_text(&answer));
@@ -130,8 +140,8 @@ static bool on_setup(struct session *session, struct request request)
     return true;
 }
 
-/* This table cannot be empty: it begins with its length, which counts a level 0 that is not sent.
- */
+/* The table of levels cannot be empty: it begins with its length, which counts a level 0 that is
+ * not sent. */
 static void send_no_levels(struct fb_buffer *out)
 {
     size_t start = wire_begin(out, "replyinfo exp_table\n");
@@ -142,29 +152,11 @@ static void send_no_levels(struct fb_buffer *out)
 static void send_no_information(struct fb_buffer *out, const char *topic, const char *arguments)
 {
     size_t start = wire_begin(out, "replyinfo ");
-    echo(out, topic);
+    put_clean_text(out, topic);
     fb_buffer_puts(out, *arguments ? " " : "");
-    echo(out, arguments);
+    put_clean_text(out, arguments);
     fb_buffer_puts(out, strcmp(topic, "image_sums") == 0 ? " " : "");
     wire_end(out, start);
-}
-
-/* JXClient connects before it listens for a `query`, and loses one that comes while its window is
- * still being set up. It waits for that window when it has the answer to its last `requestinfo`, so
- * a query that follows that answer is safe. */
-void requests_start_login(struct session *session)
-{
-    if (session->started || !session->start_by ||
-        (session->is_asking && session->player->game->now.monotonic < session->start_by))
-        return;
-    session->started = true;
-    player_start(session->player, MUST_LOG_IN);
-}
-
-static bool on_version(struct session *session, struct request request)
-{
-    session->is_asking = strstr(request.data, "JXClient") != NULL;
-    return true;
 }
 
 /* A client may wait for any answer, so a topic with nothing to tell gets an empty one. */
@@ -198,6 +190,27 @@ static bool on_askface(struct session *session, struct request request)
     return true;
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Logging in. */
+
+/* JXClient connects before it listens for a `query`, and loses one that comes while its window is
+ * still being set up. It waits for that window when it has the answer to its last `requestinfo`, so
+ * a query that follows that answer is safe. */
+void requests_start_login(struct session *session)
+{
+    if (session->started || !session->start_by ||
+        (session->is_asking && session->player->game->now.monotonic < session->start_by))
+        return;
+    session->started = true;
+    player_start(session->player, MUST_LOG_IN);
+}
+
+static bool on_version(struct session *session, struct request request)
+{
+    session->is_asking = strstr(request.data, "JXClient") != NULL;
+    return true;
+}
+
 static bool on_addme(struct session *session, struct request request UNUSED)
 {
     if (!session->start_by)
@@ -211,11 +224,14 @@ static bool on_addme(struct session *session, struct request request UNUSED)
 static bool on_reply(struct session *session, struct request request)
 {
     if (session->started && session->player->login) {
-        type(session, "%s", request.data);
+        type_line(session, "%s", request.data);
         player_advance(session->player);
     }
     return true;
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Commands and clicks. */
 
 size_t requests_finished(const struct session *session)
 {
@@ -247,11 +263,11 @@ void requests_acknowledge(struct session *session, size_t count)
 void requests_run_on(struct session *session)
 {
     if (session->running && player_body(session->player) && player_is_idle(session->player))
-        type(session, "%s", session->running);
+        type_line(session, "%s", session->running);
 }
 
 /* Anything but a direction ends the run. */
-static void run(struct session *session, const char *direction)
+static void start_run(struct session *session, const char *direction)
 {
     static const char *const steps[] = {"n", "ne", "e", "se", "s", "sw", "w", "nw"};
     long number;
@@ -262,7 +278,7 @@ static void run(struct session *session, const char *direction)
 }
 
 /* Returns what follows `word` if the line begins with it, and else NULL. */
-static const char *after(const char *line, const char *word)
+static const char *after_word(const char *line, const char *word)
 {
     size_t length = strlen(word);
     if (strncmp(line, word, length) != 0 || (line[length] && line[length] != ' '))
@@ -270,29 +286,30 @@ static const char *after(const char *line, const char *word)
     return line + length + strspn(line + length, " ");
 }
 
-/* Clients send these unasked: the first whenever Shift is let go, and the others at each login to
- * stop messages from being merged, which they never are. */
+/* Clients send these unasked. `fire_stop` comes whenever Shift is let go. The other two come at
+ * each login to stop messages from being merged, which this server never does. */
 static bool needs_nothing_done(const char *line)
 {
-    return after(line, "fire_stop") || after(line, "output-count") || after(line, "output-sync");
+    return after_word(line, "fire_stop") || after_word(line, "output-count") ||
+           after_word(line, "output-sync");
 }
 
 static void take_command(struct session *session, const char *line, int32_t count)
 {
-    if (after(line, "run"))
-        run(session, after(line, "run"));
-    else if (after(line, "run_stop"))
+    if (after_word(line, "run"))
+        start_run(session, after_word(line, "run"));
+    else if (after_word(line, "run_stop"))
         session->running = NULL;
-    else if (after(line, "chat"))
-        type(session, "say %s", after(line, "chat"));
-    else if (count > 0 && after(line, "take"))
-        type(session, "take %d %s", count, after(line, "take"));
+    else if (after_word(line, "chat"))
+        type_line(session, "say %s", after_word(line, "chat"));
+    else if (count > 0 && after_word(line, "take"))
+        type_line(session, "take %d %s", count, after_word(line, "take"));
     else if (!needs_nothing_done(line))
-        type(session, "%s", line);
+        type_line(session, "%s", line);
 }
 
-/* A sequence number, a count, and a command. A key binding can send one during the login, where it
- * would be taken for an answer. */
+/* `ncom` has a sequence number, a count, and a command. A key binding can send it during the login,
+ * where the command would be taken for an answer, so there it is only acknowledged. */
 static bool on_ncom(struct session *session, struct request request)
 {
     enum { COUNT_AT = 2, LINE_AT = 6 };
@@ -312,7 +329,7 @@ static bool type_with_tag(struct session *session, const char *command, struct r
     long tag;
     if (!read_numbers(request.data, 0, &tag, 1))
         return false;
-    type(session, "%s #%ld", command, tag);
+    type_line(session, "%s #%ld", command, tag);
     return true;
 }
 
@@ -332,16 +349,16 @@ static bool on_move(struct session *session, struct request request)
     long numbers[NUMBERS];
     if (!read_numbers(request.data, 0, numbers, NUMBERS))
         return false;
-    char count[24] = ""; /* None means all. */
+    char count[24] = ""; /* No count means the whole stack. */
     if (numbers[COUNT])
         snprintf(count, sizeof count, "%ld ", numbers[COUNT]);
 
     if (numbers[TO] == 0)
-        type(session, "drop %s#%ld", count, numbers[TAG]);
+        type_line(session, "drop %s#%ld", count, numbers[TAG]);
     else if (numbers[TO] == session->screen.body_tag)
-        type(session, "get %s#%ld", count, numbers[TAG]);
+        type_line(session, "get %s#%ld", count, numbers[TAG]);
     else
-        type(session, "put %s#%ld in #%ld", count, numbers[TAG], numbers[TO]);
+        type_line(session, "put %s#%ld in #%ld", count, numbers[TAG], numbers[TO]);
     return true;
 }
 
@@ -350,18 +367,18 @@ static bool on_lookat(struct session *session, struct request request)
     long offset[2];
     if (!read_numbers(request.data, INT32_MIN, offset, COUNT_OF(offset)))
         return false;
-    type(session, "lookat %ld %ld", offset[0], offset[1]);
+    type_line(session, "lookat %ld %ld", offset[0], offset[1]);
     return true;
 }
 
-/* A byte that is 0 to unlock, and a tag. */
+/* `lock` has a byte, which is 0 to unlock, and a tag. */
 static bool on_lock(struct session *session, struct request request)
 {
     enum { TAG_AT = 1, TAG_SIZE = 4 };
     if (request.size != TAG_AT + TAG_SIZE)
         return false;
-    type(session, "%s #%u", request.data[0] ? "lock" : "unlock",
-         wire_get(request.data + TAG_AT, TAG_SIZE));
+    type_line(session, "%s #%u", request.data[0] ? "lock" : "unlock",
+              wire_get(request.data + TAG_AT, TAG_SIZE));
     return true;
 }
 
@@ -370,7 +387,7 @@ bool request_handle(struct session *session, char *packet, size_t size)
     static const struct {
         const char *word;
         bool (*handle)(struct session *session, struct request request);
-        bool is_click; /* During the login it would be taken for an answer. */
+        bool is_click; /* Ignored during the login, where it would be taken for an answer. */
     } handlers[] = {
         {"ncom", on_ncom, false},       {"move", on_move, true},
         {"apply", on_apply, true},      {"examine", on_examine, true},

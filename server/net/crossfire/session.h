@@ -1,4 +1,8 @@
-/* session.h - the state of one client that speaks Crossfire's protocol. */
+/* session.h - the state of one client that speaks Crossfire's protocol, which the files of this
+ * folder share. Its connection owns it. Loop thread only.
+ *
+ * If memory runs out while a packet is written, the connection's output has `failed`, and the
+ * connection is dropped. */
 #ifndef SERVER_NET_CROSSFIRE_SESSION_H
 #define SERVER_NET_CROSSFIRE_SESSION_H
 
@@ -12,24 +16,15 @@ enum {
     /* Room for a command that is too long, so that the player can be told so. */
     LONGEST_REQUEST = 2 * MAX_COMMAND,
     SMALLEST_MAP = 9,
-    DEFAULT_MAP = 11, /* The protocol's, so a client that wants it does not ask. */
+    DEFAULT_MAP = 11, /* The protocol's default, which a client that wants it does not ask for. */
 };
 
 struct face_set {
     uint8_t bits[LAST_FACE / 8 + 1];
 };
 
-static inline bool face_set_has(const struct face_set *set, uint16_t face)
-{
-    return set->bits[face / 8] >> face % 8 & 1;
-}
-
-static inline void face_set_add(struct face_set *set, uint16_t face)
-{
-    set->bits[face / 8] |= (uint8_t)(1U << face % 8);
-}
-
-/* A command that is owed a `comc`. It has run once the game has taken `typed` bytes of lines. */
+/* A command that is owed a `comc` acknowledgement. It has left the queue once the game has taken
+ * `typed` bytes of lines. */
 struct unanswered {
     uint16_t sequence;
     uint64_t typed;
@@ -37,25 +32,26 @@ struct unanswered {
 
 struct session {
     struct connection *connection;
-    struct player *player; /* NULL once it has left. */
+    struct player *player; /* NULL once the player has left. */
     struct faces *faces;
     struct pictures *pictures;
-    unsigned requests;  /* Since the last tick. */
+    unsigned requests;  /* How many packets have come since the last tick. */
     bool queue_is_full; /* The game will take no more of this player's lines for now. */
 
-    bool started, admitted;  /* The login has begun; and is over. */
-    bool was_asked;          /* It has been sent the login's first question. */
+    bool started;            /* The login has begun. */
+    bool admitted;           /* The client has been told that the login is over. */
+    bool was_asked;          /* The client has been sent the login's first question. */
     int64_t start_by;        /* From `addme` on, when the login begins at the latest. */
     struct fb_buffer reason; /* What the login has said since its last question. */
     struct fb_buffer unread; /* Bytes that wait until the login has dealt with an answer. */
 
-    uint32_t ticks;        /* How many `tick` packets it has been sent. */
-    unsigned ticks_ahead;  /* How many more that is than the server has had. */
-    bool ticked_early;     /* One has gone out since the server's last tick. */
-    bool is_unpainted;     /* Changes have gone out since the last one. */
-    bool has_steady_ticks; /* It repaints by itself, and wants one at each of the server's. */
+    uint32_t ticks;        /* How many `tick` packets the client has been sent. */
+    unsigned ticks_ahead;  /* How many of those were borrowed from later ticks. */
+    bool ticked_early;     /* A `tick` has been borrowed since the server's last tick. */
+    bool is_unpainted;     /* Changes have gone out since the last `tick` packet. */
+    bool has_steady_ticks; /* The client repaints by itself, so no `tick` is borrowed. */
 
-    bool run_refused;
+    bool run_refused;    /* The player has been told once that this run is blocked. */
     const char *running; /* The command for each step of a run, or NULL. */
     uint64_t typed;      /* The bytes of all the lines that the game has been given. */
     ARRAY(struct unanswered) unanswered;
@@ -63,55 +59,34 @@ struct session {
     struct screen screen;
     bool is_asking; /* JXClient has yet to send its last `requestinfo`. */
     bool shows_darkness;
-    bool caches_pictures; /* It asks for those that it lacks. */
+    bool caches_pictures; /* The client keeps pictures, and asks for those that it lacks. */
     bool animates;
-    struct face_set known, moving; /* Those that it was told of; and with an animation. */
-    bool wants_nearby;             /* See nearby.h. However often it asks, a tick answers once. */
+    struct face_set known;  /* The faces that the client has been told of. */
+    struct face_set moving; /* Those of them whose animation it has been sent. */
+    bool wants_nearby;      /* However often the client asks, it gets one answer in a tick. */
 
-    size_t received;
+    size_t received; /* How much of `packet` has arrived. */
     char packet[WIRE_HEADER + LONGEST_REQUEST + 1];
 };
 
-/* Neither may be called inside another packet. */
+/* -------------------------------------------------------------------------------------------------
+ * updates.c: telling the client what has changed. None of these may be called while another packet
+ * is being written. */
 
-/* Tells the client of a face, unless it knows it: by its picture, or if it caches those by name. */
-void session_introduce_face(struct session *session, uint16_t number);
-
-/* For a client that asks. A face that it was never told of is ignored. */
+/* Sends the picture that a client has asked for. A face that it was never told of is ignored. */
 void session_send_picture(struct session *session, uint16_t number);
 
-/* -------------------------------------------------------------------------------------------------
- * Faces that move, unless the client has sent `setup animations 0`. The client
- * runs them by itself, so they cost the server nothing after the first sight. */
-
-struct motion {
-    uint16_t animation; /* 0 if the face is to be shown still. */
-    uint8_t ticks;      /* For each frame. */
-};
-
-/* -------------------------------------------------------------------------------------------------
- * The changes to a client's gauges, and to its lists of what is underfoot, in the pack
- * and in an open container, as packets. */
-
-/* The player has a body. */
+/* The player must have a body for these. send_item_changes() covers the gauges, and the lists of
+ * what is underfoot, in the pack and in an open container. */
 void send_item_changes(struct session *session);
-
-/* -------------------------------------------------------------------------------------------------
- * The changes to a client's map, as `newmap` and `map2` packets. */
-
-/* The player has a body. */
 void send_map_changes(struct session *session);
 
-/* -------------------------------------------------------------------------------------------------
- * The answer to `requestinfo nearby`: the tiles around a player, each with its state,
- * and the server's last load. docs/browser.md gives its JSON. */
-
-/* The player must have a body. It loads nothing, and keeps nothing in memory. */
+/* Answers `requestinfo nearby` with the state of each tile around the player, who must have a body,
+ * and with the server's last load. It loads nothing. docs/browser.md gives the JSON. */
 void send_nearby(struct session *session);
 
 /* -------------------------------------------------------------------------------------------------
- * The packets that a client sends. Whatever the player does becomes a line for the
- * game, just as if it had been typed on telnet. */
+ * requests.c: the packets that a client sends. */
 
 /* `packet` is followed by a NUL, and may be written to. Returns false if it is malformed. The
  * player may have left on return. */
@@ -124,7 +99,7 @@ void requests_start_login(struct session *session);
 /* How many of the unanswered commands have run. */
 size_t requests_finished(const struct session *session);
 
-/* Tells the client that so many of them have run, counting from the oldest. */
+/* Tells the client that the oldest `count` unanswered commands have run. */
 void requests_acknowledge(struct session *session, size_t count);
 
 /* Queues the next step of a run, if the last one is over. */

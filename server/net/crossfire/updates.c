@@ -1,24 +1,124 @@
-/* The packets that tell a client what has changed: on its map, in its lists and in its gauges. */
+/* The packets that tell a graphical client what has changed: its faces, its lists and gauges, its
+ * map, and the tiles nearby. server/net/screen.c works out the changes, and this file encodes
+ * them. */
 #include <firebreak/animation.h>
 
 #include "server/base/json.h"
+#include "server/commands/status.h"
 #include "server/net/crossfire/session.h"
 #include "server/view/things.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Faces that move, unless the client has sent `setup animations 0`. */
+ * Faces and their pictures. */
 
-/* The GTK client has room for no more. A face with a later number is shown still. */
+enum {
+    LONGEST_FACE_NAME = 64,
+    /* Asking for a picture counts as one more request for every this many bytes of it. */
+    BYTES_PER_REQUEST = 1024,
+};
+
+static bool face_set_has(const struct face_set *set, uint16_t face)
+{
+    return set->bits[face / 8] >> face % 8 & 1;
+}
+
+static void face_set_add(struct face_set *set, uint16_t face)
+{
+    set->bits[face / 8] |= (uint8_t)(1U << face % 8);
+}
+
+/* Clients compute this for the files in their caches too, so it must be the sum that Crossfire
+ * uses. */
+static uint32_t checksum(struct picture picture)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < picture.size; i++)
+        sum = (sum >> 1 | sum << 31) + ((const uint8_t *)picture.png)[i];
+    return sum;
+}
+
+static void put_face_name(struct fb_buffer *out, uint16_t face, const char *name,
+                          struct picture picture)
+{
+    size_t start = wire_begin(out, "face2 ");
+    wire_put(out, face, 2);
+    wire_put(out, 0, 1); /* The face set. */
+    wire_put(out, checksum(picture), 4);
+
+    /* The client makes a file name of the face's name, so unsafe characters are replaced. The
+     * checksum tells apart any two names that become alike. */
+    for (size_t i = 0; name[i] && i < LONGEST_FACE_NAME; i++) {
+        bool is_safe =
+            isalnum((unsigned char)name[i]) || name[i] == '-' || (name[i] == '.' && i > 0);
+        fb_buffer_append(out, is_safe ? &name[i] : "_", 1);
+    }
+    wire_end(out, start);
+}
+
+static void put_picture(struct fb_buffer *out, uint16_t face, struct picture picture)
+{
+    size_t start = wire_begin(out, "image2 ");
+    wire_put(out, face, 4);
+    wire_put(out, 0, 1); /* The face set. */
+    wire_put(out, (uint32_t)picture.size, 4);
+    fb_buffer_append(out, picture.png, picture.size);
+    wire_end(out, start);
+}
+
+/* Tells the client of a face that it does not know: by its picture, or by its name if the client
+ * caches pictures. */
+static void introduce_face(struct session *session, uint16_t number)
+{
+    if (!number || face_set_has(&session->known, number))
+        return;
+    face_set_add(&session->known, number);
+    const struct face *face = faces_at(session->faces, number);
+    struct picture picture = pictures_find(session->pictures, face);
+    if (picture.png && session->caches_pictures)
+        put_face_name(connection_output(session->connection), number, face->name, picture);
+    else if (picture.png)
+        put_picture(connection_output(session->connection), number, picture);
+}
+
+void session_send_picture(struct session *session, uint16_t number)
+{
+    if (!face_set_has(&session->known, number))
+        return;
+    const struct face *face = faces_at(session->faces, number);
+    struct picture picture = pictures_find(session->pictures, face);
+    if (!picture.png)
+        return;
+    put_picture(connection_output(session->connection), number, picture);
+    session->requests += (unsigned)(picture.size / BYTES_PER_REQUEST);
+
+    /* The GTK client places a picture by its size, and took this picture to be one square until it
+     * arrived. So the map is sent again. */
+    if (face->width > 1 || face->height > 1)
+        screen_reset_map(&session->screen, session->screen.width, session->screen.height);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Animations. The client runs them by itself, so they cost the server nothing after the first
+ * sight. A client can turn them off with `setup animations 0`. */
+
+struct motion {
+    uint16_t animation; /* 0 if the face is to be shown still. */
+    uint8_t ticks;      /* For each frame. */
+};
+
+/* The GTK client has room for no more animations. A face with a later number is shown still. */
 enum { LAST_ANIMATION = 1999 };
 
-/* Their pictures all go out in one tick. Crossfire's longest animation has fewer. */
+/* An animation's pictures all go out in one tick. Crossfire's longest animation has fewer frames
+ * than this. */
 enum { MOST_FRAMES = 64 };
 
-/* An animation has a run of frames for each direction. Returns the length of the run that shows the
- * face, and sets `*frames` to its start. A face that is in no run stays as it is. */
+/* An animation has a run of frames for each direction. Returns the length of the run that contains
+ * the face, and sets `*frames` to its start. Returns 0 if no run does. */
 static size_t find_run(const struct fb_animation *animation, const struct face *face,
                        const char *const **frames)
 {
@@ -44,7 +144,7 @@ static bool send_animation(struct session *session, const struct face *face)
     uint16_t frames[MOST_FRAMES];
     for (size_t i = 0; i < count; i++) {
         frames[i] = faces_frame(session->faces, face, names[i]);
-        session_introduce_face(session, frames[i]);
+        introduce_face(session, frames[i]);
     }
     struct fb_buffer *out = connection_output(session->connection);
     size_t start = wire_begin(out, "anim ");
@@ -56,12 +156,12 @@ static bool send_animation(struct session *session, const struct face *face)
     return true;
 }
 
-/* Tells the client of the face, and of its animation and frames if it has any, unless it knows
- * them. It may not be called inside another packet. */
+/* Tells the client of a face that it does not know, and of its animation and frames if it has any.
+ * It may not be called while another packet is being written. */
 static struct motion introduce_moving_face(struct session *session, uint16_t number)
 {
     bool is_new = !face_set_has(&session->known, number);
-    session_introduce_face(session, number);
+    introduce_face(session, number);
     if (!session->animates || !number)
         return (struct motion){0};
     const struct face *face = faces_at(session->faces, number);
@@ -73,12 +173,11 @@ static struct motion introduce_moving_face(struct session *session, uint16_t num
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The changes to a client's gauges, and to its lists of what is underfoot, in the pack
- * and in an open container, as packets. */
+ * The gauges, and the lists of what is underfoot, in the pack and in an open container. */
 
 enum {
     /* The singular and the plural, with a NUL between them, must fit in 255 bytes. */
-    LONGEST_NAME = 127,
+    LONGEST_ITEM_NAME = 127,
 
     ITEM_UNPAID = 0x200,
     ITEM_OPEN = 0x2000,
@@ -92,23 +191,24 @@ enum {
     WELL_FED = 999, /* Nobody goes hungry here, and an empty gauge would be an alarm. */
 };
 
-_Static_assert((2 * LONGEST_NAME + 32) * LONGEST_ITEM_LIST < WIRE_LONGEST, "a list is one packet");
+_Static_assert((2 * LONGEST_ITEM_NAME + 32) * LONGEST_ITEM_LIST < WIRE_LONGEST,
+               "a list is one packet");
 
 static uint32_t grams(double kilograms)
 {
     return (uint32_t)MAX(0, MIN(kilograms * 1000 + 0.5, INT32_MAX));
 }
 
-/* The client puts the count in front by itself, and picks the form that suits it. So one form, the
- * right one for the present count, serves as both. */
-static void put_names(struct fb_buffer *out, const struct fb_object *object)
+/* An item has a singular and a plural name. The client picks one, and puts the count in front by
+ * itself. So the name that is right for the present count is sent as both. */
+static void put_item_names(struct fb_buffer *out, const struct fb_object *object)
 {
     struct fb_buffer counted = {0}, name = {0};
     thing_append_name(&counted, object);
     const char *text = fb_buffer_text(&counted);
     if (thing_count(object) > 1 && strchr(text, ' '))
         text = strchr(text, ' ') + 1;
-    wire_put_text(&name, text, " ", LONGEST_NAME);
+    wire_put_text(&name, text, " ", LONGEST_ITEM_NAME);
 
     wire_put(out, (uint32_t)(2 * name.length + 1), 1);
     fb_buffer_append(out, fb_buffer_text(&name), name.length + 1);
@@ -131,7 +231,7 @@ static void put_item(struct session *session, struct fb_buffer *out, const struc
              4);
     wire_put(out, is_loose ? grams(thing_kilograms(object) / (double)count) : UINT32_MAX, 4);
     wire_put(out, faces_number(session->faces, object), 4);
-    put_names(out, object);
+    put_item_names(out, object);
     wire_put(out, motion.animation, 2);
     wire_put(out, motion.ticks, 1);
     wire_put(out, (uint32_t)count, 4);
@@ -177,11 +277,12 @@ static void send_gauges(struct fb_buffer *out, struct health health)
     wire_end(out, start);
 }
 
-static void introduce(struct session *session, struct fb_buffer *out, const struct fb_object *body)
+static void introduce_body(struct session *session, struct fb_buffer *out,
+                           const struct fb_object *body)
 {
     struct fb_buffer name = {0};
-    wire_put_text(&name, fb_object_name(body), " ", LONGEST_NAME);
-    session_introduce_face(session, faces_number(session->faces, body));
+    wire_put_text(&name, fb_object_name(body), " ", LONGEST_ITEM_NAME);
+    introduce_face(session, faces_number(session->faces, body));
     size_t start = wire_begin(out, "player ");
     wire_put(out, session->screen.body_tag, 4);
     wire_put(out, grams(thing_kilograms(body)), 4);
@@ -201,7 +302,7 @@ void send_item_changes(struct session *session)
         return;
 
     if (changes.new_body)
-        introduce(session, out, body);
+        introduce_body(session, out, body);
     if (changes.health)
         send_gauges(out, session->screen.health);
     if (changes.closed_tag)
@@ -214,7 +315,7 @@ void send_item_changes(struct session *session)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The changes to a client's map, as `newmap` and `map2` packets. */
+ * The map, as `newmap` and `map2` packets. */
 
 enum {
     /* An entry begins with two coordinates of six bits, each with this added, and then its type. */
@@ -228,12 +329,13 @@ enum {
     FIELD_ANIMATION = 0x70, /* Plus the layer. */
     FIELD_END = 0xFF,
 
-    /* All copies keep in step, as the parts of one creature must. */
+    /* Flags that keep all copies of an animation in step, as the parts of one creature must be. */
     ANIMATION_IN_STEP = 0x8000 | 0x4000,
     LONGEST_ENTRY = 2 + 2 + 4 * LAYERS + 1,
 };
 
-/* The packet is gathered apart, because the pictures that it names must go out ahead of it. */
+/* A `map2` packet is gathered here and not in the output, because the pictures that it names must
+ * go out ahead of it. */
 struct entries {
     size_t length;
     uint8_t bytes[(VIEW_SIDE * VIEW_SIDE + 1) * LONGEST_ENTRY];
@@ -310,33 +412,34 @@ void send_map_changes(struct session *session)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The answer to `requestinfo nearby`: the tiles around a player, each with its state,
- * and the server's last load. */
+ * The answer to `requestinfo nearby`. */
 
-/* Two tiles each way take in what has been loaded ahead, and what is leaving behind. */
-enum { REACH = 2, SIDE = 2 * REACH + 1 };
+/* Two tiles each way cover those that have been prefetched, and those that are being left
+ * behind. */
+enum { NEARBY_RADIUS = 2, NEARBY_SIDE = 2 * NEARBY_RADIUS + 1 };
 
-/* So that the longest paths and names, all in need of escapes, still fit in one packet. */
+/* Paths and names are cut to this, so that the answer fits in one packet even if every character
+ * needs an escape. */
 enum { LONGEST_TEXT = 160 };
 
 struct tile {
     struct fb_site *site;
-    int column, row; /* From the player's. */
+    int column, row; /* Counted from the player's tile. */
 };
 
 struct tiles {
-    struct tile items[SIDE * SIDE];
+    struct tile items[NEARBY_SIDE * NEARBY_SIDE];
     size_t count;
-    bool is_found[SIDE][SIDE];
+    bool is_found[NEARBY_SIDE][NEARBY_SIDE];
 };
 
 static void add_neighbour(struct tiles *tiles, struct tile from, int dx, int dy)
 {
     const struct fb_map *map = fb_site_map(from.site);
     struct tile tile = {NULL, from.column + dx, from.row + dy};
-    if (!map || abs(tile.column) > REACH || abs(tile.row) > REACH)
+    if (!map || abs(tile.column) > NEARBY_RADIUS || abs(tile.row) > NEARBY_RADIUS)
         return;
-    bool *is_found = &tiles->is_found[tile.column + REACH][tile.row + REACH];
+    bool *is_found = &tiles->is_found[tile.column + NEARBY_RADIUS][tile.row + NEARBY_RADIUS];
     struct fb_place beyond = {from.site, dx > 0 ? map->width : dx, dy > 0 ? map->height : dy};
     if (*is_found || fb_place_resolve(&beyond) == FB_NOWHERE)
         return;
@@ -348,7 +451,8 @@ static void add_neighbour(struct tiles *tiles, struct tile from, int dx, int dy)
 /* Only a map that is in memory knows its neighbours, so the search ends at each that is not. */
 static void find_tiles(struct tiles *tiles, struct fb_site *centre)
 {
-    *tiles = (struct tiles){.items[0].site = centre, .count = 1, .is_found[REACH][REACH] = true};
+    *tiles = (struct tiles){
+        .items[0].site = centre, .count = 1, .is_found[NEARBY_RADIUS][NEARBY_RADIUS] = true};
     for (size_t i = 0; i < tiles->count; i++) {
         add_neighbour(tiles, tiles->items[i], 0, -1);
         add_neighbour(tiles, tiles->items[i], 1, 0);
@@ -357,25 +461,7 @@ static void find_tiles(struct tiles *tiles, struct fb_site *centre)
     }
 }
 
-static const char *state_name(const struct fb_site *site, const struct fb_site_info *info)
-{
-    switch (fb_site_state(site)) {
-    case FB_SITE_LOADING:
-        return "loading";
-    case FB_SITE_RESIDENT:
-        return info->holds > 0 ? "in use" : "idle";
-    case FB_SITE_LEAVING:
-        return "leaving";
-    case FB_SITE_RESETTING:
-        return "resetting";
-    case FB_SITE_FAILED:
-        return "failed";
-    default:
-        return info->changed ? "stored" : "absent";
-    }
-}
-
-static json_t *short_text(const char *text)
+static json_t *json_short_text(const char *text)
 {
     struct fb_buffer safe = {0};
     wire_put_text(&safe, text, " ", LONGEST_TEXT);
@@ -388,16 +474,16 @@ static json_t *describe_tile(struct tile tile)
 {
     const struct fb_map *map = fb_site_map(tile.site);
     struct fb_site_info info = fb_site_describe(tile.site);
+    const char *state = site_state_name(fb_site_state(tile.site), info.holds > 0, info.changed);
     return json_pack("{s:o, s:i, s:i, s:s, s:I, s:I, s:I, s:I, s:o}", "path",
-                     short_text(fb_site_path(tile.site)), "column", tile.column, "row", tile.row,
-                     "state", state_name(tile.site, &info), "objects",
-                     (json_int_t)(map ? map->objects : 0), "bytes",
-                     (json_int_t)(map ? fb_map_bytes(map) : 0), "load_ns", (json_int_t)info.load_ns,
-                     "idle_ms", (json_int_t)info.idle_for, "leaves_in_ms",
+                     json_short_text(fb_site_path(tile.site)), "column", tile.column, "row",
+                     tile.row, "state", state, "objects", (json_int_t)(map ? map->objects : 0),
+                     "bytes", (json_int_t)(map ? fb_map_bytes(map) : 0), "load_ns",
+                     (json_int_t)info.load_ns, "idle_ms", (json_int_t)info.idle_for, "leaves_in_ms",
                      info.leaves_in == FB_NEVER ? json_null() : json_integer(info.leaves_in));
 }
 
-static json_t *describe(const struct game *game, const struct fb_object *body)
+static json_t *describe_nearby(const struct game *game, const struct fb_object *body)
 {
     struct tiles tiles;
     find_tiles(&tiles, fb_map_site(body->map));
@@ -405,15 +491,15 @@ static json_t *describe(const struct game *game, const struct fb_object *body)
     for (size_t i = 0; i < tiles.count; i++)
         json_array_append_new(list, describe_tile(tiles.items[i]));
     return json_pack("{s:o, s:i, s:i, s:i, s:i, s:o, s:{s:o, s:I}}", "name",
-                     short_text(body->map->name), "width", body->map->width, "height",
+                     json_short_text(body->map->name), "width", body->map->width, "height",
                      body->map->height, "x", body->x, "y", body->y, "tiles", list, "last_load",
-                     "path", short_text(game->last_load.path), "ns",
+                     "path", json_short_text(game->last_load.path), "ns",
                      (json_int_t)game->last_load.nanoseconds);
 }
 
 void send_nearby(struct session *session)
 {
-    json_t *json = describe(session->player->game, player_body(session->player));
+    json_t *json = describe_nearby(session->player->game, player_body(session->player));
     char *text = json ? json_dumps(json, JSON_COMPACT) : NULL;
     wire_printf(connection_output(session->connection), "replyinfo nearby\n%s", text ? text : "");
     free(text);

@@ -1,3 +1,4 @@
+/* Writing the parts of Crossfire's packets, and the packets that carry text. */
 #include "server/net/crossfire/wire.h"
 
 #include "server/base/text.h"
@@ -5,10 +6,10 @@
 #include <assert.h>
 #include <string.h>
 
-/* The client copies a message through buffers of its own, and so gets a long one cut short. */
+/* The client copies a message through buffers of its own, so a longer message is cut short here. */
 enum { LONGEST_MESSAGE = 16 * 1024 };
 
-static void store(char *bytes, uint32_t number, size_t size)
+static void store_number(char *bytes, uint32_t number, size_t size)
 {
     for (; size > 0; number >>= 8)
         bytes[--size] = (char)(number & 0xFF);
@@ -17,7 +18,7 @@ static void store(char *bytes, uint32_t number, size_t size)
 void wire_put(struct fb_buffer *out, uint32_t number, size_t size)
 {
     char bytes[sizeof number];
-    store(bytes, number, size);
+    store_number(bytes, number, size);
     fb_buffer_append(out, bytes, size);
 }
 
@@ -43,7 +44,7 @@ void wire_end(struct fb_buffer *out, size_t start)
         return;
     size_t length = out->length - start - WIRE_HEADER;
     assert(length <= WIRE_LONGEST);
-    store(out->data + start, (uint32_t)length, WIRE_HEADER);
+    store_number(out->data + start, (uint32_t)length, WIRE_HEADER);
 }
 
 void wire_printf(struct fb_buffer *out, const char *format, ...)
@@ -80,7 +81,8 @@ void wire_query(struct fb_buffer *out, const char *reason, const char *question,
     wire_end(out, start);
 }
 
-/* A line of a table is padded with spaces, which the client's usual font would not line up. */
+/* Whether the text is a line of a table. Such a line is padded with spaces, which the client's
+ * usual font would not line up. */
 static bool is_in_columns(enum tone tone, const char *text)
 {
     const char *gap = strstr(text + strspn(text, " "), "  ");

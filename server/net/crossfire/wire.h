@@ -1,5 +1,5 @@
 /* wire.h - Crossfire's packets: a 16-bit length, a word, and then a space and data if there is any.
- * Numbers are big-endian. A failure to write is left in the buffer, as buffer.h describes. */
+ * Numbers are big-endian. Any thread. If memory runs out, `out->failed` is set. */
 #ifndef SERVER_NET_CROSSFIRE_WIRE_H
 #define SERVER_NET_CROSSFIRE_WIRE_H
 
@@ -18,7 +18,8 @@ void wire_end(struct fb_buffer *out, size_t start);
 /* A whole packet of text. */
 void wire_printf(struct fb_buffer *out, const char *format, ...) FB_PRINTF(2, 3);
 
-/* The low `size` bytes of a number, of at most 4. */
+/* wire_put() appends the low `size` bytes of a number, and wire_get() reads them. `size` is at most
+ * 4. */
 void wire_put(struct fb_buffer *out, uint32_t number, size_t size);
 uint32_t wire_get(const void *bytes, size_t size);
 

@@ -1,5 +1,5 @@
-/* What the game keeps for each map that a player can see: its actors, its mechanisms, and the
- * players near it. */
+/* What the game keeps for each map that a player can see: the count of each brood, the players near
+ * the map, its mechanisms, and its actors. rules/turns.c gives them their turns. */
 #include "server/rules/base/actors.h"
 
 #include "common/base/hash.h"
@@ -11,8 +11,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * How many creatures each brood has: a hash table that is emptied and filled again in
- * each tick, and so never deletes. */
+ * The census of broods. */
 
 /* The capacity is a power of two, and at most half of it is used. */
 enum { LEAST_CAPACITY = 16 };
@@ -22,7 +21,7 @@ struct census_entry {
     size_t count;
 };
 
-/* Empties it, with room for this many broods. Returns false if memory ran out. */
+/* Empties the census, with room for this many broods. Returns false if memory ran out. */
 static bool census_reset(struct census *census, size_t broods)
 {
     size_t capacity = LEAST_CAPACITY;
@@ -39,14 +38,8 @@ static bool census_reset(struct census *census, size_t broods)
     return census->entries != NULL;
 }
 
-static void census_free(struct census *census)
-{
-    free(census->entries);
-    *census = (struct census){0};
-}
-
 /* The brood's entry, or the empty one where it would go. */
-static struct census_entry *entry_for(const struct census *census, uint64_t brood)
+static struct census_entry *census_entry_of(const struct census *census, uint64_t brood)
 {
     size_t mask = census->capacity - 1, index = (brood >> 32) & mask;
     while (census->entries[index].brood && census->entries[index].brood != brood)
@@ -54,10 +47,11 @@ static struct census_entry *entry_for(const struct census *census, uint64_t broo
     return &census->entries[index];
 }
 
-/* A brood is a hash, and never 0. Adding returns false if there is no room for another. */
+/* Counts one more creature of `brood`, which is never 0. Returns false if the brood is new and
+ * there is no room for it. */
 static bool census_add(struct census *census, uint64_t brood)
 {
-    struct census_entry *entry = census->entries ? entry_for(census, brood) : NULL;
+    struct census_entry *entry = census->entries ? census_entry_of(census, brood) : NULL;
     if (!entry || (!entry->brood && census->broods == census->capacity / 2))
         return false;
     census->broods += !entry->brood;
@@ -68,14 +62,13 @@ static bool census_add(struct census *census, uint64_t brood)
 
 static size_t census_count(const struct census *census, uint64_t brood)
 {
-    return census->entries ? entry_for(census, brood)->count : 0;
+    return census->entries ? census_entry_of(census, brood)->count : 0;
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The players near one map during one tick, sorted by square so that an actor finds
- * those around it without going through the whole crowd. */
+ * Visitors. */
 
-static int order(int64_t a, int64_t b)
+static int compare_numbers(int64_t a, int64_t b)
 {
     return (a > b) - (a < b);
 }
@@ -83,9 +76,9 @@ static int order(int64_t a, int64_t b)
 static int compare_visitors(const void *left, const void *right)
 {
     const struct visitor *a = left, *b = right;
-    return a->x != b->x   ? order(a->x, b->x)
-           : a->y != b->y ? order(a->y, b->y)
-                          : order(a->body.slot, b->body.slot);
+    return a->x != b->x   ? compare_numbers(a->x, b->x)
+           : a->y != b->y ? compare_numbers(a->y, b->y)
+                          : compare_numbers(a->body.slot, b->body.slot);
 }
 
 void visitors_sort(visitor_array *visitors)
@@ -144,9 +137,10 @@ const struct visitor *visitors_find(const visitor_array *visitors, struct visito
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The mechanisms of one map: by group, and those that are having turns. */
+ * Wiring. */
 
-/* A step onto a button and off it again is two. */
+/* The most signals that a group hears in one chain. Stepping onto a button and off it again sends
+ * two. */
 enum { SIGNALS_PER_CHAIN = 16 };
 
 void wiring_add(struct wiring *wiring, const struct behaviour *row, struct fb_handle self,
@@ -160,16 +154,16 @@ void wiring_add(struct wiring *wiring, const struct behaviour *row, struct fb_ha
 static int compare_members(const void *left, const void *right)
 {
     const struct wired *a = left, *b = right;
-    if (a->group != b->group)
-        return a->group < b->group ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    return a->group != b->group ? compare_numbers(a->group, b->group)
+                                : compare_numbers(a->order, b->order);
 }
 
 void wiring_sort(struct wiring *wiring)
 {
     array_sort(&wiring->members, compare_members);
 
-    /* As many run as before, so there is room for them. */
+    /* Sorting has changed the indices. As many members run as before, so these pushes cannot
+     * fail. */
     array_truncate(&wiring->running, 0);
     for (uint32_t i = 0; i < wiring->members.count; i++)
         if (wiring->members.items[i].runs)
@@ -239,14 +233,8 @@ bool group_count_signal(struct group group, uint64_t chain)
     return true;
 }
 
-static void wiring_free(struct wiring *wiring)
-{
-    array_free(&wiring->members);
-    array_free(&wiring->running);
-}
-
 /* -------------------------------------------------------------------------------------------------
- * Lists of the things that act by themselves: monsters, generators and teleporters. */
+ * Actor lists. */
 
 /* Crossfire's threshold for an object to count as active. */
 #define LEAST_SPEED 0.00001
@@ -299,7 +287,7 @@ static bool take_census(const struct game *game, struct actor_list *list)
     if (!census_reset(&list->census, list->actors.count + list->actors.count / 2))
         return false;
 
-    /* The dead stay on the list until their turn comes, so each is looked up. */
+    /* Dead actors stay on the list until their turn comes, so each handle must be checked. */
     const struct actor *actors = list->actors.items;
     for (size_t i = 0; i < list->actors.count; i++)
         if (actors[i].brood && fb_object_resolve(game->world, actors[i].self))
@@ -322,11 +310,12 @@ static void enlist(struct game *game, struct actor_list *list, struct fb_object 
     double speed = fabs(fb_object_float(object, FB_KEY_SPEED));
     uint64_t brood = brood_number(fb_object_text(object, FB_KEY_SPAWNED_BY));
 
-    /* One that never has a turn is listed only if a generator must count it. */
+    /* An actor with no speed never has a turn, and is listed only if its generator must count
+     * it. */
     if (speed <= LEAST_SPEED && !brood)
         return;
 
-    /* Each starts at its own point of its turn, so that a crowd does not move in step. */
+    /* Each actor starts with a random energy, so that a crowd does not move in step. */
     struct actor actor = {
         .self = fb_object_handle(game->world, object),
         .speed = speed > LEAST_SPEED ? (float)MIN(speed, 1) : 0,
@@ -345,7 +334,7 @@ void actors_add(struct game *game, struct fb_object *object)
         effect_start(game, object);
 }
 
-struct search {
+struct actor_search {
     struct game *game;
     struct actor_list *list;
     int found;
@@ -353,7 +342,7 @@ struct search {
 
 static bool enlist_found(void *context, struct fb_object *object)
 {
-    struct search *search = context;
+    struct actor_search *search = context;
     enlist(search->game, search->list, object);
     return ++search->found < LISTED_PER_TICK;
 }
@@ -361,15 +350,16 @@ static bool enlist_found(void *context, struct fb_object *object)
 void actors_list_more(struct game *game, struct actor_list *list)
 {
     list->listed_to = fb_map_each_actor(fb_site_map(list->site), list->listed_to, enlist_found,
-                                        &(struct search){game, list, 0});
+                                        &(struct actor_search){game, list, 0});
 }
 
 static void free_list(struct actor_list *list)
 {
     array_free(&list->actors);
     array_free(&list->visitors);
-    census_free(&list->census);
-    wiring_free(&list->wiring);
+    free(list->census.entries);
+    array_free(&list->wiring.members);
+    array_free(&list->wiring.running);
     free(list);
 }
 

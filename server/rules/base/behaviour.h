@@ -1,5 +1,6 @@
-/* behaviour.h - what one type of object does. Each type defines one of these rows, and
- * rules/types.c has the table of them. Any member may be zero. Loop thread only. */
+/* behaviour.h - what one type of object does. Each type defines a constant row of functions, and
+ * server/rules/types.c has the table of rows. Any member of a row may be zero. What a function is
+ * given is borrowed for the call. Loop thread only. */
 #ifndef SERVER_RULES_BASE_BEHAVIOUR_H
 #define SERVER_RULES_BASE_BEHAVIOUR_H
 
@@ -13,19 +14,19 @@
 
 /* What came of a step into something that is in the way. */
 enum bump {
-    BUMP_LOOK_AGAIN, /* It may have left the square, so the step is taken if it now can be. */
-    BUMP_WALK_ON,    /* The step was spent on it, and the walk goes on. */
-    BUMP_WALK_ENDS,  /* The step was spent on it, and the walk is over. */
+    BUMP_LOOK_AGAIN, /* The obstacle may have gone, so the step is tried again. */
+    BUMP_WALK_ON,    /* The step was spent on the obstacle, and the walk goes on. */
+    BUMP_WALK_ENDS,  /* The step was spent on the obstacle, and the walk is over. */
 };
 
 /* A mechanism, and what has touched it. */
 struct contact {
     struct game *game;
-    const struct wiring *wiring; /* Of its map. */
+    const struct wiring *wiring; /* The wiring of the mechanism's map. */
     struct fb_object *head, *part;
 
-    /* What arrived or left. It is NULL if that no longer exists, and if a player has put things
-     * down. It may have moved again since. */
+    /* What arrived or left, which may have moved again since. It is NULL if that object no longer
+     * exists, and when a player has put things down. */
     struct fb_object *thing;
 };
 
@@ -38,20 +39,21 @@ struct signal {
     bool release_follows; /* Only for `heeds`: the sender will spring back, and send a release. */
 };
 
+/* Whether players count toward what holds a button down. */
 enum counted { WITHOUT_PLAYERS, WITH_PLAYERS };
 
 struct behaviour {
-    /* For a type that Crossfire has given two meanings: whether this row is the object's. */
+    /* For a type that Crossfire has given two meanings: whether this row applies to the object. */
     bool (*covers)(const struct fb_object *head);
 
-    /* A player applies it. Returns false if that is of no use. */
+    /* A player applies the object. Returns false if that does nothing. */
     bool (*apply)(struct player *player, struct fb_object *head);
 
-    /* A player has stepped onto this part of it. It must not move or destroy anything. */
+    /* A player has stepped onto this part of the object. It must not move or destroy anything. */
     void (*step_on)(struct player *player, struct fb_object *part);
 
-    /* A player has stepped onto a part that `move_on` arms, and every `step_on` has run. Only the
-     * topmost such object is asked. Returns whether that ends the walk. */
+    /* A player has stepped onto a part whose `move_on` includes walking, and every `step_on` has
+     * run. Only the topmost such object is asked. Returns whether that ends the walk. */
     bool (*carry_off)(struct player *player, struct fb_object *head);
 
     /* A player walks into it while it is shut. Returns whether it has opened. */
@@ -67,10 +69,11 @@ struct behaviour {
     /* An actor has the energy for a turn. */
     void (*take_turn)(const struct turn *turn);
 
-    /* The rest is for the types of fb_kind_is_mechanism(). None of these calls another mechanism:
-     * each notes its effects, and returns. See effects.h. */
+    /* The rest is for the types that fb_kind_is_mechanism() accepts. None of these calls another
+     * mechanism: each notes its effects, and returns. See effects.h. */
 
-    /* Something that its `move_on` covers has arrived; one that its `move_off` covers has left. */
+    /* `arrive` is called when something that the mechanism's `move_on` covers has come onto it, and
+     * `leave` when something that its `move_off` covers has gone. */
     void (*arrive)(const struct contact *contact);
     void (*leave)(const struct contact *contact);
 
@@ -80,20 +83,23 @@ struct behaviour {
     /* It hears a signal. */
     void (*signal)(const struct signal *signal);
 
-    /* Whether hearing this signal would make it do something that is worth paying an altar for. */
+    /* Whether hearing this signal would make it do something that is worth a player's sacrifice at
+     * an altar. With `only_speaks`, all that it ever does is show a message. */
     bool (*heeds)(const struct signal *signal);
     bool only_speaks;
 
-    /* It is a button of some sort, and what is on it holds it down. */
+    /* For a button or a pedestal: whether what lies on this part holds it down. */
     bool (*is_down)(const struct fb_object *part, enum counted counted);
 
-    /* Its speed, or 0 if it is at rest; and its turn. It is asked when its map comes into view,
-     * after a signal and after effect_start(), and then in every tick until it says 0. */
+    /* `pace` returns the mechanism's speed, or 0 if it is at rest, and `run` is its turn. `pace` is
+     * asked when the map comes into view, after a signal and after effect_start(), and then in
+     * every tick until it returns 0. */
     double (*pace)(const struct game *game, const struct fb_object *head);
     void (*run)(struct game *game, struct fb_object *head);
 };
 
-/* The rows, by the file that defines them. */
+/* -------------------------------------------------------------------------------------------------
+ * The rows, by the file that defines them. */
 
 /* items/containers.c */
 extern const struct behaviour container_behaviour, door_behaviour, locked_door_behaviour;
@@ -116,6 +122,9 @@ extern const struct behaviour mover_behaviour, rollable_behaviour, breakable_beh
 extern const struct behaviour sign_behaviour, book_behaviour;
 extern const struct behaviour exit_behaviour, teleporter_behaviour, shop_mat_behaviour;
 extern const struct behaviour unsupported_receiver_behaviour;
+
+/* -------------------------------------------------------------------------------------------------
+ * Helpers for the rows. */
 
 /* Whether the key has exactly this text. `text` may be NULL, which matches nothing. */
 static inline bool object_has_text(const struct fb_object *object, enum fb_key key,

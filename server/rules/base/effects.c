@@ -1,10 +1,13 @@
+/* Noting effects, for dispatch_effects() to carry out. */
 #include "server/rules/base/effects.h"
 
-static void note(struct game *game, struct effect effect)
+static void note_effect(struct game *game, struct effect effect)
 {
     struct effect_queue *queue =
         effect.kind == EFFECT_SIGNAL ? &game->effects.signals : &game->effects.others;
     effect.depth = game->effects.depth;
+    /* If the push fails this effect is lost. Truncating clears the array's `failed`, so that later
+     * pushes are tried. */
     if (!array_push(&queue->items, effect))
         array_truncate(&queue->items, queue->items.count);
 }
@@ -26,49 +29,50 @@ static bool is_at_mechanism(const struct fb_object *object)
     return object->map && fb_map_has_mechanism(object->map, object->x, object->y);
 }
 
-static void send(struct game *game, const struct fb_object *sender, bool is_push, bool by_weight)
+static void note_signal(struct game *game, const struct fb_object *sender, bool is_push,
+                        bool by_weight)
 {
     struct effect effect = effect_at(EFFECT_SIGNAL, sender);
     effect.group = (int32_t)fb_object_int(sender, FB_KEY_CONNECTED);
     effect.is_push = is_push;
     effect.by_weight = by_weight;
     if (effect.group)
-        note(game, effect);
+        note_effect(game, effect);
 }
 
 void effect_signal(struct game *game, const struct fb_object *sender, bool is_push)
 {
-    send(game, sender, is_push, false);
+    note_signal(game, sender, is_push, false);
 }
 
 void effect_signal_by_weight(struct game *game, const struct fb_object *sender, bool is_push)
 {
-    send(game, sender, is_push, true);
+    note_signal(game, sender, is_push, true);
 }
 
 void effect_arrival(struct game *game, struct fb_object *thing)
 {
     if (is_at_mechanism(thing))
-        note(game, effect_of(game, EFFECT_ARRIVAL, thing));
+        note_effect(game, effect_of(game, EFFECT_ARRIVAL, thing));
 }
 
 void effect_leaving(struct game *game, struct fb_object *thing)
 {
-    /* Maps count on a button staying down when a plain item is taken from it. */
+    /* Crossfire's maps rely on a button staying down when a plain item is taken from it. */
     bool moves = fb_object_traits(thing)->move_type || fb_object_is(thing, FB_TRAIT_ALIVE);
     if (moves && is_at_mechanism(thing))
-        note(game, effect_of(game, EFFECT_LEAVING, thing));
+        note_effect(game, effect_of(game, EFFECT_LEAVING, thing));
 }
 
 void effect_drop(struct game *game, const struct fb_object *body)
 {
     if (is_at_mechanism(body))
-        note(game, effect_at(EFFECT_ARRIVAL, body));
+        note_effect(game, effect_at(EFFECT_ARRIVAL, body));
 }
 
 void effect_player_moved(struct game *game, struct fb_object *body)
 {
-    note(game, effect_of(game, EFFECT_PLAYER_MOVED, body));
+    note_effect(game, effect_of(game, EFFECT_PLAYER_MOVED, body));
 }
 
 void effect_player_pushed(struct game *game, struct fb_object *body, int x, int y)
@@ -76,15 +80,15 @@ void effect_player_pushed(struct game *game, struct fb_object *body, int x, int 
     struct effect effect = effect_of(game, EFFECT_PLAYER_PUSHED, body);
     effect.place.x = x;
     effect.place.y = y;
-    note(game, effect);
+    note_effect(game, effect);
 }
 
 void effect_start(struct game *game, struct fb_object *mechanism)
 {
-    note(game, effect_of(game, EFFECT_START, mechanism));
+    note_effect(game, effect_of(game, EFFECT_START, mechanism));
 }
 
-static bool take(struct effect_queue *queue, struct effect *effect)
+static bool take_oldest(struct effect_queue *queue, struct effect *effect)
 {
     if (queue->items.count == 0)
         return false;
@@ -98,12 +102,12 @@ static bool take(struct effect_queue *queue, struct effect *effect)
 
 bool effects_take_signal(struct game *game, struct effect *effect)
 {
-    return take(&game->effects.signals, effect);
+    return take_oldest(&game->effects.signals, effect);
 }
 
 bool effects_take_other(struct game *game, struct effect *effect)
 {
-    return take(&game->effects.others, effect);
+    return take_oldest(&game->effects.others, effect);
 }
 
 void effects_free(struct game *game)

@@ -1,8 +1,9 @@
-/* effects.h - what has happened that may set mechanisms off, until dispatch.h works it out.
+/* effects.h - the queue of what has happened that may set mechanisms off. Loop thread only.
  *
- * These calls only take note, so the caller may be in the middle of a square's list. Whoever runs
- * the caller dispatches before the loop goes on, so nothing waits here between ticks. If memory
- * runs out, an effect is lost. Loop thread only. */
+ * These calls only take note, so they are safe while the caller is going through a square's
+ * objects. dispatch_effects(), in server/rules/turns.c, carries the effects out. It runs after
+ * every command and turn, so no effect waits here between ticks. If memory runs out, an effect is
+ * lost. */
 #ifndef SERVER_RULES_BASE_EFFECTS_H
 #define SERVER_RULES_BASE_EFFECTS_H
 
@@ -20,16 +21,16 @@ enum effect_kind {
 struct effect {
     enum effect_kind kind;
     struct fb_place place;
-    struct fb_handle thing; /* Or all zeroes. */
+    struct fb_handle thing; /* All zeroes if the effect is about no one object. */
     int32_t group;
     bool is_push, by_weight;
     unsigned depth; /* How many effects led to it. */
 };
 
-/* The sender's group is sent a push or a release. A sender with no `connected` sends nothing. */
+/* Sends a push or a release to the sender's group. A sender with no `connected` sends nothing. */
 void effect_signal(struct game *game, const struct fb_object *sender, bool is_push);
 
-/* The same from a button or a pedestal. */
+/* Like effect_signal(), for a button or a pedestal. */
 void effect_signal_by_weight(struct game *game, const struct fb_object *sender, bool is_push);
 
 /* `thing` has been put on the square that it is on. */
@@ -50,7 +51,8 @@ void effect_player_pushed(struct game *game, struct fb_object *body, int x, int 
 /* A mechanism on a map is new, or has begun to need turns. */
 void effect_start(struct game *game, struct fb_object *mechanism);
 
-/* Both take the oldest, and return false if there is none. Signals wait apart from the rest. */
+/* Signals wait in one queue, and all other effects in another. Each of these takes the oldest from
+ * its queue, and returns false if that is empty. */
 bool effects_take_signal(struct game *game, struct effect *effect);
 bool effects_take_other(struct game *game, struct effect *effect);
 

@@ -1,16 +1,15 @@
-/* Moving a creature or a player to a square. */
+/* Moving a creature or a player to a square, and prefetching the maps that a player is nearing. */
 #include "server/rules/base/move.h"
 
 #include "common/base/util.h"
-#include "server/player/player.h"
 #include "server/rules/base/effects.h"
 #include "server/view/faces.h"
 #include "server/view/view.h"
 
 /* -------------------------------------------------------------------------------------------------
- * Where a creature fits, and moving one to the next square. */
+ * Moving creatures. */
 
-/* By direction. Adding 6 to a direction gives its southward part. */
+/* The eastward part of each direction. The southward part of direction D is that of D + 6. */
 static const int eastward[DIRECTIONS] = {0, 1, 1, 1, 0, -1, -1, -1};
 
 struct fb_place place_of(const struct fb_object *object)
@@ -63,7 +62,7 @@ static bool is_on_unique_floor(struct fb_place place)
     return fb_map_has_unique_floor(fb_site_map(place.site), place.x, place.y);
 }
 
-static bool put(struct game *game, struct fb_object *creature, struct fb_place to)
+static bool put_creature(struct game *game, struct fb_object *creature, struct fb_place to)
 {
     effect_leaving(game, creature);
     bool has_moved = fb_object_put(game->world, creature, fb_site_map(to.site), to.x, to.y);
@@ -71,8 +70,8 @@ static bool put(struct game *game, struct fb_object *creature, struct fb_place t
     return has_moved;
 }
 
-/* Of its own accord, a creature never steps onto a unique floor or off one. Those squares do not
- * reset with the rest, so a reset would leave two of the creature, or none. */
+/* A creature never steps onto a unique floor or off one of its own accord. Those squares do not
+ * reset with the rest of the map, so a reset would leave two of the creature, or none. */
 static bool try_step(struct game *game, struct fb_object *self, struct fb_place from, int direction,
                      enum step_limit limit)
 {
@@ -80,7 +79,7 @@ static bool try_step(struct game *game, struct fb_object *self, struct fb_place 
     if ((limit == WITHIN_MAP && !fb_map_contains(fb_site_map(to.site), to.x, to.y)) ||
         !has_room_at(self, &to) || is_on_unique_floor(to) != is_on_unique_floor(from))
         return false;
-    put(game, self, to);
+    put_creature(game, self, to);
     return true;
 }
 
@@ -102,28 +101,30 @@ bool creature_put_beside(struct game *game, struct fb_object *creature, struct f
 bool creature_step_aside(struct game *game, struct fb_object *creature,
                          const struct fb_object *passer, int dx, int dy)
 {
-    /* To either side of the way that the player is going, before anywhere further along it. */
+    /* The creature tries the squares to either side of the passer's way before those further along
+     * it. */
     static const int turns[] = {2, 6, 3, 5, 1, 7, 0};
     struct fb_place from = place_of(creature);
     for (size_t i = 0; i < COUNT_OF(turns); i++)
         if (try_step(game, creature, from, direction_of(dx, dy) + turns[i], WITHIN_MAP))
             return true;
 
-    /* In a passage they change places. */
+    /* In a narrow passage the two change places. */
     return !fb_object_is(creature, FB_TRAIT_HAS_PARTS) && creature->map == passer->map &&
            is_on_unique_floor(from) == is_on_unique_floor(place_of(passer)) &&
-           put(game, creature, place_of(passer));
+           put_creature(game, creature, place_of(passer));
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Loading the maps that a player is nearing. It does not hold them. */
+ * Moving a player. */
 
 enum {
-    /* A tile is asked for this many steps before it comes into view, which at one step a tick is
-     * nearly a second, or thousands of times what a load takes. Its corner neighbours can only be
-     * found through it, a step later. */
+    /* A tile is prefetched this many steps before it comes into view. At one step a tick that is
+     * nearly a second, or thousands of times what a load takes. A diagonal neighbour can be found
+     * only through a tile that has loaded, and so is asked for a step later. */
     TILE_MARGIN = 6,
-    /* Towns are full of doors, and most are passed by, so an exit must be nearer than that. */
+    /* Towns are full of doors, and most are passed by, so an exit's map is prefetched only from
+     * this near. */
     EXIT_RADIUS = 2,
     EXIT_SIDE = 2 * EXIT_RADIUS + 1,
 };
@@ -166,9 +167,6 @@ static void prefetch_around(struct player *player)
     player_cover(player, SIGHT_RADIUS + TILE_MARGIN, prefetch_tile, NULL);
     player_cover(player, EXIT_RADIUS, prefetch_exits, player);
 }
-
-/* -------------------------------------------------------------------------------------------------
- * Putting a player on a square, and loading the maps that may be wanted from there. */
 
 void move_to(struct player *player, struct fb_object *body, struct fb_place place)
 {

@@ -1,9 +1,13 @@
-/* Going to another place at one bound: by an exit, by `goto`, or on logging in. */
+/* Going straight to another place: by an exit, by `goto`, or on logging in.
+ *
+ * travel_by_exit() works out where an exit leads, which may open a level of a random dungeon. The
+ * activity travel() then holds that map until it is in memory, chooses a square to land on, and
+ * calls move_to(). If the destination fails, it falls back on the map's entrance, and for a player
+ * who is logging in, on the start. */
 #include <firebreak/dungeon.h>
 #include <firebreak/lifetime.h>
 
 #include "common/base/hash.h"
-#include "server/player/player.h"
 #include "server/rules/base/behaviour.h"
 #include "server/rules/base/move.h"
 #include "server/view/things.h"
@@ -14,40 +18,17 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Unpaid goods. */
-
-void shop_settle(struct player *player)
-{
-    struct fb_object *body = player_body(player);
-    size_t settled = 0;
-
-    /* A hoard is mostly runs of one kind, and reading an attribute is slow. */
-    const struct fb_kind *paid = NULL;
-    for (struct fb_object *each = body; (each = fb_object_walk(body, each));) {
-        if (each->kind != paid && thing_is_unpaid(each))
-            settled += fb_object_set(player->game->world, each, FB_KEY_UNPAID, "0");
-        else
-            paid = each->kind;
-    }
-    if (settled == 0)
-        return;
-    character_changed(&player->game->characters, player->character);
-    player_say(player, TONE_PLAIN, "The shop asks no price. The goods are yours.");
-}
-
-/* -------------------------------------------------------------------------------------------------
  * The exits of random dungeons.
  *
  * A level is found by the square and the parameters of the exit that leads to it. The exit itself
- * never changes, so it leaves nothing in the store, and the level is shared even across a reset of
- * the exit's map.
- * Each `exit` here is a head that is on a map. */
+ * never changes, so it leaves nothing in the store, and players share the level even across a reset
+ * of the exit's map. Each `exit` here is a head that is on a map. */
 
 struct level_key {
     char text[FB_MAX_PATH + 2 * sizeof "-32768" + sizeof "0123456789abcdef"];
 };
 
-static struct level_key key_of(const struct fb_object *exit)
+static struct level_key level_key_of(const struct fb_object *exit)
 {
     const char *parameters = fb_object_text(exit, FB_KEY_MSG);
     uint64_t hash = parameters ? XXH3_64bits(parameters, strlen(parameters)) : 0;
@@ -63,12 +44,11 @@ static bool dungeon_is_behind(const struct fb_object *exit)
     return target && strncmp(target, FB_DUNGEON_PATH, strlen(FB_DUNGEON_PATH)) == 0;
 }
 
-/* The level behind such an exit. The first returns NULL if none is open. The second then opens one,
- * or tells the player why it cannot and returns NULL. */
+/* The level behind a dungeon's exit, or NULL if none is open. */
 static struct fb_site *dungeon_find_level(const struct fb_world *world,
                                           const struct fb_object *exit)
 {
-    return fb_world_find_level(world, key_of(exit).text);
+    return fb_world_find_level(world, level_key_of(exit).text);
 }
 
 static struct fb_site *open_level(struct fb_world *world, const struct fb_object *exit,
@@ -79,7 +59,7 @@ static struct fb_site *open_level(struct fb_world *world, const struct fb_object
                              &level, error))
         return NULL;
     struct fb_site *origin = fb_map_site(exit->map);
-    struct level_key key = key_of(exit);
+    struct level_key key = level_key_of(exit);
     struct fb_site *site = fb_world_open_level(
         world, &(struct fb_level){
                    .key = key.text,
@@ -93,6 +73,8 @@ static struct fb_site *open_level(struct fb_world *world, const struct fb_object
     return site;
 }
 
+/* Finds the level behind a dungeon's exit, or opens one. If it cannot, it tells the player why and
+ * returns NULL. */
 static struct fb_site *dungeon_open_level(struct player *player, const struct fb_object *exit)
 {
     struct game *game = player->game;
@@ -112,8 +94,8 @@ static bool dungeon_is_way_back(const struct fb_object *exit)
     return fb_object_custom(exit, FB_DUNGEON_ENTRANCE) != NULL;
 }
 
-/* If the exit is a way back that leads to no open level, the dungeon's entrance. Otherwise the site
- * is NULL. */
+/* For a way back whose level has ended, returns the place where the dungeon was entered. For any
+ * other exit, the site that it returns is NULL. */
 static struct fb_place dungeon_way_out(struct fb_world *world, const struct fb_object *exit)
 {
     const char *entrance = fb_object_custom(exit, FB_DUNGEON_ENTRANCE);
@@ -135,8 +117,8 @@ static struct fb_object *way_back_on(const struct fb_map *map, int x, int y)
     return object;
 }
 
-/* If the exit leads from a last level to its `final_map`, puts a way back at `place`, where there
- * is then no other. */
+/* If `exit` leads from a dungeon's last level to its `final_map`, puts a way back to that level at
+ * `place`. It replaces any earlier way back on that square. */
 static void dungeon_leave_way_back(struct fb_world *world, const struct fb_object *exit,
                                    struct fb_place place)
 {
@@ -164,100 +146,7 @@ static void dungeon_leave_way_back(struct fb_world *world, const struct fb_objec
 /* -------------------------------------------------------------------------------------------------
  * Where an exit or a teleporter leads. */
 
-static bool destination_is_forbidden(const struct player *player, const struct fb_site *site);
-
-#define CLOSED "You stop: the way is closed."
-
-/* Crossfire's exit to a lasting copy that all players share. */
-static bool is_template(const char *target)
-{
-    return strncmp(target, "/@", 2) == 0;
-}
-
-static bool is_unique(const struct fb_object *exit)
-{
-    return fb_object_is(exit, FB_TRAIT_UNIQUE);
-}
-
-/* The map that an exit names. Only `unique` leads to a copy, so a relative path in a copy is taken
- * from the original. But one that names the map itself stays in the copy. */
-static bool resolve(const struct player *player, const struct fb_object *exit, const char *target,
-                    char path[FB_MAX_PATH])
-{
-    const struct fb_site *site = fb_map_site(exit->map);
-    const char *here = fb_site_path(site);
-    const char *original =
-        fb_site_lifetime(site) == FB_LIFETIME_PRIVATE ? fb_path_split_private(here, NULL) : here;
-    char named[FB_MAX_PATH];
-    if (!fb_path_resolve(original, target, named))
-        return false;
-    if (is_unique(exit))
-        return fb_path_make_private(player->character->name, named, path);
-    stpcpy(path, target[0] != '/' && strcmp(named, original) == 0 ? here : named);
-    return true;
-}
-
-/* Two coordinates of -1 mean the entrance. One alone counts as 0. */
-static struct arrival arrival_by(const struct fb_object *exit, struct fb_site *site)
-{
-    int x = (int)fb_object_int(exit, FB_KEY_HP), y = (int)fb_object_int(exit, FB_KEY_SP);
-    return (struct arrival){.target = {site, x == -1 ? 0 : x, y == -1 ? 0 : y},
-                            .at_entrance = x == -1 && y == -1};
-}
-
-static struct arrival refuse(struct player *player, const char *why)
-{
-    player_say(player, TONE_REFUSAL, "%s", why);
-    return (struct arrival){0};
-}
-
-/* Both take the head of an exit that is on a map.
- *
- * The first gives where it takes this player, and opens a dungeon's level if it must. If it leads
- * nowhere, the player is told why and the target's site is NULL. */
-static struct arrival destination_open(struct player *player, const struct fb_object *exit)
-{
-    struct fb_world *world = player->game->world;
-    const char *target = fb_object_text(exit, FB_KEY_SLAYING);
-    if (dungeon_is_behind(exit))
-        return (struct arrival){.target = {dungeon_open_level(player, exit), 0, 0},
-                                .at_entrance = true,
-                                .corner_as_last_resort = true};
-    if (!target)
-        return refuse(player, CLOSED);
-    if (is_template(target))
-        return refuse(player,
-                      CLOSED " It leads to a template map, and this server does not make those.");
-    if (is_unique(exit) && character_is_guest(player->character))
-        return refuse(player, "You stop: this way leads to a place of your own, and a guest has "
-                              "none. To take a name, quit and log in with one.");
-
-    struct fb_place entrance = dungeon_way_out(world, exit);
-    if (entrance.site)
-        return (struct arrival){.target = entrance};
-    char path[FB_MAX_PATH];
-    struct fb_site *site =
-        resolve(player, exit, target, path) ? fb_world_site(world, NULL, path) : NULL;
-    return site ? arrival_by(exit, site) : refuse(player, CLOSED);
-}
-
-struct fb_site *destination_foresee(const struct player *player, const struct fb_object *exit)
-{
-    struct fb_world *world = player->game->world;
-    const char *target = fb_object_text(exit, FB_KEY_SLAYING);
-    char path[FB_MAX_PATH];
-    if (dungeon_is_behind(exit))
-        return dungeon_find_level(world, exit);
-    if (!target || is_template(target) || !resolve(player, exit, target, path))
-        return NULL;
-    struct fb_site *site = is_unique(exit) || dungeon_is_way_back(exit)
-                               ? fb_world_find_site(world, NULL, path)
-                               : fb_world_site(world, NULL, path);
-    return site && fb_site_lifetime(site) != FB_LIFETIME_GONE &&
-                   !destination_is_forbidden(player, site)
-               ? site
-               : NULL;
-}
+#define WAY_IS_CLOSED "You stop: the way is closed."
 
 /* Whether the map is the private copy of somebody else, and the player is no operator. Until a map
  * has been loaded, it is judged by its path. */
@@ -269,13 +158,105 @@ static bool destination_is_forbidden(const struct player *player, const struct f
            (strcmp(owner, player->character->name) != 0 || character_is_guest(player->character));
 }
 
+/* A template map is Crossfire's lasting copy of a map, which all players share. */
+static bool is_template(const char *target)
+{
+    return strncmp(target, "/@", 2) == 0;
+}
+
+static bool leads_to_private_copy(const struct fb_object *exit)
+{
+    return fb_object_is(exit, FB_TRAIT_UNIQUE);
+}
+
+/* Sets `path` to the map that an exit names. Only a `unique` exit leads to a private copy, so
+ * inside a copy a relative path is taken from the original map. The exception is a relative path
+ * that names the map itself, which stays in the copy. */
+static bool resolve_exit_path(const struct player *player, const struct fb_object *exit,
+                              const char *target, char path[FB_MAX_PATH])
+{
+    const struct fb_site *site = fb_map_site(exit->map);
+    const char *here = fb_site_path(site);
+    const char *original =
+        fb_site_lifetime(site) == FB_LIFETIME_PRIVATE ? fb_path_split_private(here, NULL) : here;
+    char named[FB_MAX_PATH];
+    if (!fb_path_resolve(original, target, named))
+        return false;
+    if (leads_to_private_copy(exit))
+        return fb_path_make_private(player->character->name, named, path);
+    stpcpy(path, target[0] != '/' && strcmp(named, original) == 0 ? here : named);
+    return true;
+}
+
+/* An exit's `hp` and `sp` are its target's x and y. If both are -1 they mean the entrance, but a
+ * single -1 counts as 0. */
+static struct arrival arrival_by(const struct fb_object *exit, struct fb_site *site)
+{
+    int x = (int)fb_object_int(exit, FB_KEY_HP), y = (int)fb_object_int(exit, FB_KEY_SP);
+    return (struct arrival){.target = {site, x == -1 ? 0 : x, y == -1 ? 0 : y},
+                            .at_entrance = x == -1 && y == -1};
+}
+
+static struct arrival refuse_exit(struct player *player, const char *why)
+{
+    player_say(player, TONE_REFUSAL, "%s", why);
+    return (struct arrival){0};
+}
+
+/* Where `exit`, a head on a map, takes this player. It opens a dungeon's level if it must. If the
+ * exit leads nowhere, the player is told why and the target's site is NULL. */
+static struct arrival destination_open(struct player *player, const struct fb_object *exit)
+{
+    struct fb_world *world = player->game->world;
+    const char *target = fb_object_text(exit, FB_KEY_SLAYING);
+    if (dungeon_is_behind(exit))
+        return (struct arrival){.target = {dungeon_open_level(player, exit), 0, 0},
+                                .at_entrance = true,
+                                .corner_as_last_resort = true};
+    if (!target)
+        return refuse_exit(player, WAY_IS_CLOSED);
+    if (is_template(target))
+        return refuse_exit(player, WAY_IS_CLOSED
+                           " It leads to a template map, and this server does not make those.");
+    if (leads_to_private_copy(exit) && character_is_guest(player->character))
+        return refuse_exit(player,
+                           "You stop: this way leads to a place of your own, and a guest has "
+                           "none. To take a name, quit and log in with one.");
+
+    struct fb_place entrance = dungeon_way_out(world, exit);
+    if (entrance.site)
+        return (struct arrival){.target = entrance};
+    char path[FB_MAX_PATH];
+    struct fb_site *site =
+        resolve_exit_path(player, exit, target, path) ? fb_world_site(world, NULL, path) : NULL;
+    return site ? arrival_by(exit, site) : refuse_exit(player, WAY_IS_CLOSED);
+}
+
+struct fb_site *destination_foresee(const struct player *player, const struct fb_object *exit)
+{
+    struct fb_world *world = player->game->world;
+    const char *target = fb_object_text(exit, FB_KEY_SLAYING);
+    char path[FB_MAX_PATH];
+    if (dungeon_is_behind(exit))
+        return dungeon_find_level(world, exit);
+    if (!target || is_template(target) || !resolve_exit_path(player, exit, target, path))
+        return NULL;
+    struct fb_site *site = leads_to_private_copy(exit) || dungeon_is_way_back(exit)
+                               ? fb_world_find_site(world, NULL, path)
+                               : fb_world_site(world, NULL, path);
+    return site && fb_site_lifetime(site) != FB_LIFETIME_GONE &&
+                   !destination_is_forbidden(player, site)
+               ? site
+               : NULL;
+}
+
 /* -------------------------------------------------------------------------------------------------
- * Going to another place at one bound: by an exit, by `goto`, or on logging in. */
+ * Arriving. */
 
 /* How far from a blocked square an arrival looks for a free one. */
 enum { ELBOW_ROOM = 3 };
 
-static bool is_free(struct fb_place place, const struct fb_object *body)
+static bool is_free_for(struct fb_place place, const struct fb_object *body)
 {
     const struct fb_map *map = fb_site_map(place.site);
     if (!fb_map_contains(map, place.x, place.y))
@@ -284,7 +265,7 @@ static bool is_free(struct fb_place place, const struct fb_object *body)
     return !obstacle || obstacle == body;
 }
 
-/* Whether only living things stand on the straight way from one square to another near it. */
+/* Whether no wall stands on the straight line between two squares that are near each other. */
 static bool is_joined(struct fb_place from, struct fb_place to)
 {
     for (;;) {
@@ -297,19 +278,20 @@ static bool is_joined(struct fb_place from, struct fb_place to)
     }
 }
 
-/* Prefers the nearest free square that no wall parts from the target. If there is none it takes the
- * target itself, or, if the target is inside a wall, the nearest free square beyond that wall. */
+/* The square to land on. That is `target` if it is free, or else the nearest free square with no
+ * wall in between. Failing that it is `target` after all, unless that is inside a wall: then a free
+ * square beyond a wall will do. */
 static struct fb_place find_room(struct fb_place target, const struct fb_object *body)
 {
-    enum { BEHIND_A_WALL = 100 }; /* Further than any other. */
-    if (is_free(target, body))
+    enum { BEHIND_A_WALL = 100 }; /* More than any distance within ELBOW_ROOM. */
+    if (is_free_for(target, body))
         return target;
     struct fb_place best = target;
     int nearest = is_walled(target) ? INT32_MAX : BEHIND_A_WALL;
     for (int dy = -ELBOW_ROOM; dy <= ELBOW_ROOM; dy++) {
         for (int dx = -ELBOW_ROOM; dx <= ELBOW_ROOM; dx++) {
             struct fb_place place = {target.site, target.x + dx, target.y + dy};
-            if (!is_free(place, body))
+            if (!is_free_for(place, body))
                 continue;
             int distance = dx * dx + dy * dy + (is_joined(target, place) ? 0 : BEHIND_A_WALL);
             if (distance < nearest) {
@@ -338,7 +320,8 @@ static void arrive(struct player *player, struct fb_place place)
     if (player->arrival_message)
         player_say(player, TONE_READING, "%s", player->arrival_message);
 
-    /* A stored guest must not drop things inside a wall that an edit has brought. */
+    /* A guest who is brought back to drop things must not drop them inside a wall that an edit of
+     * the map has added. */
     bool is_exact = player->arrival.exact && (player->front || !is_walled(place));
     struct fb_place landing = is_exact ? place : find_room(place, body);
     const struct fb_object *exit = fb_object_resolve(player->game->world, player->arrival.exit);
@@ -353,14 +336,16 @@ static struct arrival arrival_at_start(const struct game *game)
         .target = game->start, .defaults_to_entrance = true, .corner_as_last_resort = true};
 }
 
-/* The map must be in memory, because a published one may have a path that only looks private. */
+/* This judges only a map that is in memory, because a published map may have a path that only looks
+ * private. */
 static bool is_kept_out(const struct player *player, const struct fb_site *site)
 {
     return player->arrival.respects_privacy && fb_site_map(site) &&
            destination_is_forbidden(player, site);
 }
 
-/* Returns whether there is somewhere else to try. */
+/* The journey has failed because of `culprit`. Tells the player, and returns whether
+ * `player->arrival` now has somewhere else to try. */
 static bool turn_back(struct player *player, const struct fb_site *culprit)
 {
     struct game *game = player->game;
@@ -388,7 +373,8 @@ static enum progress travel(struct player *player)
 {
     struct arrival *arrival = &player->arrival;
     for (;;) {
-        /* Held even if it is here already: it must not leave while one of its tiles is awaited. */
+        /* The target is held even if it is in memory: it must not leave while a tile beside it is
+         * awaited. */
         site_set_hold(&player->needed, arrival->target.site);
         struct fb_place place = arrival->target;
         const struct fb_map *map = fb_site_map(place.site);
@@ -416,6 +402,28 @@ static enum progress travel(struct player *player)
         }
         return DONE;
     }
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Setting out. */
+
+void shop_settle(struct player *player)
+{
+    struct fb_object *body = player_body(player);
+    size_t settled = 0;
+
+    /* A hoard is mostly runs of one kind, and reading an attribute is slow. */
+    const struct fb_kind *paid = NULL;
+    for (struct fb_object *each = body; (each = fb_object_walk(body, each));) {
+        if (each->kind != paid && thing_is_unpaid(each))
+            settled += fb_object_set(player->game->world, each, FB_KEY_UNPAID, "0");
+        else
+            paid = each->kind;
+    }
+    if (settled == 0)
+        return;
+    character_changed(&player->game->characters, player->character);
+    player_say(player, TONE_PLAIN, "The shop asks no price. The goods are yours.");
 }
 
 void travel_begin(struct player *player, struct arrival arrival)
@@ -446,7 +454,8 @@ void travel_enter_world(struct player *player)
                        : "The dungeon that you were in was reset while you were away, and is "
                          "gone. You are at the start, where `recall` also takes you.");
 
-    /* A stored guest comes back only to drop things, and drops them just where it stood. */
+    /* A guest with no front end comes back only to drop things, and drops them exactly where it
+     * stood. */
     travel_begin(player, place.site ? (struct arrival){.target = place,
                                                        .corner_as_last_resort = true,
                                                        .exact = !player->front,
@@ -456,7 +465,7 @@ void travel_enter_world(struct player *player)
 
 void travel_to_start(struct player *player)
 {
-    /* This way out of a shop crosses no mat. */
+    /* `recall` and defeat leave a shop without crossing its mat. */
     if (player_body(player))
         shop_settle(player);
     travel_begin(player, arrival_at_start(player->game));
@@ -471,7 +480,8 @@ void travel_by_exit(struct player *player, const struct fb_object *exit)
     arrival.exit = fb_object_handle(player->game->world, (struct fb_object *)exit);
     travel_begin(player, arrival);
 
-    /* A dungeon's exit has parameters in place of a message, and one that talks has answers. */
+    /* The `msg` of a dungeon's exit holds parameters, and that of an exit that talks holds answers.
+     * Neither is shown. */
     const char *message = dungeon_is_behind(exit) || thing_has_dialogue(exit)
                               ? NULL
                               : fb_object_text(exit, FB_KEY_MSG);

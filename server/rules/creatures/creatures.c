@@ -1,8 +1,10 @@
-/* Monsters and generators, and the blows that they and players strike. */
+/* Monsters and generators, and the blows that they and players strike.
+ *
+ * A creature is anything that is flagged as a monster or a generator, whatever its type. With
+ * `game.monsters` off it takes no turns, and is only an obstacle. */
 #include "server/rules/creatures/creatures.h"
 
 #include "server/base/text.h"
-#include "server/player/player.h"
 #include "server/rules/base/behaviour.h"
 #include "server/rules/base/effects.h"
 #include "server/rules/base/move.h"
@@ -12,7 +14,7 @@
 #include <stdlib.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Blows, in either direction. */
+ * Blows. */
 
 enum { BARE_HANDED_DAMAGE = 5 };
 
@@ -50,7 +52,7 @@ int64_t combat_blow(const struct player *player)
     return BARE_HANDED_DAMAGE + best;
 }
 
-/* Returns whether the monster lives. One that dies leaves behind what it carried. */
+/* Returns whether the monster lives. A monster that dies leaves behind what it carried. */
 static bool combat_strike_monster(struct player *player, struct fb_object *monster)
 {
     struct fb_world *world = player->game->world;
@@ -67,7 +69,7 @@ static bool combat_strike_monster(struct player *player, struct fb_object *monst
 }
 
 /* -------------------------------------------------------------------------------------------------
- * What a monster does with its turn: wander, notice a player, give chase, strike. */
+ * A monster's turn: it wanders, notices a player, gives chase, or strikes. */
 
 enum { NOTICE_RADIUS = 8, PURSUIT_RADIUS = 12 };
 
@@ -106,7 +108,8 @@ static const struct visitor *find_target(const struct turn *turn)
     if (!body)
         return NULL;
 
-    /* Only across a tile's edge is there any need to search. */
+    /* A target on the same map is looked up by its square. Only one across a tile's edge needs a
+     * search. */
     bool is_near = body->map == self->map &&
                    MAX(abs(body->x - self->x), abs(body->y - self->y)) <= PURSUIT_RADIUS;
     return visitors_find(&turn->list->visitors,
@@ -115,8 +118,8 @@ static const struct visitor *find_target(const struct turn *turn)
                          turn->actor->target);
 }
 
-/* A monster keeps to its quarry while that is within a player's range of sight. Otherwise it takes
- * the nearest player that it can see. */
+/* A monster keeps to the player that it is chasing while they are within PURSUIT_RADIUS. Otherwise
+ * it takes the nearest player that it can see. */
 static const struct visitor *choose_quarry(const struct turn *turn)
 {
     const struct fb_object *self = turn->self;
@@ -174,9 +177,10 @@ static void monster_take_turn(const struct turn *turn)
 
 /* -------------------------------------------------------------------------------------------------
  * Generators, which spawn monsters beside them until enough of those are about.
- * The monsters from one generator are its brood, and each names it in `spawned_by`. */
+ *
+ * The monsters from one generator are its brood, and each names the generator in `spawned_by`. */
 
-enum { USUAL_LIMIT = 5, HIGHEST_LIMIT = 100 };
+enum { USUAL_BROOD_LIMIT = 5, HIGHEST_BROOD_LIMIT = 100 };
 
 struct head_count {
     const struct game *game;
@@ -210,18 +214,18 @@ static long count_brood(const struct game *game, const struct fb_map *map, const
     count_on_patch(&heads, &(struct fb_patch){.site = fb_map_site(map)});
     fb_place_cover((struct fb_place){fb_map_site(map), -1, -1}, map->width + 2, map->height + 2,
                    count_on_patch, &heads);
-    return heads.failed ? HIGHEST_LIMIT : (long)heads.count;
+    return heads.failed ? HIGHEST_BROOD_LIMIT : (long)heads.count;
 }
 
-static long limit_of(const struct fb_object *generator)
+static long brood_limit_of(const struct fb_object *generator)
 {
     const char *text = fb_object_custom(generator, "generator_limit");
     long limit;
-    return text && text_to_long(text, 0, INT32_MAX, &limit) ? MIN(limit, HIGHEST_LIMIT)
-                                                            : USUAL_LIMIT;
+    return text && text_to_long(text, 0, INT32_MAX, &limit) ? MIN(limit, HIGHEST_BROOD_LIMIT)
+                                                            : USUAL_BROOD_LIMIT;
 }
 
-/* A map may instead put a specimen inside the generator, to be copied. */
+/* Makes a generator's `other_arch`, or with `use_content_on_gen` a copy of the object inside it. */
 static struct fb_object *hatch(struct fb_world *world, const struct fb_object *generator)
 {
     if (fb_object_int(generator, FB_KEY_USE_CONTENT_ON_GEN))
@@ -243,11 +247,11 @@ static void spawn(struct game *game, struct fb_object *self)
         return;
     const char *brood =
         fb_object_text(self, FB_KEY_SPAWNED_BY) ? fb_object_text(self, FB_KEY_SPAWNED_BY) : own;
-    if (count_brood(game, self->map, brood) >= limit_of(self))
+    if (count_brood(game, self->map, brood) >= brood_limit_of(self))
         return;
 
     /* Only creatures are spawned. Other things are not counted toward the limit, so there would be
-     * no end to them; and Crossfire's fog, which generates more fog, would never lift here. */
+     * no end to them. Crossfire's fog, which generates more fog, would never lift here. */
     struct fb_object *young = hatch(game->world, self);
     if (young && fb_object_is_actor(young) &&
         fb_object_is(young, FB_TRAIT_MONSTER | FB_TRAIT_ALIVE) &&
@@ -265,8 +269,7 @@ static void generator_take_turn(const struct turn *turn)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Anything that is flagged a monster or a generator, whatever its type. With
- * `game.monsters` off it takes no turns, and is only an obstacle. */
+ * The row for creatures. */
 
 static bool is_creature(const struct fb_object *head)
 {
@@ -282,7 +285,7 @@ static void ask_to_pass(struct player *player, struct fb_object *creature)
     player_show_message(player, creature);
 }
 
-static enum bump bump(struct player *player, struct fb_object *creature)
+static enum bump creature_bump(struct player *player, struct fb_object *creature)
 {
     if (!player->game->monsters)
         return BUMP_LOOK_AGAIN;
@@ -293,7 +296,7 @@ static enum bump bump(struct player *player, struct fb_object *creature)
     return BUMP_LOOK_AGAIN;
 }
 
-static void take_turn(const struct turn *turn)
+static void creature_take_turn(const struct turn *turn)
 {
     if (turn->game->monsters && fb_object_is(turn->self, FB_TRAIT_GENERATOR))
         generator_take_turn(turn);
@@ -303,6 +306,6 @@ static void take_turn(const struct turn *turn)
 
 const struct behaviour creature_behaviour = {
     .covers = is_creature,
-    .bump = bump,
-    .take_turn = take_turn,
+    .bump = creature_bump,
+    .take_turn = creature_take_turn,
 };

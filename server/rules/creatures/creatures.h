@@ -3,12 +3,9 @@
 #define SERVER_RULES_CREATURES_CREATURES_H
 
 #include "server/player/player.h"
-#include "server/rules/base/actors.h"
 
-/* -------------------------------------------------------------------------------------------------
- * Blows, in either direction. A blow always lands, and there is no armour. */
-
-/* A defeated player is sent to the start, and loses nothing. */
+/* The monster strikes one blow. A blow always lands, and there is no armour. A defeated player is
+ * sent to the start, and loses nothing. */
 void combat_strike_player(struct player *player, const struct fb_object *monster);
 
 /* The damage of one blow, with the best weapon that the player carries. */

@@ -1,7 +1,6 @@
 /* Containers and doors, and the keys that unlock them. */
 #include <firebreak/treasure.h>
 
-#include "server/player/player.h"
 #include "server/rules/base/behaviour.h"
 #include "server/rules/items/items.h"
 #include "server/view/things.h"
@@ -10,14 +9,15 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Locks and their keys, which match by having the same `slaying`. */
+ * Locks. A key fits a lock that has the same `slaying`. */
 
 static bool same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-/* Whether `object` is of `type`, and has the same `slaying` as `lock` or like it has none. */
+/* Whether `object` is of `type` and has the same `slaying` as `lock`. Having none counts as the
+ * same. */
 static bool lock_matches(const struct fb_object *lock, const struct fb_object *object, uint8_t type)
 {
     return fb_object_traits(object)->type == type &&
@@ -34,9 +34,10 @@ static struct fb_object *lock_find_key(const struct player *player, const struct
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Containers: opening and closing them, and what they will hold. */
+ * Containers. */
 
-/* How deep containers may nest. It keeps what players build far inside what the store can read. */
+/* How deep containers may nest. This keeps what players build far below the depth that the store
+ * can read back. */
 enum { DEEPEST_PACKING = 8 };
 
 struct fb_object *container_find(const struct player *player, const char *name)
@@ -73,7 +74,8 @@ static int depth_within(const struct fb_object *object, const struct fb_object *
     return depth;
 }
 
-static bool nests(const struct fb_object *container, const struct fb_object *object)
+/* Whether `object` can go into `container` without holding itself, or nesting too deep. */
+static bool can_nest(const struct fb_object *container, const struct fb_object *object)
 {
     for (const struct fb_object *each = object; each; each = fb_object_walk(object, each))
         if (each == container ||
@@ -102,7 +104,7 @@ enum admission container_admits(const struct fb_object *container, const struct 
     if (wanted && (thing_is_container(object) || !race || strcmp(wanted, race) != 0))
         return WRONG_SORT;
     double left = *room - thing_kilograms(object) * (double)count / (double)thing_count(object);
-    if (!nests(container, object) || left < -slack)
+    if (!can_nest(container, object) || left < -slack)
         return TOO_BIG;
     *room = left;
     return ADMITTED;
@@ -145,12 +147,13 @@ const struct behaviour container_behaviour = {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Doors, which vanish when they are walked into. A locked door takes its key with it. */
+ * Doors, which vanish when they are walked into. Opening a locked door uses up its key. */
 
 /* How many squares a row of doors that open together may run to. */
 enum { WIDEST_DOORWAY = 16 };
 
-static struct fb_object *find_like(struct fb_map *map, int x, int y, const struct fb_object *door)
+static struct fb_object *find_like_door(struct fb_map *map, int x, int y,
+                                        const struct fb_object *door)
 {
     struct fb_object *object = fb_map_contains(map, x, y) ? fb_map_top(map, x, y) : NULL;
     while (object && !lock_matches(door, object, fb_object_traits(door)->type))
@@ -164,10 +167,11 @@ static void remove_door(struct fb_world *world, struct fb_object *door, int reac
     int x = door->x, y = door->y;
     spill_and_destroy(world, door);
 
-    /* Like doors beside it open too. Locked ones must, because their one key is spent. */
+    /* Doors of the same type and lock beside it open too. Locked doors must, because their one key
+     * is spent. */
     for (int side = 0; side < 4 && reach > 0; side++) {
         struct fb_object *leaf =
-            find_like(map, x + (side == 0) - (side == 1), y + (side == 2) - (side == 3), door);
+            find_like_door(map, x + (side == 0) - (side == 1), y + (side == 2) - (side == 3), door);
         if (leaf)
             remove_door(world, leaf, reach - 1);
     }

@@ -1,3 +1,4 @@
+/* Stacks of like things, and spilling what a destroyed object held. */
 #include <firebreak/treasure.h>
 
 #include "server/rules/base/behaviour.h"
@@ -24,7 +25,7 @@ struct fb_object *stack_take(struct fb_world *world, struct fb_object *stack, in
     return NULL;
 }
 
-static bool stacks(const struct fb_object *object)
+static bool can_stack(const struct fb_object *object)
 {
     return !fb_object_contents(object) && !thing_is_container(object) &&
            fb_object_int(object, FB_KEY_NROF) > 0 && !fb_object_int(object, FB_KEY_APPLIED);
@@ -32,11 +33,11 @@ static bool stacks(const struct fb_object *object)
 
 void stack_merge(struct fb_world *world, struct fb_object *object, enum merge_depth most)
 {
-    if (!stacks(object))
+    if (!can_stack(object))
         return;
     struct fb_object *other = thing_next(object);
     for (int depth = 0; other && depth < (int)most; depth++, other = thing_next(other)) {
-        if (!fb_object_is_like(object, other) || !stacks(other) ||
+        if (!fb_object_is_like(object, other) || !can_stack(other) ||
             thing_count(object) + thing_count(other) > INT32_MAX)
             continue;
         if (stack_set_count(world, object, thing_count(object) + thing_count(other)))

@@ -1,6 +1,6 @@
-/* Altars, which send a signal in return for a sacrifice. */
-#include "server/player/player.h"
-#include "server/rules/base/behaviour.h"
+/* Altars, which send a signal in return for a sacrifice.
+ *
+ * An altar asks for `food` pieces of what its `slaying` names, or for money of that value. */
 #include "server/rules/base/effects.h"
 #include "server/rules/items/items.h"
 #include "server/rules/mechanisms/mechanisms.h"
@@ -9,14 +9,14 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * What an altar asks for, and taking it.
- *
- * It asks for `food` pieces of what its `slaying` names, or for money of that value. */
+ * Taking a sacrifice. */
 
 enum readiness {
     ALTAR_READY,
-    ALTAR_USELESS, /* Its signal would do nothing. It takes only what no player put down. */
+    ALTAR_USELESS, /* Its signal would do nothing, so it refuses what a player put down. */
+    /* A trigger altar that has yet to spring back. */
     ALTAR_SPRUNG,
+    /* A plain altar that has had its one sacrifice. */
     ALTAR_SPENT,
 };
 
@@ -40,8 +40,8 @@ static struct fb_object *top_of(const struct fb_object *part)
     return fb_map_top(part->map, part->x, part->y);
 }
 
-/* Steps through what the altar takes of its pile. `*left` limits the other things that are passed,
- * and starts at PILE_DEPTH. */
+/* The first thing from `from` down that the altar would take, or NULL. `*left` starts at
+ * PILE_DEPTH, and limits how many other things are passed. */
 static struct fb_object *find_wanted(const struct contact *altar, struct fb_object *from, int *left)
 {
     while (from && !worth_of(altar->head, from))
@@ -56,7 +56,7 @@ enum offering {
     ENOUGH_FROM_A_PLAYER, /* Some of it was put down by a player. */
 };
 
-static enum offering look(const struct contact *altar)
+static enum offering judge_offering(const struct contact *altar)
 {
     if (altar->thing && !worth_of(altar->head, altar->thing))
         return NOTHING_OFFERED;
@@ -99,15 +99,15 @@ static struct fb_object *cheapest(const struct contact *altar)
     return best;
 }
 
-/* No change is given. So first go all the pieces that do not overpay, and then one more, of the
- * least worth that is left. */
-static void take(const struct contact *altar)
+/* Takes the altar's price. No change is given, so it first takes all the pieces that do not
+ * overpay. If something is still owed, it takes one more piece of the least worth. */
+static void take_price(const struct contact *altar)
 {
     int64_t owed = fb_object_int(altar->head, FB_KEY_FOOD);
     int left = PILE_DEPTH;
     for (struct fb_object *thing = top_of(altar->part), *next;
          owed > 0 && (thing = find_wanted(altar, thing, &left)); thing = next) {
-        /* Its tails go with it, but none of them is on its own square. */
+        /* Destroying a thing destroys its tails too, but none of those is on this square. */
         next = thing->below;
         int64_t worth = worth_of(altar->head, thing);
         int64_t count = MIN(thing_count(thing), owed / MAX(worth, 1));
@@ -120,7 +120,7 @@ static void take(const struct contact *altar)
         take_pieces(altar->game, last, 1);
 }
 
-/* Returns NULL if there is no reason. */
+/* Why the offering is refused, or NULL if it is not. */
 static const char *reason_to_refuse(enum offering offering, enum readiness readiness)
 {
     if (readiness == ALTAR_SPENT)
@@ -132,11 +132,12 @@ static const char *reason_to_refuse(enum offering offering, enum readiness readi
     return offering == TOO_LITTLE ? "it is not enough" : NULL;
 }
 
-/* Returns whether it has taken what it asks for from the part that something arrived on. A player
- * who dropped that there is told what came of it. What a sacrificed container held stays. */
+/* Takes the sacrifice from the altar's square if it is enough, and returns whether it did. A player
+ * who dropped it there is told what came of it. What a sacrificed container held stays on the
+ * square. */
 static bool sacrifice_take(const struct contact *altar, enum readiness readiness)
 {
-    enum offering offering = look(altar);
+    enum offering offering = judge_offering(altar);
     if (offering == NOTHING_OFFERED)
         return false;
     struct player *player = altar->thing ? NULL : player_on(altar->game, altar->part);
@@ -147,7 +148,7 @@ static bool sacrifice_take(const struct contact *altar, enum readiness readiness
         return false;
     }
 
-    take(altar);
+    take_price(altar);
     const char *message = fb_object_text(altar->head, FB_KEY_MSG);
     if (message)
         announce_on_map(altar->game, altar->head, message);
@@ -157,7 +158,7 @@ static bool sacrifice_take(const struct contact *altar, enum readiness readiness
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Altars, which send one push for a sacrifice and are then spent. */
+ * Plain altars, which send one push for a sacrifice and are then spent. */
 
 static void altar_arrive(const struct contact *altar)
 {
@@ -169,19 +170,19 @@ static void altar_arrive(const struct contact *altar)
     effect_signal(altar->game, altar->head, true);
 }
 
-static void spend(const struct signal *signal)
+static void spend_on_signal(const struct signal *signal)
 {
     mechanism_switch(signal->game, signal->head, true);
 }
 
 const struct behaviour altar_behaviour = {
     .arrive = altar_arrive,
-    .signal = spend,
+    .signal = spend_on_signal,
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Altars that spring as a trigger does, and so can be used again. With `last_sp`
- * they do not release as they spring back, but send a push and a release by turns. */
+ * Trigger altars, which spring as a trigger does, and so can be used again. With `last_sp` they
+ * send no release as they spring back, but alternate between a push and a release. */
 
 static bool alternates(const struct fb_object *altar)
 {
@@ -194,8 +195,9 @@ static void trigger_altar_arrive(const struct contact *altar)
     bool is_push = !alternates(head) || !mechanism_is_on(head);
     bool is_heeded = mechanism_is_heeded(altar, is_push, !alternates(head));
 
-    /* Something else may have sent the signal that is due. A player would pay for it in vain, and
-     * to refuse would leave the altar waiting for ever. So that signal is skipped. */
+    /* Another mechanism may already have done what the altar's next signal would do. A player would
+     * pay for that signal in vain, but refusing would leave the altar stuck for ever. So the altar
+     * skips to the opposite signal. */
     if (!is_heeded && !altar->thing && alternates(head) &&
         mechanism_is_heeded(altar, !is_push, false)) {
         is_push = !is_push;

@@ -1,12 +1,11 @@
 /* Buttons, pedestals, levers and triggers: the mechanisms that send a signal when they are
  * pressed or applied. */
-#include "server/rules/base/behaviour.h"
 #include "server/rules/base/effects.h"
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/view/things.h"
 
 /* -------------------------------------------------------------------------------------------------
- * Whether what lies on a button or a pedestal holds it down. */
+ * What lies on a button or a pedestal. */
 
 /* A body has no archetype to give it a weight. This is that of Crossfire's human. */
 #define PLAYER_GRAMS 70000
@@ -33,14 +32,15 @@ double burden_grams(const struct fb_object *part, enum counted counted, double e
     return grams;
 }
 
-/* Whether the things above it that its `move_on` covers weigh at least its `weight`. */
+/* Whether the things above `part` that its `move_on` covers weigh at least its `weight`. */
 static bool burden_is_heavy(const struct fb_object *part, enum counted counted)
 {
     double needed = (double)MAX(fb_object_int(thing_head(part), FB_KEY_WEIGHT), 1);
     return burden_grams(part, counted, needed) >= needed;
 }
 
-/* Whether one of those things is what its `slaying` names: a race, a key, or `player`. */
+/* Whether a thing above `part` that its `move_on` covers is what its `slaying` names: a race, a
+ * key, or `player`. */
 static bool burden_is_named(const struct fb_object *part, enum counted counted)
 {
     const struct fb_object *head = thing_head(part);
@@ -60,10 +60,10 @@ static bool burden_is_named(const struct fb_object *part, enum counted counted)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Buttons, which are down under a weight; and pedestals, which are buttons that are
- * down under one sort of thing. Each counts as down while any in its group is. */
+ * Buttons, which are down under a weight, and pedestals, which are down under one sort of thing.
+ * Each counts as down while any in its group is. */
 
-/* Empty for a button that is connected to nothing. */
+/* The button's group, which is empty if it has no `connected`. */
 static struct group group_of(const struct contact *contact)
 {
     int32_t number = (int32_t)fb_object_int(contact->head, FB_KEY_CONNECTED);
@@ -107,9 +107,10 @@ static void button_weigh(const struct contact *contact)
     button_weigh_with(contact, WITH_PLAYERS);
 }
 
-/* This finds what a map was published with, and lets up a button whose player a crash took away.
- * It must not undo what a lever has done since. A player who is there already has not stepped
- * there, and so can hold a button down but cannot press it. */
+/* Weighs a group of buttons once when its map comes into view. That finds what the map was
+ * published with, and lets up a button whose player was taken away by a crash. It leaves alone a
+ * button that a lever has signalled since. A player who is there already has not stepped there, and
+ * so can hold a button down but cannot press it. */
 static void weigh_first_of_group(const struct contact *contact)
 {
     struct group group = group_of(contact);
@@ -145,7 +146,7 @@ const struct behaviour pedestal_behaviour = {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Levers, which send a push and a release by turns when they are applied. */
+ * Levers, which alternate between a push and a release each time that they are applied. */
 
 static bool lever_pull(struct player *player, struct fb_object *lever)
 {
@@ -172,7 +173,8 @@ const struct behaviour lever_behaviour = {
 /* -------------------------------------------------------------------------------------------------
  * Triggers, which send a push when they are applied, and a release `exp` ticks later. */
 
-/* At speed 1, one tick gains the energy and the next spends it. */
+/* A trigger has a turn in every other tick: at speed 1, one tick gains the energy and the next
+ * spends it. */
 enum { TICKS_PER_TURN = 2 };
 
 bool trigger_is_sprung(const struct fb_object *head)
@@ -233,8 +235,8 @@ const struct behaviour trigger_behaviour = {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Buttons and pedestals that spring as a trigger does, when they go from empty
- * to loaded. `move_state` remembers which they are. */
+ * Trigger buttons and pedestals, which spring as a trigger does when they go from empty to loaded.
+ * `move_state` records whether they are loaded. */
 
 static bool was_loaded(const struct fb_object *head)
 {

@@ -1,6 +1,5 @@
-/* Creators, which put a new object on their square, on a signal or on their turn. It is
- * a copy of something that they hold, or else their `other_arch`. */
-#include "server/rules/base/behaviour.h"
+/* Creators, which put a new object on their square, on a signal or on their turn. The object is a
+ * copy of something that the creator holds, or else is of its `other_arch`. */
 #include "server/rules/base/effects.h"
 #include "server/rules/mechanisms/mechanisms.h"
 
@@ -14,7 +13,8 @@ static const struct fb_archetype *other_arch(const struct game *game,
     return name ? fb_archetype_find(fb_world_archetypes(game->world), name) : NULL;
 }
 
-/* Flames and other things that are meant to burn out never would here. */
+/* Nothing burns out on this server, so a creator does not make flames and other things that are
+ * meant to. */
 static bool can_make(const struct fb_object *creator, const struct fb_object *product)
 {
     bool is_passing =
@@ -24,7 +24,7 @@ static bool can_make(const struct fb_object *creator, const struct fb_object *pr
              fb_map_obstacle_to(creator->map, creator->x, creator->y, product));
 }
 
-static bool is_ready(const struct game *game, const struct fb_object *creator)
+static bool can_create(const struct game *game, const struct fb_object *creator)
 {
     if (fb_object_int(creator, FB_KEY_HP) <= 0 && !fb_object_int(creator, FB_KEY_LIFESAVE))
         return false;
@@ -40,7 +40,7 @@ static bool is_ready(const struct game *game, const struct fb_object *creator)
     return archetype && can_make(creator, &(struct fb_object){.kind = archetype->kind});
 }
 
-/* With all that it holds. Returns NULL if memory ran out. */
+/* Copies `model` with all that it holds. Returns NULL if memory ran out. */
 static struct fb_object *copy_whole(struct fb_world *world, const struct fb_object *model)
 {
     struct fb_object *copy = fb_object_copy(world, model);
@@ -56,7 +56,7 @@ static struct fb_object *copy_whole(struct fb_world *world, const struct fb_obje
     return copy;
 }
 
-static struct fb_object *make(struct game *game, const struct fb_object *creator)
+static struct fb_object *make_product(struct game *game, const struct fb_object *creator)
 {
     const struct fb_object *chosen = NULL;
     int found = 0;
@@ -69,11 +69,11 @@ static struct fb_object *make(struct game *game, const struct fb_object *creator
 
 static void create(struct game *game, struct fb_object *creator)
 {
-    struct fb_object *product = is_ready(game, creator) ? make(game, creator) : NULL;
+    struct fb_object *product = can_create(game, creator) ? make_product(game, creator) : NULL;
     if (!product)
         return;
 
-    /* Checkers and locks know a thing by its `slaying`, and detectors by its name. */
+    /* Inventory checkers and locks know a thing by its `slaying`, and detectors by its name. */
     const char *name = fb_object_text(creator, FB_KEY_SLAYING);
     if (name) {
         fb_object_set(game->world, product, FB_KEY_NAME, name);
@@ -91,14 +91,14 @@ static void create_on_signal(const struct signal *signal)
     create(signal->game, signal->head);
 }
 
-static bool heeds(const struct signal *signal)
+static bool creator_heeds(const struct signal *signal)
 {
-    return is_ready(signal->game, signal->head);
+    return can_create(signal->game, signal->head);
 }
 
 const struct behaviour creator_behaviour = {
     .signal = create_on_signal,
-    .heeds = heeds,
+    .heeds = creator_heeds,
     .pace = mechanism_speed,
     .run = create,
 };

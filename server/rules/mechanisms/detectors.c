@@ -1,7 +1,5 @@
-/* Checkers and detectors, which look for something; and markers, which give a player something
- * to be found. */
-#include "server/player/player.h"
-#include "server/rules/base/behaviour.h"
+/* Inventory checkers and detectors, which look for something, and markers, which give a player
+ * something for them to find. */
 #include "server/rules/base/effects.h"
 #include "server/rules/items/items.h"
 #include "server/rules/mechanisms/mechanisms.h"
@@ -10,15 +8,14 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Markers, which give the player on their square a mark for checkers and detectors to
- * find: an invisible force with the marker's `slaying`. One type acts on its turn, and the other on
- * a signal. */
+ * Markers, which give the player on their square a mark: an invisible force with the marker's
+ * `slaying`. A plain marker acts on its turn, and a trigger marker on a signal. */
 
-/* A unit of `food` is 100 of Crossfire's ticks. It is counted by the clock, so that marks cost a
- * tick nothing. */
+/* A mark lasts for its marker's `food`, in units of 100 of Crossfire's ticks. The mark records when
+ * that ends by the wall clock, so that marks cost a tick nothing. */
 #define MILLISECONDS_PER_FOOD INT64_C(12000)
 
-/* `hp` is the number of uses, or 0 for no limit. */
+/* A marker's `hp` is how many uses it has left, or 0 for no limit. */
 enum { USED_UP = -1 };
 
 /* A mark whose time is up stays in the pack until a marker renews it, and counts for nothing. */
@@ -108,12 +105,13 @@ const struct behaviour trigger_marker_behaviour = {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Checkers, which search a player for something. One that blocks lets through those
- * who satisfy it, and any checker sends when such a player sets it off. */
+ * Inventory checkers, which search a player for something. A checker sends a signal when a player
+ * who satisfies it sets it off. If it blocks the way, it lets such players through. */
 
-/* The body, or something that it holds at any depth. Returns NULL if nothing matches. */
-static struct fb_object *find_match(const struct game *game, const struct fb_object *checker,
-                                    struct fb_object *body)
+/* What the checker is looking for: the body itself, or something that it holds at any depth.
+ * Returns NULL if nothing matches. */
+static struct fb_object *checker_find_match(const struct game *game,
+                                            const struct fb_object *checker, struct fb_object *body)
 {
     int64_t type = fb_object_int(checker, FB_KEY_HP);
     const char *slaying = fb_object_text(checker, FB_KEY_SLAYING),
@@ -136,7 +134,7 @@ static bool is_satisfied_by(const struct fb_object *checker, const struct fb_obj
 
 static bool checker_admits(const struct player *player, const struct fb_object *checker)
 {
-    return is_satisfied_by(checker, find_match(player->game, checker, player_body(player)));
+    return is_satisfied_by(checker, checker_find_match(player->game, checker, player_body(player)));
 }
 
 static void use_up(struct player *player, struct fb_object *match)
@@ -153,11 +151,12 @@ static void use_up(struct player *player, struct fb_object *match)
     character_changed(&game->characters, player->character);
 }
 
-static void check(const struct contact *contact)
+static void checker_search(const struct contact *contact)
 {
     struct fb_object *checker = contact->head;
     struct player *player = contact->thing ? player_of(contact->game, contact->thing) : NULL;
-    struct fb_object *match = player ? find_match(contact->game, checker, contact->thing) : NULL;
+    struct fb_object *match =
+        player ? checker_find_match(contact->game, checker, contact->thing) : NULL;
     if (!player || !is_satisfied_by(checker, match))
         return;
 
@@ -165,7 +164,8 @@ static void check(const struct contact *contact)
     bool is_on_it = contact->thing->map == checker->map && contact->thing->x == contact->part->x &&
                     contact->thing->y == contact->part->y;
 
-    /* As with an altar, a player pays only for something: the way in, or what the signal does. */
+    /* With `last_heal` the checker takes the match. As at an altar, a player gives up a visible
+     * thing only in return for something: the way in, or what the signal does. */
     if (match && match != contact->thing && fb_object_int(checker, FB_KEY_LAST_HEAL) &&
         (!thing_is_shown(match) || (is_on_it && fb_object_traits(checker)->move_block) ||
          mechanism_is_heeded(contact, is_push, false)))
@@ -176,15 +176,15 @@ static void check(const struct contact *contact)
 const struct behaviour checker_behaviour = {
     .admits = checker_admits,
     .explains_itself = true,
-    .arrive = check,
-    .leave = check,
+    .arrive = checker_search,
+    .leave = checker_search,
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Detectors, which look on their square for what their `slaying` names, and send when
- * it comes or goes. */
+ * Detectors, which look on their square for what their `slaying` names, and send a signal when that
+ * comes or goes. */
 
-static bool is_wanted(const struct game *game, const struct fb_object *object, const char *wanted)
+static bool is_detected(const struct game *game, const struct fb_object *object, const char *wanted)
 {
     uint8_t type = fb_object_traits(object)->type;
     if (object->flags & FB_OBJECT_TRANSIENT)
@@ -194,7 +194,7 @@ static bool is_wanted(const struct game *game, const struct fb_object *object, c
             object_has_text(object, FB_KEY_SLAYING, wanted) && !mark_has_expired(game, object));
 }
 
-static bool finds(const struct game *game, const struct fb_object *detector)
+static bool detector_finds(const struct game *game, const struct fb_object *detector)
 {
     const char *wanted = fb_object_text(detector, FB_KEY_SLAYING);
     bool looks_inside = fb_object_int(detector, FB_KEY_HP);
@@ -203,15 +203,15 @@ static bool finds(const struct game *game, const struct fb_object *detector)
          thing && wanted; thing = thing_below(thing, &left))
         for (const struct fb_object *each = thing; each && thing != detector;
              each = looks_inside ? fb_object_walk(thing, each) : NULL)
-            if (is_wanted(game, each, wanted))
+            if (is_detected(game, each, wanted))
                 return true;
     return false;
 }
 
-/* `value` is whether it found the thing when it last looked. */
+/* A detector's `value` is whether it found the thing when it last looked. */
 static void detector_run(struct game *game, struct fb_object *detector)
 {
-    bool found = finds(game, detector);
+    bool found = detector_finds(game, detector);
     if (found == mechanism_is_on(detector))
         return;
     mechanism_switch(game, detector, found);

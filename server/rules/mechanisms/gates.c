@@ -1,6 +1,4 @@
 /* Gates, pits and trapdoors: the mechanisms that open and shut. */
-#include "server/player/player.h"
-#include "server/rules/base/behaviour.h"
 #include "server/rules/creatures/creatures.h"
 #include "server/rules/items/items.h"
 #include "server/rules/mechanisms/mechanisms.h"
@@ -9,13 +7,15 @@
 #include <stdio.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The motion of gates and pits. `wc` is the frame, from 0 for open to the last for shut.
- * `value` is the goal, 1 for open, and `speed` is 0 at rest. */
+ * The motion of gates and pits.
+ *
+ * `wc` is the frame, from 0 for open to the last for shut. `value` is the goal, 1 for open. `speed`
+ * is 0 at rest. */
 
-/* What a signal sets: a frame every three ticks. */
+/* The speed that a signal gives, which is a frame every three ticks. */
 #define SLIDE_SPEED 0.5
 
-/* The last frame is 1 if it has no animation. The present one is never beyond it. */
+/* The frame in which a gate or a pit is shut. That is 1 if it has no animation. */
 static int slide_last_frame(const struct game *game, const struct fb_object *head)
 {
     int frames = mechanism_frames(game, head);
@@ -28,7 +28,7 @@ static int slide_frame(const struct game *game, const struct fb_object *head)
     return MAX(0, MIN(frame, last));
 }
 
-/* Whether the signal tells it to open. */
+/* Whether the signal tells the gate or pit to open. `maxsp` inverts the signal. */
 static bool slide_opens_on(const struct signal *signal)
 {
     return signal->is_push != (fb_object_int(signal->head, FB_KEY_MAXSP) != 0);
@@ -39,10 +39,8 @@ static enum keeping slide_keeping(const struct fb_object *head)
     return fb_object_int(head, FB_KEY_SIGNALLED) ? STORED : UNSTORED;
 }
 
-/* Its speed if it is on its way, and else 0.
- *
- * Half of the published gates have a speed although they are at their goal. Those are left alone.
- */
+/* The speed of a gate or a pit that is on its way, and else 0. Half of the published gates have a
+ * speed although they are at their goal, and those get no turns. */
 static double slide_pace(const struct game *game, const struct fb_object *head)
 {
     double speed = mechanism_speed(game, head);
@@ -52,7 +50,7 @@ static double slide_pace(const struct game *game, const struct fb_object *head)
     return slide_frame(game, head) == goal ? 0 : speed;
 }
 
-/* Sets its goal and its speed. From then on its motion is stored. */
+/* Sets the goal and the speed of a gate or a pit. From then on its motion is stored. */
 static void slide_begin(struct game *game, struct fb_object *head, bool opens, double speed)
 {
     mechanism_set(game, head, FB_KEY_SIGNALLED, true);
@@ -77,9 +75,10 @@ static void slide_stop(struct game *game, struct fb_object *head, enum keeping k
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Gates, which signals open and shut. Under `game.gates: walk` one also opens when it is
- * walked into. */
+ * Gates, which signals open and shut. Under `game.gates: walk` a gate also opens when it is walked
+ * into. */
 
+/* A plain gate whose archetype has a speed opens and shuts by itself, without end. */
 static bool never_rests(const struct fb_object *gate)
 {
     const struct fb_object plain = {.kind = gate->kind->archetype->kind};
@@ -120,7 +119,7 @@ static void set_blocking(struct game *game, struct fb_object *gate, bool blocks,
         mechanism_set_as(game, gate, FB_KEY_MOVE_BLOCK, blocks ? FB_MOVE_ALL : 0, keeping);
 }
 
-/* The topmost thing on its square that it cannot shut on, or NULL. */
+/* The topmost thing on the gate's square that the gate cannot shut on, or NULL. */
 static struct fb_object *in_the_way(struct game *game, const struct fb_object *gate)
 {
     struct fb_object *thing = fb_map_top(gate->map, gate->x, gate->y);
@@ -143,9 +142,7 @@ static bool clear_the_way(struct game *game, const struct fb_object *gate)
     return !in_the_way(game, gate);
 }
 
-/* The rest is shared with timed gates. This moves a gate one frame toward its goal, and returns
- * whether it is there.
- *
+/* Moves a plain or a timed gate one frame toward its goal, and returns whether it is there.
  * `move_state` is set while a gate that could not shut runs back to try again. */
 static bool gate_move(struct game *game, struct fb_object *gate)
 {
@@ -176,14 +173,14 @@ static bool gate_stands_open(const struct game *game, const struct fb_object *ga
     return slide_frame(game, gate) == 0 && !fb_object_traits(gate)->move_block;
 }
 
-/* For the row: `open` and `wake`. */
 static bool gate_open_by_hand(struct player *player, struct fb_object *gate)
 {
     struct game *game = player->game;
     if (game->gates_need_signals)
         return false;
 
-    /* Its tails may lie on other maps, out of reach. So it goes as a door does. */
+    /* The tails of a multi-part gate may lie on other maps, out of reach. So such a gate vanishes,
+     * as a door does, and so does a gate that is alive. */
     if (fb_object_is(gate, FB_TRAIT_HAS_PARTS | FB_TRAIT_ALIVE)) {
         spill_and_destroy(game->world, gate);
         return true;
@@ -241,9 +238,9 @@ const struct behaviour gate_behaviour = {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Gates that any signal opens, and that shut again after `maxhp` turns. */
+ * Timed gates, which any signal opens, and which shut again after `maxhp` turns. */
 
-/* Its archetype gives it a speed, which counts only once a signal has come. */
+/* A timed gate's archetype gives it a speed, which counts only once a signal has come. */
 static double timed_gate_pace(const struct game *game, const struct fb_object *gate)
 {
     return slide_keeping(gate) == STORED ? mechanism_speed(game, gate) : 0;
@@ -264,7 +261,7 @@ static bool timed_gate_heeds(const struct signal *signal)
            !gate_stands_open(signal->game, signal->head);
 }
 
-/* `hp` counts the turns for which it has still to stand open. */
+/* `hp` is how many more turns the gate is to stand open. */
 static void timed_gate_run(struct game *game, struct fb_object *gate)
 {
     int64_t turns = fb_object_int(gate, FB_KEY_HP);
@@ -292,11 +289,11 @@ const struct behaviour timed_gate_behaviour = {
 /* -------------------------------------------------------------------------------------------------
  * Pits, which signals open and shut, and which drop things near `hp`,`sp` on their map. */
 
-/* Each thing searches for a square of its own, so a hoard falls a share at a time. */
-enum { MOST_AT_ONCE = 100 };
+/* Each thing that falls searches for a square of its own, so only this many fall at a time. */
+enum { MOST_FALLING = 100 };
 
-static void drop(struct game *game, const struct fb_object *part, struct fb_object *thing,
-                 enum landing landing)
+static void pit_drop(struct game *game, const struct fb_object *part, struct fb_object *thing,
+                     enum landing landing)
 {
     if (!shove_can_move(thing) || !mechanism_feels(part, thing) || object_is_ghost(game, thing))
         return;
@@ -316,19 +313,19 @@ static void pit_swallow(struct game *game, const struct fb_object *part, struct 
 {
     if (thing) {
         if (thing->map == part->map && thing->x == part->x && thing->y == part->y)
-            drop(game, part, thing, landing);
+            pit_drop(game, part, thing, landing);
         return;
     }
 
-    /* A thing takes its tails along, so the things are chosen before any falls. */
-    struct fb_object *things[MOST_AT_ONCE];
+    /* A thing that falls takes its tails along, so all the things are chosen before any falls. */
+    struct fb_object *things[MOST_FALLING];
     size_t count = 0;
-    for (thing = fb_map_top(part->map, part->x, part->y); thing && count < MOST_AT_ONCE;
+    for (thing = fb_map_top(part->map, part->x, part->y); thing && count < MOST_FALLING;
          thing = thing->below)
         if (thing != part && shove_can_move(thing))
             things[count++] = thing;
     while (count > 0)
-        drop(game, part, things[--count], landing);
+        pit_drop(game, part, things[--count], landing);
 }
 
 static void pit_arrive(const struct contact *contact)

@@ -1,16 +1,10 @@
-/* What the types of mechanism share. */
+/* What the types of mechanism share: their state, their frames, and what they heed. */
 #include <firebreak/animation.h>
 
-#include "common/base/text.h"
-#include "server/rules/base/behaviour.h"
 #include "server/rules/base/effects.h"
 #include "server/rules/mechanisms/mechanisms.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-/* -------------------------------------------------------------------------------------------------
- * What the types of mechanism share: their state, their frames, and what they heed. */
 
 static void set_text(struct game *game, struct fb_object *object, enum fb_key key, const char *text,
                      enum keeping keeping)
@@ -100,7 +94,7 @@ bool mechanism_is_heeded(const struct contact *sender, bool is_push, bool then_r
     if (!number || !group_can_hear(group, game->effects.chain))
         return false;
 
-    /* Words are worth paying for only where they are all that the map offers. */
+    /* A sign's message is worth paying for only if the group has nothing but signs to offer. */
     bool speaks = false, offers_more = false;
     for (const struct wired *member = group.first; member != group.end; member++) {
         const struct behaviour *row = member->row;
@@ -142,8 +136,8 @@ static bool never(const struct signal *signal UNUSED)
     return false;
 }
 
-/* For receivers that do nothing here. This row is how an altar knows that their group would not
- * give what was paid for. */
+/* The row for mechanisms that hear signals in Crossfire but do nothing here. It tells an altar in
+ * their group that a sacrifice would buy nothing. */
 const struct behaviour unsupported_receiver_behaviour = {
     .heeds = never,
 };

@@ -1,6 +1,4 @@
 /* Mechanisms that move things, and obstacles that a player can push away or break down. */
-#include "server/player/player.h"
-#include "server/rules/base/behaviour.h"
 #include "server/rules/base/effects.h"
 #include "server/rules/base/move.h"
 #include "server/rules/creatures/creatures.h"
@@ -13,9 +11,9 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Mechanisms moving things about their map. */
+ * Moving things about their map. */
 
-enum { REACH = 3, SIDE = 2 * REACH + 1 };
+enum { LANDING_RADIUS = 3, LANDING_SIDE = 2 * LANDING_RADIUS + 1 };
 
 bool shove_can_move(const struct fb_object *thing)
 {
@@ -42,7 +40,7 @@ void shove_to(struct game *game, struct fb_object *thing, int x, int y)
         move_to(player, thing, (struct fb_place){fb_map_site(thing->map), x, y});
         effect_player_moved(game, thing);
 
-        /* One who is waiting for nothing needs a turn, to be shown the new view. */
+        /* A player who is in no queue needs a turn, to be shown the new view. */
         if (!player->queue)
             player_queue(player, &game->for_poll);
     } else if (!(thing->flags & FB_OBJECT_TRANSIENT)) {
@@ -72,9 +70,10 @@ struct fb_place shove_find_room(struct game *game, const struct fb_object *thing
     if (!fb_map_contains(thing->map, x, y))
         return (struct fb_place){0};
 
-    /* A search by breadth, so the first free square is the nearest. */
-    struct fb_place queue[SIDE * SIDE] = {{fb_map_site(thing->map), x, y}}, chosen = {0};
-    bool seen[SIDE][SIDE] = {[REACH][REACH] = true};
+    /* The search is breadth first, so the first free square is the nearest. */
+    struct fb_place queue[LANDING_SIDE * LANDING_SIDE] = {{fb_map_site(thing->map), x, y}},
+                                         chosen = {0};
+    bool seen[LANDING_SIDE][LANDING_SIDE] = {[LANDING_RADIUS][LANDING_RADIUS] = true};
     int found = 0;
     for (size_t next = 0, count = 1; next < count && !(found && landing == LAND_NEAREST); next++) {
         struct fb_place at = queue[next];
@@ -83,11 +82,11 @@ struct fb_place shove_find_room(struct game *game, const struct fb_object *thing
             chosen = at;
         for (int direction = 0; direction < DIRECTIONS; direction++) {
             struct fb_place to = one_step(at, direction);
-            if (abs(to.x - x) > REACH || abs(to.y - y) > REACH ||
+            if (abs(to.x - x) > LANDING_RADIUS || abs(to.y - y) > LANDING_RADIUS ||
                 !fb_map_contains(thing->map, to.x, to.y) ||
-                seen[to.x - x + REACH][to.y - y + REACH])
+                seen[to.x - x + LANDING_RADIUS][to.y - y + LANDING_RADIUS])
                 continue;
-            seen[to.x - x + REACH][to.y - y + REACH] = true;
+            seen[to.x - x + LANDING_RADIUS][to.y - y + LANDING_RADIUS] = true;
             if (!is_walled(to))
                 queue[count++] = to;
         }
@@ -96,16 +95,16 @@ struct fb_place shove_find_room(struct game *game, const struct fb_object *thing
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Movers, which make the living step in the direction `sp`, counted clockwise from 1 for
- * north. They move players only if they have a `level`. */
+ * Movers, which make living things step in the direction `sp`, counted clockwise from 1 for north.
+ * They move players only if they have a `level`. */
 
 enum {
     USUAL_HOLD = 2,    /* In the mover's turns. */
     LONGEST_HOLD = 100 /* In ticks, however slow the mover is. */
 };
 
-static bool can_move(struct game *game, const struct fb_object *mover,
-                     const struct fb_object *victim)
+static bool mover_can_move(struct game *game, const struct fb_object *mover,
+                           const struct fb_object *victim)
 {
     if (!fb_object_is(victim, FB_TRAIT_ALIVE) || victim->flags & FB_OBJECT_TAIL ||
         !(mechanism_move_type(victim) & mechanism_move_type(mover)))
@@ -115,14 +114,15 @@ static bool can_move(struct game *game, const struct fb_object *mover,
                : game->monsters && fb_object_is(victim, FB_TRAIT_MONSTER);
 }
 
-static void hold(const struct contact *contact)
+/* A mover with an `attacktype` keeps a player who arrives from walking for `maxsp` of its turns. */
+static void mover_hold(const struct contact *contact)
 {
     struct game *game = contact->game;
     const struct fb_object *mover = contact->head;
     struct player *player = contact->thing ? player_of(game, contact->thing) : NULL;
     double speed = mechanism_speed(game, mover);
     if (!player || speed == 0 || !fb_object_int(mover, FB_KEY_ATTACKTYPE) ||
-        !can_move(game, mover, contact->thing))
+        !mover_can_move(game, mover, contact->thing))
         return;
     int64_t turns = fb_object_int(mover, FB_KEY_MAXSP);
     double ticks = (double)(turns > 0 ? turns : USUAL_HOLD) * (1 + 1 / speed);
@@ -132,7 +132,7 @@ static void hold(const struct contact *contact)
 static void mover_run(struct game *game, struct fb_object *mover)
 {
     struct fb_object *victim = fb_map_top(mover->map, mover->x, mover->y);
-    while (victim && !can_move(game, mover, victim))
+    while (victim && !mover_can_move(game, mover, victim))
         victim = fb_map_skip_items(victim);
     if (!victim)
         return;
@@ -149,14 +149,13 @@ static void mover_run(struct game *game, struct fb_object *mover)
 }
 
 const struct behaviour mover_behaviour = {
-    .arrive = hold,
+    .arrive = mover_hold,
     .pace = mechanism_speed,
     .run = mover_run,
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Boulders and all else with `can_roll`, whatever its type. Walking into one pushes
- * it. */
+ * Boulders, and anything else with `can_roll`, whatever its type. Walking into one pushes it. */
 
 enum {
     STRENGTH = 14, /* That of a new character in Crossfire. */
@@ -169,7 +168,8 @@ static bool can_roll(const struct fb_object *head)
     return fb_object_int(head, FB_KEY_CAN_ROLL) && !fb_object_is(head, FB_TRAIT_ALIVE);
 }
 
-/* Lists the row that begins with `first`, and returns its length, or 0 if it cannot move. */
+/* Lists the row of rolling things that begins with `first`. Returns its length, or 0 if the row
+ * cannot move. */
 static size_t find_row(struct fb_object *first, int dx, int dy, struct fb_object *row[LONGEST_ROW])
 {
     struct fb_object *next = first;
@@ -185,7 +185,7 @@ static size_t find_row(struct fb_object *first, int dx, int dy, struct fb_object
     return 0;
 }
 
-static enum bump push(struct player *player, struct fb_object *first)
+static enum bump push_row(struct player *player, struct fb_object *first)
 {
     struct game *game = player->game;
     int dx = player->walk.dx, dy = player->walk.dy;
@@ -201,7 +201,8 @@ static enum bump push(struct player *player, struct fb_object *first)
         return BUMP_WALK_ON;
     }
 
-    /* From the far end. A wall may lie under one of the row, so each looks before it moves. */
+    /* The row moves from its far end. A wall may lie under one of its members, so each checks its
+     * next square before it moves. */
     while (count-- > 0) {
         struct fb_object *each = row[count];
         if (!shove_fits(each, each->x + dx, each->y + dy))
@@ -214,7 +215,7 @@ static enum bump push(struct player *player, struct fb_object *first)
 
 const struct behaviour rollable_behaviour = {
     .covers = can_roll,
-    .bump = push,
+    .bump = push_row,
 };
 
 /* -------------------------------------------------------------------------------------------------
@@ -243,7 +244,7 @@ static void crumble(struct game *game, struct fb_object *wall, int last_frame)
     spill_and_destroy(game->world, wall);
 }
 
-static enum bump strike(struct player *player, struct fb_object *wall)
+static enum bump strike_wall(struct player *player, struct fb_object *wall)
 {
     struct game *game = player->game;
     int64_t health = fb_object_int(wall, FB_KEY_HP) - combat_blow(player);
@@ -264,5 +265,5 @@ static enum bump strike(struct player *player, struct fb_object *wall)
 
 const struct behaviour breakable_behaviour = {
     .covers = is_breakable,
-    .bump = strike,
+    .bump = strike_wall,
 };

@@ -1,5 +1,9 @@
-/* Words: what a player says and who answers, and signs and books. */
-#include "server/player/player.h"
+/* Words: what a player says and who answers, and signs and books.
+ *
+ * Whatever lies within two squares of a speaker answers if its `msg` has a line `@match A|B` that
+ * fits the words. The lines from there to the next `@match` are the answer. Among them, each line
+ * `@reply WORD TEXT` or `@question WORD TEXT` offers the player something to say next. A magic ear
+ * answers without a name, and alternates between sending a push and a release. */
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/view/things.h"
 
@@ -7,7 +11,7 @@
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * What a player says, and the people and magic ears that answer. */
+ * Reading a dialogue. */
 
 enum { EARSHOT = 2, LONGEST_PATTERN = 255 };
 
@@ -27,7 +31,7 @@ static size_t count_blanks(const char *text)
 }
 
 /* What follows `keyword` and its blanks if that is the line's first word, and else NULL. */
-static const char *after(const char *line, const char *keyword)
+static const char *after_keyword(const char *line, const char *keyword)
 {
     size_t length = strlen(keyword);
     if (strncmp(line, keyword, length) != 0)
@@ -39,7 +43,7 @@ static const char *after(const char *line, const char *keyword)
 /* The first `@match` line from here on, or else the end of the text. */
 static const char *find_match_line(const char *line)
 {
-    while (*line && !after(line, "@match"))
+    while (*line && !after_keyword(line, "@match"))
         line = next_line(line);
     return line;
 }
@@ -47,7 +51,7 @@ static const char *find_match_line(const char *line)
 /* A pattern that is not a regular expression is taken as it stands. */
 static bool fits_pattern(const char *text, size_t length, const char *words)
 {
-    /* Makers write `*` for anything at all, and `*word*` for `word`. */
+    /* Map makers write `*` for anything at all, and `*word*` for `word`. */
     bool had_star = false;
     for (; length > 0 && strchr(" \t*", *text); text++, length--)
         had_star |= *text == '*';
@@ -75,7 +79,7 @@ static bool fits_pattern(const char *text, size_t length, const char *words)
 
 static bool fits_line(const char *patterns, const char *words)
 {
-    /* A bare `@match` is a maker's slip for `@match *`. */
+    /* A bare `@match` is a map maker's slip for `@match *`. */
     if (*patterns == '\n')
         return true;
     for (;; patterns++) {
@@ -98,7 +102,7 @@ static const char *message_of(const struct fb_object *object)
 static const char *find_answer(const struct fb_object *object, const char *words)
 {
     const char *line = message_of(object);
-    while (*(line = find_match_line(line)) && !fits_line(after(line, "@match"), words))
+    while (*(line = find_match_line(line)) && !fits_line(after_keyword(line, "@match"), words))
         line = next_line(line);
     return *line ? next_line(line) : NULL;
 }
@@ -111,7 +115,8 @@ struct offer {
 
 static bool read_offer(const char *line, struct offer *offer)
 {
-    const char *word = after(line, "@reply") ? after(line, "@reply") : after(line, "@question");
+    const char *word = after_keyword(line, "@reply") ? after_keyword(line, "@reply")
+                                                     : after_keyword(line, "@question");
     if (!word)
         return false;
     size_t length = 0;
@@ -130,6 +135,9 @@ static bool find_offer(const struct fb_object *object, const char *words, struct
             return true;
     return false;
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Speaking and answering. */
 
 typedef ARRAY(struct fb_object *) listeners;
 
@@ -162,7 +170,8 @@ static void find_listeners(void *context, const struct fb_patch *patch)
     }
 }
 
-/* Whoever is not keeping up misses it. Otherwise talk could get them disconnected. */
+/* A player whose client is not keeping up misses the remark. Otherwise other people's talk could
+ * overflow their connection. */
 static void tell_onlookers(struct game *game, const struct fb_object *speaker, enum tone tone,
                            const char *name, const char *text)
 {
@@ -178,7 +187,7 @@ static void tell_onlookers(struct game *game, const struct fb_object *speaker, e
     fb_buffer_free(&remark);
 }
 
-static void answer(struct player *player, struct fb_object *listener, const char *line)
+static void give_answer(struct player *player, struct fb_object *listener, const char *line)
 {
     struct fb_buffer text = {0}, offers = {0};
     struct offer offer;
@@ -222,7 +231,7 @@ void speech_say(struct player *player, const char *words)
     for (size_t i = 0; i < found.count; i++) {
         const char *line = find_answer(found.items[i], words);
         if (line)
-            answer(player, found.items[i], line);
+            give_answer(player, found.items[i], line);
         is_answered |= line != NULL;
         mute = talks_by_script(found.items[i]) ? found.items[i] : mute;
     }
@@ -233,7 +242,7 @@ void speech_say(struct player *player, const char *words)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Things with writing on them: books, and signs. */
+ * Books and signs. */
 
 static bool read_writing(struct player *player, struct fb_object *head)
 {
@@ -251,7 +260,8 @@ static bool has_words_left(const struct fb_object *sign)
            (most <= 0 || fb_object_int(sign, FB_KEY_LAST_EAT) < most);
 }
 
-/* `food` limits the showings, and `last_eat` counts them. Returns whether this one may be made. */
+/* A sign's `food` limits how often it is shown, and `last_eat` counts the showings. Returns whether
+ * it may be shown now. */
 static bool count_showing(struct game *game, struct fb_object *sign)
 {
     if (!has_words_left(sign))
@@ -276,7 +286,7 @@ static void read_in_passing(struct player *player, struct fb_object *part)
         read_writing(player, head);
 }
 
-static void speak(const struct signal *signal)
+static void sign_speak(const struct signal *signal)
 {
     if (!thing_has_dialogue(signal->head) && count_showing(signal->game, signal->head))
         announce_on_map(signal->game, signal->head, fb_object_text(signal->head, FB_KEY_MSG));
@@ -291,7 +301,7 @@ const struct behaviour sign_behaviour = {
     .apply = read_sign,
     .step_on = read_in_passing,
     .explains_itself = true,
-    .signal = speak,
+    .signal = sign_speak,
     .heeds = sign_heeds,
     .only_speaks = true,
 };

@@ -1,12 +1,10 @@
 /* Exits and teleporters, which take a player to another place. */
-#include "server/player/player.h"
-#include "server/rules/base/behaviour.h"
 #include "server/rules/base/move.h"
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/view/things.h"
 
 /* -------------------------------------------------------------------------------------------------
- * Exits, which lead to a square of another map or of the same one. */
+ * Exits, which lead to a square of another map or of the same map. */
 
 /* Some buildings are scenery that leads nowhere, with the real exit laid beneath them. */
 struct fb_object *exit_find(struct fb_object *top)
@@ -39,13 +37,12 @@ const struct behaviour exit_behaviour = {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Teleporters, which act on their own turn, on a signal, or when they are applied;
- * and shop mats, which are teleporters that act when they are stepped on. */
+ * Teleporters, which act on their turn, on a signal, or when they are applied. */
 
 /* How far a mat, or a teleporter with no destination, looks for its partner. */
 enum { PARTNER_RADIUS = 5 };
 
-/* The bits of `subtype`, each of which names what a teleporter leaves alone. */
+/* The bits of a teleporter's `subtype`, which limit what it takes. */
 enum {
     ONLY_PLAYERS = 1 << 0,
     NO_PLAYERS = 1 << 1,
@@ -54,7 +51,7 @@ enum {
     ONLY_ITEMS = 1 << 4,
 };
 
-static bool accepts(const struct fb_object *self, const struct fb_object *thing)
+static bool teleporter_accepts(const struct fb_object *self, const struct fb_object *thing)
 {
     int64_t excluding = (thing->flags & FB_OBJECT_TRANSIENT ? NO_PLAYERS : ONLY_PLAYERS) |
                         (fb_object_is(thing, FB_TRAIT_MONSTER) ? NO_MONSTERS : ONLY_MONSTERS) |
@@ -64,7 +61,8 @@ static bool accepts(const struct fb_object *self, const struct fb_object *thing)
             object_has_text(self, FB_KEY_OTHER_ARCH, fb_object_archetype_name(thing)));
 }
 
-/* Picks at random one of the other objects of the same type nearby. */
+/* Picks at random one of the other objects of the same type nearby. Returns NULL if there is
+ * none. */
 static const struct fb_object *find_partner(struct game *game, const struct fb_object *self)
 {
     const struct fb_object *partner = NULL;
@@ -112,9 +110,10 @@ static struct fb_place landing_by(const struct fb_object *partner, const struct 
     return best;
 }
 
-/* Where something goes within the map. The site is NULL if there is nowhere. */
-static struct fb_place destination(struct game *game, const struct fb_object *self,
-                                   const struct fb_object *traveller)
+/* Where a teleporter or a mat sends `traveller` within its own map. The site is NULL if there is
+ * nowhere. */
+static struct fb_place destination_on_map(struct game *game, const struct fb_object *self,
+                                          const struct fb_object *traveller)
 {
     int x = (int)fb_object_int(self, FB_KEY_HP), y = (int)fb_object_int(self, FB_KEY_SP);
     if (fb_object_traits(self)->type == FB_TYPE_TELEPORTER && (x != 0 || y != 0))
@@ -134,9 +133,10 @@ static bool teleport_player(struct player *player, struct fb_object *device)
         travel_by_exit(player, device);
         return true;
     }
-    struct fb_place place = destination(player->game, device, player_body(player));
+    struct fb_place place = destination_on_map(player->game, device, player_body(player));
 
-    /* Travel sets nothing off where it lands. That suits a mat, which may land on its partner. */
+    /* shove_to() sets off what lies where the player lands, and travel_begin() does not. So a mat
+     * uses travel_begin(), because the player may land on its partner. */
     if (place.site && fb_object_traits(device)->type == FB_TYPE_TELEPORTER &&
         shove_fits(player_body(player), place.x, place.y))
         shove_to(player->game, player_body(player), place.x, place.y);
@@ -159,19 +159,19 @@ static struct visitor_search footprint(const struct fb_object *head)
     return box;
 }
 
-static bool apply(struct player *player, struct fb_object *self)
+static bool teleporter_apply(struct player *player, struct fb_object *self)
 {
-    return accepts(self, player_body(player)) && teleport_player(player, self);
+    return teleporter_accepts(self, player_body(player)) && teleport_player(player, self);
 }
 
 static bool can_take(const struct fb_object *self, const struct player *player)
 {
     return player && !player->leaving && !travel_is_under_way(player) &&
-           accepts(self, player_body(player));
+           teleporter_accepts(self, player_body(player));
 }
 
-/* It tries once for each time that a player steps on it. Otherwise one that leads nowhere would say
- * so on every turn. */
+/* A teleporter tries once for each time that a player steps on it. Otherwise a teleporter that
+ * leads nowhere would say so on every turn. */
 static void try_on(struct player *player, struct fb_object *self)
 {
     if (player->teleporter_tried || !can_take(self, player) || !player_stands_on(player, self))
@@ -181,9 +181,9 @@ static void try_on(struct player *player, struct fb_object *self)
     teleport_player(player, self);
 }
 
-/* The lowest thing on a part that the teleporter would send, apart from a player; or NULL. It need
- * not be loose: guilds bring in the portals and the desks that they buy this way. Only players go
- * to other maps. */
+/* The lowest thing on `part`, other than a player, that the teleporter would send, or NULL. It need
+ * not be something that can be picked up: this is how Crossfire's guilds get the portals and desks
+ * that they buy. A teleporter to another map takes only players. */
 static struct fb_object *find_cargo(const struct game *game, const struct fb_object *part)
 {
     const struct fb_object *self = thing_head(part);
@@ -191,7 +191,8 @@ static struct fb_object *find_cargo(const struct game *game, const struct fb_obj
     for (int height = 0; thing && height < PILE_DEPTH; height++, thing = thing->above)
         if (!(thing->flags & (FB_OBJECT_TRANSIENT | FB_OBJECT_TAIL)) &&
             !fb_object_is(thing, FB_TRAIT_FLOOR) &&
-            (game->monsters || !fb_object_is(thing, FB_TRAIT_MONSTER)) && accepts(self, thing))
+            (game->monsters || !fb_object_is(thing, FB_TRAIT_MONSTER)) &&
+            teleporter_accepts(self, thing))
             return thing;
     return NULL;
 }
@@ -201,7 +202,7 @@ static struct fb_place find_landing(struct game *game, const struct fb_object *p
                                     const struct fb_object *cargo)
 {
     struct fb_place place =
-        cargo ? destination(game, thing_head(part), cargo) : (struct fb_place){0};
+        cargo ? destination_on_map(game, thing_head(part), cargo) : (struct fb_place){0};
     return place.site ? shove_find_room(game, cargo, place.x, place.y, LAND_NEAREST) : place;
 }
 
@@ -213,7 +214,7 @@ static void send_cargo(struct game *game, const struct fb_object *part)
         shove_to(game, cargo, place.x, place.y);
 }
 
-static void take_turn(const struct turn *turn)
+static void teleporter_take_turn(const struct turn *turn)
 {
     struct fb_object *self = turn->self;
     for (struct visitor_search search = footprint(self);
@@ -251,30 +252,34 @@ static bool send_from(struct game *game, struct fb_object *part)
     return teleport_player(player, fb_object_head(part));
 }
 
-static void act_on_signal(const struct signal *signal)
+static void teleporter_follow(const struct signal *signal)
 {
     each_part(signal->game, signal->head, send_from);
 }
 
-static bool is_loaded(struct game *game, struct fb_object *part)
+static bool has_load(struct game *game, struct fb_object *part)
 {
     return find_landing(game, part, find_cargo(game, part)).site ||
            can_take(thing_head(part), player_on(game, part));
 }
 
-/* Whoever pays for a push and a release may mean to be standing on it by the release. */
-static bool heeds(const struct signal *signal)
+/* A player who pays for a push and a release may mean to step onto the teleporter before the
+ * release. */
+static bool teleporter_heeds(const struct signal *signal)
 {
     return (signal->release_follows && fb_object_int(signal->head, FB_KEY_ACTIVATE_ON_RELEASE)) ||
-           each_part(signal->game, signal->head, is_loaded);
+           each_part(signal->game, signal->head, has_load);
 }
 
 const struct behaviour teleporter_behaviour = {
-    .apply = apply,
-    .take_turn = take_turn,
-    .signal = act_on_signal,
-    .heeds = heeds,
+    .apply = teleporter_apply,
+    .take_turn = teleporter_take_turn,
+    .signal = teleporter_follow,
+    .heeds = teleporter_heeds,
 };
+
+/* -------------------------------------------------------------------------------------------------
+ * Shop mats, which are teleporters that act when they are stepped on. */
 
 static bool cross_mat(struct player *player, struct fb_object *mat)
 {
