@@ -11,25 +11,25 @@
 
 enum { MOST_ARGUMENTS = 6 };
 
-static long (*real_syscall)(long number, ...);
+static long (*real_syscall)(long sysno, ...);
 
 __attribute__((constructor)) static void find_real_syscall(void)
 {
     *(void **)&real_syscall = dlsym(RTLD_NEXT, "syscall");
 }
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
     long words[MOST_ARGUMENTS];
     va_list arguments;
-    va_start(arguments, number);
+    va_start(arguments, sysno);
     for (int i = 0; i < MOST_ARGUMENTS; i++)
         words[i] = va_arg(arguments, long);
     va_end(arguments);
 
-    if (number == SYS_close)
+    if (sysno == SYS_close)
         return close((int)words[0]);
     if (!real_syscall) /* jemalloc calls this before the constructors have run. */
         find_real_syscall();
-    return real_syscall(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+    return real_syscall(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
