@@ -106,7 +106,7 @@ libserver_a_SOURCES = \
 	server/web/web.h
 
 # The assembler builds these into web.o, unseen by the compiler's tracking of dependencies.
-dashboard_files = \
+web_files = \
 	server/web/dashboard/catalogue.js \
 	server/web/dashboard/charts.js \
 	server/web/dashboard/details.js \
@@ -122,11 +122,7 @@ dashboard_files = \
 	server/web/dashboard/style.css \
 	server/web/dashboard/table.js \
 	server/web/dashboard/world.js \
-	server/web/dashboard/zoom.js
-EXTRA_DIST += $(dashboard_files)
-server/web/web.$(OBJEXT): $(dashboard_files)
-
-play_files = \
+	server/web/dashboard/zoom.js \
 	server/web/play/controls.js \
 	server/web/play/dom.js \
 	server/web/play/figures.js \
@@ -139,6 +135,7 @@ play_files = \
 	server/web/play/pictures.js \
 	server/web/play/prompt.js \
 	server/web/play/route.js \
+	server/web/play/shared.js \
 	server/web/play/sketches.js \
 	server/web/play/squares.js \
 	server/web/play/style.css \
@@ -147,5 +144,5 @@ play_files = \
 	server/web/play/units.js \
 	server/web/play/view.js \
 	server/web/play/walker.js
-EXTRA_DIST += $(play_files)
-server/web/web.$(OBJEXT): $(play_files)
+EXTRA_DIST += $(web_files)
+server/web/web.$(OBJEXT): $(web_files)

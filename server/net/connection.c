@@ -1,3 +1,9 @@
+/* Listeners and connections, on libuv.
+ *
+ * A connection is on the net's `open` list, then on `closing` while its last output goes out, and
+ * is then destroyed. One that has output is also on `to_flush`, which is worked through just before
+ * the loop waits. A channel is a listener whose connections are sockets that another thread has
+ * accepted, passed through a Unix socket pair. */
 #include "server/net/connection.h"
 
 #include "common/base/containers.h"
@@ -11,14 +17,15 @@
 #include <unistd.h>
 
 enum {
-    /* The player's own commands wait when the peer leaves this much unread, or when the second
-     * amount has gathered since the last try to send. Only one huge answer reaches the third. */
+    /* A player's commands wait while the peer leaves CONGESTED_AT bytes unread, or once
+     * MOST_GATHERED have gathered since the last try to send. So only a single huge answer can
+     * reach DROPPED_AT, at which the connection is dropped. */
     CONGESTED_AT = 64 * 1024,
     MOST_GATHERED = 256 * 1024,
     DROPPED_AT = 4 * 1024 * 1024,
     USUAL_OUTPUT = 6 * 1024, /* A view in colour. */
     READ_SIZE = 4096,
-    /* How long a closing connection may take to read its last words. */
+    /* How long a closing connection's peer may take to read the last output. */
     LINGER_MS = 2000,
     MOST_LISTENERS = 8,
 };
@@ -28,11 +35,11 @@ struct listener {
         uv_handle_t handle;
         uv_stream_t stream;
         uv_tcp_t tcp;
-        uv_pipe_t pipe; /* Of a channel. */
+        uv_pipe_t pipe; /* Only for a channel. */
     };
-    int other_end; /* Of a channel, or else -1. */
+    int other_end; /* The end of a channel that sockets are sent to, or else -1. */
     const struct protocol *protocol;
-    bool has_caller; /* libuv holds a connection for us, and listens no more until we take it. */
+    bool has_caller; /* libuv holds a new connection, and listens no more until it is accepted. */
 };
 
 struct connection {
@@ -49,11 +56,11 @@ struct connection {
     void *context;
 
     struct fb_buffer output;  /* Being gathered. */
-    struct fb_buffer sending; /* With libuv, as the socket would not take it at once. */
+    struct fb_buffer sending; /* Given to libuv, as the socket would not take it at once. */
     uv_write_t write;
     uv_shutdown_t shutdown;
     bool reading, ended, to_flush, shut;
-    uint64_t close_by; /* Once it is closing. */
+    uint64_t close_by; /* When it is destroyed at the latest. 0 until it is closing. */
 
     struct connection *prev, *next; /* In the net's `open` or `closing`. */
     struct connection *prev_to_flush, *next_to_flush;
@@ -70,9 +77,12 @@ struct net {
     size_t open_count, closing_count;
     size_t limit, most_lingering;
     bool is_closing;
-    size_t handles; /* That libuv has yet to finish with. The net is freed after the last. */
+    size_t handles; /* How many handles libuv has yet to close. The net is freed after the last. */
     char input[READ_SIZE];
 };
+
+/* -------------------------------------------------------------------------------------------------
+ * Sending, and destroying a connection. */
 
 static void forget_handle(struct net *net)
 {
@@ -103,7 +113,7 @@ static void set_to_flush(struct connection *connection, bool wanted)
     connection->to_flush = wanted;
 }
 
-static void destroy(struct connection *connection)
+static void destroy_connection(struct connection *connection)
 {
     if (uv_is_closing(&connection->handle))
         return;
@@ -121,7 +131,7 @@ static void on_written(uv_write_t *write, int status)
     struct connection *connection = CONTAINER_OF(write, struct connection, write);
     fb_buffer_free(&connection->sending);
     if (status < 0)
-        destroy(connection);
+        destroy_connection(connection);
     else if (!uv_is_closing(&connection->handle))
         set_to_flush(connection, true);
 }
@@ -156,8 +166,9 @@ static bool send_output(struct connection *connection)
         return uv_write(&connection->write, &connection->stream, &rest, 1, on_written) == 0;
     }
 
-    /* Kept for this connection's next answer, the buffer would have left the processor's cache by
-     * then. Freed, it is the next one's, and an idle connection costs nothing. */
+    /* If the buffer were kept for this connection's next answer, it would have left the processor's
+     * cache by then. Once it is freed, the next connection gets the same memory, and an idle
+     * connection costs nothing. */
     fb_buffer_free(output);
     return true;
 }
@@ -173,12 +184,13 @@ static void flush(struct connection *connection)
 {
     set_to_flush(connection, false);
     if (!send_output(connection)) {
-        destroy(connection);
+        destroy_connection(connection);
     } else if (connection->close_by && !connection->sending.data) {
-        /* Closing with input unread would reset the connection, and the peer could lose our last
-         * words. So only our side is shut, and the rest is read and thrown away until it closes. */
+        /* Closing with input unread would reset the connection, and the peer could lose the last
+         * output. So only the sending side is shut, and input is read and thrown away until the
+         * peer closes. */
         if (connection->ended || connection->closed)
-            destroy(connection);
+            destroy_connection(connection);
         else if (!connection->shut)
             uv_shutdown(&connection->shutdown, &connection->stream, NULL);
         connection->shut = true;
@@ -189,7 +201,8 @@ static void flush_within_budget(struct net *net)
 {
     struct budget *budget = &net->game->budget;
     while (net->to_flush && budget_allows(budget, BUDGET_SENDING)) {
-        /* Most have sent their answer already, and are not worth a look at the clock. */
+        /* Most connections have sent their answer already, and are not worth a look at the
+         * clock. */
         if (net->to_flush->output.length == 0 && !net->to_flush->close_by) {
             flush(net->to_flush);
             continue;
@@ -199,7 +212,7 @@ static void flush_within_budget(struct net *net)
         lag_note(net->lag, LAG_SENDING, NULL, budget_end(budget, BUDGET_SENDING, began).wall);
     }
     while (net->closing && uv_now(net->flusher.loop) >= net->closing->close_by)
-        destroy(net->closing);
+        destroy_connection(net->closing);
 }
 
 static void on_prepare(uv_prepare_t *flusher)
@@ -223,7 +236,7 @@ void net_tick(struct net *net)
         budget_end(budget, BUDGET_SCREENS, screen_began);
     }
 
-    /* Those who have missed this tick are first in the next. */
+    /* The connections that have missed this tick go first in the next. */
     while (connection && net->open != connection) {
         struct connection *served = net->open;
         DL_DELETE(net->open, served);
@@ -231,6 +244,9 @@ void net_tick(struct net *net)
     }
     lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Receiving, and what a protocol calls. */
 
 static void on_alloc(uv_handle_t *handle, size_t suggested UNUSED, uv_buf_t *buffer)
 {
@@ -249,7 +265,7 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
         else
             connection->protocol->end(connection->session);
     } else if (count < 0) {
-        destroy(connection);
+        destroy_connection(connection);
     } else if (count > 0 && !connection->close_by) {
         connection->protocol->receive(connection->session, buffer->base, (size_t)count);
     }
@@ -299,6 +315,9 @@ void connection_close(struct connection *connection)
     set_to_flush(connection, true);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Accepting connections. */
+
 static struct connection *add_connection(struct net *net, const struct protocol *protocol)
 {
     struct connection *connection = calloc(1, sizeof *connection);
@@ -312,11 +331,11 @@ static struct connection *add_connection(struct net *net, const struct protocol 
     return connection;
 }
 
-static bool serve(struct connection *connection, const char *address)
+static bool start_session(struct connection *connection, const char *address)
 {
     connection->session = connection->protocol->open(connection, connection->net->game, address);
     if (!connection->session) {
-        destroy(connection);
+        destroy_connection(connection);
         return false;
     }
     connection_set_reading(connection, true);
@@ -340,7 +359,7 @@ static void cut_lingering_short(struct net *net)
            net->open_count + net->closing_count > net->limit + net->most_lingering) {
         struct connection *oldest = net->closing;
         flush(oldest);
-        destroy(oldest);
+        destroy_connection(oldest);
     }
 }
 
@@ -359,7 +378,7 @@ static void take_caller(struct listener *listener)
         read_channel(listener);
     uv_tcp_init(server->loop, &connection->tcp);
     if (uv_accept(server, &connection->stream) != 0) {
-        destroy(connection);
+        destroy_connection(connection);
         return;
     }
     if (net->open_count > net->limit && !login_drop_oldest(net->game)) {
@@ -374,7 +393,7 @@ static void take_caller(struct listener *listener)
     net_format_address(&peer, address, sizeof address);
     uv_tcp_nodelay(&connection->tcp, true);
     uv_tcp_keepalive(&connection->tcp, true, 60);
-    serve(connection, address);
+    start_session(connection, address);
 }
 
 static void accept_within_budget(struct net *net, struct listener *listener)
@@ -394,8 +413,9 @@ static void on_connection(uv_stream_t *server, int status)
     accept_within_budget(server->data, listener);
 }
 
-/* Each socket comes with one byte, so a read of one byte brings one socket. The rest wait in the
- * kernel, where they count against no limit of ours, as callers do in a listener's backlog. */
+/* Each socket comes with one byte, so a read of one byte brings one socket. The other sockets wait
+ * in the kernel, as connections do in a listener's backlog, and do not count against the limit on
+ * open files. */
 static void on_channel_alloc(uv_handle_t *handle, size_t suggested UNUSED, uv_buf_t *buffer)
 {
     *buffer = uv_buf_init(((struct net *)handle->data)->input, 1);
@@ -462,13 +482,16 @@ bool net_adopt(struct net *net, const struct protocol *protocol, int socket,
     if (!connection || uv_pipe_open(&connection->pipe, socket) != 0) {
         close(socket);
         if (connection)
-            destroy(connection);
+            destroy_connection(connection);
         return false;
     }
     connection->closed = closed;
     connection->context = context;
-    return serve(connection, "this terminal");
+    return start_session(connection, "this terminal");
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Opening and closing the net. */
 
 bool net_fail_to_listen(const char *name, const struct sockaddr_storage *address, int cause,
                         struct fb_error *error)
@@ -498,7 +521,7 @@ bool net_listen(struct net *net, const struct protocol *protocol, struct sockadd
             uv_tcp_getsockname(&listener->tcp, (struct sockaddr *)address, &(int){sizeof *address});
 
     if (result == UV_EADDRINUSE && any_port) {
-        /* The port lies at the same offset in both families. */
+        /* The port lies at the same offset in IPv4 and IPv6 addresses. */
         ((struct sockaddr_in *)address)->sin_port = 0;
         return net_listen(net, protocol, address, false, error);
     }
@@ -545,7 +568,7 @@ void net_close(struct net *net)
     while (net->to_flush)
         flush(net->to_flush);
     while (net->open || net->closing)
-        destroy(net->open ? net->open : net->closing);
+        destroy_connection(net->open ? net->open : net->closing);
     for (size_t i = 0; i < net->listener_count; i++) {
         if (net->listeners[i].other_end >= 0)
             close(net->listeners[i].other_end);

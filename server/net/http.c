@@ -1,4 +1,7 @@
-/* The HTTP listeners, and the handshake that opens a WebSocket. */
+/* The HTTP listeners, on libmicrohttpd, and the handshake that opens a WebSocket.
+ *
+ * One thread runs all the listeners. A connection carries one request, and has one deadline. After
+ * a WebSocket's handshake, the socket is handed over to the loop. */
 #include "server/net/http.h"
 
 #include "common/base/containers.h"
@@ -7,7 +10,6 @@
 #include "server/net/connection.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <poll.h>
 #include <sha1.h>
 #include <sodium.h>
@@ -18,8 +20,7 @@
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The HTTP request and answer that open a WebSocket (RFC 6455, section 4).
- * The HTTP listener's thread only. */
+ * The handshake that opens a WebSocket (RFC 6455, section 4). */
 
 #define WEBSOCKET_VERSION "13"
 
@@ -27,7 +28,7 @@
 
 enum { KEY_BYTES = 16 };
 
-static const char *header(struct MHD_Connection *connection, const char *name)
+static const char *request_header(struct MHD_Connection *connection, const char *name)
 {
     const char *value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
     return value ? value : "";
@@ -44,7 +45,7 @@ static bool has_token(const char *list, const char *token)
     return false;
 }
 
-static bool is_key(const char *text)
+static bool is_websocket_key(const char *text)
 {
     uint8_t key[KEY_BYTES];
     size_t size;
@@ -56,22 +57,22 @@ static bool is_key(const char *text)
 /* Whether the client wanted a WebSocket, even if a proxy has dropped its `Upgrade` header. */
 static bool handshake_is_attempted(struct MHD_Connection *connection)
 {
-    return has_token(header(connection, "Upgrade"), "websocket") ||
-           *header(connection, "Sec-WebSocket-Key");
+    return has_token(request_header(connection, "Upgrade"), "websocket") ||
+           *request_header(connection, "Sec-WebSocket-Key");
 }
 
-/* Returns false, with the refusal in `reply`, unless the request is a sound handshake. */
+/* Returns false, with the refusal in `reply`, unless the request is a valid handshake. */
 static bool handshake_check(struct MHD_Connection *connection, const char *method,
                             const char *version, struct http_reply *reply)
 {
-    if (!has_token(header(connection, "Upgrade"), "websocket"))
+    if (!has_token(request_header(connection, "Upgrade"), "websocket"))
         http_refuse(reply, HTTP_UPGRADE_REQUIRED,
                     "there is no `Upgrade: websocket` header, which a proxy must pass on; "
                     "the page is at /play");
-    else if (!has_token(header(connection, "Connection"), "upgrade"))
+    else if (!has_token(request_header(connection, "Connection"), "upgrade"))
         http_refuse(reply, HTTP_UPGRADE_REQUIRED,
                     "there is no `Connection: upgrade` header, which a proxy must send");
-    else if (strcmp(header(connection, "Sec-WebSocket-Version"), WEBSOCKET_VERSION) != 0)
+    else if (strcmp(request_header(connection, "Sec-WebSocket-Version"), WEBSOCKET_VERSION) != 0)
         http_refuse(reply, HTTP_UPGRADE_REQUIRED,
                     "Sec-WebSocket-Version must be " WEBSOCKET_VERSION);
     else if (strcmp(method, "GET") != 0)
@@ -79,7 +80,7 @@ static bool handshake_check(struct MHD_Connection *connection, const char *metho
     else if (strcmp(version, MHD_HTTP_VERSION_1_1) != 0)
         http_refuse(reply, HTTP_BAD_REQUEST,
                     "the request must be HTTP/1.1; nginx needs `proxy_http_version 1.1`");
-    else if (!is_key(header(connection, "Sec-WebSocket-Key")))
+    else if (!is_websocket_key(request_header(connection, "Sec-WebSocket-Key")))
         http_refuse(reply, HTTP_BAD_REQUEST, "Sec-WebSocket-Key must be 16 bytes in base64");
     return !reply->refusal;
 }
@@ -89,7 +90,7 @@ static bool handshake_check(struct MHD_Connection *connection, const char *metho
 static enum MHD_Result handshake_accept(struct MHD_Connection *connection,
                                         MHD_UpgradeHandler upgraded, void *context)
 {
-    const char *key = header(connection, "Sec-WebSocket-Key");
+    const char *key = request_header(connection, "Sec-WebSocket-Key");
     SHA1_CTX sha1;
     uint8_t digest[SHA1_DIGEST_LENGTH];
     SHA1Init(&sha1);
@@ -110,20 +111,20 @@ static enum MHD_Result handshake_accept(struct MHD_Connection *connection,
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The HTTP listeners, which share a thread of their own. */
+ * Answering requests. */
 
 /* A connection has this long to send a request and take in the answer. libmicrohttpd's own limit
- * counts only silence, so a byte now and then would keep a place for ever. */
+ * counts only silence, so a client that sent a byte now and then could stay connected for ever. */
 #define EXCHANGE_NS INT64_C(10000000000)
 
-/* The longest that the thread sleeps, and so leaves deadlines and upkeep unattended. */
+/* The longest that the thread sleeps between looking at deadlines and calling `upkeep`. */
 enum { SWEEP_MS = 250 };
 
 /* A browser opens up to six connections. Where files are scarce, players need them more. */
 enum { MOST_CONNECTIONS = 32, FEWEST_CONNECTIONS = 2, SHARE_OF_FILES = 16 };
 
-/* Anybody can have a WebSocket refused, and a page tries every few seconds, so each cause is logged
- * only this often. There are fewer causes than MOST_CAUSES. */
+/* Anybody can cause a WebSocket to be refused, and a refused page tries again every few seconds. So
+ * each cause is logged only this often. There are fewer causes than MOST_CAUSES. */
 #define REFUSAL_QUIET_NS INT64_C(60000000000)
 enum { MOST_CAUSES = 16 };
 
@@ -136,13 +137,13 @@ struct refusal {
 struct visitor {
     struct http *http;
     int socket;  /* -1 once it has been handed over. */
-    int channel; /* For that. */
+    int channel; /* Where the socket is to be handed over. */
     int64_t deadline;
     struct visitor *prev, *next;
 };
 
-/* Each has its own places for connections, so a crowd on one does not shut anybody out of another.
- */
+/* Each listener has its own limit on connections, so a crowd on one shuts nobody out of the
+ * other. */
 struct listener {
     struct http *http;
     struct MHD_Daemon *daemon; /* NULL if it is off. */
@@ -197,7 +198,7 @@ static bool is_own_host(const char *host, int socket)
     return host_is(host, "localhost") || host_is(host, name);
 }
 
-/* Takes the body. */
+/* Takes over the reply's body. */
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct http_reply *reply)
 {
     struct fb_buffer *body = &reply->body;
@@ -242,9 +243,9 @@ static void log_refusal(struct http *http, struct MHD_Connection *connection, co
     *refusal = (struct refusal){cause, now + REFUSAL_QUIET_NS, 0};
 }
 
-/* libmicrohttpd closes its copy of the socket without shutting it down, so the loop's copy lives
- * on, and the visitor's place is free again. A client must send nothing before it has the answer,
- * and one that has done so is dropped. */
+/* Hands the socket to the loop. libmicrohttpd closes its own copy without shutting the socket down,
+ * so the loop's copy lives on, and no longer counts against the listener's limit. A client must
+ * send nothing before it has the answer, and a client that has done so is dropped. */
 static void on_upgraded(void *context, struct MHD_Connection *connection, void *request UNUSED,
                         const char *early UNUSED, size_t early_size, int socket,
                         struct MHD_UpgradeResponseHandle *upgrade)
@@ -259,8 +260,9 @@ static void on_upgraded(void *context, struct MHD_Connection *connection, void *
     MHD_upgrade_action(upgrade, MHD_UPGRADE_ACTION_CLOSE);
 }
 
-/* Answering on the first call, as soon as the headers are in, has libmicrohttpd read no body and
- * close the connection afterwards. So a connection is one exchange, with one deadline. */
+/* This answers on libmicrohttpd's first call, as soon as the headers are in. libmicrohttpd then
+ * reads no body, and closes the connection afterwards. So a connection is one exchange, with one
+ * deadline. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *upload UNUSED, size_t *upload_size UNUSED,
@@ -297,6 +299,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return send_reply(connection, &reply);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * The listeners and their thread. */
+
 static void on_connection(void *context, struct MHD_Connection *connection, void **slot,
                           enum MHD_ConnectionNotificationCode change)
 {
@@ -319,7 +324,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     DL_APPEND(http->visitors, visitor);
 }
 
-/* The sockets are libmicrohttpd's to close, which it does when it finds them shut down. */
+/* Only libmicrohttpd may close its sockets, which it does when it finds them shut down. */
 static void dismiss_the_overdue(struct http *http)
 {
     int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -329,7 +334,7 @@ static void dismiss_the_overdue(struct http *http)
             shutdown(oldest->socket, SHUT_RDWR);
 }
 
-static void *serve(void *context)
+static void *serve_requests(void *context)
 {
     struct http *http = context;
     struct pollfd files[1 + HTTP_LISTENERS] = {{.fd = http->stop, .events = POLLIN}};
@@ -446,7 +451,7 @@ struct http *http_open(struct http_address addresses[HTTP_LISTENERS], struct htt
         ok = addresses[i].address.ss_family == AF_UNSPEC ||
              open_listener(&http->listeners[i], &addresses[i], error);
     }
-    if (ok && http->stop >= 0 && system_start_thread(&http->thread, "http", serve, http)) {
+    if (ok && http->stop >= 0 && system_start_thread(&http->thread, "http", serve_requests, http)) {
         log_addresses(http, addresses);
         return http;
     }

@@ -2,7 +2,9 @@
  *
  * They answer GET and HEAD, and only for a `Host` that is localhost or the address that the request
  * came to, or that the handler allows. Any other name could be a stranger's, pointed at this
- * machine so that a page of theirs may read ours. */
+ * machine so that the stranger's page may read this server's answers.
+ *
+ * A request and its reply are valid only during the handler's call. */
 #ifndef SERVER_NET_HTTP_H
 #define SERVER_NET_HTTP_H
 
@@ -20,7 +22,7 @@ enum { HTTP_LISTENERS = 2 };
 struct http_address {
     const char *name;                /* A constant: its key in the config is `listen.NAME`. */
     struct sockaddr_storage address; /* AF_UNSPEC if the listener is off. */
-    bool any_port;                   /* A port that is taken gives way to a free one. */
+    bool any_port;                   /* Use a free port if the given port is taken. */
 };
 
 enum http_status {
@@ -42,7 +44,8 @@ struct http_request {
     size_t listener;    /* The index of the address that it came to. */
 };
 
-/* It starts as an empty 200 in plain text. If the body has `failed`, the connection is dropped. */
+/* A reply starts as an empty 200 in plain text. If its body has `failed`, the connection is
+ * dropped. */
 struct http_reply {
     enum http_status status;
     const char *type;
@@ -50,8 +53,8 @@ struct http_reply {
     const char *location; /* With HTTP_FOUND. A constant. */
     const char *refusal;  /* Set by http_refuse(). */
 
-    /* With HTTP_SWITCHING_PROTOCOLS. If the request is a sound WebSocket handshake, the socket goes
-     * through this channel; see net_open_channel(). */
+    /* Only with HTTP_SWITCHING_PROTOCOLS. If the request is a valid WebSocket handshake, the socket
+     * goes through this channel; see net_open_channel(). */
     int channel;
 };
 
@@ -64,9 +67,9 @@ static inline void http_refuse(struct http_reply *reply, enum http_status status
     fb_buffer_printf(&reply->body, "%s\n", cause);
 }
 
-/* All are called on the listener's thread: `allows_host` for a request whose host is not our own,
- * `answer` for one request at a time, and `upkeep` before the first request and then several times
- * a second, with or without requests. */
+/* All are called on the HTTP thread: `allows_host` for a request whose host is not this server's
+ * own, `answer` for one request at a time, and `upkeep` before the first request and then several
+ * times a second, with or without requests. */
 struct http_handler {
     bool (*allows_host)(void *context, const struct http_request *request);
     void (*answer)(void *context, const struct http_request *request, struct http_reply *reply);

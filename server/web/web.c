@@ -1,4 +1,8 @@
-/* What is served over HTTP: metrics, status, health, the dashboard and the play page. */
+/* What is served over HTTP: metrics, status, health, the dashboard and the play page.
+ *
+ * There are up to two listeners. listen.http serves the play page and its WebSocket. It serves the
+ * rest too, unless listen.dashboard or play.origins is set. listen.dashboard serves all but the
+ * play page. Requests are answered on the HTTP thread, from the latest snapshot. */
 #include "server/web/web.h"
 
 #include "common/base/util.h"
@@ -6,63 +10,66 @@
 #include "server/base/json.h"
 #include "server/base/system.h"
 #include "server/net/connection.h"
-#include "server/net/http.h"
 #include "server/web/atlas.h"
-#include "server/web/snapshot.h"
 
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The dashboard's files, which are built into the program. Any thread. */
+ * The pages' files, which are built into the program. */
 
-struct asset {
-    const char *path; /* As requested. */
-    const char *type;
-    const char *text;
-};
+/* Each row has a name for the file's symbol, the path that requests it, and its place under
+ * server/web. A new file goes in server/Makefile.inc too. */
+#define EACH_ASSET(X)                                                           \
+    X(dashboard, "/", "dashboard/index.html")                                   \
+    X(icon, "/icon.svg", "dashboard/icon.svg")                                  \
+    X(play, "/play", "play/index.html")                                         \
+    X(dashboard_catalogue, "/dashboard/catalogue.js", "dashboard/catalogue.js") \
+    X(dashboard_charts, "/dashboard/charts.js", "dashboard/charts.js")          \
+    X(dashboard_details, "/dashboard/details.js", "dashboard/details.js")       \
+    X(dashboard_explorer, "/dashboard/explorer.js", "dashboard/explorer.js")    \
+    X(dashboard_feed, "/dashboard/feed.js", "dashboard/feed.js")                \
+    X(dashboard_lists, "/dashboard/lists.js", "dashboard/lists.js")             \
+    X(dashboard_main, "/dashboard/main.js", "dashboard/main.js")                \
+    X(dashboard_markers, "/dashboard/markers.js", "dashboard/markers.js")       \
+    X(dashboard_notices, "/dashboard/notices.js", "dashboard/notices.js")       \
+    X(dashboard_show, "/dashboard/show.js", "dashboard/show.js")                \
+    X(dashboard_style, "/dashboard/style.css", "dashboard/style.css")           \
+    X(dashboard_table, "/dashboard/table.js", "dashboard/table.js")             \
+    X(dashboard_world, "/dashboard/world.js", "dashboard/world.js")             \
+    X(dashboard_zoom, "/dashboard/zoom.js", "dashboard/zoom.js")                \
+    X(play_controls, "/play/controls.js", "play/controls.js")                   \
+    X(play_dom, "/play/dom.js", "play/dom.js")                                  \
+    X(play_figures, "/play/figures.js", "play/figures.js")                      \
+    X(play_link, "/play/link.js", "play/link.js")                               \
+    X(play_log, "/play/log.js", "play/log.js")                                  \
+    X(play_login, "/play/login.js", "play/login.js")                            \
+    X(play_main, "/play/main.js", "play/main.js")                               \
+    X(play_packet, "/play/packet.js", "play/packet.js")                         \
+    X(play_pictures, "/play/pictures.js", "play/pictures.js")                   \
+    X(play_prompt, "/play/prompt.js", "play/prompt.js")                         \
+    X(play_route, "/play/route.js", "play/route.js")                            \
+    X(play_shared, "/play/shared.js", "play/shared.js")                         \
+    X(play_sketches, "/play/sketches.js", "play/sketches.js")                   \
+    X(play_squares, "/play/squares.js", "play/squares.js")                      \
+    X(play_style, "/play/style.css", "play/style.css")                          \
+    X(play_things, "/play/things.js", "play/things.js")                         \
+    X(play_tiles, "/play/tiles.js", "play/tiles.js")                            \
+    X(play_units, "/play/units.js", "play/units.js")                            \
+    X(play_view, "/play/view.js", "play/view.js")                               \
+    X(play_walker, "/play/walker.js", "play/walker.js")
 
-EMBED(index_html, "server/web/dashboard/index.html");
-EMBED(icon_svg, "server/web/dashboard/icon.svg");
-EMBED(style_css, "server/web/dashboard/style.css");
-EMBED(catalogue_js, "server/web/dashboard/catalogue.js");
-EMBED(charts_js, "server/web/dashboard/charts.js");
-EMBED(details_js, "server/web/dashboard/details.js");
-EMBED(explorer_js, "server/web/dashboard/explorer.js");
-EMBED(feed_js, "server/web/dashboard/feed.js");
-EMBED(lists_js, "server/web/dashboard/lists.js");
-EMBED(main_js, "server/web/dashboard/main.js");
-EMBED(markers_js, "server/web/dashboard/markers.js");
-EMBED(notices_js, "server/web/dashboard/notices.js");
-EMBED(show_js, "server/web/dashboard/show.js");
-EMBED(table_js, "server/web/dashboard/table.js");
-EMBED(world_js, "server/web/dashboard/world.js");
-EMBED(zoom_js, "server/web/dashboard/zoom.js");
+#define EMBED_ASSET(name, path, file) EMBED(asset_##name, "server/web/" file);
+EACH_ASSET(EMBED_ASSET)
 
-#define SCRIPT "text/javascript; charset=utf-8"
-
-static const struct asset assets[] = {
-    {"/", "text/html; charset=utf-8", index_html},
-    {"/icon.svg", "image/svg+xml", icon_svg},
-    {"/style.css", "text/css; charset=utf-8", style_css},
-    {"/catalogue.js", SCRIPT, catalogue_js},
-    {"/charts.js", SCRIPT, charts_js},
-    {"/details.js", SCRIPT, details_js},
-    {"/explorer.js", SCRIPT, explorer_js},
-    {"/feed.js", SCRIPT, feed_js},
-    {"/lists.js", SCRIPT, lists_js},
-    {"/main.js", SCRIPT, main_js},
-    {"/markers.js", SCRIPT, markers_js},
-    {"/notices.js", SCRIPT, notices_js},
-    {"/show.js", SCRIPT, show_js},
-    {"/table.js", SCRIPT, table_js},
-    {"/world.js", SCRIPT, world_js},
-    {"/zoom.js", SCRIPT, zoom_js},
-};
+#define ASSET_ROW(name, path, file) {path, file, asset_##name},
+static const struct asset {
+    const char *path, *file, *text;
+} assets[] = {EACH_ASSET(ASSET_ROW)};
 
 /* Returns NULL if there is none at that path. */
-static const struct asset *asset_find(const char *path)
+static const struct asset *find_asset(const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(assets); i++)
         if (strcmp(assets[i].path, path) == 0)
@@ -70,100 +77,52 @@ static const struct asset *asset_find(const char *path)
     return NULL;
 }
 
-/* -------------------------------------------------------------------------------------------------
- * The play page's files, which are built into the program. Any thread. */
-
-EMBED(play_controls_js, "server/web/play/controls.js");
-EMBED(play_dom_js, "server/web/play/dom.js");
-EMBED(play_figures_js, "server/web/play/figures.js");
-EMBED(play_index_html, "server/web/play/index.html");
-EMBED(play_link_js, "server/web/play/link.js");
-EMBED(play_log_js, "server/web/play/log.js");
-EMBED(play_login_js, "server/web/play/login.js");
-EMBED(play_main_js, "server/web/play/main.js");
-EMBED(play_packet_js, "server/web/play/packet.js");
-EMBED(play_pictures_js, "server/web/play/pictures.js");
-EMBED(play_prompt_js, "server/web/play/prompt.js");
-EMBED(play_route_js, "server/web/play/route.js");
-EMBED(play_sketches_js, "server/web/play/sketches.js");
-EMBED(play_squares_js, "server/web/play/squares.js");
-EMBED(play_style_css, "server/web/play/style.css");
-EMBED(play_things_js, "server/web/play/things.js");
-EMBED(play_tiles_js, "server/web/play/tiles.js");
-EMBED(play_units_js, "server/web/play/units.js");
-EMBED(play_view_js, "server/web/play/view.js");
-EMBED(play_walker_js, "server/web/play/walker.js");
-
-#define SCRIPT "text/javascript; charset=utf-8"
-
-static const struct asset play_assets[] = {
-    {"/play", "text/html; charset=utf-8", play_index_html},
-    {"/play/style.css", "text/css; charset=utf-8", play_style_css},
-    {"/play/controls.js", SCRIPT, play_controls_js},
-    {"/play/dom.js", SCRIPT, play_dom_js},
-    {"/play/figures.js", SCRIPT, play_figures_js},
-    {"/play/link.js", SCRIPT, play_link_js},
-    {"/play/log.js", SCRIPT, play_log_js},
-    {"/play/login.js", SCRIPT, play_login_js},
-    {"/play/main.js", SCRIPT, play_main_js},
-    {"/play/packet.js", SCRIPT, play_packet_js},
-    {"/play/pictures.js", SCRIPT, play_pictures_js},
-    {"/play/prompt.js", SCRIPT, play_prompt_js},
-    {"/play/route.js", SCRIPT, play_route_js},
-    {"/play/sketches.js", SCRIPT, play_sketches_js},
-    {"/play/squares.js", SCRIPT, play_squares_js},
-    {"/play/things.js", SCRIPT, play_things_js},
-    {"/play/tiles.js", SCRIPT, play_tiles_js},
-    {"/play/units.js", SCRIPT, play_units_js},
-    {"/play/view.js", SCRIPT, play_view_js},
-    {"/play/walker.js", SCRIPT, play_walker_js},
-};
-
-/* Returns NULL if there is none at that path. */
-static const struct asset *play_asset_find(const char *path)
+static const char *asset_type(const struct asset *asset)
 {
-    for (size_t i = 0; i < COUNT_OF(play_assets); i++)
-        if (strcmp(play_assets[i].path, path) == 0)
-            return &play_assets[i];
-    return NULL;
+    const char *ending = strrchr(asset->file, '.');
+    return strcmp(ending, ".js") == 0    ? "text/javascript; charset=utf-8"
+           : strcmp(ending, ".css") == 0 ? "text/css; charset=utf-8"
+           : strcmp(ending, ".svg") == 0 ? "image/svg+xml"
+                                         : "text/html; charset=utf-8";
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The routes for playing in a browser: the page at /play and the WebSocket at /ws, and who
- * may use them. The HTTP listener's thread only. */
+ * Playing in a browser: the page at /play, the WebSocket at /ws, and who may use them. */
 
 struct play_access {
     bool is_on;
     bool is_alone;              /* Its listener has no dashboard and no metrics. */
-    int channel;                /* If it is on: where a WebSocket goes; see net_open_channel(). */
+    int channel;                /* Where WebSockets go if play is on; see net_open_channel(). */
     char origins[ORIGINS_SIZE]; /* The other sites whose pages may connect. */
 };
 
-static bool is_route(const char *path)
+/* Whether both the play page and the dashboard use this path, so that both listeners serve it. */
+static bool is_shared(const char *path)
+{
+    return strcmp(path, "/status.json") == 0 || strcmp(path, "/icon.svg") == 0 ||
+           strcmp(path, "/play/shared.js") == 0;
+}
+
+/* Whether the path is only for playing. */
+static bool is_play_route(const char *path)
 {
     return strcmp(path, "/ws") == 0 || strcmp(path, "/play") == 0 ||
-           strncmp(path, "/play/", strlen("/play/")) == 0;
+           (strncmp(path, "/play/", strlen("/play/")) == 0 && !is_shared(path));
 }
 
-/* Whether the page asks for this path, which is not one of its own routes. */
-static bool play_needs(const char *path)
-{
-    return strcmp(path, "/status.json") == 0 || strcmp(path, "/icon.svg") == 0;
-}
-
-/* A listed origin may be this server under a name, or a proxy for it. So its host may ask for what
- * the page needs, and for nothing else. */
+/* The host of a listed origin may be this server under a name, or a proxy for it. So a request with
+ * that `Host` may ask for what the play page needs, and for nothing else. */
 static bool play_allows_host(const struct play_access *access, const struct http_request *request)
 {
     return origins_include_host(access->origins, request->host) &&
-           (is_route(request->path) || (access->is_on && play_needs(request->path)));
+           (is_play_route(request->path) || (access->is_on && is_shared(request->path)));
 }
 
 /* Any page may open a WebSocket to any address, and only `Origin` tells whose page it is. A program
- * that sends none is no browser, and could as well use telnet.
+ * that sends no `Origin` is not a browser, and could as well use telnet.
  *
- * An origin that matches `Host` is ours only if the host is: a stranger's name that has been
- * pointed at this machine matches too. */
+ * An origin that matches `Host` is this server's own only if the host is. A stranger's name that
+ * has been pointed at this machine would match too. */
 static bool allows_origin(const struct play_access *access, const struct http_request *request)
 {
     const char *origin = request->origin;
@@ -172,9 +131,9 @@ static bool allows_origin(const struct play_access *access, const struct http_re
             strcasecmp(origin + strlen("http://"), request->host) == 0);
 }
 
-/* Where there is no dashboard, the page goes without its link to it. */
-static void send_asset(const struct play_access *access, const struct asset *asset,
-                       struct http_reply *reply)
+/* On a listener with no dashboard, the play page is sent without its link to the dashboard. */
+static void send_play_asset(const struct play_access *access, const struct asset *asset,
+                            struct http_reply *reply)
 {
     static const char link[] = "<a href=\"./\" target=\"_blank\">dashboard</a>";
     const char *rest = asset->text, *found = access->is_alone ? strstr(rest, link) : NULL;
@@ -183,21 +142,21 @@ static void send_asset(const struct play_access *access, const struct asset *ass
         rest = found + strlen(link);
     }
     fb_buffer_puts(&reply->body, rest);
-    reply->type = asset->type;
+    reply->type = asset_type(asset);
 }
 
-/* Returns false, with `reply` untouched, if the path is not one of these routes. */
+/* Returns false, with `reply` untouched, unless the path is only for playing. */
 static bool play_answer(const struct play_access *access, const struct http_request *request,
                         struct http_reply *reply)
 {
-    if (!is_route(request->path))
+    if (!is_play_route(request->path))
         return false;
-    const struct asset *asset = play_asset_find(request->path);
+    const struct asset *asset = find_asset(request->path);
     if (!access->is_on) {
         http_refuse(reply, HTTP_FORBIDDEN,
                     "playing in a browser is off; the operator can set `play.enabled: on`");
     } else if (asset) {
-        send_asset(access, asset, reply);
+        send_play_asset(access, asset, reply);
     } else if (strcmp(request->path, "/play/") == 0) {
         reply->status = HTTP_FOUND;
         reply->location = "../play";
@@ -214,14 +173,15 @@ static bool play_answer(const struct play_access *access, const struct http_requ
 }
 
 /* -------------------------------------------------------------------------------------------------
- * What is served over HTTP: metrics, status, health, the dashboard and play. */
+ * Answering requests, on the HTTP thread. */
 
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
-/* About two steps of a walking player. */
+/* This is about two steps of a walking player. */
 enum { PUBLISH_EVERY_MS = 250 };
 
-/* A snapshot this old shows that the loop has stalled, and no request waits for a better one. */
+/* A snapshot this old shows that the loop has stalled, so a request stops waiting for a newer
+ * one. */
 enum { OVERDUE_MS = 2 * PUBLISH_EVERY_MS };
 
 enum { LISTEN_HTTP, LISTEN_DASHBOARD };
@@ -233,12 +193,12 @@ struct web {
     struct snapshots snapshots;
     struct http *http;
     struct play_access play;
-    struct history history;   /* Only the listener's thread uses it. */
-    struct atlas_cache atlas; /* The same. */
-    uint32_t run;             /* Tells a page that is left open that the server is another. */
+    struct history history; /* Only the HTTP thread uses this and `atlas`. */
+    struct atlas_cache atlas;
+    uint32_t run; /* Random, so that a page that is left open notices a restart. */
 };
 
-/* Takes `json`. NULL means that memory ran out. */
+/* Takes over `json`. NULL means that memory ran out. */
 static void reply_json(struct http_reply *reply, json_t *json)
 {
     reply->type = "application/json";
@@ -272,6 +232,7 @@ static void reply_live(struct web *web, const struct snapshot *snapshot, struct 
     reply_json(reply, dashboard_json_live(snapshot, &web->history, facts, now));
 }
 
+/* Returns a snapshot with the lists of maps and players, unless the loop has stalled. */
 static const struct snapshot *await_lists(struct web *web)
 {
     snapshots_want_lists(&web->snapshots, fb_time_now());
@@ -299,7 +260,7 @@ static void answer(void *context, const struct http_request *request, struct htt
     if (request->listener == LISTEN_HTTP) {
         if (play_answer(&web->play, request, reply))
             return;
-        if (web->play.is_alone && !play_needs(path) && strcmp(path, "/healthz") != 0) {
+        if (web->play.is_alone && !is_shared(path) && strcmp(path, "/healthz") != 0) {
             http_refuse(reply, HTTP_FORBIDDEN,
                         "this address is only for /play and /ws; the dashboard and the metrics "
                         "are served at `listen.dashboard`");
@@ -309,10 +270,10 @@ static void answer(void *context, const struct http_request *request, struct htt
     bool is_metrics = strcmp(path, "/metrics") == 0, is_live = strcmp(path, "/live.json") == 0;
     const struct snapshot *snapshot =
         is_metrics || is_live ? await_lists(web) : snapshots_latest(&web->snapshots);
-    const struct asset *asset = asset_find(path);
+    const struct asset *asset = is_play_route(path) ? NULL : find_asset(path);
     struct fb_time now = fb_time_now();
     if (asset) {
-        reply->type = asset->type;
+        reply->type = asset_type(asset);
         fb_buffer_puts(&reply->body, asset->text);
     } else if (is_metrics) {
         reply->type = METRICS_TYPE;
@@ -331,13 +292,16 @@ static void answer(void *context, const struct http_request *request, struct htt
     }
 }
 
-/* Runs on the listener's thread and not on the loop, because asking for the resident memory means
+/* This runs on the HTTP thread and not on the loop, because asking for the resident memory means
  * reading /proc. */
 static void keep_history(void *context)
 {
     struct web *web = context;
     history_observe(&web->history, snapshots_latest(&web->snapshots));
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Opening, publishing and closing, on the loop. */
 
 /* Publishing has its own timer, since a tick may be set to last a minute. */
 static void publish(uv_timer_t *publisher)
@@ -346,12 +310,12 @@ static void publish(uv_timer_t *publisher)
     snapshots_publish(&web->snapshots, fb_time_now());
 }
 
-static void on_bell(uv_async_t *publish_now)
+static void on_publish_now(uv_async_t *publish_now)
 {
     publish(&((struct web *)publish_now->data)->publisher);
 }
 
-/* A wildcard is no address to go to. */
+/* A browser cannot go to a wildcard address, so that is shown as localhost. */
 static void log_play_address(const struct sockaddr_storage *address, struct log *log)
 {
     char text[NET_ADDRESS_SIZE];
@@ -361,8 +325,8 @@ static void log_play_address(const struct sockaddr_storage *address, struct log 
               is_wildcard ? "localhost" : "", is_wildcard ? strrchr(text, ':') : text);
 }
 
-static bool start(struct web *web, const struct config *config, struct log *log,
-                  struct fb_error *error)
+static bool start_listeners(struct web *web, const struct config *config, struct log *log,
+                            struct fb_error *error)
 {
     if (!snapshots_publish(&web->snapshots, fb_time_now()))
         return fb_fail_memory(error);
@@ -397,7 +361,7 @@ struct web *web_open(uv_loop_t *loop, const struct config *config, int play_chan
     }
 
     /* Nothing tells a proxy's request from the operator's own: it comes from the same machine, and
-     * may have any Host. So a listener that a proxy is meant to reach has nothing private. */
+     * may have any Host. So a listener that a proxy is meant to reach serves nothing private. */
     web->play.is_alone = *config->play_origins || config->dashboard.ss_family != AF_UNSPEC;
     web->play.is_on = play_channel >= 0;
     web->play.channel = play_channel;
@@ -406,11 +370,11 @@ struct web *web_open(uv_loop_t *loop, const struct config *config, int play_chan
     atlas_cache_init(&web->atlas, folder);
     snapshots_init(&web->snapshots, source);
     uv_timer_init(loop, &web->publisher);
-    uv_async_init(loop, &web->publish_now, on_bell);
+    uv_async_init(loop, &web->publish_now, on_publish_now);
     web->publisher.data = web->publish_now.data = web;
     web->open_handles = 2;
     uv_timer_start(&web->publisher, publish, PUBLISH_EVERY_MS, PUBLISH_EVERY_MS);
-    if (start(web, config, log, error))
+    if (start_listeners(web, config, log, error))
         return web;
     web_close(web);
     return NULL;

@@ -1,5 +1,7 @@
-/* Messages become packets with their lengths, and packets become messages. In between is the same
- * session as on TCP, so every limit and delay holds for both. */
+/* Crossfire's protocol on a WebSocket, for browsers.
+ *
+ * Incoming messages become packets with their lengths, and outgoing packets become messages. In
+ * between is the same session as on TCP, so every limit and delay holds for both. */
 #include "server/net/crossfire/crossfire.h"
 
 #include "server/net/crossfire/session.h"
@@ -17,7 +19,7 @@ struct websocket {
     wslay_event_context_ptr wslay;
     struct fb_buffer frames; /* To go out ahead of the connection's output. */
 
-    /* Only during receive(). */
+    /* These are used only during receive(). */
     const char *input;
     size_t input_left;
     struct fb_buffer packets;
@@ -45,8 +47,8 @@ static ssize_t write_frames(wslay_event_context_ptr wslay UNUSED, const uint8_t 
     return (ssize_t)count;
 }
 
-/* The session counts packets. Pings and fragments must count too, or they could come without end.
- */
+/* The session limits the packets in a tick. Pings and fragments must count toward that limit too,
+ * or they could come without end. */
 static void count_frame(wslay_event_context_ptr wslay UNUSED,
                         const struct wslay_event_on_frame_recv_start_arg *frame, void *context)
 {
@@ -83,7 +85,8 @@ static bool start_framing(struct websocket *websocket)
     return true;
 }
 
-/* Once a close frame has gone out nothing may follow it, so then a message is no failure. */
+/* Returns false if memory ran out. Nothing may follow a close frame, so a message that wslay
+ * refuses after one is not a failure. */
 static bool send_packets(wslay_event_context_ptr wslay, const struct fb_buffer *packets)
 {
     for (size_t at = 0, size; at < packets->length; at += WIRE_HEADER + size) {
@@ -156,7 +159,7 @@ static void receive(void *context, const char *bytes, size_t count)
     if (ok)
         websocket->inner.receive(session, fb_buffer_text(packets), packets->length);
     if (packets->data)
-        explicit_bzero(packets->data, packets->length); /* One may have been a password. */
+        explicit_bzero(packets->data, packets->length); /* A packet may have held a password. */
     fb_buffer_free(packets);
 
     if (!session->player || (ok && wslay_event_want_read(websocket->wslay)))

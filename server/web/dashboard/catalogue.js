@@ -1,4 +1,4 @@
-// Every map of the world, from the atlas and from what the loop says, and its place on the grid.
+// Every map of the world, from /atlas.json and /live.json, and its place on the grid.
 import {seconds} from "./show.js";
 
 /** @typedef {import("./feed.js").LiveMap} LiveMap */
@@ -12,7 +12,7 @@ import {seconds} from "./show.js";
  */
 
 /**
- * Their labels, in the order in which a list has them.
+ * The label of each state of a map, in the order in which lists show them.
  * @type {Record<string, string>}
  */
 export const STATES = {
@@ -28,14 +28,14 @@ export const timeLeft = map =>
   map.state === "idle" && map.leaves_in_ms !== null ? seconds(map.leaves_in_ms / 1000) : "";
 
 /**
- * Its name, unless that says no more than its path.
+ * The map's name, or "" if that says no more than its path.
  * @param {LiveMap} map
  */
 export const ownName = map => map.path.endsWith(`/${map.name}`) || map.name === map.path
   ? "" : map.name;
 
 /**
- * How a map stands if the loop says nothing of it.
+ * The state of a map that /live.json does not list.
  * @param {string} path
  * @param {?string} failure Why its file does not load.
  * @returns {LiveMap}
@@ -57,7 +57,7 @@ export class Catalogue {
   }
 
   /**
-   * All the maps by path. The loop knows some that have no file, such as a dungeon's levels.
+   * All the maps by path. /live.json lists some that have no file, such as a dungeon's levels.
    * @param {LiveMap[]} known
    */
   merge(known) {
@@ -70,7 +70,7 @@ export class Catalogue {
   }
 
   /**
-   * Returns null if no exit leads there from any tile.
+   * Where a map lies on the grid, or null if no exit leads to it from any tile.
    * @param {string} path
    * @param {Square} [square] On that map. By default it is the middle.
    * @returns {?Spot}

@@ -1,8 +1,9 @@
 // The charts, drawn afresh from the server's history of one sample a second.
-import {byId, bytes, count, element, nanoseconds, seconds} from "./show.js";
+import {byId, element} from "../play/shared.js";
+import {bytes, count, nanoseconds, seconds} from "./show.js";
 
 // `base` is the step between the units of a chart's figures. Each series is [key, label, colour],
-// and one that is optional is left out while it has been zero throughout.
+// and an optional series is left out while it has been zero throughout.
 const CHARTS = [
   {title: "Tick time", format: nanoseconds, base: 1000,
    series: [["tick_max_ns", "slowest", "orange"], ["tick_mean_ns", "mean", "blue"]]},

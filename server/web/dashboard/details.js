@@ -1,6 +1,7 @@
 // Under the grid, the figures of the chosen map, or of the largest while none is chosen.
+import {byId, element, setText} from "../play/shared.js";
 import {STATES, ownName, unloaded} from "./catalogue.js";
-import {byId, bytes, count, element, nanoseconds, seconds, setText} from "./show.js";
+import {bytes, count, nanoseconds, seconds} from "./show.js";
 
 /** @typedef {import("./feed.js").LiveMap} LiveMap */
 /** @typedef {import("./feed.js").Player} Player */
@@ -61,11 +62,11 @@ export function showDetails(choice, maps, spot, players) {
   const isChosen = map.path === choice.map;
   byId("details-map").hidden = !map.path;
   byId("details-map").dataset.state = map.state;
-  setText(byId("details-path"), map.path);
-  setText(byId("details-name"), ownName(map));
-  setText(byId("details-failure"), map.failure);
+  setText("details-path", map.path);
+  setText("details-name", ownName(map));
+  setText("details-failure", map.failure);
   FIGURES.forEach(([, text], i) => setText(values[i], text(map) || "–"));
-  setText(byId("details-place"), isChosen
+  setText("details-place", isChosen
     ? [whereItIs(spot), ...whoIsThere(choice, players)].filter(Boolean).join(" ")
     : "This is the largest map in memory. Choose a tile or a row to see another.");
 }

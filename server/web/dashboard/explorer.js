@@ -1,9 +1,9 @@
 // Ties the grid, the lists and the details together: what is chosen in one is shown in all.
+import {byId} from "../play/shared.js";
 import {Catalogue, timeLeft} from "./catalogue.js";
 import {showDetails} from "./details.js";
 import {Lists} from "./lists.js";
 import {showMarkers} from "./markers.js";
-import {byId} from "./show.js";
 import {showAtlas, showSheetOf, showTiles, shown} from "./world.js";
 import {reveal, startZoom} from "./zoom.js";
 
@@ -16,7 +16,7 @@ import {reveal, startZoom} from "./zoom.js";
  * @property {string} [tick] The slow tick that named the map.
  */
 
-// A row that is chosen is shown on tiles of at least this many pixels.
+// Choosing a row of a list zooms the grid until its tiles have at least this many pixels.
 const LEGIBLE_TILE = 60;
 
 /** @type {Record<string, number[]>} */
@@ -34,7 +34,7 @@ const chosenPlayer = () => players().find(player => player.name === choice.playe
 const chosenSpot = () => catalogue.locate(choice.map, chosenPlayer());
 
 /**
- * Returns null unless the spot is on the sheet on show.
+ * The spot's column and row, or null unless it is on the sheet that is shown.
  * @param {?Spot} spot
  */
 function onSheet(spot) {
@@ -88,7 +88,7 @@ function chooseRow(chosen) {
   choice = chosen;
   revealChoice(LEGIBLE_TILE);
   draw();
-  // Where the cards are one above another, the grid is out of sight of the row.
+  // On a narrow page the grid is above the lists, and may have scrolled out of sight.
   const {top, bottom} = byId("frame").getBoundingClientRect();
   const isAbove = byId("world").offsetTop < byId("lists").offsetTop;
   if (choice.map && (isAbove || top < 0 || bottom > innerHeight)) {
@@ -97,7 +97,7 @@ function chooseRow(chosen) {
 }
 
 /**
- * The nearest tile that way from the chosen one, so that a gap in the sheet is no barrier.
+ * The nearest tile in a direction from the chosen tile. It skips any gap in the sheet.
  * @param {number[]} heading
  * @returns {string | undefined}
  */
@@ -118,7 +118,7 @@ function tileToward([east, south]) {
 const lists = new Lists(chooseRow);
 startZoom(drawMarkers);
 byId("sheets").addEventListener("change", () => {
-  showSheetOf(byId("sheets").value);
+  showSheetOf(/** @type {HTMLSelectElement} */ (byId("sheets")).value);
   draw();
 });
 byId("tiles").onclick = (/** @type {MouseEvent} */ event) => {
@@ -141,7 +141,7 @@ export function showWorld(latest) {
     catalogue = new Catalogue(news.atlas);
     showAtlas(news.atlas);
   }
-  // Without the loop's list, the maps that are in memory would be called absent.
+  // Until /live.json lists the maps, those in memory would be shown as absent.
   maps = news.live && news.live.listed ? catalogue.merge(news.live.maps) : new Map();
 
   const player = chosenPlayer();
@@ -149,7 +149,7 @@ export function showWorld(latest) {
     choice = {...choice, map: player.map};
     revealChoice(0);
   }
-  // A map that the world no longer has is forgotten: a level that ended, or one of another world.
+  // A map that the world no longer has is no longer chosen. It may be a level that has ended.
   if (news.atlas && maps.size > 0 && !maps.has(choice.map)) choice = {...choice, map: ""};
   draw();
 }

@@ -76,7 +76,7 @@ async function get(path) {
 }
 
 /**
- * A large atlas takes a while, and the figures do not wait for it.
+ * A large atlas takes a while to fetch, so the other figures do not wait for it.
  * @param {Live} live
  */
 function refreshAtlas(live) {

@@ -1,6 +1,7 @@
 // The lists of players, maps and slow ticks, and the legend, which counts and filters maps.
+import {byId, element, setText} from "../play/shared.js";
 import {STATES, ownName, timeLeft} from "./catalogue.js";
-import {byId, bytes, count, element, nanoseconds, seconds, setText} from "./show.js";
+import {bytes, count, nanoseconds, seconds} from "./show.js";
 import {Table} from "./table.js";
 
 /** @typedef {import("./feed.js").LiveMap} LiveMap */
@@ -62,8 +63,7 @@ export class Lists {
     this.maps = mapTable(choose);
     this.slow = slowTable(choose);
 
-    /** @type {HTMLSelectElement} */
-    this.menu = byId("state-filter");
+    this.menu = /** @type {HTMLSelectElement} */ (byId("state-filter"));
     this.menu.append(new Option("any state", ""),
                      ...Object.entries(STATES).map(([state, label]) => new Option(label, state)));
     this.menu.onchange = () => this.filterMaps(this.menu.value);
@@ -106,7 +106,7 @@ export class Lists {
     this.slow.show(live ? live.slow_ticks : [], choice.tick || null, unknown || "None so far.");
     for (const button of this.legend) {
       const tally = maps.filter(map => map.state === button.dataset.state).length;
-      setText(button.lastChild, isListed ? count(tally) : "–");
+      setText(/** @type {Node} */ (button.lastChild), isListed ? count(tally) : "–");
     }
   }
 }

@@ -1,9 +1,10 @@
 // Shows each answer of the server's, starting with the headline figures.
+import {byId, element} from "../play/shared.js";
 import {showCharts} from "./charts.js";
 import {showWorld} from "./explorer.js";
 import {follow} from "./feed.js";
 import {showNotices} from "./notices.js";
-import {byId, bytes, count, element, nanoseconds} from "./show.js";
+import {bytes, count, nanoseconds} from "./show.js";
 
 function showFigures({status, ticks}, isLive) {
   const wanted = status.prefetch_hits + status.prefetch_misses;

@@ -1,6 +1,6 @@
 // The dots and labels over the grid. A label is drawn only where it covers nothing else and lies
 // wholly in view, so zooming in brings out more of them.
-import {byId, element} from "./show.js";
+import {byId, element} from "../play/shared.js";
 import {sheetBox, tileSize, visibleBox} from "./zoom.js";
 
 /** @typedef {import("./zoom.js").Box} Box */
@@ -18,9 +18,9 @@ const PADDING = 5;
 const GAP = 2;
 const MOST_NAME_LETTERS = 20;
 const LEAST_CAPTIONED_TILE = 48;
-const LEAST_SHORTENED_CAPTION = 76;  // Less of a name than this says nothing.
+const LEAST_SHORTENED_CAPTION = 76;  // In pixels. A name that is cut shorter says nothing.
 
-// Measuring on a canvas makes the browser lay nothing out.
+// Text is measured on a canvas, because that does not make the browser lay out the page.
 const ruler = /** @type {CanvasRenderingContext2D} */ (element("canvas").getContext("2d"));
 ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
 
@@ -57,7 +57,7 @@ function cluster(dots, size) {
 }
 
 /**
- * The earlier of two markers gets the room for its label.
+ * Where two labels would overlap, the marker that comes first in its list gets the room.
  * @param {Marker[]} dots
  * @param {Marker[]} captions Each at the north-west corner of its tile.
  */
@@ -105,7 +105,7 @@ export function showMarkers(dots, captions) {
     if (room < Math.min(widthOf(text), LEAST_SHORTENED_CAPTION)) continue;
     label("caption", text, Math.min(widthOf(text), room), [[x, y + room - LABEL_HEIGHT], [x, y]]);
   }
-  // Replacing them with their like would have the browser paint the grid again.
+  // Replacing the markers with equal ones would make the browser paint the grid again.
   const old = byId("markers").children;
   if (old.length !== drawn.length || drawn.some((made, i) => !made.isEqualNode(old[i]))) {
     byId("markers").replaceChildren(...drawn);

@@ -1,5 +1,6 @@
 // The server's health, and the notices under it: outages, restarts, reloads and draining heaps.
-import {byId, bytes, seconds, setText} from "./show.js";
+import {byId, setText} from "../play/shared.js";
+import {bytes, seconds} from "./show.js";
 
 /** @typedef {import("./feed.js").News} News */
 /** @typedef {import("./feed.js").Live} Live */
@@ -31,7 +32,7 @@ const ago = milliseconds => `${seconds(milliseconds / 1000)} ago`;
 /** @param {News} news */
 function showHealth({live, outage, age}) {
   const trouble = outage ? OUTAGES[outage] : live && live.trouble;
-  setText(byId("health"), trouble || "healthy");
+  setText("health", trouble || "healthy");
   byId("health").classList.toggle("ok", !trouble);
   document.title = trouble ? `Firebreak: ${trouble}` : "Firebreak";
   document.body.classList.toggle("stale", Boolean(outage));
@@ -59,7 +60,7 @@ function showDraining([inUse, ...old]) {
   notify("draining", `${which} draining, with ${bytes(left)} left.`,
          `Maps that load now go to the new ${inUse.backend} heap, which has ` +
          `${bytes(inUse.live_bytes)}.`);
-  byId("draining").querySelector("progress").value =
+  byId("draining").getElementsByTagName("progress")[0].value =
     inUse.live_bytes / (inUse.live_bytes + left || 1);
 }
 
@@ -72,7 +73,7 @@ export function showNotices(news) {
          live ? ago(uptime) : "");
   showReload(live && live.reload);
   showDraining(live ? live.heaps : []);
-  setText(byId("about"),
+  setText("about",
           live ? `${live.status.backend} backend · up ${seconds(uptime / 1000)}` : "");
   byId("play").hidden = !live || !live.can_play;
 }

@@ -1,7 +1,8 @@
 // A list that can be searched, sorted and chosen from, by pointer or by keyboard. An item keeps its
 // row from one update to the next, and so keeps the focus.
+import {element, setText} from "../play/shared.js";
 import {compareText} from "./catalogue.js";
-import {count, element, setText} from "./show.js";
+import {count} from "./show.js";
 
 /**
  * @template T
@@ -32,7 +33,8 @@ const STEPS = {
 };
 
 /**
- * Moving an element takes the focus from it, so the others are moved around the one that has it.
+ * Puts the rows in order. Moving an element takes the focus from it, so the row that has the focus
+ * stays still and the other rows are moved around it.
  * @param {HTMLElement} body
  * @param {HTMLElement[]} rows
  */
@@ -172,7 +174,7 @@ export class Table {
               terms.every(term => this.options.words(item).toLowerCase().includes(term)))
       .sort((a, b) => direction * (rank ? rank(a) - rank(b) : compareText(text(a), text(b))));
 
-    // If the row with the focus has gone, the one that takes its place gets it.
+    // If the row with the focus has gone, the row that takes its place gets the focus.
     const isLost = focused >= 0 && this.indexOf(this.current) < 0;
     if (isLost && this.found.length > 0) this.focus(focused);
     else this.draw();
@@ -215,8 +217,8 @@ export class Table {
       if (row.getAttribute(name) !== value) row.setAttribute(name, value);
     }
     columns.forEach(({text, note}, i) => {
-      setText(row.children[i].firstChild, text(item));
-      setText(row.children[i].lastChild, note ? note(item) : "");
+      setText(row.children[i].children[0], text(item));
+      setText(row.children[i].children[1], note ? note(item) : "");
     });
     return row;
   }

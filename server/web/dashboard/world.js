@@ -1,7 +1,8 @@
 // @ts-nocheck
 // The grid of tiles, each over a sketch of its ground.
+import {byId, element} from "../play/shared.js";
 import {STATES, ownName, timeLeft} from "./catalogue.js";
-import {byId, bytes, count, element} from "./show.js";
+import {bytes, count} from "./show.js";
 import {setShape} from "./zoom.js";
 
 // By path, the tiles of the sheet on show. Each has its `cell`, and its `column` and `row` from 0.
@@ -9,7 +10,7 @@ export let shown = new Map();
 
 let sheets = [];  // The largest first.
 let sketchSide = 0;
-let lastShown;    // A tile of that sheet, by which it is found again in the next atlas.
+let lastShown;    // The path of a tile of the sheet on show, to find that sheet in the next atlas.
 
 // Colours 16 to 231 are a cube and the rest are greys. The sixteen below them are left clear.
 function xterm(index) {
@@ -88,7 +89,7 @@ function tooltip(map) {
 function showTile(cell, map) {
   // Most of a large world is absent and stays so, and the browser need not draw that again.
   if (map.state === "absent" && cell.dataset.state === "absent") return;
-  // In coarse steps, because each one starts a transition.
+  // The time left is rounded to coarse steps, because each change starts a CSS transition.
   const life = timeLeft(map) &&
     Math.round(25 * map.leaves_in_ms / (map.leaves_in_ms + map.idle_ms || 1)) / 25;
   if (cell.dataset.state !== map.state) cell.dataset.state = map.state;

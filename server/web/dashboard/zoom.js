@@ -1,13 +1,13 @@
 // How large the sheet of tiles is drawn, and which part of it is in view. Panning is the browser's
 // own scrolling, so a finger and a wheel need nothing here.
-import {byId} from "./show.js";
+import {byId} from "../play/shared.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box In pixels on the sheet. */
 
 const LARGEST_TILE = 300;
 const STEP = 2;
 
-// Less than this between pressing and letting go is a click.
+// A pointer that moves less than this between pressing and letting go has clicked.
 const DRAG_PIXELS = 5;
 
 /** @type {HTMLElement} */
@@ -18,7 +18,7 @@ const sheet = byId("sheet");
 let columns = 1;
 let rows = 1;
 let zoom = 1;
-let middle = {column: 0, row: 0};  // Of the view, which is kept when the window is resized.
+let middle = {column: 0, row: 0};  // The middle of the view, which resizing keeps in place.
 let changed = () => {};
 
 const fittedTile = () =>
@@ -31,7 +31,7 @@ export const sheetBox = () =>
   ({x: 0, y: 0, width: columns * tileSize(), height: rows * tileSize()});
 
 /**
- * It reaches past a sheet that does not fill the view.
+ * The part of the sheet that is in view. It reaches past a sheet that does not fill the view.
  * @returns {Box}
  */
 export const visibleBox = () => ({
@@ -42,7 +42,7 @@ export const visibleBox = () => ({
 });
 
 function noteView() {
-  // Resizing may scroll the view before refit() has run, and nobody asked for that.
+  // Resizing may scroll the view before refit() has run, and that scroll must not be recorded.
   if (Math.abs(sheet.offsetWidth - sheetBox().width) > 1) return;
   const {x, y, width, height} = visibleBox();
   middle = {column: (x + width / 2) / tileSize(), row: (y + height / 2) / tileSize()};
@@ -57,7 +57,7 @@ function centreOn({column, row}) {
 }
 
 /**
- * What is at `anchor` stays there.
+ * Zooms so that the point under `anchor` stays where it is.
  * @param {number} factor
  * @param {{clientX: number, clientY: number}} [anchor] By default, the middle of the view.
  */
@@ -76,9 +76,11 @@ function zoomBy(factor, anchor) {
   viewport.scrollBy(after.x + (clientX - before.x) * growth - clientX,
                     after.y + (clientY - before.y) * growth - clientY);
 
-  // A button that was really disabled would lose the focus.
-  byId("zoom-in").setAttribute("aria-disabled", zoom === most);
-  for (const id of ["zoom-out", "zoom-fit"]) byId(id).setAttribute("aria-disabled", zoom === 1);
+  // These use aria-disabled, because a button with `disabled` would lose the focus.
+  byId("zoom-in").setAttribute("aria-disabled", String(zoom === most));
+  for (const id of ["zoom-out", "zoom-fit"]) {
+    byId(id).setAttribute("aria-disabled", String(zoom === 1));
+  }
   noteView();
 }
 
@@ -90,14 +92,14 @@ function refit() {
 }
 
 /**
- * A sheet of the same shape as the last keeps the view.
+ * Sets the sheet's size. The zoom and the scroll are kept if the size has not changed.
  * @param {number} across Tiles.
  * @param {number} down
  */
 export function setShape(across, down) {
   const isSame = across === columns && down === rows;
   [columns, rows] = [across, down];
-  byId("frame").style.setProperty("--shape", Math.max(1, Math.min(2, across / down)));
+  byId("frame").style.setProperty("--shape", String(Math.max(1, Math.min(2, across / down))));
   if (isSame) refit();
   else zoomBy(0);
 }
@@ -123,7 +125,7 @@ function listenForDrags() {
     if (event.pointerType !== "mouse" || event.buttons !== 1) return;
     travelled += Math.hypot(event.movementX, event.movementY);
     if (travelled < DRAG_PIXELS) return;
-    viewport.setPointerCapture(event.pointerId);  // So the click that ends it is on no tile.
+    viewport.setPointerCapture(event.pointerId);  // So ending a drag clicks no tile.
     viewport.scrollBy(-event.movementX, -event.movementY);
   };
 }
@@ -144,7 +146,7 @@ function listenForPinches() {
   viewport.addEventListener("touchstart", pinch, {passive: false});
   viewport.addEventListener("touchmove", pinch, {passive: false});
 
-  // A pinch on a touchpad comes as this too.
+  // A pinch on a touchpad also comes as a wheel event.
   viewport.addEventListener("wheel", event => {
     if (!event.ctrlKey) return;
     event.preventDefault();

@@ -1,5 +1,5 @@
 // Keys, clicks and touches on the world and on the buttons over it.
-import {byId} from "./dom.js";
+import {byId} from "./shared.js";
 
 const HOLD_MS = 300;  // A touch that is shorter than this is one step.
 

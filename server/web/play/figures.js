@@ -1,5 +1,5 @@
 // The figures over the view and beside it.
-import {byId, setText} from "./dom.js";
+import {byId, setText} from "./shared.js";
 import {bytes, count, fileName, nanoseconds} from "./units.js";
 
 const STAT = {HEALTH: 1, MOST_HEALTH: 2};
@@ -23,8 +23,8 @@ export function showPlace({name, x, y, last_load: load}) {
   byId("last-map").title = load.path;
 }
 
-// These come over HTTP, whose thread can ask for the resident memory without holding up the game.
-// Returns whether the server answered.
+// The server's figures come over HTTP, whose thread can read the resident memory without holding
+// up the game. Returns whether the server answered.
 export async function showStatus() {
   const controller = new AbortController();
   setTimeout(() => controller.abort(), PATIENCE_MS);

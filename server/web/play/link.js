@@ -5,8 +5,9 @@ const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
 const NORMAL_CLOSURE = 1000;
 
-// A server that has been silent for a while is asked a question. The rest count from then. A guest
-// who connects anew has lost their things, so a stalled server gets a long time to recover.
+// A server that has been silent for PROBE_AFTER_MS is asked a question. STALLED_AFTER_MS and
+// DEAD_AFTER_MS count from that question. A guest who connects anew has lost their things, so a
+// stalled server gets a long time to recover.
 const PROBE_AFTER_MS = 2000;
 const STALLED_AFTER_MS = 3000;
 const DEAD_AFTER_MS = 60000;
@@ -72,7 +73,7 @@ export class Link {
     this.listener.lost(this.failures);
   }
 
-  // A cable that is pulled closes nothing, so silence is the only sign of it.
+  // A broken network does not close the socket, so silence is the only sign of it.
   watch() {
     if (!this.socket) return;
     const now = performance.now(), isOpen = this.socket.readyState === WebSocket.OPEN;

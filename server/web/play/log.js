@@ -1,5 +1,5 @@
-// The messages.
-import {byId, element} from "./dom.js";
+// The pane of messages from the game.
+import {byId, element} from "./shared.js";
 
 const MOST_LINES = 500;
 const FIXED = "[fixed]";  // The server's only markup. It makes other square brackets round.
@@ -17,7 +17,8 @@ export function parseMessage(data) {
 
 let isScrollDue = false;
 
-// Measuring the page is dear, so a burst of lines does it once. Whoever has scrolled back stays.
+// Scrolls to the newest line, unless the reader has scrolled back. Measuring the page is slow, so
+// a burst of lines does it once.
 function keepAtEnd() {
   const log = byId("log");
   if (isScrollDue || log.scrollHeight - log.scrollTop - log.clientHeight > 40) return;

@@ -1,6 +1,7 @@
 // The login form, which asks the server's questions. The answers that worked are given again after
 // a lost connection. They are kept in memory only, so a reload of the page forgets them.
-import {byId, inputById, setText} from "./dom.js";
+import {inputById} from "./dom.js";
+import {byId, setText} from "./shared.js";
 
 const HIDDEN = 4;
 const FIRST_ADVICE = "Choose a name to keep your things.";

@@ -1,12 +1,13 @@
 // Joins the parts of the client, and gives each packet to the part that it is for.
 import {listen} from "./controls.js";
-import {byId, element, inputById, setText} from "./dom.js";
+import {inputById} from "./dom.js";
 import {showHealth, showPlace, showStatus} from "./figures.js";
 import {Link} from "./link.js";
 import {addLine, parseMessage} from "./log.js";
 import {Login} from "./login.js";
 import {Pictures} from "./pictures.js";
 import {Prompt} from "./prompt.js";
+import {byId, element, setText} from "./shared.js";
 import {Sketches} from "./sketches.js";
 import {RADIUS, Squares} from "./squares.js";
 import {Things} from "./things.js";
@@ -59,7 +60,7 @@ function showOutage(status, title, detail) {
   byId("outage").replaceChildren(element("h2", "", title), element("p", "", detail));
 }
 
-// The server may be another, with another world, so nothing that is numbered is kept.
+// The server may have restarted with another world, so nothing that it numbered is kept.
 function opened() {
   for (const part of [squares, pictures, things, tiles, walker.router.isPassable]) part.clear();
   view.redraw();
@@ -83,7 +84,7 @@ async function lost(failures) {
   if (isAdmitted) addLine("The connection was lost.", "refusal");
   isAdmitted = false;
 
-  // A browser does not say why a WebSocket failed. But if the server still answers, it has refused.
+  // A browser does not say why a WebSocket failed. If HTTP still works, it was refused.
   const isRefused = failures >= FAILURES_OF_A_REFUSAL && await showStatus();
   if (link.failures !== failures) return;
   if (isRefused) {

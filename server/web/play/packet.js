@@ -33,7 +33,7 @@ export class Packet {
 }
 
 /**
- * The packet for a typed command. The server answers with its number once it has run.
+ * The packet for a typed command. The server sends `number` back once the command has run.
  * @param {number} number
  * @param {string} line
  */

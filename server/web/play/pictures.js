@@ -5,7 +5,7 @@ export const SQUARE = 32;    // Pixels of a picture.
 export const TICK_MS = 120;  // Animations keep Crossfire's pace, whatever the server's tick is.
 
 /**
- * How something looks: a face, or with `ticks` for each frame an animation.
+ * How something looks. `number` is a face, or an animation if `ticks` for each frame is not 0.
  * @typedef {{number: number, ticks: number}} Look
  * @typedef {{image: ImageBitmap, colour: string}} Picture
  */
@@ -38,7 +38,7 @@ export class Pictures {
 
   /** @param {import("./packet.js").Packet} packet An `image2`. */
   async addImage(packet) {
-    const faces = this.faces;  // The connection may be another by the time that this is decoded.
+    const faces = this.faces;  // A new connection may replace it during the decoding.
     const number = packet.number(4);
     packet.number(1);  // The face set.
     const png = new Blob([packet.bytes(packet.number(4))], {type: "image/png"});

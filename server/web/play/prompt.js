@@ -1,5 +1,6 @@
 // The command line, with its history.
-import {byId, inputById} from "./dom.js";
+import {inputById} from "./dom.js";
+import {byId} from "./shared.js";
 
 const LONGEST_HISTORY = 100;
 

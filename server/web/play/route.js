@@ -1,5 +1,5 @@
 // Finds the way to a square that was clicked. The protocol does not say what can be walked on, so
-// that is learnt: a square that refused a step is avoided, and others that look like it are dear.
+// that is learnt: a square that refused a step is avoided, and others that look like it cost more.
 import {CREATURE, RADIUS, keyOf} from "./squares.js";
 
 const STEPS = [[0, -1], [1, 0], [0, 1], [-1, 0], [1, -1], [1, 1], [-1, 1], [-1, -1]];

@@ -19,14 +19,14 @@ export class Sketches {
   }
 
   /**
-   * Adds what is in sight. Tiles that are linked are taken to be of one size.
+   * Adds what is in sight. Linked tiles are assumed to be the same size.
    * @param {import("./tiles.js").Nearby} nearby
    */
   add({tiles, x, y, width, height}) {
     if (!this.isStale) return;
     this.isStale = false;
     for (const {path, column, row} of tiles) {
-      const left = column * width - x, top = row * height - y;  // From the player.
+      const left = column * width - x, top = row * height - y;  // Relative to the player.
       for (let dx = Math.max(left, -RADIUS); dx < Math.min(left + width, RADIUS + 1); dx++) {
         for (let dy = Math.max(top, -RADIUS); dy < Math.min(top + height, RADIUS + 1); dy++) {
           const square = this.squares.at(dx, dy);

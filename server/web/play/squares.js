@@ -1,7 +1,7 @@
 // The squares that the player sees or has seen, kept up to date from `map2` packets.
 
-// The most that the server sends. Less is shown, so that a building whose corner lies beyond the
-// edge is still drawn.
+// The largest view that the server sends. The page shows less, so that a building whose corner
+// lies beyond the edge of the canvas is still drawn.
 export const RADIUS = 12;
 export const LAYERS = 6;
 export const CREATURE = 5;
@@ -98,7 +98,7 @@ export class Squares {
   }
 
   /**
-   * A square that comes into sight is sent whole, so what was remembered of it goes.
+   * A square that comes into sight is sent whole, so what was remembered of it is dropped.
    * @param {number} dx
    * @param {number} dy
    */
@@ -116,5 +116,5 @@ export class Squares {
 function forget(square) {
   if (!square) return;
   square.isSeen = false;
-  square.looks[CREATURE] = null;  // It will not have stayed there.
+  square.looks[CREATURE] = null;  // A creature is unlikely to stay where it was last seen.
 }

@@ -1,6 +1,7 @@
 // The lists of what is underfoot, carried, and in the open container.
-import {brushOf, byId, element, newCanvas, setText} from "./dom.js";
+import {brushOf, newCanvas} from "./dom.js";
 import {SQUARE} from "./pictures.js";
+import {byId, element, setText} from "./shared.js";
 import {grams} from "./units.js";
 
 const FLOOR = 0;
@@ -76,7 +77,7 @@ export class Things {
   }
 
   /**
-   * A list that is the same is left alone, so that a click on it is not lost.
+   * A list that has not changed is left alone, so that a click on it is not lost.
    * @param {string} id
    * @param {number} holder
    * @param {string} verb

@@ -1,5 +1,5 @@
-// The tiles around the player, each in the colour of its state, and the story of their changes.
-import {byId, element, setText} from "./dom.js";
+// The tiles around the player, each in the colour of its state, and a log of their changes.
+import {byId, element, setText} from "./shared.js";
 import {bytes, count, fileName, nanoseconds} from "./units.js";
 
 /**
@@ -47,7 +47,7 @@ function describe(tile) {
 }
 
 /**
- * From 1 down to 0, as an idle map's time runs out.
+ * The share of an idle map's time that is left, from 1 down to 0.
  * @param {Tile} tile
  */
 function lifeOf({state, idle_ms: idle, leaves_in_ms: left}) {
@@ -89,7 +89,7 @@ export class Tiles {
   }
 
   /**
-   * A button stays with its map, so it slides when the player crosses an edge, and keeps the focus.
+   * Each map keeps its button, which slides when the player crosses an edge, and keeps the focus.
    * @param {Tile[]} tiles
    */
   showGrid(tiles) {

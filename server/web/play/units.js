@@ -1,24 +1,8 @@
-// Figures as people read them.
+// Figures as the play page shows them.
+import {amountsShownBy} from "./shared.js";
 
-/**
- * @param {number} value
- * @param {number} step
- * @param {string[]} units
- */
-function scaled(value, step, units) {
-  let index = 0;
-  for (; value >= step && index < units.length - 1; index++) value /= step;
-  return `${value.toFixed(index > 0 && value < 100 ? 1 : 0)}\u00A0${units[index]}`;
-}
-
-/** @param {number} value */
-export const bytes = value => scaled(value, 1024, ["B", "KiB", "MiB", "GiB"]);
-
-/** @param {number} value */
-export const nanoseconds = value => scaled(value, 1000, ["ns", "µs", "ms", "s"]);
-
-/** @param {number} value */
-export const grams = value => scaled(value, 1000, ["g", "kg", "t"]);
+export const {bytes, nanoseconds, grams} = amountsShownBy((value, unit, isSmallestUnit) =>
+  `${value.toFixed(!isSmallestUnit && value < 100 ? 1 : 0)}\u00A0${unit}`);
 
 /**
  * @param {number} value

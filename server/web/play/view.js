@@ -4,7 +4,7 @@ import {SQUARE, TICK_MS, animationTick, prefersStillness} from "./pictures.js";
 import {CREATURE, FULL_LIGHT, LAYERS, RADIUS} from "./squares.js";
 
 const SIDE = 2 * RADIUS + 1;
-const MOST_SHOWN = SIDE - 2;  // Across or down. The rest is a margin to glide in.
+const MOST_SHOWN = SIDE - 2;  // Squares across or down. The rest is a margin to glide in.
 const WIDEST_PICTURE = 8;
 const GLIDE_MS = 140;
 const NIGHT = [7, 9, 14];
@@ -62,7 +62,7 @@ export class View {
   }
 
   /**
-   * The square under the pointer, from the player's.
+   * The square under the pointer, relative to the player's square.
    * @param {MouseEvent} event
    */
   squareAt(event) {
@@ -119,7 +119,7 @@ export class View {
         if (look.ticks && square.isSeen) this.isAnimated = true;
         const width = picture.image.width * size / SQUARE;
         const height = picture.image.height * size / SQUARE;
-        const isPlayer = layer === CREATURE && !dx && !dy;  // Who stays in the middle.
+        const isPlayer = layer === CREATURE && !dx && !dy;  // Drawn in the middle, with no glide.
         brush.drawImage(picture.image, (dx + 1) * size - width - (isPlayer ? shift.x : 0),
                         (dy + 1) * size - height - (isPlayer ? shift.y : 0), width, height);
       }

@@ -1,4 +1,4 @@
-// Turns a held direction or a chosen square into steps. The next is sent only when the last has
+// Turns a held direction or a chosen square into steps. A step is sent only when the last has
 // run, so the player stops as soon as they let go.
 import {Router} from "./route.js";
 
