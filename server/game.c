@@ -217,7 +217,7 @@ struct game *game_open(struct fb_world *world, const struct game_settings *setti
                           .log = log,
                           .now = now,
                           .started = now.monotonic,
-                          .random = (uint64_t)now.wall,
+                          .dice = {(uint64_t)now.wall},
                           .characters = {.world = world, .log = log}};
     game->summaries = summaries_create(fb_world_archetypes(world), SIZE_MAX);
 

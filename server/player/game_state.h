@@ -6,6 +6,7 @@
 #include <firebreak/site.h>
 
 #include "common/base/array.h"
+#include "common/base/dice.h"
 #include "server/base/budget.h"
 #include "server/base/lag.h"
 #include "server/base/log.h"
@@ -54,7 +55,7 @@ struct game {
     } last_load;
     struct fb_time now;
     int64_t started;
-    uint64_t random;
+    struct dice dice;
 
     /* The settings. */
     struct fb_place start;
@@ -86,8 +87,7 @@ struct game {
 /* A number from 0 up to, but not including, `limit`. */
 static inline int game_random(struct game *game, int limit)
 {
-    game->random = game->random * UINT64_C(6364136223846793005) + 1442695040888963407;
-    return (int)((game->random >> 32) * (uint64_t)limit >> 32);
+    return (int)dice_below(&game->dice, (uint32_t)limit);
 }
 
 #endif

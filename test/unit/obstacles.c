@@ -70,7 +70,7 @@ START_TEST(a_heavy_boulder_rolls_three_times_in_four)
 {
     struct client *ann = enter_works(AT(1, 0, "boulder", "weight 1000000\n"));
     struct fb_object *boulder = thing_at(1, 0, "boulder");
-    game->random = 1;
+    game->dice = (struct dice){1};
     int rolled = 0;
     for (int i = 0; i < 200; i++) {
         rolled += strcmp(type(ann, "east"), PUSHED) == 0;
