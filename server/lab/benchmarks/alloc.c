@@ -403,12 +403,12 @@ json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct
 static void print_sweep(const json_t *results)
 {
     static const struct column columns[] = {
-        {"setting", -12, cell_text, "bursts.setting", 0},
-        {"value", 6, cell_number, "bursts.value", 0},
-        {"bursts", 8, cell_number, "bursts.ns_per_object", 2},
-        {"flushes", 8, cell_number, "bursts.flushes_per_million", 0},
-        {"two threads", 12, cell_number, "threads.ns_per_object", 2},
-        {"flushes", 8, cell_number, "threads.flushes_per_million", 0},
+        {"setting", "bursts.setting", cell_text, -12, 0},
+        {"value", "bursts.value", cell_number, 6, 0},
+        {"bursts", "bursts.ns_per_object", cell_number, 8, 2},
+        {"flushes", "bursts.flushes_per_million", cell_number, 8, 0},
+        {"two threads", "threads.ns_per_object", cell_number, 12, 2},
+        {"flushes", "threads.flushes_per_million", cell_number, 8, 0},
         {0},
     };
     json_t *rows = json_array();

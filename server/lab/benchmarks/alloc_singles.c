@@ -503,11 +503,11 @@ void singles_print(const json_t *measurement)
          " peer is the fastest of glibc, jemalloc and mimalloc; a dash is one that is missing)");
 
     static const struct column footprints[] = {
-        {"", -9, cell_text, "backend", 0},
-        {"bytes", 5, cell_number, "size", 0},
-        {"objects", 8, cell_number, "objects", 0},
-        {"held", 7, cell_over_live, "held_bytes", 3},
-        {"RSS growth", 10, cell_over_live, "rss_growth_bytes", 3},
+        {"", "backend", cell_text, -9, 0},
+        {"bytes", "size", cell_number, 5, 0},
+        {"objects", "objects", cell_number, 8, 0},
+        {"held", "held_bytes", cell_over_live, 7, 3},
+        {"RSS growth", "rss_growth_bytes", cell_over_live, 10, 3},
         {0},
     };
     puts("\nMemory over live bytes");

@@ -193,13 +193,13 @@ json_t *bystander_measure(struct bench *bench, const char *map, long runs, struc
 void bystander_print(const json_t *measurement)
 {
     static const struct column columns[] = {
-        {"backend", -9, cell_text, "backend", 0},
-        {"scenario", -14, cell_text, "scenario", 0},
-        {"trips", 6, cell_number, "round_trips", 0},
-        {"median", 7, cell_number, "median_us", 0},
-        {"worst, median run", 18, cell_number, "worst_us", 0},
-        {"worst of any run", 17, cell_max, "worst_us", 0},
-        {"costliest pass", 15, cell_number, "pass_cpu_us", 0},
+        {"backend", "backend", cell_text, -9, 0},
+        {"scenario", "scenario", cell_text, -14, 0},
+        {"trips", "round_trips", cell_number, 6, 0},
+        {"median", "median_us", cell_number, 7, 0},
+        {"worst, median run", "worst_us", cell_number, 18, 0},
+        {"worst of any run", "worst_us", cell_max, 17, 0},
+        {"costliest pass", "pass_cpu_us", cell_number, 15, 0},
         {0},
     };
     printf("A bystander's round trips, in microseconds; another player enters %s\n",

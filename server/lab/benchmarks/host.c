@@ -212,22 +212,22 @@ json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct f
 void host_print(const json_t *measurement)
 {
     static const struct column times[] = {
-        {"milliseconds", -12, cell_text, "backend", 0},
-        {"open", 11, cell_us_as_ms, "open_us", 3},
-        {"first load", 11, cell_us_as_ms, "first_load_us", 3},
-        {"all loads", 11, cell_us_as_ms, "loads_us", 3},
-        {"swap-out", 11, cell_us_as_ms, "swap_out_us", 3},
-        {"tick ends", 11, cell_us_as_ms, "end_ticks_us", 3},
-        {"longest end", 11, cell_us_as_ms, "longest_end_tick_us", 3},
-        {"total", 11, cell_us_as_ms, "total_us", 3},
+        {"milliseconds", "backend", cell_text, -12, 0},
+        {"open", "open_us", cell_us_as_ms, 11, 3},
+        {"first load", "first_load_us", cell_us_as_ms, 11, 3},
+        {"all loads", "loads_us", cell_us_as_ms, 11, 3},
+        {"swap-out", "swap_out_us", cell_us_as_ms, 11, 3},
+        {"tick ends", "end_ticks_us", cell_us_as_ms, 11, 3},
+        {"longest end", "longest_end_tick_us", cell_us_as_ms, 11, 3},
+        {"total", "total_us", cell_us_as_ms, 11, 3},
         {0},
     };
     static const struct column memory[] = {
-        {"RSS in MiB", -12, cell_text, "backend", 0},
-        {"start", 11, cell_mebibytes, "start_bytes", 1},
-        {"peak", 11, cell_mebibytes, "peak_bytes", 1},
-        {"after", 11, cell_mebibytes, "after_bytes", 1},
-        {"returned", 11, cell_percent, "returned_percent", 0},
+        {"RSS in MiB", "backend", cell_text, -12, 0},
+        {"start", "start_bytes", cell_mebibytes, 11, 1},
+        {"peak", "peak_bytes", cell_mebibytes, 11, 1},
+        {"after", "after_bytes", cell_mebibytes, 11, 1},
+        {"returned", "returned_percent", cell_percent, 11, 0},
         {0},
     };
     printf("The example host, with %.0f maps from %s and %.0f objects of %.0f bytes; medians of "

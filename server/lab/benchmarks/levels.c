@@ -117,11 +117,11 @@ json_t *levels_measure(struct bench *bench, long count, struct fb_error *error)
 void levels_print(const json_t *measurement)
 {
     static const struct column columns[] = {
-        {"levels reset", 12, cell_number, "levels", 0},
-        {"objects built", 13, cell_number, "objects", 0},
-        {"resident", 10, cell_bytes, "resident_bytes", 0},
-        {"store", 10, cell_bytes, "store_bytes", 0},
-        {"sites left", 11, cell_number, "sites", 0},
+        {"levels reset", "levels", cell_number, 12, 0},
+        {"objects built", "objects", cell_number, 13, 0},
+        {"resident", "resident_bytes", cell_bytes, 10, 0},
+        {"store", "store_bytes", cell_bytes, 10, 0},
+        {"sites left", "sites", cell_number, 11, 0},
         {0},
     };
     table_print(json_object_get(measurement, "results"), columns);

@@ -385,34 +385,34 @@ static struct short_text cell_fragmentation(const json_t *row, const char *key, 
 }
 
 static const struct column tour_columns[] = {
-    {"backend", -9, cell_text, "result.backend", 0},
-    {"release", 7, cell_text, "result.release_after", 0},
-    {"start", 6, cell_mebibytes, "result.start_bytes", 1},
-    {"growth", 7, cell_mebibytes, "growth", 1},
-    {"after", 6, cell_mebibytes, "first", 1},
-    {"returned", 9, cell_percent, "returned", 0},
-    {"last tour", 10, cell_mebibytes, "last", 1},
-    {"pinned", 8, cell_mebibytes, "pinned", 2},
+    {"backend", "result.backend", cell_text, -9, 0},
+    {"release", "result.release_after", cell_text, 7, 0},
+    {"start", "result.start_bytes", cell_mebibytes, 6, 1},
+    {"growth", "growth", cell_mebibytes, 7, 1},
+    {"after", "first", cell_mebibytes, 6, 1},
+    {"returned", "returned", cell_percent, 9, 0},
+    {"last tour", "last", cell_mebibytes, 10, 1},
+    {"pinned", "pinned", cell_mebibytes, 8, 2},
     {0},
 };
 
 static const struct column every_map_columns[] = {
-    {"backend", -9, cell_text, "backend", 0},
-    {"maps", 7, cell_number, "maps", 0},
-    {"objects", 9, cell_number, "objects", 0},
-    {"resident", 9, cell_mebibytes, "peak_bytes", 1},
-    {"after", 6, cell_mebibytes, "after_bytes", 1},
-    {"returned", 9, cell_returned, "after_bytes", 0},
+    {"backend", "backend", cell_text, -9, 0},
+    {"maps", "maps", cell_number, 7, 0},
+    {"objects", "objects", cell_number, 9, 0},
+    {"resident", "peak_bytes", cell_mebibytes, 9, 1},
+    {"after", "after_bytes", cell_mebibytes, 6, 1},
+    {"returned", "after_bytes", cell_returned, 9, 0},
     {0},
 };
 
 static const struct column stage_columns[] = {
-    {"backend", -9, cell_text, "result.backend", 0},
-    {"stage", -15, cell_text, "stage.stage", 0},
-    {"maps", 7, cell_number, "stage.maps", 0},
-    {"live", 9, cell_mebibytes, "stage.live_bytes", 1},
-    {"resident", 9, cell_mebibytes, "stage.resident_bytes", 1},
-    {"fragmentation", 14, cell_fragmentation, "stage.wasted_bytes", 1},
+    {"backend", "result.backend", cell_text, -9, 0},
+    {"stage", "stage.stage", cell_text, -15, 0},
+    {"maps", "stage.maps", cell_number, 7, 0},
+    {"live", "stage.live_bytes", cell_mebibytes, 9, 1},
+    {"resident", "stage.resident_bytes", cell_mebibytes, 9, 1},
+    {"fragmentation", "stage.wasted_bytes", cell_fragmentation, 14, 1},
     {0},
 };
 

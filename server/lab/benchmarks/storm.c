@@ -147,14 +147,14 @@ json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct
 void storm_print(const json_t *measurement)
 {
     static const struct column columns[] = {
-        {"backend", -9, cell_text, "backend", 0},
-        {"scenario", -15, cell_text, "scenario", 0},
-        {"idle maps", 9, cell_number, "idle_maps", 0},
-        {"objects", 9, cell_number, "objects", 0},
-        {"swaps", 6, cell_number, "swaps", 0},
-        {"CPU median", 11, cell_number, "pass_cpu_us", 0},
-        {"CPU max", 9, cell_max, "pass_cpu_us", 0},
-        {"wall median", 12, cell_number, "pass_wall_us", 0},
+        {"backend", "backend", cell_text, -9, 0},
+        {"scenario", "scenario", cell_text, -15, 0},
+        {"idle maps", "idle_maps", cell_number, 9, 0},
+        {"objects", "objects", cell_number, 9, 0},
+        {"swaps", "swaps", cell_number, 6, 0},
+        {"CPU median", "pass_cpu_us", cell_number, 11, 0},
+        {"CPU max", "pass_cpu_us", cell_max, 9, 0},
+        {"wall median", "pass_wall_us", cell_number, 12, 0},
         {0},
     };
     printf("The loop's costliest pass, in microseconds; the player enters %s\n",

@@ -623,36 +623,36 @@ static struct short_text cell_crossings(const json_t *row, const char *key, int 
 }
 
 static const struct column tick_columns[] = {
-    {"backend", -9, cell_text, "backend", 0},
-    {"players", 7, cell_number, "players", 0},
-    {"median", 7, cell_number, "tick_cpu_ms.median", 2},
-    {"p99", 7, cell_number, "tick_cpu_ms.p99", 2},
-    {"max", 7, cell_number, "tick_cpu_ms.max", 2},
-    {"wall p99", 8, cell_number, "tick_wall_ms.p99", 2},
-    {"overruns", 8, cell_number, "tick_wall_ms.overruns", 0},
+    {"backend", "backend", cell_text, -9, 0},
+    {"players", "players", cell_number, 7, 0},
+    {"median", "tick_cpu_ms.median", cell_number, 7, 2},
+    {"p99", "tick_cpu_ms.p99", cell_number, 7, 2},
+    {"max", "tick_cpu_ms.max", cell_number, 7, 2},
+    {"wall p99", "tick_wall_ms.p99", cell_number, 8, 2},
+    {"overruns", "tick_wall_ms.overruns", cell_number, 8, 0},
     {0},
 };
 
 static const struct column answer_columns[] = {
-    {"backend", -9, cell_text, "backend", 0},
-    {"players", 7, cell_number, "players", 0},
-    {"median", 7, cell_number, "answer_ms.median", 3},
-    {"p99", 7, cell_number, "answer_ms.p99", 2},
-    {"worst", 7, cell_number, "answer_ms.max", 2},
-    {"commands", 8, cell_number, "answer_ms.count", 0},
-    {"late", 8, cell_number, "answer_ms.late", 0},
+    {"backend", "backend", cell_text, -9, 0},
+    {"players", "players", cell_number, 7, 0},
+    {"median", "answer_ms.median", cell_number, 7, 3},
+    {"p99", "answer_ms.p99", cell_number, 7, 2},
+    {"worst", "answer_ms.max", cell_number, 7, 2},
+    {"commands", "answer_ms.count", cell_number, 8, 0},
+    {"late", "answer_ms.late", cell_number, 8, 0},
     {0},
 };
 
 static const struct column work_columns[] = {
-    {"backend", -9, cell_text, "backend", 0},
-    {"players", 7, cell_number, "players", 0},
-    {"steps", 8, cell_number, "steps", 0},
-    {"loads", 6, cell_number, "loads", 0},
-    {"swaps", 6, cell_number, "swaps", 0},
-    {"crossings ready", 15, cell_crossings, "crossings", 0},
-    {"chasing", 7, cell_number, "monsters_chasing", 0},
-    {"allocations/s", 13, cell_number, "allocations_per_s", 0},
+    {"backend", "backend", cell_text, -9, 0},
+    {"players", "players", cell_number, 7, 0},
+    {"steps", "steps", cell_number, 8, 0},
+    {"loads", "loads", cell_number, 6, 0},
+    {"swaps", "swaps", cell_number, 6, 0},
+    {"crossings ready", "crossings", cell_crossings, 15, 0},
+    {"chasing", "monsters_chasing", cell_number, 7, 0},
+    {"allocations/s", "allocations_per_s", cell_number, 13, 0},
     {0},
 };
 

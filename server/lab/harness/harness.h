@@ -156,9 +156,9 @@ cell_function cell_text, cell_max, cell_number, cell_percent, cell_bytes, cell_m
 
 struct column {
     const char *title; /* NULL ends a list of columns. */
-    int width;         /* Negative to align on the left. */
+    const char *key;   /* `a.b` is the field `b` of the row's object `a`. */
     cell_function *cell;
-    const char *key; /* `a.b` is the field `b` of the row's object `a`. */
+    int width; /* Negative to align on the left. */
     int decimals;
 };
 
