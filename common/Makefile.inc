@@ -70,30 +70,19 @@ libfirebreak_la_SOURCES = \
 	common/map/map.h \
 	common/map/profile.c \
 	common/map/profile.h \
-	common/memory/backends.c \
-	common/memory/backends.h \
 	common/memory/calloc.c \
-	common/memory/checker.c \
-	common/memory/checker.h \
+	common/memory/guard.c \
 	common/memory/heap.c \
 	common/memory/jemalloc.c \
-	common/memory/latch.h \
-	common/memory/pages.c \
-	common/memory/pages.h \
-	common/memory/per_thread.c \
-	common/memory/per_thread.h \
+	common/memory/memory.h \
 	common/memory/pool.c \
 	common/memory/pool.h \
-	common/memory/pool_block.h \
 	common/memory/pool_depot.c \
 	common/memory/settings_read.c \
-	common/memory/size_class.h \
 	common/memory/slab.c \
-	common/memory/slab.h \
-	common/memory/slab_pool.c \
-	common/memory/slab_pool.h \
 	common/memory/slot_cache.c \
 	common/memory/slot_cache.h \
+	common/memory/system.c \
 	common/object/animations.c \
 	common/object/animations.h \
 	common/object/archetype.c \
@@ -116,7 +105,6 @@ libfirebreak_la_SOURCES = \
 	common/source/cache.h \
 	common/source/dungeon.c \
 	common/source/folder.c \
-	common/source/folder.h \
 	common/source/host.c \
 	common/source/source.c \
 	common/source/source.h \

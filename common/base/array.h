@@ -20,7 +20,7 @@
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Makes room for `more` items, so that pushing them cannot fail. Returns whether there is room. */
-#define array_reserve(array, more)                                                                 \
+#define array_make_room(array, more)                                                               \
     (!(array)->failed &&                                                                           \
      ((array)->capacity - (array)->count >= (more) ||                                              \
       ((array)->items = fbi_array_grow((array)->items, &(array)->capacity, &(array)->failed,       \
@@ -30,7 +30,7 @@
 /* Appends an item, and returns whether there was room for it. */
 #define array_push(array, ...)                                \
     __extension__({                                           \
-        bool array_has_room = array_reserve(array, 1);        \
+        bool array_has_room = array_make_room(array, 1);      \
         if (array_has_room)                                   \
             (array)->items[(array)->count++] = (__VA_ARGS__); \
         array_has_room;                                       \

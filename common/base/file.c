@@ -1,3 +1,4 @@
+/* Reading a whole file, and finding, making and syncing folders. */
 #include "common/base/file.h"
 
 #include <errno.h>
@@ -55,7 +56,7 @@ bool fbi_sync_folder_of(const char *path, struct fb_error *error)
     char name[PATH_MAX], text[128];
     int folder = open(fbi_folder_of(path, name), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    /* A folder that may be written but not read can be synced only with everything else. */
+    /* A folder that may be written but not read cannot be opened, so the whole system is synced. */
     if (folder < 0 && errno == EACCES) {
         sync();
         return true;
@@ -93,7 +94,8 @@ bool fbi_make_folder(const char *path, mode_t mode, bool give_away, struct fb_er
     if ((!give_away || give_to_owner_of(above, path, error)) && fbi_sync_folder_of(path, error))
         return true;
 
-    /* The next attempt would otherwise take it for finished. */
+    /* The folder is removed, or the next attempt would find it and assume that it had been
+     * synced. */
     rmdir(path);
     return false;
 }

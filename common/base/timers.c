@@ -13,7 +13,7 @@ struct fb_time fb_time_now(void)
                             clock_ns(CLOCK_REALTIME) / 1000000};
 }
 
-bool fbi_timers_reserve(struct timers *timers, size_t count)
+bool fbi_timers_make_room(struct timers *timers, size_t count)
 {
     if (count <= timers->capacity)
         return true;

@@ -19,7 +19,7 @@ struct timers {
 };
 
 /* Makes room for `count` timers in all, so that setting one never fails. */
-bool fbi_timers_reserve(struct timers *timers, size_t count);
+bool fbi_timers_make_room(struct timers *timers, size_t count);
 void fbi_timers_free(struct timers *timers);
 
 /* Sets or moves a timer. A `due` of 0 clears it. */

@@ -200,7 +200,7 @@ static bool read_long(struct reading *reading, struct fb_object *holder, unsigne
     struct builder *builder = &reading->builder;
     struct long_record record;
     if (depth == MAX_NESTING || !blocks_copy(reading->input, &record, sizeof record) ||
-        record.kind >= reading->kind_count || !builder_reserve(builder))
+        record.kind >= reading->kind_count || !builder_ensure_spare(builder))
         return false;
 
     struct counted_kind *counted = &reading->kinds[record.kind];
@@ -243,7 +243,7 @@ static bool read_objects(struct reading *reading)
     struct blocks *input = reading->input;
     for (;;) {
         if ((input->at == input->end && !fbi_blocks_next(input)) ||
-            !builder_reserve(&reading->builder))
+            !builder_ensure_spare(&reading->builder))
             return false;
         if (read_run(reading))
             continue;

@@ -134,7 +134,7 @@ static const struct fb_kind *share_kind(struct copier *copier, const struct fb_k
         if (copier->kinds.items[i].original == original)
             return copier->kinds.items[i].copy;
     const struct fb_kind *copy =
-        array_reserve(&copier->kinds, 1) ? make_kind(copier, original, NULL, 0) : NULL;
+        array_make_room(&copier->kinds, 1) ? make_kind(copier, original, NULL, 0) : NULL;
     if (copy)
         array_push(&copier->kinds, (struct kind_copy){original, copy});
     return copy;
@@ -142,9 +142,9 @@ static const struct fb_kind *share_kind(struct copier *copier, const struct fb_k
 
 /* Makes sure that the builder has an object to give. Call it before making that object's kind,
  * because a kind that no object takes is never freed. */
-static bool copier_has_spare(struct copier *copier)
+static bool copier_ensure_spare(struct copier *copier)
 {
-    copier->failed = copier->failed || !builder_reserve(copier->builder);
+    copier->failed = copier->failed || !builder_ensure_spare(copier->builder);
     return !copier->failed;
 }
 
@@ -162,7 +162,7 @@ static struct fb_object *copier_take(struct copier *copier, const struct fb_kind
 
 static void copy_contents(struct copier *copier, struct fb_object *top, struct fb_object *holder)
 {
-    for (const struct fb_object *item = fb_object_bottom(top); item && copier_has_spare(copier);
+    for (const struct fb_object *item = fb_object_bottom(top); item && copier_ensure_spare(copier);
          item = item->above) {
         struct fb_object *copy = copier_take(copier, share_kind(copier, item->kind));
         if (copy) {
@@ -184,7 +184,7 @@ static void copier_place(struct copier *copier, struct fb_object *object, struct
 static const struct fb_object *copier_put(struct copier *copier, struct pick pick, struct point at,
                                           const struct edit *edits, size_t edit_count)
 {
-    if (!copier_has_spare(copier))
+    if (!copier_ensure_spare(copier))
         return NULL;
     struct fb_object *object =
         copier_take(copier, edit_count > 0 ? make_kind(copier, pick.kind, edits, edit_count)
@@ -200,7 +200,7 @@ static const struct fb_object *copier_put(struct copier *copier, struct pick pic
  * is NULL. */
 static void copier_repeat(struct copier *copier, const struct fb_object *like, struct point at)
 {
-    if (like && copier_has_spare(copier))
+    if (like && copier_ensure_spare(copier))
         copier_place(copier, copier_take(copier, like->kind), at);
 }
 

@@ -129,7 +129,7 @@ static void read_lines_fast(struct parse *parse)
                     break;
                 map_mark_for(map_of(map), node->kind, (int)x, (int)y);
             }
-            if (UNLIKELY(!builder_reserve(&parse->builder)))
+            if (UNLIKELY(!builder_ensure_spare(&parse->builder)))
                 break;
             builder_place_simple(map, take_object(parse, node, elevation), x, y);
             node = NULL;
@@ -208,7 +208,7 @@ static bool open_object(struct parse *parse, struct span line, const struct fiel
 static bool build_kind(struct parse *parse, struct memo_node *end)
 {
     struct reader *reader = parse->context->reader;
-    if (!array_reserve(&reader->settings, end->depth))
+    if (!array_make_room(&reader->settings, end->depth))
         return false;
     struct setting *settings = reader->settings.items;
     const struct memo_node *node = end;
@@ -255,7 +255,8 @@ static void warn_of_artifact(const struct read_context *context, const struct fb
 static bool close_object(struct parse *parse)
 {
     struct open_object *open = &parse->open[parse->depth - 1];
-    if (!builder_reserve(&parse->builder) || (!open->node->kind && !build_kind(parse, open->node)))
+    if (!builder_ensure_spare(&parse->builder) ||
+        (!open->node->kind && !build_kind(parse, open->node)))
         return fbi_lines_fail_memory(parse->lines);
 
     struct fb_object *object = take_object(parse, open->node, open->elevation);

@@ -9,7 +9,7 @@ enum { KEPT_TEXT = 8192, KEPT_SETTINGS = 170 };
 static bool prepare(struct reader *reader)
 {
     if (!fb_buffer_reserve(&reader->text, KEPT_TEXT - 1) ||
-        !array_reserve(&reader->settings, KEPT_SETTINGS))
+        !array_make_room(&reader->settings, KEPT_SETTINGS))
         return false;
     memset(reader->text.data, 0, reader->text.capacity);
     memset(reader->settings.items, 0, reader->settings.capacity * sizeof(struct setting));

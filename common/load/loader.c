@@ -3,7 +3,7 @@
 #include <firebreak/treasure.h>
 
 #include "common/load/load.h"
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "common/store/read.h"
 
 #include <stdlib.h>

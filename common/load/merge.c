@@ -85,7 +85,7 @@ static void add_list(node_list *nodes, struct fb_object *top, struct node *holde
     for (struct fb_object *object = fb_object_bottom(top); object; object = object->above) {
         if (object->flags & FB_OBJECT_PLACED)
             continue;
-        struct node *node = array_reserve(nodes, 1) ? malloc(sizeof *node) : NULL;
+        struct node *node = array_make_room(nodes, 1) ? malloc(sizeof *node) : NULL;
         if (!node) {
             nodes->failed = true;
             return;

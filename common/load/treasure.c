@@ -144,7 +144,7 @@ static struct fb_object *new_object(struct roller *roller, const struct fb_arche
 {
     if (!roller->builder)
         return fbi_object_new(&roller->context.origin, archetype);
-    return builder_reserve(roller->builder)
+    return builder_ensure_spare(roller->builder)
                ? builder_take(roller->builder, archetype->kind, FB_NO_ELEVATION)
                : NULL;
 }

@@ -52,11 +52,11 @@ static inline void builder_set_users(const struct fb_kind *kind, uint32_t users)
     atomic_init(&kind_of(kind)->users, users);
 }
 
-/* The slow part of builder_reserve(). */
+/* The slow part of builder_ensure_spare(). */
 bool fbi_builder_refill(struct builder *builder);
 
 /* Makes sure that there is an object to take. Returns false if memory ran out. */
-static inline bool builder_reserve(struct builder *builder)
+static inline bool builder_ensure_spare(struct builder *builder)
 {
     return LIKELY(builder->spares_used < BUILDER_SPARES) || fbi_builder_refill(builder);
 }
@@ -70,7 +70,7 @@ static inline void builder_look_ahead(const struct fb_object *object)
     __builtin_prefetch((const void *)((uintptr_t)object + BUILDER_SPARES * sizeof *object), 1);
 }
 
-/* Takes the spare object that builder_reserve() made sure of, and returns it unlinked. */
+/* Takes the spare object that builder_ensure_spare() made sure of, and returns it unlinked. */
 static inline struct fb_object *builder_take(struct builder *builder, const struct fb_kind *kind,
                                              int elevation)
 {

@@ -1,8 +1,6 @@
 /* The calloc backend: one call of the C library's calloc() per allocation. It changes none of
  * malloc's settings, because those belong to the host program. */
-#include "common/memory/backends.h"
-
-#include "common/base/util.h"
+#include "common/memory/memory.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -91,7 +89,8 @@ static void warm(void *opaque, size_t bytes)
 
 static void release(void *state UNUSED)
 {
-    /* This returns the free pages inside every arena, but the top of the main arena alone. */
+    /* malloc_trim() returns the free pages inside every arena, but shrinks only the main arena's
+     * top. Freeing a large chunk makes glibc shrink the top of this thread's arena too. */
     malloc_trim(0);
     void *volatile trigger = malloc(TRIM_TRIGGER);
     free(trigger);
@@ -100,8 +99,9 @@ static void release(void *state UNUSED)
 static bool create(void **state, const struct fb_heap_options *options UNUSED,
                    struct fb_error *error)
 {
-    /* Where another malloc has replaced glibc's, as under ASan, glibc's is set up only by the first
-     * malloc_trim(). Two threads that get there at once make it abort when they exit. */
+    /* Where another malloc has replaced glibc's, as under ASan, glibc's allocator is initialised
+     * only by the first malloc_trim(). If two threads make that call at once, glibc aborts when
+     * they exit. So the first call is made here. */
     if (strcmp(fb_calloc_provider(), LIBC_SO) != 0)
         malloc_trim(0);
     *state = calloc(1, sizeof(struct calloc_state));
@@ -116,7 +116,8 @@ static void destroy(void *opaque)
     release(NULL);
 }
 
-/* This is not `measure`, because mallinfo2() locks each arena and walks its free lists. */
+/* These figures are left out of `measure` because they are slow: mallinfo2() locks each arena and
+ * walks its free lists. */
 static void inspect(void *state UNUSED, struct fb_heap_stats *stats, struct fb_buffer *details)
 {
     struct mallinfo2 info = mallinfo2();

@@ -1,21 +1,23 @@
-/* The heap: one interface to every backend, which counts what is allocated through it. */
-#include <firebreak/backend.h>
-#include <firebreak/heap.h>
+/* The heap: one interface to every backend, which counts what is allocated through it.
+ *
+ * A call goes to the backend's methods, through the guard if ASan or Valgrind is watching. But on
+ * the pool, a single allocation or free takes a fast path through the calling thread's slot cache,
+ * which needs no lock. Each thread keeps its own counts, and a measurement adds them up. */
+#include "common/memory/memory.h"
 
 #include "common/base/text.h"
-#include "common/base/util.h"
-#include "common/memory/backends.h"
-#include "common/memory/checker.h"
 #include "common/memory/slot_cache.h"
 
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Allocations and frees are each counted by size class. A tiny object is taken to fill its slot,
- * so that it usually costs one store and not two. OTHER_BYTES has the sizes of all larger objects,
- * less what tiny ones leave of their slots. */
+/* Allocations and frees are each counted by size class, and bytes are worked out from those counts.
+ * A tiny object is assumed to fill its slot, so counting it usually costs one store and not two.
+ * The counter OTHER_BYTES corrects the total: it adds the size of each larger object, and subtracts
+ * what a tiny one leaves unused of its slot. */
 enum { OTHER_BYTES = SLOT_CLASSES + 1, COUNTERS };
 
 /* The class of the library's own 48-byte objects, which the fast paths try first. */
@@ -36,23 +38,118 @@ struct thread_state {
 };
 
 struct fb_heap {
-    struct pool *pool;      /* The backend's state, if single calls go through the slot caches. */
-    atomic_bool has_groups; /* Until the first is opened, a free need not look up its group. */
+    struct pool *pool;      /* The backend's state if slot caches are in use, or else NULL. */
+    atomic_bool has_groups; /* Until a group is opened, a free need not look up its group. */
     struct per_thread threads;
     uint8_t class_by_step[LARGEST_SLOT / SMALLEST_SLOT]; /* class_of(), in one load. */
 
-    /* The backend's own methods and state, or the checker's while a memory checker watches. */
+    /* The backend's own methods and state, or the guard's under ASan or Valgrind. */
     size_t (*alloc)(void *, struct fb_group *, struct fb_layout, void **, size_t);
     void (*free)(void *, void *const *, size_t, struct fb_layout);
     void *front;
 
     const struct fb_backend *backend;
     void *state;
-    struct checker *checker;
+    struct guard *guard;
     size_t reserve;
     atomic_size_t open_groups, peak_bytes;
     struct tally shared_tally; /* For a thread that found no memory for its own. */
 };
+
+/* -------------------------------------------------------------------------------------------------
+ * The backends by name, and the default settings. */
+
+static const struct fb_backend *const built_in[] = {
+    &fbi_pool_backend,
+    &fbi_calloc_backend,
+#ifdef HAVE_JEMALLOC
+    &fbi_jemalloc_backend,
+#endif
+};
+
+const struct fb_backend *fb_registry_at(const struct fb_registry *registry, size_t index)
+{
+    if (index < COUNT_OF(built_in))
+        return built_in[index];
+    index -= COUNT_OF(built_in);
+    return index < registry->count ? registry->added[index] : NULL;
+}
+
+static const struct fb_backend *find_backend(const struct fb_registry *registry, const char *name)
+{
+    const struct fb_backend *backend;
+    for (size_t i = 0; (backend = fb_registry_at(registry, i)); i++)
+        if (name && strcmp(backend->name, name) == 0)
+            break;
+    return backend;
+}
+
+static void list_choices(const struct fb_registry *registry, struct fb_buffer *out)
+{
+    const struct fb_backend *backend;
+    for (size_t i = 0; (backend = fb_registry_at(registry, i)); i++)
+        fb_buffer_printf(out, "%s%s", i > 0 ? ", " : "", backend->name);
+}
+
+const struct fb_backend *fb_registry_find(const struct fb_registry *registry, const char *name,
+                                          struct fb_error *error)
+{
+    const struct fb_backend *backend = find_backend(registry, name);
+    if (backend)
+        return backend;
+
+    struct fb_buffer choices = {0};
+    list_choices(registry, &choices);
+    fb_fail(error, FB_NOT_FOUND, "there is no backend `%s`; the choices are %s", name ? name : "",
+            fb_buffer_text(&choices));
+    fb_buffer_free(&choices);
+    return NULL;
+}
+
+bool fbi_backend_check(const struct fb_backend *backend, struct fb_error *error)
+{
+    if (backend)
+        return (backend->alloc && backend->free) ||
+               fb_fail(error, FB_INVALID, "a backend needs `alloc` and `free`");
+
+    struct fb_buffer choices = {0};
+    list_choices(&(struct fb_registry){0}, &choices);
+    fb_fail(error, FB_INVALID,
+            "no backend was given; is its name misspelt? The built-in ones are %s",
+            fb_buffer_text(&choices));
+    fb_buffer_free(&choices);
+    return false;
+}
+
+bool fb_registry_add(struct fb_registry *registry, const struct fb_backend *backend,
+                     struct fb_error *error)
+{
+    if (!fbi_backend_check(backend, error))
+        return false;
+    if (!backend->name || !*backend->name)
+        return fb_fail(error, FB_INVALID, "a backend needs a name");
+    if (find_backend(registry, backend->name))
+        return fb_fail(error, FB_INVALID, "there is already a backend `%s`", backend->name);
+    if (registry->count == FB_MAX_REGISTERED)
+        return fb_fail(error, FB_INVALID, "at most %d backends can be added", FB_MAX_REGISTERED);
+    registry->added[registry->count++] = backend;
+    return true;
+}
+
+size_t fb_backend_count(void)
+{
+    return COUNT_OF(built_in);
+}
+
+const struct fb_backend *fb_backend_at(size_t index)
+{
+    return fb_registry_at(&(struct fb_registry){0}, index);
+}
+
+const struct fb_backend *fb_backend_find(const char *name)
+{
+    return find_backend(&(struct fb_registry){0}, name);
+}
 
 struct fb_heap_options fb_heap_defaults(void)
 {
@@ -60,6 +157,15 @@ struct fb_heap_options fb_heap_defaults(void)
     return (struct fb_heap_options){
         .reserve = 3 * MIB, .block_size = 16 * KIB, .batch = 8, .high = 64};
 }
+
+struct fb_allocator_settings fb_allocator_defaults(void)
+{
+    return (struct fb_allocator_settings){
+        .backend = fb_backend_at(0), .heap = fb_heap_defaults(), .release_after = 10000};
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Making and destroying heaps and groups. */
 
 static void destroy_backend(struct fb_heap *heap)
 {
@@ -77,17 +183,17 @@ static bool create_backend(struct fb_heap *heap, const struct fb_heap_options *o
     heap->alloc = backend->alloc;
     heap->free = backend->free;
     heap->front = heap->state;
-    if (backend->uses_malloc || !fbi_checker_is_watching())
+    if (backend->uses_malloc || !fbi_guard_is_needed())
         return true;
 
-    heap->checker = fbi_checker_create(backend, heap->state);
-    if (!heap->checker) {
+    heap->guard = fbi_guard_create(backend, heap->state);
+    if (!heap->guard) {
         destroy_backend(heap);
         return fb_fail_memory(error);
     }
-    heap->alloc = fbi_checker_alloc;
-    heap->free = fbi_checker_free;
-    heap->front = heap->checker;
+    heap->alloc = fbi_guard_alloc;
+    heap->free = fbi_guard_free;
+    heap->front = heap->guard;
     return true;
 }
 
@@ -116,8 +222,8 @@ struct fb_heap *fb_heap_create(const struct fb_backend *backend,
     for (uint32_t i = 0; i < COUNT_OF(heap->class_by_step); i++)
         heap->class_by_step[i] = (uint8_t)class_of((struct fb_layout){(i + 1) * SMALLEST_SLOT, 1});
 
-    /* The other allocators have caches of their own, and a checker must see every call. */
-    heap->pool = backend == &fbi_pool_backend && !heap->checker ? heap->state : NULL;
+    /* The other allocators have caches of their own, and a guard must see every call. */
+    heap->pool = backend == &fbi_pool_backend && !heap->guard ? heap->state : NULL;
     fbi_per_thread_init(&heap->threads,
                         heap->pool ? sizeof(struct thread_state)
                                    : offsetof(struct thread_state, cache.bins),
@@ -129,8 +235,8 @@ void fb_heap_destroy(struct fb_heap *heap)
 {
     if (!heap)
         return;
-    if (heap->checker)
-        fbi_checker_destroy(heap->checker);
+    if (heap->guard)
+        fbi_guard_destroy(heap->guard);
     destroy_backend(heap);
     fbi_per_thread_destroy(&heap->threads);
     free(heap);
@@ -164,6 +270,10 @@ void fb_group_close(struct fb_heap *heap, struct fb_group *group)
     heap->open_groups--;
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Counting. */
+
+/* Adds to a counter that only the calling thread writes, with no locked instruction. */
 static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
 {
     uint64_t sum = atomic_load_explicit(counter, memory_order_relaxed) + amount;
@@ -176,8 +286,8 @@ static inline uint64_t other_bytes(size_t size_class, size_t size)
     return size - (size_class < TINY_CLASSES ? size_of_class((unsigned)size_class) : 0);
 }
 
-/* The class is written last: once the last free shows there, another thread may destroy the heap.
- */
+/* Counts in the calling thread's own tally. The class's counter is written last, because another
+ * thread may destroy the heap as soon as that counter shows the last free. */
 static inline void tally_alone(struct tally *tally, enum direction direction, size_t size_class,
                                size_t count, size_t size)
 {
@@ -217,8 +327,8 @@ static uint64_t total_count(struct fb_heap *heap, enum direction direction)
     return sum;
 }
 
-/* In both of these the frees are read first, so that one is never counted without its allocation.
- */
+/* live() and live_count() read the frees first, so that a free is never seen without its
+ * allocation. */
 static size_t live(struct fb_heap *heap, size_t counter)
 {
     uint64_t freed = total(heap, FREED, counter);
@@ -231,7 +341,8 @@ static size_t live_count(struct fb_heap *heap)
     return total_count(heap, ALLOCATED) - freed;
 }
 
-/* While other threads work, the counters are read at different moments, so the sum may dip. */
+/* While other threads work, the counters are read at different moments, so the sum may even come
+ * out below zero. */
 static size_t live_bytes(struct fb_heap *heap)
 {
     uint64_t bytes = live(heap, OTHER_BYTES);
@@ -239,6 +350,9 @@ static size_t live_bytes(struct fb_heap *heap)
         bytes += live(heap, size_class) * size_of_class(size_class);
     return (size_t)MAX(0, (int64_t)bytes);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Allocating and freeing. */
 
 bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout,
                         void **memory, size_t count)
@@ -275,9 +389,9 @@ static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *gr
     return memory;
 }
 
-/* The fast paths call nothing but in tail position, and are kept apart so that none needs more
- * registers than a call may use. Each store counts: in a churn, a store to a cold slot holds up all
- * those behind it. */
+/* The fast paths make calls only in tail position, and are separate functions, so that none has to
+ * save a register on the stack. Every store matters here: when objects are freed and made at
+ * random, one store that misses the processor's cache holds up all the stores behind it. */
 static ALWAYS_INLINE void *alloc_cached(struct fb_heap *heap, struct fb_group *group,
                                         struct fb_layout layout, size_t size_class)
 {
@@ -387,6 +501,9 @@ void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
         free_other(heap, memory, layout);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Faulting memory in, and giving it back. */
+
 void fb_heap_warm(struct fb_heap *heap, unsigned threads)
 {
     per_thread_mine(&heap->threads);
@@ -418,11 +535,14 @@ void fb_heap_release(struct fb_heap *heap)
 {
     if (heap->pool)
         collect_slots(heap);
-    if (heap->checker)
-        fbi_checker_drain(heap->checker);
+    if (heap->guard)
+        fbi_guard_drain(heap->guard);
     if (heap->backend->release)
         heap->backend->release(heap->state);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Measuring. */
 
 uint64_t fb_heap_free_count(struct fb_heap *heap)
 {
@@ -474,17 +594,14 @@ struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *det
     return stats;
 }
 
-/* -------------------------------------------------------------------------------------------------
- * The figures of several heaps that live side by side. Any thread.
+/* glibc and jemalloc report what they hold for the whole process, so all heaps on one of those
+ * backends share the figures for held and wasted bytes. Only the first such heap shows them.
  *
- * glibc and jemalloc report what they hold for the whole process. So the heaps on one of those
- * share one figure, which is given for the first of them and must not be counted again. */
-
-/* Corrects `stats`, the figures of `heaps[index]`, for the other heaps. Returns false if an earlier
- * heap has the figures for held and wasted bytes, and then sets both to 0. Otherwise sets `*live`
- * to the live bytes that those two figures go with. */
-static bool heap_share_figures(struct fb_heap *const *heaps, size_t count, size_t index,
-                               struct fb_heap_stats *stats, size_t *live)
+ * This corrects `stats`, the figures of `heaps[index]`. If an earlier heap shows the shared
+ * figures, it sets both to 0 and returns false. Otherwise it sets `*live` to the live bytes of all
+ * the heaps that share them. */
+static bool share_figures(struct fb_heap *const *heaps, size_t count, size_t index,
+                          struct fb_heap_stats *stats, size_t *live)
 {
     const struct fb_backend *backend = fb_heap_backend(heaps[index]);
     bool is_jemalloc = backend == fb_backend_find("jemalloc");
@@ -502,7 +619,8 @@ static bool heap_share_figures(struct fb_heap *const *heaps, size_t count, size_
         *live += fb_heap_measure(heaps[i]).live_bytes;
     }
 
-    /* jemalloc's waste is its active bytes less this heap's, so it took in the other heaps'. */
+    /* jemalloc.c counts as waste all active bytes but this heap's, which includes the other heaps'
+     * live bytes. */
     if (is_jemalloc)
         stats->wasted_bytes -= MIN(stats->wasted_bytes, *live - stats->live_bytes);
     stats->held_bytes = MAX(stats->held_bytes, *live);
@@ -514,7 +632,7 @@ struct fb_heap_stats fb_heap_measure_all(struct fb_heap *const *heaps, size_t co
     struct fb_heap_stats total = {0};
     for (size_t i = 0, live; i < count; i++) {
         struct fb_heap_stats stats = fb_heap_measure(heaps[i]);
-        heap_share_figures(heaps, count, i, &stats, &live);
+        share_figures(heaps, count, i, &stats, &live);
         total.allocations += stats.allocations;
         total.live_count += stats.live_count;
         total.live_bytes += stats.live_bytes;
@@ -529,16 +647,16 @@ struct fb_heap_stats fb_heap_measure_all(struct fb_heap *const *heaps, size_t co
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Heaps, as text for an operator. */
+ * The report for an operator. */
 
-struct output {
+struct report {
     void (*write)(void *context, const char *text, bool is_title);
     void *context;
 };
 
 enum style { PLAIN, TITLE };
 
-static void FB_PRINTF(3, 4) say(const struct output *out, enum style style, const char *format, ...)
+static void FB_PRINTF(3, 4) say(const struct report *out, enum style style, const char *format, ...)
 {
     struct fb_buffer text = {0};
     va_list arguments;
@@ -560,7 +678,7 @@ static struct short_text percentage(double part, double whole)
     return whole > 0 ? fbi_short_text("%.1f%%", 100 * MAX(part, 0) / whole) : fbi_short_text("-");
 }
 
-static void list_heaps(const struct output *out, struct fb_heap *const *heaps, size_t count)
+static void list_heaps(const struct report *out, struct fb_heap *const *heaps, size_t count)
 {
     say(out, TITLE, "%-9s %-9s %11s %10s %10s %10s %13s", "heap", "state", "allocations", "live",
         "peak", "held", "fragmentation");
@@ -569,7 +687,7 @@ static void list_heaps(const struct output *out, struct fb_heap *const *heaps, s
         struct fb_heap_stats stats = fb_heap_inspect(heap, NULL);
         size_t live;
         struct short_text held = fbi_short_text("shared"), fragmentation = fbi_short_text("-");
-        if (heap_share_figures(heaps, count, i, &stats, &live)) {
+        if (share_figures(heaps, count, i, &stats, &live)) {
             held = fbi_text_bytes(stats.held_bytes);
             fragmentation =
                 percentage((double)stats.wasted_bytes, (double)(stats.wasted_bytes + live));
@@ -580,7 +698,7 @@ static void list_heaps(const struct output *out, struct fb_heap *const *heaps, s
     }
 }
 
-static void list_classes(const struct output *out, struct fb_heap *heap)
+static void list_classes(const struct report *out, struct fb_heap *heap)
 {
     struct fb_class_stats classes[FB_SIZE_CLASSES];
     fb_heap_classes(heap, classes);
@@ -600,7 +718,7 @@ static void list_classes(const struct output *out, struct fb_heap *heap)
     }
 }
 
-static void describe(const struct output *out, struct fb_heap *heap, const char *state)
+static void describe_heap(const struct report *out, struct fb_heap *heap, const char *state)
 {
     struct fb_buffer details = {0};
     fb_heap_inspect(heap, &details);
@@ -617,10 +735,10 @@ static void describe(const struct output *out, struct fb_heap *heap, const char 
 void fb_heap_report(struct fb_heap *const *heaps, size_t count, const char *summary,
                     void (*write)(void *context, const char *text, bool is_title), void *context)
 {
-    const struct output out = {write, context};
+    const struct report out = {write, context};
     list_heaps(&out, heaps, count);
     if (summary)
         write(context, summary, false);
     for (size_t i = 0; i < count; i++)
-        describe(&out, heaps[i], state_of(i));
+        describe_heap(&out, heaps[i], state_of(i));
 }

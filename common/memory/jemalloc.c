@@ -2,9 +2,7 @@
  *
  * It uses only jemalloc's own names. The program is linked with the C library first, so malloc()
  * and calloc() stay glibc's, and memory from one allocator must never be passed to the other. */
-#include "common/memory/backends.h"
-
-#include "common/base/util.h"
+#include "common/memory/memory.h"
 
 #ifdef HAVE_JEMALLOC
 
@@ -17,8 +15,9 @@
 
 enum {
     NATURAL_ALIGNMENT = 8,
-    /* jemalloc will not split an extent for a slab that is under 1/64 of its size. So most of the
-     * reserve is made of the objects' own slabs, and one modest extent serves the other sizes. */
+    /* The sizes that warm() allocates. jemalloc will not split a free extent for a slab that is
+     * under 1/64 of its size. So most of the reserve is faulted in as objects of 48 bytes, and one
+     * modest extent serves the other sizes. */
     SMALL_PIECE = 48,
     LARGE_PIECE = 192 * 1024,
 };
@@ -81,7 +80,8 @@ static void release(void *state UNUSED)
     mallctl(ARENA_CONTROL(MALLCTL_ARENAS_ALL, "purge"), NULL, NULL, NULL, 0);
 }
 
-/* Reads one of jemalloc's figures that is `size` bytes wide, or 0 if it has no such one. */
+/* Reads one of jemalloc's figures that is `size` bytes wide, or returns 0 if there is no such
+ * figure. */
 static unsigned long long FB_PRINTF(2, 3) figure(size_t size, const char *format, ...)
 {
     char name[96];

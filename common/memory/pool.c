@@ -1,23 +1,207 @@
-/* The pool backend: groups, their lists of blocks, and giving memory back. pool.h draws the layout.
- */
+/* The pool backend. pool.h draws the layout, and README.md gives the policy.
+ *
+ * Each group keeps lists of its blocks that have room. An allocation takes slots from the first
+ * block of a list, and gets an empty block from pool_depot.c if the list is empty. A free finds the
+ * block from the address, and hands the block back once it is empty. A release returns the free
+ * pages of the blocks that are still in use. */
 #include "common/memory/pool.h"
 
+#include "common/base/bitmap.h"
 #include "common/base/containers.h"
-#include "common/memory/backends.h"
-#include "common/memory/pages.h"
-#include "common/memory/pool_block.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    /* The free bytes at which a mixed block is used again. Filling smaller gaps scatters maps over
-     * more pages and saves under 0.1%. It is less than a page, so a release finds every free one.
-     */
+    /* A mixed block is used again once it has this many free bytes. Filling smaller gaps would
+     * scatter maps over more pages, and save under 0.1%. The value is less than a page, so any
+     * block with a free page is on a list, where a release will find it. */
     WORTH_FILLING = 2048,
-    /* Room for one of the library's objects. */
+    /* A block stays on SCRAPS only if one of the library's objects might fit in it. */
     SMALLEST_SCRAP = 48,
 };
+
+/* -------------------------------------------------------------------------------------------------
+ * Taking and freeing the slots of one block. The caller holds the lock of the block's group.
+ *
+ * A block of the common group is *uniform*: an allocation is one slot. A block of any other group
+ * is *mixed*: its slots have the smallest size, and an allocation is as many in a row as it needs.
+ * A free is told the size, so nothing records where one allocation ends and the next begins.
+ *
+ * The functions that take slots write their addresses, in ascending order, to memory[0],
+ * memory[step], memory[2 * step] and so on. `step` is 1, or -1 to fill a stack downwards. */
+
+static inline size_t block_words(const struct block *block)
+{
+    return (block->slots + 63U) / 64;
+}
+
+static inline size_t block_free_bytes(const struct block *block)
+{
+    return (size_t)(block->slots - block->live) * block->slot_size;
+}
+
+static inline void block_format(struct block *block, size_t block_size, uint32_t slot_size)
+{
+    block->slot_size = slot_size;
+    block->reciprocal = UINT32_MAX / slot_size + 1;
+    block->slots = (uint16_t)((uint32_t)block_size / slot_size);
+    block->live = 0;
+    block->gap = 0;
+    block->gap_end = block->slots;
+
+    size_t words = block_words(block);
+    assert(words > 0 && words <= 64);
+    for (size_t i = 0; i < words; i++)
+        block->free[i] = UINT64_MAX;
+    block->free[words - 1] >>= words * 64 - block->slots;
+    block->words_with_free = UINT64_MAX >> (64 - words);
+}
+
+/* Makes the next search of a mixed block begin at its start. */
+static inline void block_rewind(struct block *block)
+{
+    block->gap = block->gap_end = 0;
+}
+
+static inline void block_mark_taken(struct block *block, size_t index, uint64_t bits)
+{
+    block->free[index] &= ~bits;
+    block->words_with_free &= ~((uint64_t)(block->free[index] == 0) << index);
+}
+
+static inline void block_mark_free(struct block *block, size_t index, uint64_t bits)
+{
+    assert(!(block->free[index] & bits) && "freed twice");
+    block->free[index] |= bits;
+    block->words_with_free |= bit(index);
+}
+
+/* Calls `mark`, which is block_mark_taken() or block_mark_free(), for each word of the bitmap that
+ * a range of slots touches. `count` is above 0. */
+static ALWAYS_INLINE void block_mark_range(struct block *block, size_t first, size_t count,
+                                           void (*mark)(struct block *, size_t, uint64_t))
+{
+    size_t index = first / 64, shift = first % 64;
+    for (; UNLIKELY(shift + count > 64); count -= 64 - shift, shift = 0)
+        mark(block, index++, UINT64_MAX << shift);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): count is not 0. */
+    mark(block, index, UINT64_MAX >> (64 - count) << shift);
+}
+
+static ALWAYS_INLINE void **write_run(void **memory, ptrdiff_t step, char *first, size_t size,
+                                      size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, memory += step, first += size)
+        *memory = first;
+    return memory;
+}
+
+/* Takes the lowest free slots, so that a fresh block is handed out in address order. Free slots
+ * mostly lie in long runs, which need no search. */
+static ALWAYS_INLINE size_t block_take_uniform(struct block *block, void **memory, ptrdiff_t step,
+                                               size_t wanted)
+{
+    size_t count = MIN(wanted, (size_t)(block->slots - block->live));
+    size_t size = block->slot_size;
+    for (size_t left = count; left > 0;) {
+        size_t index = lowest_bit(block->words_with_free);
+        uint64_t word = block->free[index];
+        size_t first = lowest_bit(word);
+        size_t run = word == UINT64_MAX ? 64 : lowest_bit(~(word >> first));
+        run = MIN(run, left);
+        memory = write_run(memory, step, block->memory + (index * 64 + first) * size, size, run);
+        left -= run;
+        block_mark_taken(block, index, UINT64_MAX >> (64 - run) << first);
+    }
+    block->live = (uint16_t)(block->live + count);
+    return count;
+}
+
+/* Takes the first places that fit, searching from the block's `gap`. Returning fewer than `wanted`
+ * means that the search has reached the block's end. A slot cache may hand an allocation out again
+ * for any request of its size, so each is aligned as strictly as such a request could need. */
+static ALWAYS_INLINE size_t block_take_mixed(struct block *block, size_t size, void **memory,
+                                             ptrdiff_t step, size_t wanted)
+{
+    size_t span = size / SMALLEST_SLOT;
+    size_t alignment = MIN(span & -span, FB_MAX_ALIGNMENT / SMALLEST_SLOT);
+    size_t at = block->gap, end = block->gap_end, left = wanted;
+    while (left > 0) {
+        at = round_up(at, alignment);
+        if (UNLIKELY(at + span > end)) {
+            if (end == block->slots)
+                break;
+            at = bits_find(block->free, end, block->slots, true);
+            end = bits_find(block->free, at, block->slots, false);
+            continue;
+        }
+        size_t run = at + left * span <= end ? left : (uint32_t)(end - at) / (uint32_t)span;
+        memory = write_run(memory, step, block->memory + at * SMALLEST_SLOT, size, run);
+        block_mark_range(block, at, run * span, block_mark_taken);
+        at += run * span;
+        left -= run;
+    }
+    block->gap = (uint16_t)at;
+    block->gap_end = (uint16_t)end;
+    block->live = (uint16_t)(block->live + (wanted - left) * span);
+    return wanted - left;
+}
+
+/* Zeroes what one call of block_take_uniform() or block_take_mixed() took. It needs no lock. */
+static inline void zero_taken(void *const *memory, ptrdiff_t step, size_t count, size_t size)
+{
+    assert(count > 0);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no run is empty. */
+    if ((char *)memory[0] + (count - 1) * size == memory[(ptrdiff_t)(count - 1) * step]) {
+        memset(memory[0], 0, count * size);
+        return;
+    }
+    for (size_t i = 0; i < count; i++, memory += step)
+        memset(*memory, 0, size);
+}
+
+/* The length, up to `most`, of the leading run of pointers that lie `size` bytes apart. */
+static inline size_t count_run(void *const *memory, size_t most, size_t size)
+{
+    size_t run = 1;
+    const char *expected = (char *)memory[0] + size;
+#pragma GCC unroll 4
+    for (; run < most; run++, expected += size)
+        if (memory[run] != expected)
+            break;
+    return run;
+}
+
+/* Frees the leading pointers that lie in the block, and returns their number. Neighbours that are
+ * freed in order are marked together. */
+static ALWAYS_INLINE size_t block_put(struct block *block, size_t block_size, size_t size,
+                                      bool is_mixed, void *const *memory, size_t count)
+{
+    uintptr_t base = (uintptr_t)block->memory;
+    size_t freed = 0, span = is_mixed ? size / SMALLEST_SLOT : 1;
+    for (uintptr_t offset;
+         freed < count && (offset = (uintptr_t)memory[freed] - base) < block_size;) {
+        size_t slot = is_mixed ? offset / SMALLEST_SLOT : offset * block->reciprocal >> 32, run = 1;
+        if (freed + 1 < count && memory[freed + 1] == (char *)memory[freed] + size) {
+            size_t room = is_mixed ? (uint32_t)(block->slots - slot) / (uint32_t)span
+                                   : MIN(64 - slot % 64, block->slots - slot);
+            run = count_run(memory + freed, MIN(count - freed, room), size);
+        }
+        if (is_mixed)
+            block_mark_range(block, slot, run * span, block_mark_free);
+        else
+            block_mark_free(block, slot / 64, UINT64_MAX >> (64 - run) << slot % 64);
+        freed += run;
+    }
+    block->live = (uint16_t)(block->live - freed * span);
+    return freed;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Allocating. */
 
 static inline void unlist(struct fb_group *group, struct block *block)
 {
@@ -56,6 +240,7 @@ static size_t alloc_large(struct pool *pool, size_t size, void **memory, size_t 
     return made;
 }
 
+/* In this file `named` is a group as the caller gave it, where NULL means the common group. */
 static struct fb_group *or_common(struct pool *pool, struct fb_group *group)
 {
     return group ? group : &pool->common;
@@ -104,7 +289,8 @@ static inline unsigned list_to_take_from(const struct fb_group *named, unsigned 
     return size_class < TINY_CLASSES && named->lists[SCRAPS] ? SCRAPS : ROOMY;
 }
 
-/* For a mixed block that had no more room for some size. */
+/* Takes a mixed block off its list after a search found no more room in it. If tiny objects may
+ * still fit, it goes on SCRAPS. */
 static void set_aside(struct fb_group *group, struct block *block)
 {
     block_rewind(block);
@@ -159,12 +345,16 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
     if (UNLIKELY(size_class == SLOT_CLASSES))
         return alloc_large(state, layout.size, memory, count);
 
-    /* The compiler makes a copy for each kind of block, and another for a map's kinds. */
+    /* Each call is inlined into code of its own: for uniform blocks, for one allocation from a
+     * mixed block (as for a map's kinds), and for many. */
     if (!group)
         return alloc_slots(state, NULL, size_class, memory, 1, count, true);
     return count == 1 ? alloc_slots(state, group, size_class, memory, 1, 1, true)
                       : alloc_slots(state, group, size_class, memory, 1, count, true);
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * Freeing. */
 
 static void free_large(struct pool *pool, size_t size, void *const *memory, size_t count)
 {
@@ -174,7 +364,8 @@ static void free_large(struct pool *pool, size_t size, void *const *memory, size
     pool->large_bytes -= count * size;
 }
 
-/* After slots have been put in a block. One that is now empty leaves its group. */
+/* Moves a block to the right list after some of its slots have been freed, and unlocks the group. A
+ * block that is now empty leaves the group for the thread's cache. */
 static ALWAYS_INLINE void relist_and_unlock(struct pool *pool, struct fb_group *group,
                                             struct block *block, bool is_mixed)
 {
@@ -229,6 +420,9 @@ static void free_many(void *state, void *const *memory, size_t count, struct fb_
         free_large(state, layout.size, memory, count);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Opening and closing groups. */
+
 /* The group that has been closed longest, or NULL. */
 static struct fb_group *take_closed(struct pool *pool)
 {
@@ -266,6 +460,9 @@ static void close_group(void *state, struct fb_group *group)
     latch_unlock(&pool->closed_lock);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Giving memory back. */
+
 /* A bit for each page that has no live slot, and that has not been given back yet. */
 static unsigned pages_to_return(const struct depot *depot, const struct block *block)
 {
@@ -279,9 +476,9 @@ static unsigned pages_to_return(const struct depot *depot, const struct block *b
     return pages & ~(unsigned)block->returned_pages;
 }
 
-/* Called with the group locked, and unlocks it. The loop may want that lock, so it is not held
- * while the kernel works. Instead this thread takes all the block's free slots for that time, and
- * nobody can be given one whose page is about to go. */
+/* Gives back the block's `pages`. It is called with the group locked, and unlocks it. The loop may
+ * want that lock, so it is not held during the system calls. Instead all the block's free slots are
+ * marked as taken for that time, so that no thread is given a slot whose page is about to go. */
 static void return_pages(struct pool *pool, struct fb_group *group, struct block *block,
                          unsigned pages)
 {
@@ -332,10 +529,11 @@ static bool thin_first(struct pool *pool, struct fb_group *group, unsigned list,
     return true;
 }
 
-/* Lets a lone survivor, such as an item carried off a map, pin a page and not a block. */
+/* Gives back the free pages of all the group's blocks. A lone survivor, such as an item carried off
+ * a map, then pins only a page and not a whole block. */
 static void thin_out(struct pool *pool, struct fb_group *group, uint8_t release)
 {
-    /* Other threads may keep adding blocks, and this must end all the same. */
+    /* The count bounds the loop, because other threads may keep adding blocks. */
     latch_lock(&group->lock);
     size_t left = group->block_count;
     latch_unlock(&group->lock);
@@ -361,6 +559,9 @@ static void release(void *state)
     fbi_depot_release(&pool->depot, pool->reserve);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * The backend's other methods. */
+
 static void warm(void *state, size_t bytes)
 {
     struct pool *pool = state;
@@ -372,8 +573,8 @@ static void measure_classes(void *state, struct fb_class_stats classes[FB_SIZE_C
 {
     fbi_block_caches_measure(&((struct pool *)state)->caches, classes);
 
-    /* If a block changed hands while the threads were being read, its return may have been counted
-     * without its taking. */
+    /* The threads' counts are read one after another, so a block's return may be seen without its
+     * taking. A count that has wrapped below zero in that way is shown as 0. */
     for (size_t i = 0; i < FB_SIZE_CLASSES; i++)
         classes[i].blocks = classes[i].blocks > SIZE_MAX / 2 ? 0 : classes[i].blocks;
 }
@@ -423,7 +624,7 @@ static bool create(void **state, const struct fb_heap_options *options, struct f
 static void destroy(void *state)
 {
     struct pool *pool = state;
-    fbi_block_caches_destroy(&pool->caches);
+    fbi_per_thread_destroy(&pool->caches.threads);
     fbi_depot_destroy(&pool->depot);
     free(pool);
 }

@@ -6,7 +6,7 @@
  *   | header  | a bitmap of free slots   |         |         |     |         |
  *   +---------+--------------------------+---------+---------+-- --+---------+
  *                                        /          \
- *                                       | slot | slot | ... of one group; see pool_block.h
+ *                                       | slot | slot | ... of one group
  *
  * An address alone leads to its block's header, and the pool never writes to a free slot. So the
  * free pages of a block can go back to the system while the rest of it is in use.
@@ -14,29 +14,71 @@
  * A block is always in one of four places:
  *
  *   a group  <-->  a thread's block cache  <-->  the depot, warm  <-->  the depot, cold
- *   (pool.c)       (pool_block_cache.c)          (pool_depot.c)         (given back to the system)
+ *   (pool.c)       (pool_depot.c)                (pool_depot.c)         (given back to the system)
  *
  * Each place has its own lock. None is held while another is taken, or across a system call.
  * Single allocations go through slot_cache.h, whose slots count as taken here. */
 #ifndef COMMON_MEMORY_POOL_H
 #define COMMON_MEMORY_POOL_H
 
-#include <firebreak/heap.h>
-
-#include "common/memory/latch.h"
-#include "common/memory/per_thread.h"
-#include "common/memory/size_class.h"
+#include "common/memory/memory.h"
 
 #include <pthread.h>
+#include <sched.h>
 
 #define SEGMENT_SIZE (4 * MIB)
 #define SMALLEST_BLOCK (8 * KIB)
+
+/* -------------------------------------------------------------------------------------------------
+ * A latch: a lock for sections of a few dozen instructions that are almost never contended.
+ *
+ * It costs one locked instruction where a mutex costs two. No holder makes a system call. A waiter
+ * spins only briefly and then sleeps, because the holder may be a worker of lower priority that
+ * needs this very core in order to finish. */
+
+/* All zeroes is open. */
+struct latch {
+    atomic_bool held;
+    atomic_bool wanted; /* A thread has had to wait; see latch_give_way(). */
+};
+
+__attribute__((cold, noinline, unused)) static void latch_wait(struct latch *latch)
+{
+    for (unsigned looks = 0; atomic_load_explicit(&latch->held, memory_order_relaxed); looks++) {
+        if (!atomic_load_explicit(&latch->wanted, memory_order_relaxed))
+            atomic_store_explicit(&latch->wanted, true, memory_order_relaxed);
+        if (looks > 2000)
+            nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
+    }
+}
+
+static inline void latch_lock(struct latch *latch)
+{
+    while (UNLIKELY(atomic_exchange_explicit(&latch->held, true, memory_order_acquire)))
+        latch_wait(latch);
+}
+
+static inline void latch_unlock(struct latch *latch)
+{
+    atomic_store_explicit(&latch->held, false, memory_order_release);
+}
+
+/* A thread that takes the latch over and over calls this in between. A sleeping waiter checks only
+ * now and then, and could otherwise find the latch held every time. */
+static inline void latch_give_way(struct latch *latch)
+{
+    if (atomic_exchange_explicit(&latch->wanted, false, memory_order_relaxed))
+        sched_yield();
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The layout. */
 
 struct block {
     struct block *prev, *next; /* In a group's list; only `next` in a cache or the depot. */
     char *memory;
 
-    /* The rest means something only while a group has the block, and the group's lock guards it. */
+    /* The rest means something only while a group has the block. The group's lock protects it. */
     uint32_t slot_size;
     uint32_t reciprocal; /* Of slot_size, times 2^32: freeing multiplies and does not divide. */
     uint16_t slots, live;
@@ -54,9 +96,9 @@ struct segment {
     unsigned cold_count;
     uint64_t cold[8];
 
-    /* The group of the block at each 8 KiB, which is the least block size. It is not in the
-     * headers, because a single free needs nothing else, and finds it here with three instructions.
-     */
+    /* The group of the block at each 8 KiB, which is the least block size. It is kept here and not
+     * in the block headers, because a single free needs only the group, and finds it here in three
+     * instructions. */
     struct fb_group *groups[SEGMENT_SIZE / SMALLEST_BLOCK];
 };
 
@@ -84,7 +126,7 @@ struct block_caches {
  * has these three. */
 enum {
     ROOMY,   /* Blocks with a gap that is worth filling. */
-    THINNED, /* The same, but some of the gap has been given back to the system. */
+    THINNED, /* Like ROOMY, but some of the gap has been given back to the system. */
     SCRAPS,  /* Blocks that have been searched to their end, but may have room for tiny objects. */
     UNLISTED = UINT8_MAX,
 };
@@ -103,11 +145,11 @@ struct pool {
     struct fb_group common;
     size_t reserve;
     atomic_size_t large_bytes;
-    atomic_size_t returned_bytes; /* Of blocks that are in use. */
+    atomic_size_t returned_bytes; /* Given back from blocks that are still in use. */
     atomic_uint releases;
 
-    /* Groups that were closed with something still alive in them, the longest closed first. Each is
-     * opened again under a new owner, who fills the gaps in its blocks. */
+    /* Groups that were closed with live allocations in them, the longest closed first. A later
+     * fb_group_open() reuses each, and so fills the gaps in its blocks. */
     struct latch closed_lock;
     struct fb_group *closed;
     size_t closed_count;
@@ -140,6 +182,9 @@ static inline struct fb_group **group_of(const void *slot)
     return &segment_of(slot)->groups[(uintptr_t)slot % SEGMENT_SIZE / SMALLEST_BLOCK];
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * pool.c: what the slot caches call. */
+
 /* Fills a slot cache's stack downwards from `top`, so that the slots come off it in address order.
  * It leaves tiny slots for the cache to zero. Returns how many it made, as the backend's `alloc`
  * does. */
@@ -147,13 +192,11 @@ size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_
                        size_t count);
 void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *memory, size_t count);
 
+/* -------------------------------------------------------------------------------------------------
+ * pool_depot.c: where empty blocks wait. */
+
 void fbi_depot_init(struct depot *depot, size_t block_size);
 void fbi_depot_destroy(struct depot *depot);
-
-/* Sets `*list` to at most `wanted` resident blocks and returns their number. That is 0 if memory
- * ran out, or if none is warm and `may_grow` is false. */
-unsigned fbi_depot_take(struct depot *depot, unsigned wanted, bool may_grow, struct block **list);
-void fbi_depot_put(struct depot *depot, struct block *list);
 
 /* Faults in `bytes` more, as far as memory allows. */
 void fbi_depot_warm(struct depot *depot, size_t bytes);
@@ -163,7 +206,6 @@ void fbi_depot_release(struct depot *depot, size_t keep);
 
 void fbi_block_caches_init(struct block_caches *caches, struct depot *depot,
                            const struct fb_heap_options *options);
-void fbi_block_caches_destroy(struct block_caches *caches);
 
 /* An empty block from the calling thread's cache, or NULL if the depot gave none. */
 struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class, bool may_grow);
@@ -172,7 +214,7 @@ void fbi_block_cache_put(struct block_caches *caches, struct block *block);
 /* Empties every thread's cache into the depot. */
 void fbi_block_caches_drain(struct block_caches *caches);
 
-/* Adds to the blocks, hits, refills and flushes. */
+/* Adds every thread's counts of blocks, hits, refills and flushes to `classes`. */
 void fbi_block_caches_measure(struct block_caches *caches,
                               struct fb_class_stats classes[FB_SIZE_CLASSES]);
 

@@ -1,16 +1,17 @@
 /* Where the pool's empty blocks wait: in the depot that all threads share, and in each thread's
  * cache. */
-#include "common/base/containers.h"
-#include "common/memory/pages.h"
 #include "common/memory/pool.h"
+
+#include "common/base/containers.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The pool's depot: takes segments from the system, and gives empty blocks back to it.
- * Faulting pages in and giving them back are slow, so both happen outside the lock. */
+ * The depot, which takes segments from the system and gives empty blocks back to it. A *warm* block
+ * is resident, and a *cold* one is not. Faulting pages in and giving them back are slow, so both
+ * happen outside the lock. */
 
 /* Blocks given back at a time. They are sorted first, so that neighbours share a system call. */
 enum { RELEASE_BATCH = 256 };
@@ -52,7 +53,8 @@ static struct segment *map_segment(const struct depot *depot)
         munmap(start, lead);
     munmap(start + lead + SEGMENT_SIZE, SEGMENT_SIZE - lead);
 
-    /* The kernel would merge what is left of a huge page back into a whole one. */
+    /* Huge pages are turned off, or the kernel would make the pages that were given back resident
+     * again in order to form a huge page. */
     struct segment *segment = (void *)(start + lead);
     madvise(segment, SEGMENT_SIZE, MADV_NOHUGEPAGE);
     segment->cold_count = blocks_per_segment(depot);
@@ -127,13 +129,15 @@ static unsigned take_warm(struct depot *depot, unsigned wanted, struct block **l
     return count;
 }
 
-unsigned fbi_depot_take(struct depot *depot, unsigned wanted, bool may_grow, struct block **list)
+/* Sets `*list` to at most `wanted` resident blocks and returns their number. That is 0 if memory
+ * ran out, or if none is warm and `may_grow` is false. */
+static unsigned depot_take(struct depot *depot, unsigned wanted, bool may_grow, struct block **list)
 {
     unsigned count = take_warm(depot, wanted, list);
     return count > 0 || !may_grow ? count : take_cold(depot, wanted, list);
 }
 
-void fbi_depot_put(struct depot *depot, struct block *list)
+static void depot_put(struct depot *depot, struct block *list)
 {
     if (!list)
         return;
@@ -154,7 +158,7 @@ void fbi_depot_warm(struct depot *depot, size_t bytes)
     unsigned wanted = (unsigned)(bytes / depot->block_size);
     struct block *list;
     for (unsigned count; wanted > 0 && (count = take_cold(depot, wanted, &list)) > 0;) {
-        fbi_depot_put(depot, list);
+        depot_put(depot, list);
         wanted -= count;
     }
 }
@@ -211,8 +215,9 @@ void fbi_depot_release(struct depot *depot, size_t keep)
     if (left * depot->block_size <= keep)
         return;
 
-    /* All go, and the reserve is made afresh. Blocks kept as they lie would be scattered, and
-     * each would hold on to the headers of a whole segment. */
+    /* Every warm block is given back, and the reserve is then faulted in afresh. Keeping some of
+     * the existing blocks would leave them scattered, and each would keep a whole segment's headers
+     * resident. */
     struct block *list;
     for (unsigned count; left > 0 && (count = take_warm(depot, RELEASE_BATCH, &list)) > 0;) {
         give_back(depot, list);
@@ -257,11 +262,6 @@ void fbi_block_caches_init(struct block_caches *caches, struct depot *depot,
     fbi_per_thread_init(&caches->threads, sizeof(struct block_cache), init_cache);
 }
 
-void fbi_block_caches_destroy(struct block_caches *caches)
-{
-    fbi_per_thread_destroy(&caches->threads);
-}
-
 struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class, bool may_grow)
 {
     struct block_cache *cache = per_thread_mine(&caches->threads);
@@ -275,7 +275,7 @@ struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_cl
         /* Only this thread adds to the cache, so it is still empty afterwards. */
         pthread_mutex_unlock(&cache->lock);
         struct block *blocks;
-        unsigned count = fbi_depot_take(caches->depot, caches->batch, may_grow, &blocks);
+        unsigned count = depot_take(caches->depot, caches->batch, may_grow, &blocks);
         if (count == 0)
             return NULL;
         pthread_mutex_lock(&cache->lock);
@@ -310,7 +310,7 @@ void fbi_block_cache_put(struct block_caches *caches, struct block *block)
     struct block_cache *cache = per_thread_mine(&caches->threads);
     if (!cache) {
         block->next = NULL;
-        fbi_depot_put(caches->depot, block);
+        depot_put(caches->depot, block);
         return;
     }
 
@@ -326,7 +326,7 @@ void fbi_block_cache_put(struct block_caches *caches, struct block *block)
     cache->by_class[block->size_class].puts++;
     cache->by_class[block->size_class].flushes += surplus != NULL;
     pthread_mutex_unlock(&cache->lock);
-    fbi_depot_put(caches->depot, surplus);
+    depot_put(caches->depot, surplus);
 }
 
 void fbi_block_caches_drain(struct block_caches *caches)
@@ -336,7 +336,7 @@ void fbi_block_caches_drain(struct block_caches *caches)
         pthread_mutex_lock(&cache->lock);
         struct block *blocks = flush(cache, 0);
         pthread_mutex_unlock(&cache->lock);
-        fbi_depot_put(caches->depot, blocks);
+        depot_put(caches->depot, blocks);
     }
 }
 
@@ -347,8 +347,8 @@ void fbi_block_caches_measure(struct block_caches *caches,
         struct block_cache *cache = CONTAINER_OF(record, struct block_cache, record);
         pthread_mutex_lock(&cache->lock);
         for (unsigned i = 0; i < SLOT_CLASSES; i++) {
-            /* One thread may put back what another took, so only the sum over them all means
-             * anything. */
+            /* One thread may put back a block that another took, so only the sum over all threads
+             * is the number of blocks in use. */
             struct fb_class_stats *row = &classes[row_of_class(i)];
             row->blocks +=
                 cache->by_class[i].hits + cache->by_class[i].refills - cache->by_class[i].puts;

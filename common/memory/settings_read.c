@@ -1,5 +1,6 @@
-/* Reading the `allocator:` section of a host's config file. This is apart from settings.c so that a
- * host that links statically needs libyaml and utf8proc only if it calls this. */
+/* Reading the `allocator:` section of a host's config file. This has a file to itself so that a
+ * host that links statically needs libyaml and utf8proc only if it calls
+ * fb_allocator_settings_read(). */
 #include <firebreak/settings.h>
 
 #include "common/base/config_table.h"
@@ -10,7 +11,8 @@
 
 #define SECTION "allocator"
 
-/* The file may hold all of the host's settings. The limit only stops one that never ends. */
+/* The file may hold all of the host's settings, so the limit is generous. It is there to stop the
+ * reading of an endless file, such as a device. */
 #define MAX_FILE_SIZE (16 * MIB)
 
 static const struct config_key keys[] = {
@@ -40,7 +42,8 @@ static size_t edits_between(const char *a, const char *b)
     return suggestion.distance;
 }
 
-/* Such as `alloc` or `allocation`. A host may have such a section, so what it holds decides. */
+/* Whether a section's name is like `allocator`, as `alloc` and `allocation` are. The host may
+ * really have such a section, so is_ours() also looks at the keys in it. */
 static bool resembles_section(const char *name)
 {
     return edits_between(name, SECTION) <= 3 || strncasecmp(name, "alloc", strlen("alloc")) == 0;
@@ -54,7 +57,7 @@ static bool is_key_of_section(const char *name)
     return false;
 }
 
-/* Whether the entry is in the section, or was meant to be. */
+/* Whether the entry is in the `allocator:` section, or was probably meant to be. */
 static bool is_ours(const struct yaml_entry *entry)
 {
     size_t length = strcspn(entry->key, ".");

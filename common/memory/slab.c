@@ -1,22 +1,295 @@
-/* The slab, which gives a host objects of one size. See firebreak/slab.h. */
-#include "common/memory/slab.h"
+/* The slab, which gives a host objects of one size. firebreak/slab.h has the contract, and the
+ * inline fast paths, which only pop the stack `ready` and push the stack `freed`.
+ *
+ *        new               free               end of tick
+ *   ready ---> the host's ------> freed ----+---------------> ready
+ *     ^                                     |
+ *     | refill, warm                        +---------------> the heap that it came from
+ *     v release
+ *   the pool's free slots ------> the system
+ *
+ * With the pool as the backend, `ready` is the free list: it keeps every freed object until a
+ * release. Other backends skip it, so that each object is one call of their allocator. */
+#include "common/memory/memory.h"
 
+#include "common/base/array.h"
+#include "common/base/bitmap.h"
 #include "common/base/containers.h"
 #include "common/base/text.h"
-#include "common/base/util.h"
-#include "common/memory/backends.h"
-#include "common/memory/checker.h"
-#include "common/memory/pages.h"
 
 #include <assert.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * A set of pointers that never reads what they point to. */
+ * The pool behind a slab: slots of one size that can be read for ever.
+ *
+ *   the template: 1 MiB of shared memory    | freed | freed | freed | freed | ... | freed |
+ *                                               ^       ^       ^       ^             ^
+ *   a span: a private mapping of it         | slot  | slot  | slot  | slot  | ... | slot  |
+ *
+ * Writing to a page of a span makes a private copy of it. Giving that copy back to the system
+ * uncovers the template again, so the page costs nothing and its slots read as freed objects. Spans
+ * are never unmapped, and a slot never changes its place. Slots are packed with no rounding, and
+ * the bookkeeping lives outside them. */
 
-static void address_set_free(struct address_set *set);
+/* Each span is a mapping, and Linux allows a process 65,530 mappings. So a slab can hold about 60
+ * GiB of objects. */
+#define SPAN_SIZE MIB
 
-enum { LEAST_CAPACITY = 512 }; /* One page. */
+struct slab_span {
+    char *memory;
+    size_t number; /* Its place in `by_age`. */
+    size_t free_count;
+    bool may_have_free_pages;
+    uint64_t resident[SPAN_SIZE / (4 * KIB) / 64]; /* A bit for each page that is a private copy. */
+    uint64_t free[];                               /* A bit for each slot. */
+};
+
+struct slab_pool {
+    size_t slot_size, slots_per_span, page_size;
+    int template;
+    size_t resident_bytes;
+    ARRAY(struct slab_span *) by_age, by_address;
+    size_t first_with_room; /* No older span has a free slot. */
+};
+
+static size_t words_per_span(const struct slab_pool *pool)
+{
+    return (pool->slots_per_span + 63) / 64;
+}
+
+static bool fill_template(const struct slab_pool *pool, const void *freed)
+{
+    /* Allocating first turns a lack of memory into an error, where a write would raise SIGBUS. */
+    if (fallocate(pool->template, 0, 0, SPAN_SIZE) != 0)
+        return false;
+    char *slots =
+        mmap(NULL, SPAN_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, pool->template, 0);
+    if (slots == MAP_FAILED)
+        return false;
+    for (size_t i = 0; i < pool->slots_per_span; i++)
+        memcpy(slots + i * pool->slot_size, freed, pool->slot_size);
+    munmap(slots, SPAN_SIZE);
+    return true;
+}
+
+/* Accepts NULL. */
+static void slab_pool_close(struct slab_pool *pool)
+{
+    if (!pool)
+        return;
+    for (size_t i = 0; i < pool->by_age.count; i++) {
+        munmap(pool->by_age.items[i]->memory, SPAN_SIZE);
+        free(pool->by_age.items[i]);
+    }
+    if (pool->template >= 0)
+        close(pool->template);
+    array_free(&pool->by_age);
+    array_free(&pool->by_address);
+    free(pool);
+}
+
+/* `freed` is `slot_size` bytes, which it copies. Returns NULL on failure. */
+static struct slab_pool *slab_pool_open(const void *freed, size_t slot_size, struct fb_error *error)
+{
+    struct slab_pool *pool = calloc(1, sizeof *pool);
+    if (!pool) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    pool->slot_size = slot_size;
+    pool->slots_per_span = SPAN_SIZE / slot_size;
+    pool->page_size = (size_t)getpagesize();
+    pool->template = memfd_create("firebreak-slab", MFD_CLOEXEC);
+    if (pool->template >= 0 && fill_template(pool, freed))
+        return pool;
+    fb_fail_errno(error, "cannot make the template of freed objects");
+    slab_pool_close(pool);
+    return NULL;
+}
+
+/* How many spans begin at or below `address`. */
+static size_t spans_up_to(const struct slab_pool *pool, const void *address)
+{
+    size_t low = 0, high = pool->by_address.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if ((uintptr_t)pool->by_address.items[middle]->memory <= (uintptr_t)address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static size_t offset_in(const struct slab_span *span, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)span->memory;
+}
+
+static bool slab_pool_contains(const struct slab_pool *pool, const void *address)
+{
+    size_t count = spans_up_to(pool, address);
+    return count > 0 && offset_in(pool->by_address.items[count - 1], address) < SPAN_SIZE;
+}
+
+static void list_span(struct slab_pool *pool, struct slab_span *span)
+{
+    span->number = pool->by_age.count;
+    array_push(&pool->by_age, span);
+
+    size_t at = spans_up_to(pool, span->memory);
+    struct slab_span **sorted = pool->by_address.items;
+    memmove(sorted + at + 1, sorted + at, (pool->by_address.count++ - at) * sizeof(void *));
+    sorted[at] = span;
+}
+
+static bool add_span(struct slab_pool *pool)
+{
+    size_t words = words_per_span(pool);
+    pool->by_age.failed = pool->by_address.failed = false;
+    struct slab_span *span =
+        array_make_room(&pool->by_age, 1) && array_make_room(&pool->by_address, 1)
+            ? calloc(1, sizeof *span + words * sizeof(uint64_t))
+            : NULL;
+    if (!span)
+        return false;
+    span->memory = mmap(NULL, SPAN_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE, pool->template, 0);
+    if (span->memory == MAP_FAILED) {
+        free(span);
+        return false;
+    }
+    span->free_count = pool->slots_per_span;
+    memset(span->free, 0xFF, words * sizeof(uint64_t));
+    span->free[words - 1] >>= words * 64 - pool->slots_per_span;
+    list_span(pool, span);
+    return true;
+}
+
+/* Faults in the pages from `first` up to `end` that are not resident, with a call for each run. */
+static void fault_in(struct slab_pool *pool, struct slab_span *span, size_t first, size_t end)
+{
+    for (size_t after; first < end; first = after + 1) {
+        for (after = first; after < end && !bit_is_set(span->resident, after); after++)
+            span->resident[after / 64] |= bit(after);
+        if (after > first)
+            fbi_pages_fault_in(span->memory + first * pool->page_size,
+                               (after - first) * pool->page_size);
+        pool->resident_bytes += (after - first) * pool->page_size;
+    }
+}
+
+/* Faults in the pages of slots that have just been taken, in ascending order. A page between two of
+ * them is resident already, because its slots were all taken earlier. */
+static void fault_in_slots(struct slab_pool *pool, struct slab_span *span, void *const *slots,
+                           size_t count)
+{
+    size_t end = offset_in(span, slots[count - 1]) + pool->slot_size;
+    fault_in(pool, span, offset_in(span, slots[0]) / pool->page_size,
+             (end - 1) / pool->page_size + 1);
+}
+
+/* Takes from 1 to `wanted` slots and faults them in; or none, if memory ran out. They still read as
+ * freed. The oldest spans are filled first, so that the others can empty. */
+static size_t slab_pool_take(struct slab_pool *pool, void **slots, size_t wanted)
+{
+    while (pool->first_with_room < pool->by_age.count &&
+           pool->by_age.items[pool->first_with_room]->free_count == 0)
+        pool->first_with_room++;
+    if (pool->first_with_room == pool->by_age.count && !add_span(pool))
+        return 0;
+
+    struct slab_span *span = pool->by_age.items[pool->first_with_room];
+    size_t count = MIN(wanted, span->free_count);
+    for (size_t word = 0, made = 0; made < count; word++) {
+        uint64_t bits = span->free[word];
+        for (; bits && made < count; bits &= bits - 1)
+            slots[made++] = span->memory + (word * 64 + lowest_bit(bits)) * pool->slot_size;
+        span->free[word] = bits;
+    }
+    span->free_count -= count;
+    if (count > 0)
+        fault_in_slots(pool, span, slots, count);
+    return count;
+}
+
+/* The slots must read as freed. Their memory is not touched. */
+static void slab_pool_put(struct slab_pool *pool, void *const *slots, size_t count)
+{
+    struct slab_span *span = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!span || offset_in(span, slots[i]) >= SPAN_SIZE) {
+            span = pool->by_address.items[spans_up_to(pool, slots[i]) - 1];
+            span->may_have_free_pages = true;
+            pool->first_with_room = MIN(pool->first_with_room, span->number);
+        }
+        size_t slot = (uint32_t)offset_in(span, slots[i]) / (uint32_t)pool->slot_size;
+        span->free[slot / 64] |= bit(slot);
+        span->free_count++;
+    }
+}
+
+static bool can_give_back(const struct slab_pool *pool, const struct slab_span *span, size_t page)
+{
+    size_t start = page * pool->page_size;
+    size_t end = MIN((start + pool->page_size - 1) / pool->slot_size + 1, pool->slots_per_span);
+    return bit_is_set(span->resident, page) &&
+           bits_are_set(span->free, start / pool->slot_size, end);
+}
+
+/* Gives back the span's free pages. Returns the cost, in bytes of the release's budget. */
+static size_t release_span(struct slab_pool *pool, struct slab_span *span)
+{
+    /* A system call takes about as long as giving back this many bytes, and searching a span takes
+     * twice that. */
+    const size_t call_cost = 16 * KIB;
+    size_t cost = 2 * call_cost, pages = SPAN_SIZE / pool->page_size;
+    for (size_t first = 0, end; first < pages; first = end + 1) {
+        for (end = first; end < pages && can_give_back(pool, span, end); end++)
+            span->resident[end / 64] &= ~bit(end);
+        size_t size = (end - first) * pool->page_size;
+        if (size == 0)
+            continue;
+        fbi_pages_give_back(span->memory + first * pool->page_size, size);
+        pool->resident_bytes -= size;
+        cost += size + call_cost;
+    }
+    span->may_have_free_pages = false;
+    return cost;
+}
+
+/* Gives back pages that have only free slots, about `budget` bytes at most. Returns whether it is
+ * done. */
+static bool slab_pool_release(struct slab_pool *pool, size_t budget)
+{
+    /* The newest spans go first, as they are the last that would be used again. */
+    size_t spent = 0;
+    for (size_t i = pool->by_age.count; i-- > 0;) {
+        struct slab_span *span = pool->by_age.items[i];
+        if (span->may_have_free_pages && spent > 0 && spent + SPAN_SIZE > budget)
+            return false;
+        if (span->may_have_free_pages)
+            spent += release_span(pool, span);
+    }
+    return true;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * A set of addresses, which tells whether an object from another backend may still be read.
+ *
+ * It is a flat table with linear probing. uthash would keep its links inside the objects, and the
+ * object that is asked about may have been freed. */
+
+/* All zeroes is an empty set. To visit the members, skip the NULLs among `slots`. */
+struct address_set {
+    void **slots;
+    size_t count, capacity;
+};
+
+enum { LEAST_SET_CAPACITY = 512 }; /* One page. */
 
 static size_t home_of(const struct address_set *set, const void *address)
 {
@@ -24,7 +297,7 @@ static size_t home_of(const struct address_set *set, const void *address)
 }
 
 /* The slot that has `address`, or else the empty one where it would go. */
-static size_t find(const struct address_set *set, const void *address)
+static size_t address_set_find(const struct address_set *set, const void *address)
 {
     size_t at = home_of(set, address);
     while (set->slots[at] && set->slots[at] != address)
@@ -32,10 +305,16 @@ static size_t find(const struct address_set *set, const void *address)
     return at;
 }
 
-/* At most half of the slots are ever taken, which keeps searches short and makes them end. */
-static bool resize_for(struct address_set *set, size_t count)
+static void address_set_free(struct address_set *set)
 {
-    struct address_set next = {.count = set->count, .capacity = LEAST_CAPACITY};
+    fbi_pages_unmap(set->slots, set->capacity * sizeof(void *));
+    *set = (struct address_set){0};
+}
+
+/* At most half of the slots are ever taken, which keeps searches short and makes them end. */
+static bool address_set_resize(struct address_set *set, size_t count)
+{
+    struct address_set next = {.count = set->count, .capacity = LEAST_SET_CAPACITY};
     while (next.capacity < 2 * count)
         next.capacity *= 2;
     if (next.capacity == set->capacity)
@@ -46,33 +325,33 @@ static bool resize_for(struct address_set *set, size_t count)
     fbi_pages_fault_in(next.slots, next.capacity * sizeof(void *));
     for (size_t i = 0; i < set->capacity; i++)
         if (set->slots[i])
-            next.slots[find(&next, set->slots[i])] = set->slots[i];
+            next.slots[address_set_find(&next, set->slots[i])] = set->slots[i];
     address_set_free(set);
     *set = next;
     return true;
 }
 
-/* `address` is not NULL, and not a member. Returns false if memory ran out. */
+/* `address` must not be NULL, or a member already. Returns false if memory ran out. */
 static bool address_set_add(struct address_set *set, void *address)
 {
-    if (2 * (set->count + 1) > set->capacity && !resize_for(set, set->count + 1))
+    if (2 * (set->count + 1) > set->capacity && !address_set_resize(set, set->count + 1))
         return false;
-    set->slots[find(set, address)] = address;
+    set->slots[address_set_find(set, address)] = address;
     set->count++;
     return true;
 }
 
-/* Both return whether it is, or was, a member. */
 static bool address_set_has(const struct address_set *set, const void *address)
 {
-    return set->count > 0 && set->slots[find(set, address)];
+    return set->count > 0 && set->slots[address_set_find(set, address)];
 }
 
+/* Returns whether `address` was a member. */
 static bool address_set_remove(struct address_set *set, const void *address)
 {
     if (set->count == 0)
         return false;
-    size_t hole = find(set, address), mask = set->capacity - 1;
+    size_t hole = address_set_find(set, address), mask = set->capacity - 1;
     if (!set->slots[hole])
         return false;
 
@@ -93,17 +372,45 @@ static bool address_set_remove(struct address_set *set, const void *address)
 static void address_set_shrink(struct address_set *set)
 {
     if (4 * set->count < set->capacity)
-        resize_for(set, set->count);
-}
-
-static void address_set_free(struct address_set *set)
-{
-    fbi_pages_unmap(set->slots, set->capacity * sizeof(void *));
-    *set = (struct address_set){0};
+        address_set_resize(set, set->count);
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The whole of a slab, of which firebreak/slab.h shows the first part. */
+ * Handing out objects. */
+
+/* A backend other than the pool, and the objects that it has given. */
+struct slab_heap {
+    struct slab_heap *next;
+    struct fb_heap *heap;
+    struct address_set objects;
+};
+
+/* The whole of a slab, of which firebreak/slab.h shows the first part. */
+struct slab {
+    struct fb_slab public;
+    struct fb_layout layout;
+    struct fb_allocator_settings settings;
+    bool is_watched;
+
+    /* Each stack has room for all the objects that are out, so that freeing cannot fail. */
+    void **freed_base;
+    size_t ready_capacity, freed_capacity;
+    size_t out; /* Objects taken from a backend, whether live, freed or ready. */
+
+    struct slab_pool *pool;    /* NULL if the pool has never been the backend. */
+    struct slab_heap *heaps;   /* The one in use, if any, and those that are draining. */
+    struct slab_heap *current; /* NULL while the pool is the backend. */
+    size_t reserve_count, batch_count;
+
+    /* How far a release has got. fb_slab_end_tick() goes through these in order. */
+    enum { KEEPING, WAITING, EMPTYING_READY, GIVING_BACK } release;
+    int64_t waiting_since;
+    bool has_returned; /* An object has gone back to its backend since the last release. */
+
+    uint64_t tag_wraps, double_frees;
+    size_t peak_count;
+    char freed[]; /* What a freed object reads as. */
+};
 
 static inline struct slab *slab_of(const struct fb_slab *public)
 {
@@ -120,8 +427,9 @@ static inline size_t slab_freed_count(const struct slab *slab)
     return ((uintptr_t)slab->public.freed - (uintptr_t)slab->freed_base) / sizeof(void *);
 }
 
-/* Faulting in costs about 400 us a MiB and giving back about 100, so each of these three budgets is
- * under half a millisecond. Warming still keeps up with a large map every second. */
+/* The budgets for one tick's end. Faulting in costs about 400 us a MiB and giving back about 100,
+ * so each budget takes under half a millisecond. Warming at this rate still keeps up with one large
+ * map a second. */
 #define WARM_PER_TICK MIB
 #define RELEASE_PER_TICK (4 * MIB)
 enum { SLOTS_PER_TICK = 32768 };
@@ -143,7 +451,7 @@ static bool grow_stack(void ***base, void ***top, size_t count, size_t *capacity
     return true;
 }
 
-/* Before taking `more` objects from a backend. */
+/* Grows both stacks. Call it before taking `more` objects from a backend. */
 static bool make_room(struct slab *slab, size_t more)
 {
     return grow_stack(&slab->public.ready_base, &slab->public.ready, slab_ready_count(slab),
@@ -160,9 +468,9 @@ static size_t refill(struct slab *slab, size_t wanted)
         return 0;
     void **slots = slab->public.ready;
     assert(slots);
-    size_t count = fbi_slab_pool_take(slab->pool, slots, wanted);
+    size_t count = slab_pool_take(slab->pool, slots, wanted);
 
-    /* So that they come off the stack in address order. */
+    /* The slots are reversed, so that they come off the stack in address order. */
     for (size_t i = 0; i < count / 2; i++) {
         void *first = slots[i];
         slots[i] = slots[count - 1 - i];
@@ -180,7 +488,7 @@ static void drain(struct slab *slab, size_t count)
         return;
     slab->public.ready -= count;
     slab->out -= count;
-    fbi_slab_pool_put(slab->pool, slab->public.ready, count);
+    slab_pool_put(slab->pool, slab->public.ready, count);
 }
 
 /* Fills `ready` up to the reserve. Returns false if the budgets were not enough. */
@@ -232,8 +540,8 @@ void *fb_slab_new_slowly(struct fb_slab *slab)
 void fb_slab_note_double_free(struct fb_slab *slab)
 {
     slab_of(slab)->double_frees++;
-    if (slab_of(slab)->is_checked)
-        fbi_checker_report_double_free();
+    if (slab_of(slab)->is_watched)
+        fbi_guard_report_double_free();
 }
 
 bool fb_slab_may_read(const struct fb_slab *slab, const void *object)
@@ -242,10 +550,13 @@ bool fb_slab_may_read(const struct fb_slab *slab, const void *object)
     for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
         if (address_set_has(&heap->objects, object))
             return true;
-    return whole->pool && fbi_slab_pool_contains(whole->pool, object);
+    return whole->pool && slab_pool_contains(whole->pool, object);
 }
 
-/* The general case: the object may be from any backend that the slab has had. */
+/* -------------------------------------------------------------------------------------------------
+ * The end of a tick: reusing freed objects, and giving memory back. */
+
+/* Recycles an object that may have come from any backend that the slab has had. */
 static void recycle_one(struct slab *slab, void *object)
 {
     struct slab_heap *heap = slab->heaps;
@@ -258,7 +569,7 @@ static void recycle_one(struct slab *slab, void *object)
     if (heap)
         fb_heap_free(heap->heap, object, slab->layout);
     else
-        fbi_slab_pool_put(slab->pool, &object, 1);
+        slab_pool_put(slab->pool, &object, 1);
     slab->out--;
     slab->has_returned = true;
 }
@@ -299,7 +610,7 @@ static void release_heaps(struct slab *slab)
     }
 }
 
-/* The stacks were as deep as the most that was freed. */
+/* Gives back the stacks' unused pages, which a burst of frees may have made resident. */
 static void trim_stacks(const struct slab *slab)
 {
     fbi_pages_give_back(slab->freed_base, slab->freed_capacity * sizeof(void *));
@@ -333,9 +644,10 @@ void fb_slab_end_tick(struct fb_slab *slab, int64_t now)
     if (whole->release <= WAITING)
         watch_for_surplus(whole, now);
 
-    /* All of `ready` goes to the pool, and the reserve is made afresh from the oldest spans. Slots
-     * that were kept as they lie would be scattered, and each would hold on to a page or two. The
-     * budget grows with the tick's frees, or a busy host could keep this from ever ending. */
+    /* All of `ready` goes back to the pool, and the reserve is then refilled from the oldest spans.
+     * Keeping some of the existing slots would leave them scattered, and each would pin a page or
+     * two. The budget grows with the tick's frees, or a busy host could refill `ready` faster than
+     * it drains. */
     if (whole->release == EMPTYING_READY) {
         drain(whole, MIN(slab_ready_count(whole), SLOTS_PER_TICK + freed));
         if (slab_ready_count(whole) > 0)
@@ -346,17 +658,20 @@ void fb_slab_end_tick(struct fb_slab *slab, int64_t now)
     bool is_warm = slab_ready_count(whole) >= whole->reserve_count ||
                    warm(whole, WARM_PER_TICK, SLOTS_PER_TICK);
     if (whole->release == GIVING_BACK && is_warm &&
-        (!whole->pool || fbi_slab_pool_release(whole->pool, RELEASE_PER_TICK))) {
+        (!whole->pool || slab_pool_release(whole->pool, RELEASE_PER_TICK))) {
         trim_stacks(whole);
         whole->release = KEEPING;
     }
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Opening, configuring and closing. */
+
 static bool use_pool(struct slab *slab, size_t reserve, struct fb_error *error)
 {
     size_t slot_size = round_up(slab->layout.size, slab->layout.alignment);
     assert(slot_size > 0);
-    if (!slab->pool && !(slab->pool = fbi_slab_pool_open(slab->freed, slot_size, error)))
+    if (!slab->pool && !(slab->pool = slab_pool_open(slab->freed, slot_size, error)))
         return false;
     slab->current = NULL;
     slab->reserve_count = reserve / slot_size;
@@ -377,7 +692,7 @@ static bool use_heap(struct slab *slab, const struct fb_backend *backend,
         free(heap);
         return false;
     }
-    if (!slab->is_checked)
+    if (!slab->is_watched)
         fb_heap_warm(heap->heap, 1);
     LL_PREPEND(slab->heaps, heap);
     slab->current = heap;
@@ -393,12 +708,12 @@ bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings 
     struct slab *whole = slab_of(slab);
     if (!fbi_backend_check(settings->backend, error))
         return false;
-    const struct fb_backend *backend = whole->is_checked ? &fbi_calloc_backend : settings->backend;
+    const struct fb_backend *backend = whole->is_watched ? &fbi_calloc_backend : settings->backend;
     if (backend == &fbi_pool_backend ? !use_pool(whole, settings->heap.reserve, error)
                                      : !use_heap(whole, backend, &settings->heap, error))
         return false;
 
-    /* What the last backend had in reserve is now to spare. */
+    /* After a change of backend, the old one's reserve should be released. */
     whole->has_returned |= whole->settings.backend && whole->settings.backend != settings->backend;
     whole->settings = *settings;
     return true;
@@ -440,7 +755,7 @@ static void describe_freed(struct slab *slab, const struct fb_slab_type *type)
 }
 
 struct fb_slab *fbi_slab_open(const struct fb_slab_type *type,
-                              const struct fb_allocator_settings *settings, bool is_checked,
+                              const struct fb_allocator_settings *settings, bool is_watched,
                               struct fb_error *error)
 {
     if (!check_type(type, error))
@@ -453,7 +768,7 @@ struct fb_slab *fbi_slab_open(const struct fb_slab_type *type,
     slab->public = (struct fb_slab){
         .size = type->layout.size, .tag_offset = type->tag_offset, .stale_reads_are_safe = true};
     slab->layout = type->layout;
-    slab->is_checked = is_checked;
+    slab->is_watched = is_watched;
     describe_freed(slab, type);
     if (!fb_slab_configure(&slab->public, settings, error)) {
         fb_slab_close(&slab->public);
@@ -467,7 +782,7 @@ struct fb_slab *fbi_slab_open(const struct fb_slab_type *type,
 struct fb_slab *fb_slab_open(const struct fb_slab_type *type,
                              const struct fb_allocator_settings *settings, struct fb_error *error)
 {
-    return fbi_slab_open(type, settings, fbi_checker_is_watching(), error);
+    return fbi_slab_open(type, settings, fbi_guard_is_needed(), error);
 }
 
 void fb_slab_close(struct fb_slab *slab)
@@ -478,38 +793,34 @@ void fb_slab_close(struct fb_slab *slab)
     recycle(whole);
     while (whole->heaps)
         close_heap(whole, whole->heaps);
-    fbi_slab_pool_close(whole->pool);
+    slab_pool_close(whole->pool);
     fbi_pages_unmap(slab->ready_base, whole->ready_capacity * sizeof(void *));
     fbi_pages_unmap(whole->freed_base, whole->freed_capacity * sizeof(void *));
     free(whole);
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Looking into a slab: its live objects, and its figures. */
-
-struct visitor {
-    const struct fb_slab *slab;
-    void (*visit)(void *context, void *object);
-    void *context;
-};
-
-static void visit_if_live(void *context, void *object)
-{
-    const struct visitor *visitor = context;
-    if (fb_slab_tag(visitor->slab, object) != 0)
-        visitor->visit(visitor->context, object);
-}
+ * Looking into a slab: its live objects, its figures and its report. */
 
 void fb_slab_each(struct fb_slab *slab, void (*visit)(void *context, void *object), void *context)
 {
     const struct slab *whole = slab_of(slab);
-    struct visitor visitor = {slab, visit, context};
-    if (whole->pool)
-        fbi_slab_pool_each(whole->pool, visit_if_live, &visitor);
-    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
-        for (size_t i = 0; i < heap->objects.capacity; i++)
-            if (heap->objects.slots[i])
-                visit_if_live(&visitor, heap->objects.slots[i]);
+    const struct slab_pool *pool = whole->pool;
+    for (size_t i = 0; pool && i < pool->by_age.count; i++) {
+        const struct slab_span *span = pool->by_age.items[i];
+        for (size_t slot = 0; slot < pool->slots_per_span; slot++) {
+            void *object = span->memory + slot * pool->slot_size;
+            if (!bit_is_set(span->free, slot) && fb_slab_tag(slab, object) != 0)
+                visit(context, object);
+        }
+    }
+    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next) {
+        for (size_t i = 0; i < heap->objects.capacity; i++) {
+            void *object = heap->objects.slots[i];
+            if (object && fb_slab_tag(slab, object) != 0)
+                visit(context, object);
+        }
+    }
 }
 
 struct fb_slab_stats fb_slab_measure(struct fb_slab *slab)
@@ -529,10 +840,7 @@ struct fb_slab_stats fb_slab_measure(struct fb_slab *slab)
     return stats;
 }
 
-/* -------------------------------------------------------------------------------------------------
- * A slab, as text for an operator. */
-
-/* A heap still has the objects that were freed in this tick. */
+/* The heap's set still has the objects that were freed in this tick, so those are subtracted. */
 static size_t count_live(const struct slab *slab, const struct slab_heap *heap)
 {
     size_t count = heap->objects.count;
@@ -561,7 +869,7 @@ void fb_slab_report(struct fb_slab *slab, struct fb_buffer *out)
                      fbi_text_bytes(stats.live_count * size).text,
                      fbi_text_bytes(stats.peak_count * size).text,
                      fbi_text_bytes(stats.held_bytes).text,
-                     fbi_text_bytes(whole->is_checked ? 0 : whole->settings.heap.reserve).text);
+                     fbi_text_bytes(whole->is_watched ? 0 : whole->settings.heap.reserve).text);
 
     size_t in_pool = stats.live_count;
     for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next) {
@@ -575,7 +883,7 @@ void fb_slab_report(struct fb_slab *slab, struct fb_buffer *out)
 
     if (stats.double_frees > 0)
         fb_buffer_printf(out, "Double frees: %" PRIu64 ".\n", stats.double_frees);
-    if (whole->is_checked && whole->settings.backend != backend)
-        fb_buffer_printf(out, "A memory checker is watching, so %s is used in place of %s.\n",
+    if (whole->is_watched && whole->settings.backend != backend)
+        fb_buffer_printf(out, "ASan or Valgrind is watching, so %s is used in place of %s.\n",
                          backend->name, whole->settings.backend->name);
 }

@@ -1,10 +1,12 @@
+/* The slow paths of a thread's slot cache: refilling, flushing and collecting its bins.
+ * slot_cache.h describes the protocol. */
 #include "common/memory/slot_cache.h"
 
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A bin holds no more than this, so that what a refill zeroes is still in the processor's first
+/* A bin holds no more than this, so that what a refill zeroes is still in the processor's level 1
  * cache when it is handed out. */
 #define BIN_BYTES (16 * KIB)
 
@@ -21,7 +23,7 @@ void fbi_slot_cache_init(struct slot_cache *cache)
         cache->recent[i] = &cache->none;
 }
 
-static long count_of(const struct bin *bin)
+static long bin_count(const struct bin *bin)
 {
     return atomic_load_explicit(&bin->count, memory_order_acquire);
 }
@@ -52,13 +54,14 @@ static void give_back(struct pool *pool, const struct surplus *surplus)
 /* Forgets the `count` slots that have waited longest. */
 static void drop_oldest(struct bin *bin, long count)
 {
-    long left = count_of(bin) - count;
+    long left = bin_count(bin) - count;
     memmove(bin->slots, bin->slots + count, (size_t)left * sizeof(void *));
     bin->zeroed = MAX(0, bin->zeroed - count);
     atomic_store_explicit(&bin->count, left, memory_order_release);
 }
 
-/* For the owner, who always finds the bins open afterwards. */
+/* Takes the lock for the owner. If a collector has closed the bins, this forgets the slots that it
+ * took, and reopens them. */
 static void lock_and_reopen(struct slot_cache *cache)
 {
     latch_lock(&cache->lock);
@@ -77,7 +80,7 @@ static void flush(struct slot_cache *cache, struct pool *pool, struct bin *bin, 
 {
     struct surplus surplus;
     lock_and_reopen(cache);
-    copy_out(&surplus, bin, 0, MAX(0, count_of(bin) - keep));
+    copy_out(&surplus, bin, 0, MAX(0, bin_count(bin) - keep));
     drop_oldest(bin, surplus.count);
     latch_unlock(&cache->lock);
     give_back(pool, &surplus);
@@ -92,7 +95,7 @@ static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bi
 
     struct surplus surplus;
     lock_and_reopen(cache);
-    copy_out(&surplus, bin, 0, count_of(bin));
+    copy_out(&surplus, bin, 0, bin_count(bin));
     drop_oldest(bin, surplus.count);
     bin->group = group;
     bin->size_class = size_class;
@@ -114,9 +117,9 @@ static struct bin *bin_for(struct slot_cache *cache, struct pool *pool, struct f
     return bin;
 }
 
-/* Batches start at one slot and double, so a group that wants only a few objects of a size takes no
- * more than twice that. The bin is empty, so no collector reads what this writes until the
- * count says so. Returns false if memory ran out. */
+/* Refills an empty bin. Batches start at one slot and double, so a group that wants only a few
+ * objects of a size takes no more than twice that many. No lock is needed, because a collector
+ * reads no slot until `count` is stored. Returns false if memory ran out. */
 static bool refill(struct pool *pool, struct bin *bin)
 {
     long wanted = bin->refill;
@@ -136,7 +139,7 @@ void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct f
     struct bin *bin = bin_for(cache, pool, group, size_class);
     long index;
     while (!bin_pop(bin, &index)) {
-        if (count_of(bin) > 0) {
+        if (bin_count(bin) > 0) {
             lock_and_reopen(cache);
             latch_unlock(&cache->lock);
         } else if (!refill(pool, bin)) {
@@ -157,7 +160,7 @@ void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memo
 
     /* A quarter stays, so that freeing and allocating in turn does not refill at once. */
     flush(cache, pool, bin, capacity_for(size_class) / 4);
-    assert(bin->below_slots[count_of(bin)] != memory && "freed twice");
+    assert(bin->below_slots[bin_count(bin)] != memory && "freed twice");
     if (!bin_push(bin, memory, false))
         fbi_pool_free_slots(pool, size_class, &memory, 1); /* A collector has closed it again. */
 }
@@ -168,8 +171,8 @@ void fbi_slot_cache_flush_group(struct slot_cache *cache, struct pool *pool,
     for (struct bin *bin = cache->bins; bin < cache->bins + COUNT_OF(cache->bins); bin++) {
         if (bin->group != group)
             continue;
-        bin->refill = 1; /* The next group may be given the same address. */
-        if (count_of(bin) > 0)
+        bin->refill = 1; /* A later group may get the same address, and must start small. */
+        if (bin_count(bin) > 0)
             flush(cache, pool, bin, 0);
     }
 }
@@ -179,7 +182,7 @@ bool fbi_slot_cache_close(struct slot_cache *cache, const void *collector)
     bool has_slots = false;
     latch_lock(&cache->lock);
     for (size_t i = 0; i < COUNT_OF(cache->bins); i++)
-        has_slots |= count_of(&cache->bins[i]) > cache->bins[i].collected;
+        has_slots |= bin_count(&cache->bins[i]) > cache->bins[i].collected;
     for (size_t i = 0; has_slots && i < COUNT_OF(cache->bins); i++)
         set_capacity(&cache->bins[i], 0);
     if (has_slots)
@@ -200,7 +203,7 @@ void fbi_slot_cache_collect(struct slot_cache *cache, struct pool *pool, const v
     for (struct bin *bin = cache->bins; bin < cache->bins + COUNT_OF(cache->bins); bin++) {
         struct surplus surplus;
         latch_lock(&cache->lock);
-        long count = cache->closed_by == collector ? MAX(0, count_of(bin) - bin->collected) : 0;
+        long count = cache->closed_by == collector ? MAX(0, bin_count(bin) - bin->collected) : 0;
         copy_out(&surplus, bin, bin->collected, count);
         bin->collected += count;
         latch_unlock(&cache->lock);

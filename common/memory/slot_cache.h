@@ -4,8 +4,8 @@
  * own blocks. The owning thread pushes and pops with plain loads and stores. It takes a lock only
  * to refill or flush a bin, which it does in batches.
  *
- * Any thread may take the slots back, even while the owner runs. This is how a work-stealing deque
- * does it, except that the collector pays for the fence of both sides:
+ * Any thread may take the slots back, even while the owner runs. The protocol is that of a
+ * work-stealing deque, except that the collector pays for both sides' memory fences:
  *
  *     the owner, to pop                the collector
  *     1. lowers `count`                1. sets `capacity` to 0
@@ -17,7 +17,6 @@
 #ifndef COMMON_MEMORY_SLOT_CACHE_H
 #define COMMON_MEMORY_SLOT_CACHE_H
 
-#include "common/memory/latch.h"
 #include "common/memory/pool.h"
 
 #include <assert.h>
@@ -34,8 +33,8 @@ struct bin {
     struct fb_group *group;
     _Atomic long count;    /* Only the owner writes it. It is -1 during a pop that will fail. */
     _Atomic long capacity; /* 0 while the bin is closed. */
-    long zeroed;           /* The slots below this one are as the pool gave them: all zeroes. */
-    long collected;        /* The slots below this one have been taken by a collector. */
+    long zeroed;           /* Slots below this index are still all zeroes, as the pool gave them. */
+    long collected;        /* Slots below this index have been taken by a collector. */
     const void *latest;    /* The slot that was zeroed last, and so is in the processor's cache. */
     unsigned size_class;
     long refill; /* How many slots the next refill asks for, or 0 if the bin has never been used. */
@@ -44,14 +43,16 @@ struct bin {
             void *nothing;
             void *slots[BIN_SLOTS];
         };
-        void *below_slots[1 + BIN_SLOTS]; /* So that an empty stack has a top to compare with. */
+
+        /* `slots` shifted by one, so that an empty stack has a top. */
+        void *below_slots[1 + BIN_SLOTS];
     };
 };
 
 struct slot_cache {
     struct bin *recent[SLOT_CLASSES + 1]; /* The bin that each class used last. */
 
-    /* It guards the bins against a collector, and is never held across a call. */
+    /* The lock protects the bins from a collector. It is never held during a call into the pool. */
     struct latch lock;
     const void *closed_by; /* The collector that closed the bins, or NULL if they are open. */
 
@@ -59,11 +60,11 @@ struct slot_cache {
     struct bin bins[BINS];
 };
 
-/* `cache` is all zeroes. Only the other functions touch `bins`, so a cache that is never given to
- * them may be allocated without. */
+/* `cache` must be all zeroes. This does not touch `bins`, so a cache that is never passed to the
+ * other fbi_slot_cache_ functions may be allocated without room for them. */
 void fbi_slot_cache_init(struct slot_cache *cache);
 
-/* The slow paths, for the owner. The first returns NULL if memory ran out. */
+/* The slow paths, which only the owner calls. Allocating returns NULL if memory ran out. */
 void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct fb_group *group,
                            unsigned size_class);
 void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memory,
@@ -73,10 +74,11 @@ void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memo
 void fbi_slot_cache_flush_group(struct slot_cache *cache, struct pool *pool,
                                 const struct fb_group *group);
 
-/* Any thread may collect a cache's slots, in the three steps above. `collector` is an address that
- * no other collector is using. The owner may leave out the fence. Closing returns whether there is
- * anything to collect, and the fence whether the kernel provides one. A cache whose owner has
- * reopened it in between is in use, and is left alone. */
+/* The collector's three steps, which any thread may take. `collector` is an address that no other
+ * collector is using. fbi_slot_cache_close() returns whether there is anything to collect, and
+ * fbi_fence_all_threads() whether the kernel could run the fence. An owner that collects its own
+ * cache needs no fence. If the owner reopens the cache in between, the cache is in use, and
+ * fbi_slot_cache_collect() leaves it alone. */
 bool fbi_slot_cache_close(struct slot_cache *cache, const void *collector);
 bool fbi_fence_all_threads(void);
 void fbi_slot_cache_collect(struct slot_cache *cache, struct pool *pool, const void *collector);
@@ -94,7 +96,8 @@ static inline bool bin_pop(struct bin *bin, long *index)
     return false;
 }
 
-/* Both zero the first `size` bytes of a slot that has been popped, and return it. */
+/* bin_tiny_slot() and bin_larger_slot() return a popped slot, with its first `size` bytes
+ * zeroed. */
 static inline void *bin_tiny_slot(const struct bin *bin, long index, size_t size)
 {
     return memset(bin->slots[index], 0, size);
@@ -102,7 +105,8 @@ static inline void *bin_tiny_slot(const struct bin *bin, long index, size_t size
 
 static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
 {
-    /* If gcc knows a bound on the size it zeroes by `rep stos`, which takes twice as long. */
+    /* This hides the size from gcc. If gcc knows a bound on it, it zeroes by `rep stos`, which
+     * takes twice as long. */
     __asm__("" : "+r"(size));
     char *slot = bin->slots[index];
     if (index < bin->zeroed) {
@@ -110,8 +114,8 @@ static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
         return slot;
     }
 
-    /* A slot may have lain untouched for long before it was freed. Prefetches fetch its lines side
-     * by side, where stores would wait for one after another. */
+    /* A slot that was long unused before it was freed is not in the processor's cache. Prefetches
+     * load its lines in parallel, where the stores would wait for one line after another. */
     if (slot != bin->latest) {
         bin->latest = slot;
         for (size_t at = 0; at < size; at += CACHE_LINE)
@@ -120,9 +124,9 @@ static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
     return memset(slot, 0, size);
 }
 
-/* Returns false if the bin is full or closed, or if `slot` is already on top of it. A caller that
- * does not know the slot to be of the bin's group has that checked too. The group is looked up only
- * if the bin is open, so any pointer may be offered to a closed one. */
+/* Returns false if the bin is full or closed, or if `slot` is already on top of it, which means a
+ * double free. With `check_group` it also returns false if the slot belongs to another group. The
+ * group is looked up only if the bin is open, so any pointer may be offered to a closed bin. */
 static inline bool bin_push(struct bin *bin, void *slot, bool check_group)
 {
     long count = atomic_load_explicit(&bin->count, memory_order_relaxed);

@@ -1,11 +1,13 @@
-/* The cache of compiled maps: finding a copy that is still true, writing copies, and removing
- * old ones. */
+/* The cache of compiled maps: loading a map from its copy, writing copies, and removing old ones.
+ *
+ * A load calls make_from_cache(). That uses the copy if the map's file has the stamp that the copy
+ * records, or failing that the same hash. Otherwise it parses the text, and notes that a copy is
+ * wanted. Loads never write: a compiler does that later. cache.h has the layout of a copy. */
 #include "common/source/cache.h"
 
 #include <firebreak/backend.h>
 
 #include "common/base/file.h"
-#include "common/source/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,21 +19,23 @@
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Telling from a file's status that it has not changed, without reading it. */
-
-static inline bool is_true_ctime(enum ctimes ctimes, const struct stat *status)
-{
-    return ctimes == CTIMES_TRUE || (ctimes == CTIMES_TRUE_IF_FINE && status->st_ctim.tv_nsec != 0);
-}
+ * Stamps. */
 
 #define SECOND INT64_C(1000000000)
 
-/* The kernel dates a change by its last timer tick, which is up to 10 ms behind, and before it
- * copies the data. A file system with whole seconds needs more. */
+/* A stamp is trusted only once its ctime is this old, because until then another edit could get the
+ * same ctime. The kernel dates a change by its last timer tick, which is up to 10 ms behind, and
+ * does so before it copies the data. A file system that keeps whole seconds needs the coarse
+ * margin. */
 #define FINE_MARGIN (SECOND / 10)
 #define COARSE_MARGIN (2 * SECOND)
 
 enum { ZFS_MAGIC = 0x2FC12FC1 };
+
+static bool is_true_ctime(enum ctimes ctimes, const struct stat *status)
+{
+    return ctimes == CTIMES_TRUE || (ctimes == CTIMES_TRUE_IF_FINE && status->st_ctim.tv_nsec != 0);
+}
 
 static uint64_t nanoseconds(struct timespec time)
 {
@@ -44,17 +48,16 @@ struct stamp fbi_stamp_of(const struct stat *status)
                           nanoseconds(status->st_ctim)};
 }
 
-bool fbi_stamps_equal(const struct stamp *a, const struct stamp *b)
+static bool stamps_equal(const struct stamp *a, const struct stamp *b)
 {
     return a->inode == b->inode && a->size == b->size && a->modified == b->modified &&
            a->changed == b->changed;
 }
 
-/* Of the file system that `file` is on.
- *
- * FAT, SquashFS and many FUSE drivers make a ctime up, and a network's comes from another clock.
+/* Whether the ctimes of the file system that `file` is on can be trusted. FAT, SquashFS and many
+ * FUSE drivers make a ctime up, and a network file system's comes from another machine's clock.
  * overlayfs passes on the ctime of a layer, which may be any of those. */
-static enum ctimes stamp_ctimes(int file)
+static enum ctimes ctimes_of_file_system(int file)
 {
     struct statfs system;
     if (fstatfs(file, &system) != 0)
@@ -74,7 +77,7 @@ static enum ctimes stamp_ctimes(int file)
 
 enum stamp_trust fbi_stamp_trust(int file, const struct stat *status, int64_t now)
 {
-    if (!is_true_ctime(stamp_ctimes(file), status))
+    if (!is_true_ctime(ctimes_of_file_system(file), status))
         return STAMP_UNRELIABLE;
     int64_t age = (int64_t)((uint64_t)now - nanoseconds(status->st_ctim));
     return age < (status->st_ctim.tv_nsec ? FINE_MARGIN : COARSE_MARGIN) ? STAMP_TOO_NEW
@@ -82,7 +85,7 @@ enum stamp_trust fbi_stamp_trust(int file, const struct stat *status, int64_t no
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The source that tries a map's compiled copy before its file. */
+ * Loading a map from its copy. */
 
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
 
@@ -91,7 +94,8 @@ uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name
     uint64_t both[] = {XXH3_64bits(path, strlen(path)), cache->world_hash};
     uint64_t key = XXH3_64bits(both, sizeof both);
 
-    /* A first call of snprintf() would cost a small map a tenth of its load. */
+    /* The digits are written by hand, because a first call of snprintf() would add a tenth to a
+     * small map's load. */
     char *at = name;
     for (int digit = COPY_NAME_DIGITS; digit-- > 0;)
         *at++ = "0123456789abcdef"[key >> 4 * digit & 15];
@@ -99,14 +103,15 @@ uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name
     return key ^ cache->fingerprint;
 }
 
-/* Opens a copy to read, or returns -1. Only cache_close_copy() may close it. */
-static int cache_open_copy(int folder, const char *name)
+/* Opens a copy to read, or returns -1. Only close_copy() may close it. */
+static int open_copy(int folder, const char *name)
 {
     return openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 }
 
-/* `is_genuine` tells that it has read as a copy. If not, it may be a link to a store's file. */
-static void cache_close_copy(const struct file_source *files, int copy, bool is_genuine)
+/* `is_genuine` says that the file has been read as a valid copy. Any other file may be a hard link
+ * to a store's file, and is then left open, because closing it would drop the store's locks. */
+static void close_copy(const struct file_source *files, int copy, bool is_genuine)
 {
     struct stat status;
     if (is_genuine || fstat(copy, &status) != 0 ||
@@ -114,7 +119,8 @@ static void cache_close_copy(const struct file_source *files, int copy, bool is_
         close(copy);
 }
 
-/* The window holds the copy's first block, so the text passes through the memo's idle memory. */
+/* Whether the map's file hashes to `hash`. The reader's window still holds the copy's first block,
+ * so the text is read into the memo's memory, which is idle. */
 static NEVER_INLINE bool text_has_hash(const struct file_source *files, const char *path,
                                        struct reader *reader, uint64_t hash)
 {
@@ -131,7 +137,9 @@ static NEVER_INLINE bool text_has_hash(const struct file_source *files, const ch
     return got == 0 && fbi_lines_hash(&reader->lines) == hash;
 }
 
-/* A file that was only touched, copied or checked out again keeps its copy. */
+/* Whether the copy was made from the text that the map's file has now. If the stamp cannot show
+ * that, the text is hashed, so a file that was only touched, copied or checked out again keeps its
+ * copy. */
 static bool is_fresh(const struct file_source *files, const char *path,
                      const struct read_context *context, const struct copy_head *head,
                      bool *is_stamp_old)
@@ -141,10 +149,11 @@ static bool is_fresh(const struct file_source *files, const char *path,
     if (!fbi_files_stat_map(files, path, &status))
         return false;
     struct stamp stamp = fbi_stamp_of(&status);
-    bool is_same = fbi_stamps_equal(&stamp, &head->stamp);
+    bool is_same = stamps_equal(&stamp, &head->stamp);
     *is_stamp_old = !is_same || head->trust == STAMP_TOO_NEW;
 
-    /* The copy's word is not enough: its writer may have found the map on another file system. */
+    /* The trust that the copy records is not enough, because its writer may have seen the map on
+     * another file system. */
     if (LIKELY(is_same && head->trust == STAMP_TRUSTED && status.st_dev == files->cache->device &&
                is_true_ctime(files->cache->ctimes, &status)))
         return true;
@@ -159,7 +168,7 @@ static struct map *read_copy(const struct file_source *files, const struct map_r
 {
     char name[COPY_NAME_SIZE];
     uint64_t seed = fbi_cache_locate(files->cache, request->original, name);
-    int copy = cache_open_copy(files->cache->folder_fd, name);
+    int copy = open_copy(files->cache->folder_fd, name);
     if (copy < 0)
         return NULL;
 
@@ -174,12 +183,12 @@ static struct map *read_copy(const struct file_source *files, const struct map_r
         map->source_hash = head->source_hash;
     fbi_reader_finish_text(context->reader);
     profile_enter(context->profile, FB_PHASE_OPEN);
-    cache_close_copy(files, copy, map != NULL);
+    close_copy(files, copy, map != NULL);
     return map;
 }
 
-/* The folder may be made, deleted or replaced at any time. Returns whether it has been. Other
- * threads may be using the descriptor, so its number is kept. */
+/* Reopens the cache's folder if it has been made or replaced since it was opened, and returns
+ * whether it did. Other threads may be using `folder_fd`, so the descriptor keeps its number. */
 static bool follow_folder(const struct cache *cache)
 {
     struct stat held, named;
@@ -198,9 +207,10 @@ static bool follow_folder(const struct cache *cache)
 /* Returns the map from its copy, or NULL with no error set if it has no good one. The context's
  * name must be set. `*head` is then as the copy has it, and `*is_stamp_old` tells whether the copy
  * should be written again, so that later loads need not hash the text. */
-static struct map *cache_read(const struct file_source *files, const struct map_request *request,
-                              const struct read_context *context, struct copy_head *head,
-                              bool *is_stamp_old)
+static struct map *find_and_read_copy(const struct file_source *files,
+                                      const struct map_request *request,
+                                      const struct read_context *context, struct copy_head *head,
+                                      bool *is_stamp_old)
 {
     struct map *map = read_copy(files, request, context, head, is_stamp_old);
     return map || !follow_folder(files->cache)
@@ -208,8 +218,8 @@ static struct map *cache_read(const struct file_source *files, const struct map_
                : read_copy(files, request, context, head, is_stamp_old);
 }
 
-static struct map *make(const struct source *source, const struct map_request *request,
-                        char name[PATH_MAX], const struct read_context *context)
+static struct map *make_from_cache(const struct source *source, const struct map_request *request,
+                                   char name[PATH_MAX], const struct read_context *context)
 {
     const struct file_source *files = CONTAINER_OF(source, struct file_source, source);
 
@@ -220,7 +230,7 @@ static struct map *make(const struct source *source, const struct map_request *r
     struct copy_head head;
     bool wants_copy = false;
     fbi_files_name_map(files, request->original, name);
-    struct map *map = cache_read(files, request, context, &head, &wants_copy);
+    struct map *map = find_and_read_copy(files, request, context, &head, &wants_copy);
     if (map) {
         files->cache->hits++;
     } else {
@@ -233,10 +243,14 @@ static struct map *make(const struct source *source, const struct map_request *r
     return map;
 }
 
-static bool fill_in(struct cache *cache, const struct fb_folder *folder, const char *path,
-                    struct fb_error *error)
+/* -------------------------------------------------------------------------------------------------
+ * Giving a folder a cache. */
+
+static bool init_cache(struct cache *cache, const struct fb_folder *folder, const char *path,
+                       struct fb_error *error)
 {
-    /* Until the folder is there, any other holds the descriptor's number. */
+    /* If the folder does not exist yet, `/` is opened in its place, so that follow_folder() has a
+     * descriptor to replace. */
     if ((cache->folder_fd = open(path, FOLDER_FLAGS)) < 0 &&
         (cache->folder_fd = open("/", FOLDER_FLAGS)) < 0)
         return fb_fail_errno(error, path);
@@ -253,7 +267,7 @@ static bool fill_in(struct cache *cache, const struct fb_folder *folder, const c
         return fb_fail_errno(error, folder->files.folder);
 
     cache->device = status.st_dev;
-    cache->ctimes = stamp_ctimes(folder->files.folder_fd);
+    cache->ctimes = ctimes_of_file_system(folder->files.folder_fd);
     cache->world_hash =
         XXH3_64bits_withSeed(cache->maps, strlen(cache->maps),
                              XXH3_64bits(cache->archetypes, strlen(cache->archetypes)));
@@ -269,12 +283,12 @@ bool fb_folder_use_cache(struct fb_folder *folder, const char *path, struct fb_e
     struct cache *cache = calloc(1, sizeof *cache);
     if (!cache)
         return fb_fail_memory(error);
-    if (!fill_in(cache, folder, path, error)) {
+    if (!init_cache(cache, folder, path, error)) {
         fbi_cache_free(cache);
         return false;
     }
     folder->files.cache = cache;
-    folder->files.source.make = make;
+    folder->files.source.make = make_from_cache;
     return true;
 }
 
@@ -300,7 +314,8 @@ struct fb_cache_stats fb_folder_cache_stats(const struct fb_folder *folder)
 /* -------------------------------------------------------------------------------------------------
  * Writing the cache's copies. */
 
-/* A copy saves only time, and the store may need the same disk to save what players own. */
+/* No copy is written into the last 64 MiB of a disk, or the last twentieth of a small one. A copy
+ * saves only time, and the store may need that room to save what players own. */
 #define SPARE_BYTES (64 * MIB)
 enum { SMALL_DISK_SHARE = 20 };
 
@@ -364,7 +379,8 @@ static bool write_all(int file, const struct fb_buffer *bytes)
     return true;
 }
 
-/* A new file, so that a load which has the old one open can finish, and no link is followed. */
+/* The copy is written as a new file, so that a load which has the old one open can finish, and so
+ * that no symbolic link is followed. */
 static bool replace_copy(const struct cache *cache, const char *name, const struct fb_buffer *bytes,
                          struct fb_error *error)
 {
@@ -375,7 +391,8 @@ static bool replace_copy(const struct cache *cache, const char *name, const stru
     if (unlink(name) != 0 && errno != ENOENT && (errno != EISDIR || rmdir(name) != 0))
         return fb_fail_errno(error, name);
 
-    /* In these two cases another process is writing the same copy, or has deleted the cache. */
+    /* EEXIST means that another process is writing the same copy, and ENOENT that the cache has
+     * been deleted. Neither is a failure. */
     int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0)
         return errno == EEXIST || errno == ENOENT || fb_fail_errno(error, cache->folder);
@@ -387,14 +404,15 @@ static bool replace_copy(const struct cache *cache, const char *name, const stru
     return ok;
 }
 
-/* Only loading the copy shows that all of it is good. */
+/* Whether the map already has a good copy with the wanted stamp. The copy is loaded, because
+ * nothing less checks all of it. */
 static bool has_copy(const struct file_source *files, const char *path,
                      const struct read_context *context, const struct copy_head *wanted)
 {
     struct copy_head head;
     struct map_request request = {.path = path, .original = path};
-    struct map *map = cache_read(files, &request, context, &head, &(bool){0});
-    bool is_good = map && fbi_stamps_equal(&head.stamp, &wanted->stamp) &&
+    struct map *map = find_and_read_copy(files, &request, context, &head, &(bool){0});
+    bool is_good = map && stamps_equal(&head.stamp, &wanted->stamp) &&
                    (head.trust == wanted->trust || head.trust == STAMP_TRUSTED);
     fbi_map_free(map);
     return is_good;
@@ -474,7 +492,8 @@ enum fb_compiled fb_compiler_compile(struct fb_compiler *compiler, const char *m
 /* -------------------------------------------------------------------------------------------------
  * Removing the cache's copies that no load can use again. */
 
-/* A file with no head yet may be one that another process is about to write. */
+/* A file that is too short to be a copy is kept this long, because another process may be about to
+ * write it. */
 enum { UNFINISHED_SECONDS = 60 };
 
 static bool is_named_as_copy(const char *name)
@@ -483,13 +502,14 @@ static bool is_named_as_copy(const char *name)
            strcmp(name + COPY_NAME_DIGITS, COPY_SUFFIX) == 0;
 }
 
-/* A file that this user may not see could still be there for another. */
+/* A file that this user is not allowed to see does not count as gone. */
 static bool is_gone(const char *path)
 {
     return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
-/* The checksums are not tested, because their seed is known only to the copy's own world. */
+/* Whether the file is no copy, or is a copy whose map or archetypes are gone. Its checksums are not
+ * tested, because their seed depends on the copy's own world, which may not be this one. */
 static bool is_useless(int copy, const struct stat *status)
 {
     struct {
@@ -497,7 +517,7 @@ static bool is_useless(int copy, const struct stat *status)
         char origin[2 * PATH_MAX + FB_MAX_PATH];
     } start = {0};
 
-    /* Two NULs are left at the end, whatever is read. */
+    /* The last two bytes stay NUL, so both paths end within `origin` whatever the file holds. */
     ssize_t got = pread(copy, &start, sizeof start - 2, 0);
     if (got <= (ssize_t)sizeof start.head)
         return got >= 0 && time(NULL) - status->st_mtime > UNFINISHED_SECONDS;
@@ -505,10 +525,10 @@ static bool is_useless(int copy, const struct stat *status)
            is_gone(strchr(start.origin, '\0') + 1);
 }
 
-static void consider(const struct file_source *files, int folder, const char *name,
-                     struct fb_cache_size *size)
+static void prune_or_count(const struct file_source *files, int folder, const char *name,
+                           struct fb_cache_size *size)
 {
-    int copy = cache_open_copy(folder, name);
+    int copy = open_copy(folder, name);
     if (copy < 0)
         return;
     struct stat status;
@@ -520,7 +540,7 @@ static void consider(const struct file_source *files, int folder, const char *na
             size->bytes += (uint64_t)status.st_blocks * S_BLKSIZE;
         }
     }
-    cache_close_copy(files, copy, false);
+    close_copy(files, copy, false);
 }
 
 bool fb_folder_prune_cache(const struct fb_folder *folder, struct fb_cache_size *size,
@@ -536,7 +556,7 @@ bool fb_folder_prune_cache(const struct fb_folder *folder, struct fb_cache_size 
 
     for (const struct dirent *entry; (entry = readdir(entries));)
         if (is_named_as_copy(entry->d_name))
-            consider(&folder->files, dirfd(entries), entry->d_name, size);
+            prune_or_count(&folder->files, dirfd(entries), entry->d_name, size);
     closedir(entries);
     return true;
 }

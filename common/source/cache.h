@@ -1,4 +1,13 @@
-/* cache.h - the cache of compiled maps. Any thread. */
+/* cache.h - the cache of compiled maps. The folder owns it, and any thread may use it.
+ *
+ * Each map file has one copy, named by a hash of where the file and its archetypes are. An edit
+ * replaces the copy, so the cache grows only with the number of maps. In checked blocks it holds:
+ *
+ *     | struct copy_head | the archetypes' path, the map's file, padding | the compiled map |
+ *
+ * A copy is written in place, with no lock and no sync. A copy that is unfinished, because its
+ * writer is still at work or was killed, fails its checksums like any other damaged copy. A bad
+ * copy is never an error: the load parses the text instead. */
 #ifndef COMMON_SOURCE_CACHE_H
 #define COMMON_SOURCE_CACHE_H
 
@@ -7,26 +16,19 @@
 #include "common/compiled/compiled.h"
 #include "common/source/source.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/stat.h>
-
-/* -------------------------------------------------------------------------------------------------
- * Telling from a file's status that it has not changed, without reading it. Any thread.
- *
- * A program can keep a file's size and put back its mtime, but it cannot choose its ctime. */
-
-/* The device is left out, because its number can change when the machine restarts. */
+/* A *stamp* is the part of a file's status that shows, without reading the file, that it has not
+ * changed. A program can keep a file's size and put back its mtime, but cannot choose its ctime.
+ * The device is left out, because its number can change when the machine restarts. */
 struct stamp {
     uint64_t inode, size;
     uint64_t modified, changed; /* In nanoseconds. */
 };
 
-/* What a file system's ctimes are worth. */
+/* Whether a file system's ctimes can be trusted. */
 enum ctimes {
     CTIMES_MADE_UP,
     CTIMES_TRUE,
-    CTIMES_TRUE_IF_FINE, /* It may be an image, whose maker chose times in whole seconds. */
+    CTIMES_TRUE_IF_FINE, /* It is read-only, so whole seconds may be an image's made-up times. */
 };
 
 enum stamp_trust {
@@ -36,29 +38,17 @@ enum stamp_trust {
 };
 
 struct stamp fbi_stamp_of(const struct stat *status);
-bool fbi_stamps_equal(const struct stamp *a, const struct stamp *b);
 
 /* Whether any edit of `file` after the wall time `now`, in nanoseconds, would change its stamp. */
 enum stamp_trust fbi_stamp_trust(int file, const struct stat *status, int64_t now);
 
-/* -------------------------------------------------------------------------------------------------
- * The source that tries a map's compiled copy before its file. Any thread.
- *
- * Each map file has one copy, named by a hash of where the file and its archetypes are. An edit
- * replaces the copy, so the cache grows only with the number of maps. In checked blocks it holds:
- *
- *     | struct copy_head | the archetypes' path, the map's file, padding | the compiled map |
- *
- * A copy is written in place, with no lock and no sync. One that is unfinished, because its writer
- * is still at work or was killed, fails its checksums like any other damaged one. */
-
-/* These two never change, so that any release can prune the copies of any other. */
+/* The magic, the suffix and struct copy_head never change, so that any release can prune the copies
+ * of any other. */
 #define COPY_MAGIC "fb-copy"
 #define COPY_SUFFIX ".fbc"
 
 enum { COPY_NAME_DIGITS = 16, COPY_NAME_SIZE = COPY_NAME_DIGITS + sizeof COPY_SUFFIX };
 
-/* Nor does this, for the same reason. */
 struct copy_head {
     char magic[sizeof COPY_MAGIC];
     uint32_t origin_bytes; /* Of the two paths that follow, with their NULs and the padding. */
@@ -72,9 +62,10 @@ struct cache {
     uint64_t fingerprint; /* Of the archetypes and the program. */
     _Atomic uint64_t hits, misses, written;
     char *folder, *archetypes, *maps; /* Absolute paths. */
-    int folder_fd; /* Leads to the folder, if that was there at the last miss. Never -1. */
+    int folder_fd; /* Open on the folder as of the last miss, or on `/` if there was none yet. */
 
-    /* The file system of the maps' folder. That is held open, so no other can get its number. */
+    /* The file system of the maps' folder. That folder is held open, so no other file system can be
+     * given the same device number. */
     dev_t device;
     enum ctimes ctimes;
 };

@@ -1,6 +1,12 @@
-/* The source of random dungeons' levels: the generator, with the styles of one world. */
+/* The source of random dungeons' levels. It reads a level's palettes from the world's styles, which
+ * are the maps under /styles, and passes them to the generator in common/dungeon/.
+ *
+ * If a level names a style that is missing, there is a warning and another style is used. In a
+ * world with no styles at all, archetypes stand in for the floor, the walls and the exits, and the
+ * rest is left out. */
+#include "common/source/source.h"
+
 #include "common/dungeon/dungeon.h"
-#include "common/source/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,17 +16,14 @@
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The palettes of one level, read from the maps under /styles. Any thread.
- *
- * A style that is named but missing is warned of, and another is used. Where a world has no styles
- * at all, archetypes stand in for the floor, the walls and the exits, and the rest is left out. */
+ * Finding the style for each palette. */
 
 struct styles {
     palette palettes[PALETTES];
-    struct map *maps[PALETTES]; /* What each borrows from, or NULL. */
+    struct map *maps[PALETTES]; /* The style that each palette borrows from, or NULL. */
 };
 
-/* A symbolic link could make folders within folders without end. */
+/* The search goes no deeper, because a symbolic link could nest folders without end. */
 enum { DEEPEST_FOLDER = 4 };
 
 enum { MOST_FOLDERS = 3 };
@@ -73,13 +76,14 @@ static bool is_none(const char *name)
     return strcmp(name, "none") == 0;
 }
 
-static void join(char path[FB_MAX_PATH], const char *folder, const char *name)
+static void style_path(char path[FB_MAX_PATH], const char *folder, const char *name)
 {
     snprintf(path, FB_MAX_PATH, "/styles/%s%s%s", folder, *name ? "/" : "", name);
 }
 
-/* The search for one palette. Each step returns false on a failure that may not happen next time,
- * such as a lack of memory: going on to another style would then make the level differ. */
+/* The search for one palette. Its functions return false only on a failure that might not happen
+ * next time, such as a lack of memory. Going on to another style after that would make the level
+ * differ from one load to the next. */
 struct style_search {
     const struct file_source *files;
     const struct read_context *context;
@@ -92,7 +96,8 @@ struct style_search {
 
 static bool read_style(struct style_search *search, const char *path)
 {
-    /* The faults within a style are for `check` to tell, and not for each level that uses it. */
+    /* A style's own warnings are dropped. `firebreak check` reports them once, and they would be
+     * repeated here for every level that uses the style. */
     char name[PATH_MAX];
     struct fb_error error;
     struct read_context context = {.reader = search->context->reader,
@@ -129,19 +134,20 @@ static bool read_style(struct style_search *search, const char *path)
     return !search->found->failed || fb_fail_memory(search->context->error);
 }
 
-struct entry {
+struct folder_entry {
     char name[NAME_MAX + 1];
 };
 
-typedef ARRAY(struct entry) entry_list;
+typedef ARRAY(struct folder_entry) entry_list;
 
 static int by_name(const void *left, const void *right)
 {
-    return strcmp(((const struct entry *)left)->name, ((const struct entry *)right)->name);
+    return strcmp(((const struct folder_entry *)left)->name,
+                  ((const struct folder_entry *)right)->name);
 }
 
-/* Returns 0 or an errno. Editors leave files such as `.cave.swp` and `cave~`, which must not change
- * a level, so those are left out. */
+/* Lists a folder in sorted order, and returns 0 or an errno. Editors' files such as `.cave.swp` and
+ * `cave~` are left out, so that they do not change which style is chosen. */
 static int list_folder(const struct file_source *files, const char *path, entry_list *entries)
 {
     int file = openat(files->folder_fd, path + 1, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -154,7 +160,7 @@ static int list_folder(const struct file_source *files, const char *path, entry_
     }
     const struct dirent *found;
     while (errno = 0, (found = readdir(folder))) {
-        struct entry entry;
+        struct folder_entry entry;
         if (stpcpy(entry.name, found->d_name)[-1] != '~' && entry.name[0] != '.')
             array_push(entries, entry);
     }
@@ -202,7 +208,7 @@ static bool search_entries(struct style_search *search, const char *path, const 
     return true;
 }
 
-/* `path` is a style, a folder of styles, or nothing. */
+/* `path` may be a style, a folder of styles, or missing. */
 static bool search_path(struct style_search *search, const char *path, int depth)
 {
     entry_list entries = {0};
@@ -228,7 +234,7 @@ static bool search_place(struct style_search *search, const struct style_place *
 {
     for (int i = 0; i < MOST_FOLDERS && place->folders[i] && search->found->count == 0; i++) {
         char path[FB_MAX_PATH];
-        join(path, place->folders[i], name);
+        style_path(path, place->folders[i], name);
         if (!search_path(search, path, 0))
             return false;
     }
@@ -278,8 +284,9 @@ static bool fill_palette(struct style_search *search, const struct parameters *p
             stand_in(search, &place));
 }
 
-/* The parameters' orientation is not LEADS_ANY_WAY. The caller frees the styles even on failure. */
-static bool styles_read(struct styles *styles, const struct file_source *files,
+/* The orientation must have been chosen, and so not be LEADS_ANY_WAY. The caller frees the styles
+ * even on failure. */
+static bool read_styles(struct styles *styles, const struct file_source *files,
                         const struct parameters *parameters, uint64_t seed,
                         const struct read_context *context)
 {
@@ -298,7 +305,7 @@ static bool styles_read(struct styles *styles, const struct file_source *files,
     return true;
 }
 
-static void styles_free(struct styles *styles)
+static void free_styles(struct styles *styles)
 {
     for (enum palette_use use = 0; use < PALETTES; use++) {
         array_free(&styles->palettes[use]);
@@ -306,36 +313,8 @@ static void styles_free(struct styles *styles)
     }
 }
 
-static bool exists(const struct file_source *files, const struct style_place *place,
-                   const char *name)
-{
-    for (int i = 0; i < MOST_FOLDERS && place->folders[i]; i++) {
-        char path[FB_MAX_PATH];
-        join(path, place->folders[i], name);
-        if (faccessat(files->folder_fd, path + 1, F_OK, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Whether `name`, which is from a struct parameters, asks for a style that the world lacks. */
-static bool style_is_missing(const struct file_source *files, enum style_part part,
-                             const char *name)
-{
-    if (!*name || is_none(name))
-        return false;
-    struct parameters parameters = {0};
-    stpcpy(parameters.styles[part], name);
-    for (enum palette_use use = 0; use < PALETTES; use++) {
-        struct style_place place = place_of(use, &parameters);
-        if (place.part == part && !exists(files, &place, name))
-            return true;
-    }
-    return false;
-}
-
 /* -------------------------------------------------------------------------------------------------
- * The source of random dungeons' levels: the generator, with a world's styles. */
+ * Making a level. */
 
 static bool read_parameters(const char *path, const char *text, struct parameters *parameters,
                             struct fb_error *error)
@@ -368,11 +347,42 @@ struct map *fbi_dungeon_make(const struct file_source *files, const char *path, 
 
     profile_enter(context->profile, FB_PHASE_PARSE);
     struct styles styles;
-    struct map *map = styles_read(&styles, files, &parameters, seed, context)
+    struct map *map = read_styles(&styles, files, &parameters, seed, context)
                           ? fbi_dungeon_generate(path, &parameters, seed, styles.palettes, context)
                           : NULL;
-    styles_free(&styles);
+    free_styles(&styles);
     return map;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Checking an exit's parameters against the world. */
+
+static bool style_exists(const struct file_source *files, const struct style_place *place,
+                         const char *name)
+{
+    for (int i = 0; i < MOST_FOLDERS && place->folders[i]; i++) {
+        char path[FB_MAX_PATH];
+        style_path(path, place->folders[i], name);
+        if (faccessat(files->folder_fd, path + 1, F_OK, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether `name`, which is from a struct parameters, asks for a style that the world lacks. */
+static bool style_is_missing(const struct file_source *files, enum style_part part,
+                             const char *name)
+{
+    if (!*name || is_none(name))
+        return false;
+    struct parameters parameters = {0};
+    stpcpy(parameters.styles[part], name);
+    for (enum palette_use use = 0; use < PALETTES; use++) {
+        struct style_place place = place_of(use, &parameters);
+        if (place.part == part && !style_exists(files, &place, name))
+            return true;
+    }
+    return false;
 }
 
 void fb_dungeon_check(const struct fb_folder *folder, const char *message, const char *path,

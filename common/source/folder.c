@@ -1,62 +1,75 @@
-#include "common/source/folder.h"
+/* A world's folder: opening and closing it, keeping it away from the store, and listing its
+ * maps. */
+#include "common/source/source.h"
 
+#include "common/base/array.h"
 #include "common/base/containers.h"
-#include "common/map/map.h"
-#include "common/object/archetype.h"
 #include "common/source/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-struct archetype_reading {
-    struct fb_folder *folder;
-    struct read_context context;
-};
+/* -------------------------------------------------------------------------------------------------
+ * The store files that a folder must never open. */
 
-static bool read_archetype_file(void *context, const char *name, int file,
-                                struct fb_error *error UNUSED)
+/* `state` may be NULL. Returns NULL if memory ran out. */
+static struct exclusions *create_exclusions(const char *state)
 {
-    struct archetype_reading *reading = context;
-    reading->context.name = name;
-    return fbi_read_archetypes(&reading->context, file, reading->folder->archetypes,
-                               reading->folder->assets.is_tree);
+    struct exclusions *list = calloc(1, sizeof *list);
+    if (!list)
+        return NULL;
+    pthread_mutex_init(&list->lock, NULL);
+    if (state) {
+        snprintf(list->state, sizeof list->state, "%s", state);
+        list->named = fbi_store_files_in(state);
+    }
+    return list;
 }
 
-/* Maps may lie among the archetypes, and one may have this file's name. */
-static bool read_artifact_file(void *context, const char *name, int file, struct fb_error *error)
+static void destroy_exclusions(struct exclusions *list)
 {
-    struct archetype_reading *reading = context;
-    if (fbi_read_is_map(reading->context.reader, file))
-        return true;
-    if (lseek(file, 0, SEEK_SET) != 0)
-        return fb_fail_errno(error, name);
-    reading->context.name = name;
-    return fbi_read_artifacts(&reading->context, file, reading->folder->archetypes);
+    if (list)
+        pthread_mutex_destroy(&list->lock);
+    free(list);
 }
 
-static bool read_archetypes(struct fb_folder *folder, const struct fb_warning_sink *warnings,
-                            struct fb_error *error)
+void fbi_exclusions_add(struct exclusions *list, struct exclusion *exclusion)
 {
-    struct archetype_reading reading = {
-        folder, {.reader = fbi_reader_create(), .warnings = warnings, .error = error}};
-    folder->archetypes = fbi_archetypes_create();
-    bool ok = reading.context.reader && folder->archetypes
-                  ? fb_folder_read_assets(folder, FB_ASSET_ARCHETYPES, read_archetype_file,
-                                          &reading, error)
-                  : fb_fail_memory(error);
-    ok = ok &&
-         fb_folder_read_assets(folder, FB_ASSET_ARTIFACTS, read_artifact_file, &reading, error);
-    fbi_reader_destroy(reading.context.reader);
-    if (ok && fb_archetypes_count(folder->archetypes) == 1)
-        return fb_fail(error, FB_NOT_FOUND,
-                       "%s: it holds neither the file `archetypes` nor archetypes in *.arc files",
-                       folder->assets.path);
-    return ok;
+    pthread_mutex_lock(&list->lock);
+    LL_PREPEND(list->open_stores, exclusion);
+    pthread_mutex_unlock(&list->lock);
 }
+
+void fbi_exclusions_remove(struct exclusions *list, struct exclusion *exclusion)
+{
+    pthread_mutex_lock(&list->lock);
+    LL_DELETE(list->open_stores, exclusion);
+    pthread_mutex_unlock(&list->lock);
+}
+
+bool fbi_exclusions_include(struct exclusions *list, const struct stat *file)
+{
+    bool is_open = false;
+    pthread_mutex_lock(&list->lock);
+    for (const struct exclusion *each = list->open_stores; each && !is_open; each = each->next)
+        is_open = fbi_store_files_include(&each->files, file);
+    pthread_mutex_unlock(&list->lock);
+    if (is_open || !fbi_store_files_include(&list->named, file))
+        return is_open;
+
+    /* This process does not hold the named store open, so its files may have been deleted and their
+     * inode numbers reused for maps. So a match is checked against the files as they are now. */
+    struct store_files current = fbi_store_files_in(list->state);
+    return fbi_store_files_include(&current, file);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Opening and closing a folder. */
 
 static bool open_folder(struct fb_folder *folder, const char *path, const char *archetypes,
                         const struct fb_warning_sink *warnings, struct fb_error *error)
@@ -67,8 +80,7 @@ static bool open_folder(struct fb_folder *folder, const char *path, const char *
     if (length + sizeof "/maps" > sizeof folder->files.folder)
         return fb_fail(error, FB_INVALID, "the world folder's path is too long");
     memcpy(folder->files.folder, path, length);
-    if (!fbi_assets_locate(&folder->assets, path, archetypes, error) ||
-        !read_archetypes(folder, warnings, error))
+    if (!fbi_folder_read_archetypes(folder, path, archetypes, warnings, error))
         return false;
 
     memcpy(folder->files.folder + length, "/maps", sizeof "/maps");
@@ -104,7 +116,7 @@ struct fb_folder *fb_folder_open_with_archetypes(const char *path, const char *a
         return NULL;
     }
     fbi_files_init(&folder->files);
-    folder->files.exclusions = fbi_exclusions_create(state);
+    folder->files.exclusions = create_exclusions(state);
     if (folder->files.exclusions ? open_folder(folder, path, archetypes, warnings, error)
                                  : fb_fail_memory(error))
         return folder;
@@ -122,7 +134,7 @@ void fb_folder_close(struct fb_folder *folder)
     LL_FOREACH_SAFE (folder->added, source, next)
         free(source);
     fbi_cache_free(folder->files.cache);
-    fbi_exclusions_destroy(folder->files.exclusions);
+    destroy_exclusions(folder->files.exclusions);
     fbi_treasures_free(folder->treasures);
     fb_archetypes_free(folder->archetypes);
     free(folder);
@@ -133,63 +145,106 @@ const struct fb_archetypes *fb_folder_archetypes(const struct fb_folder *folder)
     return folder->archetypes;
 }
 
-const char *fb_folder_archetypes_path(const struct fb_folder *folder)
-{
-    return folder->assets.path;
-}
-
-bool fb_folder_read_assets(const struct fb_folder *folder, enum fb_asset asset,
-                           fb_asset_reader *read, void *context, struct fb_error *error)
-{
-    return fbi_assets_read(&folder->assets, &folder->files, asset, read, context, error);
-}
-
 const char *fb_folder_maps(const struct fb_folder *folder)
 {
     return folder->files.folder;
 }
 
-bool fb_folder_add_source(struct fb_folder *folder, const char *prefix,
-                          const struct fb_source *source, struct fb_error *error)
-{
-    char resolved[FB_MAX_PATH];
-    if (prefix[0] != '/' || !fb_path_resolve("/", prefix, resolved))
-        return fb_fail(error, FB_INVALID,
-                       "a source's prefix must begin with `/` and be at most %d bytes long",
-                       FB_MAX_PATH - 1);
-    if (!source->build)
-        return fb_fail(error, FB_INVALID, "the source for %s has no `build` function", resolved);
-    struct host_source *added;
-    LL_FOREACH (folder->added, added)
-        if (strcmp(added->prefix, resolved) == 0)
-            return fb_fail(error, FB_INVALID, "%s has a source already", resolved);
+/* -------------------------------------------------------------------------------------------------
+ * Listing the map files. */
 
-    added = fbi_host_source_create(resolved, source);
-    if (!added)
-        return fb_fail_memory(error);
-    LL_PREPEND(folder->added, added);
-    return true;
+typedef ARRAY(char *) path_array;
+
+/* Whether the file looks like a map that a full disk left empty, or cut short within its first
+ * line. A name with a dot does not count, because most files that are not maps have one. */
+static bool is_truncated_map(int file, const char *path)
+{
+    static const char opening[] = "arch map";
+    char start[sizeof opening - 1];
+    ssize_t count = pread(file, start, sizeof start, 0);
+    return count >= 0 && (size_t)count < sizeof start &&
+           memcmp(start, opening, (size_t)count) == 0 && !strchr(strrchr(path, '/'), '.');
 }
 
-const struct source *fbi_folder_source(const struct fb_folder *folder, const char *path)
+/* A file that cannot be read may be a map. It is listed, so that loading it reports the error. */
+static bool may_be_map(const struct fb_folder *folder, struct reader *reader, const char *path)
 {
-    const struct host_source *best = NULL, *added;
-    LL_FOREACH (folder->added, added)
-        if (fbi_path_is_under(path, added->prefix) &&
-            (!best || fbi_path_is_under(added->prefix, best->prefix)))
-            best = added;
-    return best ? &best->source : &folder->files.source;
+    char name[PATH_MAX];
+    struct fb_error error;
+    int file = fbi_files_open_map(&folder->files, path, name, &error);
+    if (file < 0)
+        return error.status == FB_IO || error.status == FB_MALFORMED;
+    bool is_map = fbi_read_is_map(reader, file) || is_truncated_map(file, path);
+    close(file);
+    return is_map;
 }
 
-bool fb_folder_has(const struct fb_folder *folder, const char *map_path)
+static bool collect_maps(const struct fb_folder *folder, const char *root, FTS *tree,
+                         struct reader *reader, path_array *paths, struct fb_error *error)
 {
-    char path[FB_MAX_PATH];
-    if (!fb_path_resolve("/", map_path, path))
-        return false;
-    const struct source *source = fbi_folder_source(folder, path);
-    if (source->has(source, path))
-        return true;
-    const char *original = fb_path_split_private(path, NULL);
-    source = original ? fbi_folder_source(folder, original) : NULL;
-    return source && source->has(source, original);
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        /* Hidden folders are skipped, because version control keeps empty files and copies of maps
+         * there. */
+        if (entry->fts_info == FTS_D && entry->fts_level > FTS_ROOTLEVEL &&
+            entry->fts_name[0] == '.')
+            fts_set(tree, entry, FTS_SKIP);
+        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
+            errno = entry->fts_errno;
+            return fb_fail_errno(error, entry->fts_path);
+        }
+        const char *path = entry->fts_path + strlen(root);
+        if ((entry->fts_info != FTS_F && entry->fts_info != FTS_SL) ||
+            strlen(path) >= FB_MAX_PATH || !may_be_map(folder, reader, path))
+            continue;
+
+        char *copy = strdup(path);
+        if (!copy || !array_push(paths, copy)) {
+            free(copy);
+            return fb_fail_memory(error);
+        }
+    }
+    return errno == 0 || fb_fail_errno(error, root);
+}
+
+static int by_path(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
+                    struct fb_error *error)
+{
+    char moved[PATH_MAX];
+    const char *root = fbi_files_find_folder(&folder->files, moved);
+    if (!root) {
+        *list = (struct fb_map_list){0};
+        return fb_fail(error, FB_NOT_FOUND, "the folder that %s led to at the start is gone",
+                       folder->files.folder);
+    }
+    path_array paths = {0};
+    struct reader *reader = fbi_reader_create();
+
+    /* The tree is opened only if it will be read, because glibc's fts_close() can leak one that was
+     * not. */
+    char *roots[] = {(char *)root, NULL};
+    FTS *tree = reader ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL) : NULL;
+    bool ok =
+        tree ? collect_maps(folder, root, tree, reader, &paths, error) : fb_fail_memory(error);
+    if (tree)
+        fts_close(tree);
+    fbi_reader_destroy(reader);
+
+    array_sort(&paths, by_path);
+    *list = (struct fb_map_list){paths.items, paths.count};
+    if (!ok)
+        fb_map_list_free(list);
+    return ok;
+}
+
+void fb_map_list_free(struct fb_map_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->paths[i]);
+    free(list->paths);
+    *list = (struct fb_map_list){0};
 }

@@ -1,7 +1,10 @@
+/* Sources that the host adds, and the builder through which they make maps. firebreak/source.h has
+ * the contract. Every argument is checked, so that a host cannot make a map that the store could
+ * not read back. */
 #include "common/source/source.h"
 
+#include "common/base/containers.h"
 #include "common/base/hash.h"
-#include "common/format/lines.h"
 #include "common/format/reader.h"
 
 #include <endian.h>
@@ -10,7 +13,7 @@
 
 struct fb_builder {
     struct builder builder;
-    struct read_context context; /* Its error is the one below. */
+    struct read_context context; /* Its `error` points to the field below. */
     const char *path;
     const struct map_request *request;
     bool used_seed;
@@ -61,7 +64,7 @@ static struct fb_object *make_object(struct fb_builder *builder, const char *nam
     const struct fb_archetype *archetype = fb_archetype_find(builder->context.archetypes, name);
     if (!archetype)
         fb_fail(&builder->error, FB_INVALID, "%s: unknown archetype `%s`", builder->path, name);
-    else if (!builder_reserve(&builder->builder))
+    else if (!builder_ensure_spare(&builder->builder))
         fb_fail_memory(&builder->error);
     else
         return builder_take(&builder->builder, archetype->kind, FB_NO_ELEVATION);
@@ -99,7 +102,7 @@ const struct fb_object *fb_builder_give(struct fb_builder *builder, const char *
     if (!is_ready_for(builder, holder))
         return NULL;
 
-    /* Any deeper, and the square could be stored but not read back. */
+    /* A square with deeper nesting could be stored, but not read back. */
     if (depth_of(holder) == MAX_NESTING) {
         fb_fail(&builder->error, FB_INVALID, "%s: objects are nested more than %d deep",
                 builder->path, MAX_NESTING);
@@ -138,13 +141,17 @@ bool fb_builder_set(struct fb_builder *builder, const struct fb_object *object, 
            fb_fail_memory(&builder->error);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * The source, which calls the host's functions. */
+
 static bool has_map(const struct source *source, const char *path)
 {
     const struct fb_source *host = &CONTAINER_OF(source, struct host_source, source)->host;
     return !host->has || host->has(host->context, path);
 }
 
-/* A hash of 0 stands for none, and a host may well begin with version 0. */
+/* The version is hashed, because a `source_hash` of 0 means none and a host may well begin with
+ * version 0. */
 static uint64_t hash_of(uint64_t version)
 {
     uint64_t bytes = htole64(version);
@@ -164,7 +171,7 @@ static struct map *build_map(const struct source *source, const struct map_reque
 
     struct fb_builder builder = {.context = *context, .path = request->path, .request = request};
     builder.context.error = &builder.error;
-    struct fb_error host_error; /* This stands if the host fails without saying why. */
+    struct fb_error host_error; /* The default, in case the host fails without saying why. */
     fb_fail(&host_error, FB_INVALID, "%s: its source failed", path);
     uint64_t version = 0;
 
@@ -185,13 +192,27 @@ static struct map *build_map(const struct source *source, const struct map_reque
     return map;
 }
 
-struct host_source *fbi_host_source_create(const char *prefix, const struct fb_source *host)
+bool fb_folder_add_source(struct fb_folder *folder, const char *prefix,
+                          const struct fb_source *source, struct fb_error *error)
 {
-    struct host_source *source = calloc(1, sizeof *source + strlen(prefix) + 1);
-    if (!source)
-        return NULL;
-    source->source = (struct source){has_map, build_map};
-    source->host = *host;
-    stpcpy(source->prefix, prefix);
-    return source;
+    char resolved[FB_MAX_PATH];
+    if (prefix[0] != '/' || !fb_path_resolve("/", prefix, resolved))
+        return fb_fail(error, FB_INVALID,
+                       "a source's prefix must begin with `/` and be at most %d bytes long",
+                       FB_MAX_PATH - 1);
+    if (!source->build)
+        return fb_fail(error, FB_INVALID, "the source for %s has no `build` function", resolved);
+    struct host_source *added;
+    LL_FOREACH (folder->added, added)
+        if (strcmp(added->prefix, resolved) == 0)
+            return fb_fail(error, FB_INVALID, "%s has a source already", resolved);
+
+    added = calloc(1, sizeof *added + strlen(resolved) + 1);
+    if (!added)
+        return fb_fail_memory(error);
+    added->source = (struct source){has_map, build_map};
+    added->host = *source;
+    stpcpy(added->prefix, resolved);
+    LL_PREPEND(folder->added, added);
+    return true;
 }

@@ -1,82 +1,25 @@
-/* The source of published maps, which is the files in one folder; and the choice of a source for
- * each path. */
+/* Making a map's first state. fbi_make_map(), at the end, picks the source by the map's path and
+ * calls its `make`. For a published map that is fbi_files_read_map(), which parses the file. If the
+ * folder has a cache it is cache.c's function, which tries a compiled copy first. */
 #include "common/source/source.h"
 
-#include "common/base/array.h"
 #include "common/base/containers.h"
 #include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/format/reader.h"
-#include "common/map/map.h"
-#include "common/source/folder.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * The store files that a world's folder must never open. */
-
-struct exclusions *fbi_exclusions_create(const char *state)
-{
-    struct exclusions *list = calloc(1, sizeof *list);
-    if (!list)
-        return NULL;
-    pthread_mutex_init(&list->lock, NULL);
-    if (state) {
-        snprintf(list->state, sizeof list->state, "%s", state);
-        list->named = fbi_store_files_in(state);
-    }
-    return list;
-}
-
-void fbi_exclusions_destroy(struct exclusions *list)
-{
-    if (list)
-        pthread_mutex_destroy(&list->lock);
-    free(list);
-}
-
-void fbi_exclusions_add(struct exclusions *list, struct exclusion *exclusion)
-{
-    pthread_mutex_lock(&list->lock);
-    LL_PREPEND(list->open_stores, exclusion);
-    pthread_mutex_unlock(&list->lock);
-}
-
-void fbi_exclusions_remove(struct exclusions *list, struct exclusion *exclusion)
-{
-    pthread_mutex_lock(&list->lock);
-    LL_DELETE(list->open_stores, exclusion);
-    pthread_mutex_unlock(&list->lock);
-}
-
-bool fbi_exclusions_include(struct exclusions *list, const struct stat *file)
-{
-    bool is_open = false;
-    pthread_mutex_lock(&list->lock);
-    for (const struct exclusion *each = list->open_stores; each && !is_open; each = each->next)
-        is_open = fbi_store_files_include(&each->files, file);
-    pthread_mutex_unlock(&list->lock);
-    if (is_open || !fbi_store_files_include(&list->named, file))
-        return is_open;
-
-    /* Nothing keeps the named store's files in being, so a map may have been given the number of
-     * one since. */
-    struct store_files current = fbi_store_files_in(list->state);
-    return fbi_store_files_include(&current, file);
-}
-
-/* -------------------------------------------------------------------------------------------------
- * The source of published maps: the files in one folder. */
+ * Opening a file safely: never a store's file, and for a map never one outside the folder. */
 
 /* Without O_NONBLOCK, opening a FIFO would hang a worker for good. */
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
@@ -89,14 +32,14 @@ static bool is_excluded(const struct file_source *files, int folder, const char 
 }
 
 /* Passes `file` through if it is open on a regular file. Otherwise closes it and returns -1. */
-static int regular(const struct file_source *files, int file, const char *name,
-                   struct fb_error *error)
+static int keep_if_regular(const struct file_source *files, int file, const char *name,
+                           struct fb_error *error)
 {
     struct stat status;
     bool is_open = file >= 0 && fstat(file, &status) == 0;
 
-    /* The name came to lead to the store just before it was opened. It is closing that would do the
-     * harm, so the descriptor is given up. */
+    /* The name was changed to lead to a store's file after is_excluded() checked it. Closing the
+     * descriptor would drop the store's locks, so it is leaked on purpose. */
     if (is_open && fbi_exclusions_include(files->exclusions, &status)) {
         fbi_fail_store_file(error, name);
         return -1;
@@ -130,9 +73,7 @@ static bool leads_to_folder(const struct file_source *files, const char *path)
            is_same_file(&held, &named);
 }
 
-/* A path that leads to the folder now: its name if that still does, and else `moved`. Returns NULL,
- * with errno set, if it has been deleted or cannot be found. */
-static const char *files_find_folder(const struct file_source *files, char moved[PATH_MAX])
+const char *fbi_files_find_folder(const struct file_source *files, char moved[PATH_MAX])
 {
     if (leads_to_folder(files, files->folder))
         return files->folder;
@@ -144,11 +85,12 @@ static const char *files_find_folder(const struct file_source *files, char moved
     return NULL;
 }
 
-/* The slow way to make sure that no symbolic link leads out of the folder. */
+/* Opens a map's file without openat2(). It resolves the path itself, and fails with EXDEV if a
+ * symbolic link leads out of the folder. */
 static NEVER_INLINE int open_within(const struct file_source *files, const char *path)
 {
     char name[PATH_MAX + FB_MAX_PATH], root[PATH_MAX], target[PATH_MAX];
-    const char *folder = files_find_folder(files, target);
+    const char *folder = fbi_files_find_folder(files, target);
     if (!folder || !realpath(folder, root))
         return -1;
     stpcpy(stpcpy(name, root), path);
@@ -158,18 +100,20 @@ static NEVER_INLINE int open_within(const struct file_source *files, const char 
     if (!fbi_path_is_under(target, root))
         return -1;
 
-    /* By now `root` could be another folder's name. */
+    /* The file is opened through the folder's descriptor, because `root` may have been renamed
+     * since. */
     const char *relative = target + strlen(root);
     relative += *relative == '/';
     return openat(files->folder_fd, *relative ? relative : ".", OPEN_FLAGS);
 }
 
-/* A message that begins with the folder's name blames the wrong file if that leads elsewhere. */
+/* Corrects an error that names a file by the folder's original name, if that name now leads
+ * elsewhere. The message would otherwise blame the wrong file. */
 static NEVER_INLINE void name_real_file(const struct file_source *files, struct fb_error *error)
 {
     char moved[PATH_MAX];
     size_t length = strlen(files->folder);
-    const char *folder = files_find_folder(files, moved);
+    const char *folder = fbi_files_find_folder(files, moved);
     if (folder == files->folder || strncmp(error->message, files->folder, length) != 0 ||
         error->message[length] != '/')
         return;
@@ -199,15 +143,15 @@ static int open_map(const struct file_source *files, const char *path, const cha
     }
     int file = open_beneath(files->folder_fd, relative, OPEN_FLAGS);
 
-    /* An old kernel lacks openat2(), which also refuses an absolute link that stays within the
-     * folder. */
+    /* Old kernels lack openat2(). It also refuses an absolute link, even one that stays within the
+     * folder. So any failure but a missing file is tried again the slow way. */
     if (file < 0 && errno != ENOENT)
         file = open_within(files, path);
     if (file < 0 && errno == EXDEV) {
         fb_fail(error, FB_INVALID, "%s: a symbolic link leads out of the world folder", name);
         return -1;
     }
-    return regular(files, file, name, error);
+    return keep_if_regular(files, file, name, error);
 }
 
 int fbi_files_open_map(const struct file_source *files, const char *path, char name[PATH_MAX],
@@ -226,7 +170,8 @@ static NEVER_INLINE int open_quietly(const struct file_source *files, const char
     return fbi_files_open_map(files, path, name, &(struct fb_error){0});
 }
 
-/* Closing a descriptor that has O_PATH drops no lock, so even a store's file may be opened so. */
+/* This skips the check for a store's file, because closing a descriptor that has O_PATH drops no
+ * lock. */
 bool fbi_files_stat_map(const struct file_source *files, const char *path, struct stat *status)
 {
     int file = open_beneath(files->folder_fd, path + 1, O_PATH | O_CLOEXEC);
@@ -240,10 +185,13 @@ bool fbi_files_stat_map(const struct file_source *files, const char *path, struc
 int fbi_files_open(const struct file_source *files, const char *name, struct fb_error *error)
 {
     if (!is_excluded(files, AT_FDCWD, name))
-        return regular(files, open(name, OPEN_FLAGS), name, error);
+        return keep_if_regular(files, open(name, OPEN_FLAGS), name, error);
     fbi_fail_store_file(error, name);
     return -1;
 }
+
+/* -------------------------------------------------------------------------------------------------
+ * The source of published maps. */
 
 static bool has_file(const struct source *source, const char *path)
 {
@@ -297,103 +245,30 @@ void fbi_files_init(struct file_source *files)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Listing the map files in a folder. */
+ * Choosing a map's source. */
 
-typedef ARRAY(char *) path_array;
-
-/* A full disk can leave a map empty, or cut short within its first line. Files that are not maps
- * mostly have a dot in their names. */
-static bool is_truncated_map(int file, const char *path)
+const struct source *fbi_folder_source(const struct fb_folder *folder, const char *path)
 {
-    static const char opening[] = "arch map";
-    char start[sizeof opening - 1];
-    ssize_t count = pread(file, start, sizeof start, 0);
-    return count >= 0 && (size_t)count < sizeof start &&
-           memcmp(start, opening, (size_t)count) == 0 && !strchr(strrchr(path, '/'), '.');
+    const struct host_source *best = NULL, *added;
+    LL_FOREACH (folder->added, added)
+        if (fbi_path_is_under(path, added->prefix) &&
+            (!best || fbi_path_is_under(added->prefix, best->prefix)))
+            best = added;
+    return best ? &best->source : &folder->files.source;
 }
 
-/* A file that cannot be read may be a map. It is listed, so that loading it reports the error. */
-static bool may_be_map(const struct fb_folder *folder, struct reader *reader, const char *path)
+bool fb_folder_has(const struct fb_folder *folder, const char *map_path)
 {
-    char name[PATH_MAX];
-    struct fb_error error;
-    int file = fbi_files_open_map(&folder->files, path, name, &error);
-    if (file < 0)
-        return error.status == FB_IO || error.status == FB_MALFORMED;
-    bool is_map = fbi_read_is_map(reader, file) || is_truncated_map(file, path);
-    close(file);
-    return is_map;
+    char path[FB_MAX_PATH];
+    if (!fb_path_resolve("/", map_path, path))
+        return false;
+    const struct source *source = fbi_folder_source(folder, path);
+    if (source->has(source, path))
+        return true;
+    const char *original = fb_path_split_private(path, NULL);
+    source = original ? fbi_folder_source(folder, original) : NULL;
+    return source && source->has(source, original);
 }
-
-static bool collect(const struct fb_folder *folder, const char *root, FTS *tree,
-                    struct reader *reader, path_array *paths, struct fb_error *error)
-{
-    for (FTSENT *entry; (entry = fts_read(tree));) {
-        /* Version control keeps empty files and copies of maps in such a folder. */
-        if (entry->fts_info == FTS_D && entry->fts_level > FTS_ROOTLEVEL &&
-            entry->fts_name[0] == '.')
-            fts_set(tree, entry, FTS_SKIP);
-        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
-            errno = entry->fts_errno;
-            return fb_fail_errno(error, entry->fts_path);
-        }
-        const char *path = entry->fts_path + strlen(root);
-        if ((entry->fts_info != FTS_F && entry->fts_info != FTS_SL) ||
-            strlen(path) >= FB_MAX_PATH || !may_be_map(folder, reader, path))
-            continue;
-
-        char *copy = strdup(path);
-        if (!copy || !array_push(paths, copy)) {
-            free(copy);
-            return fb_fail_memory(error);
-        }
-    }
-    return errno == 0 || fb_fail_errno(error, root);
-}
-
-static int by_path(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-bool fb_folder_list(const struct fb_folder *folder, struct fb_map_list *list,
-                    struct fb_error *error)
-{
-    char moved[PATH_MAX];
-    const char *root = files_find_folder(&folder->files, moved);
-    if (!root) {
-        *list = (struct fb_map_list){0};
-        return fb_fail(error, FB_NOT_FOUND, "the folder that %s led to at the start is gone",
-                       folder->files.folder);
-    }
-    path_array paths = {0};
-    struct reader *reader = fbi_reader_create();
-
-    /* glibc's fts_close() can leak a tree that was never read, so none is opened in vain. */
-    char *roots[] = {(char *)root, NULL};
-    FTS *tree = reader ? fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL) : NULL;
-    bool ok = tree ? collect(folder, root, tree, reader, &paths, error) : fb_fail_memory(error);
-    if (tree)
-        fts_close(tree);
-    fbi_reader_destroy(reader);
-
-    array_sort(&paths, by_path);
-    *list = (struct fb_map_list){paths.items, paths.count};
-    if (!ok)
-        fb_map_list_free(list);
-    return ok;
-}
-
-void fb_map_list_free(struct fb_map_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->paths[i]);
-    free(list->paths);
-    *list = (struct fb_map_list){0};
-}
-
-/* -------------------------------------------------------------------------------------------------
- * A map's first state, whichever kind of map it is. */
 
 uint64_t fbi_map_seed(uint64_t store_seed, const char *path, int64_t resets)
 {
@@ -413,7 +288,7 @@ static struct map *make_level(const struct fb_folder *folder, const struct map_r
                             context);
 }
 
-/* The path of the map that `path` is a private copy of, or NULL if it is none. */
+/* The path of the map that `path` is a private copy of, or NULL if `path` is not a private copy. */
 static const char *original_of(const struct fb_folder *folder, const char *path)
 {
     const char *original = fb_path_split_private(path, NULL);
@@ -421,7 +296,8 @@ static const char *original_of(const struct fb_folder *folder, const char *path)
     return source && !source->has(source, path) ? original : NULL;
 }
 
-/* Nothing asks who may cross a tile edge, so only an owner's own copies may link to each other. */
+/* Removes tile links that lead to a private copy, unless this map is a copy with the same owner.
+ * Anyone may walk across a tile edge, so such a link would let strangers in. */
 static void cut_links_to_others(const struct fb_folder *folder, struct fb_map *map)
 {
     for (int edge = 0; edge < FB_EDGES; edge++) {

@@ -80,7 +80,7 @@ bool fbi_checkpoint_take_all(struct checkpoint *checkpoint, struct checkpoint *o
     size_t shift = checkpoint->text.length;
     fb_buffer_append(&checkpoint->text, other->text.data, other->text.length);
     bool has_room =
-        !checkpoint->text.failed && array_reserve(&checkpoint->changes, other->changes.count);
+        !checkpoint->text.failed && array_make_room(&checkpoint->changes, other->changes.count);
     for (size_t i = 0; has_room && i < other->changes.count; i++) {
         struct change change = other->changes.items[i];
         change.name += shift;

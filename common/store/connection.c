@@ -3,7 +3,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/util.h"
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "common/store/schema.h"
 
 #include <assert.h>

@@ -5,7 +5,7 @@
 #include "common/load/bases.h"
 #include "common/load/load.h"
 #include "common/map/map.h"
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "common/store/commit.h"
 #include "common/store/imports.h"
 #include "common/store/read.h"

@@ -2,7 +2,7 @@
  * slow disk under the cache holds up no load. */
 #include "common/base/file.h"
 #include "common/source/cache.h"
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "common/world/world.h"
 
 #include <stdio.h>

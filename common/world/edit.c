@@ -5,7 +5,7 @@
 
 #include "common/load/bases.h"
 #include "common/load/treasure.h"
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "common/world/world.h"
 
 #include <assert.h>

@@ -1,5 +1,5 @@
 /* How long each map lasts, and returning it to its first state. */
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "common/store/read.h"
 #include "common/world/world.h"
 

@@ -11,7 +11,7 @@
  *       +---- reset committed ---- RESETTING <---- from any state
  *
  * fbi_site_become() makes every one of these moves. */
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "common/world/world.h"
 
 #include <assert.h>
@@ -45,7 +45,7 @@ static void requeue(struct fb_site *site)
 
 static struct fb_site *add_site(struct fb_world *world, const char *path)
 {
-    if (!fbi_timers_reserve(&world->resets, HASH_COUNT(world->sites) + 1))
+    if (!fbi_timers_make_room(&world->resets, HASH_COUNT(world->sites) + 1))
         return NULL;
     unsigned length = (unsigned)strlen(path);
     struct fb_site *site = calloc(1, sizeof *site + length + 1);

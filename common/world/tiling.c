@@ -294,7 +294,7 @@ static bool list_stray(struct fb_site *home, struct fb_object *stray)
 
         /* Leave room for as many again, so that the list is seldom sorted. If there is no memory
          * for that, forget the failure: one more may still fit. */
-        if (!array_reserve(&home->strays, home->strays.count + 1))
+        if (!array_make_room(&home->strays, home->strays.count + 1))
             array_truncate(&home->strays, home->strays.count);
     }
     struct fb_handle handle = fb_object_handle(home->world, stray);

@@ -24,7 +24,7 @@ END_TEST
 START_TEST(reserved_room_needs_no_more_memory)
 {
     ARRAY(int) numbers = {0};
-    EXPECT(array_push(&numbers, -1) && array_reserve(&numbers, 100));
+    EXPECT(array_push(&numbers, -1) && array_make_room(&numbers, 100));
     faults_start(FAULT_MALLOC, 0, FROM_THEN_ON);
     for (int i = 0; i < 100; i++)
         EXPECT(array_push(&numbers, i));
@@ -58,7 +58,7 @@ START_TEST(a_count_that_overflows_is_refused)
 {
     ARRAY(int) numbers = {0};
     EXPECT(array_push(&numbers, 1));
-    EXPECT(!array_reserve(&numbers, SIZE_MAX) && numbers.failed && numbers.items[0] == 1);
+    EXPECT(!array_make_room(&numbers, SIZE_MAX) && numbers.failed && numbers.items[0] == 1);
     array_free(&numbers);
 }
 END_TEST

@@ -1,7 +1,7 @@
 /* The cache of compiled maps: it gives what the text gives, or it is passed over. */
 #include "common/source/cache.h"
 
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "test/unit/support_loader.h"
 #include "test/unit/support_same.h"
 

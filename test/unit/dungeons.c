@@ -4,7 +4,6 @@
 #include "common/base/hash.h"
 #include "common/format/format.h"
 #include "common/map/map.h"
-#include "common/source/folder.h"
 #include "common/source/source.h"
 #include "test/unit/support_loader.h"
 

@@ -103,7 +103,7 @@ START_TEST(zeroes_the_gaps_that_it_fills)
     for (size_t i = 0; i < BATCH; i += 2)
         fb_heap_free(heap, memory[i], small);
 
-    /* This also ends a memory checker's quarantine, so the gaps can be used again. */
+    /* This also ends the guard's quarantine, so the gaps can be used again. */
     fb_heap_release(heap);
     alloc_and_fill(NULL, small, in_gaps, BATCH);
     check_and_free(small, in_gaps, BATCH);

@@ -185,7 +185,7 @@ START_TEST(small_maps_share_a_block_with_all_their_parts)
     for (size_t i = 1; i < COUNT_OF(maps); i++)
         ck_assert((maps[i] = fb_loader_load(reading.loader, "/map", &reading.error)));
 
-    /* One block more holds the group's own record. A checker keeps what a load did not use. */
+    /* One block more holds the group's own record. The guard keeps what a load did not use. */
     struct fb_class_stats classes[FB_SIZE_CLASSES];
     fb_heap_classes(reading.heap, classes);
     size_t blocks = 0;

@@ -2,7 +2,7 @@
 #include "test/unit/support.h"
 
 #include "common/base/text.h"
-#include "common/memory/slab.h"
+#include "common/memory/memory.h"
 
 struct thing {
     uint32_t tag, flags;
@@ -90,10 +90,10 @@ START_TEST(what_heaps_share_is_counted_once)
 static const struct fb_slab_type type = {.layout = FB_LAYOUT_OF(struct thing),
                                          .flags_offset = offsetof(struct thing, flags)};
 
-static struct fb_slab *open_slab(bool is_checked)
+static struct fb_slab *open_slab(bool is_watched)
 {
     struct fb_allocator_settings settings = fb_allocator_defaults();
-    struct fb_slab *slab = fbi_slab_open(&type, &settings, is_checked, &failure);
+    struct fb_slab *slab = fbi_slab_open(&type, &settings, is_watched, &failure);
     ck_assert_msg(slab, "%s", failure.message);
     return slab;
 }
@@ -151,11 +151,11 @@ START_TEST(a_slab_shows_a_backend_until_its_last_object_is_freed)
     fb_slab_close(slab);
 }
 
-START_TEST(a_slab_says_when_a_checker_has_changed_its_backend)
+START_TEST(a_slab_says_when_asan_or_valgrind_has_changed_its_backend)
 {
     struct fb_slab *slab = open_slab(true);
     expect_report(slab, "calloc              0        0 B        0 B", "0 B",
-                  "A memory checker is watching, so calloc is used in place of pool.\n");
+                  "ASan or Valgrind is watching, so calloc is used in place of pool.\n");
     switch_to(slab, "calloc");
     expect_report(slab, "calloc              0        0 B        0 B", "0 B", "");
     fb_slab_close(slab);
@@ -169,6 +169,6 @@ Suite *memory_text_suite(void)
     add_test_per_backend(tests, what_heaps_share_is_counted_once);
     tcase_add_test(tests, a_slab_shows_its_figures_and_double_frees);
     tcase_add_test(tests, a_slab_shows_a_backend_until_its_last_object_is_freed);
-    tcase_add_test(tests, a_slab_says_when_a_checker_has_changed_its_backend);
+    tcase_add_test(tests, a_slab_says_when_asan_or_valgrind_has_changed_its_backend);
     return suite;
 }

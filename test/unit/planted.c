@@ -17,7 +17,8 @@ struct plot {
     const char *bug;
 };
 
-/* Two objects that point at each other: a leaked cycle is what a checker most easily misses. */
+/* Two objects that point at each other: a leaked cycle is what ASan and Valgrind most easily
+ * miss. */
 static struct fb_object *make_stack(const struct plot *plot)
 {
     struct fb_object *top = NULL;

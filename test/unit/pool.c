@@ -1,6 +1,6 @@
 /* What only the pool does: its options, its caches of empty blocks, and giving memory back.
  *
- * These tests call the backend's methods and not the heap's. Under a memory checker the heap adds
+ * These tests call the backend's methods and not the heap's. Under ASan or Valgrind the heap adds
  * red zones and a quarantine, which would change every count here. */
 #include "test/unit/support.h"
 

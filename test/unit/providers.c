@@ -2,7 +2,7 @@
  * calloc into jemalloc, and every comparison of the two into nonsense. */
 #include "test/unit/support.h"
 
-#include "common/memory/checker.h"
+#include "common/memory/memory.h"
 
 #include <malloc.h>
 
@@ -49,7 +49,7 @@ START_TEST(calloc_is_glibcs)
     ck_assert_ptr_null(strstr(fb_calloc_provider(), "jemalloc"));
 
     /* Each of these tools puts its own calloc() in the place of glibc's. */
-    if (!is_under_tsan() && !fbi_checker_is_watching()) {
+    if (!is_under_tsan() && !fbi_guard_is_needed()) {
         ck_assert_str_eq(fb_calloc_provider(), "libc.so.6");
         ck_assert_uint_ge(growth.glibc, COUNT * SIZE);
     }

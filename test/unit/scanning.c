@@ -13,7 +13,7 @@ static const struct scanner *portable_scanner(void)
     return fbi_scanner_at(last);
 }
 
-/* The buffers are no larger than scan.h promises, so that a memory checker sees any overrun. */
+/* The buffers are no larger than scan.h promises, so that ASan sees any overrun. */
 static void expect_scanners_agree(const char *text, size_t from, size_t to)
 {
     uint16_t expected[SCAN_STEP + SCAN_SLACK];

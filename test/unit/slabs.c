@@ -1,8 +1,8 @@
-/* Objects of a host's own type. The slabs here are told that no memory checker is watching, so that
- * each backend really runs under the sanitizers too. */
+/* Objects of a host's own type. The slabs here are told that neither ASan nor Valgrind is watching,
+ * so that each backend really runs under the sanitizers too. */
 #include "test/unit/support.h"
 
-#include "common/memory/slab.h"
+#include "common/memory/memory.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* The pool's caches of single slots, and taking their slots back from another thread.
  *
- * Most of these tests drive a cache directly, because under a memory checker the heap uses none. */
+ * Most of these tests drive a cache directly, because under ASan or Valgrind the heap uses none. */
 #include "test/unit/support.h"
 
 #include "common/memory/slot_cache.h"

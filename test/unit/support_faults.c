@@ -97,8 +97,8 @@ static void *count_new(void *memory, bool replaces)
 
 WRAP(void *, malloc, (size_t size))
 {
-    /* One byte is a memory checker's leak token. There is one for each object, and nothing depends
-     * on it, so failing each in turn would only take time. */
+    /* One byte is the guard's leak token. There is one for each object, and nothing depends on it,
+     * so failing each in turn would only take time. */
     return size > 1 && refuse() ? NULL : count_new(__real_malloc(size), false);
 }
 

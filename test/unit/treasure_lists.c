@@ -1,7 +1,7 @@
 /* Reading treasure lists, and drawing from them. */
 #include <firebreak/treasure.h>
 
-#include "common/source/folder.h"
+#include "common/source/source.h"
 #include "test/unit/support.h"
 
 #include <stdlib.h>

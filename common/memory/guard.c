@@ -1,6 +1,15 @@
-#include "common/memory/checker.h"
-
-#include "common/base/util.h"
+/* The guard, which makes any backend visible to ASan and Valgrind.
+ *
+ * Neither tool sees inside a pool or jemalloc. While one of them is watching, the heap sends its
+ * calls through the guard, and each allocation gets what malloc() would give it:
+ *
+ *     | the caller's bytes | red zone ... leak token |
+ *
+ * The red zone is off limits, which catches overruns. Freed memory is off limits and waits in a
+ * quarantine before the backend may reuse it, which catches use after free. The token is a
+ * malloc(1) whose address is stored inverted, so nothing points to it: an allocation that is never
+ * freed is reported as a leak, with the stack that made it, even if it is part of a cycle. */
+#include "common/memory/memory.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -16,8 +25,8 @@
 #define VALGRIND_FREELIKE_BLOCK(memory, red_zone) ((void)0)
 #endif
 
-/* These are weak, and so NULL unless the program is linked with ASan. A host that is gets its
- * reports from a library that was built without it. */
+/* These symbols are weak, and so NULL unless the program is linked with ASan. A host that is built
+ * with ASan thus gets its reports even from a library that was built without it. */
 __attribute__((weak)) void __asan_poison_memory_region(const volatile void *memory, size_t size);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void *memory, size_t size);
 
@@ -33,7 +42,7 @@ struct quarantined {
     struct fb_layout layout;
 };
 
-struct checker {
+struct guard {
     const struct fb_backend *backend;
     void *state;
     pthread_mutex_t lock;
@@ -41,7 +50,7 @@ struct checker {
     struct quarantined quarantine[QUARANTINE_SLOTS];
 };
 
-bool fbi_checker_is_watching(void)
+bool fbi_guard_is_needed(void)
 {
     return __asan_poison_memory_region || RUNNING_ON_VALGRIND;
 }
@@ -71,32 +80,32 @@ static uintptr_t *token_of(void *memory, struct fb_layout padded)
     return (uintptr_t *)(void *)((char *)memory + padded.size) - 1;
 }
 
-static void leave_quarantine(struct checker *checker, struct quarantined item)
+static void leave_quarantine(struct guard *guard, struct quarantined item)
 {
     if (!item.memory)
         return;
     /* A backend may write to what it gets back, or unmap it for somebody else to use. */
     allow(item.memory, item.layout.size);
-    checker->backend->free(checker->state, &item.memory, 1, item.layout);
+    guard->backend->free(guard->state, &item.memory, 1, item.layout);
 }
 
-/* Puts `item` in the place of the one that has waited longest. */
-static void enter_quarantine(struct checker *checker, struct quarantined item)
+/* Puts `item` in quarantine, in place of the entry that has waited longest, which is freed. */
+static void enter_quarantine(struct guard *guard, struct quarantined item)
 {
-    pthread_mutex_lock(&checker->lock);
-    struct quarantined oldest = checker->quarantine[checker->oldest];
-    checker->quarantine[checker->oldest] = item;
-    checker->oldest = (checker->oldest + 1) % QUARANTINE_SLOTS;
-    pthread_mutex_unlock(&checker->lock);
-    leave_quarantine(checker, oldest);
+    pthread_mutex_lock(&guard->lock);
+    struct quarantined oldest = guard->quarantine[guard->oldest];
+    guard->quarantine[guard->oldest] = item;
+    guard->oldest = (guard->oldest + 1) % QUARANTINE_SLOTS;
+    pthread_mutex_unlock(&guard->lock);
+    leave_quarantine(guard, oldest);
 }
 
-size_t fbi_checker_alloc(void *state, struct fb_group *group, struct fb_layout layout,
-                         void **memory, size_t count)
+size_t fbi_guard_alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
+                       size_t count)
 {
-    struct checker *checker = state;
+    struct guard *guard = state;
     struct fb_layout padded = with_red_zone(layout);
-    size_t made = checker->backend->alloc(checker->state, group, padded, memory, count);
+    size_t made = guard->backend->alloc(guard->state, group, padded, memory, count);
     /* NOLINTBEGIN(clang-analyzer-unix.Malloc): hiding the token is the point. */
     for (size_t i = 0; i < made; i++) {
         *token_of(memory[i], padded) = ~(uintptr_t)malloc(1);
@@ -107,7 +116,7 @@ size_t fbi_checker_alloc(void *state, struct fb_group *group, struct fb_layout l
     /* NOLINTEND(clang-analyzer-unix.Malloc) */
 }
 
-void fbi_checker_free(void *state, void *const *memory, size_t count, struct fb_layout layout)
+void fbi_guard_free(void *state, void *const *memory, size_t count, struct fb_layout layout)
 {
     struct fb_layout padded = with_red_zone(layout);
     for (size_t i = 0; i < count; i++) {
@@ -121,34 +130,35 @@ void fbi_checker_free(void *state, void *const *memory, size_t count, struct fb_
     }
 }
 
-void fbi_checker_report_double_free(void)
+void fbi_guard_report_double_free(void)
 {
-    /* The tools have no call for this, so they are shown one. `volatile` keeps the compiler out. */
+    /* Neither tool has a call that reports a double free, so this commits one. `volatile` stops the
+     * compiler from removing it. */
     void *volatile token = malloc(1);
     free(token);
     free(token); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
-void fbi_checker_drain(struct checker *checker)
+void fbi_guard_drain(struct guard *guard)
 {
     for (size_t i = 0; i < QUARANTINE_SLOTS; i++)
-        enter_quarantine(checker, (struct quarantined){0});
+        enter_quarantine(guard, (struct quarantined){0});
 }
 
-struct checker *fbi_checker_create(const struct fb_backend *backend, void *state)
+struct guard *fbi_guard_create(const struct fb_backend *backend, void *state)
 {
-    struct checker *checker = calloc(1, sizeof *checker);
-    if (!checker)
+    struct guard *guard = calloc(1, sizeof *guard);
+    if (!guard)
         return NULL;
-    checker->backend = backend;
-    checker->state = state;
-    pthread_mutex_init(&checker->lock, NULL);
-    return checker;
+    guard->backend = backend;
+    guard->state = state;
+    pthread_mutex_init(&guard->lock, NULL);
+    return guard;
 }
 
-void fbi_checker_destroy(struct checker *checker)
+void fbi_guard_destroy(struct guard *guard)
 {
-    fbi_checker_drain(checker);
-    pthread_mutex_destroy(&checker->lock);
-    free(checker);
+    fbi_guard_drain(guard);
+    pthread_mutex_destroy(&guard->lock);
+    free(guard);
 }

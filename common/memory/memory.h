@@ -1,0 +1,188 @@
+/* memory.h - what the files of common/memory/ share. README.md describes the design.
+ *
+ * Any thread may call these functions, except that whatever is being made or destroyed must have no
+ * other user. A function that allocates returns NULL if memory ran out, and has then changed
+ * nothing. */
+#ifndef COMMON_MEMORY_MEMORY_H
+#define COMMON_MEMORY_MEMORY_H
+
+#include <firebreak/backend.h>
+#include <firebreak/slab.h>
+
+#include "common/base/util.h"
+
+#include <stdatomic.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * Size classes: the sizes of the pool's slots, by which every heap also sorts its counts.
+ *
+ * Up to 256 bytes they go in steps of 16. From there up to 4096 there are 16 steps to each
+ * doubling, which wastes less than a sixteenth. A multiple of 32 or 64 always lands in a class that
+ * is such a multiple too, and blocks are aligned, so alignment costs nothing but the rounding. */
+
+enum {
+    SMALLEST_SLOT = 16,
+    LARGEST_TINY = 64, /* Four stores zero such a slot, for less than a call of memset(). */
+    LARGEST_SMALL = 256,
+    LARGEST_SLOT = 4096,
+
+    TINY_CLASSES = LARGEST_TINY / SMALLEST_SLOT,
+    SMALL_CLASSES = LARGEST_SMALL / SMALLEST_SLOT,
+    SLOT_CLASSES = SMALL_CLASSES + 4 * 16, /* Also the class of everything larger than a slot. */
+};
+
+/* The offset of an allocation's last byte, once its size is rounded up to its alignment. */
+static inline uint32_t last_byte_of(struct fb_layout layout)
+{
+    return (layout.size - 1) | (layout.alignment - 1);
+}
+
+static inline unsigned class_of(struct fb_layout layout)
+{
+    size_t last = last_byte_of(layout);
+    if (LIKELY(last < LARGEST_SMALL))
+        return (unsigned)last / SMALLEST_SLOT;
+    if (last >= LARGEST_SLOT)
+        return SLOT_CLASSES;
+    unsigned log = 63 - (unsigned)__builtin_clzll(last);
+    return (log - 8) * 16 + (unsigned)(last >> (log - 4));
+}
+
+static inline uint32_t size_of_class(unsigned size_class)
+{
+    return size_class < SMALL_CLASSES ? (size_class + 1) * SMALLEST_SLOT
+                                      : (17 + size_class % 16) << (3 + size_class / 16);
+}
+
+/* The row of fb_heap_classes() that a class counts toward. Above 128 bytes there are four rows to
+ * each doubling. */
+static inline unsigned row_of_class(unsigned size_class)
+{
+    return size_class < 8 ? size_class : size_class < 16 ? 4 + size_class / 2 : 8 + size_class / 4;
+}
+
+_Static_assert(8 + SLOT_CLASSES / 4 == FB_SIZE_CLASSES - 1,
+               "the last row is for what is larger than a slot");
+
+/* -------------------------------------------------------------------------------------------------
+ * system.c: pages straight from the system, which cost nothing until they are touched. */
+
+/* Returns zeroed pages, or NULL if memory ran out. */
+void *fbi_pages_map(size_t size);
+void fbi_pages_unmap(void *pages, size_t size); /* Accepts NULL. */
+
+/* Like realloc(), but without copying. `pages` may be NULL. */
+void *fbi_pages_resize(void *pages, size_t old_size, size_t size);
+
+/* Makes whole pages resident and writable, without changing what they hold. */
+void fbi_pages_fault_in(void *pages, size_t size);
+
+/* Gives back the whole pages within a range, which stays mapped. They then read as they did when
+ * they were first mapped. */
+void fbi_pages_give_back(void *start, size_t size);
+
+/* -------------------------------------------------------------------------------------------------
+ * system.c: one record for each thread. The set owns the records, and the threads do not.
+ *
+ * A record outlives its thread, so that totals stay right and what it cached can still be taken
+ * back. A later thread with the same id inherits it.
+ *
+ * Records are found by a hash of the thread's id. That needs no global, as a thread-local variable
+ * would, and no call, as pthread_getspecific() would. Most hosts have one thread that allocates, so
+ * the first thread's record is tried before the hash. */
+
+enum { CACHE_LINE = 64, THREAD_BUCKET_BITS = 6 };
+
+/* The first member of each record. */
+struct thread_record {
+    const void *thread;
+    struct thread_record *next_in_bucket, *next;
+};
+
+/* A set of records. Its lists only grow, so any thread may walk them without a lock. */
+struct per_thread {
+    _Atomic(struct thread_record *) first; /* The first thread's record, and until then `nobody`. */
+    struct thread_record nobody;
+    _Atomic(struct thread_record *) buckets[1 << THREAD_BUCKET_BITS];
+    _Atomic(struct thread_record *) records;
+    size_t record_size;
+    void (*init_record)(void *record);
+};
+
+/* `set` must be all zeroes. Each new record is zeroed and then passed to `init_record`, unless that
+ * is NULL. */
+void fbi_per_thread_init(struct per_thread *set, size_t record_size, void (*init_record)(void *));
+void fbi_per_thread_destroy(struct per_thread *set);
+
+/* Makes the record of the calling thread, which must have none yet. */
+void *fbi_per_thread_join(struct per_thread *set);
+
+static inline size_t thread_bucket(const void *thread)
+{
+    return spread((uintptr_t)thread, THREAD_BUCKET_BITS);
+}
+
+/* The calling thread's record, or NULL if it has none. */
+static inline void *per_thread_find(struct per_thread *set)
+{
+    const void *thread = __builtin_thread_pointer();
+    struct thread_record *record = atomic_load_explicit(&set->first, memory_order_acquire);
+    if (LIKELY(record->thread == thread))
+        return record;
+    record = atomic_load_explicit(&set->buckets[thread_bucket(thread)], memory_order_acquire);
+    while (record && record->thread != thread)
+        record = record->next_in_bucket;
+    return record;
+}
+
+/* The calling thread's record, which is made if need be. Returns NULL if memory ran out. */
+static inline void *per_thread_mine(struct per_thread *set)
+{
+    void *record = per_thread_find(set);
+    return LIKELY(record) ? record : fbi_per_thread_join(set);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The backends, which pool.c, calloc.c and jemalloc.c define, and heap.c lists. */
+
+extern const struct fb_backend fbi_pool_backend;
+extern const struct fb_backend fbi_calloc_backend;
+extern const struct fb_backend fbi_jemalloc_backend;
+
+/* Fails on NULL, which is what fb_backend_find() gives for a misspelt name, and on a backend that
+ * lacks `alloc` or `free`. */
+bool fbi_backend_check(const struct fb_backend *backend, struct fb_error *error);
+
+/* -------------------------------------------------------------------------------------------------
+ * guard.c: making a backend's allocations visible to ASan and Valgrind. */
+
+struct guard;
+
+/* Whether the program is running under ASan or Valgrind. */
+bool fbi_guard_is_needed(void);
+
+/* `backend` and its `state` must outlive the guard. Returns NULL if memory ran out. */
+struct guard *fbi_guard_create(const struct fb_backend *backend, void *state);
+void fbi_guard_destroy(struct guard *guard);
+
+/* These stand in for the backend's methods of the same name, with the guard as their state. */
+size_t fbi_guard_alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,
+                       size_t count);
+void fbi_guard_free(void *state, void *const *memory, size_t count, struct fb_layout layout);
+
+/* Has ASan or Valgrind report a double free, with the caller's stack. */
+void fbi_guard_report_double_free(void);
+
+/* Hands everything in quarantine back to the backend. */
+void fbi_guard_drain(struct guard *guard);
+
+/* -------------------------------------------------------------------------------------------------
+ * slab.c: one function beyond those of firebreak/slab.h. */
+
+/* Like fb_slab_open(), but the caller says whether the slab is to act as it does under ASan or
+ * Valgrind. Tests use it to run the slab's pool under those tools. */
+struct fb_slab *fbi_slab_open(const struct fb_slab_type *type,
+                              const struct fb_allocator_settings *settings, bool is_watched,
+                              struct fb_error *error);
+
+#endif
