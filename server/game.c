@@ -109,14 +109,14 @@ void game_hear(struct game *game, const struct fb_event *event)
 /* -------------------------------------------------------------------------------------------------
  * The tick. */
 
-/* Advances each player who is in `queue` now. One who must wait again joins a queue again. */
+/* Advances each player who is in `queue` now. A player who must still wait rejoins a queue. */
 static void run_queue(struct game *game, struct player **queue)
 {
     queue_wake(queue);
     queue_run(game);
 }
 
-/* A store that fails has been reported already, with its own cause. */
+/* Reports when saving falls behind or catches up. A failing store has been reported already. */
 static void watch_saving(struct game *game)
 {
     struct fb_overdue overdue = fb_world_overdue(game->world);

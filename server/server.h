@@ -14,7 +14,7 @@
 struct server {
     uv_loop_t loop;
     struct config config;
-    const struct config_source *source; /* For a reload. */
+    const struct config_source *source; /* Read again on a reload. */
     struct log *log;
 
     struct fb_folder *folder;

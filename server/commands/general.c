@@ -138,7 +138,8 @@ void do_say(struct player *player, char *arguments)
         player_say(player, TONE_REFUSAL, "Say what?");
 }
 
-/* A crowd that asks who is there makes millions of these lines, which is too many for printf(). */
+/* When each of a thousand players types `who`, that makes a million of these lines, so this avoids
+ * printf(). */
 static void append_who_line(struct fb_buffer *out, const struct player *player)
 {
     const struct character *character = player->character;

@@ -236,7 +236,8 @@ static struct kind_text kind_text(const struct fb_site *site)
     return kind;
 }
 
-/* Whatever an operator is looking for comes first: the largest, the slowest, the next to go. */
+/* Each column sorts so that what an operator looks for comes first: the largest map, the slowest
+ * load, or the next map to be swapped out. */
 static int64_t sort_key_of(const struct row *row, enum column column)
 {
     const int64_t keys[COLUMNS] = {

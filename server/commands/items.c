@@ -19,7 +19,7 @@
 /* `get all` and `drop all` name this many things, and count the rest. */
 enum { MOST_NAMED = 100, MOST_REFUSALS_NAMED = 10 };
 
-/* Only the first this many things of one command search far for a stack to join. Doing so for every
+/* One command searches far for a stack to join for only this many things. Doing so for every
  * item of a huge pile would take a second. */
 enum { MOST_SORTED = 1000 };
 

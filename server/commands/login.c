@@ -246,7 +246,7 @@ static enum progress check_password(struct player *player)
     }
 
     /* The delay between guesses belongs to the character, and starts before the outcome is known.
-     * Otherwise many connections, all guessing at once, would get round it. */
+     * Otherwise guessing on many connections at once would avoid the delay. */
     if (!login->is_new) {
         if (game->now.monotonic < character->next_attempt)
             return NEXT_TICK;

@@ -321,7 +321,7 @@ static bool load_each(struct fb_loader *loader, const struct fb_buffer *paths,
     return true;
 }
 
-/* The heap is the trial's own, so that the world's figures do not count it. */
+/* A trial loads on a heap of its own, so that the world's figures do not count its maps. */
 static void run_trial(struct job *job, unsigned worker UNUSED)
 {
     struct trial *trial = CONTAINER_OF(job, struct trial, job);

@@ -1,9 +1,9 @@
 /* Listeners and connections, on libuv.
  *
  * A connection is on the net's `open` list, then on `closing` while its last output goes out, and
- * is then destroyed. One that has output is also on `to_flush`, which is worked through just before
- * the loop waits. A channel is a listener whose connections are sockets that another thread has
- * accepted, passed through a Unix socket pair. */
+ * is then destroyed. A connection that has output is also on `to_flush`, which is worked through
+ * just before the loop waits. A channel is a listener whose connections are sockets that another
+ * thread has accepted, passed through a Unix socket pair. */
 #include "server/net/connection.h"
 
 #include "common/base/containers.h"

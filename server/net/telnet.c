@@ -505,7 +505,8 @@ static void take_back_prompt(struct session *session)
     }
 }
 
-/* What is drawn is valid UTF-8, which never holds telnet's escape byte, so it needs no escaping. */
+/* Starts a new line of output. What is drawn is valid UTF-8, which never holds telnet's escape
+ * byte, so it needs no escaping. */
 static struct fb_buffer *fresh_line(struct session *session)
 {
     take_back_prompt(session);

@@ -27,9 +27,9 @@ struct game_host {
 struct game_stats {
     size_t players;
     uint64_t ticks, steps;
-    uint64_t crossings, crossings_delayed; /* Of tile edges; and those that waited for the tile. */
+    uint64_t crossings, crossings_delayed; /* Steps over a tile's edge, and those that waited. */
     uint64_t chases;                       /* The sum of `chasing` over all ticks. */
-    size_t actors, chasing; /* In the last tick: those near a player, and those after one. */
+    size_t actors, chasing; /* In the last tick: actors near players, and chasing them. */
 };
 
 struct effect_queue {

@@ -102,7 +102,8 @@ static enum progress walk(struct player *player)
         return DONE;
     }
 
-    /* The maps that this step waited for are in view now, and a long walk must not hoard them. */
+    /* The maps that this step waited for are in view now, and so are held anyway. A long walk must
+     * not keep every map that it has waited for. */
     player->next_step_tick = tick + 1;
     bool goes_on = step_onto(player, place);
     site_set_release(&player->needed);

@@ -54,7 +54,7 @@ struct corner {
 /* The layers of pictures on a square, from the bottom up. Fixtures and items have two each. */
 enum { LAYER_FLOOR, LAYER_FIXTURES, LAYER_ITEMS = 3, LAYER_CREATURE = 5, LAYERS };
 
-/* It has no padding, so two can be compared as bytes. */
+/* The pictures on one square. It has no padding, so two can be compared as bytes. */
 struct layers {
     uint16_t faces[LAYERS];
     struct corner corner; /* The offset to the corner of a big picture that covers this square. */

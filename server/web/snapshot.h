@@ -24,7 +24,7 @@ struct snapshot_map {
     bool is_held;
     int64_t idle_for, leaves_in, resets_in, load_ns;
     size_t objects, bytes;
-    size_t name; /* Only of a map that is in memory. */
+    size_t name; /* Empty unless the map is in memory. */
     size_t failure;
 };
 

@@ -246,7 +246,7 @@ static bool take_bytes(struct session *session, const char *bytes, size_t count)
         session->received = 0;
         session->requests++;
         bool is_sound = request_handle(session, session->packet + WIRE_HEADER, size - WIRE_HEADER);
-        explicit_bzero(session->packet, size); /* It may have been a password. */
+        explicit_bzero(session->packet, size); /* The packet may have held a password. */
         if (!is_sound)
             return false;
     }

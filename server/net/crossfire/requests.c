@@ -193,9 +193,9 @@ static bool on_askface(struct session *session, struct request request)
 /* -------------------------------------------------------------------------------------------------
  * Logging in. */
 
-/* JXClient connects before it listens for a `query`, and loses one that comes while its window is
- * still being set up. It waits for that window when it has the answer to its last `requestinfo`, so
- * a query that follows that answer is safe. */
+/* JXClient connects before it listens for a `query`, and loses a query that comes while its window
+ * is still being set up. It waits for that window when it has the answer to its last `requestinfo`,
+ * so a query that follows that answer is safe. */
 void requests_start_login(struct session *session)
 {
     if (session->started || !session->start_by ||

@@ -62,7 +62,7 @@ struct session {
     bool caches_pictures; /* The client keeps pictures, and asks for those that it lacks. */
     bool animates;
     struct face_set known;  /* The faces that the client has been told of. */
-    struct face_set moving; /* Those of them whose animation it has been sent. */
+    struct face_set moving; /* The faces whose animation it has been sent. */
     bool wants_nearby;      /* However often the client asks, it gets one answer in a tick. */
 
     size_t received; /* How much of `packet` has arrived. */

@@ -107,7 +107,7 @@ void session_send_picture(struct session *session, uint16_t number)
 
 struct motion {
     uint16_t animation; /* 0 if the face is to be shown still. */
-    uint8_t ticks;      /* For each frame. */
+    uint8_t ticks;      /* How long each frame is shown. */
 };
 
 /* The GTK client has room for no more animations. A face with a later number is shown still. */

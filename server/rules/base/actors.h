@@ -64,7 +64,7 @@ struct behaviour;
 struct wired {
     const struct behaviour *row;
     struct fb_handle self;
-    int32_t group;  /* Its `connected`. */
+    int32_t group;  /* The mechanism's `connected` number. */
     uint32_t order; /* How many members were added before it. */
     float energy;
     bool runs;

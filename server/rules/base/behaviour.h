@@ -56,10 +56,10 @@ struct behaviour {
      * run. Only the topmost such object is asked. Returns whether that ends the walk. */
     bool (*carry_off)(struct player *player, struct fb_object *head);
 
-    /* A player walks into it while it is shut. Returns whether it has opened. */
+    /* A player walks into the object while it is shut. Returns whether it has opened. */
     bool (*open)(struct player *player, struct fb_object *head);
 
-    /* A player walks into it, after everything on its square that can open has opened. */
+    /* A player walks into the object, after everything on its square that can open has opened. */
     enum bump (*bump)(struct player *player, struct fb_object *head);
     bool explains_itself; /* Its `msg` is shown to a player whose way it blocks. */
 
@@ -77,10 +77,11 @@ struct behaviour {
     void (*arrive)(const struct contact *contact);
     void (*leave)(const struct contact *contact);
 
-    /* Its map has come into somebody's view. It should change only what is out of date. */
+    /* The mechanism's map has come into a player's view. This should change only what is out of
+     * date. */
     void (*wake)(const struct contact *contact);
 
-    /* It hears a signal. */
+    /* The mechanism's group has been sent a signal. */
     void (*signal)(const struct signal *signal);
 
     /* Whether hearing this signal would make it do something that is worth a player's sacrifice at

@@ -412,7 +412,8 @@ void shop_settle(struct player *player)
     struct fb_object *body = player_body(player);
     size_t settled = 0;
 
-    /* A hoard is mostly runs of one kind, and reading an attribute is slow. */
+    /* Reading an attribute is slow, and a huge pack is mostly runs of one kind, so the last kind
+     * that was found to be paid for is skipped. */
     const struct fb_kind *paid = NULL;
     for (struct fb_object *each = body; (each = fb_object_walk(body, each));) {
         if (each->kind != paid && thing_is_unpaid(each))

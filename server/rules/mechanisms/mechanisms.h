@@ -14,8 +14,8 @@
  * would fill the store. */
 enum keeping { STORED, UNSTORED };
 
-/* Both set a number, and mechanism_set() is STORED. They change nothing, and so store nothing, if
- * the object has that value already. */
+/* Both set a key to a number, and mechanism_set() always stores it. They change nothing, and so
+ * store nothing, if the object has that value already. */
 void mechanism_set(struct game *game, struct fb_object *object, enum fb_key key, int64_t value);
 void mechanism_set_as(struct game *game, struct fb_object *object, enum fb_key key, int64_t value,
                       enum keeping keeping);
@@ -83,7 +83,7 @@ bool trigger_count_down(struct game *game, struct fb_object *head);
  * A thing lands only on a free square. Whether it outlasts a reset then depends on where it has
  * landed, as in Crossfire. */
 
-/* Whether it is a player, a monster, or something that can be picked up or rolled. */
+/* Whether the thing is a player, a monster, or something that can be picked up or rolled. */
 bool shove_can_move(const struct fb_object *thing);
 
 /* Whether the thing may be moved to x,y, which need not be on its map. */

@@ -88,7 +88,7 @@ static bool has_type(struct fb_place place, uint8_t type)
     return object != NULL;
 }
 
-/* A traveller lands beside the partner, because the partner would send one who landed on it
+/* A traveller lands beside the partner, because the partner would send anybody who landed on it
  * straight back. The far side is preferred, as that is the other side of a shop's wall. If no
  * square there is free, the traveller lands on the partner after all. */
 static struct fb_place landing_by(const struct fb_object *partner, const struct fb_object *from,
