@@ -1,6 +1,7 @@
 #include "test/fuzz/fuzz.h"
 
 #include <firebreak/backend.h>
+#include <firebreak/treasure.h>
 
 #include <ftw.h>
 #include <limits.h>
@@ -32,9 +33,10 @@ const struct fb_folder *fuzz_folder(void)
 const struct fb_folder *fuzz_tiny_folder(void)
 {
     static struct fb_folder *folder;
-    if (!folder)
+    if (!folder) {
         folder = fb_folder_open("test/fuzz/world", NULL, &error);
-    REQUIRE(folder);
+        REQUIRE(folder && fb_folder_read_treasures(folder, NULL, &error));
+    }
     return folder;
 }
 
@@ -132,4 +134,9 @@ bool fuzz_next_line(struct span *input, struct span *line)
         (struct span){input->text, newline ? (size_t)(newline - input->text) + 1 : input->length};
     *input = (struct span){input->text + line->length, input->length - line->length};
     return true;
+}
+
+bool fuzz_begins_with(struct span text, const char *start)
+{
+    return text.length >= strlen(start) && memcmp(text.text, start, strlen(start)) == 0;
 }

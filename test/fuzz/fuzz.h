@@ -32,6 +32,7 @@ void fuzz_require_text(const char *text, size_t size, const char *allowed);
 
 /* Cuts the next line off `input`, with its newline if it has one. Returns false at the end. */
 bool fuzz_next_line(struct span *input, struct span *line);
+bool fuzz_begins_with(struct span text, const char *start);
 
 /* The bundled world, and the tiny one in test/fuzz/world. Both last as long as the process. Their
  * paths are relative, so the fuzzers run from the top of the source tree. */

@@ -146,7 +146,7 @@ static void write_files(struct span *input)
 {
     FILE *file = NULL;
     for (struct span line; fuzz_next_line(input, &line) && !fbi_span_is(line, "==\n");) {
-        if (line.length > 3 && memcmp(line.text, "== ", 3) == 0) {
+        if (fuzz_begins_with(line, "== ")) {
             REQUIRE(!file || fclose(file) == 0);
             file = create_file((struct span){line.text + 3, line.length - 3});
         } else if (file) {

@@ -14,6 +14,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     /* The ticks are long, so that a game has time for a wrong password's delay and for a swap. */
@@ -160,7 +161,7 @@ void __wrap_log_write(struct log *log UNUSED, enum log_level level UNUSED, const
 }
 
 /* ASan maps and poisons each large block afresh, which would take most of a game's time. So one
- * reader serves all, no heap is warmed, and the view's large table is used again. */
+ * reader serves all, no heap is warmed, and the views' large table has a place of its own. */
 struct reader *__wrap_fbi_reader_create(void)
 {
     static struct reader *reader;
@@ -175,32 +176,31 @@ void __wrap_fb_heap_warm(struct fb_heap *heap UNUSED, unsigned threads UNUSED)
 {
 }
 
-static struct {
-    void *start;
-    size_t size;
-    bool is_free;
-} large;
+enum { TABLE_SIZE = 4 * MIB };
+static void *table;
+static bool table_is_used;
 
 void *__wrap_calloc(size_t count, size_t size)
 {
-    if (count == 1 && size == large.size && large.is_free) {
-        large.is_free = false;
-        return memset(large.start, 0, size);
-    }
-    void *block = __real_calloc(count, size);
-    if (count == 1 && size > MIB && !large.start) {
-        large.start = block;
-        large.size = size;
-    }
-    return block;
+    if (count != 1 || size < MIB || size > TABLE_SIZE || table_is_used)
+        return __real_calloc(count, size);
+    if (!table)
+        table = mmap(NULL, TABLE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(table != MAP_FAILED);
+    table_is_used = true;
+    return table;
 }
 
 void __wrap_free(void *block)
 {
-    if (block && block == large.start)
-        large.is_free = true;
-    else
+    if (!table_is_used || block != table) {
         __real_free(block);
+        return;
+    }
+
+    /* This zeroes it, at a cost only for the pages that were touched. */
+    REQUIRE(madvise(table, TABLE_SIZE, MADV_DONTNEED) == 0);
+    table_is_used = false;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -436,22 +436,18 @@ void playground_send_packets(struct protocol (*make)(struct pictures *pictures),
     fb_buffer_free(&bytes);
 }
 
-static bool begins_with(const char *packet, size_t size, const char *word)
-{
-    return size >= strlen(word) && memcmp(packet, word, strlen(word)) == 0;
-}
-
 void require_sound_packet(const char *packet, size_t size)
 {
+    struct span whole = {packet, size};
     REQUIRE(size > 0 && islower((unsigned char)packet[0]));
-    if (!begins_with(packet, size, "drawextinfo ") && !begins_with(packet, size, "query ") &&
-        !begins_with(packet, size, "setup"))
+    if (!fuzz_begins_with(whole, "drawextinfo ") && !fuzz_begins_with(whole, "query ") &&
+        !fuzz_begins_with(whole, "setup"))
         return;
     fuzz_require_text(packet, size, "\n");
 
     /* The one piece of markup that the server writes is at the start of a line of a table. */
     const char *markup = memchr(packet, '[', size);
     size_t rest = markup ? size - (size_t)(markup - packet) : 0;
-    REQUIRE(!markup ||
-            (begins_with(markup, rest, "[fixed]") && !memchr(markup + 1, '[', rest - 1)));
+    REQUIRE(!markup || (fuzz_begins_with((struct span){markup, rest}, "[fixed]") &&
+                        !memchr(markup + 1, '[', rest - 1)));
 }

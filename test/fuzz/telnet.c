@@ -23,23 +23,36 @@ static size_t control_size(const char *bytes)
     return command >= TELNET_WILL && command <= TELNET_DONT ? 3 : 2;
 }
 
+/* What the client has typed comes back as it was sent, so it need not be UTF-8. It is shown after a
+ * prompt, or anywhere if the client asked for an echo. After a password's prompt it never is. */
+static void require_sound_line(char *line, size_t size, bool may_echo)
+{
+    struct span whole = {line, size};
+    if (fuzz_begins_with(whole, "Password: "))
+        REQUIRE(fbi_span_is(whole, "Password: \r\n") || fbi_span_is(whole, "Password: "));
+    if (may_echo || fuzz_begins_with(whole, "> ") || fuzz_begins_with(whole, "Name: "))
+        for (size_t i = 0; i < size; i++)
+            line[i] = (char)(line[i] & 0x80 ? '?' : line[i]);
+    fuzz_require_text(line, size, may_echo ? "\r\n\b" : "\r\n");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct fb_buffer sent = {0};
     playground_connect(telnet_protocol, (struct span){(const char *)data, size}, &sent);
 
-    /* A client that asks for an echo gets its own bytes back, which need not be UTF-8. */
-    static const uint8_t do_echo[] = {TELNET_IAC, TELNET_DO, TELNET_TELOPT_ECHO};
-    bool may_echo = memmem(data, size, do_echo, sizeof do_echo) != NULL;
-
     size_t length = 0;
     for (size_t at = 0, skipped; at < sent.length; at += MAX(skipped, 1)) {
         skipped = control_size(sent.data + at);
         REQUIRE(skipped <= sent.length - at);
-        if (skipped == 0 && !(may_echo && sent.data[at] & 0x80))
+        if (skipped == 0)
             sent.data[length++] = sent.data[at];
     }
-    fuzz_require_text(sent.data, length, may_echo ? "\r\n\b" : "\r\n");
+
+    static const uint8_t do_echo[] = {TELNET_IAC, TELNET_DO, TELNET_TELOPT_ECHO};
+    bool may_echo = memmem(data, size, do_echo, sizeof do_echo) != NULL;
+    for (struct span rest = {sent.data, length}, line; fuzz_next_line(&rest, &line);)
+        require_sound_line(sent.data + (line.text - sent.data), line.length, may_echo);
     fb_buffer_free(&sent);
     return 0;
 }
