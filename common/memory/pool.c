@@ -156,6 +156,7 @@ static inline void zero_taken(void *const *memory, ptrdiff_t step, size_t count,
     assert(count > 0);
     /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no run is empty. */
     if ((char *)memory[0] + (count - 1) * size == memory[(ptrdiff_t)(count - 1) * step]) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): no run is empty. */
         memset(memory[0], 0, count * size);
         return;
     }

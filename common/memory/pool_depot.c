@@ -284,6 +284,7 @@ struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_cl
         cache->by_class[size_class].refills++;
     }
     struct block *block = cache->blocks;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the depot gave `count` blocks. */
     cache->blocks = block->next;
     cache->count--;
     cache->run /= 2;

@@ -163,8 +163,9 @@ static bool parse_file(void *context, const char *name, int file, struct fb_erro
     struct asset_parse *parse = context;
     if (!parse->context.reader && !(parse->context.reader = fbi_reader_create()))
         return fb_fail_memory(error);
-    parse->context.name = name;
-    return parse->parse(&parse->context, file, parse->into);
+    struct read_context named = parse->context;
+    named.name = name;
+    return parse->parse(&named, file, parse->into);
 }
 
 /* Calls `parser` for each of the folder's files of one kind. */
