@@ -109,13 +109,6 @@ void game_hear(struct game *game, const struct fb_event *event)
 /* -------------------------------------------------------------------------------------------------
  * The tick. */
 
-/* Advances each player who is in `queue` now. A player who must still wait rejoins a queue. */
-static void run_queue(struct game *game, struct player **queue)
-{
-    queue_wake(queue);
-    queue_run(game);
-}
-
 /* Reports when saving falls behind or catches up. A failing store has been reported already. */
 static void watch_saving(struct game *game)
 {
@@ -158,9 +151,9 @@ void game_tick(struct game *game, struct fb_time now)
     login_expire(game);
     if (game->guest_left_bodiless)
         see_off_guests(game, "a reset");
-    run_queue(game, &game->for_tick);
+    queue_wake(game, &game->for_tick);
     scheduler_tick(game);
-    run_queue(game, &game->for_poll);
+    queue_wake(game, &game->for_poll);
 }
 
 void game_poll(struct game *game)
@@ -169,7 +162,7 @@ void game_poll(struct game *game)
     queue_run(game);
     if (game->maps_arrived) {
         game->maps_arrived = false;
-        run_queue(game, &game->for_poll);
+        queue_wake(game, &game->for_poll);
     }
 }
 
@@ -199,7 +192,7 @@ void game_see_off_stored_guests(struct game *game)
     for (int round = 0; round < 16 && game->players; round++) {
         fb_world_tick(game->world, game->now);
         fb_world_settle(game->world);
-        run_queue(game, &game->for_poll);
+        queue_wake(game, &game->for_poll);
     }
 }
 

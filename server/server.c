@@ -458,22 +458,19 @@ static bool open_net(struct server *server, struct fb_error *error)
     return config->crossfire.ss_family == AF_UNSPEC || listen_for_crossfire(server, error);
 }
 
-static bool open_play_channel(struct server *server, int *channel, struct fb_error *error)
-{
-    if (!open_pictures(server, error))
-        return false;
-    server->websocket_protocol = websocket_protocol(server->pictures);
-    *channel = net_open_channel(server->net, &server->websocket_protocol, error);
-    return *channel >= 0;
-}
-
 static bool open_web(struct server *server, struct fb_error *error)
 {
     if (http_listeners(&server->config) == 0)
         return true;
     int channel = -1;
-    if (config_allows_play(&server->config) && !open_play_channel(server, &channel, error))
-        return false;
+    if (config_allows_play(&server->config)) {
+        if (!open_pictures(server, error))
+            return false;
+        server->websocket_protocol = websocket_protocol(server->pictures);
+        channel = net_open_channel(server->net, &server->websocket_protocol, error);
+        if (channel < 0)
+            return false;
+    }
     struct snapshot_source source = {server->world, server->game, &server->lag};
     server->web = web_open(&server->loop, &server->config, channel, server->folder, source,
                            server->log, error);

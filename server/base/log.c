@@ -140,9 +140,6 @@ void log_write(struct log *log, enum log_level level, const char *format, ...)
         pthread_cond_signal(&log->has_lines);
 }
 
-/* -------------------------------------------------------------------------------------------------
- * Digests of warnings. */
-
 static bool is_first_of_kind(struct warning_digest *digest, const char *code)
 {
     for (size_t i = 0; i < COUNT_OF(digest->codes); i++) {

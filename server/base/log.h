@@ -39,7 +39,6 @@ struct warning_digest {
 /* The function of a struct fb_warning_sink whose context is a digest. */
 void warning_digest_add(void *context, const struct fb_warning *warning);
 
-/* Logs how many warnings were left out, if any were. */
 void warning_digest_finish(const struct warning_digest *digest);
 
 #endif

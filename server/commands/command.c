@@ -482,12 +482,6 @@ void player_advance(struct player *player)
         continue;
 }
 
-void queue_wake(struct player **queue)
-{
-    while (*queue)
-        line_up(*queue);
-}
-
 void queue_run(struct game *game)
 {
     for (;;) {
@@ -498,6 +492,13 @@ void queue_run(struct game *game)
         else
             return;
     }
+}
+
+void queue_wake(struct game *game, struct player **queue)
+{
+    while (*queue)
+        line_up(*queue);
+    queue_run(game);
 }
 
 /* -------------------------------------------------------------------------------------------------

@@ -33,8 +33,8 @@ void player_advance(struct player *player);
 /* No more lines will come. The player leaves once those already queued have run. */
 void player_end_input(struct player *player);
 
-/* Lines up for a turn each player in `queue`, which is the game's `for_tick` or `for_poll`. */
-void queue_wake(struct player **queue);
+/* Lines up each player in the game's `for_tick` or `for_poll`, and then calls queue_run(). */
+void queue_wake(struct game *game, struct player **queue);
 
 /* Gives turns to those who are lined up, until none is left or the budget is spent. */
 void queue_run(struct game *game);

@@ -26,7 +26,7 @@ void do_look(struct player *player, char *arguments)
     if (*arguments)
         do_examine(player, arguments);
     else
-        player_begin(player, look_when_loaded);
+        player->activity = look_when_loaded;
 }
 
 static void list_square(struct player *player, struct fb_object *top)
@@ -122,7 +122,7 @@ void do_examine(struct player *player, char *arguments)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * Speaking, `who`, and leaving. */
+ * Speaking, `who`, leaving, and a player's settings. */
 
 /* `who` hands its lines over in batches of about this many bytes. */
 enum { WHO_BATCH = 4096 };
@@ -184,9 +184,6 @@ void do_recall(struct player *player, char *arguments UNUSED)
     travel_to_start(player);
     player->arrival_message = strdup("You are back at the start, with your belongings.");
 }
-
-/* -------------------------------------------------------------------------------------------------
- * A player's settings. */
 
 /* Sets `*setting` by `on` or `off`, or with no argument flips it, and tells the player. */
 static void set_switch(struct player *player, const char *argument, const char *what, bool *setting)

@@ -23,9 +23,6 @@ command_handler do_dm, do_goto, do_summon, do_create, do_reload, do_shutdown, do
 /* inspect.c: the operator's commands that only show things. */
 command_handler do_mapinfo, do_dump, do_maps, do_memory, do_lag, do_status;
 
-/* -------------------------------------------------------------------------------------------------
- * What the handlers share. */
-
 /* command.c: shows the map's name, the view and what is underfoot, whether or not every map in view
  * has loaded. */
 void look_around(struct player *player);

@@ -33,9 +33,6 @@ struct login {
                                       Or empty. */
 };
 
-/* -------------------------------------------------------------------------------------------------
- * Beginning and ending a login. */
-
 struct player *login_begin(struct game *game, const struct front *front, void *context,
                            const char *address)
 {
@@ -229,7 +226,7 @@ static void conclude_check(struct player *player, struct character *character)
                   player->address);
         player->paused_until =
             game->now.monotonic + (int64_t)++login->failures * DELAY_PER_FAILURE_MS;
-        player_begin(player, refuse_password);
+        player->activity = refuse_password;
     }
 }
 
@@ -345,6 +342,6 @@ void login_answer(struct player *player, char *line)
         login->question = ASK_AGAIN;
     } else {
         login->finished = false;
-        player_begin(player, check_password);
+        player->activity = check_password;
     }
 }

@@ -111,7 +111,7 @@ void do_dm(struct player *player, char *arguments)
     if (!right) {
         player->paused_until =
             game->now.monotonic + (int64_t)++player->wrong_tokens * DELAY_PER_WRONG_TOKEN_MS;
-        player_begin(player, refuse_token);
+        player->activity = refuse_token;
         return;
     }
     player->is_operator = true;
@@ -282,17 +282,13 @@ void do_shutdown(struct player *player, char *arguments UNUSED)
 
 enum { MOST_WARNINGS = 10 };
 
-struct trial_result {
-    bool passed;
-    struct fb_error error;     /* Of the first map that did not load. */
-    struct fb_buffer warnings; /* The first few, a line each. */
-};
-
 struct trial {
     struct job job;
     const struct fb_folder *folder;
     struct fb_buffer paths;
-    struct trial_result result;
+    bool passed;
+    struct fb_error error;     /* Of the first map that did not load. */
+    struct fb_buffer warnings; /* The first few, a line each. */
     unsigned warning_count;
     uint64_t number;
     bool is_running;
@@ -301,7 +297,7 @@ struct trial {
 static void note_warning(void *context, const struct fb_warning *warning)
 {
     struct trial *trial = context;
-    struct fb_buffer *out = &trial->result.warnings;
+    struct fb_buffer *out = &trial->warnings;
     if (++trial->warning_count <= MOST_WARNINGS)
         fb_buffer_printf(out, "%s%s%.0u: %s\n", warning->file, warning->line ? ":" : "",
                          warning->line, warning->message);
@@ -325,7 +321,7 @@ static bool load_each(struct fb_loader *loader, const struct fb_buffer *paths,
 static void run_trial(struct job *job, unsigned worker UNUSED)
 {
     struct trial *trial = CONTAINER_OF(job, struct trial, job);
-    struct fb_error *error = &trial->result.error;
+    struct fb_error *error = &trial->error;
     struct fb_heap_options defaults = fb_heap_defaults();
     struct fb_loader_options options = {
         .folder = trial->folder,
@@ -333,7 +329,7 @@ static void run_trial(struct job *job, unsigned worker UNUSED)
         .warnings = {note_warning, trial},
     };
     struct fb_loader *loader = options.heap ? fb_loader_open(&options, error) : NULL;
-    trial->result.passed = loader && load_each(loader, &trial->paths, error);
+    trial->passed = loader && load_each(loader, &trial->paths, error);
     fb_loader_close(loader);
     fb_heap_destroy(options.heap);
     fb_buffer_free(&trial->paths);
@@ -342,11 +338,6 @@ static void run_trial(struct job *job, unsigned worker UNUSED)
 static void finish_trial(struct job *job)
 {
     CONTAINER_OF(job, struct trial, job)->is_running = false;
-}
-
-static bool trial_is_running(const struct game *game)
-{
-    return game->trial && game->trial->is_running;
 }
 
 /* Starts a trial, while none is running. This takes over `paths`, in which each map path ends in a
@@ -370,18 +361,10 @@ static uint64_t trial_start(struct game *game, struct fb_buffer *paths)
     return trial->number;
 }
 
-/* The result of trial `number`, or NULL unless that is the latest trial and is over. It is valid
- * until the next trial starts. */
-static const struct trial_result *trial_result(const struct game *game, uint64_t number)
-{
-    const struct trial *trial = game->trial;
-    return trial && trial->number == number && !trial->is_running ? &trial->result : NULL;
-}
-
 void trial_free(struct game *game)
 {
     if (game->trial)
-        fb_buffer_free(&game->trial->result.warnings);
+        fb_buffer_free(&game->trial->warnings);
     free(game->trial);
     game->trial = NULL;
 }
@@ -427,7 +410,7 @@ static void begin_awaiting(struct player *player, struct fb_site *site)
 {
     player_set_subject(player, site);
     player->awaited_state = fb_site_state(site);
-    player_begin(player, await_departure);
+    player->activity = await_departure;
 }
 
 void do_swap(struct player *player, char *arguments)
@@ -507,7 +490,7 @@ static bool lift_players(struct player *resetter, const struct fb_site *site)
         site_set_release(&player->in_view);
         if (player != resetter)
             player_interrupt(player);
-        player_begin(player, await_return);
+        player->activity = await_return;
     }
     return true;
 }
@@ -570,22 +553,22 @@ static enum progress reset_if_sound(struct player *player)
 {
     struct game *game = player->game;
     struct fb_site *site = player->subject;
-    if (trial_is_running(game))
+    const struct trial *trial = game->trial;
+    if (trial && trial->is_running)
         return NEXT_TICK;
-    const struct trial_result *result = trial_result(game, player->trial);
-    if (!result) {
+    if (!trial || trial->number != player->trial) {
         struct fb_buffer paths = {0};
         list_occupied(game, site, &paths);
         player->trial = trial_start(game, &paths);
         if (player->trial)
             return NEXT_TICK;
         player_say(player, TONE_REFUSAL, "The server is out of memory.");
-    } else if (!result->passed) {
-        player_say(player, TONE_REFUSAL, "%s\n%s stays as it is.", result->error.message,
+    } else if (!trial->passed) {
+        player_say(player, TONE_REFUSAL, "%s\n%s stays as it is.", trial->error.message,
                    fb_site_path(site));
     } else if (may_reset(player)) {
-        if (result->warnings.length > 0)
-            player_say(player, TONE_NOTICE, "%s", fb_buffer_text(&result->warnings));
+        if (trial->warnings.length > 0)
+            player_say(player, TONE_NOTICE, "%s", fb_buffer_text(&trial->warnings));
         reset_now(player, site);
     }
     return DONE;
@@ -608,7 +591,7 @@ void do_reset(struct player *player, char *arguments)
     if (is_occupied(player->game, site)) {
         player_set_subject(player, site);
         player->trial = 0;
-        player_begin(player, reset_if_sound);
+        player->activity = reset_if_sound;
     } else if (has_nothing_to_reset(site)) {
         player_say(player, TONE_PLAIN, "%s is not in memory and has no changes to reset.",
                    fb_site_path(site));

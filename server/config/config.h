@@ -27,7 +27,6 @@ enum { ORIGINS_SIZE = 2048 };
 /* An `ss_family` of AF_UNSPEC is a listener that is off. */
 typedef struct sockaddr_storage listen_address;
 
-/* Where compiled maps are kept. */
 struct cache_setting {
     enum { CACHE_IN_STATE, CACHE_AT_PATH, CACHE_OFF } place;
     char path[PATH_MAX];

@@ -38,9 +38,6 @@ struct protocol {
     void (*refuse)(struct fb_buffer *out); /* Says that the server is full. */
 };
 
-/* -------------------------------------------------------------------------------------------------
- * The net and its listeners. */
-
 /* All four arguments must outlive the net. Returns NULL if memory ran out. */
 struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, struct lag *lag);
 

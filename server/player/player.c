@@ -158,11 +158,6 @@ void player_queue(struct player *player, struct player **queue)
     player->queue = queue;
 }
 
-void player_begin(struct player *player, activity *what)
-{
-    player->activity = what;
-}
-
 void player_set_subject(struct player *player, struct fb_site *site)
 {
     fb_site_ref(site);

@@ -60,7 +60,8 @@ enum progress {
     WHEN_READY, /* Waits for a worker, such as a load. It is also tried again in every tick. */
 };
 
-/* Something that a player is in the middle of. No later command runs until it returns DONE. */
+/* Something that a player is in the middle of. No later command runs until it returns DONE. Setting
+ * `player->activity` begins one, and a running activity may set that to hand over to another. */
 typedef enum progress activity(struct player *player);
 
 /* Where a traveller is going. The entrance is the square that the map's header names. */
@@ -134,7 +135,7 @@ struct player {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Joining and leaving. */
+ * Joining, leaving and output. */
 
 /* Adds a player to those who are logging in. Returns NULL if memory ran out. */
 struct player *player_add(struct game *game, const struct front *front, void *context,
@@ -146,9 +147,6 @@ void player_admit(struct player *player, struct character *character);
 /* Takes the player out of the game, calls the front end's `close`, and frees the player. The caller
  * must already have freed `player->login`. */
 void player_remove(struct player *player);
-
-/* -------------------------------------------------------------------------------------------------
- * Output. */
 
 /* Sends text to the front end, without its final newlines. */
 void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
@@ -184,9 +182,6 @@ bool player_is_idle(const struct player *player);
 /* Moves the player to the back of one of the game's queues, or with NULL out of all of them. */
 void player_queue(struct player *player, struct player **queue);
 
-/* Starts an activity. A running activity may call this to hand over to another. */
-void player_begin(struct player *player, activity *what);
-
 /* Sets `subject`, and keeps that site from being freed without keeping its map in memory. */
 void player_set_subject(struct player *player, struct fb_site *site);
 
@@ -198,7 +193,7 @@ enum progress player_run_activity(struct player *player);
 void player_interrupt(struct player *player);
 
 /* -------------------------------------------------------------------------------------------------
- * Bodies. */
+ * Bodies and their health. */
 
 /* The player's body, or NULL until the player has arrived on a map. */
 struct fb_object *player_body(const struct player *player);
@@ -212,6 +207,16 @@ bool object_is_ghost(struct game *game, const struct fb_object *object);
 
 /* The player who stands on the object's square, or NULL. */
 struct player *player_on(struct game *game, const struct fb_object *object);
+
+struct health {
+    int now, most;
+};
+
+struct health player_health(const struct player *player);
+
+/* Returns the health that is left. At zero or less the player is defeated, and gets full health
+ * back. A ghost takes no damage. */
+int player_wound(struct player *player, int damage);
 
 /* -------------------------------------------------------------------------------------------------
  * The maps that a player keeps in memory. */
@@ -230,19 +235,6 @@ bool player_hold_view(struct player *player);
 enum progress player_resolve(struct player *player, struct fb_place *place, enum fb_reach *reach);
 
 /* -------------------------------------------------------------------------------------------------
- * Health, which grows back with time. */
-
-struct health {
-    int now, most;
-};
-
-struct health player_health(const struct player *player);
-
-/* Returns the health that is left. At zero or less the player is defeated, and gets full health
- * back. A ghost takes no damage. */
-int player_wound(struct player *player, int damage);
-
-/* -------------------------------------------------------------------------------------------------
  * Finding the things within a player's reach.
  *
  * The player must have a body. A search that finds nothing returns NULL. A `name` may be a tag,
@@ -252,7 +244,6 @@ int player_wound(struct player *player, int damage);
  * player's reach. It is 0 if memory ran out. */
 uint32_t player_tag(const struct player *player, struct fb_object *object);
 
-/* The top of the player's square. */
 struct fb_object *player_underfoot(const struct player *player);
 
 /* Whether the player stands on any part of the object. */
@@ -261,7 +252,6 @@ bool player_stands_on(const struct player *player, const struct fb_object *head)
 /* The container that the player opened, for as long as it stays within reach. */
 struct fb_object *player_open_container(const struct player *player);
 
-/* Searches the list that begins at `top`. */
 struct fb_object *player_find(const struct player *player, struct fb_object *top, const char *name,
                               bool (*test)(const struct fb_object *));
 

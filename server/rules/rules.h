@@ -30,22 +30,17 @@ void type_take_turn(const struct turn *turn);
  * whether that ends the walk. */
 bool type_step_on(struct player *player, struct fb_object *top);
 
-/* -------------------------------------------------------------------------------------------------
- * walk.c: walking, a step a tick. */
-
-/* Begins an activity, which ends after `steps` steps or when something stops the player. */
+/* walk.c: begins a walk of a step a tick, which ends after `steps` steps or when something stops
+ * the player. */
 void walk_begin(struct player *player, int dx, int dy, long steps);
 
-/* -------------------------------------------------------------------------------------------------
- * turns.c: setting mechanisms off, and giving mechanisms and actors their turns. */
-
-/* Carries out the effects that are waiting, and all that they lead to. That is one chain, and it
- * always ends. It may move or destroy anything but a body, and may give a player a new activity. So
- * no behaviour may call it. */
+/* turns.c: carries out the effects that are waiting, and all that they lead to. That is one chain,
+ * and it always ends. It may move or destroy anything but a body, and may give a player a new
+ * activity. So no behaviour may call it. */
 void dispatch_effects(struct game *game);
 
-/* Call this once a tick. It gives turns to the actors and mechanisms near players, by their speeds,
- * and starts and drops the actor lists as players come and go. */
+/* turns.c: call this once a tick. It gives turns to the actors and mechanisms near players, by
+ * their speeds, and starts and drops the actor lists as players come and go. */
 void scheduler_tick(struct game *game);
 
 #endif

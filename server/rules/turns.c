@@ -105,7 +105,7 @@ static void deliver_signal(struct game *game, const struct effect *effect)
 
 static void deliver_signals(struct game *game)
 {
-    for (struct effect effect; effects_take_signal(game, &effect);)
+    for (struct effect effect; effects_take(&game->effects.signals, &effect);)
         deliver_signal(game, &effect);
 }
 
@@ -191,10 +191,11 @@ static void carry_out(struct game *game, struct wiring *wiring, const struct eff
 
 void dispatch_effects(struct game *game)
 {
-    if (!effects_are_waiting(game))
+    if (game->effects.signals.items.count == 0 && game->effects.others.items.count == 0)
         return;
     deliver_signals(game);
-    for (struct effect effect; effects_take_other(game, &effect); deliver_signals(game)) {
+    for (struct effect effect; effects_take(&game->effects.others, &effect);
+         deliver_signals(game)) {
         struct wiring *wiring = wiring_at(game, effect.place.site);
         game->effects.depth = effect.depth + 1;
         deliver_signals(

@@ -118,5 +118,5 @@ void walk_begin(struct player *player, int dx, int dy, long steps)
     player->walk.steps = steps;
     player->walk.waited = false;
     player->walk.reached = player->character->place;
-    player_begin(player, walk);
+    player->activity = walk;
 }

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The most things that a list names. */
 enum { LONGEST_LIST = 1000 };
 
 bool thing_is_shown(const struct fb_object *object)
@@ -54,7 +53,6 @@ double thing_kilograms(const struct fb_object *object)
     return grams / 1000;
 }
 
-/* The name for several pieces of the object. */
 static const char *thing_plural(const struct fb_object *object)
 {
     /* The archetype's plural does not suit an object that has been given another name. */

@@ -393,11 +393,6 @@ static void *update_in_thread(void *context)
     return NULL;
 }
 
-void atlas_cache_init(struct atlas_cache *cache, const struct fb_folder *folder)
-{
-    *cache = (struct atlas_cache){.index.folder = folder};
-}
-
 void atlas_cache_free(struct atlas_cache *cache)
 {
     atomic_store(&cache->must_stop, true);

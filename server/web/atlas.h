@@ -93,6 +93,7 @@ struct atlas {
  * The files are read on a thread that starts when somebody asks and ends when it is done, so a
  * server whose dashboard is unused never reads them. Only one thread at a time may call these. */
 
+/* Start from all zeroes, with `index.folder` set to a folder that outlives the cache. */
 struct atlas_cache {
     struct fb_buffer json;
     uint64_t revision; /* Grows whenever `json` is replaced. While it is 0, there is none. */
@@ -109,9 +110,6 @@ struct atlas_cache {
     bool is_written;
     struct fb_buffer next;
 };
-
-/* The folder must outlive atlas_cache_free(). */
-void atlas_cache_init(struct atlas_cache *cache, const struct fb_folder *folder);
 
 /* Stops the thread and waits for it. */
 void atlas_cache_free(struct atlas_cache *cache);

@@ -33,16 +33,20 @@ static json_t *text_or_null(const char *text)
     return text ? json_text(text, KEEP_CONTROLS) : json_null();
 }
 
+static json_t *text_at(const struct snapshot *snapshot, size_t offset)
+{
+    return json_text(snapshot->text.data + offset, KEEP_CONTROLS);
+}
+
 static json_t *describe_map(const struct snapshot *snapshot, const struct snapshot_map *map)
 {
-    return json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:I, s:o, s:o}", "path",
-                     json_text(snapshot_text(snapshot, map->path), KEEP_CONTROLS), "state",
-                     site_state_name(map->state, map->is_held, true), "objects",
-                     (json_int_t)map->objects, "bytes", (json_int_t)map->bytes, "idle_ms",
-                     (json_int_t)map->idle_for, "leaves_in_ms", duration(map->leaves_in),
-                     "resets_in_ms", duration(map->resets_in), "load_ns", (json_int_t)map->load_ns,
-                     "name", json_text(snapshot_text(snapshot, map->name), KEEP_CONTROLS),
-                     "failure", json_text(snapshot_text(snapshot, map->failure), KEEP_CONTROLS));
+    return json_pack(
+        "{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:I, s:o, s:o}", "path", text_at(snapshot, map->path),
+        "state", site_state_name(map->state, map->is_held, true), "objects",
+        (json_int_t)map->objects, "bytes", (json_int_t)map->bytes, "idle_ms",
+        (json_int_t)map->idle_for, "leaves_in_ms", duration(map->leaves_in), "resets_in_ms",
+        duration(map->resets_in), "load_ns", (json_int_t)map->load_ns, "name",
+        text_at(snapshot, map->name), "failure", text_at(snapshot, map->failure));
 }
 
 static json_t *list_maps(const struct snapshot *snapshot)
@@ -79,10 +83,8 @@ static json_t *list_players(const struct snapshot *snapshot)
     for (size_t i = 0; i < snapshot->players.count; i++) {
         const struct snapshot_player *player = &snapshot->players.items[i];
         list = append(
-            list, json_pack("{s:o, s:o, s:i, s:i}", "name",
-                            json_text(snapshot_text(snapshot, player->name), KEEP_CONTROLS), "map",
-                            json_text(snapshot_text(snapshot, player->path), KEEP_CONTROLS), "x",
-                            player->x, "y", player->y));
+            list, json_pack("{s:o, s:o, s:i, s:i}", "name", text_at(snapshot, player->name), "map",
+                            text_at(snapshot, player->path), "x", player->x, "y", player->y));
     }
     return list;
 }

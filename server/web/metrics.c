@@ -99,7 +99,7 @@ static void write_largest_maps(struct fb_buffer *out, const struct snapshot *sna
     declare(out, "largest_map_bytes", "gauge", "Bytes that the largest maps in memory asked for.");
     for (size_t i = 0; i < count; i++) {
         fb_buffer_puts(out, "firebreak_largest_map_bytes{map=\"");
-        write_label_value(out, snapshot_text(snapshot, largest[i]->path));
+        write_label_value(out, snapshot->text.data + largest[i]->path);
         fb_buffer_printf(out, "\"} %zu\n", largest[i]->bytes);
     }
 }

@@ -155,11 +155,6 @@ void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now)
     snapshots->lists_wanted_until = now.monotonic + LISTS_WANTED_FOR_MS;
 }
 
-const char *snapshot_text(const struct snapshot *snapshot, size_t offset)
-{
-    return snapshot->text.data + offset;
-}
-
 const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now)
 {
     if (now.monotonic - snapshot->taken.monotonic > STALLED_AFTER_MS)
@@ -168,9 +163,6 @@ const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now
         return "the store is failing";
     return snapshot->status.overdue.cause ? "saving is overdue" : NULL;
 }
-
-/* -------------------------------------------------------------------------------------------------
- * The history. */
 
 static void summarise_ticks(struct history_sample *sample, const struct lag *lag, uint64_t since)
 {

@@ -43,7 +43,6 @@ struct snapshot_heap {
     size_t live_bytes;
 };
 
-/* The last reload of the config. */
 struct snapshot_reload {
     int64_t at; /* Milliseconds on the monotonic clock. */
     bool was_applied;
@@ -103,8 +102,6 @@ const struct snapshot *snapshots_latest(struct snapshots *snapshots);
  * seconds after each call of this. Any thread. */
 void snapshots_want_lists(struct snapshots *snapshots, struct fb_time now);
 
-const char *snapshot_text(const struct snapshot *snapshot, size_t offset);
-
 /* Why the server is unhealthy, or NULL if it is healthy. */
 const char *snapshot_trouble(const struct snapshot *snapshot, struct fb_time now);
 
@@ -155,10 +152,8 @@ json_t *dashboard_json_live(const struct snapshot *snapshot, const struct histor
 /* Appends the body of /atlas.json. `failure` is why some maps could not be read, or NULL. */
 void dashboard_json_atlas(const struct atlas *atlas, const char *failure, struct fb_buffer *out);
 
-/* -------------------------------------------------------------------------------------------------
- * metrics.c: a snapshot in Prometheus's text format. Any thread. */
-
-/* Appends to `out`, which has `failed` if memory ran out. */
+/* metrics.c: appends the snapshot in Prometheus's text format to `out`, which has `failed` if
+ * memory ran out. */
 void metrics_write(const struct snapshot *snapshot, struct fb_time now, struct fb_buffer *out);
 
 #endif

@@ -367,7 +367,7 @@ struct web *web_open(uv_loop_t *loop, const struct config *config, int play_chan
     web->play.channel = play_channel;
     memcpy(web->play.origins, config->play_origins, sizeof web->play.origins);
     web->run = randombytes_random();
-    atlas_cache_init(&web->atlas, folder);
+    web->atlas.index.folder = folder;
     snapshots_init(&web->snapshots, source);
     uv_timer_init(loop, &web->publisher);
     uv_async_init(loop, &web->publish_now, on_publish_now);

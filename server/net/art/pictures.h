@@ -14,9 +14,6 @@ struct picture {
     size_t size;
 };
 
-/* -------------------------------------------------------------------------------------------------
- * pictures.c: the table of pictures. */
-
 /* Reads the world's pictures, if it has any. Returns NULL on failure. `warnings` may be NULL. */
 struct pictures *pictures_open(const struct fb_folder *folder,
                                const struct fb_warning_sink *warnings, struct fb_error *error);
@@ -45,11 +42,8 @@ struct picture_sink {
 bool picture_files_read(const struct fb_folder *folder, const struct picture_sink *sink,
                         struct fb_error *error);
 
-/* -------------------------------------------------------------------------------------------------
- * tiles.c: drawing a picture for a face that has none. */
-
-/* Writes a PNG, which is always the same for the same face. Returns its size, or 0 if memory ran
- * out or it would not fit in `room` bytes. */
+/* tiles.c: draws a PNG, which is always the same for the same face. Returns its size, or 0 if
+ * memory ran out or it would not fit in `room` bytes. */
 size_t tile_draw(const struct face *face, void *png, size_t room);
 
 #endif

@@ -193,19 +193,16 @@ static void *open_session(struct connection *connection, struct game *game, cons
     return session;
 }
 
-static void greet(struct fb_buffer *out)
-{
-    wire_printf(out, "version 1023 1029 Firebreak");
-}
+#define GREETING "version 1023 1029 Firebreak"
 
 static void start(void *context)
 {
-    greet(connection_output(((struct session *)context)->connection));
+    wire_printf(connection_output(((struct session *)context)->connection), GREETING);
 }
 
 static void refuse(struct fb_buffer *out)
 {
-    greet(out);
+    wire_printf(out, GREETING);
     say_goodbye(out, "The server is full. Please try again later.");
 }
 

@@ -15,7 +15,6 @@ enum { WIRE_HEADER = 2, WIRE_LONGEST = UINT16_MAX };
 size_t wire_begin(struct fb_buffer *out, const char *opening);
 void wire_end(struct fb_buffer *out, size_t start);
 
-/* A whole packet of text. */
 void wire_printf(struct fb_buffer *out, const char *format, ...) FB_PRINTF(2, 3);
 
 /* wire_put() appends the low `size` bytes of a number, and wire_get() reads them. `size` is at most

@@ -60,11 +60,6 @@ static bool census_add(struct census *census, uint64_t brood)
     return true;
 }
 
-static size_t census_count(const struct census *census, uint64_t brood)
-{
-    return census->entries ? census_entry_of(census, brood)->count : 0;
-}
-
 /* -------------------------------------------------------------------------------------------------
  * Visitors. */
 
@@ -301,7 +296,7 @@ bool actors_count_brood(const struct game *game, struct actor_list *list, uint64
 {
     if (list->census_tick != game->stats.ticks && !take_census(game, list))
         return false;
-    *count = census_count(&list->census, brood);
+    *count = list->census.entries ? census_entry_of(&list->census, brood)->count : 0;
     return true;
 }
 

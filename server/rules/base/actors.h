@@ -162,7 +162,6 @@ struct actor_list *actors_list_for(const struct game *game, const struct fb_obje
  * turns or hear signals. */
 void actors_add(struct game *game, struct fb_object *object);
 
-/* Takes in an actor that has come from another list. */
 void actors_push(struct actor_list *list, struct actor actor);
 
 /* Counts the list's living actors of one brood. Call it only during the actors' turns: the first

@@ -99,33 +99,27 @@ struct behaviour {
     void (*run)(struct game *game, struct fb_object *head);
 };
 
-/* -------------------------------------------------------------------------------------------------
- * The rows, by the file that defines them. */
-
-/* items/containers.c */
+/* The rows of items/containers.c */
 extern const struct behaviour container_behaviour, door_behaviour, locked_door_behaviour;
 
-/* creatures/creatures.c */
+/* The rows of creatures/creatures.c */
 extern const struct behaviour creature_behaviour;
 
-/* mechanisms/altars.c, buttons.c, creators.c and detectors.c */
+/* The rows of mechanisms/altars.c, buttons.c, creators.c and detectors.c */
 extern const struct behaviour altar_behaviour, trigger_altar_behaviour;
-extern const struct behaviour button_behaviour, pedestal_behaviour, lever_behaviour,
-    trigger_behaviour, trigger_button_behaviour;
+extern const struct behaviour button_behaviour, lever_behaviour, trigger_behaviour,
+    trigger_button_behaviour;
 extern const struct behaviour creator_behaviour;
 extern const struct behaviour checker_behaviour, detector_behaviour, marker_behaviour,
     trigger_marker_behaviour;
 
-/* mechanisms/gates.c, movers.c, speech.c, teleporters.c and mechanism.c */
+/* The rows of mechanisms/gates.c, movers.c, speech.c, teleporters.c and mechanism.c */
 extern const struct behaviour gate_behaviour, timed_gate_behaviour, pit_behaviour,
     trapdoor_behaviour;
 extern const struct behaviour mover_behaviour, rollable_behaviour, breakable_behaviour;
 extern const struct behaviour sign_behaviour, book_behaviour;
 extern const struct behaviour exit_behaviour, teleporter_behaviour, shop_mat_behaviour;
 extern const struct behaviour unsupported_receiver_behaviour;
-
-/* -------------------------------------------------------------------------------------------------
- * Helpers for the rows. */
 
 /* Whether the key has exactly this text. `text` may be NULL, which matches nothing. */
 static inline bool object_has_text(const struct fb_object *object, enum fb_key key,

@@ -88,7 +88,7 @@ void effect_start(struct game *game, struct fb_object *mechanism)
     note_effect(game, effect_of(game, EFFECT_START, mechanism));
 }
 
-static bool take_oldest(struct effect_queue *queue, struct effect *effect)
+bool effects_take(struct effect_queue *queue, struct effect *effect)
 {
     if (queue->items.count == 0)
         return false;
@@ -98,16 +98,6 @@ static bool take_oldest(struct effect_queue *queue, struct effect *effect)
         queue->taken = 0;
     }
     return true;
-}
-
-bool effects_take_signal(struct game *game, struct effect *effect)
-{
-    return take_oldest(&game->effects.signals, effect);
-}
-
-bool effects_take_other(struct game *game, struct effect *effect)
-{
-    return take_oldest(&game->effects.others, effect);
 }
 
 void effects_free(struct game *game)

@@ -51,15 +51,8 @@ void effect_player_pushed(struct game *game, struct fb_object *body, int x, int 
 /* A mechanism on a map is new, or has begun to need turns. */
 void effect_start(struct game *game, struct fb_object *mechanism);
 
-/* Signals wait in one queue, and all other effects in another. Each of these takes the oldest from
- * its queue, and returns false if that is empty. */
-bool effects_take_signal(struct game *game, struct effect *effect);
-bool effects_take_other(struct game *game, struct effect *effect);
-
-static inline bool effects_are_waiting(const struct game *game)
-{
-    return game->effects.signals.items.count > 0 || game->effects.others.items.count > 0;
-}
+/* Takes the oldest effect from one of the game's two queues. Returns false if that is empty. */
+bool effects_take(struct effect_queue *queue, struct effect *effect);
 
 void effects_free(struct game *game);
 

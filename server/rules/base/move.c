@@ -6,9 +6,6 @@
 #include "server/view/faces.h"
 #include "server/view/view.h"
 
-/* -------------------------------------------------------------------------------------------------
- * Moving creatures. */
-
 /* The eastward part of each direction. The southward part of direction D is that of D + 6. */
 static const int eastward[DIRECTIONS] = {0, 1, 1, 1, 0, -1, -1, -1};
 

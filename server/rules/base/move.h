@@ -17,7 +17,6 @@ enum { DIRECTIONS = 8 };
 /* The direction of the eight that is nearest to dx,dy by their signs. */
 int direction_of(int dx, int dy);
 
-/* Where an object on a map stands. */
 struct fb_place place_of(const struct fb_object *object);
 
 /* The next square in a direction. It is not resolved, so it may lie beyond the map's edge. */

@@ -432,7 +432,7 @@ void travel_begin(struct player *player, struct arrival arrival)
     free(player->arrival_message);
     player->arrival_message = NULL;
     player->arrival = arrival;
-    player_begin(player, travel);
+    player->activity = travel;
     player_expect_view(player);
 
     /* The player's turn may be ticks away, and a level that ended meanwhile would be freed. */

@@ -268,9 +268,6 @@ static void generator_take_turn(const struct turn *turn)
     turn->actor->brood = brood_number(fb_object_text(turn->self, FB_KEY_SPAWNED_BY));
 }
 
-/* -------------------------------------------------------------------------------------------------
- * The row for creatures. */
-
 static bool is_creature(const struct fb_object *head)
 {
     return fb_object_is(head, FB_TRAIT_MONSTER | FB_TRAIT_GENERATOR);

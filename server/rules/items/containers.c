@@ -1,4 +1,5 @@
-/* Containers and doors, and the keys that unlock them. */
+/* Containers and doors, and the keys that unlock them. A key fits a lock with the same `slaying`.
+ */
 #include <firebreak/treasure.h>
 
 #include "server/rules/base/behaviour.h"
@@ -7,9 +8,6 @@
 
 #include <math.h>
 #include <string.h>
-
-/* -------------------------------------------------------------------------------------------------
- * Locks. A key fits a lock that has the same `slaying`. */
 
 static bool same_text(const char *a, const char *b)
 {
@@ -32,9 +30,6 @@ static struct fb_object *lock_find_key(const struct player *player, const struct
         key = fb_object_walk(body, key);
     return key;
 }
-
-/* -------------------------------------------------------------------------------------------------
- * Containers. */
 
 /* How deep containers may nest. This keeps what players build far below the depth that the store
  * can read back. */

@@ -120,7 +120,6 @@ static void take_price(const struct contact *altar)
         take_pieces(altar->game, last, 1);
 }
 
-/* Why the offering is refused, or NULL if it is not. */
 static const char *reason_to_refuse(enum offering offering, enum readiness readiness)
 {
     if (readiness == ALTAR_SPENT)

@@ -59,6 +59,13 @@ static bool burden_is_named(const struct fb_object *part, enum counted counted)
     return false;
 }
 
+static bool is_held_down(const struct fb_object *part, enum counted counted)
+{
+    uint8_t type = fb_object_traits(thing_head(part))->type;
+    bool is_pedestal = type == FB_TYPE_PEDESTAL || type == FB_TYPE_TRIGGER_PEDESTAL;
+    return is_pedestal ? burden_is_named(part, counted) : burden_is_heavy(part, counted);
+}
+
 /* -------------------------------------------------------------------------------------------------
  * Buttons, which are down under a weight, and pedestals, which are down under one sort of thing.
  * Each counts as down while any in its group is. */
@@ -80,8 +87,7 @@ static const struct fb_object *button_of(const struct game *game, const struct w
 
 static bool any_is_down(const struct contact *contact, enum counted counted)
 {
-    bool is_pedestal = fb_object_traits(contact->head)->type == FB_TYPE_PEDESTAL;
-    if ((is_pedestal ? burden_is_named : burden_is_heavy)(contact->part, counted))
+    if (is_held_down(contact->part, counted))
         return true;
     struct group group = group_of(contact);
     for (const struct wired *member = group.first; member != group.end; member++) {
@@ -134,15 +140,7 @@ const struct behaviour button_behaviour = {
     .leave = button_weigh,
     .wake = weigh_first_of_group,
     .signal = button_follow,
-    .is_down = burden_is_heavy,
-};
-
-const struct behaviour pedestal_behaviour = {
-    .arrive = button_weigh,
-    .leave = button_weigh,
-    .wake = weigh_first_of_group,
-    .signal = button_follow,
-    .is_down = burden_is_named,
+    .is_down = is_held_down,
 };
 
 /* -------------------------------------------------------------------------------------------------
@@ -246,8 +244,7 @@ static bool was_loaded(const struct fb_object *head)
 static void trigger_button_weigh_with(const struct contact *contact, enum counted counted)
 {
     struct fb_object *head = contact->head;
-    bool is_pedestal = fb_object_traits(head)->type == FB_TYPE_TRIGGER_PEDESTAL;
-    bool is_loaded = (is_pedestal ? burden_is_named : burden_is_heavy)(contact->part, counted);
+    bool is_loaded = is_held_down(contact->part, counted);
     if (is_loaded && !was_loaded(head) && !trigger_is_sprung(head))
         trigger_spring(contact->game, head, true);
     mechanism_set(contact->game, head, FB_KEY_MOVE_STATE, is_loaded);

@@ -126,9 +126,6 @@ bool mechanism_feels(const struct fb_object *part, const struct fb_object *thing
     return fb_object_traits(part)->move_on & mechanism_move_type(thing);
 }
 
-/* -------------------------------------------------------------------------------------------------
- * Things that have a use in Crossfire and none here. */
-
 enum { TYPE_SCRIPT = 116 };
 
 static bool never(const struct signal *signal UNUSED)

@@ -102,14 +102,12 @@ enum landing { LAND_ANYWHERE, LAND_NEAREST };
 struct fb_place shove_find_room(struct game *game, const struct fb_object *thing, int x, int y,
                                 enum landing landing);
 
-/* -------------------------------------------------------------------------------------------------
- * teleporters.c and speech.c. */
-
-/* The exit that `apply` takes on the square whose top is `top`, or NULL. Unlike anything else, an
- * exit works when it is invisible or under the floor. */
+/* teleporters.c: the exit that `apply` takes on the square whose top is `top`, or NULL. Unlike
+ * anything else, an exit works when it is invisible or under the floor. */
 struct fb_object *exit_find(struct fb_object *top);
 
-/* Shows the player's words, and then any answers, to everyone who can see the speaker's map. */
+/* speech.c: shows the player's words, and then any answers, to everyone who can see the speaker's
+ * map. */
 void speech_say(struct player *player, const char *words);
 
 #endif

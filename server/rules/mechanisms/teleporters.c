@@ -37,7 +37,8 @@ const struct behaviour exit_behaviour = {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * Teleporters, which act on their turn, on a signal, or when they are applied. */
+ * Teleporters, which act on their turn, on a signal, or when they are applied. Shop mats are
+ * teleporters that act when they are stepped on. */
 
 /* How far a mat, or a teleporter with no destination, looks for its partner. */
 enum { PARTNER_RADIUS = 5 };
@@ -277,9 +278,6 @@ const struct behaviour teleporter_behaviour = {
     .signal = teleporter_follow,
     .heeds = teleporter_heeds,
 };
-
-/* -------------------------------------------------------------------------------------------------
- * Shop mats, which are teleporters that act when they are stepped on. */
 
 static bool cross_mat(struct player *player, struct fb_object *mat)
 {
