@@ -19,7 +19,7 @@ from pathlib import Path
 NAMES = [("test/fuzz/world", r"^Object (\w+)"), ("test/fuzz/world", r"^slaying (\S+)")]
 COMMANDS = NAMES + [("server/commands", r'\{"(\w+)",\s+(?:"(\S+)"|NULL),')]
 REQUESTS = COMMANDS + [("server/net", r'\{"(\w+)",\s+(?:on_|")'),
-                       ("server/net", r'(?:strcmp\((?:option|topic)|after\(line), "([\w-]+)"')]
+                       ("server/net/crossfire", r'\w\(\w+, "([\w-]+)"\)')]
 WORDS = {"command": COMMANDS, "telnet": COMMANDS, "packet": REQUESTS, "websocket": REQUESTS,
          "import": NAMES + [("common/import", r'"([a-z_.-]+)"[,)]'),
                             ("include/firebreak/keys.def", r'"(\w+)"')]}
@@ -35,21 +35,21 @@ FUNCTIONS = {
     "websocket": [REQUEST, LOGIN, PUT,
                   ("server/net", r"\.\w+_callback = (\w+),")],
     "telnet": [LOGIN],
-    "import": [("common/import", r"^static bool (visit_\w+|take_\w+|merge_\w+|read_\w+)\(")],
+    "import": [("common/import", r"^(?:static )?bool (\w+)\(")],
 }
 
-# Each condition or `case` that a pattern fits must have been true.
-REQUEST_WORDS = ("server/net", r'strcmp\((option|topic), ".*\) == 0|^after\(line, "')
+# Each condition or `case` that a pattern fits must have been true. Each kind of handler has its own
+# pattern, so that none can stop fitting unnoticed.
+COMPARED = r"(==|case) "
+REQUEST_WORDS = [("server/net/crossfire", r'^strcmp\(\w+, "[\w-]+"\) == 0$'),
+                 ("server/net/crossfire", r'^\w+\(\w+, "[\w-]+"\)$')]
 CONDITIONS = {
-    "command": [("server/commands", r"(==|case) ASK_\w+"),
-                ("server/commands", r"old_password_is_in")],
-    "packet": [REQUEST_WORDS],
-    "websocket": [REQUEST_WORDS,
-                  ("server/net", r"(==|case) WSLAY_\w+_FRAME"),
-                  ("server/net", r"frame->(fin|opcode)|wslay_event_get_close_received")],
-    "telnet": [("server/net", r"(==|case) TELNET_\w+"),
-               ("server/net", r"(==|case) KEY_\w+")],
-    "import": [("common/import", r"(==|case) (SAVED|IMPORTED)_\w+")],
+    "command": [("server/commands", COMPARED + "ASK_"), ("server/commands", "old_password_is_in")],
+    "packet": REQUEST_WORDS,
+    "websocket": REQUEST_WORDS + [("server/net", pattern) for pattern in (
+        COMPARED + r"WSLAY_\w+_FRAME", r"->fin\b", "wslay_is_ctrl_frame", "get_close_received")],
+    "telnet": [("server/net", COMPARED + "TELNET_"), ("server/net", COMPARED + "KEY_")],
+    "import": [("common/import", COMPARED + "SAVED_"), ("common/import", COMPARED + "IMPORTED_")],
 }
 
 
