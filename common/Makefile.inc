@@ -84,7 +84,6 @@ libfirebreak_la_SOURCES = \
 	common/memory/slot_cache.h \
 	common/memory/system.c \
 	common/object/animations.c \
-	common/object/animations.h \
 	common/object/archetype.c \
 	common/object/archetype.h \
 	common/object/artifact.c \

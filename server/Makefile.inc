@@ -22,7 +22,6 @@ libserver_a_SOURCES = \
 	server/commands/items.c \
 	server/commands/login.c \
 	server/commands/login.h \
-	server/commands/old_password.h \
 	server/commands/operator.c \
 	server/commands/password.c \
 	server/commands/password.h \
@@ -30,7 +29,6 @@ libserver_a_SOURCES = \
 	server/config/config.c \
 	server/config/config.h \
 	server/config/paths.c \
-	server/config/value.h \
 	server/game.c \
 	server/game.h \
 	server/net/art/pictures.c \
@@ -54,11 +52,9 @@ libserver_a_SOURCES = \
 	server/net/telnet.h \
 	server/player/character.c \
 	server/player/character.h \
-	server/player/front.h \
 	server/player/game_state.h \
 	server/player/player.c \
 	server/player/player.h \
-	server/rules/actors.h \
 	server/rules/base/actors.c \
 	server/rules/base/actors.h \
 	server/rules/base/behaviour.h \
@@ -68,7 +64,6 @@ libserver_a_SOURCES = \
 	server/rules/base/move.h \
 	server/rules/base/travel.c \
 	server/rules/creatures/creatures.c \
-	server/rules/creatures/creatures.h \
 	server/rules/items/containers.c \
 	server/rules/items/items.h \
 	server/rules/items/stacks.c \

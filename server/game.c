@@ -89,8 +89,9 @@ void game_hear(struct game *game, const struct fb_event *event)
     case FB_EVENT_LOADED:
     case FB_EVENT_LOAD_FAILED:
         game->maps_arrived = true;
-        actors_drop(game,
-                    event->site); /* Any list there is belongs to an earlier load of the map. */
+
+        /* If the map has an actor list, it is from an earlier load. */
+        actors_drop(game, event->site);
         notify(game, SWAP_WATCHERS, text);
         break;
     case FB_EVENT_RESET:
@@ -248,11 +249,6 @@ void game_free(struct game *game)
     characters_free(&game->characters);
     summaries_free(game->summaries);
     free(game);
-}
-
-bool game_save_players(struct game *game)
-{
-    return characters_save(&game->characters);
 }
 
 void game_renew_bodies(struct game *game)

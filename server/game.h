@@ -39,10 +39,8 @@ void game_tick(struct game *game, struct fb_time now);
 /* Goes on with the players who were waiting for a map or for their password to be checked. */
 void game_poll(struct game *game);
 
-/* game_hear() logs one of the world's events, and tells the players whom it concerns.
- * game_save_players() is characters_save() for this game. */
+/* Logs one of the world's events, and tells the players whom it concerns. */
 void game_hear(struct game *game, const struct fb_event *event);
-bool game_save_players(struct game *game);
 
 /* After a switch of heaps: makes the players' bodies anew, so that they do not pin the old one. */
 void game_renew_bodies(struct game *game);

@@ -38,8 +38,8 @@ struct server {
     int wake_file; /* Other threads write to it, and `waker` watches it. */
     uv_poll_t waker;
     uv_signal_t signals[3];
-    bool stops_on_hangup; /* SIGHUP means that the terminal has gone, and does not ask for a reload.
-                           */
+    bool stops_on_hangup; /* SIGHUP means that the terminal has gone, and does not ask for a
+                           * reload. */
 
     /* A hook for benchmarks, called as each tick begins. May be NULL. */
     void (*before_tick)(struct server *server, void *context);
@@ -55,8 +55,8 @@ struct server *server_open(const struct config *config, const struct config_sour
 void server_run(struct server *server);
 void server_stop(struct server *server);
 
-/* Dismisses the players, saves everything and frees the server. Returns false if it could not save.
- */
+/* Dismisses the players, saves everything and frees the server. Returns false if it could not
+ * save. */
 bool server_close(struct server *server, struct fb_error *error);
 
 /* A clock that stands still while the loop waits for something to do. */

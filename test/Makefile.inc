@@ -1,10 +1,10 @@
-# The library's own tests. `planted` is for checkers.sh, and needs no Check.
+# The library's own tests. `planted` is for planted.sh, and needs no Check.
 check_PROGRAMS += test/unit/planted
 test_unit_planted_SOURCES = test/unit/planted.c
 test_unit_planted_LDADD = libfirebreak.la
-EXTRA_DIST += test/unit/checkers.sh
+EXTRA_DIST += test/unit/planted.sh
 
-# The example host, for host.sh and checkers.sh.
+# The example host, for host.sh and planted.sh.
 check_PROGRAMS += test/unit/host
 test_unit_host_SOURCES = docs/examples/host.c $(HOST_GAME)
 test_unit_host_LDADD = libfirebreak.la

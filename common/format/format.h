@@ -11,7 +11,7 @@
 
 #include "common/map/map.h"
 #include "common/map/profile.h"
-#include "common/object/animations.h"
+#include "common/object/archetype.h"
 #include "common/object/treasures.h"
 
 /* Levels of objects within objects. The deepest published has 6. */

@@ -62,8 +62,8 @@ void fbi_lines_from_file(struct lines *lines, const char *name, int file, struct
 void fbi_lines_from_text(struct lines *lines, const char *name, struct span text,
                          struct fb_error *error);
 
-/* Finds the next batch. Returns false at the end of the input, or on failure, which sets `failed`.
- */
+/* Finds the next batch. Returns false at the end of the input, or on failure, which sets
+ * `failed`. */
 bool fbi_lines_refill(struct lines *lines);
 
 /* The next line as it stands, without its newline. Valid until the next is asked for. */

@@ -213,13 +213,13 @@ static bool store_character(struct importer *importer, const struct saved_file *
         place = find_place(importer, file, contents->bed.map, path) ? &contents->bed : NULL;
 
     struct checkpoint changes = {0};
-    struct change change = {.type = CHANGE_PLAYER,
-                            .x = place ? place->x : 0,
-                            .y = place ? place->y : 0,
-                            .count = seen_reset};
-    change.name = fbi_checkpoint_string(&changes, file->owner);
-    change.secret = fbi_checkpoint_string(&changes, secret);
-    change.map = fbi_checkpoint_string(&changes, place ? path : "");
+    struct fb_player_record record = {.name = file->owner,
+                                      .secret = secret,
+                                      .map = place ? path : "",
+                                      .x = place ? place->x : 0,
+                                      .y = place ? place->y : 0};
+    struct change change = fbi_checkpoint_player(&changes, CHANGE_PLAYER, &record);
+    change.count = seen_reset;
     size_t start = changes.text.length;
     fbi_write_objects(&changes.text, contents->objects->inventory);
     bool ok =

@@ -66,8 +66,8 @@ bool fbi_load_source(struct load *load);
 bool fbi_load(struct load *load);
 
 /* Lays the squares that are stored under `path` over `load->map`, which has no tails yet. With
- * `must_merge`, it may be called again for another path. After a failure the caller frees the map.
- */
+ * `must_merge`, it may be called again for another path. After a failure the caller frees the
+ * map. */
 bool fbi_restore(struct load *load, const char *path);
 
 /* Resolves a path that an operator or a host gave. Fails if it is too long. */

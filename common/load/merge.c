@@ -243,14 +243,9 @@ static bool is_outside(const struct merging *merging, const struct played_square
 }
 
 /* `top` is the list that the object is in, unless something holds it. */
-static void unlink_from(struct fb_object **top, struct fb_object *object)
-{
-    fbi_object_unlink(object->flags & FB_OBJECT_HELD ? &object->holder->inventory : top, object);
-}
-
 static void spend(struct merging *merging, struct fb_object **top, struct fb_object *object)
 {
-    unlink_from(top, object);
+    object_unlink_nested(top, object);
     object_push(&merging->spent, object);
 }
 
@@ -551,7 +546,7 @@ static void remove_taken(struct merging *merging)
         will_change(merging, node->x, node->y);
         if (node->lasts || fbi_object_has_unique(object))
             map_mark(map, MARK_LASTING, node->x, node->y);
-        unlink_from(top, object);
+        object_unlink_nested(top, object);
         object_push(node->is_removed ? &merging->spent : &falling, object);
 
         /* Only an earlier merge into this map can have put players' things in it. */
@@ -571,7 +566,7 @@ static void send_after_play(struct merging *merging, const struct node *base)
     will_change(merging, node->x, node->y);
     if (fbi_object_has_unique(node->object))
         map_mark(merging->map, MARK_LASTING, node->x, node->y);
-    unlink_from(&merging->map->public.columns[node->x][node->y], node->object);
+    object_unlink_nested(&merging->map->public.columns[node->x][node->y], node->object);
     object_push(&play->square->play, node->object);
 }
 

@@ -15,8 +15,8 @@
  * until it is laid down. */
 
 /* Moves the unique objects, however deep they lie, from one list to another. Those that a player or
- * a stray brought to the map at `here` are marked as placed, because its source does not have them.
- */
+ * a stray brought to the map at `here` are marked as placed, because its source does not have
+ * them. */
 void fbi_list_take_uniques(struct fb_object **from, const char *here, bool were_brought,
                            struct fb_object **into);
 

@@ -286,8 +286,8 @@ void fbi_map_rate_difficulty(struct map *map)
         map->difficulty++;
 }
 
-/* An entry counts as a user of both its kinds, so that neither is freed and has its address reused.
- */
+/* An entry counts as a user of both its kinds, so that neither is freed and has its address
+ * reused. */
 struct known_holder {
     const struct fb_kind *kind;
     const struct fb_kind

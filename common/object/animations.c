@@ -1,4 +1,4 @@
-#include "common/object/animations.h"
+#include "common/object/archetype.h"
 
 #include "common/base/containers.h"
 

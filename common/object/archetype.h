@@ -1,7 +1,8 @@
-/* archetype.h - building a set of archetypes, and the quick way to search one. */
+/* archetype.h - building sets of archetypes and of animations, and finding archetypes quickly. */
 #ifndef COMMON_OBJECT_ARCHETYPE_H
 #define COMMON_OBJECT_ARCHETYPE_H
 
+#include <firebreak/animation.h>
 #include <firebreak/archetype.h>
 
 #include "common/object/key.h"
@@ -65,5 +66,12 @@ const struct archetype_slot *fbi_archetype_slots(const struct fb_archetypes *arc
 /* Returns NULL if there is none of that name. */
 const struct archetype_slot *fbi_archetype_find(const struct fb_archetypes *archetypes,
                                                 struct span name);
+
+/* These build the set of animations that archetypes name, and fail only if memory ran out.
+ * `strings` is the animation's name and then its `count` frames, each with its NUL. The animation
+ * is copied, and replaces any other of the same name. */
+struct fb_animations *fbi_animations_create(void);
+bool fbi_animations_add(struct fb_animations *animations, struct span strings, size_t count,
+                        size_t facings, struct fb_file_line origin);
 
 #endif

@@ -88,8 +88,8 @@ static inline bool kind_needs_mark(const struct fb_kind *kind)
     return fb_kind_is_mechanism(kind) || kind_may_have_treasure(kind);
 }
 
-/* Counts one more user of a kind that no other thread has seen, which needs no locked instruction.
- */
+/* Counts one more user of a kind that no other thread has seen, which needs no locked
+ * instruction. */
 static inline void kind_add_user_unshared(const struct fb_kind *public)
 {
     _Atomic uint32_t *users = &kind_of(public)->users;

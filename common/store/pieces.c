@@ -111,8 +111,8 @@ static bool expand_argument(sqlite3_context *call, sqlite3_value *value, struct 
     if (!out && !has_references(text))
         return true;
 
-    /* The connection may since have moved to another `struct store`, so this makes one of its own.
-     */
+    /* The connection may since have moved to another `struct store`, so this makes one of its
+     * own. */
     struct store borrowed = {.db = sqlite3_context_db_handle(call)};
     struct fb_error error;
     bool ok = fbi_store_expand(&borrowed, text, out, is_sound, &error);

@@ -44,8 +44,8 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
 bool fbi_store_read_map(struct store *store, const char *path, struct stored_map *map,
                         struct fb_error *error);
 
-/* Each visits the rows of one map, as of one commit. Squares and bases come in order of position.
- */
+/* Each visits the rows of one map, as of one commit. Squares and bases come in order of
+ * position. */
 bool fbi_store_read_squares(struct store *store, const char *path, square_visitor *visit,
                             void *context, struct fb_error *error);
 bool fbi_store_read_bases(struct store *store, const char *path, square_visitor *visit,

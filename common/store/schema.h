@@ -38,13 +38,13 @@
  * makes the tables in an empty database. An older format is left for fbi_store_upgrade(). */
 bool fbi_store_check_schema(struct store *store, bool may_create, struct fb_error *error);
 
-/* Reads the connection's `format` again, since a server may upgrade a store that a reader has open.
- */
+/* Reads the connection's `format` again, since a server may upgrade a store that a reader has
+ * open. */
 bool fbi_store_refresh_format(struct store *store, struct fb_error *error);
 
 /* Brings the writer's store up to this format, in one transaction that includes the completion, if
- * there is one. After a failure the caller closes the connection, which leaves the store as it was.
- */
+ * there is one. After a failure the caller closes the connection, which leaves the store as it
+ * was. */
 bool fbi_store_upgrade(struct store *store, const struct store_completion *completion,
                        struct fb_error *error);
 

@@ -1,5 +1,5 @@
-/* `store move`, which follows a renamed map, and `store give`, which hands out what is set aside.
- */
+/* `store move`, which follows a renamed map, and `store give`, which hands out what is set
+ * aside. */
 #include "common/load/load.h"
 #include "common/map/map.h"
 #include "common/store/commit.h"

@@ -20,8 +20,8 @@ void fbi_offline_close(struct offline *offline);
 /* For reading `name`, with no warnings. */
 struct read_context fbi_offline_context(const struct offline *offline, const char *name);
 
-/* A load of `path` that rolls no treasure. Free it with fbi_offline_free(), even after a failure.
- */
+/* A load of `path` that rolls no treasure. Free it with fbi_offline_free(), even after a
+ * failure. */
 struct load fbi_offline_load(const struct offline *offline, const char *path);
 void fbi_offline_free(struct load *load);
 

@@ -183,8 +183,8 @@ static bool suggest_renames(struct planning *planning)
     for (size_t i = 0; ok && i < maps.count; i++)
         ok = consider_map(planning, maps.paths[i]);
 
-    /* Many maps share a few squares of floor, so like squares count only if one map has the most.
-     */
+    /* Many maps share a few squares of floor, so like squares count only if one map has the
+     * most. */
     for (size_t i = 0; ok && i < planning->gone.count; i++) {
         const struct gone_map *gone = &planning->gone.items[i];
         if (gone->best.has_same_bytes || gone->best.has_same_name || gone->ties == 1 ||

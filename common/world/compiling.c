@@ -14,8 +14,8 @@
 enum { WRITES_PER_PRUNING = 1000 };
 
 /* The map is parsed a second time here, so that its load has nothing to do for the cache. The
- * compiler's memory is given back after each run, since most servers soon have no more to compile.
- */
+ * compiler's memory is given back after each run, since most servers soon have no more to
+ * compile. */
 static void run_job(struct job *base, unsigned worker UNUSED)
 {
     struct compile_job *job = CONTAINER_OF(base, struct compile_job, job);

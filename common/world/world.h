@@ -290,8 +290,8 @@ static inline void world_emit(struct fb_world *world, enum fb_event_type type, s
         world->hooks.event(world->hooks.context, &(struct fb_event){type, site, message});
 }
 
-/* Tells the host of the work done since `began`, a reading of the monotonic clock in nanoseconds.
- */
+/* Tells the host of the work done since `began`, a reading of the monotonic clock in
+ * nanoseconds. */
 static inline void world_report_work(struct fb_world *world, enum fb_work work,
                                      const struct fb_site *site, int64_t began)
 {
@@ -345,8 +345,8 @@ void fbi_reclaim_now(struct fb_world *world);
 bool fbi_tails_attach(struct fb_world *world, struct fb_object *head);
 void fbi_tails_remove(struct fb_world *world, struct fb_object *head);
 
-/* Removes the tails that reach from or across a map that is about to depart, and is still usable.
- */
+/* Removes the tails that reach from or across a map that is about to depart, and is still
+ * usable. */
 void fbi_site_cut_overhangs(struct fb_site *site);
 
 /* Makes those that can exist after a map has departed or arrived. A tail for which there is no

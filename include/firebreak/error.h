@@ -39,8 +39,8 @@ bool fb_fail_memory(struct fb_error *error);
 /* Reports errno as `subject: cause`. */
 bool fb_fail_errno(struct fb_error *error, const char *subject);
 
-/* Something wrong that did not stop the work. The strings last only for the call it is passed to.
- */
+/* Something wrong that did not stop the work. The strings last only for the call it is passed
+ * to. */
 struct fb_warning {
     const char *code; /* A stable name for the kind of fault, such as "unknown-archetype". */
     const char *file;

@@ -87,8 +87,8 @@ void fb_map_each_mechanism(struct fb_map *map,
 bool fb_map_has_mechanism(const struct fb_map *map, int x, int y);
 
 /* Sets `path` to the map path that `target` means when the map at `from` names it. The result is
- * absolute and holds no `.` or `..`, so it cannot leave the world. Returns false if it is too long.
- */
+ * absolute and holds no `.` or `..`, so it cannot leave the world. Returns false if it is too
+ * long. */
 bool fb_path_resolve(const char *from, const char *target, char path[FB_MAX_PATH]);
 
 #ifdef __cplusplus

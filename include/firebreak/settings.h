@@ -27,8 +27,8 @@ struct fb_allocator_settings fb_allocator_defaults(void);
  * On failure `*settings` is unchanged. A missing file is FB_NOT_FOUND. A mistake in it is
  * FB_INVALID, with the file, the line, the cause and the nearest valid choice.
  *
- * This is the only function that needs libyaml and utf8proc when the library is linked statically.
- */
+ * This is the only function that needs libyaml and utf8proc when the library is linked
+ * statically. */
 bool fb_allocator_settings_read(struct fb_allocator_settings *settings, const char *file,
                                 const struct fb_registry *registry, struct fb_error *error);
 

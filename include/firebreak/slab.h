@@ -36,8 +36,8 @@ struct fb_slab_type {
      * from 1, and sets the tag to 0 when one is freed. The host must not write to it. */
     uint32_t tag_offset;
 
-    /* Freeing sets `freed_flags` in this field. If the host goes by the tag alone, they may be 0.
-     */
+    /* Freeing sets `freed_flags` in this field. If the host goes by the tag alone, they may be
+     * 0. */
     uint32_t flags_offset, freed_flags;
 
     /* What the rest of a freed object reads as once its memory has gone back, or NULL for zeroes.

@@ -3,7 +3,7 @@
 
 #include "common/base/util.h"
 #include "server/base/text.h"
-#include "server/config/value.h"
+#include "server/config/config.h"
 #include "server/lab/benchmarks/benchmarks.h"
 #include "server/lab/report/report.h"
 

@@ -503,8 +503,8 @@ static void check_way_out(struct links *links, const struct fb_map *map, struct 
         return;
     }
 
-    /* A `unique` exit is checked like any other, since a player's copy is made from the same file.
-     */
+    /* A `unique` exit is checked like any other, since a player's copy is made from the same
+     * file. */
     char path[FB_MAX_PATH];
     const struct outline *other =
         fb_path_resolve(map->path, target, path) ? outline_of(links, path) : NULL;

@@ -1,5 +1,5 @@
-/* cli.h - what the subcommands share: their options and exit statuses, and the maps that they name.
- */
+/* cli.h - what the subcommands share: their options and exit statuses, and the maps that they
+ * name. */
 #ifndef SERVER_CLI_CLI_H
 #define SERVER_CLI_CLI_H
 

@@ -1,5 +1,5 @@
-/* The maps that a command line names, loading them without a server, and firebreak cat and compile.
- */
+/* The maps that a command line names, loading them without a server, and firebreak cat and
+ * compile. */
 #include "server/cli/cli.h"
 
 #include <firebreak/cache.h>

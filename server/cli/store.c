@@ -10,7 +10,6 @@
 #include "common/base/util.h"
 #include "server/base/text.h"
 #include "server/commands/login.h"
-#include "server/commands/old_password.h"
 #include "server/commands/password.h"
 #include "server/view/things.h"
 

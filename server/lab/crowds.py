@@ -123,7 +123,7 @@ class CrowdServer(Server):
         return int(re.findall(r"\nfirebreak_tick_overruns\w* (\d+)", metrics)[0])
 
     def longest_tick_ms(self, since: float) -> float:
-        """The server stamps its samples by the monotonic clock."""
+        """The times of the server's samples are by the monotonic clock."""
         history = self.web.json("/live.json")["history"]
         return float(max(each["tick_max_ns"] for each in history
                          if each["time_ms"] > 1000 * since)) / 1e6

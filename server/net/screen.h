@@ -34,8 +34,8 @@ struct screen {
 /* Sets the size of the map, at most VIEW_SIDE each way, and has all of it sent again. */
 void screen_reset_map(struct screen *screen, int width, int height);
 
-/* The client applies these in order: it clears its map, or scrolls it, and then sets the squares.
- */
+/* The client applies these in order: it clears its map, or scrolls it, and then sets the
+ * squares. */
 struct map_changes {
     bool cleared;
     int scroll_x, scroll_y;

@@ -14,7 +14,7 @@
 #include "common/base/file.h"
 #include "common/base/store_files.h"
 #include "server/commands/login.h"
-#include "server/commands/old_password.h"
+#include "server/commands/password.h"
 
 #include <crypt.h>
 #include <fcntl.h>

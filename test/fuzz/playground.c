@@ -9,7 +9,6 @@
 #include "common/store/connection.h"
 #include "common/store/schema.h"
 #include "common/update/offline.h"
-#include "server/commands/old_password.h"
 #include "server/commands/password.h"
 
 #include <ctype.h>
@@ -235,7 +234,7 @@ static void hear(void *context UNUSED, const struct fb_event *event)
 
 static bool save_players(void *context UNUSED)
 {
-    return game_save_players(playground.game);
+    return characters_save(&playground.game->characters);
 }
 
 static void open_game(void)

@@ -35,8 +35,8 @@ static size_t pattern(size_t index)
     return index % 255 + 1;
 }
 
-/* Fills each allocation with a pattern of its own, so that any overlap shows in check_and_free().
- */
+/* Fills each allocation with a pattern of its own, so that any overlap shows in
+ * check_and_free(). */
 static void alloc_and_fill(struct fb_group *group, struct fb_layout layout, void **memory,
                            size_t count)
 {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # host.sh HOST WORLD MAP
 # Plays the example host on each backend, or on those in $BACKENDS. MAP needs monsters that fight.
-# HOST must be built with no sanitizer; checkers.sh runs it under the memory checkers.
+# HOST must be built with no sanitizer; planted.sh runs it under ASan and Valgrind.
 set -euo pipefail
 
 # shellcheck source=test/install/expect.sh

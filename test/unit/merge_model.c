@@ -263,8 +263,8 @@ static void check_counts(int step)
         if (gem != name_of_gem(gem))
             continue;
 
-        /* While some twins are out of the file, nobody can say whether those were the taken ones.
-         */
+        /* While some twins are out of the file, nobody can say whether those were the taken
+         * ones. */
         int count = count_in(text.data, "gem", gem) + model.now.carried_gems[gem];
         int least = gem == 0 ? twins : is_there || model.now.was_taken[gem];
         bool has_left = model.now.was_taken[gem] || model.now.was_moved[gem];

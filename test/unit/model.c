@@ -174,8 +174,8 @@ static void jump(int who)
     go_to(who, (struct fb_place){awaited ? awaited : site(RANDOM_FROM(model.paths)), 1, 1});
 }
 
-/* Half of them have several parts, and so straddle the edges. As in the game, none enters a vault.
- */
+/* Half of them have several parts, and so straddle the edges. As in the game, none enters a
+ * vault. */
 static void move_a_monster(int who UNUSED)
 {
     int number = random_below(MAPS);

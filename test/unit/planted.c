@@ -1,4 +1,4 @@
-/* Commits a memory bug on purpose, so that checkers.sh can see whether a tool reports it. */
+/* Commits a memory bug on purpose, so that planted.sh can see whether a tool reports it. */
 #include <firebreak/backend.h>
 
 #include "common/object/archetype.h"

@@ -98,8 +98,8 @@ static void free_all_but_one_in(size_t apart)
             fb_slab_free(slab, &type, things[i]);
 }
 
-/* Asks the kernel whether the page is a private copy, since `held_bytes` is the slab's own opinion.
- */
+/* Asks the kernel whether the page is a private copy, since `held_bytes` is the slab's own
+ * opinion. */
 static bool costs_memory(const void *address)
 {
     uint64_t entry = 0;

@@ -259,8 +259,8 @@ END_TEST
 
 enum { RELEASES = 200 };
 
-/* A slot that was given to two callers, or whose page went back while it was live, loses its mark.
- */
+/* A slot that was given to two callers, or whose page went back while it was live, loses its
+ * mark. */
 static void *churn(void *argument)
 {
     struct user *user = argument;

@@ -187,8 +187,8 @@ START_TEST(a_bad_source_is_refused)
 }
 END_TEST
 
-/* Loads a map with no world, checks that nothing is left allocated, and returns whether it loaded.
- */
+/* Loads a map with no world, checks that nothing is left allocated, and returns whether it
+ * loaded. */
 static bool try_load(const char *path, struct fb_error *error)
 {
     struct fb_heap *heap = fb_heap_create(faulty_backend(), &rig.options.heap, error);

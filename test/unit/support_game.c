@@ -50,7 +50,7 @@ static void hear(void *context UNUSED, const struct fb_event *event)
 
 static bool save_players(void *context UNUSED)
 {
-    return game_save_players(game);
+    return characters_save(&game->characters);
 }
 
 static void add_archetypes(const char *more)

@@ -18,8 +18,8 @@ void works_teardown(void);
 #define enter_works(...) enter_works_with((const char *const[]){__VA_ARGS__, NULL})
 struct client *enter_works_with(const char *const objects[]);
 
-/* On /yard: the topmost object of an archetype, which must be there; and the names above the grass.
- */
+/* On /yard: the topmost object of an archetype, which must be there; and the names above the
+ * grass. */
 struct fb_object *thing_at(int x, int y, const char *archetype);
 const char *things_at(int x, int y);
 

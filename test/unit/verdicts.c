@@ -17,8 +17,8 @@ static void tear_down(void)
     json_decref(report);
 }
 
-/* Gives pool, calloc and jemalloc the lists in `samples`, which is JSON, each value times `unit`.
- */
+/* Gives pool, calloc and jemalloc the lists in `samples`, which is JSON, each value times
+ * `unit`. */
 static void add(const char *part, const char *key, double unit, const char *samples)
 {
     static const char *const backends[] = {"pool", "calloc", "jemalloc"};

@@ -64,8 +64,8 @@ static void leave_and_wait(struct rss_run *run, const struct fb_site *home)
     wait_for_release(run, home != NULL);
 }
 
-/* An item that a player could pick up, or if the map has none, the object nearest after its middle.
- */
+/* An item that a player could pick up, or if the map has none, the object nearest after its
+ * middle. */
 static struct fb_object *find_souvenir(const struct fb_map *map)
 {
     struct fb_object *fallback = NULL;

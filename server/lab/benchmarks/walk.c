@@ -7,8 +7,8 @@
 #include "server/base/system.h"
 #include "server/commands/status.h"
 #include "server/lab/harness/fixtures.h"
-#include "server/player/front.h"
-#include "server/rules/actors.h"
+#include "server/player/player.h"
+#include "server/rules/base/actors.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-/* Which backend a report's figures favour: first a finding for each measure, and then the verdict.
- */
+/* Which backend a report's figures favour: first a finding for each measure, and then the
+ * verdict. */
 #include "server/lab/report/report.h"
 
 #include "common/base/util.h"

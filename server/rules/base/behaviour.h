@@ -102,8 +102,15 @@ struct behaviour {
 /* The rows of items/containers.c */
 extern const struct behaviour container_behaviour, door_behaviour, locked_door_behaviour;
 
-/* The rows of creatures/creatures.c */
+/* The row of creatures/creatures.c, and the blows that gates and breakable walls share with it */
 extern const struct behaviour creature_behaviour;
+
+/* The monster strikes one blow. A blow always lands, and there is no armour. A defeated player is
+ * sent to the start, and loses nothing. */
+void combat_strike_player(struct player *player, const struct fb_object *monster);
+
+/* The damage of one blow, with the best weapon that the player carries. */
+int64_t combat_blow(const struct player *player);
 
 /* The rows of mechanisms/altars.c, buttons.c, creators.c and detectors.c */
 extern const struct behaviour altar_behaviour, trigger_altar_behaviour;

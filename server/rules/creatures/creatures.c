@@ -2,8 +2,6 @@
  *
  * A creature is anything that is flagged as a monster or a generator, whatever its type. With
  * `game.monsters` off it takes no turns, and is only an obstacle. */
-#include "server/rules/creatures/creatures.h"
-
 #include "server/base/text.h"
 #include "server/rules/base/behaviour.h"
 #include "server/rules/base/effects.h"
@@ -206,8 +204,8 @@ static void count_on_patch(void *context, const struct fb_patch *patch)
     heads->count += count;
 }
 
-/* Monsters that have chased somebody onto the next tile count too, while a player sees that tile.
- */
+/* Monsters that have chased somebody onto the next tile count too, while a player sees that
+ * tile. */
 static long count_brood(const struct game *game, const struct fb_map *map, const char *brood)
 {
     struct head_count heads = {.game = game, .brood = brood_number(brood)};

@@ -1,5 +1,5 @@
-/* Containers and doors, and the keys that unlock them. A key fits a lock with the same `slaying`.
- */
+/* Containers and doors, and the keys that unlock them. A key fits a lock with the same
+ * `slaying`. */
 #include <firebreak/treasure.h>
 
 #include "server/rules/base/behaviour.h"

@@ -3,8 +3,8 @@
 #include "server/rules/base/effects.h"
 #include "server/rules/mechanisms/mechanisms.h"
 
-/* A creator with unlimited uses stops at a pile of this height, so that it cannot fill the memory.
- */
+/* A creator with unlimited uses stops at a pile of this height, so that it cannot fill the
+ * memory. */
 enum { HIGHEST_PILE = 100 };
 
 static const struct fb_archetype *other_arch(const struct game *game,

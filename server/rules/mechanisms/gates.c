@@ -1,5 +1,4 @@
 /* Gates, pits and trapdoors: the mechanisms that open and shut. */
-#include "server/rules/creatures/creatures.h"
 #include "server/rules/items/items.h"
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/view/things.h"

@@ -1,7 +1,6 @@
 /* Mechanisms that move things, and obstacles that a player can push away or break down. */
 #include "server/rules/base/effects.h"
 #include "server/rules/base/move.h"
-#include "server/rules/creatures/creatures.h"
 #include "server/rules/items/items.h"
 #include "server/rules/mechanisms/mechanisms.h"
 #include "server/view/faces.h"

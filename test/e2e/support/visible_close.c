@@ -2,8 +2,8 @@
  *
  * libuv closes a socket with syscall(SYS_close), which TSan does not intercept. TSan would keep the
  * socket's history, and report a race when another thread's file is given the same number. This
- * turns that one call into close(), which TSan sees. So no report about a descriptor is suppressed.
- */
+ * turns that one call into close(), which TSan sees. So no report about a descriptor is
+ * suppressed. */
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <sys/syscall.h>

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Proves that a memory checker can see into every backend: it must report a planted use-after-free
+# Proves that ASan or Valgrind can see into every backend: it must report a planted use-after-free
 # and a planted leak, and say nothing of a clean run. In the example host it must also report a
 # stale read through a raw pointer, and a double free.
 #

@@ -1,1 +1,0 @@
-#include "server/commands/password.h"

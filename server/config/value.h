@@ -1,1 +1,0 @@
-#include "server/config/config.h"

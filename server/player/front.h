@@ -1,1 +1,0 @@
-#include "server/player/player.h"

@@ -1,1 +1,0 @@
-#include "server/rules/base/actors.h"
