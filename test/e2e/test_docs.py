@@ -39,6 +39,12 @@ class Docs(Case):
             self.assert_all_in(read("docs/playing.md"), r"^\| [^|]*`{}[ `]",
                                names_in_table("server/commands/command.c", table))
 
+    def test_every_function_that_the_architecture_traces(self):
+        places = re.findall(r"`(\w+)\(\)`\s+in\s+`([\w/]+\.c)`", read("docs/architecture.md"))
+        self.assertGreater(len(places), 30)
+        for function, file in places:
+            self.assert_all_in(read(file), r"^\w.*\b{}\([^;]*\)\n{{", [function])
+
     def test_every_subcommand(self):
         self.assert_all_in(read("docs/*.md"), r"(firebreak |`){}\b", self.subcommands())
         self.assert_all_in(read("docs/man/firebreak.1.in"), r'^\.TP\n\.BI? "?{}\b',
