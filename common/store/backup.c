@@ -12,7 +12,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
@@ -20,7 +19,30 @@
 
 #define DRAFT_PREFIX "firebreak-draft-"
 
-/* A run holds a lock on its draft, so a draft that nobody has locked was left by one that died. */
+static bool is_draft_name(const char *name)
+{
+    return fnmatch(DRAFT_PREFIX "??????.tmp", name, 0) == 0;
+}
+
+/* A backup under such a name would be removed as a dead run's draft. */
+static bool check_not_draft(const char *file, struct fb_error *error)
+{
+    return !is_draft_name(basename(file)) ||
+           fb_fail(error, FB_INVALID,
+                   "%s: a file of that name is taken for an unfinished copy; give it another name",
+                   file);
+}
+
+/* The lock is on a byte far past the end, because on an SMB share a lock also stops writes through
+ * other descriptors, such as SQLite's. */
+static bool lock_draft(int descriptor, int command)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_start = INT64_C(1) << 60, .l_len = 1};
+    return fcntl(descriptor, command, &range) == 0;
+}
+
+/* A run locks its draft, so a draft whose lock can be taken was left by a run that died. One that
+ * cannot be opened may belong to another user's run, and stays. */
 void fbi_drafts_clear(const char *file)
 {
     char name[PATH_MAX];
@@ -28,13 +50,14 @@ void fbi_drafts_clear(const char *file)
     if (!folder)
         return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (fnmatch(DRAFT_PREFIX "??????.tmp", entry->d_name, 0) != 0)
+        int draft = is_draft_name(entry->d_name)
+                        ? openat(dirfd(folder), entry->d_name, O_RDWR | O_CLOEXEC | O_NOFOLLOW)
+                        : -1;
+        if (draft < 0)
             continue;
-        int draft = openat(dirfd(folder), entry->d_name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-        if (draft < 0 || flock(draft, LOCK_EX | LOCK_NB) == 0)
+        if (lock_draft(draft, F_OFD_SETLK))
             unlinkat(dirfd(folder), entry->d_name, 0);
-        if (draft >= 0)
-            close(draft);
+        close(draft);
     }
     closedir(folder);
 }
@@ -47,11 +70,20 @@ static bool create_draft(struct draft *draft, struct fb_error *error)
     if (!realpath(fbi_folder_of(draft->file, given), folder))
         return fb_fail_errno(error, draft->file);
     fbi_drafts_clear(draft->file);
-    snprintf(draft->name, sizeof draft->name, "%s/" DRAFT_PREFIX "XXXXXX.tmp", folder);
-    draft->descriptor = mkostemps(draft->name, strlen(".tmp"), O_CLOEXEC);
-    if (draft->descriptor < 0)
-        return fb_fail_errno(error, draft->file);
-    flock(draft->descriptor, LOCK_EX);
+
+    /* Until the draft is locked, another run may remove it. */
+    for (struct stat status;; close(draft->descriptor)) {
+        snprintf(draft->name, sizeof draft->name, "%s/" DRAFT_PREFIX "XXXXXX.tmp", folder);
+        draft->descriptor = mkostemps(draft->name, strlen(".tmp"), O_CLOEXEC);
+        if (draft->descriptor < 0)
+            return fb_fail_errno(error, draft->file);
+        lock_draft(draft->descriptor, F_OFD_SETLKW);
+        if (stat(draft->name, &status) == 0 || errno != ENOENT)
+            break;
+    }
+
+    /* SQLite opens it again to write, whatever the umask. */
+    fchmod(draft->descriptor, 0600);
     return true;
 }
 
@@ -145,7 +177,8 @@ bool fb_store_backup(const char *state, const char *file, struct fb_error *error
 {
     /* A good backup must not be replaced by a copy of a damaged store. */
     struct store *store = fbi_store_open_reader(state, error);
-    bool ok = store && fbi_check_outside_store(state, file, error) && may_replace(file, error) &&
+    bool ok = store && fbi_check_outside_store(state, file, error) &&
+              check_not_draft(file, error) && may_replace(file, error) &&
               fbi_store_check(store, NULL, error) && back_up(store, file, error);
     fbi_store_close(store);
     return ok;
@@ -198,8 +231,7 @@ static void merge_old_log(const char *database)
     fbi_store_close(old);
 }
 
-/* Takes a published draft away again. `kept` is by now the only name of the old database, if there
- * was one. */
+/* Undoes a publish. It renames `kept` back, or removes the copy if there was no old store. */
 static bool displace(const struct draft *draft, const char *kept)
 {
     return rename(kept, draft->file) == 0 || (errno == ENOENT && unlink(draft->file) == 0);
@@ -244,9 +276,10 @@ bool fb_store_restore(const char *state, const char *file, const struct fb_warni
 {
     _Static_assert(sizeof result->kept >= PATH_MAX, "it holds any path");
     *result = (struct fb_store_restoration){0};
-    struct store *backup = fbi_check_outside_store(state, file, error)
-                               ? open_backup(file, findings, &result->census, error)
-                               : NULL;
+    struct store *backup =
+        fbi_check_outside_store(state, file, error) && check_not_draft(file, error)
+            ? open_backup(file, findings, &result->census, error)
+            : NULL;
     bool ok = backup && install(backup, state, result, error);
     fbi_store_close(backup);
     return ok;

@@ -184,10 +184,9 @@ static bool create(const char *file, struct fb_error *error)
 {
     /* If only a log is left, it may hold the only copy of some changes. An empty file is made
      * beside it, so that the salvage keeps both aside as a damaged store. */
-    char draft[PATH_MAX + 8], log[PATH_MAX + 8];
+    char draft[PATH_MAX + 8];
     struct stat status;
-    snprintf(log, sizeof log, "%s-wal", file);
-    if (stat(log, &status) == 0 && status.st_size > 0)
+    if (stat(fbi_store_part_name(file, STORE_LOG).text, &status) == 0 && status.st_size > 0)
         return mknod(file, S_IFREG | 0600, 0) == 0
                    ? fb_fail(error, FB_DAMAGED, "%s: only its log is left", file)
                    : fb_fail_errno(error, file);

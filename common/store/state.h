@@ -67,10 +67,12 @@ bool fbi_draft_write(struct draft *draft, struct store *store, const char *file,
  * only the sync fails, `is_in_place` is set, but a power cut may bring back what was there. */
 bool fbi_draft_publish(struct draft *draft, struct fb_error *error);
 
-/* Do this before SQLite opens the published file, or its locks are lost. */
+/* Closes the draft, and removes it unless it was published. Call it before SQLite opens the
+ * published file, because closing any descriptor of a file drops SQLite's locks on it. */
 void fbi_draft_close(struct draft *draft);
 
-/* Removes the drafts that killed runs have left in the folder of `file`. */
+/* Removes the drafts that killed runs have left in the folder of `file`, if this user can open
+ * them. */
 void fbi_drafts_clear(const char *file);
 
 /* -------------------------------------------------------------------------------------------------

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -227,6 +228,44 @@ START_TEST(a_backup_leaves_the_draft_of_another_that_is_under_way)
 }
 END_TEST
 
+/* Whoever runs the tests, the child cannot open a file of mode 0. */
+START_TEST(a_draft_that_cannot_be_opened_is_left_for_its_owner)
+{
+    ck_assert(mkdir("shared", 0) == 0 && chmod("shared", 0777) == 0);
+    write_file("shared/firebreak-draft-theirs.tmp", "");
+    write_file("shared/firebreak-draft-oursxx.tmp", "");
+    ck_assert(chmod("shared/firebreak-draft-theirs.tmp", 0) == 0);
+    ck_assert(chmod("shared/firebreak-draft-oursxx.tmp", 0666) == 0);
+    pid_t child = _Fork();
+    if (child == 0) {
+        if (chdir("shared") != 0 || (geteuid() == 0 && syscall(SYS_setuid, 65534) != 0))
+            _exit(1);
+        fbi_drafts_clear("backup");
+        _exit(0);
+    }
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    ck_assert_uint_eq(count_files("shared/*"), 1);
+    ck_assert_uint_eq(count_files("shared/*theirs*"), 1);
+}
+END_TEST
+
+START_TEST(a_file_with_the_name_of_a_draft_is_neither_written_nor_restored)
+{
+    const char *name = "state/firebreak-draft-monday.tmp";
+    struct fb_error error;
+    struct fb_store_restoration result;
+    close_world();
+    ck_assert(!fb_store_backup("state", name, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "give it another name"));
+
+    ck_assert(back_up_or_restore(BACKUP, "backup") && rename("backup", name) == 0);
+    ck_assert(!fb_store_restore("state", name, NULL, &result, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "give it another name"));
+    ck_assert_uint_eq(count_drafts(), 1);
+}
+END_TEST
+
 static off_t log_size(void)
 {
     return fbi_store_files_in("state").parts[STORE_LOG].st_size;
@@ -347,6 +386,8 @@ Suite *upkeep_suite(void)
     tcase_add_loop_test(tests, the_next_run_clears_what_a_killed_backup_or_restore_left, 0,
                         KILLED_RUNS);
     tcase_add_test(tests, a_backup_leaves_the_draft_of_another_that_is_under_way);
+    tcase_add_test(tests, a_draft_that_cannot_be_opened_is_left_for_its_owner);
+    tcase_add_test(tests, a_file_with_the_name_of_a_draft_is_neither_written_nor_restored);
     tcase_add_test(tests, the_log_shrinks_after_a_long_read_although_saving_never_pauses);
     tcase_add_test(tests, a_backup_replaces_nothing_but_a_backup);
     tcase_add_loop_test(tests, a_damaged_store_is_kept_aside_and_salvaged, 0, DAMAGES);
