@@ -70,9 +70,6 @@ bool fbi_load(struct load *load);
  * map. */
 bool fbi_restore(struct load *load, const char *path);
 
-/* Resolves a path that an operator or a host gave. Fails if it is too long. */
-bool fbi_resolve_map_path(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error);
-
 /* -------------------------------------------------------------------------------------------------
  * Loading a map on a worker, and later freeing it on one. */
 

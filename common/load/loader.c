@@ -52,12 +52,6 @@ void fb_loader_roll_treasure(struct fb_loader *loader)
     loader->treasures = loader->options.folder->treasures;
 }
 
-bool fbi_resolve_map_path(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error)
-{
-    return fb_path_resolve("/", path, resolved) ||
-           fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
-}
-
 /* One transaction, so that the seed and the squares are those of one checkpoint. */
 static bool load_as_stored(struct load *load)
 {

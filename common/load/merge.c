@@ -501,8 +501,8 @@ static void carry_over(struct merging *merging, struct node *base)
         return;
     }
 
-    /* If players took more of a stack than it now has, what they left counts as put down, so that a
-     * revert cannot change it. */
+    /* If players took more of a stack than the new source has, what they left counts as put down by
+     * them. Then restoring the old map file cannot change it. */
     if (play && node && has_new_keys(base, play) && !carry_keys(merging, base, play, node)) {
         play->flags |= FB_OBJECT_PLACED;
         base->pair[WITH_PLAY] = NULL;

@@ -60,7 +60,6 @@ bool fbi_room_is_covered(const struct room *room, int x, int y);
 
 /* Whether no player could ever walk onto the square. Doors, gates and creatures give way. */
 bool fbi_list_is_walled(const struct fb_object *list);
-bool fbi_room_is_walled(const struct room *room, int x, int y);
 
 /* Moves the position, which may be off the map, to the nearest open square that a reset keeps
  * whole. Returns false, with the position unchanged, if there is none. */
@@ -84,7 +83,7 @@ enum likeness {
     SAME_KEYS,
     SAME_IDENTITY,  /* The same archetype, name, title and `slaying`. */
     SAME_NAME,      /* The same archetype and name. From here on, both are unique or neither is. */
-    SAME_ARCHETYPE, /* And `slaying`, which is the lock that a key fits. */
+    SAME_ARCHETYPE, /* The same archetype and `slaying`, which names a key's lock. */
     SAME_LABEL,     /* The same name and type. */
     SAME_TYPE,      /* Only for containers, and for what is neither an item nor a creature. */
     SAME_USE,    /* A mechanism of one type and `connected`, or one archetype with a `slaying`. */

@@ -3,29 +3,8 @@
 #include "common/load/load.h"
 #include "common/load/merge.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* -------------------------------------------------------------------------------------------------
- * Strays' tags. */
-
-void fbi_stray_tag_format(char tag[STRAY_TAG_SIZE], const char *home, int64_t epoch)
-{
-    snprintf(tag, STRAY_TAG_SIZE, "%" PRId64 " %s", epoch, home);
-}
-
-const char *fbi_stray_home(const struct fb_object *object, const char *here, int64_t *epoch)
-{
-    const char *tag =
-        fb_object_is(object, FB_TRAIT_MONSTER) ? fb_object_text(object, FB_KEY_STRAYED_FROM) : NULL;
-    if (!tag)
-        return NULL;
-    char *path;
-    *epoch = strtoll(tag, &path, 10);
-    return path[0] == ' ' && strcmp(path + 1, here) != 0 ? path + 1 : NULL;
-}
 
 /* -------------------------------------------------------------------------------------------------
  * Moving objects between a map that is being loaded and loose lists. */
@@ -163,7 +142,7 @@ bool fbi_list_is_walled(const struct fb_object *list)
     return has_wall;
 }
 
-bool fbi_room_is_walled(const struct room *room, int x, int y)
+static bool room_is_walled(const struct room *room, int x, int y)
 {
     return fbi_list_is_walled(fb_map_top(&room->map->public, x, y)) ||
            fbi_room_is_covered(room, x, y);
@@ -276,9 +255,9 @@ static void place(struct merging *merging, const struct played_square *from, boo
         return;
     bool is_on_map = fb_map_contains(&map->public, x, y);
     const struct fb_object *there = is_on_map ? fb_map_top(&map->public, x, y) : NULL;
-    bool may_stay = is_on_map && (!from->needs_floor || has_floor(there)) &&
-                    ((outcome == KEEPS_HOLDER && from->was_walled) ||
-                     !fbi_room_is_walled(&merging->room, x, y));
+    bool may_stay =
+        is_on_map && (!from->needs_floor || has_floor(there)) &&
+        ((outcome == KEEPS_HOLDER && from->was_walled) || !room_is_walled(&merging->room, x, y));
     bool will_last = fbi_list_lasts_whole(map, *things, false) ||
                      fbi_list_lasts_whole(
                          map, there, from->lasting == LASTS_WHOLE && from->state != SQUARE_ASIDE);
@@ -370,7 +349,7 @@ static void refill(struct merging *merging, const struct node *base, struct fb_o
     const struct node *node = published(base);
     const struct played_square *from = base->square;
     if (!node || node->is_removed || !can_hold(node, base) || (base->lasts && !node->lasts) ||
-        (!from->was_walled && fbi_room_is_walled(&merging->room, node->x, node->y))) {
+        (!from->was_walled && room_is_walled(&merging->room, node->x, node->y))) {
         place(merging, from, base->lasts, LEAVES_HOLDER, &play->inventory);
         return;
     }

@@ -555,3 +555,9 @@ bool fbi_map_build_tails(struct map *map)
                 return false;
     return true;
 }
+
+bool fbi_resolve_map_path(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error)
+{
+    return fb_path_resolve("/", path, resolved) ||
+           fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
+}

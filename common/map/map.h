@@ -174,4 +174,7 @@ bool fbi_map_build_tails(struct map *map);
 /* Whether `path` is `prefix` or lies below it. Both are absolute, and hold no `.` or `..`. */
 bool fbi_path_is_under(const char *path, const char *prefix);
 
+/* Resolves a path that an operator or a host gave. Fails if it is too long. */
+bool fbi_resolve_map_path(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error);
+
 #endif

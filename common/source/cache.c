@@ -471,10 +471,8 @@ enum fb_compiled fb_compiler_compile(struct fb_compiler *compiler, const char *m
                                      struct fb_error *error)
 {
     char path[FB_MAX_PATH], name[PATH_MAX];
-    if (!fb_path_resolve("/", map_path, path)) {
-        fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
+    if (!fbi_resolve_map_path(map_path, path, error))
         return FB_COMPILED_BAD_MAP;
-    }
     const struct file_source *files = &compiler->folder->files;
     int file = fbi_files_open_map(files, path, name, error);
     if (file < 0)

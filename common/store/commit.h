@@ -26,8 +26,8 @@ enum lasting {
 enum change_type {
     CHANGE_MAP,         /* `name` has changed squares, over a map with `source_hash`. */
     CHANGE_DEADLINE,    /* `name` resets at `reset_at`. */
-    CHANGE_DETAILS,     /* `name` has these details; see read.h. If it has no deadline, it gets
-                           `reset_at`. */
+    CHANGE_DETAILS,     /* `name` has these details; see read.h. `reset_at` is stored only
+                           if the map has no stored deadline. */
     CHANGE_LAST_LEVEL,  /* No level has had a number above `count`. */
     CHANGE_SQUARE,      /* `x`,`y` of `name` holds `objects`. */
     CHANGE_BASE,        /* The source had `objects` there. See struct stored_square. */
@@ -53,7 +53,7 @@ struct change {
     bool is_stale, is_covered, has_moved; /* See struct stored_square. */
     uint64_t source_hash;
     int64_t reset_at, epoch, piece;
-    int64_t count; /* Of resets, of levels or of things. */
+    int64_t count; /* Its meaning depends on `type`. */
 
     /* Offsets of strings in the checkpoint's text. */
     size_t name, secret, map, level_key, parameters, reset_group, base, objects;

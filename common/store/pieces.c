@@ -193,7 +193,8 @@ static bool delete_if_unused(struct store *store, int64_t number, struct fb_erro
     if (sqlite3_changes(store->db) == 0)
         return true;
 
-    /* The references in a damaged piece could name anybody's pieces. */
+    /* A damaged piece's references are not released, as they may point at pieces that other rows
+     * need. */
     struct piece_copy copy = {0};
     bool ok = read_piece(store, number, &copy, error) &&
               run_on_piece(store, "DELETE FROM pieces WHERE piece = ?1", number, error) &&

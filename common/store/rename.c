@@ -22,7 +22,7 @@ bool fbi_rename_path(const struct renaming *renaming, const char *path, char tar
     if (!original || fb_path_split_private(from, NULL))
         original = path;
 
-    /* When /inn becomes /inn/hall, that is not to become /inn/hall/hall. */
+    /* When /inn moves to /inn/hall, the paths that are already under /inn/hall stay as they are. */
     if (*path != '/' || !fbi_path_is_under(original, from) ||
         (fbi_path_is_under(to, from) && fbi_path_is_under(original, to)) ||
         snprintf(target, FB_MAX_PATH, "%.*s%s%s", (int)(original - path), path, as_prefix(to),

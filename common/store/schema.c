@@ -150,7 +150,8 @@ static bool complete(struct store *store, const struct store_completion *complet
 bool fbi_store_upgrade(struct store *store, const struct store_completion *completion,
                        struct fb_error *error)
 {
-    /* A store of this format works without the completion, so a full disk must not keep it shut. */
+    /* This store needs no upgrade and works without the completion. So a failure is ignored, and
+     * the store opens even on a full disk. */
     if (store->format == FORMAT_VERSION) {
         struct fb_error ignored;
         if (completion)

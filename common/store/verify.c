@@ -338,7 +338,8 @@ bool fbi_store_repair_maps(struct store *store, const struct fb_warning_sink *wa
          "UPDATE maps SET reset_at = 0, checksum = row_checksum(path, file_hash, 0, life)"
          " WHERE NOT " MAP_IS_SOUND ";"
          "COMMIT"},
-        /* Nothing could stand in for the seed or for a map's details. */
+        /* The seed and a map's details cannot be rebuilt, so they are kept as they read, with new
+           checksums. */
         {SELECT_DAMAGED_DETAILS, "a copy is kept aside, and it is used as it now reads",
          "BEGIN IMMEDIATE;"
          "INSERT INTO damaged (map, objects) " SELECT_DAMAGED_DETAILS ";"
@@ -437,7 +438,7 @@ bool fbi_store_verify(struct store *store, const struct fb_folder *folder,
     static const struct {
         const char *sql;
         bool (*visit)(void *context, sqlite3_stmt *row);
-        int format; /* The first that has its tables. */
+        int format; /* The oldest format that has this query's tables. */
     } queries[] = {
         {"SELECT DISTINCT map FROM squares", count_map, 1},
         {"SELECT map, x, y, " SQUARE_IS_WHOLE " FROM squares", check_square, 1},

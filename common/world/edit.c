@@ -187,9 +187,9 @@ static void arrive(struct fb_world *world, struct fb_object *object, struct map 
 {
     transfer_counts(world, object, from, map_under(object));
 
-    /* This marks the square as lasting if a unique object has arrived. The mark is needed only
-     * where one was taken, but setting it here too costs at most a stored row that could have been
-     * deleted. */
+    /* Marks the new square for the next checkpoint. If the object is unique, that also marks the
+     * square as lasting. Only the square that it left needs that, but the cost here is at most one
+     * row that a reset could have deleted. */
     fbi_object_note_change(world, object);
 }
 
@@ -383,7 +383,7 @@ static struct dice dice_of(const struct fb_world *world, const struct roller *ro
     const struct fb_object *root = fb_object_root(object);
     uint64_t seed = fb_site_seed(fb_map_site(root->map));
 
-    /* Many monsters may die on one square, so their dice depend on the time instead. */
+    /* A monster's dice use the time, or all that die on one square would drop the same things. */
     if (!kind_is_container(object->kind))
         return dice_for(seed + (uint64_t)world->now.wall, square_use(root->x, root->y, 0));
     return dice_for(seed, square_use(root->x, root->y, 1 + count_unrolled(roller, object)));

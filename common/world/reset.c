@@ -1,4 +1,7 @@
-/* How long each map lasts, and returning it to its first state. */
+/* How long each map lasts, and returning it to its first state. That includes removing its monsters
+ * from the other maps that they have wandered to. */
+#include <firebreak/edit.h>
+
 #include "common/source/source.h"
 #include "common/store/read.h"
 #include "common/world/world.h"
@@ -156,7 +159,8 @@ void fbi_deadlines_follow_clock(struct fb_world *world, size_t limit)
 
 static void set_deadline(struct fb_site *site, int64_t due)
 {
-    /* An untouched map has no row to keep a deadline in until its details are written. */
+    /* An untouched map has no row in the store yet. Writing its details makes the row that keeps
+     * the deadline. */
     if (site->has_details && !site->reset.due)
         fbi_site_note_unsaved(site, UNSAVED_DETAILS);
     fbi_site_set_timer(site, due);
@@ -200,7 +204,8 @@ void fbi_deadline_note_load(struct fb_site *site)
             fbi_deadline_ensure(other);
     }
 
-    /* A level starts with the longest timeout, and its header may now have given a shorter one. */
+    /* Until it is loaded, a level has the longest timeout. If its real timeout is shorter, the
+     * deadline is brought forward. */
     if (site->level && site->reset.due > world_steady_time(site->world) + timeout_of(site))
         restart_deadline(site);
 
@@ -318,7 +323,8 @@ bool fbi_site_make_level(struct fb_site *site, const char *key, const char *para
     site->lifetime = FB_LIFETIME_LEVEL;
     site->has_details = true;
 
-    /* The real timeout is not known until the level is loaded, and it must not end before then. */
+    /* The first load tells the real timeout. Use the longest until then, so that the level cannot
+     * reset too early. */
     site->reset_timeout = LONGEST_RESET;
     return true;
 }
@@ -484,7 +490,8 @@ static size_t meet_deadline(struct fb_site *site)
         return 0;
     }
 
-    /* Resetting such a map changes nothing, so it is done only if the host may want the event. */
+    /* A map that is not in memory and has nothing stored needs no reset, unless the host refers to
+     * it and so may want the event. */
     if (site->state == FB_SITE_ABSENT && !site->stored && !site->has_details &&
         site->references == 0) {
         fbi_site_set_timer(site, 0);
@@ -514,4 +521,121 @@ void fbi_reset_tick(struct fb_world *world, size_t limit)
         size_t count = meet_deadline(CONTAINER_OF(timer, struct fb_site, reset));
         done += MAX(count, 1);
     }
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Strays: creatures that have left their home map. common/load/load.h says why they are tagged.
+ *
+ * A site keeps handles to its strays that are in memory, so a reset visits its own and no others.
+ * A handle may be stale, be listed twice, or name a creature that has come home. */
+
+static int by_slot(const void *left, const void *right)
+{
+    const struct fb_handle *a = left, *b = right;
+    return (a->slot > b->slot) - (a->slot < b->slot);
+}
+
+/* Without this, a creature that paces across an edge would make the list grow for ever. */
+static void drop_stale_and_repeated(struct fb_site *home)
+{
+    array_sort(&home->strays, by_slot);
+    struct fb_handle *handles = home->strays.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < home->strays.count; i++)
+        if (fb_object_resolve(home->world, handles[i]) &&
+            (kept == 0 || handles[kept - 1].slot != handles[i].slot))
+            handles[kept++] = handles[i];
+    array_truncate(&home->strays, kept);
+}
+
+/* Adds a stray to its home's list. Returns false if memory ran out. */
+static bool list_stray(struct fb_site *home, struct fb_object *stray)
+{
+    if (home->strays.count == home->strays.capacity) {
+        drop_stale_and_repeated(home);
+
+        /* Leave room for as many again, so that the list is seldom sorted. If there is no memory
+         * for that, forget the failure: one more may still fit. */
+        if (!array_make_room(&home->strays, home->strays.count + 1))
+            array_truncate(&home->strays, home->strays.count);
+    }
+    struct fb_handle handle = fb_object_handle(home->world, stray);
+    return handle.generation != 0 && array_push(&home->strays, handle);
+}
+
+bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
+                              const struct fb_map *to)
+{
+    /* A reset does not bring back a monster that is unique, stood on a unique floor, or was put
+     * there by a player. So those need no tag. */
+    if (object->flags & (FB_OBJECT_HELD | FB_OBJECT_PLACED) || !object->map || object->map == to ||
+        !fb_object_is(object, FB_TRAIT_MONSTER) || fb_object_is(object, FB_TRAIT_UNIQUE) ||
+        fb_map_has_unique_floor(object->map, object->x, object->y))
+        return true;
+    if (fb_object_text(object, FB_KEY_STRAYED_FROM)) {
+        int64_t epoch;
+        const char *path = fbi_stray_home(object, to->path, &epoch);
+        struct fb_site *home = path ? fb_world_find_site(world, NULL, path) : NULL;
+        return !home || list_stray(home, object);
+    }
+
+    struct fb_site *home = fb_map_site(object->map);
+    if (!list_stray(home, object))
+        return false;
+
+    /* Using the time makes the epoch differ from all that this map has had before. */
+    if (!home->epoch)
+        home->epoch = world->last_epoch = MAX(world->now.wall, world->last_epoch + 1);
+    char tag[STRAY_TAG_SIZE];
+    fbi_stray_tag_format(tag, home->path, home->epoch);
+    return fb_object_set(world, object, FB_KEY_STRAYED_FROM, tag);
+}
+
+/* Unique items that the stray carried off are dropped, as a reset does not bring them back. */
+static void remove_stray(struct fb_world *world, struct fb_object *stray)
+{
+    for (struct fb_object *each = stray; (each = fb_object_walk(stray, each));) {
+        if (fb_object_is(each, MAY_BE_UNIQUE)) {
+            fb_object_drop(world, each, stray->map, stray->x, stray->y);
+            each = stray;
+        }
+    }
+    fb_object_destroy(world, stray);
+}
+
+void fbi_site_remove_expired_strays(struct fb_site *site)
+{
+    for (struct mark_cursor at = {0}; fbi_map_next_marked(site->map, MARK_ACTOR, &at);) {
+        struct fb_object *object = fb_map_top(&site->map->public, at.x, at.y);
+        while (object) {
+            int64_t epoch;
+            const char *path = fbi_stray_home(object, site->path, &epoch);
+            struct fb_site *home = path ? fb_world_find_site(site->world, NULL, path) : NULL;
+            if (path && (home ? home->epoch : 0) != epoch) {
+                /* Its tails are removed too, and one of them may be the next object, so start again
+                 * from the top. */
+                remove_stray(site->world, object);
+                object = fb_map_top(&site->map->public, at.x, at.y);
+            } else {
+                if (home)
+                    list_stray(home, object);
+                object = object->below;
+            }
+        }
+    }
+}
+
+void fbi_site_end_epoch(struct fb_site *site)
+{
+    if (!site->epoch)
+        return;
+    site->epoch = 0;
+    for (size_t i = 0; i < site->strays.count; i++) {
+        struct fb_object *stray = fb_object_resolve(site->world, site->strays.items[i]);
+        int64_t epoch;
+        if (stray && !(stray->flags & FB_OBJECT_HELD) && stray->map &&
+            fbi_stray_home(stray, stray->map->path, &epoch))
+            remove_stray(site->world, stray);
+    }
+    array_free(&site->strays);
 }

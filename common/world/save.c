@@ -80,8 +80,8 @@ void fbi_headroom_stop_objects(struct fb_world *world)
     world->headroom.most_objects = world->stats.objects;
 }
 
-/* Objects that have been freed since then leave room in their heap, even if it gives no address
- * space back. */
+/* Objects that are freed after memory ran out leave room in their heap, even if it gives no address
+ * space back. So there may be as many objects as there were at that moment. */
 bool fbi_headroom_allows_objects(struct fb_world *world)
 {
     return !world->headroom.most_objects || world->stats.objects < world->headroom.most_objects ||

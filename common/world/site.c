@@ -441,7 +441,8 @@ static void note_first_hold(struct fb_site *site)
         fbi_site_become(site, FB_SITE_RESIDENT);
         fbi_deadline_note_visit(site);
     } else if (site->state == FB_SITE_LOADING) {
-        fbi_workers_hurry(site->world->workers, &site->job->job); /* Ahead of the prefetches. */
+        /* A player now waits for this load, so it goes ahead of the prefetches. */
+        fbi_workers_hurry(site->world->workers, &site->job->job);
     }
 }
 

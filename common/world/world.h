@@ -91,8 +91,6 @@ struct fb_site {
     struct fb_site **queue; /* The world's `idle`, `waiting` or `gone`, or NULL. */
     struct fb_site *prev, *next;
     struct fb_site *next_unsaved;
-    struct fb_site *prev_overhanging, *next_overhanging;
-    struct fb_site *prev_with_strays, *next_with_strays;
     struct overhang *overhangs_out, *overhangs_in; /* See tiling.c. */
     ARRAY(struct fb_handle) strays;                /* Its creatures on other maps. */
     UT_hash_handle hh;
@@ -138,7 +136,7 @@ struct saving {
     struct workers *thread;
     struct commit_job commit;
     enum { SAVE_FILLING, SAVE_COMMITTING, SAVE_FAILED } phase;
-    uint64_t committed; /* How many checkpoints have been. */
+    uint64_t committed; /* The number of committed checkpoints. */
     int64_t due_at, last_tick;
     bool hurried; /* A map cannot leave or reset until it is committed. */
     struct fb_site *unsaved;
@@ -147,7 +145,7 @@ struct saving {
     bool is_cutting;     /* A large change is being written as pieces, between ticks. */
     bool is_only_pieces; /* The commit has pieces alone, and is not a checkpoint. */
     bool lacks_memory;   /* The checkpoint is put off for want of memory. */
-    unsigned setbacks;   /* Times that a large change has come while the checkpoint was late. */
+    unsigned setbacks;   /* How often a new large change has delayed it. See slice_size(). */
 
     /* When the checkpoint that is still to be captured fell due, and when the one that is being
      * committed did. FB_NEVER if there is no such checkpoint. */
@@ -229,11 +227,9 @@ struct fb_world {
     struct fb_load_profile *profile; /* Or NULL. */
 
     struct fb_site *sites;
-    struct fb_site *idle;        /* Resident and not held, in the order in which they fell idle. */
-    struct fb_site *waiting;     /* Leaving or resetting, in the order in which they began to. */
-    struct fb_site *gone;        /* Of levels that have ended, and that nothing refers to. */
-    struct fb_site *overhanging; /* Usable, with a multi-part object that reaches past an edge. */
-    struct fb_site *with_strays; /* Usable, and may have creatures from other maps. */
+    struct fb_site *idle;    /* Resident and not held, in the order in which they fell idle. */
+    struct fb_site *waiting; /* Leaving or resetting, in the order in which they began to. */
+    struct fb_site *gone;    /* Of levels that have ended, and that nothing refers to. */
     int64_t last_epoch, last_reset;
     uint64_t seed; /* The store's. */
     struct reset_group *groups;
@@ -349,24 +345,12 @@ void fbi_tails_remove(struct fb_world *world, struct fb_object *head);
  * usable. */
 void fbi_site_cut_overhangs(struct fb_site *site);
 
-/* Makes those that can exist after a map has departed or arrived. A tail for which there is no
+/* Rebuilds the tails across edges after a map has departed or arrived. A tail for which there is no
  * memory is left out. */
 void fbi_site_mend_overhangs(struct fb_site *site);
 
 /* For closing the world: removes every tail that lies beyond the edge of its head's map. */
 void fbi_overhangs_remove(struct fb_world *world);
-
-/* Call this before an object moves to `to`. If that makes it a stray, it is tagged with its home.
- * Returns false if memory ran out, and the object must then stay where it is. */
-bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
-                              const struct fb_map *to);
-
-/* Ends the map's epoch as it resets, and removes its strays that are in memory. */
-void fbi_site_end_epoch(struct fb_site *site);
-
-/* Removes the expired strays that stand on this site's map, which has just arrived, and lists the
- * others with their homes. One that there is no memory to list stays until the map's next load. */
-void fbi_site_remove_expired_strays(struct fb_site *site);
 
 /* -------------------------------------------------------------------------------------------------
  * reset.c: how long each map lasts. */
@@ -405,9 +389,9 @@ int64_t fbi_deadline_to_store(const struct fb_site *site);
  * out. */
 bool fbi_site_learn_lifetime(struct fb_site *site, const struct map *map);
 
-/* The same for each map file that has stored squares, from its header alone. A map may have become
- * unique or joined a group since its deadline was stored, and release 0.1 knew of neither. It waits
- * for the disk, and fails only if memory ran out. */
+/* Learns the lifetime and group of each map file that has stored squares, from its header. A map
+ * may have become unique or joined a group since its deadline was stored, and release 0.1 knew of
+ * neither. It waits for the disk, and fails only if memory ran out. */
 bool fbi_world_learn_lifetimes(struct fb_world *world, struct fb_error *error);
 
 /* Makes a site that has never been loaded a level. Returns false if memory ran out. */
@@ -422,6 +406,18 @@ void fbi_reset_tick(struct fb_world *world, size_t limit);
 
 /* Gives the reset that has begun a number, if it needs one; see fb_site_last_reset(). */
 void fbi_site_number_reset(struct fb_site *site);
+
+/* Call this before an object moves to `to`. If that makes it a stray, it is tagged with its home.
+ * Returns false if memory ran out, and the object must then stay where it is. */
+bool fbi_stray_tag_if_leaving(struct fb_world *world, struct fb_object *object,
+                              const struct fb_map *to);
+
+/* Ends the map's epoch as it resets, and removes its strays that are in memory. */
+void fbi_site_end_epoch(struct fb_site *site);
+
+/* Removes the expired strays that stand on this site's map, which has just arrived, and lists the
+ * others with their homes. One that there is no memory to list stays until the map's next load. */
+void fbi_site_remove_expired_strays(struct fb_site *site);
 
 /* -------------------------------------------------------------------------------------------------
  * save.c: from a change to the disk. */
