@@ -59,12 +59,11 @@ AC_ARG_ENABLE([sanitizer],
     [AS_HELP_STRING([--enable-sanitizer=LIST], [build with -fsanitize=LIST])],
     [SANITIZER="-fsanitize=$enableval -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 
-dnl Tracing comparisons takes a quarter of a fuzzer's time, and the inputs are text, whose words
-dnl libFuzzer learns from strcmp(). The profile is written only when test/fuzz/handlers.py asks.
+dnl The coverage profile is written only when test/fuzz/handlers.py asks for it.
 AC_ARG_ENABLE([fuzzers],
     [AS_HELP_STRING([--enable-fuzzers], [instrument for `make fuzzers'; needs CC=clang])],
     [SANITIZER="-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
-     SANITIZER="$SANITIZER -fno-sanitize-coverage=trace-cmp -fno-omit-frame-pointer"
+     SANITIZER="$SANITIZER -fno-omit-frame-pointer"
      SANITIZER="$SANITIZER -fprofile-instr-generate=/dev/null -fcoverage-mapping"])
 AC_SUBST([SANITIZER])
 

@@ -30,7 +30,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from support import program
-from support.client import Console
+from support.client import SAVING_NOTICE, Console
 from support.fronts import TerminalFront, open_fronts
 from support.objects import by_square, in_sight, read_archetypes, read_objects
 from support.program import DEBIAN_WORLD
@@ -154,7 +154,8 @@ class Sweep:
         for each in self.maps:
             self._attempt(each, self._check_store)
         errors = self.server.logged(r"\berror\b.*")
-        assert all(re.search("cannot load|No such file", error[0]) for error in errors), errors
+        assert all(re.search(f"cannot load|No such file|{SAVING_NOTICE}", error[0])
+                   for error in errors), errors
 
     def _attempt(self, place, action):
         try:

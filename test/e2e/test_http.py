@@ -58,7 +58,7 @@ class Figures(HttpCase):
         live = self.web.json("/live.json")
         if not live["maps"]:  # Only a loop that has stalled may leave them out.
             self.assertGreaterEqual(live["age_ms"], STALLED_MS)
-            return
+            self.skipTest("the loop was stalled")
         self.assertEqual([each["path"] for each in live["maps"]], ["/town"])
         self.assertEqual([each["name"] for each in live["players"]], ["guest 1"])
 

@@ -98,7 +98,8 @@ class State(Released):
             "/cellar": [["floor"], ["floor"], ["lamp", "floor"]],
         }
         for _ in ("as released", "as saved again"):
-            server = self.serve(NO_RESETS, STILL)
+            # Nothing is saved before the stop, so the log can have no word of a slow disk.
+            server = self.serve(NO_RESETS, STILL, "swap.checkpoint=1h", "swap.timeout=off")
             operator = server.operator()
             self.assertEqual({path: [self.pile(operator, path, x) for x in range(len(row))]
                               for path, row in piles.items()}, piles)

@@ -1,9 +1,7 @@
 """Debian's own crossfire-client, under a virtual X server."""
 
 import os
-import shutil
 import subprocess
-import unittest
 
 from support.case import Case
 from support.waiting import PATIENCE, eventually
@@ -11,8 +9,6 @@ from support.waiting import PATIENCE, eventually
 CLIENT = "/usr/games/crossfire-client-gtk2"
 
 
-@unittest.skipUnless(all(map(shutil.which, (CLIENT, "Xvfb", "xdotool"))),
-                     "it needs crossfire-client, xvfb and xdotool")
 class StockClient(Case):
     def launch(self, *command, **options):
         process = self.enterContext(subprocess.Popen(command, stdin=subprocess.DEVNULL, **options))

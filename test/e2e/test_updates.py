@@ -5,7 +5,6 @@ import re
 import shutil
 import sqlite3
 import time
-import unittest
 from contextlib import closing
 
 from support.case import Case
@@ -83,7 +82,6 @@ class InPlay(Updating):
             self.assertEqual([found.count(name) for name in ("apple", "pebble", "book")], [1, 1, 0])
 
 
-@unittest.skipUnless(DEBIAN_WORLD.is_dir(), "Crossfire's maps are not installed")
 class OnDebiansMaps(Updating):
     def enter(self, path, x, y):
         for name in "archetypes", "treasures":

@@ -28,12 +28,13 @@ WORDS = {"command": COMMANDS, "telnet": COMMANDS, "packet": REQUESTS, "websocket
 REQUEST = ("server/net", r'\{"\w+",\s+(\w+),\s+(?:true|false)\b')
 PUT = ("server/commands", r"\b(do_put)\(")
 LOGIN = ("server/commands", r"\b(check_password)\(")
+NEARBY = ("server/net", r"\b(send_nearby)\(")
 FUNCTIONS = {
     "command": [("server/commands", r"(\w+),\s+(?:ANYONE|OPERATOR),"), LOGIN,
-                ("server/commands", r"\bplayer_begin\(\w+, (\w+)\)")],
-    "packet": [REQUEST, LOGIN, PUT],
-    "websocket": [REQUEST, LOGIN, PUT,
-                  ("server/net", r"\.\w+_callback = (\w+),")],
+                ("server/commands", r"->activity = (?!NULL)(\w+);"),
+                ("server/commands", r"\b(refuse_unknown)\(")],
+    "packet": [REQUEST, LOGIN, PUT, NEARBY],
+    "websocket": [REQUEST, LOGIN, PUT, NEARBY, ("server/net", r"\.\w+_callback = (\w+),")],
     "telnet": [LOGIN],
     "import": [("common/import", r"^(?:static )?bool (\w+)\(")],
 }
@@ -47,7 +48,7 @@ CONDITIONS = {
     "command": [("server/commands", COMPARED + "ASK_"), ("server/commands", "old_password_is_in")],
     "packet": REQUEST_WORDS,
     "websocket": REQUEST_WORDS + [("server/net", pattern) for pattern in (
-        COMPARED + r"WSLAY_\w+_FRAME", r"->fin\b", "wslay_is_ctrl_frame", "get_close_received")],
+        COMPARED + r"WSLAY_\w+_FRAME", r"->fin\b", "get_close_received")],
     "telnet": [("server/net", COMPARED + "TELNET_"), ("server/net", COMPARED + "KEY_")],
     "import": [("common/import", COMPARED + "SAVED_"), ("common/import", COMPARED + "IMPORTED_")],
 }

@@ -9,9 +9,11 @@
 #include "common/store/connection.h"
 #include "common/store/schema.h"
 #include "common/update/offline.h"
+#include "server/base/text.h"
 #include "server/commands/password.h"
 
 #include <ctype.h>
+#include <sanitizer/asan_interface.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -150,13 +152,19 @@ void __wrap_fbi_store_close(struct store *closed)
         __real_fbi_store_close(closed);
 }
 
-/* The real log has a thread. A line is still formatted, so that its arguments are checked. */
+/* The real log has a thread. A line is still formatted and made safe, as it is there. */
 void __wrap_log_write(struct log *log UNUSED, enum log_level level UNUSED, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    REQUIRE(vsnprintf(NULL, 0, format, arguments) > 0);
+    char message[1024];
+    REQUIRE(vsnprintf(message, sizeof message, format, arguments) > 0);
     va_end(arguments);
+
+    struct fb_buffer line = {0};
+    text_append_safe(&line, message, " ");
+    fuzz_require_text(line.data, line.length, "");
+    fb_buffer_free(&line);
 }
 
 /* ASan maps and poisons each large block afresh, which would take most of a game's time. So one
@@ -186,6 +194,8 @@ void *__wrap_calloc(size_t count, size_t size)
     if (!table)
         table = mmap(NULL, TABLE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(table != MAP_FAILED);
+    ASAN_UNPOISON_MEMORY_REGION(table, size);
+    ASAN_POISON_MEMORY_REGION((char *)table + size, TABLE_SIZE - size);
     table_is_used = true;
     return table;
 }
@@ -199,6 +209,7 @@ void __wrap_free(void *block)
 
     /* This zeroes it, at a cost only for the pages that were touched. */
     REQUIRE(madvise(table, TABLE_SIZE, MADV_DONTNEED) == 0);
+    ASAN_POISON_MEMORY_REGION(table, TABLE_SIZE);
     table_is_used = false;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
@@ -287,8 +298,8 @@ static void store_characters(void)
     fb_buffer_free(&old);
 }
 
-/* SQLite is told to ignore BEGIN and COMMIT, so that all of a game's checkpoints lie within one
- * savepoint and can be undone. */
+/* SQLite is told to ignore BEGIN, COMMIT and a plain ROLLBACK, so that all of a game's checkpoints
+ * lie within one savepoint and can be undone. */
 static void prepare(void)
 {
     struct fb_error error;

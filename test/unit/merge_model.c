@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SEEDS = 40, STEPS = 250, SIDE = 4, DESKS = 3, GEMS = 8, TWINS = 3, MOST_COINS = STEPS };
+enum { SEEDS = 100, STEPS = 250, SIDE = 4, DESKS = 3, GEMS = 8, TWINS = 3, MOST_COINS = STEPS };
 
 /* A desk or a gem of the file. A gem may lie in a desk, and is then wherever that is. */
 struct published {

@@ -20,9 +20,11 @@ VIEW_ROWS, VIEW_COLUMNS = 17, 50
 _MARKER = b"~~over~~"
 _MARKER_ANSWER = b"Unknown command `%s`. Try `help`." % _MARKER
 
-# Operators are told these unasked, so they are part of no answer. A client keeps them in
-# `saving_notices`, and the server's wait() holds them against its log.
-SAVING_NOTICE = "saving (is overdue, .*|has caught up)"
+# On a slow machine, operators can be told these at any moment. So a client keeps them apart from
+# its answers, in `saving_notices`, and the server's wait() holds them against its log. A notice
+# with any other cause stays in the answer.
+SAVING_NOTICE = ("saving (is overdue, .*: (the disk is slow, or the store is locked"
+                 "|a very large change is still being written)|has caught up)")
 _SAVING_LINE = re.compile(rf"\[{SAVING_NOTICE}\]")
 
 
