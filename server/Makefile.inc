@@ -25,6 +25,7 @@ libserver_a_SOURCES = \
 	server/commands/operator.c \
 	server/commands/password.c \
 	server/commands/password.h \
+	server/commands/status.c \
 	server/commands/status.h \
 	server/config/config.c \
 	server/config/config.h \

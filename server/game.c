@@ -159,7 +159,7 @@ void game_tick(struct game *game, struct fb_time now)
 
 void game_poll(struct game *game)
 {
-    fbi_workers_collect(game->hashers, UINT32_MAX);
+    fbi_workers_collect(game->helper, UINT32_MAX);
     queue_run(game);
     if (game->maps_arrived) {
         game->maps_arrived = false;
@@ -219,7 +219,7 @@ struct game *game_open(struct fb_world *world, const struct game_settings *setti
     bool ok =
         (sodium_init() >= 0 || fb_fail(error, FB_IO, "libsodium cannot start")) &&
         ((game->summaries && game_configure(game, settings)) || fb_fail_memory(error)) &&
-        (game->hashers = fbi_workers_start(1, "fb-password", host->wake, host->context, error)) &&
+        (game->helper = fbi_workers_start(1, "fb-password", host->wake, host->context, error)) &&
         characters_read(&game->characters, error);
     if (ok)
         return game;
@@ -234,15 +234,15 @@ void game_dismiss_all(struct game *game)
         player_say(player, TONE_NOTICE, "The server is shutting down.");
         player_drop(player);
     }
-    while (fbi_workers_wait(game->hashers))
-        fbi_workers_collect(game->hashers, UINT32_MAX);
+    while (fbi_workers_wait(game->helper))
+        fbi_workers_collect(game->helper, UINT32_MAX);
 }
 
 void game_free(struct game *game)
 {
     if (!game)
         return;
-    fbi_workers_stop(game->hashers);
+    fbi_workers_stop(game->helper);
     trial_free(game);
     actors_free(game);
     effects_free(game);

@@ -26,7 +26,8 @@ static bool open_bench(struct bench *bench, struct invocation *invocation,
                             .source = &invocation->source,
                             .as_json = cli_flag(invocation, "json")};
 
-    /* A benchmark's state is in its scratch folder, and so must its cache be. */
+    /* The cache goes with the state in the scratch folder, so that the user's cache is untouched.
+     */
     if (bench->config.cache.place == CACHE_AT_PATH)
         bench->config.cache.place = CACHE_IN_STATE;
 
@@ -307,7 +308,7 @@ const struct subcommand bench_bystander_command = {
     .most_operands = 1,
     .summary = "time other players' answers while one enters a map",
     .description =
-        "Bystanders ask `where` over and over for ten ticks, while another player enters MAP,\n"
+        "Bystanders keep asking `where` for ten ticks or more, while another player enters MAP,\n"
         "the largest by default. Reports their round trips and the CPU time of the loop's\n"
         "costliest pass, beside the same figures for runs in which nobody enters.",
     .options =

@@ -12,6 +12,7 @@
 #include "common/base/util.h"
 #include "server/base/json.h"
 #include "server/base/text.h"
+#include "server/lab/harness/harness.h"
 #include "server/net/art/pictures.h"
 
 #include <string.h>
@@ -90,7 +91,6 @@ static bool asset_operands_cover(const struct asset_operands *operands, const ch
 struct findings {
     FILE *stream;    /* Where each is printed as it is found, or NULL to keep them for JSON. */
     bool quiet;      /* Warnings are counted, but not printed. */
-    bool progress;   /* A line of progress is showing, and must be erased first. */
     const char *map; /* The map being checked, or NULL. */
     const struct asset_operands *assets; /* The only assets to warn of, or NULL for all. */
     size_t maps, errors, warnings;
@@ -103,23 +103,6 @@ struct findings {
         size_t count, maps, last_map;
     } tallies[64];
 };
-
-static void clear_progress(struct findings *findings)
-{
-    if (findings->progress)
-        fputs("\r\x1b[K", stderr);
-    findings->progress = false;
-}
-
-/* Shows how far the check has come, if standard error is a terminal. */
-static void findings_progress(struct findings *findings, size_t done, size_t total)
-{
-    if (done % 16 != 0 || !isatty(STDERR_FILENO))
-        return;
-    fflush(stdout);
-    fprintf(stderr, "\rchecking map %zu of %zu", done + 1, total);
-    findings->progress = true;
-}
 
 static void count_finding(struct findings *findings, const char *code, bool is_error)
 {
@@ -152,7 +135,7 @@ static void add_finding(struct findings *findings, const struct fb_warning *prob
         char line[16] = "";
         if (problem->line > 0)
             snprintf(line, sizeof line, ":%u", problem->line);
-        clear_progress(findings);
+        progress_show("%s", "");
         cli_print_safe(findings->stream, "%s%s: %s: %s", problem->file, line, severity,
                        problem->message);
     }
@@ -214,7 +197,7 @@ static void print_json(struct findings *findings)
 /* Prints the summary, or the whole of the JSON, and frees what was kept. */
 static void findings_finish(struct findings *findings)
 {
-    clear_progress(findings);
+    progress_show("%s", "");
     if (!findings->stream) {
         print_json(findings);
         return;
@@ -558,7 +541,7 @@ enum name_kind { FACE, ANIMATION, TREASURE, OTHER_ARCH, NAME_KINDS };
 static const struct {
     enum fb_key key;
     const char *code, *noun, *effect;
-    const char *plural; /* For a world that has none of them. */
+    const char *plural; /* For the warning that the world has no names of this kind. */
 } kinds[NAME_KINDS] = {
     [FACE] = {FB_KEY_FACE, "unknown-face", "face", "the server draws its own picture", "pictures"},
     [ANIMATION] = {FB_KEY_ANIMATION, "unknown-animation", "animation", "the object keeps its face",
@@ -696,7 +679,7 @@ static bool exists(const struct names *names, enum name_kind kind, const char *n
     }
 }
 
-/* The name stands after `key`, on a line below `start`. */
+/* Warns if `name` is unknown, at the first line after `start` that has it after `key`. */
 static void check_name(struct names *names, enum name_kind kind, const char *key, const char *name,
                        struct fb_file_line start)
 {
@@ -848,8 +831,8 @@ static void check_maps(struct check *check, char *const *paths, size_t count)
     if (check->is_census)
         puts("map\twidth\theight\ttop_level_objects\tall_objects");
     for (size_t i = 0; i < count; i++) {
-        if (!check->is_census)
-            findings_progress(findings, i, count);
+        if (!check->is_census && i % 16 == 0)
+            progress_show("checking map %zu of %zu", i + 1, count);
         findings->map = paths[i];
         findings->maps++;
         char path[FB_MAX_PATH];

@@ -260,7 +260,7 @@ const struct subcommand store_recover_command = {
 
 /* firebreak store plan, aside, move and give */
 
-/* What has been printed, for the last line. */
+/* Counts of what was listed, for the closing summary. */
 struct tally {
     bool lists_aside; /* List what is set aside, and not what an update would change. */
     size_t things[FB_FATE_RETURNS + 1];
@@ -333,10 +333,10 @@ static void print_map_finding(void *context, const struct fb_warning *finding)
     fb_buffer_free(&subject);
 }
 
-/* One run of one of the commands. */
+/* The state of one `store plan`, `aside`, `move` or `give`. */
 struct work {
     const struct invocation *invocation;
-    const struct config *present; /* The config until the update, or NULL. */
+    const struct config *present; /* The config from before the update, or NULL. */
     long x, y;
     struct tally tally;
     struct fb_update_options options;

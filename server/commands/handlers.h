@@ -21,7 +21,10 @@ command_handler do_view, do_colour, do_watch, do_ghost;
 command_handler do_dm, do_goto, do_summon, do_create, do_reload, do_shutdown, do_swap, do_reset;
 
 /* inspect.c: the operator's commands that only show things. */
-command_handler do_mapinfo, do_dump, do_maps, do_memory, do_lag, do_status;
+command_handler do_mapinfo, do_dump, do_maps, do_memory, do_lag;
+
+/* status.c */
+command_handler do_status;
 
 /* command.c: shows the map's name, the view and what is underfoot, whether or not every map in view
  * has loaded. */

@@ -60,7 +60,7 @@ static void login_end(struct player *player)
     struct login *login = player->login;
     player->login = NULL;
     login->player = NULL;
-    if (!login->busy || fbi_workers_cancel(player->game->hashers, &login->job))
+    if (!login->busy || fbi_workers_cancel(player->game->helper, &login->job))
         free_login(login);
 }
 
@@ -159,6 +159,9 @@ void login_as_local_operator(struct player *player)
     login_as(player, character ? character : character_add(characters, OPERATOR_NAME, NO_PASSWORD));
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Checking a password. */
+
 static void run_hash(struct job *job, unsigned worker UNUSED)
 {
     struct login *login = CONTAINER_OF(job, struct login, job);
@@ -253,7 +256,7 @@ static enum progress check_password(struct player *player)
     login->busy = true;
     login_stop_clock(player);
     login->job = (struct job){.run = run_hash, .finish = finish_hash};
-    fbi_workers_give(game->hashers, &login->job, login->is_new ? LANE_SPECULATIVE : LANE_URGENT);
+    fbi_workers_give(game->helper, &login->job, login->is_new ? LANE_SPECULATIVE : LANE_URGENT);
     return NEXT_TICK;
 }
 
@@ -273,11 +276,8 @@ void login_prompt(struct player *player)
                           player->login->question != ASK_NAME);
 }
 
-/* -------------------------------------------------------------------------------------------------
- * Checking a password. */
-
-/* A new name is held to stricter rules than an imported name, so that a stray line of text makes no
- * character. */
+/* A new name is held to stricter rules than an imported name, so that a stray line of input does
+ * not create a character. */
 static bool is_good_new_name(const char *name)
 {
     size_t length = 0;

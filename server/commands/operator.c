@@ -282,7 +282,7 @@ void do_shutdown(struct player *player, char *arguments UNUSED)
 
 enum { MOST_WARNINGS = 10 };
 
-struct trial {
+struct trial_load {
     struct job job;
     const struct fb_folder *folder;
     struct fb_buffer paths;
@@ -296,7 +296,7 @@ struct trial {
 
 static void note_warning(void *context, const struct fb_warning *warning)
 {
-    struct trial *trial = context;
+    struct trial_load *trial = context;
     struct fb_buffer *out = &trial->warnings;
     if (++trial->warning_count <= MOST_WARNINGS)
         fb_buffer_printf(out, "%s%s%.0u: %s\n", warning->file, warning->line ? ":" : "",
@@ -320,7 +320,7 @@ static bool load_each(struct fb_loader *loader, const struct fb_buffer *paths,
 /* A trial loads on a heap of its own, so that the world's figures do not count its maps. */
 static void run_trial(struct job *job, unsigned worker UNUSED)
 {
-    struct trial *trial = CONTAINER_OF(job, struct trial, job);
+    struct trial_load *trial = CONTAINER_OF(job, struct trial_load, job);
     struct fb_error *error = &trial->error;
     struct fb_heap_options defaults = fb_heap_defaults();
     struct fb_loader_options options = {
@@ -337,27 +337,27 @@ static void run_trial(struct job *job, unsigned worker UNUSED)
 
 static void finish_trial(struct job *job)
 {
-    CONTAINER_OF(job, struct trial, job)->is_running = false;
+    CONTAINER_OF(job, struct trial_load, job)->is_running = false;
 }
 
 /* Starts a trial, while none is running. This takes over `paths`, in which each map path ends in a
  * NUL. Returns the trial's number, or 0 if memory ran out. */
 static uint64_t trial_start(struct game *game, struct fb_buffer *paths)
 {
-    struct trial *trial = paths->failed ? NULL : malloc(sizeof *trial);
+    struct trial_load *trial = paths->failed ? NULL : malloc(sizeof *trial);
     if (!trial) {
         fb_buffer_free(paths);
         return 0;
     }
-    *trial = (struct trial){.job = {.run = run_trial, .finish = finish_trial},
-                            .folder = game->host.folder,
-                            .paths = *paths,
-                            .number = game->trial ? game->trial->number + 1 : 1,
-                            .is_running = true};
+    *trial = (struct trial_load){.job = {.run = run_trial, .finish = finish_trial},
+                                 .folder = game->host.folder,
+                                 .paths = *paths,
+                                 .number = game->trial ? game->trial->number + 1 : 1,
+                                 .is_running = true};
     *paths = (struct fb_buffer){0};
     trial_free(game);
     game->trial = trial;
-    fbi_workers_give(game->hashers, &trial->job, LANE_URGENT);
+    fbi_workers_give(game->helper, &trial->job, LANE_URGENT);
     return trial->number;
 }
 
@@ -553,7 +553,7 @@ static enum progress reset_if_sound(struct player *player)
 {
     struct game *game = player->game;
     struct fb_site *site = player->subject;
-    const struct trial *trial = game->trial;
+    const struct trial_load *trial = game->trial;
     if (trial && trial->is_running)
         return NEXT_TICK;
     if (!trial || trial->number != player->trial) {

@@ -1,6 +1,6 @@
-/* status.h - the server's counters, for `status`, the dashboard and the metrics. inspect.c defines
- * these functions. Loop thread only, but a struct game_status is plain data whose strings are
- * constants, so another thread may read a copy. */
+/* status.h - the server's counters, for `status`, the dashboard and the metrics. Loop thread only,
+ * but a struct game_status is plain data whose strings are constants, so another thread may read a
+ * copy. */
 #ifndef SERVER_COMMANDS_STATUS_H
 #define SERVER_COMMANDS_STATUS_H
 

@@ -23,7 +23,7 @@ enum {
     CONGESTED_AT = 64 * 1024,
     MOST_GATHERED = 256 * 1024,
     DROPPED_AT = 4 * 1024 * 1024,
-    USUAL_OUTPUT = 6 * 1024, /* A view in colour. */
+    USUAL_OUTPUT = 6 * 1024, /* About the size of one coloured view. */
     READ_SIZE = 4096,
     /* How long a closing connection's peer may take to read the last output. */
     LINGER_MS = 2000,
@@ -201,8 +201,8 @@ static void flush_within_budget(struct net *net)
 {
     struct budget *budget = &net->game->budget;
     while (net->to_flush && budget_allows(budget, BUDGET_SENDING)) {
-        /* Most connections have sent their answer already, and are not worth a look at the
-         * clock. */
+        /* Most connections have sent their answer already. Those are not charged to the budget,
+         * which saves reading the clock. */
         if (net->to_flush->output.length == 0 && !net->to_flush->close_by) {
             flush(net->to_flush);
             continue;

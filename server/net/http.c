@@ -170,7 +170,8 @@ static const char *const fixed_headers[][2] = {
     {"X-Content-Type-Options", "nosniff"},
 };
 
-/* Any port will do, because a tunnel may bring the request from another. */
+/* Whether the Host header names `name`. The port is ignored, because a tunnel may use a different
+ * one. */
 static bool host_is(const char *host, const char *name)
 {
     size_t length = strlen(name);

@@ -40,7 +40,8 @@ static void scroll(struct screen *screen, int dx, int dy)
 {
     size_t kept = (size_t)(screen->height - abs(dy)), size = sizeof(struct layers);
     for (int i = 0; i < screen->width; i++) {
-        int x = dx < 0 ? screen->width - 1 - i : i; /* Read each before it is written. */
+        /* Go in the direction that reads each column before it is overwritten. */
+        int x = dx < 0 ? screen->width - 1 - i : i;
         struct layers *column = screen->squares[x];
         if (x + dx < 0 || x + dx >= screen->width) {
             memset(column, 0, sizeof screen->squares[x]);

@@ -28,7 +28,7 @@ struct character {
     /* While a character is logged out on a dungeon's level, this is the level's path, and
      * `place.site` is NULL so that the site can be freed. Otherwise this is NULL. */
     char *level;
-    int64_t seen_reset; /* The highest fb_site_last_reset() of any map when it stood there. */
+    int64_t seen_reset; /* The highest fb_site_last_reset() that it has seen on any map. */
 
     /* What the character carries is in `body` while that exists, and otherwise in `packed`, as
      * text. */

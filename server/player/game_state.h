@@ -41,7 +41,7 @@ struct effect_queue {
 struct effects {
     struct effect_queue signals, others;
     uint64_t chain; /* The number of the present chain; see dispatch_effects(). */
-    unsigned depth; /* How many effects led to any that is noted now. */
+    unsigned depth; /* The depth given to new effects: how many in a row have caused them. */
 };
 
 struct game {
@@ -80,14 +80,14 @@ struct game {
     struct effects effects;
     struct summaries *summaries;    /* See view/view.h. */
     struct actor_list *actor_lists; /* See rules/base/actors.h. */
-    struct workers *hashers;        /* One thread, for hashing passwords and for trial loads. */
-    struct trial *trial;            /* The latest trial load; see commands/operator.c. */
+    struct workers *helper;         /* One thread, for hashing passwords and for trial loads. */
+    struct trial_load *trial;       /* The latest trial load; see commands/operator.c. */
 };
 
 /* A number from 0 up to, but not including, `limit`. */
 static inline int game_random(struct game *game, int limit)
 {
-    return (int)dice_below(&game->dice, (uint32_t)limit);
+    return dice_choose(&game->dice, limit);
 }
 
 #endif

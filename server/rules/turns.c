@@ -198,8 +198,9 @@ void dispatch_effects(struct game *game)
          deliver_signals(game)) {
         struct wiring *wiring = wiring_at(game, effect.place.site);
         game->effects.depth = effect.depth + 1;
-        deliver_signals(
-            game); /* Making a map's wiring wakes its mechanisms, which may send signals. */
+
+        /* Making a map's wiring wakes its mechanisms, which may send signals. */
+        deliver_signals(game);
         if (wiring && effect.depth > DEEPEST_CHAIN && effect.kind != EFFECT_START)
             report_loop(game, wiring, effect.place);
         else if (wiring)

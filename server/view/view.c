@@ -29,7 +29,7 @@ enum {
 /* A cached pile: the kinds on a square, from the top down, and the number of their summary. */
 struct pile {
     const struct fb_kind *kinds[LOW_PILE];
-    uint64_t good_until; /* The last of `readings` that may use it; its kinds may then be freed. */
+    uint64_t good_until; /* It expires once `readings` passes this, as its kinds may be freed. */
     uint16_t number;
 };
 

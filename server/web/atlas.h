@@ -56,7 +56,7 @@ struct map_index {
     const struct fb_folder *folder;
     struct indexed_map *maps;
     size_t count;
-    uint64_t changes; /* Grows whenever what is known of a map does. */
+    uint64_t changes; /* Goes up whenever a map's entry changes. */
     bool is_listed;
 };
 

@@ -173,7 +173,7 @@ START_TEST(time_with_the_hasher_is_not_the_players)
     ck_assert_ptr_nonnull(ann->player);
     ck_assert(!login_drop_oldest(game));
 
-    fbi_workers_wait(game->hashers);
+    fbi_workers_wait(game->helper);
     game_poll(game);
     ck_assert_ptr_nonnull(strstr(heard(ann), "Welcome, Ann."));
 }

@@ -6,7 +6,7 @@
 START_TEST(a_summary_has_the_textbook_values)
 {
     double values[] = {9, 2, 4, 4, 5, 4, 7, 5};
-    struct summary summary = stats_summarise(values, COUNT_OF(values));
+    struct sample_summary summary = stats_summarise(values, COUNT_OF(values));
     ck_assert_uint_eq(summary.n, 8);
     ck_assert_double_eq(summary.min, 2);
     ck_assert_double_eq(summary.max, 9);
@@ -21,8 +21,8 @@ END_TEST
 /* Crossfire's developers published this comparison, as ministat printed it. */
 START_TEST(a_difference_agrees_with_a_published_one)
 {
-    struct summary before = {.n = 10, .mean = 17148.7, .stddev = 579.95633};
-    struct summary after = {.n = 10, .mean = 19021.9, .stddev = 1033.7963};
+    struct sample_summary before = {.n = 10, .mean = 17148.7, .stddev = 579.95633};
+    struct sample_summary after = {.n = 10, .mean = 19021.9, .stddev = 1033.7963};
     struct difference difference = stats_compare(&before, &after);
     ck_assert(difference.proven);
     ck_assert_double_eq_tol(difference.absolute, 1873.2, 1e-6);
@@ -35,7 +35,8 @@ END_TEST
 
 START_TEST(noise_and_single_samples_prove_nothing)
 {
-    struct summary a = {.n = 5, .mean = 100, .stddev = 10}, b = {.n = 5, .mean = 110, .stddev = 10};
+    struct sample_summary a = {.n = 5, .mean = 100, .stddev = 10},
+                          b = {.n = 5, .mean = 110, .stddev = 10};
     ck_assert(!stats_compare(&a, &b).proven);
     a.n = b.n = 1;
     a.stddev = b.stddev = 0;

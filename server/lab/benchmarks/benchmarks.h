@@ -16,7 +16,7 @@ print_function load_print, storm_print, walk_print, bystander_print, rss_print, 
 struct load_plan {
     const char *const *maps; /* With none, every map is taken. */
     size_t map_count;
-    bool skips_broken; /* Or else a map that does not load is a failure. */
+    bool skips_broken; /* Skip a map that does not load, instead of failing. */
     long runs;
     bool neighbours, from_store, after_release;
     bool compiled;         /* Load from a cache in the scratch folder, and not from the text. */
@@ -25,8 +25,8 @@ struct load_plan {
     struct bench *against; /* A second config, with its backends, or NULL. */
 };
 
-/* The `results` go map by map, and each map has `contenders` of them. It points the config's state
- * folder and cache into the scratch folder. */
+/* `results` has `contenders` entries for each map in turn. This function points the state folder
+ * and the cache of `bench->config` into the scratch folder. */
 json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error);
 
 /* Loads the plan's first map. If `profiled`, the sample has the load's phases. */

@@ -141,7 +141,7 @@ static json_t *measure(struct players *players, struct metered_server *metered,
     if (players->destination && !check_arrival(metered->server->game, players->destination, error))
         return NULL;
 
-    struct summary trips = stats_summarise(players->trips_us.items, players->trips_us.count);
+    struct sample_summary trips = stats_summarise(players->trips_us.items, players->trips_us.count);
     return json_pack("{s:{s:f, s:f, s:f, s:f}}", "figures", "round_trips", (double)trips.n,
                      "median_us", trips.median, "worst_us", trips.max, "pass_cpu_us",
                      to_us(metered->costliest_pass.cpu));

@@ -112,7 +112,8 @@ static void swap_out_and_wait(struct host_run *run, int64_t release_after, size_
     host_swap_out(&run->host);
     run->swap_out_ns = since(began);
 
-    /* The slab gives back more than a MiB in a tick, so these are enough for it to finish. */
+    /* Wait out `release_after`, and then a tick for each MiB. The slab gives back more than that in
+     * a tick, so it will have finished. */
     pass_ticks(run, (release_after == FB_NEVER ? 0 : release_after / run->tick_ms) + TICKS_PER_MAP +
                         (int64_t)(peak_bytes / MIB));
 }

@@ -336,7 +336,8 @@ static bool prepare(const struct load_run *run, struct side *side, const char *m
 {
     const struct load_plan *plan = run->plan;
 
-    /* Each map gets a new store. The last one may have changes to this map, as a neighbour. */
+    /* Each map gets a new store, since the previous map's may hold changes to this one if the two
+     * are neighbours. */
     if (plan->from_store &&
         !make_state(side->bench, run->snapshot, side->bench->config.state, error))
         return false;
@@ -612,8 +613,8 @@ static bool check_baseline(const struct load_criteria *criteria, const json_t *r
                                          field_text(result, "label"));
     if (!set)
         return false;
-    struct summary before = field_summarise(set, "samples"),
-                   now = field_summarise(result, "samples_us");
+    struct sample_summary before = field_summarise(set, "samples"),
+                          now = field_summarise(result, "samples_us");
     struct difference d = stats_compare(&before, &now);
     if (d.proven &&
         d.absolute - d.absolute_margin > before.mean * (double)criteria->tolerance / 100)

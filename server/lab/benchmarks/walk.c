@@ -481,7 +481,7 @@ static json_t *describe_costs(const struct metered_server *metered, bool wall)
         values[i] = (double)(wall ? costs[i].wall : costs[i].cpu) / 1e6;
         overruns += values[i] > (double)metered->server->config.tick;
     }
-    struct summary summary = stats_summarise(values, count);
+    struct sample_summary summary = stats_summarise(values, count);
     json_t *result = json_pack("{s:f, s:f, s:f, s:f, s:I}", "mean", summary.mean, "median",
                                summary.median, "p99", stats_percentile(values, count, 0.99), "max",
                                summary.max, "overruns", (json_int_t)overruns);
@@ -495,7 +495,7 @@ static json_t *describe_answers(struct answers *answers)
     size_t count = answers->waits_ms.count;
     if (count == 0 || answers->waits_ms.failed)
         return json_null();
-    struct summary summary = stats_summarise(waits, count);
+    struct sample_summary summary = stats_summarise(waits, count);
     return json_pack("{s:I, s:I, s:f, s:f, s:f}", "count", (json_int_t)count, "late",
                      (json_int_t)answers->late, "median", summary.median, "p99",
                      stats_percentile(waits, count, 0.99), "max", summary.max);

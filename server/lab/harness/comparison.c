@@ -31,7 +31,7 @@ static struct axis fit_axis(const json_t *sets, const char *key)
 {
     struct axis axis = {INFINITY, -INFINITY};
     for (size_t i = 0; i < json_array_size(sets); i++) {
-        struct summary s = field_summarise(json_array_get(sets, i), key);
+        struct sample_summary s = field_summarise(json_array_get(sets, i), key);
         axis.low = fmin(axis.low, fmin(s.min, s.mean - s.stddev));
         axis.high = fmax(axis.high, fmax(s.max, s.mean + s.stddev));
     }
@@ -78,7 +78,7 @@ static size_t print_dots(struct axis axis, const json_t *sets, const char *key)
     return per_symbol;
 }
 
-static void print_bar(struct axis axis, struct summary s)
+static void print_bar(struct axis axis, struct sample_summary s)
 {
     char row[WIDTH];
     size_t left = column_of(axis, s.mean - s.stddev), right = column_of(axis, s.mean + s.stddev);
@@ -122,7 +122,8 @@ const struct sample_sets_keys microsecond_keys = {
 static struct difference sample_sets_difference(const json_t *baseline, const json_t *other,
                                                 const char *key)
 {
-    struct summary before = field_summarise(baseline, key), after = field_summarise(other, key);
+    struct sample_summary before = field_summarise(baseline, key),
+                          after = field_summarise(other, key);
     return stats_compare(&before, &after);
 }
 
@@ -131,7 +132,7 @@ void sample_sets_annotate(json_t *sets, const struct sample_sets_keys *keys)
     json_t *first = json_array_get(sets, 0), *set;
     size_t i;
     json_array_foreach (sets, i, set) {
-        struct summary s = field_summarise(set, keys->samples);
+        struct sample_summary s = field_summarise(set, keys->samples);
         json_object_update_new(set,
                                json_pack("{s:I, s:f, s:f, s:f, s:f, s:f}", "n", (json_int_t)s.n,
                                          keys->min, s.min, keys->max, s.max, keys->median, s.median,
@@ -171,7 +172,7 @@ void sample_sets_print(const json_t *sets, const struct sample_sets_keys *keys)
     plot_print(sets, keys->samples);
     printf("  %3s %13s %13s %13s %13s %13s\n", "N", "Min", "Max", "Median", "Avg", "Stddev");
     json_array_foreach (sets, i, set) {
-        struct summary s = field_summarise(set, keys->samples);
+        struct sample_summary s = field_summarise(set, keys->samples);
         printf("%c %3zu %13.8g %13.8g %13.8g %13.8g %13.8g\n", plot_symbol(i), s.n, s.min, s.max,
                s.median, s.mean, s.stddev);
         if (i > 0)

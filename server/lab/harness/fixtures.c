@@ -147,8 +147,8 @@ bool choose_map(struct map_choice *choice, const struct config *config, const ch
 
 /* The metered server. */
 
-/* The ticks that a journey's run still has after the arrival, in which the maps that it displaces
- * leave. */
+/* A run goes on for this many ticks after the player arrives, so that the maps which the arrival
+ * displaces are swapped out. */
 enum { TICKS_AFTER_ARRIVAL = 4 };
 
 static struct cost read_meter(struct metered_server *metered)

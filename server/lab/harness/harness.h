@@ -139,7 +139,7 @@ const char *field_text(const json_t *object, const char *key);
 void field_append(json_t *object, const char *key, double value);
 
 /* Summarises such a list. An empty one counts as a single 0. */
-struct summary field_summarise(const json_t *object, const char *key);
+struct sample_summary field_summarise(const json_t *object, const char *key);
 
 /* The median of such a list, or the field itself if it is one number. */
 double field_median(const json_t *object, const char *key);
@@ -150,7 +150,8 @@ json_t *sorted_by_field(const json_t *list, const char *key);
 /* Gives the text of one cell of a table, from the field `key` of the row's object. */
 typedef struct short_text cell_function(const json_t *row, const char *key, int decimals);
 
-/* All but the first two show field_median(). */
+/* cell_text shows a string, and cell_max a list's largest number. The others show field_median().
+ */
 cell_function cell_text, cell_max, cell_number, cell_percent, cell_bytes, cell_mebibytes,
     cell_us_as_ms;
 

@@ -97,16 +97,16 @@ void field_append(json_t *object, const char *key, double value)
     json_array_append_new(json_object_get(object, key), json_real(value));
 }
 
-struct summary field_summarise(const json_t *object, const char *key)
+struct sample_summary field_summarise(const json_t *object, const char *key)
 {
     const json_t *list = json_object_get(object, key);
     size_t count = json_array_size(list);
     double *values = count > 0 ? calloc(count, sizeof *values) : NULL;
     if (!values)
-        return (struct summary){.n = 1};
+        return (struct sample_summary){.n = 1};
     for (size_t i = 0; i < count; i++)
         values[i] = json_number_value(json_array_get(list, i));
-    struct summary summary = stats_summarise(values, count);
+    struct sample_summary summary = stats_summarise(values, count);
     free(values);
     return summary;
 }

@@ -110,8 +110,8 @@ static void compare(const json_t *best, const json_t *other, const struct measur
 {
     const struct quantity *quantity = measure->quantity;
     const char *name = field_text(best, "backend"), *rival = field_text(other, "backend");
-    struct summary ours = field_summarise(best, measure->samples);
-    struct summary theirs = field_summarise(other, measure->samples);
+    struct sample_summary ours = field_summarise(best, measure->samples);
+    struct sample_summary theirs = field_summarise(other, measure->samples);
     struct difference d = stats_compare(&theirs, &ours);
     double lead = -d.absolute;
     double tolerance = fmax(theirs.mean * quantity->tolerated_percent / 100,

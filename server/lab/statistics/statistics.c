@@ -11,10 +11,10 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct summary stats_summarise(double *values, size_t count)
+struct sample_summary stats_summarise(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
-    struct summary summary = {
+    struct sample_summary summary = {
         .n = count,
         .min = values[0],
         .max = values[count - 1],
@@ -51,7 +51,8 @@ static double student_t(size_t freedom)
     return round(t * 1000) / 1000;
 }
 
-struct difference stats_compare(const struct summary *baseline, const struct summary *other)
+struct difference stats_compare(const struct sample_summary *baseline,
+                                const struct sample_summary *other)
 {
     struct difference difference = {.absolute = other->mean - baseline->mean};
     double ratio = baseline->mean != 0 ? other->mean / baseline->mean : NAN;

@@ -145,7 +145,7 @@ static bool read_frames(struct websocket *websocket, const char *bytes, size_t c
     bool ok = wslay_event_want_read(websocket->wslay) && wslay_event_recv(websocket->wslay) == 0;
     if (wslay_event_want_write(websocket->wslay)) {
         ok &= wslay_event_send(websocket->wslay) == 0;
-        connection_output(websocket->session->connection); /* So that frame() is called. */
+        connection_output(websocket->session->connection); /* Queues a flush. */
     }
     return ok && !websocket->packets.failed && websocket->frames.length <= MOST_PONGS;
 }

@@ -94,7 +94,7 @@ bool mechanism_is_heeded(const struct contact *sender, bool is_push, bool then_r
     if (!number || !group_can_hear(group, game->effects.chain))
         return false;
 
-    /* A sign's message is worth paying for only if the group has nothing but signs to offer. */
+    /* A sign's message justifies a sacrifice only if the group holds nothing but signs. */
     bool speaks = false, offers_more = false;
     for (const struct wired *member = group.first; member != group.end; member++) {
         const struct behaviour *row = member->row;

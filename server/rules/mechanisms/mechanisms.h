@@ -10,8 +10,8 @@
 /* -------------------------------------------------------------------------------------------------
  * mechanism.c: a mechanism's state, its frames, and what it heeds. */
 
-/* Whether a change is stored. What a map does by itself after every load is not, or a mere visit
- * would fill the store. */
+/* Whether a change is stored. Changes that a map makes by itself after each load are not stored, or
+ * every visit would write to the store. */
 enum keeping { STORED, UNSTORED };
 
 /* Both set a key to a number, and mechanism_set() always stores it. They change nothing, and so

@@ -157,7 +157,7 @@ const struct behaviour mover_behaviour = {
  * Boulders, and anything else with `can_roll`, whatever its type. Walking into one pushes it. */
 
 enum {
-    STRENGTH = 14, /* That of a new character in Crossfire. */
+    STRENGTH = 14, /* Every player pushes with the strength of a new character in Crossfire. */
     GRAMS_PER_STRENGTH = 50000,
     LONGEST_ROW = 32,
 };
