@@ -23,13 +23,17 @@ static size_t control_size(const char *bytes)
     return command >= TELNET_WILL && command <= TELNET_DONT ? 3 : 2;
 }
 
+static void require_no_password(struct span line)
+{
+    if (fuzz_begins_with(line, "Password: "))
+        REQUIRE(fbi_span_is(line, "Password: \r\n") || fbi_span_is(line, "Password: "));
+}
+
 /* What the client has typed comes back as it was sent, so it need not be UTF-8. It is shown after a
- * prompt, or anywhere if the client asked for an echo. After a password's prompt it never is. */
+ * prompt, or anywhere if the client asked for an echo. */
 static void require_sound_line(char *line, size_t size, bool may_echo)
 {
     struct span whole = {line, size};
-    if (fuzz_begins_with(whole, "Password: "))
-        REQUIRE(fbi_span_is(whole, "Password: \r\n") || fbi_span_is(whole, "Password: "));
     if (may_echo || fuzz_begins_with(whole, "> ") || fuzz_begins_with(whole, "Name: "))
         for (size_t i = 0; i < size; i++)
             line[i] = (char)(line[i] & 0x80 ? '?' : line[i]);
@@ -51,8 +55,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     static const uint8_t do_echo[] = {TELNET_IAC, TELNET_DO, TELNET_TELOPT_ECHO};
     bool may_echo = memmem(data, size, do_echo, sizeof do_echo) != NULL;
-    for (struct span rest = {sent.data, length}, line; fuzz_next_line(&rest, &line);)
+
+    /* An echo of typing that has a colon could look like the password's prompt. */
+    bool may_imitate_prompt = may_echo && memchr(data, ':', size);
+    for (struct span rest = {sent.data, length}, line; fuzz_next_line(&rest, &line);) {
+        if (!may_imitate_prompt)
+            require_no_password(line);
         require_sound_line(sent.data + (line.text - sent.data), line.length, may_echo);
+    }
     fb_buffer_free(&sent);
     return 0;
 }
