@@ -27,7 +27,9 @@ struct command {
     const char *name, *alias, *arguments;
     command_handler *run;
     enum { ANYONE, OPERATOR } rights;
-    int cost; /* In credit, beyond the 1 that every line costs; see CREDIT_BURST. */
+    /* In credit, beyond the 1 that every line costs; see CREDIT_BURST. It grows with the work and
+     * the output that a flood of this command would cause. */
+    int cost;
     const char *summary, *detail;
 };
 

@@ -259,7 +259,7 @@ void do_get(struct player *player, char *arguments)
         player_say(player, TONE_REFUSAL, "There is nothing like that here to pick up.");
 }
 
-static void give_up(struct player *player, struct transfer *transfer, const char *words)
+static void put_down(struct player *player, struct transfer *transfer, const char *words)
 {
     /* A graphical client drags things straight between the open container and the ground. */
     struct fb_object *open = player_open_container(player);
@@ -276,11 +276,11 @@ static void give_up(struct player *player, struct transfer *transfer, const char
 void do_drop(struct player *player, char *arguments)
 {
     if (*arguments)
-        give_up(player,
-                &(struct transfer){.verb = "drop",
-                                   .allows = can_be_dropped,
-                                   .from = player_body(player)->inventory},
-                arguments);
+        put_down(player,
+                 &(struct transfer){.verb = "drop",
+                                    .allows = can_be_dropped,
+                                    .from = player_body(player)->inventory},
+                 arguments);
     else
         player_say(player, TONE_REFUSAL, "Drop what? Give a name, or `all`.");
 }
@@ -296,13 +296,13 @@ void do_put(struct player *player, char *arguments)
         player_say(player, TONE_REFUSAL,
                    "Usage: put NAME in CONTAINER, which you carry or stand on");
     else if (container_reach_into(player, container))
-        give_up(player,
-                &(struct transfer){.verb = "put away",
-                                   .allows = can_be_dropped,
-                                   .from = player_body(player)->inventory,
-                                   .into = container,
-                                   .room = container_room(container)},
-                arguments);
+        put_down(player,
+                 &(struct transfer){.verb = "put away",
+                                    .allows = can_be_dropped,
+                                    .from = player_body(player)->inventory,
+                                    .into = container,
+                                    .room = container_room(container)},
+                 arguments);
 }
 
 /* -------------------------------------------------------------------------------------------------

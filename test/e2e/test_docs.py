@@ -18,11 +18,12 @@ def names_in_table(file, table):
 
 
 class Docs(Case):
-    def assert_all_in(self, text, pattern, names):
+    def assert_all_in(self, files, pattern, names):
         self.assertTrue(names)
+        text = read(files)
         missing = [name for name in names
                    if not re.search(pattern.format(re.escape(name)), text, re.MULTILINE)]
-        self.assertEqual(missing, [])
+        self.assertFalse(missing, f"these are missing from {files}")
 
     def subcommands(self):
         return re.findall(r"^  (\w+(?: \w+)?)  ", self.firebreak("--help").stdout, re.MULTILINE)
@@ -31,23 +32,23 @@ class Docs(Case):
         keys = names_in_table("server/config/config.c", "keys")
         keys += re.findall(r'\{"([\w.]+)",', read("common/base/config_table.h"))
         self.assertIn("allocator.backend", keys)
-        self.assert_all_in(read("docs/configuration.md"), r"^\| [^|]*`{}`", keys)
-        self.assert_all_in(read("docs/man/firebreak.yaml.5.in"), r"^\.T[PQ]\n\.BR? {}( |$)", keys)
+        self.assert_all_in("docs/configuration.md", r"^\| [^|]*`{}`", keys)
+        self.assert_all_in("docs/man/firebreak.yaml.5.in", r"^\.T[PQ]\n\.BR? {}( |$)", keys)
 
     def test_every_game_command(self):
         for table in ("commands", "directions"):
-            self.assert_all_in(read("docs/playing.md"), r"^\| [^|]*`{}[ `]",
+            self.assert_all_in("docs/playing.md", r"^\| [^|]*`{}[ `]",
                                names_in_table("server/commands/command.c", table))
 
     def test_every_function_that_the_architecture_traces(self):
         places = re.findall(r"`(\w+)\(\)`\s+in\s+`([\w/]+\.c)`", read("docs/architecture.md"))
         self.assertGreater(len(places), 30)
         for function, file in places:
-            self.assert_all_in(read(file), r"^\w.*\b{}\([^;]*\)\n{{", [function])
+            self.assert_all_in(file, r"^\w.*\b{}\([^;]*\)\n{{", [function])
 
     def test_every_subcommand(self):
-        self.assert_all_in(read("docs/*.md"), r"(firebreak |`){}\b", self.subcommands())
-        self.assert_all_in(read("docs/man/firebreak.1.in"), r'^\.TP\n\.BI? "?{}\b',
+        self.assert_all_in("docs/*.md", r"(firebreak |`){}\b", self.subcommands())
+        self.assert_all_in("docs/man/firebreak.1.in", r'^\.TP\n\.BI? "?{}\b',
                            self.subcommands())
 
     def test_every_subcommand_is_completed(self):

@@ -83,7 +83,10 @@ def measure(program):
     with tempfile.TemporaryDirectory() as folder:
         raw, profile = f"{folder}/raw", f"{folder}/profile"
         seeds = sorted(Path("test/fuzz/seeds", program.name).iterdir())
-        subprocess.run([program, *seeds], env={**os.environ, "LLVM_PROFILE_FILE": raw}, check=True)
+        run = subprocess.run([program, *seeds], env={**os.environ, "LLVM_PROFILE_FILE": raw},
+                             stderr=subprocess.PIPE)
+        if run.returncode != 0:
+            sys.exit(run.stderr.decode(errors="replace"))
         subprocess.run(["llvm-profdata", "merge", raw, "-o", profile], check=True)
         export = subprocess.check_output(
             ["llvm-cov", "export", "-skip-expansions", "-instr-profile", profile, program])
