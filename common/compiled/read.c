@@ -287,6 +287,8 @@ static void count_users(struct reading *reading)
 {
     for (size_t i = reading->header.plain_kinds; i < reading->kind_count; i++) {
         const struct counted_kind *counted = &reading->kinds[i];
+
+        /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): `kind_count` counts filled entries. */
         builder_set_users(counted->kind, MAX(counted->users, 1U));
         if (UNLIKELY(counted->users == 0))
             reading->builder.map->kind_bytes -=

@@ -581,8 +581,9 @@ void fbi_swap_tick(struct fb_world *world)
         if (site == last)
             break;
     }
-    while (world->gone)
-        fbi_site_destroy(world->gone);
+    struct fb_site *gone, *next;
+    DL_FOREACH_SAFE (world->gone, gone, next)
+        fbi_site_destroy(gone);
 }
 
 /* -------------------------------------------------------------------------------------------------
