@@ -136,12 +136,13 @@ static struct stat status_of(const char *path)
 static void edit_in_secret(const char *text)
 {
     struct stat before = status_of("world/map"), after;
+    int file = open("world/map", O_WRONLY);
     do {
-        write_file("world/map", text);
-        utimensat(AT_FDCWD, "world/map", (struct timespec[]){before.st_atim, before.st_mtim}, 0);
+        EXPECT(pwrite(file, text, strlen(text), 0) == before.st_size);
+        futimens(file, (struct timespec[]){before.st_atim, before.st_mtim});
         after = status_of("world/map");
     } while (fbi_stamp_of(&after).changed == fbi_stamp_of(&before).changed);
-    EXPECT(after.st_size == before.st_size && after.st_ino == before.st_ino);
+    close(file);
 }
 
 START_TEST(a_copy_gives_the_same_map_and_warnings)
