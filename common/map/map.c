@@ -95,6 +95,12 @@ bool fbi_path_is_under(const char *path, const char *prefix)
     return strncmp(prefix, path, length) == 0 && (path[length] == '/' || !path[length]);
 }
 
+bool fbi_resolve_map_path(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error)
+{
+    return fb_path_resolve("/", path, resolved) ||
+           fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
+}
+
 /* -------------------------------------------------------------------------------------------------
  * Making and freeing a map, and its marks. */
 
@@ -554,10 +560,4 @@ bool fbi_map_build_tails(struct map *map)
             if (fb_object_is(object, FB_TRAIT_HAS_PARTS) && !build_tails_of(map, object))
                 return false;
     return true;
-}
-
-bool fbi_resolve_map_path(const char *path, char resolved[FB_MAX_PATH], struct fb_error *error)
-{
-    return fb_path_resolve("/", path, resolved) ||
-           fb_fail(error, FB_INVALID, "the map path is longer than %d bytes", FB_MAX_PATH - 1);
 }

@@ -99,7 +99,7 @@ static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bi
     drop_oldest(bin, surplus.count);
     bin->group = group;
     bin->size_class = size_class;
-    bin->zeroed = 0; /* It is stale if the last class was tiny, as those do not keep it. */
+    bin->zeroed = 0; /* Tiny classes do not maintain `zeroed`, so it may be stale. */
     bin->refill = 1;
     set_capacity(bin, capacity_for(size_class));
     latch_unlock(&cache->lock);

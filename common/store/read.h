@@ -13,7 +13,7 @@ struct stored_map {
     uint64_t source_hash; /* Its column is called `file_hash`. */
     int64_t reset_at;     /* Wall time, or 0 if no reset is due. */
     int64_t epoch;        /* See common/load/load.h. Its column is called `life`. */
-    bool has_squares;     /* Things set aside count. Only fbi_store_read_maps() sets this. */
+    bool has_squares;     /* Or things set aside. Only fbi_store_read_maps() sets this. */
     bool has_aside;       /* Only fbi_store_read_map() sets this. */
 };
 

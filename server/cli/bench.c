@@ -26,8 +26,7 @@ static bool open_bench(struct bench *bench, struct invocation *invocation,
                             .source = &invocation->source,
                             .as_json = cli_flag(invocation, "json")};
 
-    /* The cache goes with the state in the scratch folder, so that the user's cache is untouched.
-     */
+    /* Keep the cache in the scratch folder, so that the user's own is untouched. */
     if (bench->config.cache.place == CACHE_AT_PATH)
         bench->config.cache.place = CACHE_IN_STATE;
 

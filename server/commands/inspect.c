@@ -6,6 +6,7 @@
 #include "server/base/system.h"
 #include "server/base/text.h"
 #include "server/commands/handlers.h"
+#include "server/commands/status.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -209,9 +210,8 @@ struct row {
 
 static const char *state_name(const struct row *row)
 {
-    if (fb_site_state(fb_map_site(row->map)) == FB_SITE_LEAVING)
-        return "leaving";
-    return row->info.holds > 0 ? "in use" : "idle";
+    return site_state_name(fb_site_state(fb_map_site(row->map)), row->info.holds > 0,
+                           row->info.changed);
 }
 
 struct kind_text {

@@ -29,7 +29,7 @@ void game_status(const struct game *game, struct game_status *status);
  * thread. */
 json_t *game_status_json(const struct game_status *status, size_t resident_bytes);
 
-/* What the dashboard and the play page call a site's state. Any thread. */
+/* What `maps`, the dashboard and the play page call a site's state. Any thread. */
 const char *site_state_name(enum fb_site_state state, bool is_held, bool is_changed);
 
 /* Visits each player who is on a map. The name is borrowed for the call. */

@@ -143,6 +143,7 @@ static void edit_in_secret(const char *text)
         after = status_of("world/map");
     } while (fbi_stamp_of(&after).changed == fbi_stamp_of(&before).changed);
     close(file);
+    EXPECT(after.st_size == before.st_size && after.st_ino == before.st_ino);
 }
 
 START_TEST(a_copy_gives_the_same_map_and_warnings)

@@ -150,8 +150,7 @@ json_t *sorted_by_field(const json_t *list, const char *key);
 /* Gives the text of one cell of a table, from the field `key` of the row's object. */
 typedef struct short_text cell_function(const json_t *row, const char *key, int decimals);
 
-/* cell_text shows a string, and cell_max a list's largest number. The others show field_median().
- */
+/* cell_text shows a string, and cell_max a list's maximum. The others show field_median(). */
 cell_function cell_text, cell_max, cell_number, cell_percent, cell_bytes, cell_mebibytes,
     cell_us_as_ms;
 
