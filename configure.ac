@@ -33,7 +33,9 @@ dnl What the program needs besides.
 PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet jansson libsodium libcrypt libedit libpng libmd
     libmicrohttpd >= 0.9.71])
 
-dnl Debian's wslay comes with no file for pkg-config.
+dnl Debian's libcsv and wslay come with no file for pkg-config.
+AC_CHECK_LIB([csv], [csv_parse], [PROGRAM_LIBS="$PROGRAM_LIBS -lcsv"],
+    [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
 AC_CHECK_LIB([wslay], [wslay_event_recv], [PROGRAM_LIBS="$PROGRAM_LIBS -lwslay"],
     [AC_MSG_ERROR([wslay is missing (Debian: libwslay-dev)])])
 
