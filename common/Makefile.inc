@@ -70,10 +70,12 @@ libfirebreak_la_SOURCES = \
 	common/map/map.h \
 	common/map/profile.c \
 	common/map/profile.h \
+	common/memory/backends.c \
 	common/memory/calloc.c \
 	common/memory/guard.c \
 	common/memory/heap.c \
 	common/memory/jemalloc.c \
+	common/memory/library.c \
 	common/memory/memory.h \
 	common/memory/pool.c \
 	common/memory/pool.h \

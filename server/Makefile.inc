@@ -1,6 +1,8 @@
 libserver_a_SOURCES = \
 	server/base/budget.c \
 	server/base/budget.h \
+	server/base/cgroup.c \
+	server/base/cgroup.h \
 	server/base/embed.h \
 	server/base/json.c \
 	server/base/json.h \
@@ -10,10 +12,14 @@ libserver_a_SOURCES = \
 	server/base/log.h \
 	server/base/name.c \
 	server/base/name.h \
+	server/base/spool.c \
+	server/base/spool.h \
 	server/base/system.c \
 	server/base/system.h \
 	server/base/text.c \
 	server/base/text.h \
+	server/base/tracer.c \
+	server/base/tracer.h \
 	server/commands/command.c \
 	server/commands/command.h \
 	server/commands/general.c \

@@ -84,6 +84,7 @@ void game_hear(struct game *game, const struct fb_event *event)
         snprintf(game->last_load.path, sizeof game->last_load.path, "%s",
                  fb_site_path(event->site));
         game->last_load.nanoseconds = fb_site_describe(event->site).load_ns;
+        histogram_add(&game->stats.loads, game->last_load.nanoseconds);
     }
     switch (event->type) {
     case FB_EVENT_LOADED:

@@ -11,8 +11,11 @@
 
 #include "common/base/file.h"
 #include "common/base/store_files.h"
+#include "common/base/text.h"
 #include "common/base/util.h"
+#include "server/base/cgroup.h"
 #include "server/base/system.h"
+#include "server/commands/password.h"
 #include "server/net/crossfire/crossfire.h"
 #include "server/net/http.h"
 #include "server/net/telnet.h"
@@ -28,6 +31,60 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * `swap.max_memory: auto`. */
+
+/* What the process takes as it runs, beyond what it had at its start: the store's page cache, the
+ * dashboard's atlas and a map that is being compiled; and for each player, buffers here and in the
+ * kernel. */
+#define RUNNING_BYTES (16 * MIB)
+#define PLAYER_BYTES (64 * KIB)
+
+/* The limit can be changed under a running server. Reading it touches no disk. */
+enum { READ_CGROUP_EVERY_MS = 1000 };
+
+static void report_memory_limit(const struct server *server, size_t for_maps)
+{
+    if (server->memory_limit == 0)
+        log_write(server->log, LOG_INFO, "the cgroup no longer limits memory");
+    else if (for_maps > CGROUP_LEAST_FOR_MAPS)
+        log_write(server->log, LOG_INFO, "the cgroup limits memory to %s, so swap.max_memory is %s",
+                  fbi_text_bytes(server->memory_limit).text, fbi_text_bytes(for_maps).text);
+    else
+        log_write(server->log, LOG_WARNING,
+                  "the cgroup limits memory to %s, so swap.max_memory is only %s; a login takes %s "
+                  "for a moment, and may get the server killed",
+                  fbi_text_bytes(server->memory_limit).text, fbi_text_bytes(for_maps).text,
+                  fbi_text_bytes(PASSWORD_MEMORY).text);
+}
+
+/* Gives the world the config's policy, with a number in place of `auto`. */
+static void apply_policy(struct server *server)
+{
+    struct fb_policy policy = server->config.policy;
+    size_t before = server->memory_limit;
+    bool is_auto = policy.max_bytes == AUTO_MEMORY;
+    server->memory_limit = is_auto ? cgroup_memory_limit() : 0;
+    if (is_auto) {
+        size_t others = server->resident_at_start + RUNNING_BYTES + PASSWORD_MEMORY +
+                        server->game->stats.players * PLAYER_BYTES;
+        policy.max_bytes =
+            server->memory_limit ? cgroup_room_for_maps(server->memory_limit, others) : 0;
+        if (server->memory_limit != before)
+            report_memory_limit(server, policy.max_bytes);
+    }
+    server->game->stats.max_map_bytes = policy.max_bytes;
+    fb_world_set_policy(server->world, &policy);
+}
+
+static void follow_cgroup(struct server *server, struct fb_time now)
+{
+    if (server->config.policy.max_bytes != AUTO_MEMORY || now.monotonic < server->cgroup_due)
+        return;
+    server->cgroup_due = now.monotonic + READ_CGROUP_EVERY_MS;
+    apply_policy(server);
+}
 
 /* -------------------------------------------------------------------------------------------------
  * The tick. */
@@ -71,6 +128,14 @@ static void account_for_last_tick(struct server *server, struct fb_time now)
     server->busy_at_tick = busy;
 }
 
+static void trace_tick(struct server *server, int64_t began)
+{
+    struct fb_error error;
+    tracer_add_work(server->tracer, "tick", NULL, clock_ns(CLOCK_MONOTONIC) - began);
+    if (!tracer_check(server->tracer, &error))
+        log_write(server->log, LOG_ERROR, "%s", error.message);
+}
+
 /* Between ticks the loop reads input and answers it at once, and adopts maps as they arrive. Before
  * it waits again, the net sends whatever the tick or the input gave it. */
 static void on_tick(uv_timer_t *ticker)
@@ -79,15 +144,19 @@ static void on_tick(uv_timer_t *ticker)
     if (server->before_tick)
         server->before_tick(server, server->context);
 
+    int64_t began = server->tracer ? clock_ns(CLOCK_MONOTONIC) : 0;
     struct fb_time now = fb_time_now();
     account_for_last_tick(server, now);
     renew_budget(server);
+    follow_cgroup(server, now);
     net_catch_up(server->net);         /* What the last tick had no time to send goes out. */
     game_tick(server->game, now);      /* Players step, and their waiting commands run. */
     fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
     game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
     net_tick(server->net);             /* Graphical clients are told what has changed. */
     schedule_tick(server);
+    if (server->tracer)
+        trace_tick(server, began);
 }
 
 static void on_wake(uv_poll_t *waker, int status UNUSED, int events UNUSED)
@@ -170,7 +239,7 @@ static struct game_settings game_settings_of(const struct server *server,
 
 static bool same_heap(const struct config *a, const struct config *b)
 {
-    return a->backend == b->backend && a->heap.reserve == b->heap.reserve &&
+    return strcmp(a->backend->name, b->backend->name) == 0 && a->heap.reserve == b->heap.reserve &&
            a->heap.block_size == b->heap.block_size && a->heap.batch == b->heap.batch &&
            a->heap.high == b->heap.high;
 }
@@ -192,7 +261,7 @@ static bool apply_config(struct server *server, const struct config *next, struc
         restart_tick(server);
     struct game_settings settings = game_settings_of(server, next);
     game_configure(server->game, &settings);
-    fb_world_set_policy(server->world, &next->policy);
+    apply_policy(server);
     limit_connections(server);
     return true;
 }
@@ -343,8 +412,9 @@ static void on_work_done(void *context, enum fb_work work, const struct fb_site 
         [FB_WORK_SWAP] = LAG_SWAPPING,      [FB_WORK_RECLAIM] = LAG_RECLAIMING,
         [FB_WORK_CAPTURE] = LAG_CHECKPOINT,
     };
-    lag_note(&((struct server *)context)->lag, phases[work], site ? fb_site_path(site) : NULL,
-             nanoseconds);
+    struct server *server = context;
+    tracer_add_spent(server->tracer, work, site, nanoseconds);
+    lag_note(&server->lag, phases[work], site ? fb_site_path(site) : NULL, nanoseconds);
 }
 
 static bool save_players(void *context)
@@ -445,7 +515,7 @@ static bool open_net(struct server *server, struct fb_error *error)
 
     log_write(server->log, LOG_INFO, "serving %s with the %s backend; the state is in %s",
               fb_folder_maps(server->folder), config->backend->name, config->state);
-    if (strstr(fb_calloc_provider(), "jemalloc"))
+    if (strstr(fb_calloc_provider(), "malloc"))
         log_write(server->log, LOG_WARNING,
                   "calloc() comes from %s, so the calloc backend is not glibc's",
                   fb_calloc_provider());
@@ -491,7 +561,7 @@ static void catch_signals(struct server *server)
 }
 
 struct server *server_open(const struct config *config, const struct config_source *source,
-                           struct log *log, struct fb_error *error)
+                           struct tracer_files traces, struct log *log, struct fb_error *error)
 {
     struct server *server = calloc(1, sizeof *server);
     if (!server || uv_loop_init(&server->loop) != 0) {
@@ -510,11 +580,17 @@ struct server *server_open(const struct config *config, const struct config_sour
     catch_signals(server);
 
     /* The world's identity is checked again at the end, because its animations and pictures are
-     * read after open_world() has checked it. */
+     * read after open_world() has checked it. The tracer replaces its files, so it waits until the
+     * server is sure to start. */
     if (open_waker(server, error) && open_world(server, error) && open_game(server, error) &&
         open_net(server, error) && open_web(server, error) &&
-        config_check_same_world(&server->config, error) && share_out_files(server, error))
+        config_check_same_world(&server->config, error) &&
+        tracer_open(&server->tracer, server->world, traces, config->state, error) &&
+        share_out_files(server, error)) {
+        server->resident_at_start = system_resident_bytes();
+        apply_policy(server);
         return server;
+    }
 
     struct fb_error ignored;
     server_close(server, &ignored);
@@ -560,6 +636,9 @@ bool server_close(struct server *server, struct fb_error *error)
                   error->message);
     else if (server->tick_due)
         log_write(server->log, LOG_INFO, "stopped; everything is saved");
+    struct fb_error cause;
+    if (!tracer_close(server->tracer, &cause))
+        log_write(server->log, LOG_ERROR, "%s", cause.message);
     game_free(server->game);
     fb_animations_free(server->animations);
     fb_folder_close(server->folder);

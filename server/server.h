@@ -7,6 +7,7 @@
 
 #include <firebreak/error.h>
 
+#include "server/base/tracer.h"
 #include "server/config/config.h"
 #include "server/game.h"
 #include "server/net/connection.h"
@@ -30,6 +31,11 @@ struct server {
     size_t file_limit;
     size_t own_files; /* How many files were open before any connection. */
 
+    size_t resident_at_start;
+    size_t memory_limit; /* The cgroup's, while swap.max_memory follows it. Otherwise 0. */
+    int64_t cgroup_due;  /* When it is next read. */
+
+    struct tracer *tracer; /* NULL unless --record or --trace was given. */
     struct lag lag;
     int64_t busy_at_tick; /* What server_busy_ns() was when the tick began. */
 
@@ -46,10 +52,10 @@ struct server {
     void *context;
 };
 
-/* `config` is copied. `source` and `log` must outlive the server. Returns NULL on failure, with
- * FB_INVALID if the config is to blame. */
+/* `config` is copied. `source`, `log` and the paths in `traces` must outlive the server. Returns
+ * NULL on failure, with FB_INVALID if the config is to blame. */
 struct server *server_open(const struct config *config, const struct config_source *source,
-                           struct log *log, struct fb_error *error);
+                           struct tracer_files traces, struct log *log, struct fb_error *error);
 
 /* Serves until server_stop(), SIGINT, SIGTERM or an operator's `shutdown`. */
 void server_run(struct server *server);

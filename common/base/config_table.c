@@ -10,9 +10,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* -------------------------------------------------------------------------------------------------
- * Reading one value: a number with its unit, or the name of a backend. */
+ * Reading one value: a number with its unit, a path, or the name of a backend. */
 
 struct unit {
     const char *name;
@@ -154,32 +155,31 @@ bool fbi_config_parse_number(const struct config_rule *rule, const char *text, v
     return true;
 }
 
-bool fbi_config_parse_backend(const char *text, backend_lister *backend_at,
-                              const struct fb_registry *registry, const struct fb_backend **value,
-                              struct fb_error *error)
+bool fbi_config_names_library(const char *text)
 {
-    struct suggestion suggestion = {.wanted = text};
-    struct fb_buffer choices = {0};
-    const struct fb_backend *backend;
-    *value = NULL;
-    for (size_t i = 0; (backend = backend_at(registry, i)); i++) {
-        /* A host's backend may differ from another only in case, and then the case decides. */
-        if (*value ? strcmp(backend->name, text) == 0 : strcasecmp(backend->name, text) == 0)
-            *value = backend;
-        fbi_suggestion_consider(&suggestion, backend->name);
-        fb_buffer_printf(&choices, "%s%s", i > 0 ? ", " : "", backend->name);
-    }
-    if (!*value && strcasecmp(text, "jemalloc") == 0)
-        fb_fail(error, FB_INVALID, "this program was built without jemalloc. The choices are %s",
-                fb_buffer_text(&choices));
-    else if (!*value && suggestion.distance > 1)
-        fb_fail(error, FB_INVALID, "unknown backend `%s`. The choices are %s", text,
-                fb_buffer_text(&choices));
-    else if (!*value)
-        fb_fail(error, FB_INVALID, "unknown backend `%s`; did you mean `%s`? The choices are %s",
-                text, suggestion.best, fb_buffer_text(&choices));
-    fb_buffer_free(&choices);
-    return *value != NULL;
+    const char *suffix = strstr(text, ".so");
+    return strchr(text, '/') || (suffix && (!suffix[3] || suffix[3] == '.'));
+}
+
+bool fbi_config_resolve_path(const char *text, const char *file, char path[PATH_MAX],
+                             struct fb_error *error)
+{
+    const char *slash = file && text[0] != '/' ? strrchr(file, '/') : NULL;
+    memset(path, 0, PATH_MAX);
+    return snprintf(path, PATH_MAX, "%.*s%s", slash ? (int)(slash - file) + 1 : 0,
+                    slash ? file : "", text) < PATH_MAX ||
+           fb_fail(error, FB_INVALID, "the path is too long");
+}
+
+bool fbi_config_resolve_backend(const char *text, const char *file, char name[PATH_MAX],
+                                struct fb_error *error)
+{
+    char path[PATH_MAX];
+    if (!fbi_config_resolve_path(text, file, path, error))
+        return false;
+    bool is_file = fbi_config_names_library(text) && (strchr(text, '/') || access(path, F_OK) == 0);
+    return fbi_config_resolve_path(is_file ? path : text,
+                                   is_file && !strchr(path, '/') ? "./" : NULL, name, error);
 }
 
 /* -------------------------------------------------------------------------------------------------

@@ -11,6 +11,8 @@
 #include "common/base/util.h"
 #include "common/base/yaml.h"
 
+#include <limits.h>
+
 /* -------------------------------------------------------------------------------------------------
  * Values. */
 
@@ -21,6 +23,7 @@ enum config_type {
     CONFIG_SQUARE,   /* int, or -1 for `off` */
     CONFIG_DURATION, /* int64_t milliseconds, or FB_NEVER for `off` */
     CONFIG_BYTES,    /* size_t, or 0 for `off` */
+    CONFIG_MEMORY,   /* size_t: like CONFIG_BYTES, or AUTO_MEMORY for `auto` */
     CONFIG_COUNT,    /* size_t, or 0 for `off` */
     CONFIG_BLOCKS,   /* unsigned */
     CONFIG_SWITCH,   /* bool */
@@ -46,13 +49,19 @@ bool fbi_config_is_off(const char *text);
 bool fbi_config_parse_number(const struct config_rule *rule, const char *text, void *value,
                              struct fb_error *error);
 
-/* Callers pass fb_registry_at(), which common/base/ may not call by name because common/memory/
- * defines it. */
-typedef const struct fb_backend *backend_lister(const struct fb_registry *registry, size_t index);
+/* A relative path is taken from the folder of `file`, unless that is NULL. All of `path` is
+ * written, so that two can be compared as bytes. */
+bool fbi_config_resolve_path(const char *text, const char *file, char path[PATH_MAX],
+                             struct fb_error *error);
 
-bool fbi_config_parse_backend(const char *text, backend_lister *backend_at,
-                              const struct fb_registry *registry, const struct fb_backend **value,
-                              struct fb_error *error);
+/* Whether a backend's name is that of a library's file: it has a `/`, or ends as `libx.so.2` does.
+ */
+bool fbi_config_names_library(const char *text);
+
+/* Sets `name` to what fb_registry_find() should be given for `text`. A library's path is resolved.
+ * A bare file name that is not beside `file` is left for the dynamic linker to search for. */
+bool fbi_config_resolve_backend(const char *text, const char *file, char name[PATH_MAX],
+                                struct fb_error *error);
 
 /* -------------------------------------------------------------------------------------------------
  * Tables of keys. */

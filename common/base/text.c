@@ -57,6 +57,8 @@ struct short_text fbi_short_text(const char *pattern, ...)
 
 struct short_text fbi_text_bytes(size_t bytes)
 {
+    if (bytes == SIZE_MAX)
+        return fbi_short_text("unknown");
     if (bytes < KIB)
         return fbi_short_text("%zu B", bytes);
     if (bytes < MIB)

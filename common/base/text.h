@@ -25,7 +25,7 @@ struct short_text {
 };
 
 struct short_text fbi_short_text(const char *pattern, ...) FB_PRINTF(1, 2);
-struct short_text fbi_text_bytes(size_t bytes);            /* "1.5 MiB" */
+struct short_text fbi_text_bytes(size_t bytes); /* "1.5 MiB", or "unknown" for SIZE_MAX */
 struct short_text fbi_text_duration(int64_t milliseconds); /* "2m05s", or "-" for INT64_MAX */
 
 #endif

@@ -545,11 +545,22 @@ void fbi_load_job_run(struct job *base, unsigned worker)
     job->load.context.error = &error;
     job->load.context.uncompiled = &job->uncompiled;
 
+    /* An observer is told of this load's phases alone, and the host's profile sums many loads. */
+    struct fb_load_profile own = {0}, *shared = job->load.context.profile;
+    if (job->observer->worked)
+        job->load.context.profile = &own;
+
     int64_t start = clock_ns(CLOCK_MONOTONIC);
     profile_enter(job->load.context.profile, FB_PHASE_OPEN);
     bool loaded = fbi_load(&job->load);
     profile_stop(job->load.context.profile);
     job->nanoseconds = clock_ns(CLOCK_MONOTONIC) - start;
+    job->load.context.profile = shared;
+    for (size_t i = 0; shared && i < FB_PHASES; i++) {
+        shared->phases[i].nanoseconds += own.phases[i].nanoseconds;
+        shared->phases[i].page_faults += own.phases[i].page_faults;
+    }
+    observe_work(job->observer, "load", job->load.path, start, own.phases);
     if (!loaded)
         job->failure = strdup(error.message);
 }
@@ -557,7 +568,9 @@ void fbi_load_job_run(struct job *base, unsigned worker)
 void fbi_load_job_free(struct job *base, unsigned worker UNUSED)
 {
     struct load_job *job = CONTAINER_OF(base, struct load_job, job);
+    int64_t began = observe_start(job->observer);
     fbi_map_free(job->load.map);
+    observe_work(job->observer, "free", NULL, began, NULL);
     fbi_checkpoint_clear(&job->load.changes);
     fb_buffer_free(&job->warnings);
     fb_buffer_free(&job->uncompiled);

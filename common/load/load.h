@@ -97,6 +97,7 @@ struct load_job {
     bool stored;                      /* The store may have squares of the map. */
     const struct worker_tools *tools; /* One for each worker. */
     const struct fb_world_hooks *hooks;
+    const struct fb_observer *observer;
     struct load load; /* The worker adds its own store, reader, warnings and error. */
 
     /* The worker sets these. */

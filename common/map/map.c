@@ -222,6 +222,11 @@ uint16_t *fb_map_notes(struct fb_map *map)
     return whole->notes;
 }
 
+const char *fb_map_header(const struct fb_map *map)
+{
+    return map_of(map)->header;
+}
+
 size_t fb_map_bytes(const struct fb_map *map)
 {
     return map_of(map)->size + map_of(map)->kind_bytes +

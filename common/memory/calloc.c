@@ -117,9 +117,15 @@ static void destroy(void *opaque)
 }
 
 /* These figures are left out of `measure` because they are slow: mallinfo2() locks each arena and
- * walks its free lists. */
+ * walks its free lists. It knows nothing of an allocator that has been preloaded. */
 static void inspect(void *state UNUSED, struct fb_heap_stats *stats, struct fb_buffer *details)
 {
+    if (strcmp(fb_calloc_provider(), LIBC_SO) != 0) {
+        if (details)
+            fb_buffer_printf(details, "  calloc() comes from %s, and not from glibc.\n",
+                             fb_calloc_provider());
+        return;
+    }
     struct mallinfo2 info = mallinfo2();
     stats->held_bytes = MAX(stats->live_bytes, info.arena + info.hblkhd);
     stats->wasted_bytes = info.fordblks;

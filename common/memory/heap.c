@@ -57,114 +57,6 @@ struct fb_heap {
 };
 
 /* -------------------------------------------------------------------------------------------------
- * The backends by name, and the default settings. */
-
-static const struct fb_backend *const built_in[] = {
-    &fbi_pool_backend,
-    &fbi_calloc_backend,
-#ifdef HAVE_JEMALLOC
-    &fbi_jemalloc_backend,
-#endif
-};
-
-const struct fb_backend *fb_registry_at(const struct fb_registry *registry, size_t index)
-{
-    if (index < COUNT_OF(built_in))
-        return built_in[index];
-    index -= COUNT_OF(built_in);
-    return index < registry->count ? registry->added[index] : NULL;
-}
-
-static const struct fb_backend *find_backend(const struct fb_registry *registry, const char *name)
-{
-    const struct fb_backend *backend;
-    for (size_t i = 0; (backend = fb_registry_at(registry, i)); i++)
-        if (name && strcmp(backend->name, name) == 0)
-            break;
-    return backend;
-}
-
-static void list_choices(const struct fb_registry *registry, struct fb_buffer *out)
-{
-    const struct fb_backend *backend;
-    for (size_t i = 0; (backend = fb_registry_at(registry, i)); i++)
-        fb_buffer_printf(out, "%s%s", i > 0 ? ", " : "", backend->name);
-}
-
-const struct fb_backend *fb_registry_find(const struct fb_registry *registry, const char *name,
-                                          struct fb_error *error)
-{
-    const struct fb_backend *backend = find_backend(registry, name);
-    if (backend)
-        return backend;
-
-    struct fb_buffer choices = {0};
-    list_choices(registry, &choices);
-    fb_fail(error, FB_NOT_FOUND, "there is no backend `%s`; the choices are %s", name ? name : "",
-            fb_buffer_text(&choices));
-    fb_buffer_free(&choices);
-    return NULL;
-}
-
-bool fbi_backend_check(const struct fb_backend *backend, struct fb_error *error)
-{
-    if (backend)
-        return (backend->alloc && backend->free) ||
-               fb_fail(error, FB_INVALID, "a backend needs `alloc` and `free`");
-
-    struct fb_buffer choices = {0};
-    list_choices(&(struct fb_registry){0}, &choices);
-    fb_fail(error, FB_INVALID,
-            "no backend was given; is its name misspelt? The built-in ones are %s",
-            fb_buffer_text(&choices));
-    fb_buffer_free(&choices);
-    return false;
-}
-
-bool fb_registry_add(struct fb_registry *registry, const struct fb_backend *backend,
-                     struct fb_error *error)
-{
-    if (!fbi_backend_check(backend, error))
-        return false;
-    if (!backend->name || !*backend->name)
-        return fb_fail(error, FB_INVALID, "a backend needs a name");
-    if (find_backend(registry, backend->name))
-        return fb_fail(error, FB_INVALID, "there is already a backend `%s`", backend->name);
-    if (registry->count == FB_MAX_REGISTERED)
-        return fb_fail(error, FB_INVALID, "at most %d backends can be added", FB_MAX_REGISTERED);
-    registry->added[registry->count++] = backend;
-    return true;
-}
-
-size_t fb_backend_count(void)
-{
-    return COUNT_OF(built_in);
-}
-
-const struct fb_backend *fb_backend_at(size_t index)
-{
-    return fb_registry_at(&(struct fb_registry){0}, index);
-}
-
-const struct fb_backend *fb_backend_find(const char *name)
-{
-    return find_backend(&(struct fb_registry){0}, name);
-}
-
-struct fb_heap_options fb_heap_defaults(void)
-{
-    /* docs/performance.md has the measurements behind these. */
-    return (struct fb_heap_options){
-        .reserve = 3 * MIB, .block_size = 16 * KIB, .batch = 8, .high = 64};
-}
-
-struct fb_allocator_settings fb_allocator_defaults(void)
-{
-    return (struct fb_allocator_settings){
-        .backend = fb_backend_at(0), .heap = fb_heap_defaults(), .release_after = 10000};
-}
-
-/* -------------------------------------------------------------------------------------------------
  * Making and destroying heaps and groups. */
 
 static void destroy_backend(struct fb_heap *heap)
@@ -177,7 +69,7 @@ static bool create_backend(struct fb_heap *heap, const struct fb_heap_options *o
                            struct fb_error *error)
 {
     const struct fb_backend *backend = heap->backend;
-    if (backend->create && !backend->create(&heap->state, options, error))
+    if (!fbi_backend_create(backend, &heap->state, options, error))
         return false;
 
     heap->alloc = backend->alloc;
@@ -567,7 +459,7 @@ struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
     fb_heap_note_peak(heap);
     stats.allocations = total_count(heap, ALLOCATED);
     stats.peak_bytes = MAX(stats.live_bytes, heap->peak_bytes);
-    stats.held_bytes = stats.live_bytes;
+    stats.held_bytes = stats.wasted_bytes = FB_UNKNOWN_BYTES;
     if (heap->backend->measure)
         heap->backend->measure(heap->state, &stats);
     return stats;
@@ -594,8 +486,9 @@ struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *det
     return stats;
 }
 
-/* glibc and jemalloc report what they hold for the whole process, so all heaps on one of those
- * backends share the figures for held and wasted bytes. Only the first such heap shows them.
+/* Only the pool and a host's backends count for one heap. The others report what they hold for the
+ * whole process, so all heaps on one of those share the figures for held and wasted bytes. Only the
+ * first such heap shows them.
  *
  * This corrects `stats`, the figures of `heaps[index]`. If an earlier heap shows the shared
  * figures, it sets both to 0 and returns false. Otherwise it sets `*live` to the live bytes of all
@@ -604,13 +497,13 @@ static bool share_figures(struct fb_heap *const *heaps, size_t count, size_t ind
                           struct fb_heap_stats *stats, size_t *live)
 {
     const struct fb_backend *backend = fb_heap_backend(heaps[index]);
-    bool is_jemalloc = backend == fb_backend_find("jemalloc");
+    bool is_calloc = backend == &fbi_calloc_backend;
     *live = stats->live_bytes;
-    if (!is_jemalloc && backend != &fbi_calloc_backend)
+    if (!is_calloc && !fbi_backend_is_library(backend) && backend != fb_backend_find("jemalloc"))
         return true;
 
     for (size_t i = 0; i < count; i++) {
-        if (i == index || fb_heap_backend(heaps[i]) != backend)
+        if (i == index || !fbi_backends_match(fb_heap_backend(heaps[i]), backend))
             continue;
         if (i < index) {
             stats->held_bytes = stats->wasted_bytes = 0;
@@ -619,9 +512,9 @@ static bool share_figures(struct fb_heap *const *heaps, size_t count, size_t ind
         *live += fb_heap_measure(heaps[i]).live_bytes;
     }
 
-    /* jemalloc.c counts as waste all active bytes but this heap's, which includes the other heaps'
-     * live bytes. */
-    if (is_jemalloc)
+    /* All but calloc count as waste every active byte that is not this heap's, which includes the
+     * other heaps' live bytes. */
+    if (!is_calloc && stats->wasted_bytes != FB_UNKNOWN_BYTES)
         stats->wasted_bytes -= MIN(stats->wasted_bytes, *live - stats->live_bytes);
     stats->held_bytes = MAX(stats->held_bytes, *live);
     return true;
@@ -637,8 +530,8 @@ struct fb_heap_stats fb_heap_measure_all(struct fb_heap *const *heaps, size_t co
         total.live_count += stats.live_count;
         total.live_bytes += stats.live_bytes;
         total.peak_bytes += stats.peak_bytes;
-        total.wasted_bytes += stats.wasted_bytes;
-        total.held_bytes += stats.held_bytes;
+        total.wasted_bytes = add_known(total.wasted_bytes, stats.wasted_bytes);
+        total.held_bytes = add_known(total.held_bytes, stats.held_bytes);
         total.cache_hits += stats.cache_hits;
         total.cache_refills += stats.cache_refills;
         total.cache_flushes += stats.cache_flushes;
@@ -680,8 +573,11 @@ static struct short_text percentage(double part, double whole)
 
 static void list_heaps(const struct report *out, struct fb_heap *const *heaps, size_t count)
 {
-    say(out, TITLE, "%-9s %-9s %11s %10s %10s %10s %13s", "heap", "state", "allocations", "live",
-        "peak", "held", "fragmentation");
+    int width = 9;
+    for (size_t i = 0; i < count; i++)
+        width = MAX(width, (int)strlen(basename(fb_heap_backend(heaps[i])->name)));
+    say(out, TITLE, "%-*s %-9s %11s %10s %10s %10s %13s", width, "heap", "state", "allocations",
+        "live", "peak", "held", "fragmentation");
     for (size_t i = 0; i < count; i++) {
         struct fb_heap *heap = heaps[i];
         struct fb_heap_stats stats = fb_heap_inspect(heap, NULL);
@@ -690,11 +586,14 @@ static void list_heaps(const struct report *out, struct fb_heap *const *heaps, s
         if (share_figures(heaps, count, i, &stats, &live)) {
             held = fbi_text_bytes(stats.held_bytes);
             fragmentation =
-                percentage((double)stats.wasted_bytes, (double)(stats.wasted_bytes + live));
+                stats.wasted_bytes == FB_UNKNOWN_BYTES
+                    ? fbi_short_text("unknown")
+                    : percentage((double)stats.wasted_bytes, (double)(stats.wasted_bytes + live));
         }
-        say(out, PLAIN, "%-9s %-9s %11zu %10s %10s %10s %13s", fb_heap_backend(heap)->name,
-            state_of(i), stats.live_count, fbi_text_bytes(stats.live_bytes).text,
-            fbi_text_bytes(stats.peak_bytes).text, held.text, fragmentation.text);
+        say(out, PLAIN, "%-*s %-9s %11zu %10s %10s %10s %13s", width,
+            basename(fb_heap_backend(heap)->name), state_of(i), stats.live_count,
+            fbi_text_bytes(stats.live_bytes).text, fbi_text_bytes(stats.peak_bytes).text, held.text,
+            fragmentation.text);
     }
 }
 

@@ -143,15 +143,39 @@ static inline void *per_thread_mine(struct per_thread *set)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * The backends, which pool.c, calloc.c and jemalloc.c define, and heap.c lists. */
+ * The backends, which pool.c, calloc.c, jemalloc.c and library.c define, and backends.c lists. */
 
 extern const struct fb_backend fbi_pool_backend;
 extern const struct fb_backend fbi_calloc_backend;
 extern const struct fb_backend fbi_jemalloc_backend;
+extern const struct fb_backend fbi_mimalloc_backend;
+extern const struct fb_backend fbi_tcmalloc_backend;
 
 /* Fails on NULL, which is what fb_backend_find() gives for a misspelt name, and on a backend that
  * lacks `alloc` or `free`. */
 bool fbi_backend_check(const struct fb_backend *backend, struct fb_error *error);
+
+/* Makes the backend's state for one heap, as its `create` would. */
+bool fbi_backend_create(const struct fb_backend *backend, void **state,
+                        const struct fb_heap_options *options, struct fb_error *error);
+
+/* Whether both are the same allocator. A library's path gives a new backend each time. */
+bool fbi_backends_match(const struct fb_backend *a, const struct fb_backend *b);
+
+/* Whether it is opened at run time. */
+bool fbi_backend_is_library(const struct fb_backend *backend);
+
+/* Fails, with the cause, unless the library of such a backend can be opened and used. */
+bool fbi_library_check(const struct fb_backend *backend, struct fb_error *error);
+
+/* A backend for the library at `path`, which is never freed, or NULL if it fails that check. */
+const struct fb_backend *fbi_library_at(const char *path, struct fb_error *error);
+
+/* The sum of two figures, either of which may be FB_UNKNOWN_BYTES. */
+static inline size_t add_known(size_t a, size_t b)
+{
+    return a == FB_UNKNOWN_BYTES || b == FB_UNKNOWN_BYTES ? FB_UNKNOWN_BYTES : a + b;
+}
 
 /* -------------------------------------------------------------------------------------------------
  * guard.c: making a backend's allocations visible to ASan and Valgrind. */

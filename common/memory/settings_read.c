@@ -30,9 +30,12 @@ static bool parse(const struct config_reader *reader, const struct config_rule *
                   const char *text, void *value, struct fb_error *cause)
 {
     const struct host_reader *host = CONTAINER_OF(reader, const struct host_reader, reader);
-    return rule->type == CONFIG_BACKEND
-               ? fbi_config_parse_backend(text, fb_registry_at, host->registry, value, cause)
-               : fbi_config_parse_number(rule, text, value, cause);
+    if (rule->type != CONFIG_BACKEND)
+        return fbi_config_parse_number(rule, text, value, cause);
+    char name[PATH_MAX];
+    const struct fb_backend **backend = value;
+    return fbi_config_resolve_backend(text, reader->where, name, cause) &&
+           (*backend = fb_registry_find(host->registry, name, cause));
 }
 
 static size_t edits_between(const char *a, const char *b)

@@ -682,7 +682,7 @@ static bool use_pool(struct slab *slab, size_t reserve, struct fb_error *error)
 static bool use_heap(struct slab *slab, const struct fb_backend *backend,
                      const struct fb_heap_options *options, struct fb_error *error)
 {
-    if (slab->current && fb_heap_backend(slab->current->heap) == backend)
+    if (slab->current && fbi_backends_match(fb_heap_backend(slab->current->heap), backend))
         return true;
     struct slab_heap *heap = calloc(1, sizeof *heap);
     if (!heap)
@@ -714,7 +714,8 @@ bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings 
         return false;
 
     /* After a change of backend, the old one's reserve should be released. */
-    whole->has_returned |= whole->settings.backend && whole->settings.backend != settings->backend;
+    whole->has_returned |=
+        whole->settings.backend && !fbi_backends_match(whole->settings.backend, settings->backend);
     whole->settings = *settings;
     return true;
 }
@@ -835,8 +836,9 @@ struct fb_slab_stats fb_slab_measure(struct fb_slab *slab)
         .held_bytes = whole->pool ? whole->pool->resident_bytes : 0,
     };
     for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
-        stats.held_bytes +=
-            fb_heap_measure(heap->heap).held_bytes + heap->objects.capacity * sizeof(void *);
+        stats.held_bytes =
+            add_known(add_known(stats.held_bytes, heap->objects.capacity * sizeof(void *)),
+                      fb_heap_measure(heap->heap).held_bytes);
     return stats;
 }
 

@@ -19,6 +19,8 @@ enum { WRITES_PER_PRUNING = 1000 };
 static void run_job(struct job *base, unsigned worker UNUSED)
 {
     struct compile_job *job = CONTAINER_OF(base, struct compile_job, job);
+    const struct fb_observer *observer =
+        &CONTAINER_OF(job, struct fb_world, compiling.job)->observer;
 
     /* If the operator has moved the state folder away, writing the cache would make a new folder in
      * its place, and the real one could not be moved back. */
@@ -28,7 +30,9 @@ static void run_job(struct job *base, unsigned worker UNUSED)
     unsigned written = 0;
     job->failed = !compiler;
     for (size_t at = 0; !job->failed && at < job->paths.length;) {
+        int64_t began = observe_start(observer);
         enum fb_compiled outcome = fb_compiler_compile(compiler, job->paths.data + at, &job->error);
+        observe_work(observer, "compile", job->paths.data + at, began, NULL);
         job->failed = outcome == FB_COMPILED_UNWRITABLE;
         written += outcome == FB_COMPILED_NOW;
         at += strlen(job->paths.data + at) + 1;

@@ -22,10 +22,13 @@ size_t fb_world_heaps(const struct fb_world *world, struct fb_heap *heaps[FB_MAX
     return world->heaps.count;
 }
 
-/* This runs on every worker in turn, because glibc and jemalloc keep memory per thread. */
+/* This runs on every worker in turn, because all but the pool keep memory per thread. */
 static void run_job(struct job *base, unsigned worker)
 {
     const struct heap_job *job = CONTAINER_OF(base, struct heap_job, job);
+    const struct fb_observer *observer =
+        &CONTAINER_OF(base, struct fb_world, heaps.job.job)->observer;
+    int64_t began = observe_start(observer);
     for (size_t i = 0; i < job->release_count; i++)
         fb_heap_release(job->release[i]);
     if (job->warm)
@@ -34,6 +37,7 @@ static void run_job(struct job *base, unsigned worker)
         fb_heap_release(job->destroy);
     if (worker == WORKER_COUNT - 1)
         fb_heap_destroy(job->destroy);
+    observe_work(observer, "tend heaps", NULL, began, NULL);
 }
 
 static void finish_job(struct job *job)

@@ -593,6 +593,9 @@ static void run_commit(struct job *base, unsigned worker UNUSED)
 {
     struct commit_job *job = CONTAINER_OF(base, struct commit_job, job);
     const struct fb_warning_sink notices = {keep_notice, job};
+    const struct fb_observer *observer =
+        &CONTAINER_OF(job, struct fb_world, saving.commit)->observer;
+    int64_t began = observe_start(observer);
     *job->notice = '\0';
     job->had_changes = job->checkpoint.changes.count > 0;
     job->succeeded = fbi_store_check_files(job->store, &notices, &job->error);
@@ -604,6 +607,7 @@ static void run_commit(struct job *base, unsigned worker UNUSED)
         fbi_store_empty_log(job->store);
     if (job->succeeded)
         fbi_checkpoint_clear(&job->checkpoint);
+    observe_work(observer, "commit checkpoint", NULL, began, NULL);
 }
 
 /* -------------------------------------------------------------------------------------------------

@@ -365,6 +365,7 @@ static void start_load(struct fb_site *site, enum lane lane)
         .speculative = lane == LANE_SPECULATIVE,
         .tools = world->tools,
         .hooks = &world->hooks,
+        .observer = &world->observer,
         .load = {.folder = world->folder,
                  .treasures = world->folder->treasures,
                  .path = site->path,
@@ -395,6 +396,25 @@ void fb_world_profile_loads(struct fb_world *world, struct fb_load_profile *prof
 /* The most prefetches that may be queued or running. Past this the workers are behind, and the
  * player would have moved on before another one ran. */
 enum { MAX_PREFETCHING = 64 };
+
+const char *fb_request_name(enum fb_request request)
+{
+    static const char *const names[FB_REQUESTS] = {"hold", "release", "prefetch"};
+    return names[request];
+}
+
+void fb_world_observe(struct fb_world *world, const struct fb_observer *observer)
+{
+    fb_world_settle(world);
+    world->observer = *observer;
+}
+
+static void observe_request(const struct fb_site *site, enum fb_request request)
+{
+    const struct fb_observer *observer = &site->world->observer;
+    if (UNLIKELY(observer->requested))
+        observer->requested(observer->context, request, site);
+}
 
 static bool exceeds(size_t amount, size_t limit)
 {
@@ -428,6 +448,7 @@ static bool is_full(const struct fb_world *world)
 static void note_first_hold(struct fb_site *site)
 {
     struct fb_world_stats *stats = &site->world->stats;
+    observe_request(site, FB_REQUEST_HOLD);
     if (state_is_usable(site->state))
         stats->prefetch_hits += site->prefetched;
     else
@@ -460,6 +481,7 @@ void fb_site_release(struct fb_site *site)
     assert(site->holds > 0);
     if (--site->holds > 0)
         return;
+    observe_request(site, FB_REQUEST_RELEASE);
     if (site->group)
         site->group->held--;
     requeue(site);
@@ -470,6 +492,7 @@ void fb_site_release(struct fb_site *site)
 void fb_site_prefetch(struct fb_site *site)
 {
     struct fb_world *world = site->world;
+    observe_request(site, FB_REQUEST_PREFETCH);
     if (site->state != FB_SITE_ABSENT || site->lifetime == FB_LIFETIME_GONE ||
         world->now.monotonic < site->not_before || world->prefetching == MAX_PREFETCHING ||
         is_full(world))

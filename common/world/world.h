@@ -218,6 +218,7 @@ struct fb_world {
     const struct fb_folder *folder;
     struct fb_policy policy;
     struct fb_world_hooks hooks;
+    struct fb_observer observer; /* Jobs read it, so it changes only while there are none. */
     struct fb_world_stats stats;
     struct fb_time now;
     struct {

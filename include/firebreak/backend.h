@@ -26,7 +26,8 @@ struct fb_backend {
     void (*free)(void *state, void *const *memory, size_t count, struct fb_layout layout);
 
     /* The rest may be NULL. Each implements the function of similar name in heap.h. `measure` and
-     * `classes` set only the figures that the heap cannot count itself. */
+     * `classes` set only the figures that the heap cannot count itself. Those that `measure` leaves
+     * alone stay FB_UNKNOWN_BYTES. */
     bool (*create)(void **state, const struct fb_heap_options *options, struct fb_error *error);
     void (*destroy)(void *state);
     struct fb_group *(*open_group)(void *state); /* NULL if memory ran out. */
@@ -39,7 +40,8 @@ struct fb_backend {
 };
 
 /* The built-in backends: pool, calloc, and jemalloc unless the library was built without it.
- * fb_backend_at() and fb_backend_find() return NULL for an index or a name that no backend has. */
+ * fb_backend_at() returns NULL past the last. fb_backend_find() is fb_registry_find() with an empty
+ * registry, and without the error. */
 size_t fb_backend_count(void);
 const struct fb_backend *fb_backend_at(size_t index);
 const struct fb_backend *fb_backend_find(const char *name);
@@ -61,7 +63,16 @@ bool fb_registry_add(struct fb_registry *registry, const struct fb_backend *back
 /* Returns NULL past the end. */
 const struct fb_backend *fb_registry_at(const struct fb_registry *registry, size_t index);
 
-/* Returns NULL if there is none of that name, with an FB_NOT_FOUND that lists the choices. */
+/* Finds a backend of the registry by its name, in any case. Failing that, it opens a shared
+ * library: "mimalloc", "tcmalloc", or any that `name` is the path of. Such a library must have a
+ * calloc() and a free() of its own, which any thread may call. The program's malloc() does not
+ * change.
+ *
+ * A backend lasts as long as the process. Each call with a path makes a new one, which takes a page
+ * of memory; add it to the registry to have later calls find it.
+ *
+ * Returns NULL on failure. An unknown name is FB_NOT_FOUND and lists the choices, as is a library
+ * that cannot be opened. A library that is no allocator is FB_INVALID. */
 const struct fb_backend *fb_registry_find(const struct fb_registry *registry, const char *name,
                                           struct fb_error *error);
 

@@ -49,13 +49,18 @@ struct fb_heap_options {
     unsigned flush_after; /* Blocks freed in a row that flush it early; 0 is batch + high / 2. */
 };
 
+/* A figure that the backend cannot give. */
+#define FB_UNKNOWN_BYTES SIZE_MAX
+
 struct fb_heap_stats {
     uint64_t allocations; /* Since the heap was made. */
     size_t live_count;
-    size_t live_bytes;   /* As asked for. */
-    size_t peak_bytes;   /* The most live bytes that any measurement has seen. */
+    size_t live_bytes; /* As asked for. */
+    size_t peak_bytes; /* The most live bytes that any measurement has seen. */
+
+    /* Each of these two may be FB_UNKNOWN_BYTES. For calloc only fb_heap_inspect() knows them. */
     size_t wasted_bytes; /* Lost to rounding, and free among the live ones: the fragmentation. */
-    size_t held_bytes;   /* Taken from the system. calloc and jemalloc count the whole process. */
+    size_t held_bytes;   /* Taken from the system. All but the pool count the whole process. */
 
     /* The pool's caches of empty blocks. */
     uint64_t cache_hits, cache_refills, cache_flushes;
@@ -118,7 +123,7 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads);
 
 /* Gives unused memory back to the system. It can take milliseconds, so keep it off a thread with a
  * deadline; other threads go on allocating meanwhile. On the pool it also takes back what any
- * thread has cached, even one that is idle or has exited. glibc and jemalloc keep memory per
+ * thread has cached, even one that is idle or has exited. The other allocators keep memory per
  * thread: with them, call it on each thread that frees in bulk. */
 void fb_heap_release(struct fb_heap *heap);
 
@@ -133,8 +138,8 @@ bool fb_heap_is_empty(struct fb_heap *heap);
 struct fb_heap_stats fb_heap_measure(struct fb_heap *heap);
 
 /* The sums of several heaps' figures. Adding up fb_heap_measure() would count what jemalloc holds
- * once for each heap on it; this counts it once. `peak_bytes` is the sum of peaks that may have
- * come at different times. */
+ * once for each heap on it; this counts it once. A sum with an unknown figure is unknown.
+ * `peak_bytes` is the sum of peaks that may have come at different times. */
 struct fb_heap_stats fb_heap_measure_all(struct fb_heap *const *heaps, size_t count);
 
 void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES]);
@@ -146,8 +151,8 @@ struct fb_heap_stats fb_heap_inspect(struct fb_heap *heap, struct fb_buffer *det
 
 /* Gives the text of the server's `memory` command: a table of the heaps, then `summary` unless it
  * is NULL, then each heap's size classes and its allocator's own report. The first heap is shown as
- * in use, and the others as draining. What calloc or jemalloc holds is shown once, for the first
- * heap on it. It costs as much as fb_heap_inspect().
+ * in use, and the others as draining. What an allocator holds for the whole process is shown once,
+ * for the first heap on it. It costs as much as fb_heap_inspect().
  *
  * `write` gets one line at a time, but an allocator's report whole, with no final newline. The text
  * is borrowed for the call. A line is left out if memory runs out. */

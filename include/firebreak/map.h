@@ -51,6 +51,9 @@ static inline struct fb_object *fb_map_top(const struct fb_map *map, int x, int 
  * skip plain items in this way. */
 struct fb_object *fb_map_skip_items(const struct fb_object *object);
 
+/* The lines of the map's header, such as "width 50\n", borrowed from the map. */
+const char *fb_map_header(const struct fb_map *map);
+
 /* What the map and its objects asked of their heaps, without the backend's overhead. */
 size_t fb_map_bytes(const struct fb_map *map);
 

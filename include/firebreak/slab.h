@@ -85,7 +85,7 @@ struct fb_slab_stats {
     uint64_t double_frees;
     size_t live_count;
     size_t peak_count; /* The most that were live or newly freed as a tick ended. */
-    size_t held_bytes; /* Taken from the system. jemalloc counts all that it holds. */
+    size_t held_bytes; /* As in struct fb_heap_stats, so perhaps FB_UNKNOWN_BYTES. */
 };
 
 struct fb_slab_stats fb_slab_measure(struct fb_slab *slab);

@@ -1,6 +1,8 @@
 /* Making and writing JSON with Jansson. */
 #include "server/base/json.h"
 
+#include <firebreak/heap.h>
+
 #include "server/base/text.h"
 
 #include <string.h>
@@ -15,6 +17,11 @@ json_t *json_text(const char *text, enum json_controls controls)
     json_t *string = utf8.failed ? NULL : json_string(fb_buffer_text(&utf8));
     fb_buffer_free(&utf8);
     return string;
+}
+
+json_t *json_bytes(size_t bytes)
+{
+    return bytes == FB_UNKNOWN_BYTES ? json_null() : json_integer((json_int_t)bytes);
 }
 
 static int append_to_buffer(const char *bytes, size_t count, void *buffer)

@@ -14,6 +14,9 @@ enum json_controls {
 /* Returns a new reference, or NULL if memory ran out. Bytes that are not UTF-8 count as Latin-1. */
 json_t *json_text(const char *text, enum json_controls controls);
 
+/* A count of bytes, or null for FB_UNKNOWN_BYTES. Returns as json_text() does. */
+json_t *json_bytes(size_t bytes);
+
 /* Appends `json` as one line, and releases it. A NULL `json` means that memory ran out, and sets
  * `out->failed`. */
 void json_write(json_t *json, struct fb_buffer *out);

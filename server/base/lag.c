@@ -87,3 +87,22 @@ const char *lag_phase_name(enum lag_phase phase)
     };
     return names[phase];
 }
+
+/* From 50 us, which a small compiled map takes to load, up to 5 s, by Prometheus's usual steps. */
+int64_t histogram_bound_ns(size_t bucket)
+{
+    static const int64_t steps[] = {50000, 100000, 250000};
+    int64_t bound = steps[bucket % COUNT_OF(steps)];
+    for (size_t i = 0; i < bucket / COUNT_OF(steps); i++)
+        bound *= 10;
+    return bound;
+}
+
+void histogram_add(struct histogram *histogram, int64_t nanoseconds)
+{
+    size_t bucket = 0;
+    while (bucket + 1 < HISTOGRAM_BUCKETS && nanoseconds > histogram_bound_ns(bucket))
+        bucket++;
+    histogram->counts[bucket]++;
+    histogram->total_ns += nanoseconds;
+}

@@ -1,4 +1,5 @@
-/* lag.h - what recent ticks cost the loop, and what the slow ones spent it on.
+/* lag.h - what recent ticks cost the loop, what the slow ones spent it on, and histograms of other
+ * waits.
  *
  * The loop reports each stretch of work as it ends. The record is plain data, so a copy of it can
  * be read on another thread. */
@@ -71,5 +72,17 @@ struct lag_summary lag_summary(const struct lag *lag);
 const struct slow_tick *lag_slow_tick(const struct lag *lag, size_t index);
 
 const char *lag_phase_name(enum lag_phase phase);
+
+/* Counts of times. A bucket has those above the bound before it, up to its own bound. The last has
+ * no bound. Start from all zeroes. */
+enum { HISTOGRAM_BUCKETS = 17 };
+
+struct histogram {
+    uint64_t counts[HISTOGRAM_BUCKETS];
+    int64_t total_ns;
+};
+
+void histogram_add(struct histogram *histogram, int64_t nanoseconds);
+int64_t histogram_bound_ns(size_t bucket);
 
 #endif

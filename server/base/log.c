@@ -1,32 +1,16 @@
-/* The server's log. Callers append lines to a buffer under a lock, and the log's thread takes the
- * whole buffer and writes it. */
+/* The server's log: making its lines, which a spool writes. */
 #include "server/base/log.h"
 
 #include "common/base/util.h"
-#include "server/base/system.h"
+#include "server/base/spool.h"
 #include "server/base/text.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_BACKLOG = 1024 * 1024,
-    /* The writer lets lines gather this long, so that a burst of them wakes it only once. */
-    GATHER_NS = 2000000,
-    /* How long closing waits for a reader that has stopped reading. */
-    CLOSE_PATIENCE_S = 2,
-};
-
 struct log {
-    int file;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t has_lines, is_idle;
-    struct fb_buffer lines;
-    size_t dropped;
-    bool writing, closing;
+    struct spool *spool;
 };
 
 static void append_line(struct fb_buffer *out, enum log_level level, const char *message)
@@ -38,56 +22,22 @@ static void append_line(struct fb_buffer *out, enum log_level level, const char 
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(date_text, sizeof date_text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &date));
 
-    size_t before = out->length;
     fb_buffer_printf(out, "%s.%03ldZ %s ", date_text, now.tv_nsec / 1000000, levels[level]);
     text_append_safe(out, message, " ");
     fb_buffer_puts(out, "\n");
-    if (out->failed)
-        fb_buffer_truncate(out, before);
 }
 
-static void *write_lines(void *argument)
+static void note_drops(struct fb_buffer *out, size_t count)
 {
-    struct log *log = argument;
-    for (bool closing = false; !closing;) {
-        pthread_mutex_lock(&log->lock);
-        log->writing = false;
-        pthread_cond_signal(&log->is_idle);
-        while (log->lines.length == 0 && !log->closing)
-            pthread_cond_wait(&log->has_lines, &log->lock);
-        struct fb_buffer lines = log->lines;
-        size_t dropped = log->dropped;
-        int file = log->file;
-        closing = log->closing;
-        log->writing = true;
-        log->lines = (struct fb_buffer){0};
-        log->dropped = 0;
-        pthread_mutex_unlock(&log->lock);
-
-        if (dropped > 0) {
-            char message[80];
-            snprintf(message, sizeof message, "%zu lines were dropped, as the log is too slow",
-                     dropped);
-            append_line(&lines, LOG_WARNING, message);
-        }
-        system_write_all(file, lines.data, lines.length);
-        fb_buffer_free(&lines);
-        if (!closing)
-            nanosleep(&(struct timespec){.tv_nsec = GATHER_NS}, NULL);
-    }
-    return NULL;
+    char message[80];
+    snprintf(message, sizeof message, "%zu lines were dropped, as the log is too slow", count);
+    append_line(out, LOG_WARNING, message);
 }
 
 struct log *log_open(int file)
 {
-    struct log *log = calloc(1, sizeof *log);
-    if (!log)
-        return NULL;
-    log->file = file;
-    pthread_mutex_init(&log->lock, NULL);
-    pthread_cond_init(&log->has_lines, NULL);
-    pthread_cond_init(&log->is_idle, NULL);
-    if (system_start_thread(&log->thread, "fb-log", write_lines, log))
+    struct log *log = malloc(sizeof *log);
+    if (log && (log->spool = spool_open(file, (struct spool_options){"fb-log", MIB, note_drops})))
         return log;
     free(log);
     return NULL;
@@ -95,29 +45,13 @@ struct log *log_open(int file)
 
 void log_move(struct log *log, int file)
 {
-    pthread_mutex_lock(&log->lock);
-    while (log->lines.length > 0 || log->writing)
-        pthread_cond_wait(&log->is_idle, &log->lock);
-    log->file = file;
-    pthread_mutex_unlock(&log->lock);
+    spool_move(log->spool, file);
 }
 
 void log_close(struct log *log)
 {
-    if (!log)
-        return;
-    pthread_mutex_lock(&log->lock);
-    log->closing = true;
-    pthread_cond_signal(&log->has_lines);
-    pthread_mutex_unlock(&log->lock);
-
-    /* A stuck writer still uses the log, so it is not freed. The process is about to exit. */
-    struct timespec deadline = {.tv_sec = time(NULL) + CLOSE_PATIENCE_S + 1};
-    if (pthread_timedjoin_np(log->thread, NULL, &deadline) != 0)
-        return;
-    pthread_cond_destroy(&log->is_idle);
-    pthread_cond_destroy(&log->has_lines);
-    pthread_mutex_destroy(&log->lock);
+    if (log)
+        spool_close(log->spool);
     free(log);
 }
 
@@ -129,15 +63,10 @@ void log_write(struct log *log, enum log_level level, const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    pthread_mutex_lock(&log->lock);
-    bool was_empty = log->lines.length == 0;
-    if (log->lines.length < MAX_BACKLOG)
-        append_line(&log->lines, level, message);
-    else
-        log->dropped++;
-    pthread_mutex_unlock(&log->lock);
-    if (was_empty)
-        pthread_cond_signal(&log->has_lines);
+    struct fb_buffer line = {0};
+    append_line(&line, level, message);
+    spool_write(log->spool, &line);
+    fb_buffer_free(&line);
 }
 
 static bool is_first_of_kind(struct warning_digest *digest, const char *code)

@@ -18,7 +18,7 @@ struct cli_option {
 };
 
 /* A script may give `--exclude` once for each folder of a world. */
-enum { CLI_MAX_OPTIONS = 16, CLI_MAX_REPEATS = 256 };
+enum { CLI_MAX_OPTIONS = 24, CLI_MAX_REPEATS = 256 };
 
 /* A parsed command line. It borrows from argv. */
 struct invocation {

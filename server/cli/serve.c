@@ -18,6 +18,12 @@
 #include <unistd.h>
 #include <wchar.h>
 
+static const struct cli_option server_options[] = {
+    {"record", "FILE", "write a trace of the maps that players need, for `bench replay`"},
+    {"trace", "FILE", "write a timeline of ticks, loads, swaps and checkpoints, for Perfetto"},
+    {0},
+};
+
 /* Opens a server, and a log on standard error that the caller closes after the server. */
 static struct server *open_server(const struct invocation *invocation, struct fb_error *error)
 {
@@ -26,7 +32,9 @@ static struct server *open_server(const struct invocation *invocation, struct fb
         fb_fail_memory(error);
         return NULL;
     }
-    struct server *server = server_open(&invocation->config, &invocation->source, log, error);
+    struct tracer_files traces = {cli_text(invocation, "record"), cli_text(invocation, "trace")};
+    struct server *server =
+        server_open(&invocation->config, &invocation->source, traces, log, error);
     if (!server) {
         log_close(log);
         return NULL;
@@ -58,6 +66,7 @@ const struct subcommand serve_command = {
     .description =
         "Runs the server, logging to standard error. SIGINT and SIGTERM save everything and\n"
         "stop it. SIGHUP reads the config again.",
+    .options = server_options,
     .run = serve,
 };
 
@@ -321,5 +330,6 @@ const struct subcommand play_command = {
         "Runs the server, and joins it as an operator who keeps their place and their things\n"
         "from one game to the next. Others can join over telnet meanwhile. `quit` or Ctrl-D\n"
         "saves everything and stops it.",
+    .options = server_options,
     .run = play,
 };

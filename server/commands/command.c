@@ -428,6 +428,17 @@ static void tell_front_end_settled(struct player *player)
     player->has_acted = false;
 }
 
+/* A player may need one map after another before they can go on, and that is one wait. */
+static void time_wait(struct player *player, enum progress progress, int64_t turn_began)
+{
+    if (progress == WHEN_READY && !player->waiting_since) {
+        player->waiting_since = clock_ns(CLOCK_MONOTONIC);
+    } else if (progress != WHEN_READY && player->waiting_since) {
+        histogram_add(&player->game->stats.waits, turn_began - player->waiting_since);
+        player->waiting_since = 0;
+    }
+}
+
 static enum progress run_and_charge(struct player *player)
 {
     struct game *game = player->game;
@@ -435,6 +446,7 @@ static enum progress run_and_charge(struct player *player)
     struct clocks began = budget_begin(&game->budget);
     enum progress progress =
         run_turn(player, budget_is_limited(&game->budget) ? began.wall + TURN_NS : INT64_MAX);
+    time_wait(player, progress, began.wall);
     if (progress != NEXT_TURN)
         tell_front_end_settled(player);
     struct clocks took = budget_end(&game->budget, kind, began);

@@ -27,6 +27,8 @@ void game_status(const struct game *game, struct game_status *status)
         {"players", "Players logged in.", GAUGE, game->stats.players},
         {"objects", "Objects on the maps in memory.", GAUGE, world->objects},
         {"map_bytes", "Bytes that the maps in memory asked for.", GAUGE, world->bytes},
+        {"max_map_bytes", "The limit on those that swap.max_memory sets, or 0.", GAUGE,
+         game->stats.max_map_bytes},
         {"maps_resident", "Maps in memory.", GAUGE, world->maps_resident},
         {"actors", "Monsters, generators and teleporters near players.", GAUGE, game->stats.actors},
         {"chasing", "Monsters that are after a player.", GAUGE, game->stats.chasing},
@@ -59,6 +61,8 @@ void game_status(const struct game *game, struct game_status *status)
     status->backend = fb_heap_backend(fb_world_heap(game->world, 0))->name;
     status->store_failing = world->store_failing;
     status->overdue = overdue;
+    status->loads = game->stats.loads;
+    status->waits = game->stats.waits;
     status->count = COUNT_OF(figures);
     memcpy(status->figures, figures, sizeof figures);
 }

@@ -18,6 +18,7 @@ struct game_status {
     const char *backend;
     bool store_failing;
     struct fb_overdue overdue;
+    struct histogram loads, waits;
     size_t count;
     struct figure figures[32];
 };

@@ -224,6 +224,47 @@ static bool parse_cache(const char *text, const char *file, struct cache_setting
     return value->place != CACHE_AT_PATH || expand_path(text, file, value->path, error);
 }
 
+/* The name goes into the log, the metrics and JSON, which are all UTF-8. */
+static bool is_plain_text(const char *text)
+{
+    struct fb_buffer safe = {0};
+    text_append_safe(&safe, text, " ");
+    bool is_plain = strcmp(fb_buffer_text(&safe), text) == 0;
+    fb_buffer_free(&safe);
+    return is_plain;
+}
+
+static bool parse_backend(const char *text, const char *file, const struct fb_backend **backend,
+                          struct fb_error *error)
+{
+    /* The libraries that have been named by path, so that a reload finds the same backend. */
+    static struct fb_registry opened;
+    char name[PATH_MAX];
+    if (!(strchr(text, '/') && strpbrk(text, "~$")
+              ? expand_path(text, file, name, error)
+              : fbi_config_resolve_backend(text, file, name, error)))
+        return false;
+    if (fbi_config_names_library(name) && !is_plain_text(name))
+        return fb_fail(error, FB_INVALID,
+                       "a library's path must be UTF-8, with no control characters");
+    *backend = fb_registry_find(&opened, name, error);
+    if (*backend && fbi_config_names_library(name))
+        fb_registry_add(&opened, *backend, &(struct fb_error){0});
+    return *backend != NULL;
+}
+
+static bool parse_memory(struct config_rule rule, const char *text, size_t *bytes,
+                         struct fb_error *error)
+{
+    rule.type = CONFIG_BYTES;
+    *bytes = AUTO_MEMORY;
+    if (strcasecmp(text, "auto") == 0)
+        return true;
+    if (is_near(text, "auto"))
+        return fb_fail(error, FB_INVALID, "`%s` is not a size; did you mean `auto`?", text);
+    return fbi_config_parse_number(&rule, text, bytes, error);
+}
+
 bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
                         void *value, struct fb_error *error)
 {
@@ -251,8 +292,9 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
     case CONFIG_ADDRESS:
         return parse_address(text, value, error);
     case CONFIG_BACKEND:
-        return fbi_config_parse_backend(text, fb_registry_at, &(struct fb_registry){0}, value,
-                                        error);
+        return parse_backend(text, file, value, error);
+    case CONFIG_MEMORY:
+        return parse_memory(*rule, text, value, error);
     default:
         return fbi_config_parse_number(rule, text, value, error);
     }
@@ -289,7 +331,7 @@ static const struct config_key keys[] = {
      FIELD(policy.max_objects_low),
      {CONFIG_COUNT, true, 1, LOTS},
      CONFIG_LIVE},
-    {"swap.max_memory", FIELD(policy.max_bytes), {CONFIG_BYTES, true, 1, LOTS}, CONFIG_LIVE},
+    {"swap.max_memory", FIELD(policy.max_bytes), {CONFIG_MEMORY, true, 1, LOTS}, CONFIG_LIVE},
     {"swap.reset", FIELD(policy.reset), {.type = CONFIG_SWITCH}, CONFIG_LIVE},
     {"swap.checkpoint", FIELD(policy.checkpoint), {CONFIG_DURATION, false, 0, DAY}, CONFIG_LIVE},
     {"game.monsters", FIELD(monsters), {.type = CONFIG_SWITCH}, CONFIG_LIVE},
@@ -416,6 +458,7 @@ static void set_defaults(struct config *config)
     config->backend = fb_backend_at(0);
     config->heap = fb_heap_defaults();
     config->policy = fb_policy_defaults();
+    config->policy.max_bytes = AUTO_MEMORY;
     config->treasure = true;
     config->monsters = true;
     config->max_connections = 2048;

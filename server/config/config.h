@@ -1,8 +1,9 @@
 /* config.h - the server's settings: their defaults, then a YAML file, then `--set` overrides.
  * firebreak.yaml lists every key.
  *
- * A config is plain data, which may be copied and needs no freeing. Any thread may call these
- * functions. A function that fails returns false or NULL, and fills in `error`. */
+ * A config is plain data, which may be copied and needs no freeing. Only the main thread may load
+ * one or parse a value, and any thread may call the other functions. A function that fails returns
+ * false or NULL, and fills in `error`. */
 #ifndef SERVER_CONFIG_CONFIG_H
 #define SERVER_CONFIG_CONFIG_H
 
@@ -20,6 +21,10 @@ enum { ORIGINS_SIZE = 2048 };
 /* If one of these default ports is taken, the server listens on a free port instead. */
 #define DEFAULT_CROSSFIRE_ADDRESS "127.0.0.1:13327"
 #define DEFAULT_HTTP_ADDRESS "127.0.0.1:4080"
+
+/* `swap.max_memory: auto`. To a world it is no limit, until the server puts its own in the place.
+ */
+#define AUTO_MEMORY SIZE_MAX
 
 #define DEFAULT_WORLD "maps"
 #define DEFAULT_CONFIG_FILE "firebreak.yaml"

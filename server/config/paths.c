@@ -81,27 +81,17 @@ static bool expand_all(const char *text, struct fb_buffer *out, struct fb_error 
     return ok && (!out->failed || fb_fail_memory(error));
 }
 
-static bool resolve_from_file(const char *text, const char *file, char path[PATH_MAX],
-                              struct fb_error *error)
-{
-    const char *slash = file && text[0] != '/' ? strrchr(file, '/') : NULL;
-    memset(path, 0, PATH_MAX);
-    return snprintf(path, PATH_MAX, "%.*s%s", slash ? (int)(slash - file) + 1 : 0,
-                    slash ? file : "", text) < PATH_MAX ||
-           fb_fail(error, FB_INVALID, "the path is too long");
-}
-
 bool expand_path(const char *text, const char *file, char path[PATH_MAX], struct fb_error *error)
 {
     /* A folder whose name really contains `$` or `~` may hold a saved game. Expanding the name
      * would make that game seem to vanish. */
     bool is_in_home = text[0] == '~' && (text[1] == '/' || !text[1]);
-    if (!is_in_home && resolve_from_file(text, file, path, error) && access(path, F_OK) == 0)
+    if (!is_in_home && fbi_config_resolve_path(text, file, path, error) && access(path, F_OK) == 0)
         return true;
 
     struct fb_buffer expanded = {0};
     bool ok = expand_all(text, &expanded, error) &&
-              resolve_from_file(fb_buffer_text(&expanded), file, path, error);
+              fbi_config_resolve_path(fb_buffer_text(&expanded), file, path, error);
     fb_buffer_free(&expanded);
     return ok;
 }

@@ -29,7 +29,9 @@ struct game_stats {
     uint64_t ticks, steps;
     uint64_t crossings, crossings_delayed; /* Steps over a tile's edge, and those that waited. */
     uint64_t chases;                       /* The sum of `chasing` over all ticks. */
-    size_t actors, chasing; /* In the last tick: actors near players, and chasing them. */
+    size_t actors, chasing;        /* In the last tick: actors near players, and chasing them. */
+    struct histogram loads, waits; /* The times of map loads, and of players' waits for maps. */
+    size_t max_map_bytes;          /* What swap.max_memory comes to now, or 0. The loop sets it. */
 };
 
 struct effect_queue {

@@ -96,11 +96,12 @@ struct player {
     bool input_paused, input_ended;
     int credit; /* Commands spend it, and each tick refills it. */
     uint64_t credited_tick;
-    int64_t spent_ns;    /* The CPU time of the player's turns in `credited_tick`. */
-    bool has_backlog;    /* A turn has ended with lines left to run, and some are still left. */
-    bool view_is_loaded; /* Every map in view was in memory after the last move. */
-    bool has_acted;      /* Since the front end's `settled` was last called. */
-    bool holds_text;     /* A view is coming; see player_expect_view(). */
+    int64_t waiting_since; /* When a wait for a map began, in monotonic nanoseconds, or 0. */
+    int64_t spent_ns;      /* The CPU time of the player's turns in `credited_tick`. */
+    bool has_backlog;      /* A turn has ended with lines left to run, and some are still left. */
+    bool view_is_loaded;   /* Every map in view was in memory after the last move. */
+    bool has_acted;        /* Since the front end's `settled` was last called. */
+    bool holds_text;       /* A view is coming; see player_expect_view(). */
     struct fb_buffer held_text; /* Each message is a byte for its tone, its text and a NUL. */
     bool owed_view, owed_prompt, leaving;
 

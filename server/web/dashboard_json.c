@@ -108,12 +108,12 @@ static json_t *list_history(const struct history *history)
     const struct history_sample *sample;
     for (size_t i = 0; (sample = history_sample(history, i)); i++)
         list =
-            append(list, json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "time_ms",
+            append(list, json_pack("{s:I, s:I, s:I, s:I, s:o, s:I, s:I, s:I, s:I}", "time_ms",
                                    (json_int_t)sample->time, "tick_mean_ns",
                                    nanoseconds(sample->tick_mean_ms), "tick_max_ns",
                                    nanoseconds(sample->tick_max_ms), "rss_bytes",
                                    (json_int_t)sample->resident_bytes, "held_bytes",
-                                   (json_int_t)sample->heaps.held_bytes, "live_bytes",
+                                   json_bytes(sample->heaps.held_bytes), "live_bytes",
                                    (json_int_t)sample->heaps.live_bytes, "draining_bytes",
                                    (json_int_t)sample->heaps.draining_bytes, "loads",
                                    (json_int_t)sample->loads, "swaps", (json_int_t)sample->swaps));

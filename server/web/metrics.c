@@ -28,7 +28,10 @@ static void write_figure(struct fb_buffer *out, struct figure figure)
     snprintf(name, sizeof name, "%.*s%s%s", stem, figure.name, is_seconds ? "_seconds" : "",
              figure.is_counter ? "_total" : "");
     declare(out, name, figure.is_counter ? "counter" : "gauge", figure.help);
-    fb_buffer_printf(out, "firebreak_%s %" PRIu64 "\n", name, figure.value);
+    if (figure.value == FB_UNKNOWN_BYTES)
+        fb_buffer_printf(out, "firebreak_%s NaN\n", name);
+    else
+        fb_buffer_printf(out, "firebreak_%s %" PRIu64 "\n", name, figure.value);
 }
 
 static void write_figures(struct fb_buffer *out, const struct snapshot *snapshot,
@@ -40,7 +43,7 @@ static void write_figures(struct fb_buffer *out, const struct snapshot *snapshot
          snapshot->status.store_failing},
         {"rss_bytes", "Resident memory of the process.", false, system_resident_bytes()},
         {"heap_live_bytes", "Bytes allocated from the heaps.", false, snapshot->heaps.live_bytes},
-        {"heap_held_bytes", "Bytes that the heaps took from the system.", false,
+        {"heap_held_bytes", "Bytes that the heaps took from the system, or NaN if unknown.", false,
          snapshot->heaps.held_bytes},
         {"slow_ticks", "Ticks that were slow.", true, snapshot->lag.slow_count},
         {"tick_overruns", "Ticks that cost more than their length.", true, snapshot->lag.overruns},
@@ -65,6 +68,23 @@ static void write_ticks(struct fb_buffer *out, const struct lag *lag)
     fb_buffer_printf(out,
                      "firebreak_tick_seconds_sum %.9f\nfirebreak_tick_seconds_count %" PRIu64 "\n",
                      (double)lag->total_ns / 1e9, lag->ticks);
+}
+
+static void write_histogram(struct fb_buffer *out, const char *name, const char *help,
+                            const struct histogram *histogram)
+{
+    declare(out, name, "histogram", help);
+    uint64_t count = 0;
+    for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        count += histogram->counts[i];
+        struct short_text bound = i + 1 < HISTOGRAM_BUCKETS
+                                      ? fbi_short_text("%g", (double)histogram_bound_ns(i) / 1e9)
+                                      : fbi_short_text("+Inf");
+        fb_buffer_printf(out, "firebreak_%s_bucket{le=\"%s\"} %" PRIu64 "\n", name, bound.text,
+                         count);
+    }
+    fb_buffer_printf(out, "firebreak_%s_sum %.9f\nfirebreak_%s_count %" PRIu64 "\n", name,
+                     (double)histogram->total_ns / 1e9, name, count);
 }
 
 static void write_label_value(struct fb_buffer *out, const char *text)
@@ -107,9 +127,13 @@ static void write_largest_maps(struct fb_buffer *out, const struct snapshot *sna
 void metrics_write(const struct snapshot *snapshot, struct fb_time now, struct fb_buffer *out)
 {
     declare(out, "info", "gauge", "The version, and the backend in use.");
-    fb_buffer_printf(out, "firebreak_info{version=\"%s\",backend=\"%s\"} 1\n", PACKAGE_VERSION,
-                     snapshot->status.backend);
+    fb_buffer_printf(out, "firebreak_info{version=\"%s\",backend=\"", PACKAGE_VERSION);
+    write_label_value(out, snapshot->status.backend);
+    fb_buffer_puts(out, "\"} 1\n");
     write_figures(out, snapshot, now);
     write_ticks(out, &snapshot->lag);
+    write_histogram(out, "load_seconds", "The work of loading a map.", &snapshot->status.loads);
+    write_histogram(out, "player_wait_seconds", "How long a player stood waiting for a map.",
+                    &snapshot->status.waits);
     write_largest_maps(out, snapshot);
 }

@@ -34,7 +34,8 @@ struct snapshot_player {
 };
 
 struct heap_usage {
-    size_t live_bytes, held_bytes;
+    size_t live_bytes;
+    size_t held_bytes;     /* Or FB_UNKNOWN_BYTES. */
     size_t draining_bytes; /* The live bytes that are on heaps no longer in use. */
 };
 

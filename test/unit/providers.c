@@ -90,7 +90,7 @@ START_TEST(a_registry_offers_the_hosts_backends_after_ours)
 
     ck_assert_ptr_null(fb_registry_find(&registry, "ow", &error));
     ck_assert_int_eq(error.status, FB_NOT_FOUND);
-    ck_assert_ptr_nonnull(strstr(error.message, "`ow`; the choices are pool, calloc, "));
+    ck_assert_ptr_nonnull(strstr(error.message, "`own`? If not, the choices are pool, calloc, "));
     ck_assert_ptr_nonnull(strstr(error.message, ", own"));
 }
 END_TEST

@@ -31,6 +31,7 @@ struct bench {
     const struct fb_backend *backends[BENCH_MAX_BACKENDS];
     size_t backend_count;
     bool as_json;
+    const char *record;          /* Where a metered server writes its trace, or NULL. */
     char scratch[PATH_MAX - 64]; /* Empty until bench_scratch() has made it. */
     unsigned scratch_names;
 };

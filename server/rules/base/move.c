@@ -126,10 +126,10 @@ enum {
     EXIT_SIDE = 2 * EXIT_RADIUS + 1,
 };
 
+/* A tile that is in memory is asked for too, so that a recorded trace suits any swap policy. */
 static void prefetch_tile(void *context UNUSED, const struct fb_patch *patch)
 {
-    if (!patch->map)
-        fb_site_prefetch(patch->site);
+    fb_site_prefetch(patch->site);
 }
 
 static void prefetch_exits_at(const struct player *player, struct fb_object *top)

@@ -29,7 +29,10 @@ function svg(tag, attributes, ...children) {
   return made;
 }
 
-function trace(history, [key, , colour], span, top) {
+// A figure that is unknown is null, so the line is only of the samples since the last such one.
+function trace(all, [key, , colour], span, top) {
+  const history = all.slice(all.findLastIndex(sample => sample[key] === null) + 1);
+  if (history.length === 0) return "";
   const now = history.at(-1).time_ms;
   const xs = history.map(sample => (100 - 100 * (now - sample.time_ms) / span).toFixed(2));
   const line = history.map((sample, i) => `${xs[i]},${(100 - 100 * sample[key] / top).toFixed(2)}`)
@@ -43,12 +46,13 @@ function chart({title, format, base, series: all}, history, isLive) {
   const last = history.at(-1);
   const span = Math.max(last.time_ms - history[0].time_ms, 1000);
   const top = ceiling(Math.max(...series.flatMap(([key]) => history.map(each => each[key]))), base);
+  const figure = value => !isLive ? "–" : value === null ? "unknown" : format(value);
   const axis = (name, labels) =>
     element("div", `axis ${name}`, ...labels.map(label => element("span", "", label)));
   return element("section", "chart",
     element("h2", "", title),
     element("ul", "legend", ...series.map(([key, label, colour]) =>
-      element("li", colour, `${label} `, element("b", "", isLive ? format(last[key]) : "–")))),
+      element("li", colour, `${label} `, element("b", "", figure(last[key]))))),
     element("div", "plot",
       svg("svg", {viewBox: "0 0 100 100", preserveAspectRatio: "none"},
           svg("path", {class: "rules", d: "M0,0H100M0,50H100M0,100H100"}),
