@@ -30,8 +30,8 @@ dnl Without Valgrind's header the pool works as ever, but Valgrind cannot see in
 AC_CHECK_HEADERS([valgrind/memcheck.h])
 
 dnl What the program needs besides.
-PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet jansson libsodium libcrypt libedit libpng libmd
-    libmicrohttpd >= 0.9.71])
+PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet libsodium libcrypt libedit libpng libmd
+    jansson >= 2.14 libmicrohttpd >= 0.9.71])
 
 dnl Debian's libcsv and wslay come with no file for pkg-config.
 AC_CHECK_LIB([csv], [csv_parse], [PROGRAM_LIBS="$PROGRAM_LIBS -lcsv"],

@@ -149,6 +149,11 @@ uint64_t fb_site_seed(const struct fb_site *site)
                         lifetime_is_endless(site->lifetime) ? 0 : site->resets);
 }
 
+void fb_world_use_seed(struct fb_world *world, uint64_t seed)
+{
+    world->seed = seed;
+}
+
 struct fb_map *fb_site_map(const struct fb_site *site)
 {
     return state_is_usable(site->state) ? &site->map->public : NULL;

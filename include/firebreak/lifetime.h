@@ -28,6 +28,11 @@ enum fb_lifetime fb_site_lifetime(const struct fb_site *site);
  * then changes, if the map's load used it. A level's never changes. */
 uint64_t fb_site_seed(const struct fb_site *site);
 
+/* Has later loads take their seeds from this one, and not from the store's, so that a benchmark
+ * meets the same treasure on every run. The store keeps its own, so use a store that is new and
+ * will be thrown away. */
+void fb_world_use_seed(struct fb_world *world, uint64_t seed);
+
 /* A private path is "/~OWNER" followed by the path of the original. Loading one gives a copy of the
  * original, unless the world really has a map there. A relative path in the copy leads to another
  * of the owner's copies. The library lets anyone load one; whom to let in is the host's business.

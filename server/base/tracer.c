@@ -290,12 +290,7 @@ bool tracer_close(struct tracer *tracer, struct fb_error *error)
     write_frame(tracer, false);
     bool ok = output_close(&tracer->trace, error);
     ok &= output_close(&tracer->timeline, error);
-    struct alias *alias = tracer->aliases;
-    HASH_CLEAR(hh, tracer->aliases);
-    for (struct alias *next; alias; alias = next) {
-        next = alias->hh.next;
-        free(alias);
-    }
+    HASH_FREE_ALL(tracer->aliases, free);
     free(tracer);
     return ok;
 }

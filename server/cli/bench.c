@@ -13,7 +13,9 @@
 #define BENCH_JSON_OPTION {"json", NULL, "print the results as JSON"}
 #define BENCH_OPTIONS(backend_default)                                                           \
     {"backend", "NAME", "measure this backend; may be repeated (default: " backend_default ")"}, \
-    BENCH_JSON_OPTION
+    BENCH_JSON_OPTION,                                                                           \
+    {"csv", "FILE", "also write the raw samples to FILE, as CSV"},                               \
+    {"ministat", "FOLDER", "also write each set of samples to FOLDER, one number a line"}
 /* clang-format on */
 
 enum default_backends { ALL_BACKENDS, CONFIGURED_BACKEND };
@@ -24,7 +26,7 @@ static bool open_bench(struct bench *bench, struct invocation *invocation,
 {
     *bench = (struct bench){.config = invocation->config,
                             .source = &invocation->source,
-                            .as_json = cli_flag(invocation, "json")};
+                            .as_json = cli_flag(invocation, "json"), .exports = {cli_text(invocation, "csv"), cli_text(invocation, "ministat")}};
 
     /* Keep the cache in the scratch folder, so that the user's own is untouched. */
     if (bench->config.cache.place == CACHE_AT_PATH)
@@ -32,7 +34,9 @@ static bool open_bench(struct bench *bench, struct invocation *invocation,
 
     const char *const *names;
     size_t count = cli_values(invocation, "backend", &names);
-    for (; bench->backend_count < MIN(count, BENCH_MAX_BACKENDS); bench->backend_count++) {
+    if (count > BENCH_MAX_BACKENDS)
+        return fb_fail(error, FB_INVALID, "`--backend` can be given at most %d times", BENCH_MAX_BACKENDS);
+    for (; bench->backend_count < count; bench->backend_count++) {
         struct fb_error cause;
         if (!config_parse_value(&(struct config_rule){.type = CONFIG_BACKEND},
                                 names[bench->backend_count], NULL,
@@ -44,11 +48,9 @@ static bool open_bench(struct bench *bench, struct invocation *invocation,
         backends == CONFIGURED_BACKEND || config_is_overridden(&bench->config, "allocator.backend");
     if (count == 0 && configured)
         bench->backends[bench->backend_count++] = bench->config.backend;
-    while (count == 0 && !configured && fb_backend_at(bench->backend_count)) {
-        bench->backends[bench->backend_count] = fb_backend_at(bench->backend_count);
-        bench->backend_count++;
-    }
-    return true;
+    else if (count == 0)
+        bench_add_all_backends(bench);
+    return exports_check(bench->exports, error);
 }
 
 /* Prints and frees the measurement, or prints the error if that is NULL. Closes the bench. */
@@ -59,9 +61,11 @@ static enum exit_status conclude(struct bench *bench, json_t *measurement, print
     bench_close(bench);
     if (!measurement)
         return cli_fail(error);
+    struct fb_error cause;
     measurement_deliver(bench, measurement, print);
+    bool is_written = exports_write(bench->exports, measurement, &cause);
     json_decref(measurement);
-    return EXIT_FINE;
+    return is_written ? EXIT_FINE : cli_fail(&cause);
 }
 
 static bool read_load_plan(const struct invocation *invocation, struct load_plan *plan,
@@ -217,7 +221,8 @@ const struct subcommand bench_storm_command = {
     .description =
         "Fills memory with idle, changed maps, to just under swap.max_objects. A player then\n"
         "enters MAP, the largest by default: with the limit off, on, and with a low-water mark.\n"
-        "Last, all the idle maps time out on one tick. Reports the loop's costliest pass.",
+        "Last, all the idle maps time out on one tick. Reports the loop's costliest pass, beside\n"
+        "that of our model of how Crossfire swapped until 2020.",
     .options =
         (const struct cli_option[]){
             BENCH_OPTIONS("the configured one"),
@@ -265,6 +270,7 @@ static enum exit_status run_walk(struct invocation *invocation)
               read_crowds(invocation, &plan, &error) && read_protocol(invocation, &plan, &error) &&
               cli_number(invocation, "monsters", 0, 100, &plan.monsters, &error) &&
               cli_number(invocation, "seconds", 1, 3600, &plan.seconds, &error);
+    bench.record = cli_text(invocation, "record");
     return conclude(&bench, ok ? walk_measure(&bench, &plan, &error) : NULL, walk_print, &error);
 }
 
@@ -283,6 +289,7 @@ const struct subcommand bench_walk_command = {
             {"players", "N", "walk with N players; may be repeated (default: 50, 100, 500, 1000)"},
             {"seconds", "N", "walk for N seconds with each crowd (default: 15)"},
             {"protocol", "NAME", "connect over telnet (the default) or crossfire"},
+            {"record", "FILE", "write a trace of the last crowd's walk, for `bench replay`"},
             {"monsters", "N", "set N monsters on each player (default: 0)"},
             {0},
         },
@@ -420,8 +427,7 @@ static enum exit_status run_alloc(struct invocation *invocation)
                               .quick = cli_flag(invocation, "quick"),
                               .with_singles = true,
                               .with_heaps = all,
-                              .with_sweep = all,
-                              .with_mimalloc = all && !cli_flag(invocation, "backend")};
+                              .with_sweep = all};
     struct bench bench;
     struct fb_error error;
     bool ok = open_bench(&bench, invocation, ALL_BACKENDS, &error) &&
@@ -439,7 +445,7 @@ const struct subcommand bench_alloc_command = {
         "glibc, jemalloc and mimalloc called directly, and the slab against a plain free list.\n"
         "Times bulk loads and frees, random churn, freeing on another thread and aligned\n"
         "allocation on each backend, through the heap interface. Sweeps the pool's settings.\n"
-        "mimalloc is left out if it is not installed.",
+        "mimalloc and tcmalloc are left out if they are not installed.",
     .options =
         (const struct cli_option[]){
             BENCH_OPTIONS("all"),
@@ -454,7 +460,7 @@ const struct subcommand bench_alloc_command = {
 
 static enum exit_status run_host(struct invocation *invocation)
 {
-    struct host_plan plan = {.maps = 65, .runs = 5};
+    struct host_plan plan = {.maps = 65, .runs = 10};
     struct bench bench;
     struct fb_error error;
     bool ok = open_bench(&bench, invocation, ALL_BACKENDS, &error) &&
@@ -473,14 +479,14 @@ const struct subcommand bench_host_command = {
     .summary = "compare the slab with a free list, under a host's own struct",
     .description =
         "Has the example host build its 664-byte objects from maps, play, swap the maps out and\n"
-        "wait, on a plain free list and on each backend. Each sample is a fresh process. Shows "
-        "the\n"
-        "time of each step, and resident memory at the start, at the peak and afterwards.",
+        "wait, on a plain free list and on each backend. Each sample is a fresh process. Shows\n"
+        "the time of each step, resident memory at the start, at the peak and afterwards, and what\n"
+        "calloc costs over the free list, beside what Crossfire's developers found in 2020.",
     .options =
         (const struct cli_option[]){
             BENCH_OPTIONS("all"),
             {"maps", "N", "load N maps, from the start map on (default: 65)"},
-            {"runs", "N", "take the median of N runs (default: 5)"},
+            {"runs", "N", "take the median of N runs (default: 10)"},
             {"sample", NULL, NULL}, /* These two are how the benchmark runs itself. */
             {"free-list", NULL, NULL},
             {0},
@@ -488,24 +494,107 @@ const struct subcommand bench_host_command = {
     .run = run_host,
 };
 
+static bool read_budget(const struct invocation *invocation, size_t *budget, struct fb_error *error)
+{
+    static const struct config_rule rule = {CONFIG_BYTES, false, KIB, INT64_C(1) << 50};
+    const char *text = cli_text(invocation, "budget");
+    struct fb_error cause;
+    return !text || config_parse_value(&rule, text, NULL, budget, &cause) ||
+           fb_fail(error, FB_INVALID, "--budget: %s", cause.message);
+}
+
+static bool read_replay_plan(const struct invocation *invocation, struct replay_plan *plan,
+                             struct fb_error *error)
+{
+    *plan = (struct replay_plan){.trace = invocation->operands[0], .crowd = USUAL_CROWD, .runs = 1};
+    plan->sweep_count = cli_values(invocation, "sweep", &plan->sweeps);
+    if (plan->sweep_count > REPLAY_MOST_SWEEPS)
+        return fb_fail(error, FB_INVALID, "`--sweep` can be given at most %d times", REPLAY_MOST_SWEEPS);
+    if (plan->trace && (cli_flag(invocation, "players") || cli_flag(invocation, "seconds") || cli_flag(invocation, "seed")))
+        return fb_fail(error, FB_INVALID, "--players, --seconds and --seed are for a made-up trace, and not for a file");
+    return cli_number(invocation, "players", 1, MOST_PLAYERS, &plan->crowd.players, error) &&
+           cli_number(invocation, "seconds", 1, 7L * 86400, &plan->crowd.seconds, error) &&
+           cli_number(invocation, "seed", 0, LONG_MAX, &plan->crowd.seed, error) &&
+           cli_number(invocation, "runs", 1, 1000, &plan->runs, error) &&
+           read_budget(invocation, &plan->budget, error);
+}
+
+static enum exit_status run_replay(struct invocation *invocation)
+{
+    const char *against = cli_text(invocation, "against");
+    struct invocation rival_invocation = *invocation;
+    struct bench bench, rival = {0};
+    struct replay_plan plan;
+    struct fb_error error;
+    bool ok = open_bench(&bench, invocation, CONFIGURED_BACKEND, &error) &&
+              read_replay_plan(invocation, &plan, &error) &&
+              (!against || open_rival(&rival, &rival_invocation, against, &error));
+    if (ok && plan.trace && cli_flag(invocation, "sample"))
+        return conclude(&bench, replay_sample(&invocation->config, plan.trace, cli_flag(invocation, "by-crossfire"), &error), NULL, &error);
+    plan.against = against ? &rival : NULL;
+    json_t *measurement = ok ? replay_measure(&bench, &plan, &error) : NULL;
+    bench_close(&rival);
+    return conclude(&bench, measurement, replay_print, &error);
+}
+
+const struct subcommand bench_replay_command = {
+    .name = "bench replay",
+    .operands = "[TRACE]",
+    .most_operands = 1,
+    .summary = "find what a swap policy would cost, on a recorded day",
+    .description =
+        "Runs TRACE through the server's own world, with real loads, on a simulated clock. Reports\n"
+        "the loads, those that a player waited for, memory and CPU time. TRACE is what --record\n"
+        "wrote, Crossfire's debug log, or your own lines of `SECONDS hold|release|prefetch PATH`.\n"
+        "With none, it makes one up. Given several settings, it charts memory against loads, and\n"
+        "recommends one: try --sweep swap.timeout=10s,60s,5m,30m --budget 64MiB.",
+    .options =
+        (const struct cli_option[]){
+            {"sweep", "KEY=A,B,C", "replay with each of these values; may be repeated"},
+            {"budget", "SIZE", "recommend a setting whose maps never take more than SIZE"},
+            {"against", "FILE", "compare the config with this one, each on its own backend"},
+            BENCH_OPTIONS("the configured one"),
+            {"runs", "N", "time each setting N times (default: 1)"},
+            {"players", "N", "with no TRACE, make up N players (default: 100)"},
+            {"seconds", "N", "who play for N seconds (default: 3600)"},
+            {"seed", "N", "by this seed (default: 1)"},
+            {"sample", NULL, NULL}, /* These two are how the benchmark runs itself. */
+            {"by-crossfire", NULL, NULL},
+            {0},
+        },
+    .run = run_replay,
+};
+
 static enum exit_status run_compare(struct invocation *invocation)
 {
     struct bench bench = {.as_json = cli_flag(invocation, "json")};
+    struct column_choice choice = {.column = cli_text(invocation, "column")};
+    const char *decimal = cli_text(invocation, "decimal");
+    if (decimal)
+        choice.decimal = (char)(strcmp(decimal, "point") == 0 ? '.' : strcmp(decimal, "comma") == 0 ? ',' : 0);
     struct fb_error error;
-    json_t *comparisons = compare_files(invocation->operands[0], invocation->operands[1], &error);
-    return conclude(&bench, comparisons, compare_print, &error);
+    bool ok = !decimal || choice.decimal ||
+              fb_fail(&error, FB_INVALID, "--decimal %s: expected point or comma", decimal);
+    return conclude(&bench, ok ? compare_files(invocation->operands[0], invocation->operands[1], choice, &error) : NULL,
+                    compare_print, &error);
 }
 
 const struct subcommand bench_compare_command = {
     .name = "bench compare",
-    .operands = "A B",
-    .least_operands = 2,
+    .operands = "A [B]",
+    .least_operands = 1,
     .most_operands = 2,
     .summary = "say whether two sets of samples differ",
     .description =
-        "Plots B against A and applies Student's t-test, as ministat does. Each is a file with\n"
-        "one number a line, or what `bench load`, `storm` or `alloc` printed with --json.",
-    .options = (const struct cli_option[]){BENCH_JSON_OPTION, {0}},
+        "Plots B against A and applies Student's t-test, as ministat does, and then a rank test,\n"
+        "which outliers do not fool. Each is a benchmark's --json or --csv, hyperfine's JSON, a\n"
+        "spreadsheet's CSV, or one number a line. With A alone, it compares A's backends or commands.",
+    .options = (const struct cli_option[]){
+        BENCH_JSON_OPTION,
+        {"column", "NAME", "read the column with this title or number, if there are several"},
+        {"decimal", "MARK", "point or comma: how to read 1,234, if no other number shows that"},
+        {0},
+    },
     .run = run_compare,
 };
 
@@ -514,11 +603,12 @@ static enum exit_status run_report(struct invocation *invocation)
     const char *output = cli_text(invocation, "output");
     struct report_plan plan = {.map = invocation->operands[0],
                                .output = output ? output : REPORT_DEFAULT_OUTPUT,
+                               .trace = cli_text(invocation, "replay"),
                                .quick = cli_flag(invocation, "quick"),
                                .repeat = 1};
     struct bench bench;
     struct fb_error error;
-    bool ok = open_bench(&bench, invocation, ALL_BACKENDS, &error) &&
+    bool ok = open_bench(&bench, invocation, ALL_BACKENDS, &error) && read_budget(invocation, &plan.budget, &error) &&
               cli_number(invocation, "repeat", 1, REPORT_MOST_REPEATS, &plan.repeat, &error);
     return conclude(&bench, ok ? report_measure(&bench, &plan, &error) : NULL, report_print,
                     &error);
@@ -530,13 +620,15 @@ const struct subcommand bench_report_command = {
     .most_operands = 1,
     .summary = "run the benchmarks, and write a page of the results",
     .description =
-        "Runs the load, storm, rss, host and alloc benchmarks on your world, says which backend\n"
-        "their times and memory favour, and writes one HTML page that needs no other file. MAP is\n"
-        "the one that is loaded and entered, the largest by default.",
+        "Runs the replay, load, storm, rss, host and alloc benchmarks on your world, says which\n"
+        "backend and which swap timeout they favour, and writes one HTML page that needs no other\n"
+        "file. MAP is the one that is loaded and entered, the largest by default.",
     .options =
         (const struct cli_option[]){
             {"output", "FILE", "write the page here (default: report.html)"},
             BENCH_OPTIONS("all"),
+            {"replay", "TRACE", "judge swap policies by this trace, and not by a made-up one"},
+            {"budget", "SIZE", "recommend a policy whose maps never take more than SIZE"},
             {"quick", NULL, "take few samples; the figures are then rough"},
             {"repeat", "N", "take N times as many samples (default: 1)"},
             {0},

@@ -49,7 +49,7 @@ extern const struct subcommand store_verify_command, store_backup_command, store
     store_give_command;
 extern const struct subcommand bench_load_command, bench_storm_command, bench_walk_command,
     bench_bystander_command, bench_rss_command, bench_levels_command, bench_alloc_command,
-    bench_host_command, bench_compare_command, bench_report_command;
+    bench_host_command, bench_replay_command, bench_compare_command, bench_report_command;
 
 /* Options and messages: main.c */
 

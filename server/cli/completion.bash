@@ -3,7 +3,7 @@
 
 _firebreak() {
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
-    local -A groups=([store]="plan move aside give verify backup restore recover" [bench]="load storm walk bystander rss levels alloc host compare report")
+    local -A groups=([store]="plan move aside give verify backup restore recover" [bench]="load storm walk bystander rss levels alloc host replay compare report")
     local group=${groups[${COMP_WORDS[1]:-none}]:-}
 
     if ((COMP_CWORD == 1)); then
@@ -11,7 +11,7 @@ _firebreak() {
     elif ((COMP_CWORD == 2)) && [[ $group ]]; then
         choices=$group
     elif [[ $previous == --backend ]]; then
-        choices="pool calloc jemalloc"
+        choices="pool calloc jemalloc mimalloc tcmalloc"
     elif [[ $previous == --exclude ]]; then
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -d -- "$word")

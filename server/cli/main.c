@@ -233,7 +233,7 @@ static const struct subcommand *const subcommands[] = {
     &store_recover_command, &import_command,        &bench_load_command,
     &bench_storm_command,   &bench_walk_command,    &bench_bystander_command,
     &bench_rss_command,     &bench_levels_command,  &bench_alloc_command,
-    &bench_host_command,    &bench_compare_command, &bench_report_command,
+    &bench_host_command,    &bench_replay_command, &bench_compare_command, &bench_report_command,
 };
 
 /* Lists the subcommands whose names begin with `prefix`. */

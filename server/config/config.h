@@ -95,6 +95,9 @@ bool config_load(struct config *config, const struct config_source *source, stru
 /* Whether `key` was given a value, and does not merely have its default. */
 bool config_is_set(const struct config *config, const char *key);
 
+/* Whether this option gave `key` its value. */
+bool config_is_set_by(const struct config *config, const char *key, const char *option);
+
 /* Whether `key` was given a value on the command line. */
 bool config_is_overridden(const struct config *config, const char *key);
 

@@ -3,68 +3,10 @@
 
 #include "server/base/system.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
-
-/* mimalloc as a backend, for comparison only. */
-
-bool mimalloc_load(struct mimalloc *mimalloc, struct fb_error *error)
-{
-    /* It is never unloaded, because threads that used it will call its destructors as they end. */
-    void *library = dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    if (!library)
-        return fb_fail(error, FB_NOT_FOUND, "%s", dlerror());
-    *(void **)&mimalloc->malloc = dlsym(library, "mi_malloc");
-    *(void **)&mimalloc->zalloc = dlsym(library, "mi_zalloc");
-    *(void **)&mimalloc->zalloc_aligned = dlsym(library, "mi_zalloc_aligned");
-    *(void **)&mimalloc->free = dlsym(library, "mi_free");
-    dlclose(library);
-    return true;
-}
-
-static bool mimalloc_create(void **state, const struct fb_heap_options *options UNUSED,
-                            struct fb_error *error)
-{
-    struct mimalloc loaded, *mimalloc;
-    if (!mimalloc_load(&loaded, error))
-        return false;
-    if (!(*state = mimalloc = malloc(sizeof *mimalloc)))
-        return fb_fail_memory(error);
-    *mimalloc = loaded;
-    return true;
-}
-
-static size_t mimalloc_alloc(void *state, struct fb_group *group UNUSED, struct fb_layout layout,
-                             void **memory, size_t count)
-{
-    const struct mimalloc mimalloc = *(struct mimalloc *)state;
-    size_t made = 0;
-    if (layout.alignment <= sizeof(void *))
-        while (made < count && (memory[made] = mimalloc.zalloc(layout.size)))
-            made++;
-    else
-        while (made < count &&
-               (memory[made] = mimalloc.zalloc_aligned(layout.size, layout.alignment)))
-            made++;
-    return made;
-}
-
-static void mimalloc_free(void *state, void *const *memory, size_t count,
-                          struct fb_layout layout UNUSED)
-{
-    const struct mimalloc mimalloc = *(struct mimalloc *)state;
-    for (size_t i = 0; i < count; i++)
-        mimalloc.free(memory[i]);
-}
-
-static const struct fb_backend mimalloc_backend = {.name = "mimalloc",
-                                                   .alloc = mimalloc_alloc,
-                                                   .free = mimalloc_free,
-                                                   .create = mimalloc_create,
-                                                   .destroy = free};
 
 /* The workloads. */
 
@@ -380,15 +322,6 @@ static bool sweep(const struct bench *bench, const struct alloc_plan *plan, json
 
 json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error)
 {
-    struct fb_heap *mimalloc =
-        plan->with_mimalloc ? fb_heap_create(&mimalloc_backend, &bench->config.heap, error) : NULL;
-    if (mimalloc && bench->backend_count < BENCH_MAX_BACKENDS)
-        bench->backends[bench->backend_count++] = &mimalloc_backend;
-    else if (!mimalloc && plan->with_mimalloc)
-        fprintf(stderr, "firebreak: leaving out mimalloc (Debian: libmimalloc-dev): %s\n",
-                error->message);
-    fb_heap_destroy(mimalloc);
-
     json_t *measurement =
         measurement_new("alloc", plan->with_heaps ? json_pack("{s:i, s:[]}", "backends",
                                                               (int)bench->backend_count, "sweep")
@@ -430,12 +363,12 @@ void alloc_print(const json_t *measurement)
     puts("\nThe same through the heap interface (aligned: to allocate and zero an object)");
     printf("\n%-13s %5s %8s", "workload", "bytes", "objects");
     for (i = 0; i < columns; i++)
-        printf(" %9s", field_text(json_array_get(results, i), "backend"));
+        printf(" %9s", cell_backend(json_array_get(results, i), "backend", 0).text);
     json_array_foreach (results, i, result) {
         if (i % columns == 0)
             printf("\n%-13s %5.0f %8.0f", field_text(result, "workload"),
                    field_number(result, "size"), field_number(result, "objects"));
-        printf(" %9.1f", field_median(result, "ns_per_object"));
+        printf(" %*.1f", MAX(9, (int)strlen(cell_backend(result, "backend", 0).text)), field_median(result, "ns_per_object"));
     }
     putchar('\n');
     print_sweep(json_object_get(measurement, "sweep"));

@@ -26,18 +26,6 @@ static inline double workload_cost_since(int64_t began, size_t objects)
     return (double)(clock_ns(CLOCK_MONOTONIC) - began) / (double)objects;
 }
 
-/* mimalloc is loaded at run time, so the program does not depend on it and it never replaces
- * malloc(). A call through one of these pointers costs what a call into any shared library does. */
-struct mimalloc {
-    void *(*malloc)(size_t size);
-    void *(*zalloc)(size_t size);
-    void *(*zalloc_aligned)(size_t size, size_t alignment);
-    void (*free)(void *memory);
-};
-
-/* Fails with FB_NOT_FOUND, and changes nothing, if the library is not installed. */
-bool mimalloc_load(struct mimalloc *mimalloc, struct fb_error *error);
-
 /* Adds the lists `singles` and `footprints` to the measurement. An allocator that is not installed
  * is left out. */
 bool singles_measure(const struct config *config, long runs, bool quick, json_t *measurement,

@@ -66,7 +66,11 @@ struct singles_allocators {
         void *(*malloc)(size_t size);
         void (*free)(void *memory);
     } jemalloc;
-    struct mimalloc mimalloc;
+    struct {
+        void *(*malloc)(size_t size);
+        void *(*zalloc)(size_t size);
+        void (*free)(void *memory);
+    } mimalloc;
     struct fb_heap *heap;
     struct free_list list;
     struct fb_slab *slab;
@@ -315,11 +319,17 @@ static void close_allocator(struct singles_allocators *allocators)
     fb_slab_close(allocators->slab);
 }
 
-/* The program's own malloc() is glibc's, so jemalloc's is looked up in its library. */
+/* The program's own malloc() is glibc's, so the peers' are looked up in their libraries. A call through such a pointer costs what a call into any shared library does. */
 static struct singles_allocators load_peers(void)
 {
     struct singles_allocators peers = {0};
-    mimalloc_load(&peers.mimalloc, &(struct fb_error){0});
+    void *mimalloc = fb_backend_find("mimalloc") ? dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_NOLOAD) : NULL;
+    if (mimalloc) {
+        *(void **)&peers.mimalloc.malloc = dlsym(mimalloc, "mi_malloc");
+        *(void **)&peers.mimalloc.zalloc = dlsym(mimalloc, "mi_zalloc");
+        *(void **)&peers.mimalloc.free = dlsym(mimalloc, "mi_free");
+        dlclose(mimalloc);
+    }
     void *jemalloc = dlopen("libjemalloc.so.2", RTLD_NOW | RTLD_NOLOAD);
     if (jemalloc) {
         *(void **)&peers.jemalloc.malloc = dlsym(jemalloc, "malloc");
@@ -503,7 +513,7 @@ void singles_print(const json_t *measurement)
          " peer is the fastest of glibc, jemalloc and mimalloc; a dash is one that is missing)");
 
     static const struct column footprints[] = {
-        {"", "backend", cell_text, -9, 0},
+        {"", "backend", cell_backend, -9, 0},
         {"bytes", "size", cell_number, 5, 0},
         {"objects", "objects", cell_number, 8, 0},
         {"held", "held_bytes", cell_over_live, 7, 3},

@@ -7,9 +7,10 @@
 #define SERVER_LAB_BENCHMARKS_BENCHMARKS_H
 
 #include "server/lab/harness/harness.h"
+#include "server/lab/traces/traces.h"
 
 print_function load_print, storm_print, walk_print, bystander_print, rss_print, levels_print,
-    alloc_print, host_print;
+    alloc_print, host_print, replay_print;
 
 /* load.c: how long a map takes to load. */
 
@@ -114,7 +115,6 @@ struct alloc_plan {
     long runs;
     long most_aligned;  /* Objects in the largest of the aligned workloads. */
     bool with_heaps;    /* Each backend, through the heap interface. */
-    bool with_mimalloc; /* As one more of those backends, if it is installed. */
     bool with_sweep;    /* The pool's settings. */
     bool with_singles;  /* One object at a time, calling each allocator directly. */
     bool quick;         /* One round of each workload: too few for reliable figures. */
@@ -132,5 +132,31 @@ json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct f
 
 /* Loads at most `maps` maps, on the configured backend unless `on_free_list`. */
 json_t *host_sample(struct config *config, long maps, bool on_free_list, struct fb_error *error);
+
+/* replay.c and replay_advice.c: what each swap policy would cost on a trace. */
+
+enum { REPLAY_MOST_SWEEPS = 6 };
+
+struct replay_plan {
+    const char *trace;         /* A file, or NULL to make one up. */
+    struct crowd_plan crowd;   /* For that. */
+    const char *const *sweeps; /* Each is KEY=A,B,C. */
+    size_t sweep_count;
+    struct bench *against; /* A second config, with its backends, or NULL. */
+    size_t budget;         /* The most bytes that maps may take, or 0 if none was given. */
+    long runs;
+};
+
+/* `results` has one entry for each setting. If there is a choice to make, the measurement also has
+ * the result of `crossfire`'s rule, and `advice`. */
+json_t *replay_measure(struct bench *bench, const struct replay_plan *plan, struct fb_error *error);
+
+/* Replays a file that trace_write() wrote, under the config's policy or under Crossfire's. */
+json_t *replay_sample(struct config *config, const char *file, bool by_crossfire,
+                      struct fb_error *error);
+
+/* The `advice`: the index of the `result` that suits `budget_bytes` best, whether it `fits`, that as
+ * `text`, and the lines of `config` that give it. */
+json_t *replay_advise(const json_t *measurement, size_t budget);
 
 #endif

@@ -193,7 +193,7 @@ json_t *bystander_measure(struct bench *bench, const char *map, long runs, struc
 void bystander_print(const json_t *measurement)
 {
     static const struct column columns[] = {
-        {"backend", "backend", cell_text, -9, 0},
+        {"backend", "backend", cell_backend, -9, 0},
         {"scenario", "scenario", cell_text, -14, 0},
         {"trips", "round_trips", cell_number, 6, 0},
         {"median", "median_us", cell_number, 7, 0},

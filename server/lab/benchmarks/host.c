@@ -193,6 +193,34 @@ static json_t *sample_backend(void *context, const struct fb_backend *backend,
                                  &command, error);
 }
 
+/* Crossfire's developers found these in 2020: calloc's extra time over the free list's. */
+#define PERCENT_IN_2020 10.9
+#define MARGIN_IN_2020 4.7
+
+static json_t *describe_difference(const json_t *free_list, const json_t *calloc, const char *key)
+{
+    struct sample_summary before = field_summarise(free_list, key), after = field_summarise(calloc, key);
+    struct difference d = stats_compare(&before, &after);
+    return json_pack("{s:f, s:f, s:o?, s:o?, s:b}", "us", d.absolute, "margin_us", d.absolute_margin,
+                     "percent", json_real(d.percent), "margin_percent",
+                     before.n > 1 ? json_real(d.percent_margin) : NULL, "proven", d.proven);
+}
+
+static void compare_calloc(json_t *measurement)
+{
+    const json_t *results = json_object_get(measurement, "results"), *result;
+    const json_t *free_list = json_array_get(results, 0);
+    size_t i;
+    json_array_foreach (results, i, result)
+        if (strcmp(field_text(result, "backend"), "calloc") == 0)
+            json_object_set_new(
+                measurement, "calloc_against_free_list",
+                json_pack("{s:o, s:o, s:{s:f, s:f}}", "first_load",
+                          describe_difference(free_list, result, "first_load_us"), "loads",
+                          describe_difference(free_list, result, "loads_us"), "in_2020", "percent",
+                          PERCENT_IN_2020, "margin_percent", MARGIN_IN_2020));
+}
+
 json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct fb_error *error)
 {
     /* A bad world is the user's mistake, and should not be reported as a failed sample. */
@@ -207,13 +235,40 @@ json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct f
     trial_add(&trial, json_object_get(measurement, "results"), NULL, 0,
               json_pack("{s:s}", "backend", "free list"));
     trial_add_backends(&trial, bench, NULL);
-    return keep_json_if(trial_run(&trial, plan->runs, error), measurement);
+    bool ok = trial_run(&trial, plan->runs, error);
+    compare_calloc(measurement);
+    return keep_json_if(ok, measurement);
+}
+
+static void print_difference(const char *name, const json_t *difference)
+{
+    printf("%-20s %+6.1f%%", name, field_number(difference, "percent"));
+    if (json_is_null(json_object_get(difference, "margin_percent")))
+        puts(" (an interval needs --runs 2 or more)");
+    else if (!json_object_get(difference, "us"))
+        printf(" +/- %.1f%%\n", field_number(difference, "margin_percent"));
+    else
+        printf(" +/- %.1f%%, or %+.0f +/- %.0f us%s\n", field_number(difference, "margin_percent"),
+               field_number(difference, "us"), field_number(difference, "margin_us"),
+               field_flag(difference, "proven") ? "" : "; not proven");
+}
+
+static void print_calloc(const json_t *comparison)
+{
+    if (!comparison)
+        return;
+    puts("\ncalloc's time against the free list's, with Student's interval at 95% confidence");
+    print_difference("first load", json_object_get(comparison, "first_load"));
+    print_difference("all loads", json_object_get(comparison, "loads"));
+    print_difference("Crossfire, in 2020", json_object_get(comparison, "in_2020"));
+    puts("(2020's is of one load of Scorn, parsing included, which makes the share smaller.\n"
+         " It had no reserve: --set allocator.reserve=off makes the first load like it)");
 }
 
 void host_print(const json_t *measurement)
 {
     static const struct column times[] = {
-        {"milliseconds", "backend", cell_text, -12, 0},
+        {"milliseconds", "backend", cell_backend, -12, 0},
         {"open", "open_us", cell_us_as_ms, 11, 3},
         {"first load", "first_load_us", cell_us_as_ms, 11, 3},
         {"all loads", "loads_us", cell_us_as_ms, 11, 3},
@@ -224,7 +279,7 @@ void host_print(const json_t *measurement)
         {0},
     };
     static const struct column memory[] = {
-        {"RSS in MiB", "backend", cell_text, -12, 0},
+        {"RSS in MiB", "backend", cell_backend, -12, 0},
         {"start", "start_bytes", cell_mebibytes, 11, 1},
         {"peak", "peak_bytes", cell_mebibytes, 11, 1},
         {"after", "after_bytes", cell_mebibytes, 11, 1},
@@ -241,4 +296,5 @@ void host_print(const json_t *measurement)
     table_print(json_object_get(measurement, "results"), times);
     puts("(total is open, all loads, swap-out and the ends of all ticks)\n");
     table_print(json_object_get(measurement, "results"), memory);
+    print_calloc(json_object_get(measurement, "calloc_against_free_list"));
 }

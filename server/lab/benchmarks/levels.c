@@ -94,7 +94,10 @@ static bool play(struct levels_run *run, long count, json_t *measurement, struct
         if (!play_round(run, MIN(count, run->made + LEVELS_AT_ONCE), error))
             return false;
         if (run->made * SAMPLES >= count * sample) {
-            json_array_append_new(json_object_get(measurement, "results"), take_sample(run));
+            json_t *stage = take_sample(run);
+            field_append(measurement, "resident_bytes", field_number(stage, "resident_bytes"));
+            field_append(measurement, "store_bytes", field_number(stage, "store_bytes"));
+            json_array_append_new(json_object_get(measurement, "results"), stage);
             sample = run->made * SAMPLES / count + 1;
         }
     }
@@ -106,7 +109,7 @@ json_t *levels_measure(struct bench *bench, long count, struct fb_error *error)
     struct levels_run run = {.config = bench->config};
     run.config.backend = bench->backends[0];
     run.config.policy.reset = true;
-    json_t *measurement = measurement_new("levels", NULL);
+    json_t *measurement = measurement_new("levels", json_pack("{s:s}", "backend", run.config.backend->name));
     bool ok = bench_scratch(bench, run.config.state, error) &&
               bare_world_open(&run.bare, &run.config, false, error) &&
               play(&run, count, measurement, error);

@@ -386,19 +386,11 @@ static json_t *sample_side(void *context, const struct fb_backend *backend, size
     return sample_in_new_process(bench, backend, &command, error);
 }
 
-/* A contender is labelled by its backend, and by its config file too if there are two. */
-static json_t *name_contender(const struct load_run *run, const char *file, const char *backend)
+static json_t *name_contender(const struct load_run *run, const char *file, const struct fb_backend *backend)
 {
-    struct fb_buffer label = {0};
-    if (run->side_count > 1)
-        fb_buffer_printf(&label, "%s (%s)", file ? file : "default config", backend);
-    else
-        fb_buffer_puts(&label, backend);
-    json_t *names =
-        json_pack("{s:o, s:o}", "label", json_text(fb_buffer_text(&label), MASK_CONTROLS), "map",
-                  json_text(run->maps[run->current], MASK_CONTROLS));
-    fb_buffer_free(&label);
-    return names;
+    const char *config = run->side_count == 1 ? NULL : file ? file : "default config";
+    return json_pack("{s:o, s:o}", "label", contender_label(config, backend), "map",
+                     json_text(run->maps[run->current], MASK_CONTROLS));
 }
 
 static bool sample_map(struct load_run *run, bool profiled, json_t *results, struct fb_error *error)
@@ -410,7 +402,7 @@ static bool sample_map(struct load_run *run, bool profiled, json_t *results, str
         const struct bench *bench = run->sides[side].bench;
         for (size_t i = 0; i < bench->backend_count; i++)
             trial_add(&trial, results, bench->backends[i], side,
-                      name_contender(run, bench->source->file, bench->backends[i]->name));
+                      name_contender(run, bench->source->file, bench->backends[i]));
     }
     run->profiled = profiled;
     return trial_run(&trial, profiled ? MIN(run->plan->runs, PROFILED_RUNS) : run->plan->runs,
@@ -499,10 +491,37 @@ static bool list_private_maps(const struct side *side, struct fb_map_list *list,
     return fb_world_close(world, ok ? error : &later) && ok;
 }
 
+/* A user who compares two timeouts must not take "no difference" for the answer. */
+static json_t *note_ignored_keys(const struct bench *bench, const struct bench *against)
+{
+    static const char *const heeded[] = {"world.path", "world.archetypes", "world.treasure", "allocator.backend",
+                                         "allocator.reserve", "allocator.block_size", "allocator.batch", "allocator.high"};
+    json_t *notes = json_array();
+    if (!against)
+        return notes;
+    struct config other = against->config;
+    struct fb_buffer differing = {0}, ignored = {0};
+    config_compare(&bench->config, &other, &differing, &differing);
+    for (char *rest = differing.data, *key; rest && (key = strtok_r(NULL, ", ", &rest));) {
+        size_t i = 0;
+        while (i < COUNT_OF(heeded) && strcmp(key, heeded[i]) != 0)
+            i++;
+        if (i == COUNT_OF(heeded))
+            fb_buffer_printf(&ignored, "%s%s", ignored.length > 0 ? ", " : "", key);
+    }
+    if (ignored.length > 0)
+        notes_add(notes, "the configs differ in %s, which this benchmark ignores%s", ignored.data,
+                  strstr(ignored.data, "swap.") ? "; `bench replay --against` compares swap policies" : "");
+    fb_buffer_free(&differing);
+    fb_buffer_free(&ignored);
+    return notes;
+}
+
 json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error)
 {
     struct load_run run = {.plan = plan, .maps = plan->maps, .map_count = plan->map_count};
     struct fb_map_list found = {0};
+    json_t *notes = note_ignored_keys(bench, plan->against);
     bool ok = (!plan->state || make_state(bench, plan->state, run.snapshot, error)) &&
               add_side(&run, bench, error) &&
               (!plan->against || add_side(&run, plan->against, error));
@@ -523,7 +542,7 @@ json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct f
                   plan->after_release, "reserve_bytes", (json_int_t)bench->config.heap.reserve,
                   "contenders", (json_int_t)contenders, "ranking", "skipped"));
     json_object_update_new(measurement,
-                           json_pack("{s:b, s:b}", "compiled", plan->compiled, "cold", plan->cold));
+                           json_pack("{s:b, s:b, s:o}", "compiled", plan->compiled, "cold", plan->cold, "notes", notes));
     ok = ok && measure_maps(&run, measurement, error);
     fb_map_list_free(&found);
     for (size_t i = 0; i < run.side_count; i++) {
@@ -558,10 +577,10 @@ bool load_criteria_set_baseline(struct load_criteria *criteria, const char *path
                                 const struct load_plan *plan, struct fb_error *error)
 {
     criteria->baseline_path = path;
-    criteria->baseline = sample_file_read(path, error);
+    criteria->baseline = sample_file_read(path, (struct column_choice){0}, error);
     if (!criteria->baseline)
         return false;
-    if (strcmp(field_text(criteria->baseline, "series"), "samples_us") != 0)
+    if (!json_object_get(json_array_get(json_object_get(json_object_get(criteria->baseline, "measurement"), "results"), 0), "samples_us"))
         return fb_fail(error, FB_INVALID, "%s: it is not the output of `bench load --json`", path);
 
     const struct {
@@ -609,19 +628,25 @@ static void check_budget(const struct load_criteria *criteria, const json_t *res
 static bool check_baseline(const struct load_criteria *criteria, const json_t *result,
                            json_t *failures)
 {
-    const json_t *set = sample_file_find(criteria->baseline, field_text(result, "map"),
-                                         field_text(result, "label"));
+    json_t *like = json_pack("{s:s, s:s}", "map", field_text(result, "map"), "contender", field_text(result, "label"));
+    const json_t *set = sample_file_find(criteria->baseline, like);
+    json_decref(like);
     if (!set)
         return false;
     struct sample_summary before = field_summarise(set, "samples"),
                           now = field_summarise(result, "samples_us");
     struct difference d = stats_compare(&before, &now);
+    struct rank_test ranks = field_rank_test(set, "samples", 1 + (double)criteria->tolerance / 100, result, "samples_us");
     if (d.proven &&
         d.absolute - d.absolute_margin > before.mean * (double)criteria->tolerance / 100)
         add_failure(failures, "regression", result,
                     json_sprintf("regression at 95%% confidence: the mean went from %.1f to %.1f "
                                  "us, up by %.1f +/- %.1f us (%.1f%%)",
                                  before.mean, now.mean, d.absolute, d.absolute_margin, d.percent));
+    else if (ranks.proven && ranks.share_higher > 0.5)
+        add_failure(failures, "regression", result,
+                    json_sprintf("regression by the rank test (p = %.2g): the median went from %.1f to %.1f us",
+                                 ranks.p, before.median, now.median));
     return before.n + now.n > 2;
 }
 
@@ -636,6 +661,8 @@ bool load_criteria_judge(const struct load_criteria *criteria, json_t *measureme
     }
     json_object_update_new(measurement, json_pack("{s:o, s:I}", "failures", failures,
                                                   "judged_by_baseline", (json_int_t)judged));
+
+    note_other_machine(json_object_get(measurement, "notes"), json_object_get(criteria->baseline, "measurement"), measurement);
 
     /* A baseline that matches no result must not count as a pass. */
     return !criteria->baseline || judged > 0 ||
@@ -747,7 +774,7 @@ static void print_ranking(const json_t *measurement, size_t shown)
     printf("\nThe slowest %zu of %zu maps on %s; medians, in microseconds\nrank", shown,
            json_array_size(ranking), field_text(json_array_get(results, 0), "label"));
     for (size_t i = 0; i < (size_t)field_number(measurement, "contenders"); i++)
-        printf(" %c %8s", plot_symbol(i), field_text(json_array_get(results, i), "backend"));
+        printf(" %c %8s", plot_symbol(i), cell_backend(json_array_get(results, i), "backend", 0).text);
     printf(" %8s %7s  %-14s  %s\n", "objects", "faults", "longest phase", "map");
     for (size_t i = 0; i < shown; i++)
         print_rank(measurement, json_array_get(ranking, i), i + 1);
@@ -766,4 +793,5 @@ void load_print(const json_t *measurement)
         print_ranking(measurement, all ? MIN(maps, SLOWEST_SHOWN) : maps);
     if (skipped > 0)
         printf("Maps skipped, as they do not load: %zu\n", skipped);
+    notes_print(measurement);
 }

@@ -5,6 +5,7 @@
 
 #include "common/base/dice.h"
 #include "common/base/util.h"
+#include "server/base/json.h"
 #include "server/base/system.h"
 #include "server/lab/harness/fixtures.h"
 #include "server/view/things.h"
@@ -191,11 +192,11 @@ static void add_stage(struct rss_run *run, json_t *result, const char *name)
 {
     struct fb_heap_stats heap = fb_heap_inspect(fb_world_heap(run->bare.world, 0), NULL);
     json_array_append_new(json_object_get(result, "stages"),
-                          json_pack("{s:s, s:I, s:I, s:I, s:I}", "stage", name, "maps",
+                          json_pack("{s:s, s:I, s:I, s:I, s:o}", "stage", name, "maps",
                                     (json_int_t)fb_world_stats(run->bare.world)->maps_resident,
                                     "resident_bytes", resident(), "live_bytes",
                                     (json_int_t)heap.live_bytes, "wasted_bytes",
-                                    (json_int_t)heap.wasted_bytes));
+                                    json_bytes(heap.wasted_bytes)));
 }
 
 static void swap_halves(struct rss_run *run, const struct fb_map_list *maps, long swaps,
@@ -380,12 +381,14 @@ static struct short_text cell_returned(const json_t *row, const char *key, int d
 
 static struct short_text cell_fragmentation(const json_t *row, const char *key, int decimals)
 {
+    if (json_is_null(json_object_get(row, key)))
+        return fbi_short_text("unknown");
     double live = field_number(row, "live_bytes"), wasted = field_number(row, key);
     return fbi_short_text("%.*f%%", decimals, wasted > 0 ? 100 * wasted / (live + wasted) : 0);
 }
 
 static const struct column tour_columns[] = {
-    {"backend", "result.backend", cell_text, -9, 0},
+    {"backend", "result.backend", cell_backend, -9, 0},
     {"release", "result.release_after", cell_text, 7, 0},
     {"start", "result.start_bytes", cell_mebibytes, 6, 1},
     {"growth", "growth", cell_mebibytes, 7, 1},
@@ -397,7 +400,7 @@ static const struct column tour_columns[] = {
 };
 
 static const struct column every_map_columns[] = {
-    {"backend", "backend", cell_text, -9, 0},
+    {"backend", "backend", cell_backend, -9, 0},
     {"maps", "maps", cell_number, 7, 0},
     {"objects", "objects", cell_number, 9, 0},
     {"resident", "peak_bytes", cell_mebibytes, 9, 1},
@@ -407,7 +410,7 @@ static const struct column every_map_columns[] = {
 };
 
 static const struct column stage_columns[] = {
-    {"backend", "result.backend", cell_text, -9, 0},
+    {"backend", "result.backend", cell_backend, -9, 0},
     {"stage", "stage.stage", cell_text, -15, 0},
     {"maps", "stage.maps", cell_number, 7, 0},
     {"live", "stage.live_bytes", cell_mebibytes, 9, 1},

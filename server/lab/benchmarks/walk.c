@@ -470,15 +470,17 @@ static struct bots *bots_start(struct metered_server *metered, const struct outd
 /* Far below the default, so that a run of some seconds has maps leaving as well as arriving. */
 enum { SWAP_TIMEOUT_MS = 5000 };
 
-static json_t *describe_costs(const struct metered_server *metered, bool wall)
+/* Leaves out the first and the last, which are not whole ticks. Appends each to `list`. */
+static json_t *describe_costs(const struct metered_server *metered, bool wall, json_t *list)
 {
-    const struct cost *costs = metered->ticks.items;
-    size_t count = metered->ticks.count, overruns = 0;
+    size_t count = MAX(metered->ticks.count, 2) - 2, overruns = 0;
     double *values = count > 0 ? calloc(count, sizeof *values) : NULL;
     if (!values)
         return json_null();
     for (size_t i = 0; i < count; i++) {
-        values[i] = (double)(wall ? costs[i].wall : costs[i].cpu) / 1e6;
+        struct cost cost = metered->ticks.items[i + 1].total;
+        values[i] = (double)(wall ? cost.wall : cost.cpu) / 1e6;
+        json_array_append_new(list, json_real(values[i]));
         overruns += values[i] > (double)metered->server->config.tick;
     }
     struct sample_summary summary = stats_summarise(values, count);
@@ -532,13 +534,17 @@ static void count_since(json_t *result, const struct metered_server *metered,
     }
 }
 
+/* There may be millions of answers, so they are listed only if the samples are to be exported. */
 static json_t *measure(struct metered_server *metered, struct bots *bots, long ticks,
-                       struct fb_error *error)
+                       bool lists_answers, struct fb_error *error)
 {
-    json_t *result = json_object();
+    json_t *result = json_pack("{s:[], s:[]}", "ticks_cpu_ms", "ticks_wall_ms");
     count_since(result, metered, bots);
     bool ok = metered_server_run(metered, ticks, error);
-    json_object_set_new(result, "answer_ms", describe_answers(bots_halt(bots)));
+    struct answers *answers = bots_halt(bots);
+    for (size_t i = 0; lists_answers && i < answers->waits_ms.count; i++)
+        field_append(result, "answers_ms", answers->waits_ms.items[i]);
+    json_object_set_new(result, "answer_ms", describe_answers(answers));
     count_since(result, metered, bots);
 
     double seconds = (double)(ticks * metered->server->config.tick) / 1e3;
@@ -547,8 +553,8 @@ static json_t *measure(struct metered_server *metered, struct bots *bots, long t
         result, json_pack("{s:f, s:f, s:i, s:o, s:o, s:I}", "allocations_per_s",
                           field_number(result, "allocations") / seconds, "monsters_chasing",
                           field_number(result, "chasing_ticks") / (double)ticks, "ticks",
-                          (int)ticks, "tick_cpu_ms", describe_costs(metered, false), "tick_wall_ms",
-                          describe_costs(metered, true), "maps_resident", (json_int_t)maps));
+                          (int)ticks, "tick_cpu_ms", describe_costs(metered, false, json_object_get(result, "ticks_cpu_ms")), "tick_wall_ms",
+                          describe_costs(metered, true, json_object_get(result, "ticks_wall_ms")), "maps_resident", (json_int_t)maps));
     return keep_json_if(ok, result);
 }
 
@@ -558,6 +564,14 @@ static bool has_fallen_behind(const json_t *sample, long players)
     double typed = field_number(answer, "count");
     return field_number(answer, "late") > typed / 100 ||
            typed < (double)players * field_number(sample, "ticks") * 0.99;
+}
+
+/* What a replay of the trace should come to. It counts from the server's start, as the trace does. */
+static json_t *describe_recording(const struct metered_server *metered)
+{
+    return json_pack("{s:I, s:I, s:I}", "loads", (json_int_t)fb_world_stats(metered->server->world)->loads,
+                     "peak_bytes", (json_int_t)metered->peak_map_bytes, "timeout_ms",
+                     (json_int_t)metered->server->config.policy.timeout);
 }
 
 struct walk_run {
@@ -582,11 +596,13 @@ static json_t *sample_crowd(void *context, const struct fb_backend *backend, siz
             ? bots_start(&metered, &run->outdoors, run->plan, players, error)
             : NULL;
     long ticks = MAX(1, run->plan->seconds * 1000 / config.tick);
-    json_t *sample = bots ? measure(&metered, bots, ticks, error) : NULL;
+    json_t *sample = bots ? measure(&metered, bots, ticks, run->bench->exports.csv != NULL, error) : NULL;
     if (sample && has_fallen_behind(sample, (long)players))
         progress_note("%s, %zu players: the walkers fell behind, so these ticks did less than was "
                       "asked of them",
                       backend->name, players);
+    if (sample && run->bench->record)
+        json_object_set_new(sample, "recorded", describe_recording(&metered));
     bots_stop(bots);
     metered_server_close(&metered);
     return sample;
@@ -623,7 +639,7 @@ static struct short_text cell_crossings(const json_t *row, const char *key, int 
 }
 
 static const struct column tick_columns[] = {
-    {"backend", "backend", cell_text, -9, 0},
+    {"backend", "backend", cell_backend, -9, 0},
     {"players", "players", cell_number, 7, 0},
     {"median", "tick_cpu_ms.median", cell_number, 7, 2},
     {"p99", "tick_cpu_ms.p99", cell_number, 7, 2},
@@ -634,7 +650,7 @@ static const struct column tick_columns[] = {
 };
 
 static const struct column answer_columns[] = {
-    {"backend", "backend", cell_text, -9, 0},
+    {"backend", "backend", cell_backend, -9, 0},
     {"players", "players", cell_number, 7, 0},
     {"median", "answer_ms.median", cell_number, 7, 3},
     {"p99", "answer_ms.p99", cell_number, 7, 2},
@@ -645,7 +661,7 @@ static const struct column answer_columns[] = {
 };
 
 static const struct column work_columns[] = {
-    {"backend", "backend", cell_text, -9, 0},
+    {"backend", "backend", cell_backend, -9, 0},
     {"players", "players", cell_number, 7, 0},
     {"steps", "steps", cell_number, 8, 0},
     {"loads", "loads", cell_number, 6, 0},
@@ -669,4 +685,9 @@ void walk_print(const json_t *measurement)
     table_print(results, answer_columns);
     putchar('\n');
     table_print(results, work_columns);
+    const json_t *recorded = json_object_get(json_array_get(results, json_array_size(results) - 1), "recorded");
+    if (recorded)
+        printf("\nThe trace is of the last row, from the first login on: %.0f loads, and a peak of %s of maps,\nwith swap.timeout at %s\n",
+               field_number(recorded, "loads"), cell_bytes(recorded, "peak_bytes", 0).text,
+               fbi_text_duration(json_integer_value(json_object_get(recorded, "timeout_ms"))).text);
 }

@@ -1,7 +1,6 @@
-/* Comparing samples: the dot plot, sets side by side, saved samples, and `bench compare`. */
+/* Comparing samples: the dot plot, sets side by side, and `bench compare`. */
 #include "server/lab/harness/harness.h"
 
-#include "common/base/file.h"
 #include "common/base/util.h"
 #include "server/base/json.h"
 
@@ -127,6 +126,17 @@ static struct difference sample_sets_difference(const json_t *baseline, const js
     return stats_compare(&before, &after);
 }
 
+/* Each has its `value`, and its number as a `sample`, from 1. */
+static json_t *list_outliers(const json_t *samples, struct sample_summary summary)
+{
+    json_t *outliers = json_array(), *sample;
+    size_t i;
+    json_array_foreach (samples, i, sample)
+        if (json_number_value(sample) < summary.low_fence || json_number_value(sample) > summary.high_fence)
+            json_array_append_new(outliers, json_pack("{s:I, s:O}", "sample", (json_int_t)i + 1, "value", sample));
+    return outliers;
+}
+
 void sample_sets_annotate(json_t *sets, const struct sample_sets_keys *keys)
 {
     json_t *first = json_array_get(sets, 0), *set;
@@ -137,8 +147,11 @@ void sample_sets_annotate(json_t *sets, const struct sample_sets_keys *keys)
                                json_pack("{s:I, s:f, s:f, s:f, s:f, s:f}", "n", (json_int_t)s.n,
                                          keys->min, s.min, keys->max, s.max, keys->median, s.median,
                                          keys->mean, s.mean, keys->stddev, s.stddev));
+        json_object_set_new(set, "outliers", list_outliers(json_object_get(set, keys->samples), s));
         if (i == 0)
             continue;
+        struct rank_test ranks = field_rank_test(first, keys->samples, 1, set, keys->samples);
+        json_object_set_new(set, "rank_test", json_pack("{s:f, s:f, s:b}", "p", ranks.p, "share_higher", ranks.share_higher, "proven", ranks.proven));
         struct difference d = sample_sets_difference(first, set, keys->samples);
         json_object_set_new(
             set, "difference",
@@ -163,6 +176,54 @@ static void print_difference(struct difference d)
     printf("\t(Student's t, pooled s = %g)\n", d.pooled_stddev);
 }
 
+static void print_rank_test(const json_t *sets, size_t index, const struct sample_sets_keys *keys)
+{
+    const json_t *set = json_array_get(sets, index), *test = json_object_get(set, "rank_test");
+    printf("Rank test (Mann-Whitney): ");
+    if (field_flag(test, "proven"))
+        printf("%c is %s than %c, with a median of %g against %g", plot_symbol(index),
+               field_number(test, "share_higher") > 0.5 ? "higher" : "lower", plot_symbol(0),
+               field_number(set, keys->median), field_number(json_array_get(sets, 0), keys->median));
+    else
+        printf("%c is not shown to be higher or lower than %c", plot_symbol(index), plot_symbol(0));
+    printf(" (p = %.2g)\n", field_number(test, "p"));
+}
+
+static void print_outliers(const json_t *set, size_t index)
+{
+    enum { MOST_NAMED = 4 };
+    const json_t *outliers = json_object_get(set, "outliers");
+    size_t count = json_array_size(outliers);
+    if (count == 0)
+        return;
+    printf("%s in %c:", count == 1 ? "Outlier" : "Outliers", plot_symbol(index));
+    for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
+        printf("%s %g (sample %.0f)", i > 0 ? "," : "", field_number(json_array_get(outliers, i), "value"),
+               field_number(json_array_get(outliers, i), "sample"));
+    if (count > MOST_NAMED)
+        printf(", and %zu more", count - MOST_NAMED);
+    putchar('\n');
+}
+
+/* Student's test is fooled by an outlier, and the rank test is not. */
+static void print_ranks_and_outliers(const json_t *sets, const struct sample_sets_keys *keys)
+{
+    bool is_misled = false;
+    const json_t *first = json_array_get(sets, 0), *set;
+    size_t i;
+    json_array_foreach (sets, i, set) {
+        if (i > 0)
+            print_rank_test(sets, i, keys);
+        is_misled |= json_array_size(json_object_get(set, "outliers")) + json_array_size(json_object_get(first, "outliers")) > 0 &&
+                     field_flag(json_object_get(set, "rank_test"), "proven") !=
+                         field_flag(json_object_get(set, "difference"), "proven");
+    }
+    json_array_foreach (sets, i, set)
+        print_outliers(set, i);
+    if (is_misled)
+        puts("The two tests disagree. Outliers distort a mean, so trust the rank test.");
+}
+
 void sample_sets_print(const json_t *sets, const struct sample_sets_keys *keys)
 {
     const json_t *set;
@@ -178,183 +239,124 @@ void sample_sets_print(const json_t *sets, const struct sample_sets_keys *keys)
         if (i > 0)
             print_difference(sample_sets_difference(json_array_get(sets, 0), set, keys->samples));
     }
-}
-
-/* Saved samples. */
-
-#define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-/* Far beyond any measurement, and small enough that sums of squares cannot overflow. */
-#define LARGEST_SAMPLE 1e100
-
-/* The lists that can be compared. Of those that a file's results have, the first is taken. */
-static const struct series {
-    const char *key, *unit;
-} all_series[] = {
-    {"samples_us", "us"}, {"pass_cpu_us", "us"}, {"ns_per_object", "ns"}, {"loads_us", "us"}};
-
-static bool is_sample(double value)
-{
-    return fabs(value) <= LARGEST_SAMPLE;
-}
-
-static json_t *add_set(json_t *file, const char *path)
-{
-    json_t *set = json_pack("{s:o}", "label", json_text(path, MASK_CONTROLS));
-    return json_array_append_new(json_object_get(file, "sets"), set) == 0 ? set : NULL;
-}
-
-static bool read_numbers(json_t *file, const char *path, char *text, struct fb_error *error)
-{
-    json_t *set = add_set(file, path);
-    unsigned number = 1;
-    for (char *line; (line = strsep(&text, "\n")); number++) {
-        line += strspn(line, BLANKS);
-        size_t length = strcspn(line, "#");
-        while (length > 0 && strchr(BLANKS, line[length - 1]))
-            length--;
-        if (length == 0)
-            continue;
-        line[length] = '\0';
-        char *end;
-        double value = strtod(line, &end);
-        if (*end)
-            return fb_fail(error, FB_INVALID, "%s:%u: `%.40s` is not a number; expected one a line",
-                           path, number, line);
-        if (!is_sample(value))
-            return fb_fail(error, FB_INVALID, "%s:%u: `%.40s` is not a number from %g to %g", path,
-                           number, line, -LARGEST_SAMPLE, LARGEST_SAMPLE);
-        field_append(set, "samples", value);
-    }
-    return json_object_get(set, "samples") ||
-           fb_fail(error, FB_INVALID, "%s: there are no numbers in it", path);
-}
-
-static bool is_sample_list(const json_t *list)
-{
-    const json_t *value;
-    size_t i;
-    json_array_foreach (list, i, value)
-        if (!json_is_number(value) || !is_sample(json_number_value(value)))
-            return false;
-    return json_array_size(list) > 0;
-}
-
-static json_t *subject_of(const json_t *result)
-{
-    struct fb_buffer text = {0};
-    result_append_name(&text, result);
-    json_t *subject = json_text(fb_buffer_text(&text), MASK_CONTROLS);
-    fb_buffer_free(&text);
-    return subject;
-}
-
-static bool read_measurement(json_t *file, const char *path, const char *text,
-                             struct fb_error *error)
-{
-    json_error_t fault;
-    json_t *measurement = json_loads(text, 0, &fault);
-    if (json_object_set_new(file, "measurement", measurement) != 0)
-        return fb_fail(error, FB_INVALID, "%s:%d: bad JSON: %s", path, fault.line, fault.text);
-
-    json_t *results = json_object_get(measurement, "results"), *result;
-    json_array_extend(results, json_object_get(measurement, "singles"));
-    const struct series *series = all_series, *end = all_series + COUNT_OF(all_series);
-    while (series < end && !json_object_get(json_array_get(results, 0), series->key))
-        series++;
-    if (series == end)
-        return fb_fail(error, FB_INVALID,
-                       "%s: it has no `results` with samples; save it with --json from `bench "
-                       "load`, `bench storm`, `bench alloc` or `bench host`",
-                       path);
-
-    json_object_update_new(file,
-                           json_pack("{s:s, s:s}", "series", series->key, "unit", series->unit));
-    size_t i;
-    json_array_foreach (results, i, result) {
-        json_t *samples = json_object_get(result, series->key);
-        if (!is_sample_list(samples))
-            return fb_fail(error, FB_INVALID, "%s: results[%zu].%s is not a list of numbers", path,
-                           i, series->key);
-        const char *map = field_text(*field_text(result, "map") ? result : measurement, "map");
-        json_object_update_new(add_set(file, path),
-                               json_pack("{s:o, s:o, s:O}", "map", json_text(map, MASK_CONTROLS),
-                                         "subject", subject_of(result), "samples", samples));
-    }
-    return true;
-}
-
-static bool read_text(json_t *file, const char *path, struct fb_buffer *contents,
-                      struct fb_error *error)
-{
-    if (strlen(fb_buffer_text(contents)) != contents->length)
-        return fb_fail(error, FB_INVALID, "%s: it has NUL bytes; save it as UTF-8 text", path);
-    if (strncmp(fb_buffer_text(contents), BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        fb_buffer_consume(contents, strlen(BYTE_ORDER_MARK));
-    const char *text = fb_buffer_text(contents);
-    char first = text[strspn(text, BLANKS "\n")];
-    return first == '{' || first == '[' ? read_measurement(file, path, text, error)
-                                        : read_numbers(file, path, contents->data, error);
-}
-
-json_t *sample_file_read(const char *path, struct fb_error *error)
-{
-    struct fb_buffer contents = {0};
-    json_t *file = json_pack("{s:[]}", "sets");
-    bool ok =
-        fbi_read_file(path, &contents, 256 * MIB, error) && read_text(file, path, &contents, error);
-    fb_buffer_free(&contents);
-    if (!ok)
-        error->status = FB_INVALID;
-    return keep_json_if(ok, file);
-}
-
-json_t *sample_file_find(const json_t *file, const char *map, const char *subject)
-{
-    json_t *set;
-    size_t i;
-    json_array_foreach (json_object_get(file, "sets"), i, set) {
-        const char *its_map = field_text(set, "map");
-        if (strcmp(field_text(set, "subject"), subject) == 0 &&
-            (!*map || !*its_map || strcmp(its_map, map) == 0))
-            return set;
-    }
-    return NULL;
+    print_ranks_and_outliers(sets, keys);
 }
 
 /* `bench compare`. */
 
-static size_t set_count(const json_t *saved)
+static bool agree(const json_t *a, const json_t *b, const char *key)
 {
-    return json_array_size(json_object_get(saved, "sets"));
+    return strcmp(field_text(a, key), field_text(b, key)) == 0;
 }
 
-static void add_comparison(json_t *measurement, const json_t *baseline, const json_t *other)
+static bool agree_if_known(const json_t *a, const json_t *b, const char *key)
 {
-    json_t *sets = json_pack("[o, o]", json_deep_copy(baseline), json_deep_copy(other));
-    sample_sets_annotate(sets, &plain_keys);
-    json_array_append_new(json_object_get(measurement, "comparisons"),
-                          json_pack("{s:o}", "sets", sets));
+    return !*field_text(a, key) || !*field_text(b, key) || agree(a, b, key);
 }
 
-/* If each file has one set, the two are compared whatever they measured, so that one backend can be
- * compared with another. */
-static void pair_off(json_t *measurement, const json_t *baseline, const json_t *other)
+/* Whether two sets measured the same work, perhaps on different backends. */
+static bool are_alike(const json_t *a, const json_t *b)
 {
-    const json_t *set;
+    return agree_if_known(a, b, "map") && agree(a, b, "case") && agree_if_known(a, b, "series") &&
+           agree_if_known(a, b, "part");
+}
+
+json_t *sample_file_find(const json_t *file, const json_t *like)
+{
+    json_t *set;
     size_t i;
-    json_array_foreach (json_object_get(other, "sets"), i, set) {
-        const json_t *match =
-            set_count(baseline) == 1 && set_count(other) == 1
-                ? json_array_get(json_object_get(baseline, "sets"), 0)
-                : sample_file_find(baseline, field_text(set, "map"), field_text(set, "subject"));
-        if (match)
-            add_comparison(measurement, match, set);
+    json_array_foreach (json_object_get(file, "sets"), i, set)
+        if (are_alike(set, like) && (!*field_text(like, "contender") || agree(set, like, "contender")))
+            return set;
+    return NULL;
+}
+
+static json_t *first_alike(const json_t *file, const json_t *set)
+{
+    json_t *like = json_copy((json_t *)set);
+    json_object_del(like, "contender");
+    json_t *found = sample_file_find(file, like);
+    json_decref(like);
+    return found;
+}
+
+/* The one contender of all the file's sets, or NULL if there are several. */
+static const char *sole_contender(const json_t *file)
+{
+    const json_t *sets = json_object_get(file, "sets"), *first = json_array_get(sets, 0), *set;
+    size_t i;
+    json_array_foreach (sets, i, set)
+        if (!agree(set, first, "contender"))
+            return NULL;
+    return field_text(first, "contender");
+}
+
+void note_other_machine(json_t *notes, const json_t *baseline, const json_t *other)
+{
+    const json_t *a = json_object_get(baseline, "machine"), *b = json_object_get(other, "machine");
+    if (!a || !b)
+        return;
+    if (!agree(a, b, "processor") || !agree(a, b, "kernel") || field_number(a, "cores") != field_number(b, "cores"))
+        notes_add(notes, "the two sides ran on different machines: %s with %.0f cores and Linux %s, and %s with %.0f cores and Linux %s",
+                  field_text(a, "processor"), field_number(a, "cores"), field_text(a, "kernel"),
+                  field_text(b, "processor"), field_number(b, "cores"), field_text(b, "kernel"));
+    if (!agree(a, b, "calloc_provider"))
+        notes_add(notes, "the two sides had different allocators: calloc() was from %s, and from %s",
+                  field_text(a, "calloc_provider"), field_text(b, "calloc_provider"));
+}
+
+static void note_other_backend(json_t *notes, const json_t *baseline, const json_t *other)
+{
+    const json_t *a = json_object_get(json_array_get(json_object_get(baseline, "sets"), 0), "result");
+    const json_t *b = json_object_get(json_array_get(json_object_get(other, "sets"), 0), "result");
+    if (sole_contender(baseline) && sole_contender(other) && !agree_if_known(a, b, "backend"))
+        notes_add(notes, "the two sides had different allocators: %s and %s", field_text(a, "backend"),
+                  field_text(b, "backend"));
+}
+
+static json_t *copy_set(json_t *set)
+{
+    json_t *copy = json_copy(set);
+    json_object_del(copy, "result");
+    return copy;
+}
+
+static void add_comparison(json_t *comparisons, json_t *baseline, json_t *other)
+{
+    json_t *sets = json_pack("[o, o]", copy_set(baseline), copy_set(other));
+    sample_sets_annotate(sets, &plain_keys);
+    json_array_append_new(comparisons, json_pack("{s:o}", "sets", sets));
+}
+
+/* If each file has one set, the two are compared whatever they measured. If each has one backend,
+ * those are compared with each other. Returns how many sets have no match. */
+static size_t pair_off(json_t *comparisons, const json_t *baseline, const json_t *other)
+{
+    const json_t *befores = json_object_get(baseline, "sets"), *afters = json_object_get(other, "sets");
+    size_t count = json_array_size(befores) + json_array_size(afters), i;
+    bool has_one_each = sole_contender(baseline) && sole_contender(other);
+    json_t *set;
+    json_array_foreach (afters, i, set) {
+        json_t *match = count == 2     ? json_array_get(befores, 0)
+                        : has_one_each ? first_alike(baseline, set)
+                                       : sample_file_find(baseline, set);
+        if (match && (count == 2 || *field_text(set, "contender")) && agree_if_known(match, set, "series"))
+            add_comparison(comparisons, match, set);
     }
-    size_t pairs = json_array_size(json_object_get(measurement, "comparisons"));
-    json_int_t unmatched = (json_int_t)(set_count(baseline) + set_count(other) - 2 * pairs);
-    json_object_set_new(measurement, "unmatched", json_integer(unmatched > 0 ? unmatched : 0));
+    return count - MIN(count, 2 * json_array_size(comparisons));
+}
+
+/* Compares each contender with the first that did the same work. */
+static void pair_within(json_t *comparisons, const json_t *file)
+{
+    json_t *set;
+    size_t i;
+    json_array_foreach (json_object_get(file, "sets"), i, set) {
+        json_object_set(set, "label", json_object_get(set, "contender"));
+        json_t *first = first_alike(file, set);
+        if (first != set)
+            add_comparison(comparisons, first, set);
+    }
 }
 
 static void print_subject(const json_t *set)
@@ -364,52 +366,71 @@ static void print_subject(const json_t *set)
            field_text(set, *field_text(set, "subject") ? "subject" : "label"));
 }
 
-static void print_heading(const json_t *sets, const char *unit)
+static void print_heading(const json_t *baseline, const json_t *other)
 {
-    const json_t *baseline = json_array_get(sets, 0), *other = json_array_get(sets, 1);
+    const json_t *named = *field_text(other, "unit") ? other : baseline;
+    if (!*field_text(named, "unit"))
+        return;
     print_subject(baseline);
-    if (strcmp(field_text(baseline, "subject"), field_text(other, "subject")) != 0 ||
-        strcmp(field_text(baseline, "map"), field_text(other, "map")) != 0) {
+    if (!agree(baseline, other, "subject") || !agree(baseline, other, "map")) {
         fputs(" against ", stdout);
         print_subject(other);
     }
-    printf(", in %s\n", unit);
+    printf(", in %s (%s%s%s)\n", field_text(named, "unit"), field_text(named, "part"),
+           *field_text(named, "part") ? ": " : "", field_text(named, "series"));
+}
+
+static void print_exact_figures(const json_t *baseline, const json_t *other)
+{
+    const char *figure;
+    json_t *value;
+    json_object_foreach (json_object_get(baseline, "figures"), figure, value)
+        printf("%s: %.0f in x, and %.0f in +\n", figure, json_number_value(value),
+               field_number(json_object_get(other, "figures"), figure));
 }
 
 void compare_print(const json_t *measurement)
 {
     const json_t *comparison;
     size_t i;
+    notes_print(measurement);
     json_array_foreach (json_object_get(measurement, "comparisons"), i, comparison) {
+        const json_t *sets = json_object_get(comparison, "sets");
         if (i > 0)
             putchar('\n');
-        if (*field_text(measurement, "unit"))
-            print_heading(json_object_get(comparison, "sets"), field_text(measurement, "unit"));
-        sample_sets_print(json_object_get(comparison, "sets"), &plain_keys);
+        print_heading(json_array_get(sets, 0), json_array_get(sets, 1));
+        sample_sets_print(sets, &plain_keys);
+        print_exact_figures(json_array_get(sets, 0), json_array_get(sets, 1));
     }
     if (field_number(measurement, "unmatched") > 0)
         printf("\nResults left out, as only one file has them: %.0f\n",
                field_number(measurement, "unmatched"));
 }
 
-static bool are_commensurable(const json_t *baseline, const json_t *other)
+json_t *compare_files(const char *baseline_path, const char *other_path, struct column_choice choice,
+                      struct fb_error *error)
 {
-    const char *before = field_text(baseline, "series"), *after = field_text(other, "series");
-    return !*before || !*after || strcmp(before, after) == 0;
-}
-
-json_t *compare_files(const char *baseline_path, const char *other_path, struct fb_error *error)
-{
-    json_t *baseline = sample_file_read(baseline_path, error);
-    json_t *other = baseline ? sample_file_read(other_path, error) : NULL;
-    json_t *measurement = json_pack("{s:s, s:O*, s:[]}", "benchmark", "compare", "unit",
-                                    json_object_get(other, "unit"), "comparisons");
-    if (other && are_commensurable(baseline, other))
-        pair_off(measurement, baseline, other);
-    bool ok = other &&
-              (json_array_size(json_object_get(measurement, "comparisons")) > 0 ||
-               fb_fail(error, FB_INVALID, "%s and %s have no benchmark, map and backend in common",
-                       baseline_path, other_path));
+    json_t *baseline = sample_file_read(baseline_path, choice, error);
+    json_t *other = baseline && other_path ? sample_file_read(other_path, choice, error) : NULL;
+    json_t *comparisons = json_array(), *notes = json_array();
+    size_t unmatched = 0;
+    bool ok = baseline && (other || !other_path);
+    if (other) {
+        unmatched = pair_off(comparisons, baseline, other);
+        note_other_machine(notes, json_object_get(baseline, "measurement"), json_object_get(other, "measurement"));
+        note_other_backend(notes, baseline, other);
+    } else if (ok) {
+        pair_within(comparisons, baseline);
+    }
+    if (ok && json_array_size(comparisons) == 0)
+        ok = other ? fb_fail(error, FB_INVALID, "%s and %s have no benchmark, map and backend in common",
+                             baseline_path, other_path)
+                   : fb_fail(error, FB_INVALID, "%s: it has nothing to compare within it, so name a second file",
+                             baseline_path);
+    const json_t *first = json_array_get(json_object_get(other ? other : baseline, "sets"), 0);
+    json_t *measurement = json_pack("{s:s, s:O*, s:o, s:o, s:I}", "benchmark", "compare", "unit",
+                                    json_object_get(first, "unit"), "comparisons", comparisons, "notes",
+                                    notes, "unmatched", (json_int_t)unmatched);
     json_decref(baseline);
     json_decref(other);
     return keep_json_if(ok, measurement);

@@ -156,20 +156,24 @@ static struct cost read_meter(struct metered_server *metered)
     return (struct cost){clock_ns(CLOCK_THREAD_CPUTIME_ID), server_busy_ns(metered->server)};
 }
 
-/* Returns the cost since `*began`, and sets `*began` to now. */
-static struct cost lap(struct metered_server *metered, struct cost *began)
+static struct cost costlier(struct cost a, struct cost b)
 {
-    struct cost now = read_meter(metered), cost = {now.cpu - began->cpu, now.wall - began->wall};
-    *began = now;
-    return cost;
+    return (struct cost){MAX(a.cpu, b.cpu), MAX(a.wall, b.wall)};
 }
 
 static void end_pass(uv_prepare_t *meter)
 {
     struct metered_server *metered = CONTAINER_OF(meter, struct metered_server, meter);
-    struct cost cost = lap(metered, &metered->pass_began);
-    metered->costliest_pass.cpu = MAX(metered->costliest_pass.cpu, cost.cpu);
-    metered->costliest_pass.wall = MAX(metered->costliest_pass.wall, cost.wall);
+    struct cost now = read_meter(metered), began = metered->pass_began;
+    struct cost cost = {now.cpu - began.cpu, now.wall - began.wall};
+    metered->pass_began = now;
+    metered->peak_map_bytes = MAX(metered->peak_map_bytes, fb_world_stats(metered->server->world)->bytes);
+    metered->costliest_pass = costlier(metered->costliest_pass, cost);
+    if (metered->ticks.count == 0)
+        return;
+    struct tick_cost *tick = &metered->ticks.items[metered->ticks.count - 1];
+    tick->total = (struct cost){tick->total.cpu + cost.cpu, tick->total.wall + cost.wall};
+    tick->costliest_pass = costlier(tick->costliest_pass, cost);
 }
 
 static bool is_journey_over(const struct metered_server *metered)
@@ -184,10 +188,9 @@ static bool is_journey_over(const struct metered_server *metered)
 static void before_tick(struct server *server, void *context)
 {
     struct metered_server *metered = context;
-    bool is_first = metered->tick_began.cpu == 0;
-    struct cost cost = lap(metered, &metered->tick_began);
-    if (!is_first)
-        array_push(&metered->ticks, cost);
+    array_push(&metered->ticks, (struct tick_cost){0});
+    if (metered->in_tick)
+        metered->in_tick(metered->context);
     if (metered->has_set_out && metered->ticks_left == TICKS_AFTER_ARRIVAL &&
         !is_journey_over(metered))
         return;
@@ -198,8 +201,9 @@ static void before_tick(struct server *server, void *context)
 bool metered_server_run(struct metered_server *metered, long ticks, struct fb_error *error)
 {
     metered->ticks_left = ticks;
-    metered->costliest_pass = metered->tick_began = (struct cost){0};
+    metered->costliest_pass = (struct cost){0};
     array_truncate(&metered->ticks, 0);
+    array_push(&metered->ticks, (struct tick_cost){0});
     metered->pass_began = read_meter(metered);
     server_run(metered->server);
     end_pass(&metered->meter);

@@ -68,6 +68,10 @@ struct cost {
     int64_t cpu, wall; /* Nanoseconds. Wall time leaves out the waits for something to do. */
 };
 
+struct tick_cost {
+    struct cost total, costliest_pass;
+};
+
 /* The real server, run a few ticks at a time. Costs are the loop thread's CPU time, so they include
  * its system calls and leave out the workers. */
 struct metered_server {
@@ -75,13 +79,16 @@ struct metered_server {
     struct log *log;
     int log_file;
 
-    /* Since the last metered_server_run() began. A pass is one turn of the loop, and a tick is all
-     * the passes from its start to the start of the next. */
+    /* Since the last metered_server_run() began. A pass is one turn of the loop. A tick has the pass in which it starts, and those before the next one's. Every pass is in `ticks`, so the first is only the wait for a tick, and the last is only a tick's start. */
     struct cost costliest_pass;
-    ARRAY(struct cost) ticks;
+    ARRAY(struct tick_cost) ticks;
+    size_t peak_map_bytes; /* Since the server was opened. */
+
+    void (*in_tick)(void *context); /* Work to add to each tick, or NULL. */
+    void *context;
 
     uv_prepare_t meter;
-    struct cost pass_began, tick_began;
+    struct cost pass_began;
     long ticks_left;
     const atomic_bool *has_set_out; /* NULL unless a journey is being run. */
 };

@@ -23,6 +23,12 @@
 
 enum { BENCH_MAX_BACKENDS = 16 };
 
+/* Where to write the raw samples. Each may be NULL. */
+struct exports {
+    const char *csv;      /* A file. */
+    const char *ministat; /* A folder, which gets a file for each set. */
+};
+
 /* What every benchmark is given. It works in the scratch folder, and never in the configured state
  * folder. */
 struct bench {
@@ -30,11 +36,16 @@ struct bench {
     const struct config_source *source;
     const struct fb_backend *backends[BENCH_MAX_BACKENDS];
     size_t backend_count;
+    bool has_all_backends; /* The user chose none. */
     bool as_json;
+    struct exports exports;
     const char *record;          /* Where a metered server writes its trace, or NULL. */
     char scratch[PATH_MAX - 64]; /* Empty until bench_scratch() has made it. */
     unsigned scratch_names;
 };
+
+/* Gives a bench that has no backends the built-in ones, mimalloc and tcmalloc if they are installed, and the config's own. */
+void bench_add_all_backends(struct bench *bench);
 
 /* Removes the scratch folder. */
 void bench_close(struct bench *bench);
@@ -117,7 +128,23 @@ void measurement_deliver(const struct bench *bench, const json_t *measurement,
 /* Prints the processor, and which library provides calloc(). */
 void measurement_print_machine(const json_t *measurement);
 
-/* Appends the name that tells a result apart from the other results for its map. */
+/* A measurement's `notes` are sentences that its reader should know. */
+void notes_add(json_t *notes, const char *format, ...) FB_PRINTF(2, 3);
+void notes_print(const json_t *measurement);
+
+/* Prints text in lines that fit a terminal. */
+void paragraph_print(const char *text);
+
+/* A result's `label`: its backend, and its config too unless that is NULL. */
+json_t *contender_label(const char *config_file, const struct fb_backend *backend);
+
+/* For a table: the name itself, or the last part of a library's path. */
+const char *backend_short_name(const char *name);
+
+/* Who was measured: the result's label or backend, or hyperfine's command. */
+const char *result_contender(const json_t *result);
+
+/* Appends the name that tells a result apart from the other results for its map. It begins with the contender. */
 void result_append_name(struct fb_buffer *out, const json_t *result);
 
 static inline double to_us(int64_t nanoseconds)
@@ -142,6 +169,10 @@ void field_append(json_t *object, const char *key, double value);
 /* Summarises such a list. An empty one counts as a single 0. */
 struct sample_summary field_summarise(const json_t *object, const char *key);
 
+/* The rank test of two such lists, with each value of the baseline times `factor`. */
+struct rank_test field_rank_test(const json_t *baseline, const char *baseline_key, double factor,
+                                 const json_t *other, const char *other_key);
+
 /* The median of such a list, or the field itself if it is one number. */
 double field_median(const json_t *object, const char *key);
 
@@ -151,15 +182,15 @@ json_t *sorted_by_field(const json_t *list, const char *key);
 /* Gives the text of one cell of a table, from the field `key` of the row's object. */
 typedef struct short_text cell_function(const json_t *row, const char *key, int decimals);
 
-/* cell_text shows a string, and cell_max a list's maximum. The others show field_median(). */
-cell_function cell_text, cell_max, cell_number, cell_percent, cell_bytes, cell_mebibytes,
+/* cell_text shows a string, cell_backend a backend's short name, and cell_max a list's maximum. The others show field_median(). */
+cell_function cell_text, cell_backend, cell_max, cell_number, cell_percent, cell_bytes, cell_mebibytes,
     cell_us_as_ms;
 
 struct column {
     const char *title; /* NULL ends a list of columns. */
     const char *key;   /* `a.b` is the field `b` of the row's object `a`. */
     cell_function *cell;
-    int width; /* Negative to align on the left. */
+    int width; /* The least. Negative to align on the left. */
     int decimals;
 };
 
@@ -179,27 +210,81 @@ struct sample_sets_keys {
 
 extern const struct sample_sets_keys plain_keys, microsecond_keys;
 
-/* Adds its summary to each set, and its `difference` from the first to each of the others. */
+/* Adds its summary and its `outliers` to each set. Each but the first also gets its `difference` from the first, which is Student's, and its `rank_test`. */
 void sample_sets_annotate(json_t *sets, const struct sample_sets_keys *keys);
 
-/* Prints the legend, a dot plot, the summaries and the differences, as ministat(1) does. */
+/* Prints the legend, a dot plot, the summaries and the differences, as ministat(1) does, and then the rank tests and the outliers. The sets must have been annotated. */
 void sample_sets_print(const json_t *sets, const struct sample_sets_keys *keys);
 
 /* The symbol that the plot has for the samples of set number `set`. */
 char plot_symbol(size_t set);
 
-/* Reads a column of numbers, or what a benchmark printed with --json. The object that it returns
- * has a list of at least one `sets`. Each has `samples`, the file's name as its `label`, and the
- * `subject` and `map` that it measured, which may be empty. A benchmark's file also gives its
- * `series` and `unit`, and the whole `measurement`. Every failure is FB_INVALID. */
-json_t *sample_file_read(const char *path, struct fb_error *error);
+/* Which column of a spreadsheet to read, and how. All zeroes leaves both to be worked out. */
+struct column_choice {
+    const char *column; /* Its title, or its number from 1. */
+    char decimal;       /* '.' or ','. */
+};
 
-/* The set that measured the same thing, borrowed from `file`, or NULL. */
-json_t *sample_file_find(const json_t *file, const char *map, const char *subject);
+/* The first set of `file` that has the map, case, series, part and contender of `like`, or NULL. All
+ * but the case may be left out. The set is borrowed. */
+json_t *sample_file_find(const json_t *file, const json_t *like);
 
-/* `bench compare`: a comparison for each thing that both files measured. Fails with FB_INVALID if
- * a file cannot be read, or if they have nothing in common. */
-json_t *compare_files(const char *baseline_path, const char *other_path, struct fb_error *error);
+/* Adds a note if two measurements differ in their machines, or in whose calloc() they had. */
+void note_other_machine(json_t *notes, const json_t *baseline, const json_t *other);
+
+/* `bench compare`: a comparison for each thing that both files measured. With no second file, it
+ * compares the contenders of the first. Fails with FB_INVALID if a file cannot be read, or if there
+ * is nothing to compare. */
+json_t *compare_files(const char *baseline_path, const char *other_path, struct column_choice choice,
+                      struct fb_error *error);
 print_function compare_print;
+
+/* Saved samples: saved.c and spreadsheet.c */
+
+/* Far beyond any measurement, and small enough that sums of squares cannot overflow. */
+#define LARGEST_SAMPLE 1e100
+
+/* The columns that --csv writes. */
+enum { CSV_BENCHMARK, CSV_MAP, CSV_BACKEND, CSV_CASE, CSV_FIGURE, CSV_SAMPLE, CSV_VALUE, CSV_COLUMNS };
+extern const char *const csv_titles[CSV_COLUMNS];
+
+/* Makes the folder. Fails with FB_INVALID if either could not be written. */
+bool exports_check(struct exports exports, struct fb_error *error);
+bool exports_write(struct exports exports, json_t *measurement, struct fb_error *error);
+
+/* Reads a column of numbers, a benchmark's JSON or CSV, or hyperfine's JSON. The object that it
+ * returns has a list of at least one `sets`, each with `samples` and the file's name as its `label`.
+ * Unless the file is a column, it has the whole `measurement` too, and each set says what it is of:
+ *
+ *   part, map      The benchmark, and the map. Either may be empty.
+ *   subject        The `contender`, followed by the `case`, such as a scenario.
+ *   series, unit   Which of the `result`'s lists the samples are.
+ *   figures        Those of the result that are the same on every run.
+ *
+ * Any fault of the file is FB_INVALID. */
+json_t *sample_file_read(const char *path, struct column_choice choice, struct fb_error *error);
+
+/* The rows that have a number in the column, each with that as its `value`. Changes `text`. Sets
+ * `*is_ours` if the columns are those of --csv. Fails as sample_file_read() does. */
+json_t *spreadsheet_read(const char *path, char *text, struct column_choice choice, bool *is_ours,
+                         struct fb_error *error);
+
+/* Borrowed from one of those rows, or "". */
+const char *spreadsheet_cell(const json_t *row, size_t column);
+
+/* Users' files: files.c */
+
+/* Reads a text file, without its byte order mark, into an empty buffer that the caller frees. Fails
+ * with FB_INVALID. */
+bool input_read(const char *path, struct fb_buffer *text, struct fb_error *error);
+
+/* Cuts the next line off `*text` in place, whatever its line end, or returns NULL at the end. */
+char *input_next_line(char **text);
+
+/* Fails with FB_INVALID if output_write() could not write `path`. */
+bool output_check(const char *path, struct fb_error *error);
+
+/* Replaces the file whole. On failure it is as it was, and nothing else is left behind. */
+bool output_write(const char *path, const struct fb_buffer *text, struct fb_error *error);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/base/util.h"
+#include "server/base/json.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -52,9 +53,68 @@ void measurement_print_machine(const json_t *measurement)
            field_number(machine, "cores"), field_text(machine, "calloc_provider"));
 }
 
+void notes_add(json_t *notes, const char *format, ...)
+{
+    struct fb_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fb_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    json_array_append_new(notes, json_text(fb_buffer_text(&text), MASK_CONTROLS));
+    fb_buffer_free(&text);
+}
+
+void paragraph_print(const char *text)
+{
+    enum { WIDTH = 79 };
+    for (size_t length; *text; text += length + strspn(text + length, " ")) {
+        const char *space = strlen(text) > WIDTH ? memrchr(text, ' ', WIDTH + 1) : NULL;
+        length = space ? (size_t)(space - text) : strlen(text) > WIDTH ? strcspn(text, " ") : strlen(text);
+        printf("%.*s\n", (int)length, text);
+    }
+}
+
+void notes_print(const json_t *measurement)
+{
+    const json_t *note;
+    size_t i;
+    json_array_foreach (json_object_get(measurement, "notes"), i, note)
+        printf("Note: %s\n", json_string_value(note));
+}
+
+json_t *contender_label(const char *config_file, const struct fb_backend *backend)
+{
+    struct fb_buffer label = {0};
+    if (config_file)
+        fb_buffer_printf(&label, "%s (%s)", config_file, backend->name);
+    else
+        fb_buffer_puts(&label, backend->name);
+    json_t *text = json_text(fb_buffer_text(&label), MASK_CONTROLS);
+    fb_buffer_free(&label);
+    return text;
+}
+
+const char *backend_short_name(const char *name)
+{
+    return fbi_config_names_library(name) ? basename(name) : name;
+}
+
+const char *result_contender(const json_t *result)
+{
+    return field_text(result, *field_text(result, "label")     ? "label"
+                              : *field_text(result, "backend") ? "backend"
+                                                               : "command");
+}
+
 void result_append_name(struct fb_buffer *out, const json_t *result)
 {
-    fb_buffer_puts(out, field_text(result, *field_text(result, "label") ? "label" : "backend"));
+    fb_buffer_puts(out, result_contender(result));
+    if (json_object_get(result, "players"))
+        fb_buffer_printf(out, ", %.0f players", field_number(result, "players"));
+    if (*field_text(result, "release_after"))
+        fb_buffer_printf(out, ", release after %s", field_text(result, "release_after"));
+    if (*field_text(result, "setting"))
+        fb_buffer_printf(out, ", %s %.0f", field_text(result, "setting"), field_number(result, "value"));
     if (*field_text(result, "scenario"))
         fb_buffer_printf(out, ", %s", field_text(result, "scenario"));
     if (*field_text(result, "workload"))
@@ -97,18 +157,39 @@ void field_append(json_t *object, const char *key, double value)
     json_array_append_new(json_object_get(object, key), json_real(value));
 }
 
-struct sample_summary field_summarise(const json_t *object, const char *key)
+/* Returns the numbers, each times `factor`, for the caller to free; or NULL if there are none. */
+static double *field_values(const json_t *object, const char *key, double factor, size_t *count)
 {
     const json_t *list = json_object_get(object, key);
-    size_t count = json_array_size(list);
-    double *values = count > 0 ? calloc(count, sizeof *values) : NULL;
-    if (!values)
-        return (struct sample_summary){.n = 1};
-    for (size_t i = 0; i < count; i++)
-        values[i] = json_number_value(json_array_get(list, i));
-    struct sample_summary summary = stats_summarise(values, count);
+    *count = json_array_size(list);
+    double *values = *count > 0 ? calloc(*count, sizeof *values) : NULL;
+    for (size_t i = 0; values && i < *count; i++)
+        values[i] = factor * json_number_value(json_array_get(list, i));
+    return values;
+}
+
+struct sample_summary field_summarise(const json_t *object, const char *key)
+{
+    size_t count;
+    double *values = field_values(object, key, 1, &count);
+    struct sample_summary summary =
+        values ? stats_summarise(values, count) : (struct sample_summary){.n = 1};
     free(values);
     return summary;
+}
+
+struct rank_test field_rank_test(const json_t *baseline, const char *baseline_key, double factor,
+                                 const json_t *other, const char *other_key)
+{
+    size_t before_count, after_count;
+    double *before = field_values(baseline, baseline_key, factor, &before_count);
+    double *after = field_values(other, other_key, 1, &after_count);
+    struct rank_test test = before && after
+                                ? stats_rank_test(before, before_count, after, after_count)
+                                : (struct rank_test){.p = 1, .share_higher = 0.5};
+    free(before);
+    free(after);
+    return test;
 }
 
 double field_median(const json_t *object, const char *key)
@@ -149,6 +230,11 @@ struct short_text cell_text(const json_t *row, const char *key, int decimals UNU
     return fbi_short_text("%s", field_text(row, key));
 }
 
+struct short_text cell_backend(const json_t *row, const char *key, int decimals UNUSED)
+{
+    return fbi_short_text("%s", backend_short_name(field_text(row, key)));
+}
+
 struct short_text cell_max(const json_t *row, const char *key, int decimals)
 {
     return fbi_short_text("%.*f", decimals, field_summarise(row, key).max);
@@ -179,20 +265,33 @@ struct short_text cell_us_as_ms(const json_t *row, const char *key, int decimals
     return fbi_short_text("%.*f", decimals, field_median(row, key) / 1e3);
 }
 
-static struct short_text read_cell(const json_t *row, const struct column *column)
+/* Text may be longer than a short_text, so it is not copied into one. */
+static const char *read_cell(const json_t *row, const struct column *column, struct short_text *room)
 {
     const char *key = column->key, *dot = strchr(key, '.');
     if (dot)
         row = json_object_get(row, fbi_short_text("%.*s", (int)(dot - key), key).text);
-    return column->cell(row, dot ? dot + 1 : key, column->decimals);
+    key = dot ? dot + 1 : key;
+    *room = column->cell(row, key, column->decimals);
+    return column->cell == cell_text ? field_text(row, key) : room->text;
+}
+
+static int fitted_width(const json_t *rows, const struct column *column)
+{
+    struct short_text room;
+    int width = abs(column->width);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        width = MAX(width, (int)strlen(read_cell(json_array_get(rows, i), column, &room)));
+    return column->width < 0 ? -width : width;
 }
 
 void table_print(const json_t *rows, const struct column *columns)
 {
+    struct short_text room;
     for (size_t line = 0; line <= json_array_size(rows); line++)
         for (const struct column *column = columns; column->title; column++)
-            printf("%*s%c", column->width,
+            printf("%*s%c", fitted_width(rows, column),
                    line == 0 ? column->title
-                             : read_cell(json_array_get(rows, line - 1), column).text,
+                             : read_cell(json_array_get(rows, line - 1), column, &room),
                    column[1].title ? ' ' : '\n');
 }

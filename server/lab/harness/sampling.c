@@ -42,6 +42,20 @@ bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *er
     return true;
 }
 
+void bench_add_all_backends(struct bench *bench)
+{
+    const struct fb_backend *const others[] = {fb_backend_find("mimalloc"), fb_backend_find("tcmalloc"),
+                                               bench->config.backend};
+    for (size_t i = 0; i < fb_backend_count() + COUNT_OF(others); i++) {
+        const struct fb_backend *backend = i < fb_backend_count() ? fb_backend_at(i) : others[i - fb_backend_count()];
+        for (size_t n = 0; n < bench->backend_count; n++)
+            backend = backend == bench->backends[n] ? NULL : backend;
+        if (backend)
+            bench->backends[bench->backend_count++] = backend;
+    }
+    bench->has_all_backends = true;
+}
+
 void trial_add(struct trial *trial, json_t *results, const struct fb_backend *backend,
                size_t variant, json_t *names)
 {
@@ -126,7 +140,7 @@ static bool run_self(const char *const *argv, struct fb_buffer *output, struct f
 
     int status = 0;
     bool ok =
-        started && (fbi_read_all(ends[0], output, 64 * MIB) || fb_fail_errno(error, "sample"));
+        started && (fbi_read_all(ends[0], output, 256 * MIB) || fb_fail_errno(error, "sample"));
     close(ends[0]);
     if (started)
         TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
@@ -145,7 +159,7 @@ static void add_words(word_array *argv, const char *const *words, size_t count)
 json_t *sample_in_new_process(struct bench *bench, const struct fb_backend *backend,
                               const struct sample_command *command, struct fb_error *error)
 {
-    char state[PATH_MAX], setting[64];
+    char state[PATH_MAX], setting[sizeof "allocator.backend=" + PATH_MAX];
     if (!command->state && !bench_scratch(bench, state, error))
         return NULL;
     snprintf(setting, sizeof setting, "allocator.backend=%s", backend->name);

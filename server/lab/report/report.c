@@ -4,15 +4,10 @@
 #include "common/base/util.h"
 #include "server/base/embed.h"
 #include "server/base/json.h"
-#include "server/base/system.h"
 #include "server/lab/benchmarks/benchmarks.h"
 #include "server/lab/harness/fixtures.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* The page is one HTML file that needs no other. */
 
@@ -63,55 +58,10 @@ static bool render(const json_t *report, struct fb_buffer *page)
     return status == 0 && !page->failed;
 }
 
-/* Opens the temporary file that will be renamed to `path`. It is in the same folder, since a rename
- * cannot cross file systems. Returns -1 on failure. */
-static int open_draft(const char *path, char draft[PATH_MAX], struct fb_error *error)
-{
-    /* Renaming over a device such as /dev/null would replace it. */
-    struct stat status;
-    if (!*path || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
-        fb_fail(error, FB_INVALID, "%s: it is not a regular file", path);
-        return -1;
-    }
-    if (snprintf(draft, PATH_MAX, "%s.%d.draft", path, (int)getpid()) >= PATH_MAX) {
-        fb_fail(error, FB_INVALID, "the name of the page is too long");
-        return -1;
-    }
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0)
-        fb_fail_errno(error, path);
-    return file;
-}
-
-/* Fails with FB_INVALID if `path` cannot be written. */
-static bool check_destination(const char *path, struct fb_error *error)
-{
-    char draft[PATH_MAX];
-    int file = open_draft(path, draft, error);
-    if (file < 0) {
-        error->status = FB_INVALID;
-        return false;
-    }
-    close(file);
-    unlink(draft);
-    return true;
-}
-
-/* On failure the file is as it was, and nothing else is left behind. */
 static bool write_page(const json_t *report, const char *path, struct fb_error *error)
 {
-    char draft[PATH_MAX];
-    int file = open_draft(path, draft, error);
-    if (file < 0)
-        return false;
     struct fb_buffer page = {0};
-    bool ok = (render(report, &page) || fb_fail_memory(error)) &&
-              ((system_write_all(file, page.data, page.length) && fsync(file) == 0 &&
-                rename(draft, path) == 0) ||
-               fb_fail_errno(error, path));
-    close(file);
-    if (!ok)
-        unlink(draft);
+    bool ok = (render(report, &page) || fb_fail_memory(error)) && output_write(path, &page, error);
     fb_buffer_free(&page);
     return ok;
 }
@@ -126,7 +76,8 @@ static void print_figures(const char *label, const json_t *finding, const char *
     size_t i;
     printf("%-*s", MEASURE_WIDTH, label);
     json_array_foreach (json_object_get(finding, "figures"), i, figure)
-        printf(" %*s", FIGURE_WIDTH, field_text(figure, key));
+        printf(" %*s", MAX(FIGURE_WIDTH, (int)strlen(backend_short_name(field_text(figure, "backend")))),
+               backend_short_name(field_text(figure, key)));
     putchar('\n');
 }
 
@@ -148,6 +99,10 @@ void report_print(const json_t *report)
         print_figures(field_text(each, "measure"), each, "text");
         if (strcmp(field_text(each, "outcome"), "alone") != 0)
             printf("  %s\n", field_text(each, "text"));
+    }
+    if (json_object_get(json_object_get(report, "replay"), "advice")) {
+        putchar('\n');
+        replay_print(json_object_get(report, "replay"));
     }
 }
 
@@ -176,15 +131,6 @@ static void append_option(struct fb_buffer *command, const char *option, const c
     append_word(command, value);
 }
 
-static bool has_every_backend(const struct bench *bench)
-{
-    for (size_t i = 0; i < bench->backend_count; i++)
-        if (bench->backends[i] != fb_backend_at(i))
-            return false;
-    return !fb_backend_at(bench->backend_count) &&
-           !config_is_overridden(&bench->config, "allocator.backend");
-}
-
 /* The shell command that runs `plan` with the same config and backends. */
 static json_t *command_for(const struct bench *bench, const struct report_plan *plan)
 {
@@ -199,10 +145,14 @@ static json_t *command_for(const struct bench *bench, const struct report_plan *
         append_option(&command, "--config", source->file);
     for (size_t i = 0; i < source->override_count; i++)
         append_option(&command, source->overrides[i].option, source->overrides[i].text);
-    for (size_t i = 0; !has_every_backend(bench) && i < bench->backend_count; i++)
+    for (size_t i = 0; !bench->has_all_backends && i < bench->backend_count; i++)
         append_option(&command, "--backend", bench->backends[i]->name);
     if (strcmp(plan->output, REPORT_DEFAULT_OUTPUT) != 0)
         append_option(&command, "--output", plan->output);
+    if (plan->trace)
+        append_option(&command, "--replay", plan->trace);
+    if (plan->budget)
+        fb_buffer_printf(&command, " --budget %zu", plan->budget);
     if (plan->map)
         append_word(&command, plan->map);
     json_t *text = json_text(fb_buffer_text(&command), MASK_CONTROLS);
@@ -289,10 +239,31 @@ static json_t *run_alloc(struct bench *bench, const struct report_plan *plan,
     return alloc_measure(bench, &alloc, error);
 }
 
+/* The policy is judged on the configured backend, since loads and bytes are the same on each. */
+static json_t *run_replay(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
+{
+    struct replay_plan replay = {.trace = plan->trace,
+                                 .crowd = USUAL_CROWD,
+                                 .sweeps = (const char *[]){"swap.timeout=10s,60s,5m,15m,off"},
+                                 .sweep_count = 1,
+                                 .budget = plan->budget,
+                                 .runs = 1};
+    if (plan->quick)
+        replay.crowd = (struct crowd_plan){.players = 5, .seconds = 600, .seed = 1};
+    struct bench alone = *bench;
+    alone.backends[0] = bench->config.backend;
+    alone.backend_count = 1;
+    *alone.scratch = '\0';
+    json_t *measurement = replay_measure(&alone, &replay, error);
+    bench_close(&alone);
+    return measurement;
+}
+
 static const struct part {
     const char *name, *activity;
     json_t *(*run)(struct bench *bench, const struct report_plan *plan, struct fb_error *error);
 } parts[] = {
+    {"replay", "replaying a trace under several timeouts", run_replay},
     {"load", "timing map loads", run_load},
     {"compiled", "timing compiled loads", run_compiled},
     {"storm", "timing ticks in a swap storm", run_storm},
@@ -303,14 +274,14 @@ static const struct part {
 };
 
 /* FB_INVALID means that a benchmark cannot run on this world, so it is left out. Any other failure
- * ends the report. */
+ * ends the report, as does a fault in the user's own trace. */
 static bool run_parts(struct bench *bench, const struct report_plan *plan, json_t *report,
                       struct fb_error *error)
 {
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         progress_note("[%zu/%zu] %s", i + 1, COUNT_OF(parts), parts[i].activity);
         json_t *measurement = parts[i].run(bench, plan, error);
-        if (!measurement && error->status != FB_INVALID)
+        if (!measurement && (error->status != FB_INVALID || (parts[i].run == run_replay && plan->trace)))
             return false;
         if (!measurement) {
             measurement = json_pack("{s:o}", "left_out", json_text(error->message, MASK_CONTROLS));
@@ -350,7 +321,7 @@ json_t *report_measure(struct bench *bench, const struct report_plan *plan, stru
 {
     /* The page's name is tried first, so that a bad one does not waste the benchmarks' time. */
     struct map_choice maps = {0};
-    bool ok = check_destination(plan->output, error) &&
+    bool ok = output_check(plan->output, error) &&
               choose_map(&maps, &bench->config, plan->map, NULL, error);
     struct report_plan settled = *plan;
     settled.map = maps.target;

@@ -10,6 +10,8 @@ enum { REPORT_MOST_REPEATS = 100 };
 struct report_plan {
     const char *map;    /* To load and to enter, or NULL for the largest. */
     const char *output; /* The HTML file. It is replaced whole, or not at all. */
+    const char *trace;  /* To replay, or NULL to make one up. */
+    size_t budget;      /* As in struct replay_plan. */
     bool quick;         /* Too few samples for reliable figures. */
     long repeat;        /* Multiplies each number of samples. */
 };
@@ -26,7 +28,7 @@ print_function report_print;
  *
  *   favoured       That backend, or null.
  *   headline       One sentence.
- *   reasons        Sentences: who wins what, where the favoured backend is beaten, and which
+ *   reasons        Sentences: who wins what and by how much, where the favoured backend is beaten, and which
  *                  measures have too few samples.
  *   more_samples   About how many times as many samples would settle those, or 0 if there are none.
  *   findings       One for each measure that the report has.

@@ -32,6 +32,9 @@ static const struct quantity microseconds = {"time", "us", 1, 5, 0};
 static const struct quantity nanoseconds = {"time", "ns", 1, 5, 0};
 static const struct quantity mebibytes = {"memory", "MiB", MIB, 2, 1};
 
+/* The pool keeps its reserve on purpose, which is 3 MiB by default. */
+static const struct quantity leftover = {"memory", "MiB", MIB, 2, 4};
+
 /* `bench host` has no measure here, because it times the slab, which the server does not use. */
 static const struct measure measures[] = {
     {"map load", "Loading a map from its text, until it can be walked.", &microseconds, "load",
@@ -46,7 +49,7 @@ static const struct measure measures[] = {
     {"memory with every map", "The RAM that the process takes with the whole world loaded.",
      &mebibytes, "memory", "peak_bytes", NULL, NULL},
     {"memory after the maps leave", "The RAM that it still takes once it has freed them all.",
-     &mebibytes, "memory", "after_bytes", NULL, NULL},
+     &leftover, "memory", "after_bytes", NULL, NULL},
 };
 
 /* The bounds of the advice to take more samples. The estimate is too rough to ask for less than
@@ -239,10 +242,33 @@ static const char *sole_winner(const json_t *findings, const char *quantity)
     return sole;
 }
 
+static bool is_beaten(const json_t *finding, const char *backend)
+{
+    const json_t *slower;
+    size_t i;
+    json_array_foreach (json_object_get(finding, "slower"), i, slower)
+        if (strcmp(json_string_value(slower), backend) == 0)
+            return true;
+    return false;
+}
+
+/* The only backend that wins a measure of `quantity`, unless it is beaten on another such measure.
+ * Otherwise NULL. */
+static const char *best_in(const json_t *findings, const char *quantity)
+{
+    const char *winner = sole_winner(findings, quantity);
+    const json_t *finding;
+    size_t i;
+    json_array_foreach (findings, i, finding)
+        if (winner && strcmp(field_text(finding, "quantity"), quantity) == 0 && is_beaten(finding, winner))
+            return NULL;
+    return winner;
+}
+
 static json_t *write_headline(const json_t *findings, bool lacks_samples)
 {
     const char *winner = sole_winner(findings, NULL);
-    const char *fastest = sole_winner(findings, "time"), *leanest = sole_winner(findings, "memory");
+    const char *fastest = best_in(findings, "time"), *leanest = best_in(findings, "memory");
     const char *the = lacks_samples ? "So far, the" : "The";
     if (json_array_size(json_object_get(json_array_get(findings, 0), "figures")) < 2)
         return json_string("Only one backend was measured, so the figures favour none.");
@@ -259,7 +285,7 @@ static json_t *write_headline(const json_t *findings, bool lacks_samples)
 }
 
 /* Adds a sentence that ends in the names of the measures, if there are any. Frees `findings`. */
-static void name_measures(const char *subject, const char *verb, json_t *findings, json_t *reasons)
+static void name_measures(const char *start, json_t *findings, json_t *reasons)
 {
     struct fb_buffer names = {0};
     size_t count = json_array_size(findings);
@@ -270,29 +296,34 @@ static void name_measures(const char *subject, const char *verb, json_t *finding
     }
     if (count > 0)
         json_array_append_new(reasons,
-                              json_sprintf("%s %s %s.", subject, verb, fb_buffer_text(&names)));
+                              json_sprintf("%s %s.", start, fb_buffer_text(&names)));
     fb_buffer_free(&names);
     json_decref(findings);
 }
 
-static void name_wins(const json_t *findings, json_t *reasons)
+static const char *runner_up(const json_t *finding)
 {
-    const json_t *figure;
+    const json_t *figure, *next = NULL;
     size_t i;
-    json_array_foreach (json_object_get(json_array_get(findings, 0), "figures"), i, figure) {
-        const char *backend = field_text(figure, "backend");
-        name_measures(backend, "wins on", findings_with(findings, "winner", backend), reasons);
-    }
+    json_array_foreach (json_object_get(finding, "figures"), i, figure)
+        if (strcmp(field_text(figure, "backend"), field_text(finding, "winner")) != 0 &&
+            (!next || field_number(figure, "mean") < field_number(next, "mean")))
+            next = figure;
+    return field_text(next, "backend");
 }
 
-static bool is_beaten(const json_t *finding, const char *backend)
+static void name_wins(const json_t *findings, json_t *reasons)
 {
-    const json_t *slower;
+    const json_t *finding;
     size_t i;
-    json_array_foreach (json_object_get(finding, "slower"), i, slower)
-        if (strcmp(json_string_value(slower), backend) == 0)
-            return true;
-    return false;
+    json_array_foreach (findings, i, finding) {
+        const char *winner = field_text(finding, "winner"), *next = runner_up(finding);
+        if (*winner)
+            json_array_append_new(reasons, json_sprintf("%s wins on %s: %s, against %s on %s.", winner,
+                                                        field_text(finding, "measure"),
+                                                        finding_figure(finding, winner),
+                                                        finding_figure(finding, next), next));
+    }
 }
 
 static void name_defeats(const json_t *findings, const char *favoured, json_t *reasons)
@@ -302,7 +333,7 @@ static void name_defeats(const json_t *findings, const char *favoured, json_t *r
     json_array_foreach (findings, i, finding) {
         const char *best = field_text(finding, "best");
         if (is_beaten(finding, favoured))
-            json_array_append_new(reasons, json_sprintf("It is beaten on %s: %s, against %s on %s.",
+            json_array_append_new(reasons, json_sprintf("%s is beaten on %s: %s, against %s on %s.", favoured,
                                                         field_text(finding, "measure"),
                                                         finding_figure(finding, favoured),
                                                         finding_figure(finding, best), best));
@@ -325,7 +356,7 @@ json_t *verdict_reach(const json_t *report)
     name_wins(findings, reasons);
     if (favoured)
         name_defeats(findings, favoured, reasons);
-    name_measures("There are too few samples", "to judge",
+    name_measures("There are too few samples to judge",
                   findings_with(findings, "outcome", "too few samples"), reasons);
     return json_pack("{s:s?, s:o, s:o, s:i, s:o}", "favoured", favoured, "headline",
                      write_headline(findings, more_samples > 0), "reasons", reasons, "more_samples",

@@ -1,3 +1,4 @@
+/* Summaries of samples, Student's t-test and a rank test. */
 #include "server/lab/statistics/statistics.h"
 
 #include "common/base/util.h"
@@ -5,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int ascending(const void *left, const void *right)
+int stats_ascending(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);
@@ -13,13 +14,21 @@ static int ascending(const void *left, const void *right)
 
 struct sample_summary stats_summarise(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, ascending);
+    qsort(values, count, sizeof *values, stats_ascending);
     struct sample_summary summary = {
         .n = count,
         .min = values[0],
         .max = values[count - 1],
         .median = (values[(count - 1) / 2] + values[count / 2]) / 2,
     };
+
+    /* Tukey's outer fences. Fewer values than this have no quartiles to speak of, and values that are nearly all the same need some room too. */
+    enum { LEAST_FOR_FENCES = 5 };
+    double lower = values[count / 4], upper = values[count - 1 - count / 4];
+    double reach = count < LEAST_FOR_FENCES ? INFINITY : fmax(3 * (upper - lower), fabs(summary.median) / 20);
+    summary.low_fence = lower - reach;
+    summary.high_fence = upper + reach;
+
     for (size_t i = 0; i < count; i++)
         summary.mean += values[i];
     summary.mean /= (double)count;
@@ -71,4 +80,78 @@ struct difference stats_compare(const struct sample_summary *baseline,
         sqrt((baseline_squares * ratio * ratio + other_squares) / (double)freedom);
     difference.proven = fabs(difference.absolute) > difference.absolute_margin;
     return difference;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The rank test. Ranks are doubled, so that the mean rank of tied values is a whole number. */
+
+/* Up to this many values in all, the test counts every way of choosing the ranks. */
+enum { MOST_EXACT = 40, MOST_RANK_SUM = MOST_EXACT * (MOST_EXACT + 1) };
+
+struct ranked {
+    double value; /* First, for stats_ascending(). */
+    bool is_other;
+    size_t rank;
+};
+
+/* Returns the sum of the other set's ranks, and sets `*ties` to the usual correction. */
+static double assign_ranks(struct ranked *all, size_t count, double *ties)
+{
+    double sum = 0;
+    *ties = 0;
+    qsort(all, count, sizeof *all, stats_ascending);
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && all[end].value == all[first].value;)
+            end++;
+        *ties += pow((double)(end - first), 3) - (double)(end - first);
+        for (size_t i = first; i < end; i++) {
+            all[i].rank = first + 1 + end;
+            sum += all[i].is_other ? (double)all[i].rank : 0;
+        }
+    }
+    return sum;
+}
+
+/* The share of all choices of `chosen` ranks whose sum is at least `distance` from the usual. */
+static double exact_chance(const struct ranked *all, size_t count, size_t chosen, double distance)
+{
+    double(*ways)[MOST_RANK_SUM + 1] = calloc(chosen + 1, sizeof *ways);
+    if (!ways)
+        return 1;
+    ways[0][0] = 1;
+    for (size_t i = 0; i < count; i++)
+        for (size_t taken = MIN(i + 1, chosen); taken > 0; taken--)
+            for (size_t sum = all[i].rank; sum <= MOST_RANK_SUM; sum++)
+                ways[taken][sum] += ways[taken - 1][sum - all[i].rank];
+    double far = 0, total = 0;
+    for (size_t sum = 0; sum <= MOST_RANK_SUM; sum++) {
+        total += ways[chosen][sum];
+        far += fabs((double)sum - (double)(chosen * (count + 1))) >= distance ? ways[chosen][sum] : 0;
+    }
+    free(ways);
+    return far / total;
+}
+
+struct rank_test stats_rank_test(const double *baseline, size_t baseline_count, const double *other,
+                                 size_t other_count)
+{
+    size_t count = baseline_count + other_count;
+    struct ranked *all = calloc(count, sizeof *all);
+    if (!all)
+        return (struct rank_test){.p = 1, .share_higher = 0.5};
+    for (size_t i = 0; i < count; i++)
+        all[i] = (struct ranked){i < baseline_count ? baseline[i] : other[i - baseline_count],
+                                 i >= baseline_count, 0};
+
+    double n = (double)count, pairs = (double)baseline_count * (double)other_count, ties;
+    double excess = assign_ranks(all, count, &ties) - (double)other_count * (n + 1);
+    double variance = pairs / 12 * (n + 1 - ties / (n * (n - 1)));
+    struct rank_test test = {.p = 1, .share_higher = 0.5 + excess / 2 / pairs};
+    if (count <= MOST_EXACT)
+        test.p = exact_chance(all, count, other_count, fabs(excess));
+    else if (variance > 0)
+        test.p = fmin(1, erfc((fabs(excess) / 2 - 0.5) / sqrt(2 * variance)));
+    test.proven = test.p < 0.05;
+    free(all);
+    return test;
 }

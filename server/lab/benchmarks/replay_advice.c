@@ -1,0 +1,258 @@
+/* What `bench replay` makes of its figures: the setting that it recommends, and its table and
+ * chart. */
+#include "server/lab/benchmarks/benchmarks.h"
+
+#include "common/base/util.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* -------------------------------------------------------------------------------------------------
+ * The advice. */
+
+/* Whether `a` has less of the first figure in which the two differ. */
+static bool is_better(const json_t *a, const json_t *b, const char *const *figures)
+{
+    for (; *figures; figures++)
+        if (field_number(a, *figures) != field_number(b, *figures))
+            return field_number(a, *figures) < field_number(b, *figures);
+    return false;
+}
+
+/* The one that loads least within the budget, or if none is within it, the leanest. */
+static size_t choose(const json_t *results, double budget)
+{
+    static const char *const by_loads[] = {"loads", "waited_loads", "mean_bytes", "rss_bytes", NULL},
+                             *const by_peak[] = {"peak_bytes", "loads", "rss_bytes", NULL};
+    size_t chosen = 0;
+    for (size_t i = 1; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i), *best = json_array_get(results, chosen);
+        bool both_fit = fmax(field_number(result, "peak_bytes"), field_number(best, "peak_bytes")) <= budget;
+        if (is_better(result, best, both_fit ? by_loads : by_peak))
+            chosen = i;
+    }
+    return chosen;
+}
+
+/* A JSON string is a YAML one too. */
+static void append_value(struct fb_buffer *out, const json_t *value)
+{
+    const char *text = json_string_value(value);
+    bool is_plain = !strpbrk(text, "#:'\"[]{},&*!|>%@`\\");
+    char *quoted = is_plain ? NULL : json_dumps(value, JSON_ENCODE_ANY);
+    fb_buffer_printf(out, "%s\n", quoted ? quoted : text);
+    free(quoted);
+}
+
+/* Writes the keys that begin with the `length` bytes of `section`, each nested by its dots. */
+static void append_section(struct fb_buffer *out, json_t *settings, const char *section,
+                           size_t length)
+{
+    const char *key;
+    json_t *value;
+    if (section[length - 1] == '.')
+        fb_buffer_printf(out, "%.*s:\n", (int)length - 1, section);
+    json_object_foreach (settings, key, value) {
+        if (strncmp(key, section, length) != 0)
+            continue;
+        fb_buffer_printf(out, "%s%s: ", strchr(key, '.') ? "  " : "", strchr(key, '.') ? key + length : key);
+        append_value(out, value);
+    }
+}
+
+static json_t *write_config(const json_t *result, size_t budget)
+{
+    json_t *settings = json_copy(json_object_get(result, "settings")), *seen = json_object(), *value;
+    if (budget > 0 && !json_object_get(result, "max_bytes"))
+        json_object_set_new(settings, "swap.max_memory",
+                            budget % MIB == 0   ? json_sprintf("%zuMiB", budget / MIB)
+                            : budget % KIB == 0 ? json_sprintf("%zuKiB", budget / KIB)
+                                                : json_sprintf("%zu", budget));
+    struct fb_buffer lines = {0};
+    if (*field_text(result, "config"))
+        fb_buffer_printf(&lines, "# As in %s%s\n", field_text(result, "config"),
+                         json_object_size(settings) > 0 ? ", but with:" : "");
+    const char *key;
+    json_object_foreach (settings, key, value) {
+        size_t length = strcspn(key, ".") + 1;
+        if (!json_object_getn(seen, key, length))
+            append_section(&lines, settings, key, length);
+        json_object_setn(seen, key, length, json_true());
+    }
+    json_t *text = json_string(fb_buffer_text(&lines));
+    fb_buffer_free(&lines);
+    json_decref(seen);
+    json_decref(settings);
+    return text;
+}
+
+json_t *replay_advise(const json_t *measurement, size_t given_budget)
+{
+    enum { CROSSFIRE_OBJECT_BYTES = 664 };
+    const json_t *results = json_object_get(measurement, "results");
+    double crossfires = field_number(json_object_get(measurement, "crossfire"), "peak_objects") *
+                        CROSSFIRE_OBJECT_BYTES;
+    double budget = given_budget > 0 ? (double)given_budget : crossfires;
+    size_t chosen = choose(results, budget);
+    const json_t *result = json_array_get(results, chosen);
+    bool fits = field_number(result, "peak_bytes") <= budget;
+    double held = field_number(json_object_get(measurement, "trace"), "held_peak_bytes");
+
+    struct fb_buffer text = {0};
+    fb_buffer_printf(&text, "The budget for maps is %s", fbi_text_bytes((size_t)budget).text);
+    fb_buffer_puts(&text, given_budget > 0 ? ". "
+                                           : ", which Crossfire's own objects would take; --budget sets another. ");
+    if (fits)
+        fb_buffer_puts(&text, "Of the settings that keep within it, this has the fewest loads");
+    else if (held > budget)
+        fb_buffer_printf(&text, "No policy can keep within it, as the maps in use alone take %s. This setting comes nearest",
+                         fbi_text_bytes((size_t)held).text);
+    else
+        fb_buffer_puts(&text, "None of these settings keeps within it, so try a shorter "
+                              "swap.timeout or a lower swap.max_memory. This one comes nearest");
+    fb_buffer_printf(&text, ": %.0f%s, with a peak of %s.", field_number(result, "loads"),
+                     fits ? "" : " loads", fbi_text_bytes((size_t)field_number(result, "peak_bytes")).text);
+    json_t *advice = json_pack("{s:I, s:b, s:I, s:s, s:o}", "budget_bytes", (json_int_t)budget, "fits", fits,
+                               "result", (json_int_t)chosen, "text", fb_buffer_text(&text), "config",
+                               write_config(result, fits ? given_budget : 0));
+    fb_buffer_free(&text);
+    return advice;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The chart. */
+
+enum { CHART_WIDTH = 66, CHART_HEIGHT = 16 };
+
+#define CROSSFIRE_SYMBOL '#'
+
+struct chart {
+    double most_bytes, most_loads;
+    char cells[CHART_HEIGHT][CHART_WIDTH];
+};
+
+static char symbol_of(size_t index)
+{
+    return (char)(index < 26 ? 'a' + index : 'A' + index - 26);
+}
+
+static char *cell_at(struct chart *chart, double bytes, double loads)
+{
+    long row = lround(loads / chart->most_loads * (CHART_HEIGHT - 1));
+    return &chart->cells[row][lround(bytes / chart->most_bytes * (CHART_WIDTH - 1))];
+}
+
+/* Between two of the curve's points, it is drawn at the height of the one on the left. */
+static void plot_foresight(struct chart *chart, const json_t *curve)
+{
+    for (size_t x = 0, next = 0; x < CHART_WIDTH; x++) {
+        double bytes = chart->most_bytes * (double)x / (CHART_WIDTH - 1);
+        while (next < json_array_size(curve) &&
+               field_number(json_array_get(curve, next), "mean_bytes") <= bytes)
+            next++;
+        double loads = next > 0 ? field_number(json_array_get(curve, next - 1), "loads") : INFINITY;
+        if (loads <= chart->most_loads)
+            *cell_at(chart, bytes, loads) = '.';
+    }
+}
+
+static void print_chart(const json_t *rows, const json_t *curve)
+{
+    struct chart chart = {.most_bytes = 1, .most_loads = 1};
+    const json_t *row;
+    size_t i;
+    memset(chart.cells, ' ', sizeof chart.cells);
+    json_array_foreach (rows, i, row) {
+        chart.most_bytes = fmax(chart.most_bytes, field_number(row, "mean_bytes"));
+        chart.most_loads = fmax(chart.most_loads, field_number(row, "loads"));
+    }
+    plot_foresight(&chart, curve);
+    bool has_overlap = false;
+    json_array_foreach (rows, i, row) {
+        char *cell = cell_at(&chart, field_number(row, "mean_bytes"), field_number(row, "loads"));
+        bool is_free = *cell == ' ' || *cell == '.';
+        *cell = (char)(is_free ? *field_text(row, "symbol") : '*');
+        has_overlap |= !is_free;
+    }
+
+    puts("\n   loads");
+    for (int y = CHART_HEIGHT - 1; y >= 0; y--) {
+        int length = CHART_WIDTH;
+        while (length > 0 && chart.cells[y][length - 1] == ' ')
+            length--;
+        struct short_text label = fbi_short_text("%.0f", chart.most_loads * y / (CHART_HEIGHT - 1));
+        printf("%8s |%.*s\n", y % 5 == 0 ? label.text : "", length, chart.cells[y]);
+    }
+    memset(chart.cells[0], '-', CHART_WIDTH);
+    printf("%8s +%.*s\n", "", CHART_WIDTH, chart.cells[0]);
+    printf("%8s  0%*s%*s\n", "", CHART_WIDTH / 2 + 10, "mean memory of maps", CHART_WIDTH / 2 - 11,
+           fbi_text_bytes((size_t)chart.most_bytes).text);
+    printf("(the dots are the best that a policy with foresight could do%s)\n",
+           has_overlap ? "; * is several settings" : "");
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * The table. */
+
+static void add_row(json_t *rows, json_t *result, char symbol)
+{
+    const char *config = field_text(result, "config"), *scenario = field_text(result, "scenario");
+    json_t *row = json_copy(result);
+    json_object_update_new(
+        row, json_pack("{s:s#, s:o}", "symbol", &symbol, 1, "setting",
+                       json_sprintf("%s%s%s", config, *config && *scenario ? " " : "",
+                                    *config || *scenario ? scenario : "as configured")));
+    json_array_append_new(rows, row);
+}
+
+static void print_heading(const json_t *trace)
+{
+    if (*field_text(trace, "file"))
+        printf("A replay of %s", field_text(trace, "file"));
+    else
+        printf("A made-up trace of %.0f town dwellers and travellers, with seed %.0f",
+               field_number(trace, "players"), field_number(trace, "seed"));
+    printf(": %s, %.0f maps\n", fbi_text_duration(llround(field_number(trace, "seconds") * 1e3)).text,
+           field_number(trace, "maps"));
+}
+
+void replay_print(const json_t *measurement)
+{
+    static const struct column columns[] = {
+        {"", "symbol", cell_text, -1, 0},
+        {"setting", "setting", cell_text, -7, 0},
+        {"backend", "backend", cell_backend, -7, 0},
+        {"loads", "loads", cell_number, 6, 0},
+        {"waited", "waited_loads", cell_number, 6, 0},
+        {"best", "foresight_loads", cell_number, 6, 0},
+        {"mean", "mean_bytes", cell_mebibytes, 6, 1},
+        {"peak", "peak_bytes", cell_mebibytes, 6, 1},
+        {"RSS", "rss_bytes", cell_mebibytes, 6, 1},
+        {"CPU ms", "cpu_us", cell_us_as_ms, 6, 0},
+        {0},
+    };
+    const json_t *advice = json_object_get(measurement, "advice");
+    json_t *rows = json_array(), *result;
+    size_t i;
+    json_array_foreach (json_object_get(measurement, "results"), i, result)
+        add_row(rows, result, (char)(advice ? symbol_of(i) : ' '));
+    if (advice)
+        add_row(rows, json_object_get(measurement, "crossfire"), CROSSFIRE_SYMBOL);
+
+    print_heading(json_object_get(measurement, "trace"));
+    measurement_print_machine(measurement);
+    notes_print(measurement);
+    putchar('\n');
+    table_print(rows, columns);
+    puts("(waited: loads that a player waited for; best: the fewest loads with foresight, at that mean;\n"
+         " mean and peak: MiB of maps; RSS: the peak MiB of the process, which has no players)");
+    if (advice) {
+        print_chart(rows, json_object_get(measurement, "foresight"));
+        putchar('\n');
+        paragraph_print(field_text(advice, "text"));
+        printf("\n%s", *field_text(advice, "config") ? field_text(advice, "config")
+                                                     : "# Keep the config as it is.\n");
+    }
+    json_decref(rows);
+}
