@@ -136,8 +136,9 @@ static void name_thread_once(const struct tracer *tracer, struct fb_buffer *out)
 static void append_event(struct fb_buffer *out, const char *name, const char *map, int64_t began_ns,
                          int64_t nanoseconds)
 {
-    fb_buffer_printf(out, ",{\"name\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f",
-                     name, getpid(), gettid(), (double)began_ns / 1e3, (double)nanoseconds / 1e3);
+    fb_buffer_printf(
+        out, ",{\"name\":\"%s\",\"ph\":\"X\",\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f", name,
+        getpid(), gettid(), (double)began_ns / 1e3, (double)nanoseconds / 1e3);
     if (map) {
         fb_buffer_puts(out, ",\"args\":");
         json_write(json_pack("{s:o}", "map", json_text(map, MASK_CONTROLS)), out);
@@ -177,8 +178,10 @@ void tracer_add_spent(struct tracer *tracer, enum fb_work work, const struct fb_
                       int64_t nanoseconds)
 {
     static const char *const names[] = {
-        [FB_WORK_ADOPT] = "adopt",     [FB_WORK_RESET] = "reset",
-        [FB_WORK_SWAP] = "swap",       [FB_WORK_RECLAIM] = "reclaim",
+        [FB_WORK_ADOPT] = "adopt",
+        [FB_WORK_RESET] = "reset",
+        [FB_WORK_SWAP] = "swap",
+        [FB_WORK_RECLAIM] = "reclaim",
         [FB_WORK_CAPTURE] = "capture checkpoint",
     };
     tracer_add_work(tracer, names[work], site ? fb_site_path(site) : NULL, nanoseconds);
@@ -210,7 +213,8 @@ static bool output_open(struct output *output, const char *path, const char *sta
     output->file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (output->file < 0)
         return fb_fail(error, FB_INVALID, "%s: %s", path, strerror(errno));
-    output->spool = spool_open(output->file, (struct spool_options){"fb-tracer", MOST_BACKLOG, NULL});
+    output->spool =
+        spool_open(output->file, (struct spool_options){"fb-tracer", MOST_BACKLOG, NULL});
     if (!output->spool)
         close(output->file);
     return output->spool || fb_fail_memory(error);

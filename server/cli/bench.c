@@ -24,9 +24,11 @@ enum default_backends { ALL_BACKENDS, CONFIGURED_BACKEND };
 static bool open_bench(struct bench *bench, struct invocation *invocation,
                        enum default_backends backends, struct fb_error *error)
 {
-    *bench = (struct bench){.config = invocation->config,
-                            .source = &invocation->source,
-                            .as_json = cli_flag(invocation, "json"), .exports = {cli_text(invocation, "csv"), cli_text(invocation, "ministat")}};
+    *bench =
+        (struct bench){.config = invocation->config,
+                       .source = &invocation->source,
+                       .as_json = cli_flag(invocation, "json"),
+                       .exports = {cli_text(invocation, "csv"), cli_text(invocation, "ministat")}};
 
     /* Keep the cache in the scratch folder, so that the user's own is untouched. */
     if (bench->config.cache.place == CACHE_AT_PATH)
@@ -35,7 +37,8 @@ static bool open_bench(struct bench *bench, struct invocation *invocation,
     const char *const *names;
     size_t count = cli_values(invocation, "backend", &names);
     if (count > BENCH_MAX_BACKENDS)
-        return fb_fail(error, FB_INVALID, "`--backend` can be given at most %d times", BENCH_MAX_BACKENDS);
+        return fb_fail(error, FB_INVALID, "`--backend` can be given at most %d times",
+                       BENCH_MAX_BACKENDS);
     for (; bench->backend_count < count; bench->backend_count++) {
         struct fb_error cause;
         if (!config_parse_value(&(struct config_rule){.type = CONFIG_BACKEND},
@@ -84,6 +87,7 @@ static bool read_load_plan(const struct invocation *invocation, struct load_plan
         .compiled = cli_flag(invocation, "compiled"),
         .cold = cli_flag(invocation, "cold"),
         .state = config_is_overridden(config, "state") ? config->state : NULL,
+        .timeline = cli_text(invocation, "trace"),
     };
     if (all == (plan->map_count > 0))
         return fb_fail(error, FB_INVALID, "`bench load` needs MAP or --all%s; see --help",
@@ -150,10 +154,17 @@ static enum exit_status run_load(struct invocation *invocation)
               (!against || open_rival(&rival, &rival_invocation, against, &error));
     plan.against = against ? &rival : NULL;
     bool is_sample = ok && cli_flag(invocation, "sample") && plan.map_count > 0;
+
+    /* A cold load and a changed store must be set up for each map. */
+    plan.shares_processes =
+        ok && plan.skips_broken && !plan.cold && !plan.from_store && !cli_flag(invocation, "fresh");
     json_t *measurement = NULL;
     if (is_sample)
-        measurement =
-            load_sample(&invocation->config, &plan, cli_flag(invocation, "profiled"), &error);
+        measurement = load_sample(&invocation->config, &plan,
+                                  cli_flag(invocation, "prepared")   ? LOAD_PREPARED
+                                  : cli_flag(invocation, "profiled") ? LOAD_PROFILED
+                                                                     : LOAD_TIMED,
+                                  &error);
     else if (ok && (measurement = load_measure(&bench, &plan, &error)))
         measurement =
             keep_json_if(load_criteria_judge(&criteria, measurement, &error), measurement);
@@ -177,9 +188,12 @@ const struct subcommand bench_load_command = {
     .description =
         "Times the server's own load of each MAP, from opening the file until it can be walked,\n"
         "splits it into phases, and ranks the slowest. Each sample is a freshly started process,\n"
-        "the disk cache is warm, and the backends take turns. MAP is a map path, a map's file or\n"
-        "a folder of maps. With --state DIR the maps load as that store has them, and --all takes\n"
-        "in the players' own maps. The store is only read, so a server may be running on it.",
+        "or with --all or a folder, a newly opened world. The disk cache is warm, and the "
+        "backends\n"
+        "take turns. MAP is a map path, a map's file or a folder of maps. With --state DIR the "
+        "maps\n"
+        "load as that store has them, and --all takes in the players' own maps. The store is only\n"
+        "read, so a server may be running on it.",
     .options =
         (const struct cli_option[]){
             BENCH_OPTIONS("all"),
@@ -195,8 +209,12 @@ const struct subcommand bench_load_command = {
             {"budget", "TIME", "exit with 1 if a median is over TIME, such as 2ms or 250us"},
             {"baseline", "FILE", "exit with 1 if proven slower than this saved --json result"},
             {"tolerance", "PERCENT", "let a regression pass unless proven larger (default: 0)"},
-            {"sample", NULL, NULL},   /* How the benchmark runs itself for one sample, */
-            {"profiled", NULL, NULL}, /* and for one that is split into phases. */
+            {"fresh", NULL,
+             "with --all or a folder, start a process for each sample, which is slow"},
+            {"trace", "FILE", "write a timeline of the profiled loads, for Perfetto"},
+            {"sample", NULL, NULL}, /* These three are how the benchmark runs itself. */
+            {"profiled", NULL, NULL},
+            {"prepared", NULL, NULL},
             {0},
         },
     .run = run_load,
@@ -480,7 +498,8 @@ const struct subcommand bench_host_command = {
     .description =
         "Has the example host build its 664-byte objects from maps, play, swap the maps out and\n"
         "wait, on a plain free list and on each backend. Each sample is a fresh process. Shows\n"
-        "the time of each step, resident memory at the start, at the peak and afterwards, and what\n"
+        "the time of each step, resident memory at the start, at the peak and afterwards, and "
+        "what\n"
         "calloc costs over the free list, beside what Crossfire's developers found in 2020.",
     .options =
         (const struct cli_option[]){
@@ -509,9 +528,13 @@ static bool read_replay_plan(const struct invocation *invocation, struct replay_
     *plan = (struct replay_plan){.trace = invocation->operands[0], .crowd = USUAL_CROWD, .runs = 1};
     plan->sweep_count = cli_values(invocation, "sweep", &plan->sweeps);
     if (plan->sweep_count > REPLAY_MOST_SWEEPS)
-        return fb_fail(error, FB_INVALID, "`--sweep` can be given at most %d times", REPLAY_MOST_SWEEPS);
-    if (plan->trace && (cli_flag(invocation, "players") || cli_flag(invocation, "seconds") || cli_flag(invocation, "seed")))
-        return fb_fail(error, FB_INVALID, "--players, --seconds and --seed are for a made-up trace, and not for a file");
+        return fb_fail(error, FB_INVALID, "`--sweep` can be given at most %d times",
+                       REPLAY_MOST_SWEEPS);
+    if (plan->trace && (cli_flag(invocation, "players") || cli_flag(invocation, "seconds") ||
+                        cli_flag(invocation, "seed")))
+        return fb_fail(
+            error, FB_INVALID,
+            "--players, --seconds and --seed are for a made-up trace, and not for a file");
     return cli_number(invocation, "players", 1, MOST_PLAYERS, &plan->crowd.players, error) &&
            cli_number(invocation, "seconds", 1, 7L * 86400, &plan->crowd.seconds, error) &&
            cli_number(invocation, "seed", 0, LONG_MAX, &plan->crowd.seed, error) &&
@@ -530,7 +553,10 @@ static enum exit_status run_replay(struct invocation *invocation)
               read_replay_plan(invocation, &plan, &error) &&
               (!against || open_rival(&rival, &rival_invocation, against, &error));
     if (ok && plan.trace && cli_flag(invocation, "sample"))
-        return conclude(&bench, replay_sample(&invocation->config, plan.trace, cli_flag(invocation, "by-crossfire"), &error), NULL, &error);
+        return conclude(&bench,
+                        replay_sample(&invocation->config, plan.trace,
+                                      cli_flag(invocation, "by-crossfire"), &error),
+                        NULL, &error);
     plan.against = against ? &rival : NULL;
     json_t *measurement = ok ? replay_measure(&bench, &plan, &error) : NULL;
     bench_close(&rival);
@@ -543,7 +569,8 @@ const struct subcommand bench_replay_command = {
     .most_operands = 1,
     .summary = "find what a swap policy would cost, on a recorded day",
     .description =
-        "Runs TRACE through the server's own world, with real loads, on a simulated clock. Reports\n"
+        "Runs TRACE through the server's own world, with real loads, on a simulated clock. "
+        "Reports\n"
         "the loads, those that a player waited for, memory and CPU time. TRACE is what --record\n"
         "wrote, Crossfire's debug log, or your own lines of `SECONDS hold|release|prefetch PATH`.\n"
         "With none, it makes one up. Given several settings, it charts memory against loads, and\n"
@@ -571,12 +598,16 @@ static enum exit_status run_compare(struct invocation *invocation)
     struct column_choice choice = {.column = cli_text(invocation, "column")};
     const char *decimal = cli_text(invocation, "decimal");
     if (decimal)
-        choice.decimal = (char)(strcmp(decimal, "point") == 0 ? '.' : strcmp(decimal, "comma") == 0 ? ',' : 0);
+        choice.decimal = (char)(strcmp(decimal, "point") == 0   ? '.'
+                                : strcmp(decimal, "comma") == 0 ? ','
+                                                                : 0);
     struct fb_error error;
     bool ok = !decimal || choice.decimal ||
               fb_fail(&error, FB_INVALID, "--decimal %s: expected point or comma", decimal);
-    return conclude(&bench, ok ? compare_files(invocation->operands[0], invocation->operands[1], choice, &error) : NULL,
-                    compare_print, &error);
+    return conclude(
+        &bench,
+        ok ? compare_files(invocation->operands[0], invocation->operands[1], choice, &error) : NULL,
+        compare_print, &error);
 }
 
 const struct subcommand bench_compare_command = {
@@ -588,13 +619,15 @@ const struct subcommand bench_compare_command = {
     .description =
         "Plots B against A and applies Student's t-test, as ministat does, and then a rank test,\n"
         "which outliers do not fool. Each is a benchmark's --json or --csv, hyperfine's JSON, a\n"
-        "spreadsheet's CSV, or one number a line. With A alone, it compares A's backends or commands.",
-    .options = (const struct cli_option[]){
-        BENCH_JSON_OPTION,
-        {"column", "NAME", "read the column with this title or number, if there are several"},
-        {"decimal", "MARK", "point or comma: how to read 1,234, if no other number shows that"},
-        {0},
-    },
+        "spreadsheet's CSV, or one number a line. With A alone, it compares A's backends or "
+        "commands.",
+    .options =
+        (const struct cli_option[]){
+            BENCH_JSON_OPTION,
+            {"column", "NAME", "read the column with this title or number, if there are several"},
+            {"decimal", "MARK", "point or comma: how to read 1,234, if no other number shows that"},
+            {0},
+        },
     .run = run_compare,
 };
 
@@ -608,7 +641,8 @@ static enum exit_status run_report(struct invocation *invocation)
                                .repeat = 1};
     struct bench bench;
     struct fb_error error;
-    bool ok = open_bench(&bench, invocation, ALL_BACKENDS, &error) && read_budget(invocation, &plan.budget, &error) &&
+    bool ok = open_bench(&bench, invocation, ALL_BACKENDS, &error) &&
+              read_budget(invocation, &plan.budget, &error) &&
               cli_number(invocation, "repeat", 1, REPORT_MOST_REPEATS, &plan.repeat, &error);
     return conclude(&bench, ok ? report_measure(&bench, &plan, &error) : NULL, report_print,
                     &error);

@@ -226,14 +226,13 @@ const char *cli_plural(size_t count)
 }
 
 static const struct subcommand *const subcommands[] = {
-    &play_command,          &serve_command,         &check_command,
-    &cat_command,           &compile_command,       &store_plan_command,
-    &store_move_command,    &store_aside_command,   &store_give_command,
-    &store_verify_command,  &store_backup_command,  &store_restore_command,
-    &store_recover_command, &import_command,        &bench_load_command,
-    &bench_storm_command,   &bench_walk_command,    &bench_bystander_command,
-    &bench_rss_command,     &bench_levels_command,  &bench_alloc_command,
-    &bench_host_command,    &bench_replay_command, &bench_compare_command, &bench_report_command,
+    &play_command,          &serve_command,           &check_command,        &cat_command,
+    &compile_command,       &store_plan_command,      &store_move_command,   &store_aside_command,
+    &store_give_command,    &store_verify_command,    &store_backup_command, &store_restore_command,
+    &store_recover_command, &import_command,          &bench_load_command,   &bench_storm_command,
+    &bench_walk_command,    &bench_bystander_command, &bench_rss_command,    &bench_levels_command,
+    &bench_alloc_command,   &bench_host_command,      &bench_replay_command, &bench_compare_command,
+    &bench_report_command,
 };
 
 /* Lists the subcommands whose names begin with `prefix`. */

@@ -367,7 +367,8 @@ bool config_is_set(const struct config *config, const char *key)
 
 bool config_is_set_by(const struct config *config, const char *key, const char *option)
 {
-    return config_is_set(config, key) && strcmp(config->origins[find_key(key) - keys].where, option) == 0;
+    return config_is_set(config, key) &&
+           strcmp(config->origins[find_key(key) - keys].where, option) == 0;
 }
 
 bool config_is_overridden(const struct config *config, const char *key)

@@ -9,6 +9,8 @@ libserver_a_SOURCES += \
 	server/lab/benchmarks/host.c \
 	server/lab/benchmarks/levels.c \
 	server/lab/benchmarks/load.c \
+	server/lab/benchmarks/load_criteria.c \
+	server/lab/benchmarks/load_sample.c \
 	server/lab/benchmarks/replay.c \
 	server/lab/benchmarks/replay_advice.c \
 	server/lab/benchmarks/rss.c \

@@ -368,7 +368,8 @@ void alloc_print(const json_t *measurement)
         if (i % columns == 0)
             printf("\n%-13s %5.0f %8.0f", field_text(result, "workload"),
                    field_number(result, "size"), field_number(result, "objects"));
-        printf(" %*.1f", MAX(9, (int)strlen(cell_backend(result, "backend", 0).text)), field_median(result, "ns_per_object"));
+        printf(" %*.1f", MAX(9, (int)strlen(cell_backend(result, "backend", 0).text)),
+               field_median(result, "ns_per_object"));
     }
     putchar('\n');
     print_sweep(json_object_get(measurement, "sweep"));

@@ -319,11 +319,13 @@ static void close_allocator(struct singles_allocators *allocators)
     fb_slab_close(allocators->slab);
 }
 
-/* The program's own malloc() is glibc's, so the peers' are looked up in their libraries. A call through such a pointer costs what a call into any shared library does. */
+/* The program's own malloc() is glibc's, so the peers' are looked up in their libraries. A call
+ * through such a pointer costs what a call into any shared library does. */
 static struct singles_allocators load_peers(void)
 {
     struct singles_allocators peers = {0};
-    void *mimalloc = fb_backend_find("mimalloc") ? dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_NOLOAD) : NULL;
+    void *mimalloc =
+        fb_backend_find("mimalloc") ? dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_NOLOAD) : NULL;
     if (mimalloc) {
         *(void **)&peers.mimalloc.malloc = dlsym(mimalloc, "mi_malloc");
         *(void **)&peers.mimalloc.zalloc = dlsym(mimalloc, "mi_zalloc");

@@ -12,7 +12,7 @@
 print_function load_print, storm_print, walk_print, bystander_print, rss_print, levels_print,
     alloc_print, host_print, replay_print;
 
-/* load.c: how long a map takes to load. */
+/* load.c, load_sample.c and load_criteria.c: how long a map takes to load. */
 
 struct load_plan {
     const char *const *maps; /* With none, every map is taken. */
@@ -24,15 +24,23 @@ struct load_plan {
     bool cold;             /* Take the maps' files out of the page cache before each sample. */
     const char *state;     /* A state folder whose store the maps come from, or NULL. Only read. */
     struct bench *against; /* A second config, with its backends, or NULL. */
+    bool shares_processes; /* Each sample is only a new world, and not a new process. */
+    const char *timeline;  /* A file for the profiled loads, in Chrome's trace format, or NULL. */
 };
 
 /* `results` has `contenders` entries for each map in turn. This function points the state folder
  * and the cache of `bench->config` into the scratch folder. */
 json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error);
 
-/* Loads the plan's first map. If `profiled`, the sample has the load's phases. */
-json_t *load_sample(const struct config *config, const struct load_plan *plan, bool profiled,
-                    struct fb_error *error);
+enum load_sampling {
+    LOAD_TIMED,    /* Each map in a new world. */
+    LOAD_PROFILED, /* The load's phases. */
+    LOAD_PREPARED, /* The phases of a second load, or the `failure` of the first. */
+};
+
+/* Returns a list, with a sample for each of the plan's maps. */
+json_t *load_sample(const struct config *config, const struct load_plan *plan,
+                    enum load_sampling sampling, struct fb_error *error);
 
 /* The budget and the baseline that `bench load` passes or fails by. All zeroes lets all pass. */
 struct load_criteria {
@@ -113,11 +121,11 @@ json_t *levels_measure(struct bench *bench, long count, struct fb_error *error);
 
 struct alloc_plan {
     long runs;
-    long most_aligned;  /* Objects in the largest of the aligned workloads. */
-    bool with_heaps;    /* Each backend, through the heap interface. */
-    bool with_sweep;    /* The pool's settings. */
-    bool with_singles;  /* One object at a time, calling each allocator directly. */
-    bool quick;         /* One round of each workload: too few for reliable figures. */
+    long most_aligned; /* Objects in the largest of the aligned workloads. */
+    bool with_heaps;   /* Each backend, through the heap interface. */
+    bool with_sweep;   /* The pool's settings. */
+    bool with_singles; /* One object at a time, calling each allocator directly. */
+    bool quick;        /* One round of each workload: too few for reliable figures. */
 };
 
 json_t *alloc_measure(struct bench *bench, const struct alloc_plan *plan, struct fb_error *error);
@@ -155,8 +163,8 @@ json_t *replay_measure(struct bench *bench, const struct replay_plan *plan, stru
 json_t *replay_sample(struct config *config, const char *file, bool by_crossfire,
                       struct fb_error *error);
 
-/* The `advice`: the index of the `result` that suits `budget_bytes` best, whether it `fits`, that as
- * `text`, and the lines of `config` that give it. */
+/* The `advice`: the index of the `result` that suits `budget_bytes` best, whether it `fits`, that
+ * as `text`, and the lines of `config` that give it. */
 json_t *replay_advise(const json_t *measurement, size_t budget);
 
 #endif

@@ -199,10 +199,11 @@ static json_t *sample_backend(void *context, const struct fb_backend *backend,
 
 static json_t *describe_difference(const json_t *free_list, const json_t *calloc, const char *key)
 {
-    struct sample_summary before = field_summarise(free_list, key), after = field_summarise(calloc, key);
+    struct sample_summary before = field_summarise(free_list, key),
+                          after = field_summarise(calloc, key);
     struct difference d = stats_compare(&before, &after);
-    return json_pack("{s:f, s:f, s:o?, s:o?, s:b}", "us", d.absolute, "margin_us", d.absolute_margin,
-                     "percent", json_real(d.percent), "margin_percent",
+    return json_pack("{s:f, s:f, s:o?, s:o?, s:b}", "us", d.absolute, "margin_us",
+                     d.absolute_margin, "percent", json_real(d.percent), "margin_percent",
                      before.n > 1 ? json_real(d.percent_margin) : NULL, "proven", d.proven);
 }
 

@@ -109,7 +109,8 @@ json_t *levels_measure(struct bench *bench, long count, struct fb_error *error)
     struct levels_run run = {.config = bench->config};
     run.config.backend = bench->backends[0];
     run.config.policy.reset = true;
-    json_t *measurement = measurement_new("levels", json_pack("{s:s}", "backend", run.config.backend->name));
+    json_t *measurement =
+        measurement_new("levels", json_pack("{s:s}", "backend", run.config.backend->name));
     bool ok = bench_scratch(bench, run.config.state, error) &&
               bare_world_open(&run.bare, &run.config, false, error) &&
               play(&run, count, measurement, error);

@@ -1,139 +1,25 @@
 /* `bench load`: how long a map takes to load. docs/performance.md gives the method. */
 #include "server/lab/benchmarks/benchmarks.h"
 
-#include <firebreak/cache.h>
 #include <firebreak/lifetime.h>
-#include <firebreak/profile.h>
 #include <firebreak/store.h>
 
 #include "common/base/file.h"
 #include "common/base/store_files.h"
 #include "common/base/util.h"
 #include "server/base/json.h"
-#include "server/base/text.h"
 #include "server/lab/harness/fixtures.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* One sample, in a process of its own. It starts as the server does, and asks for the map as the
- * server does. */
-
-struct sample {
-    int64_t load_ns;    /* The work itself: from opening the file until the map can be walked. */
-    int64_t request_ns; /* Includes waking the worker, and the worker waking the loop. */
-    long page_faults;
-    size_t objects, maps;
-    struct fb_load_profile profile;
-};
-
-static long page_faults(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_minflt + usage.ru_majflt;
-}
-
-static struct fb_site *load_one(struct fb_world *world, const char *path, struct sample *sample,
-                                struct fb_error *error)
-{
-    long faults = page_faults();
-    int64_t start = clock_ns(CLOCK_MONOTONIC);
-    struct fb_site *site = setup_hold(world, path, error);
-    sample->request_ns += clock_ns(CLOCK_MONOTONIC) - start;
-    sample->page_faults += page_faults() - faults;
-    if (site && fb_site_describe(site).holds == 1) {
-        sample->load_ns += fb_site_describe(site).load_ns;
-        sample->objects += fb_site_map(site)->objects;
-        sample->maps++;
-    }
-    return site;
-}
-
-static bool load_all(struct fb_world *world, const struct load_plan *plan, struct sample *sample,
-                     struct fb_error *error)
-{
-    *sample = (struct sample){0};
-    struct fb_site *site = load_one(world, plan->maps[0], sample, error);
-    for (int edge = 0; site && plan->neighbours && edge < FB_EDGES; edge++) {
-        const char *path = fb_site_map(site)->tiles[edge];
-        if (path && !load_one(world, path, sample, error))
-            return false;
-    }
-    return site != NULL;
-}
-
-static void swap_out_and_release(struct fb_world *world, struct fb_policy policy)
-{
-    for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));)
-        while (fb_site_describe(site).holds > 0)
-            fb_site_release(site);
-
-    policy.timeout = 0;
-    policy.release_after = FB_NEVER;
-    for (int round = 0; round < 8; round++) {
-        fb_world_set_policy(world, &policy);
-        fb_world_tick(world, fb_time_now());
-        fb_world_settle(world);
-        if (fb_world_stats(world)->maps_resident == 0)
-            policy.release_after = 0;
-    }
-}
-
-static json_t *list_phases(const struct fb_load_profile *profile)
-{
-    json_t *phases = json_array();
-    for (enum fb_load_phase phase = 0; phase < FB_PHASES; phase++) {
-        const struct fb_phase_cost *cost = &profile->phases[phase];
-        json_array_append_new(phases,
-                              json_pack("{s:s, s:f, s:I}", "phase", fb_load_phase_name(phase), "us",
-                                        to_us(cost->nanoseconds), "page_faults",
-                                        (json_int_t)cost->page_faults));
-    }
-    return phases;
-}
-
-static json_t *describe(const struct sample *sample, bool profiled)
-{
-    double us = to_us(sample->load_ns);
-    if (profiled)
-        return json_pack("{s:{s:{s:f, s:o}}}", "figures", "profiles", "us", us, "phases",
-                         list_phases(&sample->profile));
-    return json_pack("{s:{s:f, s:f, s:f}, s:I, s:I}", "figures", "samples_us", us, "request_us",
-                     to_us(sample->request_ns), "page_faults", (double)sample->page_faults,
-                     "objects", (json_int_t)sample->objects, "maps", (json_int_t)sample->maps);
-}
-
-json_t *load_sample(const struct config *config, const struct load_plan *plan, bool profiled,
-                    struct fb_error *error)
-{
-    struct sample sample = {0};
-    struct bare_world bare;
-    bool ok = bare_world_open(&bare, config, plan->compiled, error);
-    if (ok && profiled)
-        fb_world_profile_loads(bare.world, &sample.profile);
-    ok = ok && load_all(bare.world, plan, &sample, error);
-    if (ok && plan->after_release) {
-        swap_out_and_release(bare.world, config->policy);
-        ok = load_all(bare.world, plan, &sample, error);
-    }
-    if (ok && fb_folder_cache_stats(bare.folder).misses > 0)
-        ok = fb_fail(error, FB_IO, "%s was loaded from its text; can $TMPDIR take the cache?",
-                     plan->maps[0]);
-    json_t *described = ok ? describe(&sample, profiled) : NULL;
-    bare_world_close(&bare);
-    return described;
-}
 
 /* Taking a file out of the page cache, for --cold. It needs no privilege. */
 
@@ -241,6 +127,11 @@ enum {
     CHANGED_SQUARES = 50,
     /* The fewest samples whose median is not moved by one outlier. */
     PROFILED_RUNS = 3,
+    /* Enough maps to share the cost of starting a process, and few enough that the contenders still
+       take turns of under a second. */
+    MAPS_PER_PROCESS = 128,
+    /* How many maps are timed again in fresh processes, to show that the figures agree. */
+    CHECKED_MAPS = 40,
 };
 
 /* One config. Each of its backends is a contender. */
@@ -256,8 +147,15 @@ struct load_run {
     size_t side_count;
     const char *const *maps;
     size_t map_count;
-    size_t current; /* The index of the map that is being measured. */
-    bool profiled;
+    json_t *measurement;
+    json_t *events; /* Of the timeline, or NULL if none is wanted. */
+
+    /* What the next process is to sample. */
+    const char *const *chosen;
+    size_t chosen_count;
+    enum load_sampling sampling;
+    bool is_shared;
+
     char snapshot[PATH_MAX]; /* A folder with a copy of the plan's store. Empty if it has none. */
 };
 
@@ -361,9 +259,31 @@ static bool prepare(const struct load_run *run, struct side *side, const char *m
     return fb_world_close(world, ok ? error : &later) && ok;
 }
 
+static json_t *label_of(const struct load_run *run, size_t side, const struct fb_backend *backend)
+{
+    const char *file = run->sides[side].bench->source->file;
+    return contender_label(run->side_count == 1 ? NULL : file ? file : "default config", backend);
+}
+
+/* Each sample's process wrote a timeline of its own, which is named here after its contender. */
+static bool gather_events(const struct load_run *run, const char *file, json_t *label,
+                          struct fb_error *error)
+{
+    json_t *timeline = json_load_file(file, 0, NULL),
+           *events = json_object_get(timeline, "traceEvents");
+    json_object_set_new(json_object_get(json_array_get(events, 0), "args"), "name", label);
+    bool ok = json_array_extend(run->events, events) == 0;
+    json_decref(timeline);
+    unlink(file);
+    return ok || fb_fail(error, FB_IO, "a sample wrote no timeline");
+}
+
+/* The sample is the list of those for the chosen maps. */
 static json_t *sample_side(void *context, const struct fb_backend *backend, size_t index,
                            struct fb_error *error)
 {
+    static const char *const modes[] = {
+        [LOAD_PROFILED] = "--profiled", [LOAD_PREPARED] = "--prepared"};
     const struct load_run *run = context;
     const struct load_plan *plan = run->plan;
     struct bench *bench = run->sides[index].bench;
@@ -372,103 +292,248 @@ static json_t *sample_side(void *context, const struct fb_backend *backend, size
         if (!page_cache_evict(files->data + at, error))
             return NULL;
 
-    char cache[sizeof "--set=world.cache=" + PATH_MAX];
+    char cache[sizeof "--set=world.cache=" + PATH_MAX], timeline[PATH_MAX];
     snprintf(cache, sizeof cache, "--set=world.cache=%s", bench->config.cache.path);
+    bool is_traced = run->events && run->sampling != LOAD_TIMED;
+    if (is_traced && !bench_scratch(bench, timeline, error))
+        return NULL;
+
+    /* Each load leaves a row or two in the store, which every later world would have to read. */
+    char state[PATH_MAX];
+    if (run->is_shared && !make_state(bench, run->snapshot, state, error))
+        return NULL;
     struct sample_command command = {
         .benchmark = "load",
         .options = {"--set=swap.reset=off", plan->neighbours ? "--neighbours" : NULL,
-                    plan->after_release ? "--after-release" : NULL,
-                    run->profiled ? "--profiled" : NULL, plan->compiled ? "--compiled" : NULL,
-                    plan->compiled ? cache : NULL},
-        .operands = &run->maps[run->current],
-        .operand_count = 1,
-        .state = bench->config.state};
-    return sample_in_new_process(bench, backend, &command, error);
+                    plan->after_release ? "--after-release" : NULL, modes[run->sampling],
+                    plan->compiled ? "--compiled" : NULL, plan->compiled ? cache : NULL,
+                    is_traced ? "--trace" : NULL, is_traced ? timeline : NULL},
+        .operands = run->chosen,
+        .operand_count = run->chosen_count,
+        .state = run->is_shared ? state : bench->config.state};
+    json_t *samples = sample_in_new_process(bench, backend, &command, error);
+    if (run->is_shared)
+        bench_remove(state);
+    bool ok = samples &&
+              (!is_traced || gather_events(run, timeline, label_of(run, index, backend), error));
+    return keep_json_if(ok, json_pack("{s:{s:o}}", "figures", "runs", samples));
 }
 
-static json_t *name_contender(const struct load_run *run, const char *file, const struct fb_backend *backend)
-{
-    const char *config = run->side_count == 1 ? NULL : file ? file : "default config";
-    return json_pack("{s:o, s:o}", "label", contender_label(config, backend), "map",
-                     json_text(run->maps[run->current], MASK_CONTROLS));
-}
-
-static bool sample_map(struct load_run *run, bool profiled, json_t *results, struct fb_error *error)
+/* Returns a list of the contenders. Each has its `runs`, and each of those a sample for each map.
+ */
+static json_t *sample_maps(struct load_run *run, enum load_sampling sampling, long runs,
+                           struct fb_error *error)
 {
     char title[64];
-    snprintf(title, sizeof title, "map %zu of %zu", run->current + 1, run->map_count);
+    size_t done = json_array_size(json_object_get(run->measurement, "ranking"));
+    snprintf(title, sizeof title, "map %zu of %zu", MIN(done + 1, run->map_count), run->map_count);
     struct trial trial = {.sample = sample_side, .context = run, .title = title};
+    json_t *contenders = json_array();
     for (size_t side = 0; side < run->side_count; side++) {
         const struct bench *bench = run->sides[side].bench;
         for (size_t i = 0; i < bench->backend_count; i++)
-            trial_add(&trial, results, bench->backends[i], side,
-                      name_contender(run, bench->source->file, bench->backends[i]));
+            trial_add(&trial, contenders, bench->backends[i], side,
+                      json_pack("{s:o}", "label", label_of(run, side, bench->backends[i])));
     }
-    run->profiled = profiled;
-    return trial_run(&trial, profiled ? MIN(run->plan->runs, PROFILED_RUNS) : run->plan->runs,
-                     error);
+    run->sampling = sampling;
+    return keep_json_if(trial_run(&trial, runs, error), contenders);
 }
 
-/* Keeps all the phases of the median profiled sample, so that the phases add up to a real load. */
-static void choose_profile(json_t *result, const json_t *profiles)
+/* One contender's result for the map that had this place among those chosen. */
+static json_t *result_for(const json_t *contender, size_t place)
 {
-    json_t *sorted = sorted_by_field(profiles, "us");
-    const json_t *middle = json_array_get(sorted, json_array_size(sorted) / 2);
-    json_object_set(result, "phases", json_object_get(middle, "phases"));
-    json_decref(sorted);
-}
-
-static bool measure_map(struct load_run *run, json_t *measurement, struct fb_error *error)
-{
-    const char *map = run->maps[run->current];
-    json_t *results = json_array(), *profiled = json_array(), *result;
-    bool ok = sample_map(run, false, results, error) && sample_map(run, true, profiled, error);
+    json_t *result = json_copy((json_t *)contender), *samples;
+    json_object_del(result, "runs");
     size_t i;
-    json_array_foreach (results, i, result)
-        choose_profile(result, json_object_get(json_array_get(profiled, i), "profiles"));
-    json_decref(profiled);
+    json_array_foreach (json_object_get(contender, "runs"), i, samples)
+        result_take_sample(result, json_deep_copy(json_array_get(samples, place)));
+    return result;
+}
 
+/* All the phases of the median profiled sample, so that they add up to a real load. */
+static json_t *choose_phases(const json_t *contender, size_t place)
+{
+    json_t *profiled = result_for(contender, place);
+    json_t *sorted = sorted_by_field(json_object_get(profiled, "profiles"), "us");
+    json_t *phases =
+        json_incref(json_object_get(json_array_get(sorted, json_array_size(sorted) / 2), "phases"));
+    json_decref(sorted);
+    json_decref(profiled);
+    return phases;
+}
+
+static void add_results(const struct load_run *run, const json_t *timed, size_t place,
+                        const json_t *profiled, size_t profiled_place)
+{
+    json_t *results = json_array(), *contender, *map = json_text(run->chosen[place], MASK_CONTROLS);
+    size_t i;
+    json_array_foreach (timed, i, contender) {
+        json_t *result = result_for(contender, place);
+        json_object_update_new(
+            result, json_pack("{s:O, s:o}", "map", map, "phases",
+                              choose_phases(json_array_get(profiled, i), profiled_place)));
+        json_array_append_new(results, result);
+    }
     sample_sets_annotate(results, &microsecond_keys);
-    json_t *all = json_object_get(measurement, "results");
-    json_array_append_new(json_object_get(measurement, "ranking"),
-                          json_pack("{s:o, s:f, s:I}", "map", json_text(map, MASK_CONTROLS),
-                                    "median_us",
+    json_t *all = json_object_get(run->measurement, "results");
+    json_array_append_new(json_object_get(run->measurement, "ranking"),
+                          json_pack("{s:o, s:f, s:I}", "map", map, "median_us",
                                     field_number(json_array_get(results, 0), "median_us"),
                                     "first_result", (json_int_t)json_array_size(all)));
     json_array_extend(all, results);
     json_decref(results);
-    return ok;
+}
+
+static void skip(const struct load_run *run, const char *map, const char *cause)
+{
+    json_t *entry = json_pack("{s:o, s:o}", "map", json_text(map, MASK_CONTROLS), "cause",
+                              json_text(cause, MASK_CONTROLS));
+    progress_note("skipping %s: %s", field_text(entry, "map"), field_text(entry, "cause"));
+    json_array_append_new(json_object_get(run->measurement, "skipped"), entry);
 }
 
 /* A map that the user named must load. With --all or a folder, a broken map is skipped. */
-static bool skip(const struct load_run *run, const char *map, json_t *measurement,
-                 const struct fb_error *error)
+static bool measure_alone(struct load_run *run, const char *const *map, struct fb_error *error)
 {
-    if (!run->plan->skips_broken ||
-        (error->status != FB_MALFORMED && error->status != FB_NOT_FOUND))
+    for (size_t side = 0; side < run->side_count; side++) {
+        if (prepare(run, &run->sides[side], *map, error))
+            continue;
+        bool is_skipped = run->plan->skips_broken &&
+                          (error->status == FB_MALFORMED || error->status == FB_NOT_FOUND);
+        if (is_skipped)
+            skip(run, *map, error->message);
+        return is_skipped;
+    }
+    run->chosen = map;
+    run->chosen_count = 1;
+    json_t *timed = sample_maps(run, LOAD_TIMED, run->plan->runs, error);
+    json_t *profiled =
+        timed ? sample_maps(run, LOAD_PROFILED, MIN(run->plan->runs, PROFILED_RUNS), error) : NULL;
+    bool ok = profiled != NULL;
+    if (ok)
+        add_results(run, timed, 0, profiled, 0);
+    json_decref(timed);
+    json_decref(profiled);
+    return ok;
+}
+
+/* Why any contender could not load the map that had this place, or "". */
+static const char *failure_at(const json_t *prepared, size_t place)
+{
+    const char *failure = "";
+    for (size_t i = 0; !*failure && i < json_array_size(prepared); i++)
+        failure = field_text(
+            json_array_get(json_array_get(json_object_get(json_array_get(prepared, i), "runs"), 0),
+                           place),
+            "failure");
+    return failure;
+}
+
+static bool measure_together(struct load_run *run, const char *const *maps, size_t count,
+                             struct fb_error *error)
+{
+    run->chosen = maps;
+    run->chosen_count = count;
+    json_t *prepared = sample_maps(run, LOAD_PREPARED, 1, error);
+    if (!prepared)
         return false;
-    json_t *entry = json_pack("{s:o, s:o}", "map", json_text(map, MASK_CONTROLS), "cause",
-                              json_text(error->message, MASK_CONTROLS));
-    progress_note("skipping %s: %s", field_text(entry, "map"), field_text(entry, "cause"));
-    json_array_append_new(json_object_get(measurement, "skipped"), entry);
+    const char *good[MAPS_PER_PROCESS];
+    size_t places[MAPS_PER_PROCESS], good_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (*failure_at(prepared, i)) {
+            skip(run, maps[i], failure_at(prepared, i));
+        } else {
+            places[good_count] = i;
+            good[good_count++] = maps[i];
+        }
+    }
+
+    run->chosen = good;
+    run->chosen_count = good_count;
+    json_t *timed =
+        good_count > 0 ? sample_maps(run, LOAD_TIMED, run->plan->runs, error) : json_array();
+    bool ok = timed != NULL;
+    for (size_t i = 0; ok && i < good_count; i++)
+        add_results(run, timed, i, prepared, places[i]);
+    run->chosen = NULL;
+    json_decref(timed);
+    json_decref(prepared);
+    return ok;
+}
+
+/* Returns a negative time on failure. */
+static double time_alone(struct load_run *run, const char *map, struct fb_error *error)
+{
+    run->is_shared = false;
+    run->sampling = LOAD_TIMED;
+    run->chosen = &map;
+    run->chosen_count = 1;
+    json_t *sample = prepare(run, &run->sides[0], map, error)
+                         ? sample_side(run, run->sides[0].bench->backends[0], 0, error)
+                         : NULL;
+    run->chosen = NULL;
+    const json_t *first =
+        json_array_get(json_object_get(json_object_get(sample, "figures"), "runs"), 0);
+    double us = first ? field_number(json_object_get(first, "figures"), "samples_us") : -1;
+    json_decref(sample);
+    return us;
+}
+
+/* Times maps from all over the ranking again, on the first contender, as --fresh would. */
+static bool check_against_fresh(struct load_run *run, struct fb_error *error)
+{
+    const json_t *ranking = json_object_get(run->measurement, "ranking");
+    size_t count = 0, wanted = MIN(json_array_size(ranking), CHECKED_MAPS);
+    double ratios[CHECKED_MAPS];
+    for (size_t i = 0; i < wanted; i++) {
+        const json_t *entry =
+            json_array_get(ranking, (2 * i + 1) * json_array_size(ranking) / (2 * wanted));
+
+        /* The ranking has each path as text that is safe to show, which may not be the map's own.
+         */
+        if (!fb_folder_has(run->sides[0].folder, field_text(entry, "map")))
+            continue;
+        double us = time_alone(run, field_text(entry, "map"), error);
+        if (us < 0)
+            return false;
+        ratios[count++] = field_number(entry, "median_us") / us;
+    }
+    if (count > 0) {
+        double median = stats_summarise(ratios, count).median;
+        json_object_set_new(run->measurement, "against_fresh_processes",
+                            json_pack("{s:I, s:f, s:f, s:f}", "maps", (json_int_t)count,
+                                      "median_ratio", median, "lower_quartile",
+                                      stats_percentile(ratios, count, 0.25), "upper_quartile",
+                                      stats_percentile(ratios, count, 0.75)));
+    }
     return true;
 }
 
-static bool measure_maps(struct load_run *run, json_t *measurement, struct fb_error *error)
+static bool write_timeline(const struct load_run *run, struct fb_error *error)
 {
-    for (; run->current < run->map_count; run->current++) {
-        const char *map = run->maps[run->current];
-        bool ready = true;
-        for (size_t side = 0; ready && side < run->side_count; side++)
-            ready = prepare(run, &run->sides[side], map, error);
-        if (ready ? !measure_map(run, measurement, error) : !skip(run, map, measurement, error))
+    struct fb_buffer text = {0};
+    json_write(json_pack("{s:O}", "traceEvents", run->events), &text);
+    bool ok = output_write(run->plan->timeline, &text, error);
+    fb_buffer_free(&text);
+    return ok;
+}
+
+static bool measure_maps(struct load_run *run, struct fb_error *error)
+{
+    bool is_shared = run->is_shared = run->plan->shares_processes;
+    size_t step = is_shared ? MAPS_PER_PROCESS : 1;
+    for (size_t at = 0; at < run->map_count; at += step)
+        if (is_shared
+                ? !measure_together(run, run->maps + at, MIN(step, run->map_count - at), error)
+                : !measure_alone(run, run->maps + at, error))
             return false;
-    }
-    json_object_set_new(measurement, "ranking",
-                        sorted_by_field(json_object_get(measurement, "ranking"), "median_us"));
-    return json_array_size(json_object_get(measurement, "results")) > 0 ||
-           fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
-                   fb_folder_maps(run->sides[0].folder));
+    json_object_set_new(run->measurement, "ranking",
+                        sorted_by_field(json_object_get(run->measurement, "ranking"), "median_us"));
+    if (json_array_size(json_object_get(run->measurement, "results")) == 0)
+        return fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
+                       fb_folder_maps(run->sides[0].folder));
+    return (!is_shared || check_against_fresh(run, error)) &&
+           (!run->events || write_timeline(run, error));
 }
 
 /* Players' own maps are in no folder. The world knows those that its store has. */
@@ -494,8 +559,9 @@ static bool list_private_maps(const struct side *side, struct fb_map_list *list,
 /* A user who compares two timeouts must not take "no difference" for the answer. */
 static json_t *note_ignored_keys(const struct bench *bench, const struct bench *against)
 {
-    static const char *const heeded[] = {"world.path", "world.archetypes", "world.treasure", "allocator.backend",
-                                         "allocator.reserve", "allocator.block_size", "allocator.batch", "allocator.high"};
+    static const char *const heeded[] = {
+        "world.path",        "world.archetypes",     "world.treasure",  "allocator.backend",
+        "allocator.reserve", "allocator.block_size", "allocator.batch", "allocator.high"};
     json_t *notes = json_array();
     if (!against)
         return notes;
@@ -511,7 +577,9 @@ static json_t *note_ignored_keys(const struct bench *bench, const struct bench *
     }
     if (ignored.length > 0)
         notes_add(notes, "the configs differ in %s, which this benchmark ignores%s", ignored.data,
-                  strstr(ignored.data, "swap.") ? "; `bench replay --against` compares swap policies" : "");
+                  strstr(ignored.data, "swap.")
+                      ? "; `bench replay --against` compares swap policies"
+                      : "");
     fb_buffer_free(&differing);
     fb_buffer_free(&ignored);
     return notes;
@@ -519,10 +587,14 @@ static json_t *note_ignored_keys(const struct bench *bench, const struct bench *
 
 json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error)
 {
-    struct load_run run = {.plan = plan, .maps = plan->maps, .map_count = plan->map_count};
+    struct load_run run = {.plan = plan,
+                           .maps = plan->maps,
+                           .map_count = plan->map_count,
+                           .events = plan->timeline ? json_array() : NULL};
     struct fb_map_list found = {0};
     json_t *notes = note_ignored_keys(bench, plan->against);
-    bool ok = (!plan->state || make_state(bench, plan->state, run.snapshot, error)) &&
+    bool ok = (!plan->timeline || output_check(plan->timeline, error)) &&
+              (!plan->state || make_state(bench, plan->state, run.snapshot, error)) &&
               add_side(&run, bench, error) &&
               (!plan->against || add_side(&run, plan->against, error));
     if (ok && plan->map_count == 0) {
@@ -541,154 +613,17 @@ json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct f
                   plan->from_store, "state", plan->state != NULL, "after_release",
                   plan->after_release, "reserve_bytes", (json_int_t)bench->config.heap.reserve,
                   "contenders", (json_int_t)contenders, "ranking", "skipped"));
-    json_object_update_new(measurement,
-                           json_pack("{s:b, s:b, s:o}", "compiled", plan->compiled, "cold", plan->cold, "notes", notes));
-    ok = ok && measure_maps(&run, measurement, error);
+    json_object_update_new(measurement, json_pack("{s:b, s:b, s:o}", "compiled", plan->compiled,
+                                                  "cold", plan->cold, "notes", notes));
+    run.measurement = measurement;
+    ok = ok && measure_maps(&run, error);
+    json_decref(run.events);
     fb_map_list_free(&found);
     for (size_t i = 0; i < run.side_count; i++) {
         fb_folder_close(run.sides[i].folder);
         fb_buffer_free(&run.sides[i].files);
     }
     return keep_json_if(ok, measurement);
-}
-
-/* The budget and the baseline. */
-
-/* The config's parser of durations counts whole milliseconds, and most loads take less than one. */
-bool load_criteria_set_budget(struct load_criteria *criteria, const char *text,
-                              struct fb_error *error)
-{
-    static const struct {
-        const char *name;
-        double microseconds;
-    } units[] = {{"us", 1}, {"\u00b5s", 1}, {"ms", 1e3}, {"s", 1e6}};
-    char *unit;
-    double number = strtod(text, &unit);
-    unit += strspn(unit, " ");
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (strcmp(unit, units[i].name) == 0)
-            criteria->budget_us = number * units[i].microseconds;
-    return (isfinite(criteria->budget_us) && criteria->budget_us > 0) ||
-           fb_fail(error, FB_INVALID,
-                   "--budget %s: expected a time above zero, such as 250us, 2ms or 1s", text);
-}
-
-bool load_criteria_set_baseline(struct load_criteria *criteria, const char *path,
-                                const struct load_plan *plan, struct fb_error *error)
-{
-    criteria->baseline_path = path;
-    criteria->baseline = sample_file_read(path, (struct column_choice){0}, error);
-    if (!criteria->baseline)
-        return false;
-    if (!json_object_get(json_array_get(json_object_get(json_object_get(criteria->baseline, "measurement"), "results"), 0), "samples_us"))
-        return fb_fail(error, FB_INVALID, "%s: it is not the output of `bench load --json`", path);
-
-    const struct {
-        const char *key, *option;
-        bool planned;
-    } modes[] = {{"neighbours", "--neighbours", plan->neighbours},
-                 {"from_store", "--from-store", plan->from_store},
-                 {"compiled", "--compiled", plan->compiled},
-                 {"cold", "--cold", plan->cold},
-                 {"state", "--state", plan->state != NULL},
-                 {"after_release", "--after-release", plan->after_release}};
-    for (size_t i = 0; i < COUNT_OF(modes); i++)
-        if (field_flag(json_object_get(criteria->baseline, "measurement"), modes[i].key) !=
-            modes[i].planned)
-            return fb_fail(error, FB_INVALID, "%s: it was measured %s %s, unlike this run", path,
-                           modes[i].planned ? "without" : "with", modes[i].option);
-    return true;
-}
-
-void load_criteria_close(struct load_criteria *criteria)
-{
-    json_decref(criteria->baseline);
-    criteria->baseline = NULL;
-}
-
-/* The failure takes over the reference to `message`. */
-static void add_failure(json_t *failures, const char *kind, const json_t *result, json_t *message)
-{
-    json_array_append_new(failures, json_pack("{s:s, s:s, s:s, s:o}", "kind", kind, "map",
-                                              field_text(result, "map"), "label",
-                                              field_text(result, "label"), "message", message));
-}
-
-static void check_budget(const struct load_criteria *criteria, const json_t *result,
-                         json_t *failures)
-{
-    double median = field_number(result, "median_us");
-    if (criteria->budget_us > 0 && median > criteria->budget_us)
-        add_failure(failures, "budget", result,
-                    json_sprintf("over budget: the median is %.1f us, and the budget %.10g us",
-                                 median, criteria->budget_us));
-}
-
-/* Returns whether the baseline has this map and backend, with enough samples for a t-test. */
-static bool check_baseline(const struct load_criteria *criteria, const json_t *result,
-                           json_t *failures)
-{
-    json_t *like = json_pack("{s:s, s:s}", "map", field_text(result, "map"), "contender", field_text(result, "label"));
-    const json_t *set = sample_file_find(criteria->baseline, like);
-    json_decref(like);
-    if (!set)
-        return false;
-    struct sample_summary before = field_summarise(set, "samples"),
-                          now = field_summarise(result, "samples_us");
-    struct difference d = stats_compare(&before, &now);
-    struct rank_test ranks = field_rank_test(set, "samples", 1 + (double)criteria->tolerance / 100, result, "samples_us");
-    if (d.proven &&
-        d.absolute - d.absolute_margin > before.mean * (double)criteria->tolerance / 100)
-        add_failure(failures, "regression", result,
-                    json_sprintf("regression at 95%% confidence: the mean went from %.1f to %.1f "
-                                 "us, up by %.1f +/- %.1f us (%.1f%%)",
-                                 before.mean, now.mean, d.absolute, d.absolute_margin, d.percent));
-    else if (ranks.proven && ranks.share_higher > 0.5)
-        add_failure(failures, "regression", result,
-                    json_sprintf("regression by the rank test (p = %.2g): the median went from %.1f to %.1f us",
-                                 ranks.p, before.median, now.median));
-    return before.n + now.n > 2;
-}
-
-bool load_criteria_judge(const struct load_criteria *criteria, json_t *measurement,
-                         struct fb_error *error)
-{
-    json_t *failures = json_array(), *result;
-    size_t i, judged = 0;
-    json_array_foreach (json_object_get(measurement, "results"), i, result) {
-        check_budget(criteria, result, failures);
-        judged += check_baseline(criteria, result, failures);
-    }
-    json_object_update_new(measurement, json_pack("{s:o, s:I}", "failures", failures,
-                                                  "judged_by_baseline", (json_int_t)judged));
-
-    note_other_machine(json_object_get(measurement, "notes"), json_object_get(criteria->baseline, "measurement"), measurement);
-
-    /* A baseline that matches no result must not count as a pass. */
-    return !criteria->baseline || judged > 0 ||
-           fb_fail(error, FB_INVALID,
-                   "%s: nothing to compare: it must have these maps on these backends, and it or "
-                   "this run must have --runs of 2 or more",
-                   criteria->baseline_path);
-}
-
-bool load_criteria_announce(const struct load_criteria *criteria, const json_t *measurement)
-{
-    const json_t *failures = json_object_get(measurement, "failures"), *failure;
-    size_t i, results = json_array_size(json_object_get(measurement, "results"));
-    json_array_foreach (failures, i, failure)
-        progress_note("%s on %s: %s", field_text(failure, "map"), field_text(failure, "label"),
-                      field_text(failure, "message"));
-    size_t judged = (size_t)field_number(measurement, "judged_by_baseline");
-    if (criteria->baseline && judged < results)
-        progress_note("the baseline could judge only %zu of %zu results", judged, results);
-    if (json_array_size(failures) > 0)
-        return false;
-    if (criteria->budget_us > 0)
-        progress_note("within the budget of %s", text_nanoseconds(criteria->budget_us * 1e3).text);
-    if (criteria->baseline)
-        progress_note("no regression proven");
-    return true;
 }
 
 /* The tables. */
@@ -774,7 +709,8 @@ static void print_ranking(const json_t *measurement, size_t shown)
     printf("\nThe slowest %zu of %zu maps on %s; medians, in microseconds\nrank", shown,
            json_array_size(ranking), field_text(json_array_get(results, 0), "label"));
     for (size_t i = 0; i < (size_t)field_number(measurement, "contenders"); i++)
-        printf(" %c %8s", plot_symbol(i), cell_backend(json_array_get(results, i), "backend", 0).text);
+        printf(" %c %8s", plot_symbol(i),
+               cell_backend(json_array_get(results, i), "backend", 0).text);
     printf(" %8s %7s  %-14s  %s\n", "objects", "faults", "longest phase", "map");
     for (size_t i = 0; i < shown; i++)
         print_rank(measurement, json_array_get(ranking, i), i + 1);
@@ -791,6 +727,14 @@ void load_print(const json_t *measurement)
         print_map(measurement, json_array_get(ranking, i));
     if (maps > 1)
         print_ranking(measurement, all ? MIN(maps, SLOWEST_SHOWN) : maps);
+    const json_t *fresh = json_object_get(measurement, "against_fresh_processes");
+    if (fresh)
+        printf("Each sample had a new world, in a process that many shared. %.0f of the maps were "
+               "timed\n"
+               "again in fresh processes: the figures above are %.2f times those (quartiles %.2f "
+               "and %.2f).\n",
+               field_number(fresh, "maps"), field_number(fresh, "median_ratio"),
+               field_number(fresh, "lower_quartile"), field_number(fresh, "upper_quartile"));
     if (skipped > 0)
         printf("Maps skipped, as they do not load: %zu\n", skipped);
     notes_print(measurement);

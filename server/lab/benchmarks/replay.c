@@ -21,7 +21,8 @@ struct replay {
     const struct config *config;
     struct bare_world bare;
     bool by_crossfire;
-    ARRAY(struct fb_site *) idle; /* Under Crossfire's rule, those that may swap. Each has a reference. */
+    ARRAY(struct fb_site *)
+    idle; /* Under Crossfire's rule, those that may swap. Each has a reference. */
     int64_t now;
     int quiet_ticks; /* Since the last request or jump. */
     size_t peak_bytes, peak_objects;
@@ -66,7 +67,8 @@ static void pass_time(struct replay *replay, int64_t milliseconds)
 static int64_t time_until_due(const struct replay *replay)
 {
     int64_t least = replay->idle.count > 0 ? 0 : FB_NEVER;
-    for (struct fb_site *site = NULL; least > 0 && (site = fb_world_next_site(replay->bare.world, site));) {
+    for (struct fb_site *site = NULL;
+         least > 0 && (site = fb_world_next_site(replay->bare.world, site));) {
         struct fb_site_info info = fb_site_describe(site);
         if (fb_site_state(site) == FB_SITE_RESETTING)
             return 0;
@@ -136,10 +138,11 @@ static bool run_file(struct replay *replay, const char *file, struct fb_error *e
 static json_t *describe_replay(const struct replay *replay, int64_t cpu_ns)
 {
     const struct fb_world_stats *stats = fb_world_stats(replay->bare.world);
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:{s:f}}", "loads", (json_int_t)stats->loads,
-                     "waited_loads", (json_int_t)stats->prefetch_misses, "loads_failed",
-                     (json_int_t)stats->loads_failed, "peak_bytes", (json_int_t)replay->peak_bytes,
-                     "mean_bytes", (json_int_t)llround(replay->byte_milliseconds / (double)replay->now),
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:{s:f}}", "loads",
+                     (json_int_t)stats->loads, "waited_loads", (json_int_t)stats->prefetch_misses,
+                     "loads_failed", (json_int_t)stats->loads_failed, "peak_bytes",
+                     (json_int_t)replay->peak_bytes, "mean_bytes",
+                     (json_int_t)llround(replay->byte_milliseconds / (double)replay->now),
                      "peak_objects", (json_int_t)replay->peak_objects, "rss_bytes",
                      (json_int_t)system_peak_resident_bytes(), "figures", "cpu_us", to_us(cpu_ns));
 }
@@ -196,16 +199,19 @@ static json_t *combine(json_t *combinations, const char *sweep, struct fb_error 
             value += 1 + strspn(value + 1, " ");
             int length = (int)strcspn(value, ",");
             json_t *copy = json_copy(combination);
-            ok = json_array_append_new(copy, json_sprintf("%.*s=%.*s", key_length, sweep, length, value)) == 0 ||
+            ok = json_array_append_new(
+                     copy, json_sprintf("%.*s=%.*s", key_length, sweep, length, value)) == 0 ||
                  fb_fail(error, FB_INVALID, "--sweep: it is not UTF-8");
             json_array_append_new(longer, copy);
             value += length;
         }
     }
     json_decref(combinations);
-    return keep_json_if(ok && (json_array_size(longer) <= MOST_SETTINGS ||
-                               fb_fail(error, FB_INVALID, "--sweep: at most %d settings can be compared", MOST_SETTINGS)),
-                        longer);
+    return keep_json_if(
+        ok && (json_array_size(longer) <= MOST_SETTINGS ||
+               fb_fail(error, FB_INVALID, "--sweep: at most %d settings can be compared",
+                       MOST_SETTINGS)),
+        longer);
 }
 
 /* Notes `KEY=VALUE` in the object `settings`. */
@@ -213,7 +219,8 @@ static void note_setting(json_t *settings, const char *option)
 {
     size_t length = strcspn(option, "=");
     if (option[length])
-        json_object_setn_new(settings, option, length, json_text(option + length + 1, MASK_CONTROLS));
+        json_object_setn_new(settings, option, length,
+                             json_text(option + length + 1, MASK_CONTROLS));
 }
 
 /* `settings` has what the command line changed of the policy and the allocator. */
@@ -238,16 +245,18 @@ static json_t *name_setting(const struct replay_run *run, const struct bench *be
     }
     const char *file = bench->source->file ? bench->source->file : "default config";
     json_t *names = json_pack(
-        "{s:o, s:o*, s:o*, s:o}", "label", contender_label(run->plan->against ? file : NULL, backend),
-        "config", run->plan->against ? json_text(file, MASK_CONTROLS) : NULL, "scenario",
+        "{s:o, s:o*, s:o*, s:o}", "label",
+        contender_label(run->plan->against ? file : NULL, backend), "config",
+        run->plan->against ? json_text(file, MASK_CONTROLS) : NULL, "scenario",
         scenario.length > 0 ? json_text(scenario.data, MASK_CONTROLS) : NULL, "settings", settings);
     fb_buffer_free(&scenario);
     return names;
 }
 
-/* Loads the config as the sample's process will, so that a bad value is reported before any runs. */
-static bool add_setting(struct replay_run *run, struct bench *bench, const struct fb_backend *backend,
-                        json_t *options, struct fb_error *error)
+/* Loads the config as the sample's process will, so that a bad value is reported before any runs.
+ */
+static bool add_setting(struct replay_run *run, struct bench *bench,
+                        const struct fb_backend *backend, json_t *options, struct fb_error *error)
 {
     struct config_source source = *bench->source;
     if (source.override_count + json_array_size(options) > COUNT_OF(source.overrides) / 2)
@@ -263,7 +272,8 @@ static bool add_setting(struct replay_run *run, struct bench *bench, const struc
     if (!config_load(&config, &source, error))
         return false;
     if (config_is_set_by(&config, "allocator.backend", "--sweep") && bench->backend_count > 1)
-        return fb_fail(error, FB_INVALID, "give the backends by --backend or by --sweep, not by both");
+        return fb_fail(error, FB_INVALID,
+                       "give the backends by --backend or by --sweep, not by both");
     if (config_is_set_by(&config, "allocator.backend", "--sweep"))
         backend = config.backend;
 
@@ -272,7 +282,8 @@ static bool add_setting(struct replay_run *run, struct bench *bench, const struc
         json_object_set_new(names, "max_bytes", json_bytes(config.policy.max_bytes));
     trial_add(&run->trial, json_object_get(run->trial.measurement, "results"), backend,
               run->settings.count, names);
-    return array_push(&run->settings, (struct setting){bench, options, config.cache.place != CACHE_OFF}) ||
+    return array_push(&run->settings,
+                      (struct setting){bench, options, config.cache.place != CACHE_OFF}) ||
            fb_fail_memory(error);
 }
 
@@ -281,7 +292,8 @@ static bool add_settings(struct replay_run *run, struct bench *bench, const json
 {
     for (size_t i = 0; i < bench->backend_count; i++)
         for (size_t n = 0; n < json_array_size(combinations); n++)
-            if (!add_setting(run, bench, bench->backends[i], json_array_get(combinations, n), error))
+            if (!add_setting(run, bench, bench->backends[i], json_array_get(combinations, n),
+                             error))
                 return false;
     return true;
 }
@@ -319,9 +331,11 @@ static json_t *describe_foresight(const struct foresight *foresight)
         /* The last loads cost the most memory to save, so the points crowd toward that end. */
         double rest = steps > 0 ? 1 - (double)step / (double)steps : 1;
         size_t saved = gaps <= POINTS ? step : gaps - (size_t)((double)gaps * rest * rest);
-        double mean = saved > 0 ? foresight->mean_bytes.items[saved - 1] : foresight->held_mean_bytes;
-        json_array_append_new(curve, json_pack("{s:I, s:I}", "mean_bytes", (json_int_t)mean, "loads",
-                                               (json_int_t)(foresight->most_loads - saved)));
+        double mean =
+            saved > 0 ? foresight->mean_bytes.items[saved - 1] : foresight->held_mean_bytes;
+        json_array_append_new(curve,
+                              json_pack("{s:I, s:I}", "mean_bytes", (json_int_t)mean, "loads",
+                                        (json_int_t)(foresight->most_loads - saved)));
     }
     return curve;
 }
@@ -332,13 +346,15 @@ static json_t *describe_trace(const struct replay_plan *plan, const struct trace
     json_int_t maps = 0;
     for (const struct trace_map *map = trace->maps; map; map = map->hh.next)
         maps += map->holds > 0 || map->since != FB_NEVER;
-    json_t *described = json_pack(
-        "{s:o?, s:f, s:I, s:I, s:I}", "file", plan->trace ? json_text(plan->trace, MASK_CONTROLS) : NULL,
-        "seconds", (double)trace_duration(trace) / 1e3, "requests", (json_int_t)trace->events.count,
-        "maps", maps, "held_peak_bytes", (json_int_t)foresight->held_peak_bytes);
+    json_t *described =
+        json_pack("{s:o?, s:f, s:I, s:I, s:I}", "file",
+                  plan->trace ? json_text(plan->trace, MASK_CONTROLS) : NULL, "seconds",
+                  (double)trace_duration(trace) / 1e3, "requests", (json_int_t)trace->events.count,
+                  "maps", maps, "held_peak_bytes", (json_int_t)foresight->held_peak_bytes);
     if (!plan->trace)
-        json_object_update_new(described, json_pack("{s:I, s:I}", "players", (json_int_t)plan->crowd.players,
-                                                    "seed", (json_int_t)plan->crowd.seed));
+        json_object_update_new(described,
+                               json_pack("{s:I, s:I}", "players", (json_int_t)plan->crowd.players,
+                                         "seed", (json_int_t)plan->crowd.seed));
     return json_pack("{s:o, s:O, s:o}", "trace", described, "notes", trace->notes, "foresight",
                      describe_foresight(foresight));
 }
@@ -373,7 +389,8 @@ static bool add_crossfire(struct replay_run *run, struct bench *bench, struct fb
     trial_add(&run->trial, list, bench->backends[0], run->settings.count,
               json_pack("{s:s}", "scenario", "Crossfire's rule"));
     bool ok = json_object_set(run->trial.measurement, "crossfire", json_array_get(list, 0)) == 0 &&
-              array_push(&run->settings, (struct setting){bench, NULL, bench->config.cache.place != CACHE_OFF});
+              array_push(&run->settings,
+                         (struct setting){bench, NULL, bench->config.cache.place != CACHE_OFF});
     json_decref(list);
     return ok || fb_fail_memory(error);
 }
@@ -386,9 +403,11 @@ static void add_foresight(json_t *result, const struct foresight *foresight)
 
 json_t *replay_measure(struct bench *bench, const struct replay_plan *plan, struct fb_error *error)
 {
-    json_t *measurement = measurement_new("replay", NULL), *combinations = json_pack("[[]]"), *result;
+    json_t *measurement = measurement_new("replay", NULL), *combinations = json_pack("[[]]"),
+           *result;
     struct replay_run run = {
-        .plan = plan, .trial = {.sample = sample_setting, .context = &run, .measurement = measurement}};
+        .plan = plan,
+        .trial = {.sample = sample_setting, .context = &run, .measurement = measurement}};
     for (size_t i = 0; combinations && i < plan->sweep_count; i++)
         combinations = combine(combinations, plan->sweeps[i], error);
 

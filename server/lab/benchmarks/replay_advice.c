@@ -23,12 +23,14 @@ static bool is_better(const json_t *a, const json_t *b, const char *const *figur
 /* The one that loads least within the budget, or if none is within it, the leanest. */
 static size_t choose(const json_t *results, double budget)
 {
-    static const char *const by_loads[] = {"loads", "waited_loads", "mean_bytes", "rss_bytes", NULL},
+    static const char *const by_loads[] = {"loads", "waited_loads", "mean_bytes", "rss_bytes",
+                                           NULL},
                              *const by_peak[] = {"peak_bytes", "loads", "rss_bytes", NULL};
     size_t chosen = 0;
     for (size_t i = 1; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i), *best = json_array_get(results, chosen);
-        bool both_fit = fmax(field_number(result, "peak_bytes"), field_number(best, "peak_bytes")) <= budget;
+        bool both_fit =
+            fmax(field_number(result, "peak_bytes"), field_number(best, "peak_bytes")) <= budget;
         if (is_better(result, best, both_fit ? by_loads : by_peak))
             chosen = i;
     }
@@ -56,14 +58,16 @@ static void append_section(struct fb_buffer *out, json_t *settings, const char *
     json_object_foreach (settings, key, value) {
         if (strncmp(key, section, length) != 0)
             continue;
-        fb_buffer_printf(out, "%s%s: ", strchr(key, '.') ? "  " : "", strchr(key, '.') ? key + length : key);
+        fb_buffer_printf(out, "%s%s: ", strchr(key, '.') ? "  " : "",
+                         strchr(key, '.') ? key + length : key);
         append_value(out, value);
     }
 }
 
 static json_t *write_config(const json_t *result, size_t budget)
 {
-    json_t *settings = json_copy(json_object_get(result, "settings")), *seen = json_object(), *value;
+    json_t *settings = json_copy(json_object_get(result, "settings")), *seen = json_object(),
+           *value;
     if (budget > 0 && !json_object_get(result, "max_bytes"))
         json_object_set_new(settings, "swap.max_memory",
                             budget % MIB == 0   ? json_sprintf("%zuMiB", budget / MIB)
@@ -101,21 +105,27 @@ json_t *replay_advise(const json_t *measurement, size_t given_budget)
 
     struct fb_buffer text = {0};
     fb_buffer_printf(&text, "The budget for maps is %s", fbi_text_bytes((size_t)budget).text);
-    fb_buffer_puts(&text, given_budget > 0 ? ". "
-                                           : ", which Crossfire's own objects would take; --budget sets another. ");
+    fb_buffer_puts(&text,
+                   given_budget > 0
+                       ? ". "
+                       : ", which Crossfire's own objects would take; --budget sets another. ");
     if (fits)
         fb_buffer_puts(&text, "Of the settings that keep within it, this has the fewest loads");
     else if (held > budget)
-        fb_buffer_printf(&text, "No policy can keep within it, as the maps in use alone take %s. This setting comes nearest",
+        fb_buffer_printf(&text,
+                         "No policy can keep within it, as the maps in use alone take %s. This "
+                         "setting comes nearest",
                          fbi_text_bytes((size_t)held).text);
     else
         fb_buffer_puts(&text, "None of these settings keeps within it, so try a shorter "
                               "swap.timeout or a lower swap.max_memory. This one comes nearest");
     fb_buffer_printf(&text, ": %.0f%s, with a peak of %s.", field_number(result, "loads"),
-                     fits ? "" : " loads", fbi_text_bytes((size_t)field_number(result, "peak_bytes")).text);
-    json_t *advice = json_pack("{s:I, s:b, s:I, s:s, s:o}", "budget_bytes", (json_int_t)budget, "fits", fits,
-                               "result", (json_int_t)chosen, "text", fb_buffer_text(&text), "config",
-                               write_config(result, fits ? given_budget : 0));
+                     fits ? "" : " loads",
+                     fbi_text_bytes((size_t)field_number(result, "peak_bytes")).text);
+    json_t *advice =
+        json_pack("{s:I, s:b, s:I, s:s, s:o}", "budget_bytes", (json_int_t)budget, "fits", fits,
+                  "result", (json_int_t)chosen, "text", fb_buffer_text(&text), "config",
+                  write_config(result, fits ? given_budget : 0));
     fb_buffer_free(&text);
     return advice;
 }
@@ -157,6 +167,20 @@ static void plot_foresight(struct chart *chart, const json_t *curve)
     }
 }
 
+/* A symbol whose cell is taken goes beside it, so that none hides another. */
+static void plot_setting(struct chart *chart, const json_t *row)
+{
+    char *wanted = cell_at(chart, field_number(row, "mean_bytes"), field_number(row, "loads"));
+    long x = (wanted - chart->cells[0]) % CHART_WIDTH;
+    for (long i = 1; i < 2L * CHART_WIDTH; i++) {
+        long shift = i % 2 ? i / 2 : -i / 2;
+        if (x + shift >= 0 && x + shift < CHART_WIDTH && strchr(" .", wanted[shift])) {
+            wanted[shift] = *field_text(row, "symbol");
+            return;
+        }
+    }
+}
+
 static void print_chart(const json_t *rows, const json_t *curve)
 {
     struct chart chart = {.most_bytes = 1, .most_loads = 1};
@@ -168,13 +192,8 @@ static void print_chart(const json_t *rows, const json_t *curve)
         chart.most_loads = fmax(chart.most_loads, field_number(row, "loads"));
     }
     plot_foresight(&chart, curve);
-    bool has_overlap = false;
-    json_array_foreach (rows, i, row) {
-        char *cell = cell_at(&chart, field_number(row, "mean_bytes"), field_number(row, "loads"));
-        bool is_free = *cell == ' ' || *cell == '.';
-        *cell = (char)(is_free ? *field_text(row, "symbol") : '*');
-        has_overlap |= !is_free;
-    }
+    json_array_foreach (rows, i, row)
+        plot_setting(&chart, row);
 
     puts("\n   loads");
     for (int y = CHART_HEIGHT - 1; y >= 0; y--) {
@@ -188,8 +207,7 @@ static void print_chart(const json_t *rows, const json_t *curve)
     printf("%8s +%.*s\n", "", CHART_WIDTH, chart.cells[0]);
     printf("%8s  0%*s%*s\n", "", CHART_WIDTH / 2 + 10, "mean memory of maps", CHART_WIDTH / 2 - 11,
            fbi_text_bytes((size_t)chart.most_bytes).text);
-    printf("(the dots are the best that a policy with foresight could do%s)\n",
-           has_overlap ? "; * is several settings" : "");
+    puts("(the dots are the best that a policy with foresight could do)");
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -213,7 +231,8 @@ static void print_heading(const json_t *trace)
     else
         printf("A made-up trace of %.0f town dwellers and travellers, with seed %.0f",
                field_number(trace, "players"), field_number(trace, "seed"));
-    printf(": %s, %.0f maps\n", fbi_text_duration(llround(field_number(trace, "seconds") * 1e3)).text,
+    printf(": %s, %.0f maps\n",
+           fbi_text_duration(llround(field_number(trace, "seconds") * 1e3)).text,
            field_number(trace, "maps"));
 }
 
@@ -245,8 +264,9 @@ void replay_print(const json_t *measurement)
     notes_print(measurement);
     putchar('\n');
     table_print(rows, columns);
-    puts("(waited: loads that a player waited for; best: the fewest loads with foresight, at that mean;\n"
-         " mean and peak: MiB of maps; RSS: the peak MiB of the process, which has no players)");
+    puts("(waited: the loads that a player waited for. best: the fewest loads that\n"
+         " foresight could have with that mean. mean, peak: MiB of maps. RSS: the peak\n"
+         " MiB of the process, which has no players)");
     if (advice) {
         print_chart(rows, json_object_get(measurement, "foresight"));
         putchar('\n');

@@ -33,9 +33,9 @@ struct storm {
     size_t idle_maps;
 };
 
-/* Our model of what Crossfire did when a load took it over MAX_OBJECTS. It does all that work in the
- * tick, but with our smaller objects and our faster writer, and it leaves the freeing to a worker.
- * So the real thing cost more. */
+/* Our model of what Crossfire did when a load took it over MAX_OBJECTS. It does all that work in
+ * the tick, but with our smaller objects and our faster writer, and it leaves the freeing to a
+ * worker. So the real thing cost more. */
 struct model {
     struct fb_world *world;
     size_t max_objects, low_mark;
@@ -79,7 +79,8 @@ static void swap_as_in_2020(void *context)
         objects += fb_site_state(site) == FB_SITE_RESIDENT ? fb_site_map(site)->objects : 0;
     if (objects <= model->max_objects)
         return;
-    for (struct fb_site *site; objects > model->low_mark && (site = search_longest_idle(model->world));) {
+    for (struct fb_site *site;
+         objects > model->low_mark && (site = search_longest_idle(model->world));) {
         objects -= fb_site_map(site)->objects;
         write_whole(model, fb_site_map(site));
         fb_site_swap(site);
@@ -128,7 +129,8 @@ static json_t *list_ticks(const struct metered_server *metered, bool is_whole)
     json_t *list = json_array();
     for (size_t i = 0; i < metered->ticks.count; i++) {
         const struct tick_cost *tick = &metered->ticks.items[i];
-        json_array_append_new(list, json_real(to_us(is_whole ? tick->total.cpu : tick->costliest_pass.cpu)));
+        json_array_append_new(
+            list, json_real(to_us(is_whole ? tick->total.cpu : tick->costliest_pass.cpu)));
     }
     return list;
 }
@@ -160,12 +162,13 @@ static json_t *measure(const struct storm *storm, struct metered_server *metered
     }
 
     const struct fb_world_stats *stats = fb_world_stats(world);
-    uint64_t swaps = stats->swaps[FB_SWAP_LIMIT] + stats->swaps[FB_SWAP_TIMEOUT] + stats->swaps[FB_SWAP_REQUEST];
+    uint64_t swaps =
+        stats->swaps[FB_SWAP_LIMIT] + stats->swaps[FB_SWAP_TIMEOUT] + stats->swaps[FB_SWAP_REQUEST];
     return json_pack("{s:{s:o, s:o, s:f, s:f}, s:I, s:I, s:I}", "figures", "tick_cpu_us",
-                     list_ticks(metered, true), "tick_pass_cpu_us", list_ticks(metered, false), "pass_cpu_us", to_us(metered->costliest_pass.cpu),
-                     "pass_wall_us", to_us(metered->costliest_pass.wall), "idle_maps",
-                     (json_int_t)held->count, "objects", (json_int_t)objects, "swaps",
-                     (json_int_t)swaps);
+                     list_ticks(metered, true), "tick_pass_cpu_us", list_ticks(metered, false),
+                     "pass_cpu_us", to_us(metered->costliest_pass.cpu), "pass_wall_us",
+                     to_us(metered->costliest_pass.wall), "idle_maps", (json_int_t)held->count,
+                     "objects", (json_int_t)objects, "swaps", (json_int_t)swaps);
 }
 
 static json_t *sample_scenario(void *context, const struct fb_backend *backend, size_t scenario,
@@ -210,9 +213,11 @@ json_t *storm_measure(struct bench *bench, const struct storm_plan *plan, struct
 
         /* The model's time is in writing, which no backend changes. */
         for (size_t control = MODEL_LIMIT; control <= MODEL_LOW_WATER; control++)
-            trial_add(&trial, json_object_get(trial.measurement, "results"), bench->backends[0], control,
-                      json_pack("{s:s, s:b}", "scenario",
-                                control == MODEL_LIMIT ? "2020 model, limit" : "2020 model, low-water", "control", true));
+            trial_add(
+                &trial, json_object_get(trial.measurement, "results"), bench->backends[0], control,
+                json_pack("{s:s, s:b}", "scenario",
+                          control == MODEL_LIMIT ? "2020 model, limit" : "2020 model, low-water",
+                          "control", true));
         ok = trial_run(&trial, plan->runs, error);
     }
     fb_map_list_free(&storm.maps.all);
@@ -237,6 +242,7 @@ void storm_print(const json_t *measurement)
     measurement_print_machine(measurement);
     putchar('\n');
     table_print(json_object_get(measurement, "results"), columns);
-    puts("(the 2020 rows are a control: our model of Crossfire then, which searched for each map and\n"
+    puts("(the 2020 rows are a control: our model of Crossfire then, which searched for each map "
+         "and\n"
          " wrote it out whole inside the tick. It is not Crossfire's code, and is faster)");
 }

@@ -553,8 +553,11 @@ static json_t *measure(struct metered_server *metered, struct bots *bots, long t
         result, json_pack("{s:f, s:f, s:i, s:o, s:o, s:I}", "allocations_per_s",
                           field_number(result, "allocations") / seconds, "monsters_chasing",
                           field_number(result, "chasing_ticks") / (double)ticks, "ticks",
-                          (int)ticks, "tick_cpu_ms", describe_costs(metered, false, json_object_get(result, "ticks_cpu_ms")), "tick_wall_ms",
-                          describe_costs(metered, true, json_object_get(result, "ticks_wall_ms")), "maps_resident", (json_int_t)maps));
+                          (int)ticks, "tick_cpu_ms",
+                          describe_costs(metered, false, json_object_get(result, "ticks_cpu_ms")),
+                          "tick_wall_ms",
+                          describe_costs(metered, true, json_object_get(result, "ticks_wall_ms")),
+                          "maps_resident", (json_int_t)maps));
     return keep_json_if(ok, result);
 }
 
@@ -566,11 +569,13 @@ static bool has_fallen_behind(const json_t *sample, long players)
            typed < (double)players * field_number(sample, "ticks") * 0.99;
 }
 
-/* What a replay of the trace should come to. It counts from the server's start, as the trace does. */
+/* What a replay of the trace should come to. It counts from the server's start, as the trace does.
+ */
 static json_t *describe_recording(const struct metered_server *metered)
 {
-    return json_pack("{s:I, s:I, s:I}", "loads", (json_int_t)fb_world_stats(metered->server->world)->loads,
-                     "peak_bytes", (json_int_t)metered->peak_map_bytes, "timeout_ms",
+    return json_pack("{s:I, s:I, s:I}", "loads",
+                     (json_int_t)fb_world_stats(metered->server->world)->loads, "peak_bytes",
+                     (json_int_t)metered->peak_map_bytes, "timeout_ms",
                      (json_int_t)metered->server->config.policy.timeout);
 }
 
@@ -596,7 +601,8 @@ static json_t *sample_crowd(void *context, const struct fb_backend *backend, siz
             ? bots_start(&metered, &run->outdoors, run->plan, players, error)
             : NULL;
     long ticks = MAX(1, run->plan->seconds * 1000 / config.tick);
-    json_t *sample = bots ? measure(&metered, bots, ticks, run->bench->exports.csv != NULL, error) : NULL;
+    json_t *sample =
+        bots ? measure(&metered, bots, ticks, run->bench->exports.csv != NULL, error) : NULL;
     if (sample && has_fallen_behind(sample, (long)players))
         progress_note("%s, %zu players: the walkers fell behind, so these ticks did less than was "
                       "asked of them",
@@ -685,9 +691,11 @@ void walk_print(const json_t *measurement)
     table_print(results, answer_columns);
     putchar('\n');
     table_print(results, work_columns);
-    const json_t *recorded = json_object_get(json_array_get(results, json_array_size(results) - 1), "recorded");
+    const json_t *recorded =
+        json_object_get(json_array_get(results, json_array_size(results) - 1), "recorded");
     if (recorded)
-        printf("\nThe trace is of the last row, from the first login on: %.0f loads, and a peak of %s of maps,\nwith swap.timeout at %s\n",
+        printf("\nThe trace is of the last row, from the first login on: %.0f loads, and a peak of "
+               "%s of maps,\nwith swap.timeout at %s\n",
                field_number(recorded, "loads"), cell_bytes(recorded, "peak_bytes", 0).text,
                fbi_text_duration(json_integer_value(json_object_get(recorded, "timeout_ms"))).text);
 }

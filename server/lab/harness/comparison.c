@@ -132,8 +132,10 @@ static json_t *list_outliers(const json_t *samples, struct sample_summary summar
     json_t *outliers = json_array(), *sample;
     size_t i;
     json_array_foreach (samples, i, sample)
-        if (json_number_value(sample) < summary.low_fence || json_number_value(sample) > summary.high_fence)
-            json_array_append_new(outliers, json_pack("{s:I, s:O}", "sample", (json_int_t)i + 1, "value", sample));
+        if (json_number_value(sample) < summary.low_fence ||
+            json_number_value(sample) > summary.high_fence)
+            json_array_append_new(
+                outliers, json_pack("{s:I, s:O}", "sample", (json_int_t)i + 1, "value", sample));
     return outliers;
 }
 
@@ -151,7 +153,9 @@ void sample_sets_annotate(json_t *sets, const struct sample_sets_keys *keys)
         if (i == 0)
             continue;
         struct rank_test ranks = field_rank_test(first, keys->samples, 1, set, keys->samples);
-        json_object_set_new(set, "rank_test", json_pack("{s:f, s:f, s:b}", "p", ranks.p, "share_higher", ranks.share_higher, "proven", ranks.proven));
+        json_object_set_new(set, "rank_test",
+                            json_pack("{s:f, s:f, s:b}", "p", ranks.p, "share_higher",
+                                      ranks.share_higher, "proven", ranks.proven));
         struct difference d = sample_sets_difference(first, set, keys->samples);
         json_object_set_new(
             set, "difference",
@@ -183,7 +187,8 @@ static void print_rank_test(const json_t *sets, size_t index, const struct sampl
     if (field_flag(test, "proven"))
         printf("%c is %s than %c, with a median of %g against %g", plot_symbol(index),
                field_number(test, "share_higher") > 0.5 ? "higher" : "lower", plot_symbol(0),
-               field_number(set, keys->median), field_number(json_array_get(sets, 0), keys->median));
+               field_number(set, keys->median),
+               field_number(json_array_get(sets, 0), keys->median));
     else
         printf("%c is not shown to be higher or lower than %c", plot_symbol(index), plot_symbol(0));
     printf(" (p = %.2g)\n", field_number(test, "p"));
@@ -198,7 +203,8 @@ static void print_outliers(const json_t *set, size_t index)
         return;
     printf("%s in %c:", count == 1 ? "Outlier" : "Outliers", plot_symbol(index));
     for (size_t i = 0; i < MIN(count, MOST_NAMED); i++)
-        printf("%s %g (sample %.0f)", i > 0 ? "," : "", field_number(json_array_get(outliers, i), "value"),
+        printf("%s %g (sample %.0f)", i > 0 ? "," : "",
+               field_number(json_array_get(outliers, i), "value"),
                field_number(json_array_get(outliers, i), "sample"));
     if (count > MOST_NAMED)
         printf(", and %zu more", count - MOST_NAMED);
@@ -214,7 +220,9 @@ static void print_ranks_and_outliers(const json_t *sets, const struct sample_set
     json_array_foreach (sets, i, set) {
         if (i > 0)
             print_rank_test(sets, i, keys);
-        is_misled |= json_array_size(json_object_get(set, "outliers")) + json_array_size(json_object_get(first, "outliers")) > 0 &&
+        is_misled |= json_array_size(json_object_get(set, "outliers")) +
+                             json_array_size(json_object_get(first, "outliers")) >
+                         0 &&
                      field_flag(json_object_get(set, "rank_test"), "proven") !=
                          field_flag(json_object_get(set, "difference"), "proven");
     }
@@ -266,7 +274,8 @@ json_t *sample_file_find(const json_t *file, const json_t *like)
     json_t *set;
     size_t i;
     json_array_foreach (json_object_get(file, "sets"), i, set)
-        if (are_alike(set, like) && (!*field_text(like, "contender") || agree(set, like, "contender")))
+        if (are_alike(set, like) &&
+            (!*field_text(like, "contender") || agree(set, like, "contender")))
             return set;
     return NULL;
 }
@@ -296,22 +305,27 @@ void note_other_machine(json_t *notes, const json_t *baseline, const json_t *oth
     const json_t *a = json_object_get(baseline, "machine"), *b = json_object_get(other, "machine");
     if (!a || !b)
         return;
-    if (!agree(a, b, "processor") || !agree(a, b, "kernel") || field_number(a, "cores") != field_number(b, "cores"))
-        notes_add(notes, "the two sides ran on different machines: %s with %.0f cores and Linux %s, and %s with %.0f cores and Linux %s",
+    if (!agree(a, b, "processor") || !agree(a, b, "kernel") ||
+        field_number(a, "cores") != field_number(b, "cores"))
+        notes_add(notes,
+                  "the two sides ran on different machines: %s with %.0f cores and Linux %s, and "
+                  "%s with %.0f cores and Linux %s",
                   field_text(a, "processor"), field_number(a, "cores"), field_text(a, "kernel"),
                   field_text(b, "processor"), field_number(b, "cores"), field_text(b, "kernel"));
     if (!agree(a, b, "calloc_provider"))
-        notes_add(notes, "the two sides had different allocators: calloc() was from %s, and from %s",
+        notes_add(notes,
+                  "the two sides had different allocators: calloc() was from %s, and from %s",
                   field_text(a, "calloc_provider"), field_text(b, "calloc_provider"));
 }
 
 static void note_other_backend(json_t *notes, const json_t *baseline, const json_t *other)
 {
-    const json_t *a = json_object_get(json_array_get(json_object_get(baseline, "sets"), 0), "result");
+    const json_t *a =
+        json_object_get(json_array_get(json_object_get(baseline, "sets"), 0), "result");
     const json_t *b = json_object_get(json_array_get(json_object_get(other, "sets"), 0), "result");
     if (sole_contender(baseline) && sole_contender(other) && !agree_if_known(a, b, "backend"))
-        notes_add(notes, "the two sides had different allocators: %s and %s", field_text(a, "backend"),
-                  field_text(b, "backend"));
+        notes_add(notes, "the two sides had different allocators: %s and %s",
+                  field_text(a, "backend"), field_text(b, "backend"));
 }
 
 static json_t *copy_set(json_t *set)
@@ -332,7 +346,8 @@ static void add_comparison(json_t *comparisons, json_t *baseline, json_t *other)
  * those are compared with each other. Returns how many sets have no match. */
 static size_t pair_off(json_t *comparisons, const json_t *baseline, const json_t *other)
 {
-    const json_t *befores = json_object_get(baseline, "sets"), *afters = json_object_get(other, "sets");
+    const json_t *befores = json_object_get(baseline, "sets"),
+                 *afters = json_object_get(other, "sets");
     size_t count = json_array_size(befores) + json_array_size(afters), i;
     bool has_one_each = sole_contender(baseline) && sole_contender(other);
     json_t *set;
@@ -340,7 +355,8 @@ static size_t pair_off(json_t *comparisons, const json_t *baseline, const json_t
         json_t *match = count == 2     ? json_array_get(befores, 0)
                         : has_one_each ? first_alike(baseline, set)
                                        : sample_file_find(baseline, set);
-        if (match && (count == 2 || *field_text(set, "contender")) && agree_if_known(match, set, "series"))
+        if (match && (count == 2 || *field_text(set, "contender")) &&
+            agree_if_known(match, set, "series"))
             add_comparison(comparisons, match, set);
     }
     return count - MIN(count, 2 * json_array_size(comparisons));
@@ -407,8 +423,8 @@ void compare_print(const json_t *measurement)
                field_number(measurement, "unmatched"));
 }
 
-json_t *compare_files(const char *baseline_path, const char *other_path, struct column_choice choice,
-                      struct fb_error *error)
+json_t *compare_files(const char *baseline_path, const char *other_path,
+                      struct column_choice choice, struct fb_error *error)
 {
     json_t *baseline = sample_file_read(baseline_path, choice, error);
     json_t *other = baseline && other_path ? sample_file_read(other_path, choice, error) : NULL;
@@ -417,20 +433,23 @@ json_t *compare_files(const char *baseline_path, const char *other_path, struct 
     bool ok = baseline && (other || !other_path);
     if (other) {
         unmatched = pair_off(comparisons, baseline, other);
-        note_other_machine(notes, json_object_get(baseline, "measurement"), json_object_get(other, "measurement"));
+        note_other_machine(notes, json_object_get(baseline, "measurement"),
+                           json_object_get(other, "measurement"));
         note_other_backend(notes, baseline, other);
     } else if (ok) {
         pair_within(comparisons, baseline);
     }
     if (ok && json_array_size(comparisons) == 0)
-        ok = other ? fb_fail(error, FB_INVALID, "%s and %s have no benchmark, map and backend in common",
+        ok = other ? fb_fail(error, FB_INVALID,
+                             "%s and %s have no benchmark, map and backend in common",
                              baseline_path, other_path)
-                   : fb_fail(error, FB_INVALID, "%s: it has nothing to compare within it, so name a second file",
+                   : fb_fail(error, FB_INVALID,
+                             "%s: it has nothing to compare within it, so name a second file",
                              baseline_path);
     const json_t *first = json_array_get(json_object_get(other ? other : baseline, "sets"), 0);
     json_t *measurement = json_pack("{s:s, s:O*, s:o, s:o, s:I}", "benchmark", "compare", "unit",
-                                    json_object_get(first, "unit"), "comparisons", comparisons, "notes",
-                                    notes, "unmatched", (json_int_t)unmatched);
+                                    json_object_get(first, "unit"), "comparisons", comparisons,
+                                    "notes", notes, "unmatched", (json_int_t)unmatched);
     json_decref(baseline);
     json_decref(other);
     return keep_json_if(ok, measurement);

@@ -25,7 +25,9 @@ bool input_read(const char *path, struct fb_buffer *text, struct fb_error *error
     if (!text->data)
         return fb_fail_memory(error);
     if (strlen(text->data) != text->length)
-        return fb_fail(error, FB_INVALID, "%s: it has NUL bytes, as UTF-16 and compressed files do; save it as UTF-8 text", path);
+        return fb_fail(
+            error, FB_INVALID,
+            "%s: it has NUL bytes, as UTF-16 and compressed files do; save it as UTF-8 text", path);
     if (strncmp(text->data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         fb_buffer_consume(text, strlen(BYTE_ORDER_MARK));
     return true;

@@ -15,21 +15,34 @@
 
 /* A world by itself. */
 
+static struct fb_world *open_world(const struct config *config, const struct fb_folder *folder,
+                                   struct fb_world_hooks hooks, struct fb_error *error)
+{
+    struct fb_world_options options = config_world_options(config, folder);
+    options.hooks = hooks;
+    return fb_world_open(&options, fb_time_now(), error);
+}
+
 struct fb_world *setup_open_world(const struct config *config, const struct fb_folder *folder,
                                   struct fb_error *error)
 {
-    struct fb_world_options options = config_world_options(config, folder);
-    return fb_world_open(&options, fb_time_now(), error);
+    return open_world(config, folder, (struct fb_world_hooks){0}, error);
+}
+
+bool bare_world_open_hooked(struct bare_world *bare, const struct config *config, bool with_cache,
+                            struct fb_world_hooks hooks, struct fb_error *error)
+{
+    *bare = (struct bare_world){.folder = config_open_folder_to_play(config, NULL, error)};
+    if (bare->folder && (!with_cache || config_use_cache(config, bare->folder, error)))
+        bare->world = open_world(config, bare->folder, hooks, error);
+    bare->now = fb_time_now();
+    return bare->world != NULL;
 }
 
 bool bare_world_open(struct bare_world *bare, const struct config *config, bool with_cache,
                      struct fb_error *error)
 {
-    *bare = (struct bare_world){.folder = config_open_folder_to_play(config, NULL, error)};
-    if (bare->folder && (!with_cache || config_use_cache(config, bare->folder, error)))
-        bare->world = setup_open_world(config, bare->folder, error);
-    bare->now = fb_time_now();
-    return bare->world != NULL;
+    return bare_world_open_hooked(bare, config, with_cache, (struct fb_world_hooks){0}, error);
 }
 
 void bare_world_close(struct bare_world *bare)
@@ -167,7 +180,8 @@ static void end_pass(uv_prepare_t *meter)
     struct cost now = read_meter(metered), began = metered->pass_began;
     struct cost cost = {now.cpu - began.cpu, now.wall - began.wall};
     metered->pass_began = now;
-    metered->peak_map_bytes = MAX(metered->peak_map_bytes, fb_world_stats(metered->server->world)->bytes);
+    metered->peak_map_bytes =
+        MAX(metered->peak_map_bytes, fb_world_stats(metered->server->world)->bytes);
     metered->costliest_pass = costlier(metered->costliest_pass, cost);
     if (metered->ticks.count == 0)
         return;

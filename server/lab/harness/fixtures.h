@@ -19,9 +19,12 @@ struct bare_world {
     struct fb_time now;
 };
 
-/* Opens it as the server does at start-up, but with no hooks. Close it even if this fails. */
+/* Opens it as the server does at start-up, with no hooks or with these. Close it even if this
+ * fails. */
 bool bare_world_open(struct bare_world *bare, const struct config *config, bool with_cache,
                      struct fb_error *error);
+bool bare_world_open_hooked(struct bare_world *bare, const struct config *config, bool with_cache,
+                            struct fb_world_hooks hooks, struct fb_error *error);
 void bare_world_close(struct bare_world *bare);
 
 /* Moves the clock on, runs one tick, and waits for the workers. */
@@ -79,7 +82,9 @@ struct metered_server {
     struct log *log;
     int log_file;
 
-    /* Since the last metered_server_run() began. A pass is one turn of the loop. A tick has the pass in which it starts, and those before the next one's. Every pass is in `ticks`, so the first is only the wait for a tick, and the last is only a tick's start. */
+    /* Since the last metered_server_run() began. A pass is one turn of the loop. A tick has the
+     * pass in which it starts, and those before the next one's. Every pass is in `ticks`, so the
+     * first is only the wait for a tick, and the last is only a tick's start. */
     struct cost costliest_pass;
     ARRAY(struct tick_cost) ticks;
     size_t peak_map_bytes; /* Since the server was opened. */

@@ -44,7 +44,8 @@ struct bench {
     unsigned scratch_names;
 };
 
-/* Gives a bench that has no backends the built-in ones, mimalloc and tcmalloc if they are installed, and the config's own. */
+/* Gives a bench that has no backends the built-in ones, mimalloc and tcmalloc if they are
+ * installed, and the config's own. */
 void bench_add_all_backends(struct bench *bench);
 
 /* Removes the scratch folder. */
@@ -52,6 +53,9 @@ void bench_close(struct bench *bench);
 
 /* Sets `path` to a name within the scratch folder that has not been used. */
 bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *error);
+
+/* Removes what is under such a name, without waiting for bench_close(). */
+void bench_remove(const char *path);
 
 /* Takes one sample of one contender, as an object. Its keys say where each part is filed:
  *
@@ -62,6 +66,9 @@ bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *er
  * NULL with `error` untouched means that memory ran out. */
 typedef json_t *sample_function(void *context, const struct fb_backend *backend, size_t variant,
                                 struct fb_error *error);
+
+/* Files such a sample in a result, as a trial does, and frees it. */
+void result_take_sample(json_t *result, json_t *sample);
 
 struct contender {
     const struct fb_backend *backend;
@@ -144,7 +151,8 @@ const char *backend_short_name(const char *name);
 /* Who was measured: the result's label or backend, or hyperfine's command. */
 const char *result_contender(const json_t *result);
 
-/* Appends the name that tells a result apart from the other results for its map. It begins with the contender. */
+/* Appends the name that tells a result apart from the other results for its map. It begins with the
+ * contender. */
 void result_append_name(struct fb_buffer *out, const json_t *result);
 
 static inline double to_us(int64_t nanoseconds)
@@ -182,9 +190,10 @@ json_t *sorted_by_field(const json_t *list, const char *key);
 /* Gives the text of one cell of a table, from the field `key` of the row's object. */
 typedef struct short_text cell_function(const json_t *row, const char *key, int decimals);
 
-/* cell_text shows a string, cell_backend a backend's short name, and cell_max a list's maximum. The others show field_median(). */
-cell_function cell_text, cell_backend, cell_max, cell_number, cell_percent, cell_bytes, cell_mebibytes,
-    cell_us_as_ms;
+/* cell_text shows a string, cell_backend a backend's short name, and cell_max a list's maximum. The
+ * others show field_median(). */
+cell_function cell_text, cell_backend, cell_max, cell_number, cell_percent, cell_bytes,
+    cell_mebibytes, cell_us_as_ms;
 
 struct column {
     const char *title; /* NULL ends a list of columns. */
@@ -210,10 +219,12 @@ struct sample_sets_keys {
 
 extern const struct sample_sets_keys plain_keys, microsecond_keys;
 
-/* Adds its summary and its `outliers` to each set. Each but the first also gets its `difference` from the first, which is Student's, and its `rank_test`. */
+/* Adds its summary and its `outliers` to each set. Each but the first also gets its `difference`
+ * from the first, which is Student's, and its `rank_test`. */
 void sample_sets_annotate(json_t *sets, const struct sample_sets_keys *keys);
 
-/* Prints the legend, a dot plot, the summaries and the differences, as ministat(1) does, and then the rank tests and the outliers. The sets must have been annotated. */
+/* Prints the legend, a dot plot, the summaries and the differences, as ministat(1) does, and then
+ * the rank tests and the outliers. The sets must have been annotated. */
 void sample_sets_print(const json_t *sets, const struct sample_sets_keys *keys);
 
 /* The symbol that the plot has for the samples of set number `set`. */
@@ -225,8 +236,8 @@ struct column_choice {
     char decimal;       /* '.' or ','. */
 };
 
-/* The first set of `file` that has the map, case, series, part and contender of `like`, or NULL. All
- * but the case may be left out. The set is borrowed. */
+/* The first set of `file` that has the map, case, series, part and contender of `like`, or NULL.
+ * All but the case may be left out. The set is borrowed. */
 json_t *sample_file_find(const json_t *file, const json_t *like);
 
 /* Adds a note if two measurements differ in their machines, or in whose calloc() they had. */
@@ -235,8 +246,8 @@ void note_other_machine(json_t *notes, const json_t *baseline, const json_t *oth
 /* `bench compare`: a comparison for each thing that both files measured. With no second file, it
  * compares the contenders of the first. Fails with FB_INVALID if a file cannot be read, or if there
  * is nothing to compare. */
-json_t *compare_files(const char *baseline_path, const char *other_path, struct column_choice choice,
-                      struct fb_error *error);
+json_t *compare_files(const char *baseline_path, const char *other_path,
+                      struct column_choice choice, struct fb_error *error);
 print_function compare_print;
 
 /* Saved samples: saved.c and spreadsheet.c */
@@ -245,7 +256,16 @@ print_function compare_print;
 #define LARGEST_SAMPLE 1e100
 
 /* The columns that --csv writes. */
-enum { CSV_BENCHMARK, CSV_MAP, CSV_BACKEND, CSV_CASE, CSV_FIGURE, CSV_SAMPLE, CSV_VALUE, CSV_COLUMNS };
+enum {
+    CSV_BENCHMARK,
+    CSV_MAP,
+    CSV_BACKEND,
+    CSV_CASE,
+    CSV_FIGURE,
+    CSV_SAMPLE,
+    CSV_VALUE,
+    CSV_COLUMNS
+};
 extern const char *const csv_titles[CSV_COLUMNS];
 
 /* Makes the folder. Fails with FB_INVALID if either could not be written. */
@@ -253,8 +273,9 @@ bool exports_check(struct exports exports, struct fb_error *error);
 bool exports_write(struct exports exports, json_t *measurement, struct fb_error *error);
 
 /* Reads a column of numbers, a benchmark's JSON or CSV, or hyperfine's JSON. The object that it
- * returns has a list of at least one `sets`, each with `samples` and the file's name as its `label`.
- * Unless the file is a column, it has the whole `measurement` too, and each set says what it is of:
+ * returns has a list of at least one `sets`, each with `samples` and the file's name as its
+ * `label`. Unless the file is a column, it has the whole `measurement` too, and each set says what
+ * it is of:
  *
  *   part, map      The benchmark, and the map. Either may be empty.
  *   subject        The `contender`, followed by the `case`, such as a scenario.

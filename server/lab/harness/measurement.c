@@ -69,7 +69,9 @@ void paragraph_print(const char *text)
     enum { WIDTH = 79 };
     for (size_t length; *text; text += length + strspn(text + length, " ")) {
         const char *space = strlen(text) > WIDTH ? memrchr(text, ' ', WIDTH + 1) : NULL;
-        length = space ? (size_t)(space - text) : strlen(text) > WIDTH ? strcspn(text, " ") : strlen(text);
+        length = space                  ? (size_t)(space - text)
+                 : strlen(text) > WIDTH ? strcspn(text, " ")
+                                        : strlen(text);
         printf("%.*s\n", (int)length, text);
     }
 }
@@ -78,8 +80,11 @@ void notes_print(const json_t *measurement)
 {
     const json_t *note;
     size_t i;
-    json_array_foreach (json_object_get(measurement, "notes"), i, note)
-        printf("Note: %s\n", json_string_value(note));
+    json_array_foreach (json_object_get(measurement, "notes"), i, note) {
+        json_t *text = json_sprintf("Note: %s", json_string_value(note));
+        paragraph_print(text ? json_string_value(text) : "");
+        json_decref(text);
+    }
 }
 
 json_t *contender_label(const char *config_file, const struct fb_backend *backend)
@@ -114,7 +119,8 @@ void result_append_name(struct fb_buffer *out, const json_t *result)
     if (*field_text(result, "release_after"))
         fb_buffer_printf(out, ", release after %s", field_text(result, "release_after"));
     if (*field_text(result, "setting"))
-        fb_buffer_printf(out, ", %s %.0f", field_text(result, "setting"), field_number(result, "value"));
+        fb_buffer_printf(out, ", %s %.0f", field_text(result, "setting"),
+                         field_number(result, "value"));
     if (*field_text(result, "scenario"))
         fb_buffer_printf(out, ", %s", field_text(result, "scenario"));
     if (*field_text(result, "workload"))
@@ -266,7 +272,8 @@ struct short_text cell_us_as_ms(const json_t *row, const char *key, int decimals
 }
 
 /* Text may be longer than a short_text, so it is not copied into one. */
-static const char *read_cell(const json_t *row, const struct column *column, struct short_text *room)
+static const char *read_cell(const json_t *row, const struct column *column,
+                             struct short_text *room)
 {
     const char *key = column->key, *dot = strchr(key, '.');
     if (dot)

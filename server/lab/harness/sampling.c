@@ -20,10 +20,15 @@ static int remove_entry(const char *path, const struct stat *status UNUSED, int 
     return remove(path);
 }
 
+void bench_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 void bench_close(struct bench *bench)
 {
     if (*bench->scratch)
-        nftw(bench->scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+        bench_remove(bench->scratch);
 }
 
 bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *error)
@@ -44,10 +49,11 @@ bool bench_scratch(struct bench *bench, char path[PATH_MAX], struct fb_error *er
 
 void bench_add_all_backends(struct bench *bench)
 {
-    const struct fb_backend *const others[] = {fb_backend_find("mimalloc"), fb_backend_find("tcmalloc"),
-                                               bench->config.backend};
+    const struct fb_backend *const others[] = {fb_backend_find("mimalloc"),
+                                               fb_backend_find("tcmalloc"), bench->config.backend};
     for (size_t i = 0; i < fb_backend_count() + COUNT_OF(others); i++) {
-        const struct fb_backend *backend = i < fb_backend_count() ? fb_backend_at(i) : others[i - fb_backend_count()];
+        const struct fb_backend *backend =
+            i < fb_backend_count() ? fb_backend_at(i) : others[i - fb_backend_count()];
         for (size_t n = 0; n < bench->backend_count; n++)
             backend = backend == bench->backends[n] ? NULL : backend;
         if (backend)
@@ -80,7 +86,7 @@ void trial_add_backends(struct trial *trial, const struct bench *bench,
     }
 }
 
-static void file_sample(json_t *sample, json_t *result, json_t *measurement)
+void result_take_sample(json_t *result, json_t *sample)
 {
     const char *key;
     json_t *figure;
@@ -89,7 +95,6 @@ static void file_sample(json_t *sample, json_t *result, json_t *measurement)
             json_object_set_new(result, key, json_array());
         json_array_append(json_object_get(result, key), figure);
     }
-    json_object_update(measurement, json_object_get(sample, "work"));
     json_object_del(sample, "figures");
     json_object_del(sample, "work");
     json_object_update_new(result, sample);
@@ -116,8 +121,9 @@ bool trial_run(struct trial *trial, long runs, struct fb_error *error)
             json_t *sample =
                 trial->sample(trial->context, contender->backend, contender->variant, error);
             ok = sample != NULL;
+            json_object_update(trial->measurement, json_object_get(sample, "work"));
             if (ok)
-                file_sample(sample, contender->result, trial->measurement);
+                result_take_sample(contender->result, sample);
         }
     }
     array_free(&trial->contenders);

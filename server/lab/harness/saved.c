@@ -1,5 +1,5 @@
-/* Saved samples: finding the sets in a measurement, writing them as CSV or for ministat, and reading
- * any such file back. */
+/* Saved samples: finding the sets in a measurement, writing them as CSV or for ministat, and
+ * reading any such file back. */
 #include "server/lab/harness/harness.h"
 
 #include "common/base/file.h"
@@ -72,11 +72,12 @@ static json_t *make_set(const char *part, const json_t *measurement, json_t *res
     const char *rest = subject + MIN(name.length, strlen(contender));
     const char *map = field_text(*field_text(result, "map") ? result : measurement, "map");
     json_t *set = json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:s, s:s, s:O, s:o, s:O}", "part", json_text(part, MASK_CONTROLS), "map",
-        json_text(map, MASK_CONTROLS), "subject", json_text(subject, MASK_CONTROLS), "contender",
-        json_text(contender, MASK_CONTROLS), "case", json_text(rest + strspn(rest, ", "), MASK_CONTROLS),
-        "series", series->key, "unit", series->unit, "samples", json_object_get(result, series->key),
-        "figures", list_exact_figures(result, series), "result", result);
+        "{s:o, s:o, s:o, s:o, s:o, s:s, s:s, s:O, s:o, s:O}", "part",
+        json_text(part, MASK_CONTROLS), "map", json_text(map, MASK_CONTROLS), "subject",
+        json_text(subject, MASK_CONTROLS), "contender", json_text(contender, MASK_CONTROLS), "case",
+        json_text(rest + strspn(rest, ", "), MASK_CONTROLS), "series", series->key, "unit",
+        series->unit, "samples", json_object_get(result, series->key), "figures",
+        list_exact_figures(result, series), "result", result);
     fb_buffer_free(&name);
     return set;
 }
@@ -87,7 +88,8 @@ static bool add_set(json_t *sets, const char *part, const json_t *measurement, j
     const struct series *series = series_of(result);
     if (series && !is_sample_list(json_object_get(result, series->key)))
         return fb_fail(error, FB_INVALID, "%s.%s is not a list of numbers", place, series->key);
-    return !series || json_array_append_new(sets, make_set(part, measurement, result, series)) == 0 ||
+    return !series ||
+           json_array_append_new(sets, make_set(part, measurement, result, series)) == 0 ||
            fb_fail_memory(error);
 }
 
@@ -219,10 +221,11 @@ bool exports_check(struct exports exports, struct fb_error *error)
 {
     char inside[PATH_MAX];
     snprintf(inside, sizeof inside, "%s/samples.txt", exports.ministat ? exports.ministat : "");
-    bool ok = (!exports.csv || output_check(exports.csv, error)) &&
-              (!exports.ministat ||
-               ((*exports.ministat || fb_fail(error, FB_INVALID, "--ministat needs a folder")) &&
-                fbi_make_folder(exports.ministat, 0777, false, error) && output_check(inside, error)));
+    bool ok =
+        (!exports.csv || output_check(exports.csv, error)) &&
+        (!exports.ministat ||
+         ((*exports.ministat || fb_fail(error, FB_INVALID, "--ministat needs a folder")) &&
+          fbi_make_folder(exports.ministat, 0777, false, error) && output_check(inside, error)));
     if (!ok)
         error->status = FB_INVALID;
     return ok;
@@ -258,10 +261,11 @@ static json_t *gather_rows(const json_t *rows)
     size_t i;
     json_array_foreach (rows, i, row) {
         const char *name = spreadsheet_cell(row, CSV_BENCHMARK);
-        json_t *part = member_or_new(report, name, json_pack("{s:s, s:[]}", "benchmark", name, "results"));
-        json_t *names = json_pack("{s:s, s:s, s:s, s:s}", "part", name, "map", spreadsheet_cell(row, CSV_MAP),
-                                  "backend", spreadsheet_cell(row, CSV_BACKEND), "scenario",
-                                  spreadsheet_cell(row, CSV_CASE));
+        json_t *part =
+            member_or_new(report, name, json_pack("{s:s, s:[]}", "benchmark", name, "results"));
+        json_t *names = json_pack(
+            "{s:s, s:s, s:s, s:s}", "part", name, "map", spreadsheet_cell(row, CSV_MAP), "backend",
+            spreadsheet_cell(row, CSV_BACKEND), "scenario", spreadsheet_cell(row, CSV_CASE));
         char *key = json_dumps(names, 0);
         if (!json_object_get(known, key))
             json_array_append(json_object_get(part, "results"), names);
@@ -287,11 +291,12 @@ static json_t *file_of(const char *path, json_t *measurement, struct fb_error *e
 {
     struct fb_error cause;
     json_t *sets = sets_of(measurement, &cause);
-    bool ok = json_array_size(sets) > 0 ||
-              fb_fail(error, FB_INVALID, "%s: %s", path,
-                      sets ? "it has no `results` with samples; save it with a benchmark's --json, or "
-                             "with hyperfine's --export-json"
-                           : cause.message);
+    bool ok =
+        json_array_size(sets) > 0 ||
+        fb_fail(error, FB_INVALID, "%s: %s", path,
+                sets ? "it has no `results` with samples; save it with a benchmark's --json, or "
+                       "with hyperfine's --export-json"
+                     : cause.message);
     return keep_json_if(ok, json_pack("{s:o?, s:o?}", "sets", sets, "measurement", measurement));
 }
 
@@ -309,7 +314,9 @@ static json_t *read_text(const char *path, char *text, struct column_choice choi
     }
     bool is_ours;
     json_t *rows = spreadsheet_read(path, text, choice, &is_ours, error);
-    json_t *file = !rows ? NULL : is_ours ? file_of(path, gather_rows(rows), error) : plain_set(rows);
+    json_t *file = !rows     ? NULL
+                   : is_ours ? file_of(path, gather_rows(rows), error)
+                             : plain_set(rows);
     json_decref(rows);
     return file;
 }
@@ -317,7 +324,9 @@ static json_t *read_text(const char *path, char *text, struct column_choice choi
 json_t *sample_file_read(const char *path, struct column_choice choice, struct fb_error *error)
 {
     struct fb_buffer text = {0};
-    json_t *file = input_read(path, &text, error) ? read_text(path, text.data, choice, error) : NULL, *set;
+    json_t *file =
+               input_read(path, &text, error) ? read_text(path, text.data, choice, error) : NULL,
+           *set;
     fb_buffer_free(&text);
     size_t i;
     json_array_foreach (json_object_get(file, "sets"), i, set)

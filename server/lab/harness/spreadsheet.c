@@ -153,9 +153,9 @@ static void take_row(int terminator UNUSED, void *context)
     struct table *table = context;
     if (table->has_text) {
         table->width = MAX(table->width, json_array_size(table->cells));
-        table->failed |= json_array_append_new(table->rows,
-                                               json_pack("{s:I, s:O}", "line", (json_int_t)table->line,
-                                                         "cells", table->cells)) != 0;
+        table->failed |= json_array_append_new(table->rows, json_pack("{s:I, s:O}", "line",
+                                                                      (json_int_t)table->line,
+                                                                      "cells", table->cells)) != 0;
     }
     json_decref(table->cells);
     table->cells = json_array();
@@ -206,7 +206,8 @@ struct sheet {
 
 static void find_header(struct sheet *sheet)
 {
-    for (const json_t *row; (row = json_array_get(sheet->table.rows, sheet->first)); sheet->first++) {
+    for (const json_t *row; (row = json_array_get(sheet->table.rows, sheet->first));
+         sheet->first++) {
         for (size_t column = 0; column < sheet->table.width; column++)
             if (is_number(spreadsheet_cell(row, column)) ||
                 is_error_value(spreadsheet_cell(row, column)))
@@ -220,7 +221,8 @@ enum contents { NO_NUMBERS, ROW_NUMBERS, SAMPLES };
 static enum contents contents_of(const struct sheet *sheet, size_t column)
 {
     enum contents contents = NO_NUMBERS;
-    long start = strcmp(spreadsheet_cell(json_array_get(sheet->table.rows, sheet->first), column), "0") != 0;
+    long start =
+        strcmp(spreadsheet_cell(json_array_get(sheet->table.rows, sheet->first), column), "0") != 0;
     for (size_t i = sheet->first; i < json_array_size(sheet->table.rows); i++) {
         const char *cell = spreadsheet_cell(json_array_get(sheet->table.rows, i), column);
         long expected = start + (long)(i - sheet->first);
@@ -271,8 +273,10 @@ static bool choose_column(struct sheet *sheet, const char *name, struct fb_error
         ok = fb_fail(error, FB_INVALID, "%s: it has no column `%s`; those with numbers are %s",
                      sheet->path, name, fb_buffer_text(&names));
     else if (count > 1)
-        ok = fb_fail(error, FB_INVALID, "%s:%.0f: several columns have numbers; choose one with --column: %s",
-                     sheet->path, field_number(json_array_get(sheet->table.rows, sheet->first), "line"),
+        ok = fb_fail(error, FB_INVALID,
+                     "%s:%.0f: several columns have numbers; choose one with --column: %s",
+                     sheet->path,
+                     field_number(json_array_get(sheet->table.rows, sheet->first), "line"),
                      fb_buffer_text(&names));
     fb_buffer_free(&names);
     return ok;
@@ -296,15 +300,18 @@ static bool choose_decimal(const struct sheet *sheet, char *decimal, struct fb_e
     bool has_semicolons = sheet->table.delimiter == ';';
     for (size_t i = sheet->first; !*decimal && (row = json_array_get(sheet->table.rows, i)); i++) {
         const char *cell = spreadsheet_cell(row, sheet->column);
-        bool by_point = read_number(cell, '.', &(double){0}), by_comma = read_number(cell, ',', &(double){0});
+        bool by_point = read_number(cell, '.', &(double){0}),
+             by_comma = read_number(cell, ',', &(double){0});
         if (by_point != by_comma)
             *decimal = by_point ? '.' : ',';
         else if (by_point && !doubtful && strchr(cell, has_semicolons ? '.' : ','))
             doubtful = row;
     }
     if (!*decimal && doubtful)
-        return refuse_cell(sheet, doubtful, "may have a decimal mark or one between thousands; "
-                                            "give --decimal point or --decimal comma", error);
+        return refuse_cell(sheet, doubtful,
+                           "may have a decimal mark or one between thousands; "
+                           "give --decimal point or --decimal comma",
+                           error);
     if (!*decimal)
         *decimal = has_semicolons ? ',' : '.';
     return true;
@@ -312,10 +319,11 @@ static bool choose_decimal(const struct sheet *sheet, char *decimal, struct fb_e
 
 static bool is_summary(const json_t *row, size_t width)
 {
-    static const char *const words[] = {"average", "avg", "mean", "median", "sum", "total",
-                                        "min", "max", "stdev", "stddev"};
+    static const char *const words[] = {"average", "avg", "mean", "median", "sum",
+                                        "total",   "min", "max",  "stdev",  "stddev"};
     for (size_t i = 0; i < width * COUNT_OF(words); i++) {
-        const char *cell = spreadsheet_cell(row, i / COUNT_OF(words)), *word = words[i % COUNT_OF(words)];
+        const char *cell = spreadsheet_cell(row, i / COUNT_OF(words)),
+                   *word = words[i % COUNT_OF(words)];
         if (strncasecmp(cell, word, strlen(word)) == 0 && strchr(":", cell[strlen(word)]))
             return true;
     }
@@ -331,18 +339,21 @@ static bool read_row(const struct sheet *sheet, json_t *row, char decimal, struc
     if (!read_number(cell, decimal, &value))
         return refuse_cell(sheet, row,
                            !is_number(cell) ? "is not a number"
-                           : decimal == '.' ? "is not a number with a decimal point, as the others are"
-                                            : "is not a number with a decimal comma, as the others are",
+                           : decimal == '.'
+                               ? "is not a number with a decimal point, as the others are"
+                               : "is not a number with a decimal comma, as the others are",
                            error);
     if (!(fabs(value) <= LARGEST_SAMPLE))
         return refuse_cell(sheet, row, "is not a number from -1e100 to 1e100", error);
     if (is_summary(row, sheet->table.width))
-        return refuse_cell(sheet, row, "sums up the samples, and is not one; delete its row", error);
+        return refuse_cell(sheet, row, "sums up the samples, and is not one; delete its row",
+                           error);
     return json_object_set_new(row, "value", json_real(value)) == 0 || fb_fail_memory(error);
 }
 
 /* A mistyped first sample must not pass for a header. */
-static bool read_column(const struct sheet *sheet, char decimal, json_t *rows, struct fb_error *error)
+static bool read_column(const struct sheet *sheet, char decimal, json_t *rows,
+                        struct fb_error *error)
 {
     json_t *row;
     size_t i;

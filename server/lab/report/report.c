@@ -76,7 +76,8 @@ static void print_figures(const char *label, const json_t *finding, const char *
     size_t i;
     printf("%-*s", MEASURE_WIDTH, label);
     json_array_foreach (json_object_get(finding, "figures"), i, figure)
-        printf(" %*s", MAX(FIGURE_WIDTH, (int)strlen(backend_short_name(field_text(figure, "backend")))),
+        printf(" %*s",
+               MAX(FIGURE_WIDTH, (int)strlen(backend_short_name(field_text(figure, "backend")))),
                backend_short_name(field_text(figure, key)));
     putchar('\n');
 }
@@ -240,7 +241,8 @@ static json_t *run_alloc(struct bench *bench, const struct report_plan *plan,
 }
 
 /* The policy is judged on the configured backend, since loads and bytes are the same on each. */
-static json_t *run_replay(struct bench *bench, const struct report_plan *plan, struct fb_error *error)
+static json_t *run_replay(struct bench *bench, const struct report_plan *plan,
+                          struct fb_error *error)
 {
     struct replay_plan replay = {.trace = plan->trace,
                                  .crowd = USUAL_CROWD,
@@ -281,7 +283,8 @@ static bool run_parts(struct bench *bench, const struct report_plan *plan, json_
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         progress_note("[%zu/%zu] %s", i + 1, COUNT_OF(parts), parts[i].activity);
         json_t *measurement = parts[i].run(bench, plan, error);
-        if (!measurement && (error->status != FB_INVALID || (parts[i].run == run_replay && plan->trace)))
+        if (!measurement &&
+            (error->status != FB_INVALID || (parts[i].run == run_replay && plan->trace)))
             return false;
         if (!measurement) {
             measurement = json_pack("{s:o}", "left_out", json_text(error->message, MASK_CONTROLS));

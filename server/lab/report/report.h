@@ -28,10 +28,10 @@ print_function report_print;
  *
  *   favoured       That backend, or null.
  *   headline       One sentence.
- *   reasons        Sentences: who wins what and by how much, where the favoured backend is beaten, and which
- *                  measures have too few samples.
- *   more_samples   About how many times as many samples would settle those, or 0 if there are none.
- *   findings       One for each measure that the report has.
+ *   reasons        Sentences: who wins what and by how much, where the favoured backend is beaten,
+ * and which measures have too few samples. more_samples   About how many times as many samples
+ * would settle those, or 0 if there are none. findings       One for each measure that the report
+ * has.
  *
  * A finding says how the backends compare on one measure, of which less is better:
  *

@@ -260,7 +260,8 @@ static const char *best_in(const json_t *findings, const char *quantity)
     const json_t *finding;
     size_t i;
     json_array_foreach (findings, i, finding)
-        if (winner && strcmp(field_text(finding, "quantity"), quantity) == 0 && is_beaten(finding, winner))
+        if (winner && strcmp(field_text(finding, "quantity"), quantity) == 0 &&
+            is_beaten(finding, winner))
             return NULL;
     return winner;
 }
@@ -295,8 +296,7 @@ static void name_measures(const char *start, json_t *findings, json_t *reasons)
         fb_buffer_puts(&names, field_text(json_array_get(findings, i), "measure"));
     }
     if (count > 0)
-        json_array_append_new(reasons,
-                              json_sprintf("%s %s.", start, fb_buffer_text(&names)));
+        json_array_append_new(reasons, json_sprintf("%s %s.", start, fb_buffer_text(&names)));
     fb_buffer_free(&names);
     json_decref(findings);
 }
@@ -319,8 +319,8 @@ static void name_wins(const json_t *findings, json_t *reasons)
     json_array_foreach (findings, i, finding) {
         const char *winner = field_text(finding, "winner"), *next = runner_up(finding);
         if (*winner)
-            json_array_append_new(reasons, json_sprintf("%s wins on %s: %s, against %s on %s.", winner,
-                                                        field_text(finding, "measure"),
+            json_array_append_new(reasons, json_sprintf("%s wins on %s: %s, against %s on %s.",
+                                                        winner, field_text(finding, "measure"),
                                                         finding_figure(finding, winner),
                                                         finding_figure(finding, next), next));
     }
@@ -333,8 +333,8 @@ static void name_defeats(const json_t *findings, const char *favoured, json_t *r
     json_array_foreach (findings, i, finding) {
         const char *best = field_text(finding, "best");
         if (is_beaten(finding, favoured))
-            json_array_append_new(reasons, json_sprintf("%s is beaten on %s: %s, against %s on %s.", favoured,
-                                                        field_text(finding, "measure"),
+            json_array_append_new(reasons, json_sprintf("%s is beaten on %s: %s, against %s on %s.",
+                                                        favoured, field_text(finding, "measure"),
                                                         finding_figure(finding, favoured),
                                                         finding_figure(finding, best), best));
     }

@@ -22,10 +22,12 @@ struct sample_summary stats_summarise(double *values, size_t count)
         .median = (values[(count - 1) / 2] + values[count / 2]) / 2,
     };
 
-    /* Tukey's outer fences. Fewer values than this have no quartiles to speak of, and values that are nearly all the same need some room too. */
+    /* Tukey's outer fences. Fewer values than this have no quartiles to speak of, and values that
+     * are nearly all the same need some room too. */
     enum { LEAST_FOR_FENCES = 5 };
     double lower = values[count / 4], upper = values[count - 1 - count / 4];
-    double reach = count < LEAST_FOR_FENCES ? INFINITY : fmax(3 * (upper - lower), fabs(summary.median) / 20);
+    double reach =
+        count < LEAST_FOR_FENCES ? INFINITY : fmax(3 * (upper - lower), fabs(summary.median) / 20);
     summary.low_fence = lower - reach;
     summary.high_fence = upper + reach;
 
@@ -126,7 +128,8 @@ static double exact_chance(const struct ranked *all, size_t count, size_t chosen
     double far = 0, total = 0;
     for (size_t sum = 0; sum <= MOST_RANK_SUM; sum++) {
         total += ways[chosen][sum];
-        far += fabs((double)sum - (double)(chosen * (count + 1))) >= distance ? ways[chosen][sum] : 0;
+        far +=
+            fabs((double)sum - (double)(chosen * (count + 1))) >= distance ? ways[chosen][sum] : 0;
     }
     free(ways);
     return far / total;

@@ -36,7 +36,8 @@ struct difference {
 struct difference stats_compare(const struct sample_summary *baseline,
                                 const struct sample_summary *other);
 
-/* Mann and Whitney's test, two-sided. It goes by the order of the values alone, so an outlier counts for no more than any other value. */
+/* Mann and Whitney's test, two-sided. It goes by the order of the values alone, so an outlier
+ * counts for no more than any other value. */
 struct rank_test {
     double p;
     double share_higher; /* Of the pairs of values, those in which the other is the higher. */

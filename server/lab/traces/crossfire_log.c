@@ -58,7 +58,8 @@ bool is_crossfire_log(const char *text)
  * that is set back is taken to have stood still. */
 static bool read_time(struct log_reader *reader, const char *line)
 {
-    static const char *const formats[] = {"%y/%m/%d %T", "%Y/%m/%d %T", "%F %T", "%FT%T", "%b %d %T"};
+    static const char *const formats[] = {"%y/%m/%d %T", "%Y/%m/%d %T", "%F %T", "%FT%T",
+                                          "%b %d %T"};
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         struct tm date = {.tm_year = 100};
         if (!strptime(line + (*line == '['), formats[i], &date))

@@ -2,7 +2,8 @@
  *
  * Between a release and the next hold, a map is either kept all the while or dropped at once.
  * Keeping it saves one load, and costs its bytes for that time. So the fewest loads for a mean of
- * memory come from keeping it across the cheapest of those gaps. This is Prieve and Fabry's VMIN. */
+ * memory come from keeping it across the cheapest of those gaps. This is Prieve and Fabry's VMIN.
+ */
 #include "server/lab/traces/traces.h"
 
 #include "common/base/util.h"

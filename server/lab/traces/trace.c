@@ -229,12 +229,12 @@ bool trace_parse_line(char *text, struct trace_line *line, struct fb_error *erro
     char *end;
     double seconds = strtod(time, &end);
     if (*end == ',')
-        return fb_fail(error, FB_INVALID,
-                       "`%.40s` has a comma; seconds have a decimal point, and a space follows them",
-                       time);
+        return fb_fail(
+            error, FB_INVALID,
+            "`%.40s` has a comma; seconds have a decimal point, and a space follows them", time);
     if (*end || end == time)
-        return fb_fail(error, FB_INVALID, "`%.40s` is not a number of seconds; expected " LINE_FORMS,
-                       time);
+        return fb_fail(error, FB_INVALID,
+                       "`%.40s` is not a number of seconds; expected " LINE_FORMS, time);
     if (!(seconds >= 0 && seconds <= LATEST_SECONDS))
         return fb_fail(error, FB_INVALID, "`%.40s` is not a number of seconds from 0 to %.0f", time,
                        LATEST_SECONDS);
@@ -287,7 +287,8 @@ bool trace_read(struct trace *trace, const char *file, struct fb_error *error)
 {
     struct fb_buffer text = {0};
     bool ok = input_read(file, &text, error) &&
-              (is_crossfire_log(text.data) ? crossfire_log_read(trace, file, text.data, error) : read_lines(trace, file, text.data, error));
+              (is_crossfire_log(text.data) ? crossfire_log_read(trace, file, text.data, error)
+                                           : read_lines(trace, file, text.data, error));
     fb_buffer_free(&text);
     return ok;
 }

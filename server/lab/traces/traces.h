@@ -14,13 +14,13 @@
 struct trace_map {
     size_t bytes;
     int width;
-    int64_t swap_time;         /* How many milliseconds Crossfire lets it be idle. */
-    char *failure;             /* Why it does not load, or NULL. */
-    char *tiles[FB_EDGES];     /* Each may be NULL. */
-    ARRAY(char *) exits;       /* The paths that they lead to. */
-    unsigned line;             /* The first that names it in the trace's file, or 0. */
-    unsigned holds;            /* Scratch, for whoever is going through the events. */
-    int64_t since;             /* Scratch too. */
+    int64_t swap_time;     /* How many milliseconds Crossfire lets it be idle. */
+    char *failure;         /* Why it does not load, or NULL. */
+    char *tiles[FB_EDGES]; /* Each may be NULL. */
+    ARRAY(char *) exits;   /* The paths that they lead to. */
+    unsigned line;         /* The first that names it in the trace's file, or 0. */
+    unsigned holds;        /* Scratch, for whoever is going through the events. */
+    int64_t since;         /* Scratch too. */
     UT_hash_handle hh;
     char path[];
 };
@@ -113,7 +113,7 @@ bool trace_invent(struct trace *trace, const char *home, struct crowd_plan plan,
 struct foresight {
     size_t held_peak_bytes; /* The most that held maps take at once. No policy's peak is lower. */
     double held_mean_bytes;
-    size_t most_loads;      /* With no idle map ever kept. */
+    size_t most_loads;        /* With no idle map ever kept. */
     ARRAY(double) mean_bytes; /* Item N is the least mean with which N + 1 of those are saved. */
 };
 

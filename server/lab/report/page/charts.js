@@ -48,14 +48,14 @@ export function median(values) {
 }
 
 /** @param {Contender} contender */
-export const paint = ({ series }) => `series-${series % 6}`;
+export const paint = ({ series }) => `series-${series && 1 + ((series - 1) % 6)}`;
 
 /**
  * A column for each contender, so that the table is narrow enough for a phone. A row's `about`
  * explains its term, and takes the whole width under the figures.
  * @typedef {{term: string, cells?: Children, about?: string}} Row
  * @param {string} corner
- * @param {Contender[]} contenders
+ * @param {(Contender | {name: string})[]} contenders Or plain headings.
  * @param {Row[]} rows
  */
 export function table(corner, contenders, rows) {
@@ -63,7 +63,9 @@ export function table(corner, contenders, rows) {
   return html("div", { class: "table" }, html("table", {},
     html("thead", {}, html("tr", {},
       html("th", { scope: "col" }, corner),
-      contenders.map((each) => html("th", { scope: "col", class: paint(each) }, each.name)))),
+      contenders.map((each) =>
+        html("th", { scope: "col", ...("series" in each ? { class: paint(each) } : {}) },
+          each.name)))),
     rows.map(({ term, cells, about }) => html("tbody", {},
       html("tr", {},
         html("th", { scope: "row", ...(cells ? {} : whole) }, term),
@@ -136,9 +138,13 @@ export function stripChart(sets, unit) {
       rows, labelsUnder(x, most > x.end ? `${unit}; hollow dots lie further out` : unit)));
 }
 
+/** @type {(line: Contender, cx: string, cy: string) => Element} */
+const dot = (line, cx, cy) =>
+  svg("circle", { class: `dot ${paint(line)}`, r: line.series ? 3.5 : 6, cx, cy });
+
 /**
  * Each line has dashes of its own, so that none hides another. `top` lets charts share a scale.
- * @param {(Contender & {points: number[][]})[]} lines
+ * @param {(Contender & {points: number[][], isDotted?: boolean})[]} lines
  * @param {{xTitle: string, yTitle: string, top?: number}} options
  */
 export function lineChart(lines, { xTitle, yTitle, top }) {
@@ -158,9 +164,13 @@ export function lineChart(lines, { xTitle, yTitle, top }) {
       labelsUnder(x, xTitle),
       svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
         lines.map((line) =>
-          svg("polyline", { class: paint(line), points: line.points.map(place).join(" ") })))),
+          svg("polyline", { class: paint(line), points: line.points.map(place).join(" ") }))),
+      lines.filter((line) => line.isDotted).map((line) => line.points.map(([across, up]) =>
+        dot(line, percent(across / x.end), percent(1 - up / y.end))))),
     html("figcaption", {}, lines.map((line) =>
       html("span", { class: paint(line) },
-        svg("svg", { "aria-hidden": "true" }, svg("line", { x2: "100%", y1: "50%", y2: "50%" })),
+        svg("svg", { "aria-hidden": "true" },
+          line.points.length > 1 ? svg("line", { x2: "100%", y1: "50%", y2: "50%" }) : [],
+          line.isDotted ? dot(line, "50%", "50%") : []),
         line.name))));
 }

@@ -7,7 +7,7 @@ import { definitions, html, lineChart, median, number, paint, percent, stripChar
  * @typedef {import("./charts.js").Row} Row
  * @typedef {{backend: string}} Result
  * @typedef {Result & Record<string, number[]>} Samples A result with a list for each figure.
- * @typedef {object} Finding See finding.h.
+ * @typedef {object} Finding See report.h.
  * @property {string} measure
  * @property {string} about
  * @property {string} outcome
@@ -28,6 +28,8 @@ const BACKENDS = {
   pool: "Firebreak's own allocator, which keeps each map's objects in blocks of their own.",
   calloc: `one calloc() for each object, here from ${report.machine.calloc_provider}.`,
   jemalloc: "the general-purpose allocator of that name, called directly.",
+  mimalloc: "Microsoft's general-purpose allocator, opened at run time.",
+  tcmalloc: "Google's general-purpose allocator, opened at run time.",
 };
 
 /** @type {Record<string, string>} */
@@ -47,6 +49,8 @@ const SCENARIOS = {
   "limit on": "That map passes swap.max_objects, so idle maps leave until the limit is met.",
   "low-water mark": "The same, but they leave until half is left, by swap.max_objects_low.",
   timeouts: "Nobody moves. All the idle maps reach swap.timeout in one tick.",
+  "2020 model, limit": "As for limit on, but the tick searches for each map and writes it whole.",
+  "2020 model, low-water": "As for the low-water mark, with the same searching and writing.",
 };
 
 /** @type {Record<string, string>} */
@@ -62,10 +66,17 @@ const WORKLOADS = {
 const backends = [...new Set(report.load.results.map((/** @type {Result} */ r) => r.backend))];
 
 /**
+ * A library that was given by its path is shown by its file's name.
+ * @param {string} backend
+ */
+const shortName = (backend) => backend.slice(backend.lastIndexOf("/") + 1);
+
+/**
  * Series 0 is grey, for what is not a backend.
  * @param {Result} result
  */
-const contender = ({ backend }) => ({ name: backend, series: backends.indexOf(backend) + 1 });
+const contender = ({ backend }) =>
+  ({ name: shortName(backend), series: backends.indexOf(backend) + 1 });
 
 /** @type {(n: number, noun: string) => string} */
 const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
@@ -111,13 +122,14 @@ function drawFinding({ measure, about, outcome, winner, samples, text, figures }
   const most = Math.max(...figures.map(({ mean }) => mean)) || 1;
   const isAlone = outcome === "alone";
   const badge = winner
-    ? html("span", { class: `badge ${paint(contender({ backend: winner }))}` }, `${winner} wins`)
-    : html("span", { class: "badge" }, outcome);
+    ? html("span", { class: `badge ${paint(contender({ backend: winner }))}` },
+      `${shortName(winner)} wins`)
+    : html("span", { class: "badge" }, outcome === "level" ? "the best are level" : outcome);
   return html("article", { class: "finding" },
     html("header", {}, html("h3", {}, measure), isAlone ? [] : badge),
     note(about),
     html("div", { class: "bars" }, figures.map((each) => [
-      html("span", {}, each.backend),
+      html("span", {}, shortName(each.backend)),
       html("span", {}, html("i",
         { class: paint(contender(each)), style: `width: ${percent(each.mean / most)}` })),
       html(each.backend === winner ? "b" : "span", { class: "value" }, typeset(each.text)),
@@ -142,12 +154,14 @@ function drawVerdict({ headline, reasons, run_instead: command, findings }) {
        note("A backend is where objects get their memory. The key allocator.backend chooses it."),
        html("ul", { class: "backends" }, backends.map((backend) =>
          html("li", { class: paint(contender({ backend })) },
-           html("b", {}, backend), backend in BACKENDS ? ` is ${BACKENDS[backend]}` : [])))],
+           html("b", {}, backend),
+           backend in BACKENDS ? ` is ${BACKENDS[backend]}` : " is a shared library.")))],
       [html("h3", {}, "How they are judged"),
        note("Less is better. A backend wins a measure if it beats each of the others by at least ",
-         "5% in time, or by 2% and 1 MiB in memory, and Student's t-test finds at 95% confidence ",
-         "that this is not chance. The ± is the margin at that confidence. Backends that are ",
-         "closer are level. A backend is favoured if it alone wins any measure.")]),
+         "5% in time, or by 2% and 1 MiB in memory (4 MiB once the maps have left), and Student's ",
+         "t-test finds at 95% confidence that this is not chance. The ± is the margin at that ",
+         "confidence. Backends that are closer are level. A backend is favoured if it alone wins ",
+         "any measure.")]),
   ];
 }
 
@@ -216,35 +230,96 @@ const drawCompiledLoad = ({ results }) => [
 ];
 
 /**
- * @param {{map: string, tick_ms: number, results: (Result & {scenario: string, swaps: number,
- *          idle_maps: number, tick_cpu_us: number[][], pass_cpu_us: number[]})[]}} storm
+ * @typedef {Result & {scenario: string, control?: boolean, swaps: number, idle_maps: number,
+ *           tick_pass_cpu_us: number[][], pass_cpu_us: number[]}} Storm
  */
-function drawStorm({ map, results, tick_ms: tick }) {
-  /** @param {typeof results[0]} result */
-  const lineOf = (result) => ({
-    ...contender(result),
-    points: result.tick_cpu_us[0].map((_, i) =>
-      [i + 1, median(result.tick_cpu_us.flatMap((run) => run.slice(i, i + 1)))]),
-  });
-  const top = Math.max(...results.flatMap((result) => lineOf(result).points.map(([, us]) => us)));
+
+/**
+ * The run whose costliest pass is the median, so that a line's peak is the table's figure.
+ * @param {Storm} result
+ */
+const middleRun = ({ tick_pass_cpu_us: runs }) =>
+  [...runs].sort((a, b) => Math.max(...a) - Math.max(...b))[runs.length >> 1];
+
+/** @type {(results: Storm[], about: Element) => Children} */
+function drawScenarios(results, about) {
   const scenarios = groupBy(results, (result) => result.scenario);
+  const top = Math.max(...results.flatMap(middleRun));
+  /** @param {Storm} result */
+  const lineOf = (result) =>
+    ({ ...contender(result), points: middleRun(result).map((us, tick) => [tick, us]) });
   return [
-    note("To swap a map out is to save its changes and free it, and in a storm many maps go at ",
-      `once. The server holds ${count(results[0].idle_maps, "idle map")}, which no player is `,
-      `near, and the map that a player enters is ${map}. A tick is one step of the game, here `,
-      `${number(tick)}\u00a0ms. The charts show the CPU time that the game's loop used in `,
-      `each tick, and are ${mediansOf(results[0].pass_cpu_us.length)}.`),
     html("div", { class: "panels" }, scenarios.map(([scenario, group]) =>
       html("div", {},
         html("h3", {}, `${scenario}: ${count(group[0].swaps, "swap")}`),
         note(SCENARIOS[scenario]),
-        lineChart(group.map(lineOf), { xTitle: "tick", yTitle: "CPU, µs", top })))),
+        lineChart(group.map(lineOf), { xTitle: "tick", yTitle: "costliest pass, µs", top })))),
     columns(
       table("costliest pass, µs", scenarios[0][1].map(contender), scenarios.map(([term, group]) =>
-        ({ term, cells: group.map((result) => figure(median(result.pass_cpu_us))) }))),
+        ({ term, cells: group.map((result) => figure(Math.max(...middleRun(result)))) }))),
+      about),
+  ];
+}
+
+/** @param {{map: string, tick_ms: number, results: Storm[]}} storm */
+function drawStorm({ map, results, tick_ms: tick }) {
+  const runs = results[0].pass_cpu_us.length;
+  return [
+    note("To swap a map out is to save its changes and free it, and in a storm many maps go at ",
+      `once. The server holds ${count(results[0].idle_maps, "idle map")}, which no player is `,
+      `near, and the map that a player enters is ${map}. A tick is one step of the game, here `,
+      `${number(tick)}\u00a0ms. The charts show the CPU time of the costliest pass in each tick, `,
+      runs > 1 ? `from the middle one of ${number(runs)} runs.` : "from one run."),
+    drawScenarios(results.filter((result) => !result.control),
       note("A pass is one turn of the loop, between two looks at the network. A tick has several. ",
         "A command that arrives during a pass waits for it, so the costliest pass is the most ",
         "that a storm adds to a player's wait.")),
+    html("div", { class: "control" }, drawScenarios(results.filter((result) => result.control),
+      note("This is a control, on a scale of its own: our model of how Crossfire swapped until ",
+        "2020. It is not Crossfire's code. It has Firebreak's smaller objects and faster writer, ",
+        "so the real thing cost more."))),
+  ];
+}
+
+/**
+ * @typedef {{scenario: string, loads: number, waited_loads: number, mean_bytes: number,
+ *            peak_bytes: number, rss_bytes: number}} Replay
+ * @param {{trace: {file: string | null, players: number, seconds: number, maps: number},
+ *          results: Replay[], crossfire: Replay, notes: string[],
+ *          foresight: {mean_bytes: number, loads: number}[],
+ *          advice: {text: string, config: string}}} replay
+ */
+function drawReplay({ trace, results, crossfire, foresight, advice, notes }) {
+  const all = [...results, crossfire];
+  const most = Math.max(...all.map((each) => each.mean_bytes));
+  /** @param {{mean_bytes: number, loads: number}} each */
+  const point = (each) => [each.mean_bytes / MIB, each.loads];
+  const lines = [
+    { name: "foresight", series: 3,
+      points: foresight.filter((each) => each.mean_bytes <= most).map(point) },
+    { name: "swap.timeout", series: 1, points: results.map(point), isDotted: true },
+    { name: crossfire.scenario, series: 0, points: [point(crossfire)], isDotted: true },
+  ];
+  const heads = ["loads", "waited", "mean", "peak", "RSS"].map((name) => ({ name }));
+  return [
+    note(trace.file ? `The trace ${trace.file}`
+      : `A made-up trace of ${count(trace.players, "player")}`,
+    ` covers ${count(Math.round(trace.seconds / 60), "minute")} and ${count(trace.maps, "map")}. `,
+    "It was replayed under each swap.timeout, which is how long a map stays once nobody is near. ",
+    "A longer one takes more memory, and loads each map less often. Foresight is the best that a ",
+    "policy could do if it knew the future."),
+    notes.map((text) => note(text)),
+    columns(
+      lineChart(lines, { xTitle: "mean memory of maps, MiB", yTitle: "loads" }),
+      [table("timeout", heads, all.map((each) => ({
+        term: each.scenario.replace("swap.timeout=", ""),
+        cells: [number(each.loads), number(each.waited_loads),
+          ...[each.mean_bytes, each.peak_bytes, each.rss_bytes].map((bytes) => figure(bytes / MIB))],
+      }))),
+      note("A player waited for a load unless the map was fetched ahead of them. The mean and the ",
+        "peak are MiB of maps, and RSS is the peak of the whole process."),
+      html("p", {}, typeset(advice.text)),
+      html("pre", { id: "policy" }, advice.config)]),
   ];
 }
 
@@ -356,8 +431,9 @@ const drawMachine = (machine) => [
 ];
 
 const sections = {
-  verdict: drawVerdict, load: drawTextLoad, compiled: drawCompiledLoad, storm: drawStorm,
-  memory: drawMemory, rss: drawTour, host: drawHost, alloc: drawAllocators, machine: drawMachine,
+  verdict: drawVerdict, replay: drawReplay, load: drawTextLoad, compiled: drawCompiledLoad,
+  storm: drawStorm, memory: drawMemory, rss: drawTour, host: drawHost, alloc: drawAllocators,
+  machine: drawMachine,
 };
 for (const [name, draw] of Object.entries(sections)) {
   const cause = report[name].left_out;
