@@ -28,7 +28,7 @@ play:                     # playing in a browser, at /play on listen.http (resta
                           # with any, the dashboard and /metrics are served only at listen.dashboard
 
 allocator:
-  backend: pool           # pool, calloc or jemalloc
+  backend: pool           # pool, calloc, jemalloc, mimalloc, tcmalloc, or the path of a library
   release_after: 10s      # how long unused memory is kept; off keeps it for good
   reserve: 3MiB           # memory faulted in at start-up, so that the first loads take no page faults
   block_size: 16KiB       # pool only: 8KiB, 16KiB, 32KiB or 64KiB
@@ -39,7 +39,7 @@ swap:
   timeout: 60s            # how long a map stays after a player last saw it; off keeps maps loaded
   max_objects: off        # Crossfire's MAX_OBJECTS: above this many, idle maps are swapped out early
   max_objects_low: off    # once over max_objects, swap maps out until this many objects remain
-  max_memory: off         # like max_objects, but in bytes, such as 256MiB
+  max_memory: auto        # like max_objects, but in bytes, such as 256MiB; auto follows the cgroup's limit
   reset: on               # whether maps return to their published state after their reset_timeout
   checkpoint: 1s          # how often changes are saved, and so the most that a crash can undo
 

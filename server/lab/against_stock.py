@@ -51,7 +51,8 @@ def medians(world: str, path: str, runs: int, modes: list[str]) -> dict[str, flo
         if "--cold" in modes:
             evict(f"{world}/maps{path}")
         samples["stock"].append(float(stock("load", path, "1")))
-        report = firebreak("bench", "load", path, "--world", world, "--runs=1", "--json", *modes)
+        report = firebreak("bench", "load", path, "--world", world, "--runs=1", "--json", *modes,
+                           *(f"--backend={name}" for name in BACKENDS))
         for result in json.loads(report)["results"]:
             samples[result["backend"]] += result["samples_us"]
     return {name: statistics.median(values) for name, values in samples.items()}

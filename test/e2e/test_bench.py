@@ -4,7 +4,7 @@ import json
 import re
 
 from support.case import Case
-from support.program import BACKENDS, BUNDLED_WORLD, sanitizer
+from support.program import BACKENDS, BUNDLED_WORLD, LIBRARIES, sanitizer
 
 
 class Benchmarks(Case):
@@ -13,9 +13,38 @@ class Benchmarks(Case):
         self.assertFalse((self.folder / "state").exists())
         return json.loads(output)
 
+    def test_every_benchmark_exports_the_samples_that_compare_reads(self):
+        for line, sets in {
+            "load /town --runs=3 --backend=calloc": 2,
+            "storm --runs=1 --maps=5 --set tick=1ms": 6,
+            "walk --players=2 --players=3 --seconds=1 --set tick=50ms": 2,
+            "bystander --runs=2 --set tick=1ms": 2,
+            "rss --tiles=2 --tours=2 --swaps=0 --release-after=1s --release-after=off": 2,
+            "levels --levels=20": 1,
+            "alloc --singles --quick --runs=1": 60,
+            "host --maps=2 --runs=2": 2,
+            "replay --players=2 --seconds=60 --sweep swap.timeout=1s,9s": 2,
+        }.items():
+            with self.subTest(line):
+                name = line.split()[0]
+                report = self.bench(*line.split(), "--backend=pool", f"--csv={name}.csv",
+                                    f"--ministat={name}")
+                (self.folder / f"{name}.json").write_text(json.dumps(report))
+                pairs = json.loads(self.firebreak("bench", "compare", f"{name}.json", f"{name}.csv",
+                                                  "--json").stdout)["comparisons"]
+                columns = [[float(f"{float(each):.9g}") for each in file.read_text().split()]
+                           for file in (self.folder / name).iterdir()]
+                self.assertEqual((len(pairs), len(columns)), (sets, sets))
+                for saved, exported in (pair["sets"] for pair in pairs):
+                    self.assertIn(exported["samples"], columns)
+                    self.assertEqual(exported["n"], saved["n"])
+                    self.assertAlmostEqual(exported["mean"] / saved["mean"], 1)
+        self.assertIn("missing/a.csv", self.firebreak("bench", "host", "--csv=missing/a.csv",
+                                                      status=2).stderr)
+
     def test_load_has_the_samples_of_each_backend(self):
         results = self.bench("load", "/town", "--runs", 2)["results"]
-        self.assertEqual([result["backend"] for result in results], list(BACKENDS))
+        self.assertEqual([result["backend"] for result in results], [*BACKENDS, *LIBRARIES])
         for result in results:
             self.assertEqual([sample > 0 for sample in result["samples_us"]], [True, True])
 
@@ -39,6 +68,11 @@ class Benchmarks(Case):
         self.assertGreater(swaps["limit on"], 0)
         self.assertGreater(swaps["low-water mark"], swaps["limit on"])
         self.assertGreater(swaps["timeouts"], 30)
+        self.assertGreater(swaps["2020 model, limit"], 0)
+        self.assertGreater(swaps["2020 model, low-water"], swaps["2020 model, limit"])
+        for result in results:
+            self.assertEqual(max(result["tick_pass_cpu_us"][0]), result["pass_cpu_us"][0])
+            self.assertGreaterEqual(max(result["tick_cpu_us"][0]), result["pass_cpu_us"][0])
 
     def walk(self, least, *options):
         """Returns the result of a walk, in which each counter must pass its value in `least`. A
@@ -100,7 +134,7 @@ class Benchmarks(Case):
         report = self.bench("host", "--maps=3", "--runs=2")
         self.assertEqual((report["map"], report["maps"], report["size"]), ("/town", 3, 664))
         self.assertEqual([result["backend"] for result in report["results"]],
-                         ["free list", *BACKENDS])
+                         ["free list", *BACKENDS, *LIBRARIES])
         for result in report["results"]:
             self.assertEqual(len(result["total_us"]), 2)
             run = {key: values[0] for key, values in result.items()}
@@ -112,7 +146,12 @@ class Benchmarks(Case):
 
         saved = self.folder / "host.json"
         saved.write_text(json.dumps(report))
-        self.assertIn("free list", self.firebreak("bench", "compare", saved, saved).stdout)
+        pairs = json.loads(self.firebreak("bench", "compare", saved, "--json").stdout)
+        free_list, calloc = pairs["comparisons"][1]["sets"]
+        self.assertEqual((free_list["label"], calloc["label"]), ("free list", "calloc"))
+        for key in ("percent", "margin_percent"):
+            self.assertAlmostEqual(report["calloc_against_free_list"]["loads"][key],
+                                   calloc["difference"][key], places=3)
 
     def test_host_shows_which_memory_comes_back(self):
         if sanitizer():
@@ -144,6 +183,7 @@ class Benchmarks(Case):
         for name in ("free list", "calloc"):
             self.assertRegex(tables, rf"\n{name}( +\d+\.\d+){{7}}\n")
             self.assertRegex(tables, rf"\n{name}( +\d+\.\d+){{3}} +-?\d+%\n")
+        self.assertRegex(tables, r"all loads .* needs --runs 2.*\n.*2020 +\+10.9% \+/- 4.7%")
         self.assertIn("--maps", self.firebreak(*command, "--maps=0", status=2).stderr)
 
     def test_alloc_runs_each_workload(self):

@@ -71,6 +71,16 @@ class Figures(HttpCase):
         for name in ("rss_bytes", "tick_seconds_count", 'largest_map_bytes{map="/town"}'):
             self.assertGreater(metrics[f"firebreak_{name}"], 0, name)
 
+    def test_loads_and_the_waits_for_them_are_in_histograms(self):
+        self.world.map("/inn", field(2, 2))
+        self.server.operator().ask("goto /inn", "goto /town", "east")
+        metrics = self.checked_metrics("firebreak_steps_total 1\n")
+        for name in ("firebreak_load_seconds", "firebreak_player_wait_seconds"):
+            buckets = [count for key, count in metrics.items() if key.startswith(f"{name}_bucket")]
+            self.assertEqual((buckets, buckets[-1]), (sorted(buckets), 2))
+            self.assertEqual(metrics[f"{name}_count"], 2)
+            self.assertGreater(metrics[f"{name}_sum"], 0)
+
     def test_a_path_cannot_break_out_of_its_label(self):
         path = '/a"} 1\\caf\xe9'
         self.world.write(os.fsdecode(path.encode("latin-1")), map_text(field(2, 2)))

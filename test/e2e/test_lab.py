@@ -8,6 +8,7 @@ import statistics
 import subprocess
 
 from support.case import Case
+from support.program import BACKENDS, LIBRARIES
 from support.world import field
 
 PHASES = ["open", "read", "parse", "allocate", "stored squares", "tails", "adopt"]
@@ -56,7 +57,7 @@ class Compare(Lab):
         """The counts are odd, as ministat takes the upper of two middle values for the median.
         Debian's leaves the baseline's uncertainty out of the relative margin, so that is cut."""
         def figures(output):
-            table = output[output.index("Stddev"):].replace("95.0%", "95%")
+            table = output[output.index("Stddev"):].split("Rank test")[0].replace("95.0%", "95%")
             return re.sub(r"% \+/- \S+", "%", table).split()
 
         chance, verdicts = random.Random(1), set()
@@ -88,12 +89,61 @@ class Compare(Lab):
         [[a, _]] = self.comparisons("\ufeff# before\r\n1\r\n\r\n  2.5 # warm\r\n3e0", [4, 5])
         self.assertEqual(a["samples"], [1, 2.5, 3])
 
+    def test_a_column_as_spreadsheets_save_it(self):
+        for contents, *options in (
+            ['"Time (\u00b5s)"\r\n"1000.5"\r\n"2"\r\n""\r\n"30.25"\r\n'],
+            ["Zeit, \u00b5s\n1000,5\n2\n30,25\n"],
+            ['Zeit\n"1.000,5"\n"2"\n"30,25"\n'],
+            ['"1,000.5"\n2\n30.25'],
+            ["sep=;\nMessung; Januar\n\n#;Zeit;Notiz\n1;1\u00a0000,5;kalt\n2;2;\n3;30,25;\n;;\n"],
+            ['Run #,"Time,\nin us"\r1,1000.5\r2,2\r3,30.25\r'],
+            ["1,1000.5\n2,2\n3,30.25\n"],
+            ["1000.5,,\n2,,\n30.25,,\n"],
+            ["map\tus\n/a\t1000,5\n/b\t2\n/c\t30,25\n"],
+            ["before,after\n5,1000.5\n9,2\n7,30.25\n", "--column=After"],
+            ["5;1000,5\n9;2\n7;30,25\n", "--column=2"],
+            ['"1000,500"\n"2,000"\n"30,250"\n'],
+        ):
+            with self.subTest(contents):
+                report = json.loads(self.compare(contents, [4, 5], "--json", *options).stdout)
+                self.assertEqual(report["comparisons"][0]["sets"][0]["samples"], [1000.5, 2, 30.25])
+        for mark, value in (("point", 1234), ("comma", 1.234)):
+            report = json.loads(self.compare("1,234", [4], "--json", "--decimal", mark).stdout)
+            self.assertEqual(report["comparisons"][0]["sets"][0]["samples"], [value])
+
+    def test_hyperfines_commands_are_compared_within_a_file_and_between_two(self):
+        subprocess.run(["hyperfine", "--shell=none", "--runs=3", "--export-json=h", "true", "env"],
+                       cwd=self.folder, check=True, capture_output=True)
+        text = (self.folder / "h").read_text()
+        times = [each["times"] for each in json.loads(text)["results"]]
+        [within] = json.loads(self.firebreak("bench", "compare", "h", "--json").stdout)["comparisons"]
+        self.assertEqual([each["label"] for each in within["sets"]], ["true", "env"])
+        self.assertAlmostEqual(within["sets"][1]["mean"], statistics.mean(times[1]))
+        self.assertEqual([b["subject"] for _, b in self.comparisons(text, text)], ["true", "env"])
+        self.assertIn("in common", self.compare(text, saved(1, 2), status=2).stderr)
+
+    def test_an_outlier_is_named_and_hides_no_rise_from_the_rank_test(self):
+        output = self.compare([*range(96, 105), 900], [*range(146, 156)]).stdout
+        self.assertIn("No difference proven", output)
+        self.assertIn("+ is higher than x, with a median of 150.5 against 100.5 (p = 0.0015)\n"
+                      "Outlier in x: 900 (sample 10)\nThe two tests disagree.", output)
+
+    def test_other_machines_and_allocators_are_pointed_out(self):
+        machine = {"processor": "A", "cores": 2, "kernel": "6", "calloc_provider": "libc.so.6"}
+        before = saved(1, 2, machine=machine)
+        self.assertNotIn("Note", self.compare(before, before).stdout)
+        for after, note in (
+                (saved(1, 2, machine=machine | {"cores": 8}), "different machines"),
+                (saved(1, 2, machine=machine | {"calloc_provider": "x"}), "different allocators"),
+                (saved(1, 2, machine=machine, backend="calloc"), "allocators: pool and calloc")):
+            self.assertIn(note, self.compare(before, after).stdout)
+
     def test_saved_results_are_paired_by_backend(self):
         before = self.load_json("/town", "--runs=2")
         after = before | {"results": before["results"][::-1]}
         pairs = self.comparisons(json.dumps(before), json.dumps(after))
         self.assertEqual([(a["subject"], b["difference"]["absolute"]) for a, b in pairs],
-                         [("jemalloc", 0), ("calloc", 0), ("pool", 0)])
+                         [(name, 0) for name in reversed(BACKENDS + LIBRARIES)])
 
     def test_two_lone_results_are_compared_whatever_their_backends(self):
         output = self.compare(saved(1, 2, 3), saved(11, 12, 13, backend="calloc")).stdout
@@ -102,7 +152,15 @@ class Compare(Lab):
 
     def test_a_bad_file_is_named_with_the_line_and_the_cause(self):
         for contents, complaint in {
-            "1\n\n2,5\n": "b:3: `2,5` is not a number",
+            "1.5\n\n2,5\n": "b:3: `2,5` is not a number with a decimal point",
+            "1O0\n101\n": "b:1: `1O0` is not a number",
+            "time\n1\n#DIV/0!\n2\n": "b:3: `#DIV/0!` is a spreadsheet's error",
+            "#N/A\n2\n": "b:1: `#N/A` is a spreadsheet's error",
+            "run;us\n1;5,5\n2;#WERT!\n": "b:3: `#WERT!` is a spreadsheet's error",
+            'us\n"1,234"\n999\n': "b:2: `1,234` may have a decimal mark",
+            "a,b\n5,7\n9,8\n": "b:2: several columns have numbers; choose one with --column: 1 a",
+            "run,us\n1,7\n2,9\nAverage,8\n": "b:4: `8` sums up the samples",
+            '1\n"2\n': "a quote is out of place",
             "1\nnan\n": "b:2: `nan` is not a number",
             "": "b: there are no numbers",
             "1\0": "b: it has NUL bytes",
@@ -159,6 +217,30 @@ class Load(Lab):
         self.assertEqual([(each["label"], each["objects"]) for each in report["results"]],
                          [("a.yaml (pool)", 25), ("b.yaml (calloc)", 4)])
 
+    def test_keys_that_no_load_depends_on_are_said_to_be_ignored(self):
+        self.write("a.yaml", "swap: {timeout: 1s}\n")
+        self.write("b.yaml", "swap: {timeout: 9m}\nallocator: {reserve: 1MiB}\n")
+        [note] = self.load_json("/town", "--runs=1", "-c", "a.yaml", "--against", "b.yaml")["notes"]
+        self.assertRegex(note, "differ in swap.timeout, which .* ignores; `bench replay --against`")
+
+    def test_shared_processes_do_the_work_that_fresh_ones_do(self):
+        for number in range(130):
+            self.world.map(f"/row/{number}", field(number + 1, 1))
+
+        def work(report):
+            return [(each["map"], each["objects"], each["n"], len(each["phases"]))
+                    for each in report["results"]]
+
+        shared = self.load_json("/row", "--backend=pool", "--runs=1", "--compiled")
+        self.assertEqual(work(shared), [(f"/row/{number}", number + 1, 1, len(PHASES))
+                                        for number in sorted(range(130), key=str)])
+        self.assertEqual(shared["against_fresh_processes"]["maps"], 40)
+        for number in range(3, 130):
+            self.world.file(f"/row/{number}").unlink()
+        fresh = self.load_json("--all", "--fresh", "--runs=2")
+        self.assertNotIn("against_fresh_processes", fresh)
+        self.assertEqual(work(fresh), work(self.load_json("--all", "--runs=2")))
+
     def test_bad_usage(self):
         for line, complaint in {
             "": "needs MAP or --all",
@@ -189,6 +271,11 @@ class Criteria(Lab):
 
     def test_a_proven_regression_fails(self):
         self.assertIn("/town on pool: regression", self.against(saved(*[0.1] * 500), status=1))
+
+    def test_an_outlier_in_the_baseline_hides_no_regression(self):
+        baseline = saved(*[0.1] * 19, 6e7)
+        self.assertIn("regression by the rank test", self.against(baseline, "--runs=5", status=1))
+        self.against(baseline, "--runs=5", "--tolerance=2000000000")
 
     def test_an_improvement_passes_and_so_does_what_is_not_proven(self):
         self.assertIn("no regression proven", self.against(saved(6e7, 6e7, 6e7)))

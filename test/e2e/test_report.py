@@ -10,7 +10,8 @@ from support.page import DESKTOP, PHONE, Page, Screen
 from support.program import BUNDLED_WORLD
 from support.world import field
 
-SECTIONS = ["verdict", "load", "compiled", "storm", "memory", "rss", "host", "alloc", "machine"]
+SECTIONS = ["verdict", "replay", "load", "compiled", "storm", "memory", "rss", "host", "alloc",
+            "machine"]
 
 # The text that is under 12 px as drawn, leaves its section, or overlaps another label of its chart.
 UNREADABLE = """[...document.querySelectorAll("section *")].filter((each) => {
@@ -65,7 +66,16 @@ class Report(Case):
              for each in report["memory"]["results"]])
         self.assertEqual([count(each) for each in ("#load .sample", "#compiled .sample",
                                                    "#storm polyline", "#rss polyline")],
-                         [3 * backends, 3 * backends, 4 * backends, backends])
+                         [3 * backends, 3 * backends, 4 * backends + 2, backends])
+        self.assertEqual(count("#replay figure > svg .dot"), len(report["replay"]["results"]) + 1)
+        self.assertEqual(page.evaluate("document.getElementById('policy').textContent"),
+                         report["replay"]["advice"]["config"])
+        self.assertIn("our model", page.text("#storm .control"))
+        saved = self.folder / "maps/.report.json"
+        saved.write_text(result.stdout)
+        pairs = json.loads(self.firebreak("bench", "compare", saved, saved, "--json").stdout)
+        self.assertEqual({each["sets"][0]["part"] for each in pairs["comparisons"]},
+                         set(SECTIONS) - {"verdict", "machine"})
         self.assertTrue(report["compiled"]["compiled"] and not report["load"]["compiled"])
         self.assertIn("free list", page.text("#host thead"))
         self.assertIn("Two threads", page.text("#alloc"))

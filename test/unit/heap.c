@@ -8,11 +8,22 @@ enum { BATCH = 1000, THREADS = 4 };
 static const struct fb_layout small = {48, 8};
 static struct fb_heap *heap;
 
-static void open_heap(int backend)
+/* These follow the built-in backends. The last two are opened by their files' names. */
+static const char *const libraries[] = {"mimalloc", "tcmalloc", "libmimalloc.so.2",
+#ifdef HAVE_JEMALLOC
+                                        "libjemalloc.so.2"
+#endif
+};
+
+static void open_heap(int index)
 {
+    size_t count = fb_backend_count();
+    const struct fb_backend *backend = (size_t)index < count
+                                           ? fb_backend_at((size_t)index)
+                                           : fb_backend_find(libraries[(size_t)index - count]);
     struct fb_heap_options options = fb_heap_defaults();
     struct fb_error error;
-    heap = fb_heap_create(fb_backend_at((size_t)backend), &options, &error);
+    heap = fb_heap_create(backend, &options, &error);
     EXPECT_MSG(heap, "%s", error.message);
 }
 
@@ -284,22 +295,27 @@ START_TEST(a_batch_is_all_or_nothing)
 }
 END_TEST
 
+static void add_test_per_allocator(TCase *tests, const TTest *test)
+{
+    tcase_add_loop_test(tests, test, 0, (int)(fb_backend_count() + COUNT_OF(libraries)));
+}
+
 Suite *heap_suite(void)
 {
     TCase *tests;
     Suite *suite = new_suite("heap", NULL, close_heap, &tests);
     add_test_per_backend(tests, is_found_by_name);
-    add_test_per_backend(tests, serves_every_size);
-    add_test_per_backend(tests, serves_every_alignment);
-    add_test_per_backend(tests, zeroes_the_gaps_that_it_fills);
-    add_test_per_backend(tests, allocations_outlive_their_group);
-    add_test_per_backend(tests, frees_a_batch_from_mixed_groups);
-    add_test_per_backend(tests, counts_what_was_asked_for);
-    add_test_per_backend(tests, single_allocations_come_zeroed_and_are_counted);
-    add_test_per_backend(tests, freeing_null_does_nothing);
+    add_test_per_allocator(tests, serves_every_size);
+    add_test_per_allocator(tests, serves_every_alignment);
+    add_test_per_allocator(tests, zeroes_the_gaps_that_it_fills);
+    add_test_per_allocator(tests, allocations_outlive_their_group);
+    add_test_per_allocator(tests, frees_a_batch_from_mixed_groups);
+    add_test_per_allocator(tests, counts_what_was_asked_for);
+    add_test_per_allocator(tests, single_allocations_come_zeroed_and_are_counted);
+    add_test_per_allocator(tests, freeing_null_does_nothing);
     tcase_add_test(tests, a_misspelt_backend_is_an_error);
-    add_test_per_backend(tests, a_reserve_is_not_an_allocation);
-    add_test_per_backend(tests, threads_free_what_others_allocated);
+    add_test_per_allocator(tests, a_reserve_is_not_an_allocation);
+    add_test_per_allocator(tests, threads_free_what_others_allocated);
     tcase_add_test(tests, a_batch_is_all_or_nothing);
     return suite;
 }

@@ -1,6 +1,8 @@
 /* max_objects and max_bytes. Each of the maps /a to /f has a hundred objects. */
 #include "test/unit/support_world.h"
 
+#include "server/base/cgroup.h"
+
 static const char letters[] = "abcdef";
 
 static void setup(void)
@@ -144,6 +146,28 @@ START_TEST(bytes_are_limited_in_the_same_way)
 }
 END_TEST
 
+START_TEST(the_lowest_limit_of_a_cgroup_and_those_above_it_counts)
+{
+    const char *const unit = "1:cpu:/x\n0::/system.slice/game.service\n";
+    ck_assert_uint_eq(cgroup_limit_in(unit, "cgroup"), 0);
+    write_file("cgroup/system.slice/game.service/memory.max", "max\n");
+    write_file("cgroup/system.slice/other.service/memory.max", "1000\n");
+    write_file("memory.max", "1000\n");
+    ck_assert_uint_eq(cgroup_limit_in(unit, "cgroup"), 0);
+    write_file("cgroup/system.slice/memory.max", "9000\n");
+    ck_assert_uint_eq(cgroup_limit_in(unit, "cgroup"), 9000);
+    write_file("cgroup/system.slice/game.service/memory.high", "8000\n");
+    ck_assert_uint_eq(cgroup_limit_in(unit, "cgroup"), 8000);
+
+    /* A container sees its own group of version 1 at the mount. */
+    write_file("cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    ck_assert_uint_eq(cgroup_limit_in("4:memory:/docker/1f\n0::/", "cgroup"), 0);
+    write_file("cgroup/memory/memory.limit_in_bytes", "7000\n");
+    ck_assert_uint_eq(cgroup_limit_in("4:memory:/docker/1f\n0::/", "cgroup"), 7000);
+    ck_assert_uint_eq(cgroup_limit_in("", "cgroup"), 0);
+}
+END_TEST
+
 Suite *limits_suite(void)
 {
     TCase *tests;
@@ -156,5 +180,6 @@ Suite *limits_suite(void)
     tcase_add_test(tests, held_maps_stay_and_the_excess_is_told_once);
     tcase_add_test(tests, the_limit_can_be_turned_off);
     tcase_add_test(tests, bytes_are_limited_in_the_same_way);
+    tcase_add_test(tests, the_lowest_limit_of_a_cgroup_and_those_above_it_counts);
     return suite;
 }

@@ -74,7 +74,10 @@ START_TEST(what_heaps_share_is_counted_once)
     struct fb_heap_stats total = fb_heap_measure_all(heaps, 2);
     ck_assert_uint_eq(total.live_bytes, 8 * MIB);
     ck_assert_uint_ge(total.held_bytes, total.live_bytes);
-    ck_assert_uint_lt(total.wasted_bytes, 4 * MIB);
+    if (strcmp(backend->name, "calloc") == 0)
+        ck_assert(total.held_bytes == FB_UNKNOWN_BYTES && total.wasted_bytes == FB_UNKNOWN_BYTES);
+    else
+        ck_assert_uint_lt(total.wasted_bytes, 4 * MIB);
     if (strcmp(backend->name, "jemalloc") == 0)
         ck_assert_uint_lt(total.held_bytes, fb_heap_measure(heaps[0]).held_bytes * 3 / 2);
 

@@ -26,6 +26,26 @@ static const char *refusal_of(const char *text)
     return failure.message;
 }
 
+START_TEST(a_library_is_found_unless_the_host_has_its_own_of_that_name)
+{
+    ck_assert(read_text("allocator: {backend: TCMalloc}", NULL));
+    ck_assert_str_eq(settings.backend->name, "tcmalloc");
+    ck_assert(read_text("allocator: {backend: libmimalloc.so.2}", NULL));
+    ck_assert_str_eq(settings.backend->name, "libmimalloc.so.2");
+    ck_assert_ptr_nonnull(
+        strstr(refusal_of("allocator: {backend: libtbbmalloc.so.2}"), "no calloc() of its own"));
+    ck_assert_ptr_nonnull(strstr(refusal_of("allocator: {backend: libc.so.6}"), "is glibc"));
+    ck_assert_ptr_nonnull(strstr(refusal_of("allocator: {backend: host.yaml.so}"), "cannot open"));
+
+    struct fb_registry registry = {0};
+    struct fb_backend own = *fb_backend_find("calloc");
+    own.name = "mimalloc";
+    ck_assert(fb_registry_add(&registry, &own, &failure));
+    ck_assert(read_text("allocator: {backend: mimalloc}", &registry));
+    ck_assert_ptr_eq(settings.backend, &own);
+}
+END_TEST
+
 START_TEST(every_key_is_read_and_a_reload_starts_from_the_defaults)
 {
     ck_assert(read_text("allocator:\n\tbackend: Calloc\n\trelease_after: 1.5s\n\treserve: 2 MiB\n"
@@ -155,6 +175,7 @@ Suite *settings_suite(void)
 {
     TCase *tests;
     Suite *suite = new_suite("settings", NULL, NULL, &tests);
+    tcase_add_test(tests, a_library_is_found_unless_the_host_has_its_own_of_that_name);
     tcase_add_test(tests, every_key_is_read_and_a_reload_starts_from_the_defaults);
     tcase_add_loop_test(tests, the_hosts_own_sections_are_passed_over, 0, COUNT_OF(hosts_own));
     tcase_add_loop_test(tests, a_mistake_gets_the_servers_message, 0, COUNT_OF(mistakes));

@@ -316,7 +316,9 @@ START_TEST(new_settings_apply_to_memory_that_is_already_free)
     settings.release_after = 0;
     switch_to(1);
     end_ticks(20);
-    ck_assert_uint_eq(held(), 0);
+    ck_assert_uint_eq(held(), FB_UNKNOWN_BYTES);
+    for (size_t i = 0; i < MANY; i += 100)
+        EXPECT(!costs_memory(things[i]));
     ck_assert(things[0]->flags == FREED);
 }
 END_TEST

@@ -3,6 +3,8 @@
 
 #include "server/lab/statistics/statistics.h"
 
+#include <math.h>
+
 START_TEST(a_summary_has_the_textbook_values)
 {
     double values[] = {9, 2, 4, 4, 5, 4, 7, 5};
@@ -44,6 +46,34 @@ START_TEST(noise_and_single_samples_prove_nothing)
 }
 END_TEST
 
+START_TEST(the_rank_test_has_the_textbook_values)
+{
+    /* Of the 252 ways to choose five of ten ranks, two are as extreme as this, and four as the
+     * next. */
+    const double low[] = {1, 2, 3, 4, 5}, high[] = {6, 7, 8, 9, 1e9}, mixed[] = {4.5, 7, 8, 9, 10};
+    ck_assert_double_eq_tol(stats_rank_test(low, 5, high, 5).p, 2.0 / 252, 1e-12);
+    ck_assert_double_eq_tol(stats_rank_test(mixed, 5, low, 5).p, 4.0 / 252, 1e-12);
+    ck_assert_double_eq_tol(stats_rank_test(mixed, 5, low, 5).share_higher, 1.0 / 25, 1e-12);
+    ck_assert(!stats_rank_test(low, 3, high, 3).proven);
+    ck_assert_double_eq(stats_rank_test(low, 5, low, 5).p, 1);
+}
+END_TEST
+
+/* One more value takes the test from counting to the normal distribution. */
+START_TEST(the_rank_test_for_many_values_agrees_with_the_exact_one)
+{
+    double a[21], b[20], same[21] = {0};
+    for (int i = 0; i < 21; i++)
+        a[i] = i < 20 ? floor(i / 2.0) : 4.5;
+    for (int i = 0; i < 20; i++)
+        b[i] = floor(i / 2.0) + 2;
+    double exact = stats_rank_test(a, 20, b, 20).p;
+    ck_assert(exact > 0.03 && exact < 0.08);
+    ck_assert_double_eq_tol(stats_rank_test(a, 21, b, 20).p, exact, 0.01);
+    ck_assert_double_eq(stats_rank_test(same, 21, same, 21).p, 1);
+}
+END_TEST
+
 Suite *stats_suite(void)
 {
     TCase *tests;
@@ -51,5 +81,7 @@ Suite *stats_suite(void)
     tcase_add_test(tests, a_summary_has_the_textbook_values);
     tcase_add_test(tests, a_difference_agrees_with_a_published_one);
     tcase_add_test(tests, noise_and_single_samples_prove_nothing);
+    tcase_add_test(tests, the_rank_test_has_the_textbook_values);
+    tcase_add_test(tests, the_rank_test_for_many_values_agrees_with_the_exact_one);
     return suite;
 }

@@ -75,10 +75,11 @@ START_TEST(the_only_winner_is_favoured)
     add_memory("[[400, 400], [500, 500], [600, 600]]");
     ck_assert_str_eq(headline(), "The figures favour pool.");
     ck_assert_str_eq(field_text(verdict, "favoured"), "pool");
+    ck_assert_str_eq(reason(0), "pool wins on map load: 100.0 us, against 200.0 us on calloc.");
     ck_assert_str_eq(
-        reason(0),
-        "pool wins on map load, memory with every map, and memory after the maps leave.");
-    ck_assert_ptr_null(reason(1));
+        reason(2),
+        "pool wins on memory after the maps leave: 400.0 MiB, against 500.0 MiB on calloc.");
+    ck_assert_ptr_null(reason(3));
     ck_assert_str_eq(of_finding(0, "text"), "pool takes 50.0% +/- 0.9% less time than calloc, and "
                                             "75.0% +/- 0.4% less than jemalloc");
     ck_assert_double_eq(field_number(verdict, "more_samples"), 0);
@@ -94,8 +95,21 @@ START_TEST(memory_counts_against_the_fastest)
 
     add_memory("[[485, 485], [399, 399], [398, 398]]");
     ck_assert_str_eq(headline(), "The figures favour pool.");
-    ck_assert_str_eq(reason(1), "It is beaten on memory with every map: 485.0 MiB, against "
+    ck_assert_str_eq(reason(1), "pool is beaten on memory with every map: 485.0 MiB, against "
                                 "398.0 MiB on jemalloc.");
+}
+END_TEST
+
+START_TEST(the_one_that_keeps_least_is_not_the_leanest_if_it_takes_most)
+{
+    add_loads(POOL_FASTEST);
+    add_memory("[[387, 387], [483, 483], [388, 388]]");
+    json_t *result;
+    size_t i;
+    json_array_foreach (json_object_get(json_object_get(report, "memory"), "results"), i, result)
+        json_object_set_new(result, "after_bytes",
+                            json_pack("[f, f]", i == 1 ? 9e6 : 2e7, i == 1 ? 9e6 : 2e7));
+    ck_assert_str_eq(headline(), "The figures favour no one backend.");
 }
 END_TEST
 
@@ -104,8 +118,8 @@ START_TEST(two_winners_on_time_favour_neither)
     add_loads(POOL_FASTEST);
     add("compiled", "samples_us", 1, "[[50, 51], [20, 21], [80, 81]]");
     ck_assert_str_eq(headline(), "The figures favour no one backend.");
-    ck_assert_str_eq(reason(0), "pool wins on map load.");
-    ck_assert_str_eq(reason(1), "calloc wins on compiled load.");
+    ck_assert_str_eq(reason(0), "pool wins on map load: 100.0 us, against 200.0 us on calloc.");
+    ck_assert_str_eq(reason(1), "calloc wins on compiled load: 20.5 us, against 50.5 us on pool.");
 }
 END_TEST
 
@@ -168,6 +182,7 @@ Suite *verdicts_suite(void)
     Suite *suite = new_suite("verdicts", set_up, tear_down, &tests);
     tcase_add_test(tests, the_only_winner_is_favoured);
     tcase_add_test(tests, memory_counts_against_the_fastest);
+    tcase_add_test(tests, the_one_that_keeps_least_is_not_the_leanest_if_it_takes_most);
     tcase_add_test(tests, two_winners_on_time_favour_neither);
     tcase_add_test(tests, a_small_difference_is_level_whether_or_not_it_is_proven);
     tcase_add_test(tests, too_few_samples_are_not_taken_for_no_difference);

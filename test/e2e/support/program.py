@@ -13,6 +13,7 @@ SOURCE = Path(__file__).resolve().parents[3]
 BUNDLED_WORLD = SOURCE / "maps"
 DEBIAN_WORLD = Path("/usr/share/games/crossfire")
 BACKENDS = ("pool", "calloc", "jemalloc")
+LIBRARIES = ("mimalloc", "tcmalloc")  # The backends that are opened at run time.
 SANITIZER_SLOWDOWN = 20
 
 _command: list[str] = []

@@ -90,7 +90,8 @@ function axis(most) {
   const digits = step < 1 ? Math.ceil(-Math.log10(step)) : 0;
   /** @param {number} value */
   const label = (value) =>
-    (step > 1000 ? value.toLocaleString("en", { notation: "compact" }) : number(value, digits));
+    (step > 1000 ? value.toLocaleString("en", { notation: "compact" })
+      : number(value, value && digits));
   return {
     end: steps * step,
     ticks: Array.from({ length: steps + 1 },
