@@ -23,7 +23,7 @@ struct replay {
     bool by_crossfire;
     ARRAY(struct fb_site *)
     idle; /* Under Crossfire's rule, those that may swap. Each has a reference. */
-    int64_t now;
+    int64_t now, last_request;
     int quiet_ticks; /* Since the last request or jump. */
     size_t peak_bytes, peak_objects;
     double byte_milliseconds;
@@ -97,7 +97,11 @@ static void run_until(struct replay *replay, int64_t time)
 
 static bool request(struct replay *replay, const struct trace_line *line, struct fb_error *error)
 {
+    /* A load takes far less than a millisecond, so a later request finds it done. */
     run_until(replay, line->time);
+    if (line->time > replay->last_request)
+        fb_world_settle(replay->bare.world);
+    replay->last_request = line->time;
     replay->quiet_ticks = 0;
     if (line->request == FB_REQUEST_PREFETCH && replay->by_crossfire)
         return true;
