@@ -149,9 +149,9 @@ static size_t alloc(void *state, struct fb_group *group UNUSED, struct fb_layout
 {
     const struct library *library = state;
     size_t made = 0;
-    while (made < count && (memory[made] = layout.alignment <= NATURAL_ALIGNMENT
-                                               ? library->calloc(1, layout.size)
-                                               : alloc_aligned(library, layout)))
+    while (made < count &&
+           (memory[made] = layout.alignment <= NATURAL_ALIGNMENT ? library->calloc(1, layout.size)
+                                                                 : alloc_aligned(library, layout)))
         made++;
     return made;
 }

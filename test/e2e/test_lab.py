@@ -116,7 +116,8 @@ class Compare(Lab):
                        cwd=self.folder, check=True, capture_output=True)
         text = (self.folder / "h").read_text()
         times = [each["times"] for each in json.loads(text)["results"]]
-        [within] = json.loads(self.firebreak("bench", "compare", "h", "--json").stdout)["comparisons"]
+        alone = json.loads(self.firebreak("bench", "compare", "h", "--json").stdout)
+        [within] = alone["comparisons"]
         self.assertEqual([each["label"] for each in within["sets"]], ["true", "env"])
         self.assertAlmostEqual(within["sets"][1]["mean"], statistics.mean(times[1]))
         self.assertEqual([b["subject"] for _, b in self.comparisons(text, text)], ["true", "env"])

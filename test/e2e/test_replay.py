@@ -115,7 +115,8 @@ class Figures(Replay):
                              "--backend=mimalloc", "--sweep", "swap.max_objects=off,30")
         self.assertEqual(
             [(each["label"], each["loads"]) for each in report["results"]],
-            [(f"{file} ({backend})", loads) for file, both in (("a.yaml", (6, 6)), ("b.yaml", (3, 6)))
+            [(f"{file} ({backend})", loads)
+             for file, both in (("a.yaml", (6, 6)), ("b.yaml", (3, 6)))
              for backend in ("pool", "mimalloc") for loads in both])
         self.assertIn("# As in b.yaml", report["advice"]["config"])
         self.assertEqual(
@@ -172,7 +173,7 @@ class Files(Replay):
             "\n1 hold /nowhere": "day:2: ",
             "": "day: it has no line such as",
             DAY.encode("utf-16"): "save it as UTF-8",
-            re.sub(r"(?m)^27/\S+ \S+ ", "", LOG): "day:1: this is Crossfire's log, but the line does",
+            re.sub(r"(?m)^27/\S+ \S+ ", "", LOG): "day:1: this is Crossfire's log, but the line",
             "27/01/03 23:59:00 [II] Welcome\n": "start that server with -d",
         }.items():
             with self.subTest(complaint):
@@ -186,7 +187,8 @@ class Files(Replay):
     def test_crossfires_log_is_the_trace_that_it_implies(self):
         self.world.map("/homes/flat_1", field(9, 9))
         trace = ("0 hold /town\n10 hold /inn\n70 release /inn\n180 hold /~Bob/homes/flat_1\n"
-                 "240 release /~Bob/homes/flat_1\n540 hold /inn\n540 release /inn\n600 release /town")
+                 "240 release /~Bob/homes/flat_1\n540 hold /inn\n540 release /inn\n"
+                 "600 release /town")
         later = re.sub(r"(.*\] )mapfile_load( on .*\n)", r"\1load_objects\2\g<0>", LOG)
 
         def figures(report):

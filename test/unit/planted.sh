@@ -80,7 +80,7 @@ expect() {
     printf 'FAILED: %s, %s, %s: exit status %d\n%s\n' "$tool" "$backend" "$*" "$status" "$report"
 }
 
-for backend in pool calloc jemalloc; do
+for backend in pool calloc jemalloc mimalloc tcmalloc; do
     expect "$use_after_free" planted use-after-free
     expect "$leak" planted leak
     expect '' planted clean

@@ -1,5 +1,5 @@
-/* The least that a library needs to be a backend. It aligns
- * only to 8 and never reuses memory, and its free() aborts on memory that came from elsewhere. */
+/* The least that a library needs to be a backend. It aligns only to 8 and never reuses memory, and
+ * its free() aborts on memory that came from elsewhere. */
 #include <stdatomic.h>
 #include <stdlib.h>
 

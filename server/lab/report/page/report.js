@@ -314,7 +314,7 @@ function drawReplay({ trace, results, crossfire, foresight, advice, notes }) {
       [table("timeout", heads, all.map((each) => ({
         term: each.scenario.replace("swap.timeout=", ""),
         cells: [number(each.loads), number(each.waited_loads),
-          ...[each.mean_bytes, each.peak_bytes, each.rss_bytes].map((bytes) => figure(bytes / MIB))],
+          ...[each.mean_bytes, each.peak_bytes, each.rss_bytes].map((size) => figure(size / MIB))],
       }))),
       note("A player waited for a load unless the map was fetched ahead of them. The mean and the ",
         "peak are MiB of maps, and RSS is the peak of the whole process."),
