@@ -175,6 +175,15 @@ bool fbi_object_set_pieces(const struct origin *origin, struct fb_object *object
     return fbi_object_set(origin, object, &setting);
 }
 
+static bool has_own_count(const struct fb_object *object)
+{
+    const struct kind *kind = kind_of(object->kind);
+    for (size_t i = 0; i < kind_own_count(kind); i++)
+        if (kind->attributes[i].key == FB_KEY_NROF)
+            return true;
+    return false;
+}
+
 bool fbi_object_merge_keys(const struct origin *origin, struct fb_object *object,
                            const struct fb_object *before, const struct fb_object *after)
 {
@@ -184,8 +193,10 @@ bool fbi_object_merge_keys(const struct origin *origin, struct fb_object *object
     if (!settings)
         return false;
     size_t count = 0;
+    bool loses_count = has_own_count(before) && !has_own_count(after);
     for (size_t i = 0; i < kind_own_count(own); i++)
-        if (fbi_objects_agree_on(before, after, own, &own->attributes[i]))
+        if (fbi_objects_agree_on(before, after, own, &own->attributes[i]) &&
+            !(loses_count && own->attributes[i].key == FB_KEY_NROF))
             settings[count++] = fbi_kind_setting(own, &own->attributes[i]);
     for (size_t i = 0; i < kind_own_count(other); i++)
         if (!fbi_objects_agree_on(before, after, other, &other->attributes[i]))

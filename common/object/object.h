@@ -127,7 +127,8 @@ bool fbi_object_set(const struct origin *origin, struct fb_object *object,
 bool fbi_object_set_pieces(const struct origin *origin, struct fb_object *object, int64_t count);
 
 /* Gives `object` the value that `after` has for each key, other than `nrof`, in which `after`
- * differs from `before`. Returns false if memory ran out. */
+ * differs from `before`. It loses its own `nrof` if only `before` has one. Returns false if memory
+ * ran out. */
 bool fbi_object_merge_keys(const struct origin *origin, struct fb_object *object,
                            const struct fb_object *before, const struct fb_object *after);
 

@@ -332,6 +332,17 @@ START_TEST(what_players_took_of_a_stack_stays_taken_whatever_its_size_becomes)
 }
 END_TEST
 
+START_TEST(a_changed_item_gains_no_count_from_a_stack_like_it_that_was_taken)
+{
+    edit(THING("coin", "") THING("coin", "nrof 2\n"));
+    take(top(0, 0));
+    fb_object_set(rig.world, top(0, 0), FB_KEY_VALUE, "77");
+    edit(THING("coin", "") THING("coin", "nrof 2\n") APPLE);
+    expect_yard("0,0: grass, coin, apple; ");
+    ck_assert_ptr_null(strstr(map_text(yard), "nrof"));
+}
+END_TEST
+
 START_TEST(what_lay_on_a_unique_floor_goes_to_another)
 {
     edit(VAULT(4, 4));
@@ -723,6 +734,7 @@ Suite *merge_suite(void)
     tcase_add_test(tests, a_new_unique_item_shows_where_one_was_taken_and_in_what_was_taken);
     tcase_add_test(tests, a_unique_item_that_moves_to_where_a_common_one_was_taken_is_not_that_one);
     tcase_add_test(tests, what_players_took_of_a_stack_stays_taken_whatever_its_size_becomes);
+    tcase_add_test(tests, a_changed_item_gains_no_count_from_a_stack_like_it_that_was_taken);
     tcase_add_test(tests, what_lay_on_a_unique_floor_goes_to_another);
     tcase_add_loop_test(tests, what_has_no_place_that_lasts_is_set_aside_until_it_has, 0,
                         (int)COUNT_OF(shrine_edits));
