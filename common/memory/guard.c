@@ -55,6 +55,14 @@ bool fbi_guard_is_needed(void)
     return __asan_poison_memory_region || RUNNING_ON_VALGRIND;
 }
 
+bool fbi_guard_is_needed_for(const struct fb_backend *backend)
+{
+    /* Valgrind puts its own calloc() in place of any library's. ASan replaces only glibc's. */
+    bool is_watched =
+        backend->uses_malloc || (RUNNING_ON_VALGRIND && fbi_backend_is_library(backend));
+    return fbi_guard_is_needed() && !is_watched;
+}
+
 static void forbid(void *memory, size_t size)
 {
     if (__asan_poison_memory_region)

@@ -75,7 +75,7 @@ static bool create_backend(struct fb_heap *heap, const struct fb_heap_options *o
     heap->alloc = backend->alloc;
     heap->free = backend->free;
     heap->front = heap->state;
-    if (backend->uses_malloc || !fbi_guard_is_needed())
+    if (!fbi_guard_is_needed_for(backend))
         return true;
 
     heap->guard = fbi_guard_create(backend, heap->state);

@@ -21,6 +21,7 @@ struct library {
     int (*malloc_trim)(size_t pad);
 
     void (*mi_collect)(bool force);
+    void (*mi_thread_init)(void), (*mi_thread_done)(void);
     void (*mi_process_info)(size_t *elapsed, size_t *user, size_t *system, size_t *resident,
                             size_t *peak_resident, size_t *committed, size_t *peak_committed,
                             size_t *page_faults);
@@ -63,6 +64,10 @@ static void find_functions(struct library *library, void *handle)
     *(void **)&library->posix_memalign = own_symbol(handle, "posix_memalign");
     *(void **)&library->malloc_trim = own_symbol(handle, "malloc_trim");
     *(void **)&library->mi_collect = own_symbol(handle, "mi_collect");
+    /* A host that is linked with mimalloc may have heaps of its own, which this would delete. */
+    if (!dlsym(RTLD_DEFAULT, "mi_thread_done"))
+        *(void **)&library->mi_thread_done = own_symbol(handle, "mi_thread_done");
+    *(void **)&library->mi_thread_init = own_symbol(handle, "mi_thread_init");
     *(void **)&library->mi_process_info = own_symbol(handle, "mi_process_info");
     *(void **)&library->tc_flush_thread = own_symbol(handle, "MallocExtension_MarkThreadIdle");
     *(void **)&library->tc_release = own_symbol(handle, "MallocExtension_ReleaseFreeMemory");
@@ -188,6 +193,14 @@ static void release(void *state)
     const struct library *library = state;
     if (library->linked)
         library->linked->release(NULL);
+
+    /* mimalloc 2.0 collects the free pages of a 32 MiB segment that is still in use only if no
+     * thread owns that segment. So the thread gives its segments up, and takes them back as it
+     * needs them. */
+    if (library->mi_thread_done && library->mi_thread_init) {
+        library->mi_thread_done();
+        library->mi_thread_init();
+    }
     if (library->mi_collect)
         library->mi_collect(true);
     if (library->tc_flush_thread)

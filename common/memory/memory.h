@@ -185,6 +185,9 @@ struct guard;
 /* Whether the program is running under ASan or Valgrind. */
 bool fbi_guard_is_needed(void);
 
+/* The same, but false for a backend whose allocations the tool sees without help. */
+bool fbi_guard_is_needed_for(const struct fb_backend *backend);
+
 /* `backend` and its `state` must outlive the guard. Returns NULL if memory ran out. */
 struct guard *fbi_guard_create(const struct fb_backend *backend, void *state);
 void fbi_guard_destroy(struct guard *guard);

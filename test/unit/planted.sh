@@ -17,7 +17,11 @@ tool=$1
 programs=$2
 world=$(dirname "$0")/../../maps
 config=$(mktemp)
-trap 'rm -f "$config"' EXIT
+suppressions=$(mktemp)
+trap 'rm -f "$config" "$suppressions"' EXIT
+
+# tcmalloc leaks 8 bytes of its own as it is opened.
+printf '%s\n' '{' tcmalloc Memcheck:Leak 'fun:_Znwm' 'fun:*MallocExtension*' '}' >"$suppressions"
 
 # The tool exits with this when it has found something, which tells that from a crash.
 found=99
@@ -40,7 +44,8 @@ run() {
     if [ "$tool" = asan ]; then
         ASAN_OPTIONS="detect_leaks=1:exitcode=$found" LSAN_OPTIONS='' "$@"
     else
-        valgrind --quiet --read-inline-info=no --leak-check=full --error-exitcode="$found" "$@"
+        valgrind --quiet --read-inline-info=no --leak-check=full --error-exitcode="$found" \
+            --suppressions="$suppressions" "$@"
     fi
 }
 
