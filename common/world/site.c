@@ -439,15 +439,17 @@ static bool is_over_limit(const struct fb_world *world)
 }
 
 /* Whether the limits leave no room for a prefetch. If there is an idle map, a prefetched one can
- * take its place. If there is none, a map of average size must fit, or it would be swapped out
- * again at once. */
+ * take its place. If there is none, it must fit, or it would be swapped out again at once. It and
+ * the maps that are being loaded are taken to be of average size. */
 static bool is_full(const struct fb_world *world)
 {
-    if (world->idle || world->stats.maps_resident == 0)
-        return is_over_limit(world);
-    size_t maps = world->stats.maps_resident;
-    return exceeds(world->stats.objects + world->stats.objects / maps, world->policy.max_objects) ||
-           exceeds(world->stats.bytes + world->stats.bytes / maps, world->policy.max_bytes);
+    const struct fb_world_stats *stats = &world->stats;
+    size_t maps = MAX(stats->maps_resident, 1);
+    size_t coming = world->heaps.loads[world->heaps.order[0]] + !world->idle;
+    return exceeds(staying_objects(world) + stats->objects / maps * coming,
+                   world->policy.max_objects) ||
+           exceeds(stats->bytes - world->leaving_bytes + stats->bytes / maps * coming,
+                   world->policy.max_bytes);
 }
 
 static void note_first_hold(struct fb_site *site)

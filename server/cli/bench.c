@@ -155,9 +155,10 @@ static enum exit_status run_load(struct invocation *invocation)
     plan.against = against ? &rival : NULL;
     bool is_sample = ok && cli_flag(invocation, "sample") && plan.map_count > 0;
 
-    /* A cold load and a changed store must be set up for each map. */
-    plan.shares_processes =
-        ok && plan.skips_broken && !plan.cold && !plan.from_store && !cli_flag(invocation, "fresh");
+    /* A cold load and a changed store must be set up for each map, and a timeline is one world's.
+     */
+    plan.shares_processes = ok && plan.skips_broken && !plan.cold && !plan.from_store &&
+                            !plan.timeline && !cli_flag(invocation, "fresh");
     json_t *measurement = NULL;
     if (is_sample)
         measurement = load_sample(&invocation->config, &plan,
@@ -624,7 +625,8 @@ const struct subcommand bench_compare_command = {
     .options =
         (const struct cli_option[]){
             BENCH_JSON_OPTION,
-            {"column", "NAME", "read the column with this title or number, if there are several"},
+            {"column", "NAME",
+             "read this column, by title or number, or this figure of a benchmark"},
             {"decimal", "MARK", "point or comma: how to read 1,234, if no other number shows that"},
             {0},
         },

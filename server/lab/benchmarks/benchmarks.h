@@ -33,12 +33,13 @@ struct load_plan {
 json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct fb_error *error);
 
 enum load_sampling {
-    LOAD_TIMED,    /* Each map in a new world. */
+    LOAD_TIMED,    /* The load's time. */
     LOAD_PROFILED, /* The load's phases. */
-    LOAD_PREPARED, /* The phases of a second load, or the `failure` of the first. */
+    LOAD_PREPARED, /* The same after a trial load, or the `failure` of that. */
 };
 
-/* Returns a list, with a sample for each of the plan's maps. */
+/* Returns a list, with a sample for each of the plan's maps, each from a new world. With a
+ * timeline there must be only one map, and it cannot be LOAD_PREPARED. */
 json_t *load_sample(const struct config *config, const struct load_plan *plan,
                     enum load_sampling sampling, struct fb_error *error);
 

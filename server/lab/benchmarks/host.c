@@ -182,13 +182,15 @@ struct host_trial {
 };
 
 /* A NULL backend is the free list. */
-static json_t *sample_backend(void *context, const struct fb_backend *backend,
-                              size_t variant UNUSED, struct fb_error *error)
+static json_t *sample_backend(void *context, const struct fb_backend *backend, size_t lacks_reserve,
+                              struct fb_error *error)
 {
     const struct host_trial *host = context;
     struct short_text maps = fbi_short_text("--maps=%ld", host->maps);
-    struct sample_command command = {.benchmark = "host",
-                                     .options = {maps.text, backend ? NULL : "--free-list"}};
+    struct sample_command command = {
+        .benchmark = "host",
+        .options = {maps.text, backend ? NULL : "--free-list",
+                    lacks_reserve ? "--set=allocator.reserve=off" : NULL}};
     return sample_in_new_process(host->bench, backend ? backend : host->bench->config.backend,
                                  &command, error);
 }
@@ -207,19 +209,32 @@ static json_t *describe_difference(const json_t *free_list, const json_t *calloc
                      before.n > 1 ? json_real(d.percent_margin) : NULL, "proven", d.proven);
 }
 
+/* The reserve takes the first load's page faults before the clock starts, and 2020's calloc had no
+ * such help. So the comparison has a contender of its own. */
+static void add_control(struct trial *trial, const struct bench *bench)
+{
+    const struct fb_backend *calloc = fb_backend_find("calloc");
+    for (size_t i = 0; i < bench->backend_count; i++) {
+        if (bench->backends[i] != calloc)
+            continue;
+        json_object_set_new(trial->measurement, "controls", json_array());
+        trial_add(trial, json_object_get(trial->measurement, "controls"), calloc, true,
+                  json_pack("{s:s}", "scenario", "no reserve"));
+        return;
+    }
+}
+
 static void compare_calloc(json_t *measurement)
 {
-    const json_t *results = json_object_get(measurement, "results"), *result;
-    const json_t *free_list = json_array_get(results, 0);
-    size_t i;
-    json_array_foreach (results, i, result)
-        if (strcmp(field_text(result, "backend"), "calloc") == 0)
-            json_object_set_new(
-                measurement, "calloc_against_free_list",
-                json_pack("{s:o, s:o, s:{s:f, s:f}}", "first_load",
-                          describe_difference(free_list, result, "first_load_us"), "loads",
-                          describe_difference(free_list, result, "loads_us"), "in_2020", "percent",
-                          PERCENT_IN_2020, "margin_percent", MARGIN_IN_2020));
+    const json_t *free_list = json_array_get(json_object_get(measurement, "results"), 0),
+                 *calloc = json_array_get(json_object_get(measurement, "controls"), 0);
+    if (calloc)
+        json_object_set_new(measurement, "calloc_against_free_list",
+                            json_pack("{s:o, s:o, s:{s:f, s:f}}", "first_load",
+                                      describe_difference(free_list, calloc, "first_load_us"),
+                                      "loads", describe_difference(free_list, calloc, "loads_us"),
+                                      "in_2020", "percent", PERCENT_IN_2020, "margin_percent",
+                                      MARGIN_IN_2020));
 }
 
 json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct fb_error *error)
@@ -236,6 +251,7 @@ json_t *host_measure(struct bench *bench, const struct host_plan *plan, struct f
     trial_add(&trial, json_object_get(measurement, "results"), NULL, 0,
               json_pack("{s:s}", "backend", "free list"));
     trial_add_backends(&trial, bench, NULL);
+    add_control(&trial, bench);
     bool ok = trial_run(&trial, plan->runs, error);
     compare_calloc(measurement);
     return keep_json_if(ok, measurement);
@@ -263,7 +279,7 @@ static void print_calloc(const json_t *comparison)
     print_difference("all loads", json_object_get(comparison, "loads"));
     print_difference("Crossfire, in 2020", json_object_get(comparison, "in_2020"));
     puts("(2020's is of one load of Scorn, parsing included, which makes the share smaller.\n"
-         " It had no reserve: --set allocator.reserve=off makes the first load like it)");
+         " As then, this calloc has no reserve, unlike the one in the tables)");
 }
 
 void host_print(const json_t *measurement)

@@ -294,7 +294,7 @@ static json_t *sample_side(void *context, const struct fb_backend *backend, size
 
     char cache[sizeof "--set=world.cache=" + PATH_MAX], timeline[PATH_MAX];
     snprintf(cache, sizeof cache, "--set=world.cache=%s", bench->config.cache.path);
-    bool is_traced = run->events && run->sampling != LOAD_TIMED;
+    bool is_traced = run->events && run->sampling == LOAD_PROFILED;
     if (is_traced && !bench_scratch(bench, timeline, error))
         return NULL;
 
@@ -461,52 +461,52 @@ static bool measure_together(struct load_run *run, const char *const *maps, size
     return ok;
 }
 
-/* Returns a negative time on failure. */
-static double time_alone(struct load_run *run, const char *map, struct fb_error *error)
+/* Adds to each of `checks` the ratio of a map's median to its time in a fresh process. */
+static bool time_alone(struct load_run *run, const json_t *entry, json_t *checks,
+                       struct fb_error *error)
 {
+    /* The ranking has each path as text that is safe to show, which may not be the map's own. */
+    const char *map = field_text(entry, "map");
+    for (size_t i = 0; i < run->side_count; i++) {
+        if (!fb_folder_has(run->sides[i].folder, map))
+            return true;
+        if (!prepare(run, &run->sides[i], map, error))
+            return false;
+    }
     run->is_shared = false;
-    run->sampling = LOAD_TIMED;
     run->chosen = &map;
     run->chosen_count = 1;
-    json_t *sample = prepare(run, &run->sides[0], map, error)
-                         ? sample_side(run, run->sides[0].bench->backends[0], 0, error)
-                         : NULL;
+    json_t *timed = sample_maps(run, LOAD_TIMED, 1, error), *contender;
     run->chosen = NULL;
-    const json_t *first =
-        json_array_get(json_object_get(json_object_get(sample, "figures"), "runs"), 0);
-    double us = first ? field_number(json_object_get(first, "figures"), "samples_us") : -1;
-    json_decref(sample);
-    return us;
+    size_t i;
+    json_array_foreach (timed, i, contender) {
+        const json_t *shared = json_array_get(json_object_get(run->measurement, "results"),
+                                              (size_t)field_number(entry, "first_result") + i);
+        if (i == json_array_size(checks))
+            json_array_append_new(checks, json_pack("{s:s}", "label", field_text(shared, "label")));
+        json_t *fresh = result_for(contender, 0);
+        field_append(json_array_get(checks, i), "ratios",
+                     field_number(shared, "median_us") / field_median(fresh, "samples_us"));
+        json_decref(fresh);
+    }
+    json_decref(timed);
+    return timed != NULL;
 }
 
-/* Times maps from all over the ranking again, on the first contender, as --fresh would. */
+/* Times maps from all over the ranking again, as --fresh would. */
 static bool check_against_fresh(struct load_run *run, struct fb_error *error)
 {
     const json_t *ranking = json_object_get(run->measurement, "ranking");
-    size_t count = 0, wanted = MIN(json_array_size(ranking), CHECKED_MAPS);
-    double ratios[CHECKED_MAPS];
-    for (size_t i = 0; i < wanted; i++) {
-        const json_t *entry =
-            json_array_get(ranking, (2 * i + 1) * json_array_size(ranking) / (2 * wanted));
-
-        /* The ranking has each path as text that is safe to show, which may not be the map's own.
-         */
-        if (!fb_folder_has(run->sides[0].folder, field_text(entry, "map")))
-            continue;
-        double us = time_alone(run, field_text(entry, "map"), error);
-        if (us < 0)
-            return false;
-        ratios[count++] = field_number(entry, "median_us") / us;
-    }
-    if (count > 0) {
-        double median = stats_summarise(ratios, count).median;
-        json_object_set_new(run->measurement, "against_fresh_processes",
-                            json_pack("{s:I, s:f, s:f, s:f}", "maps", (json_int_t)count,
-                                      "median_ratio", median, "lower_quartile",
-                                      stats_percentile(ratios, count, 0.25), "upper_quartile",
-                                      stats_percentile(ratios, count, 0.75)));
-    }
-    return true;
+    size_t count = json_array_size(ranking), wanted = MIN(count, CHECKED_MAPS), i;
+    json_t *checks = json_array(), *check;
+    bool ok = json_object_set_new(run->measurement, "against_fresh_processes", checks) == 0 ||
+              fb_fail_memory(error);
+    for (i = 0; ok && i < wanted; i++)
+        ok = time_alone(run, json_array_get(ranking, (2 * i + 1) * count / (2 * wanted)), checks,
+                        error);
+    json_array_foreach (ok ? checks : NULL, i, check)
+        json_object_set_new(check, "median_ratio", json_real(field_median(check, "ratios")));
+    return ok;
 }
 
 static bool write_timeline(const struct load_run *run, struct fb_error *error)
@@ -613,8 +613,9 @@ json_t *load_measure(struct bench *bench, const struct load_plan *plan, struct f
                   plan->from_store, "state", plan->state != NULL, "after_release",
                   plan->after_release, "reserve_bytes", (json_int_t)bench->config.heap.reserve,
                   "contenders", (json_int_t)contenders, "ranking", "skipped"));
-    json_object_update_new(measurement, json_pack("{s:b, s:b, s:o}", "compiled", plan->compiled,
-                                                  "cold", plan->cold, "notes", notes));
+    json_object_update_new(
+        measurement, json_pack("{s:b, s:b, s:b, s:o}", "shared_processes", plan->shares_processes,
+                               "compiled", plan->compiled, "cold", plan->cold, "notes", notes));
     run.measurement = measurement;
     ok = ok && measure_maps(&run, error);
     json_decref(run.events);
@@ -716,6 +717,20 @@ static void print_ranking(const json_t *measurement, size_t shown)
         print_rank(measurement, json_array_get(ranking, i), i + 1);
 }
 
+static void print_checks(const json_t *checks)
+{
+    const json_t *check;
+    size_t i;
+    json_array_foreach (checks, i, check) {
+        if (i == 0)
+            printf(
+                "Each sample had a new world, in a process that many shared. %zu of the maps were\n"
+                "timed again in fresh processes. The median of shared over fresh is:\n",
+                json_array_size(json_object_get(check, "ratios")));
+        printf("  %.2f on %s\n", field_number(check, "median_ratio"), field_text(check, "label"));
+    }
+}
+
 void load_print(const json_t *measurement)
 {
     const json_t *ranking = json_object_get(measurement, "ranking");
@@ -727,14 +742,7 @@ void load_print(const json_t *measurement)
         print_map(measurement, json_array_get(ranking, i));
     if (maps > 1)
         print_ranking(measurement, all ? MIN(maps, SLOWEST_SHOWN) : maps);
-    const json_t *fresh = json_object_get(measurement, "against_fresh_processes");
-    if (fresh)
-        printf("Each sample had a new world, in a process that many shared. %.0f of the maps were "
-               "timed\n"
-               "again in fresh processes: the figures above are %.2f times those (quartiles %.2f "
-               "and %.2f).\n",
-               field_number(fresh, "maps"), field_number(fresh, "median_ratio"),
-               field_number(fresh, "lower_quartile"), field_number(fresh, "upper_quartile"));
+    print_checks(json_object_get(measurement, "against_fresh_processes"));
     if (skipped > 0)
         printf("Maps skipped, as they do not load: %zu\n", skipped);
     notes_print(measurement);

@@ -107,6 +107,11 @@ static bool check_baseline(const struct load_criteria *criteria, const json_t *r
             json_sprintf(
                 "regression by the rank test (p = %.2g): the median went from %.1f to %.1f us",
                 ranks.p, before.median, now.median));
+    else if (ranks.too_few && before.max > before.high_fence)
+        progress_note(
+            "%s on %s: the baseline's outlier of %.1f us can hide a regression from so few "
+            "samples; give --runs 4 or more",
+            field_text(result, "map"), field_text(result, "label"), before.max);
     return before.n + now.n > 2;
 }
 
@@ -122,8 +127,8 @@ bool load_criteria_judge(const struct load_criteria *criteria, json_t *measureme
     json_object_update_new(measurement, json_pack("{s:o, s:I}", "failures", failures,
                                                   "judged_by_baseline", (json_int_t)judged));
 
-    note_other_machine(json_object_get(measurement, "notes"),
-                       json_object_get(criteria->baseline, "measurement"), measurement);
+    note_differences(json_object_get(measurement, "notes"),
+                     json_object_get(criteria->baseline, "measurement"), measurement);
 
     /* A baseline that matches no result must not count as a pass. */
     return !criteria->baseline || judged > 0 ||

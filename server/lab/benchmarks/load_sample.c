@@ -53,8 +53,8 @@ static bool load_all(struct fb_world *world, const struct load_plan *plan, const
     return site != NULL;
 }
 
-/* With `gives_back`, their memory goes back to the system too. */
-static void swap_all_out(struct fb_world *world, struct fb_policy policy, bool gives_back)
+/* Their memory goes back to the system too. */
+static void swap_all_out(struct fb_world *world, struct fb_policy policy)
 {
     for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));)
         while (fb_site_describe(site).holds > 0)
@@ -62,8 +62,7 @@ static void swap_all_out(struct fb_world *world, struct fb_policy policy, bool g
 
     policy.timeout = 0;
     policy.release_after = FB_NEVER;
-    for (int round = 0; round < 8 && (gives_back || fb_world_stats(world)->maps_resident > 0);
-         round++) {
+    for (int round = 0; round < 8; round++) {
         fb_world_set_policy(world, &policy);
         fb_world_tick(world, fb_time_now());
         fb_world_settle(world);
@@ -105,7 +104,7 @@ static json_t *sample_in(const struct bare_world *bare, const struct config *con
     fb_world_profile_loads(bare->world, profiled ? &sample.profile : NULL);
     bool ok = load_all(bare->world, plan, map, &sample, error);
     if (ok && plan->after_release) {
-        swap_all_out(bare->world, config->policy, true);
+        swap_all_out(bare->world, config->policy);
         ok = load_all(bare->world, plan, map, &sample, error);
     }
     fb_world_profile_loads(bare->world, NULL);
@@ -116,30 +115,24 @@ static json_t *sample_in(const struct bare_world *bare, const struct config *con
 
 /* A new world has new threads, a new reserve and new buffers. That, and not the new process, is
  * nearly all that makes a first load slower than a later one. */
-static json_t *sample_in_new_world(struct bare_world *bare, const struct config *config,
-                                   const struct load_plan *plan, const char *map, bool is_first,
-                                   struct fb_error *error)
+static bool renew_world(struct bare_world *bare, const struct config *config,
+                        struct fb_error *error)
 {
-    if (!is_first) {
-        fb_world_close(bare->world, &(struct fb_error){0});
-        bare->world = setup_open_world(config, bare->folder, error);
-    }
-    return bare->world ? sample_in(bare, config, plan, map, false, error) : NULL;
+    fb_world_close(bare->world, &(struct fb_error){0});
+    return (bare->world = setup_open_world(config, bare->folder, error)) != NULL;
 }
 
-/* The first load warms the disk cache, compiles the map if there is a cache, and shows any fault in
- * it. The second is profiled. */
-static json_t *prepare_and_profile(const struct bare_world *bare, const struct config *config,
-                                   const struct load_plan *plan, const char *map,
-                                   struct fb_error *error)
+static json_t *take_sample(struct bare_world *bare, const struct config *config,
+                           const struct load_plan *plan, size_t index, enum load_sampling sampling,
+                           struct fb_error *error)
 {
-    bool loads = load_all(bare->world, plan, map, &(struct sample){0}, error);
-    swap_all_out(bare->world, config->policy, false);
-    if (!loads)
+    /* This load warms the disk cache, compiles the map if there is a cache, and shows any fault. */
+    const char *map = plan->maps[index];
+    if (sampling == LOAD_PREPARED && !load_all(bare->world, plan, map, &(struct sample){0}, error))
         return json_pack("{s:o}", "failure", json_text(error->message, MASK_CONTROLS));
-    json_t *sample = sample_in(bare, config, plan, map, true, error);
-    swap_all_out(bare->world, config->policy, false);
-    return sample;
+    if ((index > 0 || sampling == LOAD_PREPARED) && !renew_world(bare, config, error))
+        return NULL;
+    return sample_in(bare, config, plan, map, sampling != LOAD_TIMED, error);
 }
 
 static void trace_spent(void *tracer, enum fb_work work, const struct fb_site *site,
@@ -160,13 +153,9 @@ json_t *load_sample(const struct config *config, const struct load_plan *plan,
                           config->state, error);
     json_t *samples = json_array();
     for (size_t i = 0; ok && i < plan->map_count; i++) {
-        const char *map = plan->maps[i];
         fb_fail_memory(error); /* The cause, unless the sample gives another. */
-        json_t *sample =
-            sampling == LOAD_TIMED ? sample_in_new_world(&bare, config, plan, map, i == 0, error)
-            : sampling == LOAD_PROFILED ? sample_in(&bare, config, plan, map, true, error)
-                                        : prepare_and_profile(&bare, config, plan, map, error);
-        ok = json_array_append_new(samples, sample) == 0;
+        ok = json_array_append_new(samples, take_sample(&bare, config, plan, i, sampling, error)) ==
+             0;
     }
     bare_world_close(&bare);
     ok = tracer_close(tracer, ok ? error : &(struct fb_error){0}) && ok;

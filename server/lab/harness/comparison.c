@@ -154,8 +154,9 @@ void sample_sets_annotate(json_t *sets, const struct sample_sets_keys *keys)
             continue;
         struct rank_test ranks = field_rank_test(first, keys->samples, 1, set, keys->samples);
         json_object_set_new(set, "rank_test",
-                            json_pack("{s:f, s:f, s:b}", "p", ranks.p, "share_higher",
-                                      ranks.share_higher, "proven", ranks.proven));
+                            json_pack("{s:f, s:f, s:b, s:b}", "p", ranks.p, "share_higher",
+                                      ranks.share_higher, "proven", ranks.proven, "too_few",
+                                      ranks.too_few));
         struct difference d = sample_sets_difference(first, set, keys->samples);
         json_object_set_new(
             set, "difference",
@@ -184,6 +185,10 @@ static void print_rank_test(const json_t *sets, size_t index, const struct sampl
 {
     const json_t *set = json_array_get(sets, index), *test = json_object_get(set, "rank_test");
     printf("Rank test (Mann-Whitney): ");
+    if (field_flag(test, "too_few")) {
+        puts("too few samples to show anything; it needs four on each side");
+        return;
+    }
     if (field_flag(test, "proven"))
         printf("%c is %s than %c, with a median of %g against %g", plot_symbol(index),
                field_number(test, "share_higher") > 0.5 ? "higher" : "lower", plot_symbol(0),
@@ -223,8 +228,8 @@ static void print_ranks_and_outliers(const json_t *sets, const struct sample_set
         is_misled |= json_array_size(json_object_get(set, "outliers")) +
                              json_array_size(json_object_get(first, "outliers")) >
                          0 &&
-                     field_flag(json_object_get(set, "rank_test"), "proven") !=
-                         field_flag(json_object_get(set, "difference"), "proven");
+                     field_flag(json_object_get(set, "rank_test"), "proven") &&
+                     !field_flag(json_object_get(set, "difference"), "proven");
     }
     json_array_foreach (sets, i, set)
         print_outliers(set, i);
@@ -274,37 +279,42 @@ json_t *sample_file_find(const json_t *file, const json_t *like)
     json_t *set;
     size_t i;
     json_array_foreach (json_object_get(file, "sets"), i, set)
-        if (are_alike(set, like) &&
+        if (!field_flag(set, "is_paired") && are_alike(set, like) &&
             (!*field_text(like, "contender") || agree(set, like, "contender")))
             return set;
     return NULL;
 }
 
-static json_t *first_alike(const json_t *file, const json_t *set)
+/* With no contender, any will do. */
+static json_t *find_alike(const json_t *file, const json_t *set, const char *contender)
 {
     json_t *like = json_copy((json_t *)set);
-    json_object_del(like, "contender");
+    json_object_set_new(like, "contender", json_string(contender ? contender : ""));
     json_t *found = sample_file_find(file, like);
     json_decref(like);
     return found;
 }
 
-/* The one contender of all the file's sets, or NULL if there are several. */
-static const char *sole_contender(const json_t *file)
+/* A set of the one contender that `file` has and `other` lacks, or NULL if there is not just one.
+ */
+static const json_t *odd_one_out(const json_t *file, const json_t *other)
 {
-    const json_t *sets = json_object_get(file, "sets"), *first = json_array_get(sets, 0), *set;
-    size_t i;
-    json_array_foreach (sets, i, set)
-        if (!agree(set, first, "contender"))
-            return NULL;
-    return field_text(first, "contender");
+    json_t *known = json_object(), *set;
+    size_t i, count = 0;
+    const json_t *odd = NULL;
+    json_array_foreach (json_object_get(other, "sets"), i, set)
+        json_object_set(known, field_text(set, "contender"), json_true());
+    json_array_foreach (json_object_get(file, "sets"), i, set) {
+        if (!json_object_get(known, field_text(set, "contender")) && count++ == 0)
+            odd = set;
+        json_object_set(known, field_text(set, "contender"), json_true());
+    }
+    json_decref(known);
+    return count == 1 && *field_text(odd, "contender") ? odd : NULL;
 }
 
-void note_other_machine(json_t *notes, const json_t *baseline, const json_t *other)
+static void note_other_machine(json_t *notes, const json_t *a, const json_t *b)
 {
-    const json_t *a = json_object_get(baseline, "machine"), *b = json_object_get(other, "machine");
-    if (!a || !b)
-        return;
     if (!agree(a, b, "processor") || !agree(a, b, "kernel") ||
         field_number(a, "cores") != field_number(b, "cores"))
         notes_add(notes,
@@ -318,12 +328,32 @@ void note_other_machine(json_t *notes, const json_t *baseline, const json_t *oth
                   field_text(a, "calloc_provider"), field_text(b, "calloc_provider"));
 }
 
+void note_differences(json_t *notes, const json_t *baseline, const json_t *other)
+{
+    static const char *const work[] = {
+        "neighbours",       "from_store", "compiled", "cold",     "state",    "after_release",
+        "shared_processes", "maps",       "objects",  "protocol", "monsters", "reserve_bytes"};
+    const json_t *a = json_object_get(baseline, "machine"), *b = json_object_get(other, "machine");
+    if (!a || !b)
+        return;
+    note_other_machine(notes, a, b);
+    for (size_t i = 0; i < COUNT_OF(work) && agree(baseline, other, "benchmark"); i++) {
+        const json_t *before = json_object_get(baseline, work[i]),
+                     *after = json_object_get(other, work[i]);
+        char *texts[] = {json_dumps(before, JSON_ENCODE_ANY), json_dumps(after, JSON_ENCODE_ANY)};
+        if (before && after ? !json_equal(before, after) : json_is_true(before ? before : after))
+            notes_add(notes, "the two sides were not measured alike: `%s` is %s, and %s", work[i],
+                      texts[0] ? texts[0] : "false", texts[1] ? texts[1] : "false");
+        free(texts[0]);
+        free(texts[1]);
+    }
+}
+
 static void note_other_backend(json_t *notes, const json_t *baseline, const json_t *other)
 {
-    const json_t *a =
-        json_object_get(json_array_get(json_object_get(baseline, "sets"), 0), "result");
-    const json_t *b = json_object_get(json_array_get(json_object_get(other, "sets"), 0), "result");
-    if (sole_contender(baseline) && sole_contender(other) && !agree_if_known(a, b, "backend"))
+    const json_t *a = json_object_get(odd_one_out(baseline, other), "result"),
+                 *b = json_object_get(odd_one_out(other, baseline), "result");
+    if (!agree_if_known(a, b, "backend"))
         notes_add(notes, "the two sides had different allocators: %s and %s",
                   field_text(a, "backend"), field_text(b, "backend"));
 }
@@ -342,37 +372,59 @@ static void add_comparison(json_t *comparisons, json_t *baseline, json_t *other)
     json_array_append_new(comparisons, json_pack("{s:o}", "sets", sets));
 }
 
-/* If each file has one set, the two are compared whatever they measured. If each has one backend,
- * those are compared with each other. Returns how many sets have no match. */
+/* If each file has one set, the two are compared whatever they measured. If each has one contender
+ * that the other lacks, those are compared with each other. Returns how many sets have no match. */
 static size_t pair_off(json_t *comparisons, const json_t *baseline, const json_t *other)
 {
     const json_t *befores = json_object_get(baseline, "sets"),
                  *afters = json_object_get(other, "sets");
     size_t count = json_array_size(befores) + json_array_size(afters), i;
-    bool has_one_each = sole_contender(baseline) && sole_contender(other);
+    const json_t *odd_before = odd_one_out(baseline, other),
+                 *odd_after = odd_one_out(other, baseline);
     json_t *set;
     json_array_foreach (afters, i, set) {
-        json_t *match = count == 2     ? json_array_get(befores, 0)
-                        : has_one_each ? first_alike(baseline, set)
-                                       : sample_file_find(baseline, set);
+        bool is_odd = odd_before && odd_after && agree(set, odd_after, "contender");
+        json_t *match = count == 2 ? json_array_get(befores, 0)
+                        : is_odd   ? find_alike(baseline, set, field_text(odd_before, "contender"))
+                                   : sample_file_find(baseline, set);
         if (match && (count == 2 || *field_text(set, "contender")) &&
-            agree_if_known(match, set, "series"))
+            agree_if_known(match, set, "series")) {
             add_comparison(comparisons, match, set);
+            json_object_set(match, "is_paired", json_true());
+        }
     }
     return count - MIN(count, 2 * json_array_size(comparisons));
 }
 
-/* Compares each contender with the first that did the same work. */
+/* Compares each contender with the first that did the same work. If there is only one contender,
+ * its cases are compared with its first. */
 static void pair_within(json_t *comparisons, const json_t *file)
 {
-    json_t *set;
+    json_t *sets = json_object_get(file, "sets"), *set;
     size_t i;
-    json_array_foreach (json_object_get(file, "sets"), i, set) {
+    json_array_foreach (sets, i, set) {
         json_object_set(set, "label", json_object_get(set, "contender"));
-        json_t *first = first_alike(file, set);
+        json_t *first = find_alike(file, set, NULL);
         if (first != set)
             add_comparison(comparisons, first, set);
     }
+    if (json_array_size(comparisons) > 0)
+        return;
+    json_array_foreach (sets, i, set) {
+        json_t *first = json_array_get(sets, 0);
+        json_object_set(set, "label", json_object_get(set, "case"));
+        if (i > 0 && agree(first, set, "series") && agree(first, set, "map"))
+            add_comparison(comparisons, first, set);
+    }
+}
+
+/* Its first set, for a message. */
+static struct short_text first_of(const json_t *file)
+{
+    const json_t *set = json_array_get(json_object_get(file, "sets"), 0);
+    return fbi_short_text("%s%s%s", field_text(set, "map"), *field_text(set, "map") ? " on " : "",
+                          *field_text(set, "subject") ? field_text(set, "subject")
+                                                      : "a column of numbers");
 }
 
 static void print_subject(const json_t *set)
@@ -431,21 +483,27 @@ json_t *compare_files(const char *baseline_path, const char *other_path,
     json_t *comparisons = json_array(), *notes = json_array();
     size_t unmatched = 0;
     bool ok = baseline && (other || !other_path);
+    if (ok && choice.column && !field_flag(baseline, "has_column") &&
+        !field_flag(other, "has_column"))
+        ok = fb_fail(error, FB_INVALID, "%s: it has no column or figure `%s`", baseline_path,
+                     choice.column);
     if (other) {
         unmatched = pair_off(comparisons, baseline, other);
-        note_other_machine(notes, json_object_get(baseline, "measurement"),
-                           json_object_get(other, "measurement"));
+        note_differences(notes, json_object_get(baseline, "measurement"),
+                         json_object_get(other, "measurement"));
         note_other_backend(notes, baseline, other);
     } else if (ok) {
         pair_within(comparisons, baseline);
     }
     if (ok && json_array_size(comparisons) == 0)
-        ok = other ? fb_fail(error, FB_INVALID,
-                             "%s and %s have no benchmark, map and backend in common",
-                             baseline_path, other_path)
-                   : fb_fail(error, FB_INVALID,
-                             "%s: it has nothing to compare within it, so name a second file",
-                             baseline_path);
+        ok = other
+                 ? fb_fail(error, FB_INVALID,
+                           "%s and %s have no benchmark, map and backend in common: the first "
+                           "begins with %s, and the second with %s",
+                           baseline_path, other_path, first_of(baseline).text, first_of(other).text)
+                 : fb_fail(error, FB_INVALID,
+                           "%s: it has nothing to compare within it, so name a second file",
+                           baseline_path);
     const json_t *first = json_array_get(json_object_get(other ? other : baseline, "sets"), 0);
     json_t *measurement = json_pack("{s:s, s:O*, s:o, s:o, s:I}", "benchmark", "compare", "unit",
                                     json_object_get(first, "unit"), "comparisons", comparisons,

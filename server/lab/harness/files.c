@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -53,6 +54,10 @@ static int open_draft(const char *path, char draft[PATH_MAX], struct fb_error *e
         fb_fail(error, FB_INVALID, "%s: it is not a regular file", path);
         return -1;
     }
+    if (strcmp(path, "-") == 0) {
+        fb_fail(error, FB_INVALID, "`-` is not taken for standard output; name a file");
+        return -1;
+    }
     if (snprintf(draft, PATH_MAX, "%s.%d.draft", path, (int)getpid()) >= PATH_MAX) {
         fb_fail(error, FB_INVALID, "the name of the file is too long");
         return -1;
@@ -78,9 +83,13 @@ bool output_check(const char *path, struct fb_error *error)
 
 bool output_write(const char *path, const struct fb_buffer *text, struct fb_error *error)
 {
-    char draft[PATH_MAX];
+    char draft[PATH_MAX], target[PATH_MAX];
     if (text->failed)
         return fb_fail_memory(error);
+
+    /* A link stays, and the file that it leads to is replaced. */
+    if (realpath(path, target))
+        path = target;
     int file = open_draft(path, draft, error);
     if (file < 0)
         return false;

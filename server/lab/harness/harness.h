@@ -232,16 +232,17 @@ char plot_symbol(size_t set);
 
 /* Which column of a spreadsheet to read, and how. All zeroes leaves both to be worked out. */
 struct column_choice {
-    const char *column; /* Its title, or its number from 1. */
+    const char *column; /* Its title or its number from 1, or a benchmark's figure. */
     char decimal;       /* '.' or ','. */
 };
 
 /* The first set of `file` that has the map, case, series, part and contender of `like`, or NULL.
- * All but the case may be left out. The set is borrowed. */
+ * All but the case may be left out. It passes over a set that `is_paired`. The set is borrowed. */
 json_t *sample_file_find(const json_t *file, const json_t *like);
 
-/* Adds a note if two measurements differ in their machines, or in whose calloc() they had. */
-void note_other_machine(json_t *notes, const json_t *baseline, const json_t *other);
+/* Adds notes if two measurements differ in their machines, in whose calloc() they had, or in their
+ * work. */
+void note_differences(json_t *notes, const json_t *baseline, const json_t *other);
 
 /* `bench compare`: a comparison for each thing that both files measured. With no second file, it
  * compares the contenders of the first. Fails with FB_INVALID if a file cannot be read, or if there
@@ -280,18 +281,17 @@ bool exports_write(struct exports exports, json_t *measurement, struct fb_error 
  *   part, map      The benchmark, and the map. Either may be empty.
  *   subject        The `contender`, followed by the `case`, such as a scenario.
  *   series, unit   Which of the `result`'s lists the samples are.
- *   figures        Those of the result that are the same on every run.
+ *   figures        Those of the result that hardly vary from run to run.
  *
- * Any fault of the file is FB_INVALID. */
+ * A file that lacks the chosen column gives its usual one, and `has_column` tells which it was. Any
+ * fault of the file is FB_INVALID. */
 json_t *sample_file_read(const char *path, struct column_choice choice, struct fb_error *error);
 
-/* The rows that have a number in the column, each with that as its `value`. Changes `text`. Sets
- * `*is_ours` if the columns are those of --csv. Fails as sample_file_read() does. */
-json_t *spreadsheet_read(const char *path, char *text, struct column_choice choice, bool *is_ours,
+/* Returns an object with the `rows` that have a number in the column, each with that as its
+ * `value`, and `has_column` as above. If the columns are those of --csv, it `is_ours`, and each row
+ * has its names by their titles. Changes `text`. Fails as sample_file_read() does. */
+json_t *spreadsheet_read(const char *path, char *text, struct column_choice choice,
                          struct fb_error *error);
-
-/* Borrowed from one of those rows, or "". */
-const char *spreadsheet_cell(const json_t *row, size_t column);
 
 /* Users' files: files.c */
 

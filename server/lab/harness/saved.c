@@ -32,7 +32,7 @@ static const struct series {
     {"times", "s"},                     /* hyperfine */
 };
 
-/* A replay's figures that are the same on every run, and so need no test. */
+/* A replay's figures that hardly vary from run to run, and so need no test. */
 static const char *const exact_figures[] = {"loads", "waited_loads", "mean_bytes", "peak_bytes"};
 
 static bool is_sample_list(const json_t *list)
@@ -45,12 +45,19 @@ static bool is_sample_list(const json_t *list)
     return json_array_size(list) > 0;
 }
 
-static const struct series *series_of(const json_t *result)
+/* The list `wanted` if the result has it, and otherwise its usual one. The key is NULL for none. */
+static struct series series_of(const json_t *result, const char *wanted)
 {
+    if (wanted && is_sample_list(json_object_get(result, wanted))) {
+        for (size_t i = 0; i < COUNT_OF(all_series); i++)
+            if (strcmp(all_series[i].key, wanted) == 0)
+                return all_series[i];
+        return (struct series){wanted, strrchr(wanted, '_') ? strrchr(wanted, '_') + 1 : wanted};
+    }
     for (size_t i = 0; i < COUNT_OF(all_series); i++)
         if (json_is_array(json_object_get(result, all_series[i].key)))
-            return &all_series[i];
-    return NULL;
+            return all_series[i];
+    return (struct series){0};
 }
 
 static json_t *list_exact_figures(const json_t *result, const struct series *series)
@@ -82,43 +89,83 @@ static json_t *make_set(const char *part, const json_t *measurement, json_t *res
     return set;
 }
 
-static bool add_set(json_t *sets, const char *part, const json_t *measurement, json_t *result,
-                    const char *place, struct fb_error *error)
+struct gathering {
+    json_t *sets;
+    const char *wanted; /* The figure, or NULL for each result's usual one. */
+    const char *part;
+    json_t *measurement; /* Of the part. */
+};
+
+static bool add_set(const struct gathering *to, json_t *result, const char *place,
+                    struct fb_error *error)
 {
-    const struct series *series = series_of(result);
-    if (series && !is_sample_list(json_object_get(result, series->key)))
-        return fb_fail(error, FB_INVALID, "%s.%s is not a list of numbers", place, series->key);
-    return !series ||
-           json_array_append_new(sets, make_set(part, measurement, result, series)) == 0 ||
+    struct series series = series_of(result, to->wanted);
+    if (series.key && !is_sample_list(json_object_get(result, series.key)))
+        return fb_fail(error, FB_INVALID, "%s.%s is not a list of numbers", place, series.key);
+    return !series.key ||
+           json_array_append_new(to->sets, make_set(to->part, to->measurement, result, &series)) ==
+               0 ||
            fb_fail_memory(error);
 }
 
-static bool add_sets_of_part(json_t *sets, const char *part, json_t *measurement,
-                             struct fb_error *error)
+/* `bench rss` measures these sizes once, so each is a list of one sample. */
+static bool add_sizes(const struct gathering *to, const json_t *whose, const char *scenario,
+                      json_t *sizes, struct fb_error *error)
 {
-    static const char *const lists[] = {"results", "singles", "sweep"};
+    json_t *result = json_pack("{s:s, s:O*, s:s}", "backend", field_text(whose, "backend"),
+                               "release_after", json_object_get(whose, "release_after"), "scenario",
+                               scenario),
+           *size;
+    const char *key;
+    json_object_foreach (sizes, key, size)
+        if (strstr(key, "_bytes") && json_is_number(size))
+            field_append(result, key, json_number_value(size));
+    bool ok = add_set(to, result, scenario, error);
+    json_decref(result);
+    return ok;
+}
+
+static bool add_sets_of_rss(const struct gathering *to, struct fb_error *error)
+{
+    json_t *result, *stage;
+    size_t i, n;
+    bool ok = true;
+    json_array_foreach (json_object_get(to->measurement, "results"), i, result) {
+        ok = ok && add_sizes(to, result, "tour", result, error) &&
+             add_sizes(to, result, "carrying", json_object_get(result, "carrying"), error);
+    }
+    json_array_foreach (json_object_get(to->measurement, "all_maps"), i, result) {
+        ok = ok && add_sizes(to, result, "all maps", result, error);
+        json_array_foreach (json_object_get(result, "stages"), n, stage)
+            ok = ok && add_sizes(to, result, field_text(stage, "stage"), stage, error);
+    }
+    return ok;
+}
+
+static bool add_sets_of_part(const struct gathering *to, struct fb_error *error)
+{
+    static const char *const lists[] = {"results", "singles", "sweep", "controls"};
     json_t *result;
     size_t i;
     for (size_t list = 0; list < COUNT_OF(lists); list++)
-        json_array_foreach (json_object_get(measurement, lists[list]), i, result)
-            if (!add_set(sets, part, measurement, result,
-                         fbi_short_text("%s[%zu]", lists[list], i).text, error))
+        json_array_foreach (json_object_get(to->measurement, lists[list]), i, result)
+            if (!add_set(to, result, fbi_short_text("%s[%zu]", lists[list], i).text, error))
                 return false;
 
     /* `bench levels` follows one world through time, so its samples are the whole measurement's. */
-    return add_set(sets, part, measurement, measurement, "", error);
+    return add_set(to, to->measurement, "", error) &&
+           (strcmp(to->part, "rss") != 0 || add_sets_of_rss(to, error));
 }
 
 /* A report has a measurement for each of its parts. */
-static json_t *sets_of(json_t *measurement, struct fb_error *error)
+static json_t *sets_of(json_t *measurement, const char *wanted, struct fb_error *error)
 {
-    json_t *sets = json_array(), *part;
-    const char *key;
-    bool ok = add_sets_of_part(sets, field_text(measurement, "benchmark"), measurement, error);
-    json_object_foreach (measurement, key, part)
-        if (ok && json_object_get(part, "benchmark"))
-            ok = add_sets_of_part(sets, key, part, error);
-    return keep_json_if(ok, sets);
+    struct gathering to = {json_array(), wanted, field_text(measurement, "benchmark"), measurement};
+    bool ok = add_sets_of_part(&to, error);
+    json_object_foreach (measurement, to.part, to.measurement)
+        if (ok && json_object_get(to.measurement, "benchmark"))
+            ok = add_sets_of_part(&to, error);
+    return keep_json_if(ok, to.sets);
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -235,7 +282,7 @@ bool exports_write(struct exports exports, json_t *measurement, struct fb_error 
 {
     if (!exports.csv && !exports.ministat)
         return true;
-    json_t *sets = sets_of(measurement, error);
+    json_t *sets = sets_of(measurement, NULL, error);
     bool ok = sets && (!exports.csv || write_csv(sets, exports.csv, error)) &&
               (!exports.ministat || write_ministat(sets, exports.ministat, error));
     json_decref(sets);
@@ -260,16 +307,17 @@ static json_t *gather_rows(const json_t *rows)
     json_t *report = json_object(), *known = json_object(), *row;
     size_t i;
     json_array_foreach (rows, i, row) {
-        const char *name = spreadsheet_cell(row, CSV_BENCHMARK);
+        const char *name = field_text(row, csv_titles[CSV_BENCHMARK]);
         json_t *part =
             member_or_new(report, name, json_pack("{s:s, s:[]}", "benchmark", name, "results"));
-        json_t *names = json_pack(
-            "{s:s, s:s, s:s, s:s}", "part", name, "map", spreadsheet_cell(row, CSV_MAP), "backend",
-            spreadsheet_cell(row, CSV_BACKEND), "scenario", spreadsheet_cell(row, CSV_CASE));
+        json_t *names = json_pack("{s:s, s:s, s:s, s:s}", "part", name, "map",
+                                  field_text(row, csv_titles[CSV_MAP]), "backend",
+                                  field_text(row, csv_titles[CSV_BACKEND]), "scenario",
+                                  field_text(row, csv_titles[CSV_CASE]));
         char *key = json_dumps(names, 0);
         if (!json_object_get(known, key))
             json_array_append(json_object_get(part, "results"), names);
-        field_append(member_or_new(known, key, names), spreadsheet_cell(row, CSV_FIGURE),
+        field_append(member_or_new(known, key, names), field_text(row, csv_titles[CSV_FIGURE]),
                      field_number(row, "value"));
         free(key);
     }
@@ -277,47 +325,66 @@ static json_t *gather_rows(const json_t *rows)
     return report;
 }
 
-static json_t *plain_set(const json_t *rows)
+static json_t *plain_set(const json_t *sheet)
 {
     json_t *set = json_object(), *row;
     size_t i;
-    json_array_foreach (rows, i, row)
+    json_array_foreach (json_object_get(sheet, "rows"), i, row)
         field_append(set, "samples", field_number(row, "value"));
-    return json_pack("{s:[o]}", "sets", set);
+    return json_pack("{s:[o], s:b}", "sets", set, "has_column", field_flag(sheet, "has_column"));
+}
+
+/* If some sets have the figure that is wanted, it leaves out the others and returns true. */
+static bool keep_wanted(json_t *sets, const char *wanted)
+{
+    json_t *kept = json_array(), *set;
+    size_t i;
+    json_array_foreach (sets, i, set)
+        if (wanted && strcmp(field_text(set, "series"), wanted) == 0)
+            json_array_append(kept, set);
+    bool has_any = json_array_size(kept) > 0 && json_array_clear(sets) == 0 &&
+                   json_array_extend(sets, kept) == 0;
+    json_decref(kept);
+    return has_any;
 }
 
 /* Takes over `measurement`. */
-static json_t *file_of(const char *path, json_t *measurement, struct fb_error *error)
+static json_t *file_of(const char *path, json_t *measurement, const char *wanted,
+                       struct fb_error *error)
 {
     struct fb_error cause;
-    json_t *sets = sets_of(measurement, &cause);
-    bool ok =
-        json_array_size(sets) > 0 ||
-        fb_fail(error, FB_INVALID, "%s: %s", path,
-                sets ? "it has no `results` with samples; save it with a benchmark's --json, or "
-                       "with hyperfine's --export-json"
-                     : cause.message);
-    return keep_json_if(ok, json_pack("{s:o?, s:o?}", "sets", sets, "measurement", measurement));
+    json_t *sets = sets_of(measurement, wanted, &cause);
+    bool ok = json_array_size(sets) > 0 ||
+              fb_fail(error, FB_INVALID, "%s: %s", path,
+                      !sets ? cause.message
+                      : *field_text(measurement, "benchmark")
+                          ? "it has no raw samples; run that benchmark again with this release"
+                          : "it has no `results` with samples; save it with a benchmark's --json, "
+                            "or with hyperfine's --export-json");
+    return keep_json_if(ok, json_pack("{s:b, s:o?, s:o?}", "has_column", keep_wanted(sets, wanted),
+                                      "sets", sets, "measurement", measurement));
 }
 
 static json_t *read_text(const char *path, char *text, struct column_choice choice,
                          struct fb_error *error)
 {
-    char first = text[strspn(text, " \t\r\n")];
-    if (first == '{' || first == '[') {
+    /* A header may be a unit such as [ms]. */
+    const char *start = text + strspn(text, " \t\r\n");
+    if (*start == '{' || (*start == '[' && strchr("{[]\"-0123456789 \t\r\n", start[1]))) {
         json_error_t fault;
         json_t *measurement = json_loads(text, 0, &fault);
         if (measurement)
-            return file_of(path, measurement, error);
+            return file_of(path, measurement, choice.column, error);
         fb_fail(error, FB_INVALID, "%s:%d: bad JSON: %s", path, fault.line, fault.text);
         return NULL;
     }
-    bool is_ours;
-    json_t *rows = spreadsheet_read(path, text, choice, &is_ours, error);
-    json_t *file = !rows     ? NULL
-                   : is_ours ? file_of(path, gather_rows(rows), error)
-                             : plain_set(rows);
-    json_decref(rows);
+    json_t *sheet = spreadsheet_read(path, text, choice, error);
+    json_t *file =
+        !sheet ? NULL
+        : field_flag(sheet, "is_ours")
+            ? file_of(path, gather_rows(json_object_get(sheet, "rows")), choice.column, error)
+            : plain_set(sheet);
+    json_decref(sheet);
     return file;
 }
 

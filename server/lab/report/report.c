@@ -240,7 +240,7 @@ static json_t *run_alloc(struct bench *bench, const struct report_plan *plan,
     return alloc_measure(bench, &alloc, error);
 }
 
-/* The policy is judged on the configured backend, since loads and bytes are the same on each. */
+/* The policy is judged on one backend, since loads and bytes are the same on each. */
 static json_t *run_replay(struct bench *bench, const struct report_plan *plan,
                           struct fb_error *error)
 {
@@ -253,7 +253,7 @@ static json_t *run_replay(struct bench *bench, const struct report_plan *plan,
     if (plan->quick)
         replay.crowd = (struct crowd_plan){.players = 5, .seconds = 600, .seed = 1};
     struct bench alone = *bench;
-    alone.backends[0] = bench->config.backend;
+    alone.backends[0] = bench->has_all_backends ? bench->config.backend : bench->backends[0];
     alone.backend_count = 1;
     *alone.scratch = '\0';
     json_t *measurement = replay_measure(&alone, &replay, error);

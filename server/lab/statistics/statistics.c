@@ -155,6 +155,13 @@ struct rank_test stats_rank_test(const double *baseline, size_t baseline_count, 
     else if (variance > 0)
         test.p = fmin(1, erfc((fabs(excess) / 2 - 0.5) / sqrt(2 * variance)));
     test.proven = test.p < 0.05;
+
+    /* At best p is 2 over the number of orders that the sets can come in. With ties it can be half
+     * of that. */
+    double orders = 1;
+    for (size_t i = 1; i <= MIN(baseline_count, other_count) && orders <= 40; i++)
+        orders = orders * (double)(count + 1 - i) / (double)i;
+    test.too_few = !test.proven && orders <= 40;
     free(all);
     return test;
 }

@@ -42,6 +42,7 @@ struct rank_test {
     double p;
     double share_higher; /* Of the pairs of values, those in which the other is the higher. */
     bool proven;         /* At 95% confidence. */
+    bool too_few;        /* No values could prove anything, with so few of them. */
 };
 
 /* Each set has at least one value. If memory runs out, nothing is proven. */
