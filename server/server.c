@@ -35,12 +35,6 @@
 /* -------------------------------------------------------------------------------------------------
  * `swap.max_memory: auto`. */
 
-/* What the process takes as it runs, beyond what it had at its start: the store's page cache, the
- * dashboard's atlas and a map that is being compiled; and for each player, buffers here and in the
- * kernel. */
-#define RUNNING_BYTES (16 * MIB)
-#define PLAYER_BYTES (64 * KIB)
-
 /* The limit can be changed under a running server. Reading it touches no disk. */
 enum { READ_CGROUP_EVERY_MS = 1000 };
 
@@ -65,15 +59,20 @@ static void apply_policy(struct server *server)
     struct fb_policy policy = server->config.policy;
     size_t before = server->memory_limit;
     bool is_auto = policy.max_bytes == AUTO_MEMORY;
-    server->memory_limit = is_auto ? cgroup_memory_limit() : 0;
+    size_t limit = server->memory_limit = is_auto ? cgroup_memory_limit() : 0;
     if (is_auto) {
-        size_t others = server->resident_at_start + RUNNING_BYTES + PASSWORD_MEMORY +
-                        server->game->stats.players * PLAYER_BYTES;
-        policy.max_bytes =
-            server->memory_limit ? cgroup_room_for_maps(server->memory_limit, others) : 0;
-        if (server->memory_limit != before)
+        size_t others = server->resident_at_start + server->config.heap.reserve + RUNNING_BYTES +
+                        PASSWORD_MEMORY + server->game->stats.players * PLAYER_BYTES;
+        policy.max_bytes = limit ? cgroup_room_for_maps(limit, others) : 0;
+        bool has_run_out = policy.max_bytes == CGROUP_LEAST_FOR_MAPS &&
+                           server->game->stats.max_map_bytes != CGROUP_LEAST_FOR_MAPS;
+        if (limit != before || has_run_out)
             report_memory_limit(server, policy.max_bytes);
     }
+
+    /* What a burst of loads has left behind must not stay in a login's way. */
+    if (limit && system_resident_bytes() + PASSWORD_MEMORY > limit)
+        policy.release_after = 0;
     server->game->stats.max_map_bytes = policy.max_bytes;
     fb_world_set_policy(server->world, &policy);
 }
@@ -587,7 +586,8 @@ struct server *server_open(const struct config *config, const struct config_sour
         config_check_same_world(&server->config, error) &&
         tracer_open(&server->tracer, server->world, traces, config->state, error) &&
         share_out_files(server, error)) {
-        server->resident_at_start = system_resident_bytes();
+        size_t resident = system_resident_bytes();
+        server->resident_at_start = resident - MIN(resident, config->heap.reserve);
         apply_policy(server);
         return server;
     }

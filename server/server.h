@@ -31,9 +31,9 @@ struct server {
     size_t file_limit;
     size_t own_files; /* How many files were open before any connection. */
 
-    size_t resident_at_start;
-    size_t memory_limit; /* The cgroup's, while swap.max_memory follows it. Otherwise 0. */
-    int64_t cgroup_due;  /* When it is next read. */
+    size_t resident_at_start; /* Without the reserve, which a reload can change. */
+    size_t memory_limit;      /* The cgroup's, while swap.max_memory follows it. Otherwise 0. */
+    int64_t cgroup_due;       /* When it is next read. */
 
     struct tracer *tracer; /* NULL unless --record or --trace was given. */
     struct lag lag;

@@ -155,12 +155,6 @@ bool fbi_config_parse_number(const struct config_rule *rule, const char *text, v
     return true;
 }
 
-bool fbi_config_names_library(const char *text)
-{
-    const char *suffix = strstr(text, ".so");
-    return strchr(text, '/') || (suffix && (!suffix[3] || suffix[3] == '.'));
-}
-
 bool fbi_config_resolve_path(const char *text, const char *file, char path[PATH_MAX],
                              struct fb_error *error)
 {

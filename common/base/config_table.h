@@ -12,6 +12,7 @@
 #include "common/base/yaml.h"
 
 #include <limits.h>
+#include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
  * Values. */
@@ -55,8 +56,12 @@ bool fbi_config_resolve_path(const char *text, const char *file, char path[PATH_
                              struct fb_error *error);
 
 /* Whether a backend's name is that of a library's file: it has a `/`, or ends as `libx.so.2` does.
- */
-bool fbi_config_names_library(const char *text);
+ * It is inline so that a host which reads no config need not link with libyaml. */
+static inline bool fbi_config_names_library(const char *text)
+{
+    const char *suffix = strstr(text, ".so");
+    return strchr(text, '/') || (suffix && (!suffix[3] || suffix[3] == '.'));
+}
 
 /* Sets `name` to what fb_registry_find() should be given for `text`. A library's path is resolved.
  * A bare file name that is not beside `file` is left for the dynamic linker to search for. */

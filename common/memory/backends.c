@@ -57,6 +57,8 @@ static void refuse_name(const struct fb_registry *registry, const char *name,
     if (strcasecmp(name, "jemalloc") == 0)
         fb_fail(error, FB_NOT_FOUND, "this program was built without jemalloc; the choices are %s",
                 fb_buffer_text(&choices));
+    else if (strcasecmp(name, "glibc") == 0 || strcasecmp(name, "malloc") == 0)
+        fb_fail(error, FB_NOT_FOUND, "unknown backend `%s`; glibc's allocator is `calloc`", name);
     else if (nearest.distance > 1)
         fb_fail(error, FB_NOT_FOUND, "unknown backend `%s`; the choices are %s", name,
                 fb_buffer_text(&choices));

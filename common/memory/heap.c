@@ -503,7 +503,8 @@ static bool share_figures(struct fb_heap *const *heaps, size_t count, size_t ind
         return true;
 
     for (size_t i = 0; i < count; i++) {
-        if (i == index || !fbi_backends_match(fb_heap_backend(heaps[i]), backend))
+        if (i == index || fbi_backend_allocator(heaps[i]->backend, heaps[i]->state) !=
+                              fbi_backend_allocator(backend, heaps[index]->state))
             continue;
         if (i < index) {
             stats->held_bytes = stats->wasted_bytes = 0;

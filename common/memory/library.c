@@ -6,12 +6,17 @@
 #include "common/memory/memory.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <gnu/lib-names.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* It is weak, and so NULL unless the program is linked with a sanitizer. */
+/* These are weak, and so NULL unless the program is linked with a sanitizer. */
 __attribute__((weak)) void __sanitizer_set_report_path(const char *path);
+__attribute__((weak)) void __lsan_disable(void);
+__attribute__((weak)) void __lsan_enable(void);
 
 /* The library's own functions. All but the first two may be NULL. */
 struct library {
@@ -78,15 +83,45 @@ static void find_functions(struct library *library, void *handle)
 #endif
 }
 
+/* dlopen() dies of SIGBUS on a library that is half copied. The section headers come last. */
+static bool is_cut_short(const char *path)
+{
+    ElfW(Ehdr) header;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return false;
+    bool is_cut = read(file, &header, sizeof header) == sizeof header &&
+                  memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+                  header.e_ehsize == sizeof header &&
+                  (size_t)lseek(file, 0, SEEK_END) <
+                      header.e_shoff + (size_t)header.e_shnum * header.e_shentsize;
+    close(file);
+    return is_cut;
+}
+
+/* tcmalloc leaks 8 bytes as it starts, which a host's leak checker should not report. */
+static void *open_handle(const char *file, int binding)
+{
+    if (__lsan_disable)
+        __lsan_disable();
+    void *handle = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | binding);
+    if (__lsan_enable)
+        __lsan_enable();
+    return handle;
+}
+
 /* `package` is Debian's for the library, or NULL if the user named the file. */
 static bool open_library(const char *file, const char *package, void **state,
                          struct fb_error *error)
 {
+    if (strchr(file, '/') && is_cut_short(file))
+        return fb_fail(error, FB_INVALID, "%s is cut short; is it still being copied?", file);
+
     /* A library's calloc() may call its malloc(), and only RTLD_DEEPBIND keeps that call from going
      * to glibc. The sanitizers end the program at that flag, and the known libraries do not need
      * it. */
     int binding = package || __sanitizer_set_report_path ? 0 : RTLD_DEEPBIND;
-    void *handle = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | binding);
+    void *handle = open_handle(file, binding);
     if (!handle && package)
         return fb_fail(error, FB_NOT_FOUND, "%s; install Debian's package %s", dlerror(), package);
     if (!handle)
@@ -250,6 +285,14 @@ const struct fb_backend fbi_tcmalloc_backend = {"tcmalloc", METHODS, .create = c
 bool fbi_backend_is_library(const struct fb_backend *backend)
 {
     return backend->alloc == alloc;
+}
+
+uintptr_t fbi_backend_allocator(const struct fb_backend *backend, const void *state)
+{
+    const struct library *library = state;
+    return !fbi_backend_is_library(backend) ? (uintptr_t)backend
+           : library->linked                ? (uintptr_t)library->linked
+                                            : (uintptr_t)library->calloc;
 }
 
 bool fbi_backend_create(const struct fb_backend *backend, void **state,

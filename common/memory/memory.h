@@ -159,7 +159,10 @@ bool fbi_backend_check(const struct fb_backend *backend, struct fb_error *error)
 bool fbi_backend_create(const struct fb_backend *backend, void **state,
                         const struct fb_heap_options *options, struct fb_error *error);
 
-/* Whether both are the same allocator. A library's path gives a new backend each time. */
+/* A number for the allocator behind a heap's backend and state, whatever name it was opened by. */
+uintptr_t fbi_backend_allocator(const struct fb_backend *backend, const void *state);
+
+/* Whether both are the same backend. A library's path gives a new one each time. */
 bool fbi_backends_match(const struct fb_backend *a, const struct fb_backend *b);
 
 /* Whether it is opened at run time. */

@@ -18,4 +18,10 @@ size_t cgroup_room_for_maps(size_t limit, size_t others);
 
 #define CGROUP_LEAST_FOR_MAPS ((size_t)1 << 20)
 
+/* What a server takes as it runs, beyond what it had at its start: the store's page cache, the
+ * dashboard's atlas and a map that is being compiled; and for each player, buffers here and in the
+ * kernel. */
+#define RUNNING_BYTES ((size_t)16 << 20)
+#define PLAYER_BYTES ((size_t)64 << 10)
+
 #endif

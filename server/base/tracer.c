@@ -68,16 +68,23 @@ static unsigned alias_of(struct tracer *tracer, const char *owner)
     return 0;
 }
 
+/* A name is hidden wherever it stands, since an operator can ask for any path. */
 static void append_path(struct tracer *tracer, const char *path, struct fb_buffer *line)
 {
-    char owner[FB_MAX_PATH];
-    for (const char *original; (original = fb_path_split_private(path, owner)); path = original) {
+    while (*path) {
+        if (strncmp(path, "/~", 2) != 0) {
+            fb_buffer_append(line, strchr("\r\n", *path) ? "?" : path, 1);
+            path++;
+            continue;
+        }
+        char owner[FB_MAX_PATH];
+        size_t length = strcspn(path += 2, "/");
+        snprintf(owner, sizeof owner, "%.*s", (int)length, path);
         unsigned number = alias_of(tracer, owner);
         fb_buffer_printf(line, "/~%u", number);
         line->failed |= number == 0;
+        path += length;
     }
-    for (; *path; path++)
-        fb_buffer_append(line, strchr("\r\n", *path) ? "?" : path, 1);
 }
 
 /* A player asks at every step for the maps that are near. If one of those is in memory the request
@@ -202,6 +209,21 @@ static void write_frame(struct tracer *tracer, bool is_start)
 /* -------------------------------------------------------------------------------------------------
  * The files. */
 
+/* Renames a file to the first free name of FILE.1, FILE.2 and so on. */
+static bool keep_old_file(const char *path, const char *state, struct fb_error *error)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return true;
+    char kept[PATH_MAX + 16];
+    unsigned number = 0;
+    do
+        snprintf(kept, sizeof kept, "%s.%u", path, ++number);
+    while (lstat(kept, &status) == 0);
+    return fbi_check_outside_store(state, path, error) &&
+           (rename(path, kept) == 0 || fb_fail(error, FB_INVALID, "%s: %s", kept, strerror(errno)));
+}
+
 static bool output_open(struct output *output, const char *path, const char *state,
                         struct fb_error *error)
 {
@@ -210,9 +232,13 @@ static bool output_open(struct output *output, const char *path, const char *sta
         return true;
     if (!fbi_check_outside_store(state, path, error))
         return false;
-    output->file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+    /* Opening a pipe would wait for its reader. Writing may wait, as another thread does that. */
+    output->file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
     if (output->file < 0)
-        return fb_fail(error, FB_INVALID, "%s: %s", path, strerror(errno));
+        return fb_fail(error, FB_INVALID, "%s: %s", path,
+                       errno == ENXIO ? "nothing is reading it" : strerror(errno));
+    fcntl(output->file, F_SETFL, 0);
     output->spool =
         spool_open(output->file, (struct spool_options){"fb-tracer", MOST_BACKLOG, NULL});
     if (!output->spool)
@@ -261,7 +287,8 @@ bool tracer_open(struct tracer **tracer, struct fb_world *world, struct tracer_f
     if (!made)
         return fb_fail_memory(error);
     made->began_ns = clock_ns(CLOCK_MONOTONIC);
-    if (!output_open(&made->trace, files.trace, state, error) ||
+    if ((files.trace && files.keeps_old_trace && !keep_old_file(files.trace, state, error)) ||
+        !output_open(&made->trace, files.trace, state, error) ||
         !output_open(&made->timeline, files.timeline, state, error) ||
         (are_one_file(&made->trace, &made->timeline) &&
          !fb_fail(error, FB_INVALID, "%s: --record and --trace need a file each", files.trace))) {

@@ -17,6 +17,7 @@ struct tracer;
 /* The files to write, which are replaced. Each may be NULL. */
 struct tracer_files {
     const char *trace, *timeline;
+    bool keeps_old_trace; /* As FILE.N, so that a restart loses no recording. */
 };
 
 /* Begins to observe the world, and sets `*tracer`, which is NULL if there are no files. The paths

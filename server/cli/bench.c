@@ -596,7 +596,9 @@ const struct subcommand bench_replay_command = {
 static enum exit_status run_compare(struct invocation *invocation)
 {
     struct bench bench = {.as_json = cli_flag(invocation, "json")};
-    struct column_choice choice = {.column = cli_text(invocation, "column")};
+    const char *const *columns;
+    size_t count = cli_values(invocation, "column", &columns);
+    struct column_choice choice = {.column = count > 0 ? columns[0] : NULL};
     const char *decimal = cli_text(invocation, "decimal");
     if (decimal)
         choice.decimal = (char)(strcmp(decimal, "point") == 0   ? '.'
@@ -605,10 +607,12 @@ static enum exit_status run_compare(struct invocation *invocation)
     struct fb_error error;
     bool ok = !decimal || choice.decimal ||
               fb_fail(&error, FB_INVALID, "--decimal %s: expected point or comma", decimal);
-    return conclude(
-        &bench,
-        ok ? compare_files(invocation->operands[0], invocation->operands[1], choice, &error) : NULL,
-        compare_print, &error);
+    ok = ok && (count <= 2 || fb_fail(&error, FB_INVALID, "`--column` can be given at most twice"));
+    return conclude(&bench,
+                    ok ? compare_files(invocation->operands[0], invocation->operands[1], choice,
+                                       count > 1 ? columns[1] : NULL, &error)
+                       : NULL,
+                    compare_print, &error);
 }
 
 const struct subcommand bench_compare_command = {
@@ -626,7 +630,7 @@ const struct subcommand bench_compare_command = {
         (const struct cli_option[]){
             BENCH_JSON_OPTION,
             {"column", "NAME",
-             "read this column, by title or number, or this figure of a benchmark"},
+             "the column's title or number, or a benchmark's figure; twice for two"},
             {"decimal", "MARK", "point or comma: how to read 1,234, if no other number shows that"},
             {0},
         },

@@ -1,6 +1,7 @@
 /* firebreak: finds the subcommand, parses its options, and runs it. */
 #include "server/cli/cli.h"
 
+#include "common/base/store_files.h"
 #include "common/base/util.h"
 #include "server/base/text.h"
 
@@ -138,6 +139,40 @@ static bool parse(struct invocation *invocation, int argc, char **argv, struct f
     return true;
 }
 
+/* The option's value, or NULL if it was not given or the subcommand has no such option. */
+static const char *text_if_any(const struct invocation *invocation, const char *option)
+{
+    return find_option(invocation->subcommand->options, option, NULL) ? cli_text(invocation, option)
+                                                                      : NULL;
+}
+
+static bool names_file(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 && is_same_file(&status, file);
+}
+
+static bool check_outputs(const struct invocation *invocation, struct fb_error *error)
+{
+    static const char *const outputs[] = {"record", "trace", "csv", "output"};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
+        const char *path = text_if_any(invocation, outputs[i]);
+        struct stat file;
+        if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+            continue;
+        bool is_input = names_file(invocation->source.file, &file) ||
+                        names_file(text_if_any(invocation, "against"), &file) ||
+                        names_file(text_if_any(invocation, "replay"), &file);
+        for (size_t n = 0; n < invocation->operand_count; n++)
+            is_input |= names_file(invocation->operands[n], &file);
+        if (is_input)
+            return fb_fail(error, FB_INVALID,
+                           "--%s %s: this command reads that file, so it is left alone", outputs[i],
+                           path);
+    }
+    return true;
+}
+
 /* Parses the arguments that follow the subcommand's name, loads the config, and runs it. */
 static enum exit_status run_subcommand(const struct subcommand *subcommand, int argc, char **argv)
 {
@@ -153,7 +188,8 @@ static enum exit_status run_subcommand(const struct subcommand *subcommand, int 
     invocation.operands = calloc((size_t)argc + 1, sizeof(char *));
     bool ready = invocation.operands
                      ? parse(&invocation, argc, argv, &error) &&
-                           config_load(&invocation.config, &invocation.source, &error)
+                           config_load(&invocation.config, &invocation.source, &error) &&
+                           check_outputs(&invocation, &error)
                      : fb_fail_memory(&error);
     enum exit_status status = ready ? subcommand->run(&invocation) : cli_fail(&error);
     free(invocation.operands);

@@ -32,7 +32,8 @@ static struct server *open_server(const struct invocation *invocation, struct fb
         fb_fail_memory(error);
         return NULL;
     }
-    struct tracer_files traces = {cli_text(invocation, "record"), cli_text(invocation, "trace")};
+    struct tracer_files traces = {cli_text(invocation, "record"), cli_text(invocation, "trace"),
+                                  .keeps_old_trace = true};
     struct server *server =
         server_open(&invocation->config, &invocation->source, traces, log, error);
     if (!server) {

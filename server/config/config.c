@@ -365,6 +365,13 @@ bool config_is_set(const struct config *config, const char *key)
     return config->origins[find_key(key) - keys].where != NULL;
 }
 
+struct short_text config_size_text(size_t bytes)
+{
+    return bytes % MIB == 0   ? fbi_short_text("%zuMiB", bytes / MIB)
+           : bytes % KIB == 0 ? fbi_short_text("%zuKiB", bytes / KIB)
+                              : fbi_short_text("%zu", bytes);
+}
+
 bool config_is_set_by(const struct config *config, const char *key, const char *option)
 {
     return config_is_set(config, key) &&

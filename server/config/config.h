@@ -119,6 +119,9 @@ void config_compare(const struct config *current, struct config *next, struct fb
 bool config_parse_value(const struct config_rule *rule, const char *text, const char *file,
                         void *value, struct fb_error *error);
 
+/* A size as a config has it, exactly: `105MiB`, `250000KiB` or `1001`. */
+struct short_text config_size_text(size_t bytes);
+
 /* For a list of web origins, such as `https://mud.example.org`. The list is text: each origin as a
  * browser would send it, followed by a space. origins_include_host() tells whether a `Host` header
  * names the host of any origin in the list, on any port. */

@@ -84,6 +84,8 @@ class Allocators(Case):
                 self.assertIn(complaint, refusal)
 
     def test_a_library_that_does_not_open_names_its_package(self):
+        if sanitizer() == "tsan":
+            self.skipTest("TSan's launcher sets LD_LIBRARY_PATH itself")
         for backend, file, package in (
                 ("mimalloc", "libmimalloc.so.2", "libmimalloc2.0"),
                 ("tcmalloc", "libtcmalloc_minimal.so.4", "libtcmalloc-minimal4")):
@@ -95,6 +97,23 @@ class Allocators(Case):
         report = self.firebreak("bench", "load", "/town", "--runs=1", "--json", launcher=hidden)
         self.assertEqual([each["backend"] for each in json.loads(report.stdout)["results"]],
                          ["pool", "calloc", "jemalloc"])
+
+    def test_a_library_that_is_half_copied_is_refused(self):
+        library = Path(self.build("cut.so"))
+        library.write_bytes(library.read_bytes()[:5000])
+        self.assertIn("cut.so is cut short", self.firebreak(
+            "bench", "load", "/town", "--backend", library, status=2).stderr)
+
+    def test_an_allocator_with_two_names_is_counted_once(self):
+        self.configure("")
+        server = self.serve()
+        operator = server.operator()
+        for names in (("jemalloc", "libjemalloc.so.2"), ("mimalloc", "libmimalloc.so.2")):
+            for name in names:
+                self.world.map(f"/{name}", field(2, 2))
+                self.configure(f"allocator: {{backend: {name}}}\nswap: {{timeout: off}}")
+                operator.ask("reload", f"goto /{name}")
+            self.assertRegex("\n".join(operator.ask("memory")), rf"(?m)^{names[0]} .* shared")
 
     def test_each_library_measures_its_memory_and_gives_it_back(self):
         if sanitizer():
@@ -169,6 +188,28 @@ class MemoryLimit(Case):
         self.limit("max")
         server.await_log("the cgroup no longer limits memory")
         self.assertEqual(operator.status()["max_map_bytes"], 0)
+
+    def test_a_login_fits_after_more_maps_have_passed_than_the_limit_would_hold(self):
+        if sanitizer():
+            self.skipTest("a sanitizer has its own use of memory")
+        for number in range(40):
+            self.world.map(f"/plain{number}", field(200, 200))
+        self.limit(128 << 20)
+        server = self.serve_limited("tick=1s", "allocator.release_after=off")
+        operator = server.operator()
+        operator.ask(*(f"goto /plain{number}" for number in range(40)))
+        eventually(lambda: operator.status()["rss_bytes"] < 64 << 20, "room for a login")
+        self.assertEqual(operator.status()["loads"], 41)
+
+    def test_a_reserve_that_a_reload_brings_is_left_room_for(self):
+        self.limit(2048 << 20)
+        self.configure("allocator: {reserve: 3MiB}")
+        operator = self.serve_limited().operator()
+        operator.ask("reload")
+        before = operator.status()["max_map_bytes"]
+        self.configure("allocator: {reserve: 33MiB}")
+        operator.ask("reload")
+        self.assertEqual(before - operator.status()["max_map_bytes"], 20 << 20)
 
     def test_a_limit_too_low_for_a_login_is_warned_of_and_a_setting_wins(self):
         self.limit(50 << 20)

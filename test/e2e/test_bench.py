@@ -19,7 +19,7 @@ class Benchmarks(Case):
             "storm --runs=1 --maps=5 --set tick=1ms": 6,
             "walk --players=2 --players=3 --seconds=1 --set tick=50ms": 2,
             "bystander --runs=2 --set tick=1ms": 2,
-            "rss --tiles=2 --tours=2 --swaps=0 --release-after=1s --release-after=off": 2,
+            "rss --tiles=2 --tours=2 --swaps=0 --release-after=1s --release-after=off": 8,
             "levels --levels=20": 1,
             "alloc --singles --quick --runs=1": 60,
             "host --maps=2 --runs=2": 2,
@@ -144,11 +144,12 @@ class Benchmarks(Case):
             parts = ("open_us", "loads_us", "swap_out_us", "end_ticks_us")
             self.assertAlmostEqual(sum(run[part] for part in parts) / run["total_us"], 1)
 
-        saved = self.folder / "host.json"
-        saved.write_text(json.dumps(report))
-        pairs = json.loads(self.firebreak("bench", "compare", saved, "--json").stdout)
-        free_list, calloc = pairs["comparisons"][1]["sets"]
-        self.assertEqual((free_list["label"], calloc["label"]), ("free list", "calloc"))
+        [control] = report["controls"]
+        self.assertEqual((control["backend"], control["scenario"]), ("calloc", "no reserve"))
+        for name, result in (("a", report["results"][0]), ("b", control)):
+            (self.folder / name).write_text("\n".join(map(str, result["loads_us"])))
+        pairs = json.loads(self.firebreak("bench", "compare", "a", "b", "--json").stdout)
+        _, calloc = pairs["comparisons"][0]["sets"]
         for key in ("percent", "margin_percent"):
             self.assertAlmostEqual(report["calloc_against_free_list"]["loads"][key],
                                    calloc["difference"][key], places=3)

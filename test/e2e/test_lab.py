@@ -103,6 +103,10 @@ class Compare(Lab):
             ["before,after\n5,1000.5\n9,2\n7,30.25\n", "--column=After"],
             ["5;1000,5\n9;2\n7;30,25\n", "--column=2"],
             ['"1000,500"\n"2,000"\n"30,250"\n'],
+            ["run,note,us\n1,cold,1000.5\n2,see #3,2\n3,,30.25\n"],
+            ["us\tnote\n1000,5\tcold\n2\t\n30,25\t\n"],
+            ["Zeit (kalt,ms)\n1000,5\n2,0\n30,25\n"],
+            ["#####\n[ms]\n1000.5\n#7.5\n2\n30.25\n\0\0"],
         ):
             with self.subTest(contents):
                 report = json.loads(self.compare(contents, [4, 5], "--json", *options).stdout)
@@ -110,6 +114,37 @@ class Compare(Lab):
         for mark, value in (("point", 1234), ("comma", 1.234)):
             report = json.loads(self.compare("1,234", [4], "--json", "--decimal", mark).stdout)
             self.assertEqual(report["comparisons"][0]["sets"][0]["samples"], [value])
+
+    def test_a_comma_between_whole_numbers_is_not_taken_for_a_decimal_one(self):
+        for contents, *options in (
+            ["run,us\n1,95\n2,105\n3,98\n4\n"],
+            ["run, us\n1,95\n2,105\n3,98\n", "--column=us"],
+            ["1,95\n2,105\n3,98\n", "--decimal=point"],
+            ["7,95\n4,105\n9,98\n", "--column=2"],
+        ):
+            with self.subTest(contents):
+                report = json.loads(self.compare(contents, [4, 5], "--json", *options).stdout)
+                self.assertEqual(report["comparisons"][0]["sets"][0]["samples"], [95, 105, 98])
+
+    def test_two_columns_of_one_sheet_and_any_figure_of_a_benchmark(self):
+        def sets(*arguments):
+            report = json.loads(self.firebreak("bench", "compare", *arguments, "--json").stdout)
+            return [(each["label"], each["samples"]) for each in report["comparisons"][0]["sets"]]
+
+        self.write("s", "before,after\n1.5,2.5\n")
+        self.assertEqual(sets("s", "--column=before", "--column=after"),
+                         [("s, before", [1.5]), ("s, after", [2.5])])
+
+        report = self.load_json("/town", "--runs=2", "--backend=pool", "--csv=c")
+        self.write("j", json.dumps(report))
+        rows = [line.split(",") for line in (self.folder / "c").read_text().splitlines()]
+        rows[0] = [title.upper() for title in rows[0]]
+        self.write("c", "\n".join(",".join(reversed(row)) for row in rows))
+        faults = report["results"][0]["page_faults"]
+        self.assertEqual(sets("j", "c", "--column=page_faults", "--decimal=point"),
+                         [("j, page_faults", faults), ("c, page_faults", faults)])
+        self.assertIn("j: it has no column or figure `faults`", self.firebreak(
+            "bench", "compare", "j", "c", "--column=faults", status=2).stderr)
 
     def test_hyperfines_commands_are_compared_within_a_file_and_between_two(self):
         subprocess.run(["hyperfine", "--shell=none", "--runs=3", "--export-json=h", "true", "env"],
@@ -129,6 +164,10 @@ class Compare(Lab):
         self.assertIn("+ is higher than x, with a median of 150.5 against 100.5 (p = 0.0015)\n"
                       "Outlier in x: 900 (sample 10)\nThe two tests disagree.", output)
 
+        output = self.compare([100, 101, 99, 102, 130], [1000, 1001]).stdout
+        self.assertIn("too few samples", output)
+        self.assertNotIn("trust the rank test", output)
+
     def test_other_machines_and_allocators_are_pointed_out(self):
         machine = {"processor": "A", "cores": 2, "kernel": "6", "calloc_provider": "libc.so.6"}
         before = saved(1, 2, machine=machine)
@@ -136,7 +175,8 @@ class Compare(Lab):
         for after, note in (
                 (saved(1, 2, machine=machine | {"cores": 8}), "different machines"),
                 (saved(1, 2, machine=machine | {"calloc_provider": "x"}), "different allocators"),
-                (saved(1, 2, machine=machine, backend="calloc"), "allocators: pool and calloc")):
+                (saved(1, 2, machine=machine, backend="calloc"), "allocators: pool and calloc"),
+                (saved(1, 2, machine=machine, compiled=True), "`compiled` is false, and true")):
             self.assertIn(note, self.compare(before, after).stdout)
 
     def test_saved_results_are_paired_by_backend(self):
@@ -161,10 +201,17 @@ class Compare(Lab):
             'us\n"1,234"\n999\n': "b:2: `1,234` may have a decimal mark",
             "a,b\n5,7\n9,8\n": "b:2: several columns have numbers; choose one with --column: 1 a",
             "run,us\n1,7\n2,9\nAverage,8\n": "b:4: `8` sums up the samples",
-            '1\n"2\n': "a quote is out of place",
+            "Lauf;Zeit\n1;7,5\n2;9,5\nMittelwert;8,5\n": "b:4: `8,5` sums up the samples",
+            "us\n1.5\n#####\n2\n": "b:3: `#####` is a spreadsheet's error",
+            "us\n~7\n8\n": "b:2: `~7` is not a number",
+            "1,95\n2,105\n3,98\n": "b:1: `1,95` may be one number or two",
+            "before, after\n95,100\n99,98\n": "b:2: `95,100` may be one number or two",
+            "Zeit\n998\n1.002\n": "b:3: `1.002` may have a decimal mark",
+            "run,us\n1,\n2,\n": "b: its only numbers count the rows",
+            '1\n"2\n3\n': "b:2: a quote is out of place",
             "1\nnan\n": "b:2: `nan` is not a number",
             "": "b: there are no numbers",
-            "1\0": "b: it has NUL bytes",
+            "1\n\x002": "b:2: it has NUL bytes",
             '{\n"results": [': "b:2: bad JSON",
             '{"results": []}': "b: it has no `results`",
             saved(1, "2"): "b: results[0].samples_us is not a list of numbers",
@@ -235,12 +282,21 @@ class Load(Lab):
         shared = self.load_json("/row", "--backend=pool", "--runs=1", "--compiled")
         self.assertEqual(work(shared), [(f"/row/{number}", number + 1, 1, len(PHASES))
                                         for number in sorted(range(130), key=str)])
-        self.assertEqual(shared["against_fresh_processes"]["maps"], 40)
+        [check] = shared["against_fresh_processes"]
+        self.assertEqual((check["label"], len(check["ratios"])), ("pool", 40))
         for number in range(3, 130):
             self.world.file(f"/row/{number}").unlink()
         fresh = self.load_json("--all", "--fresh", "--runs=2")
         self.assertNotIn("against_fresh_processes", fresh)
         self.assertEqual(work(fresh), work(self.load_json("--all", "--runs=2")))
+
+    def test_a_shared_process_charges_page_faults_to_the_phase_that_takes_them(self):
+        for name in "abc":
+            self.world.map(f"/row/{name}", field(150, 150))
+        for result in self.load_json("/row", "--backend=pool", "--runs=1",
+                                     "--set=allocator.reserve=off")["results"]:
+            faults = {phase["phase"]: phase["page_faults"] for phase in result["phases"]}
+            self.assertGreater(faults["allocate"] + faults["parse"], 100)
 
     def test_bad_usage(self):
         for line, complaint in {

@@ -1,11 +1,14 @@
 """Recording what players need, replaying it under other policies, and the timeline."""
 
 import json
+import os
 import re
+import time
 
 from support.case import BRISK, Case
 from support.program import BUNDLED_WORLD
 from support.server import set_options
+from support.waiting import eventually
 from support.world import field, thing, way
 
 # /inn is idle for 30 s and then for 300 s, and /hall for 100 s.
@@ -108,6 +111,25 @@ class Figures(Replay):
         self.assertEqual((advice["fits"], advice["result"]), (False, 0))
         self.assertIn("the maps in use alone take", advice["text"])
 
+    def test_a_long_timeout_that_is_over_the_budget_is_tried_under_a_limit(self):
+        for name in "abc":
+            self.world.map(f"/{name}", field(40, 40))
+        trace = "".join(f"{10 * n} hold /{name}\n{10 * n + 1} release /{name}\n"
+                        for n, name in enumerate("aaaabbbbcccc"))
+        budget = self.size("/a") * 5 // 2
+        report = self.replay(trace, "--sweep", "swap.timeout=1s,off", f"--budget={budget}")
+        self.assertEqual([each["loads"] for each in report["results"]], [12, 3, 3])
+        self.assertEqual(report["advice"]["result"], 2)
+        self.configure(report["advice"]["config"])
+        [result] = self.replay(trace)["results"]
+        self.assertEqual(result["loads"], 3)
+        self.assertLessEqual(result["peak_bytes"], budget)
+
+    def test_of_settings_that_are_level_the_first_is_advised(self):
+        advice = self.replay(DAY, "--sweep", "swap.timeout=1s,1h,2h,off")["advice"]
+        self.assertEqual(advice["result"], 1)
+        self.assertIn("first of 3 that are level", advice["text"])
+
     def test_configs_backends_and_sweeps_multiply(self):
         (self.folder / "a.yaml").write_text("swap: {timeout: 1s}")
         (self.folder / "b.yaml").write_text("swap: {timeout: off}")
@@ -137,6 +159,8 @@ class Figures(Replay):
         self.assertNotEqual(figures(1), figures(2))
 
     def test_bad_usage(self):
+        other = {"world": {"path": str(BUNDLED_WORLD)}}
+        (self.folder / "other.yaml").write_text(json.dumps(other))
         for line, complaint in {
             "--sweep swap.timeout": "expected KEY=A,B,C",
             "--sweep swap.timeout=1s,,2s": "--sweep: swap.timeout: the value is missing",
@@ -144,6 +168,11 @@ class Figures(Replay):
             "--sweep swap.timout=1s": "did you mean `swap.timeout`?",
             "--budget lots": "--budget: `lots` is not a size",
             "--seed 2": "for a made-up trace",
+            "--sweep tick=5ms --sweep tick=9ms": "tick is swept twice",
+            "--sweep game.monsters=on,off": "game.monsters is no part of a policy",
+            "--sweep allocator.backend=pool --backend calloc": "not by both",
+            "--against other.yaml": "other.yaml: its world is ",
+            "--csv ./day": "this command reads that file",
         }.items():
             with self.subTest(line):
                 self.assertIn(complaint, self.run_on(DAY, *line.split(), status=2).stderr)
@@ -157,6 +186,7 @@ class Files(Replay):
 
         for variant in ("\ufeff" + DAY.replace("\n", "\r\n"), DAY.replace("\n", "\r"),
                         "# A day.\n\n" + DAY.replace(" ", "\t").replace("\n", " \n  "),
+                        "# From a [DD] log.\n" + DAY.replace("\n", " # Why.\n") + "\0" * 9,
                         DAY.replace("hold", "HOLD").rstrip()):
             self.assertEqual(figures(variant), figures(DAY))
 
@@ -171,6 +201,7 @@ class Files(Replay):
             "2 hold /inn\n1 hold /inn": "day:2: the time goes back",
             "1 hold /inn\n2 release /inn\n3 release /inn": "day:3: /inn is released, but it is not",
             "\n1 hold /nowhere": "day:2: ",
+            "1 hold /inn\n2 hold /a\n3 hold /b": "2 of the trace's 3 maps do not load",
             "": "day: it has no line such as",
             DAY.encode("utf-16"): "save it as UTF-8",
             re.sub(r"(?m)^27/\S+ \S+ ", "", LOG): "day:1: this is Crossfire's log, but the line",
@@ -213,7 +244,7 @@ class Recording(Replay):
         server = self.start_server(*set_options(*BRISK), "--record", "day.trace")
         for name in ("Alice", "Bob"):
             operator = server.operator(name)
-            operator.ask("apply", "apply", "goto /hall", "goto /nowhere")
+            operator.ask("apply", "apply", "goto /hall", f"goto /~{name}")
         loads = operator.status()["loads"]
         server.stop()
 
@@ -237,8 +268,35 @@ class Recording(Replay):
         self.assertAlmostEqual(replay["loads"], walk["recorded"]["loads"], delta=1)
         self.assertAlmostEqual(replay["peak_bytes"] / walk["recorded"]["peak_bytes"], 1, delta=0.05)
 
+    def test_a_run_that_swaps_under_a_limit_replays_as_it_ran(self):
+        """Two of the maps fit, and each step waits for the swap that it causes."""
+        for name in "abc":
+            self.world.map(f"/{name}", field(40, 40))
+        limit = self.size("/a") * 5 // 2
+        options = set_options(*BRISK, "swap.timeout=off", f"swap.max_memory={limit}")
+        server = self.start_server(*options, "--record", "day.trace")
+        operator = server.operator()
+        for name in "abacbbcab":
+            operator.ask(f"goto /{name}")
+            eventually(lambda: operator.status()["map_bytes"] <= limit, "a map to leave")
+            time.sleep(0.05)
+        loads = operator.status()["loads"]
+        server.stop()
+        [replay] = self.replay((self.folder / "day.trace").read_text(), *options)["results"]
+        self.assertEqual((replay["loads"], loads), (7, 7))
+
+    def test_a_restart_keeps_the_recording_before_it(self):
+        for path in ("/inn", "/hall", "/town"):
+            server = self.start_server(*set_options(*BRISK), "--record", "day")
+            server.operator().ask(f"goto {path}")
+            server.stop()
+        self.assertIn("hold /inn", (self.folder / "day.1").read_text())
+        self.assertIn("hold /hall", (self.folder / "day.2").read_text())
+
     def test_a_file_that_cannot_be_written_is_reported_and_harms_nothing(self):
+        os.mkfifo(self.folder / "pipe")
         for options, complaint in {
+            ("--record", "pipe"): "pipe: nothing is reading it",
             ("--record", "missing/day"): "missing/day: No such file",
             ("--trace", "state/firebreak.db"): "firebreak.db",
             ("--record", "day", "--trace", "./day"): "need a file each",
@@ -290,7 +348,7 @@ class Timeline(Replay):
             ends[span["tid"]] = [*open_until, span["ts"] + span["dur"]]
 
     def test_bench_load_has_a_process_for_each_profiled_sample(self):
-        for maps, loads in ((["/inn", "--runs=2"], 2), (["--all"], 6)):
+        for maps, loads in ((["/inn", "--runs=2"], 2), (["--all"], 3)):
             self.firebreak("bench", "load", *maps, "--backend=pool", "--backend=calloc",
                            "--trace", "timeline.json")
             self.assertEqual(

@@ -15,7 +15,7 @@ const char *__tsan_default_options(void)
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
-    return "race:libjemalloc.so\n";
+    return "race:libjemalloc.so\nrace:libmimalloc.so\nrace:libtcmalloc_minimal.so\n";
 }
 
 int main(void)

@@ -164,6 +164,10 @@ json_t *replay_measure(struct bench *bench, const struct replay_plan *plan, stru
 json_t *replay_sample(struct config *config, const char *file, bool by_crossfire,
                       struct fb_error *error);
 
+/* The index of the result that loads least within the budget, or if none is within it, of the
+ * leanest. Of results that are level, it is the first. */
+size_t replay_choose(const json_t *results, double budget);
+
 /* The `advice`: the index of the `result` that suits `budget_bytes` best, whether it `fits`, that
  * as `text`, and the lines of `config` that give it. */
 json_t *replay_advise(const json_t *measurement, size_t budget);

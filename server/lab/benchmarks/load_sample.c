@@ -149,7 +149,7 @@ json_t *load_sample(const struct config *config, const struct load_plan *plan,
     struct fb_world_hooks hooks = {.context = &tracer,
                                    .spent = plan->timeline ? trace_spent : NULL};
     bool ok = bare_world_open_hooked(&bare, config, plan->compiled, hooks, error) &&
-              tracer_open(&tracer, bare.world, (struct tracer_files){NULL, plan->timeline},
+              tracer_open(&tracer, bare.world, (struct tracer_files){.timeline = plan->timeline},
                           config->state, error);
     json_t *samples = json_array();
     for (size_t i = 0; ok && i < plan->map_count; i++) {

@@ -11,6 +11,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* -------------------------------------------------------------------------------------------------
@@ -21,8 +22,8 @@ struct replay {
     const struct config *config;
     struct bare_world bare;
     bool by_crossfire;
-    ARRAY(struct fb_site *)
-    idle; /* Under Crossfire's rule, those that may swap. Each has a reference. */
+    /* Under Crossfire's rule, those that may swap. Each has a reference. */
+    ARRAY(struct fb_site *) idle;
     int64_t now, last_request;
     int quiet_ticks; /* Since the last request or jump. */
     size_t peak_bytes, peak_objects;
@@ -142,13 +143,15 @@ static bool run_file(struct replay *replay, const char *file, struct fb_error *e
 static json_t *describe_replay(const struct replay *replay, int64_t cpu_ns)
 {
     const struct fb_world_stats *stats = fb_world_stats(replay->bare.world);
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:{s:f}}", "loads",
-                     (json_int_t)stats->loads, "waited_loads", (json_int_t)stats->prefetch_misses,
-                     "loads_failed", (json_int_t)stats->loads_failed, "peak_bytes",
-                     (json_int_t)replay->peak_bytes, "mean_bytes",
-                     (json_int_t)llround(replay->byte_milliseconds / (double)replay->now),
-                     "peak_objects", (json_int_t)replay->peak_objects, "rss_bytes",
-                     (json_int_t)system_peak_resident_bytes(), "figures", "cpu_us", to_us(cpu_ns));
+
+    /* The world counts a miss for each hold, and two may come while one load runs. */
+    return json_pack(
+        "{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:{s:f}}", "loads", (json_int_t)stats->loads,
+        "waited_loads", (json_int_t)MIN(stats->prefetch_misses, stats->loads), "loads_failed",
+        (json_int_t)stats->loads_failed, "peak_bytes", (json_int_t)replay->peak_bytes, "mean_bytes",
+        (json_int_t)llround(replay->byte_milliseconds / (double)replay->now), "peak_objects",
+        (json_int_t)replay->peak_objects, "rss_bytes", (json_int_t)system_peak_resident_bytes(),
+        "figures", "cpu_us", to_us(cpu_ns));
 }
 
 json_t *replay_sample(struct config *config, const char *file, bool by_crossfire,
@@ -174,11 +177,12 @@ json_t *replay_sample(struct config *config, const char *file, bool by_crossfire
  * swept values. */
 
 /* More would take hours, and could not be told apart on the chart. */
-enum { MOST_SETTINGS = 52 };
+enum { MOST_SETTINGS = 50 };
 
 struct setting {
     struct bench *bench;
-    json_t *options; /* The list of its `KEY=VALUE`. It is NULL for Crossfire's rule. */
+    const struct fb_backend *backend;
+    json_t *options; /* Its own list of `KEY=VALUE`. It is NULL for Crossfire's rule. */
     bool has_cache;
 };
 
@@ -257,6 +261,41 @@ static json_t *name_setting(const struct replay_run *run, const struct bench *be
     return names;
 }
 
+static bool check_sweeps(const struct replay_plan *plan, struct fb_error *error)
+{
+    static const char *const heeded[] = {"swap.", "allocator.",
+                                         "tick=", "world.cache=", "world.treasure="};
+    for (size_t i = 0; i < plan->sweep_count; i++) {
+        const char *sweep = plan->sweeps[i];
+        size_t length = strcspn(sweep, "="), n = 0;
+        while (n < COUNT_OF(heeded) && strncmp(sweep, heeded[n], strlen(heeded[n])) != 0)
+            n++;
+        if (n == COUNT_OF(heeded))
+            return fb_fail(error, FB_INVALID,
+                           "--sweep: %.*s is no part of a policy; a replay sweeps the keys of swap "
+                           "and allocator, tick, world.cache and world.treasure",
+                           (int)length, sweep);
+        for (n = 0; n < i; n++)
+            if (strncmp(sweep, plan->sweeps[n], length + 1) == 0)
+                return fb_fail(error, FB_INVALID,
+                               "--sweep: %.*s is swept twice; give all its values at once",
+                               (int)length, sweep);
+    }
+    return true;
+}
+
+/* A config with only a `swap` section names the default world, which is seldom what is meant. */
+static bool check_same_world(const struct bench *bench, const struct bench *against,
+                             struct fb_error *error)
+{
+    char ours[PATH_MAX], theirs[PATH_MAX];
+    return !against || !realpath(bench->config.world_path, ours) ||
+           (realpath(against->config.world_path, theirs) && strcmp(ours, theirs) == 0) ||
+           fb_fail(error, FB_INVALID,
+                   "%s: its world is %s, and not %s; give it the same world.path, or give --world",
+                   against->source->file, against->config.world_path, bench->config.world_path);
+}
+
 /* Loads the config as the sample's process will, so that a bad value is reported before any runs.
  */
 static bool add_setting(struct replay_run *run, struct bench *bench,
@@ -265,8 +304,6 @@ static bool add_setting(struct replay_run *run, struct bench *bench,
     struct config_source source = *bench->source;
     if (source.override_count + json_array_size(options) > COUNT_OF(source.overrides) / 2)
         return fb_fail(error, FB_INVALID, "too many overrides; put them in a config file");
-    if (run->settings.count == MOST_SETTINGS)
-        return fb_fail(error, FB_INVALID, "at most %d settings can be compared", MOST_SETTINGS);
     const json_t *option;
     size_t i;
     json_array_foreach (options, i, option)
@@ -275,7 +312,8 @@ static bool add_setting(struct replay_run *run, struct bench *bench,
     struct config config;
     if (!config_load(&config, &source, error))
         return false;
-    if (config_is_set_by(&config, "allocator.backend", "--sweep") && bench->backend_count > 1)
+    if (config_is_set_by(&config, "allocator.backend", "--sweep") &&
+        (bench->backend_count > 1 || bench->backends[0] != bench->config.backend))
         return fb_fail(error, FB_INVALID,
                        "give the backends by --backend or by --sweep, not by both");
     if (config_is_set_by(&config, "allocator.backend", "--sweep"))
@@ -286,14 +324,16 @@ static bool add_setting(struct replay_run *run, struct bench *bench,
         json_object_set_new(names, "max_bytes", json_bytes(config.policy.max_bytes));
     trial_add(&run->trial, json_object_get(run->trial.measurement, "results"), backend,
               run->settings.count, names);
-    return array_push(&run->settings,
-                      (struct setting){bench, options, config.cache.place != CACHE_OFF}) ||
+    return array_push(&run->settings, (struct setting){bench, backend, json_incref(options),
+                                                       config.cache.place != CACHE_OFF}) ||
            fb_fail_memory(error);
 }
 
 static bool add_settings(struct replay_run *run, struct bench *bench, const json_t *combinations,
                          struct fb_error *error)
 {
+    if (run->settings.count + bench->backend_count * json_array_size(combinations) > MOST_SETTINGS)
+        return fb_fail(error, FB_INVALID, "at most %d settings can be compared", MOST_SETTINGS);
     for (size_t i = 0; i < bench->backend_count; i++)
         for (size_t n = 0; n < json_array_size(combinations); n++)
             if (!add_setting(run, bench, bench->backends[i], json_array_get(combinations, n),
@@ -347,14 +387,11 @@ static json_t *describe_foresight(const struct foresight *foresight)
 static json_t *describe_trace(const struct replay_plan *plan, const struct trace *trace,
                               const struct foresight *foresight)
 {
-    json_int_t maps = 0;
-    for (const struct trace_map *map = trace->maps; map; map = map->hh.next)
-        maps += map->holds > 0 || map->since != FB_NEVER;
-    json_t *described =
-        json_pack("{s:o?, s:f, s:I, s:I, s:I}", "file",
-                  plan->trace ? json_text(plan->trace, MASK_CONTROLS) : NULL, "seconds",
-                  (double)trace_duration(trace) / 1e3, "requests", (json_int_t)trace->events.count,
-                  "maps", maps, "held_peak_bytes", (json_int_t)foresight->held_peak_bytes);
+    json_t *described = json_pack(
+        "{s:o?, s:f, s:I, s:I, s:I}", "file",
+        plan->trace ? json_text(plan->trace, MASK_CONTROLS) : NULL, "seconds",
+        (double)trace_duration(trace) / 1e3, "requests", (json_int_t)trace->events.count, "maps",
+        (json_int_t)trace->used_maps, "held_peak_bytes", (json_int_t)foresight->held_peak_bytes);
     if (!plan->trace)
         json_object_update_new(described,
                                json_pack("{s:I, s:I}", "players", (json_int_t)plan->crowd.players,
@@ -393,10 +430,53 @@ static bool add_crossfire(struct replay_run *run, struct bench *bench, struct fb
     trial_add(&run->trial, list, bench->backends[0], run->settings.count,
               json_pack("{s:s}", "scenario", "Crossfire's rule"));
     bool ok = json_object_set(run->trial.measurement, "crossfire", json_array_get(list, 0)) == 0 &&
-              array_push(&run->settings,
-                         (struct setting){bench, NULL, bench->config.cache.place != CACHE_OFF});
+              array_push(&run->settings, (struct setting){bench, bench->backends[0], NULL,
+                                                          bench->config.cache.place != CACHE_OFF});
     json_decref(list);
     return ok || fb_fail_memory(error);
+}
+
+/* The options of a setting, with this swap.max_memory in place of any other. */
+static json_t *with_limit(const json_t *options, size_t limit)
+{
+    json_t *changed = json_array(), *option;
+    size_t i;
+    json_array_foreach (options, i, option)
+        if (strncmp(json_string_value(option), "swap.max_memory=", strlen("swap.max_memory=")) != 0)
+            json_array_append(changed, option);
+    json_array_append_new(changed,
+                          json_sprintf("swap.max_memory=%s", config_size_text(limit).text));
+    return changed;
+}
+
+/* If the setting that loads least is over the budget, it is replayed again under a swap.max_memory.
+ * That is enforced at each tick and passed in between, so it is lowered until the peak fits. */
+static bool add_limited_setting(struct replay_run *run, const struct foresight *foresight,
+                                struct fb_error *error)
+{
+    enum { TRIES = 4 };
+    json_t *results = json_object_get(run->trial.measurement, "results");
+    size_t budget = run->plan->budget, best = replay_choose(results, INFINITY);
+    size_t step = budget >= 32 * MIB ? MIB : KIB, limit = budget, margin = budget / 100 + 1;
+    if (budget == 0 || foresight->held_peak_bytes > budget ||
+        field_number(json_array_get(results, best), "peak_bytes") <= (double)budget)
+        return true;
+
+    struct setting model = run->settings.items[best];
+    for (int i = 0; i < TRIES && limit >= margin + step; i++) {
+        limit = (limit - margin) / step * step;
+        json_t *options = with_limit(model.options, limit);
+        bool ok = add_setting(run, model.bench, model.backend, options, error) &&
+                  trial_run(&run->trial, run->plan->runs, error);
+        json_decref(options);
+        size_t last = json_array_size(results) - 1;
+        size_t peak = (size_t)field_number(json_array_get(results, last), "peak_bytes");
+        if (!ok || peak <= budget)
+            return ok;
+        json_array_remove(results, last);
+        margin = (peak - budget) << i;
+    }
+    return true;
 }
 
 static void add_foresight(json_t *result, const struct foresight *foresight)
@@ -417,10 +497,12 @@ json_t *replay_measure(struct bench *bench, const struct replay_plan *plan, stru
 
     struct foresight foresight = {0};
     bool ok = combinations && add_settings(&run, bench, combinations, error) &&
-              (!plan->against || add_settings(&run, plan->against, combinations, error));
+              (!plan->against || add_settings(&run, plan->against, combinations, error)) &&
+              check_sweeps(plan, error) && check_same_world(bench, plan->against, error);
     bool is_choice = run.settings.count > 1 || plan->sweep_count > 0 || plan->budget > 0;
     ok = ok && (!is_choice || add_crossfire(&run, bench, error)) &&
-         prepare(&run, bench, &foresight, error) && trial_run(&run.trial, plan->runs, error);
+         prepare(&run, bench, &foresight, error) && trial_run(&run.trial, plan->runs, error) &&
+         add_limited_setting(&run, &foresight, error);
     size_t i;
     json_array_foreach (json_object_get(measurement, "results"), i, result)
         add_foresight(result, &foresight);
@@ -429,6 +511,8 @@ json_t *replay_measure(struct bench *bench, const struct replay_plan *plan, stru
         json_object_set_new(measurement, "advice", replay_advise(measurement, plan->budget));
     }
     array_free(&run.trial.contenders);
+    for (i = 0; i < run.settings.count; i++)
+        json_decref(run.settings.items[i].options);
     array_free(&run.settings);
     array_free(&foresight.mean_bytes);
     json_decref(combinations);

@@ -3,6 +3,8 @@
 #include "server/lab/benchmarks/benchmarks.h"
 
 #include "common/base/util.h"
+#include "server/base/cgroup.h"
+#include "server/commands/password.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -11,29 +13,41 @@
 /* -------------------------------------------------------------------------------------------------
  * The advice. */
 
-/* Whether `a` has less of the first figure in which the two differ. */
-static bool is_better(const json_t *a, const json_t *b, const char *const *figures)
+/* Figures that are this close are level: the same replay gives bytes that differ by less. */
+static const struct figure {
+    const char *key;
+    double share, amount;
+} by_loads[] = {{"loads", 0.002, 0},
+                {"waited_loads", 0.01, 0},
+                {"mean_bytes", 0.01, 0},
+                {"rss_bytes", 0.02, MIB},
+                {0}},
+  by_peak[] = {{"peak_bytes", 0.01, 0}, {"loads", 0.002, 0}, {"rss_bytes", 0.02, MIB}, {0}};
+
+/* Negative if `a` has less of the first figure in which the two are not level. */
+static double compare(const json_t *a, const json_t *b, const struct figure *figure)
 {
-    for (; *figures; figures++)
-        if (field_number(a, *figures) != field_number(b, *figures))
-            return field_number(a, *figures) < field_number(b, *figures);
-    return false;
+    for (; figure->key; figure++) {
+        double ours = field_number(a, figure->key), theirs = field_number(b, figure->key);
+        if (fabs(ours - theirs) > fmax(figure->share * theirs, figure->amount))
+            return ours - theirs;
+    }
+    return 0;
 }
 
-/* The one that loads least within the budget, or if none is within it, the leanest. */
-static size_t choose(const json_t *results, double budget)
+static double compare_within(const json_t *a, const json_t *b, double budget)
 {
-    static const char *const by_loads[] = {"loads", "waited_loads", "mean_bytes", "rss_bytes",
-                                           NULL},
-                             *const by_peak[] = {"peak_bytes", "loads", "rss_bytes", NULL};
+    bool a_fits = field_number(a, "peak_bytes") <= budget,
+         b_fits = field_number(b, "peak_bytes") <= budget;
+    return a_fits != b_fits ? b_fits - a_fits : compare(a, b, a_fits ? by_loads : by_peak);
+}
+
+size_t replay_choose(const json_t *results, double budget)
+{
     size_t chosen = 0;
-    for (size_t i = 1; i < json_array_size(results); i++) {
-        const json_t *result = json_array_get(results, i), *best = json_array_get(results, chosen);
-        bool both_fit =
-            fmax(field_number(result, "peak_bytes"), field_number(best, "peak_bytes")) <= budget;
-        if (is_better(result, best, both_fit ? by_loads : by_peak))
+    for (size_t i = 1; i < json_array_size(results); i++)
+        if (compare_within(json_array_get(results, i), json_array_get(results, chosen), budget) < 0)
             chosen = i;
-    }
     return chosen;
 }
 
@@ -68,11 +82,10 @@ static json_t *write_config(const json_t *result, size_t budget)
 {
     json_t *settings = json_copy(json_object_get(result, "settings")), *seen = json_object(),
            *value;
-    if (budget > 0 && !json_object_get(result, "max_bytes"))
+    double limit = field_number(result, "max_bytes");
+    if (budget > 0 && (limit == 0 || limit > (double)budget))
         json_object_set_new(settings, "swap.max_memory",
-                            budget % MIB == 0   ? json_sprintf("%zuMiB", budget / MIB)
-                            : budget % KIB == 0 ? json_sprintf("%zuKiB", budget / KIB)
-                                                : json_sprintf("%zu", budget));
+                            json_string(config_size_text(budget).text));
     struct fb_buffer lines = {0};
     if (*field_text(result, "config"))
         fb_buffer_printf(&lines, "# As in %s%s\n", field_text(result, "config"),
@@ -98,7 +111,7 @@ json_t *replay_advise(const json_t *measurement, size_t given_budget)
     double crossfires = field_number(json_object_get(measurement, "crossfire"), "peak_objects") *
                         CROSSFIRE_OBJECT_BYTES;
     double budget = given_budget > 0 ? (double)given_budget : crossfires;
-    size_t chosen = choose(results, budget);
+    size_t chosen = replay_choose(results, budget);
     const json_t *result = json_array_get(results, chosen);
     bool fits = field_number(result, "peak_bytes") <= budget;
     double held = field_number(json_object_get(measurement, "trace"), "held_peak_bytes");
@@ -122,6 +135,14 @@ json_t *replay_advise(const json_t *measurement, size_t given_budget)
     fb_buffer_printf(&text, ": %.0f%s, with a peak of %s.", field_number(result, "loads"),
                      fits ? "" : " loads",
                      fbi_text_bytes((size_t)field_number(result, "peak_bytes")).text);
+    size_t level = 0;
+    for (size_t i = 0; i < json_array_size(results); i++)
+        level += i != chosen && compare_within(json_array_get(results, i), result, budget) == 0;
+    if (level > 0)
+        fb_buffer_printf(&text, " It is only the first of %zu that are level.", level + 1);
+    size_t whole = (size_t)field_number(result, "rss_bytes") + RUNNING_BYTES + PASSWORD_MEMORY;
+    fb_buffer_printf(&text, " The whole server would need about %zu MiB, as a login takes %zu.",
+                     howmany(whole, MIB), (size_t)PASSWORD_MEMORY / MIB);
     json_t *advice =
         json_pack("{s:I, s:b, s:I, s:s, s:o}", "budget_bytes", (json_int_t)budget, "fits", fits,
                   "result", (json_int_t)chosen, "text", fb_buffer_text(&text), "config",
@@ -271,6 +292,8 @@ void replay_print(const json_t *measurement)
         print_chart(rows, json_object_get(measurement, "foresight"));
         putchar('\n');
         paragraph_print(field_text(advice, "text"));
+        if (*field_text(advice, "config"))
+            puts("Give the keys in your config these values:");
         printf("\n%s", *field_text(advice, "config") ? field_text(advice, "config")
                                                      : "# Keep the config as it is.\n");
     }

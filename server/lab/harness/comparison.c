@@ -388,7 +388,7 @@ static size_t pair_off(json_t *comparisons, const json_t *baseline, const json_t
                         : is_odd   ? find_alike(baseline, set, field_text(odd_before, "contender"))
                                    : sample_file_find(baseline, set);
         if (match && (count == 2 || *field_text(set, "contender")) &&
-            agree_if_known(match, set, "series")) {
+            agree_if_known(match, set, count == 2 ? "unit" : "series")) {
             add_comparison(comparisons, match, set);
             json_object_set(match, "is_paired", json_true());
         }
@@ -418,13 +418,29 @@ static void pair_within(json_t *comparisons, const json_t *file)
     }
 }
 
-/* Its first set, for a message. */
-static struct short_text first_of(const json_t *file)
+static const json_t *first_set(const json_t *file)
 {
-    const json_t *set = json_array_get(json_object_get(file, "sets"), 0);
-    return fbi_short_text("%s%s%s", field_text(set, "map"), *field_text(set, "map") ? " on " : "",
-                          *field_text(set, "subject") ? field_text(set, "subject")
-                                                      : "a column of numbers");
+    return json_array_get(json_object_get(file, "sets"), 0);
+}
+
+static bool refuse_pair(const json_t *baseline, const json_t *other, struct fb_error *error)
+{
+    struct fb_buffer text = {0};
+    for (int side = 0; side < 2; side++) {
+        const json_t *set = first_set(side ? other : baseline);
+        fb_buffer_printf(&text, "%s%s begins with ", side ? ", and " : "",
+                         field_text(set, "label"));
+        if (*field_text(set, "unit"))
+            fb_buffer_printf(&text, "%s%s%s in %s", field_text(set, "map"),
+                             *field_text(set, "map") ? " on " : "", field_text(set, "subject"),
+                             field_text(set, "unit"));
+        else
+            fb_buffer_puts(&text, "a column of numbers");
+    }
+    fb_fail(error, FB_INVALID, "the files have no benchmark, map and backend in common: %s",
+            fb_buffer_text(&text));
+    fb_buffer_free(&text);
+    return false;
 }
 
 static void print_subject(const json_t *set)
@@ -475,36 +491,54 @@ void compare_print(const json_t *measurement)
                field_number(measurement, "unmatched"));
 }
 
-json_t *compare_files(const char *baseline_path, const char *other_path,
-                      struct column_choice choice, struct fb_error *error)
+static bool refuse_column(const char *path, const char *column, struct fb_error *error)
 {
+    return fb_fail(error, FB_INVALID, "%s: it has no column or figure `%s`", path, column);
+}
+
+static void note_assumed_unit(json_t *notes, const json_t *baseline, const json_t *other)
+{
+    const char *a = field_text(first_set(baseline), "unit"),
+               *b = field_text(first_set(other), "unit");
+    if (!*a != !*b)
+        notes_add(notes, "%s has only numbers, so they are taken to be in %s, as the other's are",
+                  field_text(first_set(*a ? other : baseline), "label"), *a ? a : b);
+}
+
+json_t *compare_files(const char *baseline_path, const char *other_path,
+                      struct column_choice choice, const char *other_column, struct fb_error *error)
+{
+    struct column_choice other_choice = {other_column ? other_column : choice.column,
+                                         choice.decimal};
+    other_path = other_path || !other_column ? other_path : baseline_path;
     json_t *baseline = sample_file_read(baseline_path, choice, error);
-    json_t *other = baseline && other_path ? sample_file_read(other_path, choice, error) : NULL;
+    json_t *other =
+        baseline && other_path ? sample_file_read(other_path, other_choice, error) : NULL;
     json_t *comparisons = json_array(), *notes = json_array();
     size_t unmatched = 0;
     bool ok = baseline && (other || !other_path);
+
+    /* One --column may be meant for only one of the files. */
     if (ok && choice.column && !field_flag(baseline, "has_column") &&
-        !field_flag(other, "has_column"))
-        ok = fb_fail(error, FB_INVALID, "%s: it has no column or figure `%s`", baseline_path,
-                     choice.column);
+        (other_column || !field_flag(other, "has_column")))
+        ok = refuse_column(baseline_path, choice.column, error);
+    if (ok && other_column && !field_flag(other, "has_column"))
+        ok = refuse_column(other_path, other_column, error);
     if (other) {
         unmatched = pair_off(comparisons, baseline, other);
         note_differences(notes, json_object_get(baseline, "measurement"),
                          json_object_get(other, "measurement"));
         note_other_backend(notes, baseline, other);
+        note_assumed_unit(notes, baseline, other);
     } else if (ok) {
         pair_within(comparisons, baseline);
     }
     if (ok && json_array_size(comparisons) == 0)
-        ok = other
-                 ? fb_fail(error, FB_INVALID,
-                           "%s and %s have no benchmark, map and backend in common: the first "
-                           "begins with %s, and the second with %s",
-                           baseline_path, other_path, first_of(baseline).text, first_of(other).text)
-                 : fb_fail(error, FB_INVALID,
-                           "%s: it has nothing to compare within it, so name a second file",
-                           baseline_path);
-    const json_t *first = json_array_get(json_object_get(other ? other : baseline, "sets"), 0);
+        ok = other ? refuse_pair(baseline, other, error)
+                   : fb_fail(error, FB_INVALID,
+                             "%s: it has nothing to compare within it, so name a second file",
+                             baseline_path);
+    const json_t *first = first_set(other ? other : baseline);
     json_t *measurement = json_pack("{s:s, s:O*, s:o, s:o, s:I}", "benchmark", "compare", "unit",
                                     json_object_get(first, "unit"), "comparisons", comparisons,
                                     "notes", notes, "unmatched", (json_int_t)unmatched);

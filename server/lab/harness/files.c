@@ -25,10 +25,19 @@ bool input_read(const char *path, struct fb_buffer *text, struct fb_error *error
     }
     if (!text->data)
         return fb_fail_memory(error);
-    if (strlen(text->data) != text->length)
-        return fb_fail(
-            error, FB_INVALID,
-            "%s: it has NUL bytes, as UTF-16 and compressed files do; save it as UTF-8 text", path);
+
+    /* A power cut can leave NULs at the end of a file that was being written. */
+    while (text->length > 0 && !text->data[text->length - 1])
+        fb_buffer_truncate(text, text->length - 1);
+    if (strlen(text->data) != text->length) {
+        size_t line = 1;
+        for (const char *at = text->data; (at = strchr(at, '\n')); at++)
+            line++;
+        return fb_fail(error, FB_INVALID,
+                       "%s:%zu: it has NUL bytes, as UTF-16 and compressed files do; save it as "
+                       "UTF-8 text",
+                       path, line);
+    }
     if (strncmp(text->data, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         fb_buffer_consume(text, strlen(BYTE_ORDER_MARK));
     return true;

@@ -262,8 +262,8 @@ bool metered_server_open(struct metered_server *metered, struct bench *bench,
     metered->log = log_open(metered->log_file);
     if (!metered->log)
         return fb_fail_memory(error);
-    metered->server = server_open(&own, bench->source, (struct tracer_files){bench->record, NULL},
-                                  metered->log, error);
+    metered->server = server_open(
+        &own, bench->source, (struct tracer_files){.trace = bench->record}, metered->log, error);
     if (!metered->server)
         return false;
 

@@ -245,10 +245,11 @@ json_t *sample_file_find(const json_t *file, const json_t *like);
 void note_differences(json_t *notes, const json_t *baseline, const json_t *other);
 
 /* `bench compare`: a comparison for each thing that both files measured. With no second file, it
- * compares the contenders of the first. Fails with FB_INVALID if a file cannot be read, or if there
- * is nothing to compare. */
+ * compares the contenders of the first, or two of its columns. `other_column` is the second side's,
+ * or NULL. Fails with FB_INVALID if a file cannot be read, or if there is nothing to compare. */
 json_t *compare_files(const char *baseline_path, const char *other_path,
-                      struct column_choice choice, struct fb_error *error);
+                      struct column_choice choice, const char *other_column,
+                      struct fb_error *error);
 print_function compare_print;
 
 /* Saved samples: saved.c and spreadsheet.c */

@@ -33,7 +33,8 @@ static const struct series {
 };
 
 /* A replay's figures that hardly vary from run to run, and so need no test. */
-static const char *const exact_figures[] = {"loads", "waited_loads", "mean_bytes", "peak_bytes"};
+static const char *const exact_figures[] = {"loads", "waited_loads", "mean_bytes", "peak_bytes",
+                                            "rss_bytes"};
 
 static bool is_sample_list(const json_t *list)
 {
@@ -395,8 +396,13 @@ json_t *sample_file_read(const char *path, struct column_choice choice, struct f
                input_read(path, &text, error) ? read_text(path, text.data, choice, error) : NULL,
            *set;
     fb_buffer_free(&text);
+    struct fb_buffer label = {0};
+    fb_buffer_puts(&label, path);
+    if (choice.column && field_flag(file, "has_column"))
+        fb_buffer_printf(&label, ", %s", choice.column);
     size_t i;
     json_array_foreach (json_object_get(file, "sets"), i, set)
-        json_object_set_new(set, "label", json_text(path, MASK_CONTROLS));
+        json_object_set_new(set, "label", json_text(fb_buffer_text(&label), MASK_CONTROLS));
+    fb_buffer_free(&label);
     return file;
 }

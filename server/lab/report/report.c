@@ -90,6 +90,8 @@ void report_print(const json_t *report)
     puts(field_text(verdict, "headline"));
     json_array_foreach (json_object_get(verdict, "reasons"), i, each)
         puts(json_string_value(each));
+    if (*field_text(verdict, "policy"))
+        puts(field_text(verdict, "policy"));
     if (*field_text(verdict, "run_instead"))
         printf("For more samples, run this on a quiet machine:\n  %s\n",
                field_text(verdict, "run_instead"));
@@ -153,7 +155,7 @@ static json_t *command_for(const struct bench *bench, const struct report_plan *
     if (plan->trace)
         append_option(&command, "--replay", plan->trace);
     if (plan->budget)
-        fb_buffer_printf(&command, " --budget %zu", plan->budget);
+        append_option(&command, "--budget", config_size_text(plan->budget).text);
     if (plan->map)
         append_word(&command, plan->map);
     json_t *text = json_text(fb_buffer_text(&command), MASK_CONTROLS);
@@ -250,8 +252,12 @@ static json_t *run_replay(struct bench *bench, const struct report_plan *plan,
                                  .sweep_count = 1,
                                  .budget = plan->budget,
                                  .runs = 1};
-    if (plan->quick)
+    /* Ten minutes cannot tell the longer timeouts apart. */
+    static const char *const short_sweep[] = {"swap.timeout=10s,60s,5m"};
+    if (plan->quick && !plan->trace) {
         replay.crowd = (struct crowd_plan){.players = 5, .seconds = 600, .seed = 1};
+        replay.sweeps = short_sweep;
+    }
     struct bench alone = *bench;
     alone.backends[0] = bench->has_all_backends ? bench->config.backend : bench->backends[0];
     alone.backend_count = 1;
@@ -317,6 +323,17 @@ static void conclude(const struct bench *bench, const struct report_plan *plan, 
     next.quick = false;
     next.repeat = plan->quick ? 1 : MIN(plan->repeat * more, REPORT_MOST_REPEATS);
     json_object_set_new(verdict, "run_instead", more > 0 ? command_for(bench, &next) : json_null());
+    const json_t *replay = json_object_get(report, "replay"),
+                 *advice = json_object_get(replay, "advice");
+    const json_t *chosen =
+        json_array_get(json_object_get(replay, "results"), (size_t)field_number(advice, "result"));
+    if (advice)
+        json_object_set_new(verdict, "policy",
+                            json_sprintf("The replay favours %s%s.", field_text(chosen, "scenario"),
+                                         plan->trace ? ""
+                                         : plan->quick
+                                             ? ", but on ten made-up minutes of five players"
+                                             : ", on a made-up hour"));
     json_object_set_new(report, "verdict", verdict);
 }
 

@@ -42,16 +42,20 @@ static const char *find_level_mark(const char *text)
     return NULL;
 }
 
-/* A path in a trace could have such a mark in it, so a mark counts only before any request. */
+/* A trace's paths and comments could have such a mark, so the first line that is of either kind
+ * decides. */
 bool is_crossfire_log(const char *text)
 {
-    const char *mark = find_level_mark(text);
-    for (enum fb_request request = 0; mark && request < FB_REQUESTS; request++) {
-        struct short_text form = fbi_short_text("%s /", fb_request_name(request));
-        if (memmem(text, (size_t)(mark - text), form.text, strlen(form.text)))
+    for (const char *at = text; *(at += strspn(at, " \t\r\n")); at += strcspn(at, "\r\n")) {
+        char line[128];
+        snprintf(line, sizeof line, "%.*s", (int)MIN(strcspn(at, "\r\n"), sizeof line), at);
+        bool has_mark = *line != '#' && find_level_mark(line);
+        if (trace_parse_line(line, &(struct trace_line){0}, &(struct fb_error){0}))
             return false;
+        if (has_mark)
+            return true;
     }
-    return mark != NULL;
+    return false;
 }
 
 /* The times are local, and the zone is unknown. So they are read as if they were UTC, and a clock

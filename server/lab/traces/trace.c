@@ -191,20 +191,28 @@ bool trace_finish(struct trace *trace, const char *name, struct fb_error *error)
 {
     if (trace->events.failed)
         return fb_fail_memory(error);
-    const struct trace_map *first = trace->events.count > 0 ? trace->events.items[0].map : NULL;
-    size_t kept = 0;
-    for (size_t i = 0; i < trace->events.count; i++)
-        if (!trace->events.items[i].map->failure)
+    if (trace->events.count == 0)
+        return fb_fail(error, FB_INVALID, "%s: it has no line such as `0 hold /town`", name);
+    const struct trace_map *first = NULL;
+    size_t kept = 0, broken = 0;
+    for (size_t i = 0; i < trace->events.count; i++) {
+        struct trace_map *map = trace->events.items[i].map;
+        broken += map->failure && !map->is_used;
+        trace->used_maps += !map->failure && !map->is_used;
+        map->is_used = true;
+        if (!map->failure)
             trace->events.items[kept++] = trace->events.items[i];
+        else if (!first)
+            first = map;
+    }
     array_truncate(&trace->events, kept);
     array_sort(&trace->events, by_time);
     note_lacks(trace, name);
-    if (!first)
-        return fb_fail(error, FB_INVALID, "%s: it has no line such as `0 hold /town`", name);
-    return kept > 0 ||
+    return !first || broken <= trace->used_maps ||
            fb_fail(error, FB_INVALID,
-                   "%s:%u: %s; no map of the trace loads, so is --world the one that it is for?",
-                   name, first->line, first->failure);
+                   "%s:%u: %s; %zu of the trace's %zu maps do not load, so is --world the one that "
+                   "it is for?",
+                   name, first->line, first->failure, broken, broken + trace->used_maps);
 }
 
 int64_t trace_duration(const struct trace *trace)
@@ -248,10 +256,23 @@ bool trace_parse_line(char *text, struct trace_line *line, struct fb_error *erro
            fb_fail(error, FB_INVALID, "expected a map path that begins with `/` after `%s`", verb);
 }
 
+/* A `#` after a space begins a comment, unless the world has a map of that very name. */
+static void cut_comment(const struct trace *trace, char *text)
+{
+    char *hash = text;
+    while ((hash = strchr(hash + 1, '#')) && !strchr(" \t", hash[-1]))
+        continue;
+    const char *path = strchr(text, '/');
+    const char *original = path ? fb_path_split_private(path, NULL) : NULL;
+    if (hash && !(path && fb_folder_has(trace->bare.folder, original ? original : path)))
+        *hash = '\0';
+}
+
 static bool add_line(struct trace *trace, char *text, unsigned number, struct fb_error *error)
 {
-    struct trace_line line;
+    struct trace_line line = {.path = ""};
     struct trace_map *map;
+    cut_comment(trace, text);
     if (!trace_parse_line(text, &line, error) || !(map = trace_map(trace, line.path, error)))
         return false;
     size_t count = trace->events.count;

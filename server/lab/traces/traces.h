@@ -19,6 +19,7 @@ struct trace_map {
     char *tiles[FB_EDGES]; /* Each may be NULL. */
     ARRAY(char *) exits;   /* The paths that they lead to. */
     unsigned line;         /* The first that names it in the trace's file, or 0. */
+    bool is_used;          /* By an event, once the trace is finished. */
     unsigned holds;        /* Scratch, for whoever is going through the events. */
     int64_t since;         /* Scratch too. */
     UT_hash_handle hh;
@@ -37,7 +38,8 @@ struct trace {
     struct bare_world bare; /* In which the maps are loaded. */
     struct trace_map *maps;
     ARRAY(struct trace_event) events;
-    json_t *notes; /* Sentences about what the trace lacks. */
+    size_t used_maps; /* Of those that load. */
+    json_t *notes;    /* Sentences about what the trace lacks. */
 };
 
 /* trace.c: a trace in memory, and its own format. */
@@ -65,7 +67,8 @@ struct trace_map *trace_map(struct trace *trace, const char *path, struct fb_err
 void trace_add(struct trace *trace, int64_t time, enum fb_request request, struct trace_map *map);
 
 /* Puts the events in order, and leaves out those for maps that do not load, with a note. Fails with
- * FB_INVALID if none is left. `name` is the trace's, for the messages. */
+ * FB_INVALID if there are none, or if most of their maps do not load. `name` is the trace's, for
+ * the messages. */
 bool trace_finish(struct trace *trace, const char *name, struct fb_error *error);
 
 /* Adds the events in a file, which is a trace or Crossfire's log. Any fault of the file is

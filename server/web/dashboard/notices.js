@@ -54,7 +54,8 @@ function showReload(reload) {
 function showDraining([inUse, ...old]) {
   if (old.length === 0) return notify("draining", "");
   const left = old.reduce((sum, heap) => sum + heap.live_bytes, 0);
-  const backends = [...new Set(old.map(heap => heap.backend))].join(" and ");
+  const backends = [...new Set(old.map(heap => heap.backend))].join(", ")
+    .replace(/, (?!.*, )/, " and ");
   const which = old.length > 1 ? `${old.length} old ${backends} heaps are`
     : `The old ${backends} heap is`;
   notify("draining", `${which} draining, with ${bytes(left)} left.`,

@@ -1,7 +1,9 @@
 /* The least that a library needs to be a backend. It aligns only to 8 and never reuses memory, and
  * its free() aborts on memory that came from elsewhere. */
 #include <stdatomic.h>
-#include <stdlib.h>
+#include <stddef.h>
+
+void *malloc(size_t size), *calloc(size_t count, size_t size), free(void *memory), abort(void);
 
 #ifndef WORDS
 #define WORDS (1 << 25)

@@ -140,12 +140,13 @@ function drawFinding({ measure, about, outcome, winner, samples, text, figures }
 
 /**
  * @param {{headline: string, reasons: string[], run_instead: string | null,
- *          findings: Finding[]}} verdict
+ *          policy?: string, findings: Finding[]}} verdict
  */
-function drawVerdict({ headline, reasons, run_instead: command, findings }) {
+function drawVerdict({ headline, reasons, run_instead: command, policy, findings }) {
   return [
     html("p", { id: "headline" }, headline),
     html("ul", { id: "reasons" }, reasons.map((reason) => html("li", {}, typeset(reason)))),
+    policy ? html("p", {}, policy, " ", html("a", { href: "#replay" }, "See why.")) : [],
     command ? html("p", { id: "advice" }, "For more samples, run this on a quiet machine: ",
       html("code", {}, command.split(/(?<= )/).map((word) => html("span", {}, word)))) : [],
     html("div", { class: "findings" }, findings.map(drawFinding)),
@@ -312,7 +313,7 @@ function drawReplay({ trace, results, crossfire, foresight, advice, notes }) {
     columns(
       lineChart(lines, { xTitle: "mean memory of maps, MiB", yTitle: "loads" }),
       [table("timeout", heads, all.map((each) => ({
-        term: each.scenario.replace("swap.timeout=", ""),
+        term: each.scenario.replace("swap.timeout=", "").replace(" swap.max_memory=", ", at most "),
         cells: [number(each.loads), number(each.waited_loads),
           ...[each.mean_bytes, each.peak_bytes, each.rss_bytes].map((size) => figure(size / MIB))],
       }))),
