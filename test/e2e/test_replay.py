@@ -111,6 +111,11 @@ class Figures(Replay):
         self.assertEqual((advice["fits"], advice["result"]), (False, 0))
         self.assertIn("the maps in use alone take", advice["text"])
 
+    def test_a_load_is_waited_for_at_most_once(self):
+        trace = "0 prefetch /hall\n1 hold /inn\n1 release /inn\n1 hold /inn\n2 hold /hall\n"
+        [result] = self.replay(trace)["results"]
+        self.assertEqual((result["loads"], result["waited_loads"]), (2, 1))
+
     def test_a_long_timeout_that_is_over_the_budget_is_tried_under_a_limit(self):
         for name in "abc":
             self.world.map(f"/{name}", field(40, 40))

@@ -109,6 +109,10 @@ static bool request(struct replay *replay, const struct trace_line *line, struct
     struct fb_site *site = trace_site(replay->bare.world, line->path, error);
     if (!site)
         return false;
+
+    /* Otherwise a second hold in the same millisecond would count as a second wait for one load. */
+    if (line->request == FB_REQUEST_RELEASE && fb_site_state(site) == FB_SITE_LOADING)
+        fb_world_settle(replay->bare.world);
     if (line->request == FB_REQUEST_HOLD)
         fb_site_hold(site);
     else if (line->request == FB_REQUEST_PREFETCH)
@@ -143,15 +147,13 @@ static bool run_file(struct replay *replay, const char *file, struct fb_error *e
 static json_t *describe_replay(const struct replay *replay, int64_t cpu_ns)
 {
     const struct fb_world_stats *stats = fb_world_stats(replay->bare.world);
-
-    /* The world counts a miss for each hold, and two may come while one load runs. */
-    return json_pack(
-        "{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:{s:f}}", "loads", (json_int_t)stats->loads,
-        "waited_loads", (json_int_t)MIN(stats->prefetch_misses, stats->loads), "loads_failed",
-        (json_int_t)stats->loads_failed, "peak_bytes", (json_int_t)replay->peak_bytes, "mean_bytes",
-        (json_int_t)llround(replay->byte_milliseconds / (double)replay->now), "peak_objects",
-        (json_int_t)replay->peak_objects, "rss_bytes", (json_int_t)system_peak_resident_bytes(),
-        "figures", "cpu_us", to_us(cpu_ns));
+    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:{s:f}}", "loads",
+                     (json_int_t)stats->loads, "waited_loads", (json_int_t)stats->prefetch_misses,
+                     "loads_failed", (json_int_t)stats->loads_failed, "peak_bytes",
+                     (json_int_t)replay->peak_bytes, "mean_bytes",
+                     (json_int_t)llround(replay->byte_milliseconds / (double)replay->now),
+                     "peak_objects", (json_int_t)replay->peak_objects, "rss_bytes",
+                     (json_int_t)system_peak_resident_bytes(), "figures", "cpu_us", to_us(cpu_ns));
 }
 
 json_t *replay_sample(struct config *config, const char *file, bool by_crossfire,
@@ -296,8 +298,7 @@ static bool check_same_world(const struct bench *bench, const struct bench *agai
                    against->source->file, against->config.world_path, bench->config.world_path);
 }
 
-/* Loads the config as the sample's process will, so that a bad value is reported before any runs.
- */
+/* Loads the config as the sample's process will, to report a bad value before any sample runs. */
 static bool add_setting(struct replay_run *run, struct bench *bench,
                         const struct fb_backend *backend, json_t *options, struct fb_error *error)
 {
