@@ -132,7 +132,6 @@ class Allocators(Case):
             server.stop()
 
     def test_a_figure_that_is_not_known_is_shown_so(self):
-        page = Page(self)
         server = self.serve(f"allocator.backend={self.build('own.so')}")
         self.assertEqual(self.row(server.operator()), ("unknown", "unknown"))
         server.stop()
@@ -140,6 +139,7 @@ class Allocators(Case):
         server = self.serve(ANY_HTTP_PORT, "allocator.backend=calloc")
         web = Web(server)
         self.assertTrue(math.isnan(self.held(web)))
+        page = Page(self)
         page.open(web.url)
         page.await_text("main", r"held\s+unknown")
         self.assertNotIn("NaN", page.evaluate("document.getElementById('charts').innerHTML"))
