@@ -68,6 +68,7 @@ class Report(Case):
                                                    "#storm polyline", "#rss polyline")],
                          [3 * backends, 3 * backends, 4 * backends + 2, backends])
         self.assertEqual(count("#replay figure > svg .dot"), len(report["replay"]["results"]) + 1)
+        self.assertEqual(page.texts("#replay figure .name")[:2], ["10s", "60s"])
         self.assertEqual(page.evaluate("document.getElementById('policy').textContent"),
                          report["replay"]["advice"]["config"])
         self.assertIn("our model", page.text("#storm .control"))

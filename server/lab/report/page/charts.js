@@ -144,8 +144,25 @@ const dot = (line, cx, cy) =>
   svg("circle", { class: `dot ${paint(line)}`, r: line.series ? 3.5 : 6, cx, cy });
 
 /**
+ * Names the points, but for any so near a named one that the two names would overlap on a phone.
+ * @param {string[]} names
+ * @param {number[][]} places Each point's share of the way across and down.
+ */
+function nameDots(names, places) {
+  /** @type {number[][]} */
+  const named = [];
+  return names.flatMap((name, index) => {
+    const [across, down] = places[index];
+    if (named.some(([x, y]) => Math.abs(x - across) < 0.16 && Math.abs(y - down) < 0.09)) return [];
+    named.push(places[index]);
+    return [svg("text",
+      { class: "name middle", x: percent(across), y: percent(down), dx: 8, dy: -9 }, name)];
+  });
+}
+
+/**
  * Each line has dashes of its own, so that none hides another. `top` lets charts share a scale.
- * @param {(Contender & {points: number[][], isDotted?: boolean})[]} lines
+ * @param {(Contender & {points: number[][], isDotted?: boolean, names?: string[]})[]} lines
  * @param {{xTitle: string, yTitle: string, top?: number}} options
  */
 export function lineChart(lines, { xTitle, yTitle, top }) {
@@ -167,7 +184,9 @@ export function lineChart(lines, { xTitle, yTitle, top }) {
         lines.map((line) =>
           svg("polyline", { class: paint(line), points: line.points.map(place).join(" ") }))),
       lines.filter((line) => line.isDotted).map((line) => line.points.map(([across, up]) =>
-        dot(line, percent(across / x.end), percent(1 - up / y.end))))),
+        dot(line, percent(across / x.end), percent(1 - up / y.end)))),
+      lines.map((line) => nameDots(line.names || [],
+        line.points.map(([across, up]) => [across / x.end, 1 - up / y.end])))),
     html("figcaption", {}, lines.map((line) =>
       html("span", { class: paint(line) },
         svg("svg", { "aria-hidden": "true" },

@@ -295,10 +295,15 @@ function drawReplay({ trace, results, crossfire, foresight, advice, notes }) {
   const most = Math.max(...all.map((each) => each.mean_bytes));
   /** @param {{mean_bytes: number, loads: number}} each */
   const point = (each) => [each.mean_bytes / MIB, each.loads];
+  /** @param {Replay} each */
+  const nameOf = ({ scenario }) =>
+    scenario.replace("swap.timeout=", "").replace(" swap.max_memory=", "*, at most ");
+  const byMemory = [...results].sort((a, b) => a.mean_bytes - b.mean_bytes);
   const lines = [
     { name: "foresight", series: 3,
       points: foresight.filter((each) => each.mean_bytes <= most).map(point) },
-    { name: "swap.timeout", series: 1, points: results.map(point), isDotted: true },
+    { name: "swap.timeout", series: 1, points: byMemory.map(point), isDotted: true,
+      names: byMemory.map((each) => nameOf(each).split(",")[0]) },
     { name: crossfire.scenario, series: 0, points: [point(crossfire)], isDotted: true },
   ];
   const heads = ["loads", "waited", "mean", "peak", "RSS"].map((name) => ({ name }));
@@ -313,7 +318,7 @@ function drawReplay({ trace, results, crossfire, foresight, advice, notes }) {
     columns(
       lineChart(lines, { xTitle: "mean memory of maps, MiB", yTitle: "loads" }),
       [table("timeout", heads, all.map((each) => ({
-        term: each.scenario.replace("swap.timeout=", "").replace(" swap.max_memory=", ", at most "),
+        term: nameOf(each),
         cells: [number(each.loads), number(each.waited_loads),
           ...[each.mean_bytes, each.peak_bytes, each.rss_bytes].map((size) => figure(size / MIB))],
       }))),
