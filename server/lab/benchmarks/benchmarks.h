@@ -38,8 +38,8 @@ enum load_sampling {
     LOAD_PREPARED, /* The same after a trial load, or the `failure` of that. */
 };
 
-/* Returns a list, with a sample for each of the plan's maps, each from a new world. With a
- * timeline there must be only one map, and it cannot be LOAD_PREPARED. */
+/* Returns a list, with a sample for each of the plan's maps. With a timeline there must be only one
+ * map, and it cannot be LOAD_PREPARED. */
 json_t *load_sample(const struct config *config, const struct load_plan *plan,
                     enum load_sampling sampling, struct fb_error *error);
 

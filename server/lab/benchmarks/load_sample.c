@@ -53,8 +53,8 @@ static bool load_all(struct fb_world *world, const struct load_plan *plan, const
     return site != NULL;
 }
 
-/* Their memory goes back to the system too. */
-static void swap_all_out(struct fb_world *world, struct fb_policy policy)
+/* With `gives_back`, their memory goes back to the system too. */
+static void swap_all_out(struct fb_world *world, struct fb_policy policy, bool gives_back)
 {
     for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));)
         while (fb_site_describe(site).holds > 0)
@@ -62,7 +62,8 @@ static void swap_all_out(struct fb_world *world, struct fb_policy policy)
 
     policy.timeout = 0;
     policy.release_after = FB_NEVER;
-    for (int round = 0; round < 8; round++) {
+    for (int round = 0; round < 8 && (gives_back || fb_world_stats(world)->maps_resident > 0);
+         round++) {
         fb_world_set_policy(world, &policy);
         fb_world_tick(world, fb_time_now());
         fb_world_settle(world);
@@ -104,7 +105,7 @@ static json_t *sample_in(const struct bare_world *bare, const struct config *con
     fb_world_profile_loads(bare->world, profiled ? &sample.profile : NULL);
     bool ok = load_all(bare->world, plan, map, &sample, error);
     if (ok && plan->after_release) {
-        swap_all_out(bare->world, config->policy);
+        swap_all_out(bare->world, config->policy, true);
         ok = load_all(bare->world, plan, map, &sample, error);
     }
     fb_world_profile_loads(bare->world, NULL);
@@ -122,17 +123,33 @@ static bool renew_world(struct bare_world *bare, const struct config *config,
     return (bare->world = setup_open_world(config, bare->folder, error)) != NULL;
 }
 
+/* The first load warms the disk cache, compiles the map if there is a cache, and shows any fault in
+ * it. The second is profiled. A used world would hide the page faults of a map that outgrows its
+ * worker's share of the reserve. Opening a world costs as much as ten loads, so only a map that
+ * comes near that size gets a new one. */
+static json_t *prepare_and_profile(struct bare_world *bare, const struct config *config,
+                                   const struct load_plan *plan, const char *map,
+                                   struct fb_error *error)
+{
+    swap_all_out(bare->world, config->policy, false);
+    if (!load_all(bare->world, plan, map, &(struct sample){0}, error))
+        return json_pack("{s:o}", "failure", json_text(error->message, MASK_CONTROLS));
+    if (fb_world_stats(bare->world)->bytes <= config->heap.reserve / 8)
+        swap_all_out(bare->world, config->policy, false);
+    else if (!renew_world(bare, config, error))
+        return NULL;
+    return sample_in(bare, config, plan, map, true, error);
+}
+
 static json_t *take_sample(struct bare_world *bare, const struct config *config,
                            const struct load_plan *plan, size_t index, enum load_sampling sampling,
                            struct fb_error *error)
 {
-    /* This load warms the disk cache, compiles the map if there is a cache, and shows any fault. */
-    const char *map = plan->maps[index];
-    if (sampling == LOAD_PREPARED && !load_all(bare->world, plan, map, &(struct sample){0}, error))
-        return json_pack("{s:o}", "failure", json_text(error->message, MASK_CONTROLS));
-    if ((index > 0 || sampling == LOAD_PREPARED) && !renew_world(bare, config, error))
+    if (sampling == LOAD_PREPARED)
+        return prepare_and_profile(bare, config, plan, plan->maps[index], error);
+    if (index > 0 && !renew_world(bare, config, error))
         return NULL;
-    return sample_in(bare, config, plan, map, sampling != LOAD_TIMED, error);
+    return sample_in(bare, config, plan, plan->maps[index], sampling == LOAD_PROFILED, error);
 }
 
 static void trace_spent(void *tracer, enum fb_work work, const struct fb_site *site,
