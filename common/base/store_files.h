@@ -50,4 +50,11 @@ static inline bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_ino != 0 && a->st_ino == b->st_ino && a->st_dev == b->st_dev;
 }
 
+/* Follows links. It is false if `path` is NULL, or names nothing. */
+static inline bool leads_to_file(const char *path, const struct stat *file)
+{
+    struct stat named;
+    return path && stat(path, &named) == 0 && is_same_file(&named, file);
+}
+
 #endif

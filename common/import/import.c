@@ -40,7 +40,7 @@ bool fbi_importer_leave_out(struct importer *importer, const char *file, const c
 static bool is_within(const char *path, const char *folder)
 {
     char near[PATH_MAX], above[PATH_MAX];
-    struct stat wanted, status;
+    struct stat wanted;
     snprintf(near, sizeof near, "%s", path);
     while (!realpath(near, above)) {
         if (strcmp(fbi_folder_of(near, above), near) == 0)
@@ -51,7 +51,7 @@ static bool is_within(const char *path, const char *folder)
         return false;
     for (char *end = strchr(above, '\0'); end; end = strrchr(above, '/')) {
         *end = '\0';
-        if (stat(*above ? above : "/", &status) == 0 && is_same_file(&status, &wanted))
+        if (leads_to_file(*above ? above : "/", &wanted))
             return true;
     }
     return false;

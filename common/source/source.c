@@ -68,9 +68,8 @@ static int open_beneath(int folder, const char *relative, uint64_t flags)
 
 static bool leads_to_folder(const struct file_source *files, const char *path)
 {
-    struct stat held, named;
-    return fstat(files->folder_fd, &held) == 0 && stat(path, &named) == 0 &&
-           is_same_file(&held, &named);
+    struct stat held;
+    return fstat(files->folder_fd, &held) == 0 && leads_to_file(path, &held);
 }
 
 const char *fbi_files_find_folder(const struct file_source *files, char moved[PATH_MAX])

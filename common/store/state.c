@@ -333,9 +333,8 @@ static bool check_contents(struct store *store, const struct store_files *found,
 /* The folder itself may be gone, or be another one by now. */
 static bool lock_folder_again(struct store *store, const char *state, struct fb_error *error)
 {
-    struct stat locked, named;
-    if (fstat(store->lock, &locked) == 0 && stat(state, &named) == 0 &&
-        is_same_file(&locked, &named))
+    struct stat locked;
+    if (fstat(store->lock, &locked) == 0 && leads_to_file(state, &locked))
         return true;
     int lock = fbi_state_lock(state, OWNER_THIS_USER, error);
     if (lock < 0)
@@ -409,8 +408,7 @@ static bool recover(struct store *store, const struct store_files *found, enum s
 
 static bool leads_to_database(const struct store *store, const char *path)
 {
-    struct stat named;
-    return stat(path, &named) == 0 && is_same_file(&named, &store->files.parts[STORE_DATABASE]);
+    return leads_to_file(path, &store->files.parts[STORE_DATABASE]);
 }
 
 /* A folder that was moved whole has lost nothing, but the next start will not find it. SQLite's

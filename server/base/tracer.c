@@ -210,7 +210,7 @@ static void write_frame(struct tracer *tracer, bool is_start)
  * The files. */
 
 /* Renames a file to the first free name of FILE.1, FILE.2 and so on. */
-static bool keep_old_file(const char *path, const char *state, struct fb_error *error)
+static bool keep_old_file(const char *path, struct fb_error *error)
 {
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
@@ -220,17 +220,16 @@ static bool keep_old_file(const char *path, const char *state, struct fb_error *
     do
         snprintf(kept, sizeof kept, "%s.%u", path, ++number);
     while (lstat(kept, &status) == 0);
-    return fbi_check_outside_store(state, path, error) &&
-           (rename(path, kept) == 0 || fb_fail(error, FB_INVALID, "%s: %s", kept, strerror(errno)));
+    return rename(path, kept) == 0 || fb_fail(error, FB_INVALID, "%s: %s", kept, strerror(errno));
 }
 
-static bool output_open(struct output *output, const char *path, const char *state,
+static bool output_open(struct output *output, const char *path, bool keeps_old, const char *state,
                         struct fb_error *error)
 {
     output->path = path;
     if (!path)
         return true;
-    if (!fbi_check_outside_store(state, path, error))
+    if (!fbi_check_outside_store(state, path, error) || (keeps_old && !keep_old_file(path, error)))
         return false;
 
     /* Opening a pipe would wait for its reader. Writing may wait, as another thread does that. */
@@ -274,7 +273,7 @@ static bool are_one_file(const struct output *a, const struct output *b)
 {
     struct stat first, second;
     return a->spool && b->spool && fstat(a->file, &first) == 0 && fstat(b->file, &second) == 0 &&
-           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+           S_ISREG(first.st_mode) && is_same_file(&first, &second);
 }
 
 bool tracer_open(struct tracer **tracer, struct fb_world *world, struct tracer_files files,
@@ -287,9 +286,8 @@ bool tracer_open(struct tracer **tracer, struct fb_world *world, struct tracer_f
     if (!made)
         return fb_fail_memory(error);
     made->began_ns = clock_ns(CLOCK_MONOTONIC);
-    if ((files.trace && files.keeps_old_trace && !keep_old_file(files.trace, state, error)) ||
-        !output_open(&made->trace, files.trace, state, error) ||
-        !output_open(&made->timeline, files.timeline, state, error) ||
+    if (!output_open(&made->trace, files.trace, files.keeps_old_trace, state, error) ||
+        !output_open(&made->timeline, files.timeline, false, state, error) ||
         (are_one_file(&made->trace, &made->timeline) &&
          !fb_fail(error, FB_INVALID, "%s: --record and --trace need a file each", files.trace))) {
         output_close(&made->trace, &(struct fb_error){0});

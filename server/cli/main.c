@@ -146,12 +146,6 @@ static const char *text_if_any(const struct invocation *invocation, const char *
                                                                       : NULL;
 }
 
-static bool names_file(const char *path, const struct stat *file)
-{
-    struct stat status;
-    return path && stat(path, &status) == 0 && is_same_file(&status, file);
-}
-
 static bool check_outputs(const struct invocation *invocation, struct fb_error *error)
 {
     static const char *const outputs[] = {"record", "trace", "csv", "output"};
@@ -160,11 +154,11 @@ static bool check_outputs(const struct invocation *invocation, struct fb_error *
         struct stat file;
         if (!path || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
             continue;
-        bool is_input = names_file(invocation->source.file, &file) ||
-                        names_file(text_if_any(invocation, "against"), &file) ||
-                        names_file(text_if_any(invocation, "replay"), &file);
+        bool is_input = leads_to_file(invocation->source.file, &file) ||
+                        leads_to_file(text_if_any(invocation, "against"), &file) ||
+                        leads_to_file(text_if_any(invocation, "replay"), &file);
         for (size_t n = 0; n < invocation->operand_count; n++)
-            is_input |= names_file(invocation->operands[n], &file);
+            is_input |= leads_to_file(invocation->operands[n], &file);
         if (is_input)
             return fb_fail(error, FB_INVALID,
                            "--%s %s: this command reads that file, so it is left alone", outputs[i],

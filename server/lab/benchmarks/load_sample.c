@@ -125,8 +125,8 @@ static bool renew_world(struct bare_world *bare, const struct config *config,
 
 /* The first load warms the disk cache, compiles the map if there is a cache, and shows any fault in
  * it. The second is profiled. A used world would hide the page faults of a map that outgrows its
- * worker's share of the reserve. Opening a world costs as much as ten loads, so only a map that
- * comes near that size gets a new one. */
+ * worker's share of the reserve. Opening a world costs as much as dozens of loads, so only a map
+ * that comes near that size gets a new one. */
 static json_t *prepare_and_profile(struct bare_world *bare, const struct config *config,
                                    const struct load_plan *plan, const char *map,
                                    struct fb_error *error)

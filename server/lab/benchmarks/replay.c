@@ -287,8 +287,8 @@ static bool check_sweeps(const struct replay_plan *plan, struct fb_error *error)
 }
 
 /* A config with only a `swap` section names the default world, which is seldom what is meant. */
-static bool check_same_world(const struct bench *bench, const struct bench *against,
-                             struct fb_error *error)
+static bool check_other_config(const struct bench *bench, const struct bench *against,
+                               struct fb_error *error)
 {
     char ours[PATH_MAX], theirs[PATH_MAX];
     return !against || !realpath(bench->config.world_path, ours) ||
@@ -499,7 +499,7 @@ json_t *replay_measure(struct bench *bench, const struct replay_plan *plan, stru
     struct foresight foresight = {0};
     bool ok = combinations && add_settings(&run, bench, combinations, error) &&
               (!plan->against || add_settings(&run, plan->against, combinations, error)) &&
-              check_sweeps(plan, error) && check_same_world(bench, plan->against, error);
+              check_sweeps(plan, error) && check_other_config(bench, plan->against, error);
     bool is_choice = run.settings.count > 1 || plan->sweep_count > 0 || plan->budget > 0;
     ok = ok && (!is_choice || add_crossfire(&run, bench, error)) &&
          prepare(&run, bench, &foresight, error) && trial_run(&run.trial, plan->runs, error) &&
