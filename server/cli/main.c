@@ -156,6 +156,7 @@ static bool check_outputs(const struct invocation *invocation, struct fb_error *
             continue;
         bool is_input = leads_to_file(invocation->source.file, &file) ||
                         leads_to_file(text_if_any(invocation, "against"), &file) ||
+                        leads_to_file(text_if_any(invocation, "baseline"), &file) ||
                         leads_to_file(text_if_any(invocation, "replay"), &file);
         for (size_t n = 0; n < invocation->operand_count; n++)
             is_input |= leads_to_file(invocation->operands[n], &file);

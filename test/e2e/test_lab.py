@@ -342,6 +342,12 @@ class Criteria(Lab):
         self.assertIn("no regression proven",
                       self.against(saved(*[1] * 500), "--tolerance=2000000000"))
 
+    def test_no_output_is_written_over_the_baseline(self):
+        for option in "--csv", "--trace":
+            self.assertIn("this command reads that file",
+                          self.against(saved(6e7, 6e7), option, "saved.json", status=2))
+            self.assertEqual((self.folder / "saved.json").read_text(), saved(6e7, 6e7))
+
     def test_a_baseline_that_cannot_judge_is_refused(self):
         for baseline, complaint in {
             "1\n2\n": "not the output of `bench load --json`",
