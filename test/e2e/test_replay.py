@@ -211,6 +211,7 @@ class Files(Replay):
             DAY.encode("utf-16"): "save it as UTF-8",
             re.sub(r"(?m)^27/\S+ \S+ ", "", LOG): "day:1: this is Crossfire's log, but the line",
             "27/01/03 23:59:00 [II] Welcome\n": "start that server with -d",
+            "\n".join(LOG.splitlines()[:2]): "after the start-up; start that server with -d, and",
         }.items():
             with self.subTest(complaint):
                 self.assertIn(complaint, self.run_on(trace, status=2).stderr)

@@ -223,7 +223,9 @@ static bool conclude(const struct log_reader *reader, const char *file, struct f
     json_t *notes = reader->trace->notes;
     if (reader->stays.failed)
         return fb_fail_memory(error);
-    if (reader->trace->events.count == 0 && reader->untimed_line)
+
+    /* Crossfire loads one map before it has read the setting that puts a time on each line. */
+    if (reader->now == 0 && reader->untimed_line)
         return fb_fail(error, FB_INVALID,
                        "%s:%u: this is Crossfire's log, but the line does not begin with a time "
                        "such as 26/12/31 23:59:59; in its settings, put `log_timestamp TRUE` and "
@@ -231,8 +233,8 @@ static bool conclude(const struct log_reader *reader, const char *file, struct f
                        file, reader->untimed_line);
     if (reader->trace->events.count == 0)
         return fb_fail(error, FB_INVALID,
-                       "%s: this is Crossfire's log, but no map is loaded or saved in it; start "
-                       "that server with -d",
+                       "%s: this is Crossfire's log, but no map is loaded or saved in it after the "
+                       "start-up; start that server with -d, and let somebody play",
                        file);
 
     notes_add(notes,
