@@ -60,10 +60,36 @@ static int keep_if_regular(const struct file_source *files, int file, const char
     return -1;
 }
 
-static int open_beneath(int folder, const char *relative, uint64_t flags)
+/* Opens a path one name at a time. It follows no symbolic link and no "..", so it cannot leave the
+ * folder. If `flags` has O_PATH and the last name is a link, it opens the link itself. */
+static NEVER_INLINE int open_without_links(int folder, const char *relative, int flags)
 {
-    struct open_how how = {.flags = flags, .resolve = RESOLVE_BENEATH};
-    return (int)syscall(SYS_openat2, folder, relative, &how, sizeof how);
+    char names[PATH_MAX], *rest = names;
+    stpcpy(names, relative);
+    int file = folder;
+    while (rest && file >= 0) {
+        const char *name = strsep(&rest, "/");
+        int parent = file;
+        errno = EXDEV;
+        file = strcmp(name, "..") == 0
+                   ? -1
+                   : openat(parent, name,
+                            O_NOFOLLOW | (rest ? O_PATH | O_DIRECTORY | O_CLOEXEC : flags));
+        if (parent != folder)
+            close(parent);
+    }
+    return file;
+}
+
+/* Old kernels lack openat2(), and the seccomp filters of containers and of systemd's DynamicUser
+ * refuse it. */
+static int open_beneath(int folder, const char *relative, int flags)
+{
+    struct open_how how = {.flags = (unsigned)flags, .resolve = RESOLVE_BENEATH};
+    int file = (int)syscall(SYS_openat2, folder, relative, &how, sizeof how);
+    if (file < 0 && (errno == ENOSYS || errno == EPERM))
+        return open_without_links(folder, relative, flags);
+    return file;
 }
 
 static bool leads_to_folder(const struct file_source *files, const char *path)
@@ -84,8 +110,8 @@ const char *fbi_files_find_folder(const struct file_source *files, char moved[PA
     return NULL;
 }
 
-/* Opens a map's file without openat2(). It resolves the path itself, and fails with EXDEV if a
- * symbolic link leads out of the folder. */
+/* Opens a map's file by resolving its symbolic links here, which is slow. Fails with EXDEV if one
+ * leads out of the folder. */
 static NEVER_INLINE int open_within(const struct file_source *files, const char *path)
 {
     char name[PATH_MAX + FB_MAX_PATH], root[PATH_MAX], target[PATH_MAX];
@@ -103,7 +129,7 @@ static NEVER_INLINE int open_within(const struct file_source *files, const char 
      * since. */
     const char *relative = target + strlen(root);
     relative += *relative == '/';
-    return openat(files->folder_fd, *relative ? relative : ".", OPEN_FLAGS);
+    return open_without_links(files->folder_fd, *relative ? relative : ".", OPEN_FLAGS);
 }
 
 /* Corrects an error that names a file by the folder's original name, if that name now leads
@@ -142,8 +168,8 @@ static int open_map(const struct file_source *files, const char *path, const cha
     }
     int file = open_beneath(files->folder_fd, relative, OPEN_FLAGS);
 
-    /* Old kernels lack openat2(). It also refuses an absolute link, even one that stays within the
-     * folder. So any failure but a missing file is tried again the slow way. */
+    /* open_beneath() may refuse a link that stays within the folder. So any failure but a missing
+     * file is tried again the slow way. */
     if (file < 0 && errno != ENOENT)
         file = open_within(files, path);
     if (file < 0 && errno == EXDEV) {
@@ -169,16 +195,22 @@ static NEVER_INLINE int open_quietly(const struct file_source *files, const char
     return fbi_files_open_map(files, path, name, &(struct fb_error){0});
 }
 
-/* This skips the check for a store's file, because closing a descriptor that has O_PATH drops no
- * lock. */
-bool fbi_files_stat_map(const struct file_source *files, const char *path, struct stat *status)
+/* Closes `file`, which may be -1, and says whether it was open on a regular file. */
+static bool stat_and_close(int file, struct stat *status)
 {
-    int file = open_beneath(files->folder_fd, path + 1, O_PATH | O_CLOEXEC);
-    if (file < 0 && (file = open_quietly(files, path)) < 0)
+    if (file < 0)
         return false;
     bool ok = fstat(file, status) == 0 && S_ISREG(status->st_mode);
     close(file);
     return ok;
+}
+
+/* The first try skips the check for a store's file, because closing a descriptor that has O_PATH
+ * drops no lock. */
+bool fbi_files_stat_map(const struct file_source *files, const char *path, struct stat *status)
+{
+    return stat_and_close(open_beneath(files->folder_fd, path + 1, O_PATH | O_CLOEXEC), status) ||
+           stat_and_close(open_quietly(files, path), status);
 }
 
 int fbi_files_open(const struct file_source *files, const char *name, struct fb_error *error)
