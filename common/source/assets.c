@@ -6,11 +6,12 @@
 #include <firebreak/assets.h>
 #include <firebreak/treasure.h>
 
+#include "common/base/array.h"
 #include "common/object/archetype.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <fts.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -36,6 +37,11 @@ struct asset_search {
     fb_asset_reader *read;
     void *context;
     struct fb_error *error;
+
+    /* Or NULL. The walk of a tree also lists the files of this kind, each path with its NUL, so
+     * that reading them next needs no second walk. */
+    const struct file_names *next;
+    struct fb_buffer *next_paths;
 };
 
 static bool read_file(const struct asset_search *search, const char *name)
@@ -77,68 +83,133 @@ static bool read_beside(const struct asset_search *search, const char *archetype
     return is_absent(search, name) || read_file(search, name);
 }
 
-static bool is_folder(const FTSENT *entry)
-{
-    return entry->fts_info == FTS_D || entry->fts_info == FTS_DC;
-}
-
-static int files_first(const FTSENT **left, const FTSENT **right)
-{
-    int order = is_folder(*left) - is_folder(*right);
-    return order ? order : strcmp((*left)->fts_name, (*right)->fts_name);
-}
-
-static bool is_passed_over(const FTSENT *entry)
-{
-    const char *name = entry->fts_name;
-    return entry->fts_level > FTS_ROOTLEVEL &&
-           (name[0] == '.' || strcmp(name, "dev") == 0 || strcmp(name, "trashbin") == 0);
-}
-
 static bool is_wanted(const struct file_names *names, const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(names->loose) && names->loose[i]; i++)
-        if (fnmatch(names->loose[i], name, 0) == 0)
+    /* Comparing the last letter rules out most names without the cost of fnmatch(). */
+    for (size_t i = 0; names && i < COUNT_OF(names->loose) && names->loose[i]; i++)
+        if (strchr(names->loose[i], '\0')[-1] == strchr(name, '\0')[-1] &&
+            fnmatch(names->loose[i], name, 0) == 0)
             return true;
     return false;
 }
 
-static bool read_entries(const struct asset_search *search, FTS *tree, const char *root)
+/* A tree is walked by hand because fts, if it follows links, asks for the status of every file.
+ * Most are pictures, and that took longer than reading the archetypes. */
+
+/* A file or a subfolder that the walk has a use for. */
+struct tree_entry {
+    char *path;
+    bool is_folder;
+};
+
+typedef ARRAY(struct tree_entry) entry_array;
+
+/* A folder that is being walked, and those that lead to it. */
+struct open_folder {
+    const char *path;
+    const struct open_folder *parent;
+    struct stat status;
+};
+
+static bool is_passed_over(const char *name)
 {
-    for (FTSENT *entry; (entry = fts_read(tree));) {
-        if (is_passed_over(entry)) {
-            fts_set(tree, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
-            errno = entry->fts_errno;
-            return fb_fail_errno(search->error, entry->fts_path);
-        } else if (!is_folder(entry) && entry->fts_info != FTS_DP &&
-                   is_wanted(search->names, entry->fts_name) &&
-                   !read_file(search, entry->fts_path)) {
-            return false;
-        }
-    }
-    return errno == 0 || fb_fail_errno(search->error, root);
+    return name[0] == '.' || strcmp(name, "dev") == 0 || strcmp(name, "trashbin") == 0;
 }
 
 /* Links are followed, since a tree is often put together from several checkouts. */
-static bool read_tree(const struct asset_search *search, const char *root)
+static bool is_folder(DIR *listing, const struct dirent *entry)
 {
-    FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, files_first);
-    if (!tree)
-        return fb_fail_errno(search->error, root);
-    bool ok = read_entries(search, tree, root);
-    fts_close(tree);
+    struct stat status;
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+    return fstatat(dirfd(listing), entry->d_name, &status, 0) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool list_entries(const struct asset_search *search, DIR *listing, const char *folder,
+                         entry_array *entries)
+{
+    for (struct dirent *found; errno = 0, (found = readdir(listing));) {
+        const char *name = found->d_name;
+        if (is_passed_over(name))
+            continue;
+        struct tree_entry entry = {.is_folder = is_folder(listing, found)};
+        if (!entry.is_folder && !is_wanted(search->names, name) && !is_wanted(search->next, name))
+            continue;
+        entry.path = malloc(strlen(folder) + sizeof "/" + strlen(name));
+        if (!entry.path || !array_push(entries, entry)) {
+            free(entry.path);
+            return fb_fail_memory(search->error);
+        }
+        stpcpy(stpcpy(stpcpy(entry.path, folder), "/"), name);
+    }
+    return errno == 0 || fb_fail_errno(search->error, folder);
+}
+
+/* A link back to a folder that is being walked counts as an empty folder. */
+static bool list_folder(const struct asset_search *search, struct open_folder *folder,
+                        entry_array *entries)
+{
+    DIR *listing = opendir(folder->path);
+    if (!listing)
+        return fb_fail_errno(search->error, folder->path);
+    bool ok =
+        fstat(dirfd(listing), &folder->status) == 0 || fb_fail_errno(search->error, folder->path);
+    const struct open_folder *same = folder->parent;
+    while (same && !is_same_file(&same->status, &folder->status))
+        same = same->parent;
+    ok = ok && (same || list_entries(search, listing, folder->path, entries));
+    closedir(listing);
     return ok;
+}
+
+static int files_first(const void *left, const void *right)
+{
+    const struct tree_entry *a = left, *b = right;
+    return a->is_folder != b->is_folder ? a->is_folder - b->is_folder : strcmp(a->path, b->path);
+}
+
+static bool read_or_note(const struct asset_search *search, const char *path)
+{
+    if (!search->next_paths || is_wanted(search->names, strrchr(path, '/') + 1))
+        return read_file(search, path);
+    fb_buffer_append(search->next_paths, path, strlen(path) + 1);
+    return !search->next_paths->failed || fb_fail_memory(search->error);
+}
+
+static bool read_tree(const struct asset_search *search, const char *path,
+                      const struct open_folder *parent)
+{
+    struct open_folder folder = {.path = path, .parent = parent};
+    entry_array entries = {0};
+    bool ok = list_folder(search, &folder, &entries);
+    array_sort(&entries, files_first);
+    for (size_t i = 0; i < entries.count; i++) {
+        struct tree_entry entry = entries.items[i];
+        ok = ok && (entry.is_folder ? read_tree(search, entry.path, &folder)
+                                    : read_or_note(search, entry.path));
+        free(entry.path);
+    }
+    array_free(&entries);
+    return ok;
+}
+
+static bool read_assets(const struct asset_search *search, const struct assets *assets)
+{
+    if (assets->is_tree)
+        return read_tree(search, assets->path, NULL);
+    return search->names == &file_names[FB_ASSET_ARCHETYPES] ? read_file(search, assets->path)
+                                                             : read_beside(search, assets->path);
 }
 
 bool fb_folder_read_assets(const struct fb_folder *folder, enum fb_asset asset,
                            fb_asset_reader *read, void *context, struct fb_error *error)
 {
-    const char *path = folder->assets.path;
-    struct asset_search search = {&folder->files, &file_names[asset], read, context, error};
-    if (folder->assets.is_tree)
-        return read_tree(&search, path);
-    return asset == FB_ASSET_ARCHETYPES ? read_file(&search, path) : read_beside(&search, path);
+    struct asset_search search = {.files = &folder->files,
+                                  .names = &file_names[asset],
+                                  .read = read,
+                                  .context = context,
+                                  .error = error};
+    return read_assets(&search, &folder->assets);
 }
 
 const char *fb_folder_archetypes_path(const struct fb_folder *folder)
@@ -168,12 +239,26 @@ static bool parse_file(void *context, const char *name, int file, struct fb_erro
     return parse->parse(&named, file, parse->into);
 }
 
-/* Calls `parser` for each of the folder's files of one kind. */
-static bool parse_assets(const struct fb_folder *folder, enum fb_asset asset, asset_parser *parser,
-                         void *into, const struct fb_warning_sink *warnings, struct fb_error *error)
+/* Calls `parse_arc` for each file of archetypes, and then `parse_next` for each file of the kind
+ * `next`. */
+static bool parse_archetypes_and(const struct fb_folder *folder, asset_parser *parse_arc,
+                                 enum fb_asset next, asset_parser *parse_next, void *into,
+                                 const struct fb_warning_sink *warnings, struct fb_error *error)
 {
-    struct asset_parse parse = {{.warnings = warnings, .error = error}, parser, into};
-    bool ok = fb_folder_read_assets(folder, asset, parse_file, &parse, error);
+    struct asset_parse parse = {{.warnings = warnings, .error = error}, parse_arc, into};
+    struct fb_buffer paths = {0};
+    struct asset_search search = {&folder->files, &file_names[FB_ASSET_ARCHETYPES],
+                                  parse_file,     &parse,
+                                  error,          &file_names[next],
+                                  &paths};
+    bool ok = read_assets(&search, &folder->assets);
+
+    parse.parse = parse_next;
+    for (size_t at = 0; ok && at < paths.length; at += strlen(paths.data + at) + 1)
+        ok = read_file(&search, paths.data + at);
+    ok = ok &&
+         (folder->assets.is_tree || fb_folder_read_assets(folder, next, parse_file, &parse, error));
+    fb_buffer_free(&paths);
     fbi_reader_destroy(parse.context.reader);
     return ok;
 }
@@ -185,13 +270,14 @@ static bool parse_archetypes(const struct read_context *context, int file, void 
 }
 
 /* Maps may lie among the archetypes, so a file named `artifacts` is skipped if it is a map. */
-static bool parse_artifacts(const struct read_context *context, int file, void *archetypes)
+static bool parse_artifacts(const struct read_context *context, int file, void *into)
 {
+    struct fb_folder *folder = into;
     if (fbi_read_is_map(context->reader, file))
         return true;
     if (lseek(file, 0, SEEK_SET) != 0)
         return fb_fail_errno(context->error, context->name);
-    return fbi_read_artifacts(context, file, archetypes);
+    return fbi_read_artifacts(context, file, folder->archetypes);
 }
 
 static bool locate_archetypes(struct assets *assets, const char *world, const char *archetypes,
@@ -222,9 +308,8 @@ bool fbi_folder_read_archetypes(struct fb_folder *folder, const char *world, con
         return false;
     if (!(folder->archetypes = fbi_archetypes_create()))
         return fb_fail_memory(error);
-    if (!parse_assets(folder, FB_ASSET_ARCHETYPES, parse_archetypes, folder, warnings, error) ||
-        !parse_assets(folder, FB_ASSET_ARTIFACTS, parse_artifacts, folder->archetypes, warnings,
-                      error))
+    if (!parse_archetypes_and(folder, parse_archetypes, FB_ASSET_ARTIFACTS, parse_artifacts, folder,
+                              warnings, error))
         return false;
 
     /* Even an empty set has the blank archetype. */
@@ -250,8 +335,8 @@ struct fb_animations *fb_animations_read(const struct fb_folder *folder,
 {
     struct fb_animations *set = fbi_animations_create();
     if ((set || fb_fail_memory(error)) &&
-        parse_assets(folder, FB_ASSET_ARCHETYPES, parse_anim_blocks, set, warnings, error) &&
-        parse_assets(folder, FB_ASSET_ANIMATIONS, parse_animations, set, warnings, error))
+        parse_archetypes_and(folder, parse_anim_blocks, FB_ASSET_ANIMATIONS, parse_animations, set,
+                             warnings, error))
         return set;
     fb_animations_free(set);
     return NULL;
@@ -272,7 +357,11 @@ bool fb_folder_read_treasures(struct fb_folder *folder, const struct fb_warning_
     if (folder->treasures)
         return fb_fail(error, FB_INVALID, "the treasure lists have been read already");
     struct treasures *treasures = NULL;
-    if (!parse_assets(folder, FB_ASSET_TREASURES, parse_treasures, &treasures, warnings, error)) {
+    struct asset_parse parse = {
+        {.warnings = warnings, .error = error}, parse_treasures, &treasures};
+    bool ok = fb_folder_read_assets(folder, FB_ASSET_TREASURES, parse_file, &parse, error);
+    fbi_reader_destroy(parse.context.reader);
+    if (!ok) {
         fbi_treasures_free(treasures);
         return false;
     }

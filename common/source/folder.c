@@ -155,15 +155,16 @@ const char *fb_folder_maps(const struct fb_folder *folder)
 
 typedef ARRAY(char *) path_array;
 
-/* Whether the file looks like a map that a full disk left empty, or cut short within its first
- * line. A name with a dot does not count, because most files that are not maps have one. */
-static bool is_truncated_map(int file, const char *path)
+/* Whether the file begins as nearly every map does, which spares reading more of it. So does a map
+ * that a full disk left empty, or cut short within its first line. For those a name with a dot does
+ * not count, because most files that are not maps have one. */
+static bool begins_as_map(int file, const char *path)
 {
-    static const char opening[] = "arch map";
+    static const char opening[] = "arch map\n";
     char start[sizeof opening - 1];
     ssize_t count = pread(file, start, sizeof start, 0);
-    return count >= 0 && (size_t)count < sizeof start &&
-           memcmp(start, opening, (size_t)count) == 0 && !strchr(strrchr(path, '/'), '.');
+    return count >= 0 && memcmp(start, opening, (size_t)count) == 0 &&
+           ((size_t)count == sizeof start || !strchr(strrchr(path, '/'), '.'));
 }
 
 /* A file that cannot be read may be a map. It is listed, so that loading it reports the error. */
@@ -174,7 +175,7 @@ static bool may_be_map(const struct fb_folder *folder, struct reader *reader, co
     int file = fbi_files_open_map(&folder->files, path, name, &error);
     if (file < 0)
         return error.status == FB_IO || error.status == FB_MALFORMED;
-    bool is_map = fbi_read_is_map(reader, file) || is_truncated_map(file, path);
+    bool is_map = begins_as_map(file, path) || fbi_read_is_map(reader, file);
     close(file);
     return is_map;
 }

@@ -84,6 +84,27 @@ class Trees(Case):
         self.assertEqual(len(server.logged("is defined again")), 1)
         self.assertEqual(len(server.logged("2 more like that")), 1)
 
+    def test_links_are_followed_and_a_linked_folder_sorts_with_the_folders(self):
+        self.write({name: "Object pip\nend\n"
+                    for name in ("arch/z.arc", "other/a.arc", "arch/m/a.arc", "lone")})
+        (self.folder / "arch/b.arc").symlink_to("../other")
+        (self.folder / "arch/m/b.arc").symlink_to("../../lone")
+        (self.folder / "arch/m/notes").symlink_to("nowhere")
+        self.assertEqual([file for _, file, _ in self.problems(*TREE)],
+                         ["arch/b.arc/a.arc", "arch/m/a.arc", "arch/m/b.arc"])
+
+        (self.folder / "lone").unlink()
+        self.assertIn("arch/m/b.arc: No such file",
+                      self.firebreak("cat", "/town", *TREE, status=2).stderr)
+
+    def test_artifacts_and_faces_are_read_after_all_archetypes(self):
+        self.write({"arch/a.artifacts": "Object pip\nlevel many\nend\n",
+                    "arch/a.face": "animation still\nmina\n",
+                    "arch/z.arc": "Object pip\nface apple.111\nlevel many\nanim\nmina\nend\n"})
+        self.assertEqual(self.problems(*TREE)[:4],
+                         [("bad-number", "arch/z.arc", 3), ("bad-number", "arch/a.artifacts", 2),
+                          ("bad-animation", "arch/z.arc", 4), ("bad-animation", "arch/a.face", 1)])
+
     def test_an_error_names_the_trees_own_file_and_line(self):
         for name, text, line in (("x.arc", "\nObject x\n", 2),
                                  ("x.arc", "More\nObject x\nend\n", 1),
