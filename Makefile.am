@@ -42,6 +42,7 @@ pkginclude_HEADERS = \
 	include/firebreak/object.h \
 	include/firebreak/player.h \
 	include/firebreak/profile.h \
+	include/firebreak/rows.h \
 	include/firebreak/settings.h \
 	include/firebreak/site.h \
 	include/firebreak/slab.h \

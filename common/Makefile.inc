@@ -62,10 +62,13 @@ libfirebreak_la_SOURCES = \
 	common/load/merge.c \
 	common/load/merge.h \
 	common/load/placing.c \
+	common/load/rows.c \
 	common/load/treasure.c \
 	common/load/treasure.h \
 	common/map/builder.c \
 	common/map/builder.h \
+	common/map/listing.c \
+	common/map/listing.h \
 	common/map/map.c \
 	common/map/map.h \
 	common/map/profile.c \

@@ -56,6 +56,7 @@ test_unit_check_SOURCES = \
 	test/unit/random_maps.c \
 	test/unit/reset_groups.c \
 	test/unit/resets.c \
+	test/unit/rows.c \
 	test/unit/rules.c \
 	test/unit/scanning.c \
 	test/unit/screens.c \
@@ -107,7 +108,8 @@ test_unit_check_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc,--wrap=calloc,--wrap=a
 endif
 
 SAME_MAP = test/unit/support_same.c test/unit/support_same.h
-check_PROGRAMS += test/corpus/round_trip test/corpus/compiled test/corpus/edits
+check_PROGRAMS += test/corpus/round_trip test/corpus/compiled test/corpus/edits test/corpus/rows
+test_corpus_rows_SOURCES = test/corpus/rows.c
 test_corpus_edits_SOURCES = test/corpus/edits.c
 test_corpus_compiled_SOURCES = test/corpus/compiled.c $(SAME_MAP)
 test_corpus_round_trip_SOURCES = test/corpus/round_trip.c

@@ -4,8 +4,31 @@
 #define COMMON_COMPILED_COMPILED_H
 
 #include "common/compiled/blocks.h"
+#include "common/map/listing.h"
 
-/* Parses `file` and appends its compiled form to `out`, whose length must be a multiple of four.
+/* A map that is half compiled. Making it is the least that must be done before the map changes, and
+ * it borrows nothing, so another thread can finish it later. */
+struct draft {
+    struct fb_buffer content; /* The compiled form, as far as its kinds. */
+    struct fb_buffer warnings;
+    struct listing listing; /* Its kinds are not to be read. */
+    uint32_t *numbers;      /* The compiled form's number for each kind of the listing. */
+    int width, height;
+};
+
+/* Returns what fbi_read_map() does, and drafts the map. `draft` is all zeroes, except that
+ * `content` may have a multiple of four bytes to go in front. The caller frees it, even after a
+ * failure. If memory runs out for the draft alone, the map is returned and fbi_draft_finish() will
+ * fail. */
+struct map *fbi_read_and_draft(const struct read_context *context, const char *path, int file,
+                               struct draft *draft);
+
+/* Completes `draft->content`. Returns false if memory ran out. */
+bool fbi_draft_finish(struct draft *draft);
+
+void fbi_draft_free(struct draft *draft);
+
+/* Does all of that: appends the compiled form to `out`, whose length must be a multiple of four.
  * The file's warnings go into the compiled form, and not to the context. Sets `*source_hash` on
  * success. */
 bool fbi_compile_map(const struct read_context *context, const char *path, int file,

@@ -7,6 +7,7 @@
  *     other kinds     a struct compiled_kind for each, and then its attributes as in memory
  *     padding         to a multiple of four bytes, so that no record lies across two blocks
  *     records         the objects, square by square and from the bottom up
+ *     file order      a count in four bytes, and that many struct stretch
  *     warnings        for each: its line in four bytes, and its code and message with their NULs
  *
  * Kinds are numbered in that order. Numbers are in the machine's own byte order. */
@@ -18,7 +19,7 @@
 /* Raise this when the layout changes, or when the parser makes something different of some text.
  * Copies with another number are ignored, as are copies that were made by another release or with
  * other keys, archetypes or artifacts. */
-enum { COMPILED_FORMAT = 3 };
+enum { COMPILED_FORMAT = 4 };
 
 static const enum mark compiled_marks[] = {MARK_HEAD, MARK_ACTOR, MARK_TREASURE};
 
@@ -61,6 +62,12 @@ struct long_record {
     uint32_t kind, holds;
     int16_t x, y; /* These count only for an object that is held. */
     int16_t elevation, unused;
+};
+
+/* Some objects that follow each other both in the file and in the records. Only objects that lie on
+ * squares are counted. The stretches, one after another, give the file's order. */
+struct stretch {
+    uint32_t first, count;
 };
 
 #endif

@@ -257,6 +257,38 @@ static bool read_objects(struct reading *reading)
     }
 }
 
+/* Puts the objects, which were taken in the records' order, into the file's. Each is crossed off as
+ * it is moved, so the result has every object once. */
+static bool reorder(file_order *order, const char *stretches, size_t count)
+{
+    file_order moved = {0};
+    bool ok = array_make_room(&moved, order->count);
+    for (size_t i = 0; ok && i < count; i++) {
+        struct stretch stretch;
+        memcpy(&stretch, stretches + i * sizeof stretch, sizeof stretch);
+        for (size_t at = stretch.first; ok && stretch.count-- > 0; at++) {
+            if ((ok = at < order->count && order->items[at])) {
+                moved.items[moved.count++] = order->items[at];
+                order->items[at] = NULL;
+            }
+        }
+    }
+    ok = ok && moved.count == order->count;
+    array_free(order);
+    *order = moved;
+    return ok;
+}
+
+static bool read_order(struct reading *reading)
+{
+    uint32_t count;
+    if (!blocks_copy(reading->input, &count, sizeof count))
+        return false;
+    const char *stretches = blocks_take(reading->input, count * sizeof(struct stretch));
+    file_order *order = reading->context->order;
+    return stretches && (!order || count <= 1 || reorder(order, stretches, count));
+}
+
 /* Gives the stored warnings to `sink`. If that is NULL, it only checks that they are well
  * formed. */
 static bool give_warnings(struct span rest, const struct fb_warning_sink *sink, const char *name)
@@ -309,14 +341,14 @@ struct map *fbi_read_compiled(const struct read_context *context, const char *pa
         return NULL;
 
     fbi_builder_begin(&reading.builder, &context->origin, context->profile);
+    builder_note_order(&reading.builder, context->order);
     bool ok = make_map(&reading, path) && read_marks(&reading) && make_table(&reading) &&
-              read_plain_kinds(&reading) && read_other_kinds(&reading) && read_objects(&reading) &&
-              read_warnings(&reading);
+              read_plain_kinds(&reading) && read_other_kinds(&reading) && read_objects(&reading);
     count_users(&reading);
     fbi_builder_end(&reading.builder);
     if (reading.kinds != kept_table(&reading))
         free(reading.kinds);
-    if (ok)
+    if (ok && read_order(&reading) && read_warnings(&reading))
         return reading.builder.map;
     fbi_map_free(reading.builder.map);
     return NULL;

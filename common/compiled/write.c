@@ -1,88 +1,20 @@
-/* Compiling a map. No player waits for this, so it is written for plainness. */
+/* Compiling a map, in two steps. A player may be waiting during the first, so it only copies what
+ * the second needs: the header, the kinds, and a row for each object. */
 #include "common/compiled/compiled.h"
 
-#include "common/base/containers.h"
 #include "common/compiled/layout.h"
 
-struct numbered_kind {
-    const struct fb_kind *kind;
-    uint32_t number; /* Among the plain kinds, or among the others. */
-    UT_hash_handle hh;
-};
-
-struct writer {
-    const struct map *map;
-    struct fb_buffer *out;
-    struct numbered_kind *kinds; /* In the order in which they were met. */
-    struct numbered_kind *latest;
-    uint32_t plain_kinds, other_kinds;
-};
-
-static struct numbered_kind *find_kind(struct writer *writer, const struct fb_kind *kind)
-{
-    if (!writer->latest || writer->latest->kind != kind)
-        HASH_FIND_PTR(writer->kinds, &kind, writer->latest);
-    return writer->latest;
-}
-
-static bool number_kind(struct writer *writer, const struct fb_kind *kind)
-{
-    if (find_kind(writer, kind))
-        return true;
-    struct numbered_kind *added = calloc(1, sizeof *added);
-    if (!added)
-        return false;
-    added->kind = kind;
-    added->number = kind_is_plain(kind) ? writer->plain_kinds++ : writer->other_kinds++;
-    HASH_ADD_PTR(writer->kinds, kind, added);
-    if (HASH_ADDED(added))
-        return true;
-    free(added);
-    return false;
-}
-
-static bool number_list(struct writer *writer, const struct fb_object *top)
-{
-    for (const struct fb_object *object = top; object; object = object->below)
-        if (!number_kind(writer, object->kind) || !number_list(writer, object->inventory))
-            return false;
-    return true;
-}
-
-static bool number_kinds(struct writer *writer)
-{
-    const struct fb_map *map = &writer->map->public;
-    for (int x = 0; x < map->width; x++)
-        for (int y = 0; y < map->height; y++)
-            if (!number_list(writer, fb_map_top(map, x, y)))
-                return false;
-    return true;
-}
-
-static void forget_kinds(struct writer *writer)
-{
-    struct numbered_kind *each = writer->kinds;
-    HASH_CLEAR(hh, writer->kinds);
-    for (struct numbered_kind *next; each; each = next) {
-        next = each->hh.next;
-        free(each);
-    }
-}
-
-static uint32_t number_of(struct writer *writer, const struct fb_kind *kind)
-{
-    return find_kind(writer, kind)->number + (kind_is_plain(kind) ? 0 : writer->plain_kinds);
-}
+/* -------------------------------------------------------------------------------------------------
+ * Drafting. */
 
 static void put_string(struct fb_buffer *out, const char *text)
 {
     fb_buffer_append(out, text, strlen(text) + 1);
 }
 
-static void write_header(const struct writer *writer, const struct header_spelling *spelling,
-                         size_t warning_bytes)
+static void write_header(struct draft *draft, const struct map *map,
+                         const struct header_spelling *spelling, uint32_t plain_kinds)
 {
-    const struct map *map = writer->map;
     struct fb_buffer strings = {0};
     put_string(&strings, map->header);
     put_string(&strings, spelling->has_name ? map->public.name : "");
@@ -102,17 +34,17 @@ static void write_header(const struct writer *writer, const struct header_spelli
         .group_at = (uint32_t)(map->reset_group.text - map->header),
         .group_length = (uint32_t)map->reset_group.length,
         .string_bytes = (uint32_t)strings.length,
-        .warning_bytes = (uint32_t)warning_bytes,
-        .plain_kinds = writer->plain_kinds,
-        .other_kinds = writer->other_kinds,
+        .warning_bytes = (uint32_t)draft->warnings.length,
+        .plain_kinds = plain_kinds,
+        .other_kinds = (uint32_t)draft->listing.kinds.count - plain_kinds,
     };
-    fb_buffer_append(writer->out, &header, sizeof header);
-    fb_buffer_append(writer->out, strings.data, strings.length);
-    writer->out->failed |= strings.failed;
+    fb_buffer_append(&draft->content, &header, sizeof header);
+    fb_buffer_append(&draft->content, strings.data, strings.length);
+    draft->content.failed |= strings.failed;
     fb_buffer_free(&strings);
 
     for (size_t i = 0; i < COUNT_OF(compiled_marks); i++)
-        fb_buffer_append(writer->out, map->marks[compiled_marks[i]],
+        fb_buffer_append(&draft->content, map->marks[compiled_marks[i]],
                          mark_words(&map->public) * sizeof(uint64_t));
 }
 
@@ -133,108 +65,222 @@ static void write_kind(struct fb_buffer *out, const struct fb_kind *kind)
     fb_buffer_append(out, image.body.text, image.body.length);
 }
 
-static void write_kinds(const struct writer *writer)
+/* Returns how many kinds are plain. Those get the lowest numbers. */
+static uint32_t number_kinds(struct draft *draft)
 {
-    for (const struct numbered_kind *each = writer->kinds; each; each = each->hh.next)
-        if (kind_is_plain(each->kind))
-            fb_buffer_append(writer->out, &(uint16_t){(uint16_t)each->kind->archetype->index},
-                             sizeof(uint16_t));
-    for (const struct numbered_kind *each = writer->kinds; each; each = each->hh.next)
-        if (!kind_is_plain(each->kind))
-            write_kind(writer->out, each->kind);
-    fb_buffer_append(writer->out, "\0\0\0", -writer->out->length % sizeof(struct record));
+    const struct listed_kind *kinds = draft->listing.kinds.items;
+    uint32_t next = 0;
+    for (size_t i = 0; i < draft->listing.kinds.count; i++)
+        if (kind_is_plain(kinds[i].kind))
+            draft->numbers[i] = next++;
+    uint32_t plain_kinds = next;
+    for (size_t i = 0; i < draft->listing.kinds.count; i++)
+        if (!kind_is_plain(kinds[i].kind))
+            draft->numbers[i] = next++;
+    return plain_kinds;
 }
 
-static void put_record(const struct writer *writer, unsigned code, int value)
+static void write_kinds(struct draft *draft, uint32_t plain_kinds)
+{
+    const struct listed_kind *kinds = draft->listing.kinds.items;
+    struct fb_buffer *out = &draft->content;
+    for (size_t i = 0; i < draft->listing.kinds.count; i++)
+        if (draft->numbers[i] < plain_kinds)
+            fb_buffer_append(out, &(uint16_t){(uint16_t)kinds[i].kind->archetype->index},
+                             sizeof(uint16_t));
+    for (size_t i = 0; i < draft->listing.kinds.count; i++)
+        if (draft->numbers[i] >= plain_kinds)
+            write_kind(out, kinds[i].kind);
+    fb_buffer_append(out, "\0\0\0", -out->length % sizeof(struct record));
+}
+
+static bool draft_map(struct draft *draft, const struct map *map,
+                      const struct read_context *reading)
+{
+    struct listing *listing = &draft->listing;
+    if (draft->warnings.failed || draft->warnings.length > UINT32_MAX ||
+        !array_make_room(&listing->rows, map->public.objects) ||
+        !fbi_listing_add(listing, reading->order->items, reading->order->count) ||
+        !(draft->numbers = calloc(listing->kinds.count + 1, sizeof *draft->numbers)))
+        return false;
+    draft->width = map->public.width;
+    draft->height = map->public.height;
+    uint32_t plain_kinds = number_kinds(draft);
+    write_header(draft, map, reading->spelling, plain_kinds);
+    write_kinds(draft, plain_kinds);
+    return true;
+}
+
+struct warning_keeper {
+    struct fb_buffer *kept;
+    const struct fb_warning_sink *sink; /* Or NULL. It is given each warning too. */
+};
+
+static void keep_warning(void *context, const struct fb_warning *warning)
+{
+    const struct warning_keeper *keeper = context;
+    fb_buffer_append(keeper->kept, &(uint32_t){warning->line}, sizeof(uint32_t));
+    put_string(keeper->kept, warning->code);
+    put_string(keeper->kept, warning->message);
+    if (keeper->sink && keeper->sink->warn)
+        keeper->sink->warn(keeper->sink->context, warning);
+}
+
+struct map *fbi_read_and_draft(const struct read_context *context, const char *path, int file,
+                               struct draft *draft)
+{
+    struct warning_keeper keeper = {&draft->warnings, context->warnings};
+    file_order order = {0};
+    struct read_context reading = *context;
+    reading.warnings = &(struct fb_warning_sink){keep_warning, &keeper};
+    reading.spelling = &(struct header_spelling){0};
+    reading.order = context->order ? context->order : &order;
+    struct map *map = fbi_read_map(&reading, path, file);
+    if (!map || !draft_map(draft, map, &reading))
+        draft->content.failed = true;
+    array_free(&order);
+    return map;
+}
+
+void fbi_draft_free(struct draft *draft)
+{
+    fb_buffer_free(&draft->content);
+    fb_buffer_free(&draft->warnings);
+    fbi_listing_free(&draft->listing);
+    free(draft->numbers);
+    draft->numbers = NULL;
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Finishing a draft. */
+
+/* The row after an object and all that it holds. */
+static const struct fb_row *skip(const struct fb_row *row)
+{
+    return row + 1 + row->contents;
+}
+
+/* The objects that lie on squares, in the records' order. */
+struct sorted {
+    uint32_t *rows; /* Indices into the listing. */
+    size_t count;
+    ARRAY(struct stretch) stretches;
+};
+
+/* A counting sort, which keeps each square's objects in the file's order. */
+static bool sort_by_square(const struct draft *draft, struct sorted *sorted)
+{
+    const struct fb_row *rows = draft->listing.rows.items;
+    size_t count = draft->listing.rows.count;
+    size_t height = (size_t)draft->height, area = (size_t)draft->width * height;
+    uint32_t *starts = calloc(area + 1, sizeof *starts);
+    if (!starts || !(sorted->rows = calloc(count + 1, sizeof *sorted->rows))) {
+        free(starts);
+        return false;
+    }
+    for (size_t i = 0; i < count; i += 1 + rows[i].contents)
+        starts[(size_t)rows[i].x * height + (size_t)rows[i].y + 1]++;
+    for (size_t square = 0; square < area; square++)
+        starts[square + 1] += starts[square];
+    sorted->count = starts[area];
+
+    struct stretch stretch = {0};
+    for (uint32_t i = 0; i < count; i += 1 + rows[i].contents) {
+        uint32_t place = starts[(size_t)rows[i].x * height + (size_t)rows[i].y]++;
+        sorted->rows[place] = i;
+        if (place != stretch.first + stretch.count) {
+            if (stretch.count > 0)
+                array_push(&sorted->stretches, stretch);
+            stretch = (struct stretch){place, 0};
+        }
+        stretch.count++;
+    }
+    free(starts);
+    return array_push(&sorted->stretches, stretch);
+}
+
+static inline void put_record(struct fb_buffer *out, unsigned code, int value)
 {
     struct record record = {(uint16_t)code, (int16_t)value};
-    fb_buffer_append(writer->out, &record, sizeof record);
+    fb_buffer_append(out, &record, sizeof record);
 }
 
-static void put_command(const struct writer *writer, enum command command, int operand)
+static void put_command(struct fb_buffer *out, enum command command, int operand)
 {
-    put_record(writer, command * 2, operand);
+    put_record(out, command * 2, operand);
 }
 
-static void write_long(struct writer *writer, const struct fb_object *object)
+static void write_long(struct draft *draft, const struct fb_row *row)
 {
-    struct long_record record = {.kind = number_of(writer, object->kind),
-                                 .x = object->x,
-                                 .y = object->y,
-                                 .elevation = object->elevation};
-    for (const struct fb_object *item = object->inventory; item; item = item->below)
+    struct long_record record = {
+        .kind = draft->numbers[row->kind], .x = row->x, .y = row->y, .elevation = row->elevation};
+    for (const struct fb_row *item = row + 1; item < skip(row); item = skip(item))
         record.holds++;
-    fb_buffer_append(writer->out, &record, sizeof record);
-    for (const struct fb_object *item = fb_object_bottom(object->inventory); item;
-         item = item->above)
-        write_long(writer, item);
+    fb_buffer_append(&draft->content, &record, sizeof record);
+    for (const struct fb_row *item = row + 1; item < skip(row); item = skip(item))
+        write_long(draft, item);
 }
 
 /* `step` is how many squares down the column the object is from the last. */
-static void write_object(struct writer *writer, const struct fb_object *object, int step)
+static void write_object(struct draft *draft, const struct fb_row *row, int step)
 {
-    uint32_t kind = number_of(writer, object->kind);
-    bool is_long = object->inventory || kind >= SHORT_KINDS;
+    uint32_t kind = draft->numbers[row->kind];
+    bool is_long = row->contents > 0 || kind >= SHORT_KINDS;
     if (step > !is_long) {
-        put_command(writer, SKIP_ROWS, step);
+        put_command(&draft->content, SKIP_ROWS, step);
         step = 0;
     }
     if (is_long) {
-        put_command(writer, LONG_OBJECT, 0);
-        write_long(writer, object);
+        put_command(&draft->content, LONG_OBJECT, 0);
+        write_long(draft, row);
     } else {
-        put_record(writer, (kind + FIRST_KIND) * 2 + (unsigned)step, object->elevation);
+        put_record(&draft->content, (kind + FIRST_KIND) * 2 + (unsigned)step, row->elevation);
     }
 }
 
-static void write_objects(struct writer *writer)
+static void write_objects(struct draft *draft, const struct sorted *sorted)
 {
-    const struct fb_map *map = &writer->map->public;
-    for (int x = 0; x < map->width; x++) {
-        if (x > 0)
-            put_command(writer, NEXT_COLUMN, 0);
-        for (int y = 0, last_y = 0; y < map->height; y++) {
-            for (const struct fb_object *object = fb_object_bottom(fb_map_top(map, x, y)); object;
-                 object = object->above) {
-                write_object(writer, object, y - last_y);
-                last_y = y;
-            }
-        }
+    int x = 0, y = 0;
+    for (size_t i = 0; i < sorted->count; i++) {
+        const struct fb_row *row = &draft->listing.rows.items[sorted->rows[i]];
+        for (; x < row->x; x++, y = 0)
+            put_command(&draft->content, NEXT_COLUMN, 0);
+        write_object(draft, row, row->y - y);
+        y = row->y;
     }
-    put_command(writer, END_OF_MAP, 0);
+    put_command(&draft->content, END_OF_MAP, 0);
 }
 
-static void keep_warning(void *warnings, const struct fb_warning *warning)
+bool fbi_draft_finish(struct draft *draft)
 {
-    fb_buffer_append(warnings, &(uint32_t){warning->line}, sizeof(uint32_t));
-    put_string(warnings, warning->code);
-    put_string(warnings, warning->message);
+    struct fb_buffer *out = &draft->content;
+    struct sorted sorted = {0};
+    bool ok = !out->failed && sort_by_square(draft, &sorted);
+    if (ok) {
+        write_objects(draft, &sorted);
+        uint32_t count = (uint32_t)sorted.stretches.count;
+        fb_buffer_append(out, &count, sizeof count);
+        fb_buffer_append(out, sorted.stretches.items, count * sizeof(struct stretch));
+        fb_buffer_append(out, draft->warnings.data, draft->warnings.length);
+    }
+    free(sorted.rows);
+    array_free(&sorted.stretches);
+    return ok && !out->failed;
 }
 
 bool fbi_compile_map(const struct read_context *context, const char *path, int file,
                      struct fb_buffer *out, uint64_t *source_hash)
 {
-    struct fb_buffer warnings = {0};
-    struct header_spelling spelling = {0};
-    struct read_context reading = *context;
-    reading.warnings = &(struct fb_warning_sink){keep_warning, &warnings};
-    reading.spelling = &spelling;
-    struct map *map = fbi_read_map(&reading, path, file);
-
-    struct writer writer = {.map = map, .out = out};
-    bool ok =
-        map && ((number_kinds(&writer) && !warnings.failed && warnings.length <= UINT32_MAX) ||
-                fb_fail_memory(context->error));
-    if (ok) {
-        write_header(&writer, &spelling, warnings.length);
-        write_kinds(&writer);
-        write_objects(&writer);
-        fb_buffer_append(out, warnings.data, warnings.length);
+    struct read_context quiet = *context;
+    quiet.warnings = NULL;
+    struct draft draft = {.content = *out};
+    struct map *map = fbi_read_and_draft(&quiet, path, file, &draft);
+    bool ok = map && (fbi_draft_finish(&draft) || fb_fail_memory(context->error));
+    if (ok)
         *source_hash = map->source_hash;
-        ok = !out->failed || fb_fail_memory(context->error);
-    }
-    forget_kinds(&writer);
-    fb_buffer_free(&warnings);
+    *out = draft.content;
+    draft.content = (struct fb_buffer){0};
+    fbi_draft_free(&draft);
     fbi_map_free(map);
     return ok;
 }

@@ -46,8 +46,9 @@ struct read_context {
     const struct fb_line_observer *observer; /* Or NULL. */
     struct fb_load_profile *profile;         /* Or NULL. */
     struct header_spelling *spelling;        /* Or NULL. All zeroes, for the read to fill in. */
+    file_order *order; /* Or NULL. The read of a map replaces its content. The caller frees it. */
 
-    /* Or NULL. It is given the path, with its NUL, of each map that the cache should compile. */
+    /* Or NULL. The cache adds to it the copies that it wants written; see common/source/cache.h. */
     struct fb_buffer *uncompiled;
 };
 
@@ -80,6 +81,10 @@ bool fbi_read_is_map(struct reader *reader, int file);
 
 /* Returns the map with every object linked, but no tails yet. `path` is its map path. */
 struct map *fbi_read_map(const struct read_context *context, const char *path, int file);
+
+/* The same from memory. It does not set `source_hash`. */
+struct map *fbi_read_map_text(const struct read_context *context, const char *path,
+                              struct span text);
 
 /* Reads objects without a header, as the store keeps them. On success `*top` is the top of a list
  * that belongs to no map and no holder, or NULL if the text held no objects. */

@@ -417,7 +417,8 @@ static void end_parse(struct parse *parse)
     fbi_reader_finish(parse->context->reader);
 }
 
-struct map *fbi_read_map(const struct read_context *context, const char *path, int file)
+/* Reads the reader's current input. */
+static struct map *read_map(const struct read_context *context, const char *path)
 {
     struct reader *reader = context->reader;
 
@@ -426,18 +427,32 @@ struct map *fbi_read_map(const struct read_context *context, const char *path, i
     fbi_key_index_prefetch(&reader->keys);
     fbi_archetypes_prefetch(context->archetypes);
 
-    fbi_lines_from_file(&reader->lines, context->name, file, context->error);
     reader->lines.profile = context->profile;
     struct parse parse;
     begin_parse(&parse, context);
+    builder_note_order(&parse.builder, context->order);
     bool ok = fbi_read_header(context, path, &parse.builder) && read_all_lines(&parse);
     end_parse(&parse);
-    if (!ok) {
-        fbi_map_free(parse.builder.map);
-        return NULL;
-    }
-    parse.builder.map->source_hash = fbi_lines_hash(&reader->lines);
-    return parse.builder.map;
+    if (ok)
+        return parse.builder.map;
+    fbi_map_free(parse.builder.map);
+    return NULL;
+}
+
+struct map *fbi_read_map(const struct read_context *context, const char *path, int file)
+{
+    fbi_lines_from_file(&context->reader->lines, context->name, file, context->error);
+    struct map *map = read_map(context, path);
+    if (map)
+        map->source_hash = fbi_lines_hash(&context->reader->lines);
+    return map;
+}
+
+struct map *fbi_read_map_text(const struct read_context *context, const char *path,
+                              struct span text)
+{
+    fbi_lines_from_text(&context->reader->lines, context->name, text, context->error);
+    return read_map(context, path);
 }
 
 bool fbi_read_objects(const struct read_context *context, struct span text, struct fb_object **top)

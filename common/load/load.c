@@ -4,7 +4,7 @@
 #include "common/load/merge.h"
 #include "common/load/treasure.h"
 #include "common/map/map.h"
-#include "common/source/source.h"
+#include "common/source/cache.h"
 #include "common/store/imports.h"
 #include "common/store/read.h"
 
@@ -573,7 +573,7 @@ void fbi_load_job_free(struct job *base, unsigned worker UNUSED)
     observe_work(job->observer, "free", NULL, began, NULL);
     fbi_checkpoint_clear(&job->load.changes);
     fb_buffer_free(&job->warnings);
-    fb_buffer_free(&job->uncompiled);
+    fbi_wanted_free_all(&job->uncompiled);
     free(job->failure);
     free(job);
 }

@@ -71,6 +71,24 @@ bool fbi_load(struct load *load);
 bool fbi_restore(struct load *load, const char *path);
 
 /* -------------------------------------------------------------------------------------------------
+ * loader.c: loading maps on the calling thread. */
+
+struct fb_loader {
+    struct fb_loader_options options;
+    struct heap_table table;
+    struct reader *reader;
+    struct store *store;
+    const struct treasures *treasures; /* NULL unless it has been asked to roll. */
+    bool fills_cache;
+    struct fb_buffer uncompiled; /* See struct read_context. Empty between loads. */
+};
+
+/* What one of the loader's reads needs, all but its name. A read that may have used the cache is
+ * followed by fbi_loader_write_copies(). */
+struct read_context fbi_loader_context(struct fb_loader *loader, struct fb_error *error);
+void fbi_loader_write_copies(struct fb_loader *loader);
+
+/* -------------------------------------------------------------------------------------------------
  * Loading a map on a worker, and later freeing it on one. */
 
 /* With two, a slow load holds up nobody else's. More would only compete with the loop. */

@@ -3,18 +3,10 @@
 #include <firebreak/treasure.h>
 
 #include "common/load/load.h"
-#include "common/source/source.h"
+#include "common/source/cache.h"
 #include "common/store/read.h"
 
 #include <stdlib.h>
-
-struct fb_loader {
-    struct fb_loader_options options;
-    struct heap_table table;
-    struct reader *reader;
-    struct store *store;
-    const struct treasures *treasures; /* NULL unless it has been asked to roll. */
-};
 
 struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct fb_error *error)
 {
@@ -52,6 +44,40 @@ void fb_loader_roll_treasure(struct fb_loader *loader)
     loader->treasures = loader->options.folder->treasures;
 }
 
+void fb_loader_fill_cache(struct fb_loader *loader)
+{
+    loader->fills_cache = true;
+}
+
+struct read_context fbi_loader_context(struct fb_loader *loader, struct fb_error *error)
+{
+    return (struct read_context){.reader = loader->reader,
+                                 .warnings = &loader->options.warnings,
+                                 .error = error,
+                                 .archetypes = fb_folder_archetypes(loader->options.folder),
+                                 .origin = {.table = &loader->table},
+                                 .observer = loader->options.observer,
+                                 .uncompiled = loader->fills_cache ? &loader->uncompiled : NULL};
+}
+
+void fbi_loader_write_copies(struct fb_loader *loader)
+{
+    if (LIKELY(loader->uncompiled.length == 0))
+        return;
+    const struct fb_folder *folder = loader->options.folder;
+    struct fb_error error;
+    for (size_t i = 0; loader->fills_cache && i < wanted_count(&loader->uncompiled); i++) {
+        if (fbi_wanted_write(folder, wanted_at(&loader->uncompiled, i), &error) ==
+            FB_COMPILED_UNWRITABLE) {
+            loader->fills_cache = false;
+            fb_warn(&loader->options.warnings, "unwritable-cache", folder->files.cache->folder, 0,
+                    "cannot write the cache: %s; maps load from their text, which is only slower",
+                    error.message);
+        }
+    }
+    fbi_wanted_free_all(&loader->uncompiled);
+}
+
 /* One transaction, so that the seed and the squares are those of one checkpoint. */
 static bool load_as_stored(struct load *load)
 {
@@ -76,14 +102,11 @@ struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct
         .may_have_overlay = true,
         .without_world = true,
         .reset_before = loader->options.reset_before,
-        .context = {.reader = loader->reader,
-                    .warnings = &loader->options.warnings,
-                    .error = error,
-                    .archetypes = fb_folder_archetypes(loader->options.folder),
-                    .origin = {.table = &loader->table},
-                    .observer = loader->options.observer},
+        .context = fbi_loader_context(loader, error),
     };
-    return (loader->store ? load_as_stored(&load) : fbi_load(&load)) ? &load.map->public : NULL;
+    bool ok = loader->store ? load_as_stored(&load) : fbi_load(&load);
+    fbi_loader_write_copies(loader);
+    return ok ? &load.map->public : NULL;
 }
 
 void fb_map_free(struct fb_map *map)

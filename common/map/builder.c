@@ -9,6 +9,16 @@ void fbi_builder_begin(struct builder *builder, const struct origin *origin,
     builder->profile = profile;
     builder->allocated = 0;
     builder->spares_used = BUILDER_SPARES;
+    builder->taken = NULL;
+}
+
+static void drop_held(file_order *taken, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!(taken->items[i]->flags & FB_OBJECT_HELD))
+            taken->items[kept++] = taken->items[i];
+    array_truncate(taken, kept);
 }
 
 void fbi_builder_end(struct builder *builder)
@@ -16,6 +26,8 @@ void fbi_builder_end(struct builder *builder)
     size_t unused = BUILDER_SPARES - builder->spares_used;
     fb_heap_free_many(origin_heap(&builder->origin), builder->spares + builder->spares_used, unused,
                       OBJECT_LAYOUT);
+    if (builder->taken)
+        drop_held(builder->taken, builder->allocated - unused);
     if (builder->map)
         builder->map->public.objects = builder->allocated - unused;
 }
@@ -34,10 +46,16 @@ bool fbi_builder_make_map(struct builder *builder, const struct fb_map *like, co
 bool fbi_builder_refill(struct builder *builder)
 {
     profile_enter(builder->profile, FB_PHASE_ALLOCATE);
-    if (!fb_heap_alloc_many(origin_heap(&builder->origin), builder->origin.group, OBJECT_LAYOUT,
+    file_order *taken = builder->taken;
+    if ((taken && !array_make_room(taken, BUILDER_SPARES)) ||
+        !fb_heap_alloc_many(origin_heap(&builder->origin), builder->origin.group, OBJECT_LAYOUT,
                             builder->spares, BUILDER_SPARES))
         return false;
     profile_enter(builder->profile, FB_PHASE_PARSE);
+    if (taken) {
+        memcpy(taken->items + taken->count, builder->spares, sizeof builder->spares);
+        taken->count += BUILDER_SPARES;
+    }
     builder->spares_used = 0;
     builder->allocated += BUILDER_SPARES;
     return true;

@@ -20,11 +20,22 @@ struct builder {
     struct fb_load_profile *profile; /* Or NULL. */
     size_t allocated;                /* Objects, the spares included. */
     size_t spares_used;
+    file_order *taken; /* Or NULL. */
     void *spares[BUILDER_SPARES];
 };
 
 void fbi_builder_begin(struct builder *builder, const struct origin *origin,
                        struct fb_load_profile *profile);
+
+/* Call this before any object is taken. After fbi_builder_end(), `taken` has the objects that
+ * nothing holds, in the order in which they were taken. It is filled a batch at a time, so taking
+ * an object costs no more. Accepts NULL. */
+static inline void builder_note_order(struct builder *builder, file_order *taken)
+{
+    builder->taken = taken;
+    if (taken)
+        array_truncate(taken, 0);
+}
 
 /* Frees the unused spares and counts the map's objects. Call it after a failure too. The caller
  * then owns the map, and every object that was taken but not placed. */

@@ -42,6 +42,9 @@ struct base_object {
     uint8_t state;
 };
 
+/* The objects that lie on a map's squares, in the order in which its file has them. */
+typedef ARRAY(struct fb_object *) file_order;
+
 /* One allocation holds this struct, the column pointers, the marks and the strings. The columns
  * are allocations of their own, so that they fit the same blocks as the objects do. */
 struct map {

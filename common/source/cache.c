@@ -1,8 +1,8 @@
 /* The cache of compiled maps: loading a map from its copy, writing copies, and removing old ones.
  *
  * A load calls make_from_cache(). That uses the copy if the map's file has the stamp that the copy
- * records, or failing that the same hash. Otherwise it parses the text, and notes that a copy is
- * wanted. Loads never write: a compiler does that later. cache.h has the layout of a copy. */
+ * records, or failing that the same hash. Otherwise it parses the text, and drafts the copy that is
+ * wanted. The load's caller has that written later. cache.h has the layout of a copy. */
 #include "common/source/cache.h"
 
 #include <firebreak/backend.h>
@@ -218,6 +218,107 @@ static struct map *find_and_read_copy(const struct file_source *files,
                : read_copy(files, request, context, head, is_stamp_old);
 }
 
+/* -------------------------------------------------------------------------------------------------
+ * Parsing a map that has no copy. */
+
+/* While the drafts that wait hold this much, or the cache cannot be written, loads make no more.
+ * It is room for about 200 tiles of Crossfire's world. */
+#define MOST_DRAFT_BYTES (8 * MIB)
+
+/* Takes the file's stamp. That comes before the text is read, so an edit in between outdates the
+ * copy. */
+static bool make_head(int file, const struct read_context *context, struct copy_head *head)
+{
+    int64_t now = clock_ns(CLOCK_REALTIME);
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return fb_fail_errno(context->error, context->name);
+    *head = (struct copy_head){.magic = COPY_MAGIC,
+                               .trust = fbi_stamp_trust(file, &status, now),
+                               .stamp = fbi_stamp_of(&status)};
+    return true;
+}
+
+/* Returns as fbi_read_and_draft() does. The draft begins with the head and the paths. */
+static struct map *parse_and_draft(const struct cache *cache, const struct map_request *request,
+                                   int file, const struct read_context *context,
+                                   struct copy_head head, struct draft *draft)
+{
+    struct fb_buffer *content = &draft->content;
+    fb_buffer_append(content, &head, sizeof head);
+    fb_buffer_append(content, cache->archetypes, strlen(cache->archetypes) + 1);
+    fb_buffer_puts(content, cache->maps);
+    fb_buffer_append(content, request->original, strlen(request->original) + 1);
+    fb_buffer_append(content, "\0\0\0", -content->length % sizeof(uint32_t));
+    head.origin_bytes = (uint32_t)(content->length - sizeof head);
+    struct map *map = fbi_read_and_draft(context, request->path, file, draft);
+    if (map && !content->failed) {
+        head.source_hash = map->source_hash;
+        memcpy(content->data, &head, sizeof head);
+    }
+    return map;
+}
+
+/* Adds a copy with no draft to the list. Returns NULL if there is no list or no memory. */
+static struct wanted_copy *want_copy(struct cache *cache, const char *path, struct fb_buffer *list)
+{
+    struct wanted_copy *wanted = list ? calloc(1, sizeof *wanted + strlen(path) + 1) : NULL;
+    if (!wanted)
+        return NULL;
+    wanted->cache = cache;
+    stpcpy(wanted->path, path);
+    fb_buffer_append(list, &wanted, sizeof(struct wanted_copy *));
+    if (!list->failed)
+        return wanted;
+    free(wanted);
+    fbi_wanted_free_all(list);
+    return NULL;
+}
+
+static void drop_draft(struct wanted_copy *wanted)
+{
+    fbi_draft_free(&wanted->draft);
+    wanted->cache->draft_bytes -= wanted->counted;
+    wanted->counted = 0;
+    wanted->has_draft = false;
+}
+
+void fbi_wanted_free_all(struct fb_buffer *list)
+{
+    for (size_t i = 0; i < wanted_count(list); i++) {
+        drop_draft(wanted_at(list, i));
+        free(wanted_at(list, i));
+    }
+    fb_buffer_free(list);
+}
+
+static struct map *parse_for_copy(const struct file_source *files,
+                                  const struct map_request *request, int file,
+                                  const struct read_context *context)
+{
+    struct cache *cache = files->cache;
+    bool drafts =
+        context->uncompiled && !cache->is_unwritable && cache->draft_bytes < MOST_DRAFT_BYTES;
+    struct copy_head head;
+    if (drafts && !make_head(file, context, &head))
+        return NULL;
+    struct draft draft = {0};
+    struct map *map = drafts ? parse_and_draft(cache, request, file, context, head, &draft)
+                             : fbi_read_map(context, request->path, file);
+    struct wanted_copy *wanted =
+        map ? want_copy(cache, request->original, context->uncompiled) : NULL;
+    if (wanted && drafts && !draft.content.failed) {
+        wanted->has_draft = true;
+        wanted->draft = draft;
+        wanted->counted = draft.content.length + draft.warnings.length +
+                          draft.listing.rows.count * sizeof(struct fb_row);
+        cache->draft_bytes += wanted->counted;
+    } else {
+        fbi_draft_free(&draft);
+    }
+    return map;
+}
+
 static struct map *make_from_cache(const struct source *source, const struct map_request *request,
                                    char name[PATH_MAX], const struct read_context *context)
 {
@@ -228,19 +329,31 @@ static struct map *make_from_cache(const struct source *source, const struct map
         return fbi_files_read_map(source, request, name, context);
 
     struct copy_head head;
-    bool wants_copy = false;
+    bool is_stamp_old = false;
     fbi_files_name_map(files, request->original, name);
-    struct map *map = find_and_read_copy(files, request, context, &head, &wants_copy);
+    struct map *map = find_and_read_copy(files, request, context, &head, &is_stamp_old);
     if (map) {
         files->cache->hits++;
-    } else {
-        map = fbi_files_read_map(source, request, name, context);
-        wants_copy = map != NULL;
-        files->cache->misses += wants_copy;
+        if (is_stamp_old)
+            want_copy(files->cache, request->original, context->uncompiled);
+        return map;
     }
-    if (wants_copy && context->uncompiled)
-        fb_buffer_append(context->uncompiled, request->original, strlen(request->original) + 1);
-    return map;
+
+    int file = fbi_files_open_map(files, request->original, name, context->error);
+    if (file < 0)
+        return NULL;
+    profile_enter(context->profile, FB_PHASE_PARSE);
+    map = parse_for_copy(files, request, file, context);
+    profile_enter(context->profile, FB_PHASE_OPEN);
+    close(file);
+    files->cache->misses += map != NULL;
+    if (map || context->error->status != FB_MALFORMED)
+        return map;
+
+    /* The file source words the error for a folder that has moved. */
+    struct read_context quiet = *context;
+    quiet.warnings = NULL;
+    return fbi_files_read_map(source, request, name, &quiet);
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -418,52 +531,50 @@ static bool has_copy(const struct file_source *files, const char *path,
     return is_good;
 }
 
-static bool compile(const struct cache *cache, const char *path, int file,
-                    const struct read_context *context, struct copy_head head,
-                    struct fb_buffer *content)
+/* Writes the full name of a map's copy to `name`. Returns the seed of its blocks. */
+static uint64_t name_copy(const struct cache *cache, const char *path, char name[PATH_MAX])
 {
-    fb_buffer_append(content, &head, sizeof head);
-    fb_buffer_printf(content, "%s%c%s%s%c", cache->archetypes, '\0', cache->maps, path, '\0');
-    fb_buffer_append(content, "\0\0\0", -content->length % sizeof(uint32_t));
-    head.origin_bytes = (uint32_t)(content->length - sizeof head);
-    if (!fbi_compile_map(context, path, file, content, &head.source_hash))
-        return false;
-    memcpy(content->data, &head, sizeof head);
-    return true;
+    return fbi_cache_locate(cache, path, stpcpy(stpcpy(name, cache->folder), "/"));
+}
+
+static enum fb_compiled write_draft(struct cache *cache, const char *path, struct draft *draft,
+                                    struct fb_error *error)
+{
+    char name[PATH_MAX];
+    uint64_t seed = name_copy(cache, path, name);
+    struct fb_buffer blocks = {0};
+    bool ok = fbi_draft_finish(draft);
+    if (ok)
+        fbi_blocks_write(&blocks, (struct span){draft->content.data, draft->content.length}, seed);
+    ok = ok && !blocks.failed ? replace_copy(cache, name, &blocks, error) : fb_fail_memory(error);
+    fb_buffer_free(&blocks);
+    cache->written += ok;
+    cache->is_unwritable = !ok;
+    return ok ? FB_COMPILED_NOW : FB_COMPILED_UNWRITABLE;
 }
 
 static enum fb_compiled compile_file(const struct file_source *files, const char *path, int file,
                                      const struct read_context *context)
 {
-    /* The stamp is taken before the text is read, so an edit in between outdates the copy. */
-    int64_t now = clock_ns(CLOCK_REALTIME);
-    struct stat status;
-    if (fstat(file, &status) != 0) {
-        fb_fail_errno(context->error, context->name);
+    struct copy_head head;
+    if (!make_head(file, context, &head))
         return FB_COMPILED_BAD_MAP;
-    }
-    struct copy_head head = {.magic = COPY_MAGIC,
-                             .trust = fbi_stamp_trust(file, &status, now),
-                             .stamp = fbi_stamp_of(&status)};
     if (has_copy(files, path, context, &head))
         return FB_COMPILED_ALREADY;
 
-    char name[PATH_MAX];
-    uint64_t seed =
-        fbi_cache_locate(files->cache, path, stpcpy(stpcpy(name, files->cache->folder), "/"));
-    struct fb_buffer content = {0}, blocks = {0};
+    struct draft draft = {0};
+    struct map_request request = {.path = path, .original = path};
+    struct map *map = parse_and_draft(files->cache, &request, file, context, head, &draft);
     enum fb_compiled outcome = FB_COMPILED_BAD_MAP;
-    if (compile(files->cache, path, file, context, head, &content)) {
-        fbi_blocks_write(&blocks, (struct span){content.data, content.length}, seed);
-        bool ok = blocks.failed ? fb_fail_memory(context->error)
-                                : replace_copy(files->cache, name, &blocks, context->error);
-        outcome = ok ? FB_COMPILED_NOW : FB_COMPILED_UNWRITABLE;
-        files->cache->written += ok;
+    if (map) {
+        fbi_map_free(map);
+        outcome = write_draft(files->cache, path, &draft, context->error);
     } else {
+        char name[PATH_MAX];
+        name_copy(files->cache, path, name);
         unlink(name);
     }
-    fb_buffer_free(&content);
-    fb_buffer_free(&blocks);
+    fbi_draft_free(&draft);
     return outcome;
 }
 
@@ -484,6 +595,22 @@ enum fb_compiled fb_compiler_compile(struct fb_compiler *compiler, const char *m
                                    .origin = {.table = &compiler->table}};
     enum fb_compiled outcome = compile_file(files, path, file, &context);
     close(file);
+    return outcome;
+}
+
+enum fb_compiled fbi_wanted_write(const struct fb_folder *folder, struct wanted_copy *wanted,
+                                  struct fb_error *error)
+{
+    enum fb_compiled outcome = FB_COMPILED_UNWRITABLE;
+    if (wanted->has_draft) {
+        outcome = write_draft(wanted->cache, wanted->path, &wanted->draft, error);
+        drop_draft(wanted);
+        return outcome;
+    }
+    struct fb_compiler *compiler = fb_compiler_open(folder, error);
+    if (compiler)
+        outcome = fb_compiler_compile(compiler, wanted->path, error);
+    fb_compiler_close(compiler);
     return outcome;
 }
 

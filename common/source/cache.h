@@ -61,6 +61,8 @@ struct cache {
     uint64_t world_hash;  /* Of `archetypes` and `maps`. */
     uint64_t fingerprint; /* Of the archetypes and the program. */
     _Atomic uint64_t hits, misses, written;
+    _Atomic size_t draft_bytes;       /* Of the rows in all wanted copies. */
+    _Atomic bool is_unwritable;       /* The last write failed. */
     char *folder, *archetypes, *maps; /* Absolute paths. */
     int folder_fd; /* Open on the folder as of the last miss, or on `/` if there was none yet. */
 
@@ -75,5 +77,33 @@ void fbi_cache_free(struct cache *cache);
 
 /* Sets `name` to that of the copy of the map at `path`. Returns the seed of its blocks. */
 uint64_t fbi_cache_locate(const struct cache *cache, const char *path, char name[COPY_NAME_SIZE]);
+
+/* A copy that a load wants written. If the load parsed the map, it usually has a draft, so that the
+ * text is not parsed again. Without one, its map is compiled from the file. */
+struct wanted_copy {
+    struct cache *cache;
+    bool has_draft;
+    struct draft draft; /* Its content begins with the head and the paths. */
+    size_t counted;     /* Its part of the cache's `draft_bytes`. */
+    char path[];
+};
+
+/* A read's `uncompiled` is a list of pointers to wanted copies, and owns them. */
+static inline size_t wanted_count(const struct fb_buffer *list)
+{
+    return list->length / sizeof(struct wanted_copy *);
+}
+
+static inline struct wanted_copy *wanted_at(const struct fb_buffer *list, size_t index)
+{
+    return ((struct wanted_copy **)(void *)list->data)[index];
+}
+
+/* Writes the copy, and frees its draft. */
+enum fb_compiled fbi_wanted_write(const struct fb_folder *folder, struct wanted_copy *wanted,
+                                  struct fb_error *error);
+
+/* Frees the copies and the list, which is left empty. */
+void fbi_wanted_free_all(struct fb_buffer *list);
 
 #endif

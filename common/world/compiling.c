@@ -13,9 +13,6 @@
  * many. Pruning Crossfire's world costs about as much as compiling fifty of its maps. */
 enum { WRITES_PER_PRUNING = 1000 };
 
-/* The map is parsed a second time here, so that its load has nothing to do for the cache. The
- * compiler's memory is given back after each run, since most servers soon have no more to
- * compile. */
 static void run_job(struct job *base, unsigned worker UNUSED)
 {
     struct compile_job *job = CONTAINER_OF(base, struct compile_job, job);
@@ -24,20 +21,18 @@ static void run_job(struct job *base, unsigned worker UNUSED)
 
     /* If the operator has moved the state folder away, writing the cache would make a new folder in
      * its place, and the real one could not be moved back. */
-    bool has_place =
-        !job->state || access(job->state, F_OK) == 0 || fb_fail_errno(&job->error, job->state);
-    struct fb_compiler *compiler = has_place ? fb_compiler_open(job->folder, &job->error) : NULL;
+    job->failed =
+        job->state && access(job->state, F_OK) != 0 && !fb_fail_errno(&job->error, job->state);
     unsigned written = 0;
-    job->failed = !compiler;
-    for (size_t at = 0; !job->failed && at < job->paths.length;) {
+    for (size_t i = 0; !job->failed && i < wanted_count(&job->paths); i++) {
+        struct wanted_copy *wanted = wanted_at(&job->paths, i);
         int64_t began = observe_start(observer);
-        enum fb_compiled outcome = fb_compiler_compile(compiler, job->paths.data + at, &job->error);
-        observe_work(observer, "compile", job->paths.data + at, began, NULL);
+        enum fb_compiled outcome = fbi_wanted_write(job->folder, wanted, &job->error);
+        observe_work(observer, "compile", wanted->path, began, NULL);
         job->failed = outcome == FB_COMPILED_UNWRITABLE;
         written += outcome == FB_COMPILED_NOW;
-        at += strlen(job->paths.data + at) + 1;
     }
-    fb_compiler_close(compiler);
+    fbi_wanted_free_all(&job->paths);
 
     /* Useless copies may be what has filled the disk. */
     written += job->failed;
@@ -49,8 +44,8 @@ static void run_job(struct job *base, unsigned worker UNUSED)
     }
 }
 
-/* This is about 500 paths. A map that finds no room is compiled after its next load. */
-#define MOST_WAITING (16 * KIB)
+/* A map that finds no room is compiled after its next load. */
+enum { MOST_WAITING = 500 };
 
 /* Each attempt parses a map, so they are rare while the cache cannot be written. */
 enum { RETRY_AFTER_MS = 60000 };
@@ -75,16 +70,21 @@ void fbi_compiling_close(struct fb_world *world)
 {
     fbi_workers_stop(world->compiling.thread);
     free(world->compiling.job.state);
-    fb_buffer_free(&world->compiling.waiting);
+    fbi_wanted_free_all(&world->compiling.job.paths);
+    fbi_wanted_free_all(&world->compiling.waiting);
 }
 
 void fbi_compiling_add(struct fb_world *world, struct fb_buffer *paths)
 {
     struct compiling *compiling = &world->compiling;
-    if (paths->length > 0 && compiling->waiting.length < MOST_WAITING &&
-        (!compiling->has_failed || world->now.monotonic >= compiling->not_before))
+    if (paths->length > 0 && wanted_count(&compiling->waiting) < MOST_WAITING &&
+        (!compiling->has_failed || world->now.monotonic >= compiling->not_before) &&
+        fb_buffer_reserve(&compiling->waiting, paths->length)) {
         fb_buffer_append(&compiling->waiting, paths->data, paths->length);
-    fb_buffer_free(paths);
+        fb_buffer_truncate(paths, 0);
+    }
+    fb_buffer_truncate(&compiling->waiting, compiling->waiting.length);
+    fbi_wanted_free_all(paths);
 }
 
 static void finish_job(struct job *job)
@@ -92,11 +92,10 @@ static void finish_job(struct job *job)
     struct fb_world *world = CONTAINER_OF(job, struct fb_world, compiling.job.job);
     struct compiling *compiling = &world->compiling;
     compiling->is_active = false;
-    fb_buffer_free(&compiling->job.paths);
     if (!compiling->job.failed)
         return;
 
-    fb_buffer_free(&compiling->waiting);
+    fbi_wanted_free_all(&compiling->waiting);
     compiling->not_before = world->now.monotonic + RETRY_AFTER_MS;
     if (compiling->has_failed)
         return;

@@ -20,8 +20,9 @@ extern "C" {
  * Call this at most once, before a world or a loader is opened on the folder. A failure changes
  * nothing.
  *
- * A world compiles each map that it had to parse, afterwards and on a thread of its own. If it
- * cannot write the copy, it sends one FB_EVENT_WARNING. A loader reads copies, and writes none. */
+ * A world writes a copy of each map that it had to parse, afterwards and on a thread of its own. If
+ * it cannot, it sends one FB_EVENT_WARNING. A loader reads copies, and writes them only after
+ * fb_loader_fill_cache(). */
 bool fb_folder_use_cache(struct fb_folder *folder, const char *path, struct fb_error *error);
 
 struct fb_cache_stats {

@@ -40,6 +40,11 @@ struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct
 /* The loader's maps must have been freed. Accepts NULL. */
 void fb_loader_close(struct fb_loader *loader);
 
+/* From now on, a load that has to parse a map's file also writes its compiled copy before it
+ * returns, if the folder has a cache; see cache.h. If a copy cannot be written, the load still
+ * succeeds. The loader then warns, and writes no more until this is called again. */
+void fb_loader_fill_cache(struct fb_loader *loader);
+
 /* Returns a map that the caller frees with fb_map_free(), or NULL with nothing left allocated. */
 struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct fb_error *error);
 

@@ -324,7 +324,7 @@ START_TEST(the_format_does_not_change_unnoticed)
     struct fb_buffer copy = read_file(copy_of("/map"));
     size_t start = sizeof(struct copy_head) + ((struct copy_head *)(void *)copy.data)->origin_bytes;
     uint64_t hash = XXH3_64bits(copy.data + start, copy.length - start - sizeof hash);
-    EXPECT_MSG(BYTE_ORDER != LITTLE_ENDIAN || hash == 0x1930ef0c050db619,
+    EXPECT_MSG(BYTE_ORDER != LITTLE_ENDIAN || hash == 0x4a9b2773f1534d48,
                "the hash is 0x%016" PRIx64, hash);
     fb_buffer_free(&copy);
 }

@@ -26,6 +26,7 @@
     X(scanning) \
     X(random_maps) \
     X(cache) \
+    X(rows) \
     X(paths) \
     X(editing) \
     X(lifetimes) \
