@@ -83,11 +83,15 @@ libfirebreak_la_SOURCES = \
 	common/memory/pool.c \
 	common/memory/pool.h \
 	common/memory/pool_depot.c \
+	common/memory/pool_large.c \
 	common/memory/settings_read.c \
 	common/memory/slab.c \
+	common/memory/slab_pool.c \
+	common/memory/slab_pool.h \
 	common/memory/slot_cache.c \
 	common/memory/slot_cache.h \
 	common/memory/system.c \
+	common/memory/threads.c \
 	common/object/animations.c \
 	common/object/archetype.c \
 	common/object/archetype.h \

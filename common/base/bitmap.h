@@ -12,16 +12,19 @@ static inline bool bit_is_set(const uint64_t *words, size_t index)
     return words[index / 64] & bit(index);
 }
 
+/* The bits of a range that lie in the same word as its first. */
+static inline uint64_t bits_in_word(size_t first, size_t end)
+{
+    uint64_t bits = UINT64_MAX << first % 64;
+    return end - first < 64 - first % 64 ? bits & (bit(end) - 1) : bits;
+}
+
 /* Whether every bit of the range is set. That is true of an empty range. */
 static inline bool bits_are_set(const uint64_t *words, size_t first, size_t end)
 {
-    for (size_t at = first; at < end; at = (at | 63) + 1) {
-        uint64_t wanted = UINT64_MAX << at % 64;
-        if (end - at < 64 - at % 64)
-            wanted &= bit(end) - 1;
-        if (~words[at / 64] & wanted)
+    for (size_t at = first; at < end; at = (at | 63) + 1)
+        if (~words[at / 64] & bits_in_word(at, end))
             return false;
-    }
     return true;
 }
 
@@ -34,6 +37,18 @@ static inline size_t bits_find(const uint64_t *words, size_t first, size_t end, 
             return MIN(at + lowest_bit(found), end);
     }
     return end;
+}
+
+/* Gives every bit of a range the `value`. Returns how many changed. */
+static inline size_t bits_assign(uint64_t *words, size_t first, size_t end, bool value)
+{
+    size_t changed = 0;
+    for (size_t at = first; at < end; at = (at | 63) + 1) {
+        uint64_t wrong = (value ? ~words[at / 64] : words[at / 64]) & bits_in_word(at, end);
+        words[at / 64] ^= wrong;
+        changed += (size_t)__builtin_popcountll(wrong);
+    }
+    return changed;
 }
 
 #endif

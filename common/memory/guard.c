@@ -18,7 +18,7 @@
 #ifdef HAVE_VALGRIND_MEMCHECK_H
 #include <valgrind/memcheck.h>
 #else
-#define RUNNING_ON_VALGRIND 0
+#define VALGRIND_GET_VBITS(memory, bits, size) ((void)(memory), (void)(bits), 0)
 #define VALGRIND_MAKE_MEM_NOACCESS(memory, size) ((void)(memory), (void)(size))
 #define VALGRIND_MAKE_MEM_DEFINED(memory, size) ((void)(memory), (void)(size))
 #define VALGRIND_MALLOCLIKE_BLOCK(memory, size, red_zone, zeroed) ((void)0)
@@ -50,16 +50,23 @@ struct guard {
     struct quarantined quarantine[QUARANTINE_SLOTS];
 };
 
+/* Only Memcheck answers this request. Valgrind's profilers should see the code that really runs. */
+static bool is_under_memcheck(void)
+{
+    char byte = 0, bits;
+    return VALGRIND_GET_VBITS(&byte, &bits, 1) == 1;
+}
+
 bool fbi_guard_is_needed(void)
 {
-    return __asan_poison_memory_region || RUNNING_ON_VALGRIND;
+    return __asan_poison_memory_region || is_under_memcheck();
 }
 
 bool fbi_guard_is_needed_for(const struct fb_backend *backend)
 {
     /* Valgrind puts its own calloc() in place of any library's. ASan replaces only glibc's. */
     bool is_watched =
-        backend->uses_malloc || (RUNNING_ON_VALGRIND && fbi_backend_is_library(backend));
+        backend->uses_malloc || (is_under_memcheck() && fbi_backend_is_library(backend));
     return fbi_guard_is_needed() && !is_watched;
 }
 
@@ -151,6 +158,14 @@ void fbi_guard_drain(struct guard *guard)
 {
     for (size_t i = 0; i < QUARANTINE_SLOTS; i++)
         enter_quarantine(guard, (struct quarantined){0});
+}
+
+void fbi_guard_notice(struct guard *guard, enum thread_event event)
+{
+    if (event == FORK_BEGINS)
+        pthread_mutex_lock(&guard->lock);
+    if (event == FORK_ENDS)
+        pthread_mutex_unlock(&guard->lock);
 }
 
 struct guard *fbi_guard_create(const struct fb_backend *backend, void *state)

@@ -14,10 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Allocations and frees are each counted by size class, and bytes are worked out from those counts.
- * A tiny object is assumed to fill its slot, so counting it usually costs one store and not two.
- * The counter OTHER_BYTES corrects the total: it adds the size of each larger object, and subtracts
- * what a tiny one leaves unused of its slot. */
+/* Allocations and frees are each counted by size class, with one count for all that is larger than
+ * a slot, and bytes are worked out from those counts. A tiny object is assumed to fill its slot, so
+ * counting it usually costs one store and not two. The counter OTHER_BYTES corrects the total: it
+ * adds the size of each larger object, and subtracts what a tiny one leaves unused of its slot. */
 enum { OTHER_BYTES = SLOT_CLASSES + 1, COUNTERS };
 
 /* The class of the library's own 48-byte objects, which the fast paths try first. */
@@ -53,6 +53,7 @@ struct fb_heap {
     struct guard *guard;
     size_t reserve;
     atomic_size_t open_groups, peak_bytes;
+    struct watcher watcher;
     struct tally shared_tally; /* For a thread that found no memory for its own. */
 };
 
@@ -94,6 +95,37 @@ static void init_thread_state(void *record)
     fbi_slot_cache_init(&((struct thread_state *)record)->cache);
 }
 
+static struct slot_cache *cache_of(struct thread_record *record)
+{
+    return &CONTAINER_OF(record, struct thread_state, tally.record)->cache;
+}
+
+/* A thread that is gone may have been in the middle of a fast path, and a cache that is locked was
+ * being changed by a collector. The child forgets what those held, as glibc's does. */
+static void mend_after_fork(struct fb_heap *heap)
+{
+    for (struct thread_record *record = heap->threads.records; record; record = record->next) {
+        if (latch_break(&cache_of(record)->lock) || !record_is_mine(record))
+            fbi_slot_cache_clear(cache_of(record), NULL);
+        if (!record_is_mine(record))
+            record_vacate(record);
+    }
+}
+
+static void notice(struct watcher *watcher, enum thread_event event)
+{
+    struct fb_heap *heap = CONTAINER_OF(watcher, struct fb_heap, watcher);
+    struct thread_record *mine = event == THREAD_ENDS ? per_thread_find(&heap->threads) : NULL;
+    if (mine) {
+        fbi_slot_cache_clear(cache_of(mine), heap->pool);
+        record_vacate(mine);
+    }
+    if (event == OTHER_THREADS_VANISH)
+        mend_after_fork(heap);
+    if (heap->guard)
+        fbi_guard_notice(heap->guard, event);
+}
+
 struct fb_heap *fb_heap_create(const struct fb_backend *backend,
                                const struct fb_heap_options *options, struct fb_error *error)
 {
@@ -116,17 +148,21 @@ struct fb_heap *fb_heap_create(const struct fb_backend *backend,
 
     /* The other allocators have caches of their own, and a guard must see every call. */
     heap->pool = backend == &fbi_pool_backend && !heap->guard ? heap->state : NULL;
-    fbi_per_thread_init(&heap->threads,
-                        heap->pool ? sizeof(struct thread_state)
-                                   : offsetof(struct thread_state, cache.bins),
-                        init_thread_state);
-    return heap;
+    fbi_per_thread_init(&heap->threads, sizeof(struct thread_state), init_thread_state);
+    if (fbi_watcher_add(&heap->watcher, notice))
+        return heap;
+    fb_heap_destroy(heap);
+    fb_fail_memory(error);
+    return NULL;
 }
 
 void fb_heap_destroy(struct fb_heap *heap)
 {
     if (!heap)
         return;
+    fbi_watcher_remove(&heap->watcher);
+    for (struct thread_record *record = heap->threads.records; record; record = record->next)
+        fbi_slot_cache_clear(cache_of(record), NULL);
     if (heap->guard)
         fbi_guard_destroy(heap->guard);
     destroy_backend(heap);
@@ -186,14 +222,14 @@ static inline void tally_alone(struct tally *tally, enum direction direction, si
     uint64_t other = other_bytes(size_class, size);
     if (size_class >= TINY_CLASSES || UNLIKELY(other != 0))
         add_alone(&tally->counters[direction][OTHER_BYTES], count * other);
-    add_alone(&tally->counters[direction][size_class], count);
+    add_alone(&tally->counters[direction][MIN(size_class, SLOT_CLASSES)], count);
 }
 
 static inline void tally_up(struct fb_heap *heap, enum direction direction, size_t count,
                             struct fb_layout layout)
 {
     struct tally *tally = per_thread_mine(&heap->threads);
-    unsigned size_class = class_of(layout);
+    unsigned size_class = MIN(class_of(layout), SLOT_CLASSES);
     if (LIKELY(tally)) {
         tally_alone(tally, direction, size_class, count, layout.size);
     } else {
@@ -262,7 +298,7 @@ bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_
 /* The calling thread's record, or NULL if an allocation of this class cannot go through a cache. */
 static struct thread_state *cache_for(struct fb_heap *heap, unsigned size_class)
 {
-    return heap->pool && size_class < SLOT_CLASSES ? per_thread_mine(&heap->threads) : NULL;
+    return heap->pool && size_class < CACHED_CLASSES ? per_thread_mine(&heap->threads) : NULL;
 }
 
 static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *group,
@@ -303,16 +339,32 @@ static ALWAYS_INLINE void *alloc_cached(struct fb_heap *heap, struct fb_group *g
 static inline size_t larger_class(const struct fb_heap *heap, struct fb_layout layout)
 {
     size_t size_class = heap->class_by_step[last_byte_of(layout) / SMALLEST_SLOT];
-    if (size_class < TINY_CLASSES)
+    if (size_class < TINY_CLASSES || size_class >= SLOT_CLASSES)
         __builtin_unreachable();
     return size_class;
+}
+
+/* For a size above LARGEST_SLOT, and up to LARGEST_CACHED. */
+static inline size_t large_class(struct fb_layout layout)
+{
+    size_t size_class = class_of(layout);
+    if (size_class < SLOT_CLASSES)
+        __builtin_unreachable();
+    return size_class;
+}
+
+static NEVER_INLINE void *alloc_large(struct fb_heap *heap, struct fb_layout layout)
+{
+    return last_byte_of(layout) < LARGEST_CACHED
+               ? alloc_cached(heap, NULL, layout, large_class(layout))
+               : alloc_slowly(heap, NULL, layout);
 }
 
 static NEVER_INLINE void *alloc_larger(struct fb_heap *heap, struct fb_group *group,
                                        struct fb_layout layout)
 {
     if (UNLIKELY(last_byte_of(layout) >= LARGEST_SLOT))
-        return alloc_slowly(heap, group, layout);
+        return alloc_large(heap, layout);
     return alloc_cached(heap, group, layout, larger_class(heap, layout));
 }
 
@@ -368,7 +420,8 @@ static ALWAYS_INLINE void free_cached(struct fb_heap *heap, void *memory, struct
     struct thread_state *thread = per_thread_find(&heap->threads);
     if (LIKELY(thread) && LIKELY(memory) &&
         LIKELY(bin_push(thread->cache.recent[size_class], memory,
-                        atomic_load_explicit(&heap->has_groups, memory_order_relaxed))))
+                        size_class < SLOT_CLASSES &&
+                            atomic_load_explicit(&heap->has_groups, memory_order_relaxed))))
         tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
     else
         free_slowly(heap, memory, layout);
@@ -377,8 +430,10 @@ static ALWAYS_INLINE void free_cached(struct fb_heap *heap, void *memory, struct
 static NEVER_INLINE void free_other(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
     size_t last = last_byte_of(layout);
-    if (UNLIKELY(last >= LARGEST_SLOT))
+    if (UNLIKELY(last >= LARGEST_CACHED))
         free_slowly(heap, memory, layout);
+    else if (UNLIKELY(last >= LARGEST_SLOT))
+        free_cached(heap, memory, layout, large_class(layout));
     else if (last >= LARGEST_TINY)
         free_cached(heap, memory, layout, larger_class(heap, layout));
     else
@@ -401,11 +456,6 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads)
     per_thread_mine(&heap->threads);
     if (heap->backend->warm)
         heap->backend->warm(heap->state, heap->reserve / threads);
-}
-
-static struct slot_cache *cache_of(struct thread_record *record)
-{
-    return &CONTAINER_OF(record, struct thread_state, tally.record)->cache;
 }
 
 /* Takes back what every thread has cached, whether it is running, idle or gone. */

@@ -16,7 +16,7 @@
 /* -------------------------------------------------------------------------------------------------
  * Size classes: the sizes of the pool's slots, by which every heap also sorts its counts.
  *
- * Up to 256 bytes they go in steps of 16. From there up to 4096 there are 16 steps to each
+ * Up to 256 bytes they go in steps of 16. From there on there are 16 steps to each
  * doubling, which wastes less than a sixteenth. A multiple of 32 or 64 always lands in a class that
  * is such a multiple too, and blocks are aligned, so alignment costs nothing but the rounding. */
 
@@ -25,10 +25,12 @@ enum {
     LARGEST_TINY = 64, /* Four stores zero such a slot, for less than a call of memset(). */
     LARGEST_SMALL = 256,
     LARGEST_SLOT = 4096,
+    LARGEST_CACHED = 65536, /* Zeroing more takes so long that a lock adds little. */
 
     TINY_CLASSES = LARGEST_TINY / SMALLEST_SLOT,
     SMALL_CLASSES = LARGEST_SMALL / SMALLEST_SLOT,
-    SLOT_CLASSES = SMALL_CLASSES + 4 * 16, /* Also the class of everything larger than a slot. */
+    SLOT_CLASSES = SMALL_CLASSES + 4 * 16,
+    CACHED_CLASSES = SLOT_CLASSES + 4 * 16,
 };
 
 /* The offset of an allocation's last byte, once its size is rounded up to its alignment. */
@@ -37,15 +39,18 @@ static inline uint32_t last_byte_of(struct fb_layout layout)
     return (layout.size - 1) | (layout.alignment - 1);
 }
 
-static inline unsigned class_of(struct fb_layout layout)
+/* The class of an allocation whose last byte is at this offset. */
+static inline unsigned class_of_offset(size_t last)
 {
-    size_t last = last_byte_of(layout);
     if (LIKELY(last < LARGEST_SMALL))
         return (unsigned)last / SMALLEST_SLOT;
-    if (last >= LARGEST_SLOT)
-        return SLOT_CLASSES;
     unsigned log = 63 - (unsigned)__builtin_clzll(last);
     return (log - 8) * 16 + (unsigned)(last >> (log - 4));
+}
+
+static inline unsigned class_of(struct fb_layout layout)
+{
+    return class_of_offset(last_byte_of(layout));
 }
 
 static inline uint32_t size_of_class(unsigned size_class)
@@ -71,6 +76,11 @@ _Static_assert(8 + SLOT_CLASSES / 4 == FB_SIZE_CLASSES - 1,
 void *fbi_pages_map(size_t size);
 void fbi_pages_unmap(void *pages, size_t size); /* Accepts NULL. */
 
+/* Like fbi_pages_map(), but aligned to `size`, which is a power of two. Unless `is_huge`, huge
+ * pages are turned off, or the kernel would make pages that were given back resident again to form
+ * one. */
+void *fbi_pages_map_aligned(size_t size, bool is_huge);
+
 /* Like realloc(), but without copying. `pages` may be NULL. */
 void *fbi_pages_resize(void *pages, size_t old_size, size_t size);
 
@@ -78,24 +88,47 @@ void *fbi_pages_resize(void *pages, size_t old_size, size_t size);
 void fbi_pages_fault_in(void *pages, size_t size);
 
 /* Gives back the whole pages within a range, which stays mapped. They then read as they did when
- * they were first mapped. */
-void fbi_pages_give_back(void *start, size_t size);
+ * they were first mapped. Returns false if the system refuses, as it does for locked memory. */
+bool fbi_pages_give_back(void *start, size_t size);
 
 /* -------------------------------------------------------------------------------------------------
- * system.c: one record for each thread. The set owns the records, and the threads do not.
+ * threads.c: noticing that a thread ends, or that the process forks. */
+
+enum thread_event {
+    THREAD_ENDS,          /* On that thread, if it has a record in any set. */
+    FORK_BEGINS,          /* Take the locks, so that the child gets no change that is half made. */
+    OTHER_THREADS_VANISH, /* In the child only, before FORK_ENDS. */
+    FORK_ENDS,            /* In both processes. */
+};
+
+struct watcher;
+typedef void watcher_function(struct watcher *watcher, enum thread_event event);
+
+struct watcher {
+    struct watcher *prev, *next;
+    watcher_function *notice;
+};
+
+/* Watchers are called one at a time, the latest first, and must not add or remove any. Adding
+ * returns false if memory ran out. Removing accepts one that is all zeroes, and was never added. */
+bool fbi_watcher_add(struct watcher *watcher, watcher_function *notice);
+void fbi_watcher_remove(struct watcher *watcher);
+
+/* -------------------------------------------------------------------------------------------------
+ * threads.c: one record for each thread. The set owns the records, and the threads do not.
  *
- * A record outlives its thread, so that totals stay right and what it cached can still be taken
- * back. A later thread with the same id inherits it.
+ * A record outlives its thread, so that totals stay right. The set's owner must have a watcher,
+ * which vacates the record when the thread ends. A later thread then takes it over.
  *
- * Records are found by a hash of the thread's id. That needs no global, as a thread-local variable
- * would, and no call, as pthread_getspecific() would. Most hosts have one thread that allocates, so
- * the first thread's record is tried before the hash. */
+ * Records are found by a hash of the thread's id. That needs no call, as pthread_getspecific()
+ * would, and as a thread-local variable would in a shared library. Most hosts have one thread that
+ * allocates, so the first thread's record is tried before the hash. */
 
 enum { CACHE_LINE = 64, THREAD_BUCKET_BITS = 6 };
 
 /* The first member of each record. */
 struct thread_record {
-    const void *thread;
+    _Atomic(const void *) thread; /* NULL while the record is vacant. */
     struct thread_record *next_in_bucket, *next;
 };
 
@@ -122,15 +155,26 @@ static inline size_t thread_bucket(const void *thread)
     return spread((uintptr_t)thread, THREAD_BUCKET_BITS);
 }
 
+static inline bool record_is_mine(const struct thread_record *record)
+{
+    return atomic_load_explicit(&record->thread, memory_order_relaxed) ==
+           __builtin_thread_pointer();
+}
+
+static inline void record_vacate(struct thread_record *record)
+{
+    record->thread = NULL;
+}
+
 /* The calling thread's record, or NULL if it has none. */
 static inline void *per_thread_find(struct per_thread *set)
 {
-    const void *thread = __builtin_thread_pointer();
     struct thread_record *record = atomic_load_explicit(&set->first, memory_order_acquire);
-    if (LIKELY(record->thread == thread))
+    if (LIKELY(record_is_mine(record)))
         return record;
-    record = atomic_load_explicit(&set->buckets[thread_bucket(thread)], memory_order_acquire);
-    while (record && record->thread != thread)
+    record = atomic_load_explicit(&set->buckets[thread_bucket(__builtin_thread_pointer())],
+                                  memory_order_acquire);
+    while (record && !record_is_mine(record))
         record = record->next_in_bucket;
     return record;
 }
@@ -185,7 +229,7 @@ static inline size_t add_known(size_t a, size_t b)
 
 struct guard;
 
-/* Whether the program is running under ASan or Valgrind. */
+/* Whether the program is running under ASan or Valgrind's Memcheck. */
 bool fbi_guard_is_needed(void);
 
 /* The same, but false for a backend whose allocations the tool sees without help. */
@@ -194,6 +238,9 @@ bool fbi_guard_is_needed_for(const struct fb_backend *backend);
 /* `backend` and its `state` must outlive the guard. Returns NULL if memory ran out. */
 struct guard *fbi_guard_create(const struct fb_backend *backend, void *state);
 void fbi_guard_destroy(struct guard *guard);
+
+/* For the watcher of the guard's heap. */
+void fbi_guard_notice(struct guard *guard, enum thread_event event);
 
 /* These stand in for the backend's methods of the same name, with the guard as their state. */
 size_t fbi_guard_alloc(void *state, struct fb_group *group, struct fb_layout layout, void **memory,

@@ -14,11 +14,12 @@
 #include <string.h>
 
 enum {
-    /* A mixed block is used again once it has this many free bytes. Filling smaller gaps would
-     * scatter maps over more pages, and save under 0.1%. The value is less than a page, so any
-     * block with a free page is on a list, where a release will find it. */
+    /* The gaps that tiny objects leave in a mixed block are used again once it has this many free
+     * bytes. Filling them sooner would scatter maps over more pages, and save under 0.1%. The value
+     * is less than a page, so any block with a free page is on a list, where a release will find
+     * it. */
     WORTH_FILLING = 2048,
-    /* A block stays on SCRAPS only if one of the library's objects might fit in it. */
+    /* A block stays on a list only if one of the library's objects might fit in it. */
     SMALLEST_SCRAP = 48,
 };
 
@@ -218,6 +219,7 @@ static inline void move_to_back(struct fb_group *group, struct block *block, uns
     unlist(group, block);
     DL_APPEND(group->lists[list], block);
     block->list = (uint8_t)list;
+    group->lists_in_use[list / 64] |= bit(list);
 }
 
 /* Counts a block's returned pages as held again, since they are about to be touched. */
@@ -230,14 +232,12 @@ static inline void reclaim_pages(struct pool *pool, struct block *block)
     }
 }
 
-/* What is too large for a slot goes straight to the system. */
-static size_t alloc_large(struct pool *pool, size_t size, void **memory, size_t count)
+static size_t alloc_large(struct pool *pool, size_t size, void **memory, ptrdiff_t step,
+                          size_t count)
 {
-    size = round_up(size, pool->depot.page_size);
     size_t made = 0;
-    while (made < count && (memory[made] = fbi_pages_map(size)))
+    for (; made < count && (*memory = fbi_large_alloc(&pool->large, size)); memory += step)
         made++;
-    pool->large_bytes += made * size;
     return made;
 }
 
@@ -283,20 +283,36 @@ static struct block *find_room(struct pool *pool, struct fb_group *named, unsign
     }
 }
 
-static inline unsigned list_to_take_from(const struct fb_group *named, unsigned size_class)
+/* A mixed group fills its smallest gaps first, which keeps the larger ones for those who need
+ * them. */
+static inline struct block *block_to_take_from(struct fb_group *named, unsigned size_class)
 {
-    if (!named)
-        return size_class;
-    return size_class < TINY_CLASSES && named->lists[SCRAPS] ? SCRAPS : ROOMY;
+    size_t list = size_class;
+    while ((list = bits_find(named->lists_in_use, list, ROOMY, true)) < ROOMY &&
+           !named->lists[list])
+        named->lists_in_use[list / 64] &= ~bit(list);
+    return named->lists[list];
 }
 
-/* Takes a mixed block off its list after a search found no more room in it. If tiny objects may
- * still fit, it goes on SCRAPS. */
-static void set_aside(struct fb_group *group, struct block *block)
+static size_t longest_gap(const struct block *block)
+{
+    size_t longest = 0;
+    for (size_t at, end = 0; end < block->slots;) {
+        at = bits_find(block->free, end, block->slots, true);
+        end = bits_find(block->free, at, block->slots, false);
+        longest = MAX(longest, end - at);
+    }
+    return longest * SMALLEST_SLOT;
+}
+
+/* Moves a mixed block whose search has reached its end to the list of the largest class that may
+ * still fit. `most` is a bound on that size. */
+static void set_aside(struct fb_group *group, struct block *block, size_t most)
 {
     block_rewind(block);
-    if (block->list == ROOMY && block_free_bytes(block) >= SMALLEST_SCRAP)
-        move_to_back(group, block, SCRAPS);
+    size_t room = block_free_bytes(block) < SMALLEST_SCRAP ? 0 : MIN(longest_gap(block), most);
+    if (room >= SMALLEST_SCRAP)
+        move_to_back(group, block, class_of_offset(room) - 1);
     else
         unlist(group, block);
 }
@@ -309,20 +325,22 @@ static ALWAYS_INLINE size_t alloc_slots(struct pool *pool, struct fb_group *name
     size_t made = 0, size = size_of_class(size_class);
     while (made < count) {
         latch_lock(&group->lock);
-        struct block *block = group->lists[list_to_take_from(named, size_class)];
+        struct block *block =
+            named ? block_to_take_from(named, size_class) : group->lists[size_class];
         if (UNLIKELY(!block) && !(block = find_room(pool, named, size_class))) {
             latch_unlock(&group->lock);
             break;
         }
         reclaim_pages(pool, block);
         void **next = memory + (ptrdiff_t)made * step;
+        bool is_whole_search = block->gap == 0;
         size_t taken = named ? block_take_mixed(block, size, next, step, count - made)
                              : block_take_uniform(block, next, step, count - made);
         made += taken;
         if (block->live == block->slots)
             unlist(group, block);
         else if (made < count)
-            set_aside(group, block);
+            set_aside(group, block, is_whole_search ? size - 1 : LARGEST_SLOT);
         latch_unlock(&group->lock);
 
         if (zero && taken > 0)
@@ -334,6 +352,8 @@ static ALWAYS_INLINE size_t alloc_slots(struct pool *pool, struct fb_group *name
 size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_class, void **top,
                        size_t count)
 {
+    if (size_class >= SLOT_CLASSES)
+        return alloc_large(pool, size_of_class(size_class), top, -1, count);
     bool zero = size_class >= TINY_CLASSES;
     return group ? alloc_slots(pool, group, size_class, top, -1, count, zero)
                  : alloc_slots(pool, NULL, size_class, top, -1, count, zero);
@@ -343,8 +363,8 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
                     size_t count)
 {
     unsigned size_class = class_of(layout);
-    if (UNLIKELY(size_class == SLOT_CLASSES))
-        return alloc_large(state, layout.size, memory, count);
+    if (UNLIKELY(size_class >= SLOT_CLASSES))
+        return alloc_large(state, layout.size, memory, 1, count);
 
     /* Each call is inlined into code of its own: for uniform blocks, for one allocation from a
      * mixed block (as for a map's kinds), and for many. */
@@ -359,16 +379,23 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
 
 static void free_large(struct pool *pool, size_t size, void *const *memory, size_t count)
 {
-    size = round_up(size, pool->depot.page_size);
     for (size_t i = 0; i < count; i++)
-        fbi_pages_unmap(memory[i], size);
-    pool->large_bytes -= count * size;
+        fbi_large_free(&pool->large, memory[i], size);
 }
 
-/* Moves a block to the right list after some of its slots have been freed, and unlocks the group. A
- * block that is now empty leaves the group for the thread's cache. */
+/* The list for a mixed block that has just gained gaps of at least `size` bytes. */
+static inline unsigned list_after_free(const struct block *block, size_t size)
+{
+    if (block_free_bytes(block) >= WORTH_FILLING)
+        return block->returned_pages ? THINNED : ROOMY;
+    bool is_larger = block->list == UNLISTED || class_of_offset(size - 1) > block->list;
+    return size > LARGEST_TINY && is_larger ? class_of_offset(size - 1) : block->list;
+}
+
+/* Moves a block to the right list after some of its slots have been freed, `size` bytes at a time,
+ * and unlocks the group. A block that is now empty leaves the group for the thread's cache. */
 static ALWAYS_INLINE void relist_and_unlock(struct pool *pool, struct fb_group *group,
-                                            struct block *block, bool is_mixed)
+                                            struct block *block, bool is_mixed, size_t size)
 {
     bool empty = block->live == 0;
     if (empty) {
@@ -379,8 +406,8 @@ static ALWAYS_INLINE void relist_and_unlock(struct pool *pool, struct fb_group *
             move_to_back(group, block, block->size_class);
     } else {
         block_rewind(block);
-        unsigned list = block->returned_pages ? THINNED : ROOMY;
-        if (block->list != list && block_free_bytes(block) >= WORTH_FILLING)
+        unsigned list = list_after_free(block, size);
+        if (block->list != list)
             move_to_back(group, block, list);
     }
     latch_unlock(&group->lock);
@@ -397,13 +424,17 @@ static ALWAYS_INLINE size_t free_in_block(struct pool *pool, struct fb_group *gr
     struct block *block = block_of(&pool->depot, memory[0]);
     latch_lock(&group->lock);
     size_t freed = block_put(block, pool->depot.block_size, size, is_mixed, memory, count);
-    relist_and_unlock(pool, group, block, is_mixed);
+    relist_and_unlock(pool, group, block, is_mixed, size);
     return freed;
 }
 
 void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *memory, size_t count)
 {
     size_t size = size_of_class(size_class);
+    if (size_class >= SLOT_CLASSES) {
+        free_large(pool, size, memory, count);
+        return;
+    }
     for (size_t freed; count > 0; memory += freed, count -= freed) {
         /* A block keeps its group while any slot is live, so this read needs no lock. */
         struct fb_group *named = *group_of(memory[0]);
@@ -424,24 +455,32 @@ static void free_many(void *state, void *const *memory, size_t count, struct fb_
 /* -------------------------------------------------------------------------------------------------
  * Opening and closing groups. */
 
-/* The group that has been closed longest, or NULL. */
+/* Opens the group that has been closed longest, if there is one. */
 static struct fb_group *take_closed(struct pool *pool)
 {
-    latch_lock(&pool->closed_lock);
+    latch_lock(&pool->groups_lock);
     struct fb_group *group = pool->closed;
     if (group) {
         DL_DELETE(pool->closed, group);
+        DL_APPEND(pool->open, group);
         pool->closed_count--;
     }
-    latch_unlock(&pool->closed_lock);
+    latch_unlock(&pool->groups_lock);
     return group;
 }
 
 /* New groups come from the pool itself, so that their memory is given back with everything else. */
 static struct fb_group *open_group(void *state)
 {
-    void *group = take_closed(state);
-    return group || alloc(state, NULL, FB_LAYOUT_OF(struct fb_group), &group, 1) ? group : NULL;
+    struct pool *pool = state;
+    void *memory = take_closed(pool);
+    if (memory || !alloc(pool, NULL, FB_LAYOUT_OF(struct fb_group), &memory, 1))
+        return memory;
+    struct fb_group *group = memory;
+    latch_lock(&pool->groups_lock);
+    DL_APPEND(pool->open, group);
+    latch_unlock(&pool->groups_lock);
+    return group;
 }
 
 static void close_group(void *state, struct fb_group *group)
@@ -451,14 +490,15 @@ static void close_group(void *state, struct fb_group *group)
     bool empty = group->block_count == 0;
     latch_unlock(&group->lock);
 
-    if (empty) {
-        free_many(pool, (void *[]){group}, 1, FB_LAYOUT_OF(struct fb_group));
-        return;
+    latch_lock(&pool->groups_lock);
+    DL_DELETE(pool->open, group);
+    if (!empty) {
+        DL_APPEND(pool->closed, group);
+        pool->closed_count++;
     }
-    latch_lock(&pool->closed_lock);
-    DL_APPEND(pool->closed, group);
-    pool->closed_count++;
-    latch_unlock(&pool->closed_lock);
+    latch_unlock(&pool->groups_lock);
+    if (empty)
+        free_many(pool, (void *[]){group}, 1, FB_LAYOUT_OF(struct fb_group));
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -507,7 +547,7 @@ static void return_pages(struct pool *pool, struct fb_group *group, struct block
     block->live = (uint16_t)(block->live - count);
     pool->returned_bytes += (size_t)__builtin_popcount(pages & ~block->returned_pages) * page_size;
     block->returned_pages |= (uint16_t)pages;
-    relist_and_unlock(pool, group, block, group != &pool->common);
+    relist_and_unlock(pool, group, block, group != &pool->common, page_size);
 }
 
 /* Moves the first block of a list to its back, giving back its free pages. Returns false if this
@@ -538,7 +578,7 @@ static void thin_out(struct pool *pool, struct fb_group *group, uint8_t release)
     latch_lock(&group->lock);
     size_t left = group->block_count;
     latch_unlock(&group->lock);
-    for (unsigned list = 0; list < SLOT_CLASSES; list++) {
+    for (unsigned list = 0; list < BLOCK_LISTS; list++) {
         for (; left > 0 && thin_first(pool, group, list, release); left--)
             latch_give_way(&group->lock);
     }
@@ -548,14 +588,15 @@ static void release(void *state)
 {
     struct pool *pool = state;
     uint8_t number = (uint8_t)(1 + pool->releases++ % UINT8_MAX);
-    latch_lock(&pool->closed_lock);
+    latch_lock(&pool->groups_lock);
     size_t left = pool->closed_count;
-    latch_unlock(&pool->closed_lock);
+    latch_unlock(&pool->groups_lock);
     for (struct fb_group *group; left > 0 && (group = take_closed(pool)); left--) {
         thin_out(pool, group, number);
         close_group(pool, group);
     }
     thin_out(pool, &pool->common, number);
+    fbi_large_release(&pool->large);
     fbi_block_caches_drain(&pool->caches);
     fbi_depot_release(&pool->depot, pool->reserve);
 }
@@ -585,14 +626,17 @@ static void measure(void *state, struct fb_heap_stats *stats)
     struct pool *pool = state;
     struct fb_class_stats classes[FB_SIZE_CLASSES] = {0};
     measure_classes(pool, classes);
-    size_t in_use = pool->large_bytes;
+    latch_lock(&pool->large.lock);
+    size_t in_use = pool->large.taken_bytes, held = pool->large.held_bytes;
+    latch_unlock(&pool->large.lock);
     for (size_t i = 0; i < FB_SIZE_CLASSES; i++) {
         in_use += classes[i].blocks * pool->depot.block_size;
         stats->cache_hits += classes[i].cache_hits;
         stats->cache_refills += classes[i].cache_refills;
         stats->cache_flushes += classes[i].cache_flushes;
     }
-    size_t returned = pool->returned_bytes, held = pool->depot.held_bytes + pool->large_bytes;
+    size_t returned = pool->returned_bytes;
+    held += pool->depot.held_bytes;
     stats->held_bytes = held - MIN(held, returned);
     stats->wasted_bytes = in_use - MIN(in_use, returned + stats->live_bytes);
 }
@@ -608,6 +652,42 @@ bool fb_heap_options_check(const struct fb_heap_options *options, struct fb_erro
     return true;
 }
 
+static void apply_to_groups(struct pool *pool, void (*apply)(struct latch *))
+{
+    struct fb_group *group;
+    apply(&pool->common.lock);
+    DL_FOREACH (pool->open, group)
+        apply(&group->lock);
+    DL_FOREACH (pool->closed, group)
+        apply(&group->lock);
+}
+
+/* Nobody else holds two of the pool's locks at once, so a fork may take them in any order. */
+static void notice(struct watcher *watcher, enum thread_event event)
+{
+    struct pool *pool = CONTAINER_OF(watcher, struct pool, watcher);
+    fbi_block_caches_notice(&pool->caches, event);
+    if (event == FORK_BEGINS) {
+        latch_lock(&pool->large.lock);
+        latch_lock(&pool->groups_lock);
+        apply_to_groups(pool, latch_lock);
+    } else if (event == FORK_ENDS) {
+        apply_to_groups(pool, latch_unlock);
+        latch_unlock(&pool->groups_lock);
+        latch_unlock(&pool->large.lock);
+    }
+}
+
+static void destroy(void *state)
+{
+    struct pool *pool = state;
+    fbi_watcher_remove(&pool->watcher);
+    fbi_per_thread_destroy(&pool->caches.threads);
+    fbi_large_destroy(&pool->large);
+    fbi_depot_destroy(&pool->depot);
+    free(pool);
+}
+
 static bool create(void **state, const struct fb_heap_options *options, struct fb_error *error)
 {
     if (!fb_heap_options_check(options, error))
@@ -618,16 +698,12 @@ static bool create(void **state, const struct fb_heap_options *options, struct f
     fbi_block_caches_init(&pool->caches, &pool->depot, options);
     fbi_depot_init(&pool->depot, options->block_size);
     pool->reserve = options->reserve;
+    if (!fbi_watcher_add(&pool->watcher, notice)) {
+        destroy(pool);
+        return fb_fail_memory(error);
+    }
     *state = pool;
     return true;
-}
-
-static void destroy(void *state)
-{
-    struct pool *pool = state;
-    fbi_per_thread_destroy(&pool->caches.threads);
-    fbi_depot_destroy(&pool->depot);
-    free(pool);
 }
 
 const struct fb_backend fbi_pool_backend = {

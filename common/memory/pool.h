@@ -17,7 +17,8 @@
  *   (pool.c)       (pool_depot.c)                (pool_depot.c)         (given back to the system)
  *
  * Each place has its own lock. None is held while another is taken, or across a system call.
- * Single allocations go through slot_cache.h, whose slots count as taken here. */
+ * Single allocations go through slot_cache.h, whose slots count as taken here. What is too large
+ * for a slot comes from pool_large.c. */
 #ifndef COMMON_MEMORY_POOL_H
 #define COMMON_MEMORY_POOL_H
 
@@ -61,6 +62,13 @@ static inline void latch_lock(struct latch *latch)
 static inline void latch_unlock(struct latch *latch)
 {
     atomic_store_explicit(&latch->held, false, memory_order_release);
+}
+
+/* For the child of a fork(). Opens a latch that a thread of the parent held, and returns whether
+ * one did. What the latch protects may then be half changed. */
+static inline bool latch_break(struct latch *latch)
+{
+    return atomic_exchange(&latch->held, false);
 }
 
 /* A thread that takes the latch over and over calls this in between. A sleeping waiter checks only
@@ -122,20 +130,34 @@ struct block_caches {
     struct per_thread threads;
 };
 
-/* The common group has a list for each size class, of the blocks with a free slot. Any other group
- * has these three. */
+/* The common group has a list for each size class, of the blocks with a free slot. In any other
+ * group, the list of a class has the blocks in which no larger class is known to fit, and there are
+ * two more lists for those that have not been searched since they gained room. */
 enum {
-    ROOMY,   /* Blocks with a gap that is worth filling. */
-    THINNED, /* Like ROOMY, but some of the gap has been given back to the system. */
-    SCRAPS,  /* Blocks that have been searched to their end, but may have room for tiny objects. */
+    ROOMY = SLOT_CLASSES, /* Blocks with a gap that is worth filling. */
+    THINNED,              /* Like ROOMY, but some of the gap has been given back to the system. */
+    BLOCK_LISTS,
     UNLISTED = UINT8_MAX,
 };
 
 struct fb_group {
     struct latch lock;
     size_t block_count;
-    struct fb_group *prev, *next; /* Among the pool's closed groups. */
-    struct block *lists[SLOT_CLASSES];
+    struct fb_group *prev, *next; /* Among the pool's open groups, or its closed ones. */
+    uint64_t lists_in_use[2];     /* A bit for each list that may have a block. */
+    struct block *lists[BLOCK_LISTS];
+};
+
+/* As many as there are classes from a slot's largest size up to an area's. */
+enum { GAP_LISTS = 13 * 16 };
+
+/* All zeroes is empty. */
+struct large_pool {
+    struct latch lock;
+    struct area *areas;
+    size_t taken_bytes, held_bytes, gap_count;
+    uint64_t lists_with_gaps[howmany(GAP_LISTS, 64)];
+    struct unit_record *gaps[GAP_LISTS];
 };
 
 /* The backend's state. */
@@ -143,15 +165,16 @@ struct pool {
     struct depot depot;
     struct block_caches caches;
     struct fb_group common;
+    struct large_pool large;
+    struct watcher watcher;
     size_t reserve;
-    atomic_size_t large_bytes;
     atomic_size_t returned_bytes; /* Given back from blocks that are still in use. */
     atomic_uint releases;
 
-    /* Groups that were closed with live allocations in them, the longest closed first. A later
-     * fb_group_open() reuses each, and so fills the gaps in its blocks. */
-    struct latch closed_lock;
-    struct fb_group *closed;
+    /* A group that is closed with live allocations in it waits in `closed`, the longest closed
+     * first. A later fb_group_open() reuses each, and so fills the gaps in its blocks. */
+    struct latch groups_lock;
+    struct fb_group *open, *closed;
     size_t closed_count;
 };
 
@@ -193,6 +216,15 @@ size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_
 void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *memory, size_t count);
 
 /* -------------------------------------------------------------------------------------------------
+ * pool_large.c: allocations above LARGEST_SLOT. They belong to no group. */
+
+/* Returns `size` zeroed bytes, or NULL if memory ran out. Any size of the same class frees them. */
+void *fbi_large_alloc(struct large_pool *large, size_t size);
+void fbi_large_free(struct large_pool *large, void *memory, size_t size);
+void fbi_large_release(struct large_pool *large);
+void fbi_large_destroy(struct large_pool *large);
+
+/* -------------------------------------------------------------------------------------------------
  * pool_depot.c: where empty blocks wait. */
 
 void fbi_depot_init(struct depot *depot, size_t block_size);
@@ -213,6 +245,9 @@ void fbi_block_cache_put(struct block_caches *caches, struct block *block);
 
 /* Empties every thread's cache into the depot. */
 void fbi_block_caches_drain(struct block_caches *caches);
+
+/* For the pool's watcher. */
+void fbi_block_caches_notice(struct block_caches *caches, enum thread_event event);
 
 /* Adds every thread's counts of blocks, hits, refills and flushes to `classes`. */
 void fbi_block_caches_measure(struct block_caches *caches,

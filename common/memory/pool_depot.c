@@ -45,18 +45,9 @@ static unsigned blocks_per_segment(const struct depot *depot)
 
 static struct segment *map_segment(const struct depot *depot)
 {
-    char *start = fbi_pages_map(2 * SEGMENT_SIZE);
-    if (!start)
+    struct segment *segment = fbi_pages_map_aligned(SEGMENT_SIZE, false);
+    if (!segment)
         return NULL;
-    size_t lead = round_up((uintptr_t)start, SEGMENT_SIZE) - (uintptr_t)start;
-    if (lead > 0)
-        munmap(start, lead);
-    munmap(start + lead + SEGMENT_SIZE, SEGMENT_SIZE - lead);
-
-    /* Huge pages are turned off, or the kernel would make the pages that were given back resident
-     * again in order to form a huge page. */
-    struct segment *segment = (void *)(start + lead);
-    madvise(segment, SEGMENT_SIZE, MADV_NOHUGEPAGE);
     segment->cold_count = blocks_per_segment(depot);
     for (size_t i = depot->first_block; i < SEGMENT_SIZE / depot->block_size; i++)
         segment->cold[i / 64] |= bit(i);
@@ -232,7 +223,7 @@ void fbi_depot_release(struct depot *depot, size_t keep)
 
 struct block_cache {
     struct thread_record record;
-    pthread_mutex_t lock; /* Contended only by a release or a measurement. */
+    struct latch lock;    /* Contended only by a release or a measurement. */
     struct block *blocks; /* The most recently freed comes first. */
     unsigned count;
     unsigned run; /* Blocks freed lately, halved by each one that is taken. */
@@ -240,12 +231,6 @@ struct block_cache {
         uint64_t hits, refills, puts, flushes;
     } by_class[SLOT_CLASSES];
 };
-
-static void init_cache(void *record)
-{
-    struct block_cache *cache = record;
-    pthread_mutex_init(&cache->lock, NULL);
-}
 
 void fbi_block_caches_init(struct block_caches *caches, struct depot *depot,
                            const struct fb_heap_options *options)
@@ -259,7 +244,7 @@ void fbi_block_caches_init(struct block_caches *caches, struct depot *depot,
      * it is about to ask for. Linux's per-CPU page lists settled on the same value. */
     caches->flush_after =
         options->flush_after ? options->flush_after : options->batch + options->high / 2;
-    fbi_per_thread_init(&caches->threads, sizeof(struct block_cache), init_cache);
+    fbi_per_thread_init(&caches->threads, sizeof(struct block_cache), NULL);
 }
 
 struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_class, bool may_grow)
@@ -268,17 +253,17 @@ struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_cl
     if (!cache)
         return NULL;
 
-    pthread_mutex_lock(&cache->lock);
+    latch_lock(&cache->lock);
     if (cache->blocks) {
         cache->by_class[size_class].hits++;
     } else {
         /* Only this thread adds to the cache, so it is still empty afterwards. */
-        pthread_mutex_unlock(&cache->lock);
+        latch_unlock(&cache->lock);
         struct block *blocks;
         unsigned count = depot_take(caches->depot, caches->batch, may_grow, &blocks);
         if (count == 0)
             return NULL;
-        pthread_mutex_lock(&cache->lock);
+        latch_lock(&cache->lock);
         cache->blocks = blocks;
         cache->count = count;
         cache->by_class[size_class].refills++;
@@ -288,7 +273,7 @@ struct block *fbi_block_cache_take(struct block_caches *caches, unsigned size_cl
     cache->blocks = block->next;
     cache->count--;
     cache->run /= 2;
-    pthread_mutex_unlock(&cache->lock);
+    latch_unlock(&cache->lock);
     return block;
 }
 
@@ -315,7 +300,7 @@ void fbi_block_cache_put(struct block_caches *caches, struct block *block)
         return;
     }
 
-    pthread_mutex_lock(&cache->lock);
+    latch_lock(&cache->lock);
     LL_PREPEND(cache->blocks, block);
     cache->count++;
     cache->run = MIN(cache->run + 1, caches->flush_after);
@@ -326,19 +311,51 @@ void fbi_block_cache_put(struct block_caches *caches, struct block *block)
         surplus = flush(cache, cache->count - caches->batch);
     cache->by_class[block->size_class].puts++;
     cache->by_class[block->size_class].flushes += surplus != NULL;
-    pthread_mutex_unlock(&cache->lock);
+    latch_unlock(&cache->lock);
     depot_put(caches->depot, surplus);
+}
+
+static void drain(struct block_caches *caches, struct block_cache *cache)
+{
+    latch_lock(&cache->lock);
+    struct block *blocks = flush(cache, 0);
+    latch_unlock(&cache->lock);
+    depot_put(caches->depot, blocks);
 }
 
 void fbi_block_caches_drain(struct block_caches *caches)
 {
+    for (struct thread_record *record = caches->threads.records; record; record = record->next)
+        drain(caches, CONTAINER_OF(record, struct block_cache, record));
+}
+
+/* A fork does not wait for the caches' locks, because a new thread could make one meanwhile. */
+static void mend_after_fork(struct block_caches *caches)
+{
     for (struct thread_record *record = caches->threads.records; record; record = record->next) {
         struct block_cache *cache = CONTAINER_OF(record, struct block_cache, record);
-        pthread_mutex_lock(&cache->lock);
-        struct block *blocks = flush(cache, 0);
-        pthread_mutex_unlock(&cache->lock);
-        depot_put(caches->depot, blocks);
+        if (latch_break(&cache->lock)) {
+            cache->blocks = NULL;
+            cache->count = 0;
+        }
+        if (!record_is_mine(record))
+            record_vacate(record);
     }
+}
+
+void fbi_block_caches_notice(struct block_caches *caches, enum thread_event event)
+{
+    struct block_cache *mine = event == THREAD_ENDS ? per_thread_find(&caches->threads) : NULL;
+    if (mine) {
+        drain(caches, mine);
+        record_vacate(&mine->record);
+    }
+    if (event == OTHER_THREADS_VANISH)
+        mend_after_fork(caches);
+    if (event == FORK_BEGINS)
+        pthread_mutex_lock(&caches->depot->lock);
+    if (event == FORK_ENDS)
+        pthread_mutex_unlock(&caches->depot->lock);
 }
 
 void fbi_block_caches_measure(struct block_caches *caches,
@@ -346,7 +363,7 @@ void fbi_block_caches_measure(struct block_caches *caches,
 {
     for (struct thread_record *record = caches->threads.records; record; record = record->next) {
         struct block_cache *cache = CONTAINER_OF(record, struct block_cache, record);
-        pthread_mutex_lock(&cache->lock);
+        latch_lock(&cache->lock);
         for (unsigned i = 0; i < SLOT_CLASSES; i++) {
             /* One thread may put back a block that another took, so only the sum over all threads
              * is the number of blocks in use. */
@@ -357,6 +374,6 @@ void fbi_block_caches_measure(struct block_caches *caches,
             row->cache_refills += cache->by_class[i].refills;
             row->cache_flushes += cache->by_class[i].flushes;
         }
-        pthread_mutex_unlock(&cache->lock);
+        latch_unlock(&cache->lock);
     }
 }

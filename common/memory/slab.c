@@ -12,270 +12,13 @@
  * release. Other backends skip it, so that each object is one call of their allocator. */
 #include "common/memory/memory.h"
 
-#include "common/base/array.h"
-#include "common/base/bitmap.h"
 #include "common/base/containers.h"
 #include "common/base/text.h"
+#include "common/memory/slab_pool.h"
 
 #include <assert.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-/* -------------------------------------------------------------------------------------------------
- * The pool behind a slab: slots of one size that can be read for ever.
- *
- *   the template: 1 MiB of shared memory    | freed | freed | freed | freed | ... | freed |
- *                                               ^       ^       ^       ^             ^
- *   a span: a private mapping of it         | slot  | slot  | slot  | slot  | ... | slot  |
- *
- * Writing to a page of a span makes a private copy of it. Giving that copy back to the system
- * uncovers the template again, so the page costs nothing and its slots read as freed objects. Spans
- * are never unmapped, and a slot never changes its place. Slots are packed with no rounding, and
- * the bookkeeping lives outside them. */
-
-/* Each span is a mapping, and Linux allows a process 65,530 mappings. So a slab can hold about 60
- * GiB of objects. */
-#define SPAN_SIZE MIB
-
-struct slab_span {
-    char *memory;
-    size_t number; /* Its place in `by_age`. */
-    size_t free_count;
-    bool may_have_free_pages;
-    uint64_t resident[SPAN_SIZE / (4 * KIB) / 64]; /* A bit for each page that is a private copy. */
-    uint64_t free[];                               /* A bit for each slot. */
-};
-
-struct slab_pool {
-    size_t slot_size, slots_per_span, page_size;
-    int template;
-    size_t resident_bytes;
-    ARRAY(struct slab_span *) by_age, by_address;
-    size_t first_with_room; /* No older span has a free slot. */
-};
-
-static size_t words_per_span(const struct slab_pool *pool)
-{
-    return (pool->slots_per_span + 63) / 64;
-}
-
-static bool fill_template(const struct slab_pool *pool, const void *freed)
-{
-    /* Allocating first turns a lack of memory into an error, where a write would raise SIGBUS. */
-    if (fallocate(pool->template, 0, 0, SPAN_SIZE) != 0)
-        return false;
-    char *slots =
-        mmap(NULL, SPAN_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, pool->template, 0);
-    if (slots == MAP_FAILED)
-        return false;
-    for (size_t i = 0; i < pool->slots_per_span; i++)
-        memcpy(slots + i * pool->slot_size, freed, pool->slot_size);
-    munmap(slots, SPAN_SIZE);
-    return true;
-}
-
-/* Accepts NULL. */
-static void slab_pool_close(struct slab_pool *pool)
-{
-    if (!pool)
-        return;
-    for (size_t i = 0; i < pool->by_age.count; i++) {
-        munmap(pool->by_age.items[i]->memory, SPAN_SIZE);
-        free(pool->by_age.items[i]);
-    }
-    if (pool->template >= 0)
-        close(pool->template);
-    array_free(&pool->by_age);
-    array_free(&pool->by_address);
-    free(pool);
-}
-
-/* `freed` is `slot_size` bytes, which it copies. Returns NULL on failure. */
-static struct slab_pool *slab_pool_open(const void *freed, size_t slot_size, struct fb_error *error)
-{
-    struct slab_pool *pool = calloc(1, sizeof *pool);
-    if (!pool) {
-        fb_fail_memory(error);
-        return NULL;
-    }
-    pool->slot_size = slot_size;
-    pool->slots_per_span = SPAN_SIZE / slot_size;
-    pool->page_size = (size_t)getpagesize();
-    pool->template = memfd_create("firebreak-slab", MFD_CLOEXEC);
-    if (pool->template >= 0 && fill_template(pool, freed))
-        return pool;
-    fb_fail_errno(error, "cannot make the template of freed objects");
-    slab_pool_close(pool);
-    return NULL;
-}
-
-/* How many spans begin at or below `address`. */
-static size_t spans_up_to(const struct slab_pool *pool, const void *address)
-{
-    size_t low = 0, high = pool->by_address.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if ((uintptr_t)pool->by_address.items[middle]->memory <= (uintptr_t)address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static size_t offset_in(const struct slab_span *span, const void *address)
-{
-    return (uintptr_t)address - (uintptr_t)span->memory;
-}
-
-static bool slab_pool_contains(const struct slab_pool *pool, const void *address)
-{
-    size_t count = spans_up_to(pool, address);
-    return count > 0 && offset_in(pool->by_address.items[count - 1], address) < SPAN_SIZE;
-}
-
-static void list_span(struct slab_pool *pool, struct slab_span *span)
-{
-    span->number = pool->by_age.count;
-    array_push(&pool->by_age, span);
-
-    size_t at = spans_up_to(pool, span->memory);
-    struct slab_span **sorted = pool->by_address.items;
-    memmove(sorted + at + 1, sorted + at, (pool->by_address.count++ - at) * sizeof(void *));
-    sorted[at] = span;
-}
-
-static bool add_span(struct slab_pool *pool)
-{
-    size_t words = words_per_span(pool);
-    pool->by_age.failed = pool->by_address.failed = false;
-    struct slab_span *span =
-        array_make_room(&pool->by_age, 1) && array_make_room(&pool->by_address, 1)
-            ? calloc(1, sizeof *span + words * sizeof(uint64_t))
-            : NULL;
-    if (!span)
-        return false;
-    span->memory = mmap(NULL, SPAN_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE, pool->template, 0);
-    if (span->memory == MAP_FAILED) {
-        free(span);
-        return false;
-    }
-    span->free_count = pool->slots_per_span;
-    memset(span->free, 0xFF, words * sizeof(uint64_t));
-    span->free[words - 1] >>= words * 64 - pool->slots_per_span;
-    list_span(pool, span);
-    return true;
-}
-
-/* Faults in the pages from `first` up to `end` that are not resident, with a call for each run. */
-static void fault_in(struct slab_pool *pool, struct slab_span *span, size_t first, size_t end)
-{
-    for (size_t after; first < end; first = after + 1) {
-        for (after = first; after < end && !bit_is_set(span->resident, after); after++)
-            span->resident[after / 64] |= bit(after);
-        if (after > first)
-            fbi_pages_fault_in(span->memory + first * pool->page_size,
-                               (after - first) * pool->page_size);
-        pool->resident_bytes += (after - first) * pool->page_size;
-    }
-}
-
-/* Faults in the pages of slots that have just been taken, in ascending order. A page between two of
- * them is resident already, because its slots were all taken earlier. */
-static void fault_in_slots(struct slab_pool *pool, struct slab_span *span, void *const *slots,
-                           size_t count)
-{
-    size_t end = offset_in(span, slots[count - 1]) + pool->slot_size;
-    fault_in(pool, span, offset_in(span, slots[0]) / pool->page_size,
-             (end - 1) / pool->page_size + 1);
-}
-
-/* Takes from 1 to `wanted` slots and faults them in; or none, if memory ran out. They still read as
- * freed. The oldest spans are filled first, so that the others can empty. */
-static size_t slab_pool_take(struct slab_pool *pool, void **slots, size_t wanted)
-{
-    while (pool->first_with_room < pool->by_age.count &&
-           pool->by_age.items[pool->first_with_room]->free_count == 0)
-        pool->first_with_room++;
-    if (pool->first_with_room == pool->by_age.count && !add_span(pool))
-        return 0;
-
-    struct slab_span *span = pool->by_age.items[pool->first_with_room];
-    size_t count = MIN(wanted, span->free_count);
-    for (size_t word = 0, made = 0; made < count; word++) {
-        uint64_t bits = span->free[word];
-        for (; bits && made < count; bits &= bits - 1)
-            slots[made++] = span->memory + (word * 64 + lowest_bit(bits)) * pool->slot_size;
-        span->free[word] = bits;
-    }
-    span->free_count -= count;
-    if (count > 0)
-        fault_in_slots(pool, span, slots, count);
-    return count;
-}
-
-/* The slots must read as freed. Their memory is not touched. */
-static void slab_pool_put(struct slab_pool *pool, void *const *slots, size_t count)
-{
-    struct slab_span *span = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!span || offset_in(span, slots[i]) >= SPAN_SIZE) {
-            span = pool->by_address.items[spans_up_to(pool, slots[i]) - 1];
-            span->may_have_free_pages = true;
-            pool->first_with_room = MIN(pool->first_with_room, span->number);
-        }
-        size_t slot = (uint32_t)offset_in(span, slots[i]) / (uint32_t)pool->slot_size;
-        span->free[slot / 64] |= bit(slot);
-        span->free_count++;
-    }
-}
-
-static bool can_give_back(const struct slab_pool *pool, const struct slab_span *span, size_t page)
-{
-    size_t start = page * pool->page_size;
-    size_t end = MIN((start + pool->page_size - 1) / pool->slot_size + 1, pool->slots_per_span);
-    return bit_is_set(span->resident, page) &&
-           bits_are_set(span->free, start / pool->slot_size, end);
-}
-
-/* Gives back the span's free pages. Returns the cost, in bytes of the release's budget. */
-static size_t release_span(struct slab_pool *pool, struct slab_span *span)
-{
-    /* A system call takes about as long as giving back this many bytes, and searching a span takes
-     * twice that. */
-    const size_t call_cost = 16 * KIB;
-    size_t cost = 2 * call_cost, pages = SPAN_SIZE / pool->page_size;
-    for (size_t first = 0, end; first < pages; first = end + 1) {
-        for (end = first; end < pages && can_give_back(pool, span, end); end++)
-            span->resident[end / 64] &= ~bit(end);
-        size_t size = (end - first) * pool->page_size;
-        if (size == 0)
-            continue;
-        fbi_pages_give_back(span->memory + first * pool->page_size, size);
-        pool->resident_bytes -= size;
-        cost += size + call_cost;
-    }
-    span->may_have_free_pages = false;
-    return cost;
-}
-
-/* Gives back pages that have only free slots, about `budget` bytes at most. Returns whether it is
- * done. */
-static bool slab_pool_release(struct slab_pool *pool, size_t budget)
-{
-    /* The newest spans go first, as they are the last that would be used again. */
-    size_t spent = 0;
-    for (size_t i = pool->by_age.count; i-- > 0;) {
-        struct slab_span *span = pool->by_age.items[i];
-        if (span->may_have_free_pages && spent > 0 && spent + SPAN_SIZE > budget)
-            return false;
-        if (span->may_have_free_pages)
-            spent += release_span(pool, span);
-    }
-    return true;
-}
+#include <stdlib.h>
 
 /* -------------------------------------------------------------------------------------------------
  * A set of addresses, which tells whether an object from another backend may still be read.
@@ -390,7 +133,7 @@ struct slab {
     struct fb_slab public;
     struct fb_layout layout;
     struct fb_allocator_settings settings;
-    bool is_watched;
+    bool is_watched, needs_stale_reads;
 
     /* Each stack has room for all the objects that are out, so that freeing cannot fail. */
     void **freed_base;
@@ -406,6 +149,10 @@ struct slab {
     enum { KEEPING, WAITING, EMPTYING_READY, GIVING_BACK } release;
     int64_t waiting_since;
     bool has_returned; /* An object has gone back to its backend since the last release. */
+
+    /* Until a tick has ended, see take_from_freed(). */
+    bool has_ticks;
+    size_t next_to_reuse;
 
     uint64_t tag_wraps, double_frees;
     size_t peak_count;
@@ -429,7 +176,7 @@ static inline size_t slab_freed_count(const struct slab *slab)
 
 /* The budgets for one tick's end. Faulting in costs about 400 us a MiB and giving back about 100,
  * so each budget takes under half a millisecond. Warming at this rate still keeps up with one large
- * map a second. */
+ * map a second. A huge page is more than the budget, but takes less time. */
 #define WARM_PER_TICK MIB
 #define RELEASE_PER_TICK (4 * MIB)
 enum { SLOTS_PER_TICK = 32768 };
@@ -437,6 +184,9 @@ enum { SLOTS_PER_TICK = 32768 };
 /* Taken from the pool at a time: enough to share the cost of a system call, and little enough to be
  * in the processor's cache still when it is used. */
 #define BATCH_BYTES (128 * KIB)
+
+/* A tool may never end a tick. So until one has ended, only this much waits in `freed`. */
+#define MOST_FREED_WITHOUT_TICKS (8 * MIB)
 
 static bool grow_stack(void ***base, void ***top, size_t count, size_t *capacity, size_t wanted)
 {
@@ -468,7 +218,7 @@ static size_t refill(struct slab *slab, size_t wanted)
         return 0;
     void **slots = slab->public.ready;
     assert(slots);
-    size_t count = slab_pool_take(slab->pool, slots, wanted);
+    size_t count = fbi_slab_pool_take(slab->pool, slots, wanted);
 
     /* The slots are reversed, so that they come off the stack in address order. */
     for (size_t i = 0; i < count / 2; i++) {
@@ -488,15 +238,16 @@ static void drain(struct slab *slab, size_t count)
         return;
     slab->public.ready -= count;
     slab->out -= count;
-    slab_pool_put(slab->pool, slab->public.ready, count);
+    fbi_slab_pool_put(slab->pool, slab->public.ready, count);
 }
 
 /* Fills `ready` up to the reserve. Returns false if the budgets were not enough. */
 static bool warm(struct slab *slab, size_t bytes, size_t slots)
 {
-    size_t resident = slab->pool->resident_bytes, out = slab->out;
+    size_t resident = fbi_slab_pool_resident_bytes(slab->pool), out = slab->out;
     while (slab_ready_count(slab) < slab->reserve_count) {
-        if (slab->pool->resident_bytes - resident + BATCH_BYTES > bytes || slab->out - out >= slots)
+        if (fbi_slab_pool_resident_bytes(slab->pool) - resident + BATCH_BYTES > bytes ||
+            slab->out - out >= slots)
             return false;
         if (refill(slab, slab->reserve_count - slab_ready_count(slab)) == 0)
             break;
@@ -523,10 +274,25 @@ static void *take_from_heap(struct slab *slab)
     return object;
 }
 
+/* Reuses a freed object in a host that has not ended a tick, or returns NULL. It does not go back
+ * to its backend, so it stays readable as on a free list. The bottom of `freed` serves as a ring,
+ * in which each object waits its turn. */
+static void *take_from_freed(struct slab *slab)
+{
+    size_t ring = MOST_FREED_WITHOUT_TICKS / slab->layout.size;
+    if (slab->has_ticks || slab_freed_count(slab) <= ring)
+        return NULL;
+    void **oldest = &slab->freed_base[slab->next_to_reuse++ % ring], *object = *oldest;
+    *oldest = *--slab->public.freed;
+    return memset(object, 0, slab->public.size);
+}
+
 void *fb_slab_new_slowly(struct fb_slab *slab)
 {
     struct slab *whole = slab_of(slab);
-    char *object = whole->current ? take_from_heap(whole) : take_from_pool(whole);
+    char *object = take_from_freed(whole);
+    if (!object)
+        object = whole->current ? take_from_heap(whole) : take_from_pool(whole);
     if (!object)
         return NULL;
     if (++slab->last_tag == 0) {
@@ -550,7 +316,7 @@ bool fb_slab_may_read(const struct fb_slab *slab, const void *object)
     for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
         if (address_set_has(&heap->objects, object))
             return true;
-    return whole->pool && slab_pool_contains(whole->pool, object);
+    return whole->pool && fbi_slab_pool_contains(whole->pool, object);
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -569,7 +335,7 @@ static void recycle_one(struct slab *slab, void *object)
     if (heap)
         fb_heap_free(heap->heap, object, slab->layout);
     else
-        slab_pool_put(slab->pool, &object, 1);
+        fbi_slab_pool_put(slab->pool, &object, 1);
     slab->out--;
     slab->has_returned = true;
 }
@@ -640,6 +406,7 @@ void fb_slab_end_tick(struct fb_slab *slab, int64_t now)
 {
     struct slab *whole = slab_of(slab);
     size_t freed = slab_freed_count(whole);
+    whole->has_ticks = true;
     recycle(whole);
     if (whole->release <= WAITING)
         watch_for_surplus(whole, now);
@@ -658,7 +425,7 @@ void fb_slab_end_tick(struct fb_slab *slab, int64_t now)
     bool is_warm = slab_ready_count(whole) >= whole->reserve_count ||
                    warm(whole, WARM_PER_TICK, SLOTS_PER_TICK);
     if (whole->release == GIVING_BACK && is_warm &&
-        (!whole->pool || slab_pool_release(whole->pool, RELEASE_PER_TICK))) {
+        (!whole->pool || fbi_slab_pool_release(whole->pool, RELEASE_PER_TICK))) {
         trim_stacks(whole);
         whole->release = KEEPING;
     }
@@ -671,7 +438,7 @@ static bool use_pool(struct slab *slab, size_t reserve, struct fb_error *error)
 {
     size_t slot_size = round_up(slab->layout.size, slab->layout.alignment);
     assert(slot_size > 0);
-    if (!slab->pool && !(slab->pool = slab_pool_open(slab->freed, slot_size, error)))
+    if (!slab->pool && !(slab->pool = fbi_slab_pool_open(slab->freed, slot_size, error)))
         return false;
     slab->current = NULL;
     slab->reserve_count = reserve / slot_size;
@@ -702,11 +469,21 @@ static bool use_heap(struct slab *slab, const struct fb_backend *backend,
     return true;
 }
 
+static bool check_stale_reads(const struct fb_backend *backend, struct fb_error *error)
+{
+    return backend == &fbi_pool_backend ||
+           fb_fail(error, FB_INVALID,
+                   "this program reads objects after freeing them, which is not safe on the "
+                   "backend `%s`; set `allocator.backend` to `pool`",
+                   backend->name);
+}
+
 bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings *settings,
                        struct fb_error *error)
 {
     struct slab *whole = slab_of(slab);
-    if (!fbi_backend_check(settings->backend, error))
+    if (!fbi_backend_check(settings->backend, error) ||
+        (whole->needs_stale_reads && !check_stale_reads(settings->backend, error)))
         return false;
     const struct fb_backend *backend = whole->is_watched ? &fbi_calloc_backend : settings->backend;
     if (backend == &fbi_pool_backend ? !use_pool(whole, settings->heap.reserve, error)
@@ -786,6 +563,19 @@ struct fb_slab *fb_slab_open(const struct fb_slab_type *type,
     return fbi_slab_open(type, settings, fbi_guard_is_needed(), error);
 }
 
+struct fb_slab *fb_slab_open_for_stale_reads(const struct fb_slab_type *type,
+                                             const struct fb_allocator_settings *settings,
+                                             struct fb_error *error)
+{
+    struct fb_slab *slab =
+        fbi_backend_check(settings->backend, error) && check_stale_reads(settings->backend, error)
+            ? fb_slab_open(type, settings, error)
+            : NULL;
+    if (slab)
+        slab_of(slab)->needs_stale_reads = true;
+    return slab;
+}
+
 void fb_slab_close(struct fb_slab *slab)
 {
     if (!slab)
@@ -794,7 +584,7 @@ void fb_slab_close(struct fb_slab *slab)
     recycle(whole);
     while (whole->heaps)
         close_heap(whole, whole->heaps);
-    slab_pool_close(whole->pool);
+    fbi_slab_pool_close(whole->pool);
     fbi_pages_unmap(slab->ready_base, whole->ready_capacity * sizeof(void *));
     fbi_pages_unmap(whole->freed_base, whole->freed_capacity * sizeof(void *));
     free(whole);
@@ -803,25 +593,28 @@ void fb_slab_close(struct fb_slab *slab)
 /* -------------------------------------------------------------------------------------------------
  * Looking into a slab: its live objects, its figures and its report. */
 
+struct visit {
+    const struct fb_slab *slab;
+    void (*visit)(void *context, void *object);
+    void *context;
+};
+
+static void visit_if_live(void *context, void *object)
+{
+    const struct visit *visit = context;
+    if (object && fb_slab_tag(visit->slab, object) != 0)
+        visit->visit(visit->context, object);
+}
+
 void fb_slab_each(struct fb_slab *slab, void (*visit)(void *context, void *object), void *context)
 {
     const struct slab *whole = slab_of(slab);
-    const struct slab_pool *pool = whole->pool;
-    for (size_t i = 0; pool && i < pool->by_age.count; i++) {
-        const struct slab_span *span = pool->by_age.items[i];
-        for (size_t slot = 0; slot < pool->slots_per_span; slot++) {
-            void *object = span->memory + slot * pool->slot_size;
-            if (!bit_is_set(span->free, slot) && fb_slab_tag(slab, object) != 0)
-                visit(context, object);
-        }
-    }
-    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next) {
-        for (size_t i = 0; i < heap->objects.capacity; i++) {
-            void *object = heap->objects.slots[i];
-            if (object && fb_slab_tag(slab, object) != 0)
-                visit(context, object);
-        }
-    }
+    struct visit live = {slab, visit, context};
+    if (whole->pool)
+        fbi_slab_pool_each(whole->pool, visit_if_live, &live);
+    for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
+        for (size_t i = 0; i < heap->objects.capacity; i++)
+            visit_if_live(&live, heap->objects.slots[i]);
 }
 
 struct fb_slab_stats fb_slab_measure(struct fb_slab *slab)
@@ -833,7 +626,7 @@ struct fb_slab_stats fb_slab_measure(struct fb_slab *slab)
         .double_frees = whole->double_frees,
         .live_count = live,
         .peak_count = MAX(whole->peak_count, live),
-        .held_bytes = whole->pool ? whole->pool->resident_bytes : 0,
+        .held_bytes = whole->pool ? fbi_slab_pool_resident_bytes(whole->pool) : 0,
     };
     for (const struct slab_heap *heap = whole->heaps; heap; heap = heap->next)
         stats.held_bytes =

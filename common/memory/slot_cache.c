@@ -3,11 +3,12 @@
 #include "common/memory/slot_cache.h"
 
 #include <linux/membarrier.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A bin holds no more than this, so that what a refill zeroes is still in the processor's level 1
- * cache when it is handed out. */
+/* A bin holds no more than this, or two slots, so that what a refill zeroes is still in the
+ * processor's level 1 cache when it is handed out. */
 #define BIN_BYTES (16 * KIB)
 
 /* Slots on their way back to the pool. They are freed after the cache's lock is let go. */
@@ -35,7 +36,7 @@ static void set_capacity(struct bin *bin, long capacity)
 
 static long capacity_for(unsigned size_class)
 {
-    return (long)MIN(BIN_SLOTS, (uint32_t)BIN_BYTES / size_of_class(size_class));
+    return (long)MAX(2, MIN(BIN_SLOTS, (uint32_t)BIN_BYTES / size_of_class(size_class)));
 }
 
 static void copy_out(struct surplus *surplus, const struct bin *bin, long first, long count)
@@ -68,10 +69,13 @@ static void lock_and_reopen(struct slot_cache *cache)
     if (LIKELY(!cache->closed_by))
         return;
     cache->closed_by = NULL;
-    for (struct bin *bin = cache->bins; bin < cache->bins + COUNT_OF(cache->bins); bin++) {
+    for (size_t i = 0; i < BINS; i++) {
+        struct bin *bin = cache->bins[i];
+        if (!bin)
+            continue;
         drop_oldest(bin, bin->collected);
         bin->collected = 0;
-        set_capacity(bin, bin->refill ? capacity_for(bin->size_class) : 0);
+        set_capacity(bin, capacity_for(bin->size_class));
     }
 }
 
@@ -106,13 +110,26 @@ static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bi
     give_back(pool, &surplus);
 }
 
+static struct bin *add_bin(struct slot_cache *cache, size_t index)
+{
+    struct bin *bin = calloc(1, sizeof *bin);
+    latch_lock(&cache->lock);
+    cache->bins[index] = bin;
+    latch_unlock(&cache->lock);
+    return bin;
+}
+
+/* Returns NULL if memory ran out. */
 static struct bin *bin_for(struct slot_cache *cache, struct pool *pool, struct fb_group *group,
                            unsigned size_class)
 {
-    size_t index = spread((uintptr_t)group, 6) + size_class;
-    struct bin *bin = &cache->bins[index < BINS ? index : index - BINS];
-    if (bin->group != group || bin->size_class != size_class || !bin->refill)
+    size_t index = (spread((uintptr_t)group, 7) + size_class) % BINS;
+    struct bin *bin = cache->bins[index];
+    if (!bin || bin->group != group || bin->size_class != size_class) {
+        if (!bin && !(bin = add_bin(cache, index)))
+            return NULL;
         reassign(cache, pool, bin, group, size_class);
+    }
     cache->recent[size_class] = bin;
     return bin;
 }
@@ -136,7 +153,9 @@ static bool refill(struct pool *pool, struct bin *bin)
 void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct fb_group *group,
                            unsigned size_class)
 {
-    struct bin *bin = bin_for(cache, pool, group, size_class);
+    struct bin *bin = bin_for(cache, pool, size_class < SLOT_CLASSES ? group : NULL, size_class);
+    if (!bin)
+        return NULL;
     long index;
     while (!bin_pop(bin, &index)) {
         if (bin_count(bin) > 0) {
@@ -154,22 +173,27 @@ void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct f
 void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memory,
                          unsigned size_class)
 {
-    struct bin *bin = bin_for(cache, pool, *group_of(memory), size_class);
-    if (bin_push(bin, memory, false))
+    struct fb_group *group = size_class < SLOT_CLASSES ? *group_of(memory) : NULL;
+    struct bin *bin = bin_for(cache, pool, group, size_class);
+    if (bin && bin_push(bin, memory, false))
         return;
 
     /* A quarter stays, so that freeing and allocating in turn does not refill at once. */
-    flush(cache, pool, bin, capacity_for(size_class) / 4);
-    assert(bin->below_slots[bin_count(bin)] != memory && "freed twice");
-    if (!bin_push(bin, memory, false))
-        fbi_pool_free_slots(pool, size_class, &memory, 1); /* A collector has closed it again. */
+    if (bin) {
+        flush(cache, pool, bin, howmany(capacity_for(size_class), 4));
+        assert(bin->below_slots[bin_count(bin)] != memory && "freed twice");
+    }
+    /* Pushing fails only if a collector has closed the bin again. */
+    if (!bin || !bin_push(bin, memory, false))
+        fbi_pool_free_slots(pool, size_class, &memory, 1);
 }
 
 void fbi_slot_cache_flush_group(struct slot_cache *cache, struct pool *pool,
                                 const struct fb_group *group)
 {
-    for (struct bin *bin = cache->bins; bin < cache->bins + COUNT_OF(cache->bins); bin++) {
-        if (bin->group != group)
+    for (size_t i = 0; i < BINS; i++) {
+        struct bin *bin = cache->bins[i];
+        if (!bin || bin->group != group)
             continue;
         bin->refill = 1; /* A later group may get the same address, and must start small. */
         if (bin_count(bin) > 0)
@@ -177,14 +201,31 @@ void fbi_slot_cache_flush_group(struct slot_cache *cache, struct pool *pool,
     }
 }
 
+void fbi_slot_cache_clear(struct slot_cache *cache, struct pool *pool)
+{
+    fbi_slot_cache_init(cache);
+    for (size_t i = 0; i < BINS; i++) {
+        struct bin *bin = cache->bins[i];
+        if (!bin)
+            continue;
+        if (pool)
+            flush(cache, pool, bin, 0);
+        latch_lock(&cache->lock);
+        cache->bins[i] = NULL;
+        latch_unlock(&cache->lock);
+        free(bin);
+    }
+}
+
 bool fbi_slot_cache_close(struct slot_cache *cache, const void *collector)
 {
     bool has_slots = false;
     latch_lock(&cache->lock);
-    for (size_t i = 0; i < COUNT_OF(cache->bins); i++)
-        has_slots |= bin_count(&cache->bins[i]) > cache->bins[i].collected;
-    for (size_t i = 0; has_slots && i < COUNT_OF(cache->bins); i++)
-        set_capacity(&cache->bins[i], 0);
+    for (size_t i = 0; i < BINS; i++)
+        has_slots |= cache->bins[i] && bin_count(cache->bins[i]) > cache->bins[i]->collected;
+    for (size_t i = 0; has_slots && i < BINS; i++)
+        if (cache->bins[i])
+            set_capacity(cache->bins[i], 0);
     if (has_slots)
         cache->closed_by = collector;
     latch_unlock(&cache->lock);
@@ -200,12 +241,15 @@ bool fbi_fence_all_threads(void)
 
 void fbi_slot_cache_collect(struct slot_cache *cache, struct pool *pool, const void *collector)
 {
-    for (struct bin *bin = cache->bins; bin < cache->bins + COUNT_OF(cache->bins); bin++) {
+    for (size_t i = 0; i < BINS; i++) {
         struct surplus surplus;
+        surplus.count = 0;
         latch_lock(&cache->lock);
-        long count = cache->closed_by == collector ? MAX(0, bin_count(bin) - bin->collected) : 0;
-        copy_out(&surplus, bin, bin->collected, count);
-        bin->collected += count;
+        struct bin *bin = cache->bins[i];
+        if (bin && cache->closed_by == collector) {
+            copy_out(&surplus, bin, bin->collected, MAX(0, bin_count(bin) - bin->collected));
+            bin->collected += surplus.count;
+        }
         latch_unlock(&cache->lock);
         give_back(pool, &surplus);
     }

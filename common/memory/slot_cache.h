@@ -24,7 +24,7 @@
 
 enum {
     /* As many as there are classes, so that no two classes of one group compete for a bin. */
-    BINS = SLOT_CLASSES,
+    BINS = CACHED_CLASSES,
     /* Enough to make the locks of a refill cost under half a nanosecond a slot. */
     BIN_SLOTS = 128,
 };
@@ -37,7 +37,7 @@ struct bin {
     long collected;        /* Slots below this index have been taken by a collector. */
     const void *latest;    /* The slot that was zeroed last, and so is in the processor's cache. */
     unsigned size_class;
-    long refill; /* How many slots the next refill asks for, or 0 if the bin has never been used. */
+    long refill; /* How many slots the next refill asks for. */
     union {
         struct {
             void *nothing;
@@ -50,21 +50,25 @@ struct bin {
 };
 
 struct slot_cache {
-    struct bin *recent[SLOT_CLASSES + 1]; /* The bin that each class used last. */
+    struct bin *recent[CACHED_CLASSES]; /* The bin that each class used last. */
 
     /* The lock protects the bins from a collector. It is never held during a call into the pool. */
     struct latch lock;
     const void *closed_by; /* The collector that closed the bins, or NULL if they are open. */
 
-    struct bin none; /* Always closed. It is `recent` for a class that has no bin. */
-    struct bin bins[BINS];
+    struct bin *bins[BINS]; /* Each is NULL until it is needed. */
+    struct bin none;        /* Always closed. It is `recent` for a class that has no bin. */
 };
 
-/* `cache` must be all zeroes. This does not touch `bins`, so a cache that is never passed to the
- * other fbi_slot_cache_ functions may be allocated without room for them. */
+/* `cache` must be all zeroes. */
 void fbi_slot_cache_init(struct slot_cache *cache);
 
-/* The slow paths, which only the owner calls. Allocating returns NULL if memory ran out. */
+/* Frees the bins, and leaves the cache as it was when new. Their slots go back to `pool`, or are
+ * forgotten if that is NULL. Only for the owner, or for when the owner can no longer run. */
+void fbi_slot_cache_clear(struct slot_cache *cache, struct pool *pool);
+
+/* The slow paths, which only the owner calls. Allocating returns NULL if memory ran out. A class
+ * that is too large for a slot is cached in the common group. */
 void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct fb_group *group,
                            unsigned size_class);
 void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memory,
@@ -116,7 +120,7 @@ static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
 
     /* A slot that was long unused before it was freed is not in the processor's cache. Prefetches
      * load its lines in parallel, where the stores would wait for one line after another. */
-    if (slot != bin->latest) {
+    if (slot != bin->latest && size <= LARGEST_SLOT) {
         bin->latest = slot;
         for (size_t at = 0; at < size; at += CACHE_LINE)
             __builtin_prefetch(slot + at, 1);

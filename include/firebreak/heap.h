@@ -2,7 +2,7 @@
  *
  * Memory comes zeroed, never moves, and goes back to the heap it came from with the layout it was
  * asked for. Any thread may call any function here, except fb_heap_destroy(); memory allocated on
- * one thread may be freed on another.
+ * one thread may be freed on another. The child of a fork() may go on using a heap.
  *
  * ASan and Valgrind see each allocation as they would see one from malloc(), on every backend. */
 #ifndef FIREBREAK_HEAP_H
@@ -123,7 +123,7 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads);
 
 /* Gives unused memory back to the system. It can take milliseconds, so keep it off a thread with a
  * deadline; other threads go on allocating meanwhile. On the pool it also takes back what any
- * thread has cached, even one that is idle or has exited. The other allocators keep memory per
+ * thread has cached, even one that is idle. The other allocators keep memory per
  * thread: with them, call it on each thread that frees in bulk. */
 void fb_heap_release(struct fb_heap *heap);
 

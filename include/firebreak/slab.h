@@ -13,8 +13,11 @@
  * object, just as on a free list. That holds after the memory has gone back to the system. The
  * other fields of a freed object are as the host left them, or as in the type's `freed`.
  *
- * Under ASan or Valgrind the objects come from calloc(), whatever the backend. So on every backend
- * the tool reports a read after the tick's end, a second free, and a leak. */
+ * A tool need not end any tick. Until the first tick ends, freed objects are used again once 8 MiB
+ * of them are waiting, and on every backend they stay readable as on a free list.
+ *
+ * Under ASan or Valgrind's Memcheck the objects come from calloc(), whatever the backend. So on
+ * every backend the tool reports a read after the tick's end, a second free, and a leak. */
 #ifndef FIREBREAK_SLAB_H
 #define FIREBREAK_SLAB_H
 
@@ -59,6 +62,13 @@ struct fb_slab {
 struct fb_slab *fb_slab_open(const struct fb_slab_type *type,
                              const struct fb_allocator_settings *settings, struct fb_error *error);
 
+/* fb_slab_open() for a host that reads freed objects in later ticks, without fb_slab_get(). Only
+ * the pool allows that, so this and fb_slab_configure() refuse any other backend with FB_INVALID.
+ */
+struct fb_slab *fb_slab_open_for_stale_reads(const struct fb_slab_type *type,
+                                             const struct fb_allocator_settings *settings,
+                                             struct fb_error *error);
+
 /* No pointer into the slab may be used afterwards. Objects that are still live are leaks, and ASan
  * and Valgrind report them. Accepts NULL. */
 void fb_slab_close(struct fb_slab *slab);
@@ -71,9 +81,10 @@ bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings 
 /* Lets this tick's frees be used again. `now` is in milliseconds, on any clock that never goes
  * back, such as fb_time_now().monotonic.
  *
- * On the pool it then faults in at most 1 MiB, to keep the reserve full, and gives back at most
- * 4 MiB, which takes about a millisecond in all. glibc and jemalloc can give memory back only all
- * at once, so with them one tick in each `release_after` may take tens of milliseconds. */
+ * On the pool it then faults in at most 1 MiB or one huge page, to keep the reserve full, and gives
+ * back at most 4 MiB, which takes about a millisecond in all. glibc and jemalloc can give memory
+ * back only all at once, so with them one tick in each `release_after` may take tens of
+ * milliseconds. */
 void fb_slab_end_tick(struct fb_slab *slab, int64_t now);
 
 /* Visits the live objects, in no particular order. `visit` may free objects, but may not make any

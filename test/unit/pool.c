@@ -4,6 +4,7 @@
  * red zones and a quarantine, which would change every count here. */
 #include "test/unit/support.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -343,26 +344,6 @@ START_TEST(tiny_objects_fill_what_larger_ones_pass_over)
 }
 END_TEST
 
-START_TEST(a_group_that_stays_open_uses_its_gaps_again)
-{
-    enum { LIVE = 2000 };
-    open_pool();
-    struct fb_group *group = backend->open_group(pool);
-    live_bytes = 0;
-    for (int i = 0; i < 20 * LIVE; i++) {
-        int at = i < LIVE ? i : random_below(LIVE);
-        if (i >= LIVE) {
-            backend->free(pool, memory + at, 1, layouts[at]);
-            live_bytes -= layouts[at].size;
-        }
-        layouts[at] = (struct fb_layout){1 + (uint32_t)random_below(700), 8};
-        memory[at] = take_from(group, layouts[at].size);
-        live_bytes += layouts[at].size;
-    }
-    ck_assert_uint_lt(percent_wasted(), 33);
-}
-END_TEST
-
 START_TEST(a_thinned_block_comes_after_warm_ones_and_before_growing)
 {
     bool has_reserve = _i;
@@ -380,14 +361,126 @@ START_TEST(a_thinned_block_comes_after_warm_ones_and_before_growing)
 }
 END_TEST
 
-START_TEST(large_allocations_go_back_at_once)
+static void put_at(size_t at, struct fb_group *group, uint32_t size)
 {
-    const struct fb_layout large = {MIB, 8};
+    unsigned char *bytes = memory[at] = take_from(group, size);
+    EXPECT(bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+    memset(bytes, (int)(1 + at % 127), size);
+    layouts[at] = (struct fb_layout){size, 8};
+    live_bytes += size;
+}
+
+static void free_at(size_t at)
+{
+    const unsigned char *bytes = memory[at];
+    EXPECT(bytes[0] == 1 + at % 127 && memcmp(bytes, bytes + 1, layouts[at].size - 1) == 0);
+    backend->free(pool, memory + at, 1, layouts[at]);
+    live_bytes -= layouts[at].size;
+    memory[at] = NULL;
+}
+
+/* Half of a group's objects leave, and a few requests then fit in none of the gaps. */
+START_TEST(gaps_that_one_size_passes_over_are_used_by_another)
+{
+    static const uint32_t sizes[][2] = {{664, 1024},  {664, 4096},  {48, 1024},   {200, 3000},
+                                        {1024, 1100}, {2000, 4000}, {5000, 20000}};
+    const uint32_t usual = sizes[_i / 2][0], odd = sizes[_i / 2][1];
+    const size_t count = MIN(MANY / 2, 16 * MIB / usual);
+    options = fb_heap_defaults();
     open_pool();
-    ck_assert_uint_eq(backend->alloc(pool, NULL, large, memory, 3), 3);
-    ck_assert_uint_eq(measure().held_bytes, 3 * MIB);
-    backend->free(pool, memory, 3, large);
+    struct fb_group *group = backend->open_group(pool);
+    live_bytes = 0;
+    for (size_t at = 0; at < count; at++)
+        put_at(at, group, usual);
+    for (size_t round = 0, odd_at = count; round < 3; round++) {
+        for (size_t at = 0; at < count; at++)
+            if (_i % 2 ? one_in(2) : at % 2)
+                free_at(at);
+        for (size_t at = 0; at < count; at++) {
+            if (at % (count / 10) == 0)
+                put_at(odd_at++, group, odd);
+            if (!memory[at])
+                put_at(at, group, usual);
+        }
+    }
+    ck_assert_uint_lt(measure().held_bytes, live_bytes + live_bytes / 10);
+}
+END_TEST
+
+/* Each range of sizes is a factor of 16 wide. */
+START_TEST(mixed_sizes_that_die_at_random_waste_under_a_tenth)
+{
+    const int least = (int[]){48, 250, 4096, 65536}[_i];
+    const size_t count = MIN(MANY / 4, 8 * MIB / (size_t)least);
+    options = fb_heap_defaults();
+    open_pool();
+    struct fb_group *group = backend->open_group(pool);
+    live_bytes = 0;
+    for (size_t i = 0; i < 5 * count; i++) {
+        size_t at = i < count ? i : (size_t)random_below((int)count);
+        if (i >= count)
+            free_at(at);
+        put_at(at, group, (uint32_t)(least + random_below(15 * least)));
+    }
+    backend->release(pool);
+    ck_assert_uint_lt(measure().held_bytes, live_bytes + live_bytes / 10);
+
+    for (size_t at = 0; at < count; at++)
+        free_at(at);
+    backend->close_group(pool, group);
+    backend->release(pool);
+    ck_assert_uint_le(measure().held_bytes, options.reserve);
+}
+END_TEST
+
+START_TEST(large_allocations_come_zeroed_whatever_has_been_given_back)
+{
+    enum { LIVE = 100 };
+    open_pool();
+    memset(memory, 0, LIVE * sizeof *memory);
+    for (int i = 0; i < 30 * LIVE; i++) {
+        size_t at = (size_t)random_below(LIVE);
+        if (memory[at])
+            free_at(at);
+        else
+            put_at(at, NULL,
+                   4097 + (uint32_t)random_below(1 << random_below(one_in(20) ? 25 : 17)));
+        if (one_in(40))
+            backend->release(pool);
+    }
+    for (size_t at = 0; at < LIVE; at++)
+        if (memory[at])
+            free_at(at);
+    backend->release(pool);
     ck_assert_uint_eq(measure().held_bytes, 0);
+}
+END_TEST
+
+START_TEST(a_large_allocation_is_used_again_and_goes_back_at_a_release)
+{
+    open_pool();
+    put_at(0, NULL, MIB);
+    put_at(1, NULL, 5000);
+    char *first = memory[0];
+    free_at(0);
+    ck_assert(is_resident(first));
+    put_at(0, NULL, MIB);
+    ck_assert_ptr_eq(memory[0], first);
+    free_at(0);
+    backend->release(pool);
+    ck_assert(!is_resident(first));
+    ck_assert_uint_eq(measure().held_bytes, round_up(5000, page_size()));
+}
+END_TEST
+
+START_TEST(a_second_free_of_a_large_allocation_aborts)
+{
+    const struct fb_layout layout = {(uint32_t[]){5000, MIB, 20 * MIB}[_i], 8};
+    open_pool();
+    ck_assert_uint_eq(backend->alloc(pool, NULL, layout, memory, 3), 3);
+    backend->free(pool, memory, 2, layout);
+    close(STDERR_FILENO);
+    backend->free(pool, memory, 1, layout);
 }
 END_TEST
 
@@ -408,8 +501,13 @@ Suite *pool_suite(void)
     tcase_add_loop_test(tests, maps_that_come_and_go_waste_little, 0, 2);
     tcase_add_test(tests, the_next_group_begins_where_the_last_ended);
     tcase_add_test(tests, tiny_objects_fill_what_larger_ones_pass_over);
-    tcase_add_test(tests, a_group_that_stays_open_uses_its_gaps_again);
     tcase_add_loop_test(tests, a_thinned_block_comes_after_warm_ones_and_before_growing, 0, 2);
-    tcase_add_test(tests, large_allocations_go_back_at_once);
+    tcase_add_loop_test(tests, gaps_that_one_size_passes_over_are_used_by_another, 0, 14);
+    tcase_add_loop_test(tests, mixed_sizes_that_die_at_random_waste_under_a_tenth, 0, 4);
+    tcase_add_test(tests, large_allocations_come_zeroed_whatever_has_been_given_back);
+    tcase_add_test(tests, a_large_allocation_is_used_again_and_goes_back_at_a_release);
+    if (!is_under_tsan()) /* There the tests share one process, which this would end. */
+        tcase_add_loop_test_raise_signal(tests, a_second_free_of_a_large_allocation_aborts, SIGABRT,
+                                         0, 3);
     return suite;
 }

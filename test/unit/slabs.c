@@ -5,6 +5,7 @@
 #include "common/memory/memory.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { FREED = 1 << 3, MANY = 30000, RELEASE_AFTER = 1000 };
@@ -44,6 +45,7 @@ static void free_each(void *context UNUSED, void *object)
 
 static void teardown(void)
 {
+    prctl(PR_SET_THP_DISABLE, 0, 0, 0, 0);
     if (slab)
         fb_slab_each(slab, free_each, NULL);
     fb_slab_close(slab);
@@ -247,13 +249,101 @@ START_TEST(a_type_or_backend_that_makes_no_sense_is_refused)
 }
 END_TEST
 
-/* The rest are about the pool. */
+START_TEST(a_tool_that_ends_no_tick_uses_bounded_memory_that_stays_readable)
+{
+    open_slab(_i);
+    for (int round = 0; round < 5; round++) {
+        make_all();
+        free_all_but_one_in(SIZE_MAX);
+        for (size_t i = 0; i < MANY; i++)
+            EXPECT(things[i]->flags == FREED && things[i]->value == (int)i);
+    }
+    ck_assert_ptr_ne(fb_slab_new(slab, &type), things[MANY - 1]);
+    ck_assert_uint_eq(fb_slab_measure(slab).live_count, 1);
+
+    /* The peak is of the objects that are live or waiting as a tick ends. */
+    end_ticks(1);
+    ck_assert_uint_le(fb_slab_measure(slab).peak_count,
+                      MANY + (8 * MIB + 128 * KIB) / sizeof(struct thing));
+}
+END_TEST
+
+START_TEST(a_host_that_reads_freed_objects_is_given_only_the_pool)
+{
+    struct fb_error error;
+    struct fb_allocator_settings chosen = settings;
+    chosen.backend = fb_backend_at((size_t)_i);
+    slab = fb_slab_open_for_stale_reads(&type, &settings, &error);
+    ck_assert_ptr_nonnull(slab);
+    ck_assert(fb_slab_configure(slab, &chosen, &error) == (_i == 0));
+    fb_slab_close(slab);
+    slab = fb_slab_open_for_stale_reads(&type, &chosen, &error);
+    ck_assert((slab != NULL) == (_i == 0));
+    ck_assert(slab || (error.status == FB_INVALID && strstr(error.message, chosen.backend->name)));
+}
+END_TEST
+
+/* The rest are about the pool. Those that loop run with huge pages, if the system has them, and
+ * without. */
+
+#define HUGE_PAGE (2 * MIB)
+
+static void open_pool(bool has_huge_pages)
+{
+    EXPECT(prctl(PR_SET_THP_DISABLE, !has_huge_pages, 0, 0, 0) == 0);
+    open_slab(0);
+}
+
+static void expect_all_freed(void)
+{
+    for (size_t i = 0; i < MANY; i++)
+        EXPECT(things[i]->tag == 0 && things[i]->flags == FREED);
+}
+
+START_TEST(a_stale_pointer_shows_a_freed_object_while_its_neighbours_are_used_again)
+{
+    open_pool(_i);
+    make_all();
+    free_all_but_one_in(SIZE_MAX);
+    end_ticks(30);
+    ck_assert_uint_eq(held(), 0);
+    fb_slab_free(slab, &type, fb_slab_new(slab, &type));
+    expect_all_freed();
+
+    /* Nor does a write through a stale pointer reach any other object. */
+    things[MANY - 1]->flags = 0;
+    for (size_t i = 0; i < MANY - 1; i++)
+        EXPECT(things[i]->flags == FREED);
+}
+END_TEST
+
+/* The slab's descriptor is the lowest that was free when it was opened. */
+START_TEST(a_daemon_may_close_its_descriptors_and_use_their_numbers_again)
+{
+    bool is_reused = _i / 2;
+    int number = open("/dev/null", O_RDONLY);
+    close(number);
+    open_pool(_i % 2);
+    ck_assert_int_eq(close(number), 0);
+    if (is_reused)
+        ck_assert_int_eq(open("log", O_RDWR | O_CREAT, 0600), number);
+
+    make_all();
+    free_all_but_one_in(SIZE_MAX);
+    end_ticks(30);
+    ck_assert_uint_eq(held(), 0);
+    expect_all_freed();
+    fb_slab_close(slab);
+    slab = NULL;
+    ck_assert_int_eq(close(number), is_reused ? 0 : -1);
+}
+END_TEST
 
 START_TEST(a_stale_pointer_shows_a_freed_object_after_the_memory_has_gone_back)
 {
-    open_slab(0);
+    open_pool(_i);
     make_all();
-    ck_assert_uint_le(held(), MANY * sizeof(struct thing) / 100 * 101);
+    ck_assert_uint_le(held(), MANY * sizeof(struct thing) + (_i ? HUGE_PAGE : 160 * KIB));
     free_all_but_one_in(1000);
     end_ticks(RELEASE_AFTER / 100);
     ck_assert(costs_memory(things[500]) && held() >= MANY * sizeof(struct thing));
@@ -274,7 +364,7 @@ END_TEST
 START_TEST(a_tick_keeps_to_its_budgets)
 {
     settings.heap.reserve = 6 * MIB;
-    open_slab(0);
+    open_pool(_i);
     ck_assert_uint_ge(held(), 6 * MIB - sizeof(struct thing));
     make_all();
     size_t before = held();
@@ -284,7 +374,7 @@ START_TEST(a_tick_keeps_to_its_budgets)
             free_all_but_one_in(SIZE_MAX);
         }
         end_ticks(1);
-        EXPECT(held() <= before + MIB && held() + 4 * MIB >= before);
+        EXPECT(held() <= before + (_i ? HUGE_PAGE : MIB) && held() + 4 * MIB >= before);
         before = held();
     }
     ck_assert(held() >= 6 * MIB - sizeof(struct thing) && held() <= 6 * MIB + 64 * KIB);
@@ -354,8 +444,15 @@ Suite *slabs_suite(void)
     add_test_per_backend(tests, tags_pass_over_zero);
     add_test_per_backend(tests, every_size_and_alignment_is_served);
     tcase_add_test(tests, a_type_or_backend_that_makes_no_sense_is_refused);
-    tcase_add_test(tests, a_stale_pointer_shows_a_freed_object_after_the_memory_has_gone_back);
-    tcase_add_test(tests, a_tick_keeps_to_its_budgets);
+    add_test_per_backend(tests, a_tool_that_ends_no_tick_uses_bounded_memory_that_stays_readable);
+    add_test_per_backend(tests, a_host_that_reads_freed_objects_is_given_only_the_pool);
+    tcase_add_loop_test(
+        tests, a_stale_pointer_shows_a_freed_object_while_its_neighbours_are_used_again, 0, 2);
+    tcase_add_loop_test(tests, a_daemon_may_close_its_descriptors_and_use_their_numbers_again, 0,
+                        4);
+    tcase_add_loop_test(tests, a_stale_pointer_shows_a_freed_object_after_the_memory_has_gone_back,
+                        0, 2);
+    tcase_add_loop_test(tests, a_tick_keeps_to_its_budgets, 0, 2);
     tcase_add_test(tests, memory_that_keeps_being_used_is_kept);
     tcase_add_test(tests, new_settings_apply_to_memory_that_is_already_free);
     tcase_add_test(tests, running_out_of_memory_loses_no_object);

@@ -8,6 +8,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MANY = 20000 };
@@ -33,6 +34,7 @@ static void setup(void)
 
 static void teardown(void)
 {
+    fbi_slot_cache_clear(cache, NULL);
     free(cache);
     backend->destroy(pool);
 }
@@ -66,7 +68,7 @@ static size_t held_after_release(void)
 START_TEST(every_size_has_the_smallest_class_that_fits_it)
 {
     for (uint32_t alignment = 1; alignment <= FB_MAX_ALIGNMENT; alignment *= 2) {
-        for (uint32_t size = 1; size <= LARGEST_SLOT; size++) {
+        for (uint32_t size = 1; size <= LARGEST_CACHED; size++) {
             unsigned size_class = class_of((struct fb_layout){size, alignment});
             size_t needed = round_up(size, alignment);
             EXPECT(size_of_class(size_class) >= needed &&
@@ -75,6 +77,7 @@ START_TEST(every_size_has_the_smallest_class_that_fits_it)
         }
     }
     ck_assert_uint_eq(class_of((struct fb_layout){LARGEST_SLOT + 1, 1}), SLOT_CLASSES);
+    ck_assert_uint_eq(class_of((struct fb_layout){LARGEST_CACHED + 1, 1}), CACHED_CLASSES);
 }
 END_TEST
 
@@ -118,7 +121,8 @@ END_TEST
 START_TEST(any_mix_of_sizes_groups_and_collections_gives_zeroed_slots)
 {
     enum { LIVE = 2000 };
-    static const uint32_t sizes[] = {1, 16, 40, 48, 64, 65, 100, 664, 672, 1024, LARGEST_SLOT};
+    static const uint32_t sizes[] = {1,   16,  40,   48,           64,   65,   100,
+                                     664, 672, 1024, LARGEST_SLOT, 4097, 5000, LARGEST_CACHED};
     static struct fb_layout layouts[LIVE];
     struct fb_group *groups[40] = {NULL};
     for (size_t i = 1; i < COUNT_OF(groups); i++)
@@ -300,6 +304,98 @@ START_TEST(threads_go_on_allocating_while_others_release)
 }
 END_TEST
 
+/* Uses every lock that a heap has. */
+static void use_all_paths(struct fb_heap *heap, size_t round)
+{
+    void *batch[100];
+    struct fb_group *group;
+    EXPECT(fb_group_open(heap, &group));
+    struct fb_layout layout = {(uint32_t[]){48, 664, 3000, 5000, 100000}[round % 5], 8};
+    size_t count = layout.size > LARGEST_CACHED ? 2 : COUNT_OF(batch);
+    EXPECT(fb_heap_alloc_many(heap, round % 2 ? group : NULL, layout, batch, count));
+    for (size_t i = 0; i < count; i++) {
+        fb_heap_free(heap, batch[i], layout);
+        unsigned char *bytes = batch[i] = fb_heap_alloc(heap, group, layout);
+        EXPECT(bytes && bytes[0] == 0);
+        bytes[0] = 1;
+    }
+    fb_group_close(heap, group);
+    fb_heap_free_many(heap, batch, count, layout);
+    if (round % 64 == 0)
+        fb_heap_release(heap);
+}
+
+static void *use_until_told(void *argument)
+{
+    struct user *user = argument;
+    for (size_t round = 1; sem_trywait(&user->may_exit) != 0; round++)
+        use_all_paths(user->heap, round);
+    return NULL;
+}
+
+START_TEST(the_child_of_a_fork_can_use_a_heap_that_other_threads_were_using)
+{
+    struct user user = {.heap = open_heap()};
+    pthread_t threads[2];
+    sem_init(&user.may_exit, 0, 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, use_until_told, &user), 0);
+    for (size_t i = 0; i < 300; i++) {
+        use_all_paths(user.heap, 1 + i % 10);
+        pid_t child = fork();
+        if (child == 0) {
+            signal(SIGALRM, SIG_DFL);
+            alarm(60);
+            for (size_t round = 0; round < 10; round++)
+                use_all_paths(user.heap, round);
+            _exit(0);
+        }
+        int status;
+        EXPECT(waitpid(child, &status, 0) == child && status == 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        sem_post(&user.may_exit);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    ck_assert(fb_heap_is_empty(user.heap));
+    fb_heap_destroy(user.heap);
+}
+END_TEST
+
+static void *use_block_cache(void *context UNUSED)
+{
+    void *slot;
+    EXPECT(backend->alloc(pool, NULL, small, &slot, 1) == 1);
+    backend->free(pool, &slot, 1, small);
+    return NULL;
+}
+
+/* A thread's id is an address on its stack, so each of these has a new one. */
+START_TEST(threads_that_have_ended_pass_their_records_on)
+{
+    enum { THREADS = 1000, STACK = 2 << 20 };
+    char *stacks = fbi_pages_map(STACK + THREADS * 4096);
+    for (size_t i = 0; i < THREADS; i++) {
+        pthread_t thread;
+        pthread_attr_t attributes;
+        pthread_attr_init(&attributes);
+        pthread_attr_setstack(&attributes, stacks + i * 4096, STACK);
+        EXPECT(pthread_create(&thread, &attributes, use_block_cache, NULL) == 0);
+        pthread_join(thread, NULL);
+        pthread_attr_destroy(&attributes);
+    }
+    fbi_pages_unmap(stacks, STACK + THREADS * 4096);
+
+    size_t records = 0;
+    for (struct thread_record *each = pool->caches.threads.records; each; each = each->next)
+        records++;
+    ck_assert_uint_le(records, COUNT_OF(pool->caches.threads.buckets));
+    struct fb_heap_stats stats = {0};
+    backend->measure(pool, &stats);
+    ck_assert_uint_eq(stats.held_bytes, fb_heap_defaults().batch * fb_heap_defaults().block_size);
+}
+END_TEST
+
 START_TEST(objects_of_crossfires_size_waste_under_three_percent)
 {
     const struct fb_layout layout = {664, 8};
@@ -339,6 +435,9 @@ Suite *slot_caches_suite(void)
     tcase_add_loop_test(tests, a_thread_that_is_idle_or_gone_strands_nothing, 0, 2);
     tcase_add_test(tests, threads_go_on_allocating_while_others_release);
     tcase_add_test(tests, objects_of_crossfires_size_waste_under_three_percent);
+    tcase_add_test(tests, threads_that_have_ended_pass_their_records_on);
+    if (!fbi_guard_is_needed() && !is_under_tsan()) /* A sanitizer's own locks can hang a child. */
+        tcase_add_test(tests, the_child_of_a_fork_can_use_a_heap_that_other_threads_were_using);
     if (!is_under_tsan()) /* There the tests share one process, which this would end. */
         tcase_add_loop_test_raise_signal(tests, a_second_free_in_a_row_aborts, SIGABRT, 0, 4);
     return suite;

@@ -1,0 +1,270 @@
+/* The pool's allocations that are too large for a slot.
+ *
+ *   area: 32 MiB from mmap(), aligned to its size
+ *   +--------+--------------------+------------+-----+------------+------------+--     --+
+ *   | header | a record for each  | allocation | gap | allocation | allocation |   gap   |
+ *   |        | 4 KiB of the area  |            |     |            |            |         |
+ *   +--------+--------------------+------------+-----+------------+------------+--     --+
+ *
+ * Gaps wait in a list for each size class, and a free joins its neighbours, so both take constant
+ * time. Every allocation is at least 4 KiB long. So in each 4 KiB at most one allocation begins,
+ * one gap begins and one gap ends, and one record can describe all three. As with slots, nothing is
+ * written to free memory, and its pages can go back to the system. */
+#include "common/memory/pool.h"
+
+#include "common/base/bitmap.h"
+#include "common/base/containers.h"
+
+#include <assert.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define AREA_SIZE (32 * MIB)
+#define UNIT ((size_t)LARGEST_SLOT)
+
+/* Anything larger is a mapping of its own, as in jemalloc. */
+#define LARGEST_IN_AREA (8 * MIB)
+
+struct unit_record {
+    /* The gap that begins in this unit, if its size is not 0. */
+    struct unit_record *prev, *next;
+    uint32_t gap_size;
+    uint16_t gap_offset;
+    bool gap_is_warm; /* It may have whole pages that are resident. */
+
+    uint32_t gap_before; /* The size of the gap that ends in this unit, or 0. */
+    uint32_t taken_size; /* The size of the allocation that begins in this unit, or 0. */
+};
+
+struct area {
+    struct area *prev, *next;
+    uint64_t used[AREA_SIZE / UNIT / 64]; /* Units that may be resident, and not all zeroes. */
+    struct unit_record units[AREA_SIZE / UNIT + 1];
+};
+
+/* The header is rounded up to the largest page size that Linux uses. */
+#define FIRST_OFFSET round_up(sizeof(struct area), 64 * KIB)
+
+struct gap {
+    struct area *area;
+    size_t offset, size;
+    bool is_warm;
+};
+
+static struct area *area_of(const void *address)
+{
+    return (struct area *)(void *)((char *)address - (uintptr_t)address % AREA_SIZE);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Gaps. The caller holds the lock. */
+
+/* The list of the largest class that fits in a gap. List 0 is for those in which none does. */
+static size_t list_for(size_t gap_size)
+{
+    return gap_size < UNIT ? 0 : class_of_offset(gap_size) - SLOT_CLASSES;
+}
+
+/* Warm gaps go in front, so that they are used first, and a release can stop at a cold one. */
+static void add_gap(struct large_pool *large, struct gap gap)
+{
+    struct unit_record *record = &gap.area->units[gap.offset / UNIT];
+    size_t list = list_for(gap.size);
+    record->gap_size = (uint32_t)gap.size;
+    record->gap_offset = (uint16_t)(gap.offset % UNIT);
+    record->gap_is_warm = gap.is_warm;
+    gap.area->units[(gap.offset + gap.size) / UNIT].gap_before = (uint32_t)gap.size;
+    if (gap.is_warm)
+        DL_PREPEND(large->gaps[list], record);
+    else
+        DL_APPEND(large->gaps[list], record);
+    large->lists_with_gaps[list / 64] |= bit(list);
+    large->gap_count++;
+}
+
+static struct gap remove_gap(struct large_pool *large, struct unit_record *record)
+{
+    struct area *area = area_of(record);
+    struct gap gap = {area, (size_t)(record - area->units) * UNIT + record->gap_offset,
+                      record->gap_size, record->gap_is_warm};
+    size_t list = list_for(gap.size);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
+    DL_DELETE(large->gaps[list], record);
+    if (!large->gaps[list])
+        large->lists_with_gaps[list / 64] &= ~bit(list);
+    record->gap_size = area->units[(gap.offset + gap.size) / UNIT].gap_before = 0;
+    large->gap_count--;
+    return gap;
+}
+
+static void join_and_add_gap(struct large_pool *large, struct gap gap)
+{
+    struct unit_record *units = gap.area->units, *after = &units[(gap.offset + gap.size) / UNIT];
+    size_t before = units[gap.offset / UNIT].gap_before, size = gap.size;
+    if (after->gap_size)
+        gap.size += remove_gap(large, after).size;
+    if (before) {
+        gap.offset -= before;
+        gap.size += remove_gap(large, &units[gap.offset / UNIT]).size;
+    }
+    gap.is_warm |= gap.size > size; /* A page that two gaps shared is free only now. */
+    add_gap(large, gap);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Allocating and freeing. */
+
+/* Marks the units of a new allocation as used. Returns how many of its first bytes need zeroing,
+ * so that fresh pages are not touched before the caller needs them. */
+static size_t use_units(struct large_pool *large, struct area *area, size_t offset, size_t size)
+{
+    size_t end = howmany(offset + size, UNIT);
+    size_t fresh = bits_find(area->used, offset / UNIT, end, false);
+    if (fresh == end)
+        return size;
+    bool rest_is_fresh = bits_find(area->used, fresh, end, true) == end;
+    large->held_bytes += bits_assign(area->used, fresh, end, true) * UNIT;
+    return rest_is_fresh ? MAX(fresh * UNIT, offset) - offset : size;
+}
+
+/* Takes the smallest gap that fits, and unlocks the pool only to map a new area. Returns false if
+ * memory ran out. */
+static bool take_gap(struct large_pool *large, size_t size, struct gap *gap)
+{
+    size_t list = bits_find(large->lists_with_gaps, list_for(size), GAP_LISTS, true);
+    if (list < GAP_LISTS) {
+        *gap = remove_gap(large, large->gaps[list]);
+        return true;
+    }
+    latch_unlock(&large->lock);
+    struct area *area = fbi_pages_map_aligned(AREA_SIZE, false);
+    latch_lock(&large->lock);
+    if (area)
+        DL_APPEND(large->areas, area);
+    *gap = (struct gap){area, FIRST_OFFSET, AREA_SIZE - FIRST_OFFSET, false};
+    return area != NULL;
+}
+
+static size_t rounded_size(size_t size)
+{
+    return size > LARGEST_IN_AREA ? round_up(size, (size_t)getpagesize())
+                                  : size_of_class(class_of_offset(size - 1));
+}
+
+static void *map_alone(struct large_pool *large, size_t size)
+{
+    void *memory = fbi_pages_map(size);
+    if (memory) {
+        latch_lock(&large->lock);
+        large->taken_bytes += size;
+        large->held_bytes += size;
+        latch_unlock(&large->lock);
+    }
+    return memory;
+}
+
+void *fbi_large_alloc(struct large_pool *large, size_t wanted)
+{
+    size_t size = rounded_size(wanted);
+    if (size > LARGEST_IN_AREA)
+        return map_alone(large, size);
+
+    struct gap gap;
+    latch_lock(&large->lock);
+    if (!take_gap(large, size, &gap)) {
+        latch_unlock(&large->lock);
+        return NULL;
+    }
+    if (gap.size > size)
+        add_gap(large, (struct gap){gap.area, gap.offset + size, gap.size - size, gap.is_warm});
+    gap.area->units[gap.offset / UNIT].taken_size = (uint32_t)size;
+    large->taken_bytes += size;
+    size_t stale = use_units(large, gap.area, gap.offset, size);
+    latch_unlock(&large->lock);
+    return memset((char *)gap.area + gap.offset, 0, MIN(stale, wanted));
+}
+
+static void unmap_alone(struct large_pool *large, void *memory, size_t size)
+{
+    /* munmap() does not mind a range that is not mapped, but msync() does. */
+    assert(msync(memory, 1, MS_ASYNC) == 0 && "freed twice");
+    fbi_pages_unmap(memory, size);
+    latch_lock(&large->lock);
+    large->taken_bytes -= size;
+    large->held_bytes -= size;
+    latch_unlock(&large->lock);
+}
+
+void fbi_large_free(struct large_pool *large, void *memory, size_t wanted)
+{
+    size_t size = rounded_size(wanted), offset = (uintptr_t)memory % AREA_SIZE;
+    if (size > LARGEST_IN_AREA) {
+        unmap_alone(large, memory, size);
+        return;
+    }
+    struct area *area = area_of(memory);
+    latch_lock(&large->lock);
+    assert(area->units[offset / UNIT].taken_size == size && "freed twice");
+    area->units[offset / UNIT].taken_size = 0;
+    large->taken_bytes -= size;
+    join_and_add_gap(large, (struct gap){area, offset, size, true});
+    latch_unlock(&large->lock);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Giving memory back. */
+
+/* Gives back the whole pages of a gap that is on no list, so that nobody takes it while the pool is
+ * unlocked for the system call. */
+static void cool_gap(struct large_pool *large, struct gap gap)
+{
+    size_t page_size = (size_t)getpagesize();
+    size_t first = round_up(gap.offset, page_size);
+    size_t end = (gap.offset + gap.size) & ~(page_size - 1);
+    gap.is_warm = false;
+    if (first >= end) {
+        add_gap(large, gap);
+        return;
+    }
+    bool is_whole_area = gap.size == AREA_SIZE - FIRST_OFFSET, is_zeroed = true;
+    if (is_whole_area) {
+        large->held_bytes -= bits_assign(gap.area->used, first / UNIT, end / UNIT, false) * UNIT;
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
+        DL_DELETE(large->areas, gap.area);
+    }
+    latch_unlock(&large->lock);
+    if (is_whole_area)
+        fbi_pages_unmap(gap.area, AREA_SIZE);
+    else
+        is_zeroed = fbi_pages_give_back((char *)gap.area + first, end - first);
+    latch_lock(&large->lock);
+    if (is_whole_area)
+        return;
+    if (is_zeroed)
+        large->held_bytes -= bits_assign(gap.area->used, first / UNIT, end / UNIT, false) * UNIT;
+    join_and_add_gap(large, gap);
+}
+
+void fbi_large_release(struct large_pool *large)
+{
+    /* The count bounds the loop, because other threads may keep adding gaps. */
+    latch_lock(&large->lock);
+    size_t left = large->gap_count;
+    for (size_t list = 0; list < GAP_LISTS; list++) {
+        for (; left > 0 && large->gaps[list] && large->gaps[list]->gap_is_warm; left--) {
+            cool_gap(large, remove_gap(large, large->gaps[list]));
+            latch_unlock(&large->lock);
+            latch_give_way(&large->lock);
+            latch_lock(&large->lock);
+        }
+    }
+    latch_unlock(&large->lock);
+}
+
+void fbi_large_destroy(struct large_pool *large)
+{
+    struct area *area, *next;
+    DL_FOREACH_SAFE (large->areas, area, next)
+        fbi_pages_unmap(area, AREA_SIZE);
+}
