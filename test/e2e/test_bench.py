@@ -21,7 +21,7 @@ class Benchmarks(Case):
             "bystander --runs=2 --set tick=1ms": 2,
             "rss --tiles=2 --tours=2 --swaps=0 --release-after=1s --release-after=off": 8,
             "levels --levels=20": 1,
-            "alloc --singles --quick --runs=1": 60,
+            "alloc --singles --quick --runs=1": 250,
             "host --maps=2 --runs=2": 2,
             "replay --players=2 --seconds=60 --sweep swap.timeout=1s,9s": 2,
         }.items():
@@ -199,14 +199,18 @@ class Benchmarks(Case):
     def test_alloc_calls_each_peer_one_object_at_a_time(self):
         report = self.bench("alloc", "--singles", "--runs=2", "--quick")
         self.assertEqual(report["results"], [])
+        general = ["glibc", "jemalloc", "mimalloc", "tcmalloc", "pool"]
         rows = [("pair, short tick", 32), ("pair, long tick", 1000), ("fill then free", 30000),
                 ("churn, short tick", 32), ("churn, long tick", 1000)]
         self.assertEqual(
             [(result["size"], result["workload"], result["objects_per_tick"], result["backend"])
              for result in report["singles"]],
             [(size, *row, name) for size in (48, 664) for row in rows
-             for name in ("glibc", "jemalloc", "mimalloc", "pool", "free list", "slab")])
-        for result in report["singles"]:
+             for name in (*general, "free list", "slab")])
+        self.assertEqual([result["backend"] for result in report["sizes"]], 36 * general)
+        sizes = [result["size"] for result in report["sizes"]]
+        self.assertEqual((min(sizes), max(sizes)), (16, 2**20))
+        for result in report["singles"] + report["sizes"]:
             self.assertEqual([cost > 0 for cost in result["ns_per_object"]], [True, True])
         self.assertEqual([result["backend"] for result in report["footprints"]], ["pool", "slab"])
         for result in report["footprints"]:
@@ -219,7 +223,7 @@ class Benchmarks(Case):
 
     def test_alloc_prints_a_row_of_costs_and_ratios_for_each_workload(self):
         table = self.firebreak("bench", "alloc", "--singles", "--runs=1", "--quick").stdout
-        rows = re.findall(r"^\D+ (?:48|664) +\d+((?: +\d+\.\d+){8})$", table, re.MULTILINE)
+        rows = re.findall(r"^\D+ (?:48|664)((?: +\d+\.\d+){9})$", table, re.MULTILINE)
         self.assertEqual(len(rows), 10)
         for row in rows:
             *peers, pool, free_list, slab, peer_ratio, slab_ratio = map(float, row.split())

@@ -26,8 +26,8 @@ static inline double workload_cost_since(int64_t began, size_t objects)
     return (double)(clock_ns(CLOCK_MONOTONIC) - began) / (double)objects;
 }
 
-/* Adds the lists `singles` and `footprints` to the measurement. An allocator that is not installed
- * is left out. */
+/* Adds the lists `singles`, `sizes` and `footprints` to the measurement. An allocator that is not
+ * installed is left out. */
 bool singles_measure(const struct config *config, long runs, bool quick, json_t *measurement,
                      struct fb_error *error);
 

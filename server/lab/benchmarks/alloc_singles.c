@@ -1,6 +1,7 @@
 /* The part of `bench alloc` that takes one object at a time: the pool against its peers (glibc,
- * jemalloc and mimalloc), and the slab against a plain free list. Each is called as its own users
- * call it, in a loop that is compiled for it and for one size. */
+ * jemalloc, mimalloc and tcmalloc), and the slab against a plain free list. Each is called as its
+ * own users call it, in a loop that is compiled for it and, but for the sweep of sizes, for one
+ * size. */
 #include "server/lab/benchmarks/alloc.h"
 
 #include <firebreak/slab.h>
@@ -16,7 +17,7 @@
 #include <jemalloc/jemalloc.h>
 #endif
 
-enum { SMALL_OBJECT = 48, HOST_OBJECT = 664 };
+enum { SMALL_OBJECT = 48, HOST_OBJECT = 664, PAGE = 4096 };
 
 /* Some allocators are timed by two methods, and the faster counts. An allocator's malloc() followed
  * by memset() can be quicker than its own call for zeroed memory. A free list's memset() is
@@ -27,6 +28,8 @@ enum method {
     BY_JEMALLOC_MALLOC,
     BY_MIMALLOC,
     BY_MIMALLOC_MALLOC,
+    BY_TCMALLOC,
+    BY_TCMALLOC_MALLOC,
     BY_POOL,
     BY_FREE_LIST,
     BY_FREE_LIST_CALL,
@@ -54,7 +57,7 @@ enum singles_pattern {
 
 struct singles_work {
     enum singles_pattern pattern;
-    uint32_t size;        /* SMALL_OBJECT or HOST_OBJECT. */
+    uint32_t size;        /* For the free list and the slab, SMALL_OBJECT or HOST_OBJECT. */
     size_t count, rounds; /* A round makes and frees `count` objects, rounded up to whole ticks. */
     size_t tick;          /* How many objects are freed in each of the slab's ticks. */
     void **slots;         /* Room for `count` pointers. */
@@ -71,6 +74,11 @@ struct singles_allocators {
         void *(*zalloc)(size_t size);
         void (*free)(void *memory);
     } mimalloc;
+    struct {
+        void *(*malloc)(size_t size);
+        void *(*calloc)(size_t count, size_t size);
+        void (*free_sized)(void *memory, size_t size);
+    } tcmalloc;
     struct fb_heap *heap;
     struct free_list list;
     struct fb_slab *slab;
@@ -78,7 +86,7 @@ struct singles_allocators {
 
 /* The timed loops. */
 
-/* `who` and `size` are constants wherever these functions are inlined, so no switch is left. */
+/* `who` is a constant wherever these functions are inlined, so no switch is left. */
 #define TEMPLATE static inline __attribute__((always_inline))
 
 /* Hides a constant from the compiler, which then calls the C library's memset() for it. */
@@ -109,6 +117,10 @@ TEMPLATE void *allocate(enum method who, size_t size, struct singles_allocators 
         return from->mimalloc.zalloc(size);
     case BY_MIMALLOC_MALLOC:
         return zeroed(from->mimalloc.malloc(size), size);
+    case BY_TCMALLOC:
+        return from->tcmalloc.calloc(1, size);
+    case BY_TCMALLOC_MALLOC:
+        return zeroed(from->tcmalloc.malloc(size), size);
     case BY_POOL:
         return fb_heap_alloc(from->heap, NULL, (struct fb_layout){(uint32_t)size, sizeof(void *)});
     case BY_FREE_LIST:
@@ -123,10 +135,13 @@ TEMPLATE void *allocate(enum method who, size_t size, struct singles_allocators 
 }
 
 /* The compiler must assume that the empty assembly reads and writes the object and the allocator,
- * so it can drop neither the zeroing nor a pair of calls. */
+ * so it can drop neither the zeroing nor a pair of calls. Each page of a large object is written,
+ * or an allocator that maps fresh pages would leave their cost untimed. */
 TEMPLATE void *make(enum method who, size_t size, struct singles_allocators *from)
 {
-    void *object = allocate(who, size, from);
+    char *object = allocate(who, size, from);
+    for (size_t at = 0; size > PAGE && object && at < size; at += PAGE)
+        object[at] = 1;
     __asm__ volatile("" : "+r"(object) : : "memory");
     return object;
 }
@@ -148,6 +163,10 @@ TEMPLATE void destroy(enum method who, size_t size, struct singles_allocators *f
     case BY_MIMALLOC:
     case BY_MIMALLOC_MALLOC:
         from->mimalloc.free(object);
+        break;
+    case BY_TCMALLOC:
+    case BY_TCMALLOC_MALLOC:
+        from->tcmalloc.free_sized(object, size);
         break;
     case BY_POOL:
         fb_heap_free(from->heap, object, (struct fb_layout){(uint32_t)size, sizeof(void *)});
@@ -251,8 +270,9 @@ TEMPLATE double run(enum method who, size_t size, struct singles_allocators *fro
 #define SPECIALISE(name, who)                                                            \
     static double name(struct singles_allocators *from, const struct singles_work *work) \
     {                                                                                    \
-        return work->size == SMALL_OBJECT ? run(who, SMALL_OBJECT, from, *work)          \
-                                          : run(who, HOST_OBJECT, from, *work);          \
+        return work->size == SMALL_OBJECT  ? run(who, SMALL_OBJECT, from, *work)         \
+               : work->size == HOST_OBJECT ? run(who, HOST_OBJECT, from, *work)          \
+                                           : run(who, work->size, from, *work);          \
     }
 
 SPECIALISE(run_glibc, BY_GLIBC)
@@ -260,6 +280,8 @@ SPECIALISE(run_jemalloc, BY_JEMALLOC)
 SPECIALISE(run_jemalloc_malloc, BY_JEMALLOC_MALLOC)
 SPECIALISE(run_mimalloc, BY_MIMALLOC)
 SPECIALISE(run_mimalloc_malloc, BY_MIMALLOC_MALLOC)
+SPECIALISE(run_tcmalloc, BY_TCMALLOC)
+SPECIALISE(run_tcmalloc_malloc, BY_TCMALLOC_MALLOC)
 SPECIALISE(run_pool, BY_POOL)
 SPECIALISE(run_free_list, BY_FREE_LIST)
 SPECIALISE(run_free_list_call, BY_FREE_LIST_CALL)
@@ -283,6 +305,8 @@ static const struct {
     [BY_JEMALLOC_MALLOC] = {"jemalloc", "malloc and memset", run_jemalloc_malloc, BY_JEMALLOC},
     [BY_MIMALLOC] = {"mimalloc", "mi_zalloc", run_mimalloc, BY_MIMALLOC},
     [BY_MIMALLOC_MALLOC] = {"mimalloc", "mi_malloc and memset", run_mimalloc_malloc, BY_MIMALLOC},
+    [BY_TCMALLOC] = {"tcmalloc", "tc_calloc", run_tcmalloc, BY_TCMALLOC},
+    [BY_TCMALLOC_MALLOC] = {"tcmalloc", "tc_malloc and memset", run_tcmalloc_malloc, BY_TCMALLOC},
     [BY_POOL] = {"pool", "fb_heap_alloc", run_pool, BY_POOL},
     [BY_FREE_LIST] = {"free list", "inline memset", run_free_list, BY_FREE_LIST},
     [BY_FREE_LIST_CALL] = {"free list", "called memset", run_free_list_call, BY_FREE_LIST},
@@ -300,6 +324,14 @@ static const struct row {
     {"churn, short tick", SINGLES_CHURN, SHORT_TICK},
     {"churn, long tick", SINGLES_CHURN, LONG_TICK},
 };
+
+/* The sweep, which leaves out the free list and the slab. It has sizes on both sides of each point
+ * at which the pool changes its method. */
+static const struct row sweep_rows[] = {
+    {"pair", SINGLES_PAIR, 0}, {"fill then free", SINGLES_FILL, 0}, {"churn", SINGLES_CHURN, 0}};
+static const uint32_t sweep_sizes[] = {16,   64,    80,    256,   1024,   4096,
+                                       5000, 16384, 65536, 70000, 262144, 1048576};
+#define SWEEP_BYTES (16 * MIB)
 
 static bool open_allocator(struct singles_allocators *allocators, enum method who, uint32_t size,
                            const struct config *config, struct fb_error *error)
@@ -319,39 +351,55 @@ static void close_allocator(struct singles_allocators *allocators)
     fb_slab_close(allocators->slab);
 }
 
-/* The program's own malloc() is glibc's, so the peers' are looked up in their libraries. A call
- * through such a pointer costs what a call into any shared library does. */
+/* The program's own malloc() is glibc's, so the peers' are looked up in the libraries that their
+ * backends have opened. A call through such a pointer costs what a call into any shared library
+ * does. Returns NULL if the library is missing. */
+static void *find_function(const char *backend, const char *file, const char *name)
+{
+    void *library = fb_backend_find(backend) ? dlopen(file, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    if (!library)
+        return NULL;
+    void *function = dlsym(library, name);
+    dlclose(library);
+    return function;
+}
+
 static struct singles_allocators load_peers(void)
 {
+    const char *jemalloc = "libjemalloc.so.2", *mimalloc = "libmimalloc.so.2",
+               *tcmalloc = "libtcmalloc_minimal.so.4";
     struct singles_allocators peers = {0};
-    void *mimalloc =
-        fb_backend_find("mimalloc") ? dlopen("libmimalloc.so.2", RTLD_NOW | RTLD_NOLOAD) : NULL;
-    if (mimalloc) {
-        *(void **)&peers.mimalloc.malloc = dlsym(mimalloc, "mi_malloc");
-        *(void **)&peers.mimalloc.zalloc = dlsym(mimalloc, "mi_zalloc");
-        *(void **)&peers.mimalloc.free = dlsym(mimalloc, "mi_free");
-        dlclose(mimalloc);
-    }
-    void *jemalloc = dlopen("libjemalloc.so.2", RTLD_NOW | RTLD_NOLOAD);
-    if (jemalloc) {
-        *(void **)&peers.jemalloc.malloc = dlsym(jemalloc, "malloc");
-        *(void **)&peers.jemalloc.free = dlsym(jemalloc, "free");
-        dlclose(jemalloc);
-    }
+    *(void **)&peers.jemalloc.malloc = find_function("jemalloc", jemalloc, "malloc");
+    *(void **)&peers.jemalloc.free = find_function("jemalloc", jemalloc, "free");
+    *(void **)&peers.mimalloc.malloc = find_function("mimalloc", mimalloc, "mi_malloc");
+    *(void **)&peers.mimalloc.zalloc = find_function("mimalloc", mimalloc, "mi_zalloc");
+    *(void **)&peers.mimalloc.free = find_function("mimalloc", mimalloc, "mi_free");
+    *(void **)&peers.tcmalloc.malloc = find_function("tcmalloc", tcmalloc, "tc_malloc");
+    *(void **)&peers.tcmalloc.calloc = find_function("tcmalloc", tcmalloc, "tc_calloc");
+    *(void **)&peers.tcmalloc.free_sized = find_function("tcmalloc", tcmalloc, "tc_free_sized");
     return peers;
 }
 
 static bool is_installed(enum method who, const struct singles_allocators *peers)
 {
-    if (methods[who].column == BY_JEMALLOC)
-        return fb_backend_find("jemalloc") && peers->jemalloc.malloc;
-    return methods[who].column != BY_MIMALLOC || peers->mimalloc.malloc;
+    switch (methods[who].column) {
+    case BY_JEMALLOC:
+        return peers->jemalloc.malloc;
+    case BY_MIMALLOC:
+        return peers->mimalloc.malloc;
+    case BY_TCMALLOC:
+        return peers->tcmalloc.free_sized;
+    default:
+        return true;
+    }
 }
 
 struct singles_run {
     const struct config *config;
     struct singles_allocators peers;
     struct singles_work work;
+    const char *list; /* Of the measurement, which gets the results. */
+    enum method last_method;
 };
 
 static json_t *sample_method(void *context, const struct fb_backend *backend UNUSED, size_t who,
@@ -392,7 +440,7 @@ static bool compare(struct singles_run *singles, const char *name, long runs, js
     const struct singles_work *work = &singles->work;
     struct trial trial = {.sample = sample_method, .context = singles, .measurement = measurement};
     json_t *all = json_array();
-    for (enum method who = 0; who < METHODS; who++)
+    for (enum method who = 0; who <= singles->last_method; who++)
         if (is_installed(who, &singles->peers))
             trial_add(&trial, all, NULL, who,
                       json_pack("{s:s, s:s, s:s, s:i, s:i, s:i}", "workload", name, "zeroed_by",
@@ -401,7 +449,7 @@ static bool compare(struct singles_run *singles, const char *name, long runs, js
                                 work->pattern == SINGLES_PAIR ? 1 : (int)work->count,
                                 "objects_per_tick", (int)work->tick));
     bool ok = trial_run(&trial, runs, error);
-    keep_fastest(all, json_object_get(measurement, "singles"));
+    keep_fastest(all, json_object_get(measurement, singles->list));
     json_decref(all);
     return ok;
 }
@@ -449,13 +497,14 @@ bool singles_measure(const struct config *config, long runs, bool quick, json_t 
 
     /* This makes the slots resident now, so that they are no part of an allocator's growth. */
     explicit_bzero(slots, FOOTPRINT_OBJECTS * sizeof(void *));
-    json_object_update_new(measurement, json_pack("{s:[], s:[]}", "singles", "footprints"));
+    json_object_update_new(measurement,
+                           json_pack("{s:[], s:[], s:[]}", "singles", "sizes", "footprints"));
     json_t *footprints = json_object_get(measurement, "footprints");
     size_t count = quick ? LARGEST_MAP : FOOTPRINT_OBJECTS;
     bool ok = measure_footprint(BY_POOL, config, slots, count, footprints, error) &&
               measure_footprint(BY_SLAB, config, slots, count, footprints, error);
 
-    struct singles_run singles = {.config = config, .peers = load_peers()};
+    struct singles_run singles = {config, load_peers(), .list = "singles", .last_method = BY_SLAB};
     for (size_t i = 0; ok && i < 2 * COUNT_OF(rows); i++) {
         const struct row *row = &rows[i % COUNT_OF(rows)];
         bool is_small = i < COUNT_OF(rows);
@@ -465,18 +514,26 @@ bool singles_measure(const struct config *config, long runs, bool quick, json_t 
                                              row->tick,    slots};
         ok = compare(&singles, row->name, runs, measurement, error);
     }
+    singles.list = "sizes";
+    singles.last_method = BY_POOL;
+    for (size_t i = 0; ok && i < COUNT_OF(sweep_rows) * COUNT_OF(sweep_sizes); i++) {
+        const struct row *row = &sweep_rows[i / COUNT_OF(sweep_sizes)];
+        uint32_t size = sweep_sizes[i % COUNT_OF(sweep_sizes)];
+        size_t live = MIN(LARGEST_MAP, (quick ? SWEEP_BYTES / 8 : SWEEP_BYTES) / size);
+        singles.work = (struct singles_work){row->pattern, size, live, quick ? 1 : 5, live, slots};
+        ok = compare(&singles, row->name, runs, measurement, error);
+    }
     free(slots);
     return ok;
 }
 
 /* Prints the row that begins at `*index`, and moves the index past it. */
-static void print_row(const json_t *results, size_t *index)
+static void print_row(const json_t *results, size_t *index, enum method last)
 {
     const json_t *first = json_array_get(results, *index);
-    printf("%-17s %5.0f %5.0f", field_text(first, "workload"), field_number(first, "size"),
-           field_number(first, "objects_per_tick"));
+    printf("%-17s %7.0f", field_text(first, "workload"), field_number(first, "size"));
     double costs[METHODS] = {0}, best_peer = INFINITY;
-    for (enum method who = 0; who < METHODS; who++) {
+    for (enum method who = 0; who <= last; who++) {
         const json_t *result = json_array_get(results, *index);
         if (methods[who].column != who)
             continue;
@@ -489,7 +546,21 @@ static void print_row(const json_t *results, size_t *index)
         best_peer = who < BY_POOL ? MIN(best_peer, costs[who]) : best_peer;
         printf(" %9.1f", costs[who]);
     }
-    printf(" %9.2f %9.2f\n", best_peer / costs[BY_POOL], costs[BY_SLAB] / costs[BY_FREE_LIST]);
+    printf(" %9.2f", best_peer / costs[BY_POOL]);
+    if (last == BY_SLAB)
+        printf(" %9.2f", costs[BY_SLAB] / costs[BY_FREE_LIST]);
+    putchar('\n');
+}
+
+static void print_table(const json_t *results, enum method last)
+{
+    printf("\n%-17s %7s", "workload", "bytes");
+    for (enum method who = 0; who <= last; who++)
+        if (methods[who].column == who)
+            printf(" %9s", methods[who].name);
+    puts(last == BY_SLAB ? " peer/pool slab/list" : " peer/pool");
+    for (size_t i = 0; i < json_array_size(results);)
+        print_row(results, &i, last);
 }
 
 static struct short_text cell_over_live(const json_t *row, const char *key, int decimals)
@@ -502,17 +573,13 @@ void singles_print(const json_t *measurement)
 {
     puts("Nanoseconds to allocate, zero and free one object at a time, calling each directly");
     measurement_print_machine(measurement);
-    printf("\n%-17s %5s %5s", "workload", "bytes", "tick");
-    for (enum method who = 0; who < METHODS; who++)
-        if (methods[who].column == who)
-            printf(" %9s", methods[who].name);
-    printf(" %9s %9s\n", "peer/pool", "slab/list");
-    const json_t *results = json_object_get(measurement, "singles");
-    size_t i = 0;
-    while (i < json_array_size(results))
-        print_row(results, &i);
-    puts("(tick is the objects freed in each of the slab's ticks, whose ends are timed too;\n"
-         " peer is the fastest of glibc, jemalloc and mimalloc; a dash is one that is missing)");
+    print_table(json_object_get(measurement, "singles"), BY_SLAB);
+    printf("(the slab frees %d objects in a short tick and %d in a long one, whose ends are timed "
+           "too;\n"
+           " peer is the fastest of the four allocators before the pool; a dash is one that is "
+           "missing)\n",
+           SHORT_TICK, LONG_TICK);
+    print_table(json_object_get(measurement, "sizes"), BY_POOL);
 
     static const struct column footprints[] = {
         {"", "backend", cell_backend, -9, 0},

@@ -145,7 +145,7 @@ static bool add_sets_of_rss(const struct gathering *to, struct fb_error *error)
 
 static bool add_sets_of_part(const struct gathering *to, struct fb_error *error)
 {
-    static const char *const lists[] = {"results", "singles", "sweep", "controls"};
+    static const char *const lists[] = {"results", "singles", "sizes", "sweep", "controls"};
     json_t *result;
     size_t i;
     for (size_t list = 0; list < COUNT_OF(lists); list++)
