@@ -74,6 +74,9 @@ void cli_print_safe(FILE *stream, const char *format, ...) FB_PRINTF(2, 3);
 /* A warning sink's function, for standard error. */
 void cli_warn(void *context, const struct fb_warning *warning);
 
+/* A warning sink's function that only sets its context, which is a bool. */
+void cli_note_warning(void *has_warnings, const struct fb_warning *warning);
+
 /* The ending of a regular noun, of which there are `count`. */
 const char *cli_plural(size_t count);
 
@@ -109,8 +112,38 @@ bool offline_loader_open(struct offline_loader *offline, const struct config *co
                          struct fb_error *error);
 void offline_loader_close(struct offline_loader *offline);
 
+/* Opens another loader on the same folder and heap, which any one thread may use. The caller closes
+ * it first. Returns NULL on failure. */
+struct fb_loader *offline_loader_add(const struct offline_loader *offline,
+                                     struct fb_warning_sink warnings, struct fb_error *error);
+
 /* Loads a map for the caller to free. If there is no such map, the error suggests the nearest. */
 struct fb_map *offline_loader_load(const struct offline_loader *offline, const char *path,
                                    struct fb_error *error);
+
+/* Using all cores: parallel.c */
+
+/* Each thread holds a map, and with more threads the steps that only one can take dominate. */
+enum { PARALLEL_MAX_THREADS = 8 };
+
+/* How many threads are worth starting for that many tasks. It is at least 1. */
+unsigned parallel_threads(size_t tasks);
+
+struct parallel_work {
+    size_t count;
+    unsigned threads;
+
+    /* Does one task. Calls with the same `thread`, which is below `threads`, never overlap. */
+    void (*run)(void *context, size_t index, unsigned thread);
+
+    /* Is called for each task that has run, in order and on the calling thread. If it returns false
+     * it is not called again, though a few later tasks may have run. */
+    bool (*finish)(void *context, size_t index);
+    void *context;
+};
+
+/* Returns once its threads have ended. Fails if `finish` does, which leaves `error` alone, or if
+ * memory runs out before any task has run. */
+bool parallel_run(const struct parallel_work *work, struct fb_error *error);
 
 #endif

@@ -251,6 +251,11 @@ void cli_warn(void *context UNUSED, const struct fb_warning *warning)
         cli_print_safe(stderr, "%s: warning: %s", warning->file, warning->message);
 }
 
+void cli_note_warning(void *has_warnings, const struct fb_warning *warning UNUSED)
+{
+    *(bool *)has_warnings = true;
+}
+
 const char *cli_plural(size_t count)
 {
     return count == 1 ? "" : "s";

@@ -199,6 +199,14 @@ void offline_loader_close(struct offline_loader *offline)
     fb_folder_close(offline->folder);
 }
 
+struct fb_loader *offline_loader_add(const struct offline_loader *offline,
+                                     struct fb_warning_sink warnings, struct fb_error *error)
+{
+    struct fb_loader_options options = {
+        .folder = offline->folder, .heap = offline->heap, .warnings = warnings};
+    return fb_loader_open(&options, error);
+}
+
 struct fb_map *offline_loader_load(const struct offline_loader *offline, const char *path,
                                    struct fb_error *error)
 {
@@ -318,32 +326,61 @@ static void report_broken(const struct fb_folder *folder, const char *path,
     fb_buffer_free(&hint);
 }
 
-static bool compile_maps(const struct fb_folder *folder, const struct fb_map_list *maps,
-                         struct tally *tally, struct fb_error *error)
-{
-    struct fb_compiler *compiler = fb_compiler_open(folder, error);
-    bool ok = compiler != NULL;
-    for (size_t i = 0; ok && i < maps->count; i++) {
+struct compilation {
+    const struct fb_folder *folder;
+    const struct fb_map_list *maps;
+    struct fb_compiler *compilers[PARALLEL_MAX_THREADS];
+    struct outcome {
+        enum fb_compiled result;
         struct fb_error cause;
-        show_progress(i, maps->count);
-        switch (fb_compiler_compile(compiler, file_of(folder, maps->paths[i]), &cause)) {
-        case FB_COMPILED_NOW:
-            tally->compiled++;
-            break;
-        case FB_COMPILED_ALREADY:
-            tally->up_to_date++;
-            break;
-        case FB_COMPILED_BAD_MAP:
-            tally->broken++;
-            report_broken(folder, maps->paths[i], &cause);
-            break;
-        case FB_COMPILED_UNWRITABLE:
-            ok = fb_fail(error, FB_IO, "cannot write the cache: %s", cause.message);
-            break;
-        }
-    }
+    } * outcomes; /* One for each map. */
+    struct tally *tally;
+    struct fb_error *error;
+};
+
+static void compile_map(void *context, size_t index, unsigned thread)
+{
+    const struct compilation *all = context;
+    struct outcome *outcome = &all->outcomes[index];
+    outcome->result = fb_compiler_compile(
+        all->compilers[thread], file_of(all->folder, all->maps->paths[index]), &outcome->cause);
+}
+
+static bool report_outcome(void *context, size_t index)
+{
+    const struct compilation *all = context;
+    const struct outcome *outcome = &all->outcomes[index];
+    show_progress(index, all->maps->count);
+    all->tally->compiled += outcome->result == FB_COMPILED_NOW;
+    all->tally->up_to_date += outcome->result == FB_COMPILED_ALREADY;
+    all->tally->broken += outcome->result == FB_COMPILED_BAD_MAP;
+    if (outcome->result == FB_COMPILED_BAD_MAP)
+        report_broken(all->folder, all->maps->paths[index], &outcome->cause);
+    return outcome->result != FB_COMPILED_UNWRITABLE ||
+           fb_fail(all->error, FB_IO, "cannot write the cache: %s", outcome->cause.message);
+}
+
+/* Several operands may stand for the same file, and two threads that compiled it at once would both
+ * count it as new. */
+static unsigned count_threads(const struct invocation *invocation, const struct fb_map_list *maps)
+{
+    return invocation->operand_count > 1 ? 1 : parallel_threads(maps->count);
+}
+
+static bool compile_maps(const struct fb_folder *folder, const struct fb_map_list *maps,
+                         unsigned threads, struct tally *tally, struct fb_error *error)
+{
+    struct compilation all = {.folder = folder, .maps = maps, .tally = tally, .error = error};
+    struct parallel_work work = {maps->count, threads, compile_map, report_outcome, &all};
+    all.outcomes = calloc(maps->count + 1, sizeof *all.outcomes);
+    bool ok = all.outcomes || fb_fail_memory(error);
+    for (unsigned i = 0; ok && i < work.threads; i++)
+        ok = (all.compilers[i] = fb_compiler_open(folder, error)) != NULL;
+    ok = ok && parallel_run(&work, error);
     progress_show("%s", "");
-    fb_compiler_close(compiler);
+    for (unsigned i = 0; i < work.threads; i++)
+        fb_compiler_close(all.compilers[i]);
+    free(all.outcomes);
     return ok;
 }
 
@@ -370,12 +407,17 @@ static enum exit_status compile(struct invocation *invocation)
     struct fb_folder *folder = config_open_folder(config, NULL, &error);
     struct map_operands chosen = {0};
     struct tally tally = {0};
-    struct fb_cache_size before, after;
-    bool ok = folder && config_use_cache(config, folder, &error) &&
-              choose_maps(invocation, folder, &chosen, &error) &&
-              fb_folder_prune_cache(folder, &before, &error) &&
-              compile_maps(folder, &chosen.maps, &tally, &error) &&
-              fb_folder_prune_cache(folder, &after, &error);
+    struct fb_cache_size before = {0};
+    bool ok =
+        folder && config_use_cache(config, folder, &error) &&
+        choose_maps(invocation, folder, &chosen, &error) &&
+        fb_folder_prune_cache(folder, &before, &error) &&
+        compile_maps(folder, &chosen.maps, count_threads(invocation, &chosen.maps), &tally, &error);
+
+    /* Pruning opens every copy, so it is not repeated on a cache that has not changed. */
+    struct fb_cache_size after = {before.copies, before.bytes, 0};
+    if (ok && tally.up_to_date < chosen.maps.count)
+        ok = fb_folder_prune_cache(folder, &after, &error);
     fb_map_list_free(&chosen.maps);
     fb_folder_close(folder);
     if (!ok) {

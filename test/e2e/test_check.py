@@ -3,7 +3,7 @@
 import json
 
 from support.case import Case
-from support.program import BUNDLED_WORLD, DEBIAN_WORLD, sanitizer
+from support.program import BUNDLED_WORLD, DEBIAN_WORLD
 from support.spellings import UTF_16
 from support.world import field, map_text, thing, way
 
@@ -207,6 +207,30 @@ class Findings(Case):
                                ("unknown-treasure", "randomitems fruits"),
                                ("unknown-other-arch", "other_arch coins"))])
 
+    def test_a_lone_fault_in_any_of_many_maps_is_reported_in_order(self):
+        self.add_assets()
+        faults = [("unknown-face", thing("sack", holding=[thing("apple", face="no.111")]), {}),
+                  ("exit-to-nowhere", thing("sack", holding=[way("stairs", 0, 0, "/no")]), {}),
+                  ("exit-to-nowhere", way("stairs", 0, 0, "/" + "long" * 999), {}),
+                  ("exit-off-map", way("stairs", 0, 0, "/town", (5, 0)), {}),
+                  ("exit-to-template", way("stairs", 0, 0, "/@/town"), {}),
+                  ("unused-parameters", way("stairs", 0, 0, "/town", msg="xsize 20"), {}),
+                  ("bad-number", thing("apple", weight="heavy"), {}),
+                  ("cannot-load", "end\n", {}),
+                  ("enter-off-map", "", {"enter_x": 5}),
+                  ("tile-one-way", "", {"tile_path_1": "/town"}),
+                  (None, way("stairs", 0, 0, "/town", (4, 4)), {})]
+        expected = []
+        for number, (code, text, header) in enumerate(faults * 20):
+            self.world.map(f"/many/{number:03}", field(5, 5), text, **header)
+            expected += [(code, f"maps/many/{number:03}")] if code else []
+        self.assertEqual([problem[1:3] for problem in self.problems(1)], expected)
+
+    def test_a_map_that_is_named_twice_is_reported_twice(self):
+        self.world.map("/odd", field(1, 1), way("stairs", 0, 0, "/nowhere"))
+        self.assertIn("2 maps checked: 0 errors, 2 warnings",
+                      self.firebreak("check", "/odd", "/odd").stdout)
+
     def test_a_name_in_an_archetype_is_reported_there_and_not_on_each_object(self):
         self.add_assets()
         self.world.write("/animations", "anim bars\nbar.111\nbar.112\nbar.112\nmina\n")
@@ -298,11 +322,6 @@ class BundledWorld(Case):
 
 class DebiansMaps(Case):
     """The figures come from a separate scan of crossfire-maps 1.75, not from this program."""
-
-    def setUp(self):
-        if sanitizer() == "tsan":
-            self.skipTest("`check` has one thread, so TSan has nothing to find")
-        super().setUp()
 
     def test_census(self):
         lines = self.firebreak("check", "--census", "--world", DEBIAN_WORLD).stdout.splitlines()
