@@ -69,6 +69,12 @@ class Commands(Case):
             self.assertRegex(self.operator.ask(f"create apple {count}")[0], "^Usage: create")
         self.assertEqual(self.operator.inventory(), [])
 
+    def test_create_suggests_the_nearest_archetype_only_if_it_is_close(self):
+        for typed, meant in (("APPEL", "apple"), ("lockeddoor", "locked_door"), ("dlor", "door"),
+                             ("boor", "door"), ("elppa", None), ("x" * 200, None)):
+            self.assertEqual(self.operator.ask(f"create {typed}"), [
+                f"There is no archetype `{typed}`." + f" Did you mean `{meant}`?" * bool(meant)])
+
     def test_maps_tells_the_idle_from_those_in_use(self):
         lines = self.operator.ask("goto /old hall", "maps")
         self.assertRegex(lines[1], r"^/old hall +in use +6 ")
