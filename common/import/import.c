@@ -6,6 +6,7 @@
 
 #include "common/base/file.h"
 #include "common/store/commit.h"
+#include "common/store/connection.h"
 #include "common/store/imports.h"
 #include "common/store/state.h"
 
@@ -78,6 +79,7 @@ static bool check_file(struct importer *importer, const struct saved_file *file,
 
 static bool check_files(struct importer *importer, const saved_files *files, struct roster *roster)
 {
+    importer->store_files = fbi_store_files_in(importer->options->state);
     size_t bad = 0;
     for (size_t i = 0; i < files->count; i++) {
         if (files->items[i].type == SAVED_OTHER || check_file(importer, &files->items[i], roster))
@@ -180,6 +182,7 @@ static bool take_file(struct importer *importer, struct roster *roster,
 
 static bool take_files(struct importer *importer, const saved_files *files, struct roster *roster)
 {
+    importer->store_files = fbi_store_files_in(importer->options->state);
     bool ok = fbi_roster_read(importer, roster) &&
               fbi_store_begin(importer->offline.store, importer->error);
     for (size_t i = 0; ok && i < files->count; i++) {
@@ -223,7 +226,11 @@ static bool open_store(struct importer *importer)
     if (make_store_for_server(options, importer->error))
         importer->offline.store = fbi_open_writer_with_bases(options->state, options->folder,
                                                              &options->findings, importer->error);
-    return importer->offline.store != NULL;
+
+    /* A server's small cache suits its small commits. The one large transaction here would overflow
+     * it, and write and read the same pages again and again. */
+    return importer->offline.store &&
+           fbi_store_run(importer->offline.store, "PRAGMA cache_size = -16384", importer->error);
 }
 
 bool fb_import(const struct fb_import_options *options, struct fb_import_census *census,

@@ -7,6 +7,7 @@
 #include <firebreak/import.h>
 
 #include "common/base/array.h"
+#include "common/base/store_files.h"
 #include "common/format/format.h"
 #include "common/map/map.h"
 #include "common/update/offline.h"
@@ -19,7 +20,8 @@ struct importer {
     struct fb_import_census *census;
     struct fb_error *error;
     struct offline offline; /* Its store is opened for writing once every file has been checked. */
-    struct fb_map_list published; /* The world's maps, as fbi_spelling_list_maps() sorts them. */
+    struct store_files store_files; /* As they were when this pass over the files began. */
+    struct fb_map_list published;   /* The world's maps, as fbi_spelling_list_maps() sorts them. */
 };
 
 /* Loads the map at `path` with no stored squares. The caller frees it. Returns NULL on failure,

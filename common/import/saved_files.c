@@ -326,8 +326,9 @@ bool fbi_contents_fetch(struct importer *importer, const struct saved_file *file
     struct stat status;
     if (stat(file->path, &status) != 0)
         return fb_fail_errno(importer->error, file->path);
-    if (!fbi_check_outside_store(importer->options->state, file->path, importer->error) ||
-        !fbi_read_file(file->path, text, FB_MAX_FILE_SIZE, importer->error))
+    if (fbi_store_files_include(&importer->store_files, &status))
+        return fbi_fail_store_file(importer->error, file->path);
+    if (!fbi_read_file(file->path, text, FB_MAX_FILE_SIZE, importer->error))
         return false;
     contents->hash = XXH3_64bits(fb_buffer_text(text), text->length);
     contents->age = fb_time_now().wall / 1000 - status.st_mtime;

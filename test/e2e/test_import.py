@@ -285,6 +285,12 @@ class Maps(Importing):
 
 
 class Safety(Importing):
+    def test_a_link_to_the_store_is_not_opened(self):
+        self.character("Ada")
+        self.run_import()
+        (self.old / "accounts").symlink_to("../state/firebreak.db")
+        self.assertIn("old/accounts: it is one of the store's files", self.run_import(1).stderr)
+
     def test_a_second_import_changes_nothing_even_after_play(self):
         self.character("Ada", thing("book"), at=("/vault", 1, 0))
         self.home("Ada", thing("key"))
