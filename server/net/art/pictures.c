@@ -1,12 +1,18 @@
-/* A PNG for every face: the world's own, or else one that is drawn on first use. */
+/* A PNG for every face: the world's own, or else one that is drawn on first use.
+ *
+ * Crossfire's pictures take 4 MiB, and a game shows few of them. So the pictures of an archive are
+ * only listed at the start, and each is read when it is first needed. */
 #include "server/net/art/pictures.h"
 
 #include <firebreak/assets.h>
 
+#include "common/base/array.h"
 #include "common/base/containers.h"
+#include "common/base/hash.h"
 #include "common/base/util.h"
 #include "server/base/text.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <png.h>
@@ -28,6 +34,8 @@ struct reading {
     const struct picture_sink *sink;
     const char *path;
     FILE *file;
+    int *archive; /* If not NULL, the first file of many pictures is kept open here. */
+    bool is_kept; /* That is the file being read. */
     struct fb_error *error;
     unsigned char png[LARGEST_PICTURE + 1];
 };
@@ -41,7 +49,8 @@ static const char *last_part(const char *path)
 static bool pass_to_sink(const struct reading *reading, const char *face, size_t size)
 {
     const struct picture_sink *sink = reading->sink;
-    return sink->add(sink->context, face, (struct picture){reading->png, size}) ||
+    off_t offset = reading->is_kept ? ftello(reading->file) - (off_t)size : 0;
+    return sink->add(sink->context, face, (struct picture){reading->png, size, offset}) ||
            fb_fail_memory(reading->error);
 }
 
@@ -127,8 +136,13 @@ static bool read_archive(struct reading *reading)
 static bool read_any(struct reading *reading)
 {
     const char *name = last_part(reading->path);
+    reading->is_kept = false;
     if (fnmatch(PICTURE_PATTERN, name, 0) == 0)
         return read_png(reading, name, SIZE_MAX);
+    if (reading->archive && *reading->archive < 0) {
+        *reading->archive = fcntl(fileno(reading->file), F_DUPFD_CLOEXEC, 0);
+        reading->is_kept = *reading->archive >= 0;
+    }
     return fnmatch("*.tar", name, 0) == 0 ? read_archive(reading) : read_collected(reading);
 }
 
@@ -167,9 +181,19 @@ struct entry {
     char bytes[]; /* The PNG, and then the name. */
 };
 
+/* A picture in the archive. */
+struct listing {
+    uint64_t name_hash;
+    off_t offset;
+    uint32_t size, checksum;
+};
+
 struct pictures {
-    struct entry *by_name;
-    struct log *log; /* Where to report a missing picture. NULL once that has been done. */
+    struct entry *by_name;          /* Those in memory, which take precedence. */
+    int archive;                    /* Or -1. */
+    ARRAY(struct listing) listings; /* Sorted by compare_listings(). */
+    struct log *log;                /* NULL until pictures_report_missing(). */
+    bool has_reported_missing, has_reported_change;
 };
 
 static struct entry *find_picture(const struct pictures *pictures, const char *name)
@@ -177,6 +201,46 @@ static struct entry *find_picture(const struct pictures *pictures, const char *n
     struct entry *entry;
     HASH_FIND_STR(pictures->by_name, name, entry);
     return entry;
+}
+
+static uint64_t hash_name(const char *name)
+{
+    return XXH3_64bits(name, strlen(name));
+}
+
+static int compare_listings(const void *left, const void *right)
+{
+    const struct listing *a = left, *b = right;
+    if (a->name_hash != b->name_hash)
+        return a->name_hash < b->name_hash ? -1 : 1;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* Returns the face's last listing, or NULL. */
+static const struct listing *find_listing(const struct pictures *pictures, const char *name)
+{
+    const struct listing *items = pictures->listings.items;
+    uint64_t hash = hash_name(name);
+    size_t low = 0, high = pictures->listings.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (items[middle].name_hash <= hash)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 && items[low - 1].name_hash == hash ? &items[low - 1] : NULL;
+}
+
+/* Returns the picture's size, or 0 if it is not listed or the archive no longer has it. */
+static size_t read_listed(const struct pictures *pictures, const char *name,
+                          char png[LARGEST_PICTURE])
+{
+    const struct listing *listing = find_listing(pictures, name);
+    bool ok = listing &&
+              pread(pictures->archive, png, listing->size, listing->offset) == listing->size &&
+              (uint32_t)XXH3_64bits(png, listing->size) == listing->checksum;
+    return ok ? listing->size : 0;
 }
 
 /* Returns NULL if memory ran out. */
@@ -204,19 +268,37 @@ static bool replace_picture(void *context, const char *face, struct picture pict
     if (earlier)
         HASH_DEL(pictures->by_name, earlier);
     free(earlier);
-    return store_picture(pictures, face, picture.png, picture.size) != NULL;
+    if (!picture.offset)
+        return store_picture(pictures, face, picture.png, picture.size) != NULL;
+    struct listing listing = {hash_name(face), picture.offset, (uint32_t)picture.size,
+                              (uint32_t)XXH3_64bits(picture.png, picture.size)};
+    return array_push(&pictures->listings, listing);
 }
 
 struct pictures *pictures_open(const struct fb_folder *folder,
                                const struct fb_warning_sink *warnings, struct fb_error *error)
 {
     struct pictures *pictures = calloc(1, sizeof *pictures);
-    if (pictures ? picture_files_read(
-                       folder, &(struct picture_sink){replace_picture, pictures, warnings}, error)
-                 : fb_fail_memory(error))
-        return pictures;
-    pictures_close(pictures);
-    return NULL;
+    if (!pictures) {
+        fb_fail_memory(error);
+        return NULL;
+    }
+    pictures->archive = -1;
+    struct reading reading = {.sink = &(struct picture_sink){replace_picture, pictures, warnings},
+                              .archive = &pictures->archive,
+                              .error = error};
+    if (!fb_folder_read_assets(folder, FB_ASSET_PICTURES, read_file, &reading, error)) {
+        pictures_close(pictures);
+        return NULL;
+    }
+    array_sort(&pictures->listings, compare_listings);
+    return pictures;
+}
+
+void pictures_prefetch(const struct pictures *pictures)
+{
+    if (pictures->archive >= 0)
+        posix_fadvise(pictures->archive, 0, 0, POSIX_FADV_WILLNEED);
 }
 
 void pictures_close(struct pictures *pictures)
@@ -224,6 +306,9 @@ void pictures_close(struct pictures *pictures)
     if (!pictures)
         return;
     HASH_FREE_ALL(pictures->by_name, free);
+    array_free(&pictures->listings);
+    if (pictures->archive >= 0)
+        close(pictures->archive);
     free(pictures);
 }
 
@@ -244,7 +329,9 @@ void pictures_report_missing(struct pictures *pictures, const struct fb_folder *
                              struct log *log)
 {
     const struct fb_archetypes *archetypes = fb_folder_archetypes(folder);
-    if (!pictures->by_name) {
+    pictures->log = log;
+    pictures->has_reported_missing = true;
+    if (!pictures->by_name && pictures->listings.count == 0) {
         log_write(log, pictures_are_optional(archetypes) ? LOG_INFO : LOG_WARNING,
                   "no pictures come with %s, so the server draws its own",
                   fb_folder_archetypes_path(folder));
@@ -257,31 +344,49 @@ void pictures_report_missing(struct pictures *pictures, const struct fb_folder *
         const struct fb_archetype *archetype = fb_archetype_at(archetypes, i);
         const char *face =
             fb_object_text(&(struct fb_object){.kind = archetype->kind}, FB_KEY_FACE);
-        if (face && !find_picture(pictures, face) &&
+        if (face && !find_picture(pictures, face) && !find_listing(pictures, face) &&
             fb_archetype_find(archetypes, archetype->name) == archetype && count++ == 0)
             example = face;
     }
     if (count == 0)
-        pictures->log = log;
+        pictures->has_reported_missing = false;
     else
         log_write(log, LOG_WARNING,
                   "pictures are missing for %zu archetype%s, such as the face `%s`" MISSING_ADVICE,
                   count, count == 1 ? "" : "s", example);
 }
 
+static void report_drawing(struct pictures *pictures, const char *name)
+{
+    bool is_listed = find_listing(pictures, name) != NULL;
+    bool *has_reported =
+        is_listed ? &pictures->has_reported_change : &pictures->has_reported_missing;
+
+    /* A name without a dot stands in for an object that has no face. */
+    if (!pictures->log || *has_reported || (!is_listed && !strchr(name, '.')))
+        return;
+    *has_reported = true;
+    if (is_listed)
+        log_write(pictures->log, LOG_WARNING,
+                  "the file of pictures has changed or cannot be read, so until a restart the "
+                  "server draws its own, such as `%s`",
+                  name);
+    else
+        log_write(pictures->log, LOG_WARNING, "pictures are missing, such as `%s`" MISSING_ADVICE,
+                  name);
+}
+
 struct picture pictures_find(struct pictures *pictures, const struct face *face)
 {
     struct entry *entry = find_picture(pictures, face->name);
     if (!entry) {
-        /* A name without a dot stands in for an object that has no face. */
-        if (pictures->log && strchr(face->name, '.')) {
-            log_write(pictures->log, LOG_WARNING,
-                      "pictures are missing, such as `%s`" MISSING_ADVICE, face->name);
-            pictures->log = NULL;
-        }
         char png[LARGEST_PICTURE];
-        size_t size = tile_draw(face, png, sizeof png);
+        size_t size = read_listed(pictures, face->name, png);
+        if (size == 0) {
+            report_drawing(pictures, face->name);
+            size = tile_draw(face, png, sizeof png);
+        }
         entry = size ? store_picture(pictures, face->name, png, size) : NULL;
     }
-    return entry ? (struct picture){entry->bytes, entry->size} : (struct picture){NULL, 0};
+    return entry ? (struct picture){.png = entry->bytes, .size = entry->size} : (struct picture){0};
 }

@@ -9,15 +9,22 @@
 #include "server/base/log.h"
 #include "server/view/faces.h"
 
+#include <sys/types.h>
+
 struct picture {
     const void *png;
     size_t size;
+    off_t offset; /* Private to pictures.c: where it lies in the archive that is kept open, or 0. */
 };
 
-/* Reads the world's pictures, if it has any. Returns NULL on failure. `warnings` may be NULL. */
+/* Checks the world's pictures, if it has any, and may keep one of their files open. Returns NULL on
+ * failure. `warnings` may be NULL. */
 struct pictures *pictures_open(const struct fb_folder *folder,
                                const struct fb_warning_sink *warnings, struct fb_error *error);
 void pictures_close(struct pictures *pictures); /* Accepts NULL. */
+
+/* Has the kernel read that file ahead, so that pictures_find() need not wait for the disk. */
+void pictures_prefetch(const struct pictures *pictures);
 
 /* Logs one line if pictures are missing: now if an archetype's face has none, or else when a map
  * first names such a face. The log must outlive `pictures`. */

@@ -182,6 +182,7 @@ static void *open_session(struct connection *connection, struct game *game, cons
     session->connection = connection;
     session->faces = summaries_faces(game->summaries);
     session->pictures = connection_shared(connection);
+    pictures_prefetch(session->pictures);
     screen_reset_map(&session->screen, DEFAULT_MAP, DEFAULT_MAP);
     session->shows_darkness = session->animates = true;
     session->player = game_join(game, &front, session, address);
