@@ -24,6 +24,7 @@ enum {
     /* Nearly all outdoor squares, and most indoor ones, have no more objects than this. */
     LOW_PILE = 3,
     PILE_BITS = 9,
+    FIRST_SLOTS = 2048,
 };
 
 /* A cached pile: the kinds on a square, from the top down, and the number of their summary. */
@@ -37,6 +38,7 @@ struct summaries {
     struct symbols *symbols;
     struct faces *faces;
     size_t count, most, temporaries;
+    size_t slot_mask; /* Only this much of `slots` is used, so the rest need not be resident. */
     uint64_t readings;
     struct pile piles[1 << PILE_BITS]; /* A cache: a collision replaces the older entry. */
     uint16_t slots[2 * NUMBERS];       /* Numbers, by the hash of their summaries. */
@@ -52,6 +54,7 @@ struct summaries *summaries_create(const struct fb_archetypes *archetypes, size_
     if (!summaries)
         return NULL;
     summaries->most = MIN(most, FIRST_TEMPORARY - 1);
+    summaries->slot_mask = FIRST_SLOTS - 1;
     summaries->items[NO_SQUARE].opaque = true;
     summaries->symbols = symbols_create(archetypes);
     summaries->faces = faces_create(archetypes, summaries->symbols);
@@ -104,15 +107,33 @@ static struct summary summarise(struct summaries *summaries, const struct fb_obj
     return summary;
 }
 
+/* The slot that has the summary's number, or else the empty one where that belongs. */
+static uint16_t *find_slot(struct summaries *summaries, const struct summary *summary)
+{
+    for (size_t hash = XXH3_64bits(summary, sizeof *summary);; hash++) {
+        uint16_t *slot = &summaries->slots[hash & summaries->slot_mask];
+        if (!*slot || memcmp(&summaries->items[*slot], summary, sizeof *summary) == 0)
+            return slot;
+    }
+}
+
+static void double_slots(struct summaries *summaries)
+{
+    memset(summaries->slots, 0, (summaries->slot_mask + 1) * sizeof *summaries->slots);
+    summaries->slot_mask = 2 * summaries->slot_mask + 1;
+    for (size_t number = 1; number <= summaries->count; number++)
+        *find_slot(summaries, &summaries->items[number]) = (uint16_t)number;
+}
+
 /* Adds the summary if it is new, or gives it a temporary number if the table is full. */
 static uint16_t number_of_summary(struct summaries *summaries, const struct summary *summary)
 {
-    /* At most half of the slots are ever taken, so the search ends. */
-    uint16_t *slot;
-    for (size_t hash = XXH3_64bits(summary, sizeof *summary);
-         *(slot = &summaries->slots[hash % COUNT_OF(summaries->slots)]); hash++)
-        if (memcmp(&summaries->items[*slot], summary, sizeof *summary) == 0)
-            return *slot;
+    /* At most half of the slots are ever taken, so a search ends. */
+    if (2 * summaries->count > summaries->slot_mask)
+        double_slots(summaries);
+    uint16_t *slot = find_slot(summaries, summary);
+    if (*slot)
+        return *slot;
 
     uint16_t number;
     if (summaries->count < summaries->most)

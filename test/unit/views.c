@@ -146,6 +146,23 @@ START_TEST(a_kind_that_was_freed_is_not_mistaken_for_the_next_at_its_address)
 }
 END_TEST
 
+START_TEST(a_summary_keeps_its_number_as_the_table_grows)
+{
+    enum { NAMES = 5000 };
+    summaries = summaries_create(fb_world_archetypes(rig.world), SIZE_MAX);
+    write_map("/lane", 1, 1, "", "arch rat\nend\n");
+    struct fb_patch square = {.map = hold("/lane"), .width = 1, .height = 1};
+    for (int i = 0; i < 2 * NAMES; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "rat %d", i % NAMES);
+        fb_object_set(rig.world, fb_map_top(square.map, 0, 0), FB_KEY_NAME, name);
+        uint16_t number;
+        summaries_read(summaries, &square, &number, 1);
+        EXPECT(number == i % NAMES + 1);
+    }
+}
+END_TEST
+
 START_TEST(a_long_label_is_cut_between_characters)
 {
     summaries = summaries_create(fb_world_archetypes(rig.world), SIZE_MAX);
@@ -234,6 +251,7 @@ Suite *views_suite(void)
     tcase_add_loop_test(tests, a_view_follows_each_change_however_full_the_table_is, 0,
                         (int)COUNT_OF(table_sizes));
     tcase_add_test(tests, a_kind_that_was_freed_is_not_mistaken_for_the_next_at_its_address);
+    tcase_add_test(tests, a_summary_keeps_its_number_as_the_table_grows);
     tcase_add_test(tests, a_long_label_is_cut_between_characters);
     tcase_add_test(tests, a_lamp_shines_as_soon_as_another_player_takes_it);
     tcase_add_loop_test(tests, runs_of_any_length_are_drawn_as_their_squares_would_be, 0, 2);
