@@ -5,6 +5,9 @@
 #include "common/world/world.h"
 
 #include <assert.h>
+#include <gnu/lib-names.h>
+#include <malloc.h>
+#include <stdlib.h>
 #include <string.h>
 
 static_assert(FB_MAX_HEAPS == UINT8_MAX + 1, "a heap's number is one byte");
@@ -22,6 +25,25 @@ size_t fb_world_heaps(const struct fb_world *world, struct fb_heap *heaps[FB_MAX
     return world->heaps.count;
 }
 
+/* Gives back what loads have taken from malloc() beside their heap, such as the drafts of compiled
+ * copies. malloc_trim() returns the free pages of every arena, except those at the top of a
+ * thread's. So this thread's top is first cut into pieces, of which the last is held meanwhile. */
+static void release_scratch_memory(void)
+{
+    /* A piece is too small for mmap(). Together they cover more than glibc leaves at a top, unless
+     * the program has freed a block of over 2 MiB. */
+    enum { PIECE_SIZE = 120 * 1024, PIECES = 36 };
+    if (strcmp(fb_calloc_provider(), LIBC_SO) != 0)
+        return;
+    void *volatile pieces[PIECES];
+    for (size_t i = 0; i < PIECES; i++)
+        pieces[i] = malloc(PIECE_SIZE);
+    for (size_t i = 0; i < PIECES - 1; i++)
+        free(pieces[i]);
+    malloc_trim(0);
+    free(pieces[PIECES - 1]);
+}
+
 /* This runs on every worker in turn, because all but the pool keep memory per thread. */
 static void run_job(struct job *base, unsigned worker)
 {
@@ -31,6 +53,8 @@ static void run_job(struct job *base, unsigned worker)
     int64_t began = observe_start(observer);
     for (size_t i = 0; i < job->release_count; i++)
         fb_heap_release(job->release[i]);
+    if (job->release_count > 0)
+        release_scratch_memory();
     if (job->warm)
         fb_heap_warm(job->warm, WORKER_COUNT);
     if (job->destroy)

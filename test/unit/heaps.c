@@ -1,6 +1,11 @@
 /* A world's heaps: switching between them, and giving memory back. */
 #include "test/unit/support_world.h"
 
+#include <gnu/lib-names.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #define RELEASE_AFTER (10 * SECOND)
 
 static void setup(void)
@@ -140,6 +145,33 @@ START_TEST(releasing_can_be_turned_off_and_on)
 }
 END_TEST
 
+static bool is_resident(uintptr_t address)
+{
+    unsigned char state = 0;
+    uintptr_t page = address - address % (uintptr_t)sysconf(_SC_PAGESIZE);
+    return syscall(SYS_mincore, page, 1L, &state) == 0 && state & 1;
+}
+
+START_TEST(what_was_freed_beside_the_heap_goes_back_too)
+{
+    enum { SIZE = 100 * 1024 };
+    open_world();
+    hold("/plain");
+    swap_out("/plain");
+    run(RELEASE_AFTER - 1);
+    char *volatile blocks[3];
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = memset(malloc(SIZE), 1, SIZE);
+    uintptr_t middle = (uintptr_t)blocks[1] + SIZE / 2;
+    free(blocks[1]);
+    EXPECT(is_resident(middle));
+    run(1);
+    EXPECT(!is_resident(middle));
+    free(blocks[0]);
+    free(blocks[2]);
+}
+END_TEST
+
 START_TEST(the_reserve_is_ready_when_the_world_opens)
 {
     rig.options.heap.reserve = MIB;
@@ -159,6 +191,8 @@ Suite *heaps_suite(void)
     tcase_add_test(tests, memory_goes_back_after_release_after);
     tcase_add_test(tests, memory_goes_back_although_something_was_carried_off);
     add_test_per_backend(tests, releasing_can_be_turned_off_and_on);
+    if (strcmp(fb_calloc_provider(), LIBC_SO) == 0)
+        tcase_add_test(tests, what_was_freed_beside_the_heap_goes_back_too);
     tcase_add_test(tests, the_reserve_is_ready_when_the_world_opens);
     return suite;
 }
