@@ -1,4 +1,5 @@
 /* Loading maps on the calling thread, with no world. */
+#include <firebreak/backend.h>
 #include <firebreak/loader.h>
 #include <firebreak/treasure.h>
 
@@ -30,12 +31,34 @@ struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct
     return loader;
 }
 
+struct fb_loader *fb_loader_open_folder(const char *path, const char *archetypes, const char *cache,
+                                        struct fb_error *error)
+{
+    struct fb_heap_options defaults = fb_heap_defaults();
+    struct fb_folder *folder = fb_folder_open_with_archetypes(path, archetypes, NULL, NULL, error);
+    struct fb_loader_options options = {.folder = folder};
+    struct fb_loader *loader = NULL;
+    if (!folder || (cache && !fb_folder_use_cache(folder, cache, error)) ||
+        !(options.heap = fb_heap_create(fb_backend_find("pool"), &defaults, error)) ||
+        !(loader = fb_loader_open(&options, error))) {
+        fb_heap_destroy(options.heap);
+        fb_folder_close(folder);
+        return NULL;
+    }
+    loader->own_folder = folder;
+    fb_loader_fill_cache(loader);
+    return loader;
+}
+
 void fb_loader_close(struct fb_loader *loader)
 {
     if (!loader)
         return;
     fbi_store_close(loader->store);
     fbi_reader_destroy(loader->reader);
+    if (loader->own_folder)
+        fb_heap_destroy(loader->options.heap);
+    fb_folder_close(loader->own_folder);
     free(loader);
 }
 

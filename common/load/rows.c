@@ -19,6 +19,7 @@ struct table {
     size_t next; /* Within `order`. */
     struct listing listing;
     struct fb_row_kind *kinds;
+    void **models;
     struct fb_buffer texts; /* The kinds', each with its NUL. */
 };
 
@@ -44,7 +45,8 @@ static bool find_kinds(struct table *table)
 static bool describe_kinds(struct table *table)
 {
     size_t count = table->listing.kinds.count;
-    if (!(table->kinds = calloc(count + 1, sizeof *table->kinds)))
+    if (!(table->kinds = calloc(count + 1, sizeof *table->kinds)) ||
+        !(table->models = calloc(count + 1, sizeof *table->models)))
         return false;
     for (size_t i = 0; i < count; i++) {
         const struct listed_kind *listed = &table->listing.kinds.items[i];
@@ -94,7 +96,8 @@ static struct fb_rows *make_table(struct map *map, file_order *order, struct fb_
                                      .height = map->public.height,
                                      .kinds = table->kinds,
                                      .kind_count = table->listing.kinds.count,
-                                     .row_count = map->public.objects};
+                                     .row_count = map->public.objects,
+                                     .models = table->models};
     return &table->public;
 }
 
@@ -165,6 +168,7 @@ void fb_rows_close(struct fb_rows *rows)
     array_free(&table->order);
     fbi_listing_free(&table->listing);
     free(table->kinds);
+    free(table->models);
     fb_buffer_free(&table->texts);
     free(table);
 }

@@ -29,7 +29,7 @@ static bool grow_slots(struct listing *listing)
     return true;
 }
 
-static NEVER_INLINE struct kind_slot *add_kind(struct listing *listing, const struct fb_kind *kind)
+static struct kind_slot *add_kind(struct listing *listing, const struct fb_kind *kind)
 {
     uint32_t number = (uint32_t)listing->kinds.count;
     if ((number >= listing->slot_count / 4 && !grow_slots(listing)) ||
@@ -40,39 +40,58 @@ static NEVER_INLINE struct kind_slot *add_kind(struct listing *listing, const st
     return slot;
 }
 
-static bool add_contents(struct listing *listing, const struct fb_object *holder);
-
-static inline bool add_object(struct listing *listing, const struct fb_object *object,
-                              unsigned depth)
+static inline struct fb_row row_of(const struct fb_object *object, uint32_t kind, unsigned depth)
 {
-    struct kind_slot *slot = find_slot(listing, object->kind);
-    if (UNLIKELY(!slot->kind) && !(slot = add_kind(listing, object->kind)))
-        return false;
-    listing->kinds.items[slot->number].rows++;
-    return array_push(&listing->rows, (struct fb_row){slot->number, 0, object->x, object->y,
-                                                      object->elevation, (uint16_t)depth}) &&
-           (LIKELY(!object->inventory) || add_contents(listing, object));
+    return (struct fb_row){kind, 0, object->x, object->y, object->elevation, (uint16_t)depth};
 }
 
-/* The holder's row is the last so far. */
-static NEVER_INLINE bool add_contents(struct listing *listing, const struct fb_object *holder)
+static NEVER_INLINE bool add_object(struct listing *listing, const struct fb_object *object,
+                                    unsigned depth)
 {
-    size_t at = listing->rows.count - 1;
-    for (const struct fb_object *item = fb_object_bottom(holder->inventory); item;
+    size_t at = listing->rows.count;
+    struct kind_slot *slot = find_slot(listing, object->kind);
+    if ((!slot->kind && !(slot = add_kind(listing, object->kind))) ||
+        !array_push(&listing->rows, row_of(object, slot->number, depth)))
+        return false;
+    listing->kinds.items[slot->number].rows++;
+    for (const struct fb_object *item = fb_object_bottom(object->inventory); item;
          item = item->above)
-        if (!add_object(listing, item, listing->rows.items[at].depth + 1U))
+        if (!add_object(listing, item, depth + 1))
             return false;
     listing->rows.items[at].contents = (uint32_t)(listing->rows.count - at - 1);
     return true;
+}
+
+/* A quicker add_object(), for as long as the objects hold nothing and their kinds are known. There
+ * must be room for their rows. Returns how many it added. */
+static size_t add_simple(struct listing *listing, struct fb_object *const *objects, size_t count)
+{
+    const struct listing tables = *listing; /* No store can change a local copy. */
+    struct fb_row *rows = tables.rows.items + tables.rows.count;
+    size_t added = 0;
+    for (; added < count; added++) {
+        const struct fb_object *object = objects[added];
+        const struct kind_slot *slot = find_slot(&tables, object->kind);
+        if (UNLIKELY(!slot->kind || object->inventory))
+            break;
+        tables.kinds.items[slot->number].rows++;
+        rows[added] = row_of(object, slot->number, 0);
+    }
+    listing->rows.count += added;
+    return added;
 }
 
 bool fbi_listing_add(struct listing *listing, struct fb_object *const *objects, size_t count)
 {
     if (!listing->slots && !grow_slots(listing))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!add_object(listing, objects[i], 0))
+    for (size_t done = 0; done < count;) {
+        if (!array_make_room(&listing->rows, count - done))
             return false;
+        done += add_simple(listing, objects + done, count - done);
+        if (done < count && !add_object(listing, objects[done++], 0))
+            return false;
+    }
     return true;
 }
 

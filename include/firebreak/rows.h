@@ -48,6 +48,9 @@ struct fb_rows {
     int width, height;
     const struct fb_row_kind *kinds; /* In the order of their first rows. */
     size_t kind_count, row_count;
+
+    /* For the host's own use: one pointer for each kind, all NULL at first. */
+    void **models;
 };
 
 /* These read a map, or return NULL with nothing left allocated. The loader must outlive the result,

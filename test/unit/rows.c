@@ -105,6 +105,23 @@ START_TEST(so_does_the_copy_that_a_loader_wrote)
 }
 END_TEST
 
+START_TEST(a_loader_may_own_its_folder_and_heap)
+{
+    write_file("world/map", varied);
+    EXPECT(!fb_loader_open_folder("nowhere", NULL, NULL, &reading.error));
+    EXPECT(reading.error.status == FB_NOT_FOUND);
+    EXPECT(!fb_loader_open_folder("world", NULL, "", &reading.error));
+    struct fb_loader *own = fb_loader_open_folder("world", NULL, "cache", &reading.error);
+    EXPECT(own);
+    ck_assert_str_eq(describe(fb_rows_open(own, "/map", &reading.error)), varied_table);
+    fb_loader_close(own);
+
+    fill_cache();
+    describe(open_map());
+    EXPECT(fb_folder_cache_stats(reading.folder).hits == 1);
+}
+END_TEST
+
 START_TEST(a_copy_has_none_of_what_its_load_added)
 {
     write_file("world/map", varied);
@@ -161,6 +178,8 @@ START_TEST(a_kind_has_its_attributes_and_the_hash_of_its_text)
         open_text(HEADER "arch apple\r\n  name pear\nhue green\ny 2\nspeed 0.50\nelevation 3\nend");
     EXPECT(rows && other && rows->width == 4 && rows->height == 3 && rows->row_count == 10);
     ck_assert_str_eq(rows->header, "width 4\nheight 3\n");
+    for (size_t i = 0; i < rows->kind_count; i++)
+        EXPECT(!rows->models[i]);
     const struct fb_row_kind *pear = &rows->kinds[2];
     EXPECT(pear->hash == other->kinds[0].hash);
     EXPECT(pear->hash == XXH3_64bits(pear->text, strlen(pear->text)));
@@ -224,6 +243,7 @@ Suite *rows_suite(void)
     tcase_set_tags(tests, SINGLE_THREADED);
     tcase_add_test(tests, a_map_a_file_and_a_text_give_the_same_table);
     tcase_add_test(tests, so_does_the_copy_that_a_loader_wrote);
+    tcase_add_test(tests, a_loader_may_own_its_folder_and_heap);
     tcase_add_test(tests, a_copy_has_none_of_what_its_load_added);
     tcase_add_test(tests, a_cache_that_cannot_be_written_costs_one_warning);
     tcase_add_test(tests, a_large_shuffled_map_keeps_its_order);
