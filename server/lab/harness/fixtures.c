@@ -305,6 +305,8 @@ int metered_server_connect(const listen_address *listener, struct fb_error *erro
 
 static bool is_open(const struct fb_map *map, int x, int y)
 {
+    if (fb_map_has_mechanism(map, x, y))
+        return false;
     for (const struct fb_object *object = fb_map_top(map, x, y); object; object = object->below)
         if (fb_object_traits(object)->type == FB_TYPE_EXIT)
             return false;

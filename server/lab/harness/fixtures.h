@@ -128,7 +128,7 @@ struct tile {
     int width, height;
     size_t neighbours[FB_EDGES]; /* Indices, or NO_TILE. */
     size_t open_squares;
-    bool *open; /* By x and then y: free to walk on, and without an exit. */
+    bool *open; /* By x and then y: free to walk on, and without an exit or a mechanism. */
 };
 
 /* A plan of a world's tiled maps, made apart from the server. Any thread may read it. */
