@@ -1,9 +1,10 @@
 /* Listeners and connections, on libuv.
  *
- * A connection is on the net's `open` list, then on `closing` while its last output goes out, and
- * is then destroyed. A connection that has output is also on `to_flush`, which is worked through
- * just before the loop waits. A channel is a listener whose connections are sockets that another
- * thread has accepted, passed through a Unix socket pair. */
+ * A connection is on the net's `open` list, or on `ticking` if its protocol has a tick. It is then
+ * on `closing` while its last output goes out, and is then destroyed. A connection that has output
+ * is also on `to_flush`, which is worked through just before the loop waits. A channel is a
+ * listener whose connections are sockets that another thread has accepted, passed through a Unix
+ * socket pair. */
 #include "server/net/connection.h"
 
 #include "common/base/containers.h"
@@ -62,7 +63,7 @@ struct connection {
     bool reading, ended, to_flush, shut;
     uint64_t close_by; /* When it is destroyed at the latest. 0 until it is closing. */
 
-    struct connection *prev, *next; /* In the net's `open` or `closing`. */
+    struct connection *prev, *next; /* In the net's `open`, `ticking` or `closing`. */
     struct connection *prev_to_flush, *next_to_flush;
 };
 
@@ -73,8 +74,8 @@ struct net {
     struct lag *lag;
     struct listener listeners[MOST_LISTENERS];
     size_t listener_count;
-    struct connection *open, *closing, *to_flush;
-    size_t open_count, closing_count;
+    struct connection *open, *ticking, *closing, *to_flush;
+    size_t open_count, closing_count; /* The first includes those in `ticking`. */
     size_t limit, most_lingering;
     bool is_closing;
     size_t handles; /* How many handles libuv has yet to close. The net is freed after the last. */
@@ -102,6 +103,12 @@ static void on_closed(uv_handle_t *handle)
     fb_buffer_free(&connection->sending);
     free(connection);
     forget_handle(net);
+}
+
+/* Keeping the two kinds apart spares each tick a cache miss for every telnet connection. */
+static struct connection **open_list_of(const struct connection *connection)
+{
+    return connection->protocol->tick ? &connection->net->ticking : &connection->net->open;
 }
 
 static void set_to_flush(struct connection *connection, bool wanted)
@@ -225,9 +232,7 @@ void net_tick(struct net *net)
     struct budget *budget = &net->game->budget;
     int64_t began = clock_ns(CLOCK_MONOTONIC);
     struct connection *connection, *next;
-    DL_FOREACH_SAFE (net->open, connection, next) {
-        if (!connection->protocol->tick)
-            continue;
+    DL_FOREACH_SAFE (net->ticking, connection, next) {
         if (!budget_allows(budget, BUDGET_SCREENS))
             break;
         struct clocks screen_began = budget_begin(budget);
@@ -237,10 +242,10 @@ void net_tick(struct net *net)
     }
 
     /* The connections that have missed this tick go first in the next. */
-    while (connection && net->open != connection) {
-        struct connection *served = net->open;
-        DL_DELETE(net->open, served);
-        DL_APPEND(net->open, served);
+    while (connection && net->ticking != connection) {
+        struct connection *served = net->ticking;
+        DL_DELETE(net->ticking, served);
+        DL_APPEND(net->ticking, served);
     }
     lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
@@ -307,7 +312,7 @@ void connection_close(struct connection *connection)
     if (connection->close_by)
         return;
     connection->close_by = uv_now(connection->handle.loop) + LINGER_MS;
-    DL_DELETE(net->open, connection);
+    DL_DELETE(*open_list_of(connection), connection);
     DL_APPEND(net->closing, connection);
     net->open_count--;
     net->closing_count++;
@@ -325,7 +330,7 @@ static struct connection *add_connection(struct net *net, const struct protocol 
         return NULL;
     connection->net = net;
     connection->protocol = protocol;
-    DL_APPEND(net->open, connection);
+    DL_APPEND(*open_list_of(connection), connection);
     net->open_count++;
     net->handles++;
     return connection;
@@ -567,8 +572,8 @@ void net_close(struct net *net)
     net->is_closing = true;
     while (net->to_flush)
         flush(net->to_flush);
-    while (net->open || net->closing)
-        destroy_connection(net->open ? net->open : net->closing);
+    while (net->open || net->ticking || net->closing)
+        destroy_connection(net->open ? net->open : net->ticking ? net->ticking : net->closing);
     for (size_t i = 0; i < net->listener_count; i++) {
         if (net->listeners[i].other_end >= 0)
             close(net->listeners[i].other_end);
