@@ -165,18 +165,6 @@ static inline void zero_taken(void *const *memory, ptrdiff_t step, size_t count,
         memset(*memory, 0, size);
 }
 
-/* The length, up to `most`, of the leading run of pointers that lie `size` bytes apart. */
-static inline size_t count_run(void *const *memory, size_t most, size_t size)
-{
-    size_t run = 1;
-    const char *expected = (char *)memory[0] + size;
-#pragma GCC unroll 4
-    for (; run < most; run++, expected += size)
-        if (memory[run] != expected)
-            break;
-    return run;
-}
-
 /* Frees the leading pointers that lie in the block, and returns their number. Neighbours that are
  * freed in order are marked together. */
 static ALWAYS_INLINE size_t block_put(struct block *block, size_t block_size, size_t size,
@@ -230,15 +218,6 @@ static inline void reclaim_pages(struct pool *pool, struct block *block)
             (size_t)__builtin_popcount(block->returned_pages) * pool->depot.page_size;
         block->returned_pages = 0;
     }
-}
-
-static size_t alloc_large(struct pool *pool, size_t size, void **memory, ptrdiff_t step,
-                          size_t count)
-{
-    size_t made = 0;
-    for (; made < count && (*memory = fbi_large_alloc(&pool->large, size)); memory += step)
-        made++;
-    return made;
 }
 
 /* In this file `named` is a group as the caller gave it, where NULL means the common group. */
@@ -353,7 +332,7 @@ size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_
                        size_t count)
 {
     if (size_class >= SLOT_CLASSES)
-        return alloc_large(pool, size_of_class(size_class), top, -1, count);
+        return fbi_large_alloc(&pool->large, size_of_class(size_class), top, -1, count);
     bool zero = size_class >= TINY_CLASSES;
     return group ? alloc_slots(pool, group, size_class, top, -1, count, zero)
                  : alloc_slots(pool, NULL, size_class, top, -1, count, zero);
@@ -364,7 +343,7 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
 {
     unsigned size_class = class_of(layout);
     if (UNLIKELY(size_class >= SLOT_CLASSES))
-        return alloc_large(state, layout.size, memory, 1, count);
+        return fbi_large_alloc(&((struct pool *)state)->large, layout.size, memory, 1, count);
 
     /* Each call is inlined into code of its own: for uniform blocks, for one allocation from a
      * mixed block (as for a map's kinds), and for many. */
@@ -376,12 +355,6 @@ static size_t alloc(void *state, struct fb_group *group, struct fb_layout layout
 
 /* -------------------------------------------------------------------------------------------------
  * Freeing. */
-
-static void free_large(struct pool *pool, size_t size, void *const *memory, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        fbi_large_free(&pool->large, memory[i], size);
-}
 
 /* The list for a mixed block that has just gained gaps of at least `size` bytes. */
 static inline unsigned list_after_free(const struct block *block, size_t size)
@@ -432,7 +405,7 @@ void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *me
 {
     size_t size = size_of_class(size_class);
     if (size_class >= SLOT_CLASSES) {
-        free_large(pool, size, memory, count);
+        fbi_large_free(&pool->large, size, memory, count);
         return;
     }
     for (size_t freed; count > 0; memory += freed, count -= freed) {
@@ -449,7 +422,7 @@ static void free_many(void *state, void *const *memory, size_t count, struct fb_
     if (LIKELY(size_class < SLOT_CLASSES))
         fbi_pool_free_slots(state, size_class, memory, count);
     else
-        free_large(state, layout.size, memory, count);
+        fbi_large_free(&((struct pool *)state)->large, layout.size, memory, count);
 }
 
 /* -------------------------------------------------------------------------------------------------

@@ -205,6 +205,18 @@ static inline struct fb_group **group_of(const void *slot)
     return &segment_of(slot)->groups[(uintptr_t)slot % SEGMENT_SIZE / SMALLEST_BLOCK];
 }
 
+/* The length, up to `most`, of the leading run of pointers that lie `size` bytes apart. */
+static inline size_t count_run(void *const *memory, size_t most, size_t size)
+{
+    size_t run = 1;
+    const char *expected = (char *)memory[0] + size;
+#pragma GCC unroll 4
+    for (; run < most; run++, expected += size)
+        if (memory[run] != expected)
+            break;
+    return run;
+}
+
 /* -------------------------------------------------------------------------------------------------
  * pool.c: what the slot caches call. */
 
@@ -218,9 +230,11 @@ void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *me
 /* -------------------------------------------------------------------------------------------------
  * pool_large.c: allocations above LARGEST_SLOT. They belong to no group. */
 
-/* Returns `size` zeroed bytes, or NULL if memory ran out. Any size of the same class frees them. */
-void *fbi_large_alloc(struct large_pool *large, size_t size);
-void fbi_large_free(struct large_pool *large, void *memory, size_t size);
+/* These are as the backend's `alloc` and `free`. The addresses go to memory[0], memory[step] and so
+ * on. Any size of the same class frees them. */
+size_t fbi_large_alloc(struct large_pool *large, size_t size, void **memory, ptrdiff_t step,
+                       size_t count);
+void fbi_large_free(struct large_pool *large, size_t size, void *const *memory, size_t count);
 void fbi_large_release(struct large_pool *large);
 void fbi_large_destroy(struct large_pool *large);
 

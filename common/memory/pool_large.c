@@ -152,37 +152,52 @@ static size_t rounded_size(size_t size)
                                   : size_of_class(class_of_offset(size - 1));
 }
 
-static void *map_alone(struct large_pool *large, size_t size)
+static size_t map_alone(struct large_pool *large, size_t size, void **memory)
 {
-    void *memory = fbi_pages_map(size);
-    if (memory) {
-        latch_lock(&large->lock);
-        large->taken_bytes += size;
-        large->held_bytes += size;
-        latch_unlock(&large->lock);
-    }
-    return memory;
+    if (!(*memory = fbi_pages_map(size)))
+        return 0;
+    latch_lock(&large->lock);
+    large->taken_bytes += size;
+    large->held_bytes += size;
+    latch_unlock(&large->lock);
+    return 1;
 }
 
-void *fbi_large_alloc(struct large_pool *large, size_t wanted)
+/* Cuts up to `wanted` allocations from one gap, and returns how many. */
+static size_t cut_gap(struct large_pool *large, size_t size, void **memory, ptrdiff_t step,
+                      size_t wanted)
 {
-    size_t size = rounded_size(wanted);
-    if (size > LARGEST_IN_AREA)
-        return map_alone(large, size);
-
     struct gap gap;
     latch_lock(&large->lock);
     if (!take_gap(large, size, &gap)) {
         latch_unlock(&large->lock);
-        return NULL;
+        return 0;
     }
-    if (gap.size > size)
-        add_gap(large, (struct gap){gap.area, gap.offset + size, gap.size - size, gap.is_warm});
-    gap.area->units[gap.offset / UNIT].taken_size = (uint32_t)size;
-    large->taken_bytes += size;
-    size_t stale = use_units(large, gap.area, gap.offset, size);
+    size_t count = MIN(wanted, gap.size / size), bytes = count * size;
+    if (gap.size > bytes)
+        add_gap(large, (struct gap){gap.area, gap.offset + bytes, gap.size - bytes, gap.is_warm});
+    for (size_t at = gap.offset; at < gap.offset + bytes; at += size, memory += step) {
+        gap.area->units[at / UNIT].taken_size = (uint32_t)size;
+        *memory = (char *)gap.area + at;
+    }
+    large->taken_bytes += bytes;
+    size_t stale = use_units(large, gap.area, gap.offset, bytes);
     latch_unlock(&large->lock);
-    return memset((char *)gap.area + gap.offset, 0, MIN(stale, wanted));
+    memset((char *)gap.area + gap.offset, 0, stale);
+    return count;
+}
+
+size_t fbi_large_alloc(struct large_pool *large, size_t size, void **memory, ptrdiff_t step,
+                       size_t count)
+{
+    size = rounded_size(size);
+    size_t made = 0;
+    for (size_t more = 1; made < count && more > 0; made += more) {
+        void **next = memory + (ptrdiff_t)made * step;
+        more = size > LARGEST_IN_AREA ? map_alone(large, size, next)
+                                      : cut_gap(large, size, next, step, count - made);
+    }
+    return made;
 }
 
 static void unmap_alone(struct large_pool *large, void *memory, size_t size)
@@ -196,20 +211,31 @@ static void unmap_alone(struct large_pool *large, void *memory, size_t size)
     latch_unlock(&large->lock);
 }
 
-void fbi_large_free(struct large_pool *large, void *memory, size_t wanted)
+/* Frees the leading allocations that lie side by side, and returns their number. */
+static size_t free_run(struct large_pool *large, size_t size, void *const *memory, size_t most)
 {
-    size_t size = rounded_size(wanted), offset = (uintptr_t)memory % AREA_SIZE;
-    if (size > LARGEST_IN_AREA) {
-        unmap_alone(large, memory, size);
-        return;
-    }
-    struct area *area = area_of(memory);
+    struct area *area = area_of(memory[0]);
+    size_t offset = (uintptr_t)memory[0] % AREA_SIZE, count = count_run(memory, most, size);
     latch_lock(&large->lock);
-    assert(area->units[offset / UNIT].taken_size == size && "freed twice");
-    area->units[offset / UNIT].taken_size = 0;
-    large->taken_bytes -= size;
-    join_and_add_gap(large, (struct gap){area, offset, size, true});
+    for (size_t at = offset; at < offset + count * size; at += size) {
+        assert(area->units[at / UNIT].taken_size == size && "freed twice");
+        area->units[at / UNIT].taken_size = 0;
+    }
+    large->taken_bytes -= count * size;
+    join_and_add_gap(large, (struct gap){area, offset, count * size, true});
     latch_unlock(&large->lock);
+    return count;
+}
+
+void fbi_large_free(struct large_pool *large, size_t size, void *const *memory, size_t count)
+{
+    size = rounded_size(size);
+    for (size_t freed = 0; freed < count;) {
+        if (size > LARGEST_IN_AREA)
+            unmap_alone(large, memory[freed++], size);
+        else
+            freed += free_run(large, size, memory + freed, count - freed);
+    }
 }
 
 /* -------------------------------------------------------------------------------------------------

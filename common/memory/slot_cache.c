@@ -7,9 +7,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A bin holds no more than this, or two slots, so that what a refill zeroes is still in the
- * processor's level 1 cache when it is handed out. */
+/* A bin holds no more than this, so that what a refill zeroes is still in the processor's level 1
+ * cache when it is handed out. Above LARGEST_SLOT it matters more to take the lock seldom. */
 #define BIN_BYTES (16 * KIB)
+#define LARGE_BIN_BYTES (128 * KIB)
 
 /* Slots on their way back to the pool. They are freed after the cache's lock is let go. */
 struct surplus {
@@ -36,7 +37,8 @@ static void set_capacity(struct bin *bin, long capacity)
 
 static long capacity_for(unsigned size_class)
 {
-    return (long)MAX(2, MIN(BIN_SLOTS, (uint32_t)BIN_BYTES / size_of_class(size_class)));
+    uint32_t bytes = size_class < SLOT_CLASSES ? BIN_BYTES : LARGE_BIN_BYTES;
+    return MIN(BIN_SLOTS, bytes / size_of_class(size_class));
 }
 
 static void copy_out(struct surplus *surplus, const struct bin *bin, long first, long count)

@@ -35,7 +35,6 @@ struct bin {
     _Atomic long capacity; /* 0 while the bin is closed. */
     long zeroed;           /* Slots below this index are still all zeroes, as the pool gave them. */
     long collected;        /* Slots below this index have been taken by a collector. */
-    const void *latest;    /* The slot that was zeroed last, and so is in the processor's cache. */
     unsigned size_class;
     long refill; /* How many slots the next refill asks for. */
     union {
@@ -116,14 +115,6 @@ static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
     if (index < bin->zeroed) {
         bin->zeroed = index;
         return slot;
-    }
-
-    /* A slot that was long unused before it was freed is not in the processor's cache. Prefetches
-     * load its lines in parallel, where the stores would wait for one line after another. */
-    if (slot != bin->latest && size <= LARGEST_SLOT) {
-        bin->latest = slot;
-        for (size_t at = 0; at < size; at += CACHE_LINE)
-            __builtin_prefetch(slot + at, 1);
     }
     return memset(slot, 0, size);
 }
