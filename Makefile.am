@@ -33,6 +33,7 @@ pkginclude_HEADERS = \
 	include/firebreak/folder.h \
 	include/firebreak/handle.h \
 	include/firebreak/heap.h \
+	include/firebreak/heap_inline.h \
 	include/firebreak/import.h \
 	include/firebreak/key.h \
 	include/firebreak/keys.def \

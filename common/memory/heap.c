@@ -14,34 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Allocations and frees are each counted by size class, with one count for all that is larger than
- * a slot, and bytes are worked out from those counts. A tiny object is assumed to fill its slot, so
- * counting it usually costs one store and not two. The counter OTHER_BYTES corrects the total: it
- * adds the size of each larger object, and subtracts what a tiny one leaves unused of its slot. */
-enum { OTHER_BYTES = SLOT_CLASSES + 1, COUNTERS };
-
-/* The class of the library's own 48-byte objects, which the fast paths try first. */
-enum { OBJECT_CLASS = 2 };
-
-enum direction { ALLOCATED, FREED };
-
-/* Each thread counts for itself, so that counting costs no locked instruction. */
-struct tally {
-    struct thread_record record;
-    _Atomic uint64_t counters[2][COUNTERS];
-};
-
-/* A thread's record. Without a `pool` the cache has no bins, so every call takes the slow path. */
-struct thread_state {
-    struct tally tally;
-    struct slot_cache cache;
-};
-
 struct fb_heap {
-    struct pool *pool;      /* The backend's state if slot caches are in use, or else NULL. */
-    atomic_bool has_groups; /* Until a group is opened, a free need not look up its group. */
-    struct per_thread threads;
-    uint8_t class_by_step[LARGEST_SLOT / SMALLEST_SLOT]; /* class_of(), in one load. */
+    atomic_bool has_groups;
+    struct per_thread threads; /* Of slot caches. Each counts its thread's calls, on any backend. */
+    struct pool *pool;         /* The backend's state if the caches may have bins, or else NULL. */
 
     /* The backend's own methods and state, or the guard's under ASan or Valgrind. */
     size_t (*alloc)(void *, struct fb_group *, struct fb_layout, void **, size_t);
@@ -54,8 +30,13 @@ struct fb_heap {
     size_t reserve;
     atomic_size_t open_groups, peak_bytes;
     struct watcher watcher;
-    struct tally shared_tally; /* For a thread that found no memory for its own. */
+
+    struct latch shared_lock;
+    uint64_t shared_counters[2][FB_COUNTERS]; /* For a thread that found no memory for its own. */
 };
+
+_Static_assert(offsetof(struct fb_heap, threads.buckets) == offsetof(struct fb_heap_start, buckets),
+               "firebreak/heap_inline.h must agree");
 
 /* -------------------------------------------------------------------------------------------------
  * Making and destroying heaps and groups. */
@@ -90,20 +71,21 @@ static bool create_backend(struct fb_heap *heap, const struct fb_heap_options *o
     return true;
 }
 
-static void init_thread_state(void *record)
+static void init_cache(void *record)
 {
-    fbi_slot_cache_init(&((struct thread_state *)record)->cache);
+    fbi_slot_cache_init(record);
 }
 
 static struct slot_cache *cache_of(struct thread_record *record)
 {
-    return &CONTAINER_OF(record, struct thread_state, tally.record)->cache;
+    return CONTAINER_OF(record, struct slot_cache, record);
 }
 
 /* A thread that is gone may have been in the middle of a fast path, and a cache that is locked was
  * being changed by a collector. The child forgets what those held, as glibc's does. */
 static void mend_after_fork(struct fb_heap *heap)
 {
+    latch_break(&heap->shared_lock);
     for (struct thread_record *record = heap->threads.records; record; record = record->next) {
         if (latch_break(&cache_of(record)->lock) || !record_is_mine(record))
             fbi_slot_cache_clear(cache_of(record), NULL);
@@ -143,12 +125,9 @@ struct fb_heap *fb_heap_create(const struct fb_backend *backend,
         return NULL;
     }
 
-    for (uint32_t i = 0; i < COUNT_OF(heap->class_by_step); i++)
-        heap->class_by_step[i] = (uint8_t)class_of((struct fb_layout){(i + 1) * SMALLEST_SLOT, 1});
-
     /* The other allocators have caches of their own, and a guard must see every call. */
     heap->pool = backend == &fbi_pool_backend && !heap->guard ? heap->state : NULL;
-    fbi_per_thread_init(&heap->threads, sizeof(struct thread_state), init_thread_state);
+    fbi_per_thread_init(&heap->threads, sizeof(struct slot_cache), init_cache);
     if (fbi_watcher_add(&heap->watcher, notice))
         return heap;
     fb_heap_destroy(heap);
@@ -191,9 +170,9 @@ void fb_group_close(struct fb_heap *heap, struct fb_group *group)
 {
     if (!group)
         return;
-    struct thread_state *thread = heap->pool ? per_thread_find(&heap->threads) : NULL;
-    if (thread)
-        fbi_slot_cache_flush_group(&thread->cache, heap->pool, group);
+    struct slot_cache *cache = heap->pool ? per_thread_find(&heap->threads) : NULL;
+    if (cache)
+        fbi_slot_cache_flush_group(cache, heap->pool, group);
     heap->backend->close_group(heap->state, group);
     heap->open_groups--;
 }
@@ -201,56 +180,32 @@ void fb_group_close(struct fb_heap *heap, struct fb_group *group)
 /* -------------------------------------------------------------------------------------------------
  * Counting. */
 
-/* Adds to a counter that only the calling thread writes, with no locked instruction. */
-static inline void add_alone(_Atomic uint64_t *counter, uint64_t amount)
-{
-    uint64_t sum = atomic_load_explicit(counter, memory_order_relaxed) + amount;
-    atomic_store_explicit(counter, sum, memory_order_release);
-}
-
-/* What one object adds to OTHER_BYTES, modulo 2^64. */
-static inline uint64_t other_bytes(size_t size_class, size_t size)
-{
-    return size - (size_class < TINY_CLASSES ? size_of_class((unsigned)size_class) : 0);
-}
-
-/* Counts in the calling thread's own tally. The class's counter is written last, because another
- * thread may destroy the heap as soon as that counter shows the last free. */
-static inline void tally_alone(struct tally *tally, enum direction direction, size_t size_class,
-                               size_t count, size_t size)
-{
-    uint64_t other = other_bytes(size_class, size);
-    if (size_class >= TINY_CLASSES || UNLIKELY(other != 0))
-        add_alone(&tally->counters[direction][OTHER_BYTES], count * other);
-    add_alone(&tally->counters[direction][MIN(size_class, SLOT_CLASSES)], count);
-}
-
-static inline void tally_up(struct fb_heap *heap, enum direction direction, size_t count,
+/* All that is too large to be cached has one counter. */
+static inline void tally_up(struct fb_heap *heap, enum fb_direction direction, size_t count,
                             struct fb_layout layout)
 {
-    struct tally *tally = per_thread_mine(&heap->threads);
-    unsigned size_class = MIN(class_of(layout), SLOT_CLASSES);
-    if (LIKELY(tally)) {
-        tally_alone(tally, direction, size_class, count, layout.size);
-    } else {
-        heap->shared_tally.counters[direction][OTHER_BYTES] +=
-            count * other_bytes(size_class, layout.size);
-        heap->shared_tally.counters[direction][size_class] += count;
-    }
+    struct slot_cache *cache = per_thread_mine(&heap->threads);
+    if (UNLIKELY(!cache))
+        latch_lock(&heap->shared_lock);
+    fb_count_objects(cache ? cache->public.counters[direction] : heap->shared_counters[direction],
+                     MIN(class_of(layout), CACHED_CLASSES), count, layout);
+    if (UNLIKELY(!cache))
+        latch_unlock(&heap->shared_lock);
 }
 
-static uint64_t total(struct fb_heap *heap, enum direction direction, size_t counter)
+static uint64_t total(struct fb_heap *heap, enum fb_direction direction, size_t counter)
 {
-    uint64_t sum = heap->shared_tally.counters[direction][counter];
+    uint64_t sum = __atomic_load_n(&heap->shared_counters[direction][counter], __ATOMIC_ACQUIRE);
     for (struct thread_record *record = heap->threads.records; record; record = record->next)
-        sum += CONTAINER_OF(record, struct tally, record)->counters[direction][counter];
+        sum += __atomic_load_n(&cache_of(record)->public.counters[direction][counter],
+                               __ATOMIC_ACQUIRE);
     return sum;
 }
 
-static uint64_t total_count(struct fb_heap *heap, enum direction direction)
+static uint64_t total_count(struct fb_heap *heap, enum fb_direction direction)
 {
     uint64_t sum = 0;
-    for (size_t size_class = 0; size_class <= SLOT_CLASSES; size_class++)
+    for (size_t size_class = 0; size_class <= CACHED_CLASSES; size_class++)
         sum += total(heap, direction, size_class);
     return sum;
 }
@@ -259,22 +214,22 @@ static uint64_t total_count(struct fb_heap *heap, enum direction direction)
  * allocation. */
 static size_t live(struct fb_heap *heap, size_t counter)
 {
-    uint64_t freed = total(heap, FREED, counter);
-    return total(heap, ALLOCATED, counter) - freed;
+    uint64_t freed = total(heap, FB_FREED, counter);
+    return total(heap, FB_ALLOCATED, counter) - freed;
 }
 
 static size_t live_count(struct fb_heap *heap)
 {
-    uint64_t freed = total_count(heap, FREED);
-    return total_count(heap, ALLOCATED) - freed;
+    uint64_t freed = total_count(heap, FB_FREED);
+    return total_count(heap, FB_ALLOCATED) - freed;
 }
 
 /* While other threads work, the counters are read at different moments, so the sum may even come
  * out below zero. */
 static size_t live_bytes(struct fb_heap *heap)
 {
-    uint64_t bytes = live(heap, OTHER_BYTES);
-    for (unsigned size_class = 0; size_class < TINY_CLASSES; size_class++)
+    uint64_t bytes = live(heap, FB_OTHER_BYTES);
+    for (unsigned size_class = 0; size_class < FB_TINY_STEPS; size_class++)
         bytes += live(heap, size_class) * size_of_class(size_class);
     return (size_t)MAX(0, (int64_t)bytes);
 }
@@ -291,12 +246,12 @@ bool fb_heap_alloc_many(struct fb_heap *heap, struct fb_group *group, struct fb_
         heap->free(heap->front, memory, made, layout);
         return false;
     }
-    tally_up(heap, ALLOCATED, count, layout);
+    tally_up(heap, FB_ALLOCATED, count, layout);
     return true;
 }
 
-/* The calling thread's record, or NULL if an allocation of this class cannot go through a cache. */
-static struct thread_state *cache_for(struct fb_heap *heap, unsigned size_class)
+/* The calling thread's cache, or NULL if an allocation of this class cannot go through one. */
+static struct slot_cache *cache_for(struct fb_heap *heap, unsigned size_class)
 {
     return heap->pool && size_class < CACHED_CLASSES ? per_thread_mine(&heap->threads) : NULL;
 }
@@ -305,87 +260,30 @@ static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *gr
                                        struct fb_layout layout)
 {
     unsigned size_class = class_of(layout);
-    struct thread_state *thread = cache_for(heap, size_class);
+    struct slot_cache *cache = cache_for(heap, size_class);
     void *memory;
-    if (!thread)
+    if (!cache)
         return fb_heap_alloc_many(heap, group, layout, &memory, 1) ? memory : NULL;
 
     assert(layout.alignment <= FB_MAX_ALIGNMENT);
-    memory = fbi_slot_cache_alloc(&thread->cache, heap->pool, group, size_class);
+    memory = fbi_slot_cache_alloc(cache, heap->pool, group, size_class);
     if (memory)
-        tally_alone(&thread->tally, ALLOCATED, size_class, 1, layout.size);
+        tally_up(heap, FB_ALLOCATED, 1, layout);
     return memory;
 }
 
-/* The fast paths make calls only in tail position, and are separate functions, so that none has to
- * save a register on the stack. Every store matters here: when objects are freed and made at
- * random, one store that misses the processor's cache holds up all the stores behind it. */
-static ALWAYS_INLINE void *alloc_cached(struct fb_heap *heap, struct fb_group *group,
-                                        struct fb_layout layout, size_t size_class)
+/* This and fb_heap_free() try the fast path for the cases that are not inlined: a large size, a
+ * thread that shares its bucket, and a caller that was not optimised. The parentheses keep the
+ * names from being taken for the macros. */
+void *(fb_heap_alloc)(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
 {
-    struct thread_state *thread = per_thread_find(&heap->threads);
-    long index;
-    if (UNLIKELY(!thread))
-        return alloc_slowly(heap, group, layout);
-    struct bin *bin = thread->cache.recent[size_class];
-    if (UNLIKELY(bin->group != group || !bin_pop(bin, &index)))
-        return alloc_slowly(heap, group, layout);
-    tally_alone(&thread->tally, ALLOCATED, size_class, 1, layout.size);
-    return size_class < TINY_CLASSES
-               ? bin_tiny_slot(bin, index, size_of_class((unsigned)size_class))
-               : bin_larger_slot(bin, index, (size_t)last_byte_of(layout) + 1);
-}
-
-static inline size_t larger_class(const struct fb_heap *heap, struct fb_layout layout)
-{
-    size_t size_class = heap->class_by_step[last_byte_of(layout) / SMALLEST_SLOT];
-    if (size_class < TINY_CLASSES || size_class >= SLOT_CLASSES)
-        __builtin_unreachable();
-    return size_class;
-}
-
-/* For a size above LARGEST_SLOT, and up to LARGEST_CACHED. */
-static inline size_t large_class(struct fb_layout layout)
-{
-    size_t size_class = class_of(layout);
-    if (size_class < SLOT_CLASSES)
-        __builtin_unreachable();
-    return size_class;
-}
-
-static NEVER_INLINE void *alloc_large(struct fb_heap *heap, struct fb_layout layout)
-{
-    return last_byte_of(layout) < LARGEST_CACHED
-               ? alloc_cached(heap, NULL, layout, large_class(layout))
-               : alloc_slowly(heap, NULL, layout);
-}
-
-static NEVER_INLINE void *alloc_larger(struct fb_heap *heap, struct fb_group *group,
-                                       struct fb_layout layout)
-{
-    if (UNLIKELY(last_byte_of(layout) >= LARGEST_SLOT))
-        return alloc_large(heap, layout);
-    return alloc_cached(heap, group, layout, larger_class(heap, layout));
-}
-
-void *fb_heap_alloc(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
-{
-    /* Each tiny class gets code of its own, in which the zeroing is a few stores. */
-    size_t step = last_byte_of(layout) / SMALLEST_SLOT;
-    if (LIKELY(step == OBJECT_CLASS))
-        return alloc_cached(heap, group, layout, OBJECT_CLASS);
-    if (LIKELY(step >= TINY_CLASSES))
-        return alloc_larger(heap, group, layout);
-    return step == 0   ? alloc_cached(heap, group, layout, 0)
-           : step == 1 ? alloc_cached(heap, group, layout, 1)
-                       : alloc_cached(heap, group, layout, 3);
-}
-
-static void free_all(struct fb_heap *heap, void *const *memory, size_t count,
-                     struct fb_layout layout)
-{
-    heap->free(heap->front, memory, count, layout);
-    tally_up(heap, FREED, count, layout);
+    size_t last = fb_last_byte(layout);
+    struct slot_cache *cache = last < LARGEST_CACHED ? per_thread_find(&heap->threads) : NULL;
+    void *memory;
+    if (LIKELY(cache) && fb_cache_alloc(&cache->public, step_of(last),
+                                        last < LARGEST_SLOT ? group : NULL, layout, &memory))
+        return memory;
+    return alloc_slowly(heap, group, layout);
 }
 
 void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
@@ -395,57 +293,32 @@ void fb_heap_free_many(struct fb_heap *heap, void *const *memory, size_t count,
     for (size_t first = 0, end; first < count; first = end + 1) {
         for (end = first; end < count && memory[end];)
             end++;
-        if (end > first)
-            free_all(heap, memory + first, end - first, layout);
+        if (end == first)
+            continue;
+        heap->free(heap->front, memory + first, end - first, layout);
+        tally_up(heap, FB_FREED, end - first, layout);
     }
 }
 
 static NEVER_INLINE void free_slowly(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
+    unsigned size_class = class_of(layout);
+    struct slot_cache *cache = cache_for(heap, size_class);
+    if (cache)
+        fbi_slot_cache_free(cache, heap->pool, memory, size_class);
+    else
+        heap->free(heap->front, &memory, 1, layout);
+    tally_up(heap, FB_FREED, 1, layout);
+}
+
+void(fb_heap_free)(struct fb_heap *heap, void *memory, struct fb_layout layout)
+{
     if (!memory)
         return;
-    unsigned size_class = class_of(layout);
-    struct thread_state *thread = cache_for(heap, size_class);
-    if (!thread) {
-        free_all(heap, &memory, 1, layout);
-        return;
-    }
-    fbi_slot_cache_free(&thread->cache, heap->pool, memory, size_class);
-    tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
-}
-
-static ALWAYS_INLINE void free_cached(struct fb_heap *heap, void *memory, struct fb_layout layout,
-                                      size_t size_class)
-{
-    struct thread_state *thread = per_thread_find(&heap->threads);
-    if (LIKELY(thread) && LIKELY(memory) &&
-        LIKELY(bin_push(thread->cache.recent[size_class], memory,
-                        size_class < SLOT_CLASSES &&
-                            atomic_load_explicit(&heap->has_groups, memory_order_relaxed))))
-        tally_alone(&thread->tally, FREED, size_class, 1, layout.size);
-    else
+    size_t last = fb_last_byte(layout);
+    struct slot_cache *cache = last < LARGEST_CACHED ? per_thread_find(&heap->threads) : NULL;
+    if (UNLIKELY(!cache) || !fb_cache_free(&cache->public, step_of(last), heap, memory, layout))
         free_slowly(heap, memory, layout);
-}
-
-static NEVER_INLINE void free_other(struct fb_heap *heap, void *memory, struct fb_layout layout)
-{
-    size_t last = last_byte_of(layout);
-    if (UNLIKELY(last >= LARGEST_CACHED))
-        free_slowly(heap, memory, layout);
-    else if (UNLIKELY(last >= LARGEST_SLOT))
-        free_cached(heap, memory, layout, large_class(layout));
-    else if (last >= LARGEST_TINY)
-        free_cached(heap, memory, layout, larger_class(heap, layout));
-    else
-        free_cached(heap, memory, layout, last / SMALLEST_SLOT);
-}
-
-void fb_heap_free(struct fb_heap *heap, void *memory, struct fb_layout layout)
-{
-    if (LIKELY(last_byte_of(layout) / SMALLEST_SLOT == OBJECT_CLASS))
-        free_cached(heap, memory, layout, OBJECT_CLASS);
-    else
-        free_other(heap, memory, layout);
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -462,7 +335,7 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads)
 static void collect_slots(struct fb_heap *heap)
 {
     struct thread_record *first = heap->threads.records, *mine = per_thread_find(&heap->threads);
-    const void *collector = __builtin_thread_pointer();
+    const void *collector = fb_thread_id();
     bool needs_fence = false;
     for (struct thread_record *record = first; record; record = record->next)
         needs_fence |= fbi_slot_cache_close(cache_of(record), collector) && record != mine;
@@ -488,7 +361,7 @@ void fb_heap_release(struct fb_heap *heap)
 
 uint64_t fb_heap_free_count(struct fb_heap *heap)
 {
-    return total_count(heap, FREED);
+    return total_count(heap, FB_FREED);
 }
 
 bool fb_heap_is_empty(struct fb_heap *heap)
@@ -507,7 +380,7 @@ struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
 {
     struct fb_heap_stats stats = {.live_count = live_count(heap), .live_bytes = live_bytes(heap)};
     fb_heap_note_peak(heap);
-    stats.allocations = total_count(heap, ALLOCATED);
+    stats.allocations = total_count(heap, FB_ALLOCATED);
     stats.peak_bytes = MAX(stats.live_bytes, heap->peak_bytes);
     stats.held_bytes = stats.wasted_bytes = FB_UNKNOWN_BYTES;
     if (heap->backend->measure)
@@ -518,11 +391,11 @@ struct fb_heap_stats fb_heap_measure(struct fb_heap *heap)
 void fb_heap_classes(struct fb_heap *heap, struct fb_class_stats classes[FB_SIZE_CLASSES])
 {
     memset(classes, 0, FB_SIZE_CLASSES * sizeof *classes);
-    for (unsigned i = 0; i <= SLOT_CLASSES; i++) {
+    for (unsigned i = 0; i <= CACHED_CLASSES; i++) {
         struct fb_class_stats *row = &classes[row_of_class(i)];
         row->size = i < SLOT_CLASSES ? size_of_class(i) : 0;
         row->live_count += live(heap, i);
-        row->allocations += total(heap, ALLOCATED, i);
+        row->allocations += total(heap, FB_ALLOCATED, i);
     }
     if (heap->backend->classes)
         heap->backend->classes(heap->state, classes);

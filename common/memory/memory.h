@@ -21,23 +21,16 @@
  * is such a multiple too, and blocks are aligned, so alignment costs nothing but the rounding. */
 
 enum {
-    SMALLEST_SLOT = 16,
-    LARGEST_TINY = 64, /* Four stores zero such a slot, for less than a call of memset(). */
+    SMALLEST_SLOT = FB_STEP,
+    LARGEST_TINY = FB_TINY_STEPS * FB_STEP,
     LARGEST_SMALL = 256,
-    LARGEST_SLOT = 4096,
+    LARGEST_SLOT = FB_SLOT_STEPS * FB_STEP,
     LARGEST_CACHED = 65536, /* Zeroing more takes so long that a lock adds little. */
 
-    TINY_CLASSES = LARGEST_TINY / SMALLEST_SLOT,
     SMALL_CLASSES = LARGEST_SMALL / SMALLEST_SLOT,
     SLOT_CLASSES = SMALL_CLASSES + 4 * 16,
     CACHED_CLASSES = SLOT_CLASSES + 4 * 16,
 };
-
-/* The offset of an allocation's last byte, once its size is rounded up to its alignment. */
-static inline uint32_t last_byte_of(struct fb_layout layout)
-{
-    return (layout.size - 1) | (layout.alignment - 1);
-}
 
 /* The class of an allocation whose last byte is at this offset. */
 static inline unsigned class_of_offset(size_t last)
@@ -50,7 +43,7 @@ static inline unsigned class_of_offset(size_t last)
 
 static inline unsigned class_of(struct fb_layout layout)
 {
-    return class_of_offset(last_byte_of(layout));
+    return class_of_offset(fb_last_byte(layout));
 }
 
 static inline uint32_t size_of_class(unsigned size_class)
@@ -63,7 +56,9 @@ static inline uint32_t size_of_class(unsigned size_class)
  * each doubling. */
 static inline unsigned row_of_class(unsigned size_class)
 {
-    return size_class < 8 ? size_class : size_class < 16 ? 4 + size_class / 2 : 8 + size_class / 4;
+    return size_class < 8    ? size_class
+           : size_class < 16 ? 4 + size_class / 2
+                             : 8 + MIN(size_class, SLOT_CLASSES) / 4;
 }
 
 _Static_assert(8 + SLOT_CLASSES / 4 == FB_SIZE_CLASSES - 1,
@@ -121,10 +116,9 @@ void fbi_watcher_remove(struct watcher *watcher);
  * which vacates the record when the thread ends. A later thread then takes it over.
  *
  * Records are found by a hash of the thread's id. That needs no call, as pthread_getspecific()
- * would, and as a thread-local variable would in a shared library. Most hosts have one thread that
- * allocates, so the first thread's record is tried before the hash. */
+ * would, and as a thread-local variable would in a shared library. */
 
-enum { CACHE_LINE = 64, THREAD_BUCKET_BITS = 6 };
+enum { CACHE_LINE = 64 };
 
 /* The first member of each record. */
 struct thread_record {
@@ -134,9 +128,8 @@ struct thread_record {
 
 /* A set of records. Its lists only grow, so any thread may walk them without a lock. */
 struct per_thread {
-    _Atomic(struct thread_record *) first; /* The first thread's record, and until then `nobody`. */
-    struct thread_record nobody;
-    _Atomic(struct thread_record *) buckets[1 << THREAD_BUCKET_BITS];
+    _Atomic(struct thread_record *) buckets[1 << FB_BUCKET_BITS];
+    struct thread_record nobody; /* It ends each bucket's list, so no bucket is NULL. */
     _Atomic(struct thread_record *) records;
     size_t record_size;
     void (*init_record)(void *record);
@@ -150,15 +143,9 @@ void fbi_per_thread_destroy(struct per_thread *set);
 /* Makes the record of the calling thread, which must have none yet. */
 void *fbi_per_thread_join(struct per_thread *set);
 
-static inline size_t thread_bucket(const void *thread)
-{
-    return spread((uintptr_t)thread, THREAD_BUCKET_BITS);
-}
-
 static inline bool record_is_mine(const struct thread_record *record)
 {
-    return atomic_load_explicit(&record->thread, memory_order_relaxed) ==
-           __builtin_thread_pointer();
+    return atomic_load_explicit(&record->thread, memory_order_relaxed) == fb_thread_id();
 }
 
 static inline void record_vacate(struct thread_record *record)
@@ -169,11 +156,8 @@ static inline void record_vacate(struct thread_record *record)
 /* The calling thread's record, or NULL if it has none. */
 static inline void *per_thread_find(struct per_thread *set)
 {
-    struct thread_record *record = atomic_load_explicit(&set->first, memory_order_acquire);
-    if (LIKELY(record_is_mine(record)))
-        return record;
-    record = atomic_load_explicit(&set->buckets[thread_bucket(__builtin_thread_pointer())],
-                                  memory_order_acquire);
+    struct thread_record *record =
+        atomic_load_explicit(&set->buckets[fb_thread_bucket(fb_thread_id())], memory_order_acquire);
     while (record && !record_is_mine(record))
         record = record->next_in_bucket;
     return record;

@@ -94,9 +94,15 @@ static ALWAYS_INLINE void block_mark_range(struct block *block, size_t first, si
 static ALWAYS_INLINE void **write_run(void **memory, ptrdiff_t step, char *first, size_t size,
                                       size_t count)
 {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++, memory += step, first += size)
-        *memory = first;
+    uintptr_t at = (uintptr_t)first;
+    address_pair pair = {step > 0 ? at : at + size, step > 0 ? at + size : at};
+#pragma GCC unroll 2
+    for (size_t i = 1; i < count; i += 2, memory += 2 * step, pair += 2 * size)
+        memcpy(step > 0 ? memory : memory - 1, &pair, sizeof pair);
+    if (count % 2) {
+        *memory = first + (count - 1) * size;
+        memory += step;
+    }
     return memory;
 }
 
@@ -230,7 +236,7 @@ static void add_block(struct pool *pool, struct fb_group *named, struct block *b
                       unsigned size_class)
 {
     for (size_t offset = 0; offset < pool->depot.block_size; offset += SMALLEST_BLOCK)
-        *group_of(block->memory + offset) = named;
+        *fb_group_of(block->memory + offset) = named;
     block_format(block, pool->depot.block_size, named ? SMALLEST_SLOT : size_of_class(size_class));
     block->size_class = (uint8_t)size_class;
     block->list = (uint8_t)(named ? ROOMY : size_class);
@@ -333,7 +339,7 @@ size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_
 {
     if (size_class >= SLOT_CLASSES)
         return fbi_large_alloc(&pool->large, size_of_class(size_class), top, -1, count);
-    bool zero = size_class >= TINY_CLASSES;
+    bool zero = size_of_class(size_class) > FB_ZEROED_INLINE;
     return group ? alloc_slots(pool, group, size_class, top, -1, count, zero)
                  : alloc_slots(pool, NULL, size_class, top, -1, count, zero);
 }
@@ -410,7 +416,7 @@ void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *me
     }
     for (size_t freed; count > 0; memory += freed, count -= freed) {
         /* A block keeps its group while any slot is live, so this read needs no lock. */
-        struct fb_group *named = *group_of(memory[0]);
+        struct fb_group *named = *fb_group_of(memory[0]);
         freed = named ? free_in_block(pool, named, true, size, memory, count)
                       : free_in_block(pool, &pool->common, false, size, memory, count);
     }

@@ -26,9 +26,10 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <string.h>
 
-#define SEGMENT_SIZE (4 * MIB)
-#define SMALLEST_BLOCK (8 * KIB)
+#define SEGMENT_SIZE ((size_t)1 << FB_SEGMENT_BITS)
+#define SMALLEST_BLOCK ((size_t)1 << FB_BLOCK_BITS)
 
 /* -------------------------------------------------------------------------------------------------
  * A latch: a lock for sections of a few dozen instructions that are almost never contended.
@@ -100,14 +101,14 @@ struct block {
 };
 
 struct segment {
+    /* The group of the block at each 8 KiB, which is the least block size. It is kept here and not
+     * in the block headers, because a single free needs only the group, and fb_group_of() finds it
+     * here in three instructions. */
+    struct fb_group *groups[SEGMENT_SIZE / SMALLEST_BLOCK];
+
     struct segment *prev, *next; /* Those with cold blocks come first. */
     unsigned cold_count;
     uint64_t cold[8];
-
-    /* The group of the block at each 8 KiB, which is the least block size. It is kept here and not
-     * in the block headers, because a single free needs only the group, and finds it here in three
-     * instructions. */
-    struct fb_group *groups[SEGMENT_SIZE / SMALLEST_BLOCK];
 };
 
 struct depot {
@@ -199,21 +200,27 @@ static inline struct block *block_of(const struct depot *depot, const void *addr
     return block_at(depot, segment_of(address), block_index(depot, address));
 }
 
-/* Where the group of a live slot is noted. It is NULL for the common group. */
-static inline struct fb_group **group_of(const void *slot)
-{
-    return &segment_of(slot)->groups[(uintptr_t)slot % SEGMENT_SIZE / SMALLEST_BLOCK];
-}
+/* Two addresses, which the processor handles at once. */
+typedef uintptr_t address_pair __attribute__((vector_size(2 * sizeof(uintptr_t))));
 
 /* The length, up to `most`, of the leading run of pointers that lie `size` bytes apart. */
 static inline size_t count_run(void *const *memory, size_t most, size_t size)
 {
-    size_t run = 1;
-    const char *expected = (char *)memory[0] + size;
+    uintptr_t first = (uintptr_t)memory[0];
+    address_pair expected = {first, first + size};
+    size_t run = 0;
+    for (; run + 8 <= most; run += 8) {
+        address_pair found, wrong = {0};
 #pragma GCC unroll 4
-    for (; run < most; run++, expected += size)
-        if (memory[run] != expected)
+        for (size_t i = 0; i < 8; i += 2, expected += 2 * size) {
+            memcpy(&found, memory + run + i, sizeof found);
+            wrong |= found ^ expected;
+        }
+        if (wrong[0] | wrong[1])
             break;
+    }
+    while (run < most && (uintptr_t)memory[run] == first + run * size)
+        run++;
     return run;
 }
 
@@ -221,8 +228,8 @@ static inline size_t count_run(void *const *memory, size_t most, size_t size)
  * pool.c: what the slot caches call. */
 
 /* Fills a slot cache's stack downwards from `top`, so that the slots come off it in address order.
- * It leaves tiny slots for the cache to zero. Returns how many it made, as the backend's `alloc`
- * does. */
+ * It leaves those up to FB_ZEROED_INLINE for the cache to zero. Returns how many it made, as the
+ * backend's `alloc` does. */
 size_t fbi_pool_refill(struct pool *pool, struct fb_group *group, unsigned size_class, void **top,
                        size_t count);
 void fbi_pool_free_slots(struct pool *pool, unsigned size_class, void *const *memory, size_t count);

@@ -2,6 +2,7 @@
  * slot_cache.h describes the protocol. */
 #include "common/memory/slot_cache.h"
 
+#include <assert.h>
 #include <linux/membarrier.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -16,36 +17,46 @@
 struct surplus {
     long count;
     unsigned size_class;
-    void *slots[BIN_SLOTS];
+    void *slots[FB_BIN_SLOTS];
 };
 
 void fbi_slot_cache_init(struct slot_cache *cache)
 {
-    for (size_t i = 0; i < COUNT_OF(cache->recent); i++)
-        cache->recent[i] = &cache->none;
+    for (size_t i = 0; i < COUNT_OF(cache->public.recent); i++)
+        cache->public.recent[i] = &cache->none;
 }
 
 static long bin_count(const struct bin *bin)
 {
-    return atomic_load_explicit(&bin->count, memory_order_acquire);
+    return __atomic_load_n(&bin->public.count, __ATOMIC_ACQUIRE);
+}
+
+static void set_count(struct bin *bin, long count)
+{
+    __atomic_store_n(&bin->public.count, count, __ATOMIC_RELEASE);
+}
+
+static void **slots_of(struct bin *bin)
+{
+    return bin->public.stack + 1;
 }
 
 static void set_capacity(struct bin *bin, long capacity)
 {
-    atomic_store_explicit(&bin->capacity, capacity, memory_order_relaxed);
+    __atomic_store_n(&bin->public.capacity, capacity, __ATOMIC_RELAXED);
 }
 
 static long capacity_for(unsigned size_class)
 {
     uint32_t bytes = size_class < SLOT_CLASSES ? BIN_BYTES : LARGE_BIN_BYTES;
-    return MIN(BIN_SLOTS, bytes / size_of_class(size_class));
+    return MIN(FB_BIN_SLOTS, bytes / size_of_class(size_class));
 }
 
-static void copy_out(struct surplus *surplus, const struct bin *bin, long first, long count)
+static void copy_out(struct surplus *surplus, struct bin *bin, long first, long count)
 {
     surplus->count = count;
-    surplus->size_class = bin->size_class;
-    memcpy(surplus->slots, bin->slots + first, (size_t)count * sizeof(void *));
+    surplus->size_class = bin->public.size_class;
+    memcpy(surplus->slots, slots_of(bin) + first, (size_t)count * sizeof(void *));
 }
 
 static void give_back(struct pool *pool, const struct surplus *surplus)
@@ -58,9 +69,9 @@ static void give_back(struct pool *pool, const struct surplus *surplus)
 static void drop_oldest(struct bin *bin, long count)
 {
     long left = bin_count(bin) - count;
-    memmove(bin->slots, bin->slots + count, (size_t)left * sizeof(void *));
-    bin->zeroed = MAX(0, bin->zeroed - count);
-    atomic_store_explicit(&bin->count, left, memory_order_release);
+    memmove(slots_of(bin), slots_of(bin) + count, (size_t)left * sizeof(void *));
+    bin->public.zeroed = MAX(0, bin->public.zeroed - count);
+    set_count(bin, left);
 }
 
 /* Takes the lock for the owner. If a collector has closed the bins, this forgets the slots that it
@@ -77,7 +88,7 @@ static void lock_and_reopen(struct slot_cache *cache)
             continue;
         drop_oldest(bin, bin->collected);
         bin->collected = 0;
-        set_capacity(bin, capacity_for(bin->size_class));
+        set_capacity(bin, capacity_for(bin->public.size_class));
     }
 }
 
@@ -92,20 +103,29 @@ static void flush(struct slot_cache *cache, struct pool *pool, struct bin *bin, 
     give_back(pool, &surplus);
 }
 
+/* Puts `bin` under all the steps of a class. */
+static void set_recent(struct slot_cache *cache, unsigned size_class, struct fb_bin *bin)
+{
+    size_t first = size_class > 0 ? step_of(size_of_class(size_class - 1)) : 0;
+    for (size_t step = step_of(size_of_class(size_class) - 1) + 1; step-- > first;)
+        cache->public.recent[step] = bin;
+}
+
 /* Takes a bin over for another group or class. */
 static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bin,
                      struct fb_group *group, unsigned size_class)
 {
-    if (cache->recent[bin->size_class] == bin)
-        cache->recent[bin->size_class] = &cache->none;
+    if (cache->public.recent[step_of(size_of_class(bin->public.size_class) - 1)] == &bin->public)
+        set_recent(cache, bin->public.size_class, &cache->none);
 
     struct surplus surplus;
     lock_and_reopen(cache);
     copy_out(&surplus, bin, 0, bin_count(bin));
     drop_oldest(bin, surplus.count);
-    bin->group = group;
-    bin->size_class = size_class;
-    bin->zeroed = 0; /* Tiny classes do not maintain `zeroed`, so it may be stale. */
+    bin->public.group = group;
+    bin->public.size_class = size_class;
+    bin->public.zeroed =
+        0; /* Classes that are zeroed inline do not maintain `zeroed`, so it may be stale. */
     bin->refill = 1;
     set_capacity(bin, capacity_for(size_class));
     latch_unlock(&cache->lock);
@@ -127,12 +147,12 @@ static struct bin *bin_for(struct slot_cache *cache, struct pool *pool, struct f
 {
     size_t index = (spread((uintptr_t)group, 7) + size_class) % BINS;
     struct bin *bin = cache->bins[index];
-    if (!bin || bin->group != group || bin->size_class != size_class) {
+    if (!bin || bin->public.group != group || bin->public.size_class != size_class) {
         if (!bin && !(bin = add_bin(cache, index)))
             return NULL;
         reassign(cache, pool, bin, group, size_class);
     }
-    cache->recent[size_class] = bin;
+    set_recent(cache, size_class, &bin->public);
     return bin;
 }
 
@@ -142,13 +162,13 @@ static struct bin *bin_for(struct slot_cache *cache, struct pool *pool, struct f
 static bool refill(struct pool *pool, struct bin *bin)
 {
     long wanted = bin->refill;
-    long made = (long)fbi_pool_refill(pool, bin->group, bin->size_class, &bin->slots[wanted - 1],
-                                      (size_t)wanted);
+    long made = (long)fbi_pool_refill(pool, bin->public.group, bin->public.size_class,
+                                      slots_of(bin) + wanted - 1, (size_t)wanted);
     if (made < wanted)
-        memmove(bin->slots, bin->slots + wanted - made, (size_t)made * sizeof(void *));
-    bin->refill = MIN(2 * wanted, capacity_for(bin->size_class));
-    bin->zeroed = made;
-    atomic_store_explicit(&bin->count, made, memory_order_release);
+        memmove(slots_of(bin), slots_of(bin) + wanted - made, (size_t)made * sizeof(void *));
+    bin->refill = MIN(2 * wanted, capacity_for(bin->public.size_class));
+    bin->public.zeroed = made;
+    set_count(bin, made);
     return made > 0;
 }
 
@@ -159,7 +179,7 @@ void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct f
     if (!bin)
         return NULL;
     long index;
-    while (!bin_pop(bin, &index)) {
+    while (!fb_bin_pop(&bin->public, &index)) {
         if (bin_count(bin) > 0) {
             lock_and_reopen(cache);
             latch_unlock(&cache->lock);
@@ -167,26 +187,24 @@ void *fbi_slot_cache_alloc(struct slot_cache *cache, struct pool *pool, struct f
             return NULL;
         }
     }
-    size_t size = size_of_class(size_class);
-    return size <= LARGEST_TINY ? bin_tiny_slot(bin, index, size)
-                                : bin_larger_slot(bin, index, size);
+    return fb_bin_zeroed_slot(&bin->public, index, size_of_class(size_class));
 }
 
 void fbi_slot_cache_free(struct slot_cache *cache, struct pool *pool, void *memory,
                          unsigned size_class)
 {
-    struct fb_group *group = size_class < SLOT_CLASSES ? *group_of(memory) : NULL;
+    struct fb_group *group = size_class < SLOT_CLASSES ? *fb_group_of(memory) : NULL;
     struct bin *bin = bin_for(cache, pool, group, size_class);
-    if (bin && bin_push(bin, memory, false))
+    if (bin && fb_bin_push(&bin->public, memory, false))
         return;
 
     /* A quarter stays, so that freeing and allocating in turn does not refill at once. */
     if (bin) {
         flush(cache, pool, bin, howmany(capacity_for(size_class), 4));
-        assert(bin->below_slots[bin_count(bin)] != memory && "freed twice");
+        assert(bin->public.stack[bin_count(bin)] != memory && "freed twice");
     }
     /* Pushing fails only if a collector has closed the bin again. */
-    if (!bin || !bin_push(bin, memory, false))
+    if (!bin || !fb_bin_push(&bin->public, memory, false))
         fbi_pool_free_slots(pool, size_class, &memory, 1);
 }
 
@@ -195,7 +213,7 @@ void fbi_slot_cache_flush_group(struct slot_cache *cache, struct pool *pool,
 {
     for (size_t i = 0; i < BINS; i++) {
         struct bin *bin = cache->bins[i];
-        if (!bin || bin->group != group)
+        if (!bin || bin->public.group != group)
             continue;
         bin->refill = 1; /* A later group may get the same address, and must start small. */
         if (bin_count(bin) > 0)

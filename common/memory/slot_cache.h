@@ -2,7 +2,7 @@
  *
  * A bin is a stack of slots of one size class and one group, so a group's objects still keep to its
  * own blocks. The owning thread pushes and pops with plain loads and stores. It takes a lock only
- * to refill or flush a bin, which it does in batches.
+ * to refill or flush a bin, which it does in batches. firebreak/heap_inline.h has the fast paths.
  *
  * Any thread may take the slots back, even while the owner runs. The protocol is that of a
  * work-stealing deque, except that the collector pays for both sides' memory fences:
@@ -19,45 +19,34 @@
 
 #include "common/memory/pool.h"
 
-#include <assert.h>
-#include <string.h>
-
-enum {
-    /* As many as there are classes, so that no two classes of one group compete for a bin. */
-    BINS = CACHED_CLASSES,
-    /* Enough to make the locks of a refill cost under half a nanosecond a slot. */
-    BIN_SLOTS = 128,
-};
+/* As many as there are classes, so that no two classes of one group compete for a bin. */
+enum { BINS = CACHED_CLASSES };
 
 struct bin {
-    struct fb_group *group;
-    _Atomic long count;    /* Only the owner writes it. It is -1 during a pop that will fail. */
-    _Atomic long capacity; /* 0 while the bin is closed. */
-    long zeroed;           /* Slots below this index are still all zeroes, as the pool gave them. */
-    long collected;        /* Slots below this index have been taken by a collector. */
-    unsigned size_class;
-    long refill; /* How many slots the next refill asks for. */
-    union {
-        struct {
-            void *nothing;
-            void *slots[BIN_SLOTS];
-        };
-
-        /* `slots` shifted by one, so that an empty stack has a top. */
-        void *below_slots[1 + BIN_SLOTS];
-    };
+    struct fb_bin public;
+    long collected; /* Slots below this index have been taken by a collector. */
+    long refill;    /* How many slots the next refill asks for. */
 };
 
+/* A heap's record for one thread. */
 struct slot_cache {
-    struct bin *recent[CACHED_CLASSES]; /* The bin that each class used last. */
+    union {
+        struct thread_record record;
+        struct fb_thread_cache public;
+    };
 
     /* The lock protects the bins from a collector. It is never held during a call into the pool. */
     struct latch lock;
     const void *closed_by; /* The collector that closed the bins, or NULL if they are open. */
 
     struct bin *bins[BINS]; /* Each is NULL until it is needed. */
-    struct bin none;        /* Always closed. It is `recent` for a class that has no bin. */
+    struct fb_bin none;     /* Always closed. It is `recent` for a class that has no bin. */
 };
+
+_Static_assert(sizeof(struct thread_record) == offsetof(struct fb_thread_cache, counters) &&
+                   FB_STEPS == FB_SLOT_STEPS + CACHED_CLASSES - SLOT_CLASSES &&
+                   FB_OTHER_BYTES == CACHED_CLASSES + 1,
+               "firebreak/heap_inline.h must agree");
 
 /* `cache` must be all zeroes. */
 void fbi_slot_cache_init(struct slot_cache *cache);
@@ -86,51 +75,12 @@ bool fbi_slot_cache_close(struct slot_cache *cache, const void *collector);
 bool fbi_fence_all_threads(void);
 void fbi_slot_cache_collect(struct slot_cache *cache, struct pool *pool, const void *collector);
 
-/* Sets `*index` to the slot that it took. Returns false if the bin is empty or closed. */
-static inline bool bin_pop(struct bin *bin, long *index)
+/* Where `recent` has the bin for an allocation whose last byte is at this offset. A slot has a
+ * step for every 16 bytes, so that the fast paths need not work out its class. */
+static inline size_t step_of(size_t last)
 {
-    long top = *index = atomic_load_explicit(&bin->count, memory_order_relaxed) - 1;
-    atomic_store_explicit(&bin->count, top, memory_order_release);
-    atomic_signal_fence(memory_order_seq_cst);
-    if (LIKELY((unsigned long)top <
-               (unsigned long)atomic_load_explicit(&bin->capacity, memory_order_relaxed)))
-        return true;
-    atomic_store_explicit(&bin->count, top + 1, memory_order_release);
-    return false;
-}
-
-/* bin_tiny_slot() and bin_larger_slot() return a popped slot, with its first `size` bytes
- * zeroed. */
-static inline void *bin_tiny_slot(const struct bin *bin, long index, size_t size)
-{
-    return memset(bin->slots[index], 0, size);
-}
-
-static inline void *bin_larger_slot(struct bin *bin, long index, size_t size)
-{
-    /* This hides the size from gcc. If gcc knows a bound on it, it zeroes by `rep stos`, which
-     * takes twice as long. */
-    __asm__("" : "+r"(size));
-    char *slot = bin->slots[index];
-    if (index < bin->zeroed) {
-        bin->zeroed = index;
-        return slot;
-    }
-    return memset(slot, 0, size);
-}
-
-/* Returns false if the bin is full or closed, or if `slot` is already on top of it, which means a
- * double free. With `check_group` it also returns false if the slot belongs to another group. The
- * group is looked up only if the bin is open, so any pointer may be offered to a closed bin. */
-static inline bool bin_push(struct bin *bin, void *slot, bool check_group)
-{
-    long count = atomic_load_explicit(&bin->count, memory_order_relaxed);
-    if (UNLIKELY(count >= atomic_load_explicit(&bin->capacity, memory_order_relaxed) ||
-                 (check_group && bin->group != *group_of(slot)) || bin->below_slots[count] == slot))
-        return false;
-    bin->slots[count] = slot;
-    atomic_store_explicit(&bin->count, count + 1, memory_order_release);
-    return true;
+    return last < LARGEST_SLOT ? last / SMALLEST_SLOT
+                               : FB_SLOT_STEPS + class_of_offset(last) - SLOT_CLASSES;
 }
 
 #endif

@@ -98,7 +98,8 @@ void fbi_per_thread_init(struct per_thread *set, size_t record_size, void (*init
 {
     set->record_size = round_up(record_size, CACHE_LINE);
     set->init_record = init_record;
-    set->first = &set->nobody;
+    for (size_t i = 0; i < COUNT_OF(set->buckets); i++)
+        set->buckets[i] = &set->nobody;
 }
 
 void fbi_per_thread_destroy(struct per_thread *set)
@@ -121,13 +122,13 @@ static void prepend(_Atomic(struct thread_record *) *list, struct thread_record 
 /* A record never changes its bucket, so that the lists need no lock. */
 static struct thread_record *claim_vacant(struct per_thread *set, const void *thread)
 {
-    struct thread_record *record = set->buckets[thread_bucket(thread)];
-    for (; record; record = record->next_in_bucket) {
+    struct thread_record *record = set->buckets[fb_thread_bucket(thread)];
+    for (; record != &set->nobody; record = record->next_in_bucket) {
         const void *vacant = NULL;
         if (atomic_compare_exchange_strong(&record->thread, &vacant, thread))
-            break;
+            return record;
     }
-    return record;
+    return NULL;
 }
 
 static struct thread_record *add_record(struct per_thread *set, const void *thread)
@@ -140,21 +141,18 @@ static struct thread_record *add_record(struct per_thread *set, const void *thre
     if (set->init_record)
         set->init_record(record);
     prepend(&set->records, record, &record->next);
-    prepend(&set->buckets[thread_bucket(thread)], record, &record->next_in_bucket);
+    prepend(&set->buckets[fb_thread_bucket(thread)], record, &record->next_in_bucket);
     return record;
 }
 
 void *fbi_per_thread_join(struct per_thread *set)
 {
-    const void *thread = __builtin_thread_pointer();
+    const void *thread = fb_thread_id();
     struct thread_record *record = claim_vacant(set, thread);
     if (!record && !(record = add_record(set, thread)))
         return NULL;
 
     /* If this fails, the record waits for a later thread with the same id. */
     pthread_setspecific(process.key, &process);
-    struct thread_record *first = set->first;
-    if (!first->thread)
-        atomic_compare_exchange_strong(&set->first, &first, record);
     return record;
 }

@@ -166,4 +166,6 @@ void fb_heap_note_peak(struct fb_heap *heap);
 }
 #endif
 
+#include <firebreak/heap_inline.h>
+
 #endif

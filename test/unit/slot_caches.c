@@ -168,7 +168,7 @@ START_TEST(a_slot_is_used_again_only_by_its_own_group)
             put(*slot, small);
         struct fb_group *group = groups[random_below(i % 2 ? 3 : 100)];
         *slot = take(group, small);
-        EXPECT(*group_of(*slot) == group);
+        EXPECT(*fb_group_of(*slot) == group);
     }
 
     for (size_t i = 0; i < MANY; i++)
@@ -411,7 +411,7 @@ END_TEST
 /* Whether the first free leaves the bin nearly empty, part full or just flushed. */
 START_TEST(a_second_free_in_a_row_aborts)
 {
-    size_t count = (size_t[]){1, BIN_SLOTS / 2, BIN_SLOTS, BIN_SLOTS + 1}[_i];
+    size_t count = (size_t[]){1, FB_BIN_SLOTS / 2, FB_BIN_SLOTS, FB_BIN_SLOTS + 1}[_i];
     for (size_t i = 0; i < count; i++)
         memory[i] = take(NULL, small);
     for (size_t i = 0; i < count; i++)
