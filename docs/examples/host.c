@@ -56,9 +56,9 @@ static bool tick(struct server *server, const char *count, struct fb_error *erro
 
 static bool load(struct server *server, const char *path, struct fb_error *error)
 {
-    struct fb_map *map = fb_loader_load(server->loader, path, error);
-    bool ok = map && (host_add_map(&server->host, map) || fb_fail_memory(error));
-    fb_map_free(map);
+    struct fb_rows *rows = fb_rows_open(server->loader, path, error);
+    bool ok = rows && (host_add_rows(&server->host, rows) || fb_fail_memory(error));
+    fb_rows_close(rows);
     return ok;
 }
 

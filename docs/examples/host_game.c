@@ -4,7 +4,8 @@
 
 struct key_value {
     struct key_value *next;
-    char text[]; /* The key and then the value, each with its NUL. */
+    size_t users; /* In the first of a list, how many objects have the list. */
+    char text[];  /* The key and then the value, each with its NUL. */
 };
 
 struct map {
@@ -41,9 +42,11 @@ static void free_first(struct host *host, struct object **list)
     *list = object->next;
     while (object->inventory)
         free_first(host, &object->inventory);
-    for (struct key_value *pair = object->keys, *next; pair; pair = next) {
-        next = pair->next;
-        free(pair);
+    if (object->keys && --object->keys->users == 0) {
+        for (struct key_value *pair = object->keys, *next; pair; pair = next) {
+            next = pair->next;
+            free(pair);
+        }
     }
     host_free(host, object);
     host->objects--;
@@ -58,7 +61,8 @@ struct builder {
 static void keep_difference(void *context, const struct fb_attribute *attribute)
 {
     struct builder *builder = context;
-    if (attribute->key == FB_KEY_HP || attribute->key == FB_KEY_DAM)
+    bool is_elevation = attribute->key == FB_KEY_CUSTOM && attribute->type == FB_VALUE_INTEGER;
+    if (attribute->key == FB_KEY_HP || attribute->key == FB_KEY_DAM || is_elevation)
         return;
     size_t name_size = strlen(attribute->name) + 1, text_size = strlen(attribute->text) + 1;
     struct key_value *pair = malloc(sizeof *pair + name_size + text_size);
@@ -68,44 +72,113 @@ static void keep_difference(void *context, const struct fb_attribute *attribute)
     }
     memcpy(pair->text, attribute->name, name_size);
     memcpy(pair->text + name_size, attribute->text, text_size);
+    pair->users = 1;
     pair->next = builder->object->keys;
     builder->object->keys = pair;
 }
 
-static bool build(struct host *host, struct object **list, const struct fb_object *source)
+static bool read_attributes(struct object *object, const struct fb_object *source)
+{
+    object->archetype = source->kind->archetype;
+    object->hp = (int32_t)fb_object_int(source, FB_KEY_HP);
+    object->dam = (int32_t)fb_object_int(source, FB_KEY_DAM);
+    struct builder builder = {object, true};
+    fb_object_each_difference(source, keep_difference, &builder);
+    return builder.ok;
+}
+
+static void copy_attributes(struct object *object, const struct object *model)
+{
+    object->archetype = model->archetype;
+    object->hp = model->hp;
+    object->dam = model->dam;
+    if ((object->keys = model->keys))
+        object->keys->users++;
+}
+
+static struct map *push_map(struct host *host)
+{
+    struct map *map = malloc(sizeof *map);
+    if (map) {
+        *map = (struct map){.next = host->maps};
+        host->maps = map;
+    }
+    return map;
+}
+
+static struct object **list_for(struct map *map, const struct fb_object *source)
+{
+    return fb_object_is(source, FB_TRAIT_MONSTER) ? &map->actors : &map->scenery;
+}
+
+static void hunt_in(struct host *host, const struct map *map)
+{
+    if (map->actors)
+        host->quarry = refer_to(map->actors);
+}
+
+/* The first object of each kind is the model for the others. */
+static bool build_row(struct host *host, struct object **list, const struct fb_rows *rows,
+                      const struct fb_row *row)
 {
     struct object *object = push_new(host, list);
     if (!object)
         return false;
-    object->archetype = source->kind->archetype;
+    object->x = row->x;
+    object->y = row->y;
+    object->elevation = row->elevation;
+    if (rows->models[row->kind])
+        copy_attributes(object, rows->models[row->kind]);
+    else if (read_attributes(object, &rows->kinds[row->kind].sample))
+        rows->models[row->kind] = object;
+    else
+        return false;
+
+    for (const struct fb_row *in = row + 1; in <= row + row->contents; in += 1 + in->contents)
+        if (!build_row(host, &object->inventory, rows, in))
+            return false;
+    return true;
+}
+
+bool host_add_rows(struct host *host, struct fb_rows *rows)
+{
+    struct map *map = push_map(host);
+    if (!map)
+        return false;
+    const struct fb_row *row;
+    for (size_t count; (count = fb_rows_next(rows, &row)) > 0;)
+        for (const struct fb_row *end = row + count; row < end; row += 1 + row->contents)
+            if (!build_row(host, list_for(map, &rows->kinds[row->kind].sample), rows, row))
+                return false;
+    hunt_in(host, map);
+    return true;
+}
+
+static bool build_object(struct host *host, struct object **list, const struct fb_object *source)
+{
+    struct object *object = push_new(host, list);
+    if (!object)
+        return false;
     object->x = source->x;
     object->y = source->y;
-    object->hp = (int32_t)fb_object_int(source, FB_KEY_HP);
-    object->dam = (int32_t)fb_object_int(source, FB_KEY_DAM);
-
-    struct builder builder = {object, true};
-    fb_object_each_difference(source, keep_difference, &builder);
-    for (source = fb_object_contents(source); builder.ok && source; source = source->below)
-        builder.ok = build(host, &object->inventory, source);
-    return builder.ok;
+    object->elevation = source->elevation;
+    bool ok = read_attributes(object, source);
+    for (source = fb_object_bottom(source->inventory); ok && source; source = source->above)
+        ok = build_object(host, &object->inventory, source);
+    return ok;
 }
 
 bool host_add_map(struct host *host, const struct fb_map *source)
 {
-    struct map *map = malloc(sizeof *map);
+    struct map *map = push_map(host);
     if (!map)
         return false;
-    *map = (struct map){.next = host->maps};
-    host->maps = map;
     for (int x = 0; x < source->width; x++)
         for (int y = 0; y < source->height; y++)
-            for (const struct fb_object *at = fb_map_top(source, x, y); at; at = at->below) {
-                bool fights = fb_object_is_actor(at) && fb_object_is(at, FB_TRAIT_MONSTER);
-                if (!build(host, fights ? &map->actors : &map->scenery, at))
+            for (const struct fb_object *at = fb_map_top(source, x, y); at; at = at->below)
+                if (!(at->flags & FB_OBJECT_TAIL) && !build_object(host, list_for(map, at), at))
                     return false;
-            }
-    if (map->actors)
-        host->quarry = refer_to(map->actors);
+    hunt_in(host, map);
     return true;
 }
 

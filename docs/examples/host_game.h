@@ -3,7 +3,7 @@
 #ifndef HOST_GAME_H
 #define HOST_GAME_H
 
-#include <firebreak/map.h>
+#include <firebreak/rows.h>
 #include <firebreak/slab.h>
 
 enum { FLAG_FREED = 1, FLAG_ARROW = 2 };
@@ -20,9 +20,9 @@ struct object {
     struct object *inventory;
     struct reference enemy, owner;
     const struct fb_archetype *archetype;
-    struct key_value *keys; /* The differences from its archetype that have no field. */
-    int32_t x, y, hp, dam;
-    char rest[576]; /* Stands for the fields that make Crossfire's struct 664 bytes. */
+    struct key_value *keys; /* The differences from its archetype that have no field. Shared. */
+    int32_t x, y, elevation, hp, dam;
+    char rest[572]; /* Stands for the fields that make Crossfire's struct 664 bytes. */
 };
 
 /* All zeroes, but for `allocator`, is a game with nothing in it. */
@@ -48,8 +48,11 @@ struct object *host_new(struct host *host);
 void host_free(struct host *host, struct object *object);
 struct object *host_get(const struct host *host, struct reference reference);
 
-/* Builds the game's own objects from `source`, which may then be freed. Its archetypes must outlive
- * them. Returns false if memory ran out, and keeps what it had built. */
+/* Builds the game's own objects from all of `rows`, which may then be closed. Its archetypes must
+ * outlive them. Returns false if memory ran out, and keeps what it had built. */
+bool host_add_rows(struct host *host, struct fb_rows *rows);
+
+/* The same from a loaded map. It is slower, because it reads each object's attributes. */
 bool host_add_map(struct host *host, const struct fb_map *source);
 
 /* Frees every map and its objects. */

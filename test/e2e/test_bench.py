@@ -144,6 +144,10 @@ class Benchmarks(Case):
             parts = ("open_us", "loads_us", "swap_out_us", "end_ticks_us")
             self.assertAlmostEqual(sum(run[part] for part in parts) / run["total_us"], 1)
 
+        ways = report["results"][0]
+        for way in ("attributes", "rows"):
+            self.assertTrue(0 < ways[f"build_by_{way}_us"][0] < ways[f"whole_by_{way}_us"][0])
+
         [control] = report["controls"]
         self.assertEqual((control["backend"], control["scenario"]), ("calloc", "no reserve"))
         for name, result in (("a", report["results"][0]), ("b", control)):

@@ -1,5 +1,6 @@
 /* `bench host`: the example host on a plain free list and on the slab. It measures how fast the
- * host builds its maps, how much memory they take, and how much comes back. */
+ * host builds its maps, how much memory they take, and how much comes back. It also sets
+ * building from kinds and rows beside building attribute by attribute. */
 #include "server/lab/benchmarks/benchmarks.h"
 
 #include "common/base/util.h"
@@ -21,6 +22,12 @@ _Static_assert(offsetof(struct object, count) == offsetof(struct free_list_objec
 /* About a second of play, in which the slab can fill its reserve again. */
 enum { TICKS_PER_MAP = 8 };
 
+/* One way to build the maps. The whole includes the loader's reading and freeing. */
+struct way {
+    int64_t build_ns, whole_ns;
+    unsigned long objects;
+};
+
 struct host_run {
     struct host host; /* Its allocator is the slab, or NULL for the free list. */
     struct free_list list;
@@ -28,6 +35,7 @@ struct host_run {
     long maps;
     const char *first_map;
     int64_t open_ns, first_load_ns, loads_ns, swap_out_ns, end_ticks_ns, longest_end_tick_ns;
+    struct way by_attributes, by_rows;
 };
 
 struct object *host_new(struct host *host)
@@ -74,13 +82,13 @@ static void pass_ticks(struct host_run *run, int64_t ticks)
 static bool visit(struct host_run *run, struct fb_loader *loader, const char *path,
                   struct fb_error *error)
 {
-    struct fb_map *map = fb_loader_load(loader, path, error);
-    if (!map)
+    struct fb_rows *rows = fb_rows_open(loader, path, error);
+    if (!rows)
         return error->status != FB_NO_MEMORY;
     int64_t began = clock_ns(CLOCK_MONOTONIC);
-    bool ok = host_add_map(&run->host, map) || fb_fail_memory(error);
+    bool ok = host_add_rows(&run->host, rows) || fb_fail_memory(error);
     run->loads_ns += since(began);
-    fb_map_free(map);
+    fb_rows_close(rows);
     if (run->maps++ == 0) {
         run->first_load_ns = run->loads_ns;
         run->first_map = path;
@@ -89,18 +97,54 @@ static bool visit(struct host_run *run, struct fb_loader *loader, const char *pa
     return ok;
 }
 
+/* Returns false if the map was not built. */
+static bool time_way(struct host_run *run, struct way *way, struct fb_loader *loader,
+                     const char *path, struct fb_error *error)
+{
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    struct fb_rows *rows = way == &run->by_rows ? fb_rows_open(loader, path, error) : NULL;
+    struct fb_map *map = way == &run->by_rows ? NULL : fb_loader_load(loader, path, error);
+    if (!rows && !map)
+        return false;
+    int64_t read = clock_ns(CLOCK_MONOTONIC);
+    bool ok = rows ? host_add_rows(&run->host, rows) : host_add_map(&run->host, map);
+    way->build_ns += since(read);
+    fb_rows_close(rows);
+    fb_map_free(map);
+    way->whole_ns += since(began);
+    way->objects += run->host.objects;
+    host_swap_out(&run->host);
+    return ok || fb_fail_memory(error);
+}
+
+/* The two ways take turns to go first, because the second finds the processor's cache warm. */
+static bool visit_both_ways(struct host_run *run, struct fb_loader *loader, const char *path,
+                            struct fb_error *error)
+{
+    struct way *ways[] = {&run->by_attributes, &run->by_rows};
+    if (!time_way(run, ways[run->maps % 2], loader, path, error) ||
+        !time_way(run, ways[1 - run->maps % 2], loader, path, error))
+        return error->status != FB_NO_MEMORY;
+    run->maps++;
+    return true;
+}
+
+typedef bool map_visitor(struct host_run *run, struct fb_loader *loader, const char *path,
+                         struct fb_error *error);
+
 /* Takes the maps in the order of their paths, from the start map on and then from the first. */
 static bool load_maps(struct host_run *run, const struct config *config,
                       const struct fb_folder *folder, const struct fb_map_list *list, long wanted,
-                      struct fb_error *error)
+                      map_visitor *visitor, struct fb_error *error)
 {
     size_t first = 0;
+    run->maps = 0;
     while (first < list->count && strcmp(list->paths[first], config->start_map) != 0)
         first++;
     struct own_loader own;
     bool ok = own_loader_open(&own, folder, config->heap, error);
     for (size_t i = 0; ok && i < list->count && run->maps < wanted; i++)
-        ok = visit(run, own.loader, list->paths[(first + i) % list->count], error);
+        ok = visitor(run, own.loader, list->paths[(first + i) % list->count], error);
     own_loader_close(&own);
     return ok && (run->maps > 0 || fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
                                            fb_folder_maps(folder)));
@@ -121,13 +165,21 @@ static void swap_out_and_wait(struct host_run *run, int64_t release_after, size_
 static json_t *figures(const struct host_run *run, double start, double peak, double after)
 {
     int64_t total_ns = run->open_ns + run->loads_ns + run->swap_out_ns + run->end_ticks_ns;
-    return json_pack("{s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f}", "open_us",
-                     to_us(run->open_ns), "first_load_us", to_us(run->first_load_ns), "loads_us",
-                     to_us(run->loads_ns), "swap_out_us", to_us(run->swap_out_ns), "end_ticks_us",
-                     to_us(run->end_ticks_ns), "longest_end_tick_us",
-                     to_us(run->longest_end_tick_ns), "total_us", to_us(total_ns), "start_bytes",
-                     start, "peak_bytes", peak, "after_bytes", after, "returned_percent",
-                     percent_returned(start, peak, after));
+    json_t *all =
+        json_pack("{s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f}", "open_us",
+                  to_us(run->open_ns), "first_load_us", to_us(run->first_load_ns), "loads_us",
+                  to_us(run->loads_ns), "swap_out_us", to_us(run->swap_out_ns), "end_ticks_us",
+                  to_us(run->end_ticks_ns), "longest_end_tick_us", to_us(run->longest_end_tick_ns),
+                  "total_us", to_us(total_ns), "start_bytes", start, "peak_bytes", peak,
+                  "after_bytes", after, "returned_percent", percent_returned(start, peak, after));
+    if (!run->host.allocator)
+        json_object_update_new(all,
+                               json_pack("{s:f, s:f, s:f, s:f}", "build_by_attributes_us",
+                                         to_us(run->by_attributes.build_ns), "build_by_rows_us",
+                                         to_us(run->by_rows.build_ns), "whole_by_attributes_us",
+                                         to_us(run->by_attributes.whole_ns), "whole_by_rows_us",
+                                         to_us(run->by_rows.whole_ns)));
+    return all;
 }
 
 static json_t *measure(struct host_run *run, const struct config *config,
@@ -135,12 +187,20 @@ static json_t *measure(struct host_run *run, const struct config *config,
                        struct fb_error *error)
 {
     size_t start = system_resident_bytes();
-    if (!load_maps(run, config, folder, list, maps, error))
+    if (!load_maps(run, config, folder, list, maps, visit, error))
         return NULL;
     size_t peak = system_resident_bytes();
     json_int_t objects = (json_int_t)run->host.objects;
     swap_out_and_wait(run, config->policy.release_after, peak);
     size_t after = system_resident_bytes();
+
+    /* The free list now has memory for every map, so neither way pays for page faults. */
+    if (!run->host.allocator && !load_maps(run, config, folder, list, maps, visit_both_ways, error))
+        return NULL;
+    if (run->by_attributes.objects != run->by_rows.objects) {
+        fb_fail(error, FB_INVALID, "the two ways to build the maps made different objects");
+        return NULL;
+    }
     return json_pack("{s:{s:o, s:I, s:I, s:i}, s:o}", "work", "map",
                      json_text(run->first_map, MASK_CONTROLS), "maps", (json_int_t)run->maps,
                      "objects", objects, "size", (int)sizeof(struct object), "figures",
@@ -282,6 +342,14 @@ static void print_calloc(const json_t *comparison)
          " As then, this calloc has no reserve, unlike the one in the tables)");
 }
 
+static void print_ways(const json_t *free_list, const char *name, const char *by_attributes,
+                       const char *by_rows)
+{
+    double slow = field_summarise(free_list, by_attributes).median;
+    double fast = field_summarise(free_list, by_rows).median;
+    printf("%-26s %13.3f %11.3f %7.2fx\n", name, slow / 1000, fast / 1000, slow / fast);
+}
+
 void host_print(const json_t *measurement)
 {
     static const struct column times[] = {
@@ -313,5 +381,10 @@ void host_print(const json_t *measurement)
     table_print(json_object_get(measurement, "results"), times);
     puts("(total is open, all loads, swap-out and the ends of all ticks)\n");
     table_print(json_object_get(measurement, "results"), memory);
+
+    const json_t *free_list = json_array_get(json_object_get(measurement, "results"), 0);
+    printf("\n%-26s %13s %11s %8s\n", "milliseconds, warm", "by attributes", "by rows", "gain");
+    print_ways(free_list, "building the objects", "build_by_attributes_us", "build_by_rows_us");
+    print_ways(free_list, "with parsing the text", "whole_by_attributes_us", "whole_by_rows_us");
     print_calloc(json_object_get(measurement, "calloc_against_free_list"));
 }
