@@ -339,21 +339,9 @@ static struct map *make_from_cache(const struct source *source, const struct map
         return map;
     }
 
-    int file = fbi_files_open_map(files, request->original, name, context->error);
-    if (file < 0)
-        return NULL;
-    profile_enter(context->profile, FB_PHASE_PARSE);
-    map = parse_for_copy(files, request, file, context);
-    profile_enter(context->profile, FB_PHASE_OPEN);
-    close(file);
+    map = fbi_files_parse_map(files, request, name, context, parse_for_copy);
     files->cache->misses += map != NULL;
-    if (map || context->error->status != FB_MALFORMED)
-        return map;
-
-    /* The file source words the error for a folder that has moved. */
-    struct read_context quiet = *context;
-    quiet.warnings = NULL;
-    return fbi_files_read_map(source, request, name, &quiet);
+    return map;
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -556,7 +544,7 @@ static enum fb_compiled write_draft(struct cache *cache, const char *path, struc
 static enum fb_compiled compile_file(const struct file_source *files, const char *path, int file,
                                      const struct read_context *context)
 {
-    struct copy_head head;
+    struct copy_head head = {0};
     if (!make_head(file, context, &head))
         return FB_COMPILED_BAD_MAP;
     if (has_copy(files, path, context, &head))

@@ -231,20 +231,28 @@ static bool has_file(const struct source *source, const char *path)
     return fstatat(files->folder_fd, path + 1, &status, 0) == 0 && S_ISREG(status.st_mode);
 }
 
-struct map *fbi_files_read_map(const struct source *source, const struct map_request *request,
-                               char name[PATH_MAX], const struct read_context *context)
+struct map *fbi_files_parse_map(const struct file_source *files, const struct map_request *request,
+                                char name[PATH_MAX], const struct read_context *context,
+                                map_parser *parse)
 {
-    const struct file_source *files = CONTAINER_OF(source, struct file_source, source);
     int file = fbi_files_open_map(files, request->original, name, context->error);
     if (file < 0)
         return NULL;
     profile_enter(context->profile, FB_PHASE_PARSE);
-    struct map *map = fbi_read_map(context, request->path, file);
+    struct map *map =
+        parse ? parse(files, request, file, context) : fbi_read_map(context, request->path, file);
     profile_enter(context->profile, FB_PHASE_OPEN);
     close(file);
     if (!map)
         name_real_file(files, context->error);
     return map;
+}
+
+struct map *fbi_files_read_map(const struct source *source, const struct map_request *request,
+                               char name[PATH_MAX], const struct read_context *context)
+{
+    return fbi_files_parse_map(CONTAINER_OF(source, struct file_source, source), request, name,
+                               context, NULL);
 }
 
 struct map *fbi_files_read_header(const struct file_source *files, const char *path,

@@ -124,6 +124,13 @@ bool fbi_files_stat_map(const struct file_source *files, const char *path, struc
 struct map *fbi_files_read_map(const struct source *source, const struct map_request *request,
                                char name[PATH_MAX], const struct read_context *context);
 
+/* The same, but `parse` is called in place of fbi_read_map(), unless it is NULL. */
+typedef struct map *map_parser(const struct file_source *files, const struct map_request *request,
+                               int file, const struct read_context *context);
+struct map *fbi_files_parse_map(const struct file_source *files, const struct map_request *request,
+                                char name[PATH_MAX], const struct read_context *context,
+                                map_parser *parse);
+
 /* Reads only the header of a map's file, and returns a map with no objects, or NULL. The context
  * needs no name and no archetypes. */
 struct map *fbi_files_read_header(const struct file_source *files, const char *path,

@@ -20,7 +20,13 @@ static struct map *read_back(const struct read_context *context, struct span con
     fbi_blocks_write(&blocks, content, 0);
     struct blocks input =
         blocks_from(fuzz_file(fb_buffer_text(&blocks), blocks.length), 0, context);
-    struct map *map = fbi_read_compiled(context, "/a/map", &input);
+    file_order order = {0};
+    struct read_context ordered = *context;
+    ordered.order = &order;
+    struct map *map = fbi_read_compiled(&ordered, "/a/map", &input);
+    for (size_t i = 0; map && i < order.count; i++)
+        REQUIRE(order.items[i]->map == &map->public);
+    array_free(&order);
     fbi_reader_finish_text(context->reader);
     fb_buffer_free(&blocks);
     return map;

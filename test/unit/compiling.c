@@ -1,5 +1,6 @@
 /* A world with a cache: it compiles what it has parsed, and never needs to. */
 #include <firebreak/cache.h>
+#include <firebreak/rows.h>
 
 #include "test/unit/support_world.h"
 
@@ -56,6 +57,44 @@ START_TEST(a_load_does_not_wait_for_its_copy)
     EXPECT(access("cache", F_OK) != 0);
     close_world();
     ck_assert_uint_eq(copies(), 1);
+}
+END_TEST
+
+START_TEST(the_text_is_not_read_again_for_the_copy)
+{
+    write_map("/a", 3, 3, "", "");
+    use_cache("cache");
+    open_world();
+    fb_site_hold(site("/a"));
+    while (!fb_site_map(site("/a")))
+        fb_world_poll(rig.world);
+    write_file("world/a", "no longer a map");
+    close_world();
+    ck_assert_uint_eq(counts().written, 1);
+}
+END_TEST
+
+START_TEST(the_copy_has_nothing_that_was_stored)
+{
+    write_map("/a", 3, 3, "", "");
+    use_cache("cache");
+    open_world();
+    size_t published = hold("/a")->objects;
+    drop_new("coin", fb_site_map(site("/a")), 1, 1);
+    swap_out("/a");
+    remove_tree("cache");
+    ck_assert_uint_eq(hold("/a")->objects, published + 1);
+
+    struct fb_error error;
+    struct fb_heap_options options = fb_heap_defaults();
+    struct fb_heap *heap = fb_heap_create(fb_backend_at(0), &options, &error);
+    struct fb_loader *loader =
+        fb_loader_open(&(struct fb_loader_options){.folder = rig.folder, .heap = heap}, &error);
+    struct fb_rows *rows = fb_rows_open(loader, "/a", &error);
+    EXPECT(rows && rows->row_count == published && counts().hits == 1);
+    fb_rows_close(rows);
+    fb_loader_close(loader);
+    fb_heap_destroy(heap);
 }
 END_TEST
 
@@ -158,6 +197,8 @@ Suite *compiling_suite(void)
     Suite *suite = new_suite("compiling", rig_setup, rig_teardown, &tests);
     tcase_add_test(tests, a_map_is_compiled_after_its_first_load_and_keeps_what_was_stored);
     tcase_add_test(tests, a_load_does_not_wait_for_its_copy);
+    tcase_add_test(tests, the_text_is_not_read_again_for_the_copy);
+    tcase_add_test(tests, the_copy_has_nothing_that_was_stored);
     tcase_add_test(tests, private_maps_share_one_copy);
     tcase_add_test(tests, the_copy_of_a_deleted_map_goes_when_another_is_written);
     tcase_add_test(tests, a_cache_that_cannot_be_written_is_told_of_once_and_tried_again);
