@@ -95,5 +95,15 @@ for backend in pool calloc jemalloc mimalloc tcmalloc; do
     expect '' host checked
 done
 
+# Callgrind is no checker, so it must see the pool itself.
+if [ "$tool" = valgrind ]; then
+    profile_shows_the_pool() {
+        echo 'allocator: {backend: pool}' >"$config"
+        echo memory | valgrind --quiet --tool=callgrind --callgrind-out-file=/dev/null \
+            "$programs/host" checked "$config" "$world" | grep -q '^pool '
+    }
+    expect '' profile_shows_the_pool
+fi
+
 echo "$passed passed, $failed failed"
 [ "$failed" -eq 0 ]
