@@ -4,7 +4,7 @@
  *     printf 'load /town\ntick 20\nstatus\nmemory\n' | ./host checked firebreak.yaml maps
  *
  * This file has every call of the slab. The game is in host_game.c. With `raw` it reads enemies
- * that may have been freed, which is safe only on the pool. With `checked` it asks the slab first.
+ * that may have been freed, so it accepts only the pool. With `checked` it asks the slab first.
  *
  * The commands on standard input are: load MAP, swap, tick N, reload FILE, status and memory.
  * Two more plant bugs, for ASan and Valgrind to find: leak and double-free. */
@@ -137,9 +137,12 @@ static bool open_server(struct server *server, const char *config, const char *w
                         struct fb_error *error)
 {
     struct fb_allocator_settings settings;
-    if (!fb_allocator_settings_read(&settings, config, NULL, error) ||
-        !(server->slab = fb_slab_open(&host_object_type, &settings, error)) ||
-        !(server->folder = fb_folder_open(world, NULL, error)) ||
+    if (!fb_allocator_settings_read(&settings, config, NULL, error))
+        return false;
+    server->slab = server->host.raw_enemies
+                       ? fb_slab_open_for_stale_reads(&host_object_type, &settings, error)
+                       : fb_slab_open(&host_object_type, &settings, error);
+    if (!server->slab || !(server->folder = fb_folder_open(world, NULL, error)) ||
         !(server->heap = fb_heap_create(settings.backend, &settings.heap, error)))
         return false;
     server->host.allocator = server->slab;

@@ -46,6 +46,10 @@ for backend in "${backends[@]}"; do
     done
 done
 
+refusal='host: this program reads objects after freeing them*calloc*'
+expect_status 1 "$refusal" play raw calloc
+expect_status 1 "$refusal"$'\npool *' play raw pool "reload $scratch/calloc" memory
+
 echo 'allocator: {backend: pol}' >"$scratch/misspelt"
 expect_status 1 'host: */misspelt:1: *pol*pool*' play checked misspelt
 expect_status 1 $'host: */misspelt:1: *\nbackend *\ncalloc *' \

@@ -89,7 +89,7 @@ for backend in pool calloc jemalloc mimalloc tcmalloc; do
     expect "$use_after_free" planted use-after-free
     expect "$leak" planted leak
     expect '' planted clean
-    expect "$use_after_free" host raw
+    [ "$backend" != pool ] || expect "$use_after_free" host raw
     expect "$leak" host checked leak
     expect "$double_free" host checked double-free
     expect '' host checked
