@@ -1,5 +1,6 @@
 /* A host that is not linked with the library, and opens it with dlopen(). A thread that has used a
- * heap then ends after dlclose(), and the host forks, so that nothing of the library's is called. */
+ * heap then ends after dlclose(), and the host forks, so that nothing of the library's is called.
+ */
 #include <firebreak/backend.h>
 
 #include <dlfcn.h>
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define FIND(name) __extension__(__typeof__(&name)) dlsym(library, #name)
+#define FIND(name) __extension__(__typeof__(&(name))) dlsym(library, #name)
 
 static void *use_library(void *file)
 {

@@ -397,7 +397,7 @@ START_TEST(gaps_that_one_size_passes_over_are_used_by_another)
             if (_i % 2 ? one_in(2) : at % 2)
                 free_at(at);
         for (size_t at = 0; at < count; at++) {
-            if (at % (count / 10) == 0)
+            if (at * 10 % count < 10)
                 put_at(odd_at++, group, odd);
             if (!memory[at])
                 put_at(at, group, usual);
