@@ -46,6 +46,7 @@ struct fb_loader *fb_loader_open_folder(const char *path, const char *archetypes
         return NULL;
     }
     loader->own_folder = folder;
+    fb_heap_warm(options.heap, 1);
     fb_loader_fill_cache(loader);
     return loader;
 }
