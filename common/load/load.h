@@ -75,7 +75,8 @@ bool fbi_restore(struct load *load, const char *path);
 
 struct fb_loader {
     struct fb_loader_options options;
-    struct fb_folder *own_folder; /* Or NULL. If the loader owns its folder, it owns its heap. */
+    struct fb_folder *own_folder; /* This and `own_heap` are NULL if the caller gave them. */
+    struct fb_heap *own_heap;
     struct heap_table table;
     struct reader *reader;
     struct store *store;

@@ -18,7 +18,13 @@ struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct
         return NULL;
     }
     loader->options = *options;
-    loader->table.heaps[0] = options->heap;
+    struct fb_heap_options defaults = fb_heap_defaults();
+    if (!options->heap)
+        loader->own_heap = fb_heap_create(fb_backend_find("pool"), &defaults, error);
+    if (!(loader->table.heaps[0] = options->heap ? options->heap : loader->own_heap)) {
+        fb_loader_close(loader);
+        return NULL;
+    }
     if (options->state) {
         loader->store = fbi_store_open_reader(options->state, error);
         if (!loader->store && error->status != FB_NOT_FOUND) {
@@ -34,19 +40,15 @@ struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct
 struct fb_loader *fb_loader_open_folder(const char *path, const char *archetypes, const char *cache,
                                         struct fb_error *error)
 {
-    struct fb_heap_options defaults = fb_heap_defaults();
     struct fb_folder *folder = fb_folder_open_with_archetypes(path, archetypes, NULL, NULL, error);
-    struct fb_loader_options options = {.folder = folder};
     struct fb_loader *loader = NULL;
     if (!folder || (cache && !fb_folder_use_cache(folder, cache, error)) ||
-        !(options.heap = fb_heap_create(fb_backend_find("pool"), &defaults, error)) ||
-        !(loader = fb_loader_open(&options, error))) {
-        fb_heap_destroy(options.heap);
+        !(loader = fb_loader_open(&(struct fb_loader_options){.folder = folder}, error))) {
         fb_folder_close(folder);
         return NULL;
     }
     loader->own_folder = folder;
-    fb_heap_warm(options.heap, 1);
+    fb_heap_warm(loader->own_heap, 1);
     fb_loader_fill_cache(loader);
     return loader;
 }
@@ -57,8 +59,7 @@ void fb_loader_close(struct fb_loader *loader)
         return;
     fbi_store_close(loader->store);
     fbi_reader_destroy(loader->reader);
-    if (loader->own_folder)
-        fb_heap_destroy(loader->options.heap);
+    fb_heap_destroy(loader->own_heap);
     fb_folder_close(loader->own_folder);
     free(loader);
 }

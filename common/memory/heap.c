@@ -35,7 +35,7 @@ struct fb_heap {
     uint64_t shared_counters[2][FB_COUNTERS]; /* For a thread that found no memory for its own. */
 };
 
-_Static_assert(offsetof(struct fb_heap, threads.buckets) == offsetof(struct fb_heap_start, buckets),
+_Static_assert(offsetof(struct fb_heap, threads.index) == offsetof(struct fb_heap_start, threads),
                "firebreak/heap_inline.h must agree");
 
 /* -------------------------------------------------------------------------------------------------
@@ -76,9 +76,9 @@ static void init_cache(void *record)
     fbi_slot_cache_init(record);
 }
 
-static struct slot_cache *cache_of(struct thread_record *record)
+static struct slot_cache *cache_of(struct fb_thread_record *record)
 {
-    return CONTAINER_OF(record, struct slot_cache, record);
+    return CONTAINER_OF(record, struct slot_cache, public.record);
 }
 
 /* A thread that is gone may have been in the middle of a fast path, and a cache that is locked was
@@ -86,7 +86,8 @@ static struct slot_cache *cache_of(struct thread_record *record)
 static void mend_after_fork(struct fb_heap *heap)
 {
     latch_break(&heap->shared_lock);
-    for (struct thread_record *record = heap->threads.records; record; record = record->next) {
+    for (struct fb_thread_record *record = per_thread_all(&heap->threads); record;
+         record = record->next) {
         if (latch_break(&cache_of(record)->lock) || !record_is_mine(record))
             fbi_slot_cache_clear(cache_of(record), NULL);
         if (!record_is_mine(record))
@@ -97,7 +98,7 @@ static void mend_after_fork(struct fb_heap *heap)
 static void notice(struct watcher *watcher, enum thread_event event)
 {
     struct fb_heap *heap = CONTAINER_OF(watcher, struct fb_heap, watcher);
-    struct thread_record *mine = event == THREAD_ENDS ? per_thread_find(&heap->threads) : NULL;
+    struct fb_thread_record *mine = event == THREAD_ENDS ? per_thread_find(&heap->threads) : NULL;
     if (mine) {
         fbi_slot_cache_clear(cache_of(mine), heap->pool);
         record_vacate(mine);
@@ -140,7 +141,8 @@ void fb_heap_destroy(struct fb_heap *heap)
     if (!heap)
         return;
     fbi_watcher_remove(&heap->watcher);
-    for (struct thread_record *record = heap->threads.records; record; record = record->next)
+    for (struct fb_thread_record *record = per_thread_all(&heap->threads); record;
+         record = record->next)
         fbi_slot_cache_clear(cache_of(record), NULL);
     if (heap->guard)
         fbi_guard_destroy(heap->guard);
@@ -196,7 +198,8 @@ static inline void tally_up(struct fb_heap *heap, enum fb_direction direction, s
 static uint64_t total(struct fb_heap *heap, enum fb_direction direction, size_t counter)
 {
     uint64_t sum = __atomic_load_n(&heap->shared_counters[direction][counter], __ATOMIC_ACQUIRE);
-    for (struct thread_record *record = heap->threads.records; record; record = record->next)
+    for (struct fb_thread_record *record = per_thread_all(&heap->threads); record;
+         record = record->next)
         sum += __atomic_load_n(&cache_of(record)->public.counters[direction][counter],
                                __ATOMIC_ACQUIRE);
     return sum;
@@ -272,16 +275,14 @@ static NEVER_INLINE void *alloc_slowly(struct fb_heap *heap, struct fb_group *gr
     return memory;
 }
 
-/* This and fb_heap_free() try the fast path for the cases that are not inlined: a large size, a
- * thread that shares its bucket, and a caller that was not optimised. The parentheses keep the
- * names from being taken for the macros. */
+/* This and fb_heap_free() try the fast path for the cases that are not inlined: a large size, and a
+ * caller that was not optimised. The parentheses keep the names from being taken for the macros. */
 void *(fb_heap_alloc)(struct fb_heap *heap, struct fb_group *group, struct fb_layout layout)
 {
     size_t last = fb_last_byte(layout);
-    struct slot_cache *cache = last < LARGEST_CACHED ? per_thread_find(&heap->threads) : NULL;
     void *memory;
-    if (LIKELY(cache) && fb_cache_alloc(&cache->public, step_of(last),
-                                        last < LARGEST_SLOT ? group : NULL, layout, &memory))
+    if (last < LARGEST_CACHED &&
+        fb_cache_alloc(heap, step_of(last), last < LARGEST_SLOT ? group : NULL, layout, &memory))
         return memory;
     return alloc_slowly(heap, group, layout);
 }
@@ -313,11 +314,8 @@ static NEVER_INLINE void free_slowly(struct fb_heap *heap, void *memory, struct 
 
 void(fb_heap_free)(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
-    if (!memory)
-        return;
     size_t last = fb_last_byte(layout);
-    struct slot_cache *cache = last < LARGEST_CACHED ? per_thread_find(&heap->threads) : NULL;
-    if (UNLIKELY(!cache) || !fb_cache_free(&cache->public, step_of(last), heap, memory, layout))
+    if (memory && (last >= LARGEST_CACHED || !fb_cache_free(heap, step_of(last), memory, layout)))
         free_slowly(heap, memory, layout);
 }
 
@@ -334,14 +332,15 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads)
 /* Takes back what every thread has cached, whether it is running, idle or gone. */
 static void collect_slots(struct fb_heap *heap)
 {
-    struct thread_record *first = heap->threads.records, *mine = per_thread_find(&heap->threads);
+    struct fb_thread_record *first = per_thread_all(&heap->threads),
+                            *mine = per_thread_find(&heap->threads);
     const void *collector = fb_thread_id();
     bool needs_fence = false;
-    for (struct thread_record *record = first; record; record = record->next)
+    for (struct fb_thread_record *record = first; record; record = record->next)
         needs_fence |= fbi_slot_cache_close(cache_of(record), collector) && record != mine;
 
     bool fenced = needs_fence && fbi_fence_all_threads();
-    for (struct thread_record *record = first; record; record = record->next)
+    for (struct fb_thread_record *record = first; record; record = record->next)
         if (fenced || record == mine)
             fbi_slot_cache_collect(cache_of(record), heap->pool, collector);
 }

@@ -120,17 +120,11 @@ void fbi_watcher_remove(struct watcher *watcher);
 
 enum { CACHE_LINE = 64 };
 
-/* The first member of each record. */
-struct thread_record {
-    _Atomic(const void *) thread; /* NULL while the record is vacant. */
-    struct thread_record *next_in_bucket, *next;
-};
-
 /* A set of records. Its lists only grow, so any thread may walk them without a lock. */
 struct per_thread {
-    _Atomic(struct thread_record *) buckets[1 << FB_BUCKET_BITS];
-    struct thread_record nobody; /* It ends each bucket's list, so no bucket is NULL. */
-    _Atomic(struct thread_record *) records;
+    struct fb_thread_index index;
+    struct fb_thread_record nobody; /* It is `first` until a thread joins. */
+    struct fb_thread_record *records;
     size_t record_size;
     void (*init_record)(void *record);
 };
@@ -143,24 +137,32 @@ void fbi_per_thread_destroy(struct per_thread *set);
 /* Makes the record of the calling thread, which must have none yet. */
 void *fbi_per_thread_join(struct per_thread *set);
 
-static inline bool record_is_mine(const struct thread_record *record)
+/* The latest record, from which `next` leads to all the others. */
+static inline struct fb_thread_record *per_thread_all(const struct per_thread *set)
 {
-    return atomic_load_explicit(&record->thread, memory_order_relaxed) == fb_thread_id();
+    return __atomic_load_n(&set->records, __ATOMIC_ACQUIRE);
 }
 
-static inline void record_vacate(struct thread_record *record)
+static inline const void *record_thread(const struct fb_thread_record *record)
 {
-    record->thread = NULL;
+    return __atomic_load_n(&record->thread, __ATOMIC_RELAXED);
+}
+
+static inline bool record_is_mine(const struct fb_thread_record *record)
+{
+    return record_thread(record) == fb_thread_id();
+}
+
+static inline void record_vacate(struct fb_thread_record *record)
+{
+    __atomic_store_n(&record->thread, NULL, __ATOMIC_RELEASE);
 }
 
 /* The calling thread's record, or NULL if it has none. */
 static inline void *per_thread_find(struct per_thread *set)
 {
-    struct thread_record *record =
-        atomic_load_explicit(&set->buckets[fb_thread_bucket(fb_thread_id())], memory_order_acquire);
-    while (record && !record_is_mine(record))
-        record = record->next_in_bucket;
-    return record;
+    struct fb_thread_record *record;
+    return fb_find_record(&set->index, &record) ? record : NULL;
 }
 
 /* The calling thread's record, which is made if need be. Returns NULL if memory ran out. */

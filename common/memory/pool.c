@@ -19,7 +19,7 @@ enum {
      * is less than a page, so any block with a free page is on a list, where a release will find
      * it. */
     WORTH_FILLING = 2048,
-    /* A block stays on a list only if one of the library's objects might fit in it. */
+    /* A block with less room stays on a list only if one of the library's objects might fit. */
     SMALLEST_SCRAP = 48,
 };
 
@@ -295,8 +295,9 @@ static size_t longest_gap(const struct block *block)
 static void set_aside(struct fb_group *group, struct block *block, size_t most)
 {
     block_rewind(block);
-    size_t room = block_free_bytes(block) < SMALLEST_SCRAP ? 0 : MIN(longest_gap(block), most);
-    if (room >= SMALLEST_SCRAP)
+    size_t free_bytes = block_free_bytes(block);
+    size_t room = free_bytes < SMALLEST_SCRAP ? 0 : MIN(longest_gap(block), most);
+    if (room >= (free_bytes < WORTH_FILLING ? SMALLEST_SCRAP : SMALLEST_SLOT))
         move_to_back(group, block, class_of_offset(room) - 1);
     else
         unlist(group, block);

@@ -150,7 +150,7 @@ struct fb_group {
 };
 
 /* As many as there are classes from a slot's largest size up to an area's. */
-enum { GAP_LISTS = 13 * 16 };
+enum { GAP_LISTS = 12 * 16 };
 
 /* All zeroes is empty. */
 struct large_pool {

@@ -222,7 +222,7 @@ void fbi_depot_release(struct depot *depot, size_t keep)
  * the blocks that are still in its processor's cache. */
 
 struct block_cache {
-    struct thread_record record;
+    struct fb_thread_record record;
     struct latch lock;    /* Contended only by a release or a measurement. */
     struct block *blocks; /* The most recently freed comes first. */
     unsigned count;
@@ -325,14 +325,16 @@ static void drain(struct block_caches *caches, struct block_cache *cache)
 
 void fbi_block_caches_drain(struct block_caches *caches)
 {
-    for (struct thread_record *record = caches->threads.records; record; record = record->next)
+    for (struct fb_thread_record *record = per_thread_all(&caches->threads); record;
+         record = record->next)
         drain(caches, CONTAINER_OF(record, struct block_cache, record));
 }
 
 /* A fork does not wait for the caches' locks, because a new thread could make one meanwhile. */
 static void mend_after_fork(struct block_caches *caches)
 {
-    for (struct thread_record *record = caches->threads.records; record; record = record->next) {
+    for (struct fb_thread_record *record = per_thread_all(&caches->threads); record;
+         record = record->next) {
         struct block_cache *cache = CONTAINER_OF(record, struct block_cache, record);
         if (latch_break(&cache->lock)) {
             cache->blocks = NULL;
@@ -361,7 +363,8 @@ void fbi_block_caches_notice(struct block_caches *caches, enum thread_event even
 void fbi_block_caches_measure(struct block_caches *caches,
                               struct fb_class_stats classes[FB_SIZE_CLASSES])
 {
-    for (struct thread_record *record = caches->threads.records; record; record = record->next) {
+    for (struct fb_thread_record *record = per_thread_all(&caches->threads); record;
+         record = record->next) {
         struct block_cache *cache = CONTAINER_OF(record, struct block_cache, record);
         latch_lock(&cache->lock);
         for (unsigned i = 0; i < SLOT_CLASSES; i++) {

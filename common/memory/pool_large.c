@@ -1,6 +1,6 @@
 /* The pool's allocations that are too large for a slot.
  *
- *   area: 32 MiB from mmap(), aligned to its size
+ *   area: 16 MiB from mmap(), aligned to its size
  *   +--------+--------------------+------------+-----+------------+------------+--     --+
  *   | header | a record for each  | allocation | gap | allocation | allocation |   gap   |
  *   |        | 4 KiB of the area  |            |     |            |            |         |
@@ -20,11 +20,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define AREA_SIZE (32 * MIB)
+#define AREA_SIZE (16 * MIB)
 #define UNIT ((size_t)LARGEST_SLOT)
 
-/* Anything larger is a mapping of its own, as in jemalloc. */
-#define LARGEST_IN_AREA (8 * MIB)
+/* Anything larger is a mapping of its own. */
+#define LARGEST_IN_AREA (4 * MIB)
 
 struct unit_record {
     /* The gap that begins in this unit, if its size is not 0. */

@@ -25,19 +25,20 @@
 
 #define SPAN_SIZE (2 * MIB)
 
-/* Linux allows a process 65,530 mappings. A span is one, and each patch of the template within a
- * huge page makes two more. Past the limit on patches, a huge page goes back only when all of it is
- * free. The limit on huge pages bounds what that can cost. */
-enum { MOST_PATCHES = 16384, MOST_HUGE_SPANS = 512 };
+/* Linux allows a process 65,530 mappings. A span is one, but a huge one can be cut into as many as
+ * it has small pages. So all the slabs together have few enough huge spans to need only half. */
+enum { MOST_HUGE_SPANS = 64 };
+static atomic_uint huge_spans;
 
 enum { PAGE_WORDS = SPAN_SIZE / (4 * KIB) / 64 };
 
 struct slab_span {
     char *memory;
     size_t number; /* Its place in `by_age`. */
-    size_t free_count, resident_count, patches;
+    size_t free_count, resident_count;
     bool may_have_free_pages;
-    bool was_used;                 /* The host may have pointers into it. */
+    bool is_huge;  /* It counts among `huge_spans`, until all of it has gone back. */
+    bool was_used; /* The host may have pointers into it. */
     uint64_t resident[PAGE_WORDS]; /* A bit for each page that costs memory. */
     uint64_t huge[PAGE_WORDS];     /* A bit for each of those that has no template beneath it. */
     uint64_t free[];               /* A bit for each slot. */
@@ -49,7 +50,7 @@ struct slab_pool {
     int template;
     dev_t template_device;
     ino_t template_inode;
-    size_t resident_count, patches;
+    size_t resident_count;
     ARRAY(struct slab_span *) by_age, by_address;
     size_t first_with_room; /* No older span has a free slot. */
 };
@@ -123,6 +124,7 @@ void fbi_slab_pool_close(struct slab_pool *pool)
         return;
     for (size_t i = 0; i < pool->by_age.count; i++) {
         munmap(pool->by_age.items[i]->memory, SPAN_SIZE);
+        huge_spans -= pool->by_age.items[i]->is_huge;
         free(pool->by_age.items[i]);
     }
     if (has_template(pool))
@@ -201,9 +203,9 @@ static size_t set_resident(struct slab_pool *pool, struct slab_span *span, size_
 
 /* Returns a resident huge page for the span, or NULL. One write faults in all of it, if it is
  * one. */
-static char *map_huge_page(const struct slab_pool *pool, size_t number)
+static char *map_huge_page(const struct slab_pool *pool)
 {
-    char *memory = number < MOST_HUGE_SPANS ? fbi_pages_map_aligned(SPAN_SIZE, true) : NULL;
+    char *memory = huge_spans < MOST_HUGE_SPANS ? fbi_pages_map_aligned(SPAN_SIZE, true) : NULL;
     if (!memory)
         return NULL;
     unsigned char last = 0;
@@ -218,12 +220,13 @@ static void note_huge(struct slab_pool *pool, struct slab_span *span)
 {
     set_resident(pool, span, 0, pages_per_span(pool), true);
     bits_assign(span->huge, 0, pages_per_span(pool), true);
-    span->may_have_free_pages = true;
+    huge_spans += !span->is_huge;
+    span->is_huge = span->may_have_free_pages = true;
 }
 
 static bool map_span(struct slab_pool *pool, struct slab_span *span)
 {
-    if ((span->memory = map_huge_page(pool, pool->by_age.count))) {
+    if ((span->memory = map_huge_page(pool))) {
         note_huge(pool, span);
         return true;
     }
@@ -255,7 +258,7 @@ static bool add_span(struct slab_pool *pool)
  * filled with freed objects before it takes the template's place. */
 static void make_huge_again(struct slab_pool *pool, struct slab_span *span)
 {
-    char *memory = map_huge_page(pool, span->number);
+    char *memory = map_huge_page(pool);
     if (!memory)
         return;
     fill_with_freed(pool, memory);
@@ -357,17 +360,13 @@ static bool give_back(struct slab_pool *pool, struct slab_span *span, size_t fir
     size_t size = (end - first) * pool->page_size;
     if (bits_find(span->huge, first, end, true) == end)
         return fbi_pages_give_back(start, size);
-    if (pool->patches == MOST_PATCHES)
-        return false;
 
     /* The kernel frees part of a huge page only when memory is short. This has it split the page
      * first. */
-    if (span->patches == 0)
+    if (bits_are_set(span->huge, 0, pages_per_span(pool)))
         madvise(start, size, MADV_COLD);
     if (!map_template(pool, span, first, end))
         return false;
-    span->patches++;
-    pool->patches++;
     bits_assign(span->huge, first, end, false);
     return true;
 }
@@ -377,8 +376,8 @@ static bool give_back_all(struct slab_pool *pool, struct slab_span *span)
 {
     if (!map_template(pool, span, 0, pages_per_span(pool)))
         return false;
-    pool->patches -= span->patches;
-    span->patches = 0;
+    huge_spans -= span->is_huge;
+    span->is_huge = false;
     memset(span->huge, 0, sizeof span->huge);
     set_resident(pool, span, 0, pages_per_span(pool), false);
     return true;

@@ -30,10 +30,7 @@ struct bin {
 
 /* A heap's record for one thread. */
 struct slot_cache {
-    union {
-        struct thread_record record;
-        struct fb_thread_cache public;
-    };
+    struct fb_thread_cache public;
 
     /* The lock protects the bins from a collector. It is never held during a call into the pool. */
     struct latch lock;
@@ -43,8 +40,7 @@ struct slot_cache {
     struct fb_bin none;     /* Always closed. It is `recent` for a class that has no bin. */
 };
 
-_Static_assert(sizeof(struct thread_record) == offsetof(struct fb_thread_cache, counters) &&
-                   FB_STEPS == FB_SLOT_STEPS + CACHED_CLASSES - SLOT_CLASSES &&
+_Static_assert(FB_STEPS == FB_SLOT_STEPS + CACHED_CLASSES - SLOT_CLASSES &&
                    FB_OTHER_BYTES == CACHED_CLASSES + 1,
                "firebreak/heap_inline.h must agree");
 

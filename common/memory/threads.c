@@ -11,9 +11,9 @@
 /* -------------------------------------------------------------------------------------------------
  * Watchers. */
 
-/* This is the library's one mutable global. A handler for fork() takes no argument, so it has no
- * other way to find the heaps. The lock also keeps a heap from being destroyed while a thread that
- * once used it is ending. */
+/* This is a global because a handler for fork() takes no argument, and so has no other way to find
+ * the heaps. The lock also keeps a heap from being destroyed while a thread that once used it is
+ * ending. */
 static struct {
     pthread_once_t once;
     bool is_ready;
@@ -60,6 +60,13 @@ static void start_watching(void)
                        pthread_key_create(&process.key, on_thread_end) == 0;
 }
 
+/* The handlers that are registered first run last before a fork. A host's own handler may take a
+ * lock under which another thread allocates, so ours must come after it. */
+__attribute__((constructor(101))) static void start_watching_once(void)
+{
+    pthread_once(&process.once, start_watching);
+}
+
 /* After dlclose(), a thread that ends must not call into the library. glibc removes the handlers
  * for fork() itself. */
 __attribute__((destructor)) static void stop_watching(void)
@@ -70,7 +77,7 @@ __attribute__((destructor)) static void stop_watching(void)
 
 bool fbi_watcher_add(struct watcher *watcher, watcher_function *notice)
 {
-    pthread_once(&process.once, start_watching);
+    start_watching_once();
     if (!process.is_ready)
         return false;
     watcher->notice = notice;
@@ -98,42 +105,44 @@ void fbi_per_thread_init(struct per_thread *set, size_t record_size, void (*init
 {
     set->record_size = round_up(record_size, CACHE_LINE);
     set->init_record = init_record;
-    for (size_t i = 0; i < COUNT_OF(set->buckets); i++)
-        set->buckets[i] = &set->nobody;
+    set->index.first = &set->nobody;
 }
 
 void fbi_per_thread_destroy(struct per_thread *set)
 {
-    for (struct thread_record *record = set->records, *next; record; record = next) {
+    for (struct fb_thread_record *record = set->records, *next; record; record = next) {
         next = record->next;
         free(record);
     }
 }
 
-static void prepend(_Atomic(struct thread_record *) *list, struct thread_record *record,
-                    struct thread_record **link)
+static void prepend(struct fb_thread_record **list, struct fb_thread_record *record,
+                    struct fb_thread_record **link)
 {
-    struct thread_record *first = *list;
+    struct fb_thread_record *first = __atomic_load_n(list, __ATOMIC_ACQUIRE);
     do
         *link = first;
-    while (!atomic_compare_exchange_weak(list, &first, record));
+    while (!__atomic_compare_exchange_n(list, &first, record, true, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE));
 }
 
 /* A record never changes its bucket, so that the lists need no lock. */
-static struct thread_record *claim_vacant(struct per_thread *set, const void *thread)
+static struct fb_thread_record *claim_vacant(struct per_thread *set, const void *thread)
 {
-    struct thread_record *record = set->buckets[fb_thread_bucket(thread)];
-    for (; record != &set->nobody; record = record->next_in_bucket) {
+    struct fb_thread_record *record =
+        __atomic_load_n(&set->index.buckets[fb_thread_bucket(thread)], __ATOMIC_ACQUIRE);
+    for (; record; record = record->next_in_bucket) {
         const void *vacant = NULL;
-        if (atomic_compare_exchange_strong(&record->thread, &vacant, thread))
-            return record;
+        if (__atomic_compare_exchange_n(&record->thread, &vacant, thread, false, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_RELAXED))
+            break;
     }
-    return NULL;
+    return record;
 }
 
-static struct thread_record *add_record(struct per_thread *set, const void *thread)
+static struct fb_thread_record *add_record(struct per_thread *set, const void *thread)
 {
-    struct thread_record *record = aligned_alloc(CACHE_LINE, set->record_size);
+    struct fb_thread_record *record = aligned_alloc(CACHE_LINE, set->record_size);
     if (!record)
         return NULL;
     memset(record, 0, set->record_size);
@@ -141,18 +150,20 @@ static struct thread_record *add_record(struct per_thread *set, const void *thre
     if (set->init_record)
         set->init_record(record);
     prepend(&set->records, record, &record->next);
-    prepend(&set->buckets[fb_thread_bucket(thread)], record, &record->next_in_bucket);
+    prepend(&set->index.buckets[fb_thread_bucket(thread)], record, &record->next_in_bucket);
     return record;
 }
 
 void *fbi_per_thread_join(struct per_thread *set)
 {
     const void *thread = fb_thread_id();
-    struct thread_record *record = claim_vacant(set, thread);
+    struct fb_thread_record *record = claim_vacant(set, thread);
     if (!record && !(record = add_record(set, thread)))
         return NULL;
 
     /* If this fails, the record waits for a later thread with the same id. */
     pthread_setspecific(process.key, &process);
+    if (!record_thread(__atomic_load_n(&set->index.first, __ATOMIC_ACQUIRE)))
+        __atomic_store_n(&set->index.first, record, __ATOMIC_RELEASE);
     return record;
 }

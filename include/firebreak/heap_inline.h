@@ -3,7 +3,7 @@
  * to a few instructions where the layout is a constant. A host uses none of these names itself.
  *
  * A later library can change all of this, and still serve programs that were compiled with it: if a
- * heap's buckets lead to no thread's cache, every call goes to the library. */
+ * heap's `threads` lead to no thread's record, every call goes to the library. */
 #ifndef FIREBREAK_HEAP_INLINE_H
 #define FIREBREAK_HEAP_INLINE_H
 
@@ -46,8 +46,20 @@ struct fb_bin {
     void *stack[1 + FB_BIN_SLOTS]; /* The slots follow a NULL, so an empty stack has a top. */
 };
 
+/* The first member of each record that the library keeps for a thread. */
+struct fb_thread_record {
+    const void *thread; /* NULL while the record is vacant. */
+    struct fb_thread_record *next_in_bucket, *next;
+};
+
+/* Most hosts have one thread that allocates, so its record is tried before the hash. */
+struct fb_thread_index {
+    struct fb_thread_record *first; /* Never NULL. */
+    struct fb_thread_record *buckets[1 << FB_BUCKET_BITS];
+};
+
 struct fb_thread_cache {
-    const void *thread, *links[2];
+    struct fb_thread_record record;
     uint64_t counters[2][FB_COUNTERS];
     struct fb_bin *recent[FB_STEPS]; /* The bin that each step's class used last. */
 };
@@ -55,15 +67,17 @@ struct fb_thread_cache {
 /* How a struct fb_heap begins. */
 struct fb_heap_start {
     bool has_groups; /* Until a group is opened, a free need not look up its group. */
-    struct fb_thread_cache *buckets[1 << FB_BUCKET_BITS];
+    struct fb_thread_index threads;
 };
 
-/* As with the address of errno, the compiler may read it once for a whole function. */
+/* It is read afresh each time, because a host's coroutines may move between threads. Where that
+ * cannot be made sure of, only the library calls it. */
 FB_INLINE const void *fb_thread_id(void)
 {
 #if defined __x86_64__ && defined __LP64__
+#define FB_MAY_INLINE
     const void *id;
-    __asm__("mov %%fs:0, %0" : "=r"(id));
+    __asm__ volatile("mov {%%fs:0, %0|%0, fs:0}" : "=r"(id));
     return id;
 #else
     return __builtin_thread_pointer();
@@ -75,6 +89,20 @@ FB_INLINE size_t fb_thread_bucket(const void *thread)
     return (uint32_t)(uintptr_t)thread * 0x9E3779B1U >> (32 - FB_BUCKET_BITS);
 }
 
+/* Sets `*record` to the calling thread's. Returns false if it has none. */
+FB_INLINE bool fb_find_record(const struct fb_thread_index *index, struct fb_thread_record **record)
+{
+    const void *thread = fb_thread_id();
+    *record = __atomic_load_n(&index->first, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(__atomic_load_n(&(*record)->thread, __ATOMIC_RELAXED) == thread, 1))
+        return true;
+    *record = __atomic_load_n(&index->buckets[fb_thread_bucket(thread)], __ATOMIC_ACQUIRE);
+    for (; *record; *record = (*record)->next_in_bucket)
+        if (__atomic_load_n(&(*record)->thread, __ATOMIC_RELAXED) == thread)
+            return true;
+    return false;
+}
+
 /* The offset of an allocation's last byte, once its size is rounded up to its alignment. */
 FB_INLINE uint32_t fb_last_byte(struct fb_layout layout)
 {
@@ -82,7 +110,7 @@ FB_INLINE uint32_t fb_last_byte(struct fb_layout layout)
 }
 
 /* Where the group of a live slot is noted. It is NULL for the common group. */
-FB_INLINE struct fb_group **fb_group_of(const void *slot)
+FB_INLINE struct fb_group **fb_group_of(void *slot)
 {
     uintptr_t offset = (uintptr_t)slot % (1U << FB_SEGMENT_BITS);
     return (struct fb_group **)(void *)((char *)slot - offset) + (offset >> FB_BLOCK_BITS);
@@ -110,10 +138,10 @@ FB_INLINE void fb_count_objects(uint64_t *counters, size_t size_class, size_t co
 /* Sets `*index` to the slot that it took. Returns false if the bin is empty or closed. */
 FB_INLINE bool fb_bin_pop(struct fb_bin *bin, long *index)
 {
-    long top = *index = __atomic_load_n(&bin->count, __ATOMIC_RELAXED) - 1;
+    long top = *index = __atomic_load_n(&bin->count, __ATOMIC_RELAXED) - 1, capacity;
     __atomic_store_n(&bin->count, top, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    long capacity = __atomic_load_n(&bin->capacity, __ATOMIC_RELAXED);
+    capacity = __atomic_load_n(&bin->capacity, __ATOMIC_RELAXED);
     if (__builtin_expect((unsigned long)top < (unsigned long)capacity, 1))
         return true;
     __atomic_store_n(&bin->count, top + 1, __ATOMIC_RELEASE);
@@ -165,12 +193,18 @@ FB_INLINE bool fb_bin_push(struct fb_bin *bin, void *slot, bool check_group)
     return true;
 }
 
-/* These two return false if the slow path must do it. `cache` is the calling thread's. */
-FB_INLINE bool fb_cache_alloc(struct fb_thread_cache *cache, size_t step, struct fb_group *group,
+/* These two are the fast paths, and return false if the slow path must do it. */
+FB_INLINE bool fb_cache_alloc(struct fb_heap *heap, size_t step, struct fb_group *group,
                               struct fb_layout layout, void **memory)
 {
-    struct fb_bin *bin = cache->recent[step];
+    struct fb_thread_record *record;
+    struct fb_thread_cache *cache;
+    struct fb_bin *bin;
     long index;
+    if (!fb_find_record(&((struct fb_heap_start *)(void *)heap)->threads, &record))
+        return false;
+    cache = (struct fb_thread_cache *)record;
+    bin = cache->recent[step];
     if (__builtin_expect(bin->group != group || !fb_bin_pop(bin, &index), 0))
         return false;
     fb_count_objects(cache->counters[FB_ALLOCATED], bin->size_class, 1, layout);
@@ -178,36 +212,31 @@ FB_INLINE bool fb_cache_alloc(struct fb_thread_cache *cache, size_t step, struct
     return true;
 }
 
-FB_INLINE bool fb_cache_free(struct fb_thread_cache *cache, size_t step, const struct fb_heap *heap,
-                             void *memory, struct fb_layout layout)
+FB_INLINE bool fb_cache_free(struct fb_heap *heap, size_t step, void *memory,
+                             struct fb_layout layout)
 {
-    const struct fb_heap_start *start = (const struct fb_heap_start *)(const void *)heap;
-    struct fb_bin *bin = cache->recent[step];
-    bool check_group =
-        step < FB_SLOT_STEPS && __atomic_load_n(&start->has_groups, __ATOMIC_RELAXED);
-    if (!fb_bin_push(bin, memory, check_group))
+    struct fb_heap_start *start = (struct fb_heap_start *)(void *)heap;
+    struct fb_thread_record *record;
+    struct fb_thread_cache *cache;
+    struct fb_bin *bin;
+    if (!fb_find_record(&start->threads, &record))
+        return false;
+    cache = (struct fb_thread_cache *)record;
+    bin = cache->recent[step];
+    if (!fb_bin_push(bin, memory,
+                     step < FB_SLOT_STEPS && __atomic_load_n(&start->has_groups, __ATOMIC_RELAXED)))
         return false;
     fb_count_objects(cache->counters[FB_FREED], bin->size_class, 1, layout);
     return true;
-}
-
-/* Sets `*cache`, and returns whether it is the calling thread's. The library searches further. */
-FB_INLINE bool fb_find_cache(const struct fb_heap *heap, struct fb_thread_cache **cache)
-{
-    const struct fb_heap_start *start = (const struct fb_heap_start *)(const void *)heap;
-    const void *thread = fb_thread_id();
-    *cache = __atomic_load_n(&start->buckets[fb_thread_bucket(thread)], __ATOMIC_ACQUIRE);
-    return __atomic_load_n(&(*cache)->thread, __ATOMIC_RELAXED) == thread;
 }
 
 FB_INLINE void *fb_heap_alloc_inline(struct fb_heap *heap, struct fb_group *group,
                                      struct fb_layout layout)
 {
     size_t step = fb_last_byte(layout) / FB_STEP;
-    struct fb_thread_cache *cache;
     void *memory;
-    if (__builtin_expect(step < FB_SLOT_STEPS && fb_find_cache(heap, &cache), 1) &&
-        fb_cache_alloc(cache, step, group, layout, &memory))
+    if (__builtin_expect(step < FB_SLOT_STEPS, 1) &&
+        fb_cache_alloc(heap, step, group, layout, &memory))
         return memory;
     return fb_heap_alloc(heap, group, layout);
 }
@@ -215,13 +244,12 @@ FB_INLINE void *fb_heap_alloc_inline(struct fb_heap *heap, struct fb_group *grou
 FB_INLINE void fb_heap_free_inline(struct fb_heap *heap, void *memory, struct fb_layout layout)
 {
     size_t step = fb_last_byte(layout) / FB_STEP;
-    struct fb_thread_cache *cache;
-    if (!__builtin_expect(memory && step < FB_SLOT_STEPS && fb_find_cache(heap, &cache), 1) ||
-        !fb_cache_free(cache, step, heap, memory, layout))
+    if (!__builtin_expect(memory && step < FB_SLOT_STEPS, 1) ||
+        !fb_cache_free(heap, step, memory, layout))
         fb_heap_free(heap, memory, layout);
 }
 
-#ifdef __OPTIMIZE__
+#if defined FB_MAY_INLINE && defined __OPTIMIZE__
 #define fb_heap_alloc(...) fb_heap_alloc_inline(__VA_ARGS__)
 #define fb_heap_free(...) fb_heap_free_inline(__VA_ARGS__)
 #endif

@@ -24,7 +24,7 @@ struct fb_line_observer {
 
 struct fb_loader_options {
     const struct fb_folder *folder; /* Must outlive the loader, as must the heap. */
-    struct fb_heap *heap;
+    struct fb_heap *heap;           /* Or NULL, for a pool of the loader's own. */
 
     /* The rest may be zero. With a state folder, maps are loaded as they now stand. The store is
      * only read, so a server may be running on it. */

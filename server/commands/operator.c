@@ -351,16 +351,10 @@ static void run_trial(struct job *job, unsigned worker UNUSED)
 {
     struct trial_load *trial = CONTAINER_OF(job, struct trial_load, job);
     struct fb_error *error = &trial->error;
-    struct fb_heap_options defaults = fb_heap_defaults();
-    struct fb_loader_options options = {
-        .folder = trial->folder,
-        .heap = fb_heap_create(fb_backend_find("calloc"), &defaults, error),
-        .warnings = {note_warning, trial},
-    };
-    struct fb_loader *loader = options.heap ? fb_loader_open(&options, error) : NULL;
+    struct fb_loader_options options = {.folder = trial->folder, .warnings = {note_warning, trial}};
+    struct fb_loader *loader = fb_loader_open(&options, error);
     trial->passed = loader && load_each(loader, &trial->paths, error);
     fb_loader_close(loader);
-    fb_heap_destroy(options.heap);
     fb_buffer_free(&trial->paths);
 }
 

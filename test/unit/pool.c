@@ -382,11 +382,13 @@ static void free_at(size_t at)
 /* Half of a group's objects leave, and a few requests then fit in none of the gaps. */
 START_TEST(gaps_that_one_size_passes_over_are_used_by_another)
 {
-    static const uint32_t sizes[][2] = {{664, 1024},  {664, 4096},  {48, 1024},   {200, 3000},
-                                        {1024, 1100}, {2000, 4000}, {5000, 20000}};
+    static const uint32_t sizes[][2] = {{16, 1024},   {32, 48},     {32, 1024},  {664, 1024},
+                                        {664, 4096},  {48, 1024},   {200, 3000}, {1024, 1100},
+                                        {2000, 4000}, {5000, 20000}};
     const uint32_t usual = sizes[_i / 2][0], odd = sizes[_i / 2][1];
     const size_t count = MIN(MANY / 2, 16 * MIB / usual);
     options = fb_heap_defaults();
+    options.batch = 1;
     open_pool();
     struct fb_group *group = backend->open_group(pool);
     live_bytes = 0;
@@ -502,7 +504,7 @@ Suite *pool_suite(void)
     tcase_add_test(tests, the_next_group_begins_where_the_last_ended);
     tcase_add_test(tests, tiny_objects_fill_what_larger_ones_pass_over);
     tcase_add_loop_test(tests, a_thinned_block_comes_after_warm_ones_and_before_growing, 0, 2);
-    tcase_add_loop_test(tests, gaps_that_one_size_passes_over_are_used_by_another, 0, 14);
+    tcase_add_loop_test(tests, gaps_that_one_size_passes_over_are_used_by_another, 0, 20);
     tcase_add_loop_test(tests, mixed_sizes_that_die_at_random_waste_under_a_tenth, 0, 4);
     tcase_add_test(tests, large_allocations_come_zeroed_whatever_has_been_given_back);
     tcase_add_test(tests, a_large_allocation_is_used_again_and_goes_back_at_a_release);

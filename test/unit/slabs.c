@@ -5,6 +5,7 @@
 #include "common/memory/memory.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -317,6 +318,39 @@ START_TEST(a_stale_pointer_shows_a_freed_object_while_its_neighbours_are_used_ag
 }
 END_TEST
 
+static int count_mappings(void)
+{
+    int count = 0;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    for (int byte; (byte = getc(maps)) != EOF;)
+        count += byte == '\n';
+    fclose(maps);
+    return count;
+}
+
+/* Each slab has an object to a page, and every second one stays. */
+START_TEST(scattered_survivors_neither_keep_memory_nor_use_up_the_mappings)
+{
+    struct fb_slab *slabs[3];
+    type.layout.size = (uint32_t)getpagesize();
+    type.freed = NULL;
+    int before = count_mappings();
+    for (size_t n = 0; n < COUNT_OF(slabs); n++) {
+        open_pool(true);
+        end_ticks(1);
+        make_all();
+        free_all_but_one_in(2);
+        end_ticks(200);
+        ck_assert_uint_eq(held(), MANY / 2 * type.layout.size);
+        slabs[n] = slab;
+    }
+    ck_assert_int_lt(count_mappings() - before, 34000);
+    for (size_t n = 0; n < COUNT_OF(slabs); n++)
+        fb_slab_close(slabs[n]);
+    slab = NULL;
+}
+END_TEST
+
 /* The slab's descriptor is the lowest that was free when it was opened. */
 START_TEST(a_daemon_may_close_its_descriptors_and_use_their_numbers_again)
 {
@@ -453,6 +487,7 @@ Suite *slabs_suite(void)
     tcase_add_loop_test(tests, a_stale_pointer_shows_a_freed_object_after_the_memory_has_gone_back,
                         0, 2);
     tcase_add_loop_test(tests, a_tick_keeps_to_its_budgets, 0, 2);
+    tcase_add_test(tests, scattered_survivors_neither_keep_memory_nor_use_up_the_mappings);
     tcase_add_test(tests, memory_that_keeps_being_used_is_kept);
     tcase_add_test(tests, new_settings_apply_to_memory_that_is_already_free);
     tcase_add_test(tests, running_out_of_memory_loses_no_object);

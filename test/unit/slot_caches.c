@@ -325,11 +325,35 @@ static void use_all_paths(struct fb_heap *heap, size_t round)
         fb_heap_release(heap);
 }
 
+static pthread_mutex_t host_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_host(void)
+{
+    pthread_mutex_lock(&host_lock);
+}
+
+static void unlock_host(void)
+{
+    pthread_mutex_unlock(&host_lock);
+}
+
+/* As a host would, before it makes its first heap. */
+__attribute__((constructor)) static void hold_host_lock_across_forks(void)
+{
+    pthread_atfork(lock_host, unlock_host, unlock_host);
+}
+
 static void *use_until_told(void *argument)
 {
     struct user *user = argument;
-    for (size_t round = 1; sem_trywait(&user->may_exit) != 0; round++)
+    for (size_t round = 1; sem_trywait(&user->may_exit) != 0; round++) {
+        bool locks = round % 7 == 0;
+        if (locks)
+            lock_host();
         use_all_paths(user->heap, round);
+        if (locks)
+            unlock_host();
+    }
     return NULL;
 }
 
@@ -387,9 +411,10 @@ START_TEST(threads_that_have_ended_pass_their_records_on)
     fbi_pages_unmap(stacks, STACK + THREADS * 4096);
 
     size_t records = 0;
-    for (struct thread_record *each = pool->caches.threads.records; each; each = each->next)
+    for (struct fb_thread_record *each = per_thread_all(&pool->caches.threads); each;
+         each = each->next)
         records++;
-    ck_assert_uint_le(records, COUNT_OF(pool->caches.threads.buckets));
+    ck_assert_uint_le(records, COUNT_OF(pool->caches.threads.index.buckets));
     struct fb_heap_stats stats = {0};
     backend->measure(pool, &stats);
     ck_assert_uint_eq(stats.held_bytes, fb_heap_defaults().batch * fb_heap_defaults().block_size);
