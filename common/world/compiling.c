@@ -24,15 +24,15 @@ static void run_job(struct job *base, unsigned worker UNUSED)
     job->failed =
         job->state && access(job->state, F_OK) != 0 && !fb_fail_errno(&job->error, job->state);
     unsigned written = 0;
-    for (size_t i = 0; !job->failed && i < wanted_count(&job->paths); i++) {
-        struct wanted_copy *wanted = wanted_at(&job->paths, i);
+    for (size_t i = 0; !job->failed && i < wanted_count(&job->copies); i++) {
+        struct wanted_copy *wanted = wanted_at(&job->copies, i);
         int64_t began = observe_start(observer);
         enum fb_compiled outcome = fbi_wanted_write(job->folder, wanted, &job->error);
         observe_work(observer, "compile", wanted->path, began, NULL);
         job->failed = outcome == FB_COMPILED_UNWRITABLE;
         written += outcome == FB_COMPILED_NOW;
     }
-    fbi_wanted_free_all(&job->paths);
+    fbi_wanted_free_all(&job->copies);
 
     /* Useless copies may be what has filled the disk. */
     written += job->failed;
@@ -47,7 +47,7 @@ static void run_job(struct job *base, unsigned worker UNUSED)
 /* A map that finds no room is compiled after its next load. */
 enum { MOST_WAITING = 500 };
 
-/* Each attempt parses a map, so they are rare while the cache cannot be written. */
+/* Each attempt may parse a map, so they are rare while the cache cannot be written. */
 enum { RETRY_AFTER_MS = 60000 };
 
 bool fbi_compiling_open(struct fb_world *world, const char *state, struct fb_error *error)
@@ -70,21 +70,21 @@ void fbi_compiling_close(struct fb_world *world)
 {
     fbi_workers_stop(world->compiling.thread);
     free(world->compiling.job.state);
-    fbi_wanted_free_all(&world->compiling.job.paths);
+    fbi_wanted_free_all(&world->compiling.job.copies);
     fbi_wanted_free_all(&world->compiling.waiting);
 }
 
-void fbi_compiling_add(struct fb_world *world, struct fb_buffer *paths)
+void fbi_compiling_add(struct fb_world *world, struct fb_buffer *copies)
 {
     struct compiling *compiling = &world->compiling;
-    if (paths->length > 0 && wanted_count(&compiling->waiting) < MOST_WAITING &&
+    if (copies->length > 0 && wanted_count(&compiling->waiting) < MOST_WAITING &&
         (!compiling->has_failed || world->now.monotonic >= compiling->not_before) &&
-        fb_buffer_reserve(&compiling->waiting, paths->length)) {
-        fb_buffer_append(&compiling->waiting, paths->data, paths->length);
-        fb_buffer_truncate(paths, 0);
+        fb_buffer_reserve(&compiling->waiting, copies->length)) {
+        fb_buffer_append(&compiling->waiting, copies->data, copies->length);
+        fb_buffer_truncate(copies, 0);
     }
     fb_buffer_truncate(&compiling->waiting, compiling->waiting.length);
-    fbi_wanted_free_all(paths);
+    fbi_wanted_free_all(copies);
 }
 
 static void finish_job(struct job *job)
@@ -116,7 +116,7 @@ void fbi_compiling_tick(struct fb_world *world)
     if (compiling->is_active || compiling->waiting.length == 0)
         return;
     compiling->job.job = (struct job){.run = run_job, .finish = finish_job};
-    compiling->job.paths = compiling->waiting;
+    compiling->job.copies = compiling->waiting;
     compiling->waiting = (struct fb_buffer){0};
     compiling->is_active = true;
     fbi_workers_give(compiling->thread, &compiling->job.job, LANE_URGENT);

@@ -158,8 +158,8 @@ struct compile_job {
 
     /* The loop sets these. */
     const struct fb_folder *folder;
-    char *state;            /* The world's state folder if the cache is in it, or else NULL. */
-    struct fb_buffer paths; /* Each ends in a NUL. */
+    char *state;             /* The world's state folder if the cache is in it, or else NULL. */
+    struct fb_buffer copies; /* Wanted copies; see common/source/cache.h. */
 
     /* The job sets these. */
     bool failed; /* The cache cannot be written. */
@@ -171,7 +171,7 @@ struct compiling {
     struct workers *thread; /* NULL if there is no cache. */
     struct compile_job job;
     bool is_active;           /* The thread has the job. */
-    struct fb_buffer waiting; /* Map paths, each with its NUL. */
+    struct fb_buffer waiting; /* Wanted copies. */
     bool has_failed;          /* The host has been told, and is not told again. */
     int64_t not_before;       /* After a failure, no map is added until then. */
 };
@@ -486,8 +486,8 @@ bool fbi_headroom_allows_objects(struct fb_world *world);
 bool fbi_compiling_open(struct fb_world *world, const char *state, struct fb_error *error);
 void fbi_compiling_close(struct fb_world *world);
 
-/* Adds map paths, each with its NUL, to those that wait. Frees `paths`. */
-void fbi_compiling_add(struct fb_world *world, struct fb_buffer *paths);
+/* Takes a load's wanted copies, and leaves its list empty. */
+void fbi_compiling_add(struct fb_world *world, struct fb_buffer *copies);
 
 /* Takes in the last job, if it is done, and starts one for the maps that wait. */
 void fbi_compiling_tick(struct fb_world *world);

@@ -22,7 +22,6 @@
 /* What is needed to load maps. Most updates find nothing to read, so it is opened only on first
  * use. */
 struct reader {
-    struct fb_heap *heap;
     struct fb_loader *loader;
     struct symbols *symbols;
 };
@@ -30,13 +29,7 @@ struct reader {
 static bool open_reader(struct reader *reader, const struct fb_folder *folder,
                         struct fb_error *error)
 {
-    struct fb_heap_options options = fb_heap_defaults();
-    options.reserve = 0;
-    reader->heap = fb_heap_create(fb_backend_at(0), &options, error);
-    if (!reader->heap)
-        return false;
-    reader->loader =
-        fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = reader->heap}, error);
+    reader->loader = fb_loader_open(&(struct fb_loader_options){.folder = folder}, error);
     if (!reader->loader)
         return false;
     reader->symbols = symbols_create(fb_folder_archetypes(folder));
@@ -47,8 +40,6 @@ static void close_reader(struct reader *reader)
 {
     symbols_free(reader->symbols);
     fb_loader_close(reader->loader);
-    if (reader->heap)
-        fb_heap_destroy(reader->heap);
 }
 
 /* Returns NULL if memory ran out. */
@@ -170,7 +161,7 @@ static bool record_map(struct map_index *index, struct indexed_map *entry, struc
 static bool read_map(struct map_index *index, struct indexed_map *entry, struct reader *reader,
                      struct fb_error *error)
 {
-    if (!reader->heap && !open_reader(reader, index->folder, error))
+    if (!reader->loader && !open_reader(reader, index->folder, error))
         return false;
     struct fb_error cause;
     struct fb_map *map = fb_loader_load(reader->loader, entry->path, &cause);

@@ -1,4 +1,4 @@
-"""A world's pictures stay in their file until a client needs one."""
+"""A world's pictures stay in their file until a graphical client comes."""
 
 import re
 from pathlib import Path
@@ -28,7 +28,7 @@ class Pictures(Case):
         server.stop()
         return int(re.findall(r"RssAnon:\s*(\d+)", status)[0])
 
-    def test_those_that_nobody_has_seen_take_no_memory(self):
+    def test_they_take_no_memory_without_a_graphical_client(self):
         without = self.kibibytes_at_start()
         self.world.write("/crossfire.0", collected(*((face, "x" * 51200) for face in range(800))))
         self.assertLess(self.kibibytes_at_start() - without, 800 * 50 / 4)

@@ -141,11 +141,11 @@ static bool load_maps(struct host_run *run, const struct config *config,
     run->maps = 0;
     while (first < list->count && strcmp(list->paths[first], config->start_map) != 0)
         first++;
-    struct own_loader own;
-    bool ok = own_loader_open(&own, folder, config->heap, error);
+    struct fb_loader *loader = fb_loader_open(&(struct fb_loader_options){.folder = folder}, error);
+    bool ok = loader != NULL;
     for (size_t i = 0; ok && i < list->count && run->maps < wanted; i++)
-        ok = visitor(run, own.loader, list->paths[(first + i) % list->count], error);
-    own_loader_close(&own);
+        ok = visitor(run, loader, list->paths[(first + i) % list->count], error);
+    fb_loader_close(loader);
     return ok && (run->maps > 0 || fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s",
                                            fb_folder_maps(folder)));
 }

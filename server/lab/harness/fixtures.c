@@ -99,22 +99,6 @@ void setup_change_squares(struct fb_world *world, struct fb_map *map, int square
 
 /* Choosing maps. */
 
-bool own_loader_open(struct own_loader *own, const struct fb_folder *folder,
-                     struct fb_heap_options options, struct fb_error *error)
-{
-    *own = (struct own_loader){.heap = fb_heap_create(fb_backend_find("pool"), &options, error)};
-    if (own->heap)
-        own->loader =
-            fb_loader_open(&(struct fb_loader_options){.folder = folder, .heap = own->heap}, error);
-    return own->loader != NULL;
-}
-
-void own_loader_close(struct own_loader *own)
-{
-    fb_loader_close(own->loader);
-    fb_heap_destroy(own->heap);
-}
-
 static const char *largest_loadable(const struct fb_folder *folder, const struct fb_map_list *maps,
                                     struct fb_loader *loader)
 {
@@ -142,14 +126,15 @@ bool choose_map(struct map_choice *choice, const struct config *config, const ch
 {
     *choice = (struct map_choice){.target = wanted};
     const struct fb_map_list *all = &choice->all;
-    struct own_loader own = {0};
+    struct fb_loader *loader = NULL;
     struct fb_folder *folder = config_open_folder(config, NULL, error);
-    bool ok = folder && fb_folder_list(folder, &choice->all, error) &&
-              (!too_few || all->count > 1 || fb_fail(error, FB_INVALID, "%s", too_few)) &&
-              (wanted || own_loader_open(&own, folder, fb_heap_defaults(), error));
-    if (ok && !wanted && !(choice->target = largest_loadable(folder, all, own.loader)))
+    bool ok =
+        folder && fb_folder_list(folder, &choice->all, error) &&
+        (!too_few || all->count > 1 || fb_fail(error, FB_INVALID, "%s", too_few)) &&
+        (wanted || (loader = fb_loader_open(&(struct fb_loader_options){.folder = folder}, error)));
+    if (ok && !wanted && !(choice->target = largest_loadable(folder, all, loader)))
         fb_fail(error, FB_NOT_FOUND, "there is no map that loads in %s", fb_folder_maps(folder));
-    own_loader_close(&own);
+    fb_loader_close(loader);
     fb_folder_close(folder);
     if (!ok || !choice->target)
         return false;
@@ -376,13 +361,12 @@ bool outdoors_load(struct outdoors *outdoors, const struct fb_folder *folder,
     *outdoors = (struct outdoors){0};
     if (!fb_folder_list(folder, &outdoors->maps, error))
         return false;
-    struct own_loader own;
+    struct fb_loader *loader = fb_loader_open(&(struct fb_loader_options){.folder = folder}, error);
     outdoors->tiles = calloc(outdoors->maps.count + 1, sizeof(struct tile));
-    bool ok = own_loader_open(&own, folder, fb_heap_defaults(), error) &&
-              ((outdoors->tiles && load_tiles(outdoors, own.loader, CROSSFIRE_OUTDOORS) &&
-                (outdoors->count > 0 || load_tiles(outdoors, own.loader, "/"))) ||
-               fb_fail_memory(error));
-    own_loader_close(&own);
+    bool ok = loader && ((outdoors->tiles && load_tiles(outdoors, loader, CROSSFIRE_OUTDOORS) &&
+                          (outdoors->count > 0 || load_tiles(outdoors, loader, "/"))) ||
+                         fb_fail_memory(error));
+    fb_loader_close(loader);
     if (ok && outdoors->tiles)
         link_tiles(outdoors);
     return ok &&

@@ -43,17 +43,6 @@ const struct fb_archetype *setup_item(const struct fb_world *world);
 /* Drops that item on `squares` squares, spread evenly over the map. */
 void setup_change_squares(struct fb_world *world, struct fb_map *map, int squares);
 
-/* A loader with a heap of its own, so that its maps leave no warm memory for a contender. */
-struct own_loader {
-    struct fb_heap *heap;
-    struct fb_loader *loader;
-};
-
-/* Close it even if this fails. */
-bool own_loader_open(struct own_loader *own, const struct fb_folder *folder,
-                     struct fb_heap_options options, struct fb_error *error);
-void own_loader_close(struct own_loader *own);
-
 /* A world's maps, and the one that a benchmark loads or enters. */
 struct map_choice {
     struct fb_map_list all;

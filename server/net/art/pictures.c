@@ -1,21 +1,25 @@
 /* A PNG for every face: the world's own, or else one that is drawn on first use.
  *
- * Crossfire's pictures take 4 MiB, and a game shows few of them. So the pictures of an archive are
- * only listed at the start, and each is read when it is first needed. */
+ * Crossfire's pictures take 4 MiB, which a server with no graphical players does not need. So the
+ * pictures of an archive are only listed at the start, and a thread reads it for the first client.
+ */
 #include "server/net/art/pictures.h"
 
 #include <firebreak/assets.h>
 
 #include "common/base/array.h"
 #include "common/base/containers.h"
+#include "common/base/file.h"
 #include "common/base/hash.h"
 #include "common/base/util.h"
+#include "server/base/system.h"
 #include "server/base/text.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <png.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -194,6 +198,12 @@ struct pictures {
     ARRAY(struct listing) listings; /* Sorted by compare_listings(). */
     struct log *log;                /* NULL until pictures_report_missing(). */
     bool has_reported_missing, has_reported_change;
+
+    /* The archive's bytes, which belong to the thread until `is_loaded`. */
+    struct fb_buffer content;
+    pthread_t thread;
+    bool has_thread;
+    atomic_bool is_loaded;
 };
 
 static struct entry *find_picture(const struct pictures *pictures, const char *name)
@@ -232,15 +242,15 @@ static const struct listing *find_listing(const struct pictures *pictures, const
     return low > 0 && items[low - 1].name_hash == hash ? &items[low - 1] : NULL;
 }
 
-/* Returns the picture's size, or 0 if it is not listed or the archive no longer has it. */
-static size_t read_listed(const struct pictures *pictures, const char *name,
-                          char png[LARGEST_PICTURE])
+/* The PNG is NULL if the picture is not listed, or the archive no longer had it. */
+static struct picture find_listed(const struct pictures *pictures, const char *name)
 {
     const struct listing *listing = find_listing(pictures, name);
-    bool ok = listing &&
-              pread(pictures->archive, png, listing->size, listing->offset) == listing->size &&
-              (uint32_t)XXH3_64bits(png, listing->size) == listing->checksum;
-    return ok ? listing->size : 0;
+    if (!listing || (size_t)listing->offset + listing->size > pictures->content.length)
+        return (struct picture){0};
+    const char *png = pictures->content.data + listing->offset;
+    bool is_whole = (uint32_t)XXH3_64bits(png, listing->size) == listing->checksum;
+    return (struct picture){.png = is_whole ? png : NULL, .size = listing->size};
 }
 
 /* Returns NULL if memory ran out. */
@@ -295,10 +305,23 @@ struct pictures *pictures_open(const struct fb_folder *folder,
     return pictures;
 }
 
-void pictures_prefetch(const struct pictures *pictures)
+static void *load_archive(void *argument)
 {
-    if (pictures->archive >= 0)
-        posix_fadvise(pictures->archive, 0, 0, POSIX_FADV_WILLNEED);
+    struct pictures *pictures = argument;
+    if (lseek(pictures->archive, 0, SEEK_SET) == 0)
+        fbi_read_all(pictures->archive, &pictures->content, SIZE_MAX);
+    pictures->is_loaded = true;
+    return NULL;
+}
+
+bool pictures_are_ready(struct pictures *pictures)
+{
+    if (pictures->archive < 0 || pictures->is_loaded)
+        return true;
+    if (!pictures->has_thread)
+        pictures->has_thread =
+            system_start_thread(&pictures->thread, "fb-pictures", load_archive, pictures);
+    return false;
 }
 
 void pictures_close(struct pictures *pictures)
@@ -306,6 +329,9 @@ void pictures_close(struct pictures *pictures)
     if (!pictures)
         return;
     HASH_FREE_ALL(pictures->by_name, free);
+    if (pictures->has_thread)
+        pthread_join(pictures->thread, NULL);
+    fb_buffer_free(&pictures->content);
     array_free(&pictures->listings);
     if (pictures->archive >= 0)
         close(pictures->archive);
@@ -380,12 +406,12 @@ struct picture pictures_find(struct pictures *pictures, const struct face *face)
 {
     struct entry *entry = find_picture(pictures, face->name);
     if (!entry) {
+        struct picture listed = find_listed(pictures, face->name);
+        if (listed.png)
+            return listed;
+        report_drawing(pictures, face->name);
         char png[LARGEST_PICTURE];
-        size_t size = read_listed(pictures, face->name, png);
-        if (size == 0) {
-            report_drawing(pictures, face->name);
-            size = tile_draw(face, png, sizeof png);
-        }
+        size_t size = tile_draw(face, png, sizeof png);
         entry = size ? store_picture(pictures, face->name, png, size) : NULL;
     }
     return entry ? (struct picture){.png = entry->bytes, .size = entry->size} : (struct picture){0};

@@ -23,8 +23,9 @@ struct pictures *pictures_open(const struct fb_folder *folder,
                                const struct fb_warning_sink *warnings, struct fb_error *error);
 void pictures_close(struct pictures *pictures); /* Accepts NULL. */
 
-/* Has the kernel read that file ahead, so that pictures_find() need not wait for the disk. */
-void pictures_prefetch(const struct pictures *pictures);
+/* The first call starts reading that file on another thread. pictures_find() must not be called
+ * until this has returned true. */
+bool pictures_are_ready(struct pictures *pictures);
 
 /* Logs one line if pictures are missing: now if an archetype's face has none, or else when a map
  * first names such a face. The log must outlive `pictures`. */

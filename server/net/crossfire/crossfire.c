@@ -182,7 +182,7 @@ static void *open_session(struct connection *connection, struct game *game, cons
     session->connection = connection;
     session->faces = summaries_faces(game->summaries);
     session->pictures = connection_shared(connection);
-    pictures_prefetch(session->pictures);
+    pictures_are_ready(session->pictures); /* They are read while the client is greeted. */
     screen_reset_map(&session->screen, DEFAULT_MAP, DEFAULT_MAP);
     session->shows_darkness = session->animates = true;
     session->player = game_join(game, &front, session, address);
@@ -215,10 +215,11 @@ static size_t packet_size(const struct session *session)
 }
 
 /* Until an answer to the login has been dealt with, it is not known whether the next packet belongs
- * to the login or to the game. */
+ * to the login or to the game. A server's first client also waits here for the pictures. */
 static bool is_login_busy(const struct session *session)
 {
-    return session->player->login && !player_is_idle(session->player);
+    return !pictures_are_ready(session->pictures) ||
+           (session->player->login && !player_is_idle(session->player));
 }
 
 /* Returns false at the first packet that is malformed. */
