@@ -153,6 +153,7 @@ static void on_tick(uv_timer_t *ticker)
     fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
     game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
     net_tick(server->net);             /* Graphical clients are told what has changed. */
+    fb_world_free_idle_notes(server->world);
     schedule_tick(server);
     if (server->tracer)
         trace_tick(server, began);

@@ -207,8 +207,7 @@ void fbi_map_free(struct map *map)
     struct fb_heap *heap = origin_heap(&map->origin);
     fb_heap_free_many(heap, (void **)public->columns, (size_t) public->width,
                       column_layout(public));
-    if (map->notes)
-        fb_heap_free(heap, map->notes, notes_layout(public));
+    fbi_map_free_notes(map);
     HASH_FREE_ALL(map->pile_indexes, free);
     fbi_map_close_group(map);
     free_uncached(heap, map, map_layout(map->size));
@@ -220,6 +219,13 @@ uint16_t *fb_map_notes(struct fb_map *map)
     if (!whole->notes)
         whole->notes = fb_heap_alloc(origin_heap(&whole->origin), NULL, notes_layout(map));
     return whole->notes;
+}
+
+void fbi_map_free_notes(struct map *map)
+{
+    if (map->notes)
+        fb_heap_free(origin_heap(&map->origin), map->notes, notes_layout(&map->public));
+    map->notes = NULL;
 }
 
 const char *fb_map_header(const struct fb_map *map)

@@ -149,6 +149,9 @@ void fbi_map_close_group(struct map *map);
 /* Frees the map and everything on it. Its handles must have been revoked. Accepts NULL. */
 void fbi_map_free(struct map *map);
 
+/* The next fb_map_notes() makes them again, all zero. */
+void fbi_map_free_notes(struct map *map);
+
 /* fbi_map_push() links an unlinked object onto the top of a square. fbi_map_insert() links it just
  * above `below`, or at the bottom if `below` is NULL. Neither they nor fbi_map_unlink() update the
  * map's count of objects or set MARK_CHANGED. */

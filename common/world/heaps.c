@@ -114,6 +114,22 @@ static bool release_is_due(struct fb_world *world)
     return true;
 }
 
+void fb_world_free_idle_notes(struct fb_world *world)
+{
+    /* Each search passes over the maps that fell idle lately, so searches are kept this far apart.
+     */
+    enum { SEARCH_EVERY_MS = 1000 };
+    int64_t from = world->heaps.notes_freed_to;
+    int64_t to = world->now.monotonic - world->policy.release_after;
+    if (world->policy.release_after == FB_NEVER || !world->idle || to - from < SEARCH_EVERY_MS)
+        return;
+    world->heaps.notes_freed_to = to;
+    for (struct fb_site *site = world->idle->prev; site && site->idle_since >= from;
+         site = site == world->idle ? NULL : site->prev)
+        if (site->idle_since < to)
+            fbi_map_free_notes(site->map);
+}
+
 void fbi_heaps_tick(struct fb_world *world)
 {
     struct heaps *heaps = &world->heaps;

@@ -113,6 +113,7 @@ struct heaps {
 
     uint64_t frees_seen;
     int64_t release_at;
+    int64_t notes_freed_to; /* Maps that fell idle before this time have lost their notes. */
     bool needs_warming;
 
     struct heap_job job;

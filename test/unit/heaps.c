@@ -145,6 +145,25 @@ START_TEST(releasing_can_be_turned_off_and_on)
 }
 END_TEST
 
+START_TEST(only_a_map_that_has_long_been_idle_loses_its_notes)
+{
+    rig.options.policy.timeout = FB_NEVER;
+    write_map("/lane", 2, 2, "", "");
+    open_world();
+    struct fb_map *maps[] = {hold("/plain"), hold("/yard"), hold("/lane")};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        fb_map_notes(maps[i])[0] = 1;
+    for (size_t i = 0; i < 2; i++) {
+        fb_site_release(fb_map_site(maps[i]));
+        run(0);
+        run(RELEASE_AFTER + 1);
+        EXPECT(fb_map_notes(maps[i])[0] == 1);
+        fb_world_free_idle_notes(rig.world);
+        EXPECT(fb_map_notes(maps[i])[0] == 0 && fb_map_notes(maps[i + 1])[0] == 1);
+    }
+}
+END_TEST
+
 static bool is_resident(uintptr_t address)
 {
     unsigned char state = 0;
@@ -191,6 +210,7 @@ Suite *heaps_suite(void)
     tcase_add_test(tests, memory_goes_back_after_release_after);
     tcase_add_test(tests, memory_goes_back_although_something_was_carried_off);
     add_test_per_backend(tests, releasing_can_be_turned_off_and_on);
+    tcase_add_test(tests, only_a_map_that_has_long_been_idle_loses_its_notes);
     if (strcmp(fb_calloc_provider(), LIBC_SO) == 0)
         tcase_add_test(tests, what_was_freed_beside_the_heap_goes_back_too);
     tcase_add_test(tests, the_reserve_is_ready_when_the_world_opens);
