@@ -116,8 +116,7 @@ static bool release_is_due(struct fb_world *world)
 
 void fb_world_free_idle_notes(struct fb_world *world)
 {
-    /* Each search passes over the maps that fell idle lately, so searches are kept this far apart.
-     */
+    /* A search passes over the maps that fell idle lately, so it is not made at every tick. */
     enum { SEARCH_EVERY_MS = 1000 };
     int64_t from = world->heaps.notes_freed_to;
     int64_t to = world->now.monotonic - world->policy.release_after;
