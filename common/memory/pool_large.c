@@ -2,7 +2,7 @@
  *
  *   area: 16 MiB from mmap(), aligned to its size
  *   +--------+--------------------+------------+-----+------------+------------+--     --+
- *   | header | a record for each  | allocation | gap | allocation | allocation |   gap   |
+ *   | header | a record for each  | allocation | gap | allocation | allocation |  unused |
  *   |        | 4 KiB of the area  |            |     |            |            |         |
  *   +--------+--------------------+------------+-----+------------+------------+--     --+
  *
@@ -39,6 +39,7 @@ struct unit_record {
 
 struct area {
     struct area *prev, *next;
+    size_t top; /* From this offset on nothing has ever been used, and there is no gap. */
     uint64_t used[AREA_SIZE / UNIT / 64]; /* Units that may be resident, and not all zeroes. */
     struct unit_record units[AREA_SIZE / UNIT + 1];
 };
@@ -128,22 +129,25 @@ static size_t use_units(struct large_pool *large, struct area *area, size_t offs
     return rest_is_fresh ? MAX(fresh * UNIT, offset) - offset : size;
 }
 
-/* Takes the smallest gap that fits, and unlocks the pool only to map a new area. Returns false if
- * memory ran out. */
-static bool take_gap(struct large_pool *large, size_t size, struct gap *gap)
+/* Makes a gap for at least one allocation, and for `count` if there is room, at the top of the
+ * latest area. The top comes last because all its pages must be faulted in. This unlocks the pool
+ * only to map a new area, and returns false if memory ran out. */
+static bool grow(struct large_pool *large, size_t size, size_t count)
 {
-    size_t list = bits_find(large->lists_with_gaps, list_for(size), GAP_LISTS, true);
-    if (list < GAP_LISTS) {
-        *gap = remove_gap(large, large->gaps[list]);
-        return true;
+    struct area *area = large->areas;
+    if (!area || area->top + size > AREA_SIZE) {
+        latch_unlock(&large->lock);
+        if ((area = fbi_pages_map_aligned(AREA_SIZE, false)))
+            area->top = FIRST_OFFSET;
+        latch_lock(&large->lock);
+        if (!area)
+            return false;
+        DL_PREPEND(large->areas, area);
     }
-    latch_unlock(&large->lock);
-    struct area *area = fbi_pages_map_aligned(AREA_SIZE, false);
-    latch_lock(&large->lock);
-    if (area)
-        DL_APPEND(large->areas, area);
-    *gap = (struct gap){area, FIRST_OFFSET, AREA_SIZE - FIRST_OFFSET, false};
-    return area != NULL;
+    size_t bytes = MIN(count, (AREA_SIZE - area->top) / size) * size;
+    join_and_add_gap(large, (struct gap){area, area->top, bytes, false});
+    area->top += bytes;
+    return true;
 }
 
 static size_t rounded_size(size_t size)
@@ -163,16 +167,20 @@ static size_t map_alone(struct large_pool *large, size_t size, void **memory)
     return 1;
 }
 
-/* Cuts up to `wanted` allocations from one gap, and returns how many. */
+/* Cuts up to `wanted` allocations from the smallest gap that fits one, and returns how many. */
 static size_t cut_gap(struct large_pool *large, size_t size, void **memory, ptrdiff_t step,
                       size_t wanted)
 {
-    struct gap gap;
+    size_t list;
     latch_lock(&large->lock);
-    if (!take_gap(large, size, &gap)) {
-        latch_unlock(&large->lock);
-        return 0;
+    while ((list = bits_find(large->lists_with_gaps, list_for(size), GAP_LISTS, true)) ==
+           GAP_LISTS) {
+        if (!grow(large, size, wanted)) {
+            latch_unlock(&large->lock);
+            return 0;
+        }
     }
+    struct gap gap = remove_gap(large, large->gaps[list]);
     size_t count = MIN(wanted, gap.size / size), bytes = count * size;
     if (gap.size > bytes)
         add_gap(large, (struct gap){gap.area, gap.offset + bytes, gap.size - bytes, gap.is_warm});
@@ -248,25 +256,22 @@ static void cool_gap(struct large_pool *large, struct gap gap)
     size_t page_size = (size_t)getpagesize();
     size_t first = round_up(gap.offset, page_size);
     size_t end = (gap.offset + gap.size) & ~(page_size - 1);
+    bool is_zeroed = false;
     gap.is_warm = false;
-    if (first >= end) {
-        add_gap(large, gap);
-        return;
-    }
-    bool is_whole_area = gap.size == AREA_SIZE - FIRST_OFFSET, is_zeroed = true;
-    if (is_whole_area) {
-        large->held_bytes -= bits_assign(gap.area->used, first / UNIT, end / UNIT, false) * UNIT;
+    if (gap.size == gap.area->top - FIRST_OFFSET) {
+        large->held_bytes -= bits_assign(gap.area->used, 0, AREA_SIZE / UNIT, false) * UNIT;
         /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is on this list. */
         DL_DELETE(large->areas, gap.area);
-    }
-    latch_unlock(&large->lock);
-    if (is_whole_area)
+        latch_unlock(&large->lock);
         fbi_pages_unmap(gap.area, AREA_SIZE);
-    else
-        is_zeroed = fbi_pages_give_back((char *)gap.area + first, end - first);
-    latch_lock(&large->lock);
-    if (is_whole_area)
+        latch_lock(&large->lock);
         return;
+    }
+    if (first < end) {
+        latch_unlock(&large->lock);
+        is_zeroed = fbi_pages_give_back((char *)gap.area + first, end - first);
+        latch_lock(&large->lock);
+    }
     if (is_zeroed)
         large->held_bytes -= bits_assign(gap.area->used, first / UNIT, end / UNIT, false) * UNIT;
     join_and_add_gap(large, gap);

@@ -30,6 +30,12 @@
 enum { MOST_HUGE_SPANS = 64 };
 static atomic_uint huge_spans;
 
+/* A huge page usually takes 50 us to fault in, where a span of small ones takes 800. But it takes
+ * milliseconds if the kernel must compact memory, or if a hypervisor has taken the page back. So a
+ * pool keeps an account of the time that huge pages have saved, and uses small ones while that is
+ * overdrawn. Each such span pays a little in, so that huge pages are tried again. */
+enum { SMALL_PAGES_NS = 800000, MOST_CREDIT_NS = 10000000, RETRY_CREDIT_NS = 100000 };
+
 enum { PAGE_WORDS = SPAN_SIZE / (4 * KIB) / 64 };
 
 struct slab_span {
@@ -51,6 +57,7 @@ struct slab_pool {
     dev_t template_device;
     ino_t template_inode;
     size_t resident_count;
+    int64_t credit_ns;
     ARRAY(struct slab_span *) by_age, by_address;
     size_t first_with_room; /* No older span has a free slot. */
 };
@@ -142,6 +149,7 @@ struct slab_pool *fbi_slab_pool_open(const void *freed, size_t slot_size, struct
         return NULL;
     }
     pool->freed = freed;
+    pool->credit_ns = MOST_CREDIT_NS;
     pool->slot_size = slot_size;
     pool->slots_per_span = SPAN_SIZE / slot_size;
     pool->page_size = (size_t)getpagesize();
@@ -203,14 +211,22 @@ static size_t set_resident(struct slab_pool *pool, struct slab_span *span, size_
 
 /* Returns a resident huge page for the span, or NULL. One write faults in all of it, if it is
  * one. */
-static char *map_huge_page(const struct slab_pool *pool)
+static char *map_huge_page(struct slab_pool *pool)
 {
+    if (pool->credit_ns < 0) {
+        pool->credit_ns += RETRY_CREDIT_NS;
+        return NULL;
+    }
     char *memory = huge_spans < MOST_HUGE_SPANS ? fbi_pages_map_aligned(SPAN_SIZE, true) : NULL;
     if (!memory)
         return NULL;
-    unsigned char last = 0;
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
     *(volatile char *)memory = 0;
-    if (mincore(memory + SPAN_SIZE - pool->page_size, 1, &last) == 0 && last & 1)
+    unsigned char last = 0;
+    bool is_huge = mincore(memory + SPAN_SIZE - pool->page_size, 1, &last) == 0 && last & 1;
+    int64_t saved = (is_huge ? SMALL_PAGES_NS : 0) - (clock_ns(CLOCK_MONOTONIC) - began);
+    pool->credit_ns = MIN(pool->credit_ns + saved, MOST_CREDIT_NS);
+    if (is_huge)
         return memory;
     munmap(memory, SPAN_SIZE);
     return NULL;

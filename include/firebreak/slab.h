@@ -81,8 +81,9 @@ bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings 
 /* Lets this tick's frees be used again. `now` is in milliseconds, on any clock that never goes
  * back, such as fb_time_now().monotonic.
  *
- * On the pool it then faults in at most 1 MiB or one huge page, to keep the reserve full, and gives
- * back at most 4 MiB, which takes about a millisecond in all. glibc and jemalloc can give memory
+ * On the pool it then faults in at most 1 MiB and one huge page, to keep the reserve full, and
+ * gives back at most 4 MiB. That takes about a millisecond in all, or several where huge pages are
+ * slow to come by; the slab then soon changes to small ones. glibc and jemalloc can give memory
  * back only all at once, so with them one tick in each `release_after` may take tens of
  * milliseconds. */
 void fb_slab_end_tick(struct fb_slab *slab, int64_t now);

@@ -475,6 +475,21 @@ START_TEST(a_large_allocation_is_used_again_and_goes_back_at_a_release)
 }
 END_TEST
 
+/* More than an area holds, so that the last one is only partly used. */
+START_TEST(large_allocations_take_freed_memory_before_fresh)
+{
+    const size_t count = 17 * MIB / 65536;
+    open_pool();
+    for (int round = 0; round < 3; round++) {
+        for (size_t at = 0; at < count; at++)
+            put_at(at, NULL, 65536);
+        for (size_t at = 0; at < count; at++)
+            free_at(at);
+        ck_assert_uint_eq(measure().held_bytes, 17 * MIB);
+    }
+}
+END_TEST
+
 START_TEST(a_second_free_of_a_large_allocation_aborts)
 {
     const struct fb_layout layout = {(uint32_t[]){5000, MIB, 20 * MIB}[_i], 8};
@@ -506,6 +521,7 @@ Suite *pool_suite(void)
     tcase_add_loop_test(tests, a_thinned_block_comes_after_warm_ones_and_before_growing, 0, 2);
     tcase_add_loop_test(tests, gaps_that_one_size_passes_over_are_used_by_another, 0, 20);
     tcase_add_loop_test(tests, mixed_sizes_that_die_at_random_waste_under_a_tenth, 0, 4);
+    tcase_add_test(tests, large_allocations_take_freed_memory_before_fresh);
     tcase_add_test(tests, large_allocations_come_zeroed_whatever_has_been_given_back);
     tcase_add_test(tests, a_large_allocation_is_used_again_and_goes_back_at_a_release);
     if (!is_under_tsan()) /* There the tests share one process, which this would end. */

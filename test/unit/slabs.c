@@ -408,7 +408,7 @@ START_TEST(a_tick_keeps_to_its_budgets)
             free_all_but_one_in(SIZE_MAX);
         }
         end_ticks(1);
-        EXPECT(held() <= before + (_i ? HUGE_PAGE : MIB) && held() + 4 * MIB >= before);
+        EXPECT(held() <= before + MIB + (_i ? HUGE_PAGE : 0) && held() + 4 * MIB >= before);
         before = held();
     }
     ck_assert(held() >= 6 * MIB - sizeof(struct thing) && held() <= 6 * MIB + 64 * KIB);
