@@ -168,10 +168,10 @@ static size_t map_alone(struct large_pool *large, size_t size, void **memory)
 }
 
 /* Cuts up to `wanted` allocations from the smallest gap that fits one, and returns how many. */
-static size_t cut_gap(struct large_pool *large, size_t size, void **memory, ptrdiff_t step,
+static size_t cut_gap(struct large_pool *large, size_t asked, void **memory, ptrdiff_t step,
                       size_t wanted)
 {
-    size_t list;
+    size_t size = rounded_size(asked), list;
     latch_lock(&large->lock);
     while ((list = bits_find(large->lists_with_gaps, list_for(size), GAP_LISTS, true)) ==
            GAP_LISTS) {
@@ -191,18 +191,17 @@ static size_t cut_gap(struct large_pool *large, size_t size, void **memory, ptrd
     large->taken_bytes += bytes;
     size_t stale = use_units(large, gap.area, gap.offset, bytes);
     latch_unlock(&large->lock);
-    memset((char *)gap.area + gap.offset, 0, stale);
+    memset((char *)gap.area + gap.offset, 0, MIN(stale, bytes - size + asked));
     return count;
 }
 
 size_t fbi_large_alloc(struct large_pool *large, size_t size, void **memory, ptrdiff_t step,
                        size_t count)
 {
-    size = rounded_size(size);
     size_t made = 0;
     for (size_t more = 1; made < count && more > 0; made += more) {
         void **next = memory + (ptrdiff_t)made * step;
-        more = size > LARGEST_IN_AREA ? map_alone(large, size, next)
+        more = size > LARGEST_IN_AREA ? map_alone(large, rounded_size(size), next)
                                       : cut_gap(large, size, next, step, count - made);
     }
     return made;

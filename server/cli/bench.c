@@ -470,7 +470,7 @@ const struct subcommand bench_alloc_command = {
             BENCH_OPTIONS("all"),
             {"runs", "N", "take the median of N runs (default: 5)"},
             {"aligned", "N", "allocate up to N aligned objects (default: 2000000)"},
-            {"singles", NULL, "time only one object at a time, which takes a few seconds"},
+            {"singles", NULL, "time only one object at a time"},
             {"quick", NULL, "run one round of each workload; the figures are then rough"},
             {0},
         },

@@ -349,6 +349,9 @@ static void close_allocator(struct singles_allocators *allocators)
     fb_heap_destroy(allocators->heap);
     free_list_close(&allocators->list);
     fb_slab_close(allocators->slab);
+    allocators->heap = NULL;
+    allocators->slab = NULL;
+    allocators->list = (struct free_list){0};
 }
 
 /* The program's own malloc() is glibc's, so the peers' are looked up in the libraries that their
@@ -396,21 +399,17 @@ static bool is_installed(enum method who, const struct singles_allocators *peers
 
 struct singles_run {
     const struct config *config;
-    struct singles_allocators peers;
+    struct singles_allocators allocators;
     struct singles_work work;
     const char *list; /* Of the measurement, which gets the results. */
     enum method last_method;
 };
 
 static json_t *sample_method(void *context, const struct fb_backend *backend UNUSED, size_t who,
-                             struct fb_error *error)
+                             struct fb_error *error UNUSED)
 {
-    const struct singles_run *singles = context;
-    struct singles_allocators allocators = singles->peers;
-    if (!open_allocator(&allocators, (enum method)who, singles->work.size, singles->config, error))
-        return NULL;
-    double cost = methods[who].run(&allocators, &singles->work);
-    close_allocator(&allocators);
+    struct singles_run *singles = context;
+    double cost = methods[who].run(&singles->allocators, &singles->work);
     return cost >= 0 ? json_pack("{s:{s:f}}", "figures", "ns_per_object", cost) : NULL;
 }
 
@@ -441,14 +440,20 @@ static bool compare(struct singles_run *singles, const char *name, long runs, js
     struct trial trial = {.sample = sample_method, .context = singles, .measurement = measurement};
     json_t *all = json_array();
     for (enum method who = 0; who <= singles->last_method; who++)
-        if (is_installed(who, &singles->peers))
+        if (is_installed(who, &singles->allocators))
             trial_add(&trial, all, NULL, who,
                       json_pack("{s:s, s:s, s:s, s:i, s:i, s:i}", "workload", name, "zeroed_by",
                                 methods[who].zeroed_by, "backend", methods[who].name, "size",
                                 (int)work->size, "objects",
                                 work->pattern == SINGLES_PAIR ? 1 : (int)work->count,
                                 "objects_per_tick", (int)work->tick));
-    bool ok = trial_run(&trial, runs, error);
+
+    /* Ours stay open from one sample to the next, as the peers do. */
+    bool ok = open_allocator(&singles->allocators, BY_POOL, work->size, singles->config, error) &&
+              (singles->last_method < BY_SLAB ||
+               open_allocator(&singles->allocators, BY_SLAB, work->size, singles->config, error)) &&
+              trial_run(&trial, runs, error);
+    close_allocator(&singles->allocators);
     keep_fastest(all, json_object_get(measurement, singles->list));
     json_decref(all);
     return ok;
@@ -519,8 +524,10 @@ bool singles_measure(const struct config *config, long runs, bool quick, json_t 
     for (size_t i = 0; ok && i < COUNT_OF(sweep_rows) * COUNT_OF(sweep_sizes); i++) {
         const struct row *row = &sweep_rows[i / COUNT_OF(sweep_sizes)];
         uint32_t size = sweep_sizes[i % COUNT_OF(sweep_sizes)];
+        size_t rounds = row->pattern == SINGLES_FILL ? 4 : 12; /* glibc faults in every fill. */
         size_t live = MIN(LARGEST_MAP, (quick ? SWEEP_BYTES / 8 : SWEEP_BYTES) / size);
-        singles.work = (struct singles_work){row->pattern, size, live, quick ? 1 : 5, live, slots};
+        singles.work =
+            (struct singles_work){row->pattern, size, live, quick ? 1 : rounds, live, slots};
         ok = compare(&singles, row->name, runs, measurement, error);
     }
     free(slots);
