@@ -7,9 +7,9 @@
  * Writing to a page of a span makes a private copy of it. Giving that copy back to the system
  * uncovers the template again, so the page costs nothing and its slots read as freed objects.
  *
- * A huge page costs a quarter as much to fault in, but cannot be a copy of a file. So a span that
- * is about to be filled is replaced by a huge page, if the system has one, and its free pages are
- * later given back by mapping the template over them.
+ * Anonymous memory costs less to fault in than such copies, and far less as a huge page. So the
+ * first spans begin as anonymous memory, and their free pages are given back by mapping the
+ * template over them. A span that has all gone back may become a huge page again.
  *
  * A span's addresses are never unmapped, and a slot never changes its place. Slots are packed with
  * no rounding, and the bookkeeping lives outside them. */
@@ -25,16 +25,16 @@
 
 #define SPAN_SIZE (2 * MIB)
 
-/* Linux allows a process 65,530 mappings. A span is one, but a huge one can be cut into as many as
- * it has small pages. So all the slabs together have few enough huge spans to need only half. */
-enum { MOST_HUGE_SPANS = 64 };
-static atomic_uint huge_spans;
+/* Linux allows a process 65,530 mappings. A span is one, but an anonymous one can be cut into as
+ * many as it has pages. So all the slabs together have few enough of those to need only half. */
+enum { MOST_ANONYMOUS_SPANS = 64 };
+static atomic_uint anonymous_spans;
 
-/* A huge page usually takes 50 us to fault in, where a span of small ones takes 800. But it takes
+/* A huge page usually takes 50 us to fault in, where a span of small ones takes 600. But it takes
  * milliseconds if the kernel must compact memory, or if a hypervisor has taken the page back. So a
  * pool keeps an account of the time that huge pages have saved, and uses small ones while that is
  * overdrawn. Each such span pays a little in, so that huge pages are tried again. */
-enum { SMALL_PAGES_NS = 800000, MOST_CREDIT_NS = 10000000, RETRY_CREDIT_NS = 100000 };
+enum { SMALL_PAGES_NS = 600000, MOST_CREDIT_NS = 10000000, RETRY_CREDIT_NS = 100000 };
 
 enum { PAGE_WORDS = SPAN_SIZE / (4 * KIB) / 64 };
 
@@ -43,11 +43,11 @@ struct slab_span {
     size_t number; /* Its place in `by_age`. */
     size_t free_count, resident_count;
     bool may_have_free_pages;
-    bool is_huge;  /* It counts among `huge_spans`, until all of it has gone back. */
-    bool was_used; /* The host may have pointers into it. */
-    uint64_t resident[PAGE_WORDS]; /* A bit for each page that costs memory. */
-    uint64_t huge[PAGE_WORDS];     /* A bit for each of those that has no template beneath it. */
-    uint64_t free[];               /* A bit for each slot. */
+    bool is_anonymous; /* It counts among `anonymous_spans`, until all of it has gone back. */
+    bool was_used;     /* The host may have pointers into it. */
+    uint64_t resident[PAGE_WORDS];  /* A bit for each page that costs memory. */
+    uint64_t anonymous[PAGE_WORDS]; /* A bit for each page that has no template beneath it. */
+    uint64_t free[];                /* A bit for each slot. */
 };
 
 struct slab_pool {
@@ -131,7 +131,7 @@ void fbi_slab_pool_close(struct slab_pool *pool)
         return;
     for (size_t i = 0; i < pool->by_age.count; i++) {
         munmap(pool->by_age.items[i]->memory, SPAN_SIZE);
-        huge_spans -= pool->by_age.items[i]->is_huge;
+        anonymous_spans -= pool->by_age.items[i]->is_anonymous;
         free(pool->by_age.items[i]);
     }
     if (has_template(pool))
@@ -217,7 +217,8 @@ static char *map_huge_page(struct slab_pool *pool)
         pool->credit_ns += RETRY_CREDIT_NS;
         return NULL;
     }
-    char *memory = huge_spans < MOST_HUGE_SPANS ? fbi_pages_map_aligned(SPAN_SIZE, true) : NULL;
+    char *memory =
+        anonymous_spans < MOST_ANONYMOUS_SPANS ? fbi_pages_map_aligned(SPAN_SIZE, true) : NULL;
     if (!memory)
         return NULL;
     int64_t began = clock_ns(CLOCK_MONOTONIC);
@@ -232,24 +233,28 @@ static char *map_huge_page(struct slab_pool *pool)
     return NULL;
 }
 
-static void note_huge(struct slab_pool *pool, struct slab_span *span)
+static void note_anonymous(struct slab_pool *pool, struct slab_span *span, bool is_huge)
 {
-    set_resident(pool, span, 0, pages_per_span(pool), true);
-    bits_assign(span->huge, 0, pages_per_span(pool), true);
-    huge_spans += !span->is_huge;
-    span->is_huge = span->may_have_free_pages = true;
+    bits_assign(span->anonymous, 0, pages_per_span(pool), true);
+    anonymous_spans += !span->is_anonymous;
+    span->is_anonymous = true;
+    span->may_have_free_pages = is_huge;
+    if (is_huge)
+        set_resident(pool, span, 0, pages_per_span(pool), true);
 }
 
 static bool map_span(struct slab_pool *pool, struct slab_span *span)
 {
-    if ((span->memory = map_huge_page(pool))) {
-        note_huge(pool, span);
+    char *huge = map_huge_page(pool);
+    if (!(span->memory = huge ? huge : fbi_pages_map_aligned(SPAN_SIZE, false)))
+        return false;
+    if (huge || anonymous_spans < MOST_ANONYMOUS_SPANS) {
+        note_anonymous(pool, span, huge != NULL);
         return true;
     }
-    span->memory = fbi_pages_map_aligned(SPAN_SIZE, false);
-    if (span->memory && map_template(pool, span, 0, pages_per_span(pool)))
+    if (map_template(pool, span, 0, pages_per_span(pool)))
         return true;
-    fbi_pages_unmap(span->memory, SPAN_SIZE);
+    munmap(span->memory, SPAN_SIZE);
     return false;
 }
 
@@ -280,7 +285,7 @@ static void make_huge_again(struct slab_pool *pool, struct slab_span *span)
     fill_with_freed(pool, memory);
     if (mremap(memory, SPAN_SIZE, SPAN_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, span->memory) !=
         MAP_FAILED)
-        note_huge(pool, span);
+        note_anonymous(pool, span, true);
     else
         munmap(memory, SPAN_SIZE);
 }
@@ -374,16 +379,16 @@ static bool give_back(struct slab_pool *pool, struct slab_span *span, size_t fir
 {
     char *start = span->memory + first * pool->page_size;
     size_t size = (end - first) * pool->page_size;
-    if (bits_find(span->huge, first, end, true) == end)
+    if (bits_find(span->anonymous, first, end, true) == end)
         return fbi_pages_give_back(start, size);
 
     /* The kernel frees part of a huge page only when memory is short. This has it split the page
      * first. */
-    if (bits_are_set(span->huge, 0, pages_per_span(pool)))
+    if (bits_are_set(span->anonymous, 0, pages_per_span(pool)))
         madvise(start, size, MADV_COLD);
     if (!map_template(pool, span, first, end))
         return false;
-    bits_assign(span->huge, first, end, false);
+    bits_assign(span->anonymous, first, end, false);
     return true;
 }
 
@@ -392,9 +397,9 @@ static bool give_back_all(struct slab_pool *pool, struct slab_span *span)
 {
     if (!map_template(pool, span, 0, pages_per_span(pool)))
         return false;
-    huge_spans -= span->is_huge;
-    span->is_huge = false;
-    memset(span->huge, 0, sizeof span->huge);
+    anonymous_spans -= span->is_anonymous;
+    span->is_anonymous = false;
+    memset(span->anonymous, 0, sizeof span->anonymous);
     set_resident(pool, span, 0, pages_per_span(pool), false);
     return true;
 }
