@@ -211,14 +211,14 @@ static bool make_room(struct slab *slab, size_t more)
 }
 
 /* Moves at most `wanted` slots from the pool to `ready`. Returns how many, 0 if memory ran out. */
-static size_t refill(struct slab *slab, size_t wanted, bool is_urgent)
+static size_t refill(struct slab *slab, size_t wanted)
 {
     wanted = MIN(wanted, slab->batch_count);
     if (!make_room(slab, wanted))
         return 0;
     void **slots = slab->public.ready;
     assert(slots);
-    size_t count = fbi_slab_pool_take(slab->pool, slots, wanted, is_urgent);
+    size_t count = fbi_slab_pool_take(slab->pool, slots, wanted);
 
     /* The slots are reversed, so that they come off the stack in address order. */
     for (size_t i = 0; i < count / 2; i++) {
@@ -249,7 +249,7 @@ static bool warm(struct slab *slab, size_t bytes, size_t slots)
         if (fbi_slab_pool_resident_bytes(slab->pool) - resident + BATCH_BYTES > bytes ||
             slab->out - out >= slots)
             return false;
-        if (refill(slab, slab->reserve_count - slab_ready_count(slab), false) == 0)
+        if (refill(slab, slab->reserve_count - slab_ready_count(slab)) == 0)
             break;
     }
     return true;
@@ -257,7 +257,7 @@ static bool warm(struct slab *slab, size_t bytes, size_t slots)
 
 static void *take_from_pool(struct slab *slab)
 {
-    if (slab_ready_count(slab) == 0 && refill(slab, slab->batch_count, true) == 0)
+    if (slab_ready_count(slab) == 0 && refill(slab, slab->batch_count) == 0)
         return NULL;
     return memset(*--slab->public.ready, 0, slab->public.size);
 }

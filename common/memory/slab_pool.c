@@ -31,11 +31,10 @@ enum { MOST_ANONYMOUS_SPANS = 64 };
 static atomic_uint anonymous_spans;
 
 /* A huge page usually takes 50 us to fault in, where a span of small ones takes 600. But it takes
- * milliseconds if the kernel must compact memory, or if a hypervisor has taken the page back. The
- * end of a tick takes only one, but a load could take dozens. So a pool keeps an account of the
- * time that huge pages have saved, and a load gets small ones while that is overdrawn. Each such
- * span pays a little in, so that huge pages are tried again. */
-enum { SMALL_PAGES_NS = 600000, MOST_CREDIT_NS = 10000000, RETRY_CREDIT_NS = 100000 };
+ * milliseconds if the kernel must compact memory, or if a hypervisor has taken the page back. So a
+ * pool keeps an account of the time that huge pages have saved, and uses small ones while that is
+ * overdrawn. Each such span pays a little in, so that huge pages are tried again. */
+enum { SMALL_PAGES_NS = 600000, MOST_CREDIT_NS = 5000000, RETRY_CREDIT_NS = 50000 };
 
 enum { PAGE_WORDS = SPAN_SIZE / (4 * KIB) / 64 };
 
@@ -212,9 +211,9 @@ static size_t set_resident(struct slab_pool *pool, struct slab_span *span, size_
 
 /* Returns a resident huge page for the span, or NULL. One write faults in all of it, if it is
  * one. */
-static char *map_huge_page(struct slab_pool *pool, bool is_urgent)
+static char *map_huge_page(struct slab_pool *pool)
 {
-    if (is_urgent && pool->credit_ns < 0) {
+    if (pool->credit_ns < 0) {
         pool->credit_ns += RETRY_CREDIT_NS;
         return NULL;
     }
@@ -227,7 +226,7 @@ static char *map_huge_page(struct slab_pool *pool, bool is_urgent)
     unsigned char last = 0;
     bool is_huge = mincore(memory + SPAN_SIZE - pool->page_size, 1, &last) == 0 && last & 1;
     int64_t saved = (is_huge ? SMALL_PAGES_NS : 0) - (clock_ns(CLOCK_MONOTONIC) - began);
-    pool->credit_ns = MAX(-MOST_CREDIT_NS, MIN(pool->credit_ns + saved, MOST_CREDIT_NS));
+    pool->credit_ns = MIN(pool->credit_ns + saved, MOST_CREDIT_NS);
     if (is_huge)
         return memory;
     munmap(memory, SPAN_SIZE);
@@ -244,9 +243,9 @@ static void note_anonymous(struct slab_pool *pool, struct slab_span *span, bool 
         set_resident(pool, span, 0, pages_per_span(pool), true);
 }
 
-static bool map_span(struct slab_pool *pool, struct slab_span *span, bool is_urgent)
+static bool map_span(struct slab_pool *pool, struct slab_span *span)
 {
-    char *huge = map_huge_page(pool, is_urgent);
+    char *huge = map_huge_page(pool);
     if (!(span->memory = huge ? huge : fbi_pages_map_aligned(SPAN_SIZE, false)))
         return false;
     if (huge || anonymous_spans < MOST_ANONYMOUS_SPANS) {
@@ -259,7 +258,7 @@ static bool map_span(struct slab_pool *pool, struct slab_span *span, bool is_urg
     return false;
 }
 
-static bool add_span(struct slab_pool *pool, bool is_urgent)
+static bool add_span(struct slab_pool *pool)
 {
     size_t words = howmany(pool->slots_per_span, 64);
     pool->by_age.failed = pool->by_address.failed = false;
@@ -267,7 +266,7 @@ static bool add_span(struct slab_pool *pool, bool is_urgent)
         array_make_room(&pool->by_age, 1) && array_make_room(&pool->by_address, 1)
             ? calloc(1, sizeof *span + words * sizeof(uint64_t))
             : NULL;
-    if (!span || !map_span(pool, span, is_urgent)) {
+    if (!span || !map_span(pool, span)) {
         free(span);
         return false;
     }
@@ -278,9 +277,9 @@ static bool add_span(struct slab_pool *pool, bool is_urgent)
 
 /* For a span that has all gone back. The host may still have pointers into it, so the huge page is
  * filled with freed objects before it takes the template's place. */
-static void make_huge_again(struct slab_pool *pool, struct slab_span *span, bool is_urgent)
+static void make_huge_again(struct slab_pool *pool, struct slab_span *span)
 {
-    char *memory = map_huge_page(pool, is_urgent);
+    char *memory = map_huge_page(pool);
     if (!memory)
         return;
     fill_with_freed(pool, memory);
@@ -308,17 +307,17 @@ static void fault_in(struct slab_pool *pool, struct slab_span *span, void *const
     }
 }
 
-size_t fbi_slab_pool_take(struct slab_pool *pool, void **slots, size_t wanted, bool is_urgent)
+size_t fbi_slab_pool_take(struct slab_pool *pool, void **slots, size_t wanted)
 {
     while (pool->first_with_room < pool->by_age.count &&
            pool->by_age.items[pool->first_with_room]->free_count == 0)
         pool->first_with_room++;
-    if (pool->first_with_room == pool->by_age.count && !add_span(pool, is_urgent))
+    if (pool->first_with_room == pool->by_age.count && !add_span(pool))
         return 0;
 
     struct slab_span *span = pool->by_age.items[pool->first_with_room];
     if (span->was_used && span->resident_count == 0)
-        make_huge_again(pool, span, is_urgent);
+        make_huge_again(pool, span);
     span->was_used = true;
     size_t count = MIN(wanted, span->free_count);
     for (size_t word = 0, made = 0; made < count; word++) {

@@ -14,9 +14,8 @@ struct slab_pool *fbi_slab_pool_open(const void *freed, size_t slot_size, struct
 void fbi_slab_pool_close(struct slab_pool *pool); /* Accepts NULL. */
 
 /* Takes from 1 to `wanted` slots, in ascending order, and faults them in; or none, if memory ran
- * out. The oldest memory is filled first, so that the rest can empty. `is_urgent` means that the
- * host is waiting for an object. */
-size_t fbi_slab_pool_take(struct slab_pool *pool, void **slots, size_t wanted, bool is_urgent);
+ * out. The oldest memory is filled first, so that the rest can empty. */
+size_t fbi_slab_pool_take(struct slab_pool *pool, void **slots, size_t wanted);
 
 /* The slots must read as freed. Their memory is not touched. */
 void fbi_slab_pool_put(struct slab_pool *pool, void *const *slots, size_t count);

@@ -82,9 +82,10 @@ bool fb_slab_configure(struct fb_slab *slab, const struct fb_allocator_settings 
  * back, such as fb_time_now().monotonic.
  *
  * On the pool it then faults in at most 1 MiB and one huge page, to keep the reserve full, and
- * gives back at most 4 MiB. That takes about a millisecond in all, or several when the system is
- * slow to find a huge page. glibc and jemalloc can give memory back only all at once, so with them
- * one tick in each `release_after` may take tens of milliseconds. */
+ * gives back at most 4 MiB. That takes about a millisecond in all, or several where huge pages are
+ * slow to come by; the slab then soon changes to small ones. glibc and jemalloc can give memory
+ * back only all at once, so with them one tick in each `release_after` may take tens of
+ * milliseconds. */
 void fb_slab_end_tick(struct fb_slab *slab, int64_t now);
 
 /* Visits the live objects, in no particular order. `visit` may free objects, but may not make any
