@@ -12,7 +12,7 @@
 
 bool fbi_read_all(int file, struct fb_buffer *out, size_t limit)
 {
-    char chunk[4096];
+    char chunk[32768];
     ssize_t got;
     while ((got = TEMP_FAILURE_RETRY(read(file, chunk, sizeof chunk))) > 0) {
         fb_buffer_append(out, chunk, (size_t)got);

@@ -46,7 +46,7 @@ START_TEST(a_map_is_compiled_after_its_first_load_and_keeps_what_was_stored)
 }
 END_TEST
 
-START_TEST(a_load_does_not_wait_for_its_copy)
+static void load_without_a_tick(void)
 {
     write_map("/a", 3, 3, "", "");
     use_cache("cache");
@@ -54,6 +54,11 @@ START_TEST(a_load_does_not_wait_for_its_copy)
     fb_site_hold(site("/a"));
     while (!fb_site_map(site("/a")))
         fb_world_poll(rig.world);
+}
+
+START_TEST(a_load_does_not_wait_for_its_copy)
+{
+    load_without_a_tick();
     EXPECT(access("cache", F_OK) != 0);
     close_world();
     ck_assert_uint_eq(copies(), 1);
@@ -62,12 +67,7 @@ END_TEST
 
 START_TEST(the_text_is_not_read_again_for_the_copy)
 {
-    write_map("/a", 3, 3, "", "");
-    use_cache("cache");
-    open_world();
-    fb_site_hold(site("/a"));
-    while (!fb_site_map(site("/a")))
-        fb_world_poll(rig.world);
+    load_without_a_tick();
     write_file("world/a", "no longer a map");
     close_world();
     ck_assert_uint_eq(counts().written, 1);
