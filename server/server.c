@@ -153,7 +153,6 @@ static void on_tick(uv_timer_t *ticker)
     fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
     game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
     net_tick(server->net);             /* Graphical clients are told what has changed. */
-    fb_world_free_idle_notes(server->world);
     schedule_tick(server);
     if (server->tracer)
         trace_tick(server, began);
@@ -451,6 +450,8 @@ static bool open_world(struct server *server, struct fb_error *error)
                                             .spent = on_work_done,
                                             .save_players = save_players};
     server->world = fb_world_open(&options, fb_time_now(), error);
+    if (server->world)
+        fb_world_release_thoroughly(server->world);
 
     /* A store that is invalid must not be reported as a fault of the config. */
     if (!server->world && error->status == FB_INVALID)

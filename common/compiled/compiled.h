@@ -28,12 +28,6 @@ bool fbi_draft_finish(struct draft *draft);
 
 void fbi_draft_free(struct draft *draft);
 
-/* Does all of that: appends the compiled form to `out`, whose length must be a multiple of four.
- * The file's warnings go into the compiled form, and not to the context. Sets `*source_hash` on
- * success. */
-bool fbi_compile_map(const struct read_context *context, const char *path, int file,
-                     struct fb_buffer *out, uint64_t *source_hash);
-
 /* Gives the same map and warnings as fbi_read_map() would for `path`, except that `source_hash` is
  * not set. `path` need not be the path that was compiled. If the input is not a compiled map or
  * memory runs out, it returns NULL with nothing allocated, no warning given and no error set. */

@@ -267,20 +267,3 @@ bool fbi_draft_finish(struct draft *draft)
     array_free(&sorted.stretches);
     return ok && !out->failed;
 }
-
-bool fbi_compile_map(const struct read_context *context, const char *path, int file,
-                     struct fb_buffer *out, uint64_t *source_hash)
-{
-    struct read_context quiet = *context;
-    quiet.warnings = NULL;
-    struct draft draft = {.content = *out};
-    struct map *map = fbi_read_and_draft(&quiet, path, file, &draft);
-    bool ok = map && (fbi_draft_finish(&draft) || fb_fail_memory(context->error));
-    if (ok)
-        *source_hash = map->source_hash;
-    *out = draft.content;
-    draft.content = (struct fb_buffer){0};
-    fbi_draft_free(&draft);
-    fbi_map_free(map);
-    return ok;
-}

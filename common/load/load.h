@@ -85,6 +85,9 @@ struct fb_loader {
     struct fb_buffer uncompiled; /* See struct read_context. Empty between loads. */
 };
 
+/* Gives back the unused memory of the loader's own heap, if there is much. */
+void fbi_loader_release(struct fb_loader *loader);
+
 /* What one of the loader's reads needs, all but its name. A read that may have used the cache is
  * followed by fbi_loader_write_copies(). */
 struct read_context fbi_loader_context(struct fb_loader *loader, struct fb_error *error);

@@ -38,12 +38,16 @@ struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct
 }
 
 struct fb_loader *fb_loader_open_folder(const char *path, const char *archetypes, const char *cache,
+                                        const struct fb_warning_sink *warnings,
                                         struct fb_error *error)
 {
     struct fb_folder *folder = fb_folder_open_with_archetypes(path, archetypes, NULL, NULL, error);
+    struct fb_loader_options options = {.folder = folder};
+    if (warnings)
+        options.warnings = *warnings;
     struct fb_loader *loader = NULL;
     if (!folder || (cache && !fb_folder_use_cache(folder, cache, error)) ||
-        !(loader = fb_loader_open(&(struct fb_loader_options){.folder = folder}, error))) {
+        !(loader = fb_loader_open(&options, error))) {
         fb_folder_close(folder);
         return NULL;
     }
@@ -72,6 +76,16 @@ void fb_loader_roll_treasure(struct fb_loader *loader)
 void fb_loader_fill_cache(struct fb_loader *loader)
 {
     loader->fills_cache = true;
+}
+
+void fbi_loader_release(struct fb_loader *loader)
+{
+    /* Twice the reserve is more than any published map needs, so a release is rare. */
+    if (!loader->own_heap)
+        return;
+    struct fb_heap_stats stats = fb_heap_measure(loader->own_heap);
+    if (stats.held_bytes > stats.live_bytes + stats.wasted_bytes + 2 * fb_heap_defaults().reserve)
+        fb_heap_release(loader->own_heap);
 }
 
 struct read_context fbi_loader_context(struct fb_loader *loader, struct fb_error *error)
@@ -129,6 +143,7 @@ struct fb_map *fb_loader_load(struct fb_loader *loader, const char *path, struct
         .reset_before = loader->options.reset_before,
         .context = fbi_loader_context(loader, error),
     };
+    fbi_loader_release(loader);
     bool ok = loader->store ? load_as_stored(&load) : fbi_load(&load);
     fbi_loader_write_copies(loader);
     return ok ? &load.map->public : NULL;

@@ -14,6 +14,7 @@ enum { BATCH_OBJECTS = 256 };
 
 struct table {
     struct fb_rows public;
+    struct fb_loader *loader;
     struct map *map;
     file_order order;
     size_t next; /* Within `order`. */
@@ -73,7 +74,8 @@ static bool describe_kinds(struct table *table)
 }
 
 /* Takes the map, which is NULL if its read failed, and its order. */
-static struct fb_rows *make_table(struct map *map, file_order *order, struct fb_error *error)
+static struct fb_rows *make_table(struct fb_loader *loader, struct map *map, file_order *order,
+                                  struct fb_error *error)
 {
     struct table *table = map ? calloc(1, sizeof *table) : NULL;
     if (!table) {
@@ -84,6 +86,7 @@ static struct fb_rows *make_table(struct map *map, file_order *order, struct fb_
         return NULL;
     }
     fbi_map_close_group(map);
+    table->loader = loader;
     table->map = map;
     table->order = *order;
     if (!find_kinds(table) || !describe_kinds(table)) {
@@ -121,7 +124,7 @@ struct fb_rows *fb_rows_open(struct fb_loader *loader, const char *path, struct 
     struct map_request request = {.path = resolved, .original = resolved};
     struct map *map = files->make(files, &request, name, &context);
     fbi_loader_write_copies(loader);
-    return make_table(map, &order, error);
+    return make_table(loader, map, &order, error);
 }
 
 struct fb_rows *fb_rows_open_file(struct fb_loader *loader, const char *name,
@@ -134,7 +137,7 @@ struct fb_rows *fb_rows_open_file(struct fb_loader *loader, const char *name,
     struct read_context context = begin_read(loader, name, &order, error);
     struct map *map = fbi_read_map(&context, "/", file);
     close(file);
-    return make_table(map, &order, error);
+    return make_table(loader, map, &order, error);
 }
 
 struct fb_rows *fb_rows_open_text(struct fb_loader *loader, const char *name, const char *text,
@@ -148,7 +151,7 @@ struct fb_rows *fb_rows_open_text(struct fb_loader *loader, const char *name, co
     file_order order = {0};
     struct read_context context = begin_read(loader, name, &order, error);
     struct span content = {length > 0 ? text : "", length};
-    return make_table(fbi_read_map_text(&context, "/", content), &order, error);
+    return make_table(loader, fbi_read_map_text(&context, "/", content), &order, error);
 }
 
 size_t fb_rows_next(struct fb_rows *rows, const struct fb_row **batch)
@@ -165,6 +168,7 @@ void fb_rows_close(struct fb_rows *rows)
         return;
     struct table *table = CONTAINER_OF(rows, struct table, public);
     fbi_map_free(table->map);
+    fbi_loader_release(table->loader);
     array_free(&table->order);
     fbi_listing_free(&table->listing);
     free(table->kinds);

@@ -61,7 +61,7 @@ struct cache {
     uint64_t world_hash;  /* Of `archetypes` and `maps`. */
     uint64_t fingerprint; /* Of the archetypes and the program. */
     _Atomic uint64_t hits, misses, written;
-    _Atomic size_t draft_bytes;       /* Of the rows in all wanted copies. */
+    _Atomic size_t draft_bytes;       /* Of all wanted copies. */
     _Atomic bool is_unwritable;       /* The last write failed. */
     char *folder, *archetypes, *maps; /* Absolute paths. */
     int folder_fd; /* Open on the folder as of the last miss, or on `/` if there was none yet. */

@@ -21,8 +21,9 @@ static void run_job(struct job *base, unsigned worker UNUSED)
 
     /* If the operator has moved the state folder away, writing the cache would make a new folder in
      * its place, and the real one could not be moved back. */
-    job->failed =
-        job->state && access(job->state, F_OK) != 0 && !fb_fail_errno(&job->error, job->state);
+    job->failed = job->state && access(job->state, F_OK) != 0;
+    if (job->failed)
+        fb_fail_errno(&job->error, job->state);
     unsigned written = 0;
     for (size_t i = 0; !job->failed && i < wanted_count(&job->copies); i++) {
         struct wanted_copy *wanted = wanted_at(&job->copies, i);
@@ -83,7 +84,7 @@ void fbi_compiling_add(struct fb_world *world, struct fb_buffer *copies)
         fb_buffer_append(&compiling->waiting, copies->data, copies->length);
         fb_buffer_truncate(copies, 0);
     }
-    fb_buffer_truncate(&compiling->waiting, compiling->waiting.length);
+    fb_buffer_truncate(&compiling->waiting, compiling->waiting.length); /* Clears `failed`. */
     fbi_wanted_free_all(copies);
 }
 

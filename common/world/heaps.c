@@ -53,7 +53,7 @@ static void run_job(struct job *base, unsigned worker)
     int64_t began = observe_start(observer);
     for (size_t i = 0; i < job->release_count; i++)
         fb_heap_release(job->release[i]);
-    if (job->release_count > 0)
+    if (job->trims_malloc)
         release_scratch_memory();
     if (job->warm)
         fb_heap_warm(job->warm, WORKER_COUNT);
@@ -114,7 +114,12 @@ static bool release_is_due(struct fb_world *world)
     return true;
 }
 
-void fb_world_free_idle_notes(struct fb_world *world)
+void fb_world_release_thoroughly(struct fb_world *world)
+{
+    world->heaps.is_thorough = true;
+}
+
+static void free_idle_notes(struct fb_world *world)
 {
     /* A search passes over the maps that fell idle lately, so it is not made at every tick. */
     enum { SEARCH_EVERY_MS = 1000 };
@@ -134,6 +139,8 @@ void fbi_heaps_tick(struct fb_world *world)
     struct heaps *heaps = &world->heaps;
     struct heap_job *job = &heaps->job;
     fb_heap_note_peak(fb_world_heap(world, 0));
+    if (heaps->is_thorough)
+        free_idle_notes(world);
     if (heaps->job_active)
         return;
 
@@ -141,6 +148,7 @@ void fbi_heaps_tick(struct fb_world *world)
     heaps->needs_warming = false;
     job->destroy = take_drained(world);
     job->release_count = release_is_due(world) ? heaps->count : 0;
+    job->trims_malloc = heaps->is_thorough && job->release_count > 0;
     for (size_t i = 0; i < job->release_count; i++)
         job->release[i] = fb_world_heap(world, i);
     if (!job->warm && !job->destroy && job->release_count == 0)

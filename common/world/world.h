@@ -103,6 +103,7 @@ struct heap_job {
     struct fb_heap *warm, *destroy; /* Either may be NULL. */
     struct fb_heap *release[UINT8_MAX + 1];
     size_t release_count;
+    bool trims_malloc;
 };
 
 struct heaps {
@@ -115,6 +116,7 @@ struct heaps {
     int64_t release_at;
     int64_t notes_freed_to; /* Maps that fell idle before this time have lost their notes. */
     bool needs_warming;
+    bool is_thorough; /* See fb_world_release_thoroughly(). */
 
     struct heap_job job;
     bool job_active;

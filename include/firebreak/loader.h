@@ -37,11 +37,12 @@ struct fb_loader_options {
 /* Returns NULL on failure. */
 struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct fb_error *error);
 
-/* The short way for a host that only reads maps. The loader has a folder of its own, and a heap
- * whose default reserve is faulted in now. It gives no warnings. `path` and `archetypes` are as for
- * fb_folder_open_with_archetypes(). Unless `cache` is NULL, the loader uses and fills the cache in
- * that folder. Returns NULL on failure. */
+/* The short way for a host that only reads maps. The loader has a folder and a heap of its own.
+ * `path` and `archetypes` are as for fb_folder_open_with_archetypes(). Unless `cache` is NULL, the
+ * loader uses and fills the cache in that folder. `warnings`, which may be NULL and is copied,
+ * hears of flaws in the maps and of a cache that cannot be written. Returns NULL on failure. */
 struct fb_loader *fb_loader_open_folder(const char *path, const char *archetypes, const char *cache,
+                                        const struct fb_warning_sink *warnings,
                                         struct fb_error *error);
 
 /* The loader's maps must have been freed. Accepts NULL. */

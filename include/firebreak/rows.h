@@ -4,7 +4,8 @@
  * map's *kinds*, and a small *row* for each object. The host builds one struct for each kind, and
  * copies it for each row. docs/reading-maps.md is the guide.
  *
- * The table holds what the file says and no more: no tails, treasure or stored squares. It is the
+ * The table has no tails, treasure or stored squares. A flaw in the file is mended as for any load,
+ * with a warning to the loader: an object outside the map moves to its edge, say. The table is the
  * same from the file's text and from its compiled copy. One thread at a time. */
 #ifndef FIREBREAK_ROWS_H
 #define FIREBREAK_ROWS_H
@@ -15,12 +16,14 @@
 extern "C" {
 #endif
 
-/* An archetype, and the lines by which some objects differ from it. */
+/* An archetype, and the lines by which some objects differ from it. Two kinds of one map may be
+ * alike, as when the file mixes its line ends. */
 struct fb_row_kind {
     const struct fb_archetype *archetype; /* NULL if the folder has none of that name. */
 
     /* The `arch` line and the attributes, in the file's order and with each value as the file spelt
-     * it. Every line ends in a newline. It has no `end`, and nothing that a row holds. */
+     * it. Every line ends in a newline. It has no `end`, no known key that lacks a value, and
+     * nothing that a row holds. */
     const char *text;
 
     /* Of `text` alone, so it is the same in every map, process and release. It is not proof against
@@ -37,7 +40,7 @@ struct fb_row_kind {
 struct fb_row {
     uint32_t kind;     /* An index into `kinds`. */
     uint32_t contents; /* The next this many rows are what it holds, at any depth. */
-    int16_t x, y;      /* At depth 0 a square of the map, and else whatever the file gave. */
+    int16_t x, y;      /* At depth 0 a square of the map, and else the file's, cut to 16 bits. */
     int16_t elevation; /* Or FB_NO_ELEVATION. One that is no plain 16-bit number is in `text`. */
     uint16_t depth;    /* How many objects it is inside. */
 };

@@ -125,9 +125,13 @@ void fb_world_settle(struct fb_world *world);
 
 void fb_world_set_policy(struct fb_world *world, const struct fb_policy *policy);
 
-/* Frees the notes of the maps that have been idle for `release_after`; see fb_map_notes(). A host
- * that keeps no pointer to notes, and can work them out again, may call this after each tick. */
-void fb_world_free_idle_notes(struct fb_world *world);
+/* From now on the world gives back two more kinds of memory, which not every host can allow.
+ *
+ * A tick frees the notes of maps that have been idle for `release_after`, so the host must keep no
+ * pointer from fb_map_notes() past a tick. And each release calls glibc's malloc_trim(), for what
+ * loads took from malloc(). That locks each of the process's arenas in turn, for tens of
+ * milliseconds if the host has hundreds of MiB in one. */
+void fb_world_release_thoroughly(struct fb_world *world);
 
 /* An object numbers its heap in one byte, so a world has one in use and at most 255 draining. */
 #define FB_MAX_HEAPS 256

@@ -241,8 +241,10 @@ static void edit_file(enum edit edit, int width)
 struct reading {
     uint64_t exact;   /* A hash of the text. */
     uint64_t objects; /* The same, whatever the order of each object's keys. */
-    uint64_t
-        squares; /* The same, whatever the order of each square's lines, and without NEW_KEY. */
+
+    /* The same, whatever the order of each square's lines, and without NEW_KEY or restated values.
+     */
+    uint64_t squares;
     size_t keepsakes, uniques;
 };
 
@@ -257,6 +259,37 @@ static size_t count_uniques(const struct fb_map *map)
     return count;
 }
 
+struct restating {
+    const char *line;
+    bool is_so;
+};
+
+static void compare_with_line(void *context, const struct fb_attribute *attribute)
+{
+    struct restating *restating = context;
+    size_t name = strlen(attribute->name), text = strlen(attribute->text);
+    const char *line = restating->line;
+    if (begins(line, attribute->name) && line[name] == ' ')
+        restating->is_so =
+            begins(line + name + 1, attribute->text) && line[name + 1 + text] == '\n';
+}
+
+/* Whether a line gives the value that its object would have without it. When play has put a twin in
+ * an object's place, a merge keeps the twin's values, but not always such lines. */
+static bool restates(const char *arch_line, const char *line)
+{
+    if (line == arch_line || begins(line, "end\n"))
+        return false;
+    char name[256];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(arch_line + 5, "\n"), arch_line + 5);
+    const struct fb_archetype *archetype =
+        fb_archetype_find(fb_folder_archetypes(run.folder), name);
+    struct restating restating = {line, begins(line + strcspn(line, " \n"), " 0\n")};
+    if (archetype)
+        fb_archetype_each_attribute(archetype, compare_with_line, &restating);
+    return restating.is_so;
+}
+
 /* As `cat --state` prints it. */
 static struct reading read_stored(const char *path, bool after_reset)
 {
@@ -268,15 +301,17 @@ static struct reading read_stored(const char *path, bool after_reset)
     struct reading reading = {XXH3_64bits(text.data, text.length), .uniques = count_uniques(map)};
     uint64_t opened = 0, lines = 0, position = 0;
     int depth = 0;
+    const char *arch_line = text.data;
     for (const char *unit = text.data; *unit; unit += unit_length(unit)) {
         size_t length = unit_length(unit);
-        opened += begins(unit, "arch ");
+        arch_line = begins(unit, "arch ") ? unit : arch_line;
+        opened += unit == arch_line;
         depth += begins(unit, "arch ") - begins(unit, "end\n");
         reading.objects += XXH3_64bits_withSeed(unit, length, opened);
         reading.keepsakes += begins(unit, KEEPSAKE);
         if (begins(unit, "x ") || begins(unit, "y "))
             position += depth == 1 ? XXH3_64bits(unit, length) : 0;
-        else if (!begins(unit, NEW_KEY))
+        else if (!begins(unit, NEW_KEY) && !restates(arch_line, unit))
             lines += XXH3_64bits_withSeed(unit, length, (uint64_t)depth);
         if (depth == 0) {
             reading.squares += XXH3_64bits_withSeed(&lines, sizeof lines, position);

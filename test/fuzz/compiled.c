@@ -42,9 +42,14 @@ static bool compile_and_compare(const struct read_context *context, struct span 
 {
     struct map *parsed = fbi_read_map(context, "/a/map", fuzz_file(text.text, text.length));
     if (is_small(parsed)) {
-        uint64_t hash;
-        REQUIRE(
-            fbi_compile_map(context, "/a/map", fuzz_file(text.text, text.length), content, &hash));
+        struct draft draft = {0};
+        struct map *drafted =
+            fbi_read_and_draft(context, "/a/map", fuzz_file(text.text, text.length), &draft);
+        REQUIRE(drafted && fbi_draft_finish(&draft));
+        uint64_t hash = drafted->source_hash;
+        fb_buffer_append(content, draft.content.data, draft.content.length);
+        fbi_draft_free(&draft);
+        fbi_map_free(drafted);
         struct map *copy = read_back(context, (struct span){content->data, content->length});
         REQUIRE(copy);
         copy->source_hash = hash;

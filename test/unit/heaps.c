@@ -157,8 +157,9 @@ START_TEST(only_a_map_that_has_long_been_idle_loses_its_notes)
         fb_site_release(fb_map_site(maps[i]));
         run(0);
         run(RELEASE_AFTER + 1);
-        EXPECT(fb_map_notes(maps[i])[0] == 1);
-        fb_world_free_idle_notes(rig.world);
+        EXPECT(fb_map_notes(maps[i])[0] == (i == 0));
+        fb_world_release_thoroughly(rig.world);
+        run(0);
         EXPECT(fb_map_notes(maps[i])[0] == 0 && fb_map_notes(maps[i + 1])[0] == 1);
     }
 }
@@ -171,23 +172,34 @@ static bool is_resident(uintptr_t address)
     return syscall(SYS_mincore, page, 1L, &state) == 0 && state & 1;
 }
 
-START_TEST(what_was_freed_beside_the_heap_goes_back_too)
+static uintptr_t scratch[2];
+
+/* Leaves free memory at the top of a worker's arena. After a large block has been
+ * freed, glibc keeps twice that much at a top. */
+static void use_scratch_memory(void *context UNUSED, const char *path UNUSED)
 {
     enum { SIZE = 100 * 1024 };
-    open_world();
-    hold("/plain");
-    swap_out("/plain");
-    run(RELEASE_AFTER - 1);
-    char *volatile blocks[3];
+    static char *volatile blocks[8];
+    free(blocks[0] = malloc(MIB));
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         blocks[i] = memset(malloc(SIZE), 1, SIZE);
-    uintptr_t middle = (uintptr_t)blocks[1] + SIZE / 2;
-    free(blocks[1]);
-    EXPECT(is_resident(middle));
-    run(1);
-    EXPECT(!is_resident(middle));
-    free(blocks[0]);
-    free(blocks[2]);
+    scratch[0] = (uintptr_t)blocks[0] + SIZE / 2;
+    scratch[1] = (uintptr_t)blocks[COUNT_OF(blocks) - 1] + SIZE / 2;
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        free(blocks[i]);
+}
+
+START_TEST(what_a_worker_freed_beside_the_heap_goes_back_if_the_host_asks)
+{
+    rig.options.hooks.before_load = use_scratch_memory;
+    open_world();
+    if (_i)
+        fb_world_release_thoroughly(rig.world);
+    hold("/plain");
+    swap_out("/plain");
+    run(RELEASE_AFTER + 1);
+    run(0);
+    EXPECT(is_resident(scratch[0]) == !_i && is_resident(scratch[1]) == !_i);
 }
 END_TEST
 
@@ -212,7 +224,8 @@ Suite *heaps_suite(void)
     add_test_per_backend(tests, releasing_can_be_turned_off_and_on);
     tcase_add_test(tests, only_a_map_that_has_long_been_idle_loses_its_notes);
     if (strcmp(fb_calloc_provider(), LIBC_SO) == 0)
-        tcase_add_test(tests, what_was_freed_beside_the_heap_goes_back_too);
+        tcase_add_loop_test(tests, what_a_worker_freed_beside_the_heap_goes_back_if_the_host_asks,
+                            0, 2);
     tcase_add_test(tests, the_reserve_is_ready_when_the_world_opens);
     return suite;
 }

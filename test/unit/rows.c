@@ -2,6 +2,9 @@
 #include <firebreak/cache.h>
 #include <firebreak/rows.h>
 
+#include "common/load/load.h"
+#include "common/memory/memory.h"
+
 #include "common/base/hash.h"
 #include "test/unit/support_loader.h"
 
@@ -108,10 +111,10 @@ END_TEST
 START_TEST(a_loader_may_own_its_folder_and_heap)
 {
     write_file("world/map", varied);
-    EXPECT(!fb_loader_open_folder("nowhere", NULL, NULL, &reading.error));
+    EXPECT(!fb_loader_open_folder("nowhere", NULL, NULL, NULL, &reading.error));
     EXPECT(reading.error.status == FB_NOT_FOUND);
-    EXPECT(!fb_loader_open_folder("world", NULL, "", &reading.error));
-    struct fb_loader *own = fb_loader_open_folder("world", NULL, "cache", &reading.error);
+    EXPECT(!fb_loader_open_folder("world", NULL, "", NULL, &reading.error));
+    struct fb_loader *own = fb_loader_open_folder("world", NULL, "cache", NULL, &reading.error);
     EXPECT(own);
     ck_assert_str_eq(describe(fb_rows_open(own, "/map", &reading.error)), varied_table);
     fb_loader_close(own);
@@ -119,6 +122,19 @@ START_TEST(a_loader_may_own_its_folder_and_heap)
     fill_cache();
     describe(open_map());
     EXPECT(fb_folder_cache_stats(reading.folder).hits == 1);
+}
+END_TEST
+
+START_TEST(a_loaders_own_heap_does_not_keep_a_huge_maps_memory)
+{
+    struct fb_loader *own = fb_loader_open_folder("world", NULL, NULL, NULL, &reading.error);
+    const char *text = format(HEADER "%s", repeat("arch apple\nend\n", 200000));
+    struct fb_rows *rows = fb_rows_open_text(own, "hoard", text, strlen(text), &reading.error);
+    EXPECT_MSG(rows, "%s", reading.error.message);
+    ck_assert_uint_gt(fb_heap_measure(own->own_heap).held_bytes, 8 * MIB);
+    fb_rows_close(rows);
+    ck_assert_uint_le(fb_heap_measure(own->own_heap).held_bytes, fb_heap_defaults().reserve);
+    fb_loader_close(own);
 }
 END_TEST
 
@@ -211,7 +227,7 @@ START_TEST(running_out_of_memory_leaves_nothing)
     write_file("world/map", varied);
     fill_cache();
     describe(open_map());
-    long step = 0;
+    long step = 0, leaked = 0;
     for (bool struck = true; struck; step++) {
         if (_i == 0)
             remove_tree("cache");
@@ -220,7 +236,7 @@ START_TEST(running_out_of_memory_leaves_nothing)
         faults_start(FAULT_MALLOC, step, ONCE);
         fb_rows_close(open_map());
         faults_stop();
-        EXPECT(live_mallocs() <= before + 2);
+        leaked += live_mallocs() - before;
 
         if (_i == 0)
             remove_tree("cache");
@@ -233,6 +249,7 @@ START_TEST(running_out_of_memory_leaves_nothing)
             EXPECT(struck && reading.error.status == FB_NO_MEMORY);
     }
     ck_assert_int_gt(step, 5);
+    ck_assert_int_le(leaked, 2); /* The reader keeps its buffers. */
 }
 END_TEST
 
@@ -244,6 +261,8 @@ Suite *rows_suite(void)
     tcase_add_test(tests, a_map_a_file_and_a_text_give_the_same_table);
     tcase_add_test(tests, so_does_the_copy_that_a_loader_wrote);
     tcase_add_test(tests, a_loader_may_own_its_folder_and_heap);
+    if (!fbi_guard_is_needed()) /* Its quarantine holds freed memory back. */
+        tcase_add_test(tests, a_loaders_own_heap_does_not_keep_a_huge_maps_memory);
     tcase_add_test(tests, a_copy_has_none_of_what_its_load_added);
     tcase_add_test(tests, a_cache_that_cannot_be_written_costs_one_warning);
     tcase_add_test(tests, a_large_shuffled_map_keeps_its_order);

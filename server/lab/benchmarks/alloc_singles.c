@@ -581,11 +581,13 @@ void singles_print(const json_t *measurement)
     puts("Nanoseconds to allocate, zero and free one object at a time, calling each directly");
     measurement_print_machine(measurement);
     print_table(json_object_get(measurement, "singles"), BY_SLAB);
-    printf("(the slab frees %d objects in a short tick and %d in a long one, whose ends are timed "
-           "too;\n"
-           " peer is the fastest of the four allocators before the pool; a dash is one that is "
-           "missing)\n",
-           SHORT_TICK, LONG_TICK);
+    printf(
+        "(the slab frees %d objects in a short tick and %d in a long one, whose ends are timed "
+        "too;\n"
+        " peer is the fastest of the first four, and a dash is one that is missing;\n"
+        " the pool is ahead where peer/pool is above 1, and the slab where slab/list is below 1)\n",
+        SHORT_TICK, LONG_TICK);
+    printf("\nThe same, for sizes that are known only at run time");
     print_table(json_object_get(measurement, "sizes"), BY_POOL);
 
     static const struct column footprints[] = {

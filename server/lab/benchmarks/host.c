@@ -381,6 +381,8 @@ void host_print(const json_t *measurement)
     table_print(json_object_get(measurement, "results"), times);
     puts("(total is open, all loads, swap-out and the ends of all ticks)\n");
     table_print(json_object_get(measurement, "results"), memory);
+    puts("(returned is of the growth, so it passes 100% if the reserve or the start-up's memory "
+         "goes too)");
 
     const json_t *free_list = json_array_get(json_object_get(measurement, "results"), 0);
     printf("\n%-26s %13s %11s %8s\n", "milliseconds, warm", "by attributes", "by rows", "gain");
