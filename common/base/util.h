@@ -17,6 +17,13 @@
 #define NEVER_INLINE __attribute__((noinline))
 #define UNUSED __attribute__((unused))
 
+/* Loops over a struct fb_buffer of paths, each of which ends in a NUL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot stand in parentheses. */
+#define EACH_PATH(path, paths)             \
+    for (const char *path = (paths)->data; \
+         (paths)->length > 0 && path < (paths)->data + (paths)->length; path += strlen(path) + 1)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 

@@ -19,12 +19,12 @@ struct fb_loader *fb_loader_open(const struct fb_loader_options *options, struct
     }
     loader->options = *options;
     struct fb_heap_options defaults = fb_heap_defaults();
-    if (!options->heap)
-        loader->own_heap = fb_heap_create(fb_backend_find("pool"), &defaults, error);
-    if (!(loader->table.heaps[0] = options->heap ? options->heap : loader->own_heap)) {
+    if (!options->heap &&
+        !(loader->own_heap = fb_heap_create(fb_backend_find("pool"), &defaults, error))) {
         fb_loader_close(loader);
         return NULL;
     }
+    loader->table.heaps[0] = options->heap ? options->heap : loader->own_heap;
     if (options->state) {
         loader->store = fbi_store_open_reader(options->state, error);
         if (!loader->store && error->status != FB_NOT_FOUND) {
@@ -80,9 +80,10 @@ void fb_loader_fill_cache(struct fb_loader *loader)
 
 void fbi_loader_release(struct fb_loader *loader)
 {
-    /* Twice the reserve is more than any published map needs, so a release is rare. */
     if (!loader->own_heap)
         return;
+
+    /* Twice the reserve is more than any published map needs, so a release is rare. */
     struct fb_heap_stats stats = fb_heap_measure(loader->own_heap);
     if (stats.held_bytes > stats.live_bytes + stats.wasted_bytes + 2 * fb_heap_defaults().reserve)
         fb_heap_release(loader->own_heap);
@@ -110,8 +111,7 @@ void fbi_loader_write_copies(struct fb_loader *loader)
             FB_COMPILED_UNWRITABLE) {
             loader->fills_cache = false;
             fb_warn(&loader->options.warnings, "unwritable-cache", folder->files.cache->folder, 0,
-                    "cannot write the cache: %s; maps load from their text, which is only slower",
-                    error.message);
+                    UNWRITABLE_WARNING, error.message);
         }
     }
     fbi_wanted_free_all(&loader->uncompiled);

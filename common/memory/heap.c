@@ -329,7 +329,7 @@ void fb_heap_warm(struct fb_heap *heap, unsigned threads)
         heap->backend->warm(heap->state, heap->reserve / threads);
 }
 
-/* Takes back what every thread has cached, whether it is running, idle or gone. */
+/* Takes back what every thread has cached, whether it is running or idle. */
 static void collect_slots(struct fb_heap *heap)
 {
     struct fb_thread_record *first = per_thread_all(&heap->threads),

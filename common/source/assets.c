@@ -254,8 +254,8 @@ static bool parse_archetypes_and(const struct fb_folder *folder, asset_parser *p
     bool ok = read_assets(&search, &folder->assets);
 
     parse.parse = parse_next;
-    for (size_t at = 0; ok && at < paths.length; at += strlen(paths.data + at) + 1)
-        ok = read_file(&search, paths.data + at);
+    EACH_PATH (path, &paths)
+        ok = ok && read_file(&search, path);
     ok = ok &&
          (folder->assets.is_tree || fb_folder_read_assets(folder, next, parse_file, &parse, error));
     fb_buffer_free(&paths);

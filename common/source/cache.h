@@ -103,6 +103,10 @@ static inline struct wanted_copy *wanted_at(const struct fb_buffer *list, size_t
 enum fb_compiled fbi_wanted_write(const struct fb_folder *folder, struct wanted_copy *wanted,
                                   struct fb_error *error);
 
+/* What a world or a loader says of FB_COMPILED_UNWRITABLE, with the cause. */
+#define UNWRITABLE_WARNING \
+    "cannot write the cache: %s; maps load from their text, which is only slower"
+
 /* Frees the copies and the list, which is left empty. */
 void fbi_wanted_free_all(struct fb_buffer *list);
 

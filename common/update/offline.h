@@ -36,13 +36,6 @@ bool fbi_offline_save(struct load *load);
 /* Within a transaction: has the map's next load merge, as after an edit. */
 bool fbi_offline_force_merge(const struct offline *offline, const char *path);
 
-/* Steps through a buffer of paths, each with its NUL. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot stand in parentheses. */
-#define EACH_PATH(path, paths)             \
-    for (const char *path = (paths)->data; \
-         (paths)->length > 0 && path < (paths)->data + (paths)->length; path += strlen(path) + 1)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* The map that `path` is a private copy of, or else `path` itself. */
 static inline const char *path_without_owner(const char *path)
 {

@@ -102,9 +102,7 @@ static void finish_job(struct job *job)
         return;
     compiling->has_failed = true;
     char message[sizeof compiling->job.error.message + 100];
-    snprintf(message, sizeof message,
-             "cannot write the cache: %s; maps load from their text, which is only slower",
-             compiling->job.error.message);
+    snprintf(message, sizeof message, UNWRITABLE_WARNING, compiling->job.error.message);
     world_emit(world, FB_EVENT_WARNING, NULL, message);
 }
 

@@ -2,6 +2,7 @@
 #include "server/cli/cli.h"
 
 #include "common/base/util.h"
+#include "server/base/system.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -68,7 +69,7 @@ bool parallel_run(const struct parallel_work *work, struct fb_error *error)
     unsigned started = 1;
     for (; started < work->threads; started++) {
         threads[started] = (struct thread){.shared = &shared, .number = started};
-        if (pthread_create(&threads[started].id, NULL, run_all, &threads[started]) != 0)
+        if (!system_start_thread(&threads[started].id, "fb-parallel", run_all, &threads[started]))
             break;
     }
 
