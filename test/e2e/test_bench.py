@@ -2,14 +2,17 @@
 
 import json
 import re
+import subprocess
+from pathlib import Path
 
 from support.case import Case
 from support.program import BACKENDS, BUNDLED_WORLD, LIBRARIES, sanitizer
 
 
 class Benchmarks(Case):
-    def bench(self, *arguments):
-        output = self.firebreak("bench", *arguments, "--json", "--world", BUNDLED_WORLD).stdout
+    def bench(self, *arguments, **options):
+        output = self.firebreak("bench", *arguments, "--json", "--world", BUNDLED_WORLD,
+                                **options).stdout
         self.assertFalse((self.folder / "state").exists())
         return json.loads(output)
 
@@ -60,9 +63,9 @@ class Benchmarks(Case):
         self.assertIn("did you mean `/town`?",
                       self.firebreak("bench", "load", "/twon", status=1).stderr)
 
-    def test_storm_swaps_only_when_a_limit_or_a_timeout_says_so(self):
+    def check_storm(self, **options):
         """Ticks of 1 ms stand in for a slow machine: the run must wait for the player's map."""
-        results = self.bench("storm", "--runs=1", "--set", "tick=1ms")["results"]
+        results = self.bench("storm", "--runs=1", "--set", "tick=1ms", **options)["results"]
         swaps = {result["scenario"]: result["swaps"] for result in results}
         self.assertEqual(swaps["limit off"], 0)
         self.assertGreater(swaps["limit on"], 0)
@@ -73,6 +76,16 @@ class Benchmarks(Case):
         for result in results:
             self.assertEqual(max(result["tick_pass_cpu_us"][0]), result["pass_cpu_us"][0])
             self.assertGreaterEqual(max(result["tick_cpu_us"][0]), result["pass_cpu_us"][0])
+
+    def test_storm_swaps_only_when_a_limit_or_a_timeout_says_so(self):
+        self.check_storm()
+
+    def test_storm_waits_for_a_slow_disk(self):
+        if sanitizer():
+            self.skipTest("a sanitizer must be the first library")
+        subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", self.folder / "slow.so",
+                        Path(__file__).parent / "support/slow_disk.c"], check=True)
+        self.check_storm(launcher=["env", "LD_PRELOAD=./slow.so"])
 
     def walk(self, least, *options):
         """Returns the result of a walk, in which each counter must pass its value in `least`. A

@@ -141,9 +141,6 @@ static json_t *measure(const struct storm *storm, struct metered_server *metered
 {
     static const atomic_bool has_set_out = true;
     struct fb_world *world = metered->server->world;
-
-    /* A changed map cannot leave until it is saved, and a slow disk could outlast the run. */
-    fb_world_settle(world);
     size_t objects = fb_world_stats(world)->objects;
     struct model model = {.world = world, .max_objects = objects + HEADROOM};
     model.low_mark = scenario == MODEL_LOW_WATER ? model.max_objects / 2 : model.max_objects;

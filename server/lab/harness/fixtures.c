@@ -145,9 +145,9 @@ bool choose_map(struct map_choice *choice, const struct config *config, const ch
 
 /* The metered server. */
 
-/* A run goes on for this many ticks after the player arrives, so that the maps which the arrival
- * displaces are swapped out. */
-enum { TICKS_AFTER_ARRIVAL = 4 };
+/* A run goes on for this many ticks after its journey is over. In them the maps which the arrival
+ * displaces are chosen, and those which have left are freed. */
+enum { TICKS_AFTER_JOURNEY = 4 };
 
 static struct cost read_meter(struct metered_server *metered)
 {
@@ -175,13 +175,22 @@ static void end_pass(uv_prepare_t *meter)
     tick->costliest_pass = costlier(tick->costliest_pass, cost);
 }
 
+/* A map leaves only after a commit, which a slow disk can stretch over any number of ticks. */
+static bool is_swapping(const struct fb_world *world)
+{
+    for (struct fb_site *site = NULL; (site = fb_world_next_site(world, site));)
+        if (fb_site_state(site) == FB_SITE_LEAVING)
+            return !fb_world_stats(world)->store_failing;
+    return false;
+}
+
 static bool is_journey_over(const struct metered_server *metered)
 {
     const struct player *player;
     DL_FOREACH (metered->server->game->players, player)
         if (player->is_operator && !player_is_idle(player))
             return false;
-    return *metered->has_set_out;
+    return *metered->has_set_out && !is_swapping(metered->server->world);
 }
 
 static void before_tick(struct server *server, void *context)
@@ -190,10 +199,10 @@ static void before_tick(struct server *server, void *context)
     array_push(&metered->ticks, (struct tick_cost){0});
     if (metered->in_tick)
         metered->in_tick(metered->context);
-    if (metered->has_set_out && metered->ticks_left == TICKS_AFTER_ARRIVAL &&
+    if (metered->has_set_out && metered->ticks_left <= TICKS_AFTER_JOURNEY &&
         !is_journey_over(metered))
-        return;
-    if (metered->ticks_left-- == 0)
+        metered->ticks_left = TICKS_AFTER_JOURNEY;
+    else if (metered->ticks_left-- == 0)
         server_stop(server);
 }
 

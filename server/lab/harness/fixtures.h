@@ -98,8 +98,8 @@ void metered_server_close(struct metered_server *metered);
 bool metered_server_run(struct metered_server *metered, long ticks, struct fb_error *error);
 
 /* Like metered_server_run(), for ticks in which an operator goes to another map. `*has_set_out` is
- * true once the command has been sent. If the operator is still on the way near the end, the run is
- * lengthened, so that a slow machine measures the arrival too. */
+ * true once the command has been sent. The run is lengthened while the operator is on the way or a
+ * map is waiting to leave, so that a slow machine measures the arrival and the swaps too. */
 bool metered_server_run_journey(struct metered_server *metered, long ticks,
                                 const atomic_bool *has_set_out, struct fb_error *error);
 
