@@ -8,11 +8,13 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The edit distance between the first 63 characters of `a` and of `b`, ignoring case. Swapping two
- * adjacent characters counts as one edit. */
+/* Only this many bytes of each word are compared. */
+enum { LONGEST = 63 };
+
+/* The edit distance between `a` and `b`, ignoring case. Swapping two adjacent characters counts as
+ * one edit. */
 static size_t distance_between(const char *a, const char *b)
 {
-    enum { LONGEST = 63 };
     size_t rows = strnlen(a, LONGEST), columns = strnlen(b, LONGEST);
     uint8_t cost[LONGEST + 1][LONGEST + 1];
     for (size_t i = 0; i <= rows; i++) {
@@ -31,6 +33,22 @@ static size_t distance_between(const char *a, const char *b)
     return cost[rows][columns];
 }
 
+/* A lower bound on that distance, which ignores the order of the letters. */
+static size_t count_unmatched(const char *a, const char *b)
+{
+    uint8_t spare[UINT8_MAX + 1] = {0};
+    size_t a_length = strnlen(a, LONGEST), b_length = strnlen(b, LONGEST), matched = 0;
+    for (size_t i = 0; i < a_length; i++)
+        spare[tolower((unsigned char)a[i])]++;
+    for (size_t i = 0; i < b_length; i++) {
+        uint8_t *left = &spare[tolower((unsigned char)b[i])];
+        bool is_matched = *left > 0;
+        matched += is_matched;
+        *left -= is_matched;
+    }
+    return MAX(a_length, b_length) - matched;
+}
+
 void fbi_suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
     size_t distance = distance_between(suggestion->wanted, candidate);
@@ -43,6 +61,15 @@ void fbi_suggestion_consider(struct suggestion *suggestion, const char *candidat
 bool fbi_suggestion_is_close(const struct suggestion *suggestion)
 {
     return suggestion->best && suggestion->distance <= 1 + strlen(suggestion->wanted) / 4;
+}
+
+void fbi_suggestion_consider_if_close(struct suggestion *suggestion, const char *candidate)
+{
+    const char *wanted = suggestion->wanted;
+    struct suggestion at_best = {wanted, candidate, count_unmatched(wanted, candidate)};
+    if (fbi_suggestion_is_close(&at_best) &&
+        (!suggestion->best || at_best.distance < suggestion->distance))
+        fbi_suggestion_consider(suggestion, candidate);
 }
 
 struct short_text fbi_short_text(const char *pattern, ...)

@@ -19,6 +19,10 @@ void fbi_suggestion_consider(struct suggestion *suggestion, const char *candidat
 /* Whether the best candidate is near enough to be the word that was meant. */
 bool fbi_suggestion_is_close(const struct suggestion *suggestion);
 
+/* Like fbi_suggestion_consider(), for a caller that wants only a close candidate. It passes over
+ * most others without taking their distance, so thousands of them do not stall the loop. */
+void fbi_suggestion_consider_if_close(struct suggestion *suggestion, const char *candidate);
+
 /* Returned by value so that it can be an argument: printf("%s", fbi_text_bytes(size).text). */
 struct short_text {
     char text[32];

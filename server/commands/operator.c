@@ -12,7 +12,6 @@
 #include "server/rules/items/items.h"
 #include "server/view/things.h"
 
-#include <ctype.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -201,40 +200,12 @@ static const struct fb_archetype *named_archetype(const struct fb_archetypes *ar
     return archetype;
 }
 
-/* fbi_suggestion_consider() compares only this many bytes of each name. */
-enum { LONGEST_COMPARED = 63 };
-
-/* A lower bound on the edit distance between two names, which ignores the order of their letters.
- * `wanted` counts each byte of the first name, in lower case. */
-static size_t count_unmatched(const uint8_t wanted[UINT8_MAX + 1], size_t wanted_length,
-                              const char *name)
-{
-    uint8_t used[UINT8_MAX + 1] = {0};
-    size_t length = 0, matched = 0;
-    for (; name[length] && length < LONGEST_COMPARED; length++) {
-        int byte = tolower((unsigned char)name[length]);
-        matched += used[byte]++ < wanted[byte];
-    }
-    return MAX(length, wanted_length) - matched;
-}
-
-/* The exact distance to each of thousands of archetypes would stall the loop, so it is taken only
- * for those that may be close, and closer than the best so far. */
 static void suggest_archetype(struct player *player, const char *name)
 {
     const struct fb_archetypes *archetypes = fb_world_archetypes(player->game->world);
     struct suggestion suggestion = {.wanted = name};
-    uint8_t wanted[UINT8_MAX + 1] = {0};
-    size_t length = strnlen(name, LONGEST_COMPARED);
-    for (size_t i = 0; i < length; i++)
-        wanted[tolower((unsigned char)name[i])]++;
-    for (size_t i = 1; i < fb_archetypes_count(archetypes); i++) {
-        const char *each = fb_archetype_at(archetypes, i)->name;
-        struct suggestion at_best = {name, each, count_unmatched(wanted, length, each)};
-        if (fbi_suggestion_is_close(&at_best) &&
-            (!suggestion.best || at_best.distance < suggestion.distance))
-            fbi_suggestion_consider(&suggestion, each);
-    }
+    for (size_t i = 1; i < fb_archetypes_count(archetypes); i++)
+        fbi_suggestion_consider_if_close(&suggestion, fb_archetype_at(archetypes, i)->name);
     if (fbi_suggestion_is_close(&suggestion))
         player_say(player, TONE_REFUSAL, "There is no archetype `%s`. Did you mean `%s`?", name,
                    suggestion.best);
