@@ -3,12 +3,11 @@
 import json
 import math
 import re
-import subprocess
 from pathlib import Path
 
 from support.case import Case
 from support.page import Page
-from support.program import LIBRARIES, sanitizer
+from support.program import LIBRARIES, build_library, sanitizer
 from support.waiting import eventually
 from support.web import ANY_HTTP_PORT, Web
 from support.world import field
@@ -18,8 +17,7 @@ class Allocators(Case):
     def build(self, name, *options):
         library = self.folder / name
         library.parent.mkdir(exist_ok=True)
-        subprocess.run(["cc", "-shared", "-fPIC", "-fno-builtin", *options, "-o", library,
-                        Path(__file__).parent / "support/allocator.c"], check=True)
+        build_library("allocator.c", library, "-fno-builtin", *options)
         return str(library)
 
     def row(self, operator):

@@ -2,11 +2,9 @@
 
 import json
 import re
-import subprocess
-from pathlib import Path
 
 from support.case import Case
-from support.program import BACKENDS, BUNDLED_WORLD, LIBRARIES, sanitizer
+from support.program import BACKENDS, BUNDLED_WORLD, LIBRARIES, build_library, sanitizer
 
 
 class Benchmarks(Case):
@@ -83,8 +81,7 @@ class Benchmarks(Case):
     def test_storm_waits_for_a_slow_disk(self):
         if sanitizer():
             self.skipTest("a sanitizer must be the first library")
-        subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", self.folder / "slow.so",
-                        Path(__file__).parent / "support/slow_disk.c"], check=True)
+        build_library("slow_disk.c", self.folder / "slow.so")
         self.check_storm(launcher=["env", "LD_PRELOAD=./slow.so"])
 
     def walk(self, least, *options):

@@ -29,12 +29,17 @@ def use(path: str | Path) -> None:
     _command = [*(_tsan_launcher(file.parent) if _sanitizer == "tsan" else []), str(file)]
 
 
+def build_library(source: str, library: Path, *options: str) -> None:
+    """Compiles one of the C files in this folder as a shared library."""
+    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", *options, "-o", library,
+                    Path(__file__).parent / source], check=True)
+
+
 def _tsan_launcher(build: Path) -> list[str]:
     """visible_close.c and tsan.supp say what they are for."""
     here = Path(__file__).parent
     library, draft = build / "visible_close.so", build / f"visible_close.{os.getpid()}"
-    subprocess.run(["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-o", draft,
-                    here / "visible_close.c"], check=True)
+    build_library("visible_close.c", draft)
     draft.replace(library)
     options = os.environ.get("TSAN_OPTIONS", "")
     os.environ["TSAN_OPTIONS"] = f'{options}:suppressions="{here / "tsan.supp"}"'
