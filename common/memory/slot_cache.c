@@ -124,8 +124,7 @@ static void reassign(struct slot_cache *cache, struct pool *pool, struct bin *bi
     drop_oldest(bin, surplus.count);
     bin->public.group = group;
     bin->public.size_class = size_class;
-    bin->public.zeroed =
-        0; /* Classes that are zeroed inline do not maintain `zeroed`, so it may be stale. */
+    bin->public.zeroed = 0; /* It may be stale: classes that are zeroed inline do not keep it. */
     bin->refill = 1;
     set_capacity(bin, capacity_for(size_class));
     latch_unlock(&cache->lock);
