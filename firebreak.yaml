@@ -50,3 +50,6 @@ game:
 limits:
   connections: 2048       # at the limit, a new one replaces the one that has been logging in longest
   login_timeout: 60s      # how long a connection may take to log in, not counting waits for the server
+
+log:
+  level: info             # the least that is logged: debug, info, warning or error; debug adds loads and swaps

@@ -29,14 +29,14 @@ enum log_level event_describe(const struct fb_event *event, char *text, size_t s
         snprintf(text, size, "loaded %s: %zu objects in %s", path,
                  fb_site_map(event->site)->objects,
                  text_nanoseconds((double)fb_site_describe(event->site).load_ns).text);
-        return LOG_INFO;
+        return LOG_DEBUG;
     case FB_EVENT_LOAD_FAILED:
         snprintf(text, size, "cannot load %s: %s", path, event->message);
         return LOG_ERROR;
     case FB_EVENT_SWAPPED:
         snprintf(text, size, "swapped out %s: %s", path,
                  causes[fb_site_describe(event->site).swap_cause]);
-        return LOG_INFO;
+        return fb_site_describe(event->site).swap_cause == FB_SWAP_REQUEST ? LOG_INFO : LOG_DEBUG;
     case FB_EVENT_RESET:
         snprintf(text, size, "reset %s", path);
         return LOG_INFO;

@@ -256,6 +256,7 @@ static bool apply_config(struct server *server, const struct config *next, struc
 
     bool has_new_tick = next->tick != server->config.tick;
     server->config = *next;
+    log_set_level(server->log, next->log_level);
     if (has_new_tick)
         restart_tick(server);
     struct game_settings settings = game_settings_of(server, next);
@@ -574,6 +575,7 @@ struct server *server_open(const struct config *config, const struct config_sour
     server->config = *config;
     server->source = source;
     server->log = log;
+    log_set_level(log, config->log_level);
     system_raise_file_limit();
     server->file_limit = system_file_limit();
     uv_loop_configure(&server->loop, UV_METRICS_IDLE_TIME);

@@ -32,6 +32,7 @@ enum config_type {
     CONFIG_CACHE,    /* struct cache_setting */
     CONFIG_ADDRESS,  /* listen_address */
     CONFIG_AUTO,     /* enum config_auto */
+    CONFIG_LEVEL,    /* enum log_level */
     CONFIG_ORIGINS,  /* char[ORIGINS_SIZE]. It alone may be given as a YAML list. */
     CONFIG_BACKEND,  /* const struct fb_backend * */
 };

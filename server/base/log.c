@@ -5,24 +5,31 @@
 #include "server/base/spool.h"
 #include "server/base/text.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct log {
     struct spool *spool;
+    _Atomic enum log_level level;
 };
+
+const char *log_level_name(enum log_level level)
+{
+    static const char *const names[] = {"debug", "info", "warning", "error"};
+    return names[level];
+}
 
 static void append_line(struct fb_buffer *out, enum log_level level, const char *message)
 {
-    static const char *const levels[] = {"info", "warning", "error"};
     struct timespec now;
     struct tm date;
     char date_text[32];
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(date_text, sizeof date_text, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &date));
 
-    fb_buffer_printf(out, "%s.%03ldZ %s ", date_text, now.tv_nsec / 1000000, levels[level]);
+    fb_buffer_printf(out, "%s.%03ldZ %s ", date_text, now.tv_nsec / 1000000, log_level_name(level));
     text_append_safe(out, message, " ");
     fb_buffer_puts(out, "\n");
 }
@@ -37,10 +44,17 @@ static void note_drops(struct fb_buffer *out, size_t count)
 struct log *log_open(int file)
 {
     struct log *log = malloc(sizeof *log);
-    if (log && (log->spool = spool_open(file, (struct spool_options){"fb-log", MIB, note_drops})))
+    if (log && (log->spool = spool_open(file, (struct spool_options){"fb-log", MIB, note_drops}))) {
+        atomic_init(&log->level, LOG_INFO);
         return log;
+    }
     free(log);
     return NULL;
+}
+
+void log_set_level(struct log *log, enum log_level level)
+{
+    log->level = level;
 }
 
 void log_move(struct log *log, int file)
@@ -57,6 +71,8 @@ void log_close(struct log *log)
 
 void log_write(struct log *log, enum log_level level, const char *format, ...)
 {
+    if (level < log->level)
+        return;
     char message[1024];
     va_list arguments;
     va_start(arguments, format);

@@ -10,12 +10,19 @@
 
 #include <stddef.h>
 
-enum log_level { LOG_INFO, LOG_WARNING, LOG_ERROR };
+/* LOG_DEBUG is for what happens all the time on a healthy server, such as loads and swaps. */
+enum log_level { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR };
+
+/* The level's name in the log and in the config. The string is static. */
+const char *log_level_name(enum log_level level);
 
 struct log;
 
 /* The caller keeps `file`, and closes it after the log. Returns NULL if memory ran out. */
 struct log *log_open(int file);
+
+/* From now on, lines below `level` are left out. A new log's level is LOG_INFO. */
+void log_set_level(struct log *log, enum log_level level);
 
 /* Waits until the earlier lines have been written, and sends later lines to `file`. */
 void log_move(struct log *log, int file);
@@ -23,7 +30,8 @@ void log_move(struct log *log, int file);
 /* Writes the remaining lines, and frees the log. Accepts NULL. */
 void log_close(struct log *log);
 
-/* Logs exactly one line. Control characters in the arguments are replaced. */
+/* Logs exactly one line, unless it is below the log's level. Control characters in the arguments
+ * are replaced. */
 void log_write(struct log *log, enum log_level level, const char *format, ...) FB_PRINTF(3, 4);
 
 /* A digest logs the first warning of each kind, and only counts the rest. Crossfire's own arch tree

@@ -160,6 +160,21 @@ static bool parse_gates(const char *text, bool *need_signals, struct fb_error *e
                                              : "");
 }
 
+static bool parse_level(const char *text, enum log_level *level, struct fb_error *error)
+{
+    struct suggestion suggestion = {.wanted = text};
+    for (enum log_level each = LOG_DEBUG; each <= LOG_ERROR; each++) {
+        if (strcasecmp(text, log_level_name(each)) == 0) {
+            *level = each;
+            return true;
+        }
+        fbi_suggestion_consider(&suggestion, log_level_name(each));
+    }
+    return fb_fail(error, FB_INVALID,
+                   "`%s` is none of `debug`, `info`, `warning` and `error`; the nearest is `%s`",
+                   text, suggestion.best);
+}
+
 static bool is_ipv6(const char *text)
 {
     return uv_ip6_addr(text, 0, &(struct sockaddr_in6){0}) == 0;
@@ -287,6 +302,8 @@ bool config_parse_value(const struct config_rule *rule, const char *text, const 
         return parse_origins(text, value, error);
     case CONFIG_GATES:
         return parse_gates(text, value, error);
+    case CONFIG_LEVEL:
+        return parse_level(text, value, error);
     case CONFIG_CACHE:
         return parse_cache(text, file, value, error);
     case CONFIG_ADDRESS:
@@ -338,6 +355,7 @@ static const struct config_key keys[] = {
     {"game.gates", FIELD(gates_need_signals), {.type = CONFIG_GATES}, CONFIG_LIVE},
     {"limits.connections", FIELD(max_connections), {CONFIG_COUNT, false, 1, 1000000}, CONFIG_LIVE},
     {"limits.login_timeout", FIELD(login_timeout), {CONFIG_DURATION, false, 1, DAY}, CONFIG_LIVE},
+    {"log.level", FIELD(log_level), {.type = CONFIG_LEVEL}, CONFIG_LIVE},
 };
 
 static_assert(COUNT_OF(keys) <= CONFIG_MAX_KEYS, "each key needs room for its origin");
@@ -476,6 +494,7 @@ static void set_defaults(struct config *config)
     config->monsters = true;
     config->max_connections = 2048;
     config->login_timeout = 60000;
+    config->log_level = LOG_INFO;
 
     struct fb_error never;
     parse_address("127.0.0.1:4000", &config->telnet, &never);

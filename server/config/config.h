@@ -12,6 +12,7 @@
 #include <firebreak/world.h>
 
 #include "common/base/config_table.h"
+#include "server/base/log.h"
 
 #include <limits.h>
 #include <sys/socket.h>
@@ -82,6 +83,7 @@ struct config {
     bool monsters, gates_need_signals;
     size_t max_connections;
     int64_t login_timeout;
+    enum log_level log_level;
 
     struct config_origin origins[CONFIG_MAX_KEYS];
 };

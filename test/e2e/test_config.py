@@ -118,3 +118,36 @@ class Meaning(Case):
         keys = re.findall(r'\{"([\w.]+)",\s+(?:CONFIG_)?FIELD', tables)
         self.assertIn("swap.timeout", keys)
         self.assertCountEqual(keys_in((SOURCE / "firebreak.yaml").read_text()), keys)
+
+
+class LogLevel(Case):
+    def setUp(self):
+        super().setUp()
+        self.world.map("/cellar", ["@."])
+        self.configure("swap: {timeout: 5ms}\n")
+        self.server = self.serve()
+        self.operator = self.server.operator()
+
+    def change_to(self, level):
+        self.configure(f"swap: {{timeout: 5ms}}\nlog: {{level: {level}}}\n")
+        self.assertEqual(self.operator.ask("reload"), ["reloaded; changed: log.level"])
+
+    def test_loads_and_swaps_are_logged_only_at_debug(self):
+        self.operator.ask("goto /cellar")
+        self.operator.await_status(swaps_timeout=1)
+        self.change_to("debug")
+        self.operator.ask("goto /town")
+        self.operator.await_status(swaps_timeout=2)
+        self.server.stop()
+        self.assertEqual([match[0] for match in self.server.logged(r"\w+ (loaded|swapped) [^:]*")],
+                         ["debug loaded /town", "debug swapped out /cellar"])
+        self.assertTrue(self.server.logged("info guest 1 joined"))
+
+    def test_at_warning_only_trouble_is_logged(self):
+        self.change_to("Warning")
+        self.server.player()
+        self.configure("log: {level: loud}\n")
+        self.operator.ask("reload")
+        self.server.stop()
+        self.assertEqual(self.server.logged("guest 2|stopped"), [])
+        self.assertIn("error reload failed", self.server.log[-1])

@@ -18,7 +18,8 @@ class TimeoutOnPool(Case):
         self.world.map("/cellar", ["@DG."], thing("sack", **sack), thing("key"), thing("pebble"))
         self.world.map("/expected", ["@..."], thing("pebble"), thing("gate", 2, move_block=0),
                        thing("key", 3), thing("sack", 3, **sack), enter_x=0)
-        server = self.serve(f"allocator.backend={self.backend}", "swap.timeout=200ms")
+        server = self.serve(f"allocator.backend={self.backend}", "swap.timeout=200ms",
+                            "log.level=debug")
         operator = server.operator()
         operator.ask("goto /cellar", "get key", "get sack", "east 3", "drop all")
         as_left = operator.ask("look", "examine sack")
@@ -108,7 +109,7 @@ class Limits(Case):
         self.check_settles_at(["/town", "/c", "/b", "/a"], forced=0)
 
     def test_past_max_objects_the_longest_idle_map_goes(self):
-        self.tour("swap.max_objects=400")
+        self.tour("swap.max_objects=400", "log.level=debug")
         self.check_settles_at(["/c", "/b", "/a"], forced=1)
         self.server.await_log("swapped out /town: over a limit")
 

@@ -244,6 +244,8 @@ END_TEST
 /* A setting, and how its refusal ends. */
 static const char *const hints[][2] = {
     {"game.gates=signals", "neither `walk` nor `signal`; did you mean `signal`?"},
+    {"log.level=warn", "`warning` and `error`; the nearest is `warning`"},
+    {"log.level=off", "is none of `debug`, `info`, `warning` and `error`"},
     {"game.gates=on", "neither `walk` nor `signal`"},
     {"swap.reset=of", "neither on nor off"},
     {"swap.reset=0", "neither on nor off"},
