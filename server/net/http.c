@@ -1,7 +1,8 @@
 /* The HTTP listeners, on libmicrohttpd, and the handshake that opens a WebSocket.
  *
- * One thread runs all the listeners. A connection carries one request, and has one deadline. After
- * a WebSocket's handshake, the socket is handed over to the loop. */
+ * One thread runs all the listeners. A connection carries one request, and has one deadline. While
+ * a listener is full, each newcomer takes the place of a client that has stalled. After a
+ * WebSocket's handshake, the socket is handed over to the loop. */
 #include "server/net/http.h"
 
 #include "common/base/containers.h"
@@ -10,6 +11,7 @@
 #include "server/net/connection.h"
 
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sha1.h>
 #include <sodium.h>
@@ -117,6 +119,10 @@ static enum MHD_Result handshake_accept(struct MHD_Connection *connection,
  * counts only silence, so a client that sent a byte now and then could stay connected for ever. */
 #define EXCHANGE_NS INT64_C(10000000000)
 
+/* The kernel keeps a connection to itself until its first bytes come, or for this many seconds. So
+ * an ordinary client arrives with its request, and is never taken for one that has stalled. */
+enum { DEFER_ACCEPT_S = 1 };
+
 /* The longest that the thread sleeps between looking at deadlines and calling `upkeep`. */
 enum { SWEEP_MS = 250 };
 
@@ -139,6 +145,8 @@ struct visitor {
     int socket;  /* -1 once it has been handed over. */
     int channel; /* Where the socket is to be handed over. */
     int64_t deadline;
+    struct in6_addr peer; /* An IPv4 address takes the first four bytes. */
+    bool is_answered;     /* Its request is in, and what is left is to send the answer. */
     struct visitor *prev, *next;
 };
 
@@ -147,13 +155,15 @@ struct visitor {
 struct listener {
     struct http *http;
     struct MHD_Daemon *daemon; /* NULL if it is off. */
+    int socket;                /* The daemon owns it. */
+    struct visitor *visitors;  /* The oldest first. */
+    size_t count, limit;
 };
 
 struct http {
     struct listener listeners[HTTP_LISTENERS];
     struct http_handler handler;
     struct log *log;
-    struct visitor *visitors;
     struct refusal refusals[MOST_CAUSES];
     int stop; /* An eventfd. */
     pthread_t thread;
@@ -275,6 +285,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     if (!visitor)
         return MHD_NO;
+    visitor->is_answered = true;
     const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
     struct http_request request = {
         path, host, MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin"),
@@ -303,59 +314,123 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 /* -------------------------------------------------------------------------------------------------
  * The listeners and their thread. */
 
+static struct in6_addr peer_of(struct MHD_Connection *connection)
+{
+    const void *address =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    if (((const struct sockaddr *)address)->sa_family == AF_INET6)
+        return ((const struct sockaddr_in6 *)address)->sin6_addr;
+    return (struct in6_addr){.s6_addr32 = {((const struct sockaddr_in *)address)->sin_addr.s_addr}};
+}
+
 static void on_connection(void *context, struct MHD_Connection *connection, void **slot,
                           enum MHD_ConnectionNotificationCode change)
 {
-    struct http *http = ((struct listener *)context)->http;
+    struct listener *listener = context;
     struct visitor *visitor = *slot;
     if (change == MHD_CONNECTION_NOTIFY_CLOSED) {
         if (visitor)
-            DL_DELETE(http->visitors, visitor);
+            DL_DELETE(listener->visitors, visitor);
         free(visitor);
+        listener->count--;
         return;
     }
+    listener->count++;
     int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     *slot = visitor = malloc(sizeof *visitor);
     if (!visitor) {
         shutdown(socket, SHUT_RDWR);
         return;
     }
-    *visitor = (struct visitor){
-        .http = http, .socket = socket, .deadline = clock_ns(CLOCK_MONOTONIC) + EXCHANGE_NS};
-    DL_APPEND(http->visitors, visitor);
+    *visitor = (struct visitor){.http = listener->http,
+                                .socket = socket,
+                                .deadline = clock_ns(CLOCK_MONOTONIC) + EXCHANGE_NS,
+                                .peer = peer_of(connection)};
+    DL_APPEND(listener->visitors, visitor);
 }
 
 /* Only libmicrohttpd may close its sockets, which it does when it finds them shut down. */
-static void dismiss_the_overdue(struct http *http)
+static void dismiss_the_overdue(struct listener *listener)
 {
     int64_t now = clock_ns(CLOCK_MONOTONIC);
-    for (struct visitor *oldest = http->visitors; oldest && oldest->deadline < now;
+    for (struct visitor *oldest = listener->visitors; oldest && oldest->deadline < now;
          oldest = oldest->next)
         if (oldest->socket >= 0)
             shutdown(oldest->socket, SHUT_RDWR);
 }
 
+static bool is_ready(int socket, short events)
+{
+    return poll(&(struct pollfd){.fd = socket, .events = events}, 1, 0) != 0;
+}
+
+/* How many visitors come from this one's address, and have got as far as it has. */
+static size_t count_alike(const struct listener *listener, const struct visitor *visitor)
+{
+    size_t count = 0;
+    for (const struct visitor *other = listener->visitors; other; other = other->next)
+        count += other->is_answered == visitor->is_answered &&
+                 IN6_ARE_ADDR_EQUAL(&other->peer, &visitor->peer);
+    return count;
+}
+
+/* Drops the oldest stalled visitor of the largest group of like visitors. So a flood displaces
+ * itself, and not a slow request from elsewhere, nor a long download. A visitor whose socket is
+ * ready is waiting for this thread, and has not stalled. */
+static void make_room(struct listener *listener)
+{
+    size_t most = 0;
+    const struct visitor *visitor;
+    DL_FOREACH (listener->visitors, visitor) {
+        size_t alike = count_alike(listener, visitor);
+        most = MAX(most, alike);
+    }
+    DL_FOREACH (listener->visitors, visitor) {
+        if (visitor->socket >= 0 && count_alike(listener, visitor) == most &&
+            !is_ready(visitor->socket, visitor->is_answered ? POLLOUT : POLLIN)) {
+            shutdown(visitor->socket, SHUT_RDWR);
+            return;
+        }
+    }
+}
+
+/* Does the work that is ready, and sets the two `files` that will tell of more. Returns how many
+ * milliseconds may pass before it must run again. */
+static int run_listener(struct listener *listener, struct pollfd files[2])
+{
+    dismiss_the_overdue(listener);
+    bool was_full = listener->count >= listener->limit;
+    if (was_full && is_ready(listener->socket, POLLIN))
+        make_room(listener);
+    MHD_run(listener->daemon);
+
+    /* libmicrohttpd does not watch for newcomers from when it is full until it next runs with room
+     * for one. */
+    bool is_unwatched = was_full || listener->count >= listener->limit;
+    files[0].fd = MHD_get_daemon_info(listener->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    files[1].fd = is_unwatched ? listener->socket : -1;
+    files[0].events = files[1].events = POLLIN;
+    MHD_UNSIGNED_LONG_LONG due = SWEEP_MS;
+    MHD_get_timeout(listener->daemon, &due);
+    return (int)MIN(due, SWEEP_MS);
+}
+
 static void *serve_requests(void *context)
 {
     struct http *http = context;
-    struct pollfd files[1 + HTTP_LISTENERS] = {{.fd = http->stop, .events = POLLIN}};
+    struct pollfd files[1 + 2 * HTTP_LISTENERS] = {{.fd = http->stop, .events = POLLIN}};
     while (!files[0].revents) {
         http->handler.upkeep(http->handler.context);
-        dismiss_the_overdue(http);
         nfds_t count = 1;
-        MHD_UNSIGNED_LONG_LONG wait = SWEEP_MS;
+        int wait = SWEEP_MS;
         for (size_t i = 0; i < HTTP_LISTENERS; i++) {
-            struct MHD_Daemon *daemon = http->listeners[i].daemon;
-            if (!daemon)
+            if (!http->listeners[i].daemon)
                 continue;
-            MHD_run(daemon);
-            MHD_UNSIGNED_LONG_LONG due = SWEEP_MS;
-            MHD_get_timeout(daemon, &due);
+            int due = run_listener(&http->listeners[i], &files[count]);
             wait = MIN(wait, due);
-            int events = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-            files[count++] = (struct pollfd){.fd = events, .events = POLLIN};
+            count += 2;
         }
-        poll(files, count, (int)wait);
+        poll(files, count, wait);
     }
     return NULL;
 }
@@ -367,6 +442,8 @@ static int listen_on(struct sockaddr_storage *address)
     if (listener < 0)
         return -1;
     if (setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+        setsockopt(listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){DEFER_ACCEPT_S}, sizeof(int)) ==
+            0 &&
         bind(listener, (struct sockaddr *)address, sizeof *address) == 0 &&
         listen(listener, SOMAXCONN) == 0 &&
         getsockname(listener, (struct sockaddr *)address, &(socklen_t){sizeof *address}) == 0)
@@ -400,11 +477,12 @@ static bool open_listener(struct listener *listener, struct http_address *wanted
         return net_fail_to_listen(wanted->name, &wanted->address, uv_translate_sys_error(errno),
                                   error);
 
-    listener->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_UPGRADE, 0, NULL, NULL, on_request, listener,
-                         MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT,
-                         (unsigned)http_max_connections(system_file_limit()),
-                         MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener, MHD_OPTION_END);
+    listener->socket = socket;
+    listener->limit = http_max_connections(system_file_limit());
+    listener->daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_UPGRADE, 0, NULL, NULL, on_request, listener,
+        MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT, (unsigned)listener->limit,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener, MHD_OPTION_END);
     if (!listener->daemon) {
         close(socket);
         return fb_fail(error, FB_IO, "cannot start listen.%s: out of memory or files",

@@ -78,7 +78,7 @@ struct http_handler {
 };
 
 /* How many connections each listener serves at once, in a process that may open `file_limit` files.
- * Any more wait in the kernel's queue. */
+ * One more takes the place of a client that has stalled, or waits if none has. */
 size_t http_max_connections(size_t file_limit);
 
 /* Logs `listening NAME ADDRESS` for each, and sets its address to what was really bound. `log` must

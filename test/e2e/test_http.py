@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import shutil
+import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -13,6 +14,7 @@ from support.case import BRISK, Case
 from support.server import set_options
 from support.waiting import PATIENCE, eventually
 from support.web import ANY_HTTP_PORT, Web
+from support.websocket import WebSocketClient
 from support.world import field, map_text, way
 
 MAX_CONNECTIONS = 32
@@ -146,8 +148,9 @@ class Health(HttpCase):
 
 
 class Requests(HttpCase):
-    def connect(self, sending):
-        client = self.enterContext(socket.create_connection(("127.0.0.1", self.web.port), PATIENCE))
+    def connect(self, sending, source="127.0.0.1"):
+        client = self.enterContext(
+            socket.create_connection(("127.0.0.1", self.web.port), PATIENCE, (source, 0)))
         client.sendall(sending)
         return client
 
@@ -180,6 +183,38 @@ class Requests(HttpCase):
         self.assertEqual(self.server.player().go("east 3"), "/town 3,0")
         self.assertEqual(self.web.request("/healthz").status, 200)
         self.assertEqual([client.recv(1) for client in stalled], [b""] * MAX_CONNECTIONS)
+
+    def test_no_number_of_idle_clients_keeps_anybody_out(self):
+        # If each had its full time, the crowd would outlast this test's patience.
+        beginnings = (b"", b"G", b"GET / HTTP/1.1\r\nHost: localhost\r\n",
+                      b"GET / HTTP/1.1\r\nHost: localhost\r\nConnection: keep-alive\r\n\r\n",
+                      b"GET / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+        for beginning in beginnings * 4 * MAX_CONNECTIONS:
+            self.connect(beginning)
+        for path in ("/play", "/play/main.js", "/", "/live.json", "/metrics"):
+            self.assertEqual(self.web.request(path).status, 200)
+        browser = WebSocketClient(self.server)
+        self.addCleanup(browser.close)
+        browser.tell("addme", "reply guest")
+        self.server.operator().await_status(players=2)
+
+    def test_a_crowd_does_not_displace_a_slow_request_from_elsewhere(self):
+        slow = self.connect(b"GET /healthz HTTP/1.1\r\n", source="127.0.0.2")
+        crowd = [self.connect(b"G") for _ in range(2 * MAX_CONNECTIONS)]
+        self.assertEqual(self.web.request("/healthz").status, 200)
+        self.assertEqual(crowd[0].recv(1), b"")
+        slow.sendall(b"Host: localhost\r\n\r\n")
+        self.assertIn(b" 200 ", slow.recv(100))
+
+    def test_a_burst_of_whole_requests_loses_none(self):
+        self.addCleanup(self.server.process.send_signal, signal.SIGCONT)
+        self.server.process.send_signal(signal.SIGSTOP)
+        burst = [self.connect(b"GET /play HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                 for _ in range(3 * MAX_CONNECTIONS)]
+        self.server.process.send_signal(signal.SIGCONT)
+        for client in burst:
+            with client.makefile("rb") as answer:
+                self.assertIn(b"</html>", answer.read())
 
     def test_it_stops_with_a_request_and_the_atlas_under_way(self):
         for number in range(100):
