@@ -3,6 +3,7 @@
 #include "server/web/atlas.h"
 
 #include <firebreak/backend.h>
+#include <firebreak/dungeon.h>
 #include <firebreak/loader.h>
 
 #include "common/base/util.h"
@@ -123,15 +124,36 @@ static bool record_tiles(struct map_index *index, struct indexed_map *entry,
     return true;
 }
 
+/* Sets `path` to the map file that an exit leads to, or returns false if there is none. The levels
+ * of a random dungeon have no files, so its exit counts as leading to its `final_map`. */
+static bool find_target(const struct fb_object *exit, const char *from, char path[FB_MAX_PATH])
+{
+    const char *name = fb_object_text(exit, FB_KEY_SLAYING);
+    if (!name || strncmp(name, FB_DUNGEON_PATH, strlen(FB_DUNGEON_PATH)) != 0)
+        return name && fb_path_resolve(from, name, path);
+
+    static const char key[] = "final_map ";
+    struct fb_dungeon_level level;
+    if (!fb_dungeon_describe(fb_object_text(exit, FB_KEY_MSG), from, exit->x, exit->y, &level,
+                             &(struct fb_error){0}))
+        return false;
+    char *rest = level.parameters.data, *line;
+    while ((line = strsep(&rest, "\n")) && strncmp(line, key, strlen(key)) != 0)
+        continue;
+    if (line)
+        snprintf(path, FB_MAX_PATH, "%s", line + strlen(key));
+    fb_buffer_free(&level.parameters);
+    return line != NULL;
+}
+
 static bool record_exit(struct map_index *index, struct indexed_map *entry,
                         const struct fb_object *object)
 {
     int type = fb_object_traits(object)->type;
     if ((type != FB_TYPE_EXIT && type != FB_TYPE_TELEPORTER) || object->flags & FB_OBJECT_TAIL)
         return true;
-    const char *name = fb_object_text(object, FB_KEY_SLAYING);
     char path[FB_MAX_PATH];
-    if (!name || !fb_path_resolve(entry->path, name, path))
+    if (!find_target(object, entry->path, path))
         return true;
     const struct indexed_map *target = find_or_add(index, path);
 
@@ -248,12 +270,15 @@ static void map_index_free(struct map_index *index)
 
 struct node {
     const struct indexed_map *neighbours[FB_EDGES];
-    bool is_placed;
+    struct atlas_place *place; /* Or NULL. */
+    bool is_reached;           /* By the search for entrances. */
+    struct node *next;         /* In that search's queue. */
 };
 
 struct builder {
     struct atlas *atlas;
     struct node *nodes; /* By the maps' numbers. */
+    struct node *last;  /* The end of the search's queue. */
 };
 
 /* A link counts in both directions, so that a tile is found even if no map names it. Where they
@@ -274,14 +299,14 @@ static void link_neighbours(struct builder *builder, const struct indexed_map *m
 
 static bool needs_place(const struct builder *builder, const struct indexed_map *map)
 {
-    return map && map->has_file && !builder->nodes[map->number].is_placed;
+    return map && map->has_file && !builder->nodes[map->number].place;
 }
 
 static void add_place(struct builder *builder, struct atlas_place place)
 {
     if (!needs_place(builder, place.map))
         return;
-    builder->nodes[place.map->number].is_placed = true;
+    builder->nodes[place.map->number].place = &builder->atlas->places[builder->atlas->count];
     builder->atlas->places[builder->atlas->count++] = place;
 }
 
@@ -296,8 +321,8 @@ static void add_tile(struct builder *builder, const struct indexed_map *map, siz
     for (size_t i = sheet; i < atlas->count; i++)
         if (atlas->places[i].column == column && atlas->places[i].row == row)
             return;
-    add_place(builder, (struct atlas_place){
-                           .map = map, .tile = map, .sheet = sheet, .column = column, .row = row});
+    add_place(builder,
+              (struct atlas_place){.map = map, .sheet = sheet, .column = column, .row = row});
 }
 
 /* Breadth first, with the atlas's places as the queue. A map on its own is no sheet. */
@@ -316,24 +341,61 @@ static void lay_out_sheet(struct builder *builder, const struct indexed_map *ori
     }
     if (atlas->count == first + 1) {
         atlas->count = first;
-        builder->nodes[origin->number].is_placed = false;
+        builder->nodes[origin->number].place = NULL;
     }
 }
 
-/* Places the maps that exits lead to. This is breadth first too, from all the tiles at once. */
-static void follow_exits(struct builder *builder)
+/* Queues the map, unless the search has reached it already. */
+static void reach(struct builder *builder, const struct indexed_map *map,
+                  struct atlas_entrance entrance)
+{
+    struct node *node = map ? &builder->nodes[map->number] : NULL;
+    if (!node || !node->place || node->is_reached)
+        return;
+    node->is_reached = true;
+    node->place->entrance = entrance;
+    builder->last = builder->last->next = node;
+}
+
+/* The largest sheet that the search has not reached, as a run of `*size` places, or NULL. */
+static const struct atlas_place *next_sheet(const struct builder *builder, size_t *size)
 {
     const struct atlas *atlas = builder->atlas;
-    for (size_t i = 0; i < atlas->count; i++) {
-        const struct atlas_place *from = &atlas->places[i];
-        bool is_tile = i < atlas->tile_count;
-        for (size_t j = 0; j < from->map->exits.count; j++) {
-            const struct indexed_exit *way = &from->map->exits.items[j];
-            add_place(builder, (struct atlas_place){.map = way->target,
-                                                    .tile = from->tile,
-                                                    .x = is_tile ? way->x : from->x,
-                                                    .y = is_tile ? way->y : from->y});
+    const struct atlas_place *largest = NULL;
+    *size = 0;
+    for (size_t i = 0; i < atlas->tile_count; i++) {
+        const struct atlas_place *tile = &atlas->places[i];
+        if (!builder->nodes[tile->map->number].is_reached && i - tile->sheet >= *size) {
+            largest = &atlas->places[tile->sheet];
+            *size = i - tile->sheet + 1;
         }
+    }
+    return largest;
+}
+
+/* This is breadth first too, from all of a sheet's tiles at once. */
+static void find_entrances(struct builder *builder)
+{
+    const struct atlas *atlas = builder->atlas;
+    size_t size;
+    for (const struct atlas_place *sheet; (sheet = next_sheet(builder, &size));) {
+        struct node head = {0};
+        builder->last = &head;
+        for (size_t i = 0; i < size; i++)
+            reach(builder, sheet[i].map, (struct atlas_entrance){0});
+        for (const struct node *node = head.next; node; node = node->next) {
+            const struct atlas_place *from = node->place;
+            bool is_tile = from < atlas->places + atlas->tile_count;
+            for (int edge = 0; is_tile && edge < FB_EDGES; edge++)
+                reach(builder, node->neighbours[edge], from->entrance);
+            for (size_t i = 0; i < from->map->exits.count; i++) {
+                const struct indexed_exit *way = &from->map->exits.items[i];
+                reach(builder, way->target,
+                      is_tile ? (struct atlas_entrance){from->map, way->x, way->y}
+                              : from->entrance);
+            }
+        }
+        builder->last = NULL;
     }
 }
 
@@ -342,7 +404,8 @@ static void follow_exits(struct builder *builder)
 static bool atlas_build(struct atlas *atlas, const struct map_index *index)
 {
     *atlas = (struct atlas){.places = calloc(index->count + 1, sizeof(struct atlas_place))};
-    struct builder builder = {atlas, calloc(index->count + 1, sizeof(struct node))};
+    struct builder builder = {.atlas = atlas,
+                              .nodes = calloc(index->count + 1, sizeof(struct node))};
     bool ok = atlas->places && builder.nodes;
     if (ok) {
         for (const struct indexed_map *map = index->maps; map; map = map->hh.next)
@@ -350,9 +413,9 @@ static bool atlas_build(struct atlas *atlas, const struct map_index *index)
         for (const struct indexed_map *map = index->maps; map; map = map->hh.next)
             lay_out_sheet(&builder, map);
         atlas->tile_count = atlas->count;
-        follow_exits(&builder);
         for (const struct indexed_map *map = index->maps; map; map = map->hh.next)
             add_place(&builder, (struct atlas_place){.map = map});
+        find_entrances(&builder);
     }
     free(builder.nodes);
     return ok;

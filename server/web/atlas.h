@@ -64,21 +64,23 @@ struct map_index {
  * The atlas.
  *
  * A map file names only its four neighbours, so the whole is found by following the links. Maps
- * that are linked together make a sheet. Any other map is placed at the exit on a sheet from which
- * it is reached through the fewest maps. */
+ * that are linked together make a sheet.
+ *
+ * A map's entrance is the last exit from a tile on the shortest way to it from the largest sheet
+ * that has a way. A dungeon may be a sheet too, so an entrance may be on a tile that has one in its
+ * turn. Following them never goes in a circle. */
 
 struct atlas_place {
     const struct indexed_map *map;
 
-    /* `map` itself if that is on a sheet. Otherwise the tile whose exit leads to it, or NULL if
-     * none does. */
-    const struct indexed_map *tile;
+    struct atlas_entrance {
+        const struct indexed_map *tile; /* NULL if the map has no entrance. */
+        int x, y;
+    } entrance;
 
     /* Only for a map on a sheet. */
     size_t sheet;    /* The index of the first tile of its sheet. */
     int column, row; /* From the first tile of its sheet, so perhaps negative. */
-
-    int x, y; /* Only for any other map: the square of that exit on `tile`. */
 };
 
 /* All zeroes is an empty atlas. */

@@ -38,15 +38,27 @@ static json_t *text_at(const struct snapshot *snapshot, size_t offset)
     return json_text(snapshot->text.data + offset, KEEP_CONTROLS);
 }
 
+static json_t *describe_square(const char *path, int x, int y)
+{
+    return json_pack("{s:o, s:i, s:i}", "map", json_text(path, KEEP_CONTROLS), "x", x, "y", y);
+}
+
+static json_t *square_at(const struct snapshot *snapshot, struct snapshot_square square)
+{
+    return square.path ? describe_square(snapshot->text.data + square.path, square.x, square.y)
+                       : json_null();
+}
+
 static json_t *describe_map(const struct snapshot *snapshot, const struct snapshot_map *map)
 {
     return json_pack(
-        "{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:I, s:o, s:o}", "path", text_at(snapshot, map->path),
-        "state", site_state_name(map->state, map->is_held, true), "objects",
-        (json_int_t)map->objects, "bytes", (json_int_t)map->bytes, "idle_ms",
+        "{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:I, s:o, s:o, s:b, s:o}", "path",
+        text_at(snapshot, map->path), "state", site_state_name(map->state, map->is_held, true),
+        "objects", (json_int_t)map->objects, "bytes", (json_int_t)map->bytes, "idle_ms",
         (json_int_t)map->idle_for, "leaves_in_ms", duration(map->leaves_in), "resets_in_ms",
         duration(map->resets_in), "load_ns", (json_int_t)map->load_ns, "name",
-        text_at(snapshot, map->name), "failure", text_at(snapshot, map->failure));
+        text_at(snapshot, map->name), "failure", text_at(snapshot, map->failure), "changed",
+        map->is_changed, "entrance", square_at(snapshot, map->entrance));
 }
 
 static json_t *list_maps(const struct snapshot *snapshot)
@@ -125,10 +137,11 @@ json_t *dashboard_json_live(const struct snapshot *snapshot, const struct histor
 {
     struct lag_summary ticks = lag_summary(&snapshot->lag);
     /* clang-format off */
-    return json_pack("{s:s?, s:s, s:I, s:I, s:b, s:I, s:b, s:o, s:{s:I, s:I}, s:o,"
+    return json_pack("{s:s?, s:s, s:o, s:I, s:I, s:b, s:I, s:b, s:o, s:{s:I, s:I}, s:o,"
                      " s:b, s:o, s:o, s:o, s:o, s:o}",
                      "trouble", snapshot_trouble(snapshot, now),
                      "version", PACKAGE_VERSION,
+                     "world", json_text(facts.world, KEEP_CONTROLS),
                      "run", (json_int_t)facts.run,
                      "age_ms", (json_int_t)(now.monotonic - snapshot->taken.monotonic),
                      "surveyed", facts.atlas_revision > 0,
@@ -147,6 +160,12 @@ json_t *dashboard_json_live(const struct snapshot *snapshot, const struct histor
     /* clang-format on */
 }
 
+static json_t *describe_entrance(struct atlas_entrance entrance)
+{
+    return entrance.tile ? describe_square(entrance.tile->path, entrance.x, entrance.y)
+                         : json_null();
+}
+
 static json_t *describe_tile(const struct atlas_place *place)
 {
     static const uint8_t blank[SKETCH_SIZE];
@@ -154,20 +173,18 @@ static json_t *describe_tile(const struct atlas_place *place)
     char sketch[sodium_base64_ENCODED_LEN(SKETCH_SIZE, sodium_base64_VARIANT_ORIGINAL)];
     sodium_bin2base64(sketch, sizeof sketch, map->sketch ? map->sketch : blank, SKETCH_SIZE,
                       sodium_base64_VARIANT_ORIGINAL);
-    return json_pack("{s:o, s:I, s:i, s:i, s:i, s:i, s:s, s:o}", "path",
+    return json_pack("{s:o, s:I, s:i, s:i, s:i, s:i, s:s, s:o, s:o}", "path",
                      json_text(map->path, KEEP_CONTROLS), "sheet", (json_int_t)place->sheet,
                      "column", place->column, "row", place->row, "width", map->width, "height",
-                     map->height, "sketch", sketch, "failure", text_or_null(map->failure));
+                     map->height, "sketch", sketch, "entrance", describe_entrance(place->entrance),
+                     "failure", text_or_null(map->failure));
 }
 
 static json_t *describe_untiled(const struct atlas_place *place)
 {
-    json_t *entrance = json_null();
-    if (place->tile)
-        entrance = json_pack("{s:o, s:i, s:i}", "map", json_text(place->tile->path, KEEP_CONTROLS),
-                             "x", place->x, "y", place->y);
     return json_pack("{s:o, s:o, s:o}", "path", json_text(place->map->path, KEEP_CONTROLS),
-                     "entrance", entrance, "failure", text_or_null(place->map->failure));
+                     "entrance", describe_entrance(place->entrance), "failure",
+                     text_or_null(place->map->failure));
 }
 
 /* Writes one place at a time, because a JSON tree of them all would leave megabytes in the C

@@ -2,11 +2,14 @@
 #include "server/web/snapshot.h"
 
 #include <firebreak/backend.h>
+#include <firebreak/dungeon.h>
+#include <firebreak/lifetime.h>
 
 #include "common/base/util.h"
 #include "server/base/system.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* This bit is set in `spare`, beside the index, while the spare copy is newer than the reader's. */
@@ -44,6 +47,22 @@ static size_t copy_text(struct snapshot *snapshot, const char *text)
     return offset;
 }
 
+/* A level is entered on its way back, which records where the whole dungeon is entered. */
+static struct snapshot_square copy_entrance(struct snapshot *snapshot, const struct fb_map *level)
+{
+    const struct fb_object *object = fb_map_top(level, level->enter_x, level->enter_y);
+    for (; object; object = object->below) {
+        const char *text = fb_object_custom(object, FB_DUNGEON_ENTRANCE);
+        if (!text)
+            continue;
+        char *rest;
+        int x = (int)strtol(text, &rest, 10);
+        int y = (int)strtol(rest, &rest, 10);
+        return (struct snapshot_square){copy_text(snapshot, rest + strspn(rest, " ")), x, y};
+    }
+    return (struct snapshot_square){0};
+}
+
 static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
 {
     struct fb_site_info info = fb_site_describe(site);
@@ -54,6 +73,7 @@ static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
         .path = copy_text(snapshot, fb_site_path(site)),
         .state = fb_site_state(site),
         .is_held = info.holds > 0,
+        .is_changed = info.changed,
         .idle_for = info.idle_for,
         .leaves_in = info.leaves_in,
         .resets_in = info.resets_in,
@@ -63,6 +83,8 @@ static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
     };
     if (map)
         copy.name = copy_text(snapshot, map->name);
+    if (map && fb_site_lifetime(site) == FB_LIFETIME_LEVEL)
+        copy.entrance = copy_entrance(snapshot, map);
     if (info.failure)
         copy.failure = copy_text(snapshot, info.failure);
     array_push(&snapshot->maps, copy);

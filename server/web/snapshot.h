@@ -18,14 +18,20 @@
  * snapshot.c: taking snapshots. */
 
 /* Strings are offsets into the snapshot's text, where 0 is the empty string. */
+struct snapshot_square {
+    size_t path;
+    int x, y;
+};
+
 struct snapshot_map {
     size_t path;
     enum fb_site_state state;
-    bool is_held;
+    bool is_held, is_changed;
     int64_t idle_for, leaves_in, resets_in, load_ns;
     size_t objects, bytes;
     size_t name; /* Empty unless the map is in memory. */
     size_t failure;
+    struct snapshot_square entrance; /* Into its dungeon, if it is a level that is in memory. */
 };
 
 struct snapshot_player {
@@ -140,6 +146,7 @@ const struct history_sample *history_sample(const struct history *history, size_
 
 /* What /live.json says beside the loop's snapshot. */
 struct dashboard_facts {
+    const char *world;       /* The real path of the world's folder. */
     uint32_t run;            /* Differs from one start of the server to the next. */
     uint64_t atlas_revision; /* 0 until there is an atlas. The page fetches it if this or `run`
                                 changes. */

@@ -196,6 +196,7 @@ struct web {
     struct history history; /* Only the HTTP thread uses this and `atlas`. */
     struct atlas_cache atlas;
     uint32_t run; /* Random, so that a page that is left open notices a restart. */
+    char world[PATH_MAX];
 };
 
 /* Takes over `json`. NULL means that memory ran out. */
@@ -225,8 +226,8 @@ static void reply_atlas(struct web *web, struct http_reply *reply, struct fb_tim
 static void reply_live(struct web *web, const struct snapshot *snapshot, struct http_reply *reply,
                        struct fb_time now)
 {
-    atlas_cache_refresh(&web->atlas, now.monotonic);
-    struct dashboard_facts facts = {.run = web->run,
+    struct dashboard_facts facts = {.world = web->world,
+                                    .run = web->run,
                                     .can_play = web->play.is_on && !web->play.is_alone,
                                     .atlas_revision = web->atlas.revision};
     reply_json(reply, dashboard_json_live(snapshot, &web->history, facts, now));
@@ -284,6 +285,10 @@ static void answer(void *context, const struct http_request *request, struct htt
         const char *trouble = snapshot_trouble(snapshot, now);
         reply_line(reply, trouble ? HTTP_UNAVAILABLE : HTTP_OK, trouble ? trouble : "ok");
     } else if (is_live) {
+        atlas_cache_refresh(&web->atlas, now.monotonic);
+        reply_live(web, snapshot, reply, now);
+    } else if (strcmp(path, "/glance.json") == 0) {
+        /* This is for a hidden page. It starts no work on the lists or the atlas. */
         reply_live(web, snapshot, reply, now);
     } else if (strcmp(path, "/atlas.json") == 0) {
         reply_atlas(web, reply, now);
@@ -367,6 +372,8 @@ struct web *web_open(uv_loop_t *loop, const struct config *config, int play_chan
     web->play.channel = play_channel;
     memcpy(web->play.origins, config->play_origins, sizeof web->play.origins);
     web->run = randombytes_random();
+    if (!realpath(config->world_path, web->world))
+        strcpy(web->world, config->world_path);
     web->atlas.index.folder = folder;
     snapshots_init(&web->snapshots, source);
     uv_timer_init(loop, &web->publisher);

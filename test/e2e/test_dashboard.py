@@ -3,14 +3,15 @@
 import signal
 
 from support.case import Case
-from support.page import DESKTOP, PHONE, SERVER_DOWN, Page
+from support.page import DESKTOP, PHONE, SERVER_DOWN, Page, Screen
 from support.waiting import eventually
 from support.web import ANY_HTTP_PORT, Web
-from support.world import field, way
+from support.world import field, thing, way
 
 NORTH, EAST, SOUTH, WEST = (f"tile_path_{number}" for number in range(1, 5))
 
-# Whatever overlaps another label, leaves the grid or its card, or makes the page scroll sideways.
+# Whatever overlaps another label, leaves the grid or its card, is cut short, or makes the page
+# scroll sideways.
 MISPLACED = """(() => {
     const box = element => element.getBoundingClientRect();
     const inside = (a, b) => a.left > b.left - 1 && a.right < b.right + 1;
@@ -26,7 +27,8 @@ MISPLACED = """(() => {
             all("#markers div").some(other => other != label && meet(box(label), box(other)))),
         ...all("section :is(table, h2, h3, button, input, select, li, dd, .axis span)")
             .filter(each => !inside(box(each), box(each.closest("section")))),
-        ...all("section, .notice, nav").filter(each => box(each).right > width),
+        ...all("#details").filter(each => each.scrollHeight > each.clientHeight),
+        ...all("section, .notice, nav, h1").filter(each => box(each).right > width),
     ].map(each => each.outerHTML.slice(0, 200));
 })()"""
 
@@ -106,6 +108,20 @@ class Data(DashboardCase):
         self.assertEqual({each["path"]: each["entrance"] for each in self.atlas()["untiled"]},
                          {"/inn/hall": door, "/inn/cellar": door, "/inn/yard": gate, "/town": None})
 
+    def test_ways_in_start_from_the_largest_sheet_and_pass_through_dungeons(self):
+        self.world.map("/a_cave", field(4, 4), way("stairs", 0, 1, "/gate"),
+                       way("stairs", 0, 2, "/!", msg="final_map lair"), **{EAST: "/b_cave"})
+        self.world.map("/x", field(4, 4), way("stairs", 3, 2, "/gate"), **{EAST: "/y", SOUTH: "/z"})
+        self.world.map("/gate", field(2, 2), way("stairs", 0, 0, "/b_cave"))
+        for path in ("/b_cave", "/y", "/z", "/lair"):
+            self.world.map(path, field(4, 4))
+        self.watch()
+        atlas = self.atlas()
+        gate, pit = {"map": "/x", "x": 3, "y": 2}, {"map": "/a_cave", "x": 0, "y": 2}
+        self.assertEqual({each["path"]: each["entrance"]
+                          for each in atlas["tiles"] + atlas["untiled"] if each["entrance"]},
+                         {"/gate": gate, "/a_cave": gate, "/b_cave": gate, "/lair": pit})
+
     def test_reloads_and_draining_heaps_are_reported(self):
         self.configure("allocator: {backend: pool}\n")
         self.watch()
@@ -144,7 +160,8 @@ class InBrowser(DashboardCase):
         self.gather_players()
         self.page.open(self.web.url)
         for step in (self.see_the_grid, self.use_the_lists, self.use_the_keyboard,
-                     self.use_a_phone, self.mend_a_tile, self.reload, self.stall, self.restart):
+                     self.use_a_phone, self.mend_a_tile, self.reload, self.stall, self.restart,
+                     self.restart_unseen):
             step()
             self.page.check()
 
@@ -195,6 +212,9 @@ class InBrowser(DashboardCase):
         self.assertEqual(page.evaluate("document.querySelectorAll('.plot g').length"), 7)
         self.assertIn(self.HOSTILE_NAME, page.text("#maps"))
         self.assertIn(self.HOSTILE_PATH, page.text("#maps"))
+        self.assertRegex(page.text("#maps [data-key='/idle'] .state"), r"^idle\s+leaves in \d")
+        self.assertEqual(page.text("#world-name"), f"{self.folder.name}/maps")
+        self.assertEqual(page.evaluate("document.title"), f"{self.folder.name}/maps · Firebreak")
         self.assertIsNone(page.evaluate("document.querySelector('marquee')"))
         self.assertEqual(page.evaluate("document.getElementById('play').checkVisibility()"),
                          self.web.request("/play").status == 200)
@@ -220,7 +240,16 @@ class InBrowser(DashboardCase):
         self.await_chosen_tile("/isle_2")
         page.press("Escape")
 
+        page.click("#maps input")
+        page.type("spare/2\n")
+        page.await_text("#details-path", "^/spare/2$")
+        page.press("Escape")
+
         page.click("#players input")
+        page.type("Guest 5\n")
+        self.assertEqual(self.keys("#players")[:2], ["guest 5", "guest 15"])
+        page.await_text("#details-place", "guest 5 is at")
+        page.press("Escape")
         page.type("east_11\n")
         self.assertEqual(self.keys("#players"), ["guest 22"])
         self.await_chosen_tile("/east_11")
@@ -264,11 +293,19 @@ class InBrowser(DashboardCase):
         page.tap("#maps tbody tr")
         self.await_chosen_tile("/broken")
         self.assertEqual(page.evaluate(MISPLACED), [])
+        for width in (700, 768, 1024, 1200):
+            page.resize(Screen(width, 700))
+            eventually(lambda: page.evaluate(MISPLACED) == [], f"a tidy page at {width} px")
         page.resize(DESKTOP)
 
     def mend_a_tile(self):
+        self.operator.ask("goto /broken")
+        self.web.await_states({"/broken": "failed"})
+        self.world.write("/broken", "arch map\nwidth 2\nheight 2\nend\narch floor\n")
+        self.page.await_text("#details-failure", r"/broken:[2-9]")
         self.world.map("/broken", field(80, 1))
         self.page.await_text("#details-figures", r"State\sabsent")
+        self.assertEqual(self.page.text("#details-failure"), "")
 
     def reload(self):
         self.configure("allocator: {backend: calloc}\n")
@@ -315,3 +352,93 @@ class InBrowser(DashboardCase):
                 "[...document.querySelectorAll('.tile')].map(tile => tile.dataset.path)"), paths)
             page.await_text("#health", "^healthy$")
             page.await_text("#players", "Nobody is playing")
+
+    def restart_unseen(self):
+        page = self.page
+        page.evaluate("""Object.defineProperty(document, "hidden",
+                                               {value: true, configurable: true}).hidden""")
+        self.server.stop()
+        self.world.folder.rename(self.folder / "islands")
+        self.watch(f"listen.http=127.0.0.1:{self.web.port}", "world.path=islands")
+        page.wait("document.title == 'restarted · islands · Firebreak'")
+
+        # The reader comes back an hour later.
+        page.evaluate("""(window.fetch = async path => {
+            const answer = await (await realFetch(path)).json();
+            if (answer.status) answer.status.uptime_s += 3600;
+            return Response.json(answer);
+        }, delete document.hidden)""")
+        page.await_text("#restart", r"restarted on another world, islands\.\s+1h00m ago")
+        page.wait("document.title == 'islands · Firebreak'")
+
+
+class Following(DashboardCase):
+    """The cave is a smaller sheet of tiles, and has a way of its own into the gatehouse."""
+
+    # The tile and the square under the chosen player's dot, if that is in view.
+    MARK = """(dot => {
+        if (!dot) return null;
+        const {x, y, width, height} = dot.getBoundingClientRect();
+        const tile = document.elementFromPoint(x + width / 2, y + height / 2);
+        const box = tile.getBoundingClientRect();
+        return [tile.dataset.path, Math.floor(10 * (x + width / 2 - box.x) / box.width),
+                dot.classList.contains("indoors")];
+    })(document.querySelector(".dot.chosen"))"""
+
+    def setUp(self):
+        super().setUp()
+        for folder, archetype in (("floorstyles", "floor"), ("wallstyles", "wall"),
+                                  ("exitstyles/generic", "stairs")):
+            self.world.map(f"/styles/{folder}/plain", [" "], thing(archetype))
+        self.world.map("/west", field(10, 10), way("stairs", 2, 5, "/gate"),
+                       way("stairs", 4, 5, "/home", unique=1), **{EAST: "/middle"})
+        self.world.map("/middle", field(10, 10), way("stairs", 7, 5, "/gate"),
+                       **{WEST: "/west", EAST: "/east"})
+        self.world.map("/east", field(10, 10), **{WEST: "/middle"})
+        self.world.map("/gate", field(2, 2), way("stairs", 0, 0, "/cave_1", (5, 5)))
+        self.world.map("/cave_1", field(10, 10), way("stairs", 1, 1, "/gate"),
+                       way("stairs", 5, 5, "/!"), **{EAST: "/cave_2"})
+        self.world.map("/cave_2", field(10, 10), **{WEST: "/cave_1"})
+        self.world.map("/home", field(2, 2), way("stairs", 0, 0, "/!"))
+        self.watch()
+        self.page = Page(self)
+
+    def await_mark(self, where, *wanted):
+        self.page.await_text("#details-path", where)
+        eventually(lambda: self.page.evaluate(self.MARK) == list(wanted), f"a mark at {wanted}")
+
+    def show_sheet(self, path):
+        self.page.evaluate("""(menu => (menu.value = arguments[0],
+            menu.dispatchEvent(new Event("change"))))(document.getElementById("sheets"))""", path)
+
+    def test_a_player_is_always_in_view(self):
+        page, ada = self.page, self.server.operator("Ada")
+        ada.ask("goto /gate")
+        page.open(self.web.url, PHONE)
+        page.await_text("#maps h2", r"^Maps 11$")
+        page.click("#players tbody tr")
+        self.await_mark("^/gate$", "/middle", 7, True)
+
+        ada.ask("apply", "apply")
+        self.await_mark("^/random/", "/cave_1", 5, True)
+        self.show_sheet("/east")
+        self.await_mark("^/random/", "/middle", 7, True)
+
+        ada.ask("goto /west 4 5", "apply")
+        self.await_mark("^/~Ada/home$", "/west", 4, True)
+        level = ada.go("apply").split()[0]
+        self.await_mark(level, "/west", 4, True)
+        ada.ask("goto /east 1 5")
+        self.await_mark("^/east$", "/east", 1, False)
+        ada.ask(f"goto {level}")
+        self.await_mark(level, "/west", 4, True)
+
+        # A tile is then wider than the view.
+        ada.ask("goto /middle 1 5")
+        self.await_mark("^/middle$", "/middle", 1, False)
+        page.evaluate("(document.getElementById('frame').style.width = '120px', null)")
+        for _ in range(3):
+            page.click("#zoom-in")
+        self.await_mark("^/middle$", "/middle", 1, False)
+        ada.ask("east 7")
+        self.await_mark("^/middle$", "/middle", 8, False)

@@ -6,6 +6,9 @@ import {bytes, count, nanoseconds, seconds} from "./show.js";
 /** @typedef {import("./feed.js").LiveMap} LiveMap */
 /** @typedef {import("./feed.js").Player} Player */
 
+// The box grows to hold its text, and a crowd's names would squeeze out the grid.
+const MOST_NAMES = 8;
+
 /** @param {?number} milliseconds */
 const countdown = milliseconds => milliseconds === null ? "" : seconds(milliseconds / 1000);
 
@@ -32,7 +35,9 @@ const values = FIGURES.map(([name]) => {
 function whoIsThere(choice, players) {
   const here = players.filter(player => player.map === choice.map);
   const chosen = here.find(player => player.name === choice.player);
-  const others = here.filter(player => player !== chosen).map(player => player.name).join(", ");
+  const names = here.filter(player => player !== chosen).map(player => player.name);
+  const others = names.slice(0, MOST_NAMES).join(", ") +
+    (names.length > MOST_NAMES ? ` and ${count(names.length - MOST_NAMES)} more` : "");
   return [
     choice.player &&
       `${choice.player} ${chosen ? `is at ${chosen.x},${chosen.y}` : "is no longer here"}.`,

@@ -23,15 +23,24 @@ const LEGIBLE_TILE = 60;
 const HEADINGS = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]};
 
 /** @type {import("./feed.js").News} */
-let news = {live: null, atlas: null, outage: null, age: 0, restarted: false};
+let news = {live: null, atlas: null, outage: null, age: 0, restart: null};
 let catalogue = new Catalogue(null);
 let maps = catalogue.merge([]);
 /** @type {Choice} */
 let choice = {map: ""};
+let followedSpots = "";
+let world = "";
 
 const players = () => news.live ? news.live.players : [];
 const chosenPlayer = () => players().find(player => player.name === choice.player);
-const chosenSpot = () => catalogue.locate(choice.map, chosenPlayer());
+const chosenSpots = () => catalogue.locate(chosenPlayer() || choice, maps);
+
+/**
+ * The spot that is on the sheet that is shown, or else the innermost.
+ * @param {Spot[]} spots
+ */
+const bestOf = spots => spots.find(spot => shown.has(spot.tile)) || spots.at(-1) || null;
+const chosenSpot = () => bestOf(chosenSpots());
 
 /**
  * The spot's column and row, or null unless it is on the sheet that is shown.
@@ -46,7 +55,7 @@ function drawMarkers() {
   /** @type {Marker[]} */
   const dots = [];
   for (const player of players()) {
-    const spot = catalogue.locate(player.map, player);
+    const spot = bestOf(catalogue.locate(player, maps));
     const point = onSheet(spot);
     if (!spot || !point) continue;
     const dot = {...point, text: player.name, kind: spot.entrance ? "indoors" : ""};
@@ -61,8 +70,10 @@ function drawMarkers() {
   const captions = [];
   for (const [path, {column, row}] of shown) {
     const map = maps.get(path);
-    const text = map && (map.state === "failed" ? "failed" : timeLeft(map) || map.name);
-    if (text) captions.push({column, row, text});
+    if (!map) continue;
+    const left = timeLeft(map);
+    const text = map.state === "failed" ? "failed" : left || map.name;
+    if (text) captions.push({column, row, text, brief: left && `${left.split(" ").pop()} left`});
   }
   showMarkers(dots, captions);
 }
@@ -75,12 +86,20 @@ function draw() {
   lists.show(news, [...maps.values()], choice);
 }
 
-/** @param {number} leastTile */
+/**
+ * Shows the innermost sheet that the choice has a spot on.
+ * @param {number} leastTile
+ */
 function revealChoice(leastTile) {
-  const spot = chosenSpot();
+  const spot = chosenSpots().at(-1) || null;
   if (spot) showSheetOf(spot.tile);
   const point = onSheet(spot);
   if (point) reveal(point.column, point.row, leastTile);
+}
+
+function keepPlayerInView() {
+  const point = chosenPlayer() && onSheet(chosenSpot());
+  if (point) reveal(point.column, point.row, 0);
 }
 
 /** @param {Choice} chosen */
@@ -116,7 +135,7 @@ function tileToward([east, south]) {
 }
 
 const lists = new Lists(chooseRow);
-startZoom(drawMarkers);
+startZoom(drawMarkers, keepPlayerInView);
 byId("sheets").addEventListener("change", () => {
   showSheetOf(/** @type {HTMLSelectElement} */ (byId("sheets")).value);
   draw();
@@ -136,6 +155,8 @@ byId("viewport").addEventListener("keydown", (/** @type {KeyboardEvent} */ event
 
 /** @param {import("./feed.js").News} latest */
 export function showWorld(latest) {
+  // In another world, the same name is somebody else's.
+  if (latest.live && latest.live.world !== world) [world, choice] = [latest.live.world, {map: ""}];
   news = latest;
   if (news.atlas !== catalogue.atlas) {
     catalogue = new Catalogue(news.atlas);
@@ -145,10 +166,13 @@ export function showWorld(latest) {
   maps = news.live && news.live.listed ? catalogue.merge(news.live.maps) : new Map();
 
   const player = chosenPlayer();
-  if (player && player.map !== choice.map) {
-    choice = {...choice, map: player.map};
-    revealChoice(0);
-  }
+  if (player) choice = {...choice, map: player.map};
+
+  // The view moves only when the player does, so that it can be panned while they stand still.
+  const spots = JSON.stringify(player && chosenSpots());
+  if (player && spots !== followedSpots) revealChoice(0);
+  followedSpots = spots;
+
   // A map that the world no longer has is no longer chosen. It may be a level that has ended.
   if (news.atlas && maps.size > 0 && !maps.has(choice.map)) choice = {...choice, map: ""};
   draw();

@@ -12,6 +12,8 @@
  * @property {number} idle_ms
  * @property {?number} leaves_in_ms
  * @property {?number} resets_in_ms
+ * @property {boolean} changed
+ * @property {?Square} entrance Into its dungeon, if it is a random level that is in memory.
  */
 /** @typedef {{map: string, x: number, y: number}} Square */
 /** @typedef {Square & {name: string}} Player */
@@ -21,6 +23,7 @@
  * @typedef {object} Live
  * @property {?string} trouble
  * @property {string} version
+ * @property {string} world The path of its folder.
  * @property {number} run
  * @property {number} age_ms Of the loop's snapshot.
  * @property {number} atlas_revision
@@ -33,27 +36,33 @@
  * @property {Heap[]} heaps
  * @property {SlowTick[]} slow_ticks
  */
-/** @typedef {{path: string, width: number, height: number, failure: ?string}} Tile */
 /** @typedef {{path: string, entrance: ?Square, failure: ?string}} Untiled */
+/** @typedef {Untiled & {sheet: number, width: number, height: number}} Tile */
 /** @typedef {{failure: ?string, tiles: Tile[], untiled: Untiled[]}} Atlas */
+/**
+ * @typedef {object} Restart
+ * @property {boolean} isNewWorld
+ * @property {?number} seenAt When the page was first visible after it, by performance.now().
+ */
 /**
  * @typedef {object} News
  * @property {?Live} live The last answer.
  * @property {?Atlas} atlas Of the same run of the server.
  * @property {?("silent"|"stalled")} outage Why the figures are not live.
  * @property {number} age How old they are, in milliseconds.
- * @property {boolean} restarted Whether the page has known an earlier run.
+ * @property {?Restart} restart The latest that the page has noticed.
  */
 
 const POLL_MS = 250;  // As often as the server takes a snapshot.
 const RETRY_MS = 1000;
+const HIDDEN_POLL_MS = 3000;
 const PATIENCE_MS = 10000;
 
 // Longer than a busy machine takes over an answer or a snapshot.
 const LATE_MS = 2500;
 
 /** @type {News} */
-const news = {live: null, atlas: null, outage: null, age: 0, restarted: false};
+const news = {live: null, atlas: null, outage: null, age: 0, restart: null};
 let takenAt = 0;
 let atlasRevision = 0;
 let isFetchingAtlas = false;
@@ -95,7 +104,9 @@ function accept(live) {
   const last = news.live;
   if (last && last.run !== live.run) {
     if (last.version !== live.version) location.reload();
-    Object.assign(news, {atlas: null, restarted: true});
+    const isUnseen = news.restart && news.restart.seenAt === null && news.restart.isNewWorld;
+    news.restart = {isNewWorld: isUnseen || last.world !== live.world, seenAt: null};
+    news.atlas = null;
     atlasRevision = 0;
   } else if (last && !live.listed) {
     const {listed, maps, players, heaps} = last;
@@ -103,28 +114,32 @@ function accept(live) {
   }
   news.live = live;
   takenAt = performance.now() - live.age_ms;
+  if (document.hidden) return;
+  if (news.restart && news.restart.seenAt === null) news.restart.seenAt = performance.now();
   refreshAtlas(live);
 }
 
 /**
  * Calls `show` after each answer, and each second while there is none. A page that is hidden asks
- * nothing, so that the server stops making its lists.
+ * seldom, and only for a glance, so that the server stops making its lists.
  * @param {(news: News) => void} show
  */
 export function follow(show) {
   /** @param {News["outage"]} outage */
   const tell = outage => show(Object.assign(news, {outage, age: performance.now() - takenAt}));
 
+  let askedAt = -Infinity;
+
   async function poll() {
-    if (document.hidden) {
+    if (document.hidden && performance.now() - askedAt < HIDDEN_POLL_MS) {
       setTimeout(poll, POLL_MS);
       return;
     }
-    const askedAt = performance.now();
+    askedAt = performance.now();
     const watchdog = setInterval(() => {
       if (performance.now() - askedAt > LATE_MS) tell("silent");
     }, RETRY_MS);
-    const live = await get("live.json");
+    const live = await get(document.hidden ? "glance.json" : "live.json");
     clearInterval(watchdog);
     setTimeout(poll, live ? POLL_MS : RETRY_MS);
     if (live) accept(live);

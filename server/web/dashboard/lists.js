@@ -20,6 +20,7 @@ const playerTable = choose => /** @type {Table<Player>} */ (new Table(byId("play
   ],
   sortBy: "Name",
   key: player => player.name,
+  names: player => [player.name],
   words: player => `${player.name} ${player.map}`,
   choose: player => choose({map: player.map, player: player.name}),
 }));
@@ -28,7 +29,7 @@ const playerTable = choose => /** @type {Table<Player>} */ (new Table(byId("play
 const mapTable = choose => /** @type {Table<LiveMap>} */ (new Table(byId("maps"), {
   columns: [
     {title: "Map", kind: "path", text: map => map.path, note: map => map.failure || ownName(map)},
-    {title: "State", kind: "state", text: map => `${map.state} ${timeLeft(map)}`,
+    {title: "State", kind: "state", text: map => map.state, note: timeLeft,
      rank: map => RANKS.get(map.state) || 0},
     {title: "Objects", kind: "figure", text: map => map.bytes ? count(map.objects) : "",
      rank: map => map.objects},
@@ -37,6 +38,7 @@ const mapTable = choose => /** @type {Table<LiveMap>} */ (new Table(byId("maps")
   ],
   sortBy: "State",
   key: map => map.path,
+  names: map => [map.path, map.path.replace(/.*\//, ""), map.name],
   words: map => `${map.path} ${map.name} ${map.state}`,
   state: map => map.state,
   choose: map => choose({map: map.path}),
@@ -52,6 +54,7 @@ const slowTable = choose => /** @type {Table<SlowTick>} */ (new Table(byId("slow
   ],
   sortBy: "When",
   key: tick => String(tick.number),
+  names: tick => [tick.phase, tick.map],
   words: tick => `${tick.phase} ${tick.map}`,
   choose: tick => choose({map: tick.map, tick: String(tick.number)}),
 }));

@@ -10,6 +10,7 @@ import {sheetBox, tileSize, visibleBox} from "./zoom.js";
  * @property {number} row
  * @property {string} text
  * @property {string} [kind] Of a dot: its classes.
+ * @property {string} [brief] Of a caption: what it says if `text` has no room. It is never cut.
  */
 
 const DOT = 12;
@@ -99,10 +100,11 @@ export function showMarkers(dots, captions) {
     label(first.kind || "", text, width, [[east, level], [west, level], [centre, north],
       [centre, south], [x, north], [x, south], [x + DOT - width, north], [x + DOT - width, south]]);
   }
-  for (const {column, row, text} of size < LEAST_CAPTIONED_TILE ? [] : captions) {
+  for (const {column, row, text: full, brief} of size < LEAST_CAPTIONED_TILE ? [] : captions) {
     const [x, y] = [column * size + PADDING, row * size + PADDING];
     const room = size - 2 * PADDING;
-    if (room < Math.min(widthOf(text), LEAST_SHORTENED_CAPTION)) continue;
+    const text = brief && room < widthOf(full) ? brief : full;
+    if (room < Math.min(widthOf(text), brief ? Infinity : LEAST_SHORTENED_CAPTION)) continue;
     label("caption", text, Math.min(widthOf(text), room), [[x, y + room - LABEL_HEIGHT], [x, y]]);
   }
   // Replacing the markers with equal ones would make the browser paint the grid again.

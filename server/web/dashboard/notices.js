@@ -29,15 +29,37 @@ const sentence = words =>
 /** @param {number} milliseconds */
 const ago = milliseconds => `${seconds(milliseconds / 1000)} ago`;
 
+/**
+ * The name of the world's folder. Many are called `maps`, so that takes its parent's name too.
+ * @param {Live} live
+ */
+const worldName = ({world}) => world.split("/").slice(world.endsWith("/maps") ? -2 : -1).join("/");
+
 /** @param {News} news */
-function showHealth({live, outage, age}) {
+function showHealth({live, outage, age, restart}) {
   const trouble = outage ? OUTAGES[outage] : live && live.trouble;
+  const world = live ? worldName(live) : "";
+  setText("world-name", world);
+  byId("world-name").title = live ? live.world : "";
   setText("health", trouble || "healthy");
   byId("health").classList.toggle("ok", !trouble);
-  document.title = trouble ? `Firebreak: ${trouble}` : "Firebreak";
+  const alert = trouble || (restart && restart.seenAt === null && "restarted");
+  document.title = [alert, world, "Firebreak"].filter(Boolean).join(" · ");
   document.body.classList.toggle("stale", Boolean(outage));
   notify("outage", outage ? `${sentence(OUTAGES[outage])} Nothing below is live.` : "",
          live ? `Last updated ${ago(age)}. Still trying.` : "Still trying.");
+}
+
+/**
+ * The notice's time starts when somebody can see it.
+ * @param {News["restart"]} restart
+ * @param {?Live} live
+ */
+function showRestart(restart, live) {
+  if (!restart || !live || restart.seenAt !== null &&
+      performance.now() - restart.seenAt > GOOD_NEWS_MS) return notify("restart", "");
+  const where = restart.isNewWorld ? ` on another world, ${worldName(live)}` : "";
+  notify("restart", `The server has restarted${where}.`, ago(1000 * live.status.uptime_s));
 }
 
 /** @param {Live["reload"]} reload */
@@ -69,12 +91,10 @@ function showDraining([inUse, ...old]) {
 export function showNotices(news) {
   showHealth(news);
   const live = news.outage ? null : news.live;
-  const uptime = live ? 1000 * live.status.uptime_s : Infinity;
-  notify("restart", news.restarted && uptime < GOOD_NEWS_MS ? "The server has restarted." : "",
-         live ? ago(uptime) : "");
+  showRestart(news.restart, live);
   showReload(live && live.reload);
   showDraining(live ? live.heaps : []);
   setText("about",
-          live ? `${live.status.backend} backend · up ${seconds(uptime / 1000)}` : "");
+          live ? `${live.status.backend} backend · up ${seconds(live.status.uptime_s)}` : "");
   byId("play").hidden = !live || !live.can_play;
 }

@@ -19,6 +19,7 @@ import {count} from "./show.js";
  * @property {Column<T>[]} columns
  * @property {string} sortBy The title of a column.
  * @property {(item: T) => string} key
+ * @property {(item: T) => string[]} names What it may be called, the most telling first.
  * @property {(item: T) => string} words What a search looks through.
  * @property {(item: T) => string} [state] Gives the row its colour.
  * @property {(item: T) => void} choose
@@ -44,6 +45,23 @@ function arrange(body, rows) {
     if (row === next || row === document.activeElement) next = row.nextElementSibling;
     else body.insertBefore(row, next);
   }
+}
+
+/**
+ * How well an item's names fit a search, where less is better: a name is what was typed, or ends
+ * with it after a slash, or has each of its words. The rest match only by their other words.
+ * @param {string[]} names
+ * @param {string[]} terms In lower case.
+ */
+function misfit(names, terms) {
+  const typed = terms.join(" ");
+  const plain = names.map(name => name.toLowerCase());
+  const exact = plain.indexOf(typed);
+  if (exact >= 0) return exact - names.length;
+  /** @type {((name: string) => boolean)[]} */
+  const tests = [name => name.endsWith(`/${typed.replace(/^\//, "")}`),
+    name => terms.every(term => name.includes(term)), () => true];
+  return tests.findIndex(test => plain.some(test));
 }
 
 /** @template T */
@@ -159,7 +177,7 @@ export class Table {
   }
 
   /**
-   * Items that sort alike stay in the order given.
+   * A search puts the best names first. Items that sort alike stay in the order given.
    * @param {T[]} items
    * @param {?string} chosen A key.
    * @param {string} ifEmpty
@@ -173,6 +191,10 @@ export class Table {
       .filter(item => this.filter(item) &&
               terms.every(term => this.options.words(item).toLowerCase().includes(term)))
       .sort((a, b) => direction * (rank ? rank(a) - rank(b) : compareText(text(a), text(b))));
+    if (terms.length > 0) {
+      this.found = this.found.map(item => ({item, misfit: misfit(this.options.names(item), terms)}))
+        .sort((a, b) => a.misfit - b.misfit).map(({item}) => item);
+    }
 
     // If the row with the focus has gone, the row that takes its place gets the focus.
     const isLost = focused >= 0 && this.indexOf(this.current) < 0;

@@ -82,7 +82,7 @@ export function showAtlas(atlas) {
 
 function tooltip(map) {
   const size = map.objects ? `${count(map.objects)} objects, ${bytes(map.bytes)}` : "";
-  return [ownName(map), map.path, `${STATES[map.state]} ${timeLeft(map)}`, size, map.failure]
+  return [ownName(map), map.path, STATES[map.state], timeLeft(map), size, map.failure]
     .filter(Boolean).join("\n");
 }
 

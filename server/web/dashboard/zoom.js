@@ -20,6 +20,7 @@ let rows = 1;
 let zoom = 1;
 let middle = {column: 0, row: 0};  // The middle of the view, which resizing keeps in place.
 let changed = () => {};
+let rescaled = () => {};
 
 const fittedTile = () =>
   Math.min(viewport.clientWidth / columns, viewport.clientHeight / rows, LARGEST_TILE) || 1;
@@ -89,6 +90,7 @@ function refit() {
   const kept = middle;
   zoomBy(1);
   centreOn(kept);
+  rescaled();
 }
 
 /**
@@ -154,16 +156,25 @@ function listenForPinches() {
   }, {passive: false});
 }
 
-/** @param {() => void} onChange Called whenever another part of the sheet may be in view. */
-export function startZoom(onChange) {
+/**
+ * @param {() => void} onChange Called whenever another part of the sheet may be in view.
+ * @param {() => void} onRescale Called after a resize, or a zoom that aims at no point.
+ */
+export function startZoom(onChange, onRescale) {
   changed = onChange;
+  rescaled = onRescale;
   /** @type {Record<string, number>} */
   const factors = {"+": STEP, "=": STEP, "-": 1 / STEP, "0": 0};
-  byId("zoom-in").onclick = () => zoomBy(factors["+"]);
-  byId("zoom-out").onclick = () => zoomBy(factors["-"]);
-  byId("zoom-fit").onclick = () => zoomBy(factors["0"]);
+  /** @param {string} key */
+  const zoomFor = key => {
+    zoomBy(factors[key]);
+    rescaled();
+  };
+  byId("zoom-in").onclick = () => zoomFor("+");
+  byId("zoom-out").onclick = () => zoomFor("-");
+  byId("zoom-fit").onclick = () => zoomFor("0");
   viewport.addEventListener("keydown", event => {
-    if (event.key in factors && !event.ctrlKey && !event.metaKey) zoomBy(factors[event.key]);
+    if (event.key in factors && !event.ctrlKey && !event.metaKey) zoomFor(event.key);
   });
   viewport.onscroll = noteView;
   new ResizeObserver(refit).observe(viewport);
