@@ -170,9 +170,11 @@ static bool parse_level(const char *text, enum log_level *level, struct fb_error
         }
         fbi_suggestion_consider(&suggestion, log_level_name(each));
     }
-    return fb_fail(error, FB_INVALID,
-                   "`%s` is none of `debug`, `info`, `warning` and `error`; the nearest is `%s`",
-                   text, suggestion.best);
+    struct short_text hint = {""};
+    if (fbi_suggestion_is_close(&suggestion))
+        hint = fbi_short_text("; did you mean `%s`?", suggestion.best);
+    return fb_fail(error, FB_INVALID, "`%s` is none of `debug`, `info`, `warning` and `error`%s",
+                   text, hint.text);
 }
 
 static bool is_ipv6(const char *text)

@@ -244,7 +244,7 @@ END_TEST
 /* A setting, and how its refusal ends. */
 static const char *const hints[][2] = {
     {"game.gates=signals", "neither `walk` nor `signal`; did you mean `signal`?"},
-    {"log.level=warn", "`warning` and `error`; the nearest is `warning`"},
+    {"log.level=warnings", "`warning` and `error`; did you mean `warning`?"},
     {"log.level=off", "is none of `debug`, `info`, `warning` and `error`"},
     {"game.gates=on", "neither `walk` nor `signal`"},
     {"swap.reset=of", "neither on nor off"},
