@@ -166,6 +166,15 @@ static struct numbered_face *add_face(struct faces *faces, const struct fb_buffe
     return entry;
 }
 
+/* The bundled world marks people with a glyph. Crossfire's have a race, or can hold a weapon. */
+static bool is_person(const struct fb_object *head)
+{
+    const char *glyph = fb_object_custom(head, "glyph"), *race = fb_object_text(head, FB_KEY_RACE);
+    if (glyph)
+        return *glyph == 'p' || *glyph == '@';
+    return (race && strcmp(race, "human") == 0) || fb_object_int(head, FB_KEY_CAN_USE_WEAPON);
+}
+
 /* If the face is new and `object` is not NULL, the rest of `face` is filled in from the object. */
 static uint16_t number_of(struct faces *faces, struct face face, const struct fb_object *object)
 {
@@ -187,6 +196,8 @@ static uint16_t number_of(struct faces *faces, struct face face, const struct fb
         struct corner corner = face_corner(object);
         face.symbol = symbol_of(faces->symbols, object);
         face.traits = *fb_object_traits(object);
+        face.is_person = is_person(thing_head(object));
+        face.is_open_pit = symbol_is_open_pit(object);
         face.width = corner.dx + 1;
         face.height = corner.dy + 1;
     }

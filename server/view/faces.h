@@ -24,6 +24,7 @@ struct face {
     const char *name;
     struct symbol symbol;
     struct fb_traits traits;
+    bool is_person, is_open_pit;
     int width, height;     /* In squares. */
     const char *animation; /* The name of an animation that runs all the time, or NULL. */
     uint8_t frame_ticks;   /* How long each of its frames is shown. */

@@ -262,6 +262,13 @@ static void apply_colour(struct symbol *symbol, const char *name)
             symbol->colour = colours[i].colour;
 }
 
+bool symbol_is_open_pit(const struct fb_object *object)
+{
+    uint8_t type = fb_object_traits(object)->type;
+    return type == FB_TYPE_PIT ? fb_object_int(object, FB_KEY_WC) <= 0
+                               : type == FB_TYPE_TRAPDOOR && is_set(object, FB_KEY_VALUE);
+}
+
 /* The symbol for the state that a mechanism is in, or NULL if that state has no special symbol. */
 static const struct symbol *symbol_of_state(const struct fb_object *object)
 {
@@ -298,9 +305,9 @@ static const struct symbol *symbol_of_state(const struct fb_object *object)
     case FB_TYPE_TRIGGER_ALTAR:
         return is_set(object, FB_KEY_TICKS_LEFT) ? &used_altar : &altar;
     case FB_TYPE_PIT:
-        return fb_object_int(object, FB_KEY_WC) <= 0 ? &open_pit : is_floor ? NULL : &shut_pit;
+        return symbol_is_open_pit(object) ? &open_pit : is_floor ? NULL : &shut_pit;
     case FB_TYPE_TRAPDOOR:
-        return is_set(object, FB_KEY_VALUE) ? &open_pit : NULL;
+        return symbol_is_open_pit(object) ? &open_pit : NULL;
     default:
         return NULL;
     }

@@ -40,4 +40,7 @@ struct symbol symbol_of(struct symbols *symbols, const struct fb_object *object)
  * state, which is a constant. Returns NULL for any other object. */
 const struct symbol *symbol_of_change(const struct fb_object *object);
 
+/* Whether the object is a pit or a trapdoor, and is open. */
+bool symbol_is_open_pit(const struct fb_object *object);
+
 #endif

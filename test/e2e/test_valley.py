@@ -32,6 +32,13 @@ class Tour(Valley):
         self.assertEqual(guest.go("southeast", "southeast", "south 2"), "/town 25,14")
         self.assertRegex("\n".join(guest.inventory()), r"\A(?!.*unpaid).")
 
+    def test_no_text_speaks_of_a_symbol_that_only_a_terminal_draws(self):
+        texts = [text for file in BUNDLED_WORLD.rglob("*") if file.is_file()
+                 for text in re.findall(r"(?ms)^msg\n(.*?)^endmsg$", file.read_text())]
+        self.assertGreater(len(texts), 100)
+        self.assertEqual([word for text in texts for word in text.split()
+                          if not re.search(r"\w", word) and f"@match {word}" not in text], [])
+
     def test_the_pedlar_talks(self):
         self.open_valley()
         guest = self.server.player()
