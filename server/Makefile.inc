@@ -136,7 +136,6 @@ web_files = \
 	server/web/play/packet.js \
 	server/web/play/pictures.js \
 	server/web/play/prompt.js \
-	server/web/play/route.js \
 	server/web/play/shared.js \
 	server/web/play/sketches.js \
 	server/web/play/squares.js \

@@ -63,6 +63,8 @@ static void follow(struct screen *screen, struct fb_place centre, struct map_cha
     else if (dx || dy)
         scroll(screen, dx, dy);
     screen->centre = centre;
+    screen->scrolled_x = changes->cleared ? 0 : screen->scrolled_x + dx;
+    screen->scrolled_y = changes->cleared ? 0 : screen->scrolled_y + dy;
 }
 
 static void update_square(struct screen *screen, int x, int y, const struct layers *now,
@@ -158,20 +160,33 @@ static void update_list(uint64_t *shown, const struct player *player, uint32_t h
     *shown = digest;
 }
 
+/* The outermost of the containers that `object` lies in, or NULL. */
+static struct fb_object *outermost_container(struct fb_object *object)
+{
+    struct fb_object *outer = NULL;
+    while (object->flags & FB_OBJECT_HELD && !(object->holder->flags & FB_OBJECT_TRANSIENT))
+        object = outer = object->holder;
+    return outer;
+}
+
 static void update_lists(struct screen *screen, const struct player *player,
                          struct item_changes *changes)
 {
     struct fb_object *container = player_open_container(player);
     uint32_t container_tag = container ? player_tag(player, container) : 0;
-    const uint32_t holders[ITEM_LISTS] = {0, screen->body_tag, container_tag};
-    struct fb_object *const tops[ITEM_LISTS] = {player_underfoot(player),
-                                                player_body(player)->inventory,
-                                                container ? container->inventory : NULL};
+    struct fb_object *outer = container ? outermost_container(container) : NULL;
+    const uint32_t holders[ITEM_LISTS] = {0, screen->body_tag,
+                                          outer ? player_tag(player, outer) : 0, container_tag};
+    struct fb_object *const tops[ITEM_LISTS] = {
+        player_underfoot(player), player_body(player)->inventory, outer ? container : NULL,
+        container ? container->inventory : NULL};
+    const size_t longest[ITEM_LISTS] = {screen->longest_floor_list ? screen->longest_floor_list
+                                                                   : LONGEST_ITEM_LIST,
+                                        LONGEST_ITEM_LIST, 1, LONGEST_ITEM_LIST};
     bool any = container_tag != screen->container_tag;
     for (size_t i = 0; i < ITEM_LISTS; i++) {
-        size_t longest = i == LIST_FLOOR && screen->longest_floor_list ? screen->longest_floor_list
-                                                                       : LONGEST_ITEM_LIST;
-        update_list(&screen->digests[i], player, holders[i], tops[i], longest, &changes->lists[i]);
+        update_list(&screen->digests[i], player, holders[i], tops[i], longest[i],
+                    &changes->lists[i]);
         any |= changes->lists[i].changed;
     }
 
@@ -179,7 +194,7 @@ static void update_lists(struct screen *screen, const struct player *player,
      * forgets what is in the container. So while one is open, all the lists change together. */
     if (any && (container_tag || screen->container_tag))
         for (size_t i = 0; i < ITEM_LISTS; i++)
-            changes->lists[i].changed = i != LIST_CONTAINER || container_tag;
+            changes->lists[i].changed = i == LIST_FLOOR || holders[i];
     changes->closed_tag = screen->container_tag == container_tag ? 0 : screen->container_tag;
     screen->container_tag = container_tag;
 }

@@ -9,7 +9,9 @@
 #include "server/player/player.h"
 #include "server/view/view.h"
 
-enum item_list { LIST_FLOOR, LIST_PACK, LIST_CONTAINER, ITEM_LISTS };
+/* LIST_OUTER is for an open container that lies inside others. A client must have it in some list,
+ * so this list has it alone, as the contents of the outermost. */
+enum item_list { LIST_FLOOR, LIST_PACK, LIST_OUTER, LIST_CONTAINER, ITEM_LISTS };
 
 /* Each list is gone through in every tick, so its length must be limited. Typed commands can still
  * reach whatever is left out. */
@@ -17,8 +19,9 @@ enum { LONGEST_ITEM_LIST = 200 };
 
 /* Start from all zeroes, and call screen_reset_map(). It owns nothing. */
 struct screen {
-    int width, height;      /* Of the map, in squares. */
-    struct fb_place centre; /* The site is NULL if the client must start afresh. */
+    int width, height;          /* Of the map, in squares. */
+    struct fb_place centre;     /* The site is NULL if the client must start afresh. */
+    int scrolled_x, scrolled_y; /* In all, since the map was last cleared. */
     struct layers squares[VIEW_SIDE][VIEW_SIDE]; /* All zeroes for a square that is out of sight. */
 
     /* What `squares` was worked out from. Most updates find these unchanged, and stop there. */

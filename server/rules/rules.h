@@ -34,6 +34,27 @@ bool type_step_on(struct player *player, struct fb_object *top);
  * the player. */
 void walk_begin(struct player *player, int dx, int dy, long steps);
 
+/* walk.c: ends a walk that is under way, and drops the commands that wait behind it, since they
+ * were meant for where it would have ended. Call it from outside the player's turn. */
+void walk_stop(struct player *player);
+
+/* A route keeps within this many squares of its goal. That is as far as a player sees, and eight
+ * more for going round things. */
+enum { ROUTE_RADIUS = 20 };
+
+/* walk.c: the first step of the best route to `goal`, which is resolved, or of the route that comes
+ * nearest to it. It changes nothing. The player must have a body. */
+struct route_step {
+    enum {
+        ROUTE_GOES_ON,
+        ROUTE_LAST_STEP,
+        ROUTE_IS_OVER, /* The player is at the goal, or has been taken far from it. */
+        ROUTE_NONE,    /* No step leads nearer. */
+    } kind;
+    int direction; /* For the first two kinds; see base/move.h. */
+};
+struct route_step walk_find_route(const struct player *player, struct fb_place goal);
+
 /* turns.c: carries out the effects that are waiting, and all that they lead to. That is one chain,
  * and it always ends. It may move or destroy anything but a body, and may give a player a new
  * activity. So no behaviour may call it. */

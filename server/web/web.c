@@ -49,7 +49,6 @@
     X(play_packet, "/play/packet.js", "play/packet.js")                         \
     X(play_pictures, "/play/pictures.js", "play/pictures.js")                   \
     X(play_prompt, "/play/prompt.js", "play/prompt.js")                         \
-    X(play_route, "/play/route.js", "play/route.js")                            \
     X(play_shared, "/play/shared.js", "play/shared.js")                         \
     X(play_sketches, "/play/sketches.js", "play/sketches.js")                   \
     X(play_squares, "/play/squares.js", "play/squares.js")                      \

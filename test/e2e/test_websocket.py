@@ -1,9 +1,10 @@
 """Crossfire's protocol at /ws: who may connect, the framing, and what only the page asks for."""
 
 import struct
+from contextlib import closing
 
 from support.case import Case
-from support.graphical import FLOOR, Moving
+from support.graphical import FLOOR, OPEN, GraphicalClient, Moving, ncom
 from support.stream import Closed
 from support.waiting import eventually
 from support.web import ANY_HTTP_PORT, Web
@@ -111,6 +112,25 @@ class Framing(WebSockets):
                 self.assertEqual(client.await_close(), code)
         self.assertEqual(len([line for line in bystander.command("who") if "/town" in line]), 1)
 
+    def test_a_line_of_any_length_gets_the_answer_that_telnet_gets(self):
+        server = self.serve(ANY_HTTP_PORT, "listen.crossfire=127.0.0.1:0")
+        answer = server.player().ask("say " + "火" * 700)
+        self.assertRegex(answer[0], "too long")
+        for client in self.connect(), self.enterContext(closing(GraphicalClient(server))):
+            client.tell("addme", "reply " + "x" * 3000)
+            client.await_packet("query")
+            self.assertIn(answer[0], client.await_packet("query").decode())
+            client.tell("reply guest")
+            client.command("")
+            for count in 400, 700, 10000:
+                self.assertEqual(client.command("say " + "火" * count), answer)
+            self.assertEqual(client.command("say 火"), ["You say: 火"])
+
+        client = self.player()
+        client.send(frame(ncom(7, "say "), final=False)
+                    + frame("a" * 60000, CONTINUATION, final=False) * 2 + frame("", CONTINUATION))
+        self.assertEqual((client.await_packet("comc")[:2], client.messages), (b"\0\7", answer))
+
     def test_the_close_code_tells_a_stop_from_a_quit(self):
         quitter, closer, stayer = self.player(), self.player(), self.player()
         quitter.tell(b"ncom \0\0\0\0\0\0quit")
@@ -177,6 +197,19 @@ class ForThePage(WebSockets):
         self.assertEqual([nearby[key] for key in ("x", "y", "width", "height")], [40, 2, 60, 5])
         self.assertIn(nearby["last_load"]["path"], ("/far", "/east"))
         self.assertGreater(nearby["last_load"]["ns"], 0)
+
+    def test_an_open_container_inside_another_is_listed_and_can_be_filled(self):
+        inner = thing("sack", name="purse", holding=[thing("coin")])
+        self.world.map("/town", ["@"], thing("pebble"), thing("sack", name="chest", holding=[
+            thing("apple"), thing("sack", name="bag", holding=[inner])]))
+        client = self.player()
+        chest, pebble = (client.item(0, name).tag for name in ("chest", "pebble"))
+        for name in "chest", "bag", "purse":
+            client.command(f"open {name}")
+        purse, = client.lists[chest]
+        self.assertEqual((purse.name, purse.flags & OPEN), ("purse", OPEN))
+        self.assertEqual(client.click(f"move {purse.tag} {pebble} 0"), ["You put away: pebble."])
+        self.assertCountEqual(client.names(purse.tag), [("coin", 1), ("pebble", 1)])
 
     def test_animations_go_to_any_client_that_does_not_decline_but_only_if_they_run(self):
         self.world.write("/animations", "anim flow\nfacings 2\na.111\na.112\nb.111\nb.112\nmina\n")

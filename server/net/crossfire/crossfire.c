@@ -19,6 +19,9 @@ enum { REQUESTS_PER_TICK = 128 };
 /* Nothing more is read either while this many commands wait for their `comc` acknowledgement. */
 enum { MOST_UNANSWERED = 1024 };
 
+/* A greater length than this is taken for a sign that the peer speaks some other protocol. */
+enum { LONGEST_CUT_PACKET = 32 * 1024 };
+
 /* The GTK client repaints only when it is sent a `tick` packet, and each of those also moves its
  * animations on. So to show a player's own action at once, the server borrows a later tick's
  * packet, and leaves one out afterwards so that the animations keep their pace. This many may be
@@ -42,17 +45,15 @@ static void show_text(void *context, enum tone tone, const char *text)
 
     /* The login screen of the community's web client shows nothing but the query, so what the login
      * says is kept to go in the next query. */
-    if (session->player->login && (session->was_asked || tone == TONE_REFUSAL)) {
+    if (!session->player->character && (session->was_asked || tone == TONE_REFUSAL)) {
         fb_buffer_printf(&session->reason, "%s%s", session->reason.length ? "\n" : "", text);
         return;
     }
 
     /* Someone who runs at a wall need be told only once. */
-    if (session->running && tone == TONE_REFUSAL) {
-        if (session->run_refused)
-            return;
-        session->run_refused = true;
-    }
+    if (session->running && tone == TONE_REFUSAL && session->run_refused)
+        return;
+    session->run_refused |= tone == TONE_REFUSAL;
     wire_message(connection_output(session->connection), tone, text);
 }
 
@@ -98,6 +99,7 @@ static void say_goodbye(struct fb_buffer *out, const char *reason)
 static void close_session(void *context)
 {
     struct session *session = context;
+    requests_drop_goal(session);
     requests_acknowledge(session, session->unanswered.count);
     say_goodbye(connection_output(session->connection), fb_buffer_text(&session->reason));
     session->player = NULL;
@@ -231,16 +233,23 @@ static bool take_bytes(struct session *session, const char *bytes, size_t count)
             return !session->unread.failed;
         }
         size_t taken = MIN(count, packet_size(session) - session->received);
-        memcpy(session->packet + session->received, bytes, taken);
+        size_t room = sizeof session->packet - 1;
+        if (session->received < room)
+            memcpy(session->packet + session->received, bytes,
+                   MIN(taken, room - session->received));
         session->received += taken;
         bytes += taken;
         count -= taken;
 
         size_t size = packet_size(session);
-        if (size > WIRE_HEADER + LONGEST_REQUEST)
+        if (size > room &&
+            (size > WIRE_HEADER + LONGEST_CUT_PACKET ||
+             (session->received >= room && !request_is_typed(session->packet + WIRE_HEADER))))
             return false;
         if (session->received < size)
             continue;
+        session->requests += (unsigned)(size / sizeof session->packet); /* For what is cut. */
+        size = MIN(size, room);
         session->packet[size] = '\0';
         session->received = 0;
         session->requests++;
@@ -274,8 +283,7 @@ static void receive(void *context, const char *bytes, size_t count)
     }
 }
 
-/* The bytes may hold a password. */
-static void wipe_and_free(struct fb_buffer *bytes)
+void wipe_and_free(struct fb_buffer *bytes)
 {
     if (bytes->data)
         explicit_bzero(bytes->data, bytes->length);
@@ -297,7 +305,8 @@ static void tick(void *context)
 {
     struct session *session = context;
     go_on_with_login(session);
-    if (session->player && session->running && player_is_idle(session->player)) {
+    if (session->player && (session->running || session->goal.site) &&
+        player_is_idle(session->player)) {
         requests_run_on(session);
         advance(session);
     }

@@ -2,10 +2,14 @@
  * just as if it had been typed on telnet. */
 #include "server/net/crossfire/session.h"
 
+#include <firebreak/lifetime.h>
+
 #include "server/base/text.h"
 #include "server/commands/command.h"
+#include "server/rules/rules.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* How long the client is told that an action takes. It only shows the figure. */
@@ -17,6 +21,9 @@ enum { LONGEST_ASKING_MS = 4000 };
 
 /* The least that Crossfire allows for `num_look_objects`. */
 enum { SHORTEST_FLOOR_LIST = 3 };
+
+/* Movers and mats can undo a route's steps for ever, so a `walkto` gives up after this many. */
+enum { LONGEST_ROUTE = 250 };
 
 /* The data that follows a packet's first word. A NUL follows it, so text needs no copy. */
 struct request {
@@ -238,8 +245,11 @@ size_t requests_finished(const struct session *session)
     /* While there is an activity, the last line that the game took has yet to finish. */
     uint64_t taken = session->typed - player_bytes_queued(session->player);
     uint64_t unfinished = taken + (session->player->activity ? 0 : 1);
-    size_t count = 0;
-    while (count < session->unanswered.count && session->unanswered.items[count].typed < unfinished)
+
+    /* Any command ends a `walkto`, so one that is under way is the last. */
+    size_t count = 0, waiting = session->goal.site ? 1 : 0;
+    while (count + waiting < session->unanswered.count &&
+           session->unanswered.items[count].typed < unfinished)
         count++;
     return count;
 }
@@ -260,16 +270,82 @@ void requests_acknowledge(struct session *session, size_t count)
     memmove(commands, commands + count, session->unanswered.count * sizeof *commands);
 }
 
+static const char *const steps[] = {"n", "ne", "e", "se", "s", "sw", "w", "nw"};
+
+void requests_drop_goal(struct session *session)
+{
+    fb_site_unref(session->goal.site);
+    session->goal.site = NULL;
+}
+
+static void step_toward_goal(struct session *session)
+{
+    if (session->run_refused) {
+        requests_drop_goal(session);
+        return;
+    }
+    struct route_step step = walk_find_route(session->player, session->goal);
+    if (step.kind == ROUTE_GOES_ON && session->steps_left-- == 0)
+        step.kind = ROUTE_NONE;
+    if (step.kind == ROUTE_NONE)
+        player_say(session->player, TONE_REFUSAL, "You can find no way there.");
+    else if (step.kind != ROUTE_IS_OVER)
+        type_line(session, "%s", steps[step.direction]);
+    if (step.kind != ROUTE_GOES_ON)
+        requests_drop_goal(session);
+}
+
 void requests_run_on(struct session *session)
 {
-    if (session->running && player_body(session->player) && player_is_idle(session->player))
+    /* A step would be taken for the answer to a question. */
+    if (session->player->login || !player_body(session->player) || !player_is_idle(session->player))
+        return;
+    if (session->running)
         type_line(session, "%s", session->running);
+    else if (session->goal.site)
+        step_toward_goal(session);
+}
+
+static void stop_walking(struct session *session)
+{
+    session->running = NULL;
+    walk_stop(session->player);
+}
+
+/* The square is counted from where the player stood at the last `newmap`. An offset from the player
+ * would be wrong by the steps that the client has yet to hear of. The first step waits for the
+ * tick, so that a flood of clicks costs one search in each. */
+static void start_walk_to(struct session *session, char *arguments)
+{
+    const struct screen *screen = &session->screen;
+    long square[2];
+    if (!read_numbers(arguments, INT32_MIN, square, COUNT_OF(square))) {
+        player_say(session->player, TONE_REFUSAL, "Usage: walkto X Y");
+        return;
+    }
+    stop_walking(session);
+    int64_t dx = (int64_t)square[0] - screen->scrolled_x,
+            dy = (int64_t)square[1] - screen->scrolled_y;
+
+    /* Nothing keeps the screen's site, so it is used only if the player still holds it. */
+    struct fb_place goal = screen->centre;
+    bool is_near = MAX(llabs(dx), llabs(dy)) <= ROUTE_RADIUS &&
+                   site_set_has(&session->player->in_view, goal.site);
+    goal.x += is_near ? (int)dx : 0;
+    goal.y += is_near ? (int)dy : 0;
+    if (!is_near || fb_place_resolve(&goal) != FB_REACHED) {
+        player_say(session->player, TONE_REFUSAL, "You can find no way there.");
+        return;
+    }
+    fb_site_ref(goal.site);
+    session->goal = goal;
+    session->steps_left = LONGEST_ROUTE;
+    session->run_refused = false;
 }
 
 /* Anything but a direction ends the run. */
 static void start_run(struct session *session, const char *direction)
 {
-    static const char *const steps[] = {"n", "ne", "e", "se", "s", "sw", "w", "nw"};
     long number;
     session->running =
         text_to_long(direction, 1, COUNT_OF(steps), &number) ? steps[number - 1] : NULL;
@@ -278,7 +354,7 @@ static void start_run(struct session *session, const char *direction)
 }
 
 /* Returns what follows `word` if the line begins with it, and else NULL. */
-static const char *after_word(const char *line, const char *word)
+static char *after_word(char *line, const char *word)
 {
     size_t length = strlen(word);
     if (strncmp(line, word, length) != 0 || (line[length] && line[length] != ' '))
@@ -288,15 +364,20 @@ static const char *after_word(const char *line, const char *word)
 
 /* Clients send these unasked. `fire_stop` comes whenever Shift is let go. The other two come at
  * each login to stop messages from being merged, which this server never does. */
-static bool needs_nothing_done(const char *line)
+static bool needs_nothing_done(char *line)
 {
     return after_word(line, "fire_stop") || after_word(line, "output-count") ||
            after_word(line, "output-sync");
 }
 
-static void take_command(struct session *session, const char *line, int32_t count)
+static void take_command(struct session *session, char *line, int32_t count)
 {
-    if (after_word(line, "run"))
+    requests_drop_goal(session);
+    if (after_word(line, "walkto"))
+        start_walk_to(session, after_word(line, "walkto"));
+    else if (after_word(line, "walk_stop"))
+        stop_walking(session);
+    else if (after_word(line, "run"))
         start_run(session, after_word(line, "run"));
     else if (after_word(line, "run_stop"))
         session->running = NULL;
@@ -315,9 +396,15 @@ static bool on_ncom(struct session *session, struct request request)
     enum { COUNT_AT = 2, LINE_AT = 6 };
     if (request.size < LINE_AT)
         return false;
+
+    /* A walk that came in the same read must have begun, or there would be nothing to stop. */
+    char *line = request.data + LINE_AT;
+    if (session->admitted && (after_word(line, "walkto") || after_word(line, "walk_stop")))
+        player_advance(session->player);
+    if (!session->player)
+        return true;
     if (!session->player->login)
-        take_command(session, request.data + LINE_AT,
-                     (int32_t)wire_get(request.data + COUNT_AT, LINE_AT - COUNT_AT));
+        take_command(session, line, (int32_t)wire_get(request.data + COUNT_AT, LINE_AT - COUNT_AT));
     uint16_t sequence = (uint16_t)wire_get(request.data, COUNT_AT);
     if (!array_push(&session->unanswered, (struct unanswered){sequence, session->typed}))
         connection_output(session->connection)->failed = true;
@@ -380,6 +467,12 @@ static bool on_lock(struct session *session, struct request request)
     type_line(session, "%s #%u", request.data[0] ? "lock" : "unlock",
               wire_get(request.data + TAG_AT, TAG_SIZE));
     return true;
+}
+
+bool request_is_typed(const char *packet)
+{
+    return strncmp(packet, "ncom ", strlen("ncom ")) == 0 ||
+           strncmp(packet, "reply ", strlen("reply ")) == 0;
 }
 
 bool request_handle(struct session *session, char *packet, size_t size)

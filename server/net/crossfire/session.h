@@ -51,9 +51,11 @@ struct session {
     bool is_unpainted;     /* Changes have gone out since the last `tick` packet. */
     bool has_steady_ticks; /* The client repaints by itself, so no `tick` is borrowed. */
 
-    bool run_refused;    /* The player has been told once that this run is blocked. */
-    const char *running; /* The command for each step of a run, or NULL. */
-    uint64_t typed;      /* The bytes of all the lines that the game has been given. */
+    bool run_refused;     /* The player has been told once that this run or `walkto` is blocked. */
+    const char *running;  /* The command for each step of a run, or NULL. */
+    struct fb_place goal; /* Of a `walkto`. The site is NULL, or has a reference from here. */
+    int steps_left;       /* Before the `walkto` gives up. */
+    uint64_t typed;       /* The bytes of all the lines that the game has been given. */
     ARRAY(struct unanswered) unanswered;
 
     struct screen screen;
@@ -65,9 +67,13 @@ struct session {
     struct face_set moving; /* The faces whose animation it has been sent. */
     bool wants_nearby;      /* However often the client asks, it gets one answer in a tick. */
 
-    size_t received; /* How much of `packet` has arrived. */
+    size_t
+        received; /* How much of the packet has arrived, including what `packet` has no room for. */
     char packet[WIRE_HEADER + LONGEST_REQUEST + 1];
 };
+
+/* crossfire.c: for a buffer that may hold a password. */
+void wipe_and_free(struct fb_buffer *bytes);
 
 /* -------------------------------------------------------------------------------------------------
  * updates.c: telling the client what has changed. None of these may be called while another packet
@@ -92,6 +98,10 @@ void send_nearby(struct session *session);
  * player may have left on return. */
 bool request_handle(struct session *session, char *packet, size_t size);
 
+/* Whether a packet that begins with these bytes holds a line that the player typed. If such a
+ * packet is over LONGEST_REQUEST it is cut to that, and the game says that the line is too long. */
+bool request_is_typed(const char *packet);
+
 /* Begins the login, if the client has asked for it and is ready. The player may have left on
  * return. */
 void requests_start_login(struct session *session);
@@ -102,7 +112,10 @@ size_t requests_finished(const struct session *session);
 /* Tells the client that the oldest `count` unanswered commands have run. */
 void requests_acknowledge(struct session *session, size_t count);
 
-/* Queues the next step of a run, if the last one is over. */
+/* Queues the next step of a run or a `walkto`, if the last one is over. */
 void requests_run_on(struct session *session);
+
+/* Ends a `walkto`, if one is under way. */
+void requests_drop_goal(struct session *session);
 
 #endif

@@ -19,6 +19,11 @@ struct websocket {
     wslay_event_context_ptr wslay;
     struct fb_buffer frames; /* To go out ahead of the connection's output. */
 
+    /* The message that is arriving. Only its first LONGEST_REQUEST bytes are kept. */
+    struct fb_buffer message;
+    size_t message_size;
+    bool in_control_frame;
+
     /* These are used only during receive(). */
     const char *input;
     size_t input_left;
@@ -52,23 +57,51 @@ static ssize_t write_frames(wslay_event_context_ptr wslay UNUSED, const uint8_t 
 static void count_frame(wslay_event_context_ptr wslay UNUSED,
                         const struct wslay_event_on_frame_recv_start_arg *frame, void *context)
 {
-    if (!frame->fin || wslay_is_ctrl_frame(frame->opcode))
-        ((struct websocket *)context)->session->requests++;
+    struct websocket *websocket = context;
+    websocket->in_control_frame = wslay_is_ctrl_frame(frame->opcode);
+    if (!frame->fin || websocket->in_control_frame)
+        websocket->session->requests++;
+}
+
+static void refuse_message(wslay_event_context_ptr wslay, uint16_t code, const char *reason)
+{
+    wslay_event_queue_close(wslay, code, (const uint8_t *)reason, strlen(reason));
+    wslay_event_shutdown_read(wslay);
+}
+
+static void take_chunk(wslay_event_context_ptr wslay,
+                       const struct wslay_event_on_frame_recv_chunk_arg *chunk, void *context)
+{
+    struct websocket *websocket = context;
+    struct fb_buffer *message = &websocket->message;
+    if (websocket->in_control_frame || chunk->data_length == 0)
+        return;
+    fb_buffer_append(message, chunk->data,
+                     MIN(chunk->data_length, LONGEST_REQUEST - message->length));
+    websocket->message_size += chunk->data_length;
+    if (websocket->message_size <= LONGEST_REQUEST)
+        return;
+    websocket->session->requests++; /* What is thrown away must not come without end either. */
+    if (!request_is_typed(fb_buffer_text(message)))
+        refuse_message(wslay, WSLAY_CODE_MESSAGE_TOO_BIG, "the packet is too long");
 }
 
 static void take_message(wslay_event_context_ptr wslay,
                          const struct wslay_event_on_msg_recv_arg *message, void *context)
 {
-    static const uint8_t reason[] = "send each packet as a binary message";
     struct websocket *websocket = context;
-    if (message->opcode == WSLAY_BINARY_FRAME) {
-        wire_put(&websocket->packets, (uint32_t)message->msg_length, WIRE_HEADER);
-        if (message->msg_length > 0)
-            fb_buffer_append(&websocket->packets, message->msg, message->msg_length);
-    } else if (message->opcode == WSLAY_TEXT_FRAME) {
-        wslay_event_queue_close(wslay, WSLAY_CODE_UNSUPPORTED_DATA, reason, sizeof reason - 1);
-        wslay_event_shutdown_read(wslay);
+    struct fb_buffer *kept = &websocket->message;
+    if (wslay_is_ctrl_frame(message->opcode))
+        return;
+    if (message->opcode == WSLAY_TEXT_FRAME) {
+        refuse_message(wslay, WSLAY_CODE_UNSUPPORTED_DATA, "send each packet as a binary message");
+    } else if (wslay_event_get_read_enabled(wslay)) {
+        wire_put(&websocket->packets, (uint32_t)kept->length, WIRE_HEADER);
+        fb_buffer_append(&websocket->packets, fb_buffer_text(kept), kept->length);
+        websocket->packets.failed |= kept->failed;
     }
+    wipe_and_free(kept);
+    websocket->message_size = 0;
 }
 
 static bool start_framing(struct websocket *websocket)
@@ -77,11 +110,12 @@ static bool start_framing(struct websocket *websocket)
         .recv_callback = read_input,
         .send_callback = write_frames,
         .on_frame_recv_start_callback = count_frame,
+        .on_frame_recv_chunk_callback = take_chunk,
         .on_msg_recv_callback = take_message,
     };
     if (wslay_event_context_server_init(&websocket->wslay, &callbacks, websocket) != 0)
         return false;
-    wslay_event_config_set_max_recv_msg_length(websocket->wslay, LONGEST_REQUEST);
+    wslay_event_config_set_no_buffering(websocket->wslay, 1);
     return true;
 }
 
@@ -158,9 +192,7 @@ static void receive(void *context, const char *bytes, size_t count)
     bool ok = read_frames(websocket, bytes, count);
     if (ok)
         websocket->inner.receive(session, fb_buffer_text(packets), packets->length);
-    if (packets->data)
-        explicit_bzero(packets->data, packets->length); /* A packet may have held a password. */
-    fb_buffer_free(packets);
+    wipe_and_free(packets);
 
     if (!session->player || (ok && wslay_event_want_read(websocket->wslay)))
         return;
@@ -194,6 +226,7 @@ static void free_session(void *context)
     websocket->inner.free(websocket->session);
     wslay_event_context_free(websocket->wslay);
     fb_buffer_free(&websocket->frames);
+    wipe_and_free(&websocket->message);
     free(websocket);
 }
 

@@ -66,6 +66,16 @@ struct behaviour {
     /* Whether its `move_block` does not apply to this player. */
     bool (*admits)(const struct player *player, const struct fb_object *head);
 
+    /* These are for choosing a route. With `opens_freely`, `open` always works and costs nothing.
+     * `diverts` is whether a player who stepped on this part might be taken elsewhere. */
+    bool opens_freely;
+    bool (*diverts)(const struct player *player, const struct fb_object *part);
+
+    /* For what diverts, but is the ordinary way to somewhere on its map: gives in turn each square
+     * where the player may land. Start with `*cursor` at 0. The site is NULL after the last. */
+    struct fb_place (*next_landing)(const struct player *player, const struct fb_object *head,
+                                    int *cursor);
+
     /* An actor has the energy for a turn. */
     void (*take_turn)(const struct turn *turn);
 
@@ -127,6 +137,9 @@ extern const struct behaviour mover_behaviour, rollable_behaviour, breakable_beh
 extern const struct behaviour sign_behaviour, book_behaviour;
 extern const struct behaviour exit_behaviour, teleporter_behaviour, shop_mat_behaviour;
 extern const struct behaviour unsupported_receiver_behaviour;
+
+/* The `diverts` of the types that act on whoever steps on them. It is in mechanisms/mechanism.c. */
+bool diverts_walkers(const struct player *player, const struct fb_object *part);
 
 /* Whether the key has exactly this text. `text` may be NULL, which matches nothing. */
 static inline bool object_has_text(const struct fb_object *object, enum fb_key key,

@@ -38,6 +38,11 @@ enum { DEEPEST_PACKING = 8 };
 struct fb_object *container_find(const struct player *player, const char *name)
 {
     struct fb_object *container = player_find_at_hand(player, name, thing_is_container);
+
+    /* The open container may lie inside another, where that search does not look. */
+    struct fb_object *open = player_open_container(player);
+    if (!container && open && *name && player_find(player, open, name, thing_is_container) == open)
+        return open;
     return container ? fb_object_head(container) : NULL;
 }
 
@@ -198,6 +203,7 @@ static bool unlock_door(struct player *player, struct fb_object *door)
 
 const struct behaviour door_behaviour = {
     .open = open_door,
+    .opens_freely = true,
 };
 
 const struct behaviour locked_door_behaviour = {

@@ -365,6 +365,7 @@ static void pit_follow(const struct signal *signal)
 }
 
 const struct behaviour pit_behaviour = {
+    .diverts = diverts_walkers,
     .arrive = pit_arrive,
     .signal = pit_follow,
     .heeds = pit_heeds,
@@ -388,5 +389,6 @@ static void trapdoor_arrive(const struct contact *contact)
 }
 
 const struct behaviour trapdoor_behaviour = {
+    .diverts = diverts_walkers,
     .arrive = trapdoor_arrive,
 };

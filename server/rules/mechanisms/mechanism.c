@@ -3,6 +3,7 @@
 
 #include "server/rules/base/effects.h"
 #include "server/rules/mechanisms/mechanisms.h"
+#include "server/view/things.h"
 
 #include <math.h>
 
@@ -119,6 +120,11 @@ unsigned mechanism_move_type(const struct fb_object *thing)
 {
     unsigned move_type = fb_object_traits(thing)->move_type;
     return move_type ? move_type : FB_MOVE_WALK;
+}
+
+bool diverts_walkers(const struct player *player UNUSED, const struct fb_object *part)
+{
+    return thing_fires_underfoot(part);
 }
 
 bool mechanism_feels(const struct fb_object *part, const struct fb_object *thing)

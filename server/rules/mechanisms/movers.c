@@ -147,7 +147,22 @@ static void mover_run(struct game *game, struct fb_object *mover)
         shove_to(game, victim, to.x, to.y);
 }
 
+static bool mover_diverts(const struct player *player, const struct fb_object *mover)
+{
+    return mechanism_speed(player->game, mover) != 0 &&
+           mover_can_move(player->game, mover, player_body(player));
+}
+
+/* A walker can pass over a mover between its turns, so a route may lead across it. */
+static struct fb_place mover_next_landing(const struct player *player UNUSED,
+                                          const struct fb_object *mover, int *cursor)
+{
+    return (*cursor)++ == 0 ? place_of(mover) : (struct fb_place){0};
+}
+
 const struct behaviour mover_behaviour = {
+    .diverts = mover_diverts,
+    .next_landing = mover_next_landing,
     .arrive = mover_hold,
     .pace = mechanism_speed,
     .run = mover_run,

@@ -34,6 +34,7 @@ static bool go_through(struct player *player, struct fb_object *exit)
 const struct behaviour exit_behaviour = {
     .apply = go_through,
     .carry_off = go_through,
+    .diverts = diverts_walkers,
 };
 
 /* -------------------------------------------------------------------------------------------------
@@ -41,7 +42,7 @@ const struct behaviour exit_behaviour = {
  * teleporters that act when they are stepped on. */
 
 /* How far a mat, or a teleporter with no destination, looks for its partner. */
-enum { PARTNER_RADIUS = 5 };
+enum { PARTNER_RADIUS = 5, PARTNER_SIDE = 2 * PARTNER_RADIUS + 1 };
 
 /* The bits of a teleporter's `subtype`, which limit what it takes. */
 enum {
@@ -62,22 +63,31 @@ static bool teleporter_accepts(const struct fb_object *self, const struct fb_obj
             object_has_text(self, FB_KEY_OTHER_ARCH, fb_object_archetype_name(thing)));
 }
 
-/* Picks at random one of the other objects of the same type nearby. Returns NULL if there is
- * none. */
+/* Gives in turn the other objects of the same type nearby, one for a square, and then NULL. Start
+ * with `*square` at 0. */
+static const struct fb_object *next_partner(const struct fb_object *self, int *square)
+{
+    while (*square < PARTNER_SIDE * PARTNER_SIDE) {
+        int x = self->x + *square / PARTNER_SIDE - PARTNER_RADIUS;
+        int y = self->y + *square % PARTNER_SIDE - PARTNER_RADIUS;
+        ++*square;
+        bool is_elsewhere = fb_map_contains(self->map, x, y) && (x != self->x || y != self->y);
+        for (const struct fb_object *other = is_elsewhere ? fb_map_top(self->map, x, y) : NULL;
+             other; other = fb_map_skip_items(other))
+            if (fb_object_traits(other)->type == fb_object_traits(self)->type &&
+                !(other->flags & FB_OBJECT_TAIL))
+                return other;
+    }
+    return NULL;
+}
+
+/* Picks a partner at random. Returns NULL if there is none. */
 static const struct fb_object *find_partner(struct game *game, const struct fb_object *self)
 {
-    const struct fb_object *partner = NULL;
-    int found = 0;
-    for (int x = self->x - PARTNER_RADIUS; x <= self->x + PARTNER_RADIUS; x++) {
-        for (int y = self->y - PARTNER_RADIUS; y <= self->y + PARTNER_RADIUS; y++) {
-            bool is_elsewhere = fb_map_contains(self->map, x, y) && (x != self->x || y != self->y);
-            for (const struct fb_object *other = is_elsewhere ? fb_map_top(self->map, x, y) : NULL;
-                 other; other = fb_map_skip_items(other))
-                if (fb_object_traits(other)->type == fb_object_traits(self)->type &&
-                    !(other->flags & FB_OBJECT_TAIL) && game_random(game, ++found) == 0)
-                    partner = other;
-        }
-    }
+    const struct fb_object *partner = NULL, *other;
+    for (int square = 0, found = 0; (other = next_partner(self, &square));)
+        if (game_random(game, ++found) == 0)
+            partner = other;
     return partner;
 }
 
@@ -272,8 +282,17 @@ static bool teleporter_heeds(const struct signal *signal)
            each_part(signal->game, signal->head, has_load);
 }
 
+/* One with no speed waits for a signal, or to be applied. */
+static bool teleporter_diverts(const struct player *player, const struct fb_object *part)
+{
+    const struct fb_object *self = thing_head(part);
+    return mechanism_speed(player->game, self) != 0 &&
+           teleporter_accepts(self, player_body(player));
+}
+
 const struct behaviour teleporter_behaviour = {
     .apply = teleporter_apply,
+    .diverts = teleporter_diverts,
     .take_turn = teleporter_take_turn,
     .signal = teleporter_follow,
     .heeds = teleporter_heeds,
@@ -285,6 +304,19 @@ static bool cross_mat(struct player *player, struct fb_object *mat)
     return travel_is_under_way(player) || teleport_player(player, mat);
 }
 
+/* A mat with no partner leaves the player standing on it. */
+static struct fb_place mat_next_landing(const struct player *player, const struct fb_object *mat,
+                                        int *cursor)
+{
+    bool is_first = *cursor == 0;
+    const struct fb_object *partner = next_partner(mat, cursor);
+    if (partner)
+        return landing_by(partner, mat, player_body(player));
+    return is_first ? place_of(mat) : (struct fb_place){0};
+}
+
 const struct behaviour shop_mat_behaviour = {
     .carry_off = cross_mat,
+    .diverts = diverts_walkers,
+    .next_landing = mat_next_landing,
 };

@@ -30,13 +30,15 @@ function listenToKeys({link, walker, prompt}) {
   addEventListener("keydown", event => {
     const focus = /** @type {Element} */ (event.target);
     const isTaken = focus.matches(event.key === "Enter" ? "input, button, a" : "input, #log");
-    if (isTaken || !link.isTicking || event.ctrlKey || event.altKey || event.metaKey) return;
+    if (event.key === "Escape") walker.stop();
+
+    // The command line opens during an outage too, or what is typed would end as game keys.
+    if (isTaken || prompt.input.disabled || event.ctrlKey || event.altKey || event.metaKey) return;
     const direction = DIRECTIONS[event.code];
     const command = COMMANDS[event.key], opening = OPENINGS[event.key];
     if (direction && event.repeat) walker.repeat();
     else if (direction) walker.press(event.code, direction);
     else if (opening !== undefined) prompt.open(opening);
-    else if (event.key === "Escape") walker.abandonRoute();
     else if (!command) return;
     else if (!event.repeat) link.command(command);
     event.preventDefault();
@@ -85,7 +87,6 @@ function listenToButtons({link, walker, prompt}) {
   byId("enlarge").onclick = () => {
     const isLarge = document.body.classList.toggle("reading");
     byId("enlarge").setAttribute("aria-pressed", String(isLarge));
-    byId("log").scrollTop = byId("log").scrollHeight;
   };
 }
 

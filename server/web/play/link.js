@@ -56,13 +56,18 @@ export class Link {
     this.listener.received(packet);
   }
 
-  /** @param {boolean} isOnPurpose */
-  end(isOnPurpose) {
+  // The listener is not told, and no other try follows.
+  hangUp() {
     if (!this.socket) return;
-    this.socket.onclose = this.socket.onmessage = null;
+    this.socket.onopen = this.socket.onclose = this.socket.onmessage = null;
     this.socket.close();
     this.socket = null;
     this.isTicking = this.isStalled = false;
+  }
+
+  /** @param {boolean} isOnPurpose */
+  end(isOnPurpose) {
+    this.hangUp();
     if (isOnPurpose) {
       this.listener.dismissed();
       return;

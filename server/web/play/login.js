@@ -1,60 +1,95 @@
-// The login form, which asks the server's questions. The answers that worked are given again after
-// a lost connection. They are kept in memory only, so a reload of the page forgets them.
+// The login form, which asks the server's questions.
+//
+// The form outlasts the connection. The answers so far are kept, each with its question, and a new
+// connection is given them again. So a timeout or a restart never changes the field under somebody
+// who is typing a password, and a player whose connection is lost comes back unasked. The answers
+// are kept in memory only, so a reload of the page forgets them.
 import {inputById} from "./dom.js";
 import {byId, setText} from "./shared.js";
 
 const HIDDEN = 4;
 const FIRST_ADVICE = "Choose a name to keep your things.";
 
+/** @typedef {{text: string, isSecret: boolean}} Question */
+
+/** @type {Question} */
+const NAME = {text: "Name:", isSecret: false};
+
+/** @param {string} data Of a `query`: flags, any lines of a reason, and the question. */
+export function parseQuery(data) {
+  const space = data.indexOf(" "), lines = data.slice(space + 1).split("\n");
+  const text = (lines.pop() || "").trim();
+  return {text, isSecret: (Number(data.slice(0, space)) & HIDDEN) !== 0, reason: lines.join(" ")};
+}
+
 export class Login {
   /**
    * @param {import("./link.js").Link} link
-   * @param {() => void} onAsk Called when the form needs the player.
+   * @param {() => boolean} onAsk Called when the form needs the player. Returns whether it may take
+   *     the focus.
    */
   constructor(link, onAsk) {
     this.link = link;
     this.onAsk = onAsk;
-    this.name = this.password = "";
-    /** @type {string[]} What a new connection answers without asking: a name, and a password. */
-    this.known = [];
-    /** @type {string[]} What this connection has yet to give of that. */
-    this.ready = [];
+    this.input = inputById("answer");
+    /** @type {{question: string, text: string}[]} The name comes first. */
+    this.answers = [];
+    this.given = 0;  // How many of those this connection has had.
+    /** @type {Question | null} What this connection is waiting for. */
+    this.asked = null;
+    /** @type {Question | null} What the form is waiting for. */
+    this.shown = null;
     this.advice = "";
-    this.isAsked = this.isSecret = false;
     byId("login").onsubmit = event => {
       event.preventDefault();
-      this.submit(inputById("answer").value);
+      this.submit(this.input.value);
     };
     byId("guest").onclick = () => this.submit("guest");
+    byId("rename").onclick = () => this.rename();
+    this.input.onkeydown = event => {
+      if (event.key === "Escape") this.rename();
+    };
   }
 
-  begin() {
-    this.ready = [...this.known];
-    this.isAsked = false;
+  // Call it when a connection ends.
+  rewind() {
+    this.given = 0;
+    this.asked = null;
   }
 
+  // Only the name and the password that worked are needed next time.
   succeed() {
-    this.known = this.password ? [this.name, this.password] : [this.name];
+    const last = this.answers[this.given - 1].text;
+    this.answers = this.answers.slice(0, 2);
+    this.setPassword(last);
+    this.input.value = "";
   }
 
-  /** @param {string} answer */
-  submit(answer) {
-    inputById("answer").value = "";
-    if (this.isAsked && this.link.socket) {
-      this.reply(answer);
-    } else if (!this.link.socket) {
-      this.known = [answer];
-      this.link.connect();
-    }
+  /** @param {string} password */
+  setPassword(password) {
+    if (this.answers.length > 1) this.answers[1].text = password;
   }
 
-  /** @param {string} answer */
-  reply(answer) {
-    if (!this.isSecret) this.name = answer;
-    this.password = this.isSecret ? answer : "";
-    this.isAsked = false;
+  /** @param {string} text */
+  submit(text) {
+    this.input.value = "";
+    if (!this.shown) return;
+    this.answers.push({question: this.shown.text, text});
+    this.shown = null;
+    this.input.type = "password";  // A quick typist does not wait for the next question.
+    this.link.connect();
+    this.proceed();
+  }
+
+  // The server's dialogue has no way back, so the next name goes to a new connection.
+  rename() {
+    if (this.answers.length === 0) return;
+    const name = this.answers[0].text;
+    this.link.hangUp();
+    this.rewind();
     this.advice = "";
-    this.link.send(`reply ${answer}`);
+    this.show(NAME);
+    this.input.value = name;
   }
 
   /** @param {string} text What the server has just said, to show with the next question. */
@@ -62,38 +97,48 @@ export class Login {
     this.advice = text;
   }
 
-  /** @param {string} query A `query` packet: flags, any lines of a reason, and the question. */
+  /** @param {Question & {reason: string}} query */
   ask(query) {
-    const space = query.indexOf(" "), lines = query.slice(space + 1).split("\n");
-    const question = (lines.pop() || "").trim();
-    if (lines.length) this.advice = lines.join(" ");
-    if (!question) return;  // The login has failed, and the connection is about to close.
-    this.isSecret = (Number(query.slice(0, space)) & HIDDEN) !== 0;
-    this.isAsked = true;
-    const isFirst = this.ready.length === this.known.length, answer = this.ready.shift();
-    if (answer === undefined || isFirst === this.isSecret) this.show(question);
-    else this.reply(answer);
+    if (query.reason) this.advice = query.reason;
+    if (!query.text) return;  // The login has failed, and the connection is about to close.
+    this.asked = query;
+    if (this.shown) this.onAsk();
+    else this.proceed();
   }
 
-  /** @param {string} question */
+  proceed() {
+    const {asked} = this, answer = this.answers[this.given];
+    if (!asked) return;
+    if (!answer || answer.question !== asked.text) {
+      this.show(asked);
+      return;
+    }
+    this.given++;
+    this.asked = null;
+    this.advice = "";
+    this.link.send(`reply ${answer.text}`);
+  }
+
+  /** @param {Question} question */
   show(question) {
-    this.known = [];
-    this.ready = [];
-    const input = inputById("answer");
-    if (input.type === "password") input.value = "";
-    input.type = this.isSecret ? "password" : "text";
-    input.autocomplete = this.isSecret ? "current-password" : "username";
-    byId("guest").hidden = this.isSecret;
-    setText("question", question);
-    setText("advice", this.advice || (this.isSecret ? `You are ${this.name}.` : FIRST_ADVICE));
-    this.onAsk();
-    input.focus();
+    const {input} = this, {isSecret} = question;
+    if (!isSecret) this.given = 0;
+    this.answers.length = this.given;
+    this.shown = question;
+    if (!isSecret) input.value = "";
+    input.type = isSecret ? "password" : "text";
+    input.autocomplete = isSecret ? "current-password" : "username";
+    byId("guest").hidden = isSecret;
+    byId("rename").hidden = !isSecret;
+    setText("question", question.text);
+    setText("advice",
+            this.advice || (isSecret ? `You are ${this.answers[0].text}.` : FIRST_ADVICE));
+    if (this.onAsk()) input.focus();
   }
 
-  // After `quit`, or a login from elsewhere, coming back unasked would undo the player's wish.
+  // After `quit`, a kick or a login from elsewhere, the page must not come back unasked.
   dismiss() {
-    this.password = "";
-    this.isAsked = this.isSecret = false;
-    this.show("Name:");
+    if (this.shown) this.onAsk();
+    else this.show(NAME);
   }
 }

@@ -1,10 +1,9 @@
 // Joins the parts of the client, and gives each packet to the part that it is for.
 import {listen} from "./controls.js";
-import {inputById} from "./dom.js";
 import {showHealth, showPlace, showStatus} from "./figures.js";
 import {Link} from "./link.js";
-import {addLine, parseMessage} from "./log.js";
-import {Login} from "./login.js";
+import {addLine, clearLog, parseMessage} from "./log.js";
+import {Login, parseQuery} from "./login.js";
 import {Pictures} from "./pictures.js";
 import {Prompt} from "./prompt.js";
 import {byId, element, setText} from "./shared.js";
@@ -18,9 +17,11 @@ import {Walker} from "./walker.js";
 const NEARBY_EVERY_MS = 200;
 const STATUS_EVERY_MS = 1000;
 const FAILURES_OF_A_REFUSAL = 4;
+const PERSONAL_FIGURES =
+  ["hero", "hit-points", "load", "place", "square", "chosen", "legend", "last-map"];
 
 const link = new Link({opened, received, stalled, lost, dismissed});
-const login = new Login(link, () => setPhase("login", link.socket ? "connected" : "not playing"));
+const login = new Login(link, showLogin);
 const squares = new Squares();
 const pictures = new Pictures(() => {
   things.isStale = sketches.isStale = true;
@@ -31,13 +32,10 @@ const walker = new Walker(link, squares, view);
 const things = new Things(link, pictures);
 const sketches = new Sketches(squares, pictures);
 const tiles = new Tiles(sketches);
-const prompt = new Prompt((line, shown) => {
-  addLine(shown, "typed");
-  walker.abandonRoute();
-  link.command(line);
-});
+const prompt = new Prompt(link, line => walker.run(line));
 
-let isAdmitted = false;
+let isAdmitted = false;  // On this connection.
+let hasPlayer = false;   // The page shows somebody's game, even if the connection is lost.
 
 /**
  * @param {"login" | "playing" | "lost"} phase
@@ -46,7 +44,33 @@ let isAdmitted = false;
 function setPhase(phase, status) {
   document.body.dataset.phase = phase;
   setText("connection", status);
-  inputById("command").disabled = phase !== "playing";
+  prompt.input.disabled = !hasPlayer;
+}
+
+function clearWorld() {
+  for (const part of [squares, pictures, things, tiles]) part.clear();
+  walker.mark(null);
+  view.redraw();
+  things.show();
+}
+
+// Whoever logs in next may be somebody else.
+function forgetPlayer() {
+  hasPlayer = false;
+  clearWorld();
+  clearLog();
+  prompt.clear();
+  tiles.showGrid([]);
+  for (const id of PERSONAL_FIGURES) Object.assign(byId(id), {textContent: "", title: ""});
+}
+
+// Returns whether the form may take the focus. If a player was cut off while typing, the rest of
+// their sentence or password must not land in it.
+function showLogin() {
+  const wasTyping = prompt.isInUse;
+  if (hasPlayer) forgetPlayer();
+  setPhase("login", link.socket ? "connected" : "not playing");
+  return !wasTyping;
 }
 
 /**
@@ -62,10 +86,7 @@ function showOutage(status, title, detail) {
 
 // The server may have restarted with another world, so nothing that it numbered is kept.
 function opened() {
-  for (const part of [squares, pictures, things, tiles, walker.router.isPassable]) part.clear();
-  view.redraw();
-  things.show();
-  login.begin();
+  clearWorld();
   const side = 2 * RADIUS + 1;
   link.send("version 1023 1029 Firebreak's page");
   link.send(`setup mapsize ${side}x${side} darkness 1 steadyticks 1`);
@@ -83,6 +104,12 @@ function stalled(isStalled) {
 async function lost(failures) {
   if (isAdmitted) addLine("The connection was lost.", "refusal");
   isAdmitted = false;
+  login.rewind();
+  prompt.cutOff();
+  if (login.shown) {
+    showLogin();
+    return;
+  }
 
   // A browser does not say why a WebSocket failed. If HTTP still works, it was refused.
   const isRefused = failures >= FAILURES_OF_A_REFUSAL && await showStatus();
@@ -97,29 +124,41 @@ async function lost(failures) {
 
 function dismissed() {
   isAdmitted = false;
+  login.rewind();
   login.dismiss();
 }
 
 function play() {
   setPhase("playing", "connected");
-  byId("view").focus({preventScroll: true});
+  if (document.activeElement !== prompt.input) byId("view").focus({preventScroll: true});
 }
 
 /** @type {Record<string, ((packet: import("./packet.js").Packet) => void) | undefined>} */
 const handlers = {
   anim: packet => pictures.addAnimation(packet),
   image2: packet => pictures.addImage(packet),
-  comc: () => things.show(),
   item2: packet => things.setList(packet),
   player: packet => things.setBody(packet),
-  query: packet => login.ask(packet.text()),
   stats: showHealth,
   upditem: packet => things.update(packet),
 
   addme_success() {
-    isAdmitted = true;
+    isAdmitted = hasPlayer = true;
     login.succeed();
     play();
+  },
+  comc() {
+    things.show();
+    prompt.settle();
+  },
+  query(packet) {
+    const query = parseQuery(packet.text());
+    if (!isAdmitted) {
+      login.ask(query);
+      return;
+    }
+    if (query.reason) addLine(query.reason, "refusal");
+    if (query.text) prompt.ask(query.text);
   },
   drawextinfo(packet) {
     const {text, style} = parseMessage(packet.text());
@@ -129,7 +168,7 @@ const handlers = {
   newmap() {
     squares.clear();
     view.redraw();
-    walker.abandonRoute();
+    walker.mark(null);
   },
   map2(packet) {
     const {x, y} = squares;
@@ -159,5 +198,16 @@ function received(packet) {
 const isWatched = () => document.body.dataset.phase !== "lost" && !document.hidden;
 setInterval(() => isWatched() && isAdmitted && link.send("requestinfo nearby"), NEARBY_EVERY_MS);
 setInterval(() => isWatched() && showStatus(), STATUS_EVERY_MS);
+
+// Safari's keyboard covers the page without making it any smaller.
+if (window.visualViewport) {
+  const viewport = window.visualViewport;
+  viewport.onresize = () => {
+    const height = Math.round(viewport.height * viewport.scale);
+    const isCovered = height < innerHeight - 1;
+    document.body.style.setProperty("--height", isCovered ? `${height}px` : null);
+    if (isCovered && viewport.scale === 1) scrollTo(0, 0);
+  };
+}
 listen({link, walker, view, prompt});
 link.connect();

@@ -1,42 +1,141 @@
-// The command line, with its history.
+// The command line, with its history. It also asks the questions that come in the middle of a game,
+// which are for passwords.
 import {inputById} from "./dom.js";
+import {addLine} from "./log.js";
 import {byId} from "./shared.js";
 
 const LONGEST_HISTORY = 100;
+const HAS_SECRET = /^(dm|password)\s/i;  // What follows is not for onlookers.
+const ASKS_FOR_SECRET = /^password(\s|$)/i;
 
 export class Prompt {
-  /** @param {(line: string, shown: string) => void} run */
-  constructor(run) {
+  /**
+   * @param {import("./link.js").Link} link
+   * @param {(line: string) => void} run
+   */
+  constructor(link, run) {
+    this.link = link;
+    this.run = run;
     this.input = inputById("command");
+    this.hint = this.input.placeholder;
     /** @type {string[]} The latest first. */
     this.history = [];
     this.recalled = -1;
+
+    // The line is hidden in every mode but the first. It is "waiting" while another question may
+    // come, and "cut off" if the questions ended while the player was still answering.
+    /** @type {"command" | "waiting" | "asked" | "cut off"} */
+    this.mode = "command";
+    /** @type {string[]} Answers that were typed ahead of their questions. */
+    this.early = [];
+    this.lastAnswer = "";
     this.input.onkeydown = event => this.onKey(event);
     byId("prompt").onsubmit = event => {
       event.preventDefault();
-      const line = this.input.value.trim();
-      this.input.value = "";
-      this.recalled = -1;
-      if (!line) {
-        byId("view").focus();
-        return;
-      }
-      const isSecret = /^dm\s/i.test(line);  // The operator's token is not for onlookers.
-      if (!isSecret) this.history = [line, ...this.history.slice(0, LONGEST_HISTORY - 1)];
-      run(line, isSecret ? "dm …" : line);
+      if (this.mode === "command") this.submit(this.input.value.trim());
+      else this.answer(this.input.value);
     };
+  }
+
+  get isInUse() {
+    return this.input.value !== "" || this.mode !== "command";
+  }
+
+  clear() {
+    this.history = [];
+    this.setMode("command");
+  }
+
+  /**
+   * @param {Prompt["mode"]} mode
+   * @param {string} [question]
+   */
+  setMode(mode, question = "") {
+    this.mode = mode;
+    if (mode === "command") {
+      this.input.value = this.lastAnswer = "";
+      this.early = [];
+      this.recalled = -1;
+    }
+    this.input.type = mode === "command" ? "text" : "password";
+    this.input.placeholder = mode === "command" ? this.hint : question;
+  }
+
+  /** @param {string} line */
+  submit(line) {
+    if (line && !this.link.isTicking) return;  // It stays, to be sent when the game is back.
+    this.setMode(ASKS_FOR_SECRET.test(line) ? "waiting" : "command");
+    this.input.value = "";
+    if (!line) {
+      byId("view").focus();
+      return;
+    }
+    const secret = HAS_SECRET.exec(line);
+    if (!secret) this.history = [line, ...this.history.slice(0, LONGEST_HISTORY - 1)];
+    addLine(secret ? `${secret[1]} …` : line, "typed");
+    this.run(line);
+  }
+
+  /** @param {string} question */
+  ask(question) {
+    addLine(question, "notice");
+    if (this.mode === "command") this.input.value = "";
+    this.setMode("asked", question);
+    this.input.focus();
+    const early = this.early.shift();
+    if (early !== undefined) this.reply(early);
+  }
+
+  /** @param {string} text */
+  answer(text) {
+    this.input.value = "";
+    if (this.mode === "asked") {
+      this.reply(text);
+    } else if (this.mode === "waiting") {
+      this.early.push(text);
+    } else {
+      addLine("That was not sent: the game is no longer asking.", "refusal");
+      this.setMode("command");
+    }
+  }
+
+  /** @param {string} text */
+  reply(text) {
+    this.lastAnswer = text;
+    this.setMode("waiting");
+    this.link.send(`reply ${text}`);
+    this.link.command("");  // It is acknowledged after the next question, if there is one.
+  }
+
+  // Call it when a command is acknowledged.
+  settle() {
+    if (this.mode === "waiting" && this.link.isIdle) {
+      this.setMode(this.input.value ? "cut off" : "command");
+    }
+  }
+
+  // Call it when the connection is lost.
+  cutOff() {
+    if (this.mode !== "command") this.setMode("cut off", this.input.placeholder);
   }
 
   /** @param {string} opening */
   open(opening) {
-    if (opening) this.input.value = opening;
+    if (opening && this.mode === "command") this.input.value = opening;
     this.input.focus();
+  }
+
+  // An empty answer makes the server give up its questions.
+  leave() {
+    if (this.mode === "cut off") this.setMode("command");
+    else if (this.mode !== "command") this.answer("");
+    byId("view").focus();
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
-    if (event.key === "Escape") byId("view").focus();
-    if (event.key !== "ArrowUp" && event.key !== "ArrowDown") return;
+    if (event.key === "Escape") this.leave();
+    if (this.mode !== "command" || (event.key !== "ArrowUp" && event.key !== "ArrowDown")) return;
     const wanted = this.recalled + (event.key === "ArrowUp" ? 1 : -1);
     event.preventDefault();
     if (wanted < -1 || wanted >= this.history.length) return;

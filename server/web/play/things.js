@@ -27,6 +27,7 @@ export class Things {
     this.isStale = false;
     /** @type {Map<string, string>} What each list on the page was made from. */
     this.shown = new Map();
+    byId("close").onclick = () => link.command("close");
   }
 
   clear() {
@@ -59,9 +60,9 @@ export class Things {
 
   /** @param {Packet} packet An `upditem`. */
   update(packet) {
-    const [field, tag, value] = [1, 4, 4].map(size => packet.number(size));
+    const [field, , value] = [1, 4, 4].map(size => packet.number(size));
     if (field === UPDATE.WEIGHT) setText("load", grams(value));
-    if (field === UPDATE.FLAGS) this.lists.delete(tag);  // A container has been closed.
+    if (field === UPDATE.FLAGS) this.lists.clear();  // A container has closed. New lists follow.
     this.isStale = true;
   }
 

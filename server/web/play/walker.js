@@ -1,8 +1,5 @@
-// Turns a held direction or a chosen square into steps. A step is sent only when the last has
-// run, so the player stops as soon as they let go.
-import {Router} from "./route.js";
-
-const MOST_REFUSALS = 6;
+// Turns a held direction into steps, and a chosen square into a walk that the server leads. A step
+// is sent only when the last has run, so the player stops as soon as they let go.
 
 export class Walker {
   /**
@@ -14,12 +11,10 @@ export class Walker {
     this.link = link;
     this.squares = squares;
     this.view = view;
-    this.router = new Router(squares);
     /** @type {Map<string, number[]>} The direction of each key or button that is down. */
     this.held = new Map();
     this.isRepeating = false;
-    /** @type {{x: number, y: number} | null} Where the last step of a route should lead. */
-    this.expected = null;
+    this.mayBeWalking = false;  // A command that may be a long walk has yet to finish.
   }
 
   /** @param {number[]} direction */
@@ -35,12 +30,13 @@ export class Walker {
   }
 
   /**
-   * A press is one step, until repeat() says that it is being held.
+   * A press is one step, until repeat() says that it is being held. It also stops a long walk,
+   * since a phone has no Escape.
    * @param {string} source
    * @param {number[]} direction
    */
   press(source, direction) {
-    this.abandonRoute();
+    if (this.mayBeWalking) this.stop();
     if (this.held.size === 0) this.isRepeating = false;
     this.held.set(source, direction);
     if (!this.isRepeating) this.step(direction);
@@ -56,39 +52,41 @@ export class Walker {
   }
 
   /**
+   * Sends a command that stop() can break off if it is a walk.
+   * @param {string} line
+   */
+  run(line) {
+    this.mark(null);
+    this.link.command(line);
+    this.mayBeWalking = true;
+  }
+
+  /**
    * @param {number} dx From the player's square.
    * @param {number} dy
    */
   goTo(dx, dy) {
-    this.abandonRoute();
-    this.view.target = {x: this.squares.x + dx, y: this.squares.y + dy};
-    this.view.redraw();
+    const x = this.squares.x + dx, y = this.squares.y + dy;
+    this.run(`walkto ${x} ${y}`);
+    this.mark({x, y});
   }
 
-  abandonRoute() {
-    if (this.view.target) this.view.redraw();
-    this.view.target = this.expected = null;
-    this.router.refused.clear();
+  stop() {
+    this.run("walk_stop");
+    this.mayBeWalking = false;
+  }
+
+  /** @param {{x: number, y: number} | null} target */
+  mark(target) {
+    if (target !== this.view.target) this.view.redraw();
+    this.view.target = target;
   }
 
   // Call it when a tick's changes have all come.
   tick() {
     if (!this.link.isIdle) return;
-    if (this.view.target) this.followRoute(this.view.target);
-    else if (this.isRepeating) this.step(this.heldDirection());
-  }
-
-  /** @param {{x: number, y: number}} target */
-  followRoute(target) {
-    const {x, y} = this.squares, {router, expected} = this;
-    if (expected) router.learn(expected.x - x, expected.y - y);
-    const step =
-      router.refused.size < MOST_REFUSALS && router.firstStep(target.x - x, target.y - y);
-    if (step) {
-      this.expected = {x: x + step[0], y: y + step[1]};
-      this.step(step);
-    } else {
-      this.abandonRoute();
-    }
+    this.mayBeWalking = false;
+    this.mark(null);
+    if (this.isRepeating) this.step(this.heldDirection());
   }
 }

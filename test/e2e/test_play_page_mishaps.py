@@ -1,0 +1,210 @@
+"""The play page on small screens, with a connection that fails, and between two people."""
+
+from support.case import Case
+from support.client import PASSWORD
+from support.page import DESKTOP, SERVER_DOWN, Page, Screen
+from support.web import ANY_HTTP_PORT, Web
+from support.world import field, thing
+
+# Upright and sideways, and then what an on-screen keyboard leaves of each.
+PHONES = [Screen(width, height, touch=True) for width, height in (
+    (320, 568), (568, 320), (360, 640), (667, 375), (360, 740), (844, 390),
+    (320, 270), (568, 140), (360, 340), (844, 180))]
+
+# Whether nothing hides the bottom left corner of the element.
+IS_IN_SIGHT = """(element => {
+    const box = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(box.left + 4, box.bottom - 4));
+})(document.querySelector(arguments[0]))"""
+
+# Lets a test break the network. The server is not told, as when a phone loses its signal.
+BREAKABLE_NETWORK = """{
+    const Real = WebSocket;
+    let socket, isBroken = false;
+    const fail = () => {
+        socket.close = () => {};
+        socket.onclose?.({code: 1006});
+    };
+    window.WebSocket = Object.assign(function (url) {
+        return socket = isBroken ? {close() {}} : new Real(url);
+    }, {OPEN: Real.OPEN});
+    window.setBroken = value => {
+        isBroken = value;
+        fail();
+    };
+}"""
+
+
+class Mishaps(Case):
+    def open(self):
+        self.world.map("/town", field(50, 5), thing("apple"), thing("sack", holding=[thing("key")]),
+                       thing("sack", name="chest", no_pick=1,
+                             holding=[thing("sack", name="purse", holding=[thing("coin")])]),
+                       tile_path_2="/town", tile_path_4="/town")
+        self.server = self.serve(ANY_HTTP_PORT, "tick=50ms")
+        self.web = Web(self.server)
+        self.page = Page(self)
+        self.page.devtools("Page.addScriptToEvaluateOnNewDocument", source=BREAKABLE_NETWORK)
+        self.page.open(self.web.url + "play")
+        self.page.await_text("#question", "Name:")
+        return self.page
+
+    def answer(self, question, text):
+        self.page.await_text("#question", question)
+        self.page.type(text)
+
+    def send(self, line):
+        self.page.click("#command")
+        self.page.devtools("Input.insertText", text=line)
+        self.page.press("Enter")
+
+    def await_state(self, state):
+        self.page.await_text("#connection", f"^{state}$")
+
+    def break_network(self):
+        self.page.evaluate("setBroken(true)")
+        self.await_state("reconnecting")
+
+    def mend_network(self):
+        self.page.evaluate("setBroken(false)")
+
+    def pass_by(self, words):
+        other = self.server.player()
+        other.ask(f"say {words}")
+        other.quit()
+
+    def field(self):
+        """The type and the text of what has the focus."""
+        return self.page.evaluate("[document.activeElement.type, document.activeElement.value]")
+
+    def test_small_screens_things_and_walks(self):
+        page = self.open()
+        page.click("#guest")
+        page.await_text("#floor", "apple")
+        self.assertRegex(page.text("#keys"), r"(?s)Arrows.*Esc stop.*g take")
+        self.see_the_newest_line_on_each_screen()
+        page.resize(DESKTOP)
+        self.read_back_undisturbed()
+        self.use_containers()
+        self.stop_a_typed_walk()
+
+        self.send("say " + "火" * 700)
+        page.await_text("#log", "too long: the limit is 1024 bytes.$")
+        self.assertNotIn("lost", page.text("#log"))
+
+    def see_the_newest_line_on_each_screen(self):
+        page = self.page
+        self.send("help")
+        page.await_text("#log", "quit")
+        for number, screen in enumerate(PHONES):
+            with self.subTest(screen):
+                page.resize(screen)
+                page.wait("innerHeight == arguments[0]", screen.height)
+                page.wait(IS_IN_SIGHT, "#log > :last-child")
+                if number == 0:
+                    self.pass_by("hello")
+                    page.await_text("#log", "hello$")
+                    page.wait(IS_IN_SIGHT, "#log > :last-child")
+                for selector in "#floor .name", "#command":
+                    page.wait(IS_IN_SIGHT, selector)
+                self.assertEqual(page.evaluate(
+                    "[log.scrollWidth - log.clientWidth, document.documentElement.scrollWidth]"),
+                    [0, screen.width])
+
+    def read_back_undisturbed(self):
+        page = self.page
+        page.wait(IS_IN_SIGHT, "#log > :last-child")
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(() => {"
+                      "log.addEventListener('scroll', () => done(), {once: true});"
+                      "log.scrollTop = 0;})))")
+        self.pass_by("again")
+        page.await_text("#log", "again$")
+        self.assertEqual(page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => done(log.scrollTop)))"), 0)
+
+    def use_containers(self):
+        page = self.page
+        self.send("open chest")
+        page.await_text("#container", "purse")
+        page.click("#container .apply")
+        page.await_text("#opened", "(?s)In: purse.*coin")
+        page.click("#container .move")
+        page.await_text("#pack", "coin")
+        page.click("#close")
+        page.wait("opened.hidden")
+
+    def stop_a_typed_walk(self):
+        page = self.page
+        for key in "Escape", "ArrowDown":
+            square = page.text("#square")
+            self.send("east 1000")
+            page.wait("square.textContent != arguments[0]", square)
+            page.evaluate("arguments[0] == 'Escape' || view.focus()", key)
+            page.press(key)
+            self.send(f"say after {key}")  # It would wait for the end of the walk.
+            page.await_text("#log", f"You say: after {key}")
+
+    def test_logins_and_lost_connections(self):
+        self.open()
+        self.correct_the_name()
+        self.outlast_a_timeout_and_a_restart()
+        self.finish_a_sentence()
+        self.leave_nothing_behind()
+
+    def correct_the_name(self):
+        page = self.page
+        page.type("Adda\n")
+        page.await_text("#advice", "Adda is a new character")
+        page.click("#rename")
+        self.assertEqual(self.field(), ["text", "Adda"])
+        page.press("Backspace", "Backspace", "a", "Enter")
+        page.await_text("#advice", "Ada is a new character")
+
+    def outlast_a_timeout_and_a_restart(self):
+        page = self.page
+        self.answer("^Password:", PASSWORD[:4])
+        operator = self.server.operator()
+        for timeout in "1ms", "1h":
+            self.configure(f"limits: {{login_timeout: {timeout}}}")
+            operator.ask("reload")
+            self.await_state("not playing")
+        page.type(PASSWORD[4:])
+        self.assertEqual(self.field(), ["password", PASSWORD])
+        page.press("Enter")
+
+        self.answer("Repeat password:", PASSWORD[:4])
+        page.tolerate(SERVER_DOWN)
+        self.server.stop()
+        self.await_state("not playing")
+        page.type(PASSWORD[4:6])
+        self.server = self.serve(f"listen.http=127.0.0.1:{self.web.port}", "tick=50ms")
+        self.await_state("connected")
+        page.type(PASSWORD[6:])
+        self.assertEqual(self.field(), ["password", PASSWORD])
+        page.press("Enter")
+        page.await_text("#hero", "Ada")
+        page.await_text("#floor", "apple")
+
+    def finish_a_sentence(self):
+        page = self.page
+        page.type("tgo ")
+        self.break_network()
+        page.type("and\n")
+        self.mend_network()
+        self.await_state("connected")
+        page.await_text("#floor", "apple")
+        page.type(" get a goat\n")
+        page.await_text("#log", "You say: go and get a goat")
+        self.assertEqual(page.text("#pack"), "")
+
+    def leave_nothing_behind(self):
+        page = self.page
+        self.send("get apple")
+        page.await_text("#pack", "apple")
+        self.send("quit")
+        page.await_text("#advice", "Goodbye")
+        self.assertNotRegex(page.evaluate("document.body.innerHTML"), "Ada|goat|apple|/town")
+        page.click("#guest")
+        page.await_text("#hero", "(?i)guest")
+        page.press("Enter", "ArrowUp", "Control+z", "Control+z")
+        self.assertEqual(self.field(), ["text", ""])
