@@ -21,6 +21,7 @@ import {bytes, count, fileName, nanoseconds} from "./units.js";
  * @property {number} x
  * @property {number} y
  * @property {Tile[]} tiles The player's comes first.
+ * @property {string[]} [left] The maps that have left memory since they went off the grid.
  * @property {{path: string, ns: number}} last_load
  */
 
@@ -54,19 +55,46 @@ function lifeOf({state, idle_ms: idle, leaves_in_ms: left}) {
   return state === "idle" && left !== null ? left / Math.max(1, idle + left) : 1;
 }
 
+/**
+ * @param {string} state
+ * @param {string} label
+ * @param {number} total
+ */
+function legendItem(state, label, total) {
+  const item = element("li", "", `${label} `, element("b", "", String(total)));
+  item.dataset.state = state;
+  return item;
+}
+
+/**
+ * @param {Tile} tile
+ * @param {string} state It gives the line its colour.
+ * @param {string} change
+ */
+function logChange({path}, state, change) {
+  const list = byId("changes");
+  const item = element("li", "", element("span", "", fileName(path)),
+                       element("span", "quiet", change));
+  item.dataset.state = state;
+  list.prepend(item);
+  if (list.childElementCount > MOST_CHANGES) list.children[MOST_CHANGES].remove();
+}
+
 export class Tiles {
   /** @param {import("./sketches.js").Sketches} sketches */
   constructor(sketches) {
     this.sketches = sketches;
     /** @type {Map<string, HTMLButtonElement>} */
     this.buttons = new Map();
-    /** @type {Map<string, Tile>} As last reported, by path. */
+    /** @type {Map<string, Tile>} As last reported, by path, even if it has gone off the grid. */
     this.last = new Map();
+    this.departures = 0;
     this.chosen = "";
   }
 
   clear() {
     this.last.clear();
+    this.departures = 0;
     this.sketches.canvases.clear();
     byId("changes").replaceChildren();
   }
@@ -83,8 +111,8 @@ export class Tiles {
       around.style.setProperty(`--${name}`, String(value));
     }
     this.showGrid(tiles);
+    this.showChanges(nearby);
     this.showLegend(tiles);
-    this.showChanges(tiles);
     setText("chosen", describe(tiles.find(tile => tile.path === this.chosen) || tiles[0]));
   }
 
@@ -114,33 +142,40 @@ export class Tiles {
     for (const button of old.values()) button.remove();
   }
 
-  /** @param {Tile[]} tiles */
+  /**
+   * It ends with a count of the maps that have left, as a small screen has no room for the log.
+   * @param {Tile[]} tiles
+   */
   showLegend(tiles) {
     const items = Object.entries(LABELS).flatMap(([state, label]) => {
       const total = tiles.filter(tile => tile.state === state).length;
-      const item = element("li", "", `${label} `, element("b", "", String(total)));
-      item.dataset.state = state;
-      return total || ALWAYS_IN_LEGEND.includes(state) ? [item] : [];
+      return total || ALWAYS_IN_LEGEND.includes(state) ? [legendItem(state, label, total)] : [];
     });
+    if (this.departures) items.push(legendItem("leaving", "left so far", this.departures));
     const text = items.map(item => item.textContent).join("");
     if (byId("legend").textContent !== text) byId("legend").replaceChildren(...items);
   }
 
-  /** @param {Tile[]} tiles */
-  showChanges(tiles) {
-    const list = byId("changes");
+  /** @param {Nearby} nearby */
+  showChanges({tiles, left = []}) {
+    for (const path of left) {
+      const before = this.last.get(path);
+      if (before) this.noteDeparture(before);
+      this.last.delete(path);
+    }
     const now = new Map(tiles.map(tile => [tile.path, tile]));
     for (const tile of now.values()) {
       const before = this.last.get(tile.path);
       if (!before || isInMemory(before) === isInMemory(tile)) continue;
-      const change = isInMemory(tile) ? `loaded in ${nanoseconds(tile.load_ns)}`
-                                      : `left, freeing ${bytes(before.bytes)}`;
-      const item = element("li", "", element("span", "", fileName(tile.path)),
-                           element("span", "quiet", change));
-      item.dataset.state = isInMemory(tile) ? "idle" : "absent";
-      list.prepend(item);
-      if (list.childElementCount > MOST_CHANGES) list.children[MOST_CHANGES].remove();
+      if (isInMemory(tile)) logChange(tile, "idle", `loaded in ${nanoseconds(tile.load_ns)}`);
+      else this.noteDeparture(before);
     }
-    this.last = now;
+    this.last = new Map([...[...this.last].filter(([, tile]) => isInMemory(tile)), ...now]);
+  }
+
+  /** @param {Tile} tile As it last was in memory. */
+  noteDeparture(tile) {
+    this.departures++;
+    logChange(tile, "leaving", `left, freeing ${bytes(tile.bytes)}`);
   }
 }
