@@ -163,6 +163,8 @@ const handlers = {
   drawextinfo(packet) {
     const {text, style} = parseMessage(packet.text());
     login.hear(text);
+    const isChanged = text.startsWith(`The password of ${byId("hero").textContent} is changed`);
+    if (isChanged && prompt.lastAnswer) login.setPassword(prompt.lastAnswer);
     addLine(text, style);
   },
   newmap() {

@@ -29,6 +29,7 @@ export class Prompt {
     /** @type {string[]} Answers that were typed ahead of their questions. */
     this.early = [];
     this.lastAnswer = "";
+    this.isGivingUp = false;
     this.input.onkeydown = event => this.onKey(event);
     byId("prompt").onsubmit = event => {
       event.preventDefault();
@@ -55,6 +56,7 @@ export class Prompt {
     if (mode === "command") {
       this.input.value = this.lastAnswer = "";
       this.early = [];
+      this.isGivingUp = false;
       this.recalled = -1;
     }
     this.input.type = mode === "command" ? "text" : "password";
@@ -78,6 +80,10 @@ export class Prompt {
 
   /** @param {string} question */
   ask(question) {
+    if (this.isGivingUp) {
+      this.reply("");
+      return;
+    }
     addLine(question, "notice");
     if (this.mode === "command") this.input.value = "";
     this.setMode("asked", question);
@@ -125,10 +131,12 @@ export class Prompt {
     this.input.focus();
   }
 
-  // An empty answer makes the server give up its questions.
+  // Empty answers to the rest of the questions change nothing.
   leave() {
     if (this.mode === "cut off") this.setMode("command");
-    else if (this.mode !== "command") this.answer("");
+    this.isGivingUp = this.mode !== "command";
+    if (this.isGivingUp) this.input.value = "";
+    if (this.mode === "asked") this.reply("");
     byId("view").focus();
   }
 
