@@ -155,6 +155,7 @@ struct node {
     struct fb_site *site; /* NULL where no map is in memory. */
     int x, y;             /* On that map. */
     int cost;             /* Of the best route to here so far. */
+    int estimate;         /* The least that the rest of the route can cost. */
     int8_t east, south;   /* From the goal. */
     uint8_t direction;    /* Of that route's first step. */
     enum { UNSEEN, OPEN, CLOSED } state : 8;
@@ -168,10 +169,9 @@ struct route_search {
     size_t open_count;
 };
 
-/* The least that the rest of a route can cost. */
-static int cost_to_goal(const struct node *node)
+static int least_cost(int east, int south)
 {
-    int across = abs(node->east), down = abs(node->south);
+    int across = abs(east), down = abs(south);
     return STRAIGHT_COST * abs(across - down) + DIAGONAL_COST * MIN(across, down);
 }
 
@@ -196,10 +196,11 @@ static void add_nodes(void *context, const struct fb_patch *patch)
                                   .y = patch->y + y,
                                   .east = (int8_t)(patch->left + x - ROUTE_RADIUS),
                                   .south = (int8_t)(patch->top + y - ROUTE_RADIUS)};
+            node->estimate = least_cost(node->east, node->south);
 
             /* In a world that wraps round, the player may be in the area more than once. */
             if (node->site == here.site && node->x == here.x && node->y == here.y &&
-                (!search->start || cost_to_goal(node) < cost_to_goal(search->start)))
+                (!search->start || node->estimate < search->start->estimate))
                 search->start = node;
         }
     }
@@ -235,7 +236,7 @@ static void offer_step(struct route_search *search, struct node *node, int cost,
 {
     const struct player *player = search->player;
     struct fb_place place = {node->site, node->x, node->y};
-    if (cost_to_goal(node) == 0) { /* Whatever is there, the player has asked for it. */
+    if (node->estimate == 0) { /* Whatever is there, the player has asked for it. */
         offer_route(search, node, cost, direction);
         return;
     }
@@ -268,7 +269,7 @@ static struct node *close_best(struct route_search *search)
     int least = INT_MAX;
     for (size_t i = 0; i < search->open_count; i++) {
         const struct node *node = search->open[i];
-        int total = node->cost + cost_to_goal(node);
+        int total = node->cost + node->estimate;
         if (total < least || (total == least && node->cost > search->open[best]->cost)) {
             best = i;
             least = total;
@@ -286,27 +287,26 @@ struct route_step walk_find_route(const struct player *player, struct fb_place g
     if (fb_site_map(goal.site))
         fb_place_cover((struct fb_place){goal.site, goal.x - ROUTE_RADIUS, goal.y - ROUTE_RADIUS},
                        ROUTE_SIDE, ROUTE_SIDE, add_nodes, &search);
-    if (!search.start || cost_to_goal(search.start) == 0)
+    if (!search.start || search.start->estimate == 0)
         return (struct route_step){.kind = ROUTE_IS_OVER};
 
     const struct node *nearest = search.start;
     offer_route(&search, search.start, 0, 0);
     while (search.open_count > 0) {
         const struct node *node = close_best(&search);
-        if (cost_to_goal(node) == 0)
+        if (node->estimate == 0)
             return (struct route_step){
                 node->cost <= DIAGONAL_COST ? ROUTE_LAST_STEP : ROUTE_GOES_ON, node->direction};
-        if (node->cost < LAST_RESORT_COST && cost_to_goal(node) < cost_to_goal(nearest))
+        if (node->cost < LAST_RESORT_COST && node->estimate < nearest->estimate)
             nearest = node;
         for (int direction = 0; direction < DIRECTIONS; direction++) {
             struct fb_place step = one_step((struct fb_place){0}, direction);
             struct node *next = node_at(&search, node->east + step.x, node->south + step.y);
+            int cost = node->cost + least_cost(step.x, step.y);
 
             /* A player who stands on a mat has to step off it and on again. */
-            if (next && (next->state != CLOSED || next == search.start))
-                offer_step(&search, next,
-                           node->cost + (step.x && step.y ? DIAGONAL_COST : STRAIGHT_COST),
-                           node == search.start ? direction : node->direction);
+            if (next && (next->state == UNSEEN || cost < next->cost || next == search.start))
+                offer_step(&search, next, cost, node == search.start ? direction : node->direction);
         }
     }
     return (struct route_step){nearest == search.start ? ROUTE_NONE : ROUTE_GOES_ON,
