@@ -372,7 +372,7 @@ struct web *web_open(uv_loop_t *loop, const struct config *config, int play_chan
     memcpy(web->play.origins, config->play_origins, sizeof web->play.origins);
     web->run = randombytes_random();
     if (!realpath(config->world_path, web->world))
-        strcpy(web->world, config->world_path);
+        memcpy(web->world, config->world_path, sizeof web->world);
     web->atlas.index.folder = folder;
     snapshots_init(&web->snapshots, source);
     uv_timer_init(loop, &web->publisher);
