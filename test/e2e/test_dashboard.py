@@ -380,6 +380,7 @@ class Following(DashboardCase):
         if (!dot) return null;
         const {x, y, width, height} = dot.getBoundingClientRect();
         const tile = document.elementFromPoint(x + width / 2, y + height / 2);
+        if (!tile) return null;
         const box = tile.getBoundingClientRect();
         return [tile.dataset.path, Math.floor(10 * (x + width / 2 - box.x) / box.width),
                 dot.classList.contains("indoors")];
