@@ -460,8 +460,8 @@ static const struct drawing {
     {{CONTAINER}, "", FIGURE({BOX, OWN, 5, 9, 27, 27}, {BOX, DIM, 5, 14, 27, 16},
         {BOX, DIM, 5, 24, 27, 27}, {BOX, FLAME, 14, 13, 18, 19})},
     {{CONTAINER}, "sack bag pouch", FIGURE({OVAL, DIM, 12, 6, 21, 13}, {OVAL, OWN, 7, 11, 25, 28})},
-    {{CONTAINER}, "basket", FIGURE({OVAL, DIM, 8, 6, 24, 26}, {OVAL, CLEAR, 10, 8, 22, 24},
-        {BOX, OWN, 7, 16, 25, 27}, {BOX, DIM, 7, 20, 25, 22})},
+    {{CONTAINER}, "basket", FIGURE({OVAL, WOOD, 5, 6, 27, 28}, {OVAL, CLEAR, 7, 8, 25, 26},
+        {OVAL, DIM, 4, 13, 28, 29}, {OVAL, OWN, 3, 13, 29, 21}, {OVAL, WOOD, 6, 15, 26, 19})},
 
     /* Plants, furniture and other fixtures. Some worlds let players carry furniture. */
     {{FIXTURE}, "", FIGURE({OVAL, OWN, 4, 7, 26, 28}, {OVAL, DIM, 17, 18, 29, 29})},
