@@ -20,8 +20,11 @@ libserver_a_SOURCES = \
 	server/base/text.h \
 	server/base/tracer.c \
 	server/base/tracer.h \
+	server/commands/accounts.c \
 	server/commands/command.c \
 	server/commands/command.h \
+	server/commands/errand.c \
+	server/commands/errand.h \
 	server/commands/general.c \
 	server/commands/handlers.h \
 	server/commands/inspect.c \
@@ -31,6 +34,8 @@ libserver_a_SOURCES = \
 	server/commands/operator.c \
 	server/commands/password.c \
 	server/commands/password.h \
+	server/commands/reset.c \
+	server/commands/service.c \
 	server/commands/status.c \
 	server/commands/status.h \
 	server/config/config.c \
@@ -43,6 +48,8 @@ libserver_a_SOURCES = \
 	server/net/art/tiles.c \
 	server/net/connection.c \
 	server/net/connection.h \
+	server/net/control.c \
+	server/net/control.h \
 	server/net/crossfire/crossfire.c \
 	server/net/crossfire/crossfire.h \
 	server/net/crossfire/requests.c \

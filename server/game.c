@@ -151,6 +151,8 @@ void game_tick(struct game *game, struct fb_time now)
     game->stats.ticks++;
     watch_saving(game);
     login_expire(game);
+    login_choose_checks(game);
+    countdown_tick(game);
     if (game->guest_left_bodiless)
         see_off_guests(game, "a reset");
     queue_wake(game, &game->for_tick);
@@ -230,6 +232,11 @@ struct game *game_open(struct fb_world *world, const struct game_settings *setti
 
 void game_dismiss_all(struct game *game)
 {
+    while (game->shells) {
+        if (!game->shells->has_stopped_server)
+            player_say(game->shells, TONE_REFUSAL, "The server is shutting down.");
+        player_drop(game->shells);
+    }
     while (game->logging_in || game->players) {
         struct player *player = game->players ? game->players : game->logging_in;
         player_say(player, TONE_NOTICE, "The server is shutting down.");

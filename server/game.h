@@ -36,7 +36,7 @@ void game_free(struct game *game);
 /* Runs the steps and commands that were waiting for this tick, and the actors' turns. */
 void game_tick(struct game *game, struct fb_time now);
 
-/* Goes on with the players who were waiting for a map or for their password to be checked. */
+/* Goes on with the players who were waiting for a map or for the game's helper thread. */
 void game_poll(struct game *game);
 
 /* Logs one of the world's events, and tells the players whom it concerns. */

@@ -2,8 +2,8 @@
  *
  * One libuv loop runs everything here. A timer calls on_tick(), which is the agenda of a tick.
  * Between ticks the loop answers input as it arrives, and on_wake() takes in what other threads
- * have finished. server_open() opens the world, the game, the listeners and the web, in that
- * order. */
+ * have finished. server_open() opens the world, the game, the control socket, the
+ * listeners and the web, in that order. */
 #include "server/server.h"
 
 #include <firebreak/animation.h>
@@ -16,6 +16,7 @@
 #include "server/base/cgroup.h"
 #include "server/base/system.h"
 #include "server/commands/password.h"
+#include "server/net/control.h"
 #include "server/net/crossfire/crossfire.h"
 #include "server/net/http.h"
 #include "server/net/telnet.h"
@@ -153,6 +154,7 @@ static void on_tick(uv_timer_t *ticker)
     fb_world_tick(server->world, now); /* Maps leave, objects are reclaimed, changes are saved. */
     game_poll(server->game);           /* Whoever was waiting for a map that came goes on. */
     net_tick(server->net);             /* Graphical clients are told what has changed. */
+    control_tick(server->control);     /* A `firebreak ctl` that found no room is let in. */
     schedule_tick(server);
     if (server->tracer)
         trace_tick(server, began);
@@ -178,6 +180,8 @@ enum {
      * MOST_LINGERING. */
     MOST_LINGERING = 16,
     LINGERING_SHARE = 32,
+    /* How many may log in beyond limits.connections, to take a guest's place. */
+    SPARE_CONNECTIONS = 4,
 };
 
 static size_t most_lingering(const struct server *server)
@@ -193,7 +197,7 @@ static size_t http_listeners(const struct config *config)
 
 size_t server_files_set_aside(const struct server *server)
 {
-    return server->own_files + SPARE_FILES + most_lingering(server) +
+    return server->own_files + SPARE_FILES + MOST_SHELLS + most_lingering(server) +
            http_listeners(&server->config) * http_max_connections(server->file_limit);
 }
 
@@ -203,7 +207,8 @@ static void limit_connections(struct server *server)
     if (possible < server->config.max_connections)
         log_write(server->log, LOG_WARNING, "the limit on open files allows only %zu connections",
                   possible);
-    net_set_limit(server->net, MIN(server->config.max_connections, possible),
+    size_t limit = server->game->most_players = MIN(server->config.max_connections, possible);
+    net_set_limit(server->net, limit, MIN(possible - limit, SPARE_CONNECTIONS),
                   most_lingering(server));
 }
 
@@ -290,7 +295,7 @@ static bool read_and_apply(struct server *server, struct fb_buffer *changed,
 
 /* Reads the config again and applies it, or changes nothing. Says which in the log and in
  * `report`. */
-static void reload(void *context, struct fb_buffer *report)
+static bool reload(void *context, struct fb_buffer *report)
 {
     struct server *server = context;
     struct fb_buffer changed = {0}, need_restart = {0};
@@ -311,6 +316,8 @@ static void reload(void *context, struct fb_buffer *report)
     web_note_reload(server->web, ok, fb_buffer_text(report));
     fb_buffer_free(&changed);
     fb_buffer_free(&need_restart);
+    control_listen(server->control);
+    return ok;
 }
 
 /* -------------------------------------------------------------------------------------------------
@@ -471,11 +478,14 @@ static bool open_game(struct server *server, struct fb_error *error)
     if (!server->animations)
         return false;
     struct game_settings settings = game_settings_of(server, &server->config);
-    struct game_host host = {server, wake, shut_down, reload, &server->lag, server->folder};
+    struct game_host host = {server,       wake,           shut_down,           reload,
+                             &server->lag, server->folder, server->config.state};
     server->game = game_open(server->world, &settings, &host, server->log, fb_time_now(), error);
-    if (server->game)
-        game_see_off_stored_guests(server->game);
-    return server->game != NULL;
+    if (!server->game)
+        return false;
+    game_see_off_stored_guests(server->game);
+    server->control = control_open(&server->loop, server->game, server->config.state);
+    return server->control || fb_fail_memory(error);
 }
 
 /* Only a server that graphical clients can reach needs the pictures. */
@@ -630,6 +640,7 @@ static void close_handle(uv_handle_t *handle, void *context UNUSED)
 
 bool server_close(struct server *server, struct fb_error *error)
 {
+    control_stop_listening(server->control);
     web_close(server->web);
     if (server->game)
         game_dismiss_all(server->game);
@@ -643,6 +654,7 @@ bool server_close(struct server *server, struct fb_error *error)
     struct fb_error cause;
     if (!tracer_close(server->tracer, &cause))
         log_write(server->log, LOG_ERROR, "%s", cause.message);
+    control_close(server->control, saved ? NULL : error);
     game_free(server->game);
     fb_animations_free(server->animations);
     fb_folder_close(server->folder);

@@ -23,6 +23,7 @@ struct server {
     struct fb_world *world;
     struct game *game;
     struct net *net;
+    struct control *control;
     listen_address telnet, crossfire; /* As bound, so with the real ports. */
     struct pictures *pictures;
     struct protocol crossfire_protocol, websocket_protocol;

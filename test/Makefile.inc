@@ -41,6 +41,7 @@ test_unit_check_SOURCES = \
 	test/unit/limits.c \
 	test/unit/load_faults.c \
 	test/unit/main.c \
+	test/unit/logins.c \
 	test/unit/maps.c \
 	test/unit/memory_text.c \
 	test/unit/merge.c \

@@ -243,7 +243,7 @@ static bool apply_to_players(struct store *store, const struct change *change, c
         /* A guest has no secret, and the roster keeps no guest's name. */
         if (!text[change->secret])
             return true;
-        sql = "INSERT OR IGNORE INTO roster VALUES (?1, ?2, row_checksum(?1, ?2))";
+        sql = "INSERT OR IGNORE INTO roster VALUES (?1, ?2, 0, 0, row_checksum(?1, ?2, 0, 0))";
         break;
     case CHANGE_MOVE_PLAYER:
         sql = "UPDATE players SET map = ?2, x = ?3, y = ?4,"
@@ -254,9 +254,13 @@ static bool apply_to_players(struct store *store, const struct change *change, c
             error);
     case CHANGE_FORGET_PLAYER:
         return forget_player(store, name, error);
-    case CHANGE_SEEN_RESET:
-        sql = "UPDATE roster SET seen_reset = ?2, checksum = row_checksum(?1, ?2) WHERE name = ?1";
-        break;
+    case CHANGE_ROSTER:
+        sql = "UPDATE roster SET seen_reset = ?2, last_visit = ?3, is_banned = ?4,"
+              " checksum = row_checksum(?1, ?2, ?3, ?4) WHERE name = ?1";
+        return fbi_store_step(store,
+                              fbi_store_bind(store, error, sql, "tiii", name, change->count,
+                                             change->last_visit, (int64_t)change->is_banned),
+                              error);
     default:
         sql = change->count ? "REPLACE INTO last_resets VALUES (?1, ?2, row_checksum(?1, ?2))"
                             : "DELETE FROM last_resets WHERE map = ?1 AND number > ?2";
@@ -327,7 +331,7 @@ static bool apply(struct store *store, const struct change *change, const char *
     case CHANGE_MOVE_PLAYER:
     case CHANGE_FORGET_PLAYER:
     case CHANGE_LAST_RESET:
-    case CHANGE_SEEN_RESET:
+    case CHANGE_ROSTER:
         return apply_to_players(store, change, text, error);
     case CHANGE_PIECE:
         return fbi_store_add_piece(store, change->piece, objects, error);

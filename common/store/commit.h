@@ -41,9 +41,9 @@ enum change_type {
     CHANGE_MOVE_PLAYER, /* `name` stands at `x`,`y` of `map`, and is otherwise as before. */
     CHANGE_FORGET_PLAYER,
     CHANGE_LAST_RESET, /* The latest reset of `name` has the number `count`, or 0; see players.h. */
-    CHANGE_SEEN_RESET, /* The player `name` has missed no reset with a number up to `count`. */
-    CHANGE_PIECE,      /* The pinned piece `piece` is `objects`; see pieces.h. */
-    CHANGE_UNPIN,      /* No later change will refer to `piece`. */
+    CHANGE_ROSTER, /* `name` has `last_visit` and `is_banned`, and has seen resets to `count`. */
+    CHANGE_PIECE,  /* The pinned piece `piece` is `objects`; see pieces.h. */
+    CHANGE_UNPIN,  /* No later change will refer to `piece`. */
 };
 
 struct change {
@@ -51,8 +51,9 @@ struct change {
     enum lasting lasting;
     int x, y;
     bool is_stale, is_covered, has_moved; /* See struct stored_square. */
+    bool is_banned;
     uint64_t source_hash;
-    int64_t reset_at, epoch, piece;
+    int64_t reset_at, epoch, piece, last_visit;
     int64_t count; /* Its meaning depends on `type`. */
 
     /* Offsets of strings in the checkpoint's text. */

@@ -11,11 +11,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* In SQL: whether a row's `map` is a private copy, and whose it then is. */
+#define IS_PRIVATE "map GLOB '/~[^/]*/*'"
+#define OWNER "substr(map, 3, instr(substr(map, 3), '/') - 1)"
+
 /* Yields, as `claim`, each name that the store shows to belong to somebody: by the roster, a
  * private map or a damaged record. A spelling with a lower `rank` is more likely to be right. */
-#define CLAIMS_IN_FORMAT_1                                                      \
-    "SELECT substr(map, 3, instr(substr(map, 3), '/') - 1) AS claim, 1 AS rank" \
-    " FROM (SELECT DISTINCT map FROM squares WHERE map GLOB '/~[^/]*/*')"       \
+#define CLAIMS_IN_FORMAT_1                                          \
+    "SELECT " OWNER " AS claim, 1 AS rank"                          \
+    " FROM (SELECT DISTINCT map FROM squares WHERE " IS_PRIVATE ")" \
     " UNION SELECT player, 2 FROM damaged WHERE player NOT NULL"
 #define CLAIMS CLAIMS_IN_FORMAT_1 " UNION SELECT name, 0 FROM roster WHERE " ROSTER_IS_SOUND
 
@@ -26,9 +30,10 @@
 
 #define ADVICE "see `firebreak store recover --help`"
 
-#define SELECT_DAMAGED_NOTES                                                                      \
-    "SELECT 'the entry of `' || name || '` in the roster' FROM roster WHERE NOT " ROSTER_IS_SOUND \
-    " UNION ALL SELECT 'the number of the last reset of ' || map FROM last_resets"                \
+#define SELECT_DAMAGED_NOTES                                                          \
+    "SELECT 'the entry of `' || name || '` in the roster', 1 FROM roster WHERE "      \
+    "NOT " ROSTER_IS_SOUND                                                            \
+    " UNION ALL SELECT 'the number of the last reset of ' || map, 0 FROM last_resets" \
     " WHERE NOT " RESET_IS_SOUND
 
 /* In format 2, this comment ends the inventory of a player who has missed a reset. Such a player
@@ -43,7 +48,7 @@ bool fbi_store_fill_roster(struct store *store, struct fb_error *error)
         " -(substr(with_pieces(objects), -length(" RESET_MARK ")) IS " RESET_MARK ") AS seen"
         " FROM players WHERE secret != '' AND name NOT IN (SELECT name FROM roster)"
         " AND " PLAYER_IS_SOUND ")"
-        " INSERT INTO roster SELECT name, seen, row_checksum(name, seen) FROM missing",
+        " INSERT INTO roster SELECT name, seen, 0, 0, row_checksum(name, seen, 0, 0) FROM missing",
         error);
 }
 
@@ -233,7 +238,8 @@ static bool warn_of_note(void *context, sqlite3_stmt *row)
 {
     const struct reading *reading = context;
     fb_warn(reading->warnings, "damaged-row", reading->store->file, 0,
-            "%s is damaged, so a player may not be told of a reset", fbi_store_text(row, 0));
+            "%s is damaged, so a player may not be told of a reset%s", fbi_store_text(row, 0),
+            sqlite3_column_int(row, 1) ? ", and any ban is lifted" : "");
     return true;
 }
 
@@ -283,8 +289,11 @@ static bool visit_entry(void *context, sqlite3_stmt *row)
     const struct listing *listing = context;
     if (!fbi_store_have_text(row, 1, listing->error))
         return false;
-    struct fb_roster_entry entry = {fbi_store_text(row, 0), sqlite3_column_int64(row, 1),
-                                    sqlite3_column_int(row, 2)};
+    struct fb_roster_entry entry = {.name = fbi_store_text(row, 0),
+                                    .seen_reset = sqlite3_column_int64(row, 1),
+                                    .last_visit = sqlite3_column_int64(row, 2),
+                                    .is_banned = sqlite3_column_int(row, 3),
+                                    .is_lost = sqlite3_column_int(row, 4)};
     return listing->visit(listing->context, &entry) || fb_fail_memory(listing->error);
 }
 
@@ -293,9 +302,9 @@ bool fbi_store_read_roster(struct store *store, fb_roster_visitor *visit, void *
 {
     sqlite3_stmt *query =
         fbi_store_bind(store, error,
-                       "SELECT name, seen_reset, 0 FROM roster WHERE " ROSTER_IS_SOUND
-                       " AND name IN (SELECT name FROM players)"
-                       " UNION ALL SELECT claim, 0, 1 FROM (" LOST(CLAIMS) ")",
+                       "SELECT name, seen_reset, last_visit, is_banned, 0 FROM roster"
+                       " WHERE " ROSTER_IS_SOUND " AND name IN (SELECT name FROM players)"
+                       " UNION ALL SELECT claim, 0, 0, 0, 1 FROM (" LOST(CLAIMS) ")",
                        "");
     return fbi_store_each_row(store, query, visit_entry, &(struct listing){visit, context, error},
                               error);
@@ -338,6 +347,69 @@ bool fbi_store_read_highest_reset(struct store *store, int64_t *number, struct f
                        " UNION ALL SELECT seen_reset FROM roster WHERE " ROSTER_IS_SOUND,
                        "");
     return fbi_store_each_row(store, query, keep_highest, number, error);
+}
+
+/* -------------------------------------------------------------------------------------------------
+ * Counting what players own. */
+
+static bool line_is(struct span line, const char *text)
+{
+    return line.length == strlen(text) && memcmp(line.text, text, line.length) == 0;
+}
+
+/* Each object has one `end` line. A block of text may have such lines too. */
+static size_t count_objects(struct span text)
+{
+    size_t count = 0;
+    const char *closer = NULL, *stop = text.text + text.length;
+    for (const char *at = text.text, *end; (end = memchr(at, '\n', (size_t)(stop - at)));
+         at = end + 1) {
+        struct span line = {at, (size_t)(end - at)};
+        if (closer)
+            closer = line_is(line, closer) ? NULL : closer;
+        else if (line_is(line, "end"))
+            count++;
+        else
+            closer = line_is(line, "msg") ? "endmsg" : line_is(line, "lore") ? "endlore" : NULL;
+    }
+    return count;
+}
+
+struct counting {
+    fb_belongings_visitor *visit;
+    void *context;
+    struct fb_error *error;
+};
+
+static bool count_row(void *context, sqlite3_stmt *row)
+{
+    const struct counting *counting = context;
+    if (!fbi_store_have_text(row, 3, counting->error))
+        return false;
+    size_t now = count_objects(fbi_store_blob(row, 1)),
+           before = count_objects(fbi_store_blob(row, 2));
+    if (now > before)
+        counting->visit(counting->context, fbi_store_text(row, 0), sqlite3_column_int(row, 3),
+                        now - before);
+    return true;
+}
+
+bool fb_store_count_belongings(const char *state, fb_belongings_visitor *visit, void *context,
+                               struct fb_error *error)
+{
+    static const char sql[] =
+        "SELECT name, with_pieces(objects), '', 1 FROM players WHERE " PLAYER_IS_SOUND
+        " UNION ALL SELECT " OWNER ", with_pieces(squares.objects), bases.objects, 0"
+        " FROM squares LEFT JOIN bases USING (map, x, y) WHERE " IS_PRIVATE
+        " UNION ALL SELECT " OWNER ", objects, base, 0 FROM aside WHERE " IS_PRIVATE;
+    struct store *store = fbi_store_open_reader(state, error);
+    bool ok = store &&
+              (store->format == FORMAT_VERSION ||
+               fb_fail(error, FB_INVALID, "%s: no world has upgraded it yet", store->file)) &&
+              fbi_store_each_row(store, fbi_store_bind(store, error, sql, ""), count_row,
+                                 &(struct counting){visit, context, error}, error);
+    fbi_store_close(store);
+    return ok;
 }
 
 /* -------------------------------------------------------------------------------------------------

@@ -1,6 +1,8 @@
 /* Reading maps' rows back from the store. */
 #include "common/store/read.h"
 
+#include <firebreak/store.h>
+
 #include "common/store/connection.h"
 #include "common/store/pieces.h"
 #include "common/store/schema.h"
@@ -160,6 +162,32 @@ bool fbi_store_read_maps(struct store *store, map_visitor *visit, void *context,
         .visit.map = visit, .context = context, .store = store, .error = error};
     return fbi_store_each_row(store, fbi_store_bind(store, error, queries[store->format - 1], ""),
                               visit_map, &reading, error);
+}
+
+struct map_listing {
+    fb_stored_map_visitor *visit;
+    void *context;
+    struct fb_error *error;
+};
+
+static bool list_map(void *context, sqlite3_stmt *row)
+{
+    const struct map_listing *listing = context;
+    if (!fbi_store_have_text(row, 1, listing->error))
+        return false;
+    listing->visit(listing->context, fbi_store_text(row, 0), (size_t)sqlite3_column_int64(row, 1));
+    return true;
+}
+
+bool fb_store_list_maps(const char *state, fb_stored_map_visitor *visit, void *context,
+                        struct fb_error *error)
+{
+    static const char sql[] = "SELECT map, count(*) FROM squares GROUP BY map ORDER BY map";
+    struct store *store = fbi_store_open_reader(state, error);
+    bool ok = store && fbi_store_each_row(store, fbi_store_bind(store, error, sql, ""), list_map,
+                                          &(struct map_listing){visit, context, error}, error);
+    fbi_store_close(store);
+    return ok;
 }
 
 static bool keep_map(void *map, sqlite3_stmt *row)

@@ -54,6 +54,7 @@ static const char format_3[] =
     "  objects BLOB NOT NULL, checksum INTEGER NOT NULL);"
     "CREATE INDEX aside_by_map ON aside (map);"
     "CREATE TABLE roster (name TEXT PRIMARY KEY, seen_reset INTEGER NOT NULL,"
+    "  last_visit INTEGER NOT NULL, is_banned INTEGER NOT NULL,"
     "  checksum INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE last_resets (map TEXT PRIMARY KEY, number INTEGER NOT NULL,"
     "  checksum INTEGER NOT NULL) WITHOUT ROWID;";

@@ -20,7 +20,7 @@
 #define IMPORT_IS_SOUND "checksum IS row_checksum(file, file_hash)"
 #define BASE_IS_SOUND "checksum IS row_checksum(map, x, y, lasting, covered, objects)"
 #define ASIDE_IS_SOUND "checksum IS row_checksum(map, x, y, things, moved, base, objects)"
-#define ROSTER_IS_SOUND "checksum IS row_checksum(name, seen_reset)"
+#define ROSTER_IS_SOUND "checksum IS row_checksum(name, seen_reset, last_visit, is_banned)"
 #define RESET_IS_SOUND "checksum IS row_checksum(map, number)"
 #define DETAILS_ARE_SOUND "checksum IS " DETAILS_CHECKSUM
 

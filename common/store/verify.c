@@ -234,7 +234,7 @@ static bool copy_tables(struct rescue *rescue)
          "INSERT OR IGNORE INTO aside (rowid, map, x, y, things, moved, base, objects, checksum)"
          " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"},
         {"SELECT * FROM roster ORDER BY name", "SELECT * FROM roster ORDER BY name DESC",
-         "INSERT OR IGNORE INTO roster VALUES (?, ?, ?)"},
+         "INSERT OR IGNORE INTO roster VALUES (?, ?, ?, ?, ?)"},
         {"SELECT * FROM last_resets ORDER BY map", "SELECT * FROM last_resets ORDER BY map DESC",
          "INSERT OR IGNORE INTO last_resets VALUES (?, ?, ?)"},
         {"SELECT rowid, * FROM damaged ORDER BY rowid",

@@ -757,6 +757,19 @@ void fbi_saving_tick(struct fb_world *world)
     }
 }
 
+uint64_t fb_world_request_checkpoint(struct fb_world *world)
+{
+    /* A checkpoint that has been captured already lacks the latest changes. */
+    struct saving *saving = &world->saving;
+    saving->hurried = true;
+    return saving->committed + 1 + (saving->phase != SAVE_FILLING && !saving->is_only_pieces);
+}
+
+bool fb_world_has_committed(const struct fb_world *world, uint64_t checkpoint)
+{
+    return world->saving.committed >= checkpoint;
+}
+
 struct fb_overdue fb_world_overdue(const struct fb_world *world)
 {
     const struct saving *saving = &world->saving;
@@ -892,21 +905,21 @@ void fb_world_expect_holder(struct fb_world *world, struct fb_object *holder)
     array_truncate(&world->pieces.holders, world->pieces.holders.count);
 }
 
-static bool add_player_change(struct fb_world *world, enum change_type type, const char *name,
-                              int64_t count)
-{
-    struct checkpoint *rows = &world->saving.rows;
-    return fbi_checkpoint_add(
-        rows,
-        &(struct change){.type = type, .name = fbi_checkpoint_string(rows, name), .count = count});
-}
-
 bool fb_world_forget_player(struct fb_world *world, const char *name)
 {
-    return add_player_change(world, CHANGE_FORGET_PLAYER, name, 0);
+    struct checkpoint *rows = &world->saving.rows;
+    struct change change = {.type = CHANGE_FORGET_PLAYER,
+                            .name = fbi_checkpoint_string(rows, name)};
+    return fbi_checkpoint_add(rows, &change);
 }
 
-bool fb_world_save_seen_reset(struct fb_world *world, const char *name, int64_t number)
+bool fb_world_save_roster_entry(struct fb_world *world, const struct fb_roster_entry *entry)
 {
-    return add_player_change(world, CHANGE_SEEN_RESET, name, number);
+    struct checkpoint *rows = &world->saving.rows;
+    struct change change = {.type = CHANGE_ROSTER,
+                            .name = fbi_checkpoint_string(rows, entry->name),
+                            .count = entry->seen_reset,
+                            .last_visit = entry->last_visit,
+                            .is_banned = entry->is_banned};
+    return fbi_checkpoint_add(rows, &change);
 }

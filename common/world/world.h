@@ -141,7 +141,7 @@ struct saving {
     enum { SAVE_FILLING, SAVE_COMMITTING, SAVE_FAILED } phase;
     uint64_t committed; /* The number of committed checkpoints. */
     int64_t due_at, last_tick;
-    bool hurried; /* A map cannot leave or reset until it is committed. */
+    bool hurried; /* The host, or a map that is to leave or reset, waits for a checkpoint. */
     struct fb_site *unsaved;
     struct checkpoint rows; /* Captured, but not yet a whole tick's state. */
 

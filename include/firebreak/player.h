@@ -31,6 +31,8 @@ bool fb_world_read_players(struct fb_world *world, fb_player_visitor *visit, voi
 struct fb_roster_entry {
     const char *name;   /* Borrowed for the visit. */
     int64_t seen_reset; /* As it was last saved. It is below 0 if any reset counts as missed. */
+    int64_t last_visit; /* A wall time. This and `is_banned` are the host's, and start as 0. */
+    bool is_banned;
     bool is_lost;
 };
 
@@ -49,9 +51,9 @@ bool fb_world_read_roster(struct fb_world *world, fb_roster_visitor *visit, void
 bool fb_world_save_player(struct fb_world *world, const struct fb_player_record *record);
 bool fb_world_forget_player(struct fb_world *world, const char *name);
 
-/* Saves the highest fb_site_last_reset() that a player has seen. The player has been saved before,
- * with a secret. */
-bool fb_world_save_seen_reset(struct fb_world *world, const char *name, int64_t number);
+/* Saves all but `is_lost`, for a player who has been saved before, with a secret. `seen_reset` is
+ * the highest fb_site_last_reset() that the player has seen. */
+bool fb_world_save_roster_entry(struct fb_world *world, const struct fb_roster_entry *entry);
 
 /* Saves only the map and the position, of a player who has been saved before. */
 bool fb_world_move_player(struct fb_world *world, const struct fb_player_record *record);

@@ -1,6 +1,6 @@
 /* store.h - looking after a state folder's store from outside.
- * Verifying and backing up only read it, so a server may be running on it. Any thread; the calls
- * wait for the disk. */
+ * Verifying, counting and backing up only read it, so a server may be running on it. Any thread;
+ * the calls wait for the disk. */
 #ifndef FIREBREAK_STORE_H
 #define FIREBREAK_STORE_H
 
@@ -27,6 +27,21 @@ bool fb_store_verify(const char *state, const struct fb_folder *folder,
  * an earlier backup, but no other file. If only the sync of its folder fails, so does the call,
  * though the copy is there. */
 bool fb_store_backup(const char *state, const char *file, struct fb_error *error);
+
+/* Is told of some of the objects that `name` carries, or else has added to a private map. */
+typedef void fb_belongings_visitor(void *context, const char *name, bool are_carried,
+                                   size_t objects);
+
+/* Counts what each player owns as of one checkpoint, in any number of visits. A stack is one
+ * object, and what is inside another counts too. Fails with FB_INVALID on a store of an older
+ * format. */
+bool fb_store_count_belongings(const char *state, fb_belongings_visitor *visit, void *context,
+                               struct fb_error *error);
+
+/* Visits each map that has stored squares, as of one checkpoint. */
+typedef void fb_stored_map_visitor(void *context, const char *path, size_t squares);
+bool fb_store_list_maps(const char *state, fb_stored_map_visitor *visit, void *context,
+                        struct fb_error *error);
 
 struct fb_store_restoration {
     struct fb_store_census census; /* Of the backup. */

@@ -123,6 +123,11 @@ void fb_world_tick(struct fb_world *world, struct fb_time now);
 /* Polls until the other threads have nothing left to do. For tests and benchmarks. */
 void fb_world_settle(struct fb_world *world);
 
+/* Makes a checkpoint due now, and returns its number. Once fb_world_has_committed() is true of that
+ * number, every change made before the request is on disk. */
+uint64_t fb_world_request_checkpoint(struct fb_world *world);
+bool fb_world_has_committed(const struct fb_world *world, uint64_t checkpoint);
+
 void fb_world_set_policy(struct fb_world *world, const struct fb_policy *policy);
 
 /* From now on the world gives back two more kinds of memory, which not every host can allow.

@@ -5,6 +5,7 @@ firebreak_SOURCES = \
 	server/cli/check_findings.c \
 	server/cli/check_references.c \
 	server/cli/cli.h \
+	server/cli/ctl.c \
 	server/cli/main.c \
 	server/cli/maps.c \
 	server/cli/parallel.c \

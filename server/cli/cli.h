@@ -6,6 +6,7 @@
 #include <firebreak/loader.h>
 
 #include "server/config/config.h"
+#include "server/player/player.h"
 
 #include <stdio.h>
 
@@ -43,7 +44,7 @@ struct subcommand {
 };
 
 extern const struct subcommand serve_command, play_command, check_command, cat_command,
-    compile_command, import_command;
+    compile_command, import_command, ctl_command;
 extern const struct subcommand store_verify_command, store_backup_command, store_restore_command,
     store_recover_command, store_plan_command, store_move_command, store_aside_command,
     store_give_command;
@@ -79,6 +80,22 @@ void cli_note_warning(void *has_warnings, const struct fb_warning *warning);
 
 /* The ending of a regular noun, of which there are `count`. */
 const char *cli_plural(size_t count);
+
+/* What `ctl` and the store's subcommands share: ctl.c */
+
+/* Where server/firebreak.service.in has systemd keep the state. */
+#define SERVICE_STATE "/var/lib/firebreak"
+
+/* Without --state, root gets a state folder of its own. This tells whether that has happened on a
+ * machine that has the service. */
+bool cli_may_mean_service(const struct config *config);
+
+/* Larger than the longest password and its line end, so that one that is too long is noticed. */
+enum { PASSWORD_SIZE = MAX_COMMAND + 3 };
+
+/* Asks twice on a terminal, without echo, and otherwise reads a line of standard input. The caller
+ * wipes `password`, even on failure. */
+bool cli_read_new_password(char password[PASSWORD_SIZE], struct fb_error *error);
 
 /* Maps: maps.c */
 

@@ -7,9 +7,12 @@ _firebreak() {
     local group=${groups[${COMP_WORDS[1]:-none}]:-}
 
     if ((COMP_CWORD == 1)); then
-        choices="play serve check cat compile import ${!groups[*]} --help --version"
+        choices="play serve ctl check cat compile import ${!groups[*]} --help --version"
     elif ((COMP_CWORD == 2)) && [[ $group ]]; then
         choices=$group
+    elif [[ ${COMP_WORDS[1]} == ctl && $word != -* ]] &&
+        [[ $previous == ctl || ${COMP_WORDS[COMP_CWORD - 2]} == -* && $previous != -* ]]; then
+        choices="password who help mapinfo maps memory lag status swap reset reload characters announce kick ban unban shutdown"
     elif [[ $previous == --backend ]]; then
         choices="pool calloc jemalloc mimalloc tcmalloc"
     elif [[ $previous == --exclude ]]; then

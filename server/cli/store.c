@@ -15,10 +15,6 @@
 
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
-
-/* Where server/firebreak.service.in has systemd keep the state. */
-#define SERVICE_STATE "/var/lib/firebreak"
 
 /* Each subcommand calls this first. */
 static void prepare(const struct config *config)
@@ -26,8 +22,7 @@ static void prepare(const struct config *config)
     /* A write past the limit on a file's size then fails with an error, and kills nothing. */
     signal(SIGXFSZ, SIG_IGN);
 
-    /* Without --state, root gets a state folder of its own, and not the service's. */
-    if (geteuid() == 0 && !config_is_set(config, "state") && access(SERVICE_STATE, F_OK) == 0)
+    if (cli_may_mean_service(config))
         cli_print_safe(stderr, "firebreak: using %s; for the service, add --state " SERVICE_STATE,
                        config->state);
 }
@@ -55,6 +50,19 @@ static void print_damage(void *context UNUSED, const struct fb_warning *finding)
     cli_print_safe(stdout, "%s%s%s", finding->file, *finding->file ? ": " : "", finding->message);
 }
 
+struct census_text {
+    char text[128];
+};
+
+static struct census_text describe_census(const struct fb_store_census *census)
+{
+    struct census_text result;
+    snprintf(result.text, sizeof result.text, "%zu square%s of %zu map%s, and %zu player%s",
+             census->squares, cli_plural(census->squares), census->maps, cli_plural(census->maps),
+             census->players, cli_plural(census->players));
+    return result;
+}
+
 static enum exit_status verify(struct invocation *invocation)
 {
     prepare(&invocation->config);
@@ -69,10 +77,8 @@ static enum exit_status verify(struct invocation *invocation)
     if (!ok)
         return fail_on_store(&error);
 
-    printf("%zu squares of %zu maps, and %zu players: %zu damaged, %zu set aside earlier, %zu "
-           "whose map is gone\n",
-           census.squares, census.maps, census.players, census.damaged, census.set_aside,
-           census.orphaned);
+    printf("%s: %zu damaged, %zu set aside earlier, %zu whose map is gone\n",
+           describe_census(&census).text, census.damaged, census.set_aside, census.orphaned);
     return census.damaged > 0 ? EXIT_FAILED : EXIT_FINE;
 }
 
@@ -95,8 +101,7 @@ static enum exit_status restore(struct invocation *invocation)
     if (!fb_store_restore(state, file, &(struct fb_warning_sink){print_damage, NULL}, &result,
                           &error))
         return refuse("nothing was restored: ", &error);
-    cli_print_safe(stdout, "restored %zu squares of %zu maps, and %zu players, to %s",
-                   result.census.squares, result.census.maps, result.census.players, state);
+    cli_print_safe(stdout, "restored %s, to %s", describe_census(&result.census).text, state);
     if (*result.kept)
         cli_print_safe(stdout, "the store that was there is kept as %s", result.kept);
     return EXIT_FINE;
@@ -140,39 +145,13 @@ const struct subcommand store_restore_command = {
 
 /* firebreak store recover */
 
-/* Larger than the longest password and its line end, so that one that is too long is noticed. */
-enum { PASSWORD_SIZE = MAX_COMMAND + 3 };
-
-static void read_password(const char *prompt, char password[PASSWORD_SIZE])
-{
-    *password = '\0';
-    if (isatty(STDIN_FILENO)) {
-        char *typed = getpass(prompt);
-        if (typed) {
-            snprintf(password, PASSWORD_SIZE, "%s", typed);
-            sodium_memzero(typed, strlen(typed));
-        }
-    } else if (fgets(password, PASSWORD_SIZE, stdin)) {
-        password[strcspn(password, "\r\n")] = '\0';
-    }
-}
-
 static bool ask_for_password(char hash[PASSWORD_HASH_SIZE], struct fb_error *error)
 {
-    char password[PASSWORD_SIZE], again[PASSWORD_SIZE];
-    read_password("New password: ", password);
-    bool ok = (*password || fb_fail(error, FB_INVALID, "the password cannot be empty")) &&
-              (strlen(password) <= MAX_COMMAND ||
-               fb_fail(error, FB_INVALID, "a password has at most %d bytes", MAX_COMMAND));
-    if (ok && isatty(STDIN_FILENO)) {
-        read_password("Repeat password: ", again);
-        ok = strcmp(password, again) == 0 ||
-             fb_fail(error, FB_INVALID, "the passwords do not match");
-    }
-    ok = ok && (sodium_init() >= 0 || fb_fail(error, FB_IO, "libsodium cannot start")) &&
-         (password_hash(password, hash) == PASSWORD_OK || fb_fail_memory(error));
+    char password[PASSWORD_SIZE];
+    bool ok = cli_read_new_password(password, error) &&
+              (sodium_init() >= 0 || fb_fail(error, FB_IO, "libsodium cannot start")) &&
+              (password_hash(password, hash) == PASSWORD_OK || fb_fail_memory(error));
     sodium_memzero(password, sizeof password);
-    sodium_memzero(again, sizeof again);
     return ok;
 }
 
@@ -187,15 +166,16 @@ static void print_recovery(const struct fb_recovery *result, bool has_new_passwo
 {
     if (result->outcome == FB_RECOVERED_RECORD)
         cli_print_safe(stdout, "recovered %s with %zu object%s", result->name, result->objects,
-                       result->objects == 1 ? "" : "s");
+                       cli_plural(result->objects));
     else if (result->outcome == FB_RECOVERED_NAME)
         cli_print_safe(stdout, "recovered %s with no objects, because no record was left",
                        result->name);
     else
         cli_print_safe(stdout, "%s is not damaged, so there is nothing to recover", result->name);
     if (result->unreadable_bytes > 0)
-        printf("%zu bytes cannot be read, and stay in the table `damaged`\n",
-               result->unreadable_bytes);
+        printf("%zu byte%s cannot be read, and %s in the table `damaged`\n",
+               result->unreadable_bytes, cli_plural(result->unreadable_bytes),
+               result->unreadable_bytes == 1 ? "stays" : "stay");
     if (result->outcome == FB_RECOVERED_RECORD)
         puts("damage can remove or alter an object without a trace, so have its player check");
     if (has_new_password)

@@ -7,6 +7,7 @@
 #include "server/commands/command.h"
 
 #include "server/base/text.h"
+#include "server/commands/errand.h"
 #include "server/commands/handlers.h"
 #include "server/rules/base/move.h"
 #include "server/rules/rules.h"
@@ -21,12 +22,17 @@
 
 enum { LONGEST_WALK = 1000 };
 
+/* For arguments with a name or a text, which has any number of words. The handler uses them all. */
+enum { PHRASE = MAX_COMMAND };
+
 static command_handler do_help;
 
 struct command {
     const char *name, *alias, *arguments;
+    int most_words; /* Of the arguments. A line with more is refused. */
     command_handler *run;
     enum { ANYONE, OPERATOR } rights;
+    enum { BODY, NO_BODY } needs; /* A shell can run those that need no body. */
     /* In credit, beyond the 1 that every line costs; see CREDIT_BURST. It grows with the work and
      * the output that a flood of this command would cause. */
     int cost;
@@ -34,64 +40,94 @@ struct command {
 };
 
 static const struct command commands[] = {
-    {"look", "l", "", do_look, ANYONE, 7, "Draw the view, and list what is underfoot.", NULL},
-    {"get", "take", "NAME|all", do_get, ANYONE, 0, "Pick up something underfoot.",
+    {"look", "l", "", PHRASE, do_look, ANYONE, BODY, 7,
+     "Draw the view, and list what is underfoot.", NULL},
+    {"get", "take", "NAME|all", PHRASE, do_get, ANYONE, BODY, 0, "Pick up something underfoot.",
      "Part of a name will do. `get 3 NAME` takes part of a stack, `get all NAME` everything of\n"
      "that name, and `get NAME from CONTAINER` reaches into something."},
-    {"drop", NULL, "NAME|all", do_drop, ANYONE, 0, "Put down something that you carry.",
+    {"drop", NULL, "NAME|all", PHRASE, do_drop, ANYONE, BODY, 0,
+     "Put down something that you carry.",
      "It stays there while the map is swapped out, and across restarts. But a map that nobody\n"
      "has seen for its reset time, two hours at most, resets to its published state, and what\n"
      "was dropped there is gone. Only unique things, and what lies on a unique floor, outlast\n"
      "a reset. A named character keeps whatever it carries."},
-    {"put", NULL, "NAME in CONTAINER", do_put, ANYONE, 3, "Put something away.", NULL},
-    {"lock", NULL, "NAME", do_lock, ANYONE, 0, "Keep something from being dropped or put away.",
+    {"put", NULL, "NAME in CONTAINER", PHRASE, do_put, ANYONE, BODY, 3, "Put something away.",
      NULL},
-    {"unlock", NULL, "NAME", do_unlock, ANYONE, 0, "Let it be dropped again.", NULL},
-    {"open", NULL, "[CONTAINER]", do_open, ANYONE, 3, "Look inside, so that `get` takes from it.",
-     NULL},
-    {"close", NULL, "", do_close, ANYONE, 0, "Close it again.", NULL},
-    {"inventory", "i", "", do_inventory, ANYONE, 3, "List what you carry.", NULL},
-    {"apply", "a", "[NAME]", do_apply, ANYONE, 0, "Take the exit underfoot, or read something.",
-     NULL},
-    {"examine", "x", "[NAME]", do_examine, ANYONE, 3, "Look closely at something near you.", NULL},
-    {"lookat", NULL, "DX DY", do_lookat, ANYONE, 7, "List what is on a square in sight.",
+    {"lock", NULL, "NAME", PHRASE, do_lock, ANYONE, BODY, 0,
+     "Keep something from being dropped or put away.", NULL},
+    {"unlock", NULL, "NAME", PHRASE, do_unlock, ANYONE, BODY, 0, "Let it be dropped again.", NULL},
+    {"open", NULL, "[CONTAINER]", PHRASE, do_open, ANYONE, BODY, 3,
+     "Look inside, so that `get` takes from it.", NULL},
+    {"close", NULL, "", 0, do_close, ANYONE, BODY, 0, "Close it again.", NULL},
+    {"inventory", "i", "", 0, do_inventory, ANYONE, BODY, 3, "List what you carry.", NULL},
+    {"apply", "a", "[NAME]", PHRASE, do_apply, ANYONE, BODY, 0,
+     "Take the exit underfoot, or read something.", NULL},
+    {"examine", "x", "[NAME]", PHRASE, do_examine, ANYONE, BODY, 3,
+     "Look closely at something near you.", NULL},
+    {"lookat", NULL, "DX DY", 2, do_lookat, ANYONE, BODY, 7, "List what is on a square in sight.",
      "It lies DX squares east of you and DY south. Either may be negative."},
-    {"say", NULL, "TEXT", do_say, ANYONE, 15, "Speak to everyone on or near your map.", NULL},
-    {"where", NULL, "", do_where, ANYONE, 0, "Tell your map and your square.", NULL},
-    {"recall", NULL, "", do_recall, ANYONE, 7, "Go back to the start, from anywhere.",
+    {"say", NULL, "TEXT", PHRASE, do_say, ANYONE, BODY, 15,
+     "Speak to everyone on or near your map.", NULL},
+    {"where", NULL, "", 0, do_where, ANYONE, BODY, 0, "Tell your map and your square.", NULL},
+    {"recall", NULL, "", 0, do_recall, ANYONE, BODY, 7, "Go back to the start, from anywhere.",
      "You keep what you carry. It is the way out when you are shut in."},
-    {"who", NULL, "", do_who, ANYONE, 31, "List the players.", NULL},
-    {"view", NULL, "[on|off]", do_view, ANYONE, 0, "Whether each move is followed by the view.",
+    {"who", NULL, "", 0, do_who, ANYONE, NO_BODY, 31, "List the players.", NULL},
+    {"view", NULL, "[on|off]", 1, do_view, ANYONE, BODY, 0,
+     "Whether each move is followed by the view.", NULL},
+    {"colour", "color", "[on|off]", 1, do_colour, ANYONE, BODY, 0, "Whether you are sent colours.",
      NULL},
-    {"colour", "color", "[on|off]", do_colour, ANYONE, 0, "Whether you are sent colours.", NULL},
-    {"dm", NULL, "TOKEN", do_dm, ANYONE, 15, "Become an operator.",
+    {"password", NULL, "[NAME]", PHRASE, do_password, ANYONE, NO_BODY, 15, "Change your password.",
+     "It asks for the old one and the new one. An operator can set that of any character NAME."},
+    {"dm", NULL, "TOKEN", PHRASE, do_dm, ANYONE, BODY, 15, "Become an operator.",
      "The token is in the file operator.token, in the server's state folder."},
-    {"help", "?", "[COMMAND]", do_help, ANYONE, 7, "List the commands, or explain one.", NULL},
-    {"quit", "exit", "", do_quit, ANYONE, 0, "Leave.",
+    {"help", "?", "[COMMAND]", 1, do_help, ANYONE, NO_BODY, 7, "List the commands, or explain one.",
+     NULL},
+    {"quit", "exit", "", 0, do_quit, ANYONE, BODY, 0, "Leave.",
      "What a guest carries falls to the ground. A named character keeps it."},
 
-    {"goto", NULL, "MAP [X Y]", do_goto, OPERATOR, 0, "Jump to a map, or to a square of it.", NULL},
-    {"summon", NULL, "NAME", do_summon, OPERATOR, 0, "Bring a player to your side.", NULL},
-    {"ghost", NULL, "[on|off]", do_ghost, OPERATOR, 0, "Whether you pass walls and go unharmed.",
+    {"goto", NULL, "MAP [X Y]", PHRASE, do_goto, OPERATOR, BODY, 0,
+     "Jump to a map, or to a square of it.", NULL},
+    {"summon", NULL, "NAME", PHRASE, do_summon, OPERATOR, BODY, 0, "Bring a player to your side.",
      NULL},
-    {"create", NULL, "ARCHETYPE [COUNT]", do_create, OPERATOR, 0, "Make something.",
+    {"ghost", NULL, "[on|off]", 1, do_ghost, OPERATOR, BODY, 0,
+     "Whether you pass walls and go unharmed.", NULL},
+    {"create", NULL, "ARCHETYPE [COUNT]", PHRASE, do_create, OPERATOR, BODY, 0, "Make something.",
      "It goes in your pack if it can be carried, and else underfoot."},
-    {"dump", NULL, "[NAME]", do_dump, OPERATOR, 7, "Show all that is underfoot, as map text.",
+    {"dump", NULL, "[NAME]", PHRASE, do_dump, OPERATOR, BODY, 7,
+     "Show all that is underfoot, as map text.",
      "With a name, it shows one thing underfoot or in your pack, and then its archetype."},
-    {"mapinfo", NULL, "[MAP]", do_mapinfo, OPERATOR, 7, "Describe this map, or another.", NULL},
-    {"maps", NULL, "[COLUMN]", do_maps, OPERATOR, 7, "List the maps in memory.",
-     "They can be sorted by map, state, objects, bytes, load or swap."},
-    {"memory", NULL, "", do_memory, OPERATOR, 7, "Show where the memory is.", NULL},
-    {"lag", NULL, "", do_lag, OPERATOR, 7, "Show what ticks cost, and why some were slow.", NULL},
-    {"status", NULL, "[json]", do_status, OPERATOR, 0, "Show the server's counters.", NULL},
-    {"watch", NULL, "[on|off]", do_watch, OPERATOR, 0, "Whether you hear of loads and swaps.",
+    {"mapinfo", NULL, "[MAP]", PHRASE, do_mapinfo, OPERATOR, NO_BODY, 7,
+     "Describe this map, or another.", NULL},
+    {"maps", NULL, "[COLUMN|stored]", 3, do_maps, OPERATOR, NO_BODY, 7, "List the maps in memory.",
+     "They can be sorted by map, state, objects, bytes, load or swap. `maps stored` lists the\n"
+     "others that have changes in the store."},
+    {"memory", NULL, "", 0, do_memory, OPERATOR, NO_BODY, 7, "Show where the memory is.", NULL},
+    {"lag", NULL, "", 0, do_lag, OPERATOR, NO_BODY, 7,
+     "Show what ticks cost, and why some were slow.", NULL},
+    {"status", NULL, "[json]", 1, do_status, OPERATOR, NO_BODY, 0, "Show the server's counters.",
      NULL},
-    {"swap", NULL, "MAP", do_swap, OPERATOR, 0, "Swap an idle map out now.", NULL},
-    {"reset", NULL, "[MAP]", do_reset, OPERATOR, 0, "Reset this map or another, from its file.",
+    {"watch", NULL, "[on|off]", 1, do_watch, OPERATOR, BODY, 0,
+     "Whether you hear of loads and swaps.", NULL},
+    {"swap", NULL, "MAP", PHRASE, do_swap, OPERATOR, NO_BODY, 0, "Swap an idle map out now.", NULL},
+    {"reset", NULL, "[MAP]", PHRASE, do_reset, OPERATOR, NO_BODY, 0,
+     "Reset this map or another, from its file.",
      "Players on it keep their places and what they carry. If the file is broken, a map that\n"
      "players are on stays as it is."},
-    {"reload", NULL, "", do_reload, OPERATOR, 0, "Read the config file again.", NULL},
-    {"shutdown", NULL, "", do_shutdown, OPERATOR, 0, "Save everything and stop the server.", NULL},
+    {"reload", NULL, "", 0, do_reload, OPERATOR, NO_BODY, 0, "Read the config file again.", NULL},
+    {"characters", NULL, "[COLUMN]", 3, do_characters, OPERATOR, NO_BODY, 31,
+     "List the characters, playing or not.",
+     "They can be sorted by name, visit, carries or stores. The last two count the objects in the\n"
+     "pack, and those added to the character's own maps."},
+    {"announce", NULL, "TEXT", PHRASE, do_announce, OPERATOR, NO_BODY, 15,
+     "Tell every player something.", NULL},
+    {"kick", NULL, "NAME", PHRASE, do_kick, OPERATOR, NO_BODY, 0,
+     "Disconnect a player, who may come back.", NULL},
+    {"ban", NULL, "NAME", PHRASE, do_ban, OPERATOR, NO_BODY, 0,
+     "Disconnect a character, and keep it out.", "It keeps its name and all that it owns."},
+    {"unban", NULL, "NAME", PHRASE, do_unban, OPERATOR, NO_BODY, 0, "Let it in again.", NULL},
+    {"shutdown", NULL, "[DELAY|cancel]", 1, do_shutdown, OPERATOR, NO_BODY, 0,
+     "Save everything and stop the server.",
+     "With a delay, such as 30s or 5m, it first counts down aloud."},
 };
 
 static const struct direction {
@@ -132,13 +168,14 @@ static const struct command *find_command(const char *word)
 
 static bool may_use(const struct player *player, const struct command *command)
 {
-    return command->rights == ANYONE || player->is_operator;
+    return player->is_shell ? command->needs == NO_BODY
+                            : command->rights == ANYONE || player->is_operator;
 }
 
 static void refuse_unknown(struct player *player, const char *word)
 {
     struct suggestion suggestion = {.wanted = word};
-    for (size_t i = 0; i < COUNT_OF(directions); i++)
+    for (size_t i = 0; i < COUNT_OF(directions) && !player->is_shell; i++)
         fbi_suggestion_consider(&suggestion, directions[i].name);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (may_use(player, &commands[i]))
@@ -179,16 +216,26 @@ static void do_help(struct player *player, char *arguments)
         refuse_unknown(player, arguments);
         return;
     }
-    explain_walking(player);
-    for (size_t i = 0; i < COUNT_OF(commands) && !*arguments && may_use(player, &commands[i]);
-         i++) {
-        if (i > 0 && commands[i].rights != commands[i - 1].rights)
+    if (*arguments || !player->is_shell)
+        explain_walking(player);
+    for (size_t i = 0; i < COUNT_OF(commands) && !*arguments; i++) {
+        if (player->is_operator && !player->is_shell && i > 0 &&
+            commands[i].rights != commands[i - 1].rights)
             player_say(player, TONE_TITLE, "For operators");
-        summarise_command(player, &commands[i]);
+        if (may_use(player, &commands[i]))
+            summarise_command(player, &commands[i]);
     }
 }
 
-/* Runs one line for a player who has logged in and has a body, and takes the command's cost from
+static int count_words(const char *text)
+{
+    int count = 0;
+    for (; *(text += strspn(text, " \t")); text += strcspn(text, " \t"))
+        count++;
+    return count;
+}
+
+/* Runs one line for a player who has a body, or for a shell, and takes the command's cost from
  * the player's credit. `line` may be written to. */
 static void run_command(struct player *player, char *line)
 {
@@ -200,7 +247,11 @@ static void run_command(struct player *player, char *line)
     const struct direction *direction = find_direction(word);
     const struct command *command = direction ? NULL : find_command(word);
     long steps = 1;
-    if (direction && *line && !text_to_long(line, 1, LONGEST_WALK, &steps)) {
+    if (player->is_shell && (direction || (command && !may_use(player, command)))) {
+        player_say(player, TONE_REFUSAL,
+                   "`%s` needs a character in the world; `help` lists the commands that do not.",
+                   direction ? direction->name : command->name);
+    } else if (direction && *line && !text_to_long(line, 1, LONGEST_WALK, &steps)) {
         player_say(player, TONE_REFUSAL, "How many steps? Give a number from 1 to %d.",
                    LONGEST_WALK);
     } else if (direction) {
@@ -209,6 +260,9 @@ static void run_command(struct player *player, char *line)
         refuse_unknown(player, word);
     } else if (!may_use(player, command)) {
         player_say(player, TONE_REFUSAL, "Only an operator may do that; see `help dm`.");
+    } else if (count_words(line) > command->most_words) {
+        player_say(player, TONE_REFUSAL, "Too many words. Usage: %s%s%s", command->name,
+                   *command->arguments ? " " : "", command->arguments);
     } else {
         player->credit -= command->cost;
         command->run(player, line);
@@ -346,7 +400,7 @@ static enum progress show_move(struct player *player)
 
 static void finish_answer(struct player *player)
 {
-    if (player->input_ended)
+    if (player->input_ended || (player->is_shell && !player->login))
         player->leaving = true;
     else
         prompt_if_owed(player);
@@ -360,6 +414,10 @@ static enum progress run_activity(struct player *player)
 {
     dispatch_effects(player->game);
     enum progress progress = player_run_activity(player);
+    if (progress == DONE && player->errand) {
+        errand_resume(player);
+        progress = player_run_activity(player);
+    }
     dispatch_effects(player->game);
     if (progress != DONE)
         return progress;
@@ -527,6 +585,15 @@ struct player *game_join(struct game *game, const struct front *front, void *con
     return player;
 }
 
+struct player *game_join_shell(struct game *game, const struct front *front, void *context,
+                               const char *address)
+{
+    struct player *player = player_add_shell(game, front, context, address);
+    if (player)
+        player->credit = CREDIT_BURST;
+    return player;
+}
+
 void player_start(struct player *player, enum arrival_rights rights)
 {
     player->owed_prompt = true;
@@ -542,6 +609,7 @@ bool player_input(struct player *player, const char *line)
     if (!line || strlen(line) > MAX_COMMAND)
         line = TOO_LONG;
     fb_buffer_append(&player->input, line, strlen(line) + 1);
+    player->last_heard = player->game->now.monotonic;
     player->leaving |= player->input.failed;
     player->input_paused |= player_bytes_queued(player) >= MAX_TYPED_AHEAD;
     return !player->input_paused;

@@ -16,6 +16,11 @@
 struct player *game_join(struct game *game, const struct front *front, void *context,
                          const char *address);
 
+/* Adds an operator without a character, who needs no player_start(). Give it one command, and the
+ * answer to any question that it is then asked. It leaves when that command is over. */
+struct player *game_join_shell(struct game *game, const struct front *front, void *context,
+                               const char *address);
+
 /* Queues a copy of a line. A NULL `line` stands for one that was too long. Returns false if the
  * front end should now read no more until its `resume` is called. */
 bool player_input(struct player *player, const char *line);

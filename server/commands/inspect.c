@@ -1,10 +1,12 @@
 /* The operator's commands that only show things. */
 #include <firebreak/backend.h>
 #include <firebreak/lifetime.h>
+#include <firebreak/store.h>
 
 #include "server/base/name.h"
 #include "server/base/system.h"
 #include "server/base/text.h"
+#include "server/commands/errand.h"
 #include "server/commands/handlers.h"
 #include "server/commands/status.h"
 
@@ -86,8 +88,7 @@ void do_mapinfo(struct player *player, char *arguments)
         return;
     struct fb_site_info info = fb_site_describe(site);
     if (info.load_ns == 0 && !info.changed && !info.failure) {
-        player_say(player, TONE_PLAIN, "%s has not been loaded, and has no changes.",
-                   fb_site_path(site));
+        remark_if_map_exists(player, site, "has not been loaded, and has no changes.");
         return;
     }
     player_say(player, TONE_TITLE, "%s", fb_site_path(site));
@@ -195,7 +196,7 @@ void do_dump(struct player *player, char *arguments)
 }
 
 /* -------------------------------------------------------------------------------------------------
- * `maps`: a table of the maps in memory. */
+ * `maps`: a table of the maps in memory, or of those that are only in the store. */
 
 enum column { BY_MAP, BY_STATE, BY_OBJECTS, BY_BYTES, BY_LOAD, BY_SWAP, COLUMNS };
 
@@ -255,24 +256,79 @@ static int compare_rows(const void *left, const void *right)
                             : strcmp(a->map->path, b->map->path);
 }
 
-/* The last word names the column, so `maps bytes` and `maps sort by bytes` are the same. Returns
- * COLUMNS if there is no such column. */
-static enum column choose_column(char *arguments)
+size_t choose_column(const char *words, const char *const *names, size_t count)
 {
-    const char *word = column_names[BY_MAP];
-    while (*arguments)
-        word = text_take_word(&arguments);
-    enum column column = BY_MAP;
-    while (column < COLUMNS && strcasecmp(word, column_names[column]) != 0)
+    if (strncasecmp(words, "sort by ", strlen("sort by ")) == 0)
+        words += strlen("sort by ");
+    size_t column = 0;
+    while (*words && column < count && strcasecmp(words, names[column]) != 0)
         column++;
     return column;
 }
 
+/* Only the store knows whether anything of a map has outlasted its reset. The errand's findings are
+ * each map's path and then its number of squares, as strings. */
+struct listing {
+    struct errand errand;
+    const char *state;
+    bool is_complete;
+    struct fb_error error;
+};
+
+static void note_stored_map(void *findings, const char *path, size_t squares)
+{
+    fb_buffer_printf(findings, "%s%c%zu%c", path, '\0', squares, '\0');
+}
+
+static void read_stored_maps(struct errand *errand)
+{
+    struct listing *listing = CONTAINER_OF(errand, struct listing, errand);
+    listing->is_complete =
+        fb_store_list_maps(listing->state, note_stored_map, &errand->findings, &listing->error) &&
+        (!errand->findings.failed || fb_fail_memory(&listing->error));
+}
+
+static void show_stored_maps(struct player *player, struct errand *errand)
+{
+    const struct listing *listing = CONTAINER_OF(errand, struct listing, errand);
+    if (!listing->is_complete) {
+        player_say(player, TONE_REFUSAL, "%s", listing->error.message);
+        return;
+    }
+    player_say(player, TONE_TITLE, "%-40s %7s %8s kind", "map", "squares", "reset in");
+    size_t count = 0;
+    const char *path = fb_buffer_text(&errand->findings), *end = path + errand->findings.length;
+    for (const char *squares; path < end; path = squares + strlen(squares) + 1) {
+        squares = path + strlen(path) + 1;
+        const struct fb_site *site = fb_world_find_site(player->game->world, NULL, path);
+        if (!site || fb_site_map(site))
+            continue;
+        player_say(player, TONE_PLAIN, "%-40s %7s %8s%s", path, squares,
+                   fbi_text_duration(fb_site_describe(site).resets_in).text, kind_text(site).text);
+        count++;
+    }
+    player_say(player, TONE_PLAIN, "%zu only in the store.", count);
+}
+
+static void list_stored_maps(struct player *player)
+{
+    struct listing *listing = errand_begin(player, sizeof *listing);
+    if (!listing)
+        return;
+    listing->state = player->game->host.state;
+    errand_work(&listing->errand, read_stored_maps, show_stored_maps);
+}
+
 void do_maps(struct player *player, char *arguments)
 {
-    enum column column = choose_column(arguments);
+    if (strcasecmp(arguments, "stored") == 0) {
+        list_stored_maps(player);
+        return;
+    }
+    enum column column = (enum column)choose_column(arguments, column_names, COLUMNS);
     if (column == COLUMNS) {
-        player_say(player, TONE_REFUSAL, "Sort by map, state, objects, bytes, load or swap.");
+        player_say(player, TONE_REFUSAL,
+                   "Sort by map, state, objects, bytes, load or swap, or say `maps stored`.");
         return;
     }
 

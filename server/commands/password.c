@@ -134,3 +134,9 @@ enum password_result old_password_check(const char *password, const char *secret
     }
     return PASSWORD_WRONG;
 }
+
+enum password_result secret_check(const char *password, const char *secret)
+{
+    return old_password_is_in(secret) ? old_password_check(password, secret)
+                                      : password_check(password, secret);
+}

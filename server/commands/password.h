@@ -39,4 +39,7 @@ bool old_password_add(struct fb_buffer *secret, const char *field);
 bool old_password_is_in(const char *secret);
 enum password_result old_password_check(const char *password, const char *secret);
 
+/* Checks against a secret of either kind. */
+enum password_result secret_check(const char *password, const char *secret);
+
 #endif

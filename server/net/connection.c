@@ -61,7 +61,8 @@ struct connection {
     uv_write_t write;
     uv_shutdown_t shutdown;
     bool reading, ended, to_flush, shut;
-    uint64_t close_by; /* When it is destroyed at the latest. 0 until it is closing. */
+    uint64_t close_by;  /* When it is destroyed at the latest. 0 until it is closing. */
+    uint64_t last_tick; /* The last of the net's ticks that served it. */
 
     struct connection *prev, *next; /* In the net's `open`, `ticking` or `closing`. */
     struct connection *prev_to_flush, *next_to_flush;
@@ -76,7 +77,8 @@ struct net {
     size_t listener_count;
     struct connection *open, *ticking, *closing, *to_flush;
     size_t open_count, closing_count; /* The first includes those in `ticking`. */
-    size_t limit, most_lingering;
+    size_t limit, spare, most_lingering;
+    uint64_t ticks;
     bool is_closing;
     size_t handles; /* How many handles libuv has yet to close. The net is freed after the last. */
     char input[READ_SIZE];
@@ -231,21 +233,20 @@ void net_tick(struct net *net)
 {
     struct budget *budget = &net->game->budget;
     int64_t began = clock_ns(CLOCK_MONOTONIC);
-    struct connection *connection, *next;
-    DL_FOREACH_SAFE (net->ticking, connection, next) {
-        if (!budget_allows(budget, BUDGET_SCREENS))
-            break;
+
+    /* Each goes to the back as it is served, so those that miss this tick go first in the next. A
+     * command that runs meanwhile may close any of them. */
+    net->ticks++;
+    while (net->ticking && net->ticking->last_tick != net->ticks &&
+           budget_allows(budget, BUDGET_SCREENS)) {
+        struct connection *connection = net->ticking;
+        connection->last_tick = net->ticks;
+        DL_DELETE(net->ticking, connection);
+        DL_APPEND(net->ticking, connection);
         struct clocks screen_began = budget_begin(budget);
         connection->protocol->tick(connection->session);
         connection_send_now(connection);
         budget_end(budget, BUDGET_SCREENS, screen_began);
-    }
-
-    /* The connections that have missed this tick go first in the next. */
-    while (connection && net->ticking != connection) {
-        struct connection *served = net->ticking;
-        DL_DELETE(net->ticking, served);
-        DL_APPEND(net->ticking, served);
     }
     lag_note(net->lag, LAG_SENDING, NULL, clock_ns(CLOCK_MONOTONIC) - began);
 }
@@ -361,11 +362,20 @@ void net_format_address(const struct sockaddr_storage *address, char *text, size
 static void cut_lingering_short(struct net *net)
 {
     while (net->closing_count > net->most_lingering &&
-           net->open_count + net->closing_count > net->limit + net->most_lingering) {
+           net->open_count + net->closing_count > net->limit + net->spare + net->most_lingering) {
         struct connection *oldest = net->closing;
         flush(oldest);
         destroy_connection(oldest);
     }
+}
+
+/* Whether there is room for the newest connection. It may be a character's, to whom a guest gives
+ * way, but only its login can show that. */
+static bool find_room(struct net *net, const char *address)
+{
+    return net->open_count <= net->limit ||
+           (net->open_count <= net->limit + net->spare && login_has_guest_to_drop(net->game)) ||
+           login_make_room(net->game, address);
 }
 
 static void read_channel(struct listener *listener);
@@ -386,16 +396,16 @@ static void take_caller(struct listener *listener)
         destroy_connection(connection);
         return;
     }
-    if (net->open_count > net->limit && !login_drop_oldest(net->game)) {
+    struct sockaddr_storage peer = {0};
+    char address[NET_ADDRESS_SIZE];
+    uv_tcp_getpeername(&connection->tcp, (struct sockaddr *)&peer, &(int){sizeof peer});
+    net_format_address(&peer, address, sizeof address);
+    if (!find_room(net, address)) {
         listener->protocol->refuse(&connection->output);
         connection_close(connection);
         return;
     }
 
-    struct sockaddr_storage peer = {0};
-    char address[NET_ADDRESS_SIZE];
-    uv_tcp_getpeername(&connection->tcp, (struct sockaddr *)&peer, &(int){sizeof peer});
-    net_format_address(&peer, address, sizeof address);
     uv_tcp_nodelay(&connection->tcp, true);
     uv_tcp_keepalive(&connection->tcp, true, 60);
     start_session(connection, address);
@@ -554,8 +564,9 @@ struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, stru
     return net;
 }
 
-void net_set_limit(struct net *net, size_t connections, size_t lingering)
+void net_set_limit(struct net *net, size_t connections, size_t spare, size_t lingering)
 {
+    net->spare = spare;
     net->limit = connections;
     net->most_lingering = lingering;
 }

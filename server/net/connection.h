@@ -27,7 +27,7 @@ struct protocol {
     void *(*open)(struct connection *connection, struct game *game, const char *address);
     void (*start)(void *session);
     void (*receive)(void *session, const char *bytes, size_t count);
-    void (*tick)(void *session); /* May be NULL. It may close only its own connection. */
+    void (*tick)(void *session); /* May be NULL. */
     void (*end)(void *session);  /* The peer will send no more, but may still be reading. */
     void (*lose)(void *session); /* The connection has failed. This must call connection_close(). */
     void (*free)(void *session);
@@ -41,10 +41,10 @@ struct protocol {
 /* All four arguments must outlive the net. Returns NULL if memory ran out. */
 struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, struct lag *lag);
 
-/* Beyond `connections`, up to `lingering` more may stay open while they are closing, so that their
- * peers can read the last output. Each listener may also hold one connection that it has yet to
- * serve or refuse. */
-void net_set_limit(struct net *net, size_t connections, size_t lingering);
+/* Beyond `connections`, up to `spare` more may try to log in while guests are playing. Up to
+ * `lingering` more may stay open while they are closing, so that their peers can read the last
+ * output. Each listener may also hold one connection that it has yet to serve or refuse. */
+void net_set_limit(struct net *net, size_t connections, size_t spare, size_t lingering);
 
 /* Logs `listening NAME ADDRESS`, and sets `*address` to what was really bound. With `any_port`, a
  * free port is used if the given port is taken. */

@@ -99,7 +99,7 @@ static void set_site(struct character *character, struct fb_site *site)
 static void set_seen_reset(struct character *character, int64_t number)
 {
     character->seen_reset = number;
-    character->seen_is_new = !character_is_guest(character);
+    character->entry_is_new = !character_is_guest(character);
 }
 
 void character_set_place(struct character *character, struct fb_place place)
@@ -140,15 +140,34 @@ void character_moved(struct characters *characters, struct character *character)
         fb_world_expect_holder(characters->world, body);
 }
 
-void character_set_secret(struct characters *characters, struct character *character,
+bool character_set_secret(struct characters *characters, struct character *character,
                           const char *secret)
 {
     char *copy = strdup(secret);
     if (!copy)
-        return;
+        return false;
     free(character->secret);
     character->secret = copy;
     character->secret_is_new = true;
+    character_moved(characters, character);
+    return true;
+}
+
+void character_set_banned(struct characters *characters, struct character *character,
+                          bool is_banned)
+{
+    character->is_banned = is_banned;
+    character->entry_is_new = true;
+    character_moved(characters, character);
+}
+
+void character_set_last_visit(struct characters *characters, struct character *character,
+                              int64_t wall)
+{
+    if (character_is_guest(character))
+        return;
+    character->last_visit = wall;
+    character->entry_is_new = true;
     character_moved(characters, character);
 }
 
@@ -331,11 +350,14 @@ bool characters_save(struct characters *characters)
 {
     struct fb_world *world = characters->world;
     for (struct character *character; (character = characters->unsaved);) {
+        struct fb_roster_entry entry = {.name = character->name,
+                                        .seen_reset = character->seen_reset,
+                                        .last_visit = character->last_visit,
+                                        .is_banned = character->is_banned};
         if (!save_character(world, character, fb_object_resolve(world, character->body)) ||
-            (character->seen_is_new &&
-             !fb_world_save_seen_reset(world, character->name, character->seen_reset)))
+            (character->entry_is_new && !fb_world_save_roster_entry(world, &entry)))
             return false;
-        character->seen_is_new = false;
+        character->entry_is_new = false;
         characters->unsaved = character->next_unsaved;
         character->unsaved = false;
         if (!character->stored && !character->player) {
@@ -375,8 +397,11 @@ static bool read_roster_entry(void *context, const struct fb_roster_entry *entry
     struct characters *characters = context;
     if (!entry->is_lost) {
         struct character *character = character_find(characters, entry->name);
-        if (character)
+        if (character) {
             character->seen_reset = entry->seen_reset;
+            character->last_visit = entry->last_visit;
+            character->is_banned = entry->is_banned;
+        }
         return true;
     }
 

@@ -19,6 +19,14 @@ enum { MAX_NAME = 48 };
 /* A secret that no password matches. */
 #define NO_PASSWORD "!"
 
+/* The tries at one character's password; see commands/login.c. The times are monotonic. */
+struct guesses {
+    int64_t paid_until;   /* When the wrong ones so far will have been paid for. */
+    int64_t next_refusal; /* When the next wrong one may be answered. */
+    bool is_being_checked, favours_newest;
+    struct login *chosen; /* Only while the next is being chosen. */
+};
+
 /* A guest has a character too, until the guest has left and its things have been dropped. */
 struct character {
     char name[MAX_NAME + 1];
@@ -37,11 +45,13 @@ struct character {
     bool packed_is_saved; /* The store has `packed`, or the next checkpoint will write it. */
 
     struct player *player; /* Or NULL. */
-    int64_t next_attempt;  /* When its password may next be tried. */
-    bool stored;           /* The store has a record of it. */
-    bool secret_is_new;    /* The stored record has an earlier secret. */
-    bool seen_is_new;      /* The store has an earlier `seen_reset`. */
-    bool is_lost; /* Its record is damaged or lost. It exists only to keep its name taken. */
+    int64_t last_visit;    /* The wall time of its last login or logout, or 0. */
+    bool is_banned;
+    struct guesses guesses;
+    bool stored;        /* The store has a record of it. */
+    bool secret_is_new; /* The stored record has an earlier secret. */
+    bool entry_is_new;  /* The roster has an earlier `seen_reset`, `last_visit` or `is_banned`. */
+    bool is_lost;       /* Its record is damaged or lost. It exists only to keep its name taken. */
     bool unsaved;
     struct character *next_unsaved;
     char key[MAX_NAME + 1]; /* The name in lower case. */
@@ -74,10 +84,14 @@ struct character *character_add_guest(struct characters *characters);
 
 bool character_is_guest(const struct character *character);
 
-/* Replaces the secret, and has the next checkpoint save it. If memory ran out, the old one
- * stays. */
-void character_set_secret(struct characters *characters, struct character *character,
+/* Each has the next checkpoint save the change. character_set_secret() returns false, and keeps the
+ * old secret, if memory ran out. */
+bool character_set_secret(struct characters *characters, struct character *character,
                           const char *secret);
+void character_set_banned(struct characters *characters, struct character *character,
+                          bool is_banned);
+void character_set_last_visit(struct characters *characters, struct character *character,
+                              int64_t wall);
 
 /* The only way to change `place`. It takes a reference to the site, since a level's site would
  * otherwise be freed when the level ends. */

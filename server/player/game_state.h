@@ -19,9 +19,10 @@ struct game_host {
     void *context;
     void (*wake)(void *context); /* Called on another thread, to have game_poll() called. */
     void (*shut_down)(void *context);
-    void (*reload)(void *context, struct fb_buffer *report);
+    bool (*reload)(void *context, struct fb_buffer *report); /* Returns whether it worked. */
     struct lag *lag;                /* The game reports what commands and monsters cost to this. */
     const struct fb_folder *folder; /* The folder that the world's maps come from. */
+    const char *state;              /* The folder of the world's store. */
 };
 
 struct game_stats {
@@ -65,11 +66,21 @@ struct game {
     int64_t login_timeout;
     bool monsters, gates_need_signals;
     const struct fb_animations *animations; /* Or NULL. */
+    size_t most_players;                    /* Or 0, for no limit. */
 
     struct characters characters;
     struct player *logging_in; /* The oldest first. */
     struct player *players;    /* Those who have logged in. */
     size_t swap_watchers;      /* How many of those have `watch` on. */
+    struct player *shells;     /* Those who give one command through `firebreak ctl`. */
+
+    /* When each host last gave a wrong password, by a hash of its address, or 0. */
+    int64_t last_wrong_password[1024];
+
+    struct {
+        bool is_running;
+        int64_t ends_at, next_warning; /* Monotonic. */
+    } countdown;                       /* To a shutdown. */
 
     /* A player who must wait is in one of these queues; see player_queue(). */
     struct player *for_tick, *for_poll;
@@ -82,8 +93,8 @@ struct game {
     struct effects effects;
     struct summaries *summaries;    /* See view/view.h. */
     struct actor_list *actor_lists; /* See rules/base/actors.h. */
-    struct workers *helper;         /* One thread, for hashing passwords and for trial loads. */
-    struct trial_load *trial;       /* The latest trial load; see commands/operator.c. */
+    struct workers *helper;         /* One thread, for passwords, trial loads and errands. */
+    struct trial_load *trial;       /* The latest trial load; see commands/reset.c. */
 };
 
 /* A number from 0 up to, but not including, `limit`. */

@@ -25,8 +25,26 @@ struct player *player_add(struct game *game, const struct front *front, void *co
     *player = (struct player){
         .game = game, .front = front, .context = context, .sees_moves = true, .sees_colour = true};
     snprintf(player->address, sizeof player->address, "%s", address);
+    player->last_heard = game->now.monotonic;
     DL_APPEND(game->logging_in, player);
     return player;
+}
+
+struct player *player_add_shell(struct game *game, const struct front *front, void *context,
+                                const char *address)
+{
+    struct player *player = player_add(game, front, context, address);
+    if (player) {
+        DL_DELETE(game->logging_in, player);
+        DL_APPEND(game->shells, player);
+        player->is_shell = player->is_operator = true;
+    }
+    return player;
+}
+
+const char *player_name(const struct player *player)
+{
+    return player->character ? player->character->name : player->address;
 }
 
 void player_admit(struct player *player, struct character *character)
@@ -38,6 +56,7 @@ void player_admit(struct player *player, struct character *character)
     player->character = character;
     character->player = player;
     character_return(&game->characters, character);
+    character_set_last_visit(&game->characters, character, game->now.wall);
     log_write(game->log, LOG_INFO, "%s joined from %s", character->name, player->address);
 }
 
@@ -50,9 +69,12 @@ void player_remove(struct player *player)
         log_write(game->log, LOG_INFO, "%s left", player->character->name);
         game->guest_left_bodiless |= player->front && character_is_guest(player->character) &&
                                      player->character->packed.length > 0;
+        character_set_last_visit(&game->characters, player->character, game->now.wall);
         character_leave(&game->characters, player->character);
         DL_DELETE(game->players, player);
         game->stats.players--;
+    } else if (player->is_shell) {
+        DL_DELETE(game->shells, player);
     } else {
         DL_DELETE(game->logging_in, player);
     }
@@ -146,7 +168,7 @@ void announce_on_map(struct game *game, const struct fb_object *object, const ch
 
 bool player_is_idle(const struct player *player)
 {
-    return !player->activity && player_bytes_queued(player) == 0;
+    return !player->activity && !player->errand && player_bytes_queued(player) == 0;
 }
 
 void player_queue(struct player *player, struct player **queue)

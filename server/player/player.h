@@ -82,12 +82,16 @@ struct player {
     void *context;
     char address[64];
 
-    /* Exactly one of these is set: `login` until the login is over, and then `character`. */
+    /* `login` is set while the player is asked for a name or a password, and `character` once the
+     * player has logged in. A shell, who gives one command through `firebreak ctl`, has no
+     * character. */
     struct login *login;
     struct character *character;
-    bool is_operator;
-    bool is_ghost; /* Nothing blocks or harms this operator. */
-    unsigned wrong_tokens;
+    bool is_operator, is_shell;
+    bool has_stopped_server;
+    bool is_ghost;          /* Nothing blocks or harms this operator. */
+    unsigned wrong_secrets; /* Wrong tokens, and wrong passwords since the login. */
+    int64_t last_heard;     /* When the player connected or last sent a line. Monotonic. */
     bool sees_moves, sees_colour, sees_swaps;
 
     /* The command queue; see commands/command.h. */
@@ -118,6 +122,7 @@ struct player {
         uint64_t trial;                   /* The number of the trial load that `reset` waits for. */
         int64_t paused_until;
     };
+    struct errand *errand;   /* Or NULL; see commands/errand.h. */
     struct fb_site *subject; /* The map that an operator's activity is about, or NULL. */
     char *arrival_message;   /* Shown when the activity brings the player somewhere, or NULL. */
     struct site_set needed;  /* The maps that the activity waits for. */
@@ -130,7 +135,7 @@ struct player {
     int wounds;            /* As of the tick `wounded_at`. */
     uint64_t wounded_at;
 
-    struct player *prev, *next; /* In the game's `logging_in` or `players`. */
+    struct player *prev, *next; /* In the game's `logging_in`, `players` or `shells`. */
     struct player **queue;      /* One of the game's four queues, or NULL. */
     struct player *prev_queued, *next_queued;
 };
@@ -142,11 +147,18 @@ struct player {
 struct player *player_add(struct game *game, const struct front *front, void *context,
                           const char *address);
 
+/* Adds an operator who has no character. Returns NULL if memory ran out. */
+struct player *player_add_shell(struct game *game, const struct front *front, void *context,
+                                const char *address);
+
+/* For the log: the character's name, or else the address. */
+const char *player_name(const struct player *player);
+
 /* Ends the login: the player now plays `character`, whom nobody else may be playing. */
 void player_admit(struct player *player, struct character *character);
 
 /* Takes the player out of the game, calls the front end's `close`, and frees the player. The caller
- * must already have freed `player->login`. */
+ * must already have let go of its login and its errand. */
 void player_remove(struct player *player);
 
 /* Sends text to the front end, without its final newlines. */

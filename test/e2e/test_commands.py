@@ -1,7 +1,11 @@
 """What any player can do, other than move and look."""
 
+import re
+
 from support.case import Case
 from support.world import field, thing
+
+REFUSAL_COLOUR = b"\x1b[38;5;209m"
 
 
 class Items(Case):
@@ -108,6 +112,43 @@ class Company(Case):
         server.connect().expect("Name: ")
         self.assertEqual([" ".join(line.split()) for line in player.ask("who")],
                          ["2 players:", "guest 1 /town", "guest 2 /town (operator)"])
+
+
+class Arguments(Case):
+    # For each command that takes arguments, lines that would work without a further word.
+    LINES = ("look apple", "get apple", "get all apple", "get 1 apple", "get coin from sack",
+             "drop pebble", "drop all pebble", "put pebble in sack", "lock pebble", "unlock pebble",
+             "open sack", "apply sack", "examine apple", "lookat 1 0", "view on", "colour on",
+             "password Ada", "help look", "help north", "goto /town", "goto /town 1 1",
+             "summon Ada", "ghost on", "create apple", "create apple 2", "dump apple",
+             "mapinfo /town", "maps bytes", "maps stored", "maps sort by bytes", "status json",
+             "watch on", "swap /town", "reset /town", "characters visit", "kick Ada", "ban Ada",
+             "unban Ada", "shutdown 5m", "shutdown cancel", "north", "east 2")
+
+    def test_no_command_ignores_a_word(self):
+        self.world.map("/town", field(5, 5), thing("apple"), thing("sack", holding=[thing("coin")]))
+        server = self.serve()
+        operator, _ = server.operator(), server.player("Ada")
+        operator.ask("create pebble", "shutdown 1h")
+        rows = re.findall(r"^  (\w+) (\S?)", "\n".join(operator.ask("help")), re.MULTILINE)
+        self.assertGreater(len(rows), 40)
+        lines = [*self.LINES, f"dm {server.token()}", *(name for name, _ in rows)]
+        takes_more = {name for name, usage in rows if usage}
+        self.assertEqual(takes_more - {line.split()[0] for line in lines if " " in line},
+                         {"say", "announce"})
+
+        for line in lines:
+            with self.subTest(line):
+                start = len(operator.transcript)
+                answer = operator.ask(f"{line} xyzzy")
+                if line.startswith(("say", "announce", "goto", "mapinfo")):
+                    self.assertIn("xyzzy", " ".join(answer))
+                else:  # The other refusal is that of the marker which ends the answer.
+                    self.assertEqual(len(answer), 1, answer)
+                    self.assertEqual(operator.transcript[start:].count(REFUSAL_COLOUR), 2, answer)
+        self.assertEqual(operator.ask("inventory Ada"), ["Too many words. Usage: inventory"])
+        self.assertIn("Sort by", operator.ask("maps xyzzy bytes")[0])
+        self.assertEqual((operator.where(), operator.inventory()), ("/town 0,0", ["pebble"]))
 
 
 class Help(Case):

@@ -33,11 +33,25 @@ class Connections(Case):
 
     def test_a_full_server_turns_newcomers_away_until_somebody_leaves(self):
         server = self.serve("limits.connections=2")
-        first, _ = server.player(), server.player()
+        first, _ = server.player("Ada"), server.player("Bob")
         self.assertEqual(server.connect().last_words(),
                          ["The server is full. Please try again later."])
         first.quit()
         self.assertEqual(server.player().ask("who")[0], "2 players:")
+
+    def test_a_guest_gives_way_to_a_character_and_not_to_a_guest(self):
+        server = self.serve("limits.connections=2", "limits.login_timeout=1h")
+        operator, guest = server.operator(), server.player()
+        late = server.connect()
+        late.answer("Name: ", "guest")
+        self.assertEqual(late.last_words()[-1], "The server is full. Please try again later.")
+        for _ in range(10):
+            server.connect().expect("Name: ")
+        self.assertEqual(guest.where(), "/town 1,0")
+
+        server.player("Ada")
+        self.assertIn("somebody else needs a guest's place", guest.last_words()[-1])
+        self.assertEqual(operator.ask("who")[0], "2 players:")
 
     def test_those_who_never_log_in_cannot_keep_a_player_out(self):
         server = self.serve("limits.connections=2")
@@ -68,7 +82,7 @@ class Connections(Case):
 
     def test_nor_can_connections_of_all_kinds_together(self):
         self.world.map("/cellar", ["@"])
-        for files in (128, 64, 48):
+        for files in (128, 64, 56):
             with self.subTest(files=files):
                 server = self.serve(EVERY_LISTENER, launcher=["prlimit", f"--nofile={files}"])
                 operator = server.operator()

@@ -23,7 +23,8 @@ class Token(Case):
     def test_is_needed_for_every_operators_command(self):
         commands = ("goto /town", "create apple", "maps", "memory", "swap /town", "reset /town",
                     "status", "watch", "reload", "shutdown", "reset", "mapinfo", "dump", "ghost",
-                    "summon guest 1")
+                    "summon guest 1", "kick guest 1", "ban Ada", "unban Ada", "announce hello",
+                    "characters", "shutdown 5m")
         self.assertEqual(self.serve().player().ask(*commands),
                          ["Only an operator may do that; see `help dm`."] * len(commands))
 

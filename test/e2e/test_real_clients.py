@@ -139,7 +139,7 @@ class LoggingIn(Clients):
     def test_so_is_a_full_server(self):
         self.serve(*LISTEN, "limits.connections=1")
         ousted = self.at_the_name()
-        self.player()
+        self.servers[0].player("Ada")
         self.assert_ends_with_query(ousted, "The server is full.")
         self.assert_ends_with_query(self.connect(), "The server is full.")
 

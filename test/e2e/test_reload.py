@@ -48,7 +48,7 @@ class Reload(Case):
         self.operator.await_status(maps_resident=1, swaps_forced=1)
 
     def test_a_lower_limit_on_connections_turns_away_only_newcomers(self):
-        other = self.server.player()
+        other = self.server.player("Ada")
         self.reload("limits: {connections: 1}\n")
         self.assertRegex(self.server.connect().last_words()[0], "^The server is full")
         self.assertEqual(other.ask("who")[0], "2 players:")

@@ -24,7 +24,7 @@ class Store(Case):
         self.firebreak("store", "backup", "world.bak")
         self.server.stop()
         shutil.rmtree(self.folder / "state")
-        self.assertIn("restored 1 squares of 1 maps",
+        self.assertIn("restored 1 square of 1 map, and 0 players",
                       self.firebreak("store", "restore", "world.bak").stdout)
         self.assertIn("apple", self.serve().player().underfoot())
 

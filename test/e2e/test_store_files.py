@@ -62,7 +62,7 @@ class StoreFiles(Case):
     def test_a_character_outlives_a_deleted_file_and_a_crash(self):
         server = self.serve()
         server.operator("Ada").ask("create key")
-        eventually(lambda: "1 players" in self.firebreak("store", "verify").stdout, "Ada's row")
+        eventually(lambda: "1 player:" in self.firebreak("store", "verify").stdout, "Ada's row")
         for path in (*(self.state / name for name in FILES), self.state):
             if path.is_dir():
                 shutil.rmtree(path.rename(self.folder / "doomed"), ignore_errors=True)

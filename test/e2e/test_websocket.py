@@ -149,8 +149,9 @@ class Limits(WebSockets):
         server.operator().await_status(players=34)
         self.assertEqual(Web(server).request("/healthz").status, 200)
         late = self.connect()
+        late.tell("addme", "reply guest")
         self.assertEqual(late.await_close(), 1000)
-        self.assertEqual(late.messages, ["The server is full. Please try again later."])
+        self.assertEqual(late.messages[-1], "The server is full. Please try again later.")
 
     def test_a_silent_browser_runs_out_of_time_to_log_in(self):
         self.serve(ANY_HTTP_PORT, "limits.login_timeout=50ms")

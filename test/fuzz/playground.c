@@ -231,9 +231,10 @@ static void shut_down(void *context UNUSED)
     playground.is_shut_down = true;
 }
 
-static void reload(void *context UNUSED, struct fb_buffer *report UNUSED)
+static bool reload(void *context UNUSED, struct fb_buffer *report UNUSED)
 {
     game_renew_bodies(playground.game);
+    return true;
 }
 
 static void hear(void *context UNUSED, const struct fb_event *event)
@@ -272,7 +273,7 @@ static void open_game(void)
                                      .login_timeout = MOST_TICKS / 2 * TICK_MS,
                                      .monsters = true,
                                      .animations = animations};
-    struct game_host host = {NULL, NULL, shut_down, reload, &playground.lag, options.folder};
+    struct game_host host = {NULL, NULL, shut_down, reload, &playground.lag, options.folder, state};
     playground.game = game_open(playground.world, &settings, &host, NULL, playground.now, &error);
     REQUIRE(playground.game);
 }

@@ -72,6 +72,24 @@ START_TEST(an_operators_command_needs_the_token)
 }
 END_TEST
 
+START_TEST(a_countdown_warns_at_round_times)
+{
+    struct client *ann = enter_yard("");
+    type(ann, "dm token");
+    ck_assert_str_eq(type(ann, "shutdown 150s"),
+                     "The server shuts down in 2 minutes and 30 seconds.\n");
+    play_ticks(1220);
+    ck_assert_str_eq(heard(ann), "The server shuts down in 2 minutes.\n"
+                                 "The server shuts down in 1 minute.\n"
+                                 "The server shuts down in 30 seconds.\n"
+                                 "The server shuts down in 10 seconds.\n"
+                                 "The server shuts down in 5 seconds.\n");
+    type(ann, "shutdown cancel");
+    play_ticks(100);
+    ck_assert_str_eq(heard(ann), "");
+}
+END_TEST
+
 Suite *commands_suite(void)
 {
     TCase *tests;
@@ -81,5 +99,6 @@ Suite *commands_suite(void)
     tcase_add_test(tests, commands_wait_while_the_client_is_not_reading);
     tcase_add_test(tests, queued_lines_run_before_the_end_of_input_takes_the_player_out);
     tcase_add_test(tests, an_operators_command_needs_the_token);
+    tcase_add_test(tests, a_countdown_warns_at_round_times);
     return suite;
 }

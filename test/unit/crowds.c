@@ -171,7 +171,7 @@ START_TEST(time_with_the_hasher_is_not_the_players)
     wait_for(10 * TIMEOUT);
     ck_assert_ptr_nonnull(strstr(heard(idler), "You took too long to log in."));
     ck_assert_ptr_nonnull(ann->player);
-    ck_assert(!login_drop_oldest(game));
+    ck_assert(!login_make_room(game, "test"));
 
     fbi_workers_wait(game->helper);
     game_poll(game);

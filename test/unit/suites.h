@@ -66,6 +66,7 @@
     X(obstacles) \
     X(altars) \
     X(commands) \
+    X(logins) \
     X(screens) \
     X(lag) \
     X(stats) \

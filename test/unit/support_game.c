@@ -11,7 +11,7 @@ static struct {
     struct lag lag;
     struct log *log;
     int log_file;
-    struct client clients[4];
+    struct client clients[512];
     size_t client_count;
 } fixture;
 
