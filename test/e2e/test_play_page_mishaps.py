@@ -208,3 +208,68 @@ class Mishaps(Case):
         page.await_text("#hero", "(?i)guest")
         page.press("Enter", "ArrowUp", "Control+z", "Control+z")
         self.assertEqual(self.field(), ["text", ""])
+
+    def test_a_new_password_and_what_an_operator_does(self):
+        page = self.open()
+        self.server.player("Ada").quit()
+        page.type("Ada\n")
+        self.answer("^Password:", PASSWORD + "\n")
+        page.await_text("#floor", "apple")
+        self.give_up_changing_the_password()
+        self.change_the_password()
+        self.be_kicked_while_typing()
+
+    def await_question(self, question):
+        self.page.wait("command.placeholder == arguments[0]", question)
+        self.assertEqual(self.field(), ["password", ""])
+
+    def give_up_changing_the_password(self):
+        page = self.page
+        self.send("password")
+        self.await_question("Old password:")
+        page.type("open")
+        page.press("Escape")
+        page.await_text("#log", "stays as it is")
+        page.wait("command.type == 'text'")
+
+        self.send("password")
+        self.await_question("Old password:")
+        page.type("open")
+        self.break_network()
+        self.mend_network()
+        self.await_state("connected")
+        page.type(" sesame")
+        self.assertEqual(self.field(), ["password", PASSWORD])
+        page.press("Enter")
+        page.await_text("#log", "That was not sent")
+        page.await_text("#floor", "apple")
+
+    def change_the_password(self):
+        page = self.page
+        page.type(f"password\n{PASSWORD}\nnew sesame\nnew sesame\n")
+        page.await_text("#log", "The password of Ada is changed")
+        page.wait("command.type == 'text'")
+        page.press("ArrowUp")
+        self.assertEqual(self.field(), ["text", "password"])
+        self.assertNotIn("sesame", page.text("body"))
+
+        self.break_network()
+        self.mend_network()
+        self.await_state("connected")
+        page.await_text("#floor", "apple")
+        self.assertFalse(self.server.logged("wrong password"))
+
+    def be_kicked_while_typing(self):
+        page = self.page
+        operator = self.server.operator()
+        operator.ask("announce Mind the gap", "shutdown 50m", "shutdown cancel")
+        page.await_text("#log", "(?s)Mind the gap.*50 minutes.*cancelled")
+        page.press("Enter")
+        self.await_question("Old password:")
+        page.type("new ")
+        operator.ask("kick Ada")
+        page.await_text("#advice", "An operator has disconnected you")
+        page.type("sesame\n")
+        self.assertEqual(page.evaluate("[answer.value, command.value, log.textContent]"), [""] * 3)
+        self.assertEqual([page.text("#question"), page.text("#connection")],
+                         ["Name:", "not playing"])
