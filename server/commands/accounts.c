@@ -93,11 +93,6 @@ static void hash_new_password(struct errand *errand)
         change->result = password_hash(change->password, change->hash);
 }
 
-static enum progress refuse_old_password(struct player *player)
-{
-    return refuse_secret(player, "Wrong password, so it stays as it is.");
-}
-
 static void store_new_password(struct player *player, struct errand *errand)
 {
     struct game *game = player->game;
@@ -108,7 +103,7 @@ static void store_new_password(struct player *player, struct errand *errand)
     if (change->result == PASSWORD_WRONG ||
         (change->checks_old && strcmp(change->secret, character->secret) != 0)) {
         login_log_wrong_password(player, character);
-        pause_for_wrong_secret(player, refuse_old_password);
+        refuse_secret(player, "Wrong password, so it stays as it is.");
     } else if (change->result != PASSWORD_OK ||
                !character_set_secret(&game->characters, character, change->hash)) {
         player_say(player, TONE_REFUSAL,

@@ -54,10 +54,9 @@ void remark_if_map_exists(struct player *player, const struct fb_site *site, con
 struct character *named_character(struct game *game, const char *name);
 struct player *named_player(struct player *player, const char *name);
 
-/* operator.c: pause_for_wrong_secret() begins the activity `refuse`, which calls refuse_secret().
- * That says `text` after a delay that grows, and a few in a row end the connection. */
-void pause_for_wrong_secret(struct player *player, activity *refuse);
-enum progress refuse_secret(struct player *player, const char *text);
+/* operator.c: says `text`, a constant, after a delay that grows. A few such refusals end the
+ * connection. */
+void refuse_secret(struct player *player, const char *text);
 
 /* inspect.c: the index of the name that `words` gives, 0 for no words, or else `count`. */
 size_t choose_column(const char *words, const char *const *names, size_t count);

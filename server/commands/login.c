@@ -28,6 +28,8 @@ struct login {
     int64_t stopped_at; /* FB_NEVER while the clock runs. */
     unsigned failures;
     int64_t waits_since; /* For its turn to be checked, or FB_NEVER. */
+    int64_t refuse_at;   /* The earliest time at which a wrong password is answered. */
+    bool is_suspect;     /* Its host had given another wrong password not long before. */
     bool busy, finished, asks_old;
     enum password_result result;
     char name[MAX_NAME + 1];
@@ -252,7 +254,8 @@ void login_as_local_operator(struct player *player)
  *   - Whoever has waited PATIENCE_MS is checked on credit, up to MOST_DEBT_MS.
  *   - Wrong passwords are answered at half the pace at which they are paid for. So however many
  *     guessers wait for their answers, the debt shrinks, and the owner finds nobody ahead.
- *   - Against those who do not wait, goes_before() decides whose turn it is.
+ *   - Against those who do not wait, goes_before() decides whose turn it is. Those who have hung
+ *     up get no credit, go last, and run out of time.
  *
  * No way of guessing gets more than a hundred tries, and then one a second. */
 
@@ -307,6 +310,7 @@ static void start_check(struct login *login)
     }
     login->waits_since = FB_NEVER;
     login->busy = true;
+    login_stop_clock(login->player);
     login->job = (struct job){.run = run_hash, .finish = finish_hash};
     fbi_workers_give(game->helper, &login->job, login->character ? LANE_URGENT : LANE_SPECULATIVE);
 }
@@ -317,8 +321,9 @@ static bool may_be_checked(const struct login *login)
         return false;
     const struct guesses *guesses = &login->character->guesses;
     int64_t now = login->player->game->now.monotonic;
-    int64_t credit = now - login->waits_since >= PATIENCE_MS ? MOST_DEBT_MS : 0;
-    return !guesses->is_being_checked && guesses->paid_until - now <= credit;
+    bool has_credit = now - login->waits_since >= PATIENCE_MS && !login->player->input_ended;
+    return !guesses->is_being_checked &&
+           guesses->paid_until - now <= (has_credit ? MOST_DEBT_MS : 0);
 }
 
 static int64_t *last_wrong_password(const struct player *player)
@@ -333,6 +338,8 @@ static int64_t *last_wrong_password(const struct player *player)
  * guessers who keep hanging up. */
 static bool goes_before(const struct login *login, const struct login *other)
 {
+    if (login->player->input_ended != other->player->input_ended)
+        return other->player->input_ended;
     int64_t own = *last_wrong_password(login->player), others = *last_wrong_password(other->player);
     if (own != others)
         return own < others;
@@ -367,11 +374,13 @@ static enum progress refuse_password(struct player *player)
 {
     struct guesses *guesses = &player->login->character->guesses;
     int64_t now = player->game->now.monotonic;
-    if (now < player->paused_until || now < guesses->next_refusal) {
+    bool is_paced = player->login->is_suspect && !player->input_ended;
+    if (now < player->login->refuse_at || (is_paced && now < guesses->next_refusal)) {
         login_stop_clock(player);
         return NEXT_TICK;
     }
-    guesses->next_refusal = now + REFUSAL_MS;
+    if (is_paced)
+        guesses->next_refusal = now + REFUSAL_MS;
     player_say(player, TONE_REFUSAL, "Wrong password.");
     player->leaving = player->login->failures >= MAX_ATTEMPTS;
     if (player->leaving)
@@ -403,9 +412,10 @@ static void conclude_check(struct player *player)
         login_as(player, character);
     } else {
         login_log_wrong_password(player, character);
-        *last_wrong_password(player) = game->now.monotonic;
-        player->paused_until =
-            game->now.monotonic + (int64_t)++login->failures * DELAY_PER_FAILURE_MS;
+        int64_t *last = last_wrong_password(player);
+        login->is_suspect = *last && game->now.monotonic - *last < MOST_DEBT_MS;
+        *last = game->now.monotonic;
+        login->refuse_at = game->now.monotonic + (int64_t)++login->failures * DELAY_PER_FAILURE_MS;
         player->activity = refuse_password;
     }
 }
@@ -422,7 +432,8 @@ static enum progress check_password(struct player *player)
         return DONE;
     }
     login->finished = false;
-    login_stop_clock(player);
+    if (!player->input_ended)
+        login_stop_clock(player);
     if (login->busy || login->waits_since != FB_NEVER)
         return NEXT_TICK;
     login->waits_since = player->game->now.monotonic;
@@ -518,7 +529,7 @@ static void take_new_password(struct player *player, const char *line)
     struct login *login = player->login;
     bool differs = login->question == ASK_NEW_AGAIN && strcmp(line, login->password) != 0;
     memcpy(login->question == ASK_OLD ? login->old : login->password, line, strlen(line) + 1);
-    if (login->question != ASK_NEW_AGAIN && !player->is_shell) {
+    if (login->question == ASK_OLD || (login->question == ASK_NEW && *line && !player->is_shell)) {
         login->question++;
         return;
     }

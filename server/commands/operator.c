@@ -134,25 +134,21 @@ void remark_if_map_exists(struct player *player, const struct fb_site *site, con
 
 enum { MOST_CREATED = 100000, DELAY_PER_WRONG_SECRET_MS = 1000, MOST_WRONG_SECRETS = 5 };
 
-static enum progress refuse_token(struct player *player)
+static enum progress await_refusal(struct player *player)
 {
-    return refuse_secret(player, "Wrong token. It is in operator.token, in the state folder.");
-}
-
-void pause_for_wrong_secret(struct player *player, activity *refuse)
-{
-    player->paused_until =
-        player->game->now.monotonic + (int64_t)++player->wrong_secrets * DELAY_PER_WRONG_SECRET_MS;
-    player->activity = refuse;
-}
-
-enum progress refuse_secret(struct player *player, const char *text)
-{
-    if (player->game->now.monotonic < player->paused_until)
+    if (player->game->now.monotonic < player->pause.until)
         return NEXT_TICK;
-    player_say(player, TONE_REFUSAL, "%s", text);
+    player_say(player, TONE_REFUSAL, "%s", player->pause.refusal);
     player->leaving = player->wrong_secrets >= MOST_WRONG_SECRETS;
     return DONE;
+}
+
+void refuse_secret(struct player *player, const char *text)
+{
+    player->pause.until =
+        player->game->now.monotonic + (int64_t)++player->wrong_secrets * DELAY_PER_WRONG_SECRET_MS;
+    player->pause.refusal = text;
+    player->activity = await_refusal;
 }
 
 void do_dm(struct player *player, char *arguments)
@@ -163,7 +159,7 @@ void do_dm(struct player *player, char *arguments)
     log_write(game->log, right ? LOG_INFO : LOG_WARNING, "%s from %s %s", player->character->name,
               player->address, right ? "is now an operator" : "gave a wrong operator token");
     if (!right) {
-        pause_for_wrong_secret(player, refuse_token);
+        refuse_secret(player, "Wrong token. It is in operator.token, in the state folder.");
         return;
     }
     player->is_operator = true;

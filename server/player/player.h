@@ -120,7 +120,10 @@ struct player {
         struct arrival arrival;
         enum fb_site_state awaited_state; /* The wait ends when `subject` leaves this state. */
         uint64_t trial;                   /* The number of the trial load that `reset` waits for. */
-        int64_t paused_until;
+        struct {
+            int64_t until;
+            const char *refusal;
+        } pause;
     };
     struct errand *errand;   /* Or NULL; see commands/errand.h. */
     struct fb_site *subject; /* The map that an operator's activity is about, or NULL. */

@@ -77,18 +77,40 @@ START_TEST(guessers_at_the_owners_address_cost_the_owner_a_few_seconds)
 }
 END_TEST
 
+/* Ten come each second, and each hangs up after five. */
+START_TEST(so_do_guessers_who_hang_up_for_want_of_an_answer)
+{
+    enum { EACH_SECOND = 10, WAIT = 5, SECONDS = 45 };
+    struct client *guessers[WAIT][EACH_SECOND] = {0}, *owner = NULL;
+    for (int second = 0; second < SECONDS; second++) {
+        if (second == SECONDS - 2 * WAIT)
+            owner = try_password("proxy:1", "sesame");
+        for (int i = 0; i < EACH_SECOND; i++) {
+            struct client **guesser = &guessers[second % WAIT][i];
+            if (*guesser)
+                player_end_input((*guesser)->player);
+            *guesser = try_password("proxy:1", "guess");
+        }
+        pass_time(SECOND);
+    }
+    ck_assert(is_playing(owner));
+}
+END_TEST
+
 START_TEST(a_flood_of_guesses_is_slow_and_lets_another_address_in)
 {
     for (int i = 0; i < 5 * CROWD; i++)
         try_password("guesser:1", "guess");
     pass_time(30 * SECOND);
-    struct client *owner = try_password("home:1", "sesame");
+    struct client *owner = try_password("home:1", "sesame"),
+                  *typo = try_password("work:1", "sesam");
     pass_time(SECOND);
     for (int i = 0; i < CROWD; i++)
         try_password("guesser:1", "guess");
-    pass_time(4 * SECOND);
+    pass_time(5 * SECOND);
     ck_assert(is_playing(owner));
-    ck_assert_int_le(count_wrong_passwords(), 100 + 36);
+    ck_assert_ptr_nonnull(strstr(heard(typo), "Wrong password."));
+    ck_assert_int_le(count_wrong_passwords(), 100 + 38);
 }
 END_TEST
 
@@ -144,6 +166,7 @@ Suite *logins_suite(void)
     TCase *tests;
     Suite *suite = new_suite("logins", setup, game_teardown, &tests);
     tcase_add_loop_test(tests, guessers_at_the_owners_address_cost_the_owner_a_few_seconds, 0, 4);
+    tcase_add_test(tests, so_do_guessers_who_hang_up_for_want_of_an_answer);
     tcase_add_test(tests, a_flood_of_guesses_is_slow_and_lets_another_address_in);
     tcase_add_test(tests, a_password_that_is_replaced_during_its_check_lets_nobody_in);
     tcase_add_test(tests, a_change_of_password_outlasts_being_summoned);
