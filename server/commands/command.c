@@ -29,7 +29,7 @@ static command_handler do_help;
 
 struct command {
     const char *name, *alias, *arguments;
-    int most_words; /* Of the arguments. A line with more is refused. */
+    size_t most_words; /* Of the arguments. A line with more is refused. */
     command_handler *run;
     enum { ANYONE, OPERATOR } rights;
     enum { BODY, NO_BODY } needs; /* A shell can run those that need no body. */
@@ -227,9 +227,9 @@ static void do_help(struct player *player, char *arguments)
     }
 }
 
-static int count_words(const char *text)
+static size_t count_words(const char *text)
 {
-    int count = 0;
+    size_t count = 0;
     for (; *(text += strspn(text, " \t")); text += strcspn(text, " \t"))
         count++;
     return count;

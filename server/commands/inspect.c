@@ -375,10 +375,12 @@ void do_memory(struct player *player, char *arguments UNUSED)
     const struct fb_world_stats *stats = fb_world_stats(world);
     size_t resident = system_resident_bytes();
     char summary[200];
-    snprintf(summary, sizeof summary,
-             "%zu objects on %zu maps; the whole process has %s resident, and had %s at its peak.",
-             stats->objects, stats->maps_resident, fbi_text_bytes(resident).text,
-             fbi_text_bytes(MAX(resident, system_peak_resident_bytes())).text);
+    snprintf(
+        summary, sizeof summary,
+        "%zu object%s on %zu map%s; the whole process has %s resident, and had %s at its peak.",
+        stats->objects, stats->objects == 1 ? "" : "s", stats->maps_resident,
+        stats->maps_resident == 1 ? "" : "s", fbi_text_bytes(resident).text,
+        fbi_text_bytes(MAX(resident, system_peak_resident_bytes())).text);
 
     struct fb_heap *heaps[FB_MAX_HEAPS];
     fb_heap_report(heaps, fb_world_heaps(world, heaps), summary, say_line, player);

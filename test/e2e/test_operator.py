@@ -92,7 +92,7 @@ class Commands(Case):
 
         _, heap, total = self.operator.ask("memory")[:3]
         self.assertRegex(heap, r"^pool +in use ")
-        self.assertRegex(total, r"^26 objects on 1 maps")
+        self.assertRegex(total, r"^26 objects on 1 map;")
 
     def test_swap_takes_only_an_idle_map(self):
         self.assertEqual(self.operator.ask("swap /town", "swap /old hall"), [

@@ -4,6 +4,8 @@
 #include "common/base/workers.h"
 #include "server/commands/password.h"
 
+#include <stdio.h>
+
 enum { CROWD = 60 };
 
 static void setup(void)
@@ -28,7 +30,7 @@ static void pass_time(int64_t milliseconds)
 static struct client *connect_from(const char *address)
 {
     struct client *client = connect_client();
-    strcpy(client->player->address, address);
+    snprintf(client->player->address, sizeof client->player->address, "%s", address);
     return client;
 }
 
