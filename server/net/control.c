@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +80,7 @@ static bool awaits_line(const struct session *session)
     return session->state == AWAITS_COMMAND || session->state == AWAITS_PASSWORD;
 }
 
-static void on_ready(uv_poll_t *poll, int status, int events);
+static void on_ready(uv_poll_t *watcher, int status, int events);
 
 /* Nothing is watched while a command runs, so it runs to its end even if the client goes away. */
 static void watch(struct session *session)
@@ -179,9 +180,9 @@ static bool receive(struct session *session)
 
 static void admit_callers(struct control *control);
 
-static void on_ready(uv_poll_t *poll, int status, int events)
+static void on_ready(uv_poll_t *watcher, int status, int events)
 {
-    struct session *session = CONTAINER_OF(poll, struct session, poll);
+    struct session *session = CONTAINER_OF(watcher, struct session, poll);
     bool goes_on = status == 0;
     if (goes_on && events & UV_WRITABLE) {
         goes_on = send_output(session) &&
@@ -232,27 +233,34 @@ static void start_session(struct control *control, int socket)
     finish_answer(session);
 }
 
+/* The socket is asked too, because it may be the server that has been held up. */
+static bool has_stalled(const struct session *session)
+{
+    uint64_t patience = session->state == AWAITS_PASSWORD ? TYPING_PATIENCE_MS : PATIENCE_MS;
+    struct pollfd socket = {.fd = session->socket,
+                            .events = awaits_line(session) ? POLLIN : POLLOUT};
+    return (awaits_line(session) || session->state == OVER) &&
+           uv_now(session->control->loop) - session->active_at >= patience &&
+           poll(&socket, 1, 0) == 0;
+}
+
 static bool find_room(struct control *control)
 {
     if (control->session_count < MOST_SHELLS)
         return true;
-    struct session *session;
-    DL_FOREACH (control->sessions, session) {
-        uint64_t patience = session->state == AWAITS_PASSWORD ? TYPING_PATIENCE_MS : PATIENCE_MS;
-        if ((awaits_line(session) || session->state == OVER) &&
-            uv_now(control->loop) - session->active_at >= patience) {
-            end_session(session);
-            return true;
-        }
-    }
-    return false;
+    struct session *session = control->sessions;
+    while (session && !has_stalled(session))
+        session = session->next;
+    if (session)
+        end_session(session);
+    return session != NULL;
 }
 
-static void on_caller(uv_poll_t *poll, int status UNUSED, int events UNUSED)
+static void on_caller(uv_poll_t *watcher, int status UNUSED, int events UNUSED)
 {
-    CONTAINER_OF(poll, struct listener, poll)->has_caller = true;
-    uv_poll_stop(poll);
-    admit_callers(poll->data);
+    CONTAINER_OF(watcher, struct listener, poll)->has_caller = true;
+    uv_poll_stop(watcher);
+    admit_callers(watcher->data);
 }
 
 static void admit_callers(struct control *control)

@@ -130,7 +130,8 @@ class Socket(Ctl):
         paths = [f"/{'deep/' * 90}{number}" for number in range(600)]
         for path in paths:
             self.world.map(path, ["@"])
-        self.serve("tick=1ms").operator().ask(*(f"goto {path}" for path in paths))
+        operator = self.serve("tick=1ms", "swap.timeout=off").operator()
+        operator.ask(*(f"goto {path}" for path in paths))
         self.assertEqual([line.split()[0] for line in self.ctl("maps")[1:-2]], sorted(paths))
 
 
