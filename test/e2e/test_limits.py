@@ -104,7 +104,8 @@ class Connections(Case):
     def test_a_password_that_there_is_no_memory_to_check_is_not_wrong(self):
         if sanitizer():
             self.skipTest("a sanitizer cannot run under a limit on address space")
-        server = self.serve()
+        # A thread that makes an arena maps 64 MiB more for a moment, which must not be measured.
+        server = self.serve(launcher=["env", "MALLOC_ARENA_MAX=1"])
         server.player("Ada").quit()
         pid, unlimited = server.process.pid, resource.RLIM_INFINITY
         with open(f"/proc/{pid}/statm") as statm:
