@@ -94,13 +94,13 @@ const char *site_state_name(enum fb_site_state state, bool is_held, bool is_chan
 }
 
 void game_each_player(const struct game *game,
-                      void (*visit)(void *context, const char *name, struct fb_place place),
+                      void (*visit)(void *context, const struct character *character),
                       void *context)
 {
     const struct player *player;
     DL_FOREACH (game->players, player)
         if (player->in_view.sites.count > 0)
-            visit(context, player->character->name, player->character->place);
+            visit(context, player->character);
 }
 
 void do_status(struct player *player, char *arguments)

@@ -33,9 +33,9 @@ json_t *game_status_json(const struct game_status *status, size_t resident_bytes
 /* What `maps`, the dashboard and the play page call a site's state. Any thread. */
 const char *site_state_name(enum fb_site_state state, bool is_held, bool is_changed);
 
-/* Visits each player who is on a map. The name is borrowed for the call. */
+/* Visits each player who is on a map. The character is borrowed for the call. */
 void game_each_player(const struct game *game,
-                      void (*visit)(void *context, const char *name, struct fb_place place),
+                      void (*visit)(void *context, const struct character *character),
                       void *context);
 
 #endif

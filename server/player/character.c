@@ -110,6 +110,40 @@ void character_set_place(struct character *character, struct fb_place place)
         set_seen_reset(character, fb_site_last_reset(place.site));
 }
 
+static bool is_tiled(const struct fb_map *map)
+{
+    for (int edge = 0; map && edge < FB_EDGES; edge++)
+        if (map->tiles[edge])
+            return true;
+    return false;
+}
+
+/* Coming back to a map undoes the way that led from it. */
+static void forget_entrances_from(struct character *character, const struct fb_site *site)
+{
+    for (size_t i = 0; i < character->entrance_count; i++)
+        if (character->entrances[i].site == site)
+            character->entrance_count = i;
+}
+
+/* A level is never tiled, so an entrance's site lasts without a reference. */
+void character_note_journey(struct character *character, const struct fb_site *destination,
+                            bool is_by_exit)
+{
+    struct fb_place from = character->place, *entrances = character->entrances;
+    if (destination == from.site)
+        return;
+    if (!is_by_exit) {
+        character->entrance_count = 0;
+    } else if (is_tiled(fb_site_map(from.site))) {
+        forget_entrances_from(character, from.site);
+        if (character->entrance_count == MAX_ENTRANCES)
+            memmove(entrances, entrances + 1, --character->entrance_count * sizeof *entrances);
+        entrances[character->entrance_count++] = from;
+    }
+    forget_entrances_from(character, destination);
+}
+
 bool character_missed_reset(const struct character *character)
 {
     const struct fb_site *site = character->place.site;

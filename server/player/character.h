@@ -16,6 +16,9 @@
 /* In bytes. It is Crossfire's limit, so that any of its characters can be imported. */
 enum { MAX_NAME = 48 };
 
+/* A way seldom passes through more than two tiled dungeons. Past this, the oldest is forgotten. */
+enum { MAX_ENTRANCES = 8 };
+
 /* A secret that no password matches. */
 #define NO_PASSWORD "!"
 
@@ -37,6 +40,11 @@ struct character {
      * `place.site` is NULL so that the site can be freed. Otherwise this is NULL. */
     char *level;
     int64_t seen_reset; /* The highest fb_site_last_reset() that it has seen on any map. */
+
+    /* The squares on tiled maps where it took the exits that brought it to `place`, the oldest
+     * first. The dashboard marks them. They are not stored. */
+    struct fb_place entrances[MAX_ENTRANCES];
+    size_t entrance_count;
 
     /* What the character carries is in `body` while that exists, and otherwise in `packed`, as
      * text. */
@@ -96,6 +104,10 @@ void character_set_last_visit(struct characters *characters, struct character *c
 /* The only way to change `place`. It takes a reference to the site, since a level's site would
  * otherwise be freed when the level ends. */
 void character_set_place(struct character *character, struct fb_place place);
+
+/* Updates `entrances`. Call it just before the character travels from `place` to `destination`. */
+void character_note_journey(struct character *character, const struct fb_site *destination,
+                            bool is_by_exit);
 
 /* Call this when a character logs in. It looks up the site of the character's level, and sets
  * `place.site` to NULL if that level has ended. */

@@ -94,9 +94,13 @@ static json_t *list_players(const struct snapshot *snapshot)
     json_t *list = json_array();
     for (size_t i = 0; i < snapshot->players.count; i++) {
         const struct snapshot_player *player = &snapshot->players.items[i];
-        list = append(
-            list, json_pack("{s:o, s:o, s:i, s:i}", "name", text_at(snapshot, player->name), "map",
-                            text_at(snapshot, player->path), "x", player->x, "y", player->y));
+        json_t *entrances = json_array();
+        for (size_t j = 0; j < player->entrance_count; j++)
+            entrances = append(entrances, square_at(snapshot, player->entrances[j]));
+        list = append(list, json_pack("{s:o, s:o, s:i, s:i, s:o}", "name",
+                                      text_at(snapshot, player->name), "map",
+                                      text_at(snapshot, player->square.path), "x", player->square.x,
+                                      "y", player->square.y, "entrances", entrances));
     }
     return list;
 }

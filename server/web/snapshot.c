@@ -90,11 +90,20 @@ static void copy_site(struct snapshot *snapshot, const struct fb_site *site)
     array_push(&snapshot->maps, copy);
 }
 
-static void copy_player(void *context, const char *name, struct fb_place place)
+static struct snapshot_square copy_place(struct snapshot *snapshot, struct fb_place place)
+{
+    return (struct snapshot_square){copy_text(snapshot, fb_site_path(place.site)), place.x,
+                                    place.y};
+}
+
+static void copy_player(void *context, const struct character *character)
 {
     struct snapshot *snapshot = context;
-    struct snapshot_player copy = {.name = copy_text(snapshot, name), .x = place.x, .y = place.y};
-    copy.path = copy_text(snapshot, fb_site_path(place.site));
+    struct snapshot_player copy = {.name = copy_text(snapshot, character->name),
+                                   .entrance_count = character->entrance_count};
+    copy.square = copy_place(snapshot, character->place);
+    for (size_t i = 0; i < copy.entrance_count; i++)
+        copy.entrances[i] = copy_place(snapshot, character->entrances[i]);
     array_push(&snapshot->players, copy);
 }
 

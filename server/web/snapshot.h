@@ -35,8 +35,10 @@ struct snapshot_map {
 };
 
 struct snapshot_player {
-    size_t name, path;
-    int x, y;
+    size_t name;
+    struct snapshot_square square;
+    struct snapshot_square entrances[MAX_ENTRANCES];
+    size_t entrance_count;
 };
 
 struct heap_usage {

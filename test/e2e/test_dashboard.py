@@ -122,6 +122,23 @@ class Data(DashboardCase):
                           for each in atlas["tiles"] + atlas["untiled"] if each["entrance"]},
                          {"/gate": gate, "/a_cave": gate, "/b_cave": gate, "/lair": pit})
 
+    def test_the_latest_entrances_are_kept_and_coming_back_forgets_them(self):
+        for number in range(11):
+            self.world.map(f"/{number}", field(2, 1), way("stairs", 0, 0, f"/{number + 1}"),
+                           way("stairs", 1, 0, "/4"), **{SOUTH: "/town"})
+        self.watch()
+        operator = self.server.operator()
+
+        def await_entrances(numbers):
+            wanted = [[{"map": f"/{number}", "x": 0, "y": 0} for number in numbers]]
+            eventually(lambda: wanted == [each["entrances"] for each in
+                                          self.web.json("/live.json")["players"]], str(wanted))
+
+        operator.ask("goto /0", *["apply"] * 10)
+        await_entrances(range(2, 10))
+        operator.ask("east", "apply")
+        await_entrances([3])
+
     def test_reloads_and_draining_heaps_are_reported(self):
         self.configure("allocator: {backend: pool}\n")
         self.watch()
@@ -424,6 +441,20 @@ class Following(DashboardCase):
         self.await_mark("^/random/", "/cave_1", 5, True)
         self.show_sheet("/east")
         self.await_mark("^/random/", "/middle", 7, True)
+
+        # This is not the nearest entrance. It is remembered at any depth, and over a logout.
+        ada.ask("goto /west 2 5", "apply")
+        self.await_mark("^/gate$", "/west", 2, True)
+        ada.ask("apply", "apply")
+        page.await_text("#details-path", "^/random/")
+        ada.quit()
+        page.await_text("#details-place", "Ada is no longer here")
+        ada = self.server.operator("Ada")
+        self.await_mark("^/random/", "/cave_1", 5, True)
+        self.show_sheet("/east")
+        self.await_mark("^/random/", "/west", 2, True)
+        ada.ask("goto /gate")
+        self.await_mark("^/gate$", "/middle", 7, True)
 
         ada.ask("goto /west 4 5", "apply")
         self.await_mark("^/~Ada/home$", "/west", 4, True)

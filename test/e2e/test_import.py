@@ -164,7 +164,7 @@ class Names(Importing):
                 player = server.player(f" {name.swapcase()} ")
                 self.assertEqual(player.where(), f"{home} 1,1")
                 self.assertIn(f"  {name:24} {home}", operator.ask("who"))
-                eventually(lambda: {"name": name, "map": home, "x": 1, "y": 1}
+                eventually(lambda: {"name": name, "map": home, "x": 1, "y": 1, "entrances": []}
                            in web.json("/live.json")["players"], "the dashboard")
                 player.ask("get stone")
                 self.assertIn(f"You summon {name}.", operator.ask(f"summon {name}"))

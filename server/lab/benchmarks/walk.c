@@ -227,9 +227,10 @@ static bool add_monster(struct chasers *chasers, struct fb_place place)
     return ok;
 }
 
-static void surround(void *context, const char *name UNUSED, struct fb_place centre)
+static void surround(void *context, const struct character *character)
 {
     struct chasers *chasers = context;
+    struct fb_place centre = character->place;
     for (int i = 0, placed = 0; i < SIDE * SIDE && placed < chasers->count; i++) {
         int square = i * SCATTER % (SIDE * SIDE);
         struct fb_place place = {centre.site, centre.x + square % SIDE - RADIUS,

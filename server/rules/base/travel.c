@@ -327,6 +327,7 @@ static void arrive(struct player *player, struct fb_place place)
     const struct fb_object *exit = fb_object_resolve(player->game->world, player->arrival.exit);
     if (exit && !(exit->flags & FB_OBJECT_HELD))
         dungeon_leave_way_back(player->game->world, exit, is_walled(place) ? landing : place);
+    character_note_journey(player->character, landing.site, exit != NULL);
     move_to(player, body, landing);
 }
 

@@ -112,12 +112,14 @@ export class Catalogue {
   /**
    * Where a map or a player lies on the grid: one spot on each sheet along the way there, the
    * outermost first. There is none if no exit leads there from any tile.
-   * @param {{map: string, x?: number, y?: number}} place Without a square, it is the map's middle.
+   * @param {{map: string, x?: number, y?: number, entrances?: Square[]}} place Without a square, it
+   *   is the map's middle. Where the entrances that were taken are not known, the nearest stand in.
    * @param {Map<string, LiveMap>} maps
    * @returns {Spot[]}
    */
   locate(place, maps) {
-    const ways = this.waysTo(place.map, maps);
+    const taken = (place.entrances || []).filter(way => this.tiles.has(way.map));
+    const ways = [...this.waysTo((taken[0] || place).map, maps), ...taken];
     /** @type {(Spot & {sheet: number})[]} */
     const spots = [];
     for (const [i, {map, x, y}] of [...ways, place].entries()) {

@@ -16,7 +16,7 @@
  * @property {?Square} entrance Into its dungeon, if it is a random level that is in memory.
  */
 /** @typedef {{map: string, x: number, y: number}} Square */
-/** @typedef {Square & {name: string}} Player */
+/** @typedef {Square & {name: string, entrances: Square[]}} Player The exits taken, in order. */
 /** @typedef {{number: number, age_ms: number, ns: number, phase: string, map: string}} SlowTick */
 /** @typedef {{backend: string, live_bytes: number}} Heap */
 /**
