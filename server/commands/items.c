@@ -238,6 +238,16 @@ static struct fb_object *take_container(struct player *player, char *words, cons
     return NULL;
 }
 
+/* If `words` ends in `ending`, cuts that off and returns true. */
+static bool take_ending(char *words, const char *ending)
+{
+    size_t length = strlen(words), cut = strlen(ending);
+    if (length < cut || strcasecmp(words + length - cut, ending) != 0)
+        return false;
+    words[length - cut] = '\0';
+    return true;
+}
+
 void do_get(struct player *player, char *arguments)
 {
     struct transfer getting = {.verb = "pick up",
@@ -246,13 +256,15 @@ void do_get(struct player *player, char *arguments)
                                .into = player_body(player)};
     bool is_one_name = strcasestr(arguments, " from ") &&
                        search_list(getting.from, arguments, FIT_WHOLE, NULL) != NULL;
-    struct fb_object *container = is_one_name ? NULL : take_container(player, arguments, " from ");
+    bool from_ground = !is_one_name && take_ending(arguments, " from ground");
+    struct fb_object *container =
+        is_one_name || from_ground ? NULL : take_container(player, arguments, " from ");
     if (container && !container_reach_into(player, container))
         return;
 
     /* Without `from`, an open container comes first, as it is what the player is looking at. */
     struct transfer unpacking = getting;
-    struct fb_object *source = container ? container : player_open_container(player);
+    struct fb_object *source = container || from_ground ? container : player_open_container(player);
     unpacking.from = source ? source->inventory : NULL;
     if (!transfer_named(player, &unpacking, arguments) &&
         (container || !transfer_named(player, &getting, arguments)) && !has_refused(&unpacking))

@@ -37,7 +37,8 @@ BREAKABLE_NETWORK = """{
 
 class Mishaps(Case):
     def open(self):
-        self.world.map("/town", field(50, 5), thing("apple"), thing("sack", holding=[thing("key")]),
+        self.world.map("/town", field(50, 5), thing("apple"),
+                       thing("sack", name="bag", holding=[thing("key")]),
                        thing("sack", name="chest", no_pick=1,
                              holding=[thing("sack", name="purse", holding=[thing("coin")])]),
                        tile_path_2="/town", tile_path_4="/town")
@@ -132,6 +133,15 @@ class Mishaps(Case):
         page.await_text("#pack", "coin")
         page.click("#close")
         page.wait("opened.hidden")
+
+        self.send("get bag")
+        self.send("open bag")
+        page.await_text("#container", "key")
+        page.click("#actions [data-key=g]")
+        page.await_text("#pack", "apple")
+        page.press("Escape", "g")
+        page.await_text("#log", "nothing like that here to pick up")
+        self.assertRegex(page.text("#container"), "key")
 
     def stop_a_typed_walk(self):
         page = self.page

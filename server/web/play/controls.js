@@ -11,22 +11,30 @@ const DIRECTIONS = {
   Home: [-1, -1], PageUp: [1, -1], End: [-1, 1], PageDown: [1, 1],
 };
 
-/** @type {Record<string, string | undefined>} */
-const COMMANDS = {"a": "apply", "g": "get all", ",": "get all", "?": "help"};
-
-/** @type {Record<string, string | undefined>} What each key begins the command line with. */
-const OPENINGS = {"Enter": "", "'": "", "/": "", "t": "say ", '"': "say "};
-
 /**
  * @typedef {object} Parts
  * @property {import("./link.js").Link} link
  * @property {import("./walker.js").Walker} walker
  * @property {import("./view.js").View} view
  * @property {import("./prompt.js").Prompt} prompt
+ * @property {import("./things.js").Things} things
  */
 
+/** @type {Record<string, ((parts: Parts) => void) | undefined>} By key. */
+const ACTIONS = {
+  "a": ({link}) => link.command("apply"),
+  "g": ({things}) => things.takeAll(),
+  "?": ({link}) => link.command("help"),
+  "t": ({prompt}) => prompt.open("say "),
+  "Enter": ({prompt}) => prompt.open(""),
+};
+
+/** @type {Record<string, string | undefined>} Crossfire's keys for the same. */
+const ALIASES = {",": "g", '"': "t", "'": "Enter", "/": "Enter"};
+
 /** @param {Parts} parts */
-function listenToKeys({link, walker, prompt}) {
+function listenToKeys(parts) {
+  const {walker, prompt} = parts;
   addEventListener("keydown", event => {
     const focus = /** @type {Element} */ (event.target);
     const isTaken = focus.matches(event.key === "Enter" ? "input, button, a" : "input, #log");
@@ -35,12 +43,11 @@ function listenToKeys({link, walker, prompt}) {
     // The command line opens during an outage too, or what is typed would end as game keys.
     if (isTaken || prompt.input.disabled || event.ctrlKey || event.altKey || event.metaKey) return;
     const direction = DIRECTIONS[event.code];
-    const command = COMMANDS[event.key], opening = OPENINGS[event.key];
+    const action = ACTIONS[ALIASES[event.key] || event.key];
     if (direction && event.repeat) walker.repeat();
     else if (direction) walker.press(event.code, direction);
-    else if (opening !== undefined) prompt.open(opening);
-    else if (!command) return;
-    else if (!event.repeat) link.command(command);
+    else if (!action) return;
+    else if (!event.repeat) action(parts);
     event.preventDefault();
   });
   addEventListener("keyup", event => walker.release(event.code));
@@ -62,7 +69,8 @@ function listenToWorld({link, walker, view}) {
 }
 
 /** @param {Parts} parts */
-function listenToButtons({link, walker, prompt}) {
+function listenToButtons(parts) {
+  const {walker} = parts;
   for (const button of byId("pad").querySelectorAll("button")) {
     const direction = String(button.dataset.step).split(" ").map(Number);
     let timer = 0;
@@ -80,9 +88,9 @@ function listenToButtons({link, walker, prompt}) {
     };
   }
   for (const button of byId("actions").querySelectorAll("button")) {
-    const {command} = button.dataset;
+    const action = ACTIONS[String(button.dataset.key)];
     button.onmousedown = event => event.preventDefault();  // The focus stays where it was.
-    button.onclick = () => command ? link.command(command) : prompt.open("say ");
+    button.onclick = () => action && action(parts);
   }
   byId("enlarge").onclick = () => {
     const isLarge = document.body.classList.toggle("reading");

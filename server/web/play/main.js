@@ -211,5 +211,5 @@ if (window.visualViewport) {
     if (isCovered && viewport.scale === 1) scrollTo(0, 0);
   };
 }
-listen({link, walker, view, prompt});
+listen({link, walker, view, prompt, things});
 link.connect();

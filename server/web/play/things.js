@@ -66,6 +66,13 @@ export class Things {
     this.isStale = true;
   }
 
+  // Takes all that is underfoot, or in a container that is open there.
+  takeAll() {
+    const pack = this.lists.get(this.body) || [];
+    const isOpenInPack = pack.some(item => this.lists.has(item.tag));
+    this.link.command(isOpenInPack ? "get all from ground" : "get all");
+  }
+
   show() {
     if (!this.isStale) return;
     this.isStale = false;
