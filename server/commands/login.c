@@ -204,6 +204,8 @@ static bool may_enter(struct player *player, const struct character *character)
         log_write(player->game->log, LOG_INFO, "%s is banned, and is turned away from %s",
                   character->name, player->address);
         player_say(player, TONE_REFUSAL, "An operator has banned %s.", character->name);
+    } else if (player->ticket && character->player && character->player->ticket > player->ticket) {
+        player_say(player, TONE_REFUSAL, "You have logged in from somewhere else.");
     } else if (!find_place(player, character)) {
         player_say(player, TONE_REFUSAL, "The server is full. Please try again later.");
     } else {
@@ -228,6 +230,8 @@ void login_as(struct player *player, struct character *character)
         player_drop(character->player);
     }
     login_end(player);
+    if (!player->ticket)
+        player->ticket = clock_ns(CLOCK_REALTIME) / 1000;
     player_admit(player, character);
     player_say(player, TONE_PLAIN, "Welcome, %s. Type `help` for the commands.", character->name);
     countdown_warn(player);

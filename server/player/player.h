@@ -94,6 +94,11 @@ struct player {
     int64_t last_heard;     /* When the player connected or last sent a line. Monotonic. */
     bool sees_moves, sees_colour, sees_swaps;
 
+    /* The wall time in microseconds of the login that the player asked for. A client that comes
+     * back by itself sets it before logging in, and then cannot displace a later login. Else it is
+     * 0 until the login is over. */
+    int64_t ticket;
+
     /* The command queue; see commands/command.h. */
     struct fb_buffer input; /* Lines, each ending in a NUL. */
     size_t input_taken;

@@ -159,6 +159,7 @@ class Mishaps(Case):
         self.correct_the_name()
         self.outlast_a_timeout_and_a_restart()
         self.finish_a_sentence()
+        self.leave_a_later_login_alone()
         self.leave_nothing_behind()
 
     def correct_the_name(self):
@@ -206,6 +207,21 @@ class Mishaps(Case):
         page.type(" get a goat\n")
         page.await_text("#log", "You say: go and get a goat")
         self.assertEqual(page.text("#pack"), "")
+
+    def leave_a_later_login_alone(self):
+        page = self.page
+        self.break_network()
+        later = self.server.player("Ada")
+        self.mend_network()
+        page.await_text("#advice", "You have logged in from somewhere else")
+        self.assertEqual(later.ask("say still here"), ["You say: still here"])
+
+        # Whoever asks for the character gets it.
+        page.click("#answer")
+        page.type("Ada\n")
+        self.answer("^Password:", PASSWORD + "\n")
+        page.await_text("#floor", "apple")
+        self.assertIn("You have logged in from somewhere else.", later.last_words())
 
     def leave_nothing_behind(self):
         page = self.page

@@ -4,6 +4,7 @@ import struct
 from contextlib import closing
 
 from support.case import Case
+from support.client import PASSWORD
 from support.graphical import FLOOR, OPEN, GraphicalClient, Moving, ncom
 from support.stream import Closed
 from support.waiting import eventually
@@ -198,6 +199,29 @@ class ForThePage(WebSockets):
         self.assertEqual([nearby[key] for key in ("x", "y", "width", "height")], [40, 2, 60, 5])
         self.assertIn(nearby["last_load"]["path"], ("/far", "/east"))
         self.assertGreater(nearby["last_load"]["ns"], 0)
+
+    def test_the_later_of_two_tabs_has_the_character_whichever_comes_back_first(self):
+        def log_in(ticket):
+            client = self.connect()
+            client.tell(f"setup ticket {ticket}", "addme", "reply Ada", f"reply {PASSWORD}")
+            return client
+
+        self.serve(ANY_HTTP_PORT).player("Ada").quit()
+        earlier, later = (log_in(0).await_packet("ticket").decode() for _ in range(2))
+        for ticket in later, later:  # The second finds its own dead connection there.
+            self.assertEqual(log_in(ticket).await_packet("ticket").decode(), ticket)
+        refused = log_in(earlier)
+        self.assertEqual((refused.await_close(), refused.messages[-1]),
+                         (1000, "You have logged in from somewhere else."))
+
+        last = log_in(later)
+        last.await_packet("tick")
+        last.tell(ncom(1, "quit"))
+        last.await_close()
+        first = log_in(earlier)
+        first.await_packet("tick")
+        log_in(later).await_packet("tick")
+        self.assertEqual(first.await_close(), 1000)
 
     def test_an_open_container_inside_another_is_listed_and_can_be_filled(self):
         inner = thing("sack", name="purse", holding=[thing("coin")])

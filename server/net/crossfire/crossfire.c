@@ -9,6 +9,7 @@
 #include "server/commands/command.h"
 #include "server/net/crossfire/session.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,6 +111,8 @@ static void send_changes(struct session *session)
 {
     struct fb_buffer *out = connection_output(session->connection);
     size_t before = out->length;
+    if (!session->admitted && session->wants_ticket)
+        wire_printf(out, "ticket %" PRId64, session->player->ticket);
     if (!session->admitted)
         wire_printf(out, "addme_success");
     session->admitted = true;

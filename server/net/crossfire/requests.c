@@ -88,6 +88,19 @@ static void set_floor_list(struct session *session, const char *value, struct fb
     fb_buffer_printf(answer, "%zu", session->screen.longest_floor_list);
 }
 
+static void set_ticket(struct session *session, const char *value, struct fb_buffer *answer)
+{
+    /* It is too large for a long on some machines. */
+    char *end;
+    int64_t ticket = strtoll(value, &end, 10);
+    bool is_good = !session->player->character && end > value && !*end && ticket >= 0;
+    if (is_good) {
+        session->wants_ticket = true;
+        session->player->ticket = ticket;
+    }
+    fb_buffer_puts(answer, is_good ? "1" : "FALSE");
+}
+
 /* Text that the client sent is cleaned like any other before it is sent back. */
 static void put_clean_text(struct fb_buffer *out, const char *text)
 {
@@ -125,6 +138,8 @@ static bool on_setup(struct session *session, struct request request)
             set_map_size(session, value, &answer);
         } else if (strcmp(option, "num_look_objects") == 0) {
             set_floor_list(session, value, &answer);
+        } else if (strcmp(option, "ticket") == 0) {
+            set_ticket(session, value, &answer);
         } else if (strcmp(option, "darkness") == 0) {
             session->shows_darkness = strcmp(value, "0") != 0;
             screen_reset_map(&session->screen, session->screen.width, session->screen.height);

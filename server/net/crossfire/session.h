@@ -40,6 +40,7 @@ struct session {
 
     bool started;            /* The login has begun. */
     bool admitted;           /* The client has been told that the login is over. */
+    bool wants_ticket;       /* The client has asked to be sent the player's `ticket`. */
     bool was_asked;          /* The client has been sent the login's first question. */
     int64_t start_by;        /* From `addme` on, when the login begins at the latest. */
     struct fb_buffer reason; /* What the login has said since its last question. */

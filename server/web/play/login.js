@@ -40,6 +40,7 @@ export class Login {
     /** @type {Question | null} What the form is waiting for. */
     this.shown = null;
     this.advice = "";
+    this.ticket = "0";  // With it, the server can tell a return from a later login elsewhere.
     byId("login").onsubmit = event => {
       event.preventDefault();
       this.submit(this.input.value);
@@ -76,6 +77,7 @@ export class Login {
     if (!this.shown) return;
     this.answers.push({question: this.shown.text, text});
     this.shown = null;
+    this.ticket = "0";
     this.input.type = "password";  // A quick typist does not wait for the next question.
     this.link.connect();
     this.proceed();
@@ -116,6 +118,7 @@ export class Login {
     this.given++;
     this.asked = null;
     this.advice = "";
+    this.link.send(`setup ticket ${this.ticket}`);
     this.link.send(`reply ${answer.text}`);
   }
 

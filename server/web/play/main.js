@@ -185,6 +185,9 @@ const handlers = {
     showPlace(nearby);
     tiles.show(nearby);
   },
+  ticket(packet) {
+    login.ticket = packet.text();
+  },
   tick() {
     things.show();
     walker.tick();

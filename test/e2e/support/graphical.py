@@ -68,7 +68,7 @@ class GraphicalClient(Stream):
             word, _, data = self._take_packet(deadline).partition(b" ")
             word = word.decode().split("\n")[0]
             if word not in ("version", "setup", "replyinfo", "query", "addme_success", "comc",
-                            "upditem", "goodbye"):
+                            "upditem", "goodbye", "ticket"):
                 getattr(self, f"_on_{word}")(io.BytesIO(data))
             if word == wanted:
                 return data
