@@ -346,6 +346,7 @@ static void free_session(void *context)
     array_free(&session->unanswered);
     wipe_and_free(&session->unread);
     fb_buffer_free(&session->reason);
+    fb_buffer_free(&session->watched);
     free(session);
 }
 

@@ -59,6 +59,9 @@ struct session {
     uint64_t typed;       /* The bytes of all the lines that the game has been given. */
     ARRAY(struct unanswered) unanswered;
 
+    /* The paths of the maps in memory that `nearby` has told of, each followed by a NUL. */
+    struct fb_buffer watched;
+
     struct screen screen;
     bool is_asking; /* JXClient has yet to send its last `requestinfo`. */
     bool shows_darkness;

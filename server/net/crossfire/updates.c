@@ -2,6 +2,7 @@
  * map, and the tiles nearby. server/net/screen.c works out the changes, and this file encodes
  * them. */
 #include <firebreak/animation.h>
+#include <firebreak/lifetime.h>
 
 #include "server/base/json.h"
 #include "server/commands/status.h"
@@ -422,6 +423,10 @@ enum { NEARBY_RADIUS = 2, NEARBY_SIDE = 2 * NEARBY_RADIUS + 1 };
  * needs an escape. */
 enum { LONGEST_TEXT = 160 };
 
+/* A walker passes about 40 maps in the default `swap.timeout`. Only so many departures go in one
+ * answer, which must fit in a packet, and the rest wait for the next. */
+enum { MOST_WATCHED = 128, MOST_DEPARTURES = 16 };
+
 struct tile {
     struct fb_site *site;
     int column, row; /* Counted from the player's tile. */
@@ -483,23 +488,64 @@ static json_t *describe_tile(struct tile tile)
                      info.leaves_in == FB_NEVER ? json_null() : json_integer(info.leaves_in));
 }
 
-static json_t *describe_nearby(const struct game *game, const struct fb_object *body)
+static bool tiles_include(const struct tiles *tiles, const struct fb_site *site)
 {
+    for (size_t i = 0; i < tiles->count; i++)
+        if (tiles->items[i].site == site)
+            return true;
+    return false;
+}
+
+/* A walker is far from a map by the time it leaves memory, so a map that was once among the tiles
+ * is watched until then. Returns the paths of those that have left, and watches them no more. */
+static json_t *take_departures(struct session *session, const struct tiles *tiles)
+{
+    struct fb_buffer before = session->watched, now = {0};
+    size_t count = 0;
+    for (const struct tile *tile = tiles->items; tile < tiles->items + tiles->count; tile++) {
+        const char *path = fb_site_path(tile->site);
+        if (fb_site_map(tile->site)) {
+            fb_buffer_append(&now, path, strlen(path) + 1);
+            count++;
+        }
+    }
+
+    json_t *departures = json_array();
+    for (size_t at = 0; at < before.length; at += strlen(before.data + at) + 1) {
+        const char *path = before.data + at;
+        const struct fb_site *site = fb_world_find_site(session->player->game->world, NULL, path);
+        if (tiles_include(tiles, site))
+            continue;
+        if (!(site && fb_site_map(site)) && json_array_size(departures) < MOST_DEPARTURES)
+            json_array_append_new(departures, json_short_text(path));
+        else if (count++ < MOST_WATCHED)
+            fb_buffer_append(&now, path, strlen(path) + 1);
+    }
+    fb_buffer_free(&before);
+    session->watched = now;
+    return departures;
+}
+
+static json_t *describe_nearby(struct session *session)
+{
+    const struct game *game = session->player->game;
+    const struct fb_object *body = player_body(session->player);
     struct tiles tiles;
     find_tiles(&tiles, fb_map_site(body->map));
     json_t *list = json_array();
     for (size_t i = 0; i < tiles.count; i++)
         json_array_append_new(list, describe_tile(tiles.items[i]));
-    return json_pack("{s:o, s:i, s:i, s:i, s:i, s:o, s:{s:o, s:I}}", "name",
+    return json_pack("{s:o, s:i, s:i, s:i, s:i, s:o, s:o, s:{s:o, s:I}}", "name",
                      json_short_text(body->map->name), "width", body->map->width, "height",
-                     body->map->height, "x", body->x, "y", body->y, "tiles", list, "last_load",
-                     "path", json_short_text(game->last_load.path), "ns",
+                     body->map->height, "x", body->x, "y", body->y, "tiles", list, "left",
+                     take_departures(session, &tiles), "last_load", "path",
+                     json_short_text(game->last_load.path), "ns",
                      (json_int_t)game->last_load.nanoseconds);
 }
 
 void send_nearby(struct session *session)
 {
-    json_t *json = describe_nearby(session->player->game, player_body(session->player));
+    json_t *json = describe_nearby(session);
     char *text = json ? json_dumps(json, JSON_COMPACT) : NULL;
     wire_printf(connection_output(session->connection), "replyinfo nearby\n%s", text ? text : "");
     free(text);
