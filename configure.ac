@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Firebreak], [0.2.0], [], [firebreak])
+AC_INIT([Firebreak], [0.3.0], [], [firebreak])
 AC_CONFIG_SRCDIR([common/memory/heap.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
@@ -14,10 +14,11 @@ PKG_PROG_PKG_CONFIG
 AS_IF([test "$enable_static" = no],
     [AC_MSG_ERROR([the program links the static library, so it cannot be disabled])])
 
-dnl What the library needs.
-PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.33])
+dnl What the library needs. Before 0.8, XXH3 gave other hashes than those that stores hold.
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.35])
 PKG_CHECK_MODULES([SETTINGS], [yaml-0.1 libutf8proc])
-AC_CHECK_HEADER([xxhash.h], [], [AC_MSG_ERROR([xxhash.h is missing (Debian: libxxhash-dev)])])
+PKG_CHECK_EXISTS([libxxhash >= 0.8], [],
+    [AC_MSG_ERROR([xxHash 0.8 is missing (Debian: libxxhash-dev)])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
 
 AC_ARG_WITH([jemalloc], [AS_HELP_STRING([--without-jemalloc], [leave out the jemalloc backend])])
@@ -30,7 +31,7 @@ dnl Without Valgrind's header the pool works as ever, but Valgrind cannot see in
 AC_CHECK_HEADERS([valgrind/memcheck.h])
 
 dnl What the program needs besides.
-PKG_CHECK_MODULES([PROGRAM], [libuv libtelnet libsodium libcrypt libedit libpng libmd
+PKG_CHECK_MODULES([PROGRAM], [libuv >= 1.43 libtelnet libsodium libcrypt libedit libpng libmd
     jansson >= 2.14 libmicrohttpd >= 0.9.71])
 
 dnl Debian's libcsv and wslay come with no file for pkg-config.
