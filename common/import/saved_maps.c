@@ -280,7 +280,8 @@ static bool merge_private_map(struct map_import *merging, struct map *saved)
         return merge_squares(merging, saved);
 
     fbi_importer_leave_out(merging->importer, merging->file,
-                           "all but its items: it is %d by %d, and the published map only %d by %d",
+                           "its scenery and creatures, since it is %d by %d and the published "
+                           "map is %d by %d; its items were taken",
                            saved->public.width, saved->public.height, published->width,
                            published->height);
     struct fb_object *objects = take_all(merging->published);
@@ -306,7 +307,7 @@ static bool merge_unique_items(struct map_import *merging, struct fb_object **ob
     *objects = NULL;
     if (astray)
         fbi_importer_leave_out(merging->importer, merging->file,
-                               "all but the items of what lies outside the %d by %d map",
+                               "scenery and creatures outside the %d by %d map; items were taken",
                                size->width, size->height);
     bool ok = merge_squares(merging, saved);
     fbi_map_free(saved);
@@ -355,7 +356,8 @@ static bool take_squares(struct map_import *merging, struct contents *contents)
     fbi_room_close(&merging->room);
     if (merging->contested > 0)
         fbi_importer_leave_out(merging->importer, merging->file,
-                               "all but the items on squares that players here have changed: %zu",
+                               "scenery and creatures on squares that players here have changed: "
+                               "%zu; items were taken",
                                merging->contested);
     fb_buffer_free(&merging->texts[0]);
     fb_buffer_free(&merging->texts[1]);
