@@ -18,7 +18,7 @@ SYSTEM_LIBS = $(SQLITE_LIBS) $(SETTINGS_LIBS) -lc $(JEMALLOC_LIBS) -ldl
 # The version is libtool's current:revision:age; CONTRIBUTING.md says when it changes.
 lib_LTLIBRARIES = libfirebreak.la
 libfirebreak_la_LIBADD = $(SYSTEM_LIBS)
-libfirebreak_la_LDFLAGS = $(BIND_NOW) -version-info 1:0:1 -export-symbols-regex '^fb_'
+libfirebreak_la_LDFLAGS = $(BIND_NOW) -version-info 2:0:2 -export-symbols-regex '^fb_'
 pkginclude_HEADERS = \
 	include/firebreak/animation.h \
 	include/firebreak/archetype.h \
@@ -61,8 +61,10 @@ LDADD = libserver.a $(PROGRAM_LIBS) -lm libfirebreak.la
 
 check_PROGRAMS =
 EXTRA_DIST = .ci .clang-format .clang-tidy .flake8 CONTRIBUTING.md README.md build-in debian \
-	docs quickstart common/memory/README.md server/lab/against_stock.py server/lab/scaling.py \
-	server/lab/crowds.py server/lab/hoards.py server/lab/stock-crossfire
+	docs quickstart server/lab/against_stock.py server/lab/scaling.py server/lab/crowds.py \
+	server/lab/hoards.py server/lab/stock-crossfire
+EXTRA_DIST += common/README.md common/memory/README.md common/source/README.md \
+	common/store/README.md server/README.md server/lab/README.md server/net/README.md test/README.md
 EXTRA_DIST += .eslintignore .eslintrc.json .tsconfig.json
 
 dist-hook:

@@ -125,7 +125,7 @@ uint64_t fbi_list_hash(const struct fb_object *top);
  *
  * What lasted, and has no place that lasts in the new source, is set aside: things that players
  * left, and also the record that an object was taken or changed. Each later merge tries it again.
- * docs/updating.md has the rules as users meet them. */
+ * docs/edits.md has the rules as users meet them. */
 
 enum square_state {
     SQUARE_PLAYED,

@@ -142,7 +142,7 @@ const struct fb_backend *fb_backend_find(const char *name)
 
 struct fb_heap_options fb_heap_defaults(void)
 {
-    /* docs/performance.md has the measurements behind these. */
+    /* server/lab/README.md has the measurements behind these. */
     return (struct fb_heap_options){
         .reserve = 3 * MIB, .block_size = 16 * KIB, .batch = 8, .high = 64};
 }

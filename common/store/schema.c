@@ -1,4 +1,4 @@
-/* The store's tables, and bringing a store of an older format up to this one. docs/store.md
+/* The store's tables, and bringing a store of an older format up to this one. README.md here
  * describes the formats. */
 #include "common/store/schema.h"
 

@@ -1,4 +1,4 @@
-/* schema.h - the store's tables, and the version of its format. docs/store.md describes them. */
+/* schema.h - the store's tables, and the version of its format. README.md here describes them. */
 #ifndef COMMON_STORE_SCHEMA_H
 #define COMMON_STORE_SCHEMA_H
 

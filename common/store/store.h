@@ -1,4 +1,4 @@
-/* store.h - the SQLite store of changed squares and of players. docs/store.md has its format.
+/* store.h - the SQLite store of changed squares and of players. README.md here has its format.
  *
  * A `struct store` is one connection, for one thread at a time. There is one writer, which locks
  * the state folder, and any number of readers. Every call may wait for the disk. */

@@ -2,7 +2,7 @@
  *
  * Most objects of a map are the same as many others but for their place. So the table has the
  * map's *kinds*, and a small *row* for each object. The host builds one struct for each kind, and
- * copies it for each row. docs/reading-maps.md is the guide.
+ * copies it for each row. docs/adopting.md is the guide.
  *
  * The table has no tails, treasure or stored squares. A flaw in the file is mended as for any load,
  * with a warning to the loader: an object outside the map moves to its edge, say. The table is the

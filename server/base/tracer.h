@@ -1,7 +1,7 @@
 /* tracer.h - writing down what a world does, in two kinds of file.
  *
  *   The trace      The holds, releases and prefetches that it is asked for. --record writes it, and
- *                  `bench replay` reads it; docs/policy.md has the format.
+ *                  `bench replay` reads it; docs/lab.md has the format.
  *   The timeline   Its work, thread by thread, in Chrome's trace format. --trace writes it.
  *
  * No caller waits for the disk. Loop thread only. Every function but tracer_open() accepts NULL,

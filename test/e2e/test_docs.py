@@ -17,6 +17,14 @@ def names_in_table(file, table):
     return re.findall(r'{"([^"]+)",', rows)
 
 
+def exists(page, link):
+    name, _, anchor = link.partition("#")
+    file = page.parent / name if name else page
+    return file.exists() and (not anchor or anchor in (
+        re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+        for heading in re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)))
+
+
 class Docs(Case):
     def assert_all_in(self, files, pattern, names):
         self.assertTrue(names)
@@ -28,6 +36,17 @@ class Docs(Case):
     def subcommands(self):
         return re.findall(r"^  (\w+(?: \w+)?)  ", self.firebreak("--help").stdout, re.MULTILINE)
 
+    def test_every_link_leads_somewhere(self):
+        folders = ("docs", "common", "server", "test")
+        pages = [*SOURCE.glob("*.md"), *(p for f in folders for p in SOURCE.glob(f"{f}/**/*.md"))]
+        links = [(page, link) for page in pages
+                 for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())]
+        self.assertGreater(len(links), 100)
+        self.assertEqual([(page.name, link) for page, link in links if not exists(page, link)], [])
+
+    def test_the_manual_is_short(self):
+        self.assertLess(len(read("README.md", "docs/*.md").split()), 22000)
+
     def test_every_config_key(self):
         keys = names_in_table("server/config/config.c", "keys")
         keys += re.findall(r'\{"([\w.]+)",', read("common/base/config_table.h"))
@@ -37,7 +56,7 @@ class Docs(Case):
 
     def test_every_game_command(self):
         for table in ("commands", "directions"):
-            self.assert_all_in("docs/playing.md", r"^\| [^|]*`{}[ `]",
+            self.assert_all_in("docs/[op]*ing.md", r"^\| [^|]*`{}[ `]",
                                names_in_table("server/commands/command.c", table))
 
     def test_every_function_that_the_architecture_traces(self):

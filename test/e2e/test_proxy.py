@@ -9,6 +9,7 @@ import ssl
 import subprocess
 
 from support.case import Case
+from support.guide import blocks_of
 from support.page import Page
 from support.program import SOURCE
 from support.waiting import PATIENCE, eventually
@@ -31,8 +32,7 @@ def private_paths():
 
 
 def sample(language):
-    manual = (SOURCE / "docs/browser.md").read_text()
-    text, = re.findall(rf"^```{language}\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    text, = (text for kind, text in blocks_of("hosting.md") if kind == language)
     return text
 
 

@@ -1,4 +1,4 @@
-/* benchmarks.h - the benchmarks. docs/lab.md says what each one measures.
+/* benchmarks.h - the benchmarks. ../README.md says how each one measures.
  *
  * NAME_measure() returns a measurement, and NAME_print() prints that as tables. NAME_sample() is
  * the body of a process that NAME_measure() starts, and returns one sample. What they return is the

@@ -27,7 +27,7 @@ struct measure {
 
 /* Resident memory varies so little between runs that a few pages are a proven difference. Times
  * shift by a few percent with where the linker puts the code. Neither is a reason to choose a
- * backend. The page and docs/lab.md state these tolerances too. */
+ * backend. The page and ../README.md state these tolerances too. */
 static const struct quantity microseconds = {"time", "us", 1, 5, 0};
 static const struct quantity nanoseconds = {"time", "ns", 1, 5, 0};
 static const struct quantity mebibytes = {"memory", "MiB", MIB, 2, 1};

@@ -1,5 +1,5 @@
 /* traces.h - what players asked of a world, and when: reading that, making it up, and the best that
- * any swap policy could do with it. docs/policy.md has the format. Main thread only.
+ * any swap policy could do with it. docs/lab.md has the format. Main thread only.
  *
  * A function that fails returns false or NULL, and fills in `error`. */
 #ifndef SERVER_LAB_TRACES_TRACES_H
