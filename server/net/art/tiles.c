@@ -587,7 +587,7 @@ static const struct drawing *drawing_named(enum role role, const char *name)
     size_t best_fit = 0;
     for (const struct drawing *each = drawings; each < drawings + COUNT_OF(drawings); each++) {
         size_t fit =
-            memchr(each->roles, role, sizeof each->roles) ? name_fit(name, each->words) : 0;
+            memchr(each->roles, (int)role, sizeof each->roles) ? name_fit(name, each->words) : 0;
         if (fit > best_fit) {
             best = each;
             best_fit = fit;
@@ -696,7 +696,7 @@ static const struct drawing *drawing_for(const struct face *face)
     if (!drawing)
         drawing = drawing_named(role, face->symbol.label);
     for (const struct drawing *each = drawings; !drawing; each++)
-        if (!*each->words && memchr(each->roles, role, sizeof each->roles))
+        if (!*each->words && memchr(each->roles, (int)role, sizeof each->roles))
             drawing = each;
     return drawing;
 }
