@@ -48,6 +48,8 @@ class Guide(Case):
         return ""
 
     def test_choosing(self):
+        if program.sanitizer():
+            self.skipTest("test_report and test_replay give a sanitizer the same commands")
         self.follow("choosing.md")
         self.configure("{}")
         self.assertIn("swap.timeout", self.step())

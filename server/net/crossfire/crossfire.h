@@ -1,4 +1,4 @@
-/* crossfire.h - Crossfire's client protocol, on TCP and on a WebSocket. docs/client.md says how
+/* crossfire.h - Crossfire's client protocol, on TCP and on a WebSocket. ../README.md says how
  * much of it is spoken. Loop thread only.
  *
  * The pictures must outlive every connection that uses either protocol. */

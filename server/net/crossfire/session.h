@@ -92,7 +92,7 @@ void send_item_changes(struct session *session);
 void send_map_changes(struct session *session);
 
 /* Answers `requestinfo nearby` with the state of each tile around the player, who must have a body,
- * and with the server's last load. It loads nothing. docs/browser.md gives the JSON. */
+ * and with the server's last load. It loads nothing. ../README.md gives the JSON. */
 void send_nearby(struct session *session);
 
 /* -------------------------------------------------------------------------------------------------
