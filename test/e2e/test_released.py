@@ -223,3 +223,12 @@ class ConfigOfSecondRelease(Config):
         "play.enabled": ("auto", "on"),
         "play.origins": ("[]", "[https://mud.example.org]"),
     }
+
+
+class ConfigOfThirdRelease(ConfigOfSecondRelease):
+    release = RELEASES / "0.3"
+
+    KEYS = ConfigOfSecondRelease.KEYS | {"swap.max_memory": ("auto", "64MiB"),
+                                         "log.level": ("info", "debug")}
+    RESTART_KEYS = ConfigOfSecondRelease.RESTART_KEYS | {
+        "listen.dashboard": ("no", "127.0.0.1:0")}
