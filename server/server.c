@@ -180,7 +180,7 @@ enum {
      * MOST_LINGERING. */
     MOST_LINGERING = 16,
     LINGERING_SHARE = 32,
-    /* How many may log in beyond limits.connections, to take a guest's place. */
+    /* How many may log in beyond limits.connections, to take somebody's place. */
     SPARE_CONNECTIONS = 4,
 };
 

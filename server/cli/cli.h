@@ -38,6 +38,9 @@ struct subcommand {
     const char *name; /* One word, or two: "bench load". */
     const char *operands;
     size_t least_operands, most_operands;
+    /* Its operands are a command for a running server. So they may begin with a dash, and of the
+     * config it needs only the state folder. */
+    bool is_for_server;
     const char *summary, *description;
     const struct cli_option *options; /* Its own, besides the common ones. May be NULL. */
     enum exit_status (*run)(struct invocation *invocation);

@@ -5,6 +5,7 @@
 #include "server/base/text.h"
 #include "server/net/control.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -37,6 +38,9 @@ bool cli_read_new_password(char password[PASSWORD_SIZE], struct fb_error *error)
         return fb_fail(error, FB_INVALID, "the password cannot be empty");
     if (strlen(password) > MAX_COMMAND)
         return fb_fail(error, FB_INVALID, "a password has at most %d bytes", MAX_COMMAND);
+    for (const char *at = password; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            return fb_fail(error, FB_INVALID, "a player could not type a control character");
     if (!isatty(STDIN_FILENO))
         return true;
     char again[PASSWORD_SIZE];
@@ -152,11 +156,12 @@ const struct subcommand ctl_command = {
     .operands = "COMMAND...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
+    .is_for_server = true,
     .summary = "give a running server one of the operator's commands",
     .description =
         "Runs a command on the server that holds the state folder, and waits until it is over.\n"
         "`firebreak ctl help` lists the commands. Only the server's user and root may give them.\n"
         "`password NAME` reads the new password from the terminal or a line of standard input.\n"
-        "Put -- before a word that begins with a dash.",
+        "Put -- before a command that has -c, or a word that begins with two dashes.",
     .run = ctl,
 };

@@ -118,6 +118,12 @@ static bool take_option(struct invocation *invocation, char **argv, int *at, str
     return true;
 }
 
+static bool is_option(const struct subcommand *subcommand, const char *word, bool follows_operand)
+{
+    bool may_be_text = subcommand->is_for_server && follows_operand;
+    return word[0] == '-' && word[1] && (!may_be_text || word[1] == '-' || strcmp(word, "-c") == 0);
+}
+
 static bool parse(struct invocation *invocation, int argc, char **argv, struct fb_error *error)
 {
     const struct subcommand *subcommand = invocation->subcommand;
@@ -125,7 +131,7 @@ static bool parse(struct invocation *invocation, int argc, char **argv, struct f
     for (int at = 0; at < argc; at++) {
         if (!options_ended && strcmp(argv[at], "--") == 0)
             options_ended = true;
-        else if (options_ended || argv[at][0] != '-' || argv[at][1] == '\0')
+        else if (options_ended || !is_option(subcommand, argv[at], invocation->operand_count > 0))
             invocation->operands[invocation->operand_count++] = argv[at];
         else if (!take_option(invocation, argv, &at, error))
             return false;
@@ -168,11 +174,22 @@ static bool check_outputs(const struct invocation *invocation, struct fb_error *
     return true;
 }
 
+/* A mistake in the config file must not cut an operator off from a server that is running. */
+static bool load_config(struct invocation *invocation, struct fb_error *error)
+{
+    struct config_source *source = &invocation->source;
+    for (size_t i = 0; invocation->subcommand->is_for_server && i < source->override_count; i++)
+        if (source->overrides[i].key && strcmp(source->overrides[i].key, "state") == 0)
+            source->file = "/dev/null";
+    return config_load(&invocation->config, source, error);
+}
+
 /* Parses the arguments that follow the subcommand's name, loads the config, and runs it. */
 static enum exit_status run_subcommand(const struct subcommand *subcommand, int argc, char **argv)
 {
     for (int at = 0; at < argc && strcmp(argv[at], "--") != 0; at++) {
-        if (strcmp(argv[at], "--help") == 0 || strcmp(argv[at], "-h") == 0) {
+        if (strcmp(argv[at], "--help") == 0 ||
+            (strcmp(argv[at], "-h") == 0 && is_option(subcommand, "-h", at > 0))) {
             print_help(subcommand);
             return EXIT_FINE;
         }
@@ -182,8 +199,7 @@ static enum exit_status run_subcommand(const struct subcommand *subcommand, int 
     struct invocation invocation = {.subcommand = subcommand};
     invocation.operands = calloc((size_t)argc + 1, sizeof(char *));
     bool ready = invocation.operands
-                     ? parse(&invocation, argc, argv, &error) &&
-                           config_load(&invocation.config, &invocation.source, &error) &&
+                     ? parse(&invocation, argc, argv, &error) && load_config(&invocation, &error) &&
                            check_outputs(&invocation, &error)
                      : fb_fail_memory(&error);
     enum exit_status status = ready ? subcommand->run(&invocation) : cli_fail(&error);

@@ -58,7 +58,7 @@ static const struct command commands[] = {
     {"unlock", NULL, "NAME", PHRASE, do_unlock, ANYONE, BODY, 0, "Let it be dropped again.", NULL},
     {"open", NULL, "[CONTAINER]", PHRASE, do_open, ANYONE, BODY, 3,
      "Look inside, so that `get` takes from it.", NULL},
-    {"close", NULL, "", 0, do_close, ANYONE, BODY, 0, "Close it again.", NULL},
+    {"close", NULL, "[CONTAINER]", PHRASE, do_close, ANYONE, BODY, 0, "Close it again.", NULL},
     {"inventory", "i", "", 0, do_inventory, ANYONE, BODY, 3, "List what you carry.", NULL},
     {"apply", "a", "[NAME]", PHRASE, do_apply, ANYONE, BODY, 0,
      "Take the exit underfoot, or read something.", NULL},
@@ -111,8 +111,8 @@ static const struct command commands[] = {
     {"swap", NULL, "MAP", PHRASE, do_swap, OPERATOR, NO_BODY, 0, "Swap an idle map out now.", NULL},
     {"reset", NULL, "[MAP]", PHRASE, do_reset, OPERATOR, NO_BODY, 0,
      "Reset this map or another, from its file.",
-     "Players on it keep their places and what they carry. If the file is broken, a map that\n"
-     "players are on stays as it is."},
+     "Players on it keep their places and what they carry. If the file is broken, the map\n"
+     "stays as it is."},
     {"reload", NULL, "", 0, do_reload, OPERATOR, NO_BODY, 0, "Read the config file again.", NULL},
     {"characters", NULL, "[COLUMN]", 3, do_characters, OPERATOR, NO_BODY, 31,
      "List the characters, playing or not.",
@@ -329,13 +329,18 @@ static void run_next_line(struct player *player)
     player->has_backlog &= player_bytes_queued(player) > 0;
     player->credit--;
     player->owed_prompt = player->has_acted = true;
-    if (strcmp(line, TOO_LONG) == 0)
+    if (strcmp(line, TOO_LONG) == 0) {
         player_say(player, TONE_REFUSAL, "That line is too long: the limit is %d bytes.",
                    MAX_COMMAND);
-    else if (player->login)
+
+        /* It counts as an answer to `password`, or a command typed ahead would become that. */
+        if (player->login && player->character)
+            login_answer(player, (char[]){""});
+    } else if (player->login) {
         login_answer(player, line);
-    else
+    } else {
         run_command(player, line);
+    }
     sodium_memzero(line, size);
 }
 

@@ -48,7 +48,7 @@ void *errand_begin(struct player *player, size_t size)
 {
     struct errand *errand = calloc(1, size);
     if (!errand) {
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player_say_out_of_memory(player);
         return NULL;
     }
     errand->player = player;

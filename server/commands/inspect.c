@@ -68,7 +68,7 @@ static void show_state(struct player *player, const struct fb_site *site)
     player_say(player, TONE_PLAIN, INFO_ROW "%zu", "players", players);
     player_say(player, TONE_PLAIN, INFO_ROW "%s", "changed", info.changed ? "yes" : "no");
     if (info.failure)
-        player_say(player, TONE_PLAIN, INFO_ROW "%s", "failed", info.failure);
+        player_say(player, TONE_REFUSAL, INFO_ROW "%s", "failed", info.failure);
     else if (info.load_ns > 0)
         player_say(player, TONE_PLAIN, INFO_ROW "%s", "last load",
                    text_nanoseconds((double)info.load_ns).text);
@@ -186,7 +186,7 @@ void do_dump(struct player *player, char *arguments)
                          dump.left_out);
 
     if (dump.text.failed)
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player_say_out_of_memory(player);
     else if (dump.text.length > 0)
         player_say(player, TONE_PLAIN, "%s", fb_buffer_text(&dump.text));
     else

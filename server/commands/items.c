@@ -345,7 +345,7 @@ static void set_lock(struct player *player, const char *name, bool locks)
     } else if (thing_is_locked(object) == locks) {
         player_say(player, TONE_PLAIN, "The %s is already %sed.", fb_object_name(object), verb);
     } else if (!fb_object_set(world, object, FB_KEY_INV_LOCKED, locks ? "1" : "0")) {
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player_say_out_of_memory(player);
     } else {
         character_changed(&player->game->characters, player->character);
         player_say(player, TONE_PLAIN, "You %s the %s.", verb, fb_object_name(object));
@@ -402,7 +402,11 @@ void do_open(struct player *player, char *arguments)
         player_say(player, TONE_REFUSAL, "There is no such container here.");
 }
 
-void do_close(struct player *player, char *arguments UNUSED)
+void do_close(struct player *player, char *arguments)
 {
-    container_close(player);
+    struct fb_object *open = player_open_container(player);
+    if (open && *arguments && player_find(player, open, arguments, thing_is_container) != open)
+        player_say(player, TONE_REFUSAL, "What you have open is the %s.", fb_object_name(open));
+    else
+        container_close(player);
 }

@@ -132,15 +132,23 @@ static uint64_t host_of(const char *address)
     return XXH3_64bits(address, port ? (size_t)(port - address) : strlen(address));
 }
 
-/* The guest who has been silent for longest, if that is at least `least` milliseconds. */
-static struct player *idlest_guest(const struct game *game, int64_t least)
+/* Whoever has been silent for longest, among the guests or among the characters, if that is at
+ * least `least` milliseconds. */
+static struct player *idlest(const struct game *game, bool is_guest, int64_t least)
 {
-    struct player *idlest = NULL, *player;
+    struct player *found = NULL, *player;
     DL_FOREACH (game->players, player)
-        if (character_is_guest(player->character) && !player->is_operator && player->front &&
-            (!idlest || player->last_heard < idlest->last_heard))
-            idlest = player;
-    return idlest && game->now.monotonic - idlest->last_heard >= least ? idlest : NULL;
+        if (character_is_guest(player->character) == is_guest && !player->is_operator &&
+            player->front && (!found || player->last_heard < found->last_heard))
+            found = player;
+    return found && game->now.monotonic - found->last_heard >= least ? found : NULL;
+}
+
+/* Any guest gives way to a character. So does an idle character, who loses nothing by it. */
+static struct player *giver_of_way(const struct game *game)
+{
+    struct player *guest = idlest(game, true, 0);
+    return guest ? guest : idlest(game, false, game->login_timeout);
 }
 
 static bool drop_for_room(struct player *player)
@@ -151,39 +159,44 @@ static bool drop_for_room(struct player *player)
         log_write(player->game->log, LOG_INFO, "the server is full, so %s gives way",
                   player_name(player));
     player_say(player, TONE_REFUSAL, "The server is full%s.",
-               player->character ? ", and somebody else needs a guest's place" : "");
+               player->character ? ", and somebody else needs your place" : "");
     player_drop(player);
     return true;
 }
 
-bool login_has_guest_to_drop(const struct game *game)
+bool login_has_player_to_drop(const struct game *game)
 {
-    return idlest_guest(game, 0) != NULL;
+    return giver_of_way(game) != NULL;
 }
 
-/* The newcomer's own host goes first, so that a flood of connections drops only itself. Then comes
- * whoever has been silent for longest. */
+/* The newcomer's own host goes first, so that a flood of connections drops only itself. Within a
+ * host, those who are typing a first password go last. Otherwise it is whoever has been silent for
+ * longest. */
 bool login_make_room(struct game *game, const char *address)
 {
     uint64_t host = host_of(address);
-    struct player *idlest[2] = {0}, *player;
+    struct player *by_rank[4] = {0}, *player;
     DL_FOREACH (game->logging_in, player) {
-        struct player **best = &idlest[host_of(player->address) != host];
-        if (!player->login->busy && (!*best || player->last_heard < (*best)->last_heard))
+        const struct login *login = player->login;
+        bool is_typing = login->question != ASK_NAME && !player->activity && !login->failures;
+        struct player **best = &by_rank[2 * (host_of(player->address) != host) + is_typing];
+        if (!login->busy && (!*best || player->last_heard < (*best)->last_heard))
             *best = player;
     }
-    return drop_for_room(idlest[0]) || drop_for_room(idlest[1]) ||
-           drop_for_room(idlest_guest(game, game->login_timeout));
+    for (size_t rank = 0; rank < COUNT_OF(by_rank); rank++)
+        if (drop_for_room(by_rank[rank]))
+            return true;
+    return drop_for_room(idlest(game, true, game->login_timeout));
 }
 
-/* Any guest gives way to a character, and an idle one to another guest too. */
+/* Only an idle guest gives way to a guest. */
 static bool find_place(struct player *player, const struct character *character)
 {
     struct game *game = player->game;
     return !game->most_players || game->stats.players < game->most_players || !player->front ||
            character->player || player->is_operator ||
-           drop_for_room(
-               idlest_guest(game, character_is_guest(character) ? game->login_timeout : 0));
+           drop_for_room(character_is_guest(character) ? idlest(game, true, game->login_timeout)
+                                                       : giver_of_way(game));
 }
 
 static void refuse_lost(struct player *player, const struct character *character)
@@ -197,7 +210,7 @@ static void refuse_lost(struct player *player, const struct character *character
 static bool may_enter(struct player *player, const struct character *character)
 {
     if (!character) {
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player_say_out_of_memory(player);
     } else if (character->is_lost) {
         refuse_lost(player, character);
     } else if (character->is_banned) {
@@ -517,7 +530,7 @@ void login_ask_new_password(struct player *player, struct character *character, 
 {
     struct login *login = calloc(1, sizeof *login);
     if (!login) {
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player_say_out_of_memory(player);
         return;
     }
     attach_login(login, player);

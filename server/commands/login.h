@@ -45,8 +45,8 @@ void login_expire(struct game *game);
 void login_stop_clock(struct player *player);
 void login_start_clock(struct player *player);
 
-/* Whether a guest is playing, who would give way to a character if the game were full. */
-bool login_has_guest_to_drop(const struct game *game);
+/* Whether somebody is playing who would give way to a character if the game were full. */
+bool login_has_player_to_drop(const struct game *game);
 
 /* Makes room for a connection from `address`. It drops somebody who is logging in, unless their
  * password is being hashed, or else an idle guest. Returns false if there is nobody to drop. */

@@ -237,7 +237,7 @@ static void reset_now(struct player *player, struct fb_site *site)
     if (is_occupied(player->game, site))
         site_set_hold(&kept, site);
     if (kept.sites.failed || !lift_players(player, site)) {
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player_say_out_of_memory(player);
     } else {
         const struct fb_site *busy = never_resets(site) ? NULL : fb_site_held_in_group(site);
         if (busy)
@@ -253,29 +253,36 @@ static void reset_now(struct player *player, struct fb_site *site)
     site_set_release(&kept);
 }
 
-/* Lists the paths of the maps that players must come back to. Levels are left out, because they
- * have no file that could be broken. */
-static void list_occupied(const struct game *game, const struct fb_site *site,
-                          struct fb_buffer *paths)
+static void list_path(const struct fb_site *site, struct fb_buffer *paths)
 {
+    if (fb_site_lifetime(site) != FB_LIFETIME_LEVEL)
+        fb_buffer_append(paths, fb_site_path(site), strlen(fb_site_path(site)) + 1);
+}
+
+/* Lists the path of `site`, and those of the other maps that players must come back to. Levels are
+ * left out, because they have no file that could be broken. */
+static void list_for_trial(const struct game *game, const struct fb_site *site,
+                           struct fb_buffer *paths)
+{
+    list_path(site, paths);
     ARRAY(const struct fb_site *) listed = {0};
     const struct player *player;
     DL_FOREACH (game->players, player) {
         const struct fb_site *own = player->character->place.site;
-        bool is_new = is_in_the_way(player, site) && fb_site_lifetime(own) != FB_LIFETIME_LEVEL;
+        bool is_new = own != site && is_in_the_way(player, site);
         for (size_t i = 0; is_new && i < listed.count; i++)
             is_new = listed.items[i] != own;
         if (is_new) {
             array_push(&listed, own);
-            fb_buffer_append(paths, fb_site_path(own), strlen(fb_site_path(own)) + 1);
+            list_path(own, paths);
         }
     }
     array_free(&listed);
 }
 
 /* A reset frees the old map before it reads the file again. So the file is given a trial load
- * first. Otherwise a mistake in it would throw everybody off the map, and out of the game if it is
- * the start map. */
+ * first. Otherwise a mistake in it would close the map and throw everybody off it, and out of the
+ * game if it is the start map. */
 static enum progress reset_if_sound(struct player *player)
 {
     struct game *game = player->game;
@@ -285,11 +292,11 @@ static enum progress reset_if_sound(struct player *player)
         return NEXT_TICK;
     if (!trial || trial->number != player->trial) {
         struct fb_buffer paths = {0};
-        list_occupied(game, site, &paths);
+        list_for_trial(game, site, &paths);
         player->trial = trial_start(game, &paths);
         if (player->trial)
             return NEXT_TICK;
-        player_say(player, TONE_REFUSAL, "The server is out of memory.");
+        player_say_out_of_memory(player);
     } else if (!trial->passed) {
         player_say(player, TONE_REFUSAL, "%s\n%s stays as it is.", trial->error.message,
                    fb_site_path(site));
@@ -315,13 +322,11 @@ void do_reset(struct player *player, char *arguments)
     struct fb_site *site = named_site(player, arguments);
     if (!site || !may_reset(player))
         return;
-    if (is_occupied(player->game, site)) {
-        player_set_subject(player, site);
-        player->trial = 0;
-        player->activity = reset_if_sound;
-    } else if (has_nothing_to_reset(site)) {
+    if (!is_occupied(player->game, site) && has_nothing_to_reset(site)) {
         remark_if_map_exists(player, site, "is not in memory and has no changes to reset.");
-    } else {
-        reset_now(player, site);
+        return;
     }
+    player_set_subject(player, site);
+    player->trial = 0;
+    player->activity = reset_if_sound;
 }

@@ -403,7 +403,7 @@ bool config_is_overridden(const struct config *config, const char *key)
     return config_is_set(config, key) && config->origins[find_key(key) - keys].line == 0;
 }
 
-static bool is_loopback(const listen_address *address)
+bool address_is_loopback(const listen_address *address)
 {
     if (address->ss_family == AF_INET)
         return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
@@ -416,7 +416,7 @@ static bool is_loopback(const listen_address *address)
 bool config_allows_play(const struct config *config)
 {
     return config->http.ss_family != AF_UNSPEC &&
-           (config->play == CONFIG_IS_AUTO ? is_loopback(&config->http)
+           (config->play == CONFIG_IS_AUTO ? address_is_loopback(&config->http)
                                            : config->play == CONFIG_IS_ON);
 }
 

@@ -106,6 +106,8 @@ bool config_is_overridden(const struct config *config, const char *key);
 /* Whether listen.http lets browsers play. By default it does so only on a loopback address. */
 bool config_allows_play(const struct config *config);
 
+bool address_is_loopback(const listen_address *address);
+
 /* Fails with FB_INVALID, blaming the place where `key` was set. */
 bool config_fail(const struct config *config, const char *key, struct fb_error *error,
                  const char *format, ...) FB_PRINTF(4, 5);

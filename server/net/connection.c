@@ -10,6 +10,7 @@
 #include "common/base/containers.h"
 #include "common/base/util.h"
 #include "server/commands/login.h"
+#include "server/config/config.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -41,6 +42,7 @@ struct listener {
     int other_end; /* The end of a channel that sockets are sent to, or else -1. */
     const struct protocol *protocol;
     bool has_caller; /* libuv holds a new connection, and listens no more until it is accepted. */
+    struct sockaddr_storage forwarded_for; /* What came through a channel with that connection. */
 };
 
 struct connection {
@@ -369,12 +371,12 @@ static void cut_lingering_short(struct net *net)
     }
 }
 
-/* Whether there is room for the newest connection. It may be a character's, to whom a guest gives
+/* Whether there is room for the newest connection. It may be a character's, to whom others give
  * way, but only its login can show that. */
 static bool find_room(struct net *net, const char *address)
 {
     return net->open_count <= net->limit ||
-           (net->open_count <= net->limit + net->spare && login_has_guest_to_drop(net->game)) ||
+           (net->open_count <= net->limit + net->spare && login_has_player_to_drop(net->game)) ||
            login_make_room(net->game, address);
 }
 
@@ -399,7 +401,8 @@ static void take_caller(struct listener *listener)
     struct sockaddr_storage peer = {0};
     char address[NET_ADDRESS_SIZE];
     uv_tcp_getpeername(&connection->tcp, (struct sockaddr *)&peer, &(int){sizeof peer});
-    net_format_address(&peer, address, sizeof address);
+    bool is_proxy = listener->forwarded_for.ss_family != AF_UNSPEC && address_is_loopback(&peer);
+    net_format_address(is_proxy ? &listener->forwarded_for : &peer, address, sizeof address);
     if (!find_room(net, address)) {
         listener->protocol->refuse(&connection->output);
         connection_close(connection);
@@ -428,12 +431,13 @@ static void on_connection(uv_stream_t *server, int status)
     accept_within_budget(server->data, listener);
 }
 
-/* Each socket comes with one byte, so a read of one byte brings one socket. The other sockets wait
- * in the kernel, as connections do in a listener's backlog, and do not count against the limit on
- * open files. */
+/* Each socket comes with one address, so a read of that size brings one socket. The other sockets
+ * wait in the kernel, as connections do in a listener's backlog, and do not count against the limit
+ * on open files. */
 static void on_channel_alloc(uv_handle_t *handle, size_t suggested UNUSED, uv_buf_t *buffer)
 {
-    *buffer = uv_buf_init(((struct net *)handle->data)->input, 1);
+    struct listener *listener = CONTAINER_OF(handle, struct listener, handle);
+    *buffer = uv_buf_init((char *)&listener->forwarded_for, sizeof listener->forwarded_for);
 }
 
 static void on_channel_read(uv_stream_t *channel, ssize_t count, const uv_buf_t *buffer UNUSED)
@@ -467,10 +471,10 @@ int net_open_channel(struct net *net, const struct protocol *protocol, struct fb
     return listener->other_end;
 }
 
-bool net_hand_over(int channel, int socket)
+bool net_hand_over(int channel, int socket, struct sockaddr_storage forwarded_for)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof socket)] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+    struct msghdr message = {.msg_iov = &(struct iovec){&forwarded_for, sizeof forwarded_for},
                              .msg_iovlen = 1,
                              .msg_control = control,
                              .msg_controllen = sizeof control};
@@ -478,7 +482,7 @@ bool net_hand_over(int channel, int socket)
     *rights = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof socket), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &socket, sizeof socket);
-    return sendmsg(channel, &message, MSG_NOSIGNAL) == 1;
+    return sendmsg(channel, &message, MSG_NOSIGNAL) == sizeof forwarded_for;
 }
 
 void net_catch_up(struct net *net)

@@ -56,8 +56,10 @@ bool net_listen(struct net *net, const struct protocol *protocol, struct sockadd
 int net_open_channel(struct net *net, const struct protocol *protocol, struct fb_error *error);
 
 /* Sends a socket through a channel. Any thread. It never waits, and fails if some hundreds of
- * sockets are already on their way. The caller still closes its own copy of the socket. */
-bool net_hand_over(int channel, int socket);
+ * sockets are already on their way. The caller still closes its own copy of the socket.
+ * If the socket's peer is on loopback, `forwarded_for` is taken for the player's address, unless
+ * its family is AF_UNSPEC. */
+bool net_hand_over(int channel, int socket, struct sockaddr_storage forwarded_for);
 
 /* These two serve a listener of any kind, on any thread. An address reads "127.0.0.1:4000" or
  * "[::1]:4000". net_fail_to_listen() fills in `error` from `cause`, one of libuv's error codes, and

@@ -233,15 +233,17 @@ static void start_session(struct control *control, int socket)
     finish_answer(session);
 }
 
-/* The socket is asked too, because it may be the server that has been held up. */
+/* The socket is asked too, because it may be the server that has been held up. A command that waits
+ * for the disk has stalled only if its client has given up. */
 static bool has_stalled(const struct session *session)
 {
     uint64_t patience = session->state == AWAITS_PASSWORD ? TYPING_PATIENCE_MS : PATIENCE_MS;
     struct pollfd socket = {.fd = session->socket,
                             .events = awaits_line(session) ? POLLIN : POLLOUT};
-    return (awaits_line(session) || session->state == OVER) &&
-           uv_now(session->control->loop) - session->active_at >= patience &&
-           poll(&socket, 1, 0) == 0;
+    if (uv_now(session->control->loop) - session->active_at < patience)
+        return false;
+    int ready = poll(&socket, 1, 0);
+    return awaits_line(session) || session->state == OVER ? ready == 0 : socket.revents & POLLHUP;
 }
 
 static bool find_room(struct control *control)

@@ -254,6 +254,22 @@ static void log_refusal(struct http *http, struct MHD_Connection *connection, co
     *refusal = (struct refusal){cause, now + REFUSAL_QUIET_NS, 0};
 }
 
+/* A proxy adds its own client at the end of the header. What comes before is that client's claim.
+ */
+static struct sockaddr_storage forwarded_for(struct MHD_Connection *connection)
+{
+    struct sockaddr_storage address = {0};
+    const char *list = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "X-Forwarded-For");
+    if (!list)
+        return address;
+    const char *comma = strrchr(list, ','), *last = comma ? comma + 1 : list;
+    last += strspn(last, " \t");
+    if (uv_ip4_addr(last, 0, (struct sockaddr_in *)&address) != 0 &&
+        uv_ip6_addr(last, 0, (struct sockaddr_in6 *)&address) != 0)
+        address.ss_family = AF_UNSPEC;
+    return address;
+}
+
 /* Hands the socket to the loop. libmicrohttpd closes its own copy without shutting the socket down,
  * so the loop's copy lives on, and no longer counts against the listener's limit. A client must
  * send nothing before it has the answer, and a client that has done so is dropped. */
@@ -264,7 +280,7 @@ static void on_upgraded(void *context, struct MHD_Connection *connection, void *
     struct visitor *visitor = context;
     if (early_size > 0)
         log_refusal(visitor->http, connection, "the client sent data before it had the answer");
-    else if (!net_hand_over(visitor->channel, socket))
+    else if (!net_hand_over(visitor->channel, socket, forwarded_for(connection)))
         log_refusal(visitor->http, connection, "too many are waiting for the game to take them");
     else
         visitor->socket = -1;

@@ -112,6 +112,11 @@ void player_say(struct player *player, enum tone tone, const char *format, ...)
     fb_buffer_free(&text);
 }
 
+void player_say_out_of_memory(struct player *player)
+{
+    player_say(player, TONE_REFUSAL, "The server is out of memory.");
+}
+
 void player_show_message(struct player *player, const struct fb_object *object)
 {
     const char *words = fb_object_text(object, FB_KEY_MSG);

@@ -171,6 +171,7 @@ void player_remove(struct player *player);
 
 /* Sends text to the front end, without its final newlines. */
 void player_say(struct player *player, enum tone tone, const char *format, ...) FB_PRINTF(3, 4);
+void player_say_out_of_memory(struct player *player);
 
 /* Shows the object's `msg`, if it has one. For a dialogue it shows a hint to speak instead. */
 void player_show_message(struct player *player, const struct fb_object *object);

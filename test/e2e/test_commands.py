@@ -118,8 +118,9 @@ class Arguments(Case):
     # For each command that takes arguments, lines that would work without a further word.
     LINES = ("look apple", "get apple", "get all apple", "get 1 apple", "get coin from sack",
              "drop pebble", "drop all pebble", "put pebble in sack", "lock pebble", "unlock pebble",
-             "open sack", "apply sack", "examine apple", "lookat 1 0", "view on", "colour on",
-             "password Ada", "help look", "help north", "goto /town", "goto /town 1 1",
+             "open sack", "close sack", "apply sack", "examine apple", "lookat 1 0", "view on",
+             "colour on", "password Ada", "help look", "help north", "goto /town",
+             "goto /town 1 1",
              "summon Ada", "ghost on", "create apple", "create apple 2", "dump apple",
              "mapinfo /town", "maps bytes", "maps stored", "maps sort by bytes", "status json",
              "watch on", "swap /town", "reset /town", "characters visit", "kick Ada", "ban Ada",
@@ -147,6 +148,8 @@ class Arguments(Case):
                     self.assertEqual(len(answer), 1, answer)
                     self.assertEqual(operator.transcript[start:].count(REFUSAL_COLOUR), 2, answer)
         self.assertEqual(operator.ask("inventory Ada"), ["Too many words. Usage: inventory"])
+        self.assertEqual(operator.ask("open sack", "close apple", "close sack")[-2:],
+                         ["What you have open is the sack.", "You close the sack."])
         self.assertIn("Sort by", operator.ask("maps xyzzy bytes")[0])
         self.assertEqual((operator.where(), operator.inventory()), ("/town 0,0", ["pebble"]))
 

@@ -115,6 +115,18 @@ class Socket(Ctl):
             answers = pool.map(lambda _: self.ctl("who")[0], range(8))
         self.assertEqual(list(answers), ["1 player:"] * 8)
 
+    def test_nor_do_clients_that_gave_up_waiting_for_the_disk(self):
+        if program.sanitizer():
+            self.skipTest("a sanitizer must be the first library")
+        program.build_library("slow_disk.c", self.folder / "slow.so")
+        self.serve(NEVER_SAVE, launcher=["env", "LD_PRELOAD=./slow.so"]).player("Ada")
+        (self.folder / "stall").touch()
+        self.addCleanup((self.folder / "stall").unlink)
+        for _ in range(4):
+            with self.connect() as client:
+                client.sendall(b"unban Ada\n")
+        self.assertEqual(self.ctl("who")[0], "1 player:")
+
     def test_a_command_outlasts_its_client_but_half_a_line_is_not_run(self):
         server = self.serve()
         ada = server.player("Ada")
@@ -176,8 +188,24 @@ class Commands(Ctl):
         self.assertIn("/town stays as it is", self.refusal("reset", "/town"))
 
         self.configure("swap: {timeout: soon}\n")
-        self.assertIn("reload failed",
-                      self.refusal("reload", "--config", os.devnull, "--state", "state"))
+        self.assertIn("reload failed", self.refusal("reload", "--state", "state"))
+
+    def test_a_broken_file_is_not_reset_even_if_nobody_is_on_its_map(self):
+        self.world.map("/hall", ["@"])
+        text = self.world.file("/hall").read_text()
+        operator = self.serve().operator()
+        operator.ask("goto /hall", "create apple", "drop apple", "goto /town", "goto /nowhere")
+        self.world.write("/hall", "arch map\nwidth")
+        self.assertIn("/hall stays as it is", self.refusal("reset", "/hall"))
+        self.world.write("/hall", text)
+        operator.ask("goto /hall")
+        self.assertIn("apple", operator.underfoot())
+        self.firebreak("ctl", "mapinfo", "/nowhere", status=1)
+
+    def test_a_commands_words_may_begin_with_a_dash(self):
+        player = self.serve().player()
+        self.ctl("announce", "-h", "is", "-5", "--state", "state")
+        player.expect("Announcement: -h is -5")
 
     def test_an_announcement_reaches_every_map_and_front(self):
         self.world.map("/cellar", ["@"])
@@ -228,10 +256,19 @@ class Passwords(Ctl):
         self.assertEqual(self.ctl("password", "ada", stdin=f"{NEW}\n"),
                          ["The password of Ada is changed."])
         self.server.kill()
-        self.assertEqual(self.server.logged(NEW), [])
         server = self.serve()
         self.try_password(server, "Ada", NEW).expect("Welcome, Ada.")
         self.try_password(server, "Ada", PASSWORD).expect("Wrong password.")
+
+    def test_it_is_not_logged(self):
+        self.ctl("password", "Ada", stdin=NEW)
+        self.server.stop()
+        self.assertEqual(len(self.server.logged("changes the password of Ada")), 1)
+        self.assertEqual(self.server.logged(NEW), [])
+
+    def test_one_that_cannot_be_typed_is_refused(self):
+        self.assertIn("control", self.refusal("password", "Ada", stdin="a\x7fb", status=2))
+        self.assertEqual(self.ada.go("password", PASSWORD, "x" * 2000, "x" * 2000), "/town 0,0")
 
     def test_a_terminal_asks_twice_and_shows_nothing(self):
         terminal = self.terminal("ctl", "password", "Ada")

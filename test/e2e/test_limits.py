@@ -50,7 +50,7 @@ class Connections(Case):
         self.assertEqual(guest.where(), "/town 1,0")
 
         server.player("Ada")
-        self.assertIn("somebody else needs a guest's place", guest.last_words()[-1])
+        self.assertIn("somebody else needs your place", guest.last_words()[-1])
         self.assertEqual(operator.ask("who")[0], "2 players:")
 
     def test_those_who_never_log_in_cannot_keep_a_player_out(self):

@@ -14,7 +14,7 @@ from support.page import Page
 from support.program import SOURCE
 from support.waiting import PATIENCE, eventually
 from support.web import ANY_HTTP_PORT, Web
-from support.websocket import HANDSHAKE, frame
+from support.websocket import HANDSHAKE, WebSocketClient, frame
 
 NAME = "mud.example.org"
 ORIGINS = f"play.origins=https://{NAME}"
@@ -69,6 +69,18 @@ class Privacy(Case):
         self.assertEqual(dashboard.request("/metrics").status, 200)
         for path in ("/metrics", "/status.json"):
             self.assertEqual(dashboard.request(path, Host=NAME).status, 403)
+
+
+class Addresses(Case):
+    def test_the_proxy_names_the_player(self):
+        server = self.serve(ANY_HTTP_PORT)
+        cases = {"192.0.2.1": "192.0.2.1", "192.0.2.1, 2001:db8::2": "[2001:db8::2]",
+                 "192.0.2.1, unknown": "127.0.0.1", "": "127.0.0.1"}
+        for number, (header, address) in enumerate(cases.items(), 1):
+            client = WebSocketClient(server, {"X-Forwarded-For": header})
+            self.addCleanup(client.close)
+            client.log_in("guest")
+            self.assertEqual(server.await_log(r"joined from (.*):\d+$", number)[1], address)
 
 
 class Refusals(Case):

@@ -163,6 +163,33 @@ START_TEST(the_idlest_guest_gives_way_to_a_guest_once_it_is_idle)
 }
 END_TEST
 
+START_TEST(silent_connections_go_before_one_that_is_typing_a_password)
+{
+    struct client *ann = connect_from("proxy:1");
+    type(ann, "Ann");
+    pass_time(SECOND);
+    struct client *silent = connect_from("proxy:2");
+    ck_assert(login_make_room(game, "proxy:3"));
+    ck_assert(ann->player && !silent->player);
+}
+END_TEST
+
+START_TEST(a_character_gives_way_only_to_a_character_and_only_when_it_is_idle)
+{
+    struct client *idle = connect_client();
+    login_as(idle->player, character_add(&game->characters, "Bob", NO_PASSWORD));
+    game->most_players = 1;
+    struct client *early = try_password("home:1", "sesame");
+    pass_time(game->login_timeout + SECOND);
+    ck_assert_ptr_nonnull(strstr(heard(early), "The server is full."));
+    ck_assert_ptr_nonnull(strstr(type(connect_client(), "guest"), "The server is full."));
+
+    struct client *ann = try_password("home:1", "sesame");
+    pass_time(SECOND);
+    ck_assert(is_playing(ann) && !idle->player);
+}
+END_TEST
+
 Suite *logins_suite(void)
 {
     TCase *tests;
@@ -174,5 +201,7 @@ Suite *logins_suite(void)
     tcase_add_test(tests, a_change_of_password_outlasts_being_summoned);
     tcase_add_test(tests, a_flood_of_connections_drops_only_its_own);
     tcase_add_test(tests, the_idlest_guest_gives_way_to_a_guest_once_it_is_idle);
+    tcase_add_test(tests, silent_connections_go_before_one_that_is_typing_a_password);
+    tcase_add_test(tests, a_character_gives_way_only_to_a_character_and_only_when_it_is_idle);
     return suite;
 }

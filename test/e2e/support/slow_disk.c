@@ -1,10 +1,13 @@
-/* Preloaded into the program, this makes each sync of a file take 30 ms longer. */
+/* Preloaded into the program, this makes each sync of a file take 30 ms longer. While the
+ * current folder has a file named `stall`, no sync ends. */
 #include <sys/syscall.h>
 #include <unistd.h>
 
 static int sync_slowly(long call, int fd)
 {
-    usleep(30000);
+    do
+        usleep(30000);
+    while (access("stall", F_OK) == 0);
     return (int)syscall(call, fd);
 }
 

@@ -28,10 +28,11 @@ def frame(contents, opcode=BINARY, final=True):
 class WebSocketClient(GraphicalClient):
     listener = "http"
 
-    def __init__(self, server, **options):
+    def __init__(self, server, headers=None, **options):
         super().__init__(server, **options)
         self.pongs, self.close_code = [], None
-        headers = "".join(f"{name}: {value}\r\n" for name, value in HANDSHAKE.items())
+        headers = "".join(f"{name}: {value}\r\n" for name, value in
+                          (HANDSHAKE | (headers or {})).items())
         self.send(f"GET /ws HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n")
         answer = self.expect("\r\n\r\n").split(b"\r\n")
         assert answer[0].startswith(b"HTTP/1.1 101 ") and ACCEPT in answer, answer
