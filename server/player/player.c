@@ -176,6 +176,16 @@ bool player_is_idle(const struct player *player)
     return !player->activity && !player->errand && player_bytes_queued(player) == 0;
 }
 
+bool player_drop_input(struct player *player)
+{
+    size_t size = player_bytes_queued(player);
+    if (size > 0) /* A line may hold a password. */
+        explicit_bzero(player->input.data + player->input_taken, size);
+    fb_buffer_truncate(&player->input, player->input_taken);
+    player->has_backlog = false;
+    return size > 0;
+}
+
 void player_queue(struct player *player, struct player **queue)
 {
     if (player->queue)

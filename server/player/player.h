@@ -198,6 +198,9 @@ static inline size_t player_bytes_queued(const struct player *player)
     return player->input.length - player->input_taken;
 }
 
+/* Forgets those lines, and returns whether there were any. */
+bool player_drop_input(struct player *player);
+
 /* Whether the player has no command queued or under way. */
 bool player_is_idle(const struct player *player);
 

@@ -129,11 +129,10 @@ void walk_stop(struct player *player)
 {
     if (player->activity != walk)
         return;
-    if (player_bytes_queued(player) > 0) /* A line may hold a password. */
-        explicit_bzero(player->input.data + player->input_taken, player_bytes_queued(player));
-    fb_buffer_truncate(&player->input, player->input_taken);
-    player->has_backlog = false;
+    bool had_commands = player_drop_input(player);
     player_interrupt(player);
+    if (had_commands)
+        player_say(player, TONE_NOTICE, "You stop, and what you typed after the walk is dropped.");
 }
 
 /* -------------------------------------------------------------------------------------------------

@@ -236,14 +236,26 @@ class Mishaps(Case):
         self.assertEqual(self.field(), ["text", ""])
 
     def test_a_new_password_and_what_an_operator_does(self):
-        page = self.open()
+        self.open()
         self.server.player("Ada").quit()
-        page.type("Ada\n")
-        self.answer("^Password:", PASSWORD + "\n")
-        page.await_text("#floor", "apple")
+        self.type_on_after_a_refusal()
         self.give_up_changing_the_password()
         self.change_the_password()
         self.be_kicked_while_typing()
+
+    def type_on_after_a_refusal(self):
+        page = self.page
+        page.evaluate("answer.value = 'Ada Lovelace', login.requestSubmit(), answer.value = 'op'")
+        page.await_text("#advice", "A name is a letter.*will not be sent")
+        page.type("en")
+        self.assertEqual(self.field(), ["password", "open"])
+        page.type("\nAda\n")
+        self.answer("^Password:", "wrong\n" + PASSWORD[:4])
+        page.await_text("#advice", "Wrong password")
+        page.type(PASSWORD[4:])
+        self.assertEqual(self.field(), ["password", PASSWORD])
+        page.press("Enter")
+        page.await_text("#floor", "apple")
 
     def await_question(self, question):
         self.page.wait("command.placeholder == arguments[0]", question)
@@ -268,6 +280,9 @@ class Mishaps(Case):
         self.assertEqual(self.field(), ["password", PASSWORD])
         page.press("Enter")
         page.await_text("#log", "That was not sent")
+        page.type("new sesame\nnew")
+        self.assertEqual(self.field(), ["password", "new"])
+        page.type(" sesame\n\n")
         page.await_text("#floor", "apple")
 
     def change_the_password(self):
@@ -283,7 +298,7 @@ class Mishaps(Case):
         self.mend_network()
         self.await_state("connected")
         page.await_text("#floor", "apple")
-        self.assertFalse(self.server.logged("wrong password"))
+        self.assertEqual(len(self.server.logged("wrong password")), 1)
 
     def be_kicked_while_typing(self):
         page = self.page

@@ -89,8 +89,11 @@ class WalkTo(Case):
     def test_walk_stop_ends_a_typed_walk_and_what_waits_behind_it(self):
         self.world.map("/town", field(50, 5), tile_path_2="/town", tile_path_4="/town")
         self.enter()
-        self.client.tell(ncom(100, "east 1000"), ncom(101, "south 3"), ncom(102, "walk_stop"))
+        self.client.tell(ncom(100, "east 1000"), ncom(101, "south 3"))
+        self.client.until(lambda: self.client.scrolls)
+        self.client.tell(ncom(102, "walk_stop"))
         for _ in range(3):
             self.client.await_packet("comc")
         self.assertLess(len(self.client.scrolls), 1000)
+        self.assertIn("typed after the walk is dropped", str(self.client.messages))
         self.assertRegex(self.where(), ",0$")

@@ -9,6 +9,7 @@ import {byId, setText} from "./shared.js";
 
 const HIDDEN = 4;
 const FIRST_ADVICE = "Choose a name to keep your things.";
+const STRAY_ADVICE = "What you are typing will not be sent. Press Enter, and then give a name.";
 
 /** @typedef {{text: string, isSecret: boolean}} Question */
 
@@ -45,7 +46,10 @@ export class Login {
       event.preventDefault();
       this.submit(this.input.value);
     };
-    byId("guest").onclick = () => this.submit("guest");
+    byId("guest").onclick = () => {
+      this.input.type = "text";
+      this.submit("guest");
+    };
     byId("rename").onclick = () => this.rename();
     this.input.onkeydown = event => {
       if (event.key === "Escape") this.rename();
@@ -75,6 +79,10 @@ export class Login {
   submit(text) {
     this.input.value = "";
     if (!this.shown) return;
+    if (!this.shown.isSecret && this.input.type === "password") {
+      this.show(this.shown);
+      return;
+    }
     this.answers.push({question: this.shown.text, text});
     this.shown = null;
     this.ticket = "0";
@@ -89,7 +97,7 @@ export class Login {
     const name = this.answers[0].text;
     this.link.hangUp();
     this.rewind();
-    this.advice = "";
+    this.advice = this.input.value = "";
     this.show(NAME);
     this.input.value = name;
   }
@@ -109,33 +117,45 @@ export class Login {
   }
 
   proceed() {
-    const {asked} = this, answer = this.answers[this.given];
+    const {asked} = this;
     if (!asked) return;
+
+    // After a wrong password the server asks for the name, but people type the password again.
+    const isRetry = !asked.isSecret && this.given === 2;
+    if (isRetry) {
+      this.answers.length = 1;
+      this.given = 0;
+    }
+    const answer = this.answers[this.given];
     if (!answer || answer.question !== asked.text) {
       this.show(asked);
       return;
     }
     this.given++;
     this.asked = null;
-    this.advice = "";
+    if (!isRetry) this.advice = "";
     this.link.send(`setup ticket ${this.ticket}`);
     this.link.send(`reply ${answer.text}`);
   }
 
-  /** @param {Question} question */
+  /**
+   * If a password is being typed when a name is asked for, it stays hidden, and submit() drops it.
+   * @param {Question} question
+   */
   show(question) {
     const {input} = this, {isSecret} = question;
+    const isStray = !isSecret && input.type === "password" && input.value !== "";
     if (!isSecret) this.given = 0;
     this.answers.length = this.given;
     this.shown = question;
-    if (!isSecret) input.value = "";
-    input.type = isSecret ? "password" : "text";
+    if (!isSecret && !isStray) input.value = "";
+    input.type = isSecret || isStray ? "password" : "text";
     input.autocomplete = isSecret ? "current-password" : "username";
     byId("guest").hidden = isSecret;
     byId("rename").hidden = !isSecret;
     setText("question", question.text);
-    setText("advice",
-            this.advice || (isSecret ? `You are ${this.answers[0].text}.` : FIRST_ADVICE));
+    const advice = this.advice || (isSecret ? `You are ${this.answers[0].text}.` : FIRST_ADVICE);
+    setText("advice", isStray ? `${this.advice} ${STRAY_ADVICE}` : advice);
     if (this.onAsk()) input.focus();
   }
 

@@ -60,6 +60,7 @@ function forgetPlayer() {
   clearWorld();
   clearLog();
   prompt.clear();
+  scrollTo(0, 0);
   tiles.showGrid([]);
   for (const id of PERSONAL_FIGURES) Object.assign(byId(id), {textContent: "", title: ""});
 }

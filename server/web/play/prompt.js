@@ -99,8 +99,9 @@ export class Prompt {
       this.reply(text);
     } else if (this.mode === "waiting") {
       this.early.push(text);
-    } else {
+    } else if (text) {
       addLine("That was not sent: the game is no longer asking.", "refusal");
+    } else {
       this.setMode("command");
     }
   }
@@ -116,13 +117,14 @@ export class Prompt {
   // Call it when a command is acknowledged.
   settle() {
     if (this.mode === "waiting" && this.link.isIdle) {
-      this.setMode(this.input.value ? "cut off" : "command");
+      if (this.input.value || this.early.length > 0) this.cutOff();
+      else this.setMode("command");
     }
   }
 
-  // Call it when the connection is lost.
+  // Call it when the connection is lost. More answers may follow, so only an empty line ends this.
   cutOff() {
-    if (this.mode !== "command") this.setMode("cut off", this.input.placeholder);
+    if (this.mode !== "command") this.setMode("cut off", "Press Enter to go back to the game");
   }
 
   /** @param {string} opening */

@@ -77,11 +77,13 @@ export class Things {
     if (!this.isStale) return;
     this.isStale = false;
     const open = [...this.lists.values()].flat().find(item => item.flags & FLAG.OPEN);
+    const isNew = open && byId("opened").hidden;
     byId("opened").hidden = !open;
     setText("container-name", open ? `In: ${open.name}` : "");
     this.showList("floor", FLOOR, "Take", this.body);
     this.showList("container", open ? open.tag : -1, "Take", this.body);
     this.showList("pack", this.body, open ? "Put in" : "Drop", open ? open.tag : FLOOR);
+    if (isNew) byId("opened").scrollIntoView({block: "nearest"});  // On a phone it is far down.
   }
 
   /**
