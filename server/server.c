@@ -471,6 +471,7 @@ static bool open_game(struct server *server, struct fb_error *error)
 {
     if (!token_load(server->config.state, server->token, error))
         return false;
+    config_record_world(&server->config);
     struct warning_digest digest = {.log = server->log};
     server->animations = fb_animations_read(
         server->folder, &(struct fb_warning_sink){warning_digest_add, &digest}, error);

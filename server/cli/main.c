@@ -181,6 +181,8 @@ static bool load_config(struct invocation *invocation, struct fb_error *error)
     for (size_t i = 0; invocation->subcommand->is_for_server && i < source->override_count; i++)
         if (source->overrides[i].key && strcmp(source->overrides[i].key, "state") == 0)
             source->file = "/dev/null";
+    source->recalls_world =
+        invocation->subcommand != &serve_command && invocation->subcommand != &play_command;
     return config_load(&invocation->config, source, error);
 }
 

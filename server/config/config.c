@@ -533,7 +533,11 @@ bool config_load(struct config *config, const struct config_source *source, stru
     for (size_t i = 0; i < source->override_count; i++)
         if (!apply_override(config, &source->overrides[i], error))
             return false;
-    if (!use_installed_world(config, error))
+    bool lacks_world = !config_is_set(config, "world.path") && !*config->archetypes &&
+                       !holds_archetypes(DEFAULT_WORLD, ".");
+    bool is_recalled = source->recalls_world && lacks_world && config_is_set(config, "state") &&
+                       config_recall_world(config);
+    if (!is_recalled && !use_installed_world(config, error))
         return false;
     config->identity = config_identify_world(config);
     return check_together(config, error);

@@ -47,6 +47,7 @@ struct config_source {
         const char *text;
     } overrides[64];
     size_t override_count;
+    bool recalls_world; /* The default world is the last that was served from the state folder. */
 };
 
 enum config_auto { CONFIG_IS_AUTO, CONFIG_IS_ON, CONFIG_IS_OFF };
@@ -152,6 +153,11 @@ bool holds_archetypes(const char *folder, const char *inner);
  * has been pointed at a new release. */
 bool xdg_state_folder(const char *world_path, char state[PATH_MAX], char alias[PATH_MAX],
                       struct fb_error *error);
+
+/* config_record_world() writes the world's paths into the state folder, if it can.
+ * config_recall_world() sets them from there, and returns whether it did. */
+void config_record_world(const struct config *config);
+bool config_recall_world(struct config *config);
 
 /* Looks up what the world's paths lead to now. config_load() puts this in the config. */
 struct world_identity config_identify_world(const struct config *config);

@@ -146,6 +146,47 @@ bool xdg_state_folder(const char *world_path, char state[PATH_MAX], char alias[P
 }
 
 /* -------------------------------------------------------------------------------------------------
+ * The world that a state folder belongs to. With another, every stored map would seem to be gone.
+ * The file has a line for world.path, and one for world.archetypes, which may be empty. */
+
+#define LAST_WORLD "/last-world"
+
+void config_record_world(const struct config *config)
+{
+    char file[PATH_MAX + sizeof LAST_WORLD];
+    snprintf(file, sizeof file, "%s" LAST_WORLD, config->state);
+    char *world = fbi_absolute_path(config->world_path);
+    char *archetypes = *config->archetypes ? fbi_absolute_path(config->archetypes) : strdup("");
+
+    /* A new file cannot be a link to one of the store's. */
+    unlink(file);
+    FILE *out = world && archetypes ? fopen(file, "wxe") : NULL;
+    if (out) {
+        fprintf(out, "%s\n%s\n", world, archetypes);
+        fclose(out);
+    }
+    free(world);
+    free(archetypes);
+}
+
+bool config_recall_world(struct config *config)
+{
+    char file[PATH_MAX + sizeof LAST_WORLD];
+    snprintf(file, sizeof file, "%s" LAST_WORLD, config->state);
+    struct fb_buffer text = {0};
+    bool ok = fbi_read_file(file, &text, PATH_MAX, &(struct fb_error){0});
+    char *rest = text.data;
+    const char *world = strsep(&rest, "\n"), *archetypes = strsep(&rest, "\n");
+    ok = ok && rest && !*rest;
+    if (ok) {
+        snprintf(config->world_path, PATH_MAX, "%s", world);
+        snprintf(config->archetypes, PATH_MAX, "%s", archetypes);
+    }
+    fb_buffer_free(&text);
+    return ok;
+}
+
+/* -------------------------------------------------------------------------------------------------
  * Noticing that a world has been replaced. */
 
 static bool is_folder(const char *path)

@@ -12,6 +12,8 @@ from support.guide import blocks_of, commands_of, run_in_shell
 from support.program import BUNDLED_WORLD, SOURCE
 from support.waiting import eventually
 
+SYSTEM_FOLDERS = "/var/lib|/var/backups|%S(?=/)|@sysconfdir@"
+
 
 class Guide(Case):
     def follow(self, page):
@@ -36,7 +38,7 @@ class Guide(Case):
         if re.fullmatch("systemctl (start|enable --now) firebreak", line):
             unit = (SOURCE / "server/firebreak.service.in").read_text()
             line = re.search("^ExecStart=@bindir@/(.*)", unit, re.MULTILINE)[1] + " &"
-        line = re.sub("/var/lib|/var/backups|%S|@sysconfdir@", shlex.quote(str(self.folder)), line)
+        line = re.sub(SYSTEM_FOLDERS, shlex.quote(str(self.folder)), line)
 
         if line == "systemctl stop firebreak":
             self.server.stop()
@@ -67,7 +69,7 @@ class Guide(Case):
 
     def test_hosting(self):
         self.follow("hosting.md")
-        self.configure(self.take("yaml"))
+        self.configure(self.take("yaml").replace("/var/lib", str(self.folder)))
         self.step()
         self.take("nginx")  # test_proxy.py plays through it.
 
@@ -89,7 +91,7 @@ class Guide(Case):
         for day in {"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"} - {backup.stem[-3:]}:
             shutil.copyfile(backup, self.folder / f"firebreak-{day}.bak")
         self.step()
-        self.assertNotIn("Cy", self.firebreak("ctl", "--state", "firebreak", "characters").stdout)
+        self.assertNotIn("Cy", self.firebreak("ctl", "characters").stdout)
         ann = self.server.connect()
         ann.log_in("Ann", "a new password")
         self.assertEqual(ann.where(), place)

@@ -131,7 +131,7 @@ class Nginx(Case):
         listener.setblocking(False)
         self.port = listener.getsockname()[1]
         self.origin = f"https://localhost:{self.port}"
-        self.configure(re.sub(r":408\d", ":0", sample("yaml"))
+        self.configure(re.sub(r":408\d", ":0", sample("yaml")).replace("/var/lib", ".")
                        .replace(NAME, f"localhost:{self.port}")
                        .replace("listen:\n", "listen:\n  telnet: 127.0.0.1:0\n  crossfire: off\n"))
         self.server = self.start_server()

@@ -6,6 +6,7 @@ import sqlite3
 import unittest
 from contextlib import closing
 
+from support import program
 from support.case import Case
 from support.program import SOURCE
 from support.waiting import eventually
@@ -19,6 +20,13 @@ class Store(Case):
         self.server = self.serve()
         self.server.operator().ask("create apple", "drop apple")
         eventually(lambda: "apple" in self.stored("/town"), "the apple to be stored")
+
+    def test_a_state_folder_knows_its_world(self):
+        elsewhere = self.folder / "elsewhere"
+        elsewhere.mkdir()
+        for words, end in (("verify", " 0 whose map is gone\n"), ("aside", "set aside: 0\n")):
+            result = program.run("store", words, "--state", "../state", cwd=elsewhere)
+            self.assertTrue(result.stdout.endswith(end), result)
 
     def test_a_backup_taken_while_serving_restores_the_world(self):
         self.firebreak("store", "backup", "world.bak")
