@@ -48,7 +48,7 @@ game:
   gates: walk             # gates open when walked into; with `signal`, only levers and the like move them
 
 limits:
-  connections: 2048       # at the limit, guests give way to characters
+  connections: 2048       # at the limit, guests and idle players give way to characters
   login_timeout: 60s      # how long a connection may take to log in, not counting waits for the server
 
 log:
