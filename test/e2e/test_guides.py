@@ -69,7 +69,7 @@ class Guide(Case):
 
     def test_hosting(self):
         self.follow("hosting.md")
-        self.configure(self.take("yaml").replace("/var/lib", str(self.folder)))
+        self.configure(re.sub(r":408\d", ":0", self.take("yaml")).replace("/var/lib", "."))
         self.step()
         self.take("nginx")  # test_proxy.py plays through it.
 

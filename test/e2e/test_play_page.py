@@ -114,6 +114,7 @@ class PlayPage(Case):
         self.type_command("goto /wilds/wilds_1_1 25 25")
         page.await_text("#chosen", "wilds_1_1: in use")
         self.type_command("goto /wilds/wilds_2_1 25 25")
+        page.await_text("#chosen", "wilds_2_1: in use")  # The grid has moved, so it can be clicked.
         page.await_text("#changes", r"wilds_1_1\s+left, freeing")
         page.click(".tile[data-path='/wilds/wilds_1_1']")
         page.await_text("#chosen", "wilds_1_1: on disk")
