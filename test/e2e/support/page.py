@@ -198,5 +198,8 @@ def _start_driver(test, folder):
                                   stdout=output, stderr=output, process_group=0)
     test.addCleanup(driver.wait)
     test.addCleanup(os.killpg, driver.pid, signal.SIGKILL)
-    return int(eventually(lambda: re.search(r"successfully on port (\d+)\.", log.read_text()),
-                          "chromedriver to start")[1])
+
+    # It picks a port that is free on IPv6, and gives up if the same one is taken on IPv4.
+    outcome = r"successfully on port (\d+)\.|IPv4 port not available"
+    port = eventually(lambda: re.search(outcome, log.read_text()), "chromedriver to start")[1]
+    return int(port) if port else _start_driver(test, folder)
