@@ -3,6 +3,7 @@
 
 #include "common/base/containers.h"
 #include "common/base/util.h"
+#include "common/object/key.h"
 #include "common/store/commit.h"
 #include "common/store/pieces.h"
 #include "common/store/schema.h"
@@ -352,11 +353,6 @@ bool fbi_store_read_highest_reset(struct store *store, int64_t *number, struct f
 /* -------------------------------------------------------------------------------------------------
  * Counting what players own. */
 
-static bool line_is(struct span line, const char *text)
-{
-    return line.length == strlen(text) && memcmp(line.text, text, line.length) == 0;
-}
-
 /* Each object has one `end` line. A block of text may have such lines too. */
 static size_t count_objects(struct span text)
 {
@@ -366,11 +362,13 @@ static size_t count_objects(struct span text)
          at = end + 1) {
         struct span line = {at, (size_t)(end - at)};
         if (closer)
-            closer = line_is(line, closer) ? NULL : closer;
-        else if (line_is(line, "end"))
+            closer = fbi_span_is(line, closer) ? NULL : closer;
+        else if (fbi_span_is(line, "end"))
             count++;
         else
-            closer = line_is(line, "msg") ? "endmsg" : line_is(line, "lore") ? "endlore" : NULL;
+            closer = fbi_span_is(line, "msg")    ? "endmsg"
+                     : fbi_span_is(line, "lore") ? "endlore"
+                                                 : NULL;
     }
     return count;
 }

@@ -268,7 +268,7 @@ size_t choose_column(const char *words, const char *const *names, size_t count)
 
 /* Only the store knows whether anything of a map has outlasted its reset. The errand's findings are
  * each map's path and then its number of squares, as strings. */
-struct listing {
+struct stored_maps {
     struct errand errand;
     const char *state;
     bool is_complete;
@@ -282,17 +282,17 @@ static void note_stored_map(void *findings, const char *path, size_t squares)
 
 static void read_stored_maps(struct errand *errand)
 {
-    struct listing *listing = CONTAINER_OF(errand, struct listing, errand);
-    listing->is_complete =
-        fb_store_list_maps(listing->state, note_stored_map, &errand->findings, &listing->error) &&
-        (!errand->findings.failed || fb_fail_memory(&listing->error));
+    struct stored_maps *maps = CONTAINER_OF(errand, struct stored_maps, errand);
+    maps->is_complete =
+        fb_store_list_maps(maps->state, note_stored_map, &errand->findings, &maps->error) &&
+        (!errand->findings.failed || fb_fail_memory(&maps->error));
 }
 
 static void show_stored_maps(struct player *player, struct errand *errand)
 {
-    const struct listing *listing = CONTAINER_OF(errand, struct listing, errand);
-    if (!listing->is_complete) {
-        player_say(player, TONE_REFUSAL, "%s", listing->error.message);
+    const struct stored_maps *maps = CONTAINER_OF(errand, struct stored_maps, errand);
+    if (!maps->is_complete) {
+        player_say(player, TONE_REFUSAL, "%s", maps->error.message);
         return;
     }
     player_say(player, TONE_TITLE, "%-40s %7s %8s kind", "map", "squares", "reset in");
@@ -312,11 +312,11 @@ static void show_stored_maps(struct player *player, struct errand *errand)
 
 static void list_stored_maps(struct player *player)
 {
-    struct listing *listing = errand_begin(player, sizeof *listing);
-    if (!listing)
+    struct stored_maps *maps = errand_begin(player, sizeof *maps);
+    if (!maps)
         return;
-    listing->state = player->game->host.state;
-    errand_work(&listing->errand, read_stored_maps, show_stored_maps);
+    maps->state = player->game->host.state;
+    errand_work(&maps->errand, read_stored_maps, show_stored_maps);
 }
 
 void do_maps(struct player *player, char *arguments)

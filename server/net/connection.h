@@ -41,7 +41,7 @@ struct protocol {
 /* All four arguments must outlive the net. Returns NULL if memory ran out. */
 struct net *net_create(uv_loop_t *loop, struct game *game, struct log *log, struct lag *lag);
 
-/* Beyond `connections`, up to `spare` more may try to log in while guests are playing. Up to
+/* Beyond `connections`, up to `spare` more may try to log in while a player could give way. Up to
  * `lingering` more may stay open while they are closing, so that their peers can read the last
  * output. Each listener may also hold one connection that it has yet to serve or refuse. */
 void net_set_limit(struct net *net, size_t connections, size_t spare, size_t lingering);

@@ -2,14 +2,13 @@
 #include "server/web/snapshot.h"
 
 #include <firebreak/backend.h>
-#include <firebreak/dungeon.h>
 #include <firebreak/lifetime.h>
 
 #include "common/base/util.h"
 #include "server/base/system.h"
+#include "server/rules/base/move.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* This bit is set in `spare`, beside the index, while the spare copy is newer than the reader's. */
@@ -47,20 +46,12 @@ static size_t copy_text(struct snapshot *snapshot, const char *text)
     return offset;
 }
 
-/* A level is entered on its way back, which records where the whole dungeon is entered. */
 static struct snapshot_square copy_entrance(struct snapshot *snapshot, const struct fb_map *level)
 {
-    const struct fb_object *object = fb_map_top(level, level->enter_x, level->enter_y);
-    for (; object; object = object->below) {
-        const char *text = fb_object_custom(object, FB_DUNGEON_ENTRANCE);
-        if (!text)
-            continue;
-        char *rest;
-        int x = (int)strtol(text, &rest, 10);
-        int y = (int)strtol(rest, &rest, 10);
-        return (struct snapshot_square){copy_text(snapshot, rest + strspn(rest, " ")), x, y};
-    }
-    return (struct snapshot_square){0};
+    int x, y;
+    const char *path = travel_dungeon_entrance(level, &x, &y);
+    return path ? (struct snapshot_square){copy_text(snapshot, path), x, y}
+                : (struct snapshot_square){0};
 }
 
 static void copy_site(struct snapshot *snapshot, const struct fb_site *site)

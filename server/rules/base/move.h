@@ -74,4 +74,8 @@ struct fb_site *destination_foresee(const struct player *player, const struct fb
  * no prices, so leaving a shop settles for its goods free of charge. */
 void shop_settle(struct player *player);
 
+/* The path of the map from which a level's dungeon is entered, or NULL if the level does not say.
+ * It is borrowed from the level. `x` and `y` are set to the square of that entrance. */
+const char *travel_dungeon_entrance(const struct fb_map *level, int *x, int *y);
+
 #endif

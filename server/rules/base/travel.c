@@ -94,6 +94,15 @@ static bool dungeon_is_way_back(const struct fb_object *exit)
     return fb_object_custom(exit, FB_DUNGEON_ENTRANCE) != NULL;
 }
 
+/* Returns the path in a way back's `X Y PATH`. */
+static const char *parse_entrance(const char *entrance, int *x, int *y)
+{
+    char *rest;
+    *x = (int16_t)strtol(entrance, &rest, 10);
+    *y = (int16_t)strtol(rest, &rest, 10);
+    return rest + strspn(rest, " ");
+}
+
 /* For a way back whose level has ended, returns the place where the dungeon was entered. For any
  * other exit, the site that it returns is NULL. */
 static struct fb_place dungeon_way_out(struct fb_world *world, const struct fb_object *exit)
@@ -103,10 +112,9 @@ static struct fb_place dungeon_way_out(struct fb_world *world, const struct fb_o
     struct fb_site *site = entrance && target ? fb_world_find_site(world, NULL, target) : NULL;
     if (!entrance || (site && fb_site_lifetime(site) == FB_LIFETIME_LEVEL))
         return (struct fb_place){0};
-    char *rest;
-    int x = (int16_t)strtol(entrance, &rest, 10);
-    int y = (int16_t)strtol(rest, &rest, 10);
-    return (struct fb_place){fb_world_site(world, NULL, rest + strspn(rest, " ")), x, y};
+    int x, y;
+    const char *path = parse_entrance(entrance, &x, &y);
+    return (struct fb_place){fb_world_site(world, NULL, path), x, y};
 }
 
 static struct fb_object *way_back_on(const struct fb_map *map, int x, int y)
@@ -115,6 +123,13 @@ static struct fb_object *way_back_on(const struct fb_map *map, int x, int y)
     while (object && !dungeon_is_way_back(object))
         object = object->below;
     return object;
+}
+
+/* A level is entered on its way back, which records where the whole dungeon is entered. */
+const char *travel_dungeon_entrance(const struct fb_map *level, int *x, int *y)
+{
+    const struct fb_object *way = way_back_on(level, level->enter_x, level->enter_y);
+    return way ? parse_entrance(fb_object_custom(way, FB_DUNGEON_ENTRANCE), x, y) : NULL;
 }
 
 /* If `exit` leads from a dungeon's last level to its `final_map`, puts a way back to that level at
